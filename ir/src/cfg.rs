@@ -1,0 +1,141 @@
+//! The control-flow graph, read from the branches.
+
+use rustc_hash::FxHashMap;
+
+use crate::{BlockId, Function, Op, Operand};
+
+/// Edges, order and dominators. Blocks are named by their position in [`Function::blocks`].
+#[derive(Clone, Debug)]
+pub struct Cfg {
+    positions: FxHashMap<BlockId, usize>,
+    successors: Vec<Vec<usize>>,
+    predecessors: Vec<Vec<usize>>,
+    order: Vec<usize>,
+    /// Each block's place in `order`; `None` if it cannot be reached.
+    ranks: Vec<Option<usize>>,
+    parents: Vec<usize>,
+}
+
+impl Cfg {
+    pub fn new(function: &Function) -> Cfg {
+        let count = function.blocks.len();
+        let mut cfg = Cfg {
+            positions: function.blocks.iter().enumerate().map(|(position, block)| (block.id, position)).collect(),
+            successors: Vec::new(),
+            predecessors: vec![Vec::new(); count],
+            order: Vec::new(),
+            ranks: vec![None; count],
+            parents: vec![0; count],
+        };
+        cfg.successors = (0..count).map(|block| cfg.read_successors(function, block)).collect();
+        for (block, successors) in cfg.successors.iter().enumerate() {
+            successors.iter().for_each(|&successor| cfg.predecessors[successor].push(block));
+        }
+        cfg.sort();
+        cfg.find_dominators();
+        cfg
+    }
+
+    pub fn position(&self, id: BlockId) -> Option<usize> {
+        self.positions.get(&id).copied()
+    }
+
+    pub fn successors(&self, block: usize) -> &[usize] {
+        &self.successors[block]
+    }
+
+    pub fn predecessors(&self, block: usize) -> &[usize] {
+        &self.predecessors[block]
+    }
+
+    /// The blocks that can be reached, in reverse postorder.
+    pub fn order(&self) -> &[usize] {
+        &self.order
+    }
+
+    /// The block's place in [`Cfg::order`].
+    pub fn rank(&self, block: usize) -> Option<usize> {
+        self.ranks[block]
+    }
+
+    /// The edges that close a cycle, as (from, to).
+    pub fn back_edges(&self) -> impl Iterator<Item = (usize, usize)> {
+        let edges = self.order.iter().flat_map(|&from| self.successors[from].iter().map(move |&to| (from, to)));
+        edges.filter(|&(from, to)| self.ranks[to] <= self.ranks[from])
+    }
+
+    /// Whether every path to `block` passes `dominator`. True of a block that cannot be reached.
+    pub fn dominates(&self, dominator: usize, mut block: usize) -> bool {
+        if self.ranks[block].is_none() {
+            return true;
+        }
+        while block != 0 && self.ranks[block] > self.ranks[dominator] {
+            block = self.parents[block];
+        }
+        block == dominator
+    }
+
+    /// The block that control falls into from the end of `block`, if it can.
+    pub fn fallthrough(function: &Function, block: usize) -> Option<usize> {
+        let next = function.blocks.get(block + 1)?;
+        let this = &function.blocks[block];
+        let leaves =
+            |inst: &crate::Inst| inst.op() == Some(Op::Br) || inst.is_return() || inst.opcode.name() == "S_BRANCH";
+        let listed = this.successors.as_ref().is_none_or(|list| list.iter().any(|(id, _)| *id == next.id));
+        (listed && !this.insts.iter().any(leaves)).then_some(block + 1)
+    }
+
+    fn read_successors(&self, function: &Function, block: usize) -> Vec<usize> {
+        let operands =
+            function.blocks[block].insts.iter().filter(|inst| !inst.is_phi()).flat_map(|inst| &inst.operands);
+        let named = operands.filter_map(|operand| match operand {
+            Operand::Block(id) => self.position(*id),
+            _ => None,
+        });
+        let mut successors: Vec<usize> = named.chain(Cfg::fallthrough(function, block)).collect();
+        successors.sort_unstable();
+        successors.dedup();
+        successors
+    }
+
+    fn sort(&mut self) {
+        let mut seen = vec![false; self.successors.len()];
+        let mut stack = Vec::new();
+        if let Some(entry) = seen.first_mut() {
+            *entry = true;
+            stack.push((0, self.successors[0].iter().rev()));
+        }
+        while let Some((block, rest)) = stack.last_mut() {
+            if let Some(&next) = rest.find(|&&next| !seen[next]) {
+                seen[next] = true;
+                stack.push((next, self.successors[next].iter().rev()));
+            } else {
+                self.order.push(*block);
+                stack.pop();
+            }
+        }
+        self.order.reverse();
+        for (rank, &block) in self.order.iter().enumerate() {
+            self.ranks[block] = Some(rank);
+        }
+    }
+
+    /// The iteration of Cooper, Harvey and Kennedy.
+    fn find_dominators(&mut self) {
+        let mut known: Vec<bool> = (0..self.parents.len()).map(|block| block == 0).collect();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &block in self.order.iter().skip(1) {
+                let common = |mut a: usize, mut b: usize| {
+                    while a != b {
+                        if self.ranks[a] > self.ranks[b] { a = self.parents[a] } else { b = self.parents[b] }
+                    }
+                    a
+                };
+                let parent = self.predecessors[block].iter().copied().filter(|&p| known[p]).reduce(common).unwrap_or(0);
+                changed |= !known[block] || self.parents[block] != parent;
+                (known[block], self.parents[block]) = (true, parent);
+            }
+        }
+    }
+}

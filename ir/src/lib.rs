@@ -1,0 +1,56 @@
+//! LLVM's machine IR as data: types, registers, instructions, the `.mir` text format and a verifier.
+//!
+//! This crate knows the shape of instructions and nothing of their meaning. What it does not understand it keeps as
+//! text, so that a function can be printed back for `llc` and reported as unsupported by the checker.
+//!
+//! ```
+//! use mirtv_ir::{Op, Target, parse, verify};
+//!
+//! let text = "name: f\nbody: |\n  bb.0:\n    %x:_(s32) = COPY $vgpr0\n    %y:_(s32) = nuw G_ADD %x, %x\n";
+//! let module = parse(text, &Target::default())?;
+//! let function = &module.functions[0];
+//! verify(function)?;
+//! assert_eq!(function.blocks[0].insts[1].op(), Some(Op::Add));
+//! # Ok::<(), mirtv_ir::Error>(())
+//! ```
+
+mod cfg;
+mod function;
+mod inst;
+pub mod limits;
+mod opcode;
+mod target;
+mod text;
+mod types;
+mod typing;
+mod verify;
+
+pub use cfg::Cfg;
+pub use function::{Block, BlockId, Function, Module, PoolEntry, Properties, RegInfo, StackObject};
+pub use inst::{Flags, Inst, MemOperand, Operand, Pred, Reg, RegFlags, RegOperand, VReg};
+pub use opcode::{Op, Opcode};
+pub use target::{Arch, Target};
+pub use text::parse;
+pub use types::Type;
+pub use typing::check_types;
+pub use verify::verify;
+
+/// A short string that is cheap to clone: the name of a register, a class or a target's opcode.
+pub type Name = smol_str::SmolStr;
+
+/// Input that cannot be read, or a function that breaks the rules of MIR.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    /// Counted from 1 in the file; 0 for code that was built in memory.
+    pub line: u32,
+    /// Counted from 1, in characters; 0 where the fault is the whole line.
+    pub column: u32,
+    pub message: String,
+}
+
+impl Error {
+    pub(crate) fn on_line(line: u32, message: impl Into<String>) -> Self {
+        Error { line, column: 0, message: message.into() }
+    }
+}

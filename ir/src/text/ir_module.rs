@@ -1,0 +1,81 @@
+//! The little that we need of the LLVM IR at the top of a file: the triple, and each function's CPU and features.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Function, Module, Name, Target};
+
+#[derive(Default)]
+pub(super) struct Declarations<'a> {
+    common: Target,
+    /// The text after each function's name.
+    functions: FxHashMap<String, &'a str>,
+    /// The text of each `attributes #N`.
+    groups: FxHashMap<&'a str, &'a str>,
+}
+
+impl<'a> Declarations<'a> {
+    pub(super) fn read(ir: &'a str) -> Self {
+        let mut found = Declarations::default();
+        for line in ir.lines().map(str::trim) {
+            if let Some(rest) = line.strip_prefix("target triple") {
+                found.common.triple = quoted(rest);
+            } else if let Some(rest) = line.strip_prefix("target datalayout") {
+                found.common.layout = quoted(rest);
+            } else if let Some((id, text)) = line.strip_prefix("attributes ").and_then(|rest| rest.split_once('=')) {
+                found.groups.insert(id.trim(), text);
+            } else if let Some((_, rest)) = line.strip_prefix("define ").and_then(|rest| rest.split_once('@')) {
+                let name = rest.strip_prefix('"').map_or_else(|| rest.split_once('('), |rest| rest.split_once('"'));
+                found.functions.extend(name.map(|(name, rest)| (unescape(name), rest)));
+            }
+        }
+        found
+    }
+
+    pub(super) fn target(&self, function: &str) -> Target {
+        let own = self.functions.get(function).copied().unwrap_or("");
+        let attribute = |key: &str| {
+            let groups = own.split([' ', '{']).filter_map(|word| self.groups.get(word).copied());
+            groups.chain([own]).find_map(|text| quoted(text.split_once(key)?.1))
+        };
+        Target { cpu: attribute("\"target-cpu\"="), features: attribute("\"target-features\"="), ..self.common.clone() }
+    }
+}
+
+fn quoted(text: &str) -> Option<Name> {
+    text.split('"').nth(1).filter(|text| !text.is_empty()).map(|text| unescape(text).into())
+}
+
+/// IR strings write a byte as `\XX`.
+fn unescape(text: &str) -> String {
+    let mut parts = text.split('\\');
+    let mut bytes = parts.next().unwrap_or("").as_bytes().to_vec();
+    for part in parts {
+        let code = part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        bytes.extend(code);
+        bytes.extend(part[if code.is_some() { 2 } else { 0 }..].bytes());
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+fn escape(text: &str) -> String {
+    let plain = |byte: u8| byte.is_ascii_graphic() && !b"\"\\".contains(&byte);
+    text.bytes().map(|byte| if plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:02X}") }).collect()
+}
+
+impl Module {
+    /// A file whose IR states the functions' target, so that it reads the same with no arguments.
+    pub fn stating_target(functions: Vec<Function>) -> Module {
+        let Some(first) = functions.first() else { return Module::default() };
+        let mut ir = format!("target triple = \"{}\"", escape(first.target.triple()));
+        for function in &functions {
+            let _ = write!(ir, "\ndefine void @\"{}\"()", escape(&function.name));
+            for (key, value) in [("cpu", function.target.cpu()), ("features", function.target.features.as_deref())] {
+                ir.extend(value.map(|value| format!(" \"target-{key}\"=\"{}\"", escape(value))));
+            }
+            ir += " { unreachable }";
+        }
+        Module { ir: Some(ir), functions }
+    }
+}

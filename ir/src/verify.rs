@@ -1,0 +1,91 @@
+//! The verifier: types of generic instructions, and SSA form.
+
+use crate::{Cfg, Error, Function, Inst, Operand, RegFlags, RegOperand, check_types};
+
+/// Checks the type rules of each known opcode, and that each virtual register is defined before it is used.
+/// A generic register has one definition; a selected one may have several, as it does late in LLVM's pipeline.
+pub fn verify(function: &Function) -> Result<(), Error> {
+    let cfg = Cfg::new(function);
+    let fail = |inst: &Inst, why: String| {
+        Error::on_line(inst.line, format!("in function {}, `{}`: {why}", function.name, function.display_inst(inst)))
+    };
+    let sites = definitions(function).map_err(|inst| fail(inst, "a register is defined twice".into()))?;
+    for (position, block) in function.blocks.iter().enumerate() {
+        if cfg.position(block.id) != Some(position) {
+            return Err(Error::on_line(
+                0,
+                format!("in function {}, bb.{} is defined twice", function.name, block.id.0),
+            ));
+        }
+        for (index, inst) in block.insts.iter().enumerate().filter(|(_, inst)| !inst.is_debug()) {
+            let ty = |reg: &RegOperand| function.reg(reg.vreg()?).ty;
+            check_types(inst, ty).map_err(|why| fail(inst, why))?;
+            check_references(function, &cfg, inst).map_err(|why| fail(inst, why))?;
+            check_uses(function, &cfg, &sites, inst, (position, index)).map_err(|why| fail(inst, why))?;
+        }
+    }
+    Ok(())
+}
+
+/// A block's position, and an instruction's index in it.
+type Site = (usize, usize);
+
+#[derive(Clone, Copy)]
+enum Defined {
+    Never,
+    At(Site),
+    Often,
+}
+
+fn definitions(function: &Function) -> Result<Vec<Defined>, &Inst> {
+    let mut sites = vec![Defined::Never; function.regs.len()];
+    for (position, block) in function.blocks.iter().enumerate() {
+        for (index, inst) in block.insts.iter().enumerate() {
+            for vreg in inst.writes().filter_map(RegOperand::vreg) {
+                sites[vreg.index()] = match sites[vreg.index()] {
+                    Defined::Never => Defined::At((position, index)),
+                    _ if inst.opcode.name().starts_with("G_") => return Err(inst),
+                    _ => Defined::Often,
+                };
+            }
+        }
+    }
+    Ok(sites)
+}
+
+fn check_references(function: &Function, cfg: &Cfg, inst: &Inst) -> Result<(), String> {
+    for operand in &inst.operands {
+        match *operand {
+            Operand::Block(id) if cfg.position(id).is_none() => return Err(format!("there is no block bb.{}", id.0)),
+            Operand::Stack { id, fixed }
+                if !function.stack.iter().any(|object| (object.id, object.fixed) == (id, fixed)) =>
+            {
+                return Err(format!("there is no stack object {id}"));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn check_uses(function: &Function, cfg: &Cfg, sites: &[Defined], inst: &Inst, here: Site) -> Result<(), String> {
+    for (index, operand) in inst.operands.iter().enumerate() {
+        let Some(reg) = operand.reg().filter(|reg| !reg.flags.intersects(RegFlags::DEF | RegFlags::UNDEF)) else {
+            continue;
+        };
+        let Some(vreg) = reg.vreg() else { continue };
+        // A phi reads its operand at the end of the block that it names.
+        let (block, index) = match inst.operands.get(index + 1) {
+            Some(Operand::Block(id)) if inst.is_phi() => (cfg.position(*id).unwrap_or(here.0), usize::MAX),
+            _ => here,
+        };
+        let fault = match sites[vreg.index()] {
+            Defined::Never => "is never defined",
+            Defined::At((home, at)) if home == block && at >= index => "is used before its definition",
+            Defined::At((home, _)) if !cfg.dominates(home, block) => "is not defined on every path to this use",
+            _ => continue,
+        };
+        return Err(format!("{} {fault}", function.reg_names()[vreg.index()]));
+    }
+    Ok(())
+}
