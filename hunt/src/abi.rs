@@ -1,0 +1,109 @@
+//! Each target's registers for inputs and results, and its return.
+
+use mirtv_ir::{Arch, Inst, Name, Operand, Target, Type};
+
+/// A set of physical registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum File {
+    /// AMDGPU's vgprs; elsewhere the integer registers.
+    General,
+    /// AMDGPU's sgprs.
+    Uniform,
+    /// The SIMD registers of AArch64 and X86.
+    Simd,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Abi {
+    pub(crate) arch: Arch,
+    /// The width of a general register.
+    pub(crate) word: u32,
+}
+
+const X86_64: [&str; 12] = ["rax", "rdx", "rcx", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14"];
+const X86_32: [&str; 12] = ["eax", "edx", "ecx", "esi", "edi", "r8d", "r9d", "r10d", "r11d", "r12d", "r13d", "r14d"];
+
+impl Abi {
+    pub(crate) fn new(target: &Target) -> Option<Abi> {
+        let word = match target.arch() {
+            Arch::Amdgpu => 32,
+            Arch::AArch64 | Arch::RiscV | Arch::X86 => target.pointer_bits(0),
+            _ => return None,
+        };
+        Some(Abi { arch: target.arch(), word })
+    }
+
+    /// The only type that LLVM's verifier takes for the index of a lane.
+    pub(crate) fn index_type(self) -> Type {
+        Type::scalar(self.word)
+    }
+
+    /// Where a value of this type is passed whole, if anywhere.
+    pub(crate) fn file_for(self, ty: Type) -> Option<File> {
+        let (bits, lane) = (ty.bits(), ty.element_bits());
+        match (self.arch, ty.is_vector()) {
+            (Arch::Amdgpu, false) => matches!(bits, 32 | 64 | 96 | 128 | 256).then_some(File::General),
+            (Arch::Amdgpu, true) => {
+                let fits = matches!(bits, 32 | 64 | 96 | 128 | 160 | 256 | 512 | 1024);
+                (fits && matches!(lane, 16 | 32 | 64)).then_some(File::General)
+            }
+            (Arch::RiscV, false) => (bits == self.word).then_some(File::General),
+            (_, false) => (bits == 32 || bits == self.word).then_some(File::General),
+            (Arch::AArch64, true) => {
+                (matches!(bits, 64 | 128) && matches!(lane, 8 | 16 | 32 | 64)).then_some(File::Simd)
+            }
+            (Arch::X86, true) => (bits == 128 && matches!(lane, 8 | 16 | 32 | 64)).then_some(File::Simd),
+            _ => None,
+        }
+    }
+
+    /// Takes the next register of `bits` from a file of which `used` are taken. `None` when there are no more.
+    pub(crate) fn take(self, file: File, bits: u32, used: &mut u32) -> Option<Name> {
+        let count = if self.arch == Arch::Amdgpu { bits / 32 } else { 1 };
+        // Tuples of sgprs start at a multiple of their size, up to 4. From gfx90a on, those of vgprs start even.
+        let first = used.next_multiple_of(count.next_power_of_two().min(if file == File::Uniform { 4 } else { 2 }));
+        let size = match (self.arch, file) {
+            (Arch::Amdgpu, File::Uniform) => 32,
+            (Arch::Amdgpu, _) => 256,
+            (Arch::X86, File::General) if self.word == 64 => 12,
+            (Arch::X86, _) => 5,
+            (Arch::AArch64, File::General) => 18,
+            (Arch::AArch64, _) => 32,
+            _ => 22,
+        };
+        if first + count > size {
+            return None;
+        }
+        *used = first + count;
+        let name = |index: u32| match (self.arch, file, bits) {
+            (Arch::Amdgpu, File::Uniform, _) => format!("sgpr{index}"),
+            (Arch::Amdgpu, ..) => format!("vgpr{index}"),
+            (Arch::AArch64, File::Simd, _) => format!("{}{index}", if bits == 64 { 'd' } else { 'q' }),
+            (Arch::AArch64, ..) => format!("{}{index}", if bits == 64 { 'x' } else { 'w' }),
+            (Arch::X86, File::Simd, _) => format!("xmm{index}"),
+            (Arch::X86, _, 64) => X86_64[index as usize].to_owned(),
+            (Arch::X86, ..) => X86_32[index as usize].to_owned(),
+            _ => format!("x{}", index + 10),
+        };
+        Some((first..first + count).map(name).collect::<Vec<_>>().join("_").into())
+    }
+
+    /// A return of nothing, which every release of `llc` knows.
+    pub(crate) fn bare_return(self) -> Inst {
+        match self.arch {
+            Arch::Amdgpu => Inst::new("SI_RETURN_TO_EPILOG", [], []),
+            Arch::AArch64 => Inst::new("RET_ReallyLR", [], []),
+            Arch::X86 => Inst::new("RET", [], [Operand::Imm(0)]),
+            _ => Inst::new("PseudoRET", [], []),
+        }
+    }
+
+    /// Address spaces to make pointers in. AMDGPU's are global, local, private, flat and constant.
+    pub(crate) fn address_spaces(self, writable: bool) -> &'static [u32] {
+        match (self.arch, writable) {
+            (Arch::Amdgpu, true) => &[1, 3, 5, 0],
+            (Arch::Amdgpu, false) => &[1, 3, 5, 0, 4],
+            _ => &[0],
+        }
+    }
+}

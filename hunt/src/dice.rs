@@ -1,0 +1,60 @@
+//! Sources of choices. Programs are built from small decisions, which may come from a fuzzer's bytes, from a seed, or
+//! from counting through them all.
+
+use arbitrary::Unstructured;
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{RngCore, SeedableRng};
+
+/// Makes decisions. Callers put the plainest alternative first, because a fuzzer that runs out of bytes answers 0.
+pub(crate) trait Dice {
+    /// A number below `bound`, which must not be 0.
+    fn below(&mut self, bound: usize) -> usize;
+
+    /// As `below`, for a decision that is not worth enumerating, such as one lane of a shuffle mask.
+    fn detail(&mut self, bound: usize) -> usize {
+        self.below(bound)
+    }
+}
+
+impl dyn Dice + '_ {
+    pub(crate) fn one_in(&mut self, odds: usize) -> bool {
+        self.below(odds) == odds - 1
+    }
+
+    /// `items` must not be empty.
+    pub(crate) fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())]
+    }
+
+    pub(crate) fn pick_from<T: Copy>(&mut self, items: impl IntoIterator<Item = T>) -> Option<T> {
+        let items: Vec<T> = items.into_iter().collect();
+        (!items.is_empty()).then(|| self.pick(&items))
+    }
+
+    pub(crate) fn bits_below(&mut self, bound: u32) -> u32 {
+        self.detail(bound as usize) as u32
+    }
+}
+
+impl Dice for Unstructured<'_> {
+    fn below(&mut self, bound: usize) -> usize {
+        self.choose_index(bound).unwrap_or(0)
+    }
+}
+
+/// The same numbers on every platform, for a seed and one of its streams.
+pub(crate) struct Seeded(ChaCha8Rng);
+
+impl Seeded {
+    pub(crate) fn new(seed: u64, stream: u64) -> Seeded {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        rng.set_stream(stream);
+        Seeded(rng)
+    }
+}
+
+impl Dice for Seeded {
+    fn below(&mut self, bound: usize) -> usize {
+        (self.0.next_u64() % bound as u64) as usize
+    }
+}

@@ -1,0 +1,141 @@
+//! Sets of opcodes, and the names of their groups.
+
+use std::fmt;
+use std::str::FromStr;
+
+use mirtv_ir::Op::{self, *};
+
+use crate::Error;
+
+/// The opcodes that a generator may choose. Whatever the set, programs also hold the constants, extensions, merges
+/// and unmerges that it takes to pass values in and out.
+///
+/// ```
+/// use mirtv_hunt::Ops;
+/// use mirtv_ir::Op;
+///
+/// let ops: Ops = "shift,G_ADD,-ashr".parse()?;
+/// assert_eq!(ops.as_slice(), [Op::Add, Op::Shl, Op::LShr]);
+/// # Ok::<(), mirtv_hunt::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ops(Vec<Op>);
+
+/// Every opcode that can be generated is in one family. Those of a family tend to share their lowering.
+const FAMILIES: &[(&str, &[Op])] = &[
+    ("shift", &[Shl, LShr, AShr]),
+    ("merge", &[MergeValues, UnmergeValues, BuildVector, BuildVectorTrunc, ConcatVectors, Bitcast]),
+    ("shuffle", &[ShuffleVector]),
+    ("extract", &[Extract, Insert, ExtractVectorElt, InsertVectorElt]),
+    ("extend", &[AnyExt, ZExt, SExt, Trunc, SExtInReg]),
+    ("logic", &[And, Or, Xor]),
+    ("sum", &[Add, Sub]),
+    ("compare", &[ICmp, Select]),
+    ("undef", &[ImplicitDef]),
+    ("rotate", &[RotL, RotR, FShl, FShr]),
+    ("bitfield", &[Ubfx, Sbfx]),
+    ("count", &[Ctlz, Cttz, CtlzZeroUndef, CttzZeroUndef, Ctpop]),
+    ("reverse", &[Bswap, BitReverse]),
+    ("carry", &[UAddO, SAddO, USubO, SSubO, UAddE, SAddE, USubE, SSubE]),
+    ("saturate", &[UAddSat, SAddSat, USubSat, SSubSat, UShlSat, SShlSat]),
+    ("minmax", &[UMin, UMax, SMin, SMax, Abs]),
+    ("order", &[UCmp, SCmp, AbdU, AbdS]),
+    ("multiply", &[Mul, UMulH, SMulH, UMulO, SMulO]),
+    ("divide", &[UDiv, SDiv, URem, SRem, UDivRem, SDivRem]),
+    ("reduce", &[ReduceAdd, ReduceMul, ReduceAnd, ReduceOr, ReduceXor, ReduceUMin, ReduceUMax, ReduceSMin, ReduceSMax]),
+    ("hint", &[Freeze, ConstantFoldBarrier, AssertSext, AssertZext]),
+    ("subvector", &[ExtractSubvector, InsertSubvector, VectorCompress]),
+    ("average", &[UAvgFloor, UAvgCeil, SAvgFloor, SAvgCeil]),
+    ("clamp", &[TruncSSatS, TruncSSatU, TruncUSatU]),
+    ("fixed", &[UMulFix, SMulFix, UMulFixSat, SMulFixSat, UDivFix, SDivFix, UDivFixSat, SDivFixSat]),
+    ("pointer", &[PtrAdd, PtrMask, PtrToInt, IntToPtr]),
+    ("memory", &[Load, ZExtLoad, SExtLoad, Store]),
+    ("branch", &[Phi]),
+];
+
+/// Groups of families, each a prefix of [`FAMILIES`], by the name of its last.
+const PREFIXES: &[(&str, &str)] = &[("moves", "extract"), ("core", "undef"), ("default", "pointer"), ("all", "branch")];
+
+impl Ops {
+    /// Each group's name and its opcodes.
+    pub fn groups() -> impl Iterator<Item = (&'static str, Ops)> {
+        let prefixes = PREFIXES.iter().map(|&(name, last)| {
+            let count = FAMILIES.iter().take_while(|(family, _)| *family != last).count() + 1;
+            (name, Ops::sorted(FAMILIES[..count].iter().flat_map(|(_, ops)| ops.iter().copied())))
+        });
+        prefixes.chain(FAMILIES.iter().map(|&(name, ops)| (name, Ops::sorted(ops.iter().copied()))))
+    }
+
+    pub fn as_slice(&self) -> &[Op] {
+        &self.0
+    }
+
+    pub(crate) fn contains(&self, op: Op) -> bool {
+        self.0.contains(&op)
+    }
+
+    /// The opcodes for which `keep` holds, unless there is none.
+    pub(crate) fn filter(&self, keep: impl FnMut(&Op) -> bool) -> Option<Ops> {
+        Some(Ops(self.0.iter().copied().filter(keep).collect())).filter(|ops| !ops.0.is_empty())
+    }
+
+    fn sorted(ops: impl IntoIterator<Item = Op>) -> Ops {
+        let mut ops: Vec<Op> = ops.into_iter().collect();
+        ops.sort_unstable();
+        ops.dedup();
+        Ops(ops)
+    }
+
+    fn named(word: &str) -> Result<Ops, Error> {
+        if let Some((_, ops)) = Ops::groups().find(|(name, _)| *name == word) {
+            return Ok(ops);
+        }
+        let name = word.to_ascii_uppercase();
+        match Op::from_name(&format!("G_{}", name.strip_prefix("G_").unwrap_or(&name))) {
+            Some(Br | BrCond) => Ok(Ops(vec![Phi])),
+            Some(op) if family(op).is_some() => Ok(Ops(vec![op])),
+            Some(op) => Err(Error::Usage(format!("{op} cannot be generated on its own"))),
+            None => {
+                let groups: Vec<&str> = Ops::groups().map(|(name, _)| name).collect();
+                Err(Error::Usage(format!("`{word}` is no opcode and no group; the groups are {}", groups.join(", "))))
+            }
+        }
+    }
+}
+
+/// The name of the family of an opcode that can be generated.
+pub(crate) fn family(op: Op) -> Option<&'static str> {
+    FAMILIES.iter().find(|(_, ops)| ops.contains(&op)).map(|(name, _)| *name)
+}
+
+/// Everything but memory and branches, which are not checked past register bank selection.
+impl Default for Ops {
+    fn default() -> Ops {
+        Ops::named("default").expect("it is a group")
+    }
+}
+
+/// Reads opcodes (`G_ADD` or `add`) and groups, with commas between. A leading `-` takes away.
+impl FromStr for Ops {
+    type Err = Error;
+
+    fn from_str(list: &str) -> Result<Ops, Error> {
+        let mut ops = if list.trim_start().starts_with('-') { Ops::default().0 } else { Vec::new() };
+        for word in list.split(',').map(str::trim).filter(|word| !word.is_empty()) {
+            match word.strip_prefix('-') {
+                Some(word) => Ops::named(word).map(|unwanted| ops.retain(|op| !unwanted.contains(*op)))?,
+                None => ops.extend(Ops::named(word)?.0),
+            }
+        }
+        if ops.is_empty() { Err(Error::Usage(format!("`{list}` leaves no opcode"))) } else { Ok(Ops::sorted(ops)) }
+    }
+}
+
+impl fmt::Display for Ops {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match Ops::groups().find(|(_, ops)| ops == self) {
+            Some((name, _)) => f.write_str(name),
+            None => f.write_str(&self.0.iter().map(|op| op.name()).collect::<Vec<_>>().join(",")),
+        }
+    }
+}
