@@ -6,7 +6,9 @@ mod dice;
 mod edges;
 mod form;
 mod generate;
+pub mod known;
 mod ops;
+pub mod pipeline;
 mod types;
 
 pub use generate::Generator;

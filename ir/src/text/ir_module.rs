@@ -8,7 +8,7 @@ use crate::{Function, Module, Name, Target};
 
 #[derive(Default)]
 pub(super) struct Declarations<'a> {
-    common: Target,
+    pub common: Target,
     /// The text after each function's name.
     functions: FxHashMap<String, &'a str>,
     /// The text of each `attributes #N`.
@@ -65,6 +65,13 @@ fn escape(text: &str) -> String {
 }
 
 impl Module {
+    /// The names of the functions that the IR defines, sorted.
+    pub fn ir_functions(&self) -> Vec<String> {
+        let mut names: Vec<_> = Declarations::read(self.ir.as_deref().unwrap_or("")).functions.into_keys().collect();
+        names.sort();
+        names
+    }
+
     /// A file whose IR states the functions' target, so that it reads the same with no arguments.
     pub fn stating_target(functions: Vec<Function>) -> Module {
         let Some(first) = functions.first() else { return Module::default() };

@@ -44,3 +44,10 @@ pub fn parse(text: &str, target: &Target) -> Result<Module, Error> {
     }
     Ok(Module { ir, functions })
 }
+
+/// The triple and data layout that a file states, without reading its functions.
+pub fn stated_target(text: &str) -> Target {
+    let documents = yaml::split(text.strip_prefix('\u{feff}').unwrap_or(text));
+    let ir = documents.first().filter(|first| first.is_block_scalar()).and_then(|first| first.read_text().ok());
+    Declarations::read(&ir.unwrap_or_default()).common
+}

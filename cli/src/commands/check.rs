@@ -1,0 +1,113 @@
+//! `mirtv check`: whether each function of one file refines its namesake in another.
+
+use std::collections::HashMap;
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use mirtv_hunt::pipeline::Outcome;
+use mirtv_ir::{Function, Module, Target};
+use mirtv_proofs::{Checker, Verdict};
+
+use crate::input::Source;
+use crate::options::{CheckOptions, TargetOptions};
+use crate::output::{self, plain};
+use crate::results::{Record, Status, Tally};
+
+const EXAMPLES: &str = "\
+Examples:
+  mirtv check before.mir after.mir
+  llc -mtriple=amdgcn -mcpu=gfx1100 -run-pass=legalizer before.mir -o - | mirtv check before.mir - --json";
+
+/// Prove that each function of AFTER refines the function of that name in BEFORE
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// MIR before the lowering; - is standard input
+    before: PathBuf,
+    /// MIR after it
+    after: PathBuf,
+    /// Print one JSON object for each function
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    target: TargetOptions,
+    #[command(flatten)]
+    check: CheckOptions,
+}
+
+/// A function of BEFORE and its namesake.
+type Pair<'a> = (&'a Function, Option<&'a Function>);
+
+pub(crate) fn run(args: Args) -> Result<Status> {
+    ensure!(args.before != Path::new("-") || args.after != args.before, "only one file can be standard input");
+    let files = [Source::read(&args.before)?, Source::read(&args.after)?];
+    // The process is about to end, so freeing these piece by piece would be wasted time.
+    let modules = ManuallyDrop::new(read_both(&files, &args.target.target())?);
+    let checker = ManuallyDrop::new(args.check.checker()?);
+    let mut tally = Tally::default();
+    output::in_order(
+        &pair(&files, &modules)?,
+        |&pair| outcome(&checker, pair),
+        |&(source, target), outcome| {
+            let outcome = &match outcome {
+                Ok(outcome) => outcome,
+                Err(error) => return tally.error(&error),
+            };
+            let record = Record { file: &files[0].name, source, target, outcome, blame: None, known: false };
+            tally.add(&record);
+            if args.json {
+                output::println(record.json());
+            } else if *outcome != Outcome::Verdict(Verdict::Proved) {
+                output::println(record.text(record.file));
+            }
+        },
+    );
+    if !args.json {
+        output::println(tally.summary());
+    }
+    Ok(tally.status(true))
+}
+
+fn outcome(checker: &Checker, (source, target): Pair) -> Result<Outcome> {
+    Ok(match target {
+        None => Outcome::Failed("the function is missing from AFTER".into()),
+        Some(target) if target.properties.failed_isel => Outcome::Failed("AFTER is marked failedISel: true".into()),
+        Some(target) => {
+            let verdict = checker.check(source, target);
+            Outcome::Verdict(verdict.with_context(|| format!("in function {}", plain(&source.name)))?)
+        }
+    })
+}
+
+/// The width of a pointer is fixed when it is parsed, so a triple that one file states must be known for both.
+fn read_both([before, after]: &[Source; 2], given: &Target) -> Result<[Module; 2]> {
+    let [ours, theirs] = [before, after].map(|file| given.or(&mirtv_ir::stated_target(&file.text)));
+    if ours.triple.is_some() && theirs.triple.is_some() && ours.arch() != theirs.arch() {
+        let (ours, theirs) = (plain(ours.triple()), plain(theirs.triple()));
+        bail!("{} is for {ours}, but {} is for {theirs}", plain(&before.name), plain(&after.name));
+    }
+    let target = theirs.or(&ours);
+    let (source, lowered) = rayon::join(|| before.module(&target), || after.module(&target));
+    Ok([source?, lowered?])
+}
+
+fn pair<'a>(files: &[Source; 2], [before, after]: &'a [Module; 2]) -> Result<Vec<Pair<'a>>> {
+    let [first, second] = files.each_ref().map(|file| plain(&file.name));
+    let by_name: HashMap<_, _> = after.functions.iter().map(|function| (&function.name, function)).collect();
+    let pairs: Vec<_> = before.functions.iter().map(|source| (source, by_name.get(&source.name).copied())).collect();
+    ensure!(pairs.iter().any(|(_, target)| target.is_some()), "{first} and {second} have no function name in common");
+    for (source, target) in &pairs {
+        if let Some(target) = target.filter(|target| !target.properties.failed_isel && stage(source) > stage(target)) {
+            let (name, mark) = (plain(&target.name), ["", "legalized", "regBankSelected", "selected"][stage(source)]);
+            bail!("function {name} is marked `{mark}` in {first} but not in {second}; are BEFORE and AFTER swapped?");
+        }
+    }
+    Ok(pairs)
+}
+
+/// How many of GlobalISel's three steps a function says that it has been through.
+fn stage(function: &Function) -> usize {
+    let marks = function.properties;
+    [true, marks.legalized, marks.reg_bank_selected, marks.selected].iter().rposition(|is_set| *is_set).unwrap_or(0)
+}

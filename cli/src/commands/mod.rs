@@ -1,0 +1,27 @@
+//! The commands, one a file.
+
+mod check;
+mod completions;
+mod lower;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::results::Status;
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    Check(check::Args),
+    Lower(lower::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Result<Status> {
+        match self {
+            Command::Check(args) => check::run(args),
+            Command::Lower(args) => lower::run(args),
+            Command::Completions(args) => completions::run(args),
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! A miscompile as text: the input, the wrong bits, and both functions with each result beside its instruction.
+
+use std::fmt::Write;
+
+use mirtv_ir::Function;
+use mirtv_proofs::Counterexample;
+
+use crate::output::{BAD, GOOD, VALUE, plain};
+
+/// Values line up in one column, which an instruction longer than this does not push further out.
+const WIDEST_INSTRUCTION: usize = 80;
+
+/// The lines that follow a miscompile's heading.
+pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &Function) -> String {
+    let mut text = String::from("\n");
+    let inputs = example.input.iter().map(|(name, value)| format!("{} = {value}", plain(name)));
+    rows(&mut text, "input", inputs.chain(example.input.is_empty().then(|| "any".to_owned())));
+    for difference in &example.differences {
+        let place = plain(&difference.place);
+        rows(&mut text, "expected", [format!("{place} = {GOOD}{}{GOOD:#}", plain(&difference.expected))]);
+        rows(&mut text, "got", [format!("{place} = {BAD}{}{BAD:#}", plain(&difference.got))]);
+        rows(
+            &mut text,
+            "wrong bits",
+            difference.wrong_bits.iter().map(|mask| format!("{0:1$}{mask}", "", place.len() + 3)),
+        );
+    }
+    text += "\n  before:\n";
+    text += &listing(source, &example.source_trace);
+    text += "\n  after:\n";
+    text + &listing(target, &example.target_trace)
+}
+
+/// Rows under one label.
+fn rows(text: &mut String, mut label: &str, rows: impl IntoIterator<Item = String>) {
+    for row in rows {
+        let _ = writeln!(text, "  {:<12}{row}", std::mem::take(&mut label));
+    }
+}
+
+/// A function's instructions. `trace` holds the results of each, in the order of [`Function::insts`].
+pub(crate) fn listing(function: &Function, trace: &[Vec<String>]) -> String {
+    let lines = function.display_insts();
+    let width = lines.iter().map(String::len).filter(|width| *width <= WIDEST_INSTRUCTION).max().unwrap_or(0);
+    let mut lines = lines.iter().enumerate();
+    let mut text = String::new();
+    for block in &function.blocks {
+        if function.blocks.len() > 1 {
+            let _ = writeln!(text, "   bb.{}:", block.id.0);
+        }
+        for (index, line) in lines.by_ref().take(block.insts.len()) {
+            let _ = match trace.get(index).filter(|values| !values.is_empty()) {
+                Some(values) => writeln!(text, "    {:width$}  {VALUE}; {}{VALUE:#}", plain(line), values.join(", ")),
+                None => writeln!(text, "    {}", plain(line)),
+            };
+        }
+    }
+    text
+}

@@ -1,0 +1,77 @@
+//! Reading files, and errors that point into them.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use mirtv_ir::{Module, Target, limits, parse, verify};
+use rayon::prelude::*;
+
+use crate::output::plain;
+
+/// A file's name, as the user gave it, and its text.
+pub(crate) struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+impl Source {
+    /// `-` is standard input.
+    pub(crate) fn read(path: &Path) -> Result<Source> {
+        let name = path.display().to_string();
+        let bytes = read_bytes(path).with_context(|| format!("cannot read {}", plain(&name)))?;
+        // Bytes outside UTF-8 can only be in comments and names, where they do no harm.
+        let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        Ok(Source { name, text })
+    }
+
+    /// At least one function, each well typed and in SSA form.
+    pub(crate) fn module(&self, target: &Target) -> Result<Module> {
+        let module = self.parse(target)?;
+        self.verify(&module)?;
+        Ok(module)
+    }
+
+    /// At least one function, not yet verified.
+    pub(crate) fn parse(&self, target: &Target) -> Result<Module> {
+        let module = parse(&self.text, target).map_err(|error| self.error(error.line, error.column, &error.message))?;
+        ensure!(!module.functions.is_empty(), "{}: the file holds no function", plain(&self.name));
+        Ok(module)
+    }
+
+    pub(crate) fn verify(&self, module: &Module) -> Result<()> {
+        let fault = module.functions.par_iter().find_map_first(|function| verify(function).err());
+        fault.map_or(Ok(()), |error| Err(self.error(error.line, error.column, &error.message)))
+    }
+
+    /// A message with its place and the line there. `line` and `column` count from 1, and are 0 where not known.
+    pub(crate) fn error(&self, line: u32, column: u32, message: &str) -> anyhow::Error {
+        let (name, message) = (plain(&self.name), plain(message));
+        let Some(index) = (line as usize).checked_sub(1) else { return anyhow!("{name}: {message}") };
+        let text = self.text.trim_start_matches('\u{feff}').lines().nth(index).unwrap_or("");
+        let column = if column == 0 { text.len() - text.trim_start().len() + 1 } else { column as usize };
+        // A window of the line, since one line may be the whole file.
+        let skipped = column.saturating_sub(100);
+        let shown = text.chars().skip(skipped).take(160).map(|letter| if letter.is_control() { ' ' } else { letter });
+        anyhow!("{name}:{line}:{column}: {message}\n{}\n{:>2$}", shown.collect::<String>(), "^", column - skipped)
+    }
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let limit = limits::FILE_BYTES as u64;
+    let (reader, size): (Box<dyn Read>, u64) = if path == Path::new("-") {
+        (Box::new(io::stdin()), 0)
+    } else {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        (Box::new(file), size)
+    };
+    let mut bytes = Vec::new();
+    if size <= limit {
+        bytes.reserve(size as usize);
+        reader.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    ensure!(size.max(bytes.len() as u64) <= limit, "it is over the limit of {} MiB", limit >> 20);
+    Ok(bytes)
+}

@@ -1,0 +1,149 @@
+//! The options that several commands share.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, ValueEnum};
+use mirtv_hunt::known::Known;
+use mirtv_hunt::pipeline::Pipeline;
+use mirtv_ir::{Name, Target};
+use mirtv_llvm::Llc;
+use mirtv_proofs::{Checker, Engine, Options};
+
+use crate::{input, runtime};
+
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Target")]
+pub(crate) struct TargetOptions {
+    /// Target triple [default: the file's own, else amdgcn]
+    #[arg(long)]
+    pub triple: Option<String>,
+    /// Target CPU [default: the file's own, else gfx900]
+    #[arg(long)]
+    pub cpu: Option<String>,
+    /// Target features, such as +wavefrontsize64,-real-true16
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    pub mattr: Option<String>,
+}
+
+impl TargetOptions {
+    /// Only what was stated, so that a file can state the rest.
+    pub(crate) fn target(&self) -> Target {
+        let name = |text: &Option<String>| text.as_deref().map(Name::from);
+        Target { triple: name(&self.triple), cpu: name(&self.cpu), features: name(&self.mattr), ..Target::default() }
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Checking")]
+pub(crate) struct CheckOptions {
+    /// Seconds for each function
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub timeout: Duration,
+    /// Spread poison in the target too, and let its undef differ at each use
+    #[arg(long)]
+    pub strict: bool,
+    /// How to decide
+    #[arg(long, value_enum, default_value = "auto")]
+    engine: EngineName,
+    /// Keep proved queries in this folder between runs
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// Write each solver query to this folder as SMT-LIB
+    #[arg(long, value_name = "DIR")]
+    dump_smt: Option<PathBuf>,
+    /// A solver to use in place of Z3; it reads SMT-LIB on standard input, and is run without a shell
+    #[arg(long, value_name = "COMMAND")]
+    solver: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum EngineName {
+    /// Rewriting, sampling and small cached queries first
+    Auto,
+    /// One plain query: the baseline and the second opinion
+    Direct,
+}
+
+impl CheckOptions {
+    pub(crate) fn checker(&self) -> Result<Checker> {
+        for folder in self.cache.iter().chain(&self.dump_smt) {
+            fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        }
+        let mut options = Options::default();
+        options.strict = self.strict;
+        options.timeout = self.timeout;
+        options.engine = match self.engine {
+            EngineName::Auto => Engine::Auto,
+            EngineName::Direct => Engine::Direct,
+        };
+        options.cache.clone_from(&self.cache);
+        options.dump_smt.clone_from(&self.dump_smt);
+        options.solver = match self.solver.as_deref().map(shlex::split) {
+            None => None,
+            Some(Some(words)) if !words.is_empty() => Some(words),
+            Some(_) => bail!("--solver needs a program and its arguments, with each quote closed"),
+        };
+        Ok(Checker::new(options))
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Pipeline")]
+pub(crate) struct PipelineOptions {
+    /// Lower with this llc, from LLVM 14 on, in place of the built-in passes
+    #[arg(long)]
+    pub llc: Option<PathBuf>,
+    /// An argument for llc; may be repeated
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, requires = "llc")]
+    pub llc_arg: Vec<String>,
+    /// Passes by LLVM's names [default: legalizer,regbankselect,instruction-select]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
+    pub passes: Option<Vec<String>>,
+}
+
+impl PipelineOptions {
+    /// `timeout` is how long `llc` may take on a function.
+    pub(crate) fn pipeline(&self, timeout: Duration) -> Result<Pipeline> {
+        let passes = self.passes.clone().unwrap_or_else(|| Pipeline::DEFAULT_PASSES.map(String::from).into());
+        Ok(match self.llc(timeout)? {
+            Some(llc) => Pipeline::with_llc(llc, &passes),
+            None => Pipeline::built_in(&passes)?,
+        })
+    }
+
+    pub(crate) fn llc(&self, timeout: Duration) -> Result<Option<Llc>> {
+        let Some(program) = &self.llc else { return Ok(None) };
+        runtime::stop_children_on_signal();
+        Ok(Some(Llc::new(program)?.with_args(self.llc_arg.clone()).with_timeout(timeout)))
+    }
+}
+
+/// What fails a run that meets many functions.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Exit status")]
+pub(crate) struct GateOptions {
+    /// A list of accepted miscompiles, which do not fail the run
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// Exit with 3 if any function is neither proved nor a miscompile
+    #[arg(long)]
+    pub require_proved: bool,
+}
+
+impl GateOptions {
+    pub(crate) fn known(&self) -> Result<Known> {
+        let Some(path) = &self.known else { return Ok(Known::default()) };
+        let file = input::Source::read(path)?;
+        Known::parse(&file.text).map_err(|error| file.error(error.line, 0, &error.message))
+    }
+}
+
+/// A positive time. It is capped at a year, so that adding it to the clock cannot overflow.
+pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0);
+    seconds.map(|seconds| Duration::from_secs_f64(seconds.min(3.2e7))).ok_or("expected a positive number of seconds")
+}

@@ -1,0 +1,62 @@
+//! What became of one function.
+
+use mirtv_ir::Function;
+use mirtv_proofs::{Counterexample, Verdict};
+
+use super::Blame;
+
+/// A function's outcome, with what is needed to show it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Checked {
+    pub outcome: Outcome,
+    /// The pipeline's final output, which a counterexample speaks of. `None` if it failed.
+    pub target: Option<Function>,
+    pub blame: Option<Blame>,
+}
+
+impl Checked {
+    pub fn new(outcome: Outcome, target: Option<Function>) -> Checked {
+        Checked { outcome, target, blame: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Verdict(Verdict),
+    /// The pipeline refused, crashed or hung; the text says which.
+    Failed(String),
+}
+
+impl Outcome {
+    /// Every [`Outcome::name`], in the order of summaries.
+    pub const NAMES: [&str; 6] = ["proved", "miscompile", "unknown", "unsupported", "vacuous", "failed"];
+
+    /// The word in reports and JSON.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Outcome::Verdict(verdict) => verdict.name(),
+            Outcome::Failed(_) => "failed",
+        }
+    }
+
+    /// Why there is neither a proof nor a counterexample.
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Outcome::Failed(why) | Outcome::Verdict(Verdict::Unknown(why) | Verdict::Unsupported(why)) => Some(why),
+            Outcome::Verdict(Verdict::Vacuous) => Some("the source defines no observed bit"),
+            Outcome::Verdict(_) => None,
+        }
+    }
+
+    pub fn counterexample(&self) -> Option<&Counterexample> {
+        match self {
+            Outcome::Verdict(Verdict::Miscompile(example)) => Some(example),
+            _ => None,
+        }
+    }
+
+    pub fn is_miscompile(&self) -> bool {
+        self.counterexample().is_some()
+    }
+}

@@ -1,0 +1,82 @@
+//! What `llc` writes on standard error: why it stopped, and in which function.
+
+/// Where `llc` says that it stopped.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Place<'a> {
+    Function(&'a str),
+    /// A line of its input, counted from 1.
+    Line(usize),
+}
+
+/// The place of a fatal error, if the message names one.
+pub(crate) fn place(stderr: &str) -> Option<Place<'_>> {
+    stderr.lines().find_map(|line| {
+        if let Some(name) = line.strip_prefix("- function:") {
+            Some(Place::Function(name.trim()))
+        } else if let Some((_, name)) = line.split_once("' on function '@") {
+            Some(Place::Function(name.strip_suffix('\'')?.trim_matches('"')))
+        } else {
+            let (_, rest) = line.split_once("<stdin>:").filter(|_| line.contains("error:"))?;
+            rest.split(':').next()?.parse().ok().map(Place::Line)
+        }
+    })
+}
+
+/// The one line that says best why `llc` stopped, with the pass that was running.
+pub(crate) fn summary(stderr: &str) -> Option<String> {
+    const MARKS: [&str; 6] =
+        ["*** Bad machine code", "Assertion", "UNREACHABLE", "LLVM ERROR", "error:", "Unknown command line"];
+    let cause = MARKS.iter().find_map(|mark| stderr.lines().find(|line| line.contains(mark))).map(without_place);
+    let pass = stderr.lines().rev().find_map(|line| line.split_once("Running pass '")?.1.split_once("' on function"));
+    match (cause, pass) {
+        (Some(cause), Some((pass, _))) => Some(format!("{cause} (in {pass})")),
+        (None, Some((pass, _))) => Some(format!("in {pass}")),
+        (Some(cause), None) => Some(cause.to_owned()),
+        (None, None) => stderr.lines().map(str::trim).find(|line| !line.is_empty()).map(str::to_owned),
+    }
+}
+
+/// Why GlobalISel gave up on `function`.
+pub(crate) fn remark<'a>(stderr: &'a str, function: &str) -> Option<&'a str> {
+    let ending = format!(" (in function: {function})");
+    let line = stderr.lines().find_map(|line| line.strip_suffix(&ending))?;
+    Some(line.strip_prefix("remark: ").and_then(|rest| rest.split_once(": ")).map_or(line, |(_, text)| text))
+}
+
+/// `llc` only warns of a CPU that it does not know, and goes on with another.
+pub(crate) fn ignores_cpu(stderr: &str, cpu: &str) -> bool {
+    stderr.contains(&format!("'{cpu}' is not a recognized processor"))
+}
+
+/// Lines of `llc`'s input mean nothing to a user, who never sees that text.
+fn without_place(line: &str) -> &str {
+    let text = line.split_once("<stdin>:").and_then(|(_, rest)| rest.split_once(": ")).map_or(line, |(_, text)| text);
+    text.rsplit_once("error: ").map_or(text, |(_, text)| text).trim_matches([' ', '*'])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_names_its_function_and_pass() {
+        let stderr = "Stack dump:\n1.\tRunning pass 'Function Pass Manager' on module '<stdin>'.\n\
+                      2.\tRunning pass 'Legalizer' on function '@\"a b\"'\n";
+        assert_eq!(place(stderr), Some(Place::Function("a b")));
+        assert_eq!(summary(stderr).unwrap(), "in Legalizer");
+    }
+
+    #[test]
+    fn a_syntax_error_names_its_line() {
+        let stderr = "error: <stdin>:12:5: unknown register name 'x'\n";
+        assert_eq!(place(stderr), Some(Place::Line(12)));
+        assert_eq!(summary(stderr).unwrap(), "unknown register name 'x'");
+    }
+
+    #[test]
+    fn a_remark_belongs_to_one_function() {
+        let stderr = "remark: <unknown>:0:0: cannot select: G_FOO (in function: ff)\n";
+        assert_eq!(remark(stderr, "ff"), Some("cannot select: G_FOO"));
+        assert_eq!((remark(stderr, "f"), place(stderr)), (None, None));
+    }
+}

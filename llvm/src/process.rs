@@ -1,0 +1,75 @@
+//! Child processes that end with their time limit, and with us.
+//!
+//! Each child leads a process group, so that what a wrapper script starts is killed with it. A terminal's Ctrl-C does
+//! not reach those groups, so a program must call [`stop_children`] when it is interrupted.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitStatus};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use mirtv_ir::limits;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+pub(crate) struct Output {
+    /// `None` if the time ran out.
+    pub status: Option<ExitStatus>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Runs `command` on `input`. Its streams are nameless files, which cannot fill up as pipes do and leave no litter.
+pub(crate) fn run(command: &mut Command, input: &str, limit: Duration) -> io::Result<Output> {
+    let [mut stdin, stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
+    stdin.write_all(input.as_bytes())?;
+    stdin.rewind()?;
+    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
+    let mut child = {
+        let mut groups = groups();
+        let groups = groups.as_mut().ok_or(io::ErrorKind::Interrupted)?;
+        let child = command.spawn()?;
+        groups.push(Pid::from_child(&child));
+        child
+    };
+    let pid = Pid::from_child(&child);
+    let ended = thread::scope(|scope| {
+        let (sender, receiver) = mpsc::channel();
+        // The child is not reaped yet, so its number cannot pass to a stranger before the kill below.
+        let wait = move || waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+        scope.spawn(move || sender.send(rustix::io::retry_on_intr(wait).is_ok()));
+        let ended = receiver.recv_timeout(limit).is_ok();
+        let _ = kill_process_group(pid, Signal::KILL);
+        ended
+    });
+    let was_stopped = groups().as_mut().map(|groups| groups.retain(|group| *group != pid)).is_none();
+    let status = child.wait()?;
+    if was_stopped {
+        return Err(io::ErrorKind::Interrupted.into());
+    }
+    Ok(Output { status: ended.then_some(status), stdout: read(stdout)?, stderr: read(stderr)? })
+}
+
+/// Kills every running `llc`, and lets no new one start. For a program that is about to exit.
+pub fn stop_children() {
+    let mut groups = groups();
+    for group in groups.take().unwrap_or_default() {
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+}
+
+/// The running children; `None` after [`stop_children`].
+fn groups() -> MutexGuard<'static, Option<Vec<Pid>>> {
+    static GROUPS: Mutex<Option<Vec<Pid>>> = Mutex::new(Some(Vec::new()));
+    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Reads one byte more than the parser takes, so that it refuses a cut text.
+fn read(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
