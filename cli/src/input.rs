@@ -2,11 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use mirtv_ir::{Module, Target, limits, parse, verify};
 use rayon::prelude::*;
+use walkdir::WalkDir;
 
 use crate::output::plain;
 
@@ -56,6 +57,31 @@ impl Source {
         let shown = text.chars().skip(skipped).take(160).map(|letter| if letter.is_control() { ' ' } else { letter });
         anyhow!("{name}:{line}:{column}: {message}\n{}\n{:>2$}", shown.collect::<String>(), "^", column - skipped)
     }
+}
+
+/// The given files, and the `.mir` and `.ll` files under the given folders, in a fixed order.
+pub(crate) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        let count = files.len();
+        if path == Path::new("-") {
+            files.push(path.clone());
+            continue;
+        }
+        let metadata = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+        for entry in WalkDir::new(path).sort_by_file_name() {
+            let file = entry?.into_path();
+            let is_test = is_ir(&file) || file.extension().is_some_and(|extension| extension == "mir");
+            files.extend((!metadata.is_dir() || is_test && file.is_file()).then_some(file));
+        }
+        ensure!(files.len() > count, "{} holds no .mir or .ll file", path.display());
+    }
+    Ok(files)
+}
+
+/// Whether a file is named as LLVM IR is.
+pub(crate) fn is_ir(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "ll")
 }
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>> {

@@ -3,6 +3,7 @@
 mod commands;
 mod display;
 mod input;
+mod junit;
 mod options;
 mod output;
 mod results;

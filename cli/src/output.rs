@@ -6,6 +6,7 @@ use std::io::{ErrorKind, Write};
 use std::sync::{Mutex, PoisonError};
 
 use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use crate::results::Status;
@@ -40,6 +41,13 @@ pub(crate) fn note(text: impl Display) {
 
 pub(crate) fn error(error: &anyhow::Error) {
     note(format_args!("{BAD}error{BAD:#}: {error:#}"));
+}
+
+/// A bar on standard error, which stays hidden unless that is a terminal. Print inside its `suspend`.
+pub(crate) fn progress(length: usize, unit: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {prefix}, {elapsed} {msg}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(length as u64).with_style(style).with_prefix(unit)
 }
 
 /// Text from a user's file, made harmless to a terminal.

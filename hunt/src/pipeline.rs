@@ -1,6 +1,7 @@
 //! One interface over the built-in passes and `llc`: lower functions, check the results, and say who is to blame.
 
 mod blame;
+pub mod lit;
 mod outcome;
 
 pub use blame::Blame;

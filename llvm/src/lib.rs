@@ -3,9 +3,13 @@
 mod diagnostics;
 mod llc;
 mod process;
+mod run_line;
+mod sinks;
 
 pub use llc::{Llc, Lowered};
 pub use process::stop_children;
+pub use run_line::{RunLine, run_lines};
+pub use sinks::{Sinks, with_sinks};
 
 /// `llc` cannot work at all as it was set up, whatever the function.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -9,7 +9,7 @@ use mirtv_ir::{Function, Module, Target, parse};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostics::{self, Place};
-use crate::{Error, process};
+use crate::{Error, process, run_line};
 
 /// A function's lowered form, or why there is none.
 pub type Lowered = Result<Function, String>;
@@ -81,8 +81,22 @@ impl Llc {
         Ok(results)
     }
 
+    /// Runs on no function, to see that `llc` takes the passes, the target and the arguments.
+    /// With no triple, it takes `llc`'s own default, since a build may lack ours; the CPU then goes untried.
+    pub fn try_arguments(&self, passes: &[String], target: &Target) -> Result<(), Error> {
+        let own = Target { triple: Some("".into()), ..Target::default() };
+        let target = if target.triple.is_some() { target } else { &own };
+        match (Batch { llc: self, passes, target, header: "", defined: &[] }).attempt(&[])? {
+            Attempt::Stopped { why, .. } if !why.contains("unable to get target for") || *target != own => {
+                Err(Error(why))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Turns LLVM IR into generic MIR, as text.
     pub fn translate(&self, ir: &str, target: &Target) -> Result<String, Error> {
+        let target = &target.or(&mirtv_ir::ir_target(ir));
         let mut command = self.command(target);
         command.args(["-x", "ir", "-global-isel", "-stop-after=irtranslator"]);
         let output = self.run(&mut command, ir, self.timeout.saturating_mul(10))?;
@@ -106,7 +120,7 @@ impl Llc {
         ];
         for (option, value) in defaults {
             // Old releases refuse an option that comes twice.
-            if !self.args.iter().any(|arg| arg.trim_start_matches('-').split('=').next() == Some(option)) {
+            if !self.args.iter().any(|arg| run_line::name(arg) == option) {
                 command.args(value.map(|value| format!("-{option}={value}")));
             }
         }

@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod lit;
 mod lower;
 
 use anyhow::Result;
@@ -13,6 +14,7 @@ use crate::results::Status;
 pub(crate) enum Command {
     Check(check::Args),
     Lower(lower::Args),
+    Lit(lit::Args),
     Completions(completions::Args),
 }
 
@@ -21,6 +23,7 @@ impl Command {
         match self {
             Command::Check(args) => check::run(args),
             Command::Lower(args) => lower::run(args),
+            Command::Lit(args) => lit::run(args),
             Command::Completions(args) => completions::run(args),
         }
     }

@@ -49,5 +49,10 @@ pub fn parse(text: &str, target: &Target) -> Result<Module, Error> {
 pub fn stated_target(text: &str) -> Target {
     let documents = yaml::split(text.strip_prefix('\u{feff}').unwrap_or(text));
     let ir = documents.first().filter(|first| first.is_block_scalar()).and_then(|first| first.read_text().ok());
-    Declarations::read(&ir.unwrap_or_default()).common
+    ir_target(&ir.unwrap_or_default())
+}
+
+/// The triple and data layout that a module of LLVM IR states.
+pub fn ir_target(ir: &str) -> Target {
+    Declarations::read(ir).common
 }

@@ -1,0 +1,94 @@
+//! A JUnit XML report: one suite for each file, one case for each function and command.
+
+use std::io::{self, Write};
+
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+
+use crate::output::plain;
+use crate::results::Record;
+
+#[derive(Default)]
+pub(crate) struct Report {
+    cases: Vec<Case>,
+}
+
+struct Case {
+    file: String,
+    name: String,
+    /// `None` for a pass.
+    remark: Option<Remark>,
+}
+
+struct Remark {
+    /// `failure`, `error` or `skipped`.
+    element: &'static str,
+    message: String,
+    details: String,
+}
+
+impl Report {
+    /// A case fails just when it fails the run.
+    pub(crate) fn add(&mut self, record: &Record, name: String, require_proved: bool) {
+        let (outcome, verdict) = (record.outcome, record.outcome.name());
+        let fails = if outcome.is_miscompile() { !record.known } else { require_proved };
+        let remark = (verdict != "proved").then(|| Remark {
+            element: if fails { "failure" } else { "skipped" },
+            message: outcome.reason().map_or(verdict.to_owned(), |reason| format!("{verdict}: {reason}")),
+            details: if fails {
+                anstream::adapter::strip_str(&record.text(record.file)).to_string()
+            } else {
+                String::new()
+            },
+        });
+        self.cases.push(Case { file: record.file.to_owned(), name, remark });
+    }
+
+    pub(crate) fn add_error(&mut self, file: &str, error: &anyhow::Error) {
+        let remark = Remark { element: "error", message: format!("{error:#}"), details: String::new() };
+        self.cases.push(Case { file: file.to_owned(), name: file.to_owned(), remark: Some(remark) });
+    }
+
+    pub(crate) fn write(&self, out: impl Write) -> io::Result<()> {
+        let mut writer = Writer::new_with_indent(out, b' ', 2);
+        writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+        group(&mut writer, "testsuites", "mirtv", &self.cases, |writer| {
+            self.cases.chunk_by(|a, b| a.file == b.file).try_for_each(|cases| {
+                group(writer, "testsuite", &cases[0].file, cases, |writer| {
+                    cases.iter().try_for_each(|it| case(writer, it))
+                })
+            })
+        })?;
+        writer.get_mut().flush()
+    }
+}
+
+fn group<W: Write>(
+    writer: &mut Writer<W>,
+    element: &str,
+    name: &str,
+    cases: &[Case],
+    content: impl FnOnce(&mut Writer<W>) -> io::Result<()>,
+) -> io::Result<()> {
+    let count = |element| cases.iter().flat_map(|case| &case.remark).filter(|it| it.element == element).count();
+    let counts = [
+        ("tests", cases.len()),
+        ("failures", count("failure")),
+        ("errors", count("error")),
+        ("skipped", count("skipped")),
+    ];
+    let counts = counts.map(|(key, count)| (key, count.to_string()));
+    let element = writer.create_element(element).with_attribute(("name", &*plain(name)));
+    element.with_attributes(counts.iter().map(|(key, count)| (*key, &**count))).write_inner_content(content).map(drop)
+}
+
+fn case<W: Write>(writer: &mut Writer<W>, case: &Case) -> io::Result<()> {
+    let (name, file) = (plain(&case.name), plain(&case.file));
+    let element = writer.create_element("testcase").with_attributes([("name", &*name), ("classname", &*file)]);
+    let Some(remark) = &case.remark else { return element.write_empty().map(drop) };
+    let content = |writer: &mut Writer<W>| {
+        let element = writer.create_element(remark.element).with_attribute(("message", &*plain(&remark.message)));
+        element.write_text_content(BytesText::new(&remark.details)).map(drop)
+    };
+    element.write_inner_content(content).map(drop)
+}
