@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use mirtv_ir::{Module, Target, limits, parse, verify};
+use mirtv_llvm::Llc;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
@@ -34,9 +35,24 @@ impl Source {
         Ok(module)
     }
 
+    /// Like [`Source::module`], but a `.ll` file goes through `llc`'s IR translator first.
+    pub(crate) fn module_or_ir(&self, target: &Target, llc: Option<&Llc>) -> Result<Module> {
+        let Some(llc) = llc.filter(|_| is_ir(Path::new(&self.name))) else { return self.module(target) };
+        self.with_functions(llc.translate(&self.text, target).with_context(|| plain(&self.name))?)
+    }
+
     /// At least one function, not yet verified.
     pub(crate) fn parse(&self, target: &Target) -> Result<Module> {
+        ensure!(
+            !is_ir(Path::new(&self.name)),
+            "{}: this is LLVM IR, which only --llc turns into MIR",
+            plain(&self.name)
+        );
         let module = parse(&self.text, target).map_err(|error| self.error(error.line, error.column, &error.message))?;
+        self.with_functions(module)
+    }
+
+    fn with_functions(&self, module: Module) -> Result<Module> {
         ensure!(!module.functions.is_empty(), "{}: the file holds no function", plain(&self.name));
         Ok(module)
     }

@@ -30,7 +30,7 @@ pub use function::{Block, BlockId, Function, Module, PoolEntry, Properties, RegI
 pub use inst::{Flags, Inst, MemOperand, Operand, Pred, Reg, RegFlags, RegOperand, VReg};
 pub use opcode::{Op, Opcode};
 pub use target::{Arch, Target};
-pub use text::{ir_target, parse, stated_target};
+pub use text::{BARE_NAME, ir_target, parse, stated_target};
 pub use types::Type;
 pub use typing::check_types;
 pub use verify::verify;

@@ -94,14 +94,24 @@ impl Llc {
         }
     }
 
-    /// Turns LLVM IR into generic MIR, as text.
-    pub fn translate(&self, ir: &str, target: &Target) -> Result<String, Error> {
-        let target = &target.or(&mirtv_ir::ir_target(ir));
+    /// Turns LLVM IR into generic MIR, with no debug information. What `given` states overrules the IR.
+    /// A function that the translator gives up on is marked `failedISel`.
+    pub fn translate(&self, ir: &str, given: &Target) -> Result<Module, Error> {
+        let ir = ir.trim_start_matches('\u{feff}');
+        let target = &given.or(&mirtv_ir::ir_target(ir));
         let mut command = self.command(target);
         command.args(["-x", "ir", "-global-isel", "-stop-after=irtranslator"]);
         let output = self.run(&mut command, ir, self.timeout.saturating_mul(10))?;
         self.check_cpu(&output, target)?;
-        self.failure(&output).map_or(Ok(output.stdout), |why| Err(Error(why)))
+        if let Some(why) = self.failure(&output) {
+            return Err(Error(match diagnostics::place(&output.stderr) {
+                Some(Place::Line(line)) => format!("line {line}: {why}"),
+                _ => why,
+            }));
+        }
+        let mut module = parse(&output.stdout, given).map_err(|error| Error(unreadable(&error)))?;
+        module.functions.iter_mut().for_each(Function::strip_debug_info);
+        Ok(module)
     }
 
     fn command(&self, target: &Target) -> Command {
@@ -148,6 +158,10 @@ impl Llc {
         };
         Some(diagnostics::summary(&output.stderr).map_or(what.clone(), |summary| format!("{what}: {summary}")))
     }
+}
+
+fn unreadable(error: &mirtv_ir::Error) -> String {
+    format!("llc's output cannot be read: {error}")
 }
 
 /// The functions that can share a process: those with one target and different names.
@@ -222,7 +236,7 @@ impl Batch<'_> {
         let module = match parse(&output.stdout, self.target) {
             Ok(module) => module,
             Err(error) => {
-                return Ok(Attempt::Stopped { why: format!("llc's output cannot be read: {error}"), culprit: None });
+                return Ok(Attempt::Stopped { why: unreadable(&error), culprit: None });
             }
         };
         let mut lowered: FxHashMap<_, _> = module.functions.into_iter().map(|it| (it.name.clone(), it)).collect();

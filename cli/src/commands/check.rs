@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use mirtv_hunt::pipeline::Outcome;
-use mirtv_ir::{Function, Module, Target};
+use mirtv_ir::{BARE_NAME, Function, Module, Target};
 use mirtv_proofs::{Checker, Verdict};
 
 use crate::input::Source;
@@ -93,6 +93,12 @@ fn read_both([before, after]: &[Source; 2], given: &Target) -> Result<[Module; 2
 }
 
 fn pair<'a>(files: &[Source; 2], [before, after]: &'a [Module; 2]) -> Result<Vec<Pair<'a>>> {
+    // A bare body has no name to pair by, and no marks to compare.
+    if let ([source], [target]) = (&before.functions[..], &after.functions[..])
+        && [source, target].iter().any(|function| function.name == BARE_NAME)
+    {
+        return Ok(vec![(source, Some(target))]);
+    }
     let [first, second] = files.each_ref().map(|file| plain(&file.name));
     let by_name: HashMap<_, _> = after.functions.iter().map(|function| (&function.name, function)).collect();
     let pairs: Vec<_> = before.functions.iter().map(|source| (source, by_name.get(&source.name).copied())).collect();

@@ -22,7 +22,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Generic MIR; - is standard input
+    /// Generic MIR, or with --llc a .ll file; - is standard input
     file: PathBuf,
     /// List the built-in rules that fired, on standard error
     #[arg(long, conflicts_with = "llc")]
@@ -39,7 +39,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<Status> {
     let pipeline = args.pipeline.pipeline(args.timeout)?;
     let file = Source::read(&args.file)?;
-    let module = file.module(&args.target.target())?;
+    let module = file.module_or_ir(&args.target.target(), pipeline.llc())?;
     let results = if args.explain {
         module.functions.iter().map(|function| explain(&pipeline, function)).collect::<Result<_>>()?
     } else {

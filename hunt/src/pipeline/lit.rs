@@ -110,14 +110,11 @@ impl Lit {
     fn lower(&self, run: &RunLine, text: &str, language: Language) -> Result<Lowering, Refusal> {
         let refusal = |error: mirtv_llvm::Error| Refusal::Llc(error.to_string());
         let given = self.target.or(&run.target);
-        let translated = (language == Language::Ir).then(|| self.llc.translate(text, &given).map_err(refusal));
-        let translated = translated.transpose()?;
-        let triple = Target { triple: given.triple, ..Target::default() };
-        let Module { ir, mut functions } = match &translated {
-            Some(text) => {
-                parse(text, &triple).map_err(|why| Refusal::Llc(format!("llc's output cannot be read: {why}")))?
+        let Module { ir, mut functions } = match language {
+            Language::Ir => self.llc.translate(text, &given).map_err(refusal)?,
+            Language::Mir => {
+                parse(text, &Target { triple: given.triple, ..Target::default() }).map_err(Refusal::Syntax)?
             }
-            None => parse(text, &triple).map_err(Refusal::Syntax)?,
         };
         for function in &mut functions {
             function.target = self.target_of(&function.target, run);

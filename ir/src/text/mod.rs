@@ -2,6 +2,7 @@
 
 mod body;
 mod document;
+mod dump;
 mod ir_module;
 mod memory;
 mod operand;
@@ -11,17 +12,23 @@ mod yaml;
 
 use rayon::prelude::*;
 
-use crate::{Error, Module, Target, limits};
+use crate::{Error, Function, Module, Target, limits};
+pub use dump::BARE_NAME;
 use ir_module::Declarations;
 
-/// Reads a `.mir` file. What `target` states overrides what the file says.
+/// Reads a `.mir` file, the dumps of `-print-after` and its kin, or a bare body.
+/// What `target` states overrides what the file says.
 ///
 /// An instruction or operand that is not known is kept as text. Types and SSA form are left to [`verify`](crate::verify).
 pub fn parse(text: &str, target: &Target) -> Result<Module, Error> {
     if text.len() > limits::FILE_BYTES {
         return Err(Error::on_line(0, format!("the file is over the limit of {} MiB", limits::FILE_BYTES >> 20)));
     }
-    let mut documents = yaml::split(text.strip_prefix('\u{feff}').unwrap_or(text));
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    if let Some(functions) = dump::read(text, target) {
+        return Ok(Module::new(distinct(functions?, "is dumped twice; put each dump of it in a file of its own")?));
+    }
+    let mut documents = yaml::split(text);
     let ir = match documents.first() {
         Some(first) if first.is_block_scalar() => Some(documents.remove(0).read_text()?),
         _ => None,
@@ -34,15 +41,19 @@ pub fn parse(text: &str, target: &Target) -> Result<Module, Error> {
         documents.par_iter().map(read).collect()
     };
     let mut functions = Vec::with_capacity(results.len());
-    let mut names = rustc_hash::FxHashSet::default();
     for (document, result) in documents.iter().zip(results) {
-        let Some(function) = result? else { continue };
-        if !names.insert(function.name.clone()) {
-            return Err(Error::on_line(document.first_line, format!("function {} is defined twice", function.name)));
-        }
-        functions.push(function);
+        functions.extend(result?.map(|function| (function, document.first_line)));
     }
-    Ok(Module { ir, functions })
+    Ok(Module { ir, functions: distinct(functions, "is defined twice")? })
+}
+
+/// Refuses a name that comes twice. Each function comes with its first line.
+fn distinct(functions: Vec<(Function, u32)>, complaint: &str) -> Result<Vec<Function>, Error> {
+    let mut names = rustc_hash::FxHashSet::default();
+    match functions.iter().find(|(function, _)| !names.insert(&function.name)) {
+        Some((function, line)) => Err(Error::on_line(*line, format!("function {} {complaint}", function.name))),
+        None => Ok(functions.into_iter().map(|(function, _)| function).collect()),
+    }
 }
 
 /// The triple and data layout that a file states, without reading its functions.

@@ -31,13 +31,13 @@ impl Body {
             Operand::Reg(self.register(scanner)?)
         } else if scanner.eat("%subreg.") {
             Operand::SubRegIndex(scanner.word().into())
-        } else if scanner.eat("%bb.") {
+        } else if scanner.eat_before_digit("%bb.") {
             Operand::Block(block_reference(scanner)?)
-        } else if scanner.eat("%stack.") || scanner.eat("%fixed-stack.") {
+        } else if scanner.eat_before_digit("%stack.") || scanner.eat("%fixed-stack.") {
             let id = scanner.number("a stack object's number")?;
             skip_ir_name(scanner);
             Operand::Stack { id, fixed: start.rest().starts_with("%fixed") }
-        } else if scanner.eat("%const.") {
+        } else if scanner.eat_before_digit("%const.") {
             Operand::Pool(scanner.number("a constant's number")?)
         } else if OTHER_REFERENCES.iter().any(|prefix| scanner.rest().starts_with(prefix)) {
             return Ok(None);

@@ -59,6 +59,12 @@ impl<'a> Scanner<'a> {
         self.rest.starts_with(text) && !self.advance(text.len()).is_empty()
     }
 
+    /// Tells `%const.0`, a constant, from `%const.sub0`, half of a register.
+    pub(super) fn eat_before_digit(&mut self, text: &str) -> bool {
+        self.rest.strip_prefix(text).is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
+            && self.eat(text)
+    }
+
     pub(super) fn expect(&mut self, text: &str) -> Result<(), Error> {
         if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
