@@ -26,8 +26,10 @@ impl Body {
 
     fn known_operand(&mut self, scanner: &mut Scanner) -> Result<Option<Operand>, Error> {
         let start = *scanner;
-        let is_numbered_register = matches!(scanner.rest().as_bytes(), [b'%', b'0'..=b'9', ..]);
-        Ok(Some(if is_numbered_register {
+        let is_plainly_register = matches!(scanner.rest().as_bytes(), [b'%', b'0'..=b'9', ..])
+            // A register that is called `const`, with a sub-register.
+            || scanner.rest().strip_prefix("%const.").is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+        Ok(Some(if is_plainly_register {
             Operand::Reg(self.register(scanner)?)
         } else if scanner.eat("%subreg.") {
             Operand::SubRegIndex(scanner.word().into())
