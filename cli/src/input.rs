@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use mirtv_ir::{Module, Target, limits, parse, verify};
 use mirtv_llvm::Llc;
 use rayon::prelude::*;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::output::plain;
 
@@ -85,7 +85,9 @@ pub(crate) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             continue;
         }
         let metadata = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
-        for entry in WalkDir::new(path).sort_by_file_name() {
+        // LLVM keeps what its tests read, but does not run, in folders of this name.
+        let is_wanted = |entry: &DirEntry| entry.depth() == 0 || entry.file_name() != "Inputs";
+        for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             let file = entry?.into_path();
             let is_test = is_ir(&file) || file.extension().is_some_and(|extension| extension == "mir");
             files.extend((!metadata.is_dir() || is_test && file.is_file()).then_some(file));

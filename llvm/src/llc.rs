@@ -82,15 +82,10 @@ impl Llc {
     }
 
     /// Runs on no function, to see that `llc` takes the passes, the target and the arguments.
-    /// With no triple, it takes `llc`'s own default, since a build may lack ours; the CPU then goes untried.
     pub fn try_arguments(&self, passes: &[String], target: &Target) -> Result<(), Error> {
-        let own = Target { triple: Some("".into()), ..Target::default() };
-        let target = if target.triple.is_some() { target } else { &own };
         match (Batch { llc: self, passes, target, header: "", defined: &[] }).attempt(&[])? {
-            Attempt::Stopped { why, .. } if !why.contains("unable to get target for") || *target != own => {
-                Err(Error(why))
-            }
-            _ => Ok(()),
+            Attempt::Stopped { why, .. } => Err(Error(why)),
+            Attempt::Done(_) => Ok(()),
         }
     }
 

@@ -62,7 +62,8 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     lit.target = args.target.target();
     lit.passes.clone_from(&args.pipeline.passes);
     lit.first_run = args.first_run;
-    lit.try_arguments()?;
+    let first = Source::read(&paths[0])?;
+    lit.try_arguments(&first.text)?;
     let checker = args.check.checker()?;
     let mut report = Report { args: &args, known: args.gate.known()?, totals: Totals::default() };
     let cannot_write = |path: &PathBuf| format!("cannot write {}", path.display());
@@ -70,7 +71,13 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let progress = output::progress(paths.len(), "files");
     output::in_order(
         &paths,
-        |path| (check_file(&lit, &checker, path), progress.inc(1)).0,
+        |path| {
+            // Standard input can be read only once.
+            let other = (*path != paths[0]).then(|| Source::read(path)).transpose();
+            let runs = other.and_then(|file| check_file(&lit, &checker, path, file.as_ref().unwrap_or(&first)));
+            progress.inc(1);
+            runs
+        },
         |path, runs| progress.suspend(|| report.file(path, runs)),
     );
     progress.finish_and_clear();
@@ -90,8 +97,7 @@ pub(crate) fn run(args: Args) -> Result<Status> {
 /// The results of each `RUN` line, with its line number.
 type Runs = Vec<(u32, Vec<(Function, Checked)>)>;
 
-fn check_file(lit: &Lit, checker: &Checker, path: &Path) -> Result<Runs> {
-    let file = Source::read(path)?;
+fn check_file(lit: &Lit, checker: &Checker, path: &Path, file: &Source) -> Result<Runs> {
     let language = if input::is_ir(path) { Language::Ir } else { Language::Mir };
     let runs = lit.check(checker, &file.text, language).with_context(|| plain(&file.name))?;
     let results = |run: Run| match run.functions {

@@ -1,6 +1,6 @@
 //! One of LLVM's tests: run each of its `llc` commands, and check each function.
 
-use mirtv_ir::{Arch, Function, Module, Name, Target, parse};
+use mirtv_ir::{Arch, Function, Module, Name, Target, ir_target, parse};
 use mirtv_llvm::{Llc, Lowered, RunLine, Sinks, run_lines, with_sinks};
 use mirtv_proofs::Checker;
 use rayon::prelude::*;
@@ -59,10 +59,15 @@ impl Lit {
         Lit { llc, target: Target::default(), passes: None, first_run: false }
     }
 
-    /// Refuses a CPU, a pass or an argument that would fail every test alike.
-    pub fn try_arguments(&self) -> Result<(), Error> {
+    /// Refuses a CPU, a pass or an argument that would fail every test alike. `text` is any test, for its triple.
+    pub fn try_arguments(&self, text: &str) -> Result<(), Error> {
+        if self.target == Target::default() && self.passes.is_none() && self.llc.args().is_empty() {
+            return Ok(());
+        }
+        let of_command = run_lines(text).into_iter().find_map(|run| run.target.triple);
+        let triple = of_command.or_else(|| ir_target(text).triple);
         let passes = self.passes.clone().unwrap_or_else(|| vec!["none".into()]);
-        Ok(self.llc.try_arguments(&passes, &self.target)?)
+        Ok(self.llc.try_arguments(&passes, &self.target.or(&Target { triple, ..Target::default() }))?)
     }
 
     /// One entry for each distinct command that leaves MIR; none if the test has no such command.

@@ -1,0 +1,171 @@
+"""Times mirtv against plain solver queries and against llc, then measures how it scales.
+
+Each figure is a whole process on one core with an empty cache. The quick ones are the median of several runs.
+Only ratios within one run of this script mean anything.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+PARTS = ["compare", "solvers", "scale"]
+STAGES = {"legalized": "legalizer", "selected": "legalizer,regbankselect,instruction-select"}
+TARGET = ["-mtriple=amdgcn-mesa-mesa3d", "-mcpu=gfx900"]
+# What generated programs are made of: the opcodes of the reference files.
+OPS = "moves,extend,logic"
+USUAL_SIZE = 8
+
+Command = list[str | Path]
+
+
+@dataclass
+class Measure:
+    seconds: float
+    megabytes: float
+    output: str
+
+    def verdicts(self) -> str:
+        words = (json.loads(line)["verdict"] if line.startswith("{") else line for line in self.output.splitlines())
+        return ", ".join(f"{count} {word}" for word, count in Counter(words).most_common())
+
+
+class Bench:
+    def __init__(self, args: argparse.Namespace, scratch: Path) -> None:
+        self.args = args
+        self.scratch = scratch
+
+    def compare(self, before: Path, after: Path, passes: str) -> None:
+        heading(f"{before.name} against {after.name}", "mirtv's")
+        ours = measure(self.check(before, after), self.args.repeat)
+        row("mirtv check", ours, ours)
+        if shutil.which(self.args.llc):
+            row("llc, lowering only", measure(self.llc(before, passes, Path(os.devnull)), self.args.repeat), ours)
+        if len(os.sched_getaffinity(0)) > 1:
+            row("mirtv check, two cores", measure(self.check(before, after, jobs=2), self.args.repeat, cores=2), ours)
+        if "solvers" in self.args.parts:
+            queries = self.scratch / f"queries-{after.stem}"
+            direct = [*self.check(before, after), "--engine", "direct", "--dump-smt", queries]
+            row("--engine direct (Z3)", measure(direct), ours)
+            solver = Path(__file__).with_name("solve_with_bitwuzla.py")
+            row("Bitwuzla, same queries", measure([sys.executable, solver, queries, self.args.timeout]), ours)
+
+    def scale(self) -> None:
+        """New programs, since copies of one would be answered from the cache."""
+        heading("generated programs against llc's selected code", "first row's")
+        count, base = self.args.sample or 500, None
+        for label, functions, size in [
+            ("usual", count, USUAL_SIZE),
+            ("10 times the functions", count * 10, USUAL_SIZE),
+            ("10 times the length", count, USUAL_SIZE * 10),
+        ]:
+            before = self.generate(functions, size)
+            result = measure(self.check(before, self.lower(before, "selected")))
+            base = base or result
+            row(label, result, base, f"{before.stat().st_size // 1000} kB of input")
+
+    def inputs(self) -> tuple[Path, dict[str, Path]]:
+        """The reference files or their first functions; without those, generated ones."""
+        before = self.args.files / "before.mir"
+        if not before.is_file():
+            print(f"there is no {before}, so the functions are generated")
+            before = self.generate(self.args.sample or 500, USUAL_SIZE)
+            return before, {stage: self.lower(before, stage) for stage in STAGES}
+        afters = {stage: self.sample(self.args.files / f"{stage}.mir") for stage in STAGES}
+        return self.sample(before), afters
+
+    def sample(self, path: Path) -> Path:
+        if not self.args.sample:
+            return path
+        left, short = self.args.sample, self.scratch / path.name
+        with path.open() as lines, short.open("w") as out:
+            for line in lines:
+                left -= line.rstrip() == "---"
+                if left < 0:
+                    break
+                out.write(line)
+        return short
+
+    def generate(self, count: int, size: int) -> Path:
+        path = self.scratch / f"generated-{count}-{size}.mir"
+        options = ["--seed=1", f"--count={count}", f"--size={size}", f"--ops={OPS}", "--types=common"]
+        with path.open("w") as out:
+            subprocess.run([self.args.mirtv, "generate", *options], stdout=out, check=True)
+        return path
+
+    def lower(self, before: Path, stage: str) -> Path:
+        after = before.with_suffix(f".{stage}.mir")
+        command = [self.args.mirtv, "lower", before, "--llc", self.args.llc, "--passes", STAGES[stage]]
+        with after.open("w") as out:
+            # A function that llc cannot lower shows as `failed` in the table.
+            done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, text=True, check=False)
+        if done.returncode not in (0, 3):
+            sys.exit(done.stderr)
+        return after
+
+    def check(self, before: Path, after: Path, jobs: int = 1) -> Command:
+        return [self.args.mirtv, "check", before, after, "--json", f"--jobs={jobs}", f"--timeout={self.args.timeout}"]
+
+    def llc(self, before: Path, passes: str, out: Path) -> Command:
+        return [self.args.llc, *TARGET, f"-run-pass={passes}", "-global-isel-abort=0", before, "-o", out]
+
+
+def measure(command: Command, repeat: int = 1, cores: int = 1) -> Measure:
+    runs = sorted((run_once(command, cores) for _ in range(repeat)), key=lambda run: run.seconds)
+    return runs[len(runs) // 2]
+
+
+def run_once(command: Command, cores: int) -> Measure:
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    with tempfile.TemporaryFile("w+") as out:
+        start = time.perf_counter()
+        child = subprocess.Popen(command, stdout=out, preexec_fn=lambda: os.sched_setaffinity(0, allowed))
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        # mirtv's 3 only says that something was not proved, which the table shows.
+        if child.returncode not in (0, 3):
+            sys.exit(f"error: exit status {child.returncode} from {' '.join(map(str, command))}")
+        out.seek(0)
+        return Measure(seconds, usage.ru_maxrss / 1024, out.read())
+
+
+def heading(title: str, base: str) -> None:
+    print(f"\n{title}\n{'':26}{'seconds':>9}{'x ' + base:>15}{'MB':>7}")
+
+
+def row(label: str, result: Measure, base: Measure, remark: str = "") -> None:
+    remarks = "; ".join(filter(None, [result.verdicts(), remark]))
+    ratio = result.seconds / base.seconds
+    print(f"  {label:24}{result.seconds:9.2f}{ratio:15.2f}{result.megabytes:7.0f}  {remarks}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--mirtv", required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--files", type=Path, default=Path("../shared/bench"), help="before, legalized, selected.mir")
+    parser.add_argument("--llc", default="llc-22")
+    parser.add_argument("--sample", type=int, metavar="N", help="take only N functions")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="solvers adds slow rows to compare")
+    parser.add_argument("--repeat", type=int, default=5, metavar="N", help="runs of each quick command")
+    parser.add_argument("--timeout", default="10", metavar="SECONDS", help="for each function")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(args, Path(scratch))
+        if {"compare", "solvers"} & set(args.parts):
+            before, afters = bench.inputs()
+            for stage, after in afters.items():
+                bench.compare(before, after, STAGES[stage])
+        if "scale" in args.parts:
+            bench.scale()
+
+
+if __name__ == "__main__":
+    main()
