@@ -14,13 +14,27 @@ pub(crate) struct Builder {
     copies: Vec<Inst>,
     /// How many registers of each [`File`] hold inputs.
     taken: [u32; 3],
+    /// Registers that are not free for new inputs.
+    reserved: Vec<Name>,
 }
 
 impl Builder {
     pub(crate) fn new(name: impl Into<String>, target: &Target, abi: Abi) -> Builder {
         let mut function = Function::new(name, target.clone());
         function.properties.tracks_reg_liveness = true;
-        Builder { abi, function, copies: Vec::new(), taken: [0; 3] }
+        Builder { abi, function, copies: Vec::new(), taken: [0; 3], reserved: Vec::new() }
+    }
+
+    /// Goes on with `function`, whose instructions are to be pushed anew. Its inputs keep their registers.
+    pub(crate) fn resume(function: &Function, abi: Abi) -> Builder {
+        let inputs = function.insts().flat_map(Inst::reads).filter_map(|read| match &read.reg {
+            mirtv_ir::Reg::Physical(name) => Some(name.split('_').map(Name::from)),
+            mirtv_ir::Reg::Virtual(_) => None,
+        });
+        let reserved = inputs.flatten().collect();
+        let blocks = function.blocks.first().map(|block| Block { insts: Vec::new(), ..block.clone() });
+        let function = Function { blocks: vec![blocks.unwrap_or_default()], ..function.clone() };
+        Builder { abi, function, copies: Vec::new(), taken: [0; 3], reserved }
     }
 
     pub(crate) fn ty(&self, value: VReg) -> Type {
@@ -89,7 +103,9 @@ impl Builder {
     }
 
     fn input_register(&mut self, file: File, bits: u32, uniform: bool) -> Name {
-        let mut take = |file: File| self.abi.take(file, bits, &mut self.taken[file as usize]);
+        let is_free = |name: &Name| !name.split('_').any(|part| self.reserved.iter().any(|used| used == part));
+        let mut take =
+            |file: File| std::iter::from_fn(|| self.abi.take(file, bits, &mut self.taken[file as usize])).find(is_free);
         let sgpr = (uniform && self.abi.arch == Arch::Amdgpu).then(|| take(File::Uniform)).flatten();
         let name = sgpr.or_else(|| take(file)).unwrap_or_else(|| {
             // With no register left, inputs start to repeat.
@@ -148,6 +164,11 @@ impl Builder {
             end.operands.push(place.unwrap_or(piece.into()).with_flags(RegFlags::IMPLICIT).into());
         }
         copies.into_iter().chain([end]).for_each(|inst| self.push(inst));
+        self.into_function()
+    }
+
+    /// The function as it stands, with its registers numbered in order.
+    pub(crate) fn into_function(mut self) -> Function {
         self.function.blocks[0].insts.splice(..0, self.copies);
         renumber(&mut self.function);
         self.function

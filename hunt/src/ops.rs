@@ -108,6 +108,12 @@ pub(crate) fn family(op: Op) -> Option<&'static str> {
     FAMILIES.iter().find(|(_, ops)| ops.contains(&op)).map(|(name, _)| *name)
 }
 
+/// The opcode that stands for all that differ from `op` only in sign, direction or the like.
+pub(crate) fn class(op: Op) -> Op {
+    let kin = FAMILIES.iter().find(|(_, ops)| ops.contains(&op)).map_or(&[][..], |(_, ops)| ops);
+    kin.iter().copied().find(|other| other.signature() == op.signature()).unwrap_or(op)
+}
+
 /// Everything but memory and branches, which are not checked past register bank selection.
 impl Default for Ops {
     fn default() -> Ops {

@@ -81,6 +81,12 @@ impl Pipeline {
         Pipeline::new(self.compiler.clone(), &self.passes[..count.min(self.passes.len())])
     }
 
+    /// The same pipeline with only the passes at these positions.
+    pub(crate) fn select(&self, positions: impl IntoIterator<Item = usize>) -> Pipeline {
+        let passes: Vec<&String> = positions.into_iter().filter_map(|at| self.passes.get(at)).collect();
+        Pipeline::new(self.compiler.clone(), &passes)
+    }
+
     /// One result for each function, in order. `ir` is the IR module of their file, which only `llc` reads.
     pub fn lower(&self, ir: Option<&str>, functions: &[Function]) -> Result<Vec<Lowered>, Error> {
         if let Compiler::Llc(llc) = &self.compiler {

@@ -2,8 +2,13 @@
 
 mod check;
 mod completions;
+mod fuzz;
+mod generate;
 mod lit;
 mod lower;
+mod prove;
+mod reduce;
+mod report;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -15,6 +20,11 @@ pub(crate) enum Command {
     Check(check::Args),
     Lower(lower::Args),
     Lit(lit::Args),
+    Generate(generate::Args),
+    Prove(prove::Args),
+    Fuzz(fuzz::Args),
+    Reduce(reduce::Args),
+    Report(report::Args),
     Completions(completions::Args),
 }
 
@@ -24,6 +34,11 @@ impl Command {
             Command::Check(args) => check::run(args),
             Command::Lower(args) => lower::run(args),
             Command::Lit(args) => lit::run(args),
+            Command::Generate(args) => generate::run(args),
+            Command::Prove(args) => prove::run(args),
+            Command::Fuzz(args) => fuzz::run(args),
+            Command::Reduce(args) => reduce::run(args),
+            Command::Report(args) => report::run(args),
             Command::Completions(args) => completions::run(args),
         }
     }

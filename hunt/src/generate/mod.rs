@@ -7,6 +7,8 @@ mod flow;
 mod idioms;
 mod program;
 
+use std::sync::Arc;
+
 use arbitrary::Unstructured;
 use mirtv_ir::{Flags, Function, Op, Target, Type};
 use rustc_hash::FxHashSet;
@@ -33,11 +35,11 @@ pub struct Generator {
     pub(crate) abi: Abi,
     pub(crate) ops: Ops,
     pub(crate) types: Types,
-    size: usize,
+    pub(crate) size: usize,
     /// The poison flags that may appear.
     pub(crate) flags: Flags,
     /// Opcodes and main types to steer away from.
-    pub(crate) avoid: FxHashSet<(Op, Type)>,
+    pub(crate) avoid: Arc<FxHashSet<(Op, Type)>>,
     /// One program in this many opens with a shape that combiners match.
     pub(crate) idiom_odds: usize,
 }

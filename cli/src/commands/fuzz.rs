@@ -1,0 +1,137 @@
+//! `mirtv fuzz`: a campaign.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use indicatif::ProgressBar;
+use mirtv_hunt::campaign::{Campaign, Event};
+use mirtv_hunt::pipeline::Pipeline;
+use mirtv_ir::{Arch, Function, Op, Target};
+
+use super::generate::ProgramOptions;
+use super::report;
+use crate::input::Source;
+use crate::options::{self, CheckOptions, GateOptions, PipelineOptions, TargetOptions};
+use crate::output::{self, plain};
+use crate::results::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  mirtv fuzz --llc llc-22 --passes legalizer,regbankselect --time 40 --out findings
+  mirtv fuzz --llc llc-22 --triple aarch64 --passes aarch64-prelegalizer-combiner --count 100000 --out combiner
+
+The same command goes on where it stopped. Without --count or --time, it runs until it is interrupted.";
+
+/// Almost all proofs take milliseconds, and a search should not wait on the few that take minutes.
+const SEARCH_TIMEOUT: Duration = Duration::from_millis(100);
+/// No program here takes `llc` a hundredth of this.
+const LLC_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Lower and check random programs, and keep one reduced finding for each cause
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The campaign's folder
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Stop after this many programs, counted over all shards
+    #[arg(long, value_name = "N")]
+    count: Option<u64>,
+    /// Stop after this time
+    #[arg(long, value_name = "SECONDS", value_parser = options::seconds)]
+    time: Option<Duration>,
+    /// Take one of N parts of the programs; I counts from 0 or from 1, as N/N is 0/N
+    #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = shard)]
+    shard: (u64, u64),
+    /// Also mutate the functions of the .mir files under this folder
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    /// Give each program all of --timeout, not just 0.1 s for its proof and 2 s for llc
+    #[arg(long)]
+    patient: bool,
+    /// Print one JSON object for each finding
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    programs: ProgramOptions,
+    #[command(flatten)]
+    target: TargetOptions,
+    #[command(flatten)]
+    pipeline: PipelineOptions,
+    #[command(flatten)]
+    check: CheckOptions,
+    #[command(flatten)]
+    gate: GateOptions,
+}
+
+fn shard(text: &str) -> Result<(u64, u64), &'static str> {
+    let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    let valid = numbers.filter(|&(index, count): &(u64, u64)| count > 0 && index <= count);
+    valid.map(|(index, count)| (index % count, count)).ok_or("expected I/N with I at most N, such as 1/8")
+}
+
+pub(crate) fn run(mut args: Args) -> Result<Status> {
+    let (target, known) = (args.target.target(), args.gate.known()?);
+    let llc_timeout = if args.patient { args.check.timeout } else { args.check.timeout.min(LLC_TIMEOUT) };
+    let pipeline = pipeline(&args.pipeline, &target, args.programs.ops.as_slice(), llc_timeout)?;
+    if !args.patient {
+        args.check.timeout = args.check.timeout.min(SEARCH_TIMEOUT);
+    }
+    let checker = args.check.checker()?;
+    let mut campaign = Campaign::new(&pipeline, &checker, args.programs.generator(target)?);
+    (campaign.seed, campaign.count, campaign.time, campaign.shard) =
+        (args.programs.seed, args.count, args.time, args.shard);
+    campaign.corpus = args.corpus.as_deref().map(corpus).transpose()?.unwrap_or_default();
+
+    let (line, start) = (ProgressBar::new_spinner(), Instant::now());
+    let (mut shown, mut total, mut faults) = (start, 0, 0);
+    let result = campaign.run(&args.out, |event| match event {
+        Event::Progress { counts, findings, checked } => {
+            total = checked;
+            if shown.elapsed() > Duration::from_millis(100) {
+                shown = Instant::now();
+                let rate = checked as f64 / start.elapsed().as_secs_f64();
+                line.set_message(format!("{} programs, {rate:.0}/s, {findings} findings: {counts}", counts.total()));
+            }
+        }
+        Event::Found(finding) if !known.has_finding(&finding.id) => {
+            let seconds = start.elapsed().as_secs_f64();
+            line.suspend(|| output::note(format_args!("{seconds:6.1} s  {}", plain(&finding.title))));
+        }
+        Event::Fault(source, why) => {
+            faults += 1;
+            line.suspend(|| output::error(&anyhow::anyhow!("{why}, on this function:\n{source}")));
+        }
+        _ => {}
+    });
+    line.finish_and_clear();
+    let status = report::show(&result?, &known, args.json, args.gate.require_proved);
+    let seconds = start.elapsed().as_secs_f64();
+    output::note(format_args!("{total} checked in {seconds:.1} s, {:.0} a second", total as f64 / seconds));
+    Ok(if faults > 0 && status != Status::Miscompile { Status::Error } else { status })
+}
+
+/// Unless told otherwise, it stops before selection where the selected code would not be modelled.
+pub(super) fn pipeline(options: &PipelineOptions, target: &Target, ops: &[Op], timeout: Duration) -> Result<Pipeline> {
+    let is_generic_only = |op: &Op| matches!(op, Op::Load | Op::ZExtLoad | Op::SExtLoad | Op::Store | Op::Phi);
+    let pipeline = options.pipeline(timeout)?;
+    let selects = options.passes.is_some() || target.arch() == Arch::Amdgpu && !ops.iter().any(is_generic_only);
+    Ok(if selects { pipeline } else { pipeline.prefix(Pipeline::DEFAULT_PASSES.len() - 1) })
+}
+
+fn corpus(folder: &Path) -> Result<Vec<Function>> {
+    let mut functions = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|extension| extension == "mir") && path.is_file() {
+            // Test suites hold files that are invalid on purpose.
+            match Source::read(&path).and_then(|file| file.module(&Target::default())) {
+                Ok(module) => functions.extend(module.functions),
+                Err(error) => output::note(format_args!("skipped {}", error.to_string().lines().next().unwrap_or(""))),
+            }
+        }
+    }
+    ensure!(!functions.is_empty(), "there is no function in a .mir file under {}", folder.display());
+    Ok(functions)
+}

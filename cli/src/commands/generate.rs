@@ -1,0 +1,74 @@
+//! `mirtv generate`: random programs, as MIR.
+
+use anyhow::Result;
+use mirtv_hunt::{Generator, Ops, Types};
+use mirtv_ir::{Module, Target};
+
+use crate::options::TargetOptions;
+use crate::output;
+use crate::results::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  mirtv generate --seed 1 --count 100 --ops shift,G_UNMERGE_VALUES > before.mir
+  mirtv generate --count 100 --triple aarch64 --ops all,-divide";
+
+/// Print random well-typed functions as MIR
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// How many functions
+    #[arg(long, value_name = "N", default_value = "1")]
+    count: u64,
+    /// The most instructions to choose for a function; those that supply operands come on top
+    #[arg(long, value_name = "N", default_value = "5", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    size: u16,
+    #[command(flatten)]
+    programs: ProgramOptions,
+    #[command(flatten)]
+    target: TargetOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Programs")]
+pub(super) struct ProgramOptions {
+    /// The same seed gives the same functions
+    #[arg(long, value_name = "N", default_value = "0")]
+    pub seed: u64,
+    /// Opcodes and groups, such as core or shift,G_ADD; -NAME takes away. --help lists the groups
+    #[arg(long, value_name = "LIST", default_value = "default", allow_hyphen_values = true, long_help = groups())]
+    pub ops: Ops,
+    /// common (s16, s32, s64, s128 and vectors of them), scalar (s8 to s64) or all
+    #[arg(long, value_name = "SET", default_value = "all")]
+    types: Types,
+}
+
+impl ProgramOptions {
+    pub(super) fn generator(&self, target: Target) -> Result<Generator> {
+        Ok(Generator::new(target)?.with_ops(self.ops.clone()).with_types(self.types))
+    }
+}
+
+fn groups() -> String {
+    let members = |name, ops: Ops| match name {
+        "moves" => "shift, merge, shuffle and extract".to_owned(),
+        "core" => "moves, extend, logic, sum, compare and undef".to_owned(),
+        "default" => "all but memory and branch".to_owned(),
+        "all" => "every group".to_owned(),
+        _ => ops.as_slice().iter().map(|op| op.name()).collect::<Vec<_>>().join(" "),
+    };
+    let rows: String = Ops::groups().map(|(name, ops)| format!("\n  {name:10} {}", members(name, ops))).collect();
+    format!("Opcodes and groups, such as core or shift,G_ADD; -NAME takes away. The groups:{rows}")
+}
+
+pub(crate) fn run(args: Args) -> Result<Status> {
+    let target = args.target.target();
+    let generator = args.programs.generator(target.clone())?.with_size(args.size.into());
+    let functions = (0..args.count).map(|index| generator.seeded(args.programs.seed, index));
+    if target == Target::default() {
+        functions.for_each(output::print);
+    } else {
+        output::print(Module::stating_target(functions.collect()));
+    }
+    Ok(Status::Success)
+}

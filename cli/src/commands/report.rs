@@ -1,0 +1,117 @@
+//! `mirtv report`: the findings of campaigns, merged.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use mirtv_hunt::campaign::{Entry, Report};
+use mirtv_hunt::finding::{Difference, Finding, Line};
+use mirtv_hunt::known::Known;
+use serde_json::{Map, Value, json};
+
+use crate::options::GateOptions;
+use crate::output::{self, BAD, OPEN, plain};
+use crate::results::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  mirtv report findings
+  mirtv report shard-* --html report.html";
+
+/// Merge the folders of campaigns, and list each finding once
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Folders that `mirtv fuzz --out` wrote
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// Also write one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Print one JSON object for each finding
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    gate: GateOptions,
+}
+
+pub(crate) fn run(args: Args) -> Result<Status> {
+    let known = args.gate.known()?;
+    let report = Report::read(&args.folders)?;
+    if let Some(path) = &args.html {
+        fs::write(path, report.html()).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(show(&report, &known, args.json, args.gate.require_proved))
+}
+
+/// Lists the findings that are not known, and gives the exit status.
+pub(super) fn show(report: &Report, known: &Known, json: bool, require_proved: bool) -> Status {
+    let new: Vec<&Entry> = report.entries.iter().filter(|entry| !known.has_finding(&entry.finding.id)).collect();
+    for Entry { finding, reproducer, hits, .. } in &new {
+        let path = reproducer.display().to_string();
+        if json {
+            let mut object = self::json(finding, &path);
+            (object["reproducer"], object["programs"]) = (path.into(), (*hits).into());
+            output::println(object);
+        } else {
+            output::println(format_args!("{}\n  {}\n", heading(finding, *hits), plain(&path)));
+        }
+    }
+    let (counts, silenced) = (&report.counts, report.entries.len() - new.len());
+    output::note(format_args!(
+        "{} programs: {counts}; {:.1}% useful\n{} finding{}{}",
+        counts.total(),
+        counts.percent(counts.decided()),
+        new.len(),
+        if new.len() == 1 { "" } else { "s" },
+        if silenced > 0 { format!(", and {silenced} known") } else { String::new() },
+    ));
+    if new.iter().any(|entry| entry.finding.is_miscompile()) {
+        Status::Miscompile
+    } else if counts.decided() == 0 || require_proved && counts.decided() < counts.total() {
+        Status::NotProved
+    } else {
+        Status::Success
+    }
+}
+
+/// The keys that `check` prints for a function, and what names the cause.
+pub(super) fn json(finding: &Finding, file: &str) -> Value {
+    let verdict = if finding.is_miscompile() { "miscompile" } else { "failed" };
+    let mut object = json!({"file": file, "function": finding.function, "verdict": verdict, "kind": finding.kind});
+    if finding.is_miscompile() {
+        let by_place = |field: fn(&Difference) -> Option<&String>| {
+            let entries = finding.differences.iter().filter_map(|it| Some((it.place.clone(), json!(field(it)?))));
+            Value::from(Map::from_iter(entries))
+        };
+        object["input"] = Map::from_iter(finding.input.iter().map(|(name, value)| (name.clone(), json!(value)))).into();
+        object["expected"] = by_place(|it| Some(&it.expected));
+        object["got"] = by_place(|it| Some(&it.got));
+        object["wrong_bits"] = by_place(|it| it.wrong_bits.as_ref());
+    }
+    for (key, text) in [("reason", &finding.reason), ("pass", &finding.pass), ("rule", &finding.rule)] {
+        text.iter().for_each(|text| object[key] = json!(text));
+    }
+    (object["id"], object["title"]) = (json!(finding.id), json!(finding.title));
+    object
+}
+
+/// The kind and title, then the identifier and the failing input.
+pub(super) fn heading(finding: &Finding, hits: u64) -> String {
+    let style = if finding.is_miscompile() { BAD } else { OPEN };
+    let rule = finding.rule.as_ref().map_or(String::new(), |rule| format!(", by rule {}", plain(rule)));
+    let facts: String = finding.facts().iter().map(|fact| format!("\n  {}", plain(fact))).collect();
+    let (kind, title, id) = (plain(&finding.kind), plain(&finding.title), plain(&finding.id));
+    format!(
+        "{style}{kind}{style:#}: {title}{rule}\n  {id}, seen {hits} time{}{facts}",
+        if hits == 1 { "" } else { "s" }
+    )
+}
+
+/// Both functions, with each result beside its instruction.
+pub(super) fn listings(finding: &Finding) -> String {
+    let sides = [("before", &finding.source), ("after", &finding.target)].into_iter().filter(|side| !side.1.is_empty());
+    let indented =
+        |lines: &[Line]| Line::table(lines).lines().map(|line| format!("    {}\n", plain(line))).collect::<String>();
+    sides.map(|(label, lines)| format!("\n  {label}:\n{}", indented(lines))).collect()
+}

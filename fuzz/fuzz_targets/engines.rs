@@ -1,0 +1,6 @@
+//! The checker's two engines agree, on right lowerings and on changed ones.
+#![no_main]
+
+use mirtv_hunt::Fuzzer;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| Fuzzer::fuzz_target(Fuzzer::engines, bytes));

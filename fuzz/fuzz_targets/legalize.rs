@@ -1,0 +1,6 @@
+//! Lowers a random program with the built-in passes, and proves the result. `MIRTV_OPS` picks the opcodes.
+#![no_main]
+
+use mirtv_hunt::Fuzzer;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| Fuzzer::fuzz_target(Fuzzer::legalize, bytes));

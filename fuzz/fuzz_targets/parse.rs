@@ -1,0 +1,6 @@
+//! The parser never panics, and reads back what it prints.
+#![no_main]
+
+use mirtv_hunt::Fuzzer;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| Fuzzer::fuzz_target(Fuzzer::parse, bytes));

@@ -1,0 +1,175 @@
+//! Every case of an opcode: its types, amount types, flags, banks and special operands, each lowered and checked.
+
+pub(crate) mod cases;
+
+use std::time::Duration;
+
+use mirtv_ir::{Function, Op, Target, Type};
+use mirtv_llvm::Lowered;
+use mirtv_proofs::{Checker, Verdict};
+use rayon::prelude::*;
+
+use crate::pipeline::{self, Checked, Outcome, Pipeline};
+use crate::{Error, Generator, Ops, Types};
+
+/// Time limits for the first tries at a case. Most need a millisecond, so hard ones wait until the easy are done.
+const FIRST_TRIES: [Duration; 2] = [Duration::from_millis(40), Duration::from_millis(500)];
+/// After this many of an opcode's cases have run out of the second and of the full time limit, the others, which are
+/// larger, do not get that limit.
+const PATIENCE: [usize; 2] = [8, 1];
+/// Functions for one `llc` process. A crash costs another run of those before it.
+const BATCH: usize = 200;
+
+/// Enumerates and checks the cases of an opcode.
+///
+/// ```
+/// use mirtv_hunt::{Prover, Types, pipeline::Pipeline};
+/// use mirtv_ir::{Op, Target};
+/// use mirtv_proofs::{Checker, Options};
+///
+/// let (pipeline, checker) = (Pipeline::built_in(&Pipeline::DEFAULT_PASSES)?, Checker::new(Options::default()));
+/// let prover = Prover::new(&pipeline, &checker, [Target::amdgpu("fiji")])?.with_types(Types::Scalar);
+/// assert!(prover.opcode(Op::Xor)?.iter().all(|case| !case.checked.outcome.is_miscompile()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Prover<'a> {
+    pipeline: &'a Pipeline,
+    checker: &'a Checker,
+    first_tries: Vec<Checker>,
+    /// One for each target.
+    generators: Vec<Generator>,
+    limit: usize,
+    is_patient: bool,
+}
+
+/// One function, and what became of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Case {
+    /// The type of the main operand. `None` for a sequence of instructions.
+    pub ty: Option<Type>,
+    pub source: Function,
+    /// Without blame, which [`Triage`](crate::Triage) finds once for each cause.
+    pub checked: Checked,
+    /// The built-in rules that fired.
+    pub rules: Vec<&'static str>,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(
+        pipeline: &'a Pipeline,
+        checker: &'a Checker,
+        targets: impl IntoIterator<Item = Target>,
+    ) -> Result<Prover<'a>, Error> {
+        let shorter = FIRST_TRIES.into_iter().filter(|limit| *limit < checker.options().timeout);
+        let first_tries = shorter.map(|limit| with_timeout(checker, limit)).collect();
+        let generators = targets.into_iter().map(Generator::new).collect::<Result<_, _>>()?;
+        Ok(Prover { pipeline, checker, first_tries, generators, limit: 32, is_patient: false })
+    }
+
+    pub fn with_types(mut self, types: Types) -> Self {
+        self.generators.iter_mut().for_each(|generator| generator.types = types);
+        self
+    }
+
+    /// The most cases for each type on each target, 32 unless set. The plainest come first.
+    pub fn with_limit(self, limit: usize) -> Self {
+        Prover { limit, ..self }
+    }
+
+    /// Gives each case the checker's whole time limit, however many smaller ones have run out of it.
+    pub fn patient(self) -> Self {
+        Prover { is_patient: true, ..self }
+    }
+
+    /// The cases of `op`, by type. Phis have no case of one instruction, so theirs are generated.
+    pub fn opcode(&self, op: Op) -> Result<Vec<Case>, Error> {
+        let only: Ops = op.name().parse()?;
+        if only.contains(Op::Phi) {
+            return self.sequences(&only, 16 * self.limit.min(256));
+        }
+        let mut sources = Vec::new();
+        for ty in self.generators.first().map_or(Vec::new(), |generator| generator.types.grid()) {
+            for (generator, salt) in self.generators.iter().zip(0..) {
+                sources.extend(cases::cases(generator, op, ty, self.limit, salt).into_iter().map(|it| (Some(ty), it)));
+            }
+        }
+        self.check(op.name(), sources)
+    }
+
+    /// Generated programs, `count` for each target. They reach the rules that match several instructions.
+    pub fn sequences(&self, ops: &Ops, count: usize) -> Result<Vec<Case>, Error> {
+        let mut sources = Vec::new();
+        for (generator, seed) in self.generators.iter().zip(0..) {
+            let generator = Generator { idiom_odds: 2, ..generator.clone().with_ops(ops.clone()).with_size(3) };
+            sources.extend((0..count as u64).map(|index| (None, generator.seeded(seed, index))));
+        }
+        self.check("sequence", sources)
+    }
+
+    fn check(&self, prefix: &str, sources: Vec<(Option<Type>, Function)>) -> Result<Vec<Case>, Error> {
+        let (types, mut sources): (Vec<_>, Vec<_>) = sources.into_iter().unzip();
+        for (index, source) in sources.iter_mut().enumerate() {
+            source.name = format!("{}_{index}", prefix.to_lowercase());
+        }
+        let lowered = self.lower(&sources)?;
+        let case = |((ty, source), (lowered, rules)): ((_, Function), (Lowered, _))| {
+            let outcome = match &lowered {
+                Ok(target) => verdict(self.first_tries.first().unwrap_or(self.checker), &source, target)?,
+                Err(why) => Outcome::Failed(why.clone()),
+            };
+            Ok(Case { ty, source, checked: Checked::new(outcome, lowered.ok()), rules })
+        };
+        let all = types.into_par_iter().zip(sources).zip(lowered).with_max_len(4);
+        let mut cases = all.map(case).collect::<Result<Vec<Case>, Error>>()?;
+        let later = self.first_tries.iter().chain([self.checker]).skip(1);
+        for (checker, patience) in later.zip(PATIENCE) {
+            retry(&mut cases, checker, if self.is_patient { usize::MAX } else { patience })?;
+        }
+        Ok(cases)
+    }
+
+    fn lower(&self, sources: &[Function]) -> Result<Vec<(Lowered, Vec<&'static str>)>, Error> {
+        if self.pipeline.llc().is_some() {
+            let batches = sources.par_chunks(BATCH).map(|batch| self.pipeline.lower(None, batch));
+            let batches = batches.collect::<Result<Vec<_>, _>>()?;
+            return Ok(batches.into_iter().flatten().map(|lowered| (lowered, Vec::new())).collect());
+        }
+        let explain = |source| {
+            let (lowered, fired) = self.pipeline.explain(source)?;
+            let mut rules: Vec<_> = fired.iter().flatten().map(|fired| fired.rule).collect();
+            rules.sort_unstable();
+            rules.dedup();
+            Ok((lowered, rules))
+        };
+        sources.par_iter().map(explain).collect()
+    }
+}
+
+/// Checks the undecided cases again, smallest first, until `patience` of them have run out of time again.
+fn retry(cases: &mut [Case], checker: &Checker, patience: usize) -> Result<(), Error> {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    let is_unknown = |case: &Case| matches!(case.checked.outcome, Outcome::Verdict(Verdict::Unknown(_)));
+    let mut open: Vec<&mut Case> = cases.iter_mut().filter(|case| is_unknown(case)).collect();
+    open.sort_by_key(|case| case.ty.map_or((0, case.source.regs.len() as u32), |ty| (ty.element_bits(), ty.lanes())));
+    let misses = AtomicUsize::new(0);
+    open.into_iter().par_bridge().try_for_each(|case| {
+        if let Some(target) = case.checked.target.as_ref().filter(|_| misses.load(Relaxed) < patience) {
+            case.checked.outcome = verdict(checker, &case.source, target)?;
+            misses.fetch_add(usize::from(is_unknown(case)), Relaxed);
+        }
+        Ok(())
+    })
+}
+
+fn verdict(checker: &Checker, source: &Function, target: &Function) -> Result<Outcome, Error> {
+    let internal = |error| pipeline::Error::Internal { function: format!("{}\n{source}", source.name), error };
+    Ok(Outcome::Verdict(checker.check(source, target).map_err(internal)?))
+}
+
+/// A checker like `checker`, with at most `limit` for each function.
+pub(crate) fn with_timeout(checker: &Checker, limit: Duration) -> Checker {
+    let mut options = checker.options().clone();
+    options.timeout = options.timeout.min(limit);
+    Checker::new(options)
+}

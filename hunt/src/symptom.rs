@@ -1,0 +1,107 @@
+//! What is wrong with a function's lowering, in terms that stay the same while the function is reduced.
+
+use mirtv_ir::{Flags, Function};
+use mirtv_llvm::Lowered;
+use mirtv_proofs::{Checker, Counterexample, Kind, Verdict};
+
+use crate::Error;
+use crate::pipeline::Pipeline;
+
+pub(crate) const POISON_FLAGS: Flags = Flags::NUW
+    .union(Flags::NSW)
+    .union(Flags::EXACT)
+    .union(Flags::DISJOINT)
+    .union(Flags::NNEG)
+    .union(Flags::SAMESIGN)
+    .union(Flags::NUSW)
+    .union(Flags::INBOUNDS);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Symptom {
+    /// A miscompile that remains when the output's poison flags are dropped.
+    Wrong(Kind),
+    /// One that does not.
+    Flag,
+    /// The message of a crash, without its numbers.
+    Crash(String),
+    Hang,
+    /// The message with which a pipeline gave up, without its numbers and operands.
+    Refusal(String),
+}
+
+impl Symptom {
+    pub(crate) fn of_failure(why: &str) -> Symptom {
+        let gist = |text: &str| {
+            let text = text.split(['%', '`']).next().unwrap_or(text);
+            text.chars()
+                .filter(|letter| !letter.is_ascii_digit())
+                .collect::<String>()
+                .trim_end_matches([' ', ':'])
+                .to_owned()
+        };
+        match why.strip_prefix("llc crashed with ") {
+            // Which signal ends a process that has corrupted its memory is a matter of luck.
+            Some(rest) => Symptom::Crash(gist(rest.split_once("): ").map_or(rest, |(_, place)| place))),
+            None if why.starts_with("llc hung") => Symptom::Hang,
+            None => Symptom::Refusal(gist(why)),
+        }
+    }
+}
+
+/// A pipeline and a checker, as a test of functions from one file.
+#[derive(Clone, Copy)]
+pub(crate) struct Judge<'a> {
+    pub(crate) pipeline: &'a Pipeline,
+    pub(crate) checker: &'a Checker,
+    pub(crate) ir: Option<&'a str>,
+}
+
+impl Judge<'_> {
+    pub(crate) fn lower(&self, source: &Function) -> Result<Lowered, Error> {
+        Ok(self.pipeline.lower(self.ir, std::slice::from_ref(source))?.remove(0))
+    }
+
+    /// Wrong flags are common, so the output is judged without them first: they must not hide a wrong value.
+    pub(crate) fn symptom(&self, source: &Function, lowered: &Lowered) -> Option<Symptom> {
+        let target = match lowered {
+            Ok(target) => target,
+            Err(why) => return Some(Symptom::of_failure(why)),
+        };
+        let wrong = self.refute(source, &without_flags(target)).map(|example| Symptom::Wrong(example.kind));
+        wrong.or_else(|| (has_flags(target) && self.refute(source, target).is_some()).then_some(Symptom::Flag))
+    }
+
+    /// The same as comparing with [`Judge::symptom`], in fewer checks.
+    pub(crate) fn shows(&self, symptom: &Symptom, source: &Function, lowered: &Lowered) -> bool {
+        match (symptom, lowered) {
+            (_, Err(why)) => Symptom::of_failure(why) == *symptom,
+            (Symptom::Wrong(kind), Ok(target)) => {
+                self.refute(source, &without_flags(target)).is_some_and(|example| example.kind == *kind)
+            }
+            (Symptom::Flag, Ok(target)) => {
+                has_flags(target)
+                    && self.refute(source, target).is_some()
+                    && self.refute(source, &without_flags(target)).is_none()
+            }
+            _ => false,
+        }
+    }
+
+    /// A check that ends in an internal error refutes nothing.
+    pub(crate) fn refute(&self, source: &Function, target: &Function) -> Option<Box<Counterexample>> {
+        match self.checker.check(source, target) {
+            Ok(Verdict::Miscompile(example)) => Some(example),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn has_flags(function: &Function) -> bool {
+    function.insts().any(|inst| inst.flags.intersects(POISON_FLAGS))
+}
+
+pub(crate) fn without_flags(function: &Function) -> Function {
+    let mut function = function.clone();
+    function.blocks.iter_mut().flat_map(|block| &mut block.insts).for_each(|inst| inst.flags -= POISON_FLAGS);
+    function
+}

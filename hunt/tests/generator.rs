@@ -1,0 +1,84 @@
+//! The generator's programs are valid, varied and wholly observed.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use mirtv_hunt::pipeline::Pipeline;
+use mirtv_hunt::{Generator, Ops, Types};
+use mirtv_ir::{Function, Op, RegOperand, Target, verify};
+use mirtv_llvm::Llc;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const TRIPLES: [&str; 6] = ["amdgcn", "aarch64", "riscv32", "riscv64", "x86_64", "i386"];
+
+fn generator(triple: &str, ops: &str) -> Generator {
+    let target = Target { triple: Some(triple.into()), ..Target::default() };
+    Generator::new(target).unwrap().with_ops(ops.parse().unwrap())
+}
+
+fn programs(generator: &Generator, count: u64) -> Vec<Function> {
+    (0..count).map(|index| generator.seeded(7, index)).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_bytes_give_a_valid_program(
+        bytes in prop::collection::vec(any::<u8>(), 0..300),
+        triple in prop::sample::select(&TRIPLES[..]),
+        group in prop::sample::select(Ops::groups().map(|(name, _)| name).collect::<Vec<_>>()),
+        types in prop::sample::select(&[Types::Common, Types::Scalar, Types::All][..]),
+    ) {
+        let program = generator(triple, group).with_types(types).decode(&bytes);
+        prop_assert_eq!(verify(&program), Ok(()), "{}", program);
+    }
+}
+
+#[test]
+fn no_instruction_is_dead() {
+    for program in programs(&generator("amdgcn", "all"), 3000) {
+        let read: BTreeSet<_> = program.insts().flat_map(|inst| inst.reads()).filter_map(RegOperand::vreg).collect();
+        let mut defined = program.insts().flat_map(|inst| &inst.defs).filter_map(RegOperand::vreg);
+        assert!(defined.all(|vreg| read.contains(&vreg)), "{program}");
+    }
+}
+
+#[test]
+fn every_opcode_appears() {
+    let programs = programs(&generator("amdgcn", "all"), 3000);
+    let seen: BTreeSet<Op> = programs.iter().flat_map(Function::insts).filter_map(|inst| inst.op()).collect();
+    let all: Ops = "all".parse().unwrap();
+    assert_eq!(all.as_slice().iter().find(|op| !seen.contains(op)), None);
+}
+
+#[test]
+fn a_subset_adds_only_what_carries_values() {
+    use Op::*;
+    let carriers = [Copy, Constant, Trunc, ZExt, MergeValues, UnmergeValues, BuildVector];
+    for program in programs(&generator("amdgcn", "G_ROTL,sub"), 500) {
+        let is_allowed = |op: Op| op == RotL || op == Sub || carriers.contains(&op);
+        assert!(program.insts().filter_map(|inst| inst.op()).all(is_allowed), "{program}");
+    }
+}
+
+#[test]
+fn a_list_of_opcodes_that_means_nothing_is_refused() {
+    for list in ["", "G_FADD", "shifts", "shl,-shift", "G_CONSTANT"] {
+        assert!(list.parse::<Ops>().is_err(), "{list}");
+    }
+}
+
+#[test]
+fn llc_accepts_the_programs() {
+    let Ok(llc) = Llc::new("llc-22") else { return eprintln!("skipped: llc-22 is not installed") };
+    let llc = llc.with_args(["-verify-machineinstrs".to_owned()]).with_timeout(Duration::from_secs(60));
+    let pipeline = Pipeline::with_llc(llc, &["none"]);
+    for triple in TRIPLES {
+        let programs = programs(&generator(triple, "all"), 400);
+        for (program, lowered) in programs.iter().zip(pipeline.lower(None, &programs).unwrap()) {
+            assert_eq!(lowered.err(), None, "{triple}\n{program}");
+        }
+    }
+}
