@@ -22,6 +22,7 @@ TARGET = ["-mtriple=amdgcn-mesa-mesa3d", "-mcpu=gfx900"]
 # What generated programs are made of: the opcodes of the reference files.
 OPS = "moves,extend,logic"
 USUAL_SIZE = 8
+CORES = sorted(os.sched_getaffinity(0))
 
 Command = list[str | Path]
 
@@ -48,7 +49,7 @@ class Bench:
         row("mirtv check", ours, ours)
         if shutil.which(self.args.llc):
             row("llc, lowering only", measure(self.llc(before, passes, Path(os.devnull)), self.args.repeat), ours)
-        if len(os.sched_getaffinity(0)) > 1:
+        if len(CORES) > 1:
             row("mirtv check, two cores", measure(self.check(before, after, jobs=2), self.args.repeat, cores=2), ours)
         if "solvers" in self.args.parts:
             queries = self.scratch / f"queries-{after.stem}"
@@ -123,10 +124,11 @@ def measure(command: Command, repeat: int = 1, cores: int = 1) -> Measure:
 
 
 def run_once(command: Command, cores: int) -> Measure:
-    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    # The child inherits these cores.
+    os.sched_setaffinity(0, CORES[:cores])
     with tempfile.TemporaryFile("w+") as out:
         start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=out, preexec_fn=lambda: os.sched_setaffinity(0, allowed))
+        child = subprocess.Popen(command, stdout=out)
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
