@@ -8,10 +8,11 @@ use indicatif::ProgressBar;
 use mirtv_hunt::campaign::{Campaign, Event};
 use mirtv_hunt::pipeline::Pipeline;
 use mirtv_ir::{Arch, Function, Op, Target};
+use mirtv_llvm::Llc;
 
 use super::generate::ProgramOptions;
 use super::report;
-use crate::input::Source;
+use crate::input::{self, Source};
 use crate::options::{self, CheckOptions, GateOptions, PipelineOptions, TargetOptions};
 use crate::output::{self, plain};
 use crate::results::Status;
@@ -44,7 +45,7 @@ pub(crate) struct Args {
     /// Take one of N parts of the programs; I counts from 0 or from 1, as N/N is 0/N
     #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = shard)]
     shard: (u64, u64),
-    /// Also mutate the functions of the .mir files under this folder
+    /// Also mutate the functions of the .mir files under this folder, and with --llc of the .ll files
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
     /// Give each program all of --timeout, not just 0.1 s for its proof and 2 s for llc
@@ -82,7 +83,8 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
     let mut campaign = Campaign::new(&pipeline, &checker, args.programs.generator(target)?);
     (campaign.seed, campaign.count, campaign.time, campaign.shard) =
         (args.programs.seed, args.count, args.time, args.shard);
-    campaign.corpus = args.corpus.as_deref().map(corpus).transpose()?.unwrap_or_default();
+    campaign.corpus =
+        args.corpus.as_deref().map(|folder| corpus(folder, pipeline.llc())).transpose()?.unwrap_or_default();
 
     let (line, start) = (ProgressBar::new_spinner(), Instant::now());
     let (mut shown, mut total, mut faults) = (start, 0, 0);
@@ -120,18 +122,15 @@ pub(super) fn pipeline(options: &PipelineOptions, target: &Target, ops: &[Op], t
     Ok(if selects { pipeline } else { pipeline.prefix(Pipeline::DEFAULT_PASSES.len() - 1) })
 }
 
-fn corpus(folder: &Path) -> Result<Vec<Function>> {
+fn corpus(folder: &Path, llc: Option<&Llc>) -> Result<Vec<Function>> {
     let mut functions = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-        let path = entry?.into_path();
-        if path.extension().is_some_and(|extension| extension == "mir") && path.is_file() {
-            // Test suites hold files that are invalid on purpose.
-            match Source::read(&path).and_then(|file| file.module(&Target::default())) {
-                Ok(module) => functions.extend(module.functions),
-                Err(error) => output::note(format_args!("skipped {}", error.to_string().lines().next().unwrap_or(""))),
-            }
+    for path in input::files(&[folder.to_owned()])? {
+        // Test suites hold files that are invalid on purpose.
+        match Source::read(&path).and_then(|file| file.module_or_ir(&Target::default(), llc)) {
+            Ok(module) => functions.extend(module.functions),
+            Err(error) => output::note(format_args!("skipped {}", format!("{error:#}").lines().next().unwrap_or(""))),
         }
     }
-    ensure!(!functions.is_empty(), "there is no function in a .mir file under {}", folder.display());
+    ensure!(!functions.is_empty(), "there is no readable function under {}", folder.display());
     Ok(functions)
 }

@@ -1,6 +1,7 @@
 //! A function's body: labels, block headers and instructions, a line at a time.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::scan::Scanner;
 use crate::{Block, BlockId, Error, Flags, Function, Inst, Name, Opcode, Operand, RegFlags, RegInfo, VReg, limits};
@@ -110,6 +111,8 @@ impl Body {
         }
         let mut defs = Vec::new();
         if starts_register(scanner) {
+            // A vector's spare room would be half of a large file's memory.
+            defs.reserve_exact(1);
             list(scanner, |scanner| self.register(scanner).map(|def| defs.push(def)))?;
             scanner.expect("=")?;
         }
@@ -120,7 +123,10 @@ impl Body {
         }
         let mut inst = Inst { flags, defs, ..Inst::new(opcode(scanner)?, [], []) };
         if !scanner.rest().starts_with("::") && !scanner.rest().starts_with('{') {
-            list(scanner, |scanner| self.operand(scanner).map(|operand| inst.operands.push(operand)))?;
+            let mut operands = SmallVec::<[Operand; 8]>::new();
+            list(scanner, |scanner| self.operand(scanner).map(|operand| operands.push(operand)))?;
+            inst.operands.reserve_exact(operands.len());
+            inst.operands.extend(operands);
         }
         if scanner.eat("::") {
             let target = &self.function.target;

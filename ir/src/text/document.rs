@@ -54,6 +54,8 @@ pub(super) fn read(document: &Document, target: impl Fn(&str) -> Target) -> Resu
         }
     }
     body.function.stack.sort_by_key(|object| !object.fixed);
+    body.function.regs.shrink_to_fit();
+    body.function.blocks.iter_mut().for_each(|block| block.insts.shrink_to_fit());
     Ok(Some(body.function))
 }
 
