@@ -1,0 +1,162 @@
+//! Sums, products, quotients, comparisons and reductions.
+
+use mirtv_ir::{Flags, Op, Operand};
+
+use super::moves::single;
+use crate::machine::Step;
+use crate::value::either;
+use crate::{Prim, Result, Side, Value, Word, unsupported};
+
+pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
+    use Op::*;
+    let (bits, name) = (step.result_bits(), op.name());
+    let (signed, subtract) = (name.starts_with("G_S"), name.contains("SUB"));
+    Some(match op {
+        Add | Sub => step.lanewise(|step, [a, b]| Ok([add_or_sub(step, a, b, subtract)])),
+        Mul => step.compute(|step, [a, b]| {
+            step.promise(Flags::NUW, || !a.wide_mul(b, false).fits(bits, false));
+            step.promise(Flags::NSW, || !a.wide_mul(b, true).fits(bits, true));
+            a * b
+        }),
+        UMulH | SMulH => step.compute(|_, [a, b]| a.mul_high(b, signed)),
+        UDiv | SDiv => step.lanewise(|step, [a, b]| {
+            let [quotient, remainder] = divide(step, a, b, signed);
+            step.promise(Flags::EXACT, || remainder.any());
+            Ok([quotient.into()])
+        }),
+        URem | SRem => step.lanewise(|step, [a, b]| Ok([divide(step, a, b, signed)[1].into()])),
+        UDivRem | SDivRem => step.lanewise(|step, [a, b]| Ok(divide(step, a, b, signed).map(Value::from))),
+        UAddO | SAddO | USubO | SSubO => {
+            with_overflow(step, |step, [a, b]| Ok(step.plain(a).add_or_sub(step.plain(b), None, subtract, signed)))
+        }
+        UAddE | SAddE | USubE | SSubE => with_overflow(step, |step, [a, b, carry]| {
+            let carry = step.truth_of(carry, step.arg_type(2)?.is_vector())?;
+            Ok(step.plain(a).add_or_sub(step.plain(b), Some(carry), subtract, signed))
+        }),
+        UMulO | SMulO => with_overflow(step, |step, values| {
+            let [a, b] = values.map(|value| step.plain(value));
+            Ok((a * b, !a.wide_mul(b, signed).fits(bits, signed)))
+        }),
+        UAddSat | SAddSat | USubSat | SSubSat => step.compute(|_, [a, b]| a.saturating(b, subtract, signed)),
+        TruncSSatS | TruncUSatU => step.compute(|_, [x]| x.saturate(bits, op == TruncSSatS)),
+        TruncSSatU => step.compute(|_, [x]| x.max(x.like(0), true).saturate(bits, false)),
+        UMulFix | SMulFix | UMulFixSat | SMulFixSat | UDivFix | SDivFix | UDivFixSat | SDivFixSat => {
+            fixed_point(step, name, signed)
+        }
+        UMin | SMin => step.compute(|_, [a, b]| a.min(b, signed)),
+        UMax | SMax => step.compute(|_, [a, b]| a.max(b, signed)),
+        Abs => step.compute(|_, [x]| x.abs()),
+        AbdU | AbdS => step.compute(|_, [a, b]| a.distance(b, op == AbdS)),
+        UAvgFloor | UAvgCeil | SAvgFloor | SAvgCeil => step.compute(|_, [a, b]| {
+            (a.resize(bits + 1, signed) + b.resize(bits + 1, signed) + u32::from(name.ends_with("CEIL"))).slice(1, bits)
+        }),
+        ICmp => step.lanewise(|step, values| {
+            let Operand::Pred(pred) = step.operand(0)? else { return unsupported("this predicate") };
+            let [a, b] = values.map(|value| step.plain(value));
+            step.promise(Flags::SAMESIGN, || a.sign() ^ b.sign());
+            Ok([step.boolean(a.compare(*pred, b), bits, step.result_type(0)?.is_vector())?.into()])
+        }),
+        UCmp | SCmp => step.compute(|_, [a, b]| b.less(a, signed).zext(bits) - a.less(b, signed).zext(bits)),
+        ReduceAdd => reduce(step, |a, b| a + b),
+        ReduceMul => reduce(step, |a, b| a * b),
+        ReduceAnd => reduce(step, |a, b| a & b),
+        ReduceOr => reduce(step, |a, b| a | b),
+        ReduceXor => reduce(step, |a, b| a ^ b),
+        ReduceUMin | ReduceSMin => reduce(step, |a, b| a.min(b, op == ReduceSMin)),
+        ReduceUMax | ReduceSMax => reduce(step, |a, b| a.max(b, op == ReduceSMax)),
+        AmdgpuSMed3 | AmdgpuUMed3 => step.compute(|_, [a, b, c]| a.median(b, c, op == AmdgpuSMed3)),
+        AmdgpuCvtPkI16I32 => single(step, |step| {
+            let halves = [step.arg(0)?, step.arg(1)?].map(|half| step.plain(half).saturate(16, true));
+            Ok(Word::concat(halves).into())
+        }),
+        AmdgpuMadU64U32 | AmdgpuMadI64I32 => with_overflow(step, |step, values| {
+            let [a, b, c] = values.map(|value| step.plain(value));
+            if (a.width(), c.width()) != (32, 64) {
+                return unsupported("these types");
+            }
+            Ok(crate::amdgpu::multiply_add(a, b, c, op == AmdgpuMadI64I32))
+        }),
+        // These promise that both operands are extended from 32 bits.
+        AmdgpuSMulU64U32 | AmdgpuSMulI64I32 => step.compute(|step, [a, b]| {
+            step.poison_if(!(a.fits(32, op == AmdgpuSMulI64I32) & b.fits(32, op == AmdgpuSMulI64I32)));
+            a * b
+        }),
+        _ => return None,
+    })
+}
+
+fn add_or_sub<'a>(step: &mut Step<'_, 'a>, a: Value<'a>, b: Value<'a>, subtract: bool) -> Value<'a> {
+    let combine = |a: Word<'a>, b: Word<'a>| if subtract { a - b } else { a + b };
+    // If the undef bits are all those from some bit up, the result's are the same, and nothing need be picked.
+    let undef = either(a.undef, b.undef).filter(|_| step.side() == Side::Source && !step.flag(Flags::NUW | Flags::NSW));
+    if let Some(known) = undef.and_then(Word::known)
+        && known.run_length(known.width() - known.count_ones().max(1)) == known.count_ones()
+        && known.bit(known.width() - 1)
+    {
+        return Value { undef, ..combine(step.unpoisoned(a).bits, step.unpoisoned(b).bits).into() };
+    }
+    let (a, b) = (step.plain(a), step.plain(b));
+    step.promise(Flags::NUW, || a.add_or_sub(b, None, subtract, false).1);
+    step.promise(Flags::NSW, || a.add_or_sub(b, None, subtract, true).1);
+    combine(a, b).into()
+}
+
+fn with_overflow<'m, 'a, const N: usize>(
+    step: &mut Step<'m, 'a>,
+    lane: impl Fn(&mut Step<'m, 'a>, [Value<'a>; N]) -> Result<(Word<'a>, Word<'a>)>,
+) -> Result<()> {
+    let flag = step.result_type(1)?;
+    step.lanewise(|step, values| {
+        let (result, overflow) = lane(step, values)?;
+        Ok([result.into(), step.boolean(overflow, flag.element_bits(), flag.is_vector())?.into()])
+    })
+}
+
+/// The quotient and the remainder.
+fn divide<'a>(step: &mut Step<'_, 'a>, dividend: Value<'a>, divisor: Value<'a>, signed: bool) -> [Word<'a>; 2] {
+    let b = step.plain(divisor);
+    step.poison_if(b.is(0));
+    step.poison_is_ub();
+    let a = step.plain(dividend);
+    if !signed {
+        return [a / b, a % b];
+    }
+    let is_min = a.eq(a.signed_min());
+    step.ub_if(b.eq(b.ones()) & dividend.has_poison().map_or(is_min, |poison| poison | is_min));
+    [a.binary(Prim::SDiv, b), a.binary(Prim::SRem, b)]
+}
+
+/// LLVM leaves the direction of rounding open, so each side may round either way. Overflow without saturation is
+/// undefined behaviour.
+fn fixed_point(step: &mut Step, name: &str, signed: bool) -> Result<()> {
+    let (scale, bits) = (step.imm(2)? as u32, step.result_bits());
+    let wide = 2 * bits + 2;
+    step.lanewise(|step, [a, b]| {
+        let b = step.plain(b).resize(wide, signed);
+        if name.contains("DIV") {
+            step.poison_if(b.is(0));
+            step.poison_is_ub();
+        }
+        let a = step.plain(a).resize(wide, signed);
+        let (floor, inexact) = if name.contains("DIV") {
+            let (quotient, remainder) = ((a << scale).binary(Prim::SDiv, b), (a << scale).binary(Prim::SRem, b));
+            (quotient - (remainder.any() & (a.sign() ^ b.sign())).zext(wide), remainder.any())
+        } else {
+            ((a * b).ashr(a.like(scale.into())), ((a * b) << (wide - scale)).any())
+        };
+        let rounded = floor + step.fill(inexact.like(0), Some(inexact)).zext(wide);
+        if !name.ends_with("SAT") {
+            step.ub_if(!rounded.fits(bits, signed));
+        }
+        Ok([rounded.saturate(bits, signed).into()])
+    })
+}
+
+/// A result wider than a lane has undef above it.
+fn reduce<'a>(step: &mut Step<'_, 'a>, combine: impl Fn(Word<'a>, Word<'a>) -> Word<'a>) -> Result<()> {
+    single(step, |step| {
+        let lanes: Vec<Word> = step.arg_lanes(0)?.into_iter().map(|lane| step.plain(lane)).collect();
+        let total = lanes[1..].iter().fold(lanes[0], |total, &lane| combine(total, lane));
+        Ok(step.any_resize(total.into(), step.result_bits()))
+    })
+}

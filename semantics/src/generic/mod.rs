@@ -1,0 +1,105 @@
+//! The meanings of generic opcodes, a file for each family.
+
+mod arithmetic;
+mod bitwise;
+mod memory;
+mod moves;
+mod pointers;
+mod targets;
+
+use mirtv_ir::{Op, RegOperand, Type};
+use smallvec::SmallVec;
+pub(crate) use targets::execute as execute_target_specific;
+
+use crate::machine::Step;
+use crate::{Result, Unsupported, Value, Word, unsupported};
+
+pub(crate) fn execute(step: &mut Step, op: Op) -> Result<()> {
+    check_untyped(step, op)?;
+    // Each family says whether the opcode is one of its own.
+    let families = [moves::execute, bitwise::execute, arithmetic::execute, pointers::execute, memory::execute];
+    families.iter().find_map(|family| family(step, op)).unwrap_or_else(|| unsupported(""))
+}
+
+/// The verifier passes over registers with no type. Here they have their class's width, which must fit as well.
+fn check_untyped(step: &Step, op: Op) -> Result<()> {
+    let mut regs = step.inst.defs.iter().chain(step.inst.explicit().iter().filter_map(|operand| operand.reg()));
+    if !op.name().starts_with("G_") || regs.clone().all(|reg| step.type_of(reg).is_some_and(|ty| !ty.is_scalable())) {
+        return Ok(());
+    }
+    regs.try_for_each(|reg| step.shape(reg).map(drop))?;
+    mirtv_ir::check_types(step.inst, |reg: &RegOperand| step.shape(reg).ok()).map_err(Unsupported)
+}
+
+impl<'a> Step<'_, 'a> {
+    fn result_type(&self, index: usize) -> Result<Type> {
+        self.inst.defs.get(index).map_or_else(|| unsupported("a result is missing"), |def| self.shape(def))
+    }
+
+    fn arg_type(&self, index: usize) -> Result<Type> {
+        self.shape(self.reg(index)?)
+    }
+
+    fn arg_lanes(&mut self, index: usize) -> Result<Vec<Value<'a>>> {
+        let bits = self.arg_type(index)?.element_bits();
+        Ok(self.arg(index)?.split(bits).collect())
+    }
+
+    /// Computes each lane of the `R` results from that lane of the first `N` register operands. A scalar operand serves
+    /// every lane. A poison bit that `lane` reads through `plain` or `unpoisoned` poisons all that it returns.
+    fn lanewise<const N: usize, const R: usize>(
+        &mut self,
+        mut lane: impl FnMut(&mut Self, [Value<'a>; N]) -> Result<[Value<'a>; R]>,
+    ) -> Result<()> {
+        let lanes = self.result_type(0)?.lanes();
+        let mut args: SmallVec<[(Value, Type); 3]> = SmallVec::new();
+        for reg in self.inst.explicit().iter().filter_map(|operand| operand.reg()) {
+            args.push((self.read(reg, None)?, self.shape(reg)?));
+        }
+        let widths: SmallVec<[Type; 2]> = (0..R).map(|index| self.result_type(index)).collect::<Result<_>>()?;
+        if args.len() != N
+            || args.iter().any(|(_, ty)| ty.is_vector() && ty.lanes() != lanes)
+            || widths.iter().any(|ty| ty.lanes() != lanes)
+        {
+            return unsupported("these types");
+        }
+        let mut results: [SmallVec<[Value; 2]>; R] = std::array::from_fn(|_| SmallVec::new());
+        for index in 0..lanes {
+            let part =
+                |(value, ty): (Value<'a>, Type)| value.slice(index % ty.lanes() * ty.element_bits(), ty.element_bits());
+            let values = lane(self, std::array::from_fn(|arg| part(args[arg])))?;
+            let poisoned = self.take_poison();
+            for ((list, value), ty) in results.iter_mut().zip(values).zip(&widths) {
+                if value.width() != ty.element_bits() {
+                    return unsupported("these types");
+                }
+                list.push(self.poisoned_if(poisoned, value));
+            }
+        }
+        results.iter().try_for_each(|lanes| self.result(Value::concat(lanes)))
+    }
+
+    /// [`Step::lanewise`] for one result and plain words.
+    fn compute<const N: usize>(&mut self, lane: impl Fn(&mut Self, [Word<'a>; N]) -> Word<'a>) -> Result<()> {
+        self.lanewise(|step, values: [Value; N]| {
+            let words = values.map(|value| step.plain(value));
+            Ok([lane(step, words).into()])
+        })
+    }
+
+    /// Poisons the result if the instruction has `flag` and `broken` holds.
+    fn promise(&mut self, flag: mirtv_ir::Flags, broken: impl FnOnce() -> Word<'a>) {
+        if self.flag(flag) {
+            self.poison_if(broken());
+        }
+    }
+
+    /// Picks the undef bits now if the instruction has one of `flags`, whose conditions read them.
+    fn picked_for(&mut self, flags: mirtv_ir::Flags, value: Value<'a>) -> Value<'a> {
+        if self.flag(flags) { self.plain(value).into() } else { self.unpoisoned(value) }
+    }
+
+    fn result_bits(&self) -> u32 {
+        self.result_type(0).map_or(1, Type::element_bits)
+    }
+}

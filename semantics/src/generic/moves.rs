@@ -1,0 +1,196 @@
+//! Opcodes that make or move bits, and carry undef and poison with them bit by bit.
+
+use mirtv_ir::{Flags, Op, Operand};
+
+use crate::machine::Step;
+use crate::value::either;
+use crate::{Bits, Result, Value, Word, unsupported};
+
+pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
+    Some(match op {
+        Op::Copy | Op::ConstantFoldBarrier | Op::AmdgpuReadAnyLane => step.copy(0),
+        Op::ImplicitDef | Op::MachineImplicitDef => single(step, |step| Ok(step.undef(step.result_type(0)?.bits()))),
+        Op::Constant => single(step, |step| Ok(constant(step)?.into())),
+        Op::Freeze => single(step, freeze),
+        Op::Trunc => trunc(step),
+        Op::Bitcast => single(step, bitcast),
+        Op::MergeValues | Op::BuildVector | Op::ConcatVectors | Op::BuildVectorTrunc => single(step, merge),
+        Op::UnmergeValues => step.arg(0).and_then(|whole| {
+            whole.split(whole.width() / step.inst.defs.len() as u32).try_for_each(|part| step.result(part))
+        }),
+        Op::Extract | Op::ExtractSubvector => {
+            single(step, |step| Ok(step.arg(0)?.slice(offset(step, 1)?, step.result_type(0)?.bits())))
+        }
+        Op::Insert | Op::InsertSubvector => {
+            single(step, |step| Ok(step.arg(0)?.insert(offset(step, 2)?, step.arg(1)?)))
+        }
+        Op::ExtractVectorElt => single(step, extract_element),
+        Op::InsertVectorElt => single(step, insert_element),
+        Op::ShuffleVector => single(step, shuffle),
+        Op::SplatVector => single(step, |step| {
+            let lane = step.arg(0)?.slice(0, step.result_bits());
+            Ok(Value::concat(&vec![lane; step.result_type(0)?.lanes() as usize]))
+        }),
+        Op::StepVector => single(step, |step| {
+            let stride = constant(step)?;
+            Ok(Word::concat((0..step.result_type(0)?.lanes()).map(|lane| stride * lane)).into())
+        }),
+        Op::VScale => single(step, |step| Ok((vscale(step) * constant(step)?).into())),
+        Op::VectorCompress => single(step, compress),
+        Op::Select => select(step),
+        Op::RegSequence => single(step, reg_sequence),
+        Op::InsertSubreg => single(step, |step| {
+            let (whole, width) = (step.arg(0)?, step.result_type(0)?.bits());
+            let whole = step.any_resize(whole, width);
+            insert_sub_register(step, whole, 1)
+        }),
+        _ => return None,
+    })
+}
+
+pub(super) fn single<'m, 'a>(
+    step: &mut Step<'m, 'a>,
+    value: impl FnOnce(&mut Step<'m, 'a>) -> Result<Value<'a>>,
+) -> Result<()> {
+    let value = value(step)?;
+    let value = step.computed(value);
+    step.result(value)
+}
+
+fn constant<'a>(step: &Step<'_, 'a>) -> Result<Word<'a>> {
+    let Operand::Const { value, .. } = step.operand(0)? else { return unsupported("this constant") };
+    Ok(step.constant(Bits::from_integer(step.result_bits(), value)))
+}
+
+/// An input from 1 to 1,024, which covers SVE and RISC-V.
+pub(super) fn vscale<'a>(step: &Step<'_, 'a>) -> Word<'a> {
+    let stated = step.number(1, 0).input("vscale", 10);
+    stated.is(0).select(stated.number(11, 1024), stated.zext(11)).zext(step.result_bits())
+}
+
+/// In bits, for an immediate that counts bits or lanes.
+fn offset(step: &Step, index: usize) -> Result<u32> {
+    let counts_lanes = matches!(step.inst.op(), Some(Op::ExtractSubvector | Op::InsertSubvector));
+    Ok(step.imm(index)? as u32 * if counts_lanes { step.result_bits() } else { 1 })
+}
+
+fn freeze<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
+    let value = step.arg(0)?;
+    step.taint.picked = false;
+    Ok(step.fill(value.bits, either(value.undef, value.poison)).into())
+}
+
+fn trunc(step: &mut Step) -> Result<()> {
+    step.lanewise(|step, [mut x]| {
+        let width = step.result_bits();
+        if step.flag(Flags::NUW | Flags::NSW) {
+            let word = step.plain(x);
+            step.promise(Flags::NUW, || !word.fits(width, false));
+            step.promise(Flags::NSW, || !word.fits(width, true));
+            x = word.into();
+        }
+        Ok([x.slice(0, width)])
+    })
+}
+
+/// As a store and a load, so the order of lanes follows the order of bytes.
+fn bitcast<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
+    let (mut value, from, to) = (step.arg(0)?, step.arg_type(0)?.element_bits(), step.result_bits());
+    if step.target().is_big_endian() {
+        value = value.moved(|word| word.reverse(from).reverse(to));
+    }
+    let spread = |poison: Word<'a>| {
+        Word::concat((0..poison.width() / to).map(|lane| poison.slice(lane * to, to).any().repeat(to)))
+    };
+    Ok(Value { poison: value.poison.map(spread), ..value })
+}
+
+fn merge<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
+    let count = step.inst.explicit().len();
+    let width = step.result_type(0)?.bits() / count as u32;
+    let parts: Vec<Value> = (0..count).map(|index| Ok(step.arg(index)?.slice(0, width))).collect::<Result<_>>()?;
+    Ok(Value::concat(&parts))
+}
+
+/// An index operand, which poisons the result if it is out of range. Only the bits that can tell lanes apart are kept.
+fn index<'a>(step: &mut Step<'_, 'a>, operand: usize, lanes: usize) -> Result<Word<'a>> {
+    let index = step.arg(operand)?;
+    let index = step.plain(index);
+    step.poison_if(!index.below(lanes as u64));
+    Ok(index.zext(lanes.next_power_of_two().ilog2().max(1)))
+}
+
+fn extract_element<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
+    let lanes = step.arg_lanes(0)?;
+    if lanes[0].width() != step.result_bits() {
+        return unsupported("a result that is not of the lane's type");
+    }
+    let index = index(step, 1, lanes.len())?;
+    Ok(lanes.iter().zip(0..).skip(1).fold(lanes[0], |rest, (&lane, at)| Value::select(index.is(at), lane, rest)))
+}
+
+fn insert_element<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
+    let (lanes, new) = (step.arg_lanes(0)?, step.arg(1)?);
+    if new.width() < step.result_bits() {
+        return unsupported("a value narrower than a lane");
+    }
+    // AArch64's bank selection widens the value and leaves the truncation to this instruction.
+    let (new, index) = (new.slice(0, step.result_bits()), index(step, 2, lanes.len())?);
+    Ok(Value::concat(
+        &lanes.iter().zip(0..).map(|(&old, at)| Value::select(index.is(at), new, old)).collect::<Vec<_>>(),
+    ))
+}
+
+fn shuffle<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
+    let Operand::ShuffleMask(mask) = step.operand(2)? else { return unsupported("this mask") };
+    let (lanes, width) = ([step.arg_lanes(0)?, step.arg_lanes(1)?].concat(), step.result_bits());
+    Ok(Value::concat(
+        &mask
+            .iter()
+            .map(|lane| lane.map_or_else(|| step.undef(width), |lane| lanes[lane as usize]))
+            .collect::<Vec<_>>(),
+    ))
+}
+
+/// The chosen lanes move to the front; the rest come from the third operand.
+fn compress<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
+    let (lanes, mask, mut result) = (step.arg_lanes(0)?, step.arg_lanes(1)?, step.arg_lanes(2)?);
+    if lanes.len() > 256 {
+        return unsupported("more than 256 lanes");
+    }
+    let mut next = step.number(16, 0);
+    for (lane, chosen) in lanes.into_iter().zip(mask) {
+        let chosen = step.truth_of(chosen, true)?;
+        result.iter_mut().zip(0..).for_each(|(slot, at)| *slot = Value::select(chosen & next.is(at), lane, *slot));
+        next = next + chosen.zext(16);
+    }
+    Ok(Value::concat(&result))
+}
+
+fn select(step: &mut Step) -> Result<()> {
+    if step.arg_type(0)?.is_vector() {
+        return step.lanewise(|step, [condition, a, b]| Ok([Value::select(step.truth_of(condition, true)?, a, b)]));
+    }
+    single(step, |step| {
+        let condition = step.arg(0)?;
+        Ok(Value::select(step.truth_of(condition, false)?, step.arg(1)?, step.arg(2)?))
+    })
+}
+
+fn reg_sequence<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
+    let whole = step.undef(step.result_type(0)?.bits());
+    (0..step.inst.explicit().len()).step_by(2).try_fold(whole, |whole, index| insert_sub_register(step, whole, index))
+}
+
+/// Inserts operand `index` at the sub-register that the next operand names.
+fn insert_sub_register<'a>(step: &mut Step<'_, 'a>, whole: Value<'a>, index: usize) -> Result<Value<'a>> {
+    let Operand::SubRegIndex(name) = step.operand(index + 1)? else {
+        return unsupported("a sub-register given by number");
+    };
+    let (low, width) = step.sub_register(name)?;
+    if low + width > whole.width() {
+        return unsupported(format!("the sub-register {name} of a narrower register"));
+    }
+    let part = step.arg(index)?;
+    Ok(whole.insert(low, step.any_resize(part, width)))
+}
