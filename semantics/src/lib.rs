@@ -27,6 +27,7 @@ mod refinement;
 mod value;
 mod word;
 
+pub use amdgpu::knows_cpu;
 pub use bits::Bits;
 pub use domain::{Domain, Prim, Variable};
 pub use inputs::{BadInput, Inputs};

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use mirtv_hunt::pipeline::Outcome;
 use mirtv_ir::{BARE_NAME, Function, Module, Target};
 use mirtv_proofs::{Checker, Verdict};
+use mirtv_semantics::knows_cpu;
 
 use crate::input::Source;
 use crate::options::{CheckOptions, TargetOptions};
@@ -88,6 +89,7 @@ fn read_both([before, after]: &[Source; 2], given: &Target) -> Result<[Module; 2
         bail!("{} is for {ours}, but {} is for {theirs}", plain(&before.name), plain(&after.name));
     }
     let target = theirs.or(&ours);
+    ensure!(knows_cpu(&target), "unknown CPU `{}` for {}", target.cpu().unwrap_or(""), plain(target.triple()));
     let (source, lowered) = rayon::join(|| before.module(&target), || after.module(&target));
     Ok([source?, lowered?])
 }

@@ -37,14 +37,22 @@ pub(crate) struct Gpu<'a> {
     truth: Word<'a>,
 }
 
+/// False for an AMDGPU of no generation that is modelled. On other targets, no meaning depends on the CPU.
+pub fn knows_cpu(target: &Target) -> bool {
+    target.arch() != mirtv_ir::Arch::Amdgpu || generation(target).is_some()
+}
+
 fn generation(target: &Target) -> Option<u32> {
     Some(match target.cpu()? {
         "generic" | "tahiti" | "pitcairn" | "verde" | "oland" | "hainan" => 6,
         "generic-hsa" | "kaveri" | "hawaii" | "kabini" | "mullins" | "bonaire" => 7,
         "carrizo" | "iceland" | "tonga" | "fiji" | "polaris10" | "polaris11" | "stoney" | "tongapro" => 8,
+        // The generation, then a minor version and a stepping, or a family such as `-4-generic`.
         name => match name.strip_prefix("gfx")?.as_bytes() {
-            [b'1', digit @ b'0'..=b'2', ..] => 10 + u32::from(digit - b'0'),
-            [digit @ b'6'..=b'9', ..] => u32::from(digit - b'0'),
+            [b'1', digit @ b'0'..=b'2', b'0'..=b'9', _] | [b'1', digit @ b'0'..=b'2', b'-', ..] => {
+                10 + u32::from(digit - b'0')
+            }
+            [digit @ b'6'..=b'9', b'0'..=b'5', _] | [digit @ b'9', b'-', ..] => u32::from(digit - b'0'),
             _ => return None,
         },
     })
