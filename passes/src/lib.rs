@@ -1,11 +1,61 @@
 //! A GlobalISel pipeline for AMDGPU: combiner, legalizer, register bank selection and instruction selection.
+//!
+//! Each pass is a table of named rules, and one engine runs them all. A [`Rule`] of your own goes in front of the
+//! built-in ones. This crate knows nothing of the checker, so that it shares no arithmetic with its judge.
+//!
+//! ```
+//! use mirtv_ir::{Op, Target, parse};
+//! use mirtv_passes::{Builder, Lowering, Pass, Rule};
+//!
+//! fn abs_by_max(b: &Builder) -> mirtv_ir::VReg {
+//!     let [x] = b.args();
+//!     b.binary(Op::SMax, x, b.neg(x))
+//! }
+//!
+//! let text = "name: f\nbody: |\n  bb.0:\n    %x:_(s32) = COPY $vgpr0\n    %y:_(s32) = G_ABS %x\n    $vgpr0 = COPY %y\n";
+//! let mut function = parse(text, &Target::default())?.functions.remove(0);
+//! let lowering = Lowering::new("gfx900")?.with_rule(Rule::new("abs-by-max", &[Op::Abs], abs_by_max));
+//! let fired = lowering.run(Pass::Legalizer, &mut function)?;
+//! assert_eq!(fired[0].to_string(), "abs-by-max: %y:_(s32) = G_ABS %x:_(s32)");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+/// Whether a planted fault is switched on. Without the feature it is `false`, and the fault is not compiled in.
+#[cfg(feature = "planted")]
+macro_rules! bug {
+    ($builder:expr, $bug:ident) => {
+        $builder.cpu().bug == Some($crate::planted::Bug::$bug)
+    };
+}
+
+#[cfg(not(feature = "planted"))]
+macro_rules! bug {
+    ($builder:expr, $bug:ident) => {{
+        let _ = $builder;
+        false
+    }};
+}
+
+mod banks;
+mod builder;
+mod cleanup;
+mod combiner;
+mod cpu;
+mod engine;
+mod fired;
+mod legalizer;
+mod lowering;
 #[cfg(feature = "planted")]
 pub mod planted;
+mod rule;
+mod selector;
 
 use std::fmt;
 
-use mirtv_ir::{Function, verify};
+pub use builder::{Builder, Source};
+pub use fired::Fired;
+pub use lowering::Lowering;
+pub use rule::{Outcome, Rule};
 
 /// A pass of the pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -28,6 +78,11 @@ impl Pass {
     pub fn from_name(name: &str) -> Option<Pass> {
         Pass::ALL.into_iter().find(|pass| pass.name() == name)
     }
+
+    /// Whether the rules are tried again on what a rule has built.
+    const fn iterates(self) -> bool {
+        matches!(self, Pass::Combiner | Pass::Legalizer)
+    }
 }
 
 impl fmt::Display for Pass {
@@ -44,62 +99,8 @@ pub struct Error {
     pub message: String,
 }
 
-/// One use of a rule.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Fired {
-    pub rule: &'static str,
-}
-
-impl fmt::Display for Fired {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.rule)
-    }
-}
-
-/// The passes, set up for one CPU.
-#[derive(Clone, Debug)]
-pub struct Lowering {
-    cpu: &'static str,
-    #[cfg(feature = "planted")]
-    bug: Option<planted::Bug>,
-}
-
-impl Lowering {
-    pub const CPUS: [&str; 3] = ["tahiti", "fiji", "gfx900"];
-
-    pub fn new(cpu: &str) -> Result<Lowering, Error> {
-        let unknown = || Error { message: format!("unknown CPU `{cpu}`; expected {}", Self::CPUS.join(", ")) };
-        Ok(Lowering {
-            cpu: Self::CPUS.into_iter().find(|known| *known == cpu).ok_or_else(unknown)?,
-            #[cfg(feature = "planted")]
-            bug: None,
-        })
-    }
-
-    pub fn cpu(&self) -> &'static str {
-        self.cpu
-    }
-
-    /// Runs a pass, then the verifier.
-    pub fn run(&self, pass: Pass, function: &mut Function) -> Result<Vec<Fired>, Error> {
-        self.run_steps(pass, function, usize::MAX)
-    }
-
-    /// Runs a pass until `steps` rules have fired.
-    pub fn run_steps(&self, pass: Pass, function: &mut Function, _steps: usize) -> Result<Vec<Fired>, Error> {
-        verify(function).map_err(|error| Error { message: error.message })?;
-        Err(Error { message: format!("{pass} has no rules") })
-    }
-
-    /// The rules that can fire on this CPU.
-    pub fn rule_names(&self) -> Vec<&'static str> {
-        Vec::new()
-    }
-
-    #[cfg(feature = "planted")]
-    pub fn with_bug(mut self, bug: planted::Bug) -> Lowering {
-        self.bug.replace(bug);
-        self
+impl Error {
+    fn new(message: impl Into<String>) -> Error {
+        Error { message: message.into() }
     }
 }

@@ -1,0 +1,152 @@
+//! Register bank selection.
+//!
+//! An instruction stays on the scalar unit if all its operands are in sgprs and that unit has it. Otherwise its
+//! operands are copied to vgprs, and its conditions to lane masks. Nothing is ever copied back, so a value that
+//! differs between lanes cannot reach an sgpr. As in LLVM, the scalar unit's conditions are an s32 of 0 or 1.
+
+use mirtv_ir::Op::*;
+use mirtv_ir::{Flags, Operand, Pred, VReg};
+
+use crate::Builder;
+use crate::cpu::{Bank, Cpu, S1, S16, S32, S64, V2S16, tuple};
+use crate::rule::{Table, always};
+
+pub(crate) fn table(cpu: Cpu) -> Table {
+    let mut table = Table::new();
+    table.others().legal(always);
+    table.ops(&[Br]).legal(always);
+    table.ops(&[Copy]).legal(|b| b.results().next().is_none()).lower("bank-of-input", input);
+    table.ops(&[Phi]).lower("phi-to-vgprs", phi);
+    table.ops(&[Load, ZExtLoad, SExtLoad, Store]).lower("vector-unit", vector);
+    table
+        .ops(&[Constant, ImplicitDef, FrameIndex, GlobalValue, Freeze, Trunc, AnyExt, Bitcast, PtrToInt, IntToPtr])
+        .lower("bank-of-operands", follow_operands);
+    table.ops(&[MergeValues, UnmergeValues, BuildVector]).lower("bank-of-operands", follow_operands);
+
+    table.ops(&[And, Or, Xor]).rule("widen-scalar-unit", |b| is_uniform(b) && b.ty() == S1, widen_scalar);
+    table.ops(&[Add, Sub, Mul, UMin, UMax, SMin, SMax, Shl, LShr, AShr]).only_if(cpu.has_gfx8(), |rows| {
+        rows.rule("widen-scalar-unit", |b| is_uniform(b) && b.ty() == S16, widen_scalar)
+    });
+    table
+        .ops(&[And, Or, Xor, Select])
+        .rule("scalar-unit", is_uniform, scalar)
+        .rule("split-vector-halves", |b| b.ty() == S64, split_halves)
+        .lower("vector-unit", vector);
+    table
+        .ops(&[Add, Sub, Mul, UMulH, SMulH, UMin, UMax, SMin, SMax, Shl, LShr, AShr, UAddO, USubO, UAddE, USubE])
+        .rule("scalar-unit", |b| is_uniform(b) && has_scalar_form(b), scalar)
+        .lower("vector-unit", vector);
+    table
+        .ops(&[ICmp, SExtInReg, Ctpop, CtlzZeroUndef, CttzZeroUndef, BitReverse, PtrAdd, BrCond])
+        .rule("scalar-unit", |b| is_uniform(b) && has_scalar_form(b), scalar)
+        .lower("vector-unit", vector);
+    table
+}
+
+fn is_uniform(b: &Builder) -> bool {
+    let is_ignored = |index| match b.op() {
+        Select => index == 0 && bug!(b, SelectIgnoresDivergentCondition),
+        Shl | LShr | AShr => index == 1 && bug!(b, ShiftIgnoresDivergentAmount),
+        MergeValues => index > 0 && bug!(b, MergeTakesBankOfFirstPart),
+        _ => false,
+    };
+    b.uses().enumerate().all(|(index, x)| b.bank_of(x) == Some(Bank::Sgpr) || is_ignored(index))
+}
+
+fn has_scalar_form(b: &Builder) -> bool {
+    match b.op() {
+        UMulH | SMulH => b.cpu().has_gfx9(),
+        ICmp => b.source_type() == S32 || b.cpu().has_gfx8() && matches!(b.pred(), Pred::Eq | Pred::Ne),
+        _ => b.types().all(|ty| ty != V2S16),
+    }
+}
+
+/// `x` in `bank`, by a copy if need be.
+fn moved(b: &Builder, x: VReg, bank: Bank) -> VReg {
+    if b.bank_of(x) == Some(bank) { x } else { b.on(bank).emit(Copy, b.type_of(x), &[x]) }
+}
+
+fn input(b: &Builder) -> Option<VReg> {
+    let (bank, _) = tuple(b.inst().reads().next()?)?;
+    Some(b.on(bank).rebuild_as(b.inst().flags, b.ty(), []))
+}
+
+/// Lanes may have come by different paths, so a phi is divergent whatever its inputs are.
+fn phi(b: &Builder) -> VReg {
+    let blocks = b.inst().operands.iter().filter_map(|operand| match operand {
+        Operand::Block(block) => Some(*block),
+        _ => None,
+    });
+    let copy = |(x, block)| b.at_end_of(block, || b.on(Bank::Vgpr).emit(Copy, b.ty(), &[x]));
+    let inputs: Vec<_> = b.uses().zip(blocks).map(copy).collect();
+    b.on(Bank::Vgpr).rebuild_as(Flags::empty(), b.ty(), inputs)
+}
+
+/// For instructions that only move bits, which either kind of register can hold.
+fn follow_operands(b: &Builder) -> Vec<VReg> {
+    let bank = if is_uniform(b) { Bank::Sgpr } else { Bank::Vgpr };
+    let operands: Vec<_> = b.uses().map(|x| moved(b, x, bank)).collect();
+    let results: Vec<_> = b.result_types().map(|ty| b.on(bank).new_reg(ty)).collect();
+    b.rebuild(b.inst().flags, &results, operands);
+    results
+}
+
+fn scalar(b: &Builder) -> Vec<VReg> {
+    let place = |x| if b.type_of(x) == S1 { scalar_condition(b, x) } else { moved(b, x, Bank::Sgpr) };
+    let operands: Vec<_> = b.uses().map(place).collect();
+    b.on(Bank::Sgpr);
+    let results: Vec<_> = b.result_types().map(|ty| b.new_reg(if ty == S1 { S32 } else { ty })).collect();
+    b.rebuild(b.inst().flags, &results, operands);
+    results.into_iter().zip(b.result_types()).map(|(x, ty)| if ty == S1 { b.trunc(x, 1) } else { x }).collect()
+}
+
+/// An s1 as an s32 of 0 or 1. What a comparison gave is that already.
+fn scalar_condition(b: &Builder, x: VReg) -> VReg {
+    let word = b.match_def(x, Trunc).map(|uses| uses[0]);
+    let compared = word.filter(|&word| b.match_def(word, ICmp).is_some());
+    compared.unwrap_or_else(|| {
+        let x = moved(b, x, Bank::Sgpr);
+        b.on(Bank::Sgpr).zext(x, 32)
+    })
+}
+
+/// The scalar unit has nothing narrower than 32 bits.
+fn widen_scalar(b: &Builder) -> VReg {
+    let (first, second) = match b.op() {
+        SMin | SMax => (SExt, SExt),
+        UMin | UMax | LShr => (ZExt, ZExt),
+        AShr if bug!(b, UniformAshrWidenedWithZext) => (ZExt, ZExt),
+        AShr => (SExt, ZExt),
+        Shl => (AnyExt, ZExt),
+        _ => (AnyExt, AnyExt),
+    };
+    let [x, y] = b.args().map(|x| moved(b, x, Bank::Sgpr));
+    b.on(Bank::Sgpr);
+    b.trunc(b.binary(b.op(), b.resize(first, x, 32), b.resize(second, y, 32)), b.width())
+}
+
+fn vector_bank(ty: mirtv_ir::Type) -> Bank {
+    if ty == S1 { Bank::Vcc } else { Bank::Vgpr }
+}
+
+fn vector(b: &Builder) -> Vec<VReg> {
+    let operands: Vec<_> = b.uses().map(|x| moved(b, x, vector_bank(b.type_of(x)))).collect();
+    let results: Vec<_> = b.result_types().map(|ty| b.on(vector_bank(ty)).new_reg(ty)).collect();
+    b.rebuild(b.inst().flags, &results, operands);
+    results
+}
+
+/// The vector unit has no 64-bit logic and no 64-bit select.
+fn split_halves(b: &Builder) -> VReg {
+    let halves = |x| match moved(b, x, vector_bank(b.type_of(x))) {
+        condition if b.type_of(x) == S1 => vec![condition; 2],
+        whole => b.on(Bank::Vgpr).unmerge(whole, S32),
+    };
+    let mut operands: Vec<_> = b.uses().map(halves).collect();
+    if bug!(b, SplitSwapsHalves) {
+        operands[1].reverse();
+    }
+    let half =
+        |index: usize| b.on(Bank::Vgpr).rebuild_as(b.inst().flags, S32, operands.iter().map(|halves| halves[index]));
+    b.merge(&[half(0), half(1)])
+}
