@@ -60,8 +60,13 @@ impl Abi {
     /// Takes the next register of `bits` from a file of which `used` are taken. `None` when there are no more.
     pub(crate) fn take(self, file: File, bits: u32, used: &mut u32) -> Option<Name> {
         let count = if self.arch == Arch::Amdgpu { bits / 32 } else { 1 };
-        // Tuples of sgprs start at a multiple of their size, up to 4. From gfx90a on, those of vgprs start even.
-        let first = used.next_multiple_of(count.next_power_of_two().min(if file == File::Uniform { 4 } else { 2 }));
+        let first = used.next_multiple_of(match (file, count) {
+            // Three sgprs start at a multiple of 3 in LLVM 14, and of 4 in later releases.
+            (File::Uniform, 3) => 12,
+            (File::Uniform, _) => count.min(4),
+            // From gfx90a on, tuples of vgprs start even.
+            _ => count.min(2),
+        });
         let size = match (self.arch, file) {
             (Arch::Amdgpu, File::Uniform) => 32,
             (Arch::Amdgpu, _) => 256,

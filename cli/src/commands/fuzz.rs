@@ -80,11 +80,11 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
         args.check.timeout = args.check.timeout.min(SEARCH_TIMEOUT);
     }
     let checker = args.check.checker()?;
-    let mut campaign = Campaign::new(&pipeline, &checker, args.programs.generator(target)?);
+    let mut campaign = Campaign::new(&pipeline, &checker, args.programs.generator(target.clone())?);
     (campaign.seed, campaign.count, campaign.time, campaign.shard) =
         (args.programs.seed, args.count, args.time, args.shard);
     campaign.corpus =
-        args.corpus.as_deref().map(|folder| corpus(folder, pipeline.llc())).transpose()?.unwrap_or_default();
+        args.corpus.as_deref().map(|folder| corpus(folder, &target, pipeline.llc())).transpose()?.unwrap_or_default();
 
     let (line, start) = (ProgressBar::new_spinner(), Instant::now());
     let (mut shown, mut total, mut faults) = (start, 0, 0);
@@ -122,11 +122,13 @@ pub(super) fn pipeline(options: &PipelineOptions, target: &Target, ops: &[Op], t
     Ok(if selects { pipeline } else { pipeline.prefix(Pipeline::DEFAULT_PASSES.len() - 1) })
 }
 
-fn corpus(folder: &Path, llc: Option<&Llc>) -> Result<Vec<Function>> {
+fn corpus(folder: &Path, target: &Target, llc: Option<&Llc>) -> Result<Vec<Function>> {
     let mut functions = Vec::new();
     for path in input::files(&[folder.to_owned()])? {
+        // A MIR file keeps its own triple, so that one for another architecture is left out.
+        let stated = if path.extension().is_some_and(|it| it == "ll") { target.clone() } else { Target::default() };
         // Test suites hold files that are invalid on purpose.
-        match Source::read(&path).and_then(|file| file.module_or_ir(&Target::default(), llc)) {
+        match Source::read(&path).and_then(|file| file.module_or_ir(&stated, llc)) {
             Ok(module) => functions.extend(module.functions),
             Err(error) => output::note(format_args!("skipped {}", format!("{error:#}").lines().next().unwrap_or(""))),
         }
