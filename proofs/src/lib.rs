@@ -1,6 +1,41 @@
 //! Decides whether one MIR function refines another.
+//!
+//! Both functions are executed into one graph of terms. The cheap steps come first: rewriting makes most results the
+//! same term, and sampling refutes most wrong ones. Sweeping then pairs inner values and proves each pair as a small
+//! cached lemma. Z3 gets what is left. A counterexample is always replayed in the interpreter before it is returned.
+//!
+//! ```
+//! use mirtv_ir::{Target, parse};
+//! use mirtv_proofs::{Checker, Options, Verdict};
+//!
+//! let function = |inst: &str| {
+//!     let text = format!("name: f\nbody: |\n  %x:_(s32) = COPY $vgpr0\n  %y:_(s32) = {inst}\n  $vgpr0 = COPY %y\n");
+//!     parse(&text, &Target::default()).unwrap().functions.remove(0)
+//! };
+//! let checker = Checker::new(Options::default());
+//! assert_eq!(checker.check(&function("G_AND %x, %x"), &function("COPY %x"))?, Verdict::Proved);
+//! assert!(matches!(checker.check(&function("G_ADD %x, %x"), &function("COPY %x"))?, Verdict::Miscompile(_)));
+//! # Ok::<(), mirtv_proofs::InternalError>(())
+//! ```
 
+mod algebra;
+mod blast;
+mod cache;
+mod check;
+mod choices;
+mod graph;
+mod induction;
+mod lemma;
 mod options;
+mod point;
+mod refute;
+mod replay;
+mod rewrite;
+mod sample;
+mod smt;
+mod solver;
+mod sweep;
+mod terms;
 mod verdict;
 
 use mirtv_ir::Function;
@@ -10,11 +45,14 @@ pub use verdict::{Counterexample, Difference, InternalError, Kind, Verdict};
 /// Checks pairs of functions. One checker serves all threads, which share its cache.
 pub struct Checker {
     options: Options,
+    cache: cache::Cache,
 }
 
 impl Checker {
     pub fn new(options: Options) -> Checker {
-        Checker { options }
+        // Another solver is a second opinion, so it must not be spared what Z3 has proved.
+        let cache = cache::Cache::open(options.cache.as_deref().filter(|_| options.solver.is_none()));
+        Checker { options, cache }
     }
 
     pub fn options(&self) -> &Options {
@@ -22,8 +60,9 @@ impl Checker {
     }
 
     /// Whether `target` refines `source`. A function that the verifier rejects is `Unsupported`.
-    pub fn check(&self, source: &Function, _target: &Function) -> Result<Verdict, InternalError> {
-        Ok(Verdict::Unsupported(format!("no instruction of {} is modelled", source.name)))
+    /// The CPU and features are those that `target` states, else those that `source` does.
+    pub fn check(&self, source: &Function, target: &Function) -> Result<Verdict, InternalError> {
+        check::check(self, source, target)
     }
 }
 

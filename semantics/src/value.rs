@@ -49,7 +49,7 @@ impl<'a> Value<'a> {
         Value { bits: operation(self.bits), undef: moved(self.undef), poison: moved(self.poison), lane_bit: None }
     }
 
-    pub(crate) fn slice(self, low: u32, width: u32) -> Self {
+    pub fn slice(self, low: u32, width: u32) -> Self {
         if width == self.width() { self } else { self.moved(|word| word.slice(low, width)) }
     }
 

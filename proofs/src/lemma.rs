@@ -1,0 +1,152 @@
+//! Small claims that two terms are equal, proved apart from the function that they came from.
+//!
+//! The terms that both sides are known to share become free variables. That only makes a claim stronger, so a proof
+//! stands, and the same expansion of an instruction gives the same lemma wherever it occurs. A lemma that fails says
+//! nothing about the function.
+
+use std::hash::Hash;
+
+use mirtv_semantics::{Prim, Variable};
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::cache::Cache;
+use crate::graph::{Args, Graph, Head, Term};
+use crate::sample::Sampler;
+use crate::solver::{Answer, Solver};
+use crate::{InternalError, algebra, blast};
+
+/// The most conditions that are looked at for one lemma, and the most terms in one that is kept.
+const MOST_CONDITIONS: usize = 48;
+
+/// Where every condition has its value, `left` and `right` agree on the bits of `mask`.
+#[derive(Clone)]
+pub(crate) struct Lemma {
+    pub conditions: Vec<(Term, bool)>,
+    pub left: Term,
+    pub right: Term,
+    pub mask: Option<Term>,
+}
+
+impl Lemma {
+    /// The claim for the bits of `cared`. What holds for all of them alike becomes conditions.
+    pub(crate) fn new(graph: &mut Graph, left: Term, right: Term, cared: Term) -> Lemma {
+        let (mut conditions, mut mask) = (Vec::new(), None);
+        for (part, value) in graph.conjuncts(cared, true, usize::MAX) {
+            match graph.as_repeat(part) {
+                Some(bit) => conditions.extend(graph.conjuncts(bit, value, MOST_CONDITIONS)),
+                None => {
+                    let part = if value { part } else { graph.not(part) };
+                    mask = Some(mask.map_or(part, |rest| graph.and(rest, part)));
+                }
+            }
+        }
+        Lemma { conditions, left, right, mask }
+    }
+
+    fn sides(&self) -> impl Iterator<Item = Term> {
+        [self.left, self.right].into_iter().chain(self.mask)
+    }
+
+    /// A copy in a graph of its own, numbered by shape alone, with only the conditions that speak of its variables.
+    fn detach(&self, graph: &Graph, is_shared: &dyn Fn(Term) -> bool) -> (Graph, Lemma, u128) {
+        let is_leaf = |term| matches!(graph[term].head, Head::Variable(_) | Head::Byte(_)) || is_shared(term);
+        let mut cone = graph.cone(self.sides(), is_leaf);
+        let leaves: FxHashSet<Term> = cone.iter().copied().filter(|&term| is_leaf(term)).collect();
+        let mut conditions = Vec::new();
+        for &(condition, value) in &self.conditions {
+            let size = std::cell::Cell::new(0);
+            let own =
+                graph.cone([condition], |term| is_leaf(term) || size.replace(size.get() + 1) > 4 * MOST_CONDITIONS);
+            if size.get() <= 4 * MOST_CONDITIONS
+                && (own.iter().any(|term| leaves.contains(term)) || graph.known(condition).is_some())
+            {
+                conditions.push((condition, value));
+                cone.extend(own);
+            }
+        }
+        let (mut small, mut copies, mut hasher) = (Graph::new(false), FxHashMap::default(), Xxh3Default::new());
+        env!("CARGO_PKG_VERSION").hash(&mut hasher);
+        for term in cone {
+            if copies.contains_key(&term) {
+                continue;
+            }
+            let copy = match graph[term].head {
+                Head::Constant(ref bits) => small.constant(bits.clone()),
+                Head::Prim(prim) if !is_leaf(term) => {
+                    small.operation(prim, &graph[term].args.iter().map(|arg| copies[arg]).collect::<Args>())
+                }
+                _ => small.variable(Variable::Arbitrary(small.len() as u64), graph[term].width),
+            };
+            (&small[copy].head, small[copy].width, &small[copy].args).hash(&mut hasher);
+            copies.insert(term, copy);
+        }
+        let conditions = conditions.iter().map(|(term, value)| (copies[term], *value)).collect();
+        let lemma = Lemma {
+            conditions,
+            left: copies[&self.left],
+            right: copies[&self.right],
+            mask: self.mask.map(|mask| copies[&mask]),
+        };
+        (&lemma.conditions, lemma.left, lemma.right, lemma.mask).hash(&mut hasher);
+        (small, lemma, hasher.digest128())
+    }
+
+    /// One bit that is set where the claim fails.
+    pub(crate) fn failure(&self, graph: &mut Graph) -> Term {
+        let differing = graph.apply(Prim::Xor, &[self.left, self.right]);
+        let wrong = self.mask.map_or(differing, |mask| graph.and(differing, mask));
+        let mut all = vec![graph.nonzero(wrong)];
+        all.extend(self.conditions.iter().map(|&(term, value)| if value { term } else { graph.not(term) }));
+        graph.all(all)
+    }
+}
+
+pub(crate) struct Prover<'a> {
+    pub solver: Solver<'a>,
+    pub cache: &'a Cache,
+    /// What the source's lack of undefined behaviour implies.
+    pub facts: Vec<(Term, bool)>,
+    /// Terms that are values of both functions.
+    pub shared: FxHashSet<Term>,
+}
+
+impl Prover<'_> {
+    /// Whether the lemma was proved, by the cheapest means that works.
+    pub(crate) fn prove(&self, graph: &Graph, mut lemma: Lemma) -> Result<bool, InternalError> {
+        if lemma.left == lemma.right
+            || lemma.conditions.iter().any(|&(term, value)| graph.known(term).is_some_and(|bit| bit.is_ones() != value))
+        {
+            return Ok(true);
+        }
+        lemma.conditions.extend(self.facts.iter().take(MOST_CONDITIONS));
+        let (mut small, lemma, key) = lemma.detach(graph, &|term| self.shared.contains(&term));
+        if let Some(proved) = self.cache.get(key) {
+            return Ok(proved);
+        }
+        let deadline = self.solver.deadline;
+        let is_arithmetic = (0..small.len())
+            .any(|index| matches!(small.prim(Term(index as u32)), Some(Prim::Mul | Prim::Add | Prim::Sub)));
+        let proved =
+            blast::prove(&small, &lemma, deadline) || is_arithmetic && algebra::prove(&small, &lemma, deadline) || {
+                let failure = lemma.failure(&mut small);
+                let solver = self.solver.with_share(8);
+                !is_refuted(&small, failure) && matches!(solver.solve(&small, failure, false)?, Answer::Never)
+            };
+        // A lemma that met the end of its function's time has not had its chance.
+        if proved || self.solver.time_left() > self.solver.options.timeout / 2 {
+            self.cache.insert(key, proved);
+        }
+        Ok(proved)
+    }
+}
+
+fn is_refuted(graph: &Graph, failure: Term) -> bool {
+    let (mut sampler, cone) = (Sampler::new(), graph.cone([failure], |_| false));
+    sampler.restart(graph, cone.iter().copied(), false);
+    (0..8).any(|_| {
+        sampler.next_round();
+        sampler.evaluate_cone(graph, &cone, |_| false);
+        sampler.column(failure).contains(&1)
+    })
+}

@@ -1,0 +1,132 @@
+//! Runs a counterexample in the interpreter, which shares no rewriting with the prover, and describes it.
+
+use mirtv_semantics::{Bits, Concrete, Config, Inputs, Place, Prim, Side, Variable, execute, obligations};
+use rustc_hash::FxHashMap;
+
+use crate::check::Pair;
+use crate::graph::{Graph, Head, Term};
+use crate::point::Point;
+use crate::{Counterexample, Difference, InternalError, Kind};
+
+/// How many other settings of the target's arbitrary values a wrong bit must survive to count as a wrong value.
+const SETTINGS: u64 = 8;
+
+pub(crate) fn replay(pair: &Pair, graph: &Graph, point: &Point, root: Term) -> Result<Counterexample, InternalError> {
+    let inputs = point.inputs(graph, root);
+    let arbitrary: FxHashMap<(u64, u32), &Bits> = (point.values.iter())
+        .filter_map(|(&term, bits)| match graph[term].head {
+            Head::Variable(Variable::Arbitrary(key)) => Some(((key, bits.width()), bits)),
+            _ => None,
+        })
+        .collect();
+    let found = |key, width| arbitrary.get(&(key, width)).map_or(Bits::new(width, 0), |&bits| bits.clone());
+    // The failure must stand whatever the source picks. The solver has shown that; this tries the two extremes.
+    run(pair, &inputs, pair.side, 1, &found)?.filter(|run| !run.wrong.is_empty()).ok_or_else(|| disagreement(pair))?;
+    let first = run(pair, &inputs, pair.side, 0, &found)?
+        .filter(|run| !run.wrong.is_empty())
+        .ok_or_else(|| disagreement(pair))?;
+    let mut steady: Vec<Option<Bits>> = first.wrong.iter().map(|(_, bits)| bits.clone()).collect();
+    for setting in 0..SETTINGS {
+        let other = run(pair, &inputs, Side::Target, 0, &|key, width| filler(setting, key, width))?
+            .map(|run| run.wrong)
+            .unwrap_or_default();
+        for (bits, (difference, _)) in steady.iter_mut().zip(&first.wrong) {
+            let again =
+                other.iter().find(|(theirs, _)| theirs.place == difference.place).and_then(|(_, bits)| bits.as_ref());
+            *bits = bits
+                .as_ref()
+                .zip(again)
+                .filter(|(a, b)| a.width() == b.width())
+                .map(|(a, b)| Bits::apply(Prim::And, &[a, b]))
+                .filter(|bits| !bits.is_zero());
+        }
+    }
+    let kind = match (steady.iter().any(Option::is_some), first.wrong.iter().any(|(_, bits)| bits.is_none())) {
+        (true, _) if !first.target_has_ub => Kind::Value,
+        (_, true) => Kind::Ub,
+        _ => Kind::Poison,
+    };
+    let described = first.wrong.into_iter().zip(steady).map(|((difference, bits), steady)| match (bits, steady) {
+        (Some(_), None) => Difference { got: "poison".into(), ..difference },
+        _ => difference,
+    });
+    // With marks, the target's trace shows where the poison arises.
+    let marked =
+        (kind == Kind::Poison).then(|| run(pair, &inputs, Side::StrictTarget, 0, &found)).transpose()?.flatten();
+    let [source_trace, target_trace] = first.traces;
+    let target_trace = marked.map_or(target_trace, |Run { traces: [_, trace], .. }| trace);
+    Ok(Counterexample { kind, input: first.input, differences: described.collect(), source_trace, target_trace })
+}
+
+fn disagreement(pair: &Pair) -> InternalError {
+    InternalError(format!("the interpreter does not confirm a counterexample to {}", pair.source.name))
+}
+
+/// Zeros, ones, or random bits.
+fn filler(setting: u64, key: u64, width: u32) -> Bits {
+    let mut rng = fastrand::Rng::with_seed(key ^ setting);
+    Bits::from_fn(width, || [0, u128::MAX].get(setting as usize).copied().unwrap_or_else(|| rng.u128(..)))
+}
+
+struct Run {
+    /// Each broken obligation, with its wrong bits unless it is a rule of behaviour.
+    wrong: Vec<(Difference, Option<Bits>)>,
+    target_has_ub: bool,
+    input: Vec<(String, String)>,
+    traces: [Vec<Vec<String>>; 2],
+}
+
+/// `None` if the source has undefined behaviour, or a loop does not end within the bound.
+fn run(
+    pair: &Pair,
+    inputs: &Inputs,
+    side: Side,
+    picks: u64,
+    arbitrary: &dyn Fn(u64, u32) -> Bits,
+) -> Result<Option<Run>, InternalError> {
+    let free = |variable: &Variable, width| match *variable {
+        Variable::Arbitrary(key) => arbitrary(key, width),
+        _ => filler(picks, 0, width),
+    };
+    let domain = Concrete::new(inputs, &free);
+    let failed = |why| InternalError(format!("the interpreter cannot run {}: {why}", pair.source.name));
+    let side_run = |function, side| {
+        execute(&domain, function, &Config { trace: true, ..Config::new(side, &pair.machine) }).map_err(failed)
+    };
+    let (source, target) = (side_run(pair.source, Side::Source)?, side_run(pair.target, side)?);
+    let is_set = |word: mirtv_semantics::Word| word.known().is_some_and(|bits| !bits.is_zero());
+    if is_set(source.ub | source.unfinished | target.unfinished) {
+        return Ok(None);
+    }
+    let mut wrong = Vec::new();
+    for obligation in obligations(&source, &target).map_err(failed)? {
+        let Some(bits) = obligation.wrong_bits().known().filter(|bits| !bits.is_zero()) else { continue };
+        let place = obligation.place.to_string();
+        wrong.push(match obligation.place {
+            Place::Behaviour(rule) => {
+                (Difference { place, expected: rule.into(), got: "broken".into(), wrong_bits: None }, None)
+            }
+            _ => {
+                let [expected, got] =
+                    [obligation.expected, obligation.got].map(|value| value.show().unwrap_or_default());
+                (Difference { place, expected, got, wrong_bits: Some(bits.to_string()) }, Some(bits))
+            }
+        });
+    }
+    let mut input: Vec<(String, String)> = Vec::new();
+    for (name, bits) in source.register_inputs().into_iter().chain(target.register_inputs()) {
+        if !input.iter().any(|(known, _)| *known == name) && (!name.starts_with("$exec") || bits.count_ones() > 1) {
+            input.push((name, bits.to_string()));
+        }
+    }
+    // What else was read is zero unless it is listed. A register counts if only an obligation read it.
+    let read = domain.inputs_read();
+    let mut listed = Inputs::default();
+    for (name, value) in &input {
+        listed.assign(&pair.machine, &format!("{name}={value}")).map_err(|why| InternalError(why.to_string()))?;
+    }
+    let others = read.variables.iter().filter(|(name, bits)| !bits.is_zero() && !listed.variables.contains_key(*name));
+    input.extend(others.map(|(name, bits)| (name.to_string(), bits.to_string())));
+    input.extend(read.memory_entries());
+    Ok(Some(Run { wrong, target_has_ub: is_set(target.ub), input, traces: [source.trace(), target.trace()] }))
+}

@@ -1,0 +1,224 @@
+//! Evaluating terms on many inputs at once, in native words where they fit.
+
+use fastrand::Rng;
+use mirtv_semantics::{Bits, Prim};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::graph::{Graph, Head, Term};
+use crate::point::Point;
+
+/// Inputs in one round.
+pub(crate) const BATCH: usize = 32;
+
+pub(crate) type Column = [u128; BATCH];
+
+pub(crate) struct Sampler {
+    rng: Rng,
+    /// Where each term's column is, if it was evaluated in this round.
+    places: FxHashMap<Term, usize>,
+    columns: Vec<Column>,
+    /// The whole values of terms over 128 bits, whose columns hold the low bits.
+    wide: FxHashMap<Term, Vec<Bits>>,
+    /// For a leaf, bits that make a condition hold if they are zero.
+    zeros: FxHashMap<Term, Vec<(u32, u32)>>,
+    /// In how many of four samples those bits are cleared.
+    obedience: u8,
+    constants: Vec<u128>,
+    memory_seed: u64,
+}
+
+impl Sampler {
+    pub(crate) fn new() -> Sampler {
+        let (places, columns, wide, zeros, constants) = Default::default();
+        Sampler { rng: Rng::with_seed(1), places, columns, wide, zeros, obedience: 4, constants, memory_seed: 0 }
+    }
+
+    /// Forgets all values, and steers the next ones towards making `conditions` true: always, or only mostly.
+    /// Random amounts and indices are nearly always out of range, and would test nothing.
+    pub(crate) fn restart(&mut self, graph: &Graph, conditions: impl IntoIterator<Item = Term>, always: bool) {
+        self.zeros.clear();
+        self.constants.clear();
+        for condition in conditions {
+            self.constants.extend(graph.known(condition).and_then(Bits::to_u128));
+            if let Some([part, _]) = graph.as_op(condition, Prim::Eq).filter(|&[_, zero]| graph.is_zero(zero)) {
+                let (whole, low) = graph.as_slice(part);
+                self.zeros.entry(whole).or_default().push((low, graph[part].width));
+            }
+        }
+        self.obedience = if always { 4 } else { 3 };
+        self.next_round();
+    }
+
+    pub(crate) fn next_round(&mut self) {
+        self.places.clear();
+        self.columns.clear();
+        self.wide.clear();
+        self.memory_seed = self.rng.u64(..);
+    }
+
+    pub(crate) fn has(&self, term: Term) -> bool {
+        self.places.contains_key(&term)
+    }
+
+    /// The low 128 bits of an evaluated term.
+    pub(crate) fn column(&self, term: Term) -> &Column {
+        &self.columns[self.places[&term]]
+    }
+
+    /// 128 bits of an evaluated term, from `low` up.
+    pub(crate) fn window(&self, term: Term, low: u32) -> Column {
+        match self.wide.get(&term) {
+            Some(values) => std::array::from_fn(|sample| values[sample].slice(low, 128).to_u128().unwrap_or(0)),
+            None => self.column(term).map(|value| value >> low),
+        }
+    }
+
+    fn value(&self, graph: &Graph, term: Term, sample: usize) -> Bits {
+        self.wide
+            .get(&term)
+            .map_or_else(|| Bits::new(graph[term].width, self.column(term)[sample]), |values| values[sample].clone())
+    }
+
+    /// The variables and bytes of one sample.
+    pub(crate) fn point(&self, graph: &Graph, sample: usize) -> Point {
+        let leaves = self.places.keys().filter(|&&term| matches!(graph[term].head, Head::Variable(_) | Head::Byte(_)));
+        Point { values: leaves.map(|&term| (term, self.value(graph, term, sample))).collect() }
+    }
+
+    /// Evaluates `roots`. A term for which `is_free` holds gets random values, as variables do.
+    pub(crate) fn evaluate(
+        &mut self,
+        graph: &Graph,
+        roots: impl IntoIterator<Item = Term>,
+        is_free: impl Fn(Term) -> bool,
+    ) {
+        let cone = graph.cone(roots, |term| self.has(term) || is_free(term));
+        self.evaluate_cone(graph, &cone, is_free);
+    }
+
+    pub(crate) fn evaluate_cone(&mut self, graph: &Graph, cone: &[Term], is_free: impl Fn(Term) -> bool) {
+        for &term in cone {
+            let node = &graph[term];
+            let is_wide = |term: Term| graph[term].width > 128;
+            match node.head {
+                _ if self.has(term) => {}
+                Head::Constant(ref bits) if is_wide(term) => self.set_wide(term, vec![bits.clone(); BATCH]),
+                Head::Constant(ref bits) => self.set(term, [bits.to_u128().unwrap_or(0); BATCH]),
+                Head::Variable(_) => self.draw(term, node.width),
+                _ if is_free(term) => self.draw(term, node.width),
+                Head::Byte(space) => {
+                    let addresses = self.column(node.args[0]);
+                    self.set(term, std::array::from_fn(|sample| self.byte(space, addresses[sample], sample)));
+                }
+                Head::Prim(prim) if is_wide(term) || node.args.iter().any(|&arg| is_wide(arg)) => {
+                    let one = |sample| {
+                        let args: SmallVec<[Bits; 3]> =
+                            node.args.iter().map(|&arg| self.value(graph, arg, sample)).collect();
+                        Bits::apply(prim, &args.iter().collect::<SmallVec<[_; 3]>>())
+                    };
+                    self.set_wide(term, (0..BATCH).map(one).collect());
+                }
+                Head::Prim(prim) => {
+                    let args: SmallVec<[(&Column, u32); 4]> =
+                        node.args.iter().map(|&arg| (self.column(arg), graph[arg].width)).collect();
+                    let column = native(prim, &args, node.width);
+                    drop(args);
+                    self.set(term, column);
+                }
+            }
+        }
+    }
+
+    fn set(&mut self, term: Term, column: Column) {
+        self.places.insert(term, self.columns.len());
+        self.columns.push(column);
+    }
+
+    fn set_wide(&mut self, term: Term, values: Vec<Bits>) {
+        self.set(term, std::array::from_fn(|sample| values[sample].slice(0, 128).to_u128().unwrap_or(0)));
+        if values[0].width() > 128 {
+            self.wide.insert(term, values);
+        }
+    }
+
+    /// Equal addresses hold equal bytes. In some samples memory is mostly zeros and ones, as padding and indices need.
+    fn byte(&self, space: u32, address: u128, sample: usize) -> u128 {
+        let mut rng = Rng::with_seed(
+            self.memory_seed
+                ^ (address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                ^ (u64::from(space) << 8 | sample as u64) << 16,
+        );
+        if sample % 4 == 3 { u128::from(rng.u8(..4) == 0) } else { rng.u8(..).into() }
+    }
+
+    fn draw(&mut self, term: Term, width: u32) {
+        let ranges = self.zeros.get(&term).cloned().unwrap_or_default();
+        if width > 128 {
+            let one = |sample| {
+                let mut value = Bits::from_fn(width, || self.word(128, sample));
+                for &(low, count) in ranges.iter().filter(|_| self.rng.u8(..4) < self.obedience) {
+                    let field =
+                        Bits::apply(Prim::Shl, &[&Bits::ones(count).slice(0, width), &Bits::new(width, low.into())]);
+                    value = Bits::apply(Prim::And, &[&value, &Bits::apply(Prim::Not, &[&field])]);
+                }
+                value
+            };
+            let values = (0..BATCH).map(one).collect();
+            return self.set_wide(term, values);
+        }
+        let column = std::array::from_fn(|sample| {
+            // A whole sample obeys or not, mostly, so that long chains of conditions hold together.
+            let obeys = |rng: &mut Rng| self.obedience == 4 || sample % 2 == 0 || rng.u8(..4) < self.obedience;
+            let mut rng = self.rng.fork();
+            let cleared =
+                ranges.iter().filter(|_| obeys(&mut rng)).fold(0, |all, &(low, count)| all | mask(count) << low);
+            self.word(width, sample) & mask(width) & !cleared
+        });
+        self.set(term, column);
+    }
+
+    /// Some samples are all random, which tells terms apart. The others mix in values at which behaviour changes.
+    fn word(&mut self, width: u32, sample: usize) -> u128 {
+        let rng = &mut self.rng;
+        match if sample < BATCH / 4 { u8::MAX } else { rng.u8(..16) } {
+            0 | 1 => 0,
+            2 => u128::MAX,
+            3 => rng.u128(..4),
+            4 => rng.u128(..72),
+            5 => 1 << rng.u32(..width),
+            6 => mask(rng.u32(1..=width)),
+            7 => (1u128 << (width - 1)).wrapping_sub(rng.u128(..2)),
+            8 if !self.constants.is_empty() => {
+                self.constants[rng.usize(..self.constants.len())].wrapping_add(rng.u128(..3)).wrapping_sub(1)
+            }
+            9 if !self.columns.is_empty() => self.columns[rng.usize(..self.columns.len())][sample],
+            _ => u128::from(rng.u64(..)) << 64 | u128::from(rng.u64(..)),
+        }
+    }
+}
+
+pub(crate) fn mask(width: u32) -> u128 {
+    u128::MAX >> (128 - width.min(128))
+}
+
+fn native(prim: Prim, args: &[(&Column, u32)], width: u32) -> Column {
+    let mask = mask(width);
+    // Each arm names its operation, so that the compiler makes a tight loop of it.
+    macro_rules! each {
+        ($prim:expr, $count:expr) => {
+            std::array::from_fn(|sample| $prim.native($count, |index| (args[index].0[sample], args[index].1)) & mask)
+        };
+    }
+    match prim {
+        Prim::And => each!(Prim::And, 2),
+        Prim::Or => each!(Prim::Or, 2),
+        Prim::Xor => each!(Prim::Xor, 2),
+        Prim::Not => each!(Prim::Not, 1),
+        Prim::Eq => each!(Prim::Eq, 2),
+        Prim::Ite => each!(Prim::Ite, 3),
+        Prim::Extract { low, width } => each!(Prim::Extract { low, width }, 1),
+        Prim::Concat => each!(Prim::Concat, args.len()),
+        _ => each!(prim, args.len()),
+    }
+}

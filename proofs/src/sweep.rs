@@ -1,0 +1,225 @@
+//! Pairs each value of the source with the target's terms for it, bottom-up, as hardware equivalence checkers do.
+//!
+//! The source is executed again. When it computes a value, samples find terms of the target that agree with it wherever
+//! it is defined, a lemma proves that, and the source goes on with the target's terms. Bits under undef or poison mean
+//! nothing, so this changes no behaviour. Each lemma is then one instruction's expansion, over operands that both share.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use mirtv_semantics::{Prim, Variable};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::InternalError;
+use crate::graph::{Args, Graph, Head, Term};
+use crate::lemma::{Lemma, Prover};
+use crate::sample::{Column, Sampler};
+
+/// How many of the target's terms downstream of the operands are candidates.
+const WINDOW: usize = 400;
+/// How many candidates get a lemma before a piece is given up.
+const TRIES: usize = 3;
+
+pub(crate) struct Sweeper {
+    /// The terms of the target, each with those that use it.
+    users: FxHashMap<Term, Args>,
+    /// Terms that the target replaces by an arbitrary value when they are poison. What uses them is the better match.
+    shielded: FxHashSet<Term>,
+    /// The ranges of each term of the target that a value of the source has been found to be.
+    covered: FxHashMap<Term, Vec<(u32, u32)>>,
+    /// Terms of the source that have been looked for, found or not.
+    tried: FxHashSet<Term>,
+    sampler: Sampler,
+}
+
+/// Bits of a term of the target.
+#[derive(Clone, Copy)]
+struct Match {
+    term: Term,
+    low: u32,
+    width: u32,
+}
+
+impl Sweeper {
+    pub(crate) fn new(graph: &Graph, target: impl IntoIterator<Item = Term>) -> Sweeper {
+        let (mut users, mut shielded) = (FxHashMap::<Term, Args>::default(), FxHashSet::default());
+        for term in graph.cone(target, |_| false) {
+            users.entry(term).or_default();
+            graph[term].args.iter().for_each(|&arg| users.entry(arg).or_default().push(term));
+            let is_arbitrary =
+                |arm| matches!(graph[graph.as_slice(arm).0].head, Head::Variable(Variable::Arbitrary(_)));
+            if let Some([_, a, b]) = graph.as_op(term, Prim::Ite) {
+                shielded.extend(
+                    [(a, b), (b, a)]
+                        .into_iter()
+                        .filter(|&(other, _)| is_arbitrary(other))
+                        .map(|(_, arm)| graph.as_slice(arm).0),
+                );
+            }
+        }
+        Sweeper { users, shielded, covered: FxHashMap::default(), tried: FxHashSet::default(), sampler: Sampler::new() }
+    }
+
+    /// Bits that agree with `bits` where `defined` is set, made of the target's terms as far as they can be found.
+    pub(crate) fn replace(
+        &mut self,
+        graph: &mut Graph,
+        prover: &mut Prover,
+        bits: Term,
+        defined: Term,
+    ) -> Result<Term, InternalError> {
+        let (mut pieces, mut low, mut new) = (Args::new(), 0, Vec::new());
+        for part in graph.parts(bits) {
+            let (atom, width) = (atom(graph, part), graph[part].width);
+            let is_exact = graph.is_ones(defined) && self.users.contains_key(&atom);
+            if graph.prim(atom).is_none() || self.covered.contains_key(&atom) || self.tried.contains(&atom) || is_exact
+            {
+                pieces.push(part);
+            } else {
+                let defined = graph.slice(defined, low, width);
+                pieces.push(self.find(graph, prover, part, defined)?);
+                new.push(atom);
+            }
+            low += width;
+        }
+        let result = graph.concat(&pieces);
+        for part in graph.parts(result) {
+            self.cover(graph, prover, part);
+        }
+        self.tried.extend(
+            new.into_iter().filter(|&atom| graph.parts(result).iter().any(|&part| self::atom(graph, part) == atom)),
+        );
+        Ok(result)
+    }
+
+    /// A term becomes a free variable of later lemmas only once all of it is a value of the source. Until then the
+    /// target may rely on what its other bits are.
+    fn cover(&mut self, graph: &Graph, prover: &mut Prover, part: Term) {
+        let (atom, low) = graph.as_slice(part);
+        if atom != self::atom(graph, part)
+            || graph.prim(atom).is_none()
+            || !self.users.contains_key(&atom)
+            || prover.shared.contains(&atom)
+        {
+            return;
+        }
+        let ranges = self.covered.entry(atom).or_default();
+        ranges.push((low, low + graph[part].width));
+        ranges.sort_unstable();
+        ranges.dedup();
+        let is_inside = |&user: &Term| {
+            let (whole, low) = graph.as_slice(user);
+            whole != user && ranges.iter().any(|&(from, to)| from <= low && low + graph[user].width <= to)
+        };
+        let end = ranges.iter().fold(0, |end, &(low, high)| if low <= end { end.max(high) } else { end });
+        if end == graph[atom].width || self.users[&atom].iter().all(is_inside) {
+            prover.shared.insert(atom);
+        }
+    }
+
+    fn find(&mut self, graph: &mut Graph, prover: &Prover, part: Term, defined: Term) -> Result<Term, InternalError> {
+        let width = graph[part].width;
+        if graph.is_zero(defined) || prover.solver.time_left() < prover.solver.options.timeout / 2 {
+            return Ok(part);
+        }
+        // Only the conditions count here. Those about earlier values would leave few samples defined.
+        let claim = Lemma::new(graph, part, part, defined);
+        let is_leaf = |term: Term| prover.shared.contains(&term) || graph.prim(term).is_none();
+        let size = std::cell::Cell::new(0);
+        let own = graph.cone([part], |term| is_leaf(term) || size.replace(size.get() + 1) > WINDOW);
+        if size.get() > WINDOW {
+            return Ok(part);
+        }
+        let leaves: FxHashSet<Term> =
+            own.iter().copied().filter(|&term| is_leaf(term) && graph.known(term).is_none()).collect();
+        let candidates = self.downstream(graph, prover, &leaves);
+        let is_relevant = |&&(condition, _): &&(Term, bool)| {
+            graph.cone([condition], is_leaf).iter().any(|term| leaves.contains(term))
+        };
+        let conditions: Vec<(Term, bool)> = claim.conditions.iter().filter(is_relevant).copied().collect();
+        self.sampler.restart(graph, conditions.iter().filter(|(_, value)| *value).map(|(term, _)| *term), true);
+        let roots =
+            candidates.iter().copied().chain(conditions.iter().map(|(term, _)| *term)).chain([part]).chain(claim.mask);
+        self.sampler.evaluate(graph, roots, |term| prover.shared.contains(&term));
+        let holds =
+            |sample: usize| conditions.iter().all(|&(term, value)| self.sampler.column(term)[sample] == value.into());
+        let valid: Column = std::array::from_fn(|sample| if holds(sample) { u128::MAX } else { 0 });
+        let (mut pieces, mut at) = (Args::new(), 0);
+        while at < width {
+            let mask = claim.mask.map_or(valid, |mask| self.sampler.window(mask, at));
+            let cared: Column = std::array::from_fn(|sample| mask[sample] & valid[sample]);
+            let mut found = None;
+            for candidate in self.matches(graph, &candidates, &self.sampler.window(part, at), &cared, width - at) {
+                let (left, right) = (
+                    graph.slice(part, at, candidate.width),
+                    graph.slice(candidate.term, candidate.low, candidate.width),
+                );
+                let mask = claim.mask.map(|mask| graph.slice(mask, at, candidate.width));
+                if prover.prove(graph, Lemma { conditions: conditions.clone(), left, right, mask })? {
+                    found = Some(right);
+                    break;
+                }
+            }
+            let piece = found.unwrap_or_else(|| graph.slice(part, at, (16 - at % 16).min(width - at)));
+            at += graph[piece].width;
+            pieces.push(piece);
+        }
+        Ok(graph.concat(&pieces))
+    }
+
+    /// The target's computed terms that depend on `leaves`, the earliest first, short of other shared terms.
+    fn downstream(&self, graph: &Graph, prover: &Prover, leaves: &FxHashSet<Term>) -> Vec<Term> {
+        let mut waiting: BinaryHeap<Reverse<Term>> = leaves.iter().map(|&leaf| Reverse(leaf)).collect();
+        let (mut found, mut last, mut visited) = (Vec::new(), None, 0);
+        while let Some(Reverse(term)) = waiting.pop().filter(|_| visited < WINDOW) {
+            if last.replace(term) == Some(term) || prover.shared.contains(&term) && !leaves.contains(&term) {
+                continue;
+            }
+            visited += 1;
+            if atom(graph, term) == term && graph.prim(term) != Some(Prim::Concat) && !leaves.contains(&term) {
+                found.push(term);
+            }
+            waiting.extend(self.users.get(&term).into_iter().flatten().map(|&user| Reverse(user)));
+        }
+        found
+    }
+
+    /// The slices of candidates that agree with the low bits of `wanted` on every sample, the best first.
+    fn matches(&self, graph: &Graph, candidates: &[Term], wanted: &Column, cared: &Column, most: u32) -> Vec<Match> {
+        let mut found = Vec::new();
+        if cared.iter().all(|bits| bits & crate::sample::mask(most.min(16)) == 0) {
+            return found;
+        }
+        for &term in candidates {
+            let whole = graph[term].width;
+            for low in (0..whole).step_by(8) {
+                let (shifted, room) =
+                    ((whole > 128).then(|| self.sampler.window(term, low)), most.min(whole - low).min(128));
+                let (column, shift) = shifted.as_ref().map_or((self.sampler.column(term), low), |column| (column, 0));
+                let least = if whole == 1 { most } else { room.min(8) };
+                let mut agreeing = room;
+                for sample in (0..column.len()).take_while(|_| room >= least) {
+                    agreeing =
+                        agreeing.min(((column[sample] >> shift ^ wanted[sample]) & cared[sample]).trailing_zeros());
+                    if agreeing < least {
+                        break;
+                    }
+                }
+                if agreeing >= least && (most > 1 || low == 0) {
+                    found.push(Match { term, low, width: if agreeing == room { room } else { agreeing / 8 * 8 } });
+                }
+            }
+        }
+        found.sort_by_key(|found| (Reverse(found.width), self.shielded.contains(&found.term), found.term));
+        found.truncate(TRIES);
+        found
+    }
+}
+
+/// The term whose bits `part` is made of.
+fn atom(graph: &Graph, mut part: Term) -> Term {
+    while matches!(graph.prim(part), Some(Prim::Extract { .. } | Prim::Repeat(_))) {
+        part = graph[part].args[0];
+    }
+    part
+}
