@@ -106,7 +106,7 @@ impl<'a> Check<'a> {
         let target = execute(terms, pair.target, &Config::new(pair.side, &pair.machine))?;
         let plain = self.problem(&source, &target)?;
         let (swept, outcome) = if is_direct { (None, self.direct(&plain)?) } else { self.auto(&plain, &target)? };
-        let has_loop = !terms.graph.borrow().is_zero(term(source.unfinished | target.unfinished));
+        let has_loop = (source.unfinished | target.unfinished).known().is_none_or(|bit| bit.is_ones());
         Ok(match outcome {
             Outcome::Fails(point, root) => self.counterexample(swept.as_ref().unwrap_or(&plain), point, root)?,
             Outcome::Unknown => self.out_of_time(),

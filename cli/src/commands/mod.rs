@@ -9,6 +9,7 @@ mod lower;
 mod prove;
 mod reduce;
 mod report;
+mod run;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -18,6 +19,7 @@ use crate::results::Status;
 #[derive(Subcommand)]
 pub(crate) enum Command {
     Check(check::Args),
+    Run(run::Args),
     Lower(lower::Args),
     Lit(lit::Args),
     Generate(generate::Args),
@@ -32,6 +34,7 @@ impl Command {
     pub(crate) fn run(self) -> Result<Status> {
         match self {
             Command::Check(args) => check::run(args),
+            Command::Run(args) => run::run(args),
             Command::Lower(args) => lower::run(args),
             Command::Lit(args) => lit::run(args),
             Command::Generate(args) => generate::run(args),

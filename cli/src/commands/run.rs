@@ -1,0 +1,112 @@
+//! `mirtv run`: interprets functions on one input.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use mirtv_ir::Function;
+use mirtv_semantics::{Execution, Inputs, Unsupported};
+use serde_json::{Value, json};
+
+use crate::display;
+use crate::input::Source;
+use crate::options::TargetOptions;
+use crate::output::{self, plain};
+use crate::results::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  mirtv run test.mir --function f --input '$vgpr0=0x1' --input '$vgpr1=-1' --trace
+  mirtv run load.mir --input '$vgpr0_vgpr1=0x1000' --input 'p1[0x1000]=78 56 34 12'
+
+In a value, ? is a digit with an undef bit and ! one with a poison bit.";
+
+/// Interpret each function, or one, and print what can be observed of it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// MIR, generic or selected; - is standard input
+    file: PathBuf,
+    /// Run only this function
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// A register's or memory's initial value, as a counterexample lists it. The rest is zero
+    #[arg(long, value_name = "NAME=VALUE")]
+    input: Vec<String>,
+    /// Show each instruction's results
+    #[arg(long)]
+    trace: bool,
+    /// Print one JSON object for each function
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    target: TargetOptions,
+}
+
+pub(crate) fn run(args: Args) -> Result<Status> {
+    let file = Source::read(&args.file)?;
+    let mut module = file.parse(&args.target.target())?;
+    if let Some(name) = &args.function {
+        module.functions.retain(|function| function.name == *name);
+        ensure!(!module.functions.is_empty(), "{} has no function {}", plain(&file.name), plain(name));
+    }
+    file.verify(&module)?;
+    let mut status = Status::Success;
+    for function in &module.functions {
+        let mut inputs = Inputs::default();
+        args.input.iter().try_for_each(|text| inputs.assign(&function.target, text))?;
+        let result = mirtv_semantics::run(function, &inputs);
+        if !result.as_ref().is_ok_and(|execution| execution.finished) {
+            status = Status::NotProved;
+        }
+        if args.json {
+            output::println(as_json(&file.name, function, &result, args.trace));
+        } else {
+            output::print(as_text(function, &result, args.trace));
+        }
+    }
+    Ok(status)
+}
+
+fn state(result: &Result<Execution, Unsupported>) -> &'static str {
+    match result {
+        Err(_) => "unsupported",
+        Ok(execution) if execution.undefined_behaviour => "ub",
+        Ok(execution) if !execution.finished => "unfinished",
+        Ok(_) => "returned",
+    }
+}
+
+fn as_json(file: &str, function: &Function, result: &Result<Execution, Unsupported>, trace: bool) -> Value {
+    let mut object = json!({"file": file, "function": function.name, "status": state(result)});
+    match result {
+        Err(why) => object["reason"] = json!(why.0),
+        Ok(execution) => {
+            if state(result) == "returned" {
+                object["outputs"] = execution.outputs.iter().cloned().collect();
+            }
+            if trace {
+                let steps = function.display_insts().into_iter().zip(&execution.trace);
+                object["trace"] = steps.map(|(text, values)| json!({"instruction": text, "values": values})).collect();
+            }
+        }
+    }
+    object
+}
+
+fn as_text(function: &Function, result: &Result<Execution, Unsupported>, trace: bool) -> String {
+    let mut text = format!("{}:\n", plain(&function.name));
+    let execution = match result {
+        Ok(execution) => execution,
+        Err(why) => return text + &format!("  unsupported: {}\n", plain(&why.0)),
+    };
+    if trace {
+        text += display::listing(function, &execution.trace).trim_end();
+        text += "\n";
+    }
+    match state(result) {
+        "ub" => text += "  undefined behaviour\n",
+        "unfinished" => text += "  a loop has not ended\n",
+        _ => text.extend(execution.outputs.iter().map(|(place, value)| format!("  {} = {value}\n", plain(place)))),
+    }
+    text
+}
