@@ -86,6 +86,12 @@ fn an_unknown_instruction_or_flag_is_kept() {
 }
 
 #[test]
+fn a_type_that_llc_leaves_out_is_that_of_its_index() {
+    let function = only("%x:_(s8) = COPY $vgpr0\n%q:_(s8), %r:_ = G_UDIVREM %x, %x");
+    assert_eq!(function.display_insts()[1], "%q:_(s8), %r:_(s8) = G_UDIVREM %x, %x");
+}
+
+#[test]
 fn a_bare_body_is_one_function() {
     let plain = "%0:_(s32) = COPY $vgpr0\n$vgpr0 = COPY %0";
     for text in [

@@ -54,9 +54,7 @@ pub(super) fn read(document: &Document, target: impl Fn(&str) -> Target) -> Resu
         }
     }
     body.function.stack.sort_by_key(|object| !object.fixed);
-    body.function.regs.shrink_to_fit();
-    body.function.blocks.iter_mut().for_each(|block| block.insts.shrink_to_fit());
-    Ok(Some(body.function))
+    Ok(Some(body.finish()))
 }
 
 /// The lines of a key that we only pass on, moved to the left margin.

@@ -120,7 +120,7 @@ fn alignment(text: &str) -> Option<u64> {
 }
 
 fn finish(body: Body) -> Function {
-    let mut function = body.function;
+    let mut function = body.finish();
     function.blocks.iter_mut().for_each(|block| block.label.clear());
     function.strip_debug_info();
     function

@@ -1,0 +1,9 @@
+//! The program as a user meets it: arguments in; text, JSON and an exit status out.
+
+mod check;
+mod errors;
+mod fake_llc;
+mod harness;
+mod ir_twins;
+mod manual;
+mod real_llc;
