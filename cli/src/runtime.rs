@@ -5,7 +5,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 use std::thread;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
+use rustix::process::{Resource, getrlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -14,12 +15,19 @@ const STACK_BYTES: usize = 64 << 20;
 
 /// Runs `command` on a pool of `jobs` threads, which all parallel work then shares.
 pub(crate) fn run<T: Send>(jobs: Option<NonZeroUsize>, command: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get)).stack_size(STACK_BYTES);
-    pool.build_global().context("cannot start threads; try a smaller --jobs")?;
+    let threads = jobs.map_or_else(default_threads, NonZeroUsize::get);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+    pool.build_global().map_err(|why| anyhow!("cannot start {threads} threads; try a smaller --jobs: {why}"))?;
     panic::catch_unwind(AssertUnwindSafe(|| rayon::scope(|_| command()))).unwrap_or_else(|_| {
         mirtv_llvm::stop_children();
         Err(anyhow!("internal error: the panic above is a bug in mirtv"))
     })
+}
+
+/// One for each core, unless their stacks would take more than an eighth of a limited address space.
+fn default_threads() -> usize {
+    let room = getrlimit(Resource::As).current.map_or(u64::MAX, |bytes| bytes / (8 * STACK_BYTES as u64));
+    thread::available_parallelism().map_or(1, |cores| (cores.get() as u64).min(room.max(1)) as usize)
 }
 
 /// From now on, a signal that ends this process ends each `llc` first.

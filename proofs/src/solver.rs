@@ -71,6 +71,8 @@ impl Solver<'_> {
         let solver = z3::Solver::new_for_logic(script.logic).unwrap_or_default();
         let mut params = z3::Params::new();
         params.set_u32("timeout", self.time_left().as_millis().clamp(1, 1 << 30) as u32);
+        // Z3 would take Ctrl-C for itself, give up this one query, and let the run go on.
+        params.set_bool("ctrl_c", false);
         params.set_u32("max_memory", Z3_MEMORY);
         solver.set_params(&params);
         solver.from_string(script.body.as_str());

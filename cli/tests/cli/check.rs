@@ -2,13 +2,22 @@
 
 use std::fs::File;
 use std::process::Stdio;
+use std::thread;
+use std::time::Duration;
 
 use serde_json::json;
 
-use crate::harness::{Folder, Ran, function, shared};
+use crate::harness::{Folder, Ran, eventually, function, interrupt, shared};
 
 const DOUBLE: &str = "%r:_(s32) = G_ADD %x, %x";
 const SHIFT: &str = "%one:_(s32) = G_CONSTANT i32 1;%r:_(s32) = G_SHL %x, %one";
+/// The remainder, two ways. A plain query cannot tell that they are equal at 64 bits.
+const HARD: [&str; 2] = [
+    "%a:_(s64) = G_MERGE_VALUES %x, %y;%b:_(s64) = G_MERGE_VALUES %y, %x;%m:_(s64) = G_UREM %a, %b;\
+     %n:_(s32), %r:_(s32) = G_UNMERGE_VALUES %m",
+    "%a:_(s64) = G_MERGE_VALUES %x, %y;%b:_(s64) = G_MERGE_VALUES %y, %x;%q:_(s64) = G_UDIV %a, %b;\
+     %p:_(s64) = G_MUL %q, %b;%m:_(s64) = G_SUB %a, %p;%n:_(s32), %r:_(s32) = G_UNMERGE_VALUES %m",
+];
 const UBFX: &str = "check examples/ubfx.mir examples/ubfx-selected.mir";
 
 fn pair(before: &str, after: &str) -> Folder {
@@ -124,6 +133,35 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     assert_eq!(Ran::of(Folder::new().mirtv(UBFX).stdout(Stdio::from(writer))).exits(141).stderr, "");
+}
+
+#[test]
+fn a_proof_ends_with_its_time_and_the_run_goes_on() {
+    let [before, after] = [(HARD[0], DOUBLE), (HARD[1], SHIFT)].map(|(f, g)| function("f", f) + &function("g", g));
+    let ran = pair(&before, &after).run("check a.mir b.mir --json --engine direct --timeout 2").exits(3);
+    assert_eq!(ran.column("verdict"), ["unknown", "proved"]);
+}
+
+#[test]
+fn an_interrupt_ends_the_run_and_not_just_one_query() {
+    let folder = pair(&function("f", HARD[0]), &function("f", HARD[1]));
+    let mut command = folder.mirtv("check a.mir b.mir --engine direct --dump-smt queries --timeout 60");
+    let child = command.stdout(Stdio::null()).spawn().unwrap();
+    assert!(eventually(|| folder.path("queries").read_dir().is_ok_and(|mut files| files.next().is_some())));
+    // The query is written just before Z3 starts on it.
+    thread::sleep(Duration::from_millis(500));
+    assert_eq!(interrupt(child).status.code(), None);
+}
+
+#[test]
+fn a_long_chain_needs_no_deep_stack() {
+    let chain = |operands: fn(usize) -> String| {
+        let link = |n: usize| format!("%{}:_(s32) = {} {};", n + 1, ["G_XOR", "G_ADD"][n % 2], operands(n));
+        let links = String::from_iter((0..100_000).map(link));
+        function("f", &format!("%0:_(s32) = COPY %x;{links}%r:_(s32) = COPY %100000"))
+    };
+    let folder = pair(&chain(|n| format!("%{n}, %y")), &chain(|n| format!("%y, %{n}")));
+    folder.run("check a.mir b.mir --timeout 600").exits(0);
 }
 
 #[test]

@@ -1,10 +1,9 @@
 //! `lit` and the driver against a script that stands for `llc`, and goes wrong on demand.
 
-use std::process::{Command, Stdio};
-use std::thread::sleep;
-use std::time::Duration;
+use std::fs;
+use std::process::Stdio;
 
-use crate::harness::{Folder, Ran, function};
+use crate::harness::{Folder, Ran, eventually, function, interrupt};
 
 /// Copies its input. The pass `break` turns subtractions into additions, and some names of functions are fatal.
 const SCRIPT: &str = r#"#!/bin/sh
@@ -37,14 +36,8 @@ fn with_test(passes: &str, functions: &str) -> Folder {
 
 /// Whether the script's own child is gone, or waits only to be reaped.
 fn sleeper_ends(folder: &Folder) -> bool {
-    eventually(|| {
-        let state = Ran::of(Command::new("ps").args(["-o", "stat=", "-p", folder.read("pid").trim()])).stdout;
-        state.trim().is_empty() || state.trim().starts_with('Z')
-    })
-}
-
-fn eventually(holds: impl Fn() -> bool) -> bool {
-    (0..3000).any(|_| (holds(), sleep(Duration::from_millis(10))).0)
+    let stat = format!("/proc/{}/stat", folder.read("pid").trim());
+    eventually(|| fs::read_to_string(&stat).map_or(true, |stat| stat.contains(") Z ")))
 }
 
 #[test]
@@ -78,8 +71,7 @@ fn an_interrupt_leaves_no_process() {
     let folder = with_test("keep", &function("hangs", SUB));
     let child = folder.mirtv("lit t --llc ./llc --timeout 600").stderr(Stdio::piped()).spawn().unwrap();
     assert!(eventually(|| folder.path("pid").exists()));
-    Ran::of(Command::new("kill").args(["-INT", &child.id().to_string()])).exits(0);
-    let output = child.wait_with_output().unwrap();
+    let output = interrupt(child);
     assert_eq!((output.status.code(), output.stderr.len()), (None, 0));
     assert!(sleeper_ends(&folder));
 }

@@ -3,9 +3,11 @@
 use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::Duration;
 use std::{env, fs, io, thread};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -86,6 +88,17 @@ impl Ran {
     pub(crate) fn column(&self, key: &str) -> Vec<String> {
         self.json().iter().map(|object| object[key].as_str().unwrap_or("").to_owned()).collect()
     }
+}
+
+/// Sends what Ctrl-C does, and waits for the end.
+pub(crate) fn interrupt(child: Child) -> Output {
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    child.wait_with_output().unwrap()
+}
+
+/// Waits, for far longer than it should ever take, until something holds.
+pub(crate) fn eventually(holds: impl Fn() -> bool) -> bool {
+    (0..3000).any(|_| (holds(), thread::sleep(Duration::from_millis(10))).0)
 }
 
 /// A function that leaves `%r` in `$vgpr0`, given `%x` and `%y`. `;` separates instructions.
