@@ -159,3 +159,22 @@ fn check_rules(op: Op, inst: &Inst, a: Type, b: Type, c: Type) -> Result<(), &'s
         _ => Ok(()),
     }
 }
+
+/// Gives a type to each result that has neither type nor class, from another result with its type index.
+/// Older LLVM prints a type once for each index, and so leaves it off an unused second result.
+pub(crate) fn infer_result_types(function: &mut crate::Function) {
+    for inst in function.blocks.iter().flat_map(|block| &block.insts).filter(|inst| inst.defs.len() > 1) {
+        let shares_type =
+            inst.op().is_some_and(|op| op.signature().starts_with("00=") || op.signature().starts_with("0+="));
+        let first = inst.defs[0].vreg().and_then(|vreg| function.regs[vreg.index()].ty).filter(|_| shares_type);
+        for vreg in inst.defs.iter().filter_map(RegOperand::vreg) {
+            let info = &mut function.regs[vreg.index()];
+            // A bank's name has no digit, and a class's has its width.
+            if info.ty.is_none()
+                && !info.class.as_ref().is_some_and(|class| class.contains(|letter: char| letter.is_ascii_digit()))
+            {
+                info.ty = first;
+            }
+        }
+    }
+}

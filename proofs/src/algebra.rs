@@ -210,6 +210,17 @@ impl Algebra<'_> {
                 k - step,
             );
         }
+        // floor(x / 2^k) is -1 - floor((-1 - x) / 2^k). Of the two, the one whose first coefficient is small is named.
+        let half = power(k - 1);
+        if rest
+            .0
+            .iter()
+            .find(|(monomial, coefficient)| !monomial.is_empty() && **coefficient != half)
+            .is_some_and(|(_, coefficient)| *coefficient > half)
+        {
+            let minus_one = Poly::constant(-BigInt::one());
+            return minus_one.plus(&self.floor(&minus_one.plus(&rest, &-BigInt::one()), k), &-BigInt::one());
+        }
         let key = (rest, k);
         if let Some(known) = self.floors.get(&key) {
             return known.clone();

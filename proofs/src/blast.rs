@@ -18,10 +18,11 @@ type Bus = Rc<[Bit]>;
 
 const FALSE: Bit = 0;
 const TRUE: Bit = 1;
-/// Bits to split on.
-const MOST_SPLIT: usize = 10;
+/// Bits to split on, at first and at most.
+const FEW_BITS: usize = 8;
+const MOST_SPLIT: usize = 14;
 /// Bits of terms, over all cases.
-const MOST_WORK: usize = 4_000_000;
+const MOST_WORK: usize = 30_000_000;
 const MOST_TERMS: usize = 3000;
 
 pub(crate) fn prove(graph: &Graph, lemma: &Lemma, deadline: Instant) -> bool {
@@ -34,17 +35,14 @@ pub(crate) fn prove(graph: &Graph, lemma: &Lemma, deadline: Instant) -> bool {
         blaster.assume(bit ^ Bit::from(!value));
     }
     blaster.restart();
-    let split = blaster.steering_bits();
+    let few = blaster.steering_bits(FEW_BITS);
     // With a steered shift the sides are rarely the same gates, and building its gates costs as much as the cases.
-    if !blaster.has_steered_shift(&split) && blaster.holds(lemma) {
+    if !blaster.has_steered_shift(&few) && blaster.holds(lemma) {
         return true;
     }
-    let all_cases = (0..1u32 << split.len()).all(|case| {
-        split.iter().enumerate().for_each(|(index, &gate)| blaster.fixed[gate as usize] = case >> index & 1);
-        blaster.restart();
-        blaster.work < MOST_WORK && (case % 64 != 63 || Instant::now() < deadline) && blaster.holds(lemma)
-    });
-    all_cases
+    let many = blaster.steering_bits(MOST_SPLIT);
+    blaster.holds_in_each_case(lemma, &few, deadline)
+        || many != few && blaster.holds_in_each_case(lemma, &many, deadline)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -53,13 +51,16 @@ enum Gate {
     And(Bit, Bit),
     Xor(Bit, Bit),
     Mux(Bit, Bit, Bit),
+    /// The majority of three, which is a carry.
+    Majority(Bit, Bit, Bit),
 }
 
 struct Blaster<'g> {
     graph: &'g Graph,
     gates: Vec<Gate>,
     unique: FxHashMap<Gate, Bit>,
-    opaque: FxHashMap<(Prim, Bus, Bus), Bus>,
+    opaque: FxHashMap<(Prim, u32, u32, usize), Bit>,
+    prefixes: FxHashMap<(u32, Bit), u32>,
     /// The first gate of each variable.
     starts: Vec<u32>,
     /// What each bit of a variable stands for: itself, or a constant.
@@ -81,6 +82,7 @@ impl<'g> Blaster<'g> {
             gates,
             unique: Default::default(),
             opaque: Default::default(),
+            prefixes: Default::default(),
             starts,
             fixed,
             buses: vec![None; graph.len()],
@@ -120,12 +122,10 @@ impl<'g> Blaster<'g> {
     }
 
     /// The variables' bits behind as many amounts and conditions as fit; all bits, if there are few.
-    fn steering_bits(&mut self) -> Vec<u32> {
-        let open: Vec<u32> = (1..self.fixed.len() as u32)
-            .filter(|&gate| self.fixed[gate as usize] > TRUE)
-            .take(MOST_SPLIT + 1)
-            .collect();
-        if open.len() <= MOST_SPLIT {
+    fn steering_bits(&mut self, limit: usize) -> Vec<u32> {
+        let open: Vec<u32> =
+            (1..self.fixed.len() as u32).filter(|&gate| self.fixed[gate as usize] > TRUE).take(limit + 1).collect();
+        if open.len() <= limit {
             return open;
         }
         let mut terms: Vec<(Term, bool)> = self.steering().collect();
@@ -135,7 +135,7 @@ impl<'g> Blaster<'g> {
         for (term, _) in terms {
             let more: Vec<u32> =
                 self.support(term).into_iter().flatten().filter(|gate| !chosen.contains(gate)).collect();
-            if chosen.len() + more.len() <= MOST_SPLIT {
+            if chosen.len() + more.len() <= limit {
                 chosen.extend(more);
             }
         }
@@ -156,10 +156,23 @@ impl<'g> Blaster<'g> {
                 Gate::Input if found.len() == MOST_SPLIT || gate as usize >= self.fixed.len() => return None,
                 Gate::Input => found.push(gate),
                 Gate::And(a, b) | Gate::Xor(a, b) => stack.extend([a, b]),
-                Gate::Mux(a, b, c) => stack.extend([a, b, c]),
+                Gate::Mux(a, b, c) | Gate::Majority(a, b, c) => stack.extend([a, b, c]),
             }
         }
         Some(found)
+    }
+
+    fn holds_in_each_case(&mut self, lemma: &Lemma, split: &[u32], deadline: Instant) -> bool {
+        let holds = (0..1u32 << split.len()).all(|step| {
+            // An odd stride visits every case, and meets one that fails sooner than counting up would.
+            let case = step.wrapping_mul(0x9e37_79b1).wrapping_add(0x155);
+            split.iter().enumerate().for_each(|(index, &gate)| self.fixed[gate as usize] = case >> index & 1);
+            self.restart();
+            self.work < MOST_WORK && (step % 64 != 63 || Instant::now() < deadline) && self.holds(lemma)
+        });
+        split.iter().for_each(|&gate| self.fixed[gate as usize] = 2 * gate);
+        self.restart();
+        holds
     }
 
     fn holds(&mut self, lemma: &Lemma) -> bool {
@@ -185,6 +198,9 @@ impl<'g> Blaster<'g> {
     }
 
     fn operation(&mut self, prim: Prim, args: &[Term]) -> Bus {
+        if matches!(prim, Prim::Add | Prim::Sub) {
+            return self.sum(prim, args);
+        }
         let a = self.bus(args[0]);
         match prim {
             Prim::Not => return a.iter().map(|bit| bit ^ 1).collect(),
@@ -205,31 +221,92 @@ impl<'g> Blaster<'g> {
                 let differ = self.xor(x, y);
                 self.and(all, differ ^ 1)
             })]),
-            Prim::Ult | Prim::Slt => Rc::new([pairs.enumerate().fold(FALSE, |less, (at, (x, y))| {
-                let differ = self.xor(x, y);
-                self.mux(differ, if prim == Prim::Slt && at + 1 == a.len() { x } else { y }, less)
-            })]),
-            Prim::Add | Prim::Sub => {
-                let flip = Bit::from(prim == Prim::Sub);
-                let mut carry = flip;
-                let digit = |(x, y): (Bit, Bit)| {
-                    let half = self.xor(x, y ^ flip);
-                    let next = self.mux(half, carry, x);
-                    self.xor(half, std::mem::replace(&mut carry, next))
-                };
-                pairs.map(digit).collect()
-            }
+            Prim::Ult | Prim::Slt => Rc::new([pairs.enumerate().fold(TRUE, |carry, (at, (x, y))| {
+                let flip = Bit::from(prim == Prim::Slt && at + 1 == a.len());
+                self.majority(x ^ flip, y ^ flip ^ 1, carry)
+            }) ^ 1]),
             Prim::Shl | Prim::LShr | Prim::AShr => self.shift(prim, a, &b),
-            _ => match known(&a).zip(known(&b)) {
-                Some((a, b)) => constant(&Bits::apply(prim, &[&a, &b])),
-                None => {
-                    let (gates, width) = (&mut self.gates, a.len());
-                    let fresh =
-                        || (0..width).map(|_| (gates.push(Gate::Input), 2 * (gates.len() as Bit - 1)).1).collect();
-                    let (a, b) = if prim == Prim::Mul && b < a { (b, a) } else { (a, b) };
-                    self.opaque.entry((prim, a, b)).or_insert_with(fresh).clone()
-                }
-            },
+            _ => self.product(prim, a, b),
+        }
+    }
+
+    /// `a + b + c` with a one-bit `c` is one adder with a carry in, so that a wide sum and its parts give the same gates.
+    fn sum(&mut self, prim: Prim, args: &[Term]) -> Bus {
+        let flip = Bit::from(prim == Prim::Sub);
+        let (mut operands, mut carry) = ([args[0], args[1]], flip);
+        for side in 0..if prim == Prim::Add { 2 } else { 1 } {
+            if let Some(inner) = self.graph.as_op(args[side], prim)
+                && let [bit, rest @ ..] = &self.graph.parts(args[1 - side])[..]
+                && self.graph[*bit].width == 1
+                && rest.iter().all(|&high| self.graph.is_zero(high))
+            {
+                (operands, carry) = (inner, self.bus(*bit)[0] ^ flip);
+            }
+        }
+        let [a, b] = operands.map(|operand| self.bus(operand));
+        let digit = |(&x, &y): (&Bit, &Bit)| {
+            let (half, next) = (self.xor(x, y ^ flip), self.majority(x, y ^ flip, carry));
+            self.xor(half, std::mem::replace(&mut carry, next))
+        };
+        a.iter().zip(b.iter()).map(digit).collect()
+    }
+
+    /// A product, quotient or remainder.
+    fn product(&mut self, prim: Prim, a: Bus, b: Bus) -> Bus {
+        if let Some((a, b)) = known(&a).zip(known(&b)) {
+            return constant(&Bits::apply(prim, &[&a, &b]));
+        }
+        let power =
+            b.iter().position(|&bit| bit == TRUE).filter(|_| b.iter().filter(|&&bit| bit != FALSE).count() == 1);
+        let at = |index: usize| a.get(index).copied().unwrap_or(FALSE);
+        match (prim, power) {
+            (Prim::Mul, Some(power)) => (0..a.len()).map(|index| at(index.wrapping_sub(power))).collect(),
+            (Prim::UDiv, Some(power)) => (0..a.len()).map(|index| at(index + power)).collect(),
+            (Prim::URem, Some(power)) => {
+                (0..a.len()).map(|index| if index < power { a[index] } else { FALSE }).collect()
+            }
+            // A bit of a product depends only on the operands' bits up to it, whatever the width.
+            (Prim::Mul, None) => {
+                let (a, b) = (self.prefixes(&a), self.prefixes(&b));
+                a.into_iter().zip(b).map(|(a, b)| self.unknown(prim, a.min(b), a.max(b), 0)).collect()
+            }
+            _ => {
+                let (top, a, b) = (a.len() - 1, self.prefixes(&a), self.prefixes(&b));
+                (0..=top).map(|index| self.unknown(prim, a[top], b[top], index)).collect()
+            }
+        }
+    }
+
+    /// A number for each run of low bits, the same for the same run.
+    fn prefixes(&mut self, bus: &[Bit]) -> Vec<u32> {
+        let extend = |below: &mut u32, &bit: &Bit| {
+            let next = self.prefixes.len() as u32 + 1;
+            *below = *self.prefixes.entry((*below, bit)).or_insert(next);
+            Some(*below)
+        };
+        bus.iter().scan(0, extend).collect()
+    }
+
+    fn unknown(&mut self, prim: Prim, a: u32, b: u32, index: usize) -> Bit {
+        self.work += 12;
+        *self
+            .opaque
+            .entry((prim, a, b, index))
+            .or_insert_with(|| (self.gates.push(Gate::Input), 2 * (self.gates.len() as Bit - 1)).1)
+    }
+
+    fn majority(&mut self, a: Bit, b: Bit, c: Bit) -> Bit {
+        let mut sorted = [a, b, c];
+        sorted.sort_unstable();
+        // Negating all three negates the result.
+        let flip = sorted[0] & 1;
+        let [a, b, c] = sorted.map(|bit| bit ^ flip);
+        flip ^ match () {
+            () if a == b || b == c => b,
+            () if a ^ 1 == b => c,
+            () if b ^ 1 == c => a,
+            () if a == FALSE => self.and(b, c),
+            () => self.gate(Gate::Majority(a, b, c)),
         }
     }
 

@@ -18,7 +18,7 @@ use crate::sample::{Column, Sampler};
 /// How many of the target's terms downstream of the operands are candidates.
 const WINDOW: usize = 400;
 /// How many candidates get a lemma before a piece is given up.
-const TRIES: usize = 3;
+const TRIES: usize = 10;
 
 pub(crate) struct Sweeper {
     /// The terms of the target, each with those that use it.
@@ -62,6 +62,44 @@ impl Sweeper {
 
     /// Bits that agree with `bits` where `defined` is set, made of the target's terms as far as they can be found.
     pub(crate) fn replace(
+        &mut self,
+        graph: &mut Graph,
+        prover: &mut Prover,
+        bits: Term,
+        defined: Term,
+    ) -> Result<Term, InternalError> {
+        let bits = self.replace_inner_products(graph, prover, bits)?;
+        self.replace_parts(graph, prover, bits, defined)
+    }
+
+    /// An overflow test hides a wide product inside one instruction. It is paired first, since only algebra can prove it.
+    fn replace_inner_products(
+        &mut self,
+        graph: &mut Graph,
+        prover: &mut Prover,
+        bits: Term,
+    ) -> Result<Term, InternalError> {
+        let outer: Args = graph.parts(bits).iter().map(|&part| atom(graph, part)).collect();
+        let cone = graph.cone([bits], |term| self.users.contains_key(&term) || self.tried.contains(&term));
+        let mut new: FxHashMap<Term, Term> = FxHashMap::default();
+        for term in cone {
+            let Some(prim) =
+                graph.prim(term).filter(|_| !self.users.contains_key(&term) && !self.tried.contains(&term))
+            else {
+                continue;
+            };
+            if prim == Prim::Mul && !outer.contains(&term) {
+                let all = graph.constant(mirtv_semantics::Bits::ones(graph[term].width));
+                new.insert(term, self.replace_parts(graph, prover, term, all)?);
+            } else if graph[term].args.iter().any(|arg| new.contains_key(arg)) {
+                let args: Args = graph[term].args.iter().map(|arg| *new.get(arg).unwrap_or(arg)).collect();
+                new.insert(term, graph.apply(prim, &args));
+            }
+        }
+        Ok(new.get(&bits).copied().unwrap_or(bits))
+    }
+
+    fn replace_parts(
         &mut self,
         graph: &mut Graph,
         prover: &mut Prover,

@@ -38,11 +38,60 @@ pub(super) const PRODUCT: &[Rule] = &[
         let (prim, operand) = match prim {
             Prim::Mul => (Prim::Shl, g.number(width, power.into())),
             Prim::UDiv => (Prim::LShr, g.number(width, power.into())),
-            _ => (Prim::And, predecessor(g, x[1])),
+            Prim::URem => (Prim::And, predecessor(g, x[1])),
+            _ => return None,
         };
         Some(g.apply(prim, &[x[0], operand]))
     }),
+    // Solvers cannot relate two dividers, so each division is brought to one operation at its least width.
+    ("remainder-by-quotient", |g, prim, x| {
+        let divide = [(Prim::URem, Prim::UDiv), (Prim::SRem, Prim::SDiv)]
+            .into_iter()
+            .find(|(remainder, _)| *remainder == prim)?
+            .1;
+        let quotient = g.apply(divide, x);
+        let product = g.apply(Prim::Mul, &[quotient, x[1]]);
+        Some(g.apply(Prim::Sub, &[x[0], product]))
+    }),
+    ("divide-at-least-width", |g, prim, x| {
+        let (width, signed) = (g[x[0]].width, prim == Prim::SDiv);
+        let least =
+            Some(significant_bits(g, x, signed)).filter(|&least| least < width && (signed || prim == Prim::UDiv))?;
+        let [a, b] = [x[0], x[1]].map(|side| g.slice(side, 0, least));
+        let quotient = g.apply(prim, &[a, b]);
+        // The high bits are those of an extension, but for the least value by -1, or anything unsigned by 0.
+        let high = if signed {
+            let signs = [quotient, a, b].map(|term| g.slice(term, least - 1, 1));
+            let overflows = g.all(signs);
+            g.apply(Prim::Xor, &[signs[0], overflows])
+        } else {
+            g.equals_zero(b)
+        };
+        let high = g.repeat(high, width - least);
+        Some(g.concat(&[quotient, high]))
+    }),
 ];
+
+/// The least width, 2 or more, from which both terms are extended.
+fn significant_bits(g: &mut Graph, terms: &[Term], signed: bool) -> u32 {
+    let mut of = |term: Term| {
+        let (width, top) = (g[term].width, *g.parts(term).last()?);
+        let run = match g.known(top) {
+            Some(bits) if signed || !bits.bit(bits.width() - 1) => {
+                (0..bits.width()).rev().take_while(|&at| bits.bit(at) == bits.bit(bits.width() - 1)).count() as u32
+            }
+            None if signed => g.as_repeat(top).map(|_| g[top].width)?,
+            _ => 0,
+        };
+        // A sign bit that is the top of the part below need not be counted twice.
+        let is_continued =
+            signed && run > 0 && run < width && g.slice(term, width - run - 1, 1) == g.slice(term, width - 1, 1);
+        Some((width - run + u32::from(signed && !is_continued)).min(width))
+    };
+    let widths = [of(terms[0]), of(terms[1])];
+    let width = g[terms[0]].width;
+    widths.into_iter().map(|least| least.unwrap_or(width)).max().unwrap_or(width).max(2).min(width)
+}
 
 fn predecessor(g: &mut Graph, constant: Term) -> Term {
     let one = g.number(g[constant].width, 1);

@@ -31,10 +31,10 @@ fn rules(prim: Prim) -> &'static [Rule] {
         Prim::And | Prim::Or | Prim::Xor => logic::BINARY,
         Prim::Ite => logic::ITE,
         Prim::Add | Prim::Sub => arithmetic::SUM,
-        Prim::Mul | Prim::UDiv | Prim::URem => arithmetic::PRODUCT,
+        Prim::Mul | Prim::UDiv | Prim::URem | Prim::SDiv | Prim::SRem => arithmetic::PRODUCT,
         Prim::Eq => arithmetic::EQUAL,
         Prim::Ult | Prim::Slt => arithmetic::LESS,
-        Prim::SDiv | Prim::SRem | Prim::Repeat(_) => &[],
+        Prim::Repeat(_) => &[],
     }
 }
 

@@ -94,7 +94,10 @@ impl<'a> Gpu<'a> {
 /// A 32-bit constant address has the high half that the function states.
 pub(crate) fn widen_constant_address<'a>(step: &Step<'_, 'a>, low: Word<'a>) -> Result<Word<'a>> {
     let stated = step.function().other_keys.iter().find_map(|(_, text)| text.split_once("highBitsOf32BitAddress:"));
-    match stated.map_or(Some(0), |(_, rest)| rest.split_whitespace().next()?.parse::<u32>().ok()) {
+    let number = |text: &str| {
+        text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u32::from_str_radix(digits, 16)).ok()
+    };
+    match stated.map_or(Some(0), |(_, rest)| number(rest.split_whitespace().next()?)) {
         Some(high) => Ok(Word::concat([low, low.number(32, high.into())])),
         None => unsupported("these high bits of a 32-bit address"),
     }

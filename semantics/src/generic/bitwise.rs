@@ -112,7 +112,7 @@ fn field<'a>(step: &mut Step<'_, 'a>, x: Word<'a>, low: Word<'a>, width: Word<'a
     step.poison_if(
         width.is(0) | !low.below(bits.into()) | !width.below(u64::from(bits) + 1) | !end.below(u64::from(bits) + 1),
     );
-    let spare = |used: Word<'a>| (used.like(bits.into()) - used).zext(bits);
-    let at_top = x << spare(end);
-    if signed { at_top.ashr(spare(width.zext(needed))) } else { at_top >> spare(width.zext(needed)) }
+    let amount = |word: Word<'a>| word.zext(bits.next_power_of_two().ilog2().max(1)).zext(bits);
+    let spare = amount(end.like(bits.into()) - width.zext(needed));
+    if signed { (x.ashr(amount(low)) << spare).ashr(spare) } else { x >> amount(low) << spare >> spare }
 }

@@ -192,11 +192,21 @@ impl<'a> Step<'_, 'a> {
         let value = self.read(from, to_width)?;
         let Some(gpu) = self.machine.gpu else { return self.result(value) };
         let is_scc = |reg: &RegOperand| matches!(&reg.reg, Reg::Physical(name) if name == "scc");
-        let is_boolean = |reg, bits| bits == Some(1) && self.bank(reg).is_none_or(|bank| bank == Bank::Vcc);
-        let holds_mask = |reg, bits| bits == Some(gpu.wave) && self.is_sgpr(reg) && self.type_of(reg).is_none();
-        let value = if is_boolean(to, to_width) && holds_mask(from, Some(value.width())) {
+        let holds_mask =
+            |reg: &RegOperand, bits| bits == Some(gpu.wave) && self.is_sgpr(reg) && self.type_of(reg).is_none();
+        // Whether `narrow` is a boolean and `wide` its mask. A lone physical sgpr could as well hold a 0 or a 1.
+        let converts = |narrow: &RegOperand, bits, wide: &RegOperand, wide_bits| match (self.bank(narrow), &wide.reg) {
+            _ if bits != Some(1) || is_scc(narrow) || !holds_mask(wide, wide_bits) => Ok(false),
+            (Some(Bank::Vcc), _) => Ok(true),
+            (_, Reg::Physical(name)) if gpu.wave == 64 || name == "vcc_lo" => Ok(true),
+            (None, Reg::Physical(_)) => unsupported("an s1 with no bank, which may or may not be a lane mask"),
+            (bank, _) => Ok(bank.is_none()),
+        };
+        let (from_mask, to_mask) =
+            (converts(to, to_width, from, Some(value.width()))?, converts(from, Some(value.width()), to, to_width)?);
+        let value = if from_mask {
             self.lane_bit(value)?
-        } else if is_boolean(from, Some(value.width())) && holds_mask(to, to_width) {
+        } else if to_mask {
             let others = self.undef(gpu.wave);
             self.lane_mask(value, others)?
         } else if is_scc(from) {
