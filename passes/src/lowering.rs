@@ -133,7 +133,9 @@ impl Lowering {
     fn first_illegal(&self, function: &Function) -> Option<String> {
         let state = State::new(self.cpu, function.regs.clone());
         let table = &self.tables[Pass::Legalizer as usize];
-        let inst = function.insts().find(|inst| !inst.is_debug() && !table.is_legal(&Builder::new(&state, inst)))?;
+        let illegal = function.insts().filter(|inst| !inst.is_debug() && !table.is_legal(&Builder::new(&state, inst)));
+        // An artifact is only left because of some other instruction, which is the one to name.
+        let inst = illegal.min_by_key(|inst| legalizer::is_artifact(inst))?;
         Some(describe(inst, &function.regs))
     }
 }

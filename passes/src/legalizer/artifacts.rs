@@ -7,10 +7,19 @@
 //! An undefined bit is given a register once, at its definition. Folding it anew at each use would let the two uses
 //! in `select(x < 5, x, 5)` disagree.
 
-use mirtv_ir::{Op, Operand, Type, VReg};
+use mirtv_ir::{Inst, Op, Operand, Type, VReg};
 
 use crate::Builder;
 use crate::cpu::{S1, S32};
+
+/// Whether an instruction is of a kind that the normal form is made of.
+pub(crate) fn is_artifact(inst: &Inst) -> bool {
+    use Op::*;
+    matches!(
+        inst.op(),
+        Some(Trunc | AnyExt | MergeValues | UnmergeValues | BuildVector | Bitcast | PtrToInt | IntToPtr)
+    )
+}
 
 pub(super) fn trunc(b: &Builder) -> VReg {
     let [x] = b.args();

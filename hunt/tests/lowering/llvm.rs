@@ -1,0 +1,43 @@
+//! `llc` must accept what each pass leaves, and be able to select what the legalizer calls legal.
+//!
+//! `MIRTV_LLC_FUNCTIONS=5000 cargo test -p mirtv-hunt --test lowering llvm -- --nocapture` measures a larger sample.
+
+use mirtv_ir::Function;
+use mirtv_llvm::Llc;
+use mirtv_passes::{Lowering, Pass};
+
+/// What `llc` says of each function that it refuses.
+fn refusals(llc: &Llc, passes: &[&str], functions: &[Function]) -> Vec<String> {
+    let passes: Vec<_> = passes.iter().map(|&pass| pass.to_owned()).collect();
+    let results = llc.lower(&passes, None, &functions.iter().collect::<Vec<_>>()).unwrap();
+    results.into_iter().zip(functions).filter_map(|(result, it)| Some(format!("{}\n{it}", result.err()?))).collect()
+}
+
+fn measure(cpus: &[&str], ops: &str, passes: &[Pass]) {
+    let Ok(llc) = Llc::new("llc-22") else { return eprintln!("skipped: llc-22 is not installed") };
+    let count = std::env::var("MIRTV_LLC_FUNCTIONS").map_or(40, |count| count.parse().unwrap());
+    for cpu in cpus {
+        let (lowering, mut functions) = (Lowering::new(cpu).unwrap(), crate::programs(cpu, ops, count));
+        for &pass in passes {
+            functions.iter_mut().for_each(|function| drop(lowering.run(pass, function).unwrap()));
+            let refused = refusals(&llc, &["none"], &functions);
+            assert!(refused.is_empty(), "after {pass} on {cpu}: {}", refused[0]);
+            if pass == Pass::Legalizer {
+                let refused = refusals(&llc, &["regbankselect", "instruction-select"], &functions);
+                println!("{cpu}, {ops}: llc selects {} of {count}", functions.len() - refused.len());
+                assert!(refused.len() * 50 <= functions.len(), "{} on {cpu}: {}", refused.len(), refused[0]);
+            }
+        }
+    }
+}
+
+#[test]
+fn llc_takes_integer_code() {
+    measure(&Lowering::CPUS, "default", &Pass::ALL);
+}
+
+#[test]
+fn llc_takes_memory_code() {
+    // Tahiti has no flat accesses. LLVM's legalizer lets them through as ours does, and its selector gives up.
+    measure(&["fiji", "gfx900"], "core,memory", &Pass::ALL[..3]);
+}

@@ -1,0 +1,96 @@
+//! Lowerings that generated programs do not reach, and the states between two rules.
+
+use std::time::Duration;
+
+use mirtv_ir::{Function, Target, parse};
+use mirtv_passes::{Lowering, Pass};
+use mirtv_proofs::{Checker, Options, Verdict};
+
+/// `body` after three inputs: `%a` and `%b` of 32 bits and `%w` of 64. It leaves its result in `%r`.
+fn function(cpu: &str, bank: &str, body: &str) -> Function {
+    let inputs = format!("%a:_(s32) = COPY ${bank}0; %b:_(s32) = COPY ${bank}1; %w:_(s64) = COPY ${bank}2_{bank}3");
+    let lines = format!("{inputs}; {body}; S_ENDPGM 0, implicit %r").replace("; ", "\n    ");
+    parse(&format!("name: f\nbody: |\n  bb.0:\n    {lines}\n"), &Target::amdgpu(cpu)).unwrap().functions.remove(0)
+}
+
+fn assert_proved(passes: &[Pass], bodies: &[&str]) {
+    let checker = Checker::new(Options::default());
+    for body in bodies {
+        for (cpu, bank) in [("tahiti", "sgpr"), ("fiji", "vgpr"), ("gfx900", "sgpr"), ("gfx900", "vgpr")] {
+            let (source, lowering) = (function(cpu, bank, body), Lowering::new(cpu).unwrap());
+            let mut target = source.clone();
+            passes.iter().for_each(|&pass| drop(lowering.run(pass, &mut target).unwrap()));
+            assert_eq!(checker.check(&source, &target).unwrap(), Verdict::Proved, "{source}{target}");
+        }
+    }
+}
+
+#[test]
+fn opcodes_of_amdgpu_and_rare_ones() {
+    assert_proved(
+        &Pass::ALL,
+        &[
+            "%r:_(s32) = G_AMDGPU_FFBH_U32 %a",
+            "%r:_(s32) = G_AMDGPU_FFBL_B32 %w",
+            "%c:_(s32) = G_TRUNC %w; %r:_(s32) = G_AMDGPU_SMED3 %a, %b, %c",
+            "%c:_(s32) = G_TRUNC %w; %r:_(s32) = G_AMDGPU_UMED3 %a, %b, %c",
+            "%r:_(<2 x s16>) = G_AMDGPU_CVT_PK_I16_I32 %a, %b",
+            "%c:_(s32) = G_CONSTANT i32 -2; %s:_(s64), %o:_(s1) = G_AMDGPU_MAD_U64_U32 %c, %c, %w; %r:_(s64) = G_INSERT %s, %o, 0",
+            "%c:_(s32) = G_CONSTANT i32 -2; %s:_(s64), %o:_(s1) = G_AMDGPU_MAD_I64_I32 %c, %c, %w; %r:_(s64) = G_INSERT %s, %o, 0",
+            "%c:_(s64) = G_CONSTANT i64 4; %r:_(s64) = G_AMDGPU_S_MUL_U64_U32 %w, %c",
+            "%r:_(<3 x s7>) = G_SPLAT_VECTOR %a",
+            "%r:_(<5 x s8>) = G_STEP_VECTOR i8 100",
+            "%r:_(s8) = G_CTLZ_ZERO_POISON %w",
+            "%r:_(s64) = G_CTTZ_ZERO_POISON %a",
+            "%v:_(<4 x s16>) = COPY %w; %r:_(s16) = G_VECREDUCE_XOR %v",
+            "%p:_(p1) = G_INTTOPTR %w; %r:_(p0) = G_ADDRSPACE_CAST %p",
+        ],
+    );
+}
+
+#[test]
+fn a_divergent_bank_can_leave_in_an_sgpr() {
+    let body = "%x:_(s32) = COPY $sgpr8; %y:_(s32) = COPY $sgpr9; %r:_(s32) = G_UMULH %x, %y; $sgpr8 = COPY %r";
+    assert_proved(&Pass::ALL, &[body]);
+}
+
+#[test]
+fn both_uses_of_an_undefined_bit_agree() {
+    let body = "%t:_(s7) = G_TRUNC %a; %u:_(s48) = G_ANYEXT %t; %c:_(s48) = G_CONSTANT i48 127; \
+                %m:_(s48) = G_UMIN %u, %c; %r:_(s41) = G_EXTRACT %m, 7";
+    assert_proved(&Pass::ALL, &[body]);
+}
+
+#[test]
+fn accesses_that_change_each_lane() {
+    assert_proved(
+        &Pass::ALL[..3],
+        &[
+            "%p:_(p1) = G_INTTOPTR %w; %r:_(<2 x s32>) = G_SEXTLOAD %p :: (load (<2 x s8>), addrspace 1)",
+            "%p:_(p1) = G_INTTOPTR %w; %r:_(<2 x p3>) = G_LOAD %p :: (load (<2 x p3>), addrspace 1)",
+            "%p:_(p1) = G_INTTOPTR %w; %r:_(<2 x s32>) = G_BUILD_VECTOR %a, %b; G_STORE %r, %p :: (store (<2 x s16>), addrspace 1)",
+            "%p:_(p3) = G_INTTOPTR %a; %r:_(s20) = G_TRUNC %b; G_STORE %r, %p :: (store (s20), align 1, addrspace 3)",
+        ],
+    );
+}
+
+/// Blame bisects over these states. One that is wrong or unsupported would point at an innocent rule.
+#[test]
+fn a_pass_that_is_stopped_early_is_still_right() {
+    let mut options = Options::default();
+    options.timeout = Duration::from_millis(200);
+    let (checker, lowering) = (Checker::new(options), Lowering::new("gfx900").unwrap());
+    let mut proved = 0;
+    for source in crate::programs("gfx900", "core,carry", 40) {
+        let mut before = source.clone();
+        for pass in Pass::ALL {
+            let mut partial = before.clone();
+            let steps = lowering.run(pass, &mut before).unwrap().len();
+            lowering.run_steps(pass, &mut partial, steps / 2).unwrap();
+            let verdict = checker.check(&source, &partial).unwrap();
+            assert!(!matches!(verdict, Verdict::Miscompile(_) | Verdict::Unsupported(_)), "{verdict:?}\n{partial}");
+            proved += usize::from(verdict == Verdict::Proved);
+        }
+    }
+    assert!(proved > 0);
+}
