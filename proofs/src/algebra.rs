@@ -15,7 +15,9 @@ use rustc_hash::FxHashMap;
 use crate::graph::{Graph, Head, Term};
 use crate::lemma::Lemma;
 
-const MOST_MONOMIALS: usize = 4000;
+const MOST_MONOMIALS: usize = 1000;
+/// Monomials that may pass through `floor`, in all.
+const MOST_WORK: usize = 200_000;
 
 /// The conditions and the mask go unused, which only makes the claim stronger.
 pub(crate) fn prove(graph: &Graph, lemma: &Lemma, deadline: Instant) -> bool {
@@ -26,6 +28,7 @@ pub(crate) fn prove(graph: &Graph, lemma: &Lemma, deadline: Instant) -> bool {
         floors: BTreeMap::new(),
         seams: FxHashMap::default(),
         values: FxHashMap::default(),
+        work: 0,
     };
     for &term in &cone {
         if let (whole, low) = graph.as_slice(term)
@@ -36,7 +39,7 @@ pub(crate) fn prove(graph: &Graph, lemma: &Lemma, deadline: Instant) -> bool {
     }
     for term in cone {
         let value = algebra.translate(term);
-        if value.0.len() > MOST_MONOMIALS || Instant::now() > deadline {
+        if value.0.len() > MOST_MONOMIALS || algebra.work > MOST_WORK || Instant::now() > deadline {
             return false;
         }
         algebra.values.insert(term, value);
@@ -91,6 +94,7 @@ struct Algebra<'g> {
     /// Where slices of a term begin and end.
     seams: FxHashMap<Term, BTreeSet<u32>>,
     values: FxHashMap<Term, Poly>,
+    work: usize,
 }
 
 impl Algebra<'_> {
@@ -177,6 +181,11 @@ impl Algebra<'_> {
 
     /// `floor(x / 2^k)`.
     fn floor(&mut self, x: &Poly, k: u32) -> Poly {
+        self.work += x.0.len() + 1;
+        if self.work > MOST_WORK {
+            // The proof is given up once this term is done.
+            return Poly::default();
+        }
         // Multiples of 2^k move out whole. What stays has positive coefficients, so it is never negative.
         let (mut whole, mut rest) = (Poly::default(), Poly::default());
         for (monomial, coefficient) in &x.0 {

@@ -19,13 +19,13 @@ type Bus = Rc<[Bit]>;
 const FALSE: Bit = 0;
 const TRUE: Bit = 1;
 /// Bits to split on, at first and at most.
-const FEW_BITS: usize = 8;
-const MOST_SPLIT: usize = 14;
+pub(crate) const FEW_BITS: usize = 8;
+pub(crate) const MOST_BITS: usize = 14;
 /// Bits of terms, over all cases.
 const MOST_WORK: usize = 30_000_000;
 const MOST_TERMS: usize = 3000;
 
-pub(crate) fn prove(graph: &Graph, lemma: &Lemma, deadline: Instant) -> bool {
+pub(crate) fn prove(graph: &Graph, lemma: &Lemma, most_bits: usize, deadline: Instant) -> bool {
     if graph.len() > MOST_TERMS || (0..graph.len()).any(|index| graph[Term(index as u32)].width > 2048) {
         return false;
     }
@@ -35,14 +35,12 @@ pub(crate) fn prove(graph: &Graph, lemma: &Lemma, deadline: Instant) -> bool {
         blaster.assume(bit ^ Bit::from(!value));
     }
     blaster.restart();
-    let few = blaster.steering_bits(FEW_BITS);
-    // With a steered shift the sides are rarely the same gates, and building its gates costs as much as the cases.
-    if !blaster.has_steered_shift(&few) && blaster.holds(lemma) {
-        return true;
+    let split = blaster.steering_bits(most_bits);
+    if most_bits > FEW_BITS {
+        return split.len() > FEW_BITS && blaster.holds_in_each_case(lemma, &split, deadline);
     }
-    let many = blaster.steering_bits(MOST_SPLIT);
-    blaster.holds_in_each_case(lemma, &few, deadline)
-        || many != few && blaster.holds_in_each_case(lemma, &many, deadline)
+    // With a steered shift the sides are rarely the same gates, and building its gates costs as much as the cases.
+    !blaster.has_steered_shift(&split) && blaster.holds(lemma) || blaster.holds_in_each_case(lemma, &split, deadline)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -153,7 +151,7 @@ impl<'g> Blaster<'g> {
         while let Some(gate) = stack.pop().map(|bit| bit / 2) {
             match self.gates[gate as usize] {
                 _ if gate == 0 || !seen.insert(gate) => {}
-                Gate::Input if found.len() == MOST_SPLIT || gate as usize >= self.fixed.len() => return None,
+                Gate::Input if found.len() == MOST_BITS || gate as usize >= self.fixed.len() => return None,
                 Gate::Input => found.push(gate),
                 Gate::And(a, b) | Gate::Xor(a, b) => stack.extend([a, b]),
                 Gate::Mux(a, b, c) | Gate::Majority(a, b, c) => stack.extend([a, b, c]),

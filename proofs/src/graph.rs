@@ -38,7 +38,7 @@ pub(crate) struct Node {
     pub has_choice: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Graph {
     nodes: Vec<Node>,
     leaves: FxHashMap<(Head, u32, Option<Term>), Term>,

@@ -113,28 +113,46 @@ pub(crate) struct Prover<'a> {
 
 impl Prover<'_> {
     /// Whether the lemma was proved, by the cheapest means that works.
-    pub(crate) fn prove(&self, graph: &Graph, mut lemma: Lemma) -> Result<bool, InternalError> {
+    pub(crate) fn prove(&self, graph: &Graph, lemma: Lemma) -> Result<bool, InternalError> {
+        self.prove_over(graph, lemma, Some(&self.shared))
+    }
+
+    /// The same over the inputs themselves, for when it matters how a shared term was computed. The solver is not
+    /// asked, since the query for the whole function comes next.
+    pub(crate) fn prove_uncut(&self, graph: &Graph, lemma: Lemma) -> Result<bool, InternalError> {
+        self.prove_over(graph, lemma, None)
+    }
+
+    fn prove_over(
+        &self,
+        graph: &Graph,
+        mut lemma: Lemma,
+        shared: Option<&FxHashSet<Term>>,
+    ) -> Result<bool, InternalError> {
         if lemma.left == lemma.right
             || lemma.conditions.iter().any(|&(term, value)| graph.known(term).is_some_and(|bit| bit.is_ones() != value))
         {
             return Ok(true);
         }
         lemma.conditions.extend(self.facts.iter().take(MOST_CONDITIONS));
-        let (mut small, lemma, key) = lemma.detach(graph, &|term| self.shared.contains(&term));
+        let (small, lemma, key) = lemma.detach(graph, &|term| shared.is_some_and(|shared| shared.contains(&term)));
         if let Some(proved) = self.cache.get(key) {
             return Ok(proved);
         }
-        let deadline = self.solver.deadline;
+        let deadline = self.solver.with_share(4).deadline;
         let is_arithmetic = (0..small.len())
             .any(|index| matches!(small.prim(Term(index as u32)), Some(Prim::Mul | Prim::Add | Prim::Sub)));
-        let proved =
-            blast::prove(&small, &lemma, deadline) || is_arithmetic && algebra::prove(&small, &lemma, deadline) || {
-                let failure = lemma.failure(&mut small);
-                let solver = self.solver.with_share(8);
-                !is_refuted(&small, failure) && matches!(solver.solve(&small, failure, false)?, Answer::Never)
-            };
+        let proved = blast::prove(&small, &lemma, blast::FEW_BITS, deadline) || {
+            let mut asked = small.clone();
+            let failure = lemma.failure(&mut asked);
+            !is_refuted(&asked, failure)
+                && (is_arithmetic && algebra::prove(&small, &lemma, deadline)
+                    || blast::prove(&small, &lemma, blast::MOST_BITS, deadline)
+                    || shared.is_some()
+                        && matches!(self.solver.with_share(8).solve(&asked, failure, false)?, Answer::Never))
+        };
         // A lemma that met the end of its function's time has not had its chance.
-        if proved || self.solver.time_left() > self.solver.options.timeout / 2 {
+        if proved || shared.is_some() && self.solver.time_left() > self.solver.options.timeout / 2 {
             self.cache.insert(key, proved);
         }
         Ok(proved)

@@ -184,7 +184,10 @@ impl Search<'_, '_> {
                 let width = self.graph[part].width;
                 let [left, right] = [left, right].map(|side| self.graph.slice(side, low, width));
                 let lemma = Lemma::new(self.graph, left, right, part);
-                if !self.graph.is_zero(part) && !self.prover.prove(self.graph, lemma)? {
+                if !self.graph.is_zero(part)
+                    && !self.prover.prove(self.graph, lemma.clone())?
+                    && (self.prover.shared.is_empty() || !self.prover.prove_uncut(self.graph, lemma)?)
+                {
                     return Ok(false);
                 }
                 low += width;

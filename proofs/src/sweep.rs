@@ -161,7 +161,7 @@ impl Sweeper {
             return Ok(part);
         }
         // Only the conditions count here. Those about earlier values would leave few samples defined.
-        let claim = Lemma::new(graph, part, part, defined);
+        let (claim, zero) = (Lemma::new(graph, part, part, defined), graph.number(32, 0));
         let is_leaf = |term: Term| prover.shared.contains(&term) || graph.prim(term).is_none();
         let size = std::cell::Cell::new(0);
         let own = graph.cone([part], |term| is_leaf(term) || size.replace(size.get() + 1) > WINDOW);
@@ -170,7 +170,9 @@ impl Sweeper {
         }
         let leaves: FxHashSet<Term> =
             own.iter().copied().filter(|&term| is_leaf(term) && graph.known(term).is_none()).collect();
-        let candidates = self.downstream(graph, prover, &leaves);
+        let mut candidates = self.downstream(graph, prover, &leaves);
+        // The target may have folded what the source has yet to.
+        candidates.push(zero);
         let is_relevant = |&&(condition, _): &&(Term, bool)| {
             graph.cone([condition], is_leaf).iter().any(|term| leaves.contains(term))
         };
@@ -214,12 +216,21 @@ impl Sweeper {
                 continue;
             }
             visited += 1;
-            if atom(graph, term) == term && graph.prim(term) != Some(Prim::Concat) && !leaves.contains(&term) {
+            if !matches!(graph.prim(term), Some(Prim::Concat | Prim::Extract { .. })) && !leaves.contains(&term) {
                 found.push(term);
             }
             waiting.extend(self.users.get(&term).into_iter().flatten().map(|&user| Reverse(user)));
         }
         found
+    }
+
+    /// Whether all that is computed from `term` is in `others`.
+    fn only_feeds(&self, graph: &Graph, term: Term, others: &FxHashSet<Term>) -> bool {
+        let Some(users) = self.users.get(&term) else { return false };
+        let is_move = |user| matches!(graph.prim(user), Some(Prim::Extract { .. } | Prim::Concat));
+        let leads_to_others =
+            |&user: &Term| others.contains(&user) || is_move(user) && self.only_feeds(graph, user, others);
+        !users.is_empty() && users.iter().all(leads_to_others)
     }
 
     /// The slices of candidates that agree with the low bits of `wanted` on every sample, the best first.
@@ -248,7 +259,13 @@ impl Sweeper {
                 }
             }
         }
-        found.sort_by_key(|found| (Reverse(found.width), self.shielded.contains(&found.term), found.term));
+        // Of several equal terms the source must take the one that the rest of the target goes on with.
+        let terms: FxHashSet<Term> = found.iter().map(|found| found.term).collect();
+        found.sort_by_cached_key(|found| {
+            let is_inner = self.shielded.contains(&found.term) || self.only_feeds(graph, found.term, &terms);
+            let is_computed = !matches!(graph.prim(found.term), None | Some(Prim::Repeat(_)));
+            (Reverse(found.width.min(32)), is_inner, !is_computed, Reverse(found.width), found.term)
+        });
         found.truncate(TRIES);
         found
     }

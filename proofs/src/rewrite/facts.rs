@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::graph::{Graph, Term};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Facts {
     /// For a base: offsets, each with the largest value of `base + offset`.
     bounds: FxHashMap<Term, Vec<(u128, u128)>>,
