@@ -5,7 +5,6 @@ use num_bigint::BigInt;
 
 use crate::Builder;
 use crate::builder::ones;
-use crate::cpu::S32;
 
 /// The whole product of the first two operands.
 fn wide_product(b: &Builder, is_signed: bool) -> VReg {
@@ -35,15 +34,23 @@ pub(super) fn mul_fixed(b: &Builder) -> VReg {
     }
 }
 
-/// A sum overflows when its sign differs from that of both addends, with or without a carry.
+/// A sum of like signs, or a difference of unlike ones, overflows when its sign is not that of `x`.
 pub(super) fn signed_overflow(b: &Builder) -> [VReg; 2] {
     let [x, y] = b.args();
-    let op = if matches!(b.op(), Op::SAddO | Op::SAddE) { Op::Add } else { Op::Sub };
-    let plain = b.binary(op, x, y);
-    let result = b.uses().nth(2).map_or(plain, |carry| b.binary(op, plain, b.zext(b.trunc(carry, 1), b.width())));
-    let judged = if bug!(b, SignedOverflowIgnoresCarry) { plain } else { result };
-    let second = if op == Op::Add { b.xor(y, judged) } else { b.xor(y, x) };
-    [result, as_second_result(b, b.icmp(Pred::Slt, b.and(b.xor(x, judged), second), 0))]
+    let adds = matches!(b.op(), Op::SAddO | Op::SAddE);
+    let plain = || b.binary(if adds { Op::Add } else { Op::Sub }, x, y);
+    let with_carry = |carry| b.with_carry(if adds { Op::UAddE } else { Op::USubE }, &[x, y, b.trunc(carry, 1)])[0];
+    let result = b.uses().nth(2).map_or_else(plain, with_carry);
+    let judged = if bug!(b, SignedOverflowIgnoresCarry) { plain() } else { result };
+    let [x, y, judged] = [x, y, judged].map(|value| sign_bit(b, value));
+    let is_at_risk = if adds { b.xor(b.xor(x, y), 1) } else { b.xor(x, y) };
+    [result, as_second_result(b, b.trunc(b.and(is_at_risk, b.xor(x, judged)), 1))]
+}
+
+/// A word with the sign of `x` in bit 0.
+fn sign_bit(b: &Builder, x: VReg) -> VReg {
+    let top = b.bits_of(x) - 1;
+    b.lshr(b.words(x)[top as usize / 32], top % 32)
 }
 
 fn as_second_result(b: &Builder, flag: VReg) -> VReg {
@@ -90,7 +97,7 @@ pub(super) fn min_max(b: &Builder) -> VReg {
 
 pub(super) fn abs(b: &Builder) -> VReg {
     let [x] = b.args();
-    b.select(b.icmp(Pred::Slt, x, 0), b.neg(x), x)
+    b.select(b.trunc(sign_bit(b, x), 1), b.neg(x), x)
 }
 
 pub(super) fn distance(b: &Builder) -> VReg {
@@ -110,8 +117,7 @@ pub(super) fn average(b: &Builder) -> VReg {
 pub(super) fn three_way(b: &Builder) -> VReg {
     let [x, y] = b.args();
     let less = if b.op() == Op::SCmp { Pred::Slt } else { Pred::Ult };
-    let at_least = b.select(b.icmp(less, y, x), b.constant(S32, 1), 0);
-    b.sext(b.select(b.icmp(less, x, y), b.constant(S32, -1), at_least), b.width())
+    b.sub(b.zext(b.icmp(less, y, x), b.width()), b.zext(b.icmp(less, x, y), b.width()))
 }
 
 pub(super) fn median(b: &Builder) -> VReg {

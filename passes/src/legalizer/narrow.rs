@@ -70,24 +70,20 @@ pub(super) fn mul(b: &Builder) -> VReg {
     b.merge(&sum)
 }
 
-/// The highest words that differ decide. Only the top word has a sign.
+/// Equality holds word by word. An order is the borrow of a subtraction, once the sign bits are flipped.
 pub(super) fn compare(b: &Builder) -> VReg {
-    let [x, y] = b.args().map(|operand| b.words(operand));
+    let [mut x, mut y] = b.args().map(|operand| b.words(operand));
     let pred = b.pred();
-    let unsigned = match pred {
-        _ if bug!(b, LowWordsComparedSigned) => pred,
-        Pred::Sgt => Pred::Ugt,
-        Pred::Sge => Pred::Uge,
-        Pred::Slt => Pred::Ult,
-        Pred::Sle => Pred::Ule,
-        _ => pred,
-    };
-    (1..x.len()).fold(b.icmp(unsigned, x[0], y[0]), |below, index| {
-        let here = b.icmp(if index + 1 == x.len() { pred } else { unsigned }, x[index], y[index]);
-        match pred {
-            Pred::Eq => b.and(here, below),
-            Pred::Ne => b.or(here, below),
-            _ => b.select(b.icmp(Pred::Eq, x[index], y[index]), below, here),
-        }
-    })
+    if matches!(pred, Pred::Eq | Pred::Ne) {
+        let words = x.into_iter().zip(y).map(|(x, y)| b.icmp(pred, x, y));
+        let join = if pred == Pred::Eq { Op::And } else { Op::Or };
+        return words.reduce(|all, word| b.binary(join, all, word)).expect("a scalar has a word");
+    }
+    if pred.is_signed() {
+        let top = if bug!(b, LowWordsComparedSigned) { 0 } else { x.len() - 1 };
+        x[top..].iter_mut().chain(&mut y[top..]).for_each(|word| *word = b.xor(*word, i32::MIN));
+    }
+    let (x, y) = if matches!(pred, Pred::Ult | Pred::Slt | Pred::Uge | Pred::Sge) { (x, y) } else { (y, x) };
+    let is_less = ripple(b, true, &x, &y, None).1;
+    if matches!(pred, Pred::Ult | Pred::Slt | Pred::Ugt | Pred::Sgt) { is_less } else { b.xor(is_less, 1) }
 }

@@ -57,26 +57,36 @@ pub(super) fn widen_anyext(b: &Builder) -> VReg {
 /// With zeros above both operands, the bit above the result is the carry or the borrow.
 pub(super) fn widen_carry(b: &Builder) -> [VReg; 2] {
     let (width, bits) = (b.width(), b.width().next_multiple_of(32));
-    let op = if matches!(b.op(), Op::UAddO | Op::UAddE) { Op::Add } else { Op::Sub };
-    let operands = b.uses().map(|operand| b.zext(operand, bits));
-    let wide = operands.reduce(|x, y| b.binary(op, x, y)).expect("there are two operands or three");
+    let operands = b.args::<2>().map(|operand| b.zext(operand, bits)).into_iter().chain(b.uses().skip(2));
+    let [wide, _] = b.with_carry(b.op(), &operands.collect::<Vec<_>>());
     let place = if bug!(b, WidenedCarryReadsTopBit) { bits - 1 } else { width };
     [b.trunc(wide, width), b.trunc(b.lshr(wide, place), 1)]
 }
 
+/// A whole number of words in the same signed order as `x`: its sign moves to the top of the last word.
+fn align_sign(b: &Builder, x: VReg) -> VReg {
+    let mut words = b.words(x);
+    let last = words.len() - 1;
+    words[last] = b.shl(words[last], 32 - b.bits_of(x) % 32);
+    b.merge(&words)
+}
+
 pub(super) fn widen_min_max(b: &Builder) -> VReg {
-    let is_signed = matches!(b.op(), Op::SMin | Op::SMax) && !bug!(b, WidenSignedMinWithZext);
-    let [x, y] = b.args().map(|operand| b.extend(is_signed, operand, 32));
-    b.trunc(b.binary(b.op(), x, y), b.width())
+    if matches!(b.op(), Op::UMin | Op::UMax) || bug!(b, WidenSignedMinWithZext) {
+        let [x, y] = b.args().map(|operand| b.zext(operand, 32));
+        return b.trunc(b.binary(b.op(), x, y), b.width());
+    }
+    let [x, y] = b.args().map(|operand| align_sign(b, operand));
+    b.trunc(b.lshr(b.binary(b.op(), x, y), 32 - b.width()), b.width())
 }
 
 pub(super) fn widen_compare(b: &Builder) -> VReg {
-    let extension = match b.pred() {
-        Pred::Eq | Pred::Ne if bug!(b, WidenEqualityWithAnyext) => Op::AnyExt,
-        pred if pred.is_signed() => Op::SExt,
-        _ => Op::ZExt,
-    };
-    let [x, y] = b.args().map(|operand| b.resize(extension, operand, b.bits_of(operand).next_multiple_of(32)));
+    let bits = b.source_type().bits().next_multiple_of(32);
+    let [x, y] = b.args().map(|operand| match b.pred() {
+        Pred::Eq | Pred::Ne if bug!(b, WidenEqualityWithAnyext) => b.anyext(operand, bits),
+        pred if pred.is_signed() => align_sign(b, operand),
+        _ => b.zext(operand, bits),
+    });
     b.icmp(b.pred(), x, y)
 }
 
