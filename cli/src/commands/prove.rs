@@ -1,6 +1,7 @@
 //! `mirtv prove`: every case of an opcode, as a grid of types by verdict and a list of distinct failures.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use anyhow::Result;
 use mirtv_hunt::known::Known;
@@ -23,7 +24,9 @@ Examples:
 /// Cases for each type and CPU, when opcodes are named and when all are covered.
 const CASES: (usize, usize) = (32, 6);
 /// Generated programs for each of those cases, when all opcodes are covered.
-const SEQUENCES: usize = 250;
+const SEQUENCES: usize = 150;
+/// Products and quotients stay unknown however long they get, and some thirty opcodes have them.
+const WHOLE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Lower and check each type, flag, bank and special operand of an opcode
 #[derive(clap::Args)]
@@ -54,20 +57,23 @@ pub(crate) struct Args {
     gate: GateOptions,
 }
 
-pub(crate) fn run(args: Args) -> Result<Status> {
+pub(crate) fn run(mut args: Args) -> Result<Status> {
+    let (is_whole, llc_timeout) = (args.opcode.is_empty(), args.check.timeout);
+    if is_whole && !args.patient {
+        args.check.timeout = args.check.timeout.min(WHOLE_TIMEOUT);
+    }
     let (target, checker) = (args.target.target(), args.check.checker()?);
     let targets: Vec<Target> = match (&target.cpu, target.arch()) {
         (None, Arch::Amdgpu) => Lowering::CPUS.map(|cpu| Target { cpu: Some(cpu.into()), ..target.clone() }).into(),
         _ => vec![target.clone()],
     };
-    let is_whole = args.opcode.is_empty();
     let groups = if is_whole { vec!["all".parse()?] } else { args.opcode.clone() };
     let ops: BTreeSet<Op> = groups.iter().flat_map(Ops::as_slice).copied().collect();
     let limit = args.cases.map_or(if is_whole { CASES.1 } else { CASES.0 }, usize::from);
 
     // Some opcodes are only checked up to bank selection, and the combiner only sees sequences.
     let [selecting, generic] =
-        [&[][..], &[Op::Load]].map(|ops| fuzz::pipeline(&args.pipeline, &target, ops, args.check.timeout));
+        [&[][..], &[Op::Load]].map(|ops| fuzz::pipeline(&args.pipeline, &target, ops, llc_timeout));
     let (selecting, generic) = (selecting?, generic?);
     let is_stock = args.pipeline.llc.is_none() && args.pipeline.passes.is_none();
     let combining = if is_stock { Pipeline::built_in(&Pass::ALL.map(Pass::name))? } else { selecting.clone() };
@@ -151,7 +157,7 @@ impl View {
         }
         if by_type || !std::mem::replace(&mut self.has_header, true) {
             let names: String = Outcome::NAMES.iter().map(|verdict| format!("{verdict:>12}")).collect();
-            output::println(format_args!("{:22}{names}", if by_type { name } else { "" }));
+            output::println(format_args!("{:24}{names}", if by_type { name } else { "" }));
         }
         rows.iter().filter(|_| by_type).for_each(|(row, counts)| print_row(&format!("  {}", row.3), counts));
         print_row(if by_type { "  all" } else { name }, &all);
@@ -215,5 +221,5 @@ fn print_row(label: &str, counts: &Counts) {
         count if verdict == "miscompile" => format!("{BAD}{count:12}{BAD:#}"),
         count => format!("{count:12}"),
     };
-    output::println(format_args!("{label:22}{}", Outcome::NAMES.map(cell).concat()));
+    output::println(format_args!("{label:24}{}", Outcome::NAMES.map(cell).concat()));
 }

@@ -1,5 +1,6 @@
 //! The program as a user meets it: arguments in; text, JSON and an exit status out.
 
+mod campaigns;
 mod check;
 mod errors;
 mod fake_llc;

@@ -113,7 +113,8 @@ impl<'a> Program<'a> {
                 None if attempt % 4 == 3 => self.types.vector(self.dice),
                 None => self.any_type(),
             };
-            if let Some(form) = self.form_on(op, ty).filter(|_| !self.generator.avoid.contains(&(op, ty))) {
+            let form = self.form_on(op, ty).filter(|form| !self.mixes_with_flat(form));
+            if let Some(form) = form.filter(|_| !self.generator.avoid.contains(&(op, ty))) {
                 return (form, anchor);
             }
         }
@@ -121,6 +122,15 @@ impl<'a> Program<'a> {
         let (target, abi) = (&self.generator.target, self.generator.abi);
         let mut first = Forms { target, abi, types: Types::All, dice: &mut arbitrary::Unstructured::new(&[]) };
         (plain.into_iter().find_map(|ty| first.choose(op, ty)).expect("each opcode has a form on a plain type"), None)
+    }
+
+    /// A flat pointer may point into local or private memory, at a place that the checker does not model.
+    fn mixes_with_flat(&self, form: &Form) -> bool {
+        let mut earlier =
+            self.builder.function.insts().flat_map(|inst| &inst.memory).map(|access| access.address_space);
+        form.memory
+            .as_ref()
+            .is_some_and(|new| earlier.any(|old| matches!((old, new.address_space), (0, 3 | 5) | (3 | 5, 0))))
     }
 
     fn form_on(&mut self, op: Op, ty: Type) -> Option<Form> {

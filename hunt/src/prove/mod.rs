@@ -2,6 +2,8 @@
 
 pub(crate) mod cases;
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use mirtv_ir::{Function, Op, Target, Type};
@@ -13,10 +15,10 @@ use crate::pipeline::{self, Checked, Outcome, Pipeline};
 use crate::{Error, Generator, Ops, Types};
 
 /// Time limits for the first tries at a case. Most need a millisecond, so hard ones wait until the easy are done.
-const FIRST_TRIES: [Duration; 2] = [Duration::from_millis(40), Duration::from_millis(500)];
-/// After this many of an opcode's cases have run out of the second and of the full time limit, the others, which are
-/// larger, do not get that limit.
-const PATIENCE: [usize; 2] = [8, 1];
+const FIRST_TRIES: [Duration; 3] = [Duration::from_millis(10), Duration::from_millis(100), Duration::from_secs(1)];
+/// For the second, third and last try: after this many of an opcode's types have run out of its time limit, the others,
+/// which are larger, do not get that try.
+const PATIENCE: [usize; 3] = [usize::MAX, 2, 1];
 /// Functions for one `llc` process. A crash costs another run of those before it.
 const BATCH: usize = 200;
 
@@ -123,8 +125,9 @@ impl<'a> Prover<'a> {
         let all = types.into_par_iter().zip(sources).zip(lowered).with_max_len(4);
         let mut cases = all.map(case).collect::<Result<Vec<Case>, Error>>()?;
         let later = self.first_tries.iter().chain([self.checker]).skip(1);
-        for (checker, patience) in later.zip(PATIENCE) {
-            retry(&mut cases, checker, if self.is_patient { usize::MAX } else { patience })?;
+        for (checker, types) in later.zip(PATIENCE) {
+            let patience = if self.is_patient { (usize::MAX, usize::MAX) } else { (types, 1 + self.limit / 16) };
+            retry(&mut cases, checker, patience)?;
         }
         Ok(cases)
     }
@@ -146,18 +149,22 @@ impl<'a> Prover<'a> {
     }
 }
 
-/// Checks the undecided cases again, smallest first, until `patience` of them have run out of time again.
-fn retry(cases: &mut [Case], checker: &Checker, patience: usize) -> Result<(), Error> {
-    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+/// Checks the undecided cases again, smallest types first. It leaves a type once `each` of its cases have run out of
+/// time again, and stops once `types` types have had such a case.
+fn retry(cases: &mut [Case], checker: &Checker, (types, each): (usize, usize)) -> Result<(), Error> {
     let is_unknown = |case: &Case| matches!(case.checked.outcome, Outcome::Verdict(Verdict::Unknown(_)));
     let mut open: Vec<&mut Case> = cases.iter_mut().filter(|case| is_unknown(case)).collect();
     open.sort_by_key(|case| case.ty.map_or((0, case.source.regs.len() as u32), |ty| (ty.element_bits(), ty.lanes())));
-    let misses = AtomicUsize::new(0);
-    open.into_iter().par_bridge().try_for_each(|case| {
-        if let Some(target) = case.checked.target.as_ref().filter(|_| misses.load(Relaxed) < patience) {
-            case.checked.outcome = verdict(checker, &case.source, target)?;
-            misses.fetch_add(usize::from(is_unknown(case)), Relaxed);
+    let hard_types = AtomicUsize::new(0);
+    open.chunk_by_mut(|a, b| a.ty.is_some() && a.ty == b.ty).par_bridge().try_for_each(|cases| {
+        let mut misses = if hard_types.load(Relaxed) < types { 0 } else { return Ok(()) };
+        for case in cases {
+            if let Some(target) = case.checked.target.as_ref().filter(|_| misses < each) {
+                case.checked.outcome = verdict(checker, &case.source, target)?;
+                misses += usize::from(is_unknown(case));
+            }
         }
+        hard_types.fetch_add(misses.min(1), Relaxed);
         Ok(())
     })
 }

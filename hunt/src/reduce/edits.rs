@@ -14,7 +14,8 @@ const MAX_PLACES: usize = 96;
 
 /// Functions that are one edit away. Some may be invalid, or no smaller.
 pub(super) fn candidates(function: &Function) -> Vec<Function> {
-    let mut found = vec![function.clone(), without_flags(function)];
+    let mut found =
+        vec![function.clone(), without_flags(function), Function { other_keys: Vec::new(), ..function.clone() }];
     found.extend(blocks::folded_branches(function));
     let abi = Abi::new(&function.target);
     let parts = shape::parts(function);
@@ -93,7 +94,12 @@ fn simpler_forms(inst: &Inst) -> Vec<Inst> {
 /// Without a store or a copy to a result's register, or with one operand of a sink less.
 fn dropped_effect(function: &Function, at: usize, inst: &Inst) -> Vec<Function> {
     if shape::is_sink(inst) {
+        // A register that is written goes from the return together with its copy.
+        let is_written = |read: &RegOperand| {
+            read.vreg().is_none() && function.insts().flat_map(|inst| &inst.defs).any(|def| def.reg == read.reg)
+        };
         let observed = (inst.explicit().len()..inst.operands.len()).take(MAX_PLACES);
+        let observed = observed.filter(|&index| !inst.operands[index].reg().is_some_and(is_written));
         return observed.map(|index| edited(function, at, |sink| drop(sink.operands.remove(index)))).collect();
     }
     if is_pure(inst) || matches!(inst.op(), Some(Op::Br | Op::BrCond)) {

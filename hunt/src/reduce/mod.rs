@@ -77,17 +77,20 @@ fn cost(function: &Function) -> [u64; 5] {
         _ => 0,
     };
     let marks = |inst: &Inst| {
-        let is_undef = inst.op() == Some(Op::ImplicitDef);
-        u64::from(inst.flags.bits().count_ones())
-            + u64::from(is_undef)
-            + inst.memory.iter().filter(|it| it.volatile).count() as u64
+        // A failure on inputs says more than one on constants, and is not folded away when written as IR.
+        let leaf = match inst.op() {
+            Some(Op::ImplicitDef) => 2,
+            Some(Op::Constant) => 1,
+            _ => 0,
+        };
+        u64::from(inst.flags.bits().count_ones()) + leaf + inst.memory.iter().filter(|it| it.volatile).count() as u64
     };
     [
         shape::core(function).count() as u64,
         function.insts().map(marks).sum(),
         (function.insts().count() + function.blocks.len()) as u64,
         types.map(bits).sum(),
-        function.insts().flat_map(|inst| &inst.operands).map(detail).sum(),
+        function.insts().flat_map(|inst| &inst.operands).map(detail).sum::<u64>() + function.other_keys.len() as u64,
     ]
 }
 
