@@ -59,8 +59,8 @@ class Bench:
             row("Bitwuzla, same queries", measure([sys.executable, solver, queries, self.args.timeout]), ours)
 
     def scale(self) -> None:
-        """New programs, since copies of one would be answered from the cache."""
-        heading("generated programs against llc's selected code", "first row's")
+        """New programs, since copies would be answered from the cache; not llc, which gives up on most long ones."""
+        heading("generated programs against the built-in pipeline's selected code", "first row's")
         count, base = self.args.sample or 500, None
         for label, functions, size in [
             ("usual", count, USUAL_SIZE),
@@ -76,7 +76,7 @@ class Bench:
         """The reference files or their first functions; without those, generated ones."""
         before = self.args.files / "before.mir"
         if not before.is_file():
-            print(f"there is no {before}, so the functions are generated")
+            print(f"there is no {before}, so functions are generated, and lowered by the built-in passes")
             before = self.generate(self.args.sample or 500, USUAL_SIZE)
             return before, {stage: self.lower(before, stage) for stage in STAGES}
         afters = {stage: self.sample(self.args.files / f"{stage}.mir") for stage in STAGES}
@@ -103,12 +103,8 @@ class Bench:
 
     def lower(self, before: Path, stage: str) -> Path:
         after = before.with_suffix(f".{stage}.mir")
-        command = [self.args.mirtv, "lower", before, "--llc", self.args.llc, "--passes", STAGES[stage]]
         with after.open("w") as out:
-            # A function that llc cannot lower shows as `failed` in the table.
-            done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, text=True, check=False)
-        if done.returncode not in (0, 3):
-            sys.exit(done.stderr)
+            subprocess.run([self.args.mirtv, "lower", before, "--passes", STAGES[stage]], stdout=out, check=True)
         return after
 
     def check(self, before: Path, after: Path, jobs: int = 1) -> Command:
@@ -132,8 +128,8 @@ def run_once(command: Command, cores: int) -> Measure:
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
-        # mirtv's 3 only says that something was not proved, which the table shows.
-        if child.returncode not in (0, 3):
+        # mirtv's 1 and 3 only say that something was not proved, which the table shows.
+        if child.returncode not in ((0, 1, 3) if "check" in command else (0,)):
             sys.exit(f"error: exit status {child.returncode} from {' '.join(map(str, command))}")
         out.seek(0)
         return Measure(seconds, usage.ru_maxrss / 1024, out.read())
