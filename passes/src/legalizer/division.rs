@@ -87,6 +87,8 @@ fn divide(b: &Builder, x: VReg, y: VReg) -> [VReg; 2] {
         let (word, bit) = (place as usize / 32, place % 32);
         let next = b.and(b.lshr(dividend[word], bit), 1);
         let shifted = b.or(b.shl(remainder, 1), b.zext(next, room));
+        // This clears nothing. It lets a prover see, bit by bit, that the step is one at the division's own width.
+        let shifted = if bits < room { b.and(shifted, ones(bits)) } else { shifted };
         let [reduced, is_less] = b.with_carry(Op::USubO, &[shifted, divisor]);
         remainder = b.select(is_less, shifted, reduced);
         quotient[word] = b.or(quotient[word], b.select(is_less, b.constant(S32, 0), 1u32 << bit));
