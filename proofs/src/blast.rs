@@ -23,7 +23,9 @@ pub(crate) const FEW_BITS: usize = 8;
 pub(crate) const MOST_BITS: usize = 14;
 /// Bits of terms, over all cases.
 const MOST_WORK: usize = 30_000_000;
-const MOST_TERMS: usize = 3000;
+const MOST_TERMS: usize = 12_000;
+/// Bits of a quotient that gets gates, whose number grows with the square.
+const MOST_DIVIDED: usize = 64;
 
 pub(crate) fn prove(graph: &Graph, lemma: &Lemma, most_bits: usize, deadline: Instant) -> bool {
     if graph.len() > MOST_TERMS || (0..graph.len()).any(|index| graph[Term(index as u32)].width > 2048) {
@@ -196,6 +198,10 @@ impl<'g> Blaster<'g> {
     }
 
     fn operation(&mut self, prim: Prim, args: &[Term]) -> Bus {
+        if let Some((divide, operands)) = self.as_remainder(prim, args) {
+            let [a, b] = operands.map(|operand| self.bus(operand));
+            return self.divide(divide == Prim::SDiv, &a, &b)[1].as_slice().into();
+        }
         if matches!(prim, Prim::Add | Prim::Sub) {
             return self.sum(prim, args);
         }
@@ -263,6 +269,9 @@ impl<'g> Blaster<'g> {
             (Prim::URem, Some(power)) => {
                 (0..a.len()).map(|index| if index < power { a[index] } else { FALSE }).collect()
             }
+            (Prim::UDiv | Prim::SDiv, _) if a.len() <= MOST_DIVIDED => {
+                self.divide(prim == Prim::SDiv, &a, &b)[0].as_slice().into()
+            }
             // A bit of a product depends only on the operands' bits up to it, whatever the width.
             (Prim::Mul, None) => {
                 let (a, b) = (self.prefixes(&a), self.prefixes(&b));
@@ -273,6 +282,48 @@ impl<'g> Blaster<'g> {
                 (0..=top).map(|index| self.unknown(prim, a[top], b[top], index)).collect()
             }
         }
+    }
+
+    /// `a - a / b * b`, which is how the rewriter spells a remainder.
+    fn as_remainder(&self, prim: Prim, args: &[Term]) -> Option<(Prim, [Term; 2])> {
+        let is_candidate = prim == Prim::Sub && self.graph[args[0]].width as usize <= MOST_DIVIDED;
+        let [p, q] = self.graph.as_op(*args.get(1).filter(|_| is_candidate)?, Prim::Mul)?;
+        let mut readings = [(p, q), (q, p)].into_iter().flat_map(|pair| [(Prim::UDiv, pair), (Prim::SDiv, pair)]);
+        let (divide, (_, b)) =
+            readings.find(|&(divide, (quotient, b))| self.graph.as_op(quotient, divide) == Some([args[0], b]))?;
+        Some((divide, [args[0], b]))
+    }
+
+    /// The quotient and the remainder by restoring division, which by 0 gives what SMT-LIB defines.
+    fn divide(&mut self, signed: bool, a: &[Bit], b: &[Bit]) -> [Vec<Bit>; 2] {
+        let [a_sign, b_sign] = [a, b].map(|bus| if signed { bus[bus.len() - 1] } else { FALSE });
+        let (a, b) = (self.negate_if(a, a_sign), self.negate_if(b, b_sign));
+        let (mut quotient, mut remainder) = (vec![FALSE; a.len()], vec![FALSE; a.len()]);
+        for place in (0..a.len()).rev() {
+            // After k steps the remainder is below 2^k, so its top bit is free.
+            remainder.rotate_right(1);
+            remainder[0] = a[place];
+            let (reduced, fits) = self.subtract(&remainder, &b);
+            remainder.iter_mut().zip(reduced).for_each(|(bit, reduced)| *bit = self.mux(fits, reduced, *bit));
+            quotient[place] = fits;
+        }
+        let sign = self.xor(a_sign, b_sign);
+        [self.negate_if(&quotient, sign), self.negate_if(&remainder, a_sign)]
+    }
+
+    fn negate_if(&mut self, bus: &[Bit], sign: Bit) -> Vec<Bit> {
+        let flipped: Vec<Bit> = bus.iter().map(|&bit| self.xor(bit, sign)).collect();
+        self.subtract(&flipped, &vec![sign; bus.len()]).0
+    }
+
+    /// The difference, and whether there was no borrow.
+    fn subtract(&mut self, a: &[Bit], b: &[Bit]) -> (Vec<Bit>, Bit) {
+        let mut carry = TRUE;
+        let digit = |(&x, &y): (&Bit, &Bit)| {
+            let (half, next) = (self.xor(x, y ^ 1), self.majority(x, y ^ 1, carry));
+            self.xor(half, std::mem::replace(&mut carry, next))
+        };
+        (a.iter().zip(b).map(digit).collect(), carry)
     }
 
     /// A number for each run of low bits, the same for the same run.

@@ -36,6 +36,8 @@ mod smt;
 mod solver;
 mod sweep;
 mod terms;
+#[cfg(test)]
+mod testing;
 mod verdict;
 
 use mirtv_ir::Function;

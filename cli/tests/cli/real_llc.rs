@@ -116,3 +116,15 @@ fn the_suite_shows_known_bugs_of_llc() {
         Ran::of(Folder::new().mirtv("lit --llc llc-22 --first-run --timeout 2").arg(suite.join(file))).exits(1);
     }
 }
+
+#[test]
+fn each_listed_finding_is_a_miscompile() {
+    let folder = crate::harness::root().join("docs/findings");
+    let page = std::fs::read_to_string(folder.with_extension("md")).unwrap();
+    let names: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    assert!(names.iter().all(|name| page.contains(&format!("(findings/{})", name.display()))));
+    if has_llvm("llc-22") {
+        let ran = Ran::of(Folder::new().mirtv("lit --llc llc-22 --json").arg(folder));
+        assert_eq!(ran.exits(1).column("verdict"), vec!["miscompile"; names.len()]);
+    }
+}

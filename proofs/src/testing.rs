@@ -1,0 +1,204 @@
+//! Random terms, and tests that hold the interpreter, the sampler and the lemma provers to Z3.
+
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use mirtv_ir::{Function, Op, Target, parse};
+use mirtv_semantics::{Bits, Concrete, Config, Domain, Inputs, Prim, Side, Variable, Word, execute, obligations};
+
+use crate::graph::{Graph, Head, Term};
+use crate::lemma::Lemma;
+use crate::sample::Sampler;
+use crate::solver::{Answer, Solver};
+use crate::terms::{Terms, term};
+use crate::{Options, algebra, blast};
+
+pub(crate) const PRIMS: [Prim; 18] = {
+    use Prim::*;
+    [Not, And, Or, Xor, Add, Sub, Shl, LShr, AShr, Eq, Ult, Slt, Ite, Mul, UDiv, URem, SDiv, SRem]
+};
+
+fn later() -> Instant {
+    Instant::now() + Duration::from_secs(600)
+}
+
+pub(crate) fn can_be_true(graph: &Graph, root: Term) -> bool {
+    let solver = Solver { options: &Options::default(), function: "", deadline: later() };
+    !matches!(solver.solve(graph, root, false).unwrap(), Answer::Never)
+}
+
+pub(crate) fn variable(graph: &mut Graph, number: u64, width: u32) -> Term {
+    graph.variable(Variable::Arbitrary(number), width)
+}
+
+fn edge_value(rng: &mut Rng, width: u32) -> Bits {
+    match rng.u8(..6) {
+        0 => Bits::new(width, 0),
+        1 => Bits::ones(width),
+        2 => Bits::apply(Prim::Shl, &[&Bits::new(width, 1), &Bits::new(width, rng.u32(..width).into())]),
+        3 => Bits::new(width, rng.u128(..8)),
+        _ => Bits::from_fn(width, || rng.u128(..)),
+    }
+}
+
+/// Few variables and many edge constants, so that rules and coincidences are common.
+pub(crate) fn random_term(graph: &mut Graph, rng: &mut Rng, width: u32, depth: u32) -> Term {
+    let sub = |graph: &mut Graph, rng: &mut Rng, width| {
+        let below = depth - rng.u32(1..=depth.min(2));
+        random_term(graph, rng, width, below)
+    };
+    match if depth == 0 { rng.u8(..3) } else { rng.u8(3..16) } {
+        0 => graph.constant(edge_value(rng, width)),
+        1 | 2 => variable(graph, rng.u64(..2), width),
+        3 => {
+            let whole = sub(graph, rng, width + 2);
+            graph.slice(whole, rng.u32(..3), width)
+        }
+        4..=6 if width > 1 => {
+            let seam = rng.u32(1..width);
+            let low = sub(graph, rng, seam);
+            let fill = if rng.bool() { graph.slice(low, seam - 1, 1) } else { sub(graph, rng, 1) };
+            let high = if rng.bool() { graph.repeat(fill, width - seam) } else { sub(graph, rng, width - seam) };
+            graph.concat(&[low, high])
+        }
+        7 => {
+            let bit = sub(graph, rng, 1);
+            graph.repeat(bit, width)
+        }
+        _ => match PRIMS[rng.usize(..if width <= 6 { PRIMS.len() } else { 13 })] {
+            Prim::Not => {
+                let inner = sub(graph, rng, width);
+                graph.not(inner)
+            }
+            Prim::Ite => {
+                let args = [1, width, width].map(|width| sub(graph, rng, width));
+                graph.apply(Prim::Ite, &args)
+            }
+            prim => {
+                let args = [width; 2].map(|width| sub(graph, rng, width));
+                let result = graph.apply(prim, &args);
+                if graph[result].width == width { result } else { graph.repeat(result, width) }
+            }
+        },
+    }
+}
+
+/// Whether Z3 finds that `term` can be other than `value` where the variables have the given values.
+fn z3_disagrees(graph: &mut Graph, fixed: impl IntoIterator<Item = (Term, Bits)>, results: &[(Term, Bits)]) -> bool {
+    let mut equal = |(term, bits): (Term, Bits)| {
+        let constant = graph.constant(bits);
+        graph.operation(Prim::Eq, &[term, constant])
+    };
+    let (mut all, same): (Vec<Term>, Vec<Term>) =
+        (fixed.into_iter().map(&mut equal).collect(), results.iter().cloned().map(&mut equal).collect());
+    let same = graph.all(same);
+    all.push(graph.not(same));
+    let root = graph.all(all);
+    can_be_true(graph, root)
+}
+
+#[test]
+fn bits_and_samples_agree_with_z3_on_every_primitive() {
+    let mut rng = Rng::with_seed(2);
+    for width in [1, 7, 64, 128, 129] {
+        for _ in 0..10 {
+            let mut graph = Graph::new(false);
+            let [condition, a, b] =
+                [(0, 1), (1, width), (2, width)].map(|(number, width)| variable(&mut graph, number, width));
+            let args = |prim| match prim {
+                Prim::Not => vec![a],
+                Prim::Ite => vec![condition, a, b],
+                Prim::Repeat(_) => vec![condition],
+                _ => vec![a, b],
+            };
+            let terms: Vec<Term> = PRIMS
+                .iter()
+                .chain(&[Prim::Concat, Prim::Repeat(width + 1)])
+                .map(|&prim| graph.apply(prim, &args(prim)))
+                .collect();
+            let mut sampler = Sampler::new();
+            sampler.evaluate(&graph, terms.iter().copied(), |_| false);
+            let sample = rng.usize(..crate::sample::BATCH);
+            let point = sampler.point(&graph, sample);
+            let mut results = Vec::new();
+            for &term in &terms {
+                let operands: Vec<&Bits> = graph[term].args.iter().map(|arg| &point.values[arg]).collect();
+                let value = Bits::apply(graph.prim(term).unwrap(), &operands);
+                assert_eq!(value.slice(0, 128).to_u128(), Some(sampler.column(term)[sample]));
+                results.push((term, value));
+            }
+            assert!(!z3_disagrees(&mut graph, point.values, &results), "at width {width}");
+        }
+    }
+}
+
+#[test]
+fn what_gates_and_algebra_prove_is_true() {
+    let (mut rng, mut by_gates, mut by_algebra) = (Rng::with_seed(3), 0, 0);
+    for round in 0..20_000 {
+        let (mut graph, width) = (Graph::new(false), [2, 3, 5, 6][round % 4]);
+        // Two random terms, or a term and its normal form, which is equal to it and built otherwise.
+        let seed = rng.u64(..);
+        let left = random_term(&mut graph, &mut Rng::with_seed(seed), width, 3);
+        graph.rewrites = round % 16 < 4;
+        let right = random_term(&mut graph, &mut Rng::with_seed(seed + u64::from(round % 16 >= 4)), width, 3);
+        graph.rewrites = false;
+        let conditions = (round % 3 == 0).then(|| (random_term(&mut graph, &mut rng, 1, 2), rng.bool()));
+        let mask = (round % 5 == 0).then(|| random_term(&mut graph, &mut rng, width, 1));
+        let lemma = Lemma { conditions: conditions.into_iter().collect(), left, right, mask };
+        let (gates, algebra) =
+            (blast::prove(&graph, &lemma, blast::FEW_BITS, later()), algebra::prove(&graph, &lemma, later()));
+        if left != right && (gates || algebra) {
+            (by_gates, by_algebra) = (by_gates + usize::from(gates), by_algebra + usize::from(algebra));
+            let failure = lemma.failure(&mut graph);
+            assert!(!can_be_true(&graph, failure), "round {round}: gates {gates}, algebra {algebra}");
+        }
+    }
+    assert!(by_gates > 500 && by_algebra > 300, "{by_gates} and {by_algebra} proofs");
+}
+
+/// Each result's defined bits and their mask, then whether there is undefined behaviour.
+fn observe<'a>(domain: &'a dyn Domain, function: &'a Function, machine: &'a Target) -> Vec<Word<'a>> {
+    let outcome = execute(domain, function, &Config::new(Side::Source, machine)).unwrap();
+    let results = obligations(&outcome, &outcome).unwrap().into_iter().filter(|item| item.place.holds_bits());
+    results.flat_map(|item| [item.expected.bits & item.cared_bits(), item.cared_bits()]).chain([outcome.ub]).collect()
+}
+
+/// Each line of `opcodes.txt` is an instruction, or several with `;` between, over the registers of its first lines.
+#[test]
+fn interpreter_and_z3_agree_on_every_opcode() {
+    let (prelude, cases) = include_str!("../tests/opcodes.txt").split_once("\n\n").unwrap();
+    let (mut rng, machine, mut seen) = (Rng::with_seed(4), Target::amdgpu("gfx900"), Vec::new());
+    for case in cases.lines() {
+        let body = format!("{prelude}\n{}\nS_ENDPGM 0, implicit %r", case.replace("; ", "\n")).replace('\n', "\n  ");
+        let frame = "stack: [{ id: 0, size: 8, alignment: 8 }]\nconstants: [{ id: 0, value: i32 7, alignment: 4 }]";
+        let function = &parse(&format!("name: f\n{frame}\nbody: |\n  {body}\n"), &machine).unwrap().functions[0];
+        mirtv_ir::verify(function).unwrap();
+        seen.extend(function.insts().filter_map(|inst| inst.op()));
+        let terms = Terms::new(false, later());
+        let symbolic: Vec<Term> = observe(&terms, function, &machine).into_iter().map(term).collect();
+        let leaves: Vec<Term> = terms.graph.borrow().cone(symbolic.iter().copied(), |_| false);
+        for _ in 0..4 {
+            let (mut inputs, mut fixed) = (Inputs::default(), Vec::new());
+            for &leaf in &leaves {
+                let node = terms.graph.borrow()[leaf].clone();
+                if let Head::Variable(Variable::Input(name)) = node.head {
+                    let bits = edge_value(&mut rng, node.width);
+                    inputs.variables.insert(name, bits.clone());
+                    fixed.push((leaf, bits));
+                } else if matches!(node.head, Head::Variable(_) | Head::Byte(_)) {
+                    fixed.push((leaf, Bits::new(node.width, 0)));
+                }
+            }
+            let domain = Concrete::new(&inputs, &|_, width| Bits::new(width, 0));
+            let values = observe(&domain, function, &machine).into_iter();
+            let results: Vec<(Term, Bits)> =
+                symbolic.iter().copied().zip(values.map(|word| word.known().unwrap())).collect();
+            assert_eq!(results.len(), symbolic.len(), "{case}");
+            assert!(!z3_disagrees(&mut terms.graph.borrow_mut(), fixed, &results), "{case} on {inputs:?}");
+        }
+    }
+    // LLVM's releases disagree on what SUBREG_TO_REG leaves in the other bits, so it is not modelled.
+    let missing: Vec<&Op> = Op::ALL.iter().filter(|op| !seen.contains(op) && **op != Op::SubregToReg).collect();
+    assert!(missing.is_empty(), "no case for {missing:?}");
+}

@@ -1,0 +1,133 @@
+//! Each file under `cases` holds a source and a target, and its folder is the verdict or the kind of miscompile.
+//! `# OPTION:` lines say `strict`, `triple NAME`, or `auto` for a case that the direct engine cannot finish.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use mirtv_ir::{Function, Target, parse};
+use mirtv_proofs::{Checker, Engine, Options, Verdict};
+use mirtv_semantics::Inputs;
+
+struct Case {
+    path: PathBuf,
+    text: String,
+    functions: Vec<Function>,
+}
+
+fn cases() -> Vec<Case> {
+    let list = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>();
+    let read = |path: PathBuf| {
+        let text = fs::read_to_string(&path).unwrap();
+        let triple = text.lines().find_map(|line| line.strip_prefix("# OPTION: triple ")).map(Into::into);
+        let functions = parse(&text, &Target { triple, ..Target::default() }).unwrap().functions;
+        Case { path, text, functions }
+    };
+    list(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases"))
+        .iter()
+        .flat_map(|folder| list(folder))
+        .map(read)
+        .collect()
+}
+
+fn case(name: &str) -> Case {
+    cases().into_iter().find(|case| case.path.file_stem().unwrap() == name).unwrap()
+}
+
+fn check(case: &Case, adjust: impl FnOnce(&mut Options)) -> Verdict {
+    let mut options = Options::default();
+    (options.strict, options.timeout) = (case.text.contains("# OPTION: strict"), Duration::from_secs(120));
+    adjust(&mut options);
+    Checker::new(options)
+        .check(&case.functions[0], &case.functions[1])
+        .unwrap_or_else(|error| panic!("{:?}: {error}", case.path))
+}
+
+#[test]
+fn each_case_gets_its_folders_verdict_from_both_engines() {
+    let mut wrong = Vec::new();
+    for case in cases() {
+        let expected = case.path.parent().unwrap().file_name().unwrap().to_str().unwrap();
+        let found = match check(&case, |_| {}) {
+            Verdict::Miscompile(example) => example.kind.to_string(),
+            verdict => verdict.name().to_owned(),
+        };
+        // One plain query finds some example, not the best kind.
+        let is_wrong = ["value", "poison", "ub"].contains(&expected);
+        let direct = (!case.text.contains("# OPTION: auto"))
+            .then(|| check(&case, |options| options.engine = Engine::Direct).name());
+        if found != expected || direct.is_some_and(|direct| direct != if is_wrong { "miscompile" } else { expected }) {
+            wrong.push(format!("{:?}: {found}, and directly {direct:?}", case.path));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_counterexamples_input_gives_its_expected_values_when_run() {
+    for case in ["swapped-halves", "load-moved-past-store", "swapped-phi-inputs", "one-input-in-four-billion"].map(case)
+    {
+        let Verdict::Miscompile(example) = check(&case, |_| {}) else { panic!("{:?}", case.path) };
+        let mut inputs = Inputs::default();
+        example
+            .input
+            .iter()
+            .for_each(|(name, value)| inputs.assign(&Target::default(), &format!("{name}={value}")).unwrap());
+        let [source, target] = [0, 1].map(|side| mirtv_semantics::run(&case.functions[side], &inputs).unwrap().outputs);
+        let wrong = &example.differences[0];
+        assert!(source.contains(&(wrong.place.clone(), wrong.expected.clone())), "{source:?}, {example:?}");
+        assert!(target.contains(&(wrong.place.clone(), wrong.got.clone())), "{target:?}, {example:?}");
+    }
+}
+
+#[test]
+fn the_cache_is_reused_and_damage_to_it_is_only_a_miss() {
+    let (folder, right, wrong) = (tempfile::tempdir().unwrap(), case("narrowed-shift"), case("shift-boundary"));
+    let cached = |case| check(case, |options| options.cache = Some(folder.path().into()));
+    let file = folder.path().join("lemmas-1");
+    assert_eq!(cached(&right), Verdict::Proved);
+    let stored = fs::read(&file).unwrap();
+    assert!(!stored.is_empty());
+    assert_eq!(cached(&right), Verdict::Proved);
+    assert_eq!(fs::read(&file).unwrap(), stored, "a second run proves nothing anew");
+    fs::write(&file, [&stored[..20], b"\xff\x00\nzz"].concat()).unwrap();
+    assert_eq!(cached(&right), Verdict::Proved);
+    assert_eq!(cached(&wrong).name(), "miscompile");
+}
+
+#[test]
+fn a_query_that_is_too_hard_is_unknown_and_is_dumped() {
+    let folder = tempfile::tempdir().unwrap();
+    let verdict = check(&case("partial-products"), |options| {
+        (options.engine, options.timeout) = (Engine::Direct, Duration::from_secs(1));
+        options.dump_smt = Some(folder.path().into());
+    });
+    assert_eq!(verdict.name(), "unknown");
+    let dumped = fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap();
+    assert!(fs::read_to_string(dumped.path()).unwrap().contains("bvmul"));
+}
+
+#[test]
+fn another_solvers_false_model_is_an_internal_error() {
+    let case = case("undef-lane-filled");
+    let mut options = Options::default();
+    (options.engine, options.solver) =
+        (Engine::Direct, Some(["echo", "sat", "((t0 #x0) (t1 #x0) (t2 #x0))"].map(String::from).into()));
+    let error = Checker::new(options).check(&case.functions[0], &case.functions[1]).unwrap_err();
+    assert!(error.to_string().contains("does not confirm"), "{error}");
+}
+
+#[test]
+fn a_long_chain_does_not_overflow_the_stack() {
+    let chain = |opcode: &str| {
+        let body: String =
+            (1..100_000).map(|index| format!("  %{index}:_(s32) = {opcode} %{}, %0\n", index - 1)).collect();
+        let text = format!("name: f\nbody: |\n  %0:_(s32) = COPY $vgpr0\n{body}  $vgpr0 = COPY %99999\n");
+        parse(&text, &Target::default()).unwrap().functions.remove(0)
+    };
+    let mut options = Options::default();
+    options.timeout = Duration::from_secs(600);
+    let (checker, sums) = (Checker::new(options), chain("G_ADD"));
+    assert_eq!(checker.check(&sums, &sums), Ok(Verdict::Proved));
+    assert_eq!(checker.check(&sums, &chain("G_SUB")).unwrap().name(), "miscompile");
+}
