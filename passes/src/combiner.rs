@@ -5,6 +5,9 @@ use mirtv_ir::{Op, Operand, VReg};
 use crate::Builder;
 use crate::rule::Table;
 
+/// Ends a walk over definitions, which can form a cycle in code that cannot be reached.
+const MAX_CHAIN: u32 = 1024;
+
 pub(crate) fn table() -> Table {
     let mut table = Table::new();
     table
@@ -33,12 +36,11 @@ fn out_of_range(b: &Builder) -> Option<VReg> {
 fn of_insert(b: &Builder) -> Option<VReg> {
     let (start, index) = vector_and_index(b)?;
     let mut vector = start;
-    while let Some(&[inner, value, at]) = b.match_def(vector, Op::InsertVectorElt).as_deref() {
+    for _ in 0..MAX_CHAIN {
+        let Some(&[inner, value, at]) = b.match_def(vector, Op::InsertVectorElt).as_deref() else { break };
         match b.index_of(at) {
             Some(at) if at == index => return (b.type_of(value) == b.ty()).then_some(value),
             None if !bug!(b, ExtractSkipsDynamicInsert) => break,
-            // Code that cannot be reached may define a vector by itself.
-            _ if inner == start => return None,
             _ => vector = inner,
         }
     }
@@ -58,7 +60,7 @@ fn of_build_vector_trunc(b: &Builder) -> Option<VReg> {
 
 fn of_shuffle(b: &Builder) -> Option<VReg> {
     let (mut vector, mut index) = vector_and_index(b)?;
-    // Many shuffles in one step, as with inserts. The bound ends a cycle in code that cannot be reached.
+    // Many shuffles in one step, as with inserts.
     let mut steps = 0;
     while let Some(sources) = b.match_def(vector, Op::ShuffleVector) {
         let Operand::ShuffleMask(mask) = &b.def(vector)?.operands[2] else { return None };
@@ -66,7 +68,7 @@ fn of_shuffle(b: &Builder) -> Option<VReg> {
         let lanes = b.type_of(sources[0]).lanes();
         let is_second = if bug!(b, ShuffleFoldUsesMaskLength) { lane as usize >= mask.len() } else { lane >= lanes };
         (vector, index, steps) = (sources[usize::from(is_second)], lane % lanes, steps + 1);
-        if steps > 64 {
+        if steps > MAX_CHAIN {
             return None;
         }
     }

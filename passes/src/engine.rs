@@ -78,11 +78,14 @@ impl State {
     }
 
     fn resolve(&self, inst: &mut Inst) {
-        for_each_vreg(inst, |vreg| {
-            while let Some(next) = self.links[vreg.index()].1 {
-                *vreg = next;
-            }
-        });
+        for_each_vreg(inst, |vreg| *vreg = self.latest(*vreg));
+    }
+
+    fn latest(&self, mut vreg: VReg) -> VReg {
+        while let Some(next) = self.links[vreg.index()].1 {
+            vreg = next;
+        }
+        vreg
     }
 
     fn keep(&mut self, inst: Inst) -> usize {
@@ -182,6 +185,7 @@ impl Engine<'_> {
         })?;
         for (old, &new) in inst.defs.iter().filter_map(RegOperand::vreg).zip(&rewrite.results) {
             if self.pass.iterates() {
+                let new = self.state.latest(new);
                 self.state.links[old.index()].1 = (old != new).then_some(new);
             } else {
                 // The result keeps its register, and so its name and type, for the rules of its users.

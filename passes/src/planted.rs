@@ -30,6 +30,11 @@ macro_rules! bugs {
 }
 
 impl Bug {
+    /// Whether only a program with loads or stores shows the fault.
+    pub const fn needs_memory(self) -> bool {
+        matches!(self, Bug::StorePaddingNotZeroed | Bug::SplitStoreIsBigEndian | Bug::SplitLoadRoundsOffsetToWords)
+    }
+
     pub fn from_name(name: &str) -> Option<Bug> {
         Bug::ALL.iter().copied().find(|bug| bug.name() == name)
     }

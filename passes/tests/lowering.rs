@@ -175,3 +175,23 @@ fn a_pass_can_stop_after_any_rule() {
         }
     }
 }
+
+/// The verifier lets such code pass, as LLVM's does.
+#[test]
+fn a_cycle_of_definitions_that_cannot_be_reached_ends() {
+    let mut function = function(
+        "%a:_(s32) = COPY $vgpr0
+         %zero:_(s32) = G_CONSTANT i32 0
+         %one:_(s32) = G_CONSTANT i32 1
+         S_ENDPGM 0
+         bb.1:
+         %x:_(<2 x s32>) = G_INSERT_VECTOR_ELT %y, %a, %one
+         S_ENDPGM 0
+         bb.2:
+         %y:_(<2 x s32>) = G_INSERT_VECTOR_ELT %x, %a, %one
+         %z:_(<2 x s32>) = G_INSERT_VECTOR_ELT %y, %a, %one
+         %r:_(s32) = G_EXTRACT_VECTOR_ELT %z, %zero
+         S_ENDPGM 0, implicit %r",
+    );
+    assert_eq!(rules(&lowering("fiji"), &[Pass::Combiner], &mut function), ["extract-of-insert"]);
+}

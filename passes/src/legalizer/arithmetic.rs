@@ -1,7 +1,6 @@
 //! Lowerings of overflow, saturation, fixed point and the like, at any width.
 
 use mirtv_ir::{Op, Pred, VReg};
-use num_bigint::BigInt;
 
 use crate::Builder;
 use crate::builder::ones;
@@ -73,15 +72,20 @@ pub(super) fn signed_sat(b: &Builder) -> VReg {
 
 pub(super) fn trunc_sat(b: &Builder) -> VReg {
     let [x] = b.args();
-    let x = if b.op() == Op::TruncSSatU { b.binary(Op::SMax, x, 0) } else { x };
-    saturate(b, x, b.op() == Op::TruncSSatS, b.width())
+    let clamped = saturate(b, x, b.op() == Op::TruncSSatS, b.width());
+    if b.op() == Op::TruncSSatU { b.select(is_negative(b, x), b.constant(b.ty(), 0), clamped) } else { clamped }
 }
 
 /// The nearest value to `x` that fits `bits` bits.
 pub(super) fn saturate(b: &Builder, x: VReg, is_signed: bool, bits: u32) -> VReg {
-    let largest = ones(bits - u32::from(is_signed));
-    let x = if is_signed { b.binary(Op::SMax, x, BigInt::from(-1) - &largest) } else { x };
-    b.trunc(b.binary(if is_signed { Op::SMin } else { Op::UMin }, x, largest), bits)
+    let narrow = b.trunc(x, bits);
+    let largest = b.constant(b.type_of(narrow), ones(bits - u32::from(is_signed)));
+    let limit = if is_signed { b.select(is_negative(b, x), b.xor(largest, -1), largest) } else { largest };
+    b.select(b.icmp(Pred::Eq, b.extend(is_signed, narrow, b.bits_of(x)), x), narrow, limit)
+}
+
+fn is_negative(b: &Builder, x: VReg) -> VReg {
+    b.trunc(sign_bit(b, x), 1)
 }
 
 pub(super) fn min_max(b: &Builder) -> VReg {
@@ -97,7 +101,7 @@ pub(super) fn min_max(b: &Builder) -> VReg {
 
 pub(super) fn abs(b: &Builder) -> VReg {
     let [x] = b.args();
-    b.select(b.trunc(sign_bit(b, x), 1), b.neg(x), x)
+    b.select(is_negative(b, x), b.neg(x), x)
 }
 
 pub(super) fn distance(b: &Builder) -> VReg {
