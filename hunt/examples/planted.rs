@@ -35,7 +35,9 @@ fn main() -> Result<ExitCode, Box<dyn Error + Send + Sync>> {
 /// The seconds until the first counterexample, or infinity.
 fn hunt(bug: Bug, limit: f64) -> Result<f64, Box<dyn Error + Send + Sync>> {
     let lowerings = Lowering::CPUS.iter().map(|cpu| Lowering::new(cpu).map(|lowering| lowering.with_bug(bug)));
-    let fuzzer = Fuzzer::new(lowerings.collect::<Result<_, _>>()?, Ops::default())?;
+    // A fault in a load or a store cannot show among the default opcodes.
+    let ops = if bug.needs_memory() { "core,memory".parse()? } else { Ops::default() };
+    let fuzzer = Fuzzer::new(lowerings.collect::<Result<_, _>>()?, ops)?;
     let start = Instant::now();
     for seed in (0..).take_while(|_| start.elapsed().as_secs_f64() < limit) {
         if fuzzer.run(seed, 1).is_err_and(|failure| failure.is_miscompile()) {
