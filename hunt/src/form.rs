@@ -77,6 +77,7 @@ pub(crate) struct Forms<'a> {
     pub(crate) target: &'a Target,
     pub(crate) abi: Abi,
     pub(crate) types: Types,
+    pub(crate) wide_booleans: bool,
     pub(crate) dice: &'a mut dyn Dice,
 }
 
@@ -130,7 +131,7 @@ impl Forms<'_> {
             Ctlz | Cttz | CtlzZeroUndef | CttzZeroUndef | Ctpop => {
                 (vec![with_width(ty, self.dice.pick(&[width, 32]))], vec![x])
             }
-            UAddO | SAddO | USubO | SSubO | UMulO | SMulO => (vec![ty, boolean], pair),
+            UAddO | SAddO | USubO | SSubO | UMulO | SMulO => (vec![ty, self.boolean(ty)], pair),
             UAddE | SAddE | USubE | SSubE => (vec![ty, boolean], [pair, vec![data(boolean)]].concat()),
             UDiv | SDiv | URem | SRem | UDivRem | SDivRem if width > 64 => return None,
             UDiv | SDiv | URem | SRem => one(vec![x, Slot::Reg(ty, Role::Divisor)]),
@@ -140,7 +141,9 @@ impl Forms<'_> {
             UDivFix | SDivFix | UDivFixSat | SDivFixSat => {
                 one(vec![x, Slot::Reg(ty, Role::Divisor), imm(self.offset(width - 1))])
             }
-            ICmp => (vec![boolean], [vec![Slot::Fixed(Operand::Pred(self.dice.pick(&Pred::ALL)))], pair].concat()),
+            ICmp => {
+                (vec![self.boolean(ty)], [vec![Slot::Fixed(Operand::Pred(self.dice.pick(&Pred::ALL)))], pair].concat())
+            }
             UCmp | SCmp => (vec![with_width(ty, self.dice.pick(&[32, 8, 2, width.max(2)]))], pair),
             Select => one([vec![data(self.dice.pick(&[Type::scalar(1), boolean]))], pair].concat()),
             Phi => return None,
@@ -277,6 +280,11 @@ impl Forms<'_> {
     fn resized(&mut self, ty: Type, allow: impl Fn(u32) -> bool) -> Option<Type> {
         let widths = self.types.widths().iter().copied().filter(|&bits| allow(bits));
         Some(with_width(ty, self.dice.pick_from(widths)?))
+    }
+
+    /// The type of a comparison or of a carry out.
+    fn boolean(&mut self, ty: Type) -> Type {
+        with_width(ty, if self.wide_booleans && ty.is_scalar() && self.dice.one_in(4) { 32 } else { 1 })
     }
 
     fn amount(&mut self, ty: Type) -> Type {

@@ -15,7 +15,7 @@ use crate::pipeline::{Outcome, Pipeline};
 use crate::{Counts, Error, Generator, Ops};
 
 /// Nearly all proofs take a few milliseconds, and the rest, mostly products, would take minutes.
-const TIMEOUT: Duration = Duration::from_millis(200);
+const TIMEOUT: Duration = Duration::from_millis(50);
 const REPORT_EVERY: Duration = Duration::from_secs(10);
 
 /// Lowers generated programs with the built-in passes, and proves each result.

@@ -47,7 +47,11 @@ impl Types {
 
     /// Mostly short vectors: long ones take much longer to prove, and seldom meet another rule.
     pub(crate) fn vector(self, dice: &mut dyn Dice) -> Type {
-        let element = if dice.one_in(3) { self.scalar(dice) } else { Type::scalar(dice.pick(&[32, 16, 16, 64])) };
+        let element = match dice.below(6) {
+            4 if self != Types::Common => Type::scalar(8),
+            4.. => self.scalar(dice),
+            _ => Type::scalar(dice.pick(&[32, 16, 16, 64])),
+        };
         let lanes = match dice.below(16) {
             0..12 => dice.pick(&[2, 2, 3, 4]),
             15 if self == Types::All => dice.pick(&[16, 7, 9, 12]),

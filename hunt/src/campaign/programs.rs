@@ -54,7 +54,7 @@ impl<'a> Programs<'a> {
             return Err(Error::Usage(format!("there is no shard {index} of {shards}")));
         }
         let count = campaign.count.unwrap_or(u64::MAX >> 2).min(u64::MAX >> 2).saturating_sub(index).div_ceil(shards);
-        let steered = campaign.generator.clone();
+        let steered = campaign.generator.clone().suited_to(campaign.pipeline);
         let mut programs = Programs { campaign, steered, corpus: Vec::new(), familiar: FxHashSet::default(), count };
         programs.survey()?;
         programs.read_corpus()?;

@@ -135,7 +135,13 @@ impl Program<'_> {
     /// Adds an idiom, if the opcodes allow one.
     pub(super) fn idiom(&mut self) -> bool {
         let allowed = &self.generator.ops;
-        let Some(tree) = self.dice.pick_from(TREES.iter().filter(|tree| tree.uses_only(allowed))) else { return false };
+        // The few idioms on lanes have as many cases as all the others.
+        let on_lanes = self.dice.one_in(3) && allowed.contains(Op::ExtractVectorElt);
+        let fits = |tree: &&Tree| {
+            tree.uses_only(allowed)
+                && (!on_lanes || matches!(tree, Tree::Node(ops, _) if ops[0] == Op::ExtractVectorElt))
+        };
+        let Some(tree) = self.dice.pick_from(TREES.iter().filter(fits)) else { return false };
         let scalar = Type::scalar(self.dice.pick(&[32, 64, 16, 32]));
         let needs_scalar = matches!(tree, Tree::Node(ops, _) if matches!(ops[0], Op::ExtractVectorElt | Op::Ubfx));
         let has_vectors = self.types != crate::Types::Scalar && self.generator.abi.arch != mirtv_ir::Arch::RiscV;
@@ -174,15 +180,17 @@ impl Program<'_> {
             Op::Select => vec![with_width(1), ty, ty],
             Op::ExtractVectorElt => vec![Type::vector(scope.lanes, ty), index],
             Op::InsertVectorElt => vec![ty, ty.element(), index],
+            Op::ShuffleVector => vec![Type::vector(self.dice.pick(&[ty.lanes(), 2, 4]), ty.element()); 2],
             _ => vec![ty; children.len()],
         };
         let mut operands: Vec<Operand> =
-            children.iter().zip(types).map(|(child, ty)| self.grow(child, ty, scope).into()).collect();
+            children.iter().zip(&types).map(|(child, &ty)| self.grow(child, ty, scope).into()).collect();
         match op {
             Op::ICmp => operands.insert(0, Operand::Pred(self.dice.pick(&Pred::ALL))),
             Op::SExtInReg => operands.push(Operand::Imm((1 + self.dice.bits_below(width - 1)).into())),
             Op::ShuffleVector => {
-                let lane = |_| Some(self.dice.bits_below(2 * ty.lanes() + 1)).filter(|&lane| lane < 2 * ty.lanes());
+                let lanes = 2 * types[0].lanes();
+                let lane = |_| Some(self.dice.bits_below(lanes + 1)).filter(|&lane| lane < lanes);
                 operands.push(Operand::ShuffleMask((0..ty.lanes()).map(lane).collect()));
             }
             Op::BuildVector | Op::BuildVectorTrunc => {

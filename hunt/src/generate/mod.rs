@@ -10,11 +10,12 @@ mod program;
 use std::sync::Arc;
 
 use arbitrary::Unstructured;
-use mirtv_ir::{Flags, Function, Op, Target, Type};
+use mirtv_ir::{Arch, Flags, Function, Op, Target, Type};
 use rustc_hash::FxHashSet;
 
 use crate::abi::Abi;
 use crate::dice::{Dice, Seeded};
+use crate::pipeline::Pipeline;
 use crate::{Error, Ops, Types};
 use program::Program;
 
@@ -38,6 +39,8 @@ pub struct Generator {
     pub(crate) size: usize,
     /// The poison flags that may appear.
     pub(crate) flags: Flags,
+    /// Whether comparisons and carries may have an s32 result.
+    pub(crate) wide_booleans: bool,
     /// Opcodes and main types to steer away from.
     pub(crate) avoid: Arc<FxHashSet<(Op, Type)>>,
     /// One program in this many opens with a shape that combiners match.
@@ -50,7 +53,17 @@ impl Generator {
         let unknown = || format!("programs are made for AMDGPU, AArch64, RISC-V and X86, not for {}", target.triple());
         let abi = Abi::new(&target).ok_or_else(|| Error::Usage(unknown()))?;
         let (ops, types, avoid) = Default::default();
-        Ok(Generator { target, abi, ops, types, size: 5, flags: Flags::all(), avoid, idiom_odds: 5 })
+        Ok(Generator {
+            target,
+            abi,
+            ops,
+            types,
+            size: 5,
+            flags: Flags::all(),
+            wide_booleans: true,
+            avoid,
+            idiom_odds: 5,
+        })
     }
 
     pub fn with_ops(self, ops: Ops) -> Generator {
@@ -74,6 +87,11 @@ impl Generator {
     /// Program number `index` of a seed, named `f` and that number.
     pub fn seeded(&self, seed: u64, index: u64) -> Function {
         self.roll(format!("f{index}"), &mut Seeded::new(seed, index))
+    }
+
+    /// LLVM's AMDGPU target only makes s32 booleans during bank selection, so a failure on an earlier one is no bug.
+    pub(crate) fn suited_to(self, pipeline: &Pipeline) -> Generator {
+        Generator { wide_booleans: pipeline.llc().is_none() || self.abi.arch != Arch::Amdgpu, ..self }
     }
 
     pub(crate) fn roll(&self, name: String, dice: &mut dyn Dice) -> Function {

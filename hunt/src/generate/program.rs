@@ -84,22 +84,24 @@ impl<'a> Program<'a> {
         form.emit(&mut self.builder, &values, flags).into_iter().for_each(|result| self.define(result));
     }
 
-    /// Products and quotients are drawn twice, as each can cost the solver as much as a hundred other instructions.
     fn opcode(&mut self) -> Op {
         let all = self.generator.ops.as_slice();
-        let op = self.dice.pick(all);
-        match ops::family(op) {
-            Some("multiply" | "divide" | "fixed" | "reduce") if !self.dice.one_in(3) => self.dice.pick(all),
-            // The basic opcodes are what others are combined with, so they get more than their share.
-            _ if self.dice.one_in(3) => {
-                let is_basic = |op: &Op| {
-                    matches!(ops::family(*op), Some("shift" | "merge" | "shuffle" | "extract" | "extend" | "logic"))
-                        || matches!(op, Op::Add | Op::Sub | Op::ICmp | Op::Select | Op::Load | Op::Store | Op::Phi)
-                };
-                self.dice.pick_from(all.iter().copied().filter(is_basic)).unwrap_or(op)
+        // The basic opcodes are what others are combined with, so they get more than their share.
+        let is_basic = |op: &Op| {
+            matches!(ops::family(*op), Some("shift" | "merge" | "shuffle" | "extract" | "extend" | "logic"))
+                || matches!(op, Op::Add | Op::Sub | Op::ICmp | Op::Select | Op::Load | Op::Store | Op::Phi)
+        };
+        let basic = self.dice.one_in(3).then(|| self.dice.pick_from(all.iter().copied().filter(is_basic))).flatten();
+        // A product or a quotient can cost the solver as much as a hundred other instructions, so they get less.
+        let is_costly = |op| matches!(ops::family(op), Some("multiply" | "divide" | "fixed" | "reduce"));
+        let mut op = basic.unwrap_or_else(|| self.dice.pick(all));
+        for _ in 0..3 {
+            if !is_costly(op) || self.dice.one_in(4) {
+                break;
             }
-            _ => op,
+            op = self.dice.pick(all);
         }
+        op
     }
 
     /// A form of `op`, if possible on the type of an earlier result, which is then given too.
@@ -113,14 +115,22 @@ impl<'a> Program<'a> {
                 None if attempt % 4 == 3 => self.types.vector(self.dice),
                 None => self.any_type(),
             };
-            let form = self.form_on(op, ty).filter(|form| !self.mixes_with_flat(form));
+            let form = self
+                .form_on(op, ty, self.generator.wide_booleans && self.types == Types::All)
+                .filter(|form| !self.mixes_with_flat(form));
             if let Some(form) = form.filter(|_| !self.generator.avoid.contains(&(op, ty))) {
                 return (form, anchor);
             }
         }
         let plain = [Type::scalar(32), Type::scalar(64), Type::vector(4, Type::scalar(32))];
         let (target, abi) = (&self.generator.target, self.generator.abi);
-        let mut first = Forms { target, abi, types: Types::All, dice: &mut arbitrary::Unstructured::new(&[]) };
+        let mut first = Forms {
+            target,
+            abi,
+            types: Types::All,
+            wide_booleans: false,
+            dice: &mut arbitrary::Unstructured::new(&[]),
+        };
         (plain.into_iter().find_map(|ty| first.choose(op, ty)).expect("each opcode has a form on a plain type"), None)
     }
 
@@ -133,9 +143,9 @@ impl<'a> Program<'a> {
             .is_some_and(|new| earlier.any(|old| matches!((old, new.address_space), (0, 3 | 5) | (3 | 5, 0))))
     }
 
-    fn form_on(&mut self, op: Op, ty: Type) -> Option<Form> {
+    fn form_on(&mut self, op: Op, ty: Type, wide_booleans: bool) -> Option<Form> {
         let (target, abi) = (&self.generator.target, self.generator.abi);
-        Forms { target, abi, types: self.types, dice: self.dice }.choose(op, ty)
+        Forms { target, abi, types: self.types, wide_booleans, dice: self.dice }.choose(op, ty)
     }
 
     pub(super) fn any_type(&mut self) -> Type {
@@ -212,7 +222,7 @@ impl<'a> Program<'a> {
     /// A compare, which on AMDGPU lives in another bank than a truncated input does.
     pub(super) fn condition(&mut self) -> VReg {
         let ty = Type::scalar(self.dice.pick(&[32, 64, 16]));
-        let form = self.form_on(Op::ICmp, ty).expect("any scalar can be compared");
+        let form = self.form_on(Op::ICmp, ty, false).expect("any scalar can be compared");
         let operands = [self.earlier(ty).unwrap_or_else(|| self.input(ty)), self.operand(ty, Role::Data)];
         let result = form.emit(&mut self.builder, &operands, Flags::empty())[0];
         self.values.push(result);

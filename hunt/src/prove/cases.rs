@@ -60,7 +60,8 @@ fn forms(generator: &Generator, op: Op, ty: Type) -> Vec<Form> {
     let mut forms = Vec::new();
     for _ in 0..MAX_FORMS {
         let Generator { target, abi, types, .. } = generator;
-        let form = Forms { target, abi: *abi, types: *types, dice: &mut odometer }.choose(op, ty);
+        let wide_booleans = generator.wide_booleans && *types == crate::Types::All;
+        let form = Forms { target, abi: *abi, types: *types, wide_booleans, dice: &mut odometer }.choose(op, ty);
         forms.extend(form.filter(|form| !forms.contains(form)));
         if !odometer.advance() {
             break;

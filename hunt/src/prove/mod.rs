@@ -65,7 +65,10 @@ impl<'a> Prover<'a> {
     ) -> Result<Prover<'a>, Error> {
         let shorter = FIRST_TRIES.into_iter().filter(|limit| *limit < checker.options().timeout);
         let first_tries = shorter.map(|limit| with_timeout(checker, limit)).collect();
-        let generators = targets.into_iter().map(Generator::new).collect::<Result<_, _>>()?;
+        let generators = targets
+            .into_iter()
+            .map(|target| Ok(Generator::new(target)?.suited_to(pipeline)))
+            .collect::<Result<_, Error>>()?;
         Ok(Prover { pipeline, checker, first_tries, generators, limit: 32, is_patient: false })
     }
 
