@@ -191,7 +191,8 @@ impl<'a> Check<'a> {
     fn counterexample(&mut self, problem: &Problem, point: Point, root: Term) -> Result<Verdict, InternalError> {
         let (pair, terms) = (self.pair, self.terms);
         let mut example = replay(pair, &terms.graph.borrow(), &point, root)?;
-        let is_auto = self.prover.solver.options.engine == Engine::Auto;
+        // A better example is worth some of the time that is left, and no more.
+        let is_auto = self.prover.solver.options.engine == Engine::Auto && !self.prover.solver.time_left().is_zero();
         // Shrinking keeps its term true, so the term must say that the value is wrong, if it is.
         let better = (is_auto && pair.side == Side::Target)
             .then(|| self.search(problem, |search| search.find_wrong_value(true)))

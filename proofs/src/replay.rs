@@ -1,5 +1,7 @@
 //! Runs a counterexample in the interpreter, which shares no rewriting with the prover, and describes it.
 
+use std::cell::Cell;
+
 use mirtv_semantics::{Bits, Concrete, Config, Inputs, Place, Prim, Side, Variable, execute, obligations};
 use rustc_hash::FxHashMap;
 
@@ -21,13 +23,18 @@ pub(crate) fn replay(pair: &Pair, graph: &Graph, point: &Point, root: Term) -> R
         .collect();
     let found = |key, width| arbitrary.get(&(key, width)).map_or(Bits::new(width, 0), |&bits| bits.clone());
     // The failure must stand whatever the source picks. The solver has shown that; this tries the two extremes.
-    run(pair, &inputs, pair.side, 1, &found)?.filter(|run| !run.wrong.is_empty()).ok_or_else(|| disagreement(pair))?;
-    let first = run(pair, &inputs, pair.side, 0, &found)?
-        .filter(|run| !run.wrong.is_empty())
-        .ok_or_else(|| disagreement(pair))?;
+    let confirm = |picks, trace| {
+        let run = run(pair, &inputs, pair.side, (picks, trace), &found)?;
+        run.filter(|run| !run.wrong.is_empty()).ok_or_else(|| disagreement(pair))
+    };
+    let first = confirm(0, true)?;
+    if first.has_choices {
+        confirm(1, false)?;
+    }
     let mut steady: Vec<Option<Bits>> = first.wrong.iter().map(|(_, bits)| bits.clone()).collect();
-    for setting in 0..SETTINGS {
-        let other = run(pair, &inputs, Side::Target, 0, &|key, width| filler(setting, key, width))?
+    // With nothing arbitrary in the target, every setting gives the same run.
+    for setting in 0..if first.has_arbitrary || pair.side != Side::Target { SETTINGS } else { 0 } {
+        let other = run(pair, &inputs, Side::Target, (0, false), &|key, width| filler(setting, key, width))?
             .map(|run| run.wrong)
             .unwrap_or_default();
         for (bits, (difference, _)) in steady.iter_mut().zip(&first.wrong) {
@@ -51,8 +58,10 @@ pub(crate) fn replay(pair: &Pair, graph: &Graph, point: &Point, root: Term) -> R
         _ => difference,
     });
     // With marks, the target's trace shows where the poison arises.
-    let marked =
-        (kind == Kind::Poison).then(|| run(pair, &inputs, Side::StrictTarget, 0, &found)).transpose()?.flatten();
+    let marked = (kind == Kind::Poison)
+        .then(|| run(pair, &inputs, Side::StrictTarget, (0, true), &found))
+        .transpose()?
+        .flatten();
     let [source_trace, target_trace] = first.traces;
     let target_trace = marked.map_or(target_trace, |Run { traces: [_, trace], .. }| trace);
     Ok(Counterexample { kind, input: first.input, differences: described.collect(), source_trace, target_trace })
@@ -72,6 +81,8 @@ struct Run {
     /// Each broken obligation, with its wrong bits unless it is a rule of behaviour.
     wrong: Vec<(Difference, Option<Bits>)>,
     target_has_ub: bool,
+    has_choices: bool,
+    has_arbitrary: bool,
     input: Vec<(String, String)>,
     traces: [Vec<Vec<String>>; 2],
 }
@@ -81,17 +92,19 @@ fn run(
     pair: &Pair,
     inputs: &Inputs,
     side: Side,
-    picks: u64,
+    (picks, trace): (u64, bool),
     arbitrary: &dyn Fn(u64, u32) -> Bits,
 ) -> Result<Option<Run>, InternalError> {
-    let free = |variable: &Variable, width| match *variable {
-        Variable::Arbitrary(key) => arbitrary(key, width),
-        _ => filler(picks, 0, width),
+    let (has_choices, has_arbitrary) = (Cell::new(false), Cell::new(false));
+    let free = |variable: &Variable, width| {
+        let key = if let Variable::Arbitrary(key) = *variable { Some(key) } else { None };
+        if key.is_some() { &has_arbitrary } else { &has_choices }.set(true);
+        key.map_or_else(|| filler(picks, 0, width), |key| arbitrary(key, width))
     };
     let domain = Concrete::new(inputs, &free);
     let failed = |why| InternalError(format!("the interpreter cannot run {}: {why}", pair.source.name));
     let side_run = |function, side| {
-        execute(&domain, function, &Config { trace: true, ..Config::new(side, &pair.machine) }).map_err(failed)
+        execute(&domain, function, &Config { trace, ..Config::new(side, &pair.machine) }).map_err(failed)
     };
     let (source, target) = (side_run(pair.source, Side::Source)?, side_run(pair.target, side)?);
     let is_set = |word: mirtv_semantics::Word| word.known().is_some_and(|bits| !bits.is_zero());
@@ -128,5 +141,12 @@ fn run(
     let others = read.variables.iter().filter(|(name, bits)| !bits.is_zero() && !listed.variables.contains_key(*name));
     input.extend(others.map(|(name, bits)| (name.to_string(), bits.to_string())));
     input.extend(read.memory_entries());
-    Ok(Some(Run { wrong, target_has_ub: is_set(target.ub), input, traces: [source.trace(), target.trace()] }))
+    Ok(Some(Run {
+        wrong,
+        target_has_ub: is_set(target.ub),
+        has_choices: has_choices.get(),
+        has_arbitrary: has_arbitrary.get(),
+        input,
+        traces: [source.trace(), target.trace()],
+    }))
 }

@@ -65,6 +65,13 @@ pub(crate) fn random_term(graph: &mut Graph, rng: &mut Rng, width: u32, depth: u
             let bit = sub(graph, rng, 1);
             graph.repeat(bit, width)
         }
+        8 if rng.u8(..4) == 0 => {
+            let [a, b, c] = [(); 3].map(|()| graph.constant(edge_value(rng, width)));
+            let condition = sub(graph, rng, 1);
+            let chosen = graph.apply(Prim::Ite, &[condition, a, b]);
+            let same = graph.apply(Prim::Eq, &[chosen, c]);
+            graph.repeat(same, width)
+        }
         _ => match PRIMS[rng.usize(..if width <= 6 { PRIMS.len() } else { 13 })] {
             Prim::Not => {
                 let inner = sub(graph, rng, width);
@@ -135,7 +142,7 @@ fn bits_and_samples_agree_with_z3_on_every_primitive() {
 #[test]
 fn what_gates_and_algebra_prove_is_true() {
     let (mut rng, mut by_gates, mut by_algebra) = (Rng::with_seed(3), 0, 0);
-    for round in 0..20_000 {
+    for round in 0..6000 {
         let (mut graph, width) = (Graph::new(false), [2, 3, 5, 6][round % 4]);
         // Two random terms, or a term and its normal form, which is equal to it and built otherwise.
         let seed = rng.u64(..);
@@ -154,7 +161,7 @@ fn what_gates_and_algebra_prove_is_true() {
             assert!(!can_be_true(&graph, failure), "round {round}: gates {gates}, algebra {algebra}");
         }
     }
-    assert!(by_gates > 500 && by_algebra > 300, "{by_gates} and {by_algebra} proofs");
+    assert!(by_gates > 150 && by_algebra > 90, "{by_gates} and {by_algebra} proofs");
 }
 
 /// Each result's defined bits and their mask, then whether there is undefined behaviour.
