@@ -167,6 +167,7 @@ fn a_fault_of_the_file_is_named() {
         ("legalized: true", 1, "the key `name` is missing"),
         ("name: f\nlegalized: maybe", 2, "expected true or false"),
         ("name: &a f\nx: *a", 2, "aliases"),
+        ("G_X\nG_Y a\0b", 2, "unprintable"),
         ("hello", 1, "is this a .mir file?"),
     ] {
         let error = read(text).unwrap_err();

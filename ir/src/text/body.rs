@@ -83,25 +83,10 @@ impl Body {
     }
 
     pub(super) fn finish(mut self) -> Function {
-        if self.function.regs.iter().any(|info| info.ty.is_none()) {
-            self.fill_in_types();
-        }
+        crate::typing::infer_result_types(&mut self.function);
         self.function.regs.shrink_to_fit();
         self.function.blocks.iter_mut().for_each(|block| block.insts.shrink_to_fit());
         self.function
-    }
-
-    /// LLVM prints one type for each type index of an instruction, so an unused second result has its type nowhere.
-    fn fill_in_types(&mut self) {
-        let Function { blocks, regs, .. } = &mut self.function;
-        for inst in blocks.iter().flat_map(|block| &block.insts) {
-            if let (Some(op), [first, second]) = (inst.op(), &inst.defs[..])
-                && op.signature().starts_with("00=")
-                && let (Some(first), Some(second)) = (first.vreg(), second.vreg())
-            {
-                regs[second.index()].ty = regs[second.index()].ty.or(regs[first.index()].ty);
-            }
-        }
     }
 
     /// The block being read. A pasted body may lack its first label.

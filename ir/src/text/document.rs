@@ -53,7 +53,6 @@ pub(super) fn read(document: &Document, target: impl Fn(&str) -> Target) -> Resu
             name => function.other_keys.push((name.into(), kept_text(key, name, own_lines)?)),
         }
     }
-    crate::typing::infer_result_types(&mut body.function);
     body.function.stack.sort_by_key(|object| !object.fixed);
     Ok(Some(body.finish()))
 }

@@ -33,7 +33,7 @@ fn bare(text: &str, target: &Target) -> Result<Function, Error> {
     let mut body = Body::new(Function { name: BARE_NAME.into(), target: target.clone(), ..Function::default() });
     for (line, number) in text.lines().zip(1..) {
         if !["body:", "```", "..."].iter().any(|start| line.trim_start().starts_with(start)) {
-            body.read_line(line, number)?;
+            read_line(&mut body, line, number)?;
         }
     }
     let mut function = finish(body);
@@ -59,7 +59,7 @@ fn dumps(text: &str, target: &Target) -> Result<Vec<(Function, u32)>, Error> {
             } else if line.trim_start().starts_with(OPENING) {
                 return Err(cut_short());
             } else if line.trim_start().starts_with("bb.") || !body.function.blocks.is_empty() {
-                body.read_line(line, number)?;
+                read_line(&mut body, line, number)?;
             } else {
                 let unreadable = || Error::on_line(number, "this frame object or constant cannot be read");
                 frame_line(line.trim(), &mut body.function).ok_or_else(unreadable)?;
@@ -68,6 +68,18 @@ fn dumps(text: &str, target: &Target) -> Result<Vec<(Function, u32)>, Error> {
         functions.push((finish(body), first));
     }
     Ok(functions)
+}
+
+/// Refuses what YAML could not hold when the function is printed.
+fn read_line(body: &mut Body, line: &str, number: u32) -> Result<(), Error> {
+    let is_unprintable =
+        |letter: char| letter.is_control() && letter != '\t' || "\u{feff}\u{fffe}\u{ffff}".contains(letter);
+    match line.chars().position(is_unprintable) {
+        Some(at) => {
+            Err(Error { line: number, column: at as u32 + 1, message: "found an unprintable character".into() })
+        }
+        None => body.read_line(line, number),
+    }
 }
 
 /// `name: IsSSA, TracksLiveness, Legalized`.
