@@ -43,6 +43,9 @@ fn opcodes_of_amdgpu_and_rare_ones() {
             "%r:_(s8) = G_CTLZ_ZERO_POISON %w",
             "%r:_(s64) = G_CTTZ_ZERO_POISON %a",
             "%v:_(<4 x s16>) = COPY %w; %r:_(s16) = G_VECREDUCE_XOR %v",
+            "%p:_(p1) = G_INTTOPTR %w; %r:_(p1) = G_PTR_ADD %p, %a",
+            "%p:_(p3) = G_INTTOPTR %a; %n:_(p3) = G_CONSTANT i32 0; %r:_(s1) = G_ICMP intpred(ult), %n, %p",
+            "%v:_(<2 x s32>) = G_BITCAST %w; %i:_(s8) = G_CONSTANT i8 2; %e:_(s32) = G_EXTRACT_VECTOR_ELT %v, %i; %r:_(s64) = G_MERGE_VALUES %e, %a",
             "%p:_(p1) = G_INTTOPTR %w; %r:_(p0) = G_ADDRSPACE_CAST %p",
         ],
     );

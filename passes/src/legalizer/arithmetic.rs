@@ -72,8 +72,8 @@ pub(super) fn signed_sat(b: &Builder) -> VReg {
 
 pub(super) fn trunc_sat(b: &Builder) -> VReg {
     let [x] = b.args();
-    let clamped = saturate(b, x, b.op() == Op::TruncSSatS, b.width());
-    if b.op() == Op::TruncSSatU { b.select(is_negative(b, x), b.constant(b.ty(), 0), clamped) } else { clamped }
+    let x = if b.op() == Op::TruncSSatU { b.binary(Op::SMax, x, 0) } else { x };
+    saturate(b, x, b.op() == Op::TruncSSatS, b.width())
 }
 
 /// The nearest value to `x` that fits `bits` bits.
