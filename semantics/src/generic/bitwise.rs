@@ -55,7 +55,7 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         Op::AmdgpuFfbhU32 => step.compute(|step, [x]| x.leading_zeros(step.number(bits, 0).ones())),
         Op::AmdgpuFfblB32 => step.compute(|step, [x]| x.trailing_zeros(step.number(bits, 0).ones())),
         Op::Ctpop => step.compute(|_, [x]| x.count_ones(bits)),
-        Op::Bswap if bits % 8 != 0 => unsupported("a width that is not whole bytes"),
+        Op::Bswap if !bits.is_multiple_of(8) => unsupported("a width that is not whole bytes"),
         Op::Bswap | Op::BitReverse => step.lanewise(|step, [x]| {
             Ok([step.unpoisoned(x).moved(|word| word.reverse(if op == Op::Bswap { 8 } else { 1 }))])
         }),
