@@ -1,11 +1,13 @@
 //! Sources of choices. Programs are built from small decisions, which may come from a fuzzer's bytes, from a seed, or
 //! from counting through them all.
 
+use std::hash::Hasher;
+
 use arbitrary::Unstructured;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 
-/// Makes decisions. Callers put the plainest alternative first, because a fuzzer that runs out of bytes answers 0.
+/// Makes decisions. Callers put the plainest alternative first, so that a failing input shrinks to a plain program.
 pub(crate) trait Dice {
     /// A number below `bound`, which must not be 0.
     fn below(&mut self, bound: usize) -> usize;
@@ -39,6 +41,27 @@ impl dyn Dice + '_ {
 impl Dice for Unstructured<'_> {
     fn below(&mut self, bound: usize) -> usize {
         self.choose_index(bound).unwrap_or(0)
+    }
+}
+
+/// A fuzzer's bytes, and after them numbers that depend on all of those. libFuzzer starts with a few bytes and is slow
+/// to allow more, so without this it would spend minutes on the plainest programs.
+pub(crate) struct Stretched<'a> {
+    bytes: Unstructured<'a>,
+    rest: Seeded,
+}
+
+impl Stretched<'_> {
+    pub(crate) fn new(bytes: &[u8]) -> Stretched<'_> {
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(bytes);
+        Stretched { bytes: Unstructured::new(bytes), rest: Seeded::new(hasher.finish(), 0) }
+    }
+}
+
+impl Dice for Stretched<'_> {
+    fn below(&mut self, bound: usize) -> usize {
+        if self.bytes.is_empty() { self.rest.below(bound) } else { self.bytes.below(bound) }
     }
 }
 

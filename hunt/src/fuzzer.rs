@@ -4,12 +4,11 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, fmt, slice};
 
-use arbitrary::Unstructured;
 use mirtv_ir::{Flags, Function, Module, Target, parse, verify};
 use mirtv_passes::{Lowering, Pass};
 use mirtv_proofs::{Checker, Engine, Options, Verdict};
 
-use crate::dice::{Dice, Seeded};
+use crate::dice::{Dice, Seeded, Stretched};
 use crate::mutate::mutate;
 use crate::pipeline::{Outcome, Pipeline};
 use crate::{Counts, Error, Generator, Ops};
@@ -84,13 +83,17 @@ impl Fuzzer {
         if lowerings.is_empty() {
             return Err(Error::Usage("a fuzzer needs the passes of at least one CPU".into()));
         }
-        let generator = |it: &Lowering| Ok(Generator::new(Target::amdgpu(it.cpu()))?.with_ops(ops.clone()));
-        let generators = lowerings.iter().map(generator).collect::<Result<_, Error>>()?;
         // Selected memory and branch instructions are not modelled.
         let selects = ops.filter(|op| matches!(crate::ops::family(*op), Some("memory" | "branch"))).is_none();
         let passes = &Pass::ALL.map(Pass::name)[..Pass::ALL.len() - usize::from(!selects)];
-        let pipelines =
-            [Pipeline::with_lowerings(lowerings.clone(), &passes[1..])?, Pipeline::with_lowerings(lowerings, passes)?];
+        let pipelines = [
+            Pipeline::with_lowerings(lowerings.clone(), &passes[1..])?,
+            Pipeline::with_lowerings(lowerings.clone(), passes)?,
+        ];
+        let generator = |it: &Lowering| {
+            Ok(Generator::new(Target::amdgpu(it.cpu()))?.with_ops(ops.clone()).suited_to(&pipelines[0]))
+        };
+        let generators = lowerings.iter().map(generator).collect::<Result<_, Error>>()?;
         let checker = |strict, engine| {
             let mut options = Options::default();
             (options.timeout, options.strict, options.engine) = (TIMEOUT, strict, engine);
@@ -143,26 +146,24 @@ impl Fuzzer {
 
     /// The passes must lower the program that `bytes` stand for, and must not miscompile it. Gives the verdict's name.
     pub fn legalize(&self, bytes: &[u8]) -> Result<&'static str, Failure> {
-        self.lower_and_check(&mut Unstructured::new(bytes))
+        self.lower_and_check(&mut Stretched::new(bytes))
     }
 
     /// Where both engines decide, they must agree: on a right lowering, and on one with a few random changes.
     /// Gives the name of the verdict on the changed one.
     pub fn engines(&self, bytes: &[u8]) -> Result<&'static str, Failure> {
-        // The changes need bytes of their own, or they would always find the input used up.
-        let (changes, program) = bytes.split_at(bytes.len().min(24));
-        let changes: &mut dyn Dice = &mut Unstructured::new(changes);
-        let (source, pipeline) = self.program(&mut Unstructured::new(program));
-        let pipeline = pipeline.prefix(pipeline.passes().len() - changes.below(pipeline.passes().len()));
+        let dice: &mut dyn Dice = &mut Stretched::new(bytes);
+        let (source, pipeline) = self.program(dice);
+        let pipeline = pipeline.prefix(pipeline.passes().len() - dice.below(pipeline.passes().len()));
         let lowered = pipeline.explain(&source).map_err(|error| Failure::new(error, &[&source]))?.0;
         let right = lowered.map_err(|why| Failure::new(why, &[&source]))?;
         self.compare_engines(&source, &right)?;
-        self.compare_engines(&source, &mutate(&right, &Ops::default(), Flags::all(), changes))
+        self.compare_engines(&source, &mutate(&right, &Ops::default(), Flags::all(), dice))
     }
 
     /// No program is a miscompile of itself, with or without `strict`. Gives the name of the strict verdict.
     pub fn reflexive(&self, bytes: &[u8]) -> Result<&'static str, Failure> {
-        let (source, _) = self.program(&mut Unstructured::new(bytes));
+        let (source, _) = self.program(&mut Stretched::new(bytes));
         let check = |checker: &Checker| match checker.check(&source, &source) {
             Ok(Verdict::Miscompile(example)) => {
                 let why = format!("a miscompile of itself (strict: {}): {example:?}", checker.options().strict);
@@ -180,7 +181,7 @@ impl Fuzzer {
         let text = match bytes {
             [first, rest @ ..] if first % 2 == 1 && *first != b'-' => {
                 let (program, edits) = rest.split_at(rest.len().min(48));
-                let mut text = self.program(&mut Unstructured::new(program)).0.to_string().into_bytes();
+                let mut text = self.program(&mut Stretched::new(program)).0.to_string().into_bytes();
                 for edit in edits.split(|&byte| byte == 0).filter(|edit| edit.len() >= 3) {
                     let start = usize::from(u16::from_le_bytes([edit[0], edit[1]])) % (text.len() + 1);
                     text.splice(start..text.len().min(start + usize::from(edit[2] % 8)), edit[3..].iter().copied());

@@ -68,14 +68,15 @@ impl<'a> Programs<'a> {
             [Type::scalar(32), Type::scalar(64), Type::vector(2, Type::scalar(32)), Type::vector(4, Type::scalar(32))];
         let is_short = self.campaign.count.is_some_and(|count| count < SHORT)
             || self.campaign.time.is_some_and(|time| time < Duration::from_secs(20));
-        let first = self.survey_types(generator.ops.as_slice(), &plain)?;
+        let plain = &plain[..if generator.types == Types::Scalar { 2 } else { 4 }];
+        let first = self.survey_types(generator.ops.as_slice(), plain)?;
         // Whether an output is modelled is known before any solving.
         let glance = with_timeout(self.campaign.checker, Duration::from_millis(1));
         let is_useful = |Program { source, lowered }: &Program| {
             lowered.as_ref().is_ok_and(|target| !matches!(glance.check(source, target), Ok(Verdict::Unsupported(_))))
         };
         let useful: FxHashSet<Op> = first.par_iter().filter(|(.., it)| is_useful(it)).map(|(op, ..)| *op).collect();
-        let ops = generator.ops.filter(|op| useful.contains(op) || *op == Op::Phi);
+        let ops = generator.ops.filter(|op| useful.contains(op) || first.iter().all(|(tried, ..)| tried != op));
         self.steered.ops = ops.unwrap_or_else(|| generator.ops.clone());
         let rest: Vec<Type> =
             generator.types.grid().into_iter().filter(|ty| !is_short && !plain.contains(ty)).collect();

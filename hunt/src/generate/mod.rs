@@ -41,6 +41,8 @@ pub struct Generator {
     pub(crate) flags: Flags,
     /// Whether comparisons and carries may have an s32 result.
     pub(crate) wide_booleans: bool,
+    /// Whether a lane's index may have another type than the one that LLVM's verifier now asks for.
+    pub(crate) narrow_indices: bool,
     /// Opcodes and main types to steer away from.
     pub(crate) avoid: Arc<FxHashSet<(Op, Type)>>,
     /// One program in this many opens with a shape that combiners match.
@@ -61,6 +63,7 @@ impl Generator {
             size: 5,
             flags: Flags::all(),
             wide_booleans: true,
+            narrow_indices: false,
             avoid,
             idiom_odds: 5,
         })
@@ -91,7 +94,8 @@ impl Generator {
 
     /// LLVM's AMDGPU target only makes s32 booleans during bank selection, so a failure on an earlier one is no bug.
     pub(crate) fn suited_to(self, pipeline: &Pipeline) -> Generator {
-        Generator { wide_booleans: pipeline.llc().is_none() || self.abi.arch != Arch::Amdgpu, ..self }
+        let is_built_in = pipeline.llc().is_none();
+        Generator { wide_booleans: is_built_in || self.abi.arch != Arch::Amdgpu, narrow_indices: is_built_in, ..self }
     }
 
     pub(crate) fn roll(&self, name: String, dice: &mut dyn Dice) -> Function {

@@ -5,7 +5,7 @@ use mirtv_ir::{Arch, Flags, Function, Op, Type, VReg};
 use super::Generator;
 use crate::builder::Builder;
 use crate::dice::Dice;
-use crate::form::{Form, Forms, Role, poison_flags};
+use crate::form::{Form, Forms, Role, Slot, poison_flags};
 use crate::{Types, edges, ops};
 
 pub(super) struct Program<'a> {
@@ -68,7 +68,15 @@ impl<'a> Program<'a> {
         if op == Op::Phi {
             return self.branch();
         }
-        let (form, mut anchor) = self.form(op);
+        let (mut form, mut anchor) = self.form(op);
+        if let (Op::ExtractVectorElt | Op::InsertVectorElt, Some(Slot::Reg(ty, Role::Below(lanes)))) =
+            (op, form.slots.last_mut())
+            && self.generator.narrow_indices
+            && self.dice.one_in(4)
+        {
+            // The top bit of this type is set for the last lanes.
+            *ty = Type::scalar(lanes.next_power_of_two().ilog2());
+        }
         let registers: Vec<(Type, Role)> = form.registers().collect();
         // The anchor may be either operand of a subtraction, or any piece of a merge.
         let fits = |at: &usize| anchor.is_some_and(|value| self.builder.ty(value) == registers[*at].0);
