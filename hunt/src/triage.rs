@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mirtv_ir::{Function, Inst, Op, Operand};
 use mirtv_llvm::Lowered;
-use mirtv_proofs::Checker;
+use mirtv_proofs::{Checker, Kind};
 use serde::{Deserialize, Serialize};
 
 use crate::finding::{Evidence, Finding};
@@ -99,7 +99,8 @@ impl<'a> Triage<'a> {
                 return Ok((pattern.finding.clone(), None));
             }
         }
-        let (finding, marks) = investigate(self.judge(), symptom, source)?;
+        let (root, source) = root(self.judge(), symptom, source)?;
+        let (finding, marks) = investigate(self.judge(), &root, &source)?;
         let symptom = format!("{symptom:?}");
         if !self.seen.patterns.iter().any(|known| (&known.symptom, &known.marks) == (&symptom, &marks)) {
             self.seen.patterns.push(Pattern { symptom, marks, finding: finding.id.clone(), matches: 0 });
@@ -123,6 +124,18 @@ impl Pattern {
         let is_audited = count > 1 && count.is_power_of_two() && count.ilog2().is_multiple_of(2);
         is_audited && matches!(symptom, Symptom::Wrong(_) | Symptom::Flag)
     }
+}
+
+/// A wrong value that serves as an amount or an address shows as poison or undefined behaviour. If fewer opcodes of
+/// such a function give a wrong value, that is the cause.
+fn root(judge: Judge, symptom: &Symptom, source: &Function) -> Result<(Symptom, Function), Error> {
+    if !matches!(symptom, Symptom::Wrong(Kind::Poison | Kind::Ub)) {
+        return Ok((symptom.clone(), source.clone()));
+    }
+    let (value, small) = (Symptom::Wrong(Kind::Value), reduce(judge, symptom, source)?);
+    let part = reduce(judge, &value, &small)?;
+    let is_root = telling_classes(&part).len() < telling_classes(&small).len();
+    Ok(if is_root { (value, part) } else { (symptom.clone(), small) })
 }
 
 /// The finding, and the marks by which to know its like.

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use crate::symptom::{Judge, Symptom};
 use crate::{Error, shape};
 
-/// The smallest function found that shows `symptom`, which `source` must.
+/// The smallest function found that shows `symptom`, or else `source` itself.
 pub(crate) fn reduce(judge: Judge, symptom: &Symptom, source: &Function) -> Result<Function, Error> {
     // Each candidate that crashes llc costs processes of its own, and each that hangs costs the whole time limit.
     let (batch, mut budget) = match symptom {
