@@ -58,10 +58,15 @@ pub(crate) fn replay(pair: &Pair, graph: &Graph, point: &Point, root: Term) -> R
         _ => difference,
     });
     // With marks, the target's trace shows where the poison arises.
-    let marked = (kind == Kind::Poison)
-        .then(|| run(pair, &inputs, Side::StrictTarget, (0, true), &found))
-        .transpose()?
-        .flatten();
+    let mut marked = None;
+    // Marks give undef other keys than the model has values for, so settings are tried until one shows the fault.
+    for setting in (0..SETTINGS).filter(|_| kind == Kind::Poison) {
+        let arbitrary = |key, width| if setting == 0 { found(key, width) } else { filler(setting, key, width) };
+        marked = run(pair, &inputs, Side::StrictTarget, (0, true), &arbitrary)?.filter(|run| !run.wrong.is_empty());
+        if marked.is_some() {
+            break;
+        }
+    }
     let [source_trace, target_trace] = first.traces;
     let target_trace = marked.map_or(target_trace, |Run { traces: [_, trace], .. }| trace);
     Ok(Counterexample { kind, input: first.input, differences: described.collect(), source_trace, target_trace })
