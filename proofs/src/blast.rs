@@ -248,11 +248,7 @@ impl<'g> Blaster<'g> {
             }
         }
         let [a, b] = operands.map(|operand| self.bus(operand));
-        let digit = |(&x, &y): (&Bit, &Bit)| {
-            let (half, next) = (self.xor(x, y ^ flip), self.majority(x, y ^ flip, carry));
-            self.xor(half, std::mem::replace(&mut carry, next))
-        };
-        a.iter().zip(b.iter()).map(digit).collect()
+        self.ripple(&a, &b, flip, carry).0.into()
     }
 
     /// A product, quotient or remainder.
@@ -318,9 +314,13 @@ impl<'g> Blaster<'g> {
 
     /// The difference, and whether there was no borrow.
     fn subtract(&mut self, a: &[Bit], b: &[Bit]) -> (Vec<Bit>, Bit) {
-        let mut carry = TRUE;
+        self.ripple(a, b, TRUE, TRUE)
+    }
+
+    /// `a + b + carry`, with `b` negated if `flip` is true, and the carry out.
+    fn ripple(&mut self, a: &[Bit], b: &[Bit], flip: Bit, mut carry: Bit) -> (Vec<Bit>, Bit) {
         let digit = |(&x, &y): (&Bit, &Bit)| {
-            let (half, next) = (self.xor(x, y ^ 1), self.majority(x, y ^ 1, carry));
+            let (half, next) = (self.xor(x, y ^ flip), self.majority(x, y ^ flip, carry));
             self.xor(half, std::mem::replace(&mut carry, next))
         };
         (a.iter().zip(b).map(digit).collect(), carry)

@@ -147,10 +147,9 @@ impl Picks {
 
 /// Looks through the target's "an arbitrary value if poison, else this" for the operation `prim`.
 fn unshielded(graph: &Graph, term: Term, prim: Prim) -> Term {
-    let is_arbitrary = |arm| matches!(graph[graph.as_slice(arm).0].head, Head::Variable(Variable::Arbitrary(_)));
     match graph.as_op(term, Prim::Ite).filter(|_| prim != Prim::Ite) {
-        Some([_, a, b]) if is_arbitrary(a) && graph.prim(b) == Some(prim) => b,
-        Some([_, a, b]) if is_arbitrary(b) && graph.prim(a) == Some(prim) => a,
+        Some([_, a, b]) if graph.is_arbitrary(a) && graph.prim(b) == Some(prim) => b,
+        Some([_, a, b]) if graph.is_arbitrary(b) && graph.prim(a) == Some(prim) => a,
         _ => term,
     }
 }

@@ -145,6 +145,11 @@ impl Graph {
         }
     }
 
+    /// Whether the term is one of the target's arbitrary values, or a slice of one.
+    pub(crate) fn is_arbitrary(&self, term: Term) -> bool {
+        matches!(self[self.as_slice(term).0].head, Head::Variable(Variable::Arbitrary(_)))
+    }
+
     /// The parts of a concatenation, or the term itself.
     pub(crate) fn parts(&self, term: Term) -> Args {
         if self.prim(term) == Some(Prim::Concat) { self[term].args.clone() } else { [term][..].into() }

@@ -78,11 +78,7 @@ impl Point {
                 let new = match field {
                     None if old.is_zero() => break,
                     None => Bits::new(width, 1),
-                    Some((low, span)) => {
-                        let field =
-                            Bits::apply(Prim::Shl, &[&Bits::ones(span).slice(0, width), &Bits::new(width, low.into())]);
-                        Bits::apply(Prim::And, &[&old, &Bits::apply(Prim::Not, &[&field])])
-                    }
+                    Some((low, span)) => cleared(&old, low, span),
                 };
                 if new != old && tries > 0 {
                     tries -= 1;
@@ -94,6 +90,13 @@ impl Point {
             }
         }
     }
+}
+
+/// `bits` with `count` zeros from bit `low` up.
+pub(crate) fn cleared(bits: &Bits, low: u32, count: u32) -> Bits {
+    let width = bits.width();
+    let field = Bits::apply(Prim::Shl, &[&Bits::ones(count).slice(0, width), &Bits::new(width, low.into())]);
+    Bits::apply(Prim::And, &[bits, &Bits::apply(Prim::Not, &[&field])])
 }
 
 fn address(bits: &Bits) -> u128 {

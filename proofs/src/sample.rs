@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::graph::{Graph, Head, Term};
-use crate::point::Point;
+use crate::point::{Point, cleared};
 
 /// Inputs in one round.
 pub(crate) const BATCH: usize = 32;
@@ -158,9 +158,7 @@ impl Sampler {
             let one = |sample| {
                 let mut value = Bits::from_fn(width, || self.word(128, sample));
                 for &(low, count) in ranges.iter().filter(|_| self.rng.u8(..4) < self.obedience) {
-                    let field =
-                        Bits::apply(Prim::Shl, &[&Bits::ones(count).slice(0, width), &Bits::new(width, low.into())]);
-                    value = Bits::apply(Prim::And, &[&value, &Bits::apply(Prim::Not, &[&field])]);
+                    value = cleared(&value, low, count);
                 }
                 value
             };

@@ -7,11 +7,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use mirtv_semantics::{Prim, Variable};
+use mirtv_semantics::Prim;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::InternalError;
-use crate::graph::{Args, Graph, Head, Term};
+use crate::graph::{Args, Graph, Term};
 use crate::lemma::{Lemma, Prover};
 use crate::sample::{Column, Sampler};
 
@@ -46,13 +46,11 @@ impl Sweeper {
         for term in graph.cone(target, |_| false) {
             users.entry(term).or_default();
             graph[term].args.iter().for_each(|&arg| users.entry(arg).or_default().push(term));
-            let is_arbitrary =
-                |arm| matches!(graph[graph.as_slice(arm).0].head, Head::Variable(Variable::Arbitrary(_)));
             if let Some([_, a, b]) = graph.as_op(term, Prim::Ite) {
                 shielded.extend(
                     [(a, b), (b, a)]
                         .into_iter()
-                        .filter(|&(other, _)| is_arbitrary(other))
+                        .filter(|&(other, _)| graph.is_arbitrary(other))
                         .map(|(_, arm)| graph.as_slice(arm).0),
                 );
             }

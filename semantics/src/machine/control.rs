@@ -72,7 +72,7 @@ impl<'a> Machine<'a> {
                     return unsupported(format!("{} with no arm for a block that leads to it", phi.opcode));
                 };
                 let site = Site { key: mix(site.key, arm as u64), ..site };
-                let slot = self.evaluate(phi, site, 0, &|step| step.copy(2 * arm))?.results[0];
+                let slot = self.evaluate(phi, site, 0, &|step| step.copy(2 * arm))?[0];
                 merged = Some(merged.map_or(slot, |rest| Slot::select(taken, slot, rest, self.out.lanes)));
             }
             phis.extend(merged.map(|slot| (phi, site, slot)));

@@ -163,7 +163,7 @@ impl<'a> Step<'_, 'a> {
             return Ok(slot);
         }
         machine.redraws_left -= 1;
-        Ok(machine.evaluate(inst, Site { index, key, ..self.site }, self.depth + 1, &Step::meaning)?.results[position])
+        Ok(machine.evaluate(inst, Site { index, key, ..self.site }, self.depth + 1, &Step::meaning)?[position])
     }
 
     /// Gives the next result, truncated or extended with undef to fit its register.

@@ -38,14 +38,9 @@ impl Site {
     }
 }
 
-pub(super) struct Evaluated<'a> {
-    /// One for each result, then one for each implicit definition.
-    pub results: SmallVec<[Slot<'a>; 2]>,
-}
-
 impl<'a> Machine<'a> {
     pub(super) fn step(&mut self, inst: &'a Inst, site: Site) -> Result<()> {
-        let mut results = self.evaluate(inst, site, 0, &Step::meaning)?.results;
+        let mut results = self.evaluate(inst, site, 0, &Step::meaning)?;
         if let Some(replace) = self.config.replace {
             for slot in results.iter_mut().filter(|slot| !slot.taint.picked && slot.lanes[0].lane_bit.is_none()) {
                 slot.lanes[0].bits = replace(&slot.lanes[0]);
@@ -57,14 +52,15 @@ impl<'a> Machine<'a> {
         self.commit(inst, site, &results)
     }
 
-    /// The results of `meaning` in each lane. `depth` counts the instructions that wait for this one to be run again.
+    /// The results of `meaning` in each lane, implicit definitions last.
+    /// `depth` counts the instructions that wait for this one to be run again.
     pub(super) fn evaluate(
         &mut self,
         inst: &'a Inst,
         site: Site,
         depth: u32,
         meaning: &dyn Fn(&mut Step<'_, 'a>) -> Result<()>,
-    ) -> Result<Evaluated<'a>> {
+    ) -> Result<SmallVec<[Slot<'a>; 2]>> {
         let mut step = Step::new(self, inst, site, 0, depth);
         meaning(&mut step)?;
         if step.results.len() != inst.writes().count() {
@@ -91,7 +87,7 @@ impl<'a> Machine<'a> {
                 Slot { lanes: [this, other], taint }
             });
         }
-        Ok(Evaluated { results })
+        Ok(results)
     }
 
     /// Which lane a move to an sgpr reads. The hardware reads the first active lane, the same in every move of the
