@@ -148,6 +148,12 @@ impl Builder {
         parts
     }
 
+    /// Observes `value` as it is, in no register. Only for AMDGPU.
+    pub(crate) fn sink(&mut self, value: VReg) {
+        let operand = RegOperand::from(value).with_flags(RegFlags::IMPLICIT);
+        self.push(Inst::new("S_NOP", [], [Operand::Imm(0), operand.into()]));
+    }
+
     /// Ends the function with a return of `results`, and numbers its registers in order.
     pub(crate) fn finish(mut self, results: &[VReg]) -> Function {
         let mut pieces = Vec::new();

@@ -6,7 +6,7 @@ use mirtv_ir::{Flags, Inst, MemOperand, Operand, Pred, Target, Type, VReg};
 
 use crate::Types;
 use crate::abi::Abi;
-use crate::builder::Builder;
+use crate::builder::{Builder, constant_operand};
 use crate::dice::Dice;
 use crate::types::{MAX_BITS, MAX_LANES, MAX_SCALAR_BITS};
 
@@ -78,6 +78,7 @@ pub(crate) struct Forms<'a> {
     pub(crate) abi: Abi,
     pub(crate) types: Types,
     pub(crate) wide_booleans: bool,
+    pub(crate) is_lenient: bool,
     pub(crate) dice: &'a mut dyn Dice,
 }
 
@@ -101,6 +102,7 @@ impl Forms<'_> {
             "shuffle" | "extract" | "subvector" | "reduce" => self.lanes(op, ty)?,
             "pointer" => self.pointer(op, ty)?,
             "memory" => return self.memory(op, ty),
+            "rare" | "amdgpu" => self.rare(op, ty)?,
             _ => self.lanewise(op, ty)?,
         };
         let form = Form { op, results, slots, memory: None };
@@ -110,7 +112,10 @@ impl Forms<'_> {
     }
 
     fn lanewise(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
-        let (width, x, boolean) = (ty.element_bits(), data(ty), with_width(ty, 1));
+        let takes_pointers = matches!(op, Freeze | ICmp | Select) && self.types == Types::All;
+        let ty = self.pointer_like(ty).filter(|_| takes_pointers && self.dice.one_in(6)).unwrap_or(ty);
+        let x = if ty.is_pointer() { Slot::Reg(ty, Role::Address) } else { data(ty) };
+        let (width, boolean) = (ty.element_bits(), with_width(ty, 1));
         let pair = vec![x.clone(), x.clone()];
         let one = |slots: Vec<Slot>| (vec![ty], slots);
         Some(match op {
@@ -251,7 +256,10 @@ impl Forms<'_> {
         Some(match op {
             PtrToInt => (vec![ty], vec![Slot::Reg(pointer, Role::Address)]),
             IntToPtr => (vec![pointer], vec![data(ty)]),
-            _ => (vec![pointer], vec![Slot::Reg(pointer, Role::Address), data(ty)]),
+            _ => {
+                let offset = if op == PtrAdd && self.is_lenient && self.dice.one_in(4) { Type::scalar(16) } else { ty };
+                (vec![pointer], vec![Slot::Reg(pointer, Role::Address), data(offset)])
+            }
         })
     }
 
@@ -261,6 +269,9 @@ impl Forms<'_> {
         }
         let stored = match matches!(op, ZExtLoad | SExtLoad) || ty.is_scalar() && self.dice.one_in(3) {
             true => Type::scalar(self.dice.pick_from([8, 16, 32, 24].into_iter().filter(|&bits| bits < ty.bits()))?),
+            false if self.is_lenient && ty.is_vector() && ty.element_bits() > 8 && self.dice.one_in(4) => {
+                with_width(ty, 8)
+            }
             false => ty,
         };
         let space = self.dice.pick(self.abi.address_spaces(op == Store));
@@ -271,6 +282,37 @@ impl Forms<'_> {
             _ => (vec![ty], vec![address], MemOperand::load(stored, align, space)),
         };
         Some(Form { op, results, slots, memory: Some(MemOperand { volatile: self.dice.detail(16) == 15, ..access }) })
+    }
+
+    /// Forms that `llc` takes only in some releases, or only after some passes.
+    fn rare(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
+        let (word, wide) = (Type::scalar(32), Type::scalar(64));
+        Some(match op {
+            Copy => (vec![ty], vec![data(ty)]),
+            CtlzZeroPoison | CttzZeroPoison => self.lanewise(Ctlz, ty)?,
+            SplatVector if ty.is_vector() => (vec![ty], vec![data(ty.element())]),
+            StepVector if ty.is_vector() => {
+                (vec![ty], vec![Slot::Fixed(constant_operand(ty.element_bits(), &self.dice.pick(&[1, 3]).into()))])
+            }
+            AddrSpaceCast if ty == wide => {
+                let (to, from) = self.dice.pick(&[(0, 1), (1, 0), (4, 1), (0, 4)]);
+                (vec![self.pointer_type(to)], vec![Slot::Reg(self.pointer_type(from), Role::Address)])
+            }
+            AmdgpuFfbhU32 | AmdgpuFfblB32 if ty == word || ty == wide => (vec![word], vec![data(ty)]),
+            AmdgpuSMed3 | AmdgpuUMed3 if ty == word || ty == Type::scalar(16) => (vec![ty], vec![data(ty); 3]),
+            AmdgpuCvtPkI16I32 if ty == word => (vec![Type::vector(2, Type::scalar(16))], vec![data(ty); 2]),
+            AmdgpuMadU64U32 | AmdgpuMadI64I32 if ty == word => {
+                (vec![wide, Type::scalar(1)], vec![data(ty), data(ty), data(wide)])
+            }
+            AmdgpuSMulU64U32 | AmdgpuSMulI64I32 if ty == wide => (vec![ty], vec![data(ty); 2]),
+            _ => return None,
+        })
+    }
+
+    /// The first kind of pointer that is as wide as a scalar.
+    fn pointer_like(&self, ty: Type) -> Option<Type> {
+        let mut pointers = self.abi.address_spaces(true).iter().map(|&space| self.pointer_type(space));
+        pointers.find(|pointer| ty.is_scalar() && pointer.bits() == ty.bits())
     }
 
     fn pointer_type(&self, space: u32) -> Type {

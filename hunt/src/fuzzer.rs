@@ -4,14 +4,14 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, fmt, slice};
 
-use mirtv_ir::{Flags, Function, Module, Target, parse, verify};
+use mirtv_ir::{Flags, Function, Inst, Module, Target, parse, verify};
 use mirtv_passes::{Lowering, Pass};
 use mirtv_proofs::{Checker, Engine, Options, Verdict};
 
 use crate::dice::{Dice, Seeded, Stretched};
 use crate::mutate::mutate;
 use crate::pipeline::{Outcome, Pipeline};
-use crate::{Counts, Error, Generator, Ops};
+use crate::{Counts, Error, Generator, Ops, ops};
 
 /// Nearly all proofs take a few milliseconds, and the rest, mostly products, would take minutes.
 const TIMEOUT: Duration = Duration::from_millis(50);
@@ -83,12 +83,10 @@ impl Fuzzer {
         if lowerings.is_empty() {
             return Err(Error::Usage("a fuzzer needs the passes of at least one CPU".into()));
         }
-        // Selected memory and branch instructions are not modelled.
-        let selects = ops.filter(|op| matches!(crate::ops::family(*op), Some("memory" | "branch"))).is_none();
-        let passes = &Pass::ALL.map(Pass::name)[..Pass::ALL.len() - usize::from(!selects)];
+        let passes = Pass::ALL.map(Pass::name);
         let pipelines = [
             Pipeline::with_lowerings(lowerings.clone(), &passes[1..])?,
-            Pipeline::with_lowerings(lowerings.clone(), passes)?,
+            Pipeline::with_lowerings(lowerings.clone(), &passes)?,
         ];
         let generator = |it: &Lowering| {
             Ok(Generator::new(Target::amdgpu(it.cpu()))?.with_ops(ops.clone()).suited_to(&pipelines[0]))
@@ -117,8 +115,7 @@ impl Fuzzer {
     /// fails, and prints the rate and the shares of verdicts every ten seconds.
     pub fn fuzz_target(check: fn(&Fuzzer, &[u8]) -> Result<&'static str, Failure>, bytes: &[u8]) {
         static STATE: LazyLock<(Fuzzer, Mutex<Progress>)> = LazyLock::new(|| {
-            let ops =
-                env::var_os("MIRTV_OPS").map_or_else(|| Ok(Ops::default()), |list| list.to_string_lossy().parse());
+            let ops = env::var_os("MIRTV_OPS").unwrap_or("built-in".into()).to_string_lossy().parse();
             let fuzzer = ops.and_then(Fuzzer::stock).unwrap_or_else(|error| {
                 eprintln!("MIRTV_OPS: {error}");
                 std::process::exit(2)
@@ -205,9 +202,12 @@ impl Fuzzer {
         }
     }
 
-    fn program(&self, dice: &mut dyn Dice) -> (Function, &Pipeline) {
+    fn program(&self, dice: &mut dyn Dice) -> (Function, Pipeline) {
         let (cpu, combines) = (dice.below(self.generators.len()), dice.one_in(2));
-        (self.generators[cpu].roll("fuzzed".into(), dice), &self.pipelines[usize::from(combines)])
+        let (source, pipeline) =
+            (self.generators[cpu].roll("fuzzed".into(), dice), &self.pipelines[usize::from(combines)]);
+        let stops_early = source.blocks.len() > 1 || source.insts().filter_map(Inst::op).any(ops::is_generic_only);
+        (source, pipeline.prefix(pipeline.passes().len() - usize::from(stops_early)))
     }
 
     fn lower_and_check(&self, dice: &mut dyn Dice) -> Result<&'static str, Failure> {

@@ -29,6 +29,7 @@ mod shape;
 mod symptom;
 mod triage;
 mod types;
+mod undef;
 
 use std::io;
 use std::path::PathBuf;

@@ -51,10 +51,26 @@ const FAMILIES: &[(&str, &[Op])] = &[
     ("pointer", &[PtrAdd, PtrMask, PtrToInt, IntToPtr]),
     ("memory", &[Load, ZExtLoad, SExtLoad, Store]),
     ("branch", &[Phi]),
+    ("rare", &[Copy, SplatVector, StepVector, AddrSpaceCast, CtlzZeroPoison, CttzZeroPoison]),
+    (
+        "amdgpu",
+        &[
+            AmdgpuFfbhU32,
+            AmdgpuFfblB32,
+            AmdgpuSMed3,
+            AmdgpuUMed3,
+            AmdgpuCvtPkI16I32,
+            AmdgpuMadU64U32,
+            AmdgpuMadI64I32,
+            AmdgpuSMulU64U32,
+            AmdgpuSMulI64I32,
+        ],
+    ),
 ];
 
 /// Groups of families, each a prefix of [`FAMILIES`], by the name of its last.
-const PREFIXES: &[(&str, &str)] = &[("moves", "extract"), ("core", "undef"), ("default", "pointer"), ("all", "branch")];
+const PREFIXES: &[(&str, &str)] =
+    &[("moves", "extract"), ("core", "undef"), ("default", "pointer"), ("all", "branch"), ("built-in", "amdgpu")];
 
 impl Ops {
     /// Each group's name and its opcodes.
@@ -91,14 +107,18 @@ impl Ops {
             return Ok(ops);
         }
         let name = word.to_ascii_uppercase();
-        match Op::from_name(&format!("G_{}", name.strip_prefix("G_").unwrap_or(&name))) {
-            Some(Br | BrCond) => Ok(Ops(vec![Phi])),
-            Some(op) if family(op).is_some() => Ok(Ops(vec![op])),
-            Some(op) => Err(Error::Usage(format!("{op} cannot be generated on its own"))),
-            None => {
-                let groups: Vec<&str> = Ops::groups().map(|(name, _)| name).collect();
-                Err(Error::Usage(format!("`{word}` is no opcode and no group; the groups are {}", groups.join(", "))))
-            }
+        let op = Op::from_name(&format!("G_{name}")).or_else(|| Op::from_name(&name)).ok_or_else(|| {
+            let groups: Vec<&str> = Ops::groups().map(|(name, _)| name).collect();
+            Error::Usage(format!("`{word}` is no opcode and no group; the groups are {}", groups.join(", ")))
+        })?;
+        Ops::only(op)
+    }
+
+    pub(crate) fn only(op: Op) -> Result<Ops, Error> {
+        match op {
+            Br | BrCond => Ok(Ops(vec![Phi])),
+            _ if family(op).is_some() => Ok(Ops(vec![op])),
+            _ => Err(Error::Usage(format!("{op} cannot be generated on its own"))),
         }
     }
 }
@@ -106,6 +126,17 @@ impl Ops {
 /// The name of the family of an opcode that can be generated.
 pub(crate) fn family(op: Op) -> Option<&'static str> {
     FAMILIES.iter().find(|(_, ops)| ops.contains(&op)).map(|(name, _)| *name)
+}
+
+/// Whether it multiplies or divides, which can cost a proof as much as a hundred other instructions.
+pub(crate) fn is_costly(op: Op) -> bool {
+    matches!(family(op), Some("multiply" | "divide" | "fixed"))
+        || matches!(op, ReduceMul | AmdgpuMadU64U32 | AmdgpuMadI64I32 | AmdgpuSMulU64U32 | AmdgpuSMulI64I32)
+}
+
+/// Whether selected code is not modelled for it.
+pub(crate) fn is_generic_only(op: Op) -> bool {
+    matches!(family(op), Some("memory" | "branch"))
 }
 
 /// The opcode that stands for all that differ from `op` only in sign, direction or the like.

@@ -1,20 +1,11 @@
 //! What is wrong with a function's lowering, in terms that stay the same while the function is reduced.
 
-use mirtv_ir::{Flags, Function};
+use mirtv_ir::Function;
 use mirtv_llvm::Lowered;
 use mirtv_proofs::{Checker, Counterexample, Kind, Verdict};
 
 use crate::Error;
 use crate::pipeline::Pipeline;
-
-pub(crate) const POISON_FLAGS: Flags = Flags::NUW
-    .union(Flags::NSW)
-    .union(Flags::EXACT)
-    .union(Flags::DISJOINT)
-    .union(Flags::NNEG)
-    .union(Flags::SAMESIGN)
-    .union(Flags::NUSW)
-    .union(Flags::INBOUNDS);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Symptom {
@@ -67,8 +58,8 @@ impl Judge<'_> {
             Ok(target) => target,
             Err(why) => return Some(Symptom::of_failure(why)),
         };
-        let wrong = self.refute(source, &without_flags(target)).map(|example| Symptom::Wrong(example.kind));
-        wrong.or_else(|| (has_flags(target) && self.refute(source, target).is_some()).then_some(Symptom::Flag))
+        let wrong = self.refute(source, &target.without_poison_flags()).map(|example| Symptom::Wrong(example.kind));
+        wrong.or_else(|| (target.has_poison_flags() && self.refute(source, target).is_some()).then_some(Symptom::Flag))
     }
 
     /// The same as comparing with [`Judge::symptom`], in fewer checks.
@@ -76,12 +67,12 @@ impl Judge<'_> {
         match (symptom, lowered) {
             (_, Err(why)) => Symptom::of_failure(why) == *symptom,
             (Symptom::Wrong(kind), Ok(target)) => {
-                self.refute(source, &without_flags(target)).is_some_and(|example| example.kind == *kind)
+                self.refute(source, &target.without_poison_flags()).is_some_and(|example| example.kind == *kind)
             }
             (Symptom::Flag, Ok(target)) => {
-                has_flags(target)
+                target.has_poison_flags()
                     && self.refute(source, target).is_some()
-                    && self.refute(source, &without_flags(target)).is_none()
+                    && self.refute(source, &target.without_poison_flags()).is_none()
             }
             _ => false,
         }
@@ -94,14 +85,4 @@ impl Judge<'_> {
             _ => None,
         }
     }
-}
-
-pub(crate) fn has_flags(function: &Function) -> bool {
-    function.insts().any(|inst| inst.flags.intersects(POISON_FLAGS))
-}
-
-pub(crate) fn without_flags(function: &Function) -> Function {
-    let mut function = function.clone();
-    function.blocks.iter_mut().flat_map(|block| &mut block.insts).for_each(|inst| inst.flags -= POISON_FLAGS);
-    function
 }

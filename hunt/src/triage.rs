@@ -8,13 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mirtv_ir::{Function, Inst, Op, Operand};
 use mirtv_llvm::Lowered;
-use mirtv_proofs::{Checker, Kind};
+use mirtv_proofs::{Checker, Kind, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::finding::{Evidence, Finding};
 use crate::pipeline::{Blame, Pipeline};
 use crate::reduce::reduce;
-use crate::symptom::{Judge, Symptom, has_flags, without_flags};
+use crate::symptom::{Judge, Symptom};
+use crate::undef::{has_undef, without_undef};
 use crate::{Error, ops, shape};
 
 /// Reduces failing functions, and tells a new cause from one that it has seen.
@@ -112,7 +113,7 @@ impl<'a> Triage<'a> {
 
     fn pattern(&self, symptom: &Symptom, source: &Function) -> Option<usize> {
         let (symptom, mut marks) = (format!("{symptom:?}"), classes(source.insts()));
-        marks.extend(has_flags(source).then(|| FLAGGED.to_owned()));
+        marks.extend(source.has_poison_flags().then(|| FLAGGED.to_owned()));
         self.seen.patterns.iter().position(|pattern| pattern.symptom == symptom && pattern.marks.is_subset(&marks))
     }
 }
@@ -157,20 +158,30 @@ fn investigate(judge: Judge, symptom: &Symptom, source: &Function) -> Result<(Fi
         }
     }
     // A pass that widens or splits copies flags in one place for all opcodes. Each combine does it for itself.
-    let keeps_flag = *symptom == Symptom::Flag && has_flags(&source) && !pass.contains("combiner");
+    let keeps_flag = *symptom == Symptom::Flag && source.has_poison_flags() && !pass.contains("combiner");
     let cause: Vec<String> = match (symptom, blame.as_ref().and_then(|blame| blame.rule.as_ref())) {
         (Symptom::Crash(gist) | Symptom::Refusal(gist), _) => vec![gist.clone()],
         (Symptom::Hang, _) => Vec::new(),
         (_, Some(rule)) => vec![rule.clone()],
         _ if keeps_flag => vec!["kept".into()],
+        (Symptom::Wrong(Kind::Poison), _) if splits_undef(judge, &source, index)? => vec!["undef".into()],
         _ => telling_classes(pass_input.as_ref().unwrap_or(&source)).into_iter().collect(),
     };
     let mut marks = if is_miscompile && !keeps_flag { telling_classes(&source) } else { BTreeSet::new() };
-    marks.extend((is_miscompile && has_flags(&source)).then(|| FLAGGED.to_owned()));
+    marks.extend((is_miscompile && source.has_poison_flags()).then(|| FLAGGED.to_owned()));
 
     let pipeline = fewest_passes(judge, symptom, &source, index)?;
     let judge = Judge { pipeline: &pipeline, ..judge };
     Ok((Finding::new(&Evidence { judge, symptom, source, blame, pass_input, cause })?, marks))
+}
+
+/// Whether the output of the pass at `index` is right if its undef is always zero. It then only takes one undef to be
+/// two different values, as any lowering may that reads an operand twice and does not freeze it.
+fn splits_undef(judge: Judge, source: &Function, index: usize) -> Result<bool, Error> {
+    let lowered =
+        has_undef(source).then(|| Judge { pipeline: &judge.pipeline.prefix(index + 1), ..judge }.lower(source));
+    let Some(Ok(target)) = lowered.transpose()? else { return Ok(false) };
+    Ok(judge.checker.check(source, &without_undef(&target.without_poison_flags())) == Ok(Verdict::Proved))
 }
 
 /// As [`Pipeline::blame`], but a pass that only leaves a wrong flag is not blamed for a later one's wrong value.
@@ -183,7 +194,7 @@ fn blame(judge: Judge, symptom: &Symptom, source: &Function) -> Result<Option<Bl
         let lowered = || Judge { pipeline: &judge.pipeline.prefix(index + 1), ..judge }.lower(source);
         let is_at_fault = index + 1 == passes.len()
             || match (symptom, lowered()?) {
-                (Symptom::Wrong(_), Ok(target)) => judge.refute(source, &without_flags(&target)).is_some(),
+                (Symptom::Wrong(_), Ok(target)) => judge.refute(source, &target.without_poison_flags()).is_some(),
                 (_, lowered) => judge.shows(symptom, source, &lowered),
             };
         if is_at_fault {

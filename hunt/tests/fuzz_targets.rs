@@ -31,7 +31,7 @@ fn the_passes_lower_the_core_opcodes_rightly() {
 
 #[test]
 fn the_passes_lower_every_opcode_rightly() {
-    for ops in ["default", "core,memory,branch"] {
+    for ops in ["built-in", "core,memory,branch", "rare,amdgpu,pointer,compare"] {
         let counts = verdicts(ops, 200, Fuzzer::legalize);
         assert!(counts.percent(counts.get("proved")) > 50.0, "{ops}: {counts}");
     }

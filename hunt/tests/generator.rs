@@ -64,6 +64,15 @@ fn a_subset_adds_only_what_carries_values() {
 }
 
 #[test]
+fn a_comparison_in_an_idiom_gives_one_bit() {
+    for program in programs(&generator("amdgcn", "compare,logic,extend").with_types(Types::Scalar), 5000) {
+        let compares = program.insts().filter(|inst| inst.op() == Some(Op::ICmp));
+        let mut results = compares.filter_map(|inst| program.reg(inst.defs[0].vreg()?).ty);
+        assert!(results.all(|ty| ty.element_bits() == 1), "{program}");
+    }
+}
+
+#[test]
 fn a_list_of_opcodes_that_means_nothing_is_refused() {
     for list in ["", "G_FADD", "shifts", "shl,-shift", "G_CONSTANT"] {
         assert!(list.parse::<Ops>().is_err(), "{list}");

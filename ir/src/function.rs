@@ -1,6 +1,6 @@
 //! Files, functions and blocks.
 
-use crate::{Inst, Name, Target, Type, VReg};
+use crate::{Flags, Inst, Name, Target, Type, VReg};
 
 /// A `.mir` file. `to_string` prints it for `llc`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,6 +36,7 @@ pub struct Function {
 
 /// How far a function has been lowered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Properties {
     pub legalized: bool,
     pub reg_bank_selected: bool,
@@ -93,6 +94,15 @@ pub struct PoolEntry {
     pub align: Option<u64>,
 }
 
+const POISON_FLAGS: Flags = Flags::NUW
+    .union(Flags::NSW)
+    .union(Flags::EXACT)
+    .union(Flags::DISJOINT)
+    .union(Flags::NNEG)
+    .union(Flags::SAMESIGN)
+    .union(Flags::NUSW)
+    .union(Flags::INBOUNDS);
+
 impl Function {
     /// A function of one empty block.
     pub fn new(name: impl Into<String>, target: Target) -> Function {
@@ -113,12 +123,24 @@ impl Function {
         &self.regs[vreg.index()]
     }
 
-    pub fn reg_mut(&mut self, vreg: VReg) -> &mut RegInfo {
+    pub(crate) fn reg_mut(&mut self, vreg: VReg) -> &mut RegInfo {
         &mut self.regs[vreg.index()]
     }
 
     /// Every instruction, in layout order.
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.blocks.iter().flat_map(|block| &block.insts)
+    }
+
+    /// Whether a generic instruction has a flag that makes its result poison when it does not hold.
+    pub fn has_poison_flags(&self) -> bool {
+        self.insts().any(|inst| inst.op().is_some() && inst.flags.intersects(POISON_FLAGS))
+    }
+
+    #[must_use]
+    pub fn without_poison_flags(&self) -> Function {
+        let mut function = self.clone();
+        function.blocks.iter_mut().flat_map(|block| &mut block.insts).for_each(|inst| inst.flags -= POISON_FLAGS);
+        function
     }
 }

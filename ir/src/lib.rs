@@ -41,6 +41,7 @@ pub type Name = smol_str::SmolStr;
 /// Input that cannot be read, or a function that breaks the rules of MIR.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
+#[non_exhaustive]
 pub struct Error {
     /// Counted from 1 in the file; 0 for code that was built in memory.
     pub line: u32,

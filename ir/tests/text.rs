@@ -64,6 +64,18 @@ fn the_way_a_file_was_saved_changes_nothing() {
 }
 
 #[test]
+fn a_carriage_return_alone_is_named() {
+    let error = read("# a\r\nname: f\rbody: |\r  bb.0:\r").unwrap_err();
+    assert!(error.line == 2 && error.message.contains("carriage return"), "{error:?}");
+}
+
+#[test]
+fn a_hash_inside_a_kept_text_is_no_comment() {
+    let kept = "note: |\n  # first\n    deeper\n  last\n";
+    assert!(only(&format!("name: f\n{kept}# a comment\nbody: |\n")).to_string().contains(&format!("{kept}body:")));
+}
+
+#[test]
 fn a_stated_target_overrules_the_file_and_sets_pointer_widths() {
     let function = &parse(SAMPLE, &Target::new("riscv32", "generic")).unwrap().functions[0];
     assert_eq!(function.target, Target::new("riscv32", "generic"));
@@ -155,7 +167,8 @@ fn a_syntax_error_has_a_line_and_a_column() {
         ("%0:_(s32) = G_ADD %0(s16), %0", 23, "%0 is both s32 and s16"),
         ("%0:_(s1) = G_ICMP intpred(lt), %0, %0", 23, "`lt` is no integer predicate"),
     ] {
-        assert_eq!(refusal(inst), Error { line: 4, column, message: message.into() });
+        let error = refusal(inst);
+        assert_eq!((error.line, error.column, &*error.message), (4, column, message));
     }
 }
 

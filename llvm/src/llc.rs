@@ -24,7 +24,7 @@ pub struct Llc {
 }
 
 /// What one process is allowed, on top of the timeout, for each function that it is given.
-const TIME_A_FUNCTION: Duration = Duration::from_millis(20);
+const TIME_A_FUNCTION: Duration = Duration::from_millis(5);
 
 impl Llc {
     /// Asks `program` for its version, to see that it runs.

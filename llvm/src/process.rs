@@ -14,6 +14,8 @@ use std::time::Duration;
 use mirtv_ir::limits;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
+const TIME_TO_ABORT: Duration = Duration::from_millis(500);
+
 pub(crate) struct Output {
     /// `None` if the time ran out.
     pub status: Option<ExitStatus>,
@@ -41,6 +43,10 @@ pub(crate) fn run(command: &mut Command, input: &str, limit: Duration) -> io::Re
         let wait = move || waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
         scope.spawn(move || sender.send(rustix::io::retry_on_intr(wait).is_ok()));
         let ended = receiver.recv_timeout(limit).is_ok();
+        // LLVM's crash handler names the function that it was working on.
+        if !ended && kill_process_group(pid, Signal::ABORT).is_ok() {
+            let _ = receiver.recv_timeout(TIME_TO_ABORT);
+        }
         let _ = kill_process_group(pid, Signal::KILL);
         ended
     });

@@ -4,6 +4,7 @@ use mirtv_ir::{Arch, Cfg, Function, Inst, Op, Operand, RegFlags, RegOperand, VRe
 
 /// Which unused results to observe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Sinks {
     All,
     /// Not those of copies, to which a selector may have no reason to give a register class.

@@ -59,6 +59,7 @@ pub use rule::{Outcome, Rule};
 
 /// A pass of the pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Pass {
     Combiner,
     Legalizer,

@@ -64,7 +64,7 @@ impl Lowering {
         Pass::ALL.into_iter().flat_map(|pass| self.rule_names_of(pass)).collect()
     }
 
-    pub fn rule_names_of(&self, pass: Pass) -> Vec<&'static str> {
+    fn rule_names_of(&self, pass: Pass) -> Vec<&'static str> {
         self.tables[pass as usize].rule_names()
     }
 

@@ -70,6 +70,14 @@ fn a_flag_survives_scalarizing_and_not_widening() {
 }
 
 #[test]
+fn a_rule_for_the_combiner_runs_there_alone() {
+    let by_xor = |b: &Builder| b.emit(Op::Xor, b.ty(), &b.args::<2>());
+    let lowering = lowering("fiji").with_rule(Rule::new("or-by-xor", &[Op::Or], by_xor).in_combiner());
+    let fires = |pass| rules(&lowering, &[pass], &mut binary("G_OR", "s32", "vgpr")).contains(&"or-by-xor");
+    assert!(fires(Pass::Combiner) && !fires(Pass::Legalizer));
+}
+
+#[test]
 fn the_combiner_finds_a_lane_through_an_insert_and_a_shuffle() {
     let mut function = function(
         "%a:_(s32) = COPY $vgpr0

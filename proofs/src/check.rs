@@ -1,6 +1,6 @@
 //! The steps of one check, in order of cost.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::time::Instant;
 
 use mirtv_ir::{Function, Target};
@@ -166,26 +166,49 @@ impl<'a> Check<'a> {
         if let Some(fails) = self.search(plain, |search| search.quick()) {
             return Ok((None, fails));
         }
+        // A source with fewer behaviours is harder to refine, but easier to pair with the target. Only a proof counts.
+        let drops_flags = pair.source.has_poison_flags() && !pair.target.has_poison_flags();
+        let bare = drops_flags.then(|| pair.source.without_poison_flags());
+        let (mut swept, has_settled) = self.sweep(bare.as_ref().unwrap_or(pair.source), plain, target, true)?;
+        let mut outcome = self.search(&swept, |search| search.decide())?;
+        if (drops_flags || has_settled) && !matches!(outcome, Outcome::Holds) {
+            self.prover.shared.clear();
+            swept = self.sweep(pair.source, plain, target, false)?.0;
+            outcome = self.search(&swept, |search| search.decide())?;
+        }
+        Ok((Some(swept), outcome))
+    }
+
+    /// Runs `source` on the target's terms, and says whether that settled one of its choices.
+    fn sweep(
+        &mut self,
+        source: &Function,
+        plain: &Problem,
+        target: &Run,
+        may_settle: bool,
+    ) -> Result<(Problem, bool), Stop> {
+        let (pair, terms, has_settled) = (self.pair, self.terms, Cell::new(false));
         let sweeper = Sweeper::new(&terms.graph.borrow(), plain.goals.iter().map(|goal| goal.got));
         let state = RefCell::new((sweeper, &mut self.prover, Ok(())));
-        let replace = |value: &Value| {
-            let (bits, defined) = (term(value.bits), term(value.defined()));
+        let replace = |value: &Value, is_picked: bool| {
+            let (bits, defined) = (may_settle || !is_picked).then(|| (term(value.bits), term(value.defined())))?;
             let (sweeper, prover, status) = &mut *state.borrow_mut();
-            let replaced = sweeper.replace(&mut terms.graph.borrow_mut(), prover, bits, defined);
-            terms.word(replaced.unwrap_or_else(|error| (*status = Err(error), bits).1))
+            let replaced = match is_picked {
+                true => sweeper.settle(&mut terms.graph.borrow_mut(), prover, bits, defined),
+                false => sweeper.replace(&mut terms.graph.borrow_mut(), prover, bits, defined).map(Some),
+            };
+            let replaced = replaced.unwrap_or_else(|error| (*status = Err(error), None).1)?;
+            has_settled.set(has_settled.get() | is_picked);
+            Some(terms.word(replaced))
         };
-        let source = execute(
-            terms,
-            pair.source,
-            &Config { replace: Some(&replace), ..Config::new(Side::Source, &pair.machine) },
-        )?;
-        let goals = obligations(&source, target)?.iter().map(Goal::new).collect();
-        let ub = term(source.ub);
-        state.borrow().2.clone()?;
-        let excused = terms.graph.borrow_mut().or(plain.excused, ub);
-        let swept = Problem { goals, excused, approximate: plain.approximate };
-        let outcome = self.search(&swept, |search| search.decide())?;
-        Ok((Some(swept), outcome))
+        let config = Config { replace: Some(&replace), ..Config::new(Side::Source, &pair.machine) };
+        let source = execute(terms, source, &config)?;
+        let goals: Vec<Goal> = obligations(&source, target)?.iter().map(Goal::new).collect();
+        let ((sweeper, _, status), graph) = (&*state.borrow(), &mut *terms.graph.borrow_mut());
+        status.clone()?;
+        let goals = goals.into_iter().map(|goal| goal.map(|term| sweeper.picks.apply_settled(graph, term))).collect();
+        let excused = graph.or(plain.excused, term(source.ub));
+        Ok((Problem { goals, excused, approximate: plain.approximate }, has_settled.get()))
     }
 
     fn counterexample(&mut self, problem: &Problem, point: Point, root: Term) -> Result<Verdict, InternalError> {

@@ -18,7 +18,7 @@ pub(crate) enum Fallback {
     Ones,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Picks {
     fallback: Fallback,
     /// For each choice, values for some of its bits: the lowest bit and a term. The first for a bit counts.
@@ -33,7 +33,13 @@ impl Picks {
     }
 
     pub(crate) fn set(&mut self, choice: Term, value: Term) {
-        self.settled.insert(choice, value);
+        self.settled.entry(choice).or_insert(value);
+    }
+
+    /// `term` with the choices that have been settled, and the others as they are.
+    pub(crate) fn apply_settled(&self, graph: &mut Graph, term: Term) -> Term {
+        let has_any = !self.settled.is_empty();
+        graph.substitute(term, |node| !(has_any && node.has_choice), |_, choice| self.settled.get(&choice).copied())
     }
 
     /// `term` with no choice left in it. The choices that it meets are settled for good.
@@ -147,11 +153,7 @@ impl Picks {
 
 /// Looks through the target's "an arbitrary value if poison, else this" for the operation `prim`.
 fn unshielded(graph: &Graph, term: Term, prim: Prim) -> Term {
-    match graph.as_op(term, Prim::Ite).filter(|_| prim != Prim::Ite) {
-        Some([_, a, b]) if graph.is_arbitrary(a) && graph.prim(b) == Some(prim) => b,
-        Some([_, a, b]) if graph.is_arbitrary(b) && graph.prim(a) == Some(prim) => a,
-        _ => term,
-    }
+    graph.as_shield(term).filter(|&arm| prim != Prim::Ite && graph.prim(arm) == Some(prim)).unwrap_or(term)
 }
 
 fn insert(graph: &mut Graph, whole: Term, low: u32, part: Term) -> Term {

@@ -72,6 +72,10 @@ impl Graph {
         self.nodes.len()
     }
 
+    pub(crate) fn terms(&self) -> impl Iterator<Item = Term> + use<> {
+        (0..self.nodes.len() as u32).map(Term)
+    }
+
     fn leaf(&mut self, head: Head, width: u32, arg: Option<Term>) -> Term {
         let nodes = &mut self.nodes;
         *self.leaves.entry((head, width, arg)).or_insert_with_key(|(head, ..)| {
@@ -150,6 +154,12 @@ impl Graph {
         matches!(self[self.as_slice(term).0].head, Head::Variable(Variable::Arbitrary(_)))
     }
 
+    /// What the term is unless it is poison, if it is the target's "an arbitrary value if poison, else this".
+    pub(crate) fn as_shield(&self, term: Term) -> Option<Term> {
+        let [_, a, b] = self.as_op(term, Prim::Ite)?;
+        [(a, b), (b, a)].into_iter().find(|&(other, _)| self.is_arbitrary(other)).map(|(_, arm)| arm)
+    }
+
     /// The parts of a concatenation, or the term itself.
     pub(crate) fn parts(&self, term: Term) -> Args {
         if self.prim(term) == Some(Prim::Concat) { self[term].args.clone() } else { [term][..].into() }
@@ -171,6 +181,13 @@ impl Graph {
             }
         }
         cone
+    }
+
+    /// The cone of `root`, unless more than `most` terms are between it and those at which it stops.
+    pub(crate) fn small_cone(&self, root: Term, stop: impl Fn(Term) -> bool, most: usize) -> Option<Vec<Term>> {
+        let size = std::cell::Cell::new(0);
+        let cone = self.cone([root], |term| stop(term) || size.replace(size.get() + 1) > most);
+        (size.get() <= most).then_some(cone)
     }
 
     /// Rebuilds `root` with what `replace` gives for variables and bytes. It sees a byte's rebuilt address.

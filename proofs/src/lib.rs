@@ -19,7 +19,7 @@
 //! ```
 
 mod algebra;
-mod blast;
+mod bitlevel;
 mod cache;
 mod check;
 mod choices;

@@ -27,6 +27,7 @@ impl Default for Options {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Engine {
     /// Rewriting, sampling and small cached queries before a whole one.
     Auto,

@@ -41,6 +41,12 @@ impl Goal {
             is_result: obligation.place.holds_bits(),
         }
     }
+
+    pub(crate) fn map(self, change: impl FnMut(Term) -> Term) -> Goal {
+        let [expected, got, cared, wrong, broken] =
+            [self.expected, self.got, self.cared, self.wrong, self.broken].map(change);
+        Goal { expected, got, cared, wrong, broken, ..self }
+    }
 }
 
 /// All that a pair of functions comes to.
@@ -120,7 +126,9 @@ impl Search<'_, '_> {
         for group in independent_groups(self.graph, &open.iter().map(|goal| goal.broken).collect::<Vec<_>>()) {
             let goals: Vec<Goal> = group.iter().map(|&index| open[index]).collect();
             let broken = self.graph.any(goals.iter().map(|goal| goal.broken));
-            if let Some(instances) = self.try_picks(&goals, broken, unexcused)? {
+            if let Some(instances) = self.try_picks(&goals, broken, unexcused)?
+                && !(self.graph[broken].has_choice && self.prover.prove_avoidable(self.graph, broken))
+            {
                 remaining.push((broken, self.graph.all(instances.into_iter().chain([unexcused]))));
             }
         }

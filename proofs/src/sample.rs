@@ -26,12 +26,24 @@ pub(crate) struct Sampler {
     obedience: u8,
     constants: Vec<u128>,
     memory_seed: u64,
+    /// Whether the target computes as usual where it has poison.
+    pub ignores_poison: bool,
 }
 
 impl Sampler {
     pub(crate) fn new() -> Sampler {
         let (places, columns, wide, zeros, constants) = Default::default();
-        Sampler { rng: Rng::with_seed(1), places, columns, wide, zeros, obedience: 4, constants, memory_seed: 0 }
+        Sampler {
+            rng: Rng::with_seed(1),
+            places,
+            columns,
+            wide,
+            zeros,
+            obedience: 4,
+            constants,
+            memory_seed: 0,
+            ignores_poison: false,
+        }
     }
 
     /// Forgets all values, and steers the next ones towards making `conditions` true: always, or only mostly.
@@ -39,6 +51,7 @@ impl Sampler {
     pub(crate) fn restart(&mut self, graph: &Graph, conditions: impl IntoIterator<Item = Term>, always: bool) {
         self.zeros.clear();
         self.constants.clear();
+        self.ignores_poison = false;
         for condition in conditions {
             self.constants.extend(graph.known(condition).and_then(Bits::to_u128));
             if let Some([part, _]) = graph.as_op(condition, Prim::Eq).filter(|&[_, zero]| graph.is_zero(zero)) {
@@ -107,6 +120,11 @@ impl Sampler {
                 Head::Constant(ref bits) => self.set(term, [bits.to_u128().unwrap_or(0); BATCH]),
                 Head::Variable(_) => self.draw(term, node.width),
                 _ if is_free(term) => self.draw(term, node.width),
+                _ if self.ignores_poison && graph.as_shield(term).is_some() => {
+                    let arm = graph.as_shield(term).unwrap_or(term);
+                    self.places.insert(term, self.places[&arm]);
+                    self.wide.extend(self.wide.get(&arm).cloned().map(|values| (term, values)));
+                }
                 Head::Byte(space) => {
                     let addresses = self.column(node.args[0]);
                     self.set(term, std::array::from_fn(|sample| self.byte(space, addresses[sample], sample)));

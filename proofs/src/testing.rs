@@ -11,20 +11,21 @@ use crate::lemma::Lemma;
 use crate::sample::Sampler;
 use crate::solver::{Answer, Solver};
 use crate::terms::{Terms, term};
-use crate::{Options, algebra, blast};
+use crate::{Options, algebra};
 
 pub(crate) const PRIMS: [Prim; 18] = {
     use Prim::*;
     [Not, And, Or, Xor, Add, Sub, Shl, LShr, AShr, Eq, Ult, Slt, Ite, Mul, UDiv, URem, SDiv, SRem]
 };
 
-fn later() -> Instant {
+pub(crate) fn later() -> Instant {
     Instant::now() + Duration::from_secs(600)
 }
 
+/// Whatever the source chooses.
 pub(crate) fn can_be_true(graph: &Graph, root: Term) -> bool {
     let solver = Solver { options: &Options::default(), function: "", deadline: later() };
-    !matches!(solver.solve(graph, root, false).unwrap(), Answer::Never)
+    !matches!(solver.solve(graph, root, true).unwrap(), Answer::Never)
 }
 
 pub(crate) fn variable(graph: &mut Graph, number: u64, width: u32) -> Term {
@@ -139,29 +140,31 @@ fn bits_and_samples_agree_with_z3_on_every_primitive() {
     }
 }
 
+/// Two random terms, or a term and its normal form, which is equal to it and built otherwise.
+pub(crate) fn random_lemma(rng: &mut Rng, width: u32) -> (Graph, Lemma) {
+    let (mut graph, seed) = (Graph::new(false), rng.u64(..));
+    let left = random_term(&mut graph, &mut Rng::with_seed(seed), width, 3);
+    graph.rewrites = rng.u8(..4) == 0;
+    let other = seed + u64::from(!graph.rewrites);
+    let right = random_term(&mut graph, &mut Rng::with_seed(other), width, 3);
+    graph.rewrites = false;
+    let conditions = (rng.u8(..3) == 0).then(|| (random_term(&mut graph, rng, 1, 2), rng.bool()));
+    let mask = (rng.u8(..5) == 0).then(|| random_term(&mut graph, rng, width, 1));
+    (graph, Lemma { conditions: conditions.into_iter().collect(), left, right, mask })
+}
+
 #[test]
-fn what_gates_and_algebra_prove_is_true() {
-    let (mut rng, mut by_gates, mut by_algebra) = (Rng::with_seed(3), 0, 0);
+fn what_algebra_proves_is_true() {
+    let (mut rng, mut proofs) = (Rng::with_seed(3), 0);
     for round in 0..6000 {
-        let (mut graph, width) = (Graph::new(false), [2, 3, 5, 6][round % 4]);
-        // Two random terms, or a term and its normal form, which is equal to it and built otherwise.
-        let seed = rng.u64(..);
-        let left = random_term(&mut graph, &mut Rng::with_seed(seed), width, 3);
-        graph.rewrites = round % 16 < 4;
-        let right = random_term(&mut graph, &mut Rng::with_seed(seed + u64::from(round % 16 >= 4)), width, 3);
-        graph.rewrites = false;
-        let conditions = (round % 3 == 0).then(|| (random_term(&mut graph, &mut rng, 1, 2), rng.bool()));
-        let mask = (round % 5 == 0).then(|| random_term(&mut graph, &mut rng, width, 1));
-        let lemma = Lemma { conditions: conditions.into_iter().collect(), left, right, mask };
-        let (gates, algebra) =
-            (blast::prove(&graph, &lemma, blast::FEW_BITS, later()), algebra::prove(&graph, &lemma, later()));
-        if left != right && (gates || algebra) {
-            (by_gates, by_algebra) = (by_gates + usize::from(gates), by_algebra + usize::from(algebra));
+        let (mut graph, lemma) = random_lemma(&mut rng, [2, 3, 5, 6][round % 4]);
+        if lemma.left != lemma.right && algebra::prove(&graph, &lemma, later()) {
+            proofs += 1;
             let failure = lemma.failure(&mut graph);
-            assert!(!can_be_true(&graph, failure), "round {round}: gates {gates}, algebra {algebra}");
+            assert!(!can_be_true(&graph, failure), "round {round}");
         }
     }
-    assert!(by_gates > 150 && by_algebra > 90, "{by_gates} and {by_algebra} proofs");
+    assert!(proofs > 90, "{proofs} proofs");
 }
 
 /// Each result's defined bits and their mask, then whether there is undefined behaviour.

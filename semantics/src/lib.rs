@@ -1,7 +1,7 @@
 //! What each generic and AMDGPU instruction means, and an interpreter.
 //!
-//! A meaning is written once, as arithmetic on [`Word`]s. A word is a handle into a [`Domain`]: the interpreter's
-//! domain computes bits, and the prover's builds terms. [`execute`] runs a function in either, and [`obligations`]
+//! A meaning is written once, as arithmetic on `Word`s. A word is a handle into a `Domain`: the interpreter's
+//! domain computes bits, and the prover's builds terms. `execute` runs a function in either, and `obligations`
 //! says what it takes for one outcome to refine another. `docs/semantics.md` has the rules and the blind spots.
 //!
 //! ```
@@ -28,14 +28,19 @@ mod value;
 mod word;
 
 pub use amdgpu::knows_cpu;
-pub use bits::Bits;
-pub use domain::{Domain, Prim, Variable};
 pub use inputs::{BadInput, Inputs};
-pub use interpreter::{Concrete, Execution, run};
-pub use machine::{Config, Loops, Outcome, Side, Visit, execute};
-pub use refinement::{Obligation, Place, obligations};
-pub use value::Value;
-pub use word::Word;
+pub use interpreter::{Execution, run};
+// What `mirtv-proofs` needs to run a function on terms. It changes with the prover, and is no part of the interface.
+#[doc(hidden)]
+pub use {
+    bits::Bits,
+    domain::{Domain, Prim, Variable},
+    interpreter::Concrete,
+    machine::{Config, Loops, Outcome, Side, Visit, execute},
+    refinement::{Obligation, Place, obligations},
+    value::Value,
+    word::Word,
+};
 
 /// Something in a function is not modelled. The text names it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -74,7 +74,14 @@ fn bad_inputs_are_named() {
 
 #[test]
 fn the_manual_lists_the_table_of_opcodes() {
-    let listed = include_str!("../../docs/opcodes.md").split("```").nth(1).unwrap().split_whitespace();
-    let table = Op::ALL.iter().filter(|op| **op != Op::SubregToReg).map(|op| op.name());
-    assert_eq!(listed.collect::<Vec<_>>(), table.collect::<Vec<_>>());
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/opcodes.md");
+    let page = std::fs::read_to_string(path).unwrap();
+    let names = Vec::from_iter(Op::ALL.iter().filter(|op| **op != Op::SubregToReg).map(|op| op.name()));
+    let [before, _, after] = Vec::from_iter(page.split("```")).try_into().unwrap();
+    let rows: String = names.chunks(5).map(|row| row.join(" ") + "\n").collect();
+    let generated = format!("{before}```\n{rows}```{after}");
+    if std::env::var_os("MIRTV_UPDATE").is_some() {
+        return std::fs::write(path, generated).unwrap();
+    }
+    assert!(page == generated, "docs/opcodes.md is out of date; run the tests with MIRTV_UPDATE=1");
 }

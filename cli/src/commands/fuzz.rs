@@ -26,8 +26,8 @@ The same command goes on where it stopped. Without --count or --time, it runs un
 
 /// Almost all proofs take milliseconds, and a search should not wait on the few that take minutes.
 const SEARCH_TIMEOUT: Duration = Duration::from_millis(100);
-/// No program here takes `llc` a hundredth of this.
-const LLC_TIMEOUT: Duration = Duration::from_secs(2);
+/// No program here takes `llc` a twentieth of this.
+const LLC_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Lower and check random programs, and keep one reduced finding for each cause
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ pub(crate) struct Args {
     /// Also mutate the functions of the .mir files under this folder, and with --llc of the .ll files
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
-    /// Give each program all of --timeout, not just 0.1 s for its proof and 2 s for llc
+    /// Give each program all of --timeout, not just 0.1 s for its proof and 1 s for llc
     #[arg(long)]
     patient: bool,
     /// Print one JSON object for each finding
@@ -116,10 +116,13 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
 
 /// Unless told otherwise, it stops before selection where the selected code would not be modelled.
 pub(super) fn pipeline(options: &PipelineOptions, target: &Target, ops: &[Op], timeout: Duration) -> Result<Pipeline> {
-    let is_generic_only = |op: &Op| matches!(op, Op::Load | Op::ZExtLoad | Op::SExtLoad | Op::Store | Op::Phi);
     let pipeline = options.pipeline(timeout)?;
     let selects = options.passes.is_some() || target.arch() == Arch::Amdgpu && !ops.iter().any(is_generic_only);
     Ok(if selects { pipeline } else { pipeline.prefix(Pipeline::DEFAULT_PASSES.len() - 1) })
+}
+
+pub(super) fn is_generic_only(op: &Op) -> bool {
+    matches!(op, Op::Load | Op::ZExtLoad | Op::SExtLoad | Op::Store | Op::Phi)
 }
 
 fn corpus(folder: &Path, target: &Target, llc: Option<&Llc>) -> Result<Vec<Function>> {

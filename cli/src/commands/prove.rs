@@ -67,7 +67,11 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
         (None, Arch::Amdgpu) => Lowering::CPUS.map(|cpu| Target { cpu: Some(cpu.into()), ..target.clone() }).into(),
         _ => vec![target.clone()],
     };
-    let groups = if is_whole { vec!["all".parse()?] } else { args.opcode.clone() };
+    let groups = if is_whole {
+        vec![if args.pipeline.llc.is_none() { "built-in" } else { "all" }.parse()?]
+    } else {
+        args.opcode.clone()
+    };
     let ops: BTreeSet<Op> = groups.iter().flat_map(Ops::as_slice).copied().collect();
     let limit = args.cases.map_or(if is_whole { CASES.1 } else { CASES.0 }, usize::from);
 
@@ -93,7 +97,7 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
     };
     let selected = Ops::default();
     for &op in &ops {
-        let at = usize::from(!selected.as_slice().contains(&op));
+        let at = usize::from(fuzz::is_generic_only(&op));
         view.show(op.name(), &provers[at].opcode(op)?, &mut triages[at], ops.len() <= 8)?;
     }
     if is_whole {

@@ -171,6 +171,22 @@ fn prove_shows_a_grid_and_one_failure_for_many_cases() {
 }
 
 #[test]
+fn lowerings_that_read_undef_twice_are_one_cause() {
+    if has_llvm("llc-22") {
+        let folder = Folder::new();
+        for opcode in ["G_UMIN", "G_SMAX"] {
+            let insts = format!(
+                "%u:_(s64) = G_IMPLICIT_DEF;%w:_(s64) = G_MERGE_VALUES %x, %y;%m:_(s64) = {opcode} %w, %u;%r:_(s32), %h:_(s32) = G_UNMERGE_VALUES %m;$vgpr1 = COPY %h"
+            );
+            folder.write("a.mir", function("f", &insts));
+            let passes = "legalizer,amdgpu-postlegalizer-combiner,regbankselect,amdgpu-regbank-combiner";
+            let ran = folder.run(&format!("reduce a.mir --llc llc-22 --passes {passes} --json")).exits(1);
+            assert!(ran.column("id")[0].ends_with("-poison-undef"), "{}", ran.stdout);
+        }
+    }
+}
+
+#[test]
 fn prove_finds_the_flags_that_llc_gets_wrong() {
     if has_llvm("llc-22") {
         for (opcode, id) in [("G_ROTL", "amdgcn-legalizer-flag-g_rotl"), ("G_ADD", "amdgcn-legalizer-flag-kept")] {

@@ -13,6 +13,7 @@ text=$(cat)
 case $text in
   *"name: crashes"*) kill -KILL $$ ;;
   *"name: refused"*) echo "error: no good" >&2; exit 1 ;;
+  *"name: loops"*) trap "echo \"Running pass 'P' on function '@loops'\" >&2; exit 1" ABRT; sleep 600 & wait ;;
   *"name: hangs"*) sleep 600 & echo $! >pid.new; mv pid.new pid; wait ;;
   *"name: shy"*S_ENDPGM*) exit 1 ;;
 esac
@@ -64,6 +65,21 @@ fn a_hang_is_found_and_leaves_no_process() {
     let ran = folder.run("lower t/a.mir --llc ./llc --timeout 2").exits(3);
     assert_eq!(ran.stderr, "t/a.mir: hangs: failed: llc hung: no answer within 2 s\n");
     assert!(sleeper_ends(&folder));
+}
+
+#[test]
+fn a_hang_that_llc_names_is_not_searched_for() {
+    let names = ["a", "b", "c", "d", "e", "loops", "f", "g"];
+    let folder = with_test("keep", &names.map(|name| function(name, SUB)).concat());
+    assert!(
+        folder
+            .run("lower t/a.mir --llc ./llc --passes keep --timeout 2")
+            .exits(3)
+            .stderr
+            .contains("loops: failed: llc hung")
+    );
+    // The whole, then those before it, itself, and those after it.
+    assert_eq!(folder.read("calls").lines().filter(|call| call.contains("-run-pass=keep")).count(), 4);
 }
 
 #[test]

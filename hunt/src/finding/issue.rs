@@ -4,7 +4,7 @@ use super::{Finding, Line};
 
 impl Finding {
     /// Markdown for a bug tracker.
-    pub fn issue(&self) -> String {
+    pub(crate) fn issue(&self) -> String {
         let mut text = format!("# [GlobalISel] {}\n\nSeen with {}.\n", escaped(&self.title), escaped(&self.compiler));
         let mut section = |heading: &str, language: &str, body: &str| {
             // A fence is longer than any run of backticks inside it.

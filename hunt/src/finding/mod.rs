@@ -10,7 +10,7 @@ use mirtv_proofs::Counterexample;
 use serde::{Deserialize, Serialize};
 
 use crate::pipeline::{Blame, Pipeline};
-use crate::symptom::{Judge, Symptom, without_flags};
+use crate::symptom::{Judge, Symptom};
 use crate::{Error, shape};
 
 /// One cause of failures. It holds only text, so showing it needs neither the compiler nor the checker.
@@ -87,7 +87,7 @@ impl Finding {
         let shown = lowered.as_ref().ok().and_then(|target| {
             let example = judge.refute(source, target);
             let example = example.filter(|it| matches!(symptom, Symptom::Flag) || **symptom == Symptom::Wrong(it.kind));
-            example.or_else(|| judge.refute(source, &without_flags(target)))
+            example.or_else(|| judge.refute(source, &target.without_poison_flags()))
         });
         let (kind, label, what) = match symptom {
             Symptom::Wrong(kind @ mirtv_proofs::Kind::Value) => (kind.to_string(), "value", "computes a wrong value"),

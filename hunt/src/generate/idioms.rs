@@ -10,7 +10,7 @@ use crate::form::Role;
 
 /// Each is a tree in prefix order, where `|` offers a choice of opcodes and a letter stands for the same value each
 /// time: `x`, `y` and `z` are inputs, `c` and `d` constants, `m` a mask, `a` and `b` constant amounts, `r` the width
-/// less `a`, `w` the width, `k` the width less 1, `i` and `j` lanes, and `u` is undef.
+/// less `a`, `w` the width, `k` the width less 1, `i` and `j` lanes, `n` their number, and `u` is undef.
 const IDIOMS: &[&str] = &[
     "shl|lshr|ashr shl|lshr|ashr x a b",
     "shl|lshr|ashr shl|lshr|ashr x a a",
@@ -45,7 +45,9 @@ const IDIOMS: &[&str] = &[
     "mul|udiv|urem x shl 1 y",
     "mul and x m and y m",
     "udiv|sdiv|add urem|srem x y y",
-    "add udiv|sdiv x y urem|srem x y",
+    "add udiv|sdiv x y urem|srem x|z y",
+    "ptrtoint ptr_add ptr_add x c|y d",
+    "ptrtoint ptr_add inttoptr x c|y",
     "zext|sext|anyext trunc x",
     "zext|sext|anyext zext|sext|anyext x",
     "trunc zext|sext|anyext x",
@@ -95,6 +97,7 @@ const IDIOMS: &[&str] = &[
     "extract_vector_elt shuffle_vector x y|u i",
     "extract_vector_elt shuffle_vector shuffle_vector x y x|u i",
     "extract_vector_elt x add|and z j",
+    "select icmp x y x extract_vector_elt z n",
 ];
 
 static TREES: LazyLock<Vec<Tree>> =
@@ -114,6 +117,10 @@ impl Tree {
         let operands = op.signature().split_once('=').unwrap_or_default().1;
         let count = if operands.ends_with('+') { 0 } else { operands.bytes().filter(u8::is_ascii_digit).count() };
         Tree::Node(ops, (0..count).map(|_| Tree::read(words)).collect())
+    }
+
+    fn has(&self, op: Op) -> bool {
+        matches!(self, Tree::Node(ops, children) if ops[0] == op || children.iter().any(|child| child.has(op)))
     }
 
     fn uses_only(&self, allowed: &crate::Ops) -> bool {
@@ -147,7 +154,7 @@ impl Program<'_> {
         };
         let Some(tree) = self.dice.pick_from(TREES.iter().filter(fits)) else { return false };
         let scalar = Type::scalar(self.dice.pick(&[32, 64, 16, 32]));
-        let needs_scalar = matches!(tree, Tree::Node(ops, _) if matches!(ops[0], Op::ExtractVectorElt | Op::Ubfx));
+        let needs_scalar = [Op::ExtractVectorElt, Op::Ubfx, Op::PtrToInt].into_iter().any(|op| tree.has(op));
         let has_vectors = self.types != crate::Types::Scalar && self.generator.abi.arch != mirtv_ir::Arch::RiscV;
         let lanes = self.dice.pick(&[2, 4, 3]);
         let ty = if self.dice.one_in(6) && has_vectors && !needs_scalar { Type::vector(lanes, scalar) } else { scalar };
@@ -169,18 +176,18 @@ impl Program<'_> {
         let op = self.dice.pick_from(allowed).expect("the idiom uses allowed opcodes");
         let with_width = |bits: u32| ty.with_element(Type::scalar(bits));
         let (width, index) = (ty.element_bits(), self.generator.abi.index_type());
-        let is_compare = |child: &Tree| match child {
-            Tree::Node(ops, below) => {
-                ops[0] == Op::ICmp
-                    || below.iter().any(|child| matches!(child, Tree::Node(ops, _) if ops[0] == Op::ICmp))
-            }
-            Tree::Leaf(_) => false,
-        };
+
         let types = match op {
-            Op::ZExt | Op::SExt | Op::AnyExt if is_compare(&children[0]) => vec![with_width(1)],
+            Op::ZExt | Op::SExt | Op::AnyExt if children[0].has(Op::ICmp) => vec![with_width(1)],
             Op::ZExt | Op::SExt | Op::AnyExt => vec![with_width(width / self.dice.pick(&[2, 2, 4]))],
             Op::Trunc => vec![with_width(width * if width < 64 { self.dice.pick(&[2, 2, 4]) } else { 2 })],
             Op::ICmp => vec![scope.ty; 2],
+            Op::PtrToInt => {
+                let space = self.dice.pick(self.generator.abi.address_spaces(true));
+                vec![Type::pointer(space, self.generator.target.pointer_bits(space))]
+            }
+            Op::IntToPtr => vec![Type::scalar(width)],
+            Op::PtrAdd => vec![ty, Type::scalar(width)],
             Op::Select => vec![with_width(1), ty, ty],
             Op::ExtractVectorElt => vec![Type::vector(scope.lanes, ty), index],
             Op::InsertVectorElt => vec![ty, ty.element(), index],
@@ -221,6 +228,7 @@ impl Program<'_> {
             "r" => self.builder.constant(ty, width - scope.amount % width),
             "w" => self.builder.constant(ty, width),
             "k" => self.builder.constant(ty, width - 1),
+            "n" => self.builder.constant(ty, scope.lanes),
             "i" | "j" => self.constant(ty, Role::Below(scope.lanes)),
             "u" if self.generator.ops.contains(Op::ImplicitDef) => self.builder.emit(Op::ImplicitDef, ty, &[]),
             _ => match name.parse::<i32>() {

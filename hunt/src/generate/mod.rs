@@ -41,8 +41,10 @@ pub struct Generator {
     pub(crate) flags: Flags,
     /// Whether comparisons and carries may have an s32 result.
     pub(crate) wide_booleans: bool,
-    /// Whether a lane's index may have another type than the one that LLVM's verifier now asks for.
+    /// Whether a lane's index may be narrower than LLVM's verifier asks from release 19 on.
     pub(crate) narrow_indices: bool,
+    /// Whether there may be other forms that `llc` refuses, such as a narrow offset.
+    pub(crate) is_lenient: bool,
     /// Opcodes and main types to steer away from.
     pub(crate) avoid: Arc<FxHashSet<(Op, Type)>>,
     /// One program in this many opens with a shape that combiners match.
@@ -64,6 +66,7 @@ impl Generator {
             flags: Flags::all(),
             wide_booleans: true,
             narrow_indices: false,
+            is_lenient: false,
             avoid,
             idiom_odds: 5,
         })
@@ -95,7 +98,13 @@ impl Generator {
     /// LLVM's AMDGPU target only makes s32 booleans during bank selection, so a failure on an earlier one is no bug.
     pub(crate) fn suited_to(self, pipeline: &Pipeline) -> Generator {
         let is_built_in = pipeline.llc().is_none();
-        Generator { wide_booleans: is_built_in || self.abi.arch != Arch::Amdgpu, narrow_indices: is_built_in, ..self }
+        let release = pipeline.llc().and_then(|llc| llc.version().split('.').next()?.parse::<u32>().ok());
+        Generator {
+            wide_booleans: is_built_in || self.abi.arch != Arch::Amdgpu,
+            narrow_indices: is_built_in || release.is_some_and(|release| release < 19),
+            is_lenient: is_built_in,
+            ..self
+        }
     }
 
     pub(crate) fn roll(&self, name: String, dice: &mut dyn Dice) -> Function {

@@ -58,6 +58,9 @@ impl<'a> Program<'a> {
             let result = self.builder.emit(Op::Select, ty, &operands);
             self.define(result);
         }
+        if self.generator.is_lenient && self.dice.one_in(16) {
+            self.unread.pop().into_iter().for_each(|value| self.builder.sink(value));
+        }
         self.builder.finish(&self.unread)
     }
 
@@ -100,8 +103,8 @@ impl<'a> Program<'a> {
                 || matches!(op, Op::Add | Op::Sub | Op::ICmp | Op::Select | Op::Load | Op::Store | Op::Phi)
         };
         let basic = self.dice.one_in(3).then(|| self.dice.pick_from(all.iter().copied().filter(is_basic))).flatten();
-        // A product or a quotient can cost the solver as much as a hundred other instructions, so they get less.
-        let is_costly = |op| matches!(ops::family(op), Some("multiply" | "divide" | "fixed" | "reduce"));
+        // These are slow to prove, so they get less.
+        let is_costly = |op| ops::is_costly(op) || ops::family(op) == Some("reduce");
         let mut op = basic.unwrap_or_else(|| self.dice.pick(all));
         for _ in 0..3 {
             if !is_costly(op) || self.dice.one_in(4) {
@@ -137,6 +140,7 @@ impl<'a> Program<'a> {
             abi,
             types: Types::All,
             wide_booleans: false,
+            is_lenient: false,
             dice: &mut arbitrary::Unstructured::new(&[]),
         };
         (plain.into_iter().find_map(|ty| first.choose(op, ty)).expect("each opcode has a form on a plain type"), None)
@@ -153,7 +157,8 @@ impl<'a> Program<'a> {
 
     fn form_on(&mut self, op: Op, ty: Type, wide_booleans: bool) -> Option<Form> {
         let (target, abi) = (&self.generator.target, self.generator.abi);
-        Forms { target, abi, types: self.types, wide_booleans, dice: self.dice }.choose(op, ty)
+        Forms { target, abi, types: self.types, wide_booleans, is_lenient: self.generator.is_lenient, dice: self.dice }
+            .choose(op, ty)
     }
 
     pub(super) fn any_type(&mut self) -> Type {

@@ -59,9 +59,11 @@ fn forms(generator: &Generator, op: Op, ty: Type) -> Vec<Form> {
     let mut odometer = Odometer { digits: Vec::new(), next: 0, details: Seeded::new(0, op as u64) };
     let mut forms = Vec::new();
     for _ in 0..MAX_FORMS {
-        let Generator { target, abi, types, .. } = generator;
+        let Generator { target, abi, types, is_lenient, .. } = generator;
         let wide_booleans = generator.wide_booleans && *types == crate::Types::All;
-        let form = Forms { target, abi: *abi, types: *types, wide_booleans, dice: &mut odometer }.choose(op, ty);
+        let form =
+            Forms { target, abi: *abi, types: *types, wide_booleans, is_lenient: *is_lenient, dice: &mut odometer }
+                .choose(op, ty);
         forms.extend(form.filter(|form| !forms.contains(form)));
         if !odometer.advance() {
             break;
@@ -112,7 +114,9 @@ impl<'a> Recipe<'a> {
         let mut recipes: Vec<Recipe> = flags.iter().map(|flags| Recipe { flags, ..self.clone() }).collect();
         let mut constants = Vec::new();
         for (at, &(ty, role)) in registers.iter().enumerate().take(4) {
-            let edges = if role == Role::Address { Vec::new() } else { edges::edges(ty.element_bits(), role) };
+            // Most constants break an assertion, which leaves nothing to prove.
+            let has_none = role == Role::Address || matches!(self.form.op, Op::AssertSext | Op::AssertZext);
+            let edges = if has_none { Vec::new() } else { edges::edges(ty.element_bits(), role) };
             constants.extend(edges.get((2 - at % 2) % edges.len().max(1)).cloned().map(Origin::Constant));
             let mut origins: Vec<Origin> = edges.into_iter().map(Origin::Constant).collect();
             origins.extend(registers[..at].iter().position(|other| other.0 == ty).map(Origin::Same));

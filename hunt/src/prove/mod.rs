@@ -6,18 +6,18 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use mirtv_ir::{Function, Op, Target, Type};
+use mirtv_ir::{Function, Inst, Op, Target, Type};
 use mirtv_llvm::Lowered;
 use mirtv_proofs::{Checker, Verdict};
 use rayon::prelude::*;
 
 use crate::pipeline::{self, Checked, Outcome, Pipeline};
-use crate::{Error, Generator, Ops, Types};
+use crate::{Error, Generator, Ops, Types, ops};
 
 /// Time limits for the first tries at a case. Most need a millisecond, so hard ones wait until the easy are done.
 const FIRST_TRIES: [Duration; 3] = [Duration::from_millis(10), Duration::from_millis(100), Duration::from_secs(1)];
 /// For the second, third and last try: after this many of an opcode's types have run out of its time limit, the others,
-/// which are larger, do not get that try.
+/// which are larger, do not get that try. Without products and quotients, only the last is ever left out.
 const PATIENCE: [usize; 3] = [usize::MAX, 2, 1];
 /// Functions for one `llc` process. A crash costs another run of those before it.
 const BATCH: usize = 200;
@@ -89,7 +89,7 @@ impl<'a> Prover<'a> {
 
     /// The cases of `op`, by type. Phis have no case of one instruction, so theirs are generated.
     pub fn opcode(&self, op: Op) -> Result<Vec<Case>, Error> {
-        let only: Ops = op.name().parse()?;
+        let only = Ops::only(op)?;
         if only.contains(Op::Phi) {
             return self.sequences(&only, 16 * self.limit.min(256));
         }
@@ -128,8 +128,14 @@ impl<'a> Prover<'a> {
         let all = types.into_par_iter().zip(sources).zip(lowered).with_max_len(4);
         let mut cases = all.map(case).collect::<Result<Vec<Case>, Error>>()?;
         let later = self.first_tries.iter().chain([self.checker]).skip(1);
-        for (checker, types) in later.zip(PATIENCE) {
-            let patience = if self.is_patient { (usize::MAX, usize::MAX) } else { (types, 1 + self.limit / 16) };
+        let is_costly = cases.iter().flat_map(|case| case.source.insts()).filter_map(Inst::op).any(ops::is_costly);
+        for (attempt, (checker, types)) in later.zip(PATIENCE).enumerate() {
+            let is_last = attempt + 1 == PATIENCE.len();
+            let patience = if self.is_patient || !is_costly && !is_last {
+                (usize::MAX, usize::MAX)
+            } else {
+                (types, 1 + self.limit / 16)
+            };
             retry(&mut cases, checker, patience)?;
         }
         Ok(cases)

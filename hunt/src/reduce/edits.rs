@@ -7,15 +7,17 @@ use super::{blocks, retype};
 use crate::abi::Abi;
 use crate::builder::{Builder, constant_operand, renumber};
 use crate::shape::{self, Part};
-use crate::symptom::without_flags;
 
 /// Each edit is a copy of the function, so a long one has only this many of its instructions edited in a round.
 const MAX_PLACES: usize = 96;
 
 /// Functions that are one edit away. Some may be invalid, or no smaller.
 pub(super) fn candidates(function: &Function) -> Vec<Function> {
-    let mut found =
-        vec![function.clone(), without_flags(function), Function { other_keys: Vec::new(), ..function.clone() }];
+    let mut found = vec![
+        function.clone(),
+        function.without_poison_flags(),
+        Function { other_keys: Vec::new(), ..function.clone() },
+    ];
     found.extend(blocks::folded_branches(function));
     let abi = Abi::new(&function.target);
     let parts = shape::parts(function);

@@ -1,7 +1,7 @@
 //! A function's YAML document.
 
 use super::body::Body;
-use super::yaml::{Document, Node, Value};
+use super::yaml::{Document, Node, Value, is_blank};
 use crate::{Error, Function, PoolEntry, StackObject, Target};
 
 /// `None` for a document that holds nothing.
@@ -50,7 +50,7 @@ pub(super) fn read(document: &Document, target: impl Fn(&str) -> Target) -> Resu
                 }
             }
             "body" => value.text()?.lines().try_for_each(|line| body.read_line(line, value.line))?,
-            name => function.other_keys.push((name.into(), kept_text(key, name, own_lines)?)),
+            name => function.other_keys.push((name.into(), kept_text(key, name, value, own_lines)?)),
         }
     }
     body.function.stack.sort_by_key(|object| !object.fixed);
@@ -58,7 +58,7 @@ pub(super) fn read(document: &Document, target: impl Fn(&str) -> Target) -> Resu
 }
 
 /// The lines of a key that we only pass on, moved to the left margin.
-fn kept_text(key: &Node, name: &str, lines: &[&str]) -> Result<String, Error> {
+fn kept_text(key: &Node, name: &str, value: &Node, lines: &[&str]) -> Result<String, Error> {
     let is_word = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     let starts_with_key = |line: &&&str| {
         line.trim_start_matches(' ').strip_prefix(name).is_some_and(|rest| rest.trim_start().starts_with(':'))
@@ -67,7 +67,9 @@ fn kept_text(key: &Node, name: &str, lines: &[&str]) -> Result<String, Error> {
         return Err(Error::on_line(key.line, "expected a plain key at the start of a line"));
     };
     let indent = &first[..first.len() - first.trim_start_matches(' ').len()];
-    let content = lines.iter().filter(|line| !matches!(line.trim_start().as_bytes().first(), None | Some(b'#')));
+    // Inside a text, what looks like a comment is none.
+    let (has_hash, end) = (value.has_hash(), lines.iter().rposition(|line| !is_blank(line)).map_or(0, |last| last + 1));
+    let content = lines[..end].iter().filter(|line| has_hash || !is_blank(line));
     Ok(content.map(|line| line.strip_prefix(indent).unwrap_or(line).trim_end()).collect::<Vec<_>>().join("\n"))
 }
 

@@ -25,6 +25,11 @@ pub fn parse(text: &str, target: &Target) -> Result<Module, Error> {
         return Err(Error::on_line(0, format!("the file is over the limit of {} MiB", limits::FILE_BYTES >> 20)));
     }
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let is_bare = |&(at, _): &(usize, &str)| text.as_bytes().get(at + 1).is_some_and(|&next| next != b'\n');
+    if let Some((at, _)) = text.match_indices('\r').find(is_bare) {
+        let line = text[..at].matches('\n').count() as u32 + 1;
+        return Err(Error::on_line(line, "a line ends in a carriage return alone; save the file with LF or CRLF"));
+    }
     if let Some(functions) = dump::read(text, target) {
         return Ok(Module::new(distinct(functions?, "is dumped twice; put each dump of it in a file of its own")?));
     }

@@ -43,7 +43,7 @@ impl Display for Function {
 
 impl Function {
     /// Each virtual register as it is printed, `%` included, indexed by [`VReg`](crate::VReg).
-    pub fn reg_names(&self) -> Vec<Name> {
+    pub(crate) fn reg_names(&self) -> Vec<Name> {
         let numbers = self.regs.iter().filter_map(|info| info.name.as_ref()?.parse::<u32>().ok());
         let mut free = numbers.max().map_or(0, |highest| highest + 1)..;
         let mut name = |own: &Option<Name>| match own {

@@ -36,7 +36,8 @@ pub(super) fn split(text: &str) -> Vec<Document<'_>> {
     documents
 }
 
-fn is_blank(line: &str) -> bool {
+/// Whether a line is empty or a comment.
+pub(super) fn is_blank(line: &str) -> bool {
     matches!(line.trim_start().as_bytes().first(), None | Some(b'#'))
 }
 
@@ -130,6 +131,15 @@ impl<'a> Node<'a> {
         match &self.value {
             Value::Scalar(text) | Value::Literal(text) => Ok(text),
             _ => Err(Error::on_line(self.line, "expected a single value")),
+        }
+    }
+
+    /// Whether a `#` is in any of its texts.
+    pub(super) fn has_hash(&self) -> bool {
+        match &self.value {
+            Value::Scalar(text) | Value::Literal(text) => text.contains('#'),
+            Value::List(items) => items.iter().any(Node::has_hash),
+            Value::Map(entries) => entries.iter().any(|(key, value)| key.has_hash() || value.has_hash()),
         }
     }
 

@@ -79,6 +79,7 @@ fn wanted(b: &Builder, [quotient, remainder]: [VReg; 2]) -> Vec<VReg> {
 fn divide(b: &Builder, x: VReg, y: VReg) -> [VReg; 2] {
     let bits = b.bits_of(x);
     let room = if is_small(b, y) { 32 } else { bits.next_multiple_of(32) };
+    let used = b.constant_of(y).map_or(bits, |divisor| bits.min(divisor.bits() as u32 + 1));
     let (dividend, divisor) = (b.words(x), b.zext(y, room));
     let mut quotient = vec![b.constant(S32, 0); dividend.len()];
     let mut remainder = b.constant(Type::scalar(room), 0);
@@ -87,8 +88,8 @@ fn divide(b: &Builder, x: VReg, y: VReg) -> [VReg; 2] {
         let (word, bit) = (place as usize / 32, place % 32);
         let next = b.and(b.lshr(dividend[word], bit), 1);
         let shifted = b.or(b.shl(remainder, 1), b.zext(next, room));
-        // This clears nothing. It lets a prover see, bit by bit, that the step is one at the division's own width.
-        let shifted = if bits < room { b.and(shifted, ones(bits)) } else { shifted };
+        // This clears nothing. It lets a prover see, bit by bit, that the step needs no more bits than these.
+        let shifted = if used < room { b.and(shifted, ones(used)) } else { shifted };
         let [reduced, is_less] = b.with_carry(Op::USubO, &[shifted, divisor]);
         remainder = b.select(is_less, shifted, reduced);
         quotient[word] = b.or(quotient[word], b.select(is_less, b.constant(S32, 0), 1u32 << bit));

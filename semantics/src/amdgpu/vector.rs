@@ -147,8 +147,8 @@ impl Form<'_> {
         let zeroes_high = match step.gpu()?.generation {
             ..=8 => true,
             9 => {
-                !self.is("gfx9")
-                    && ["REV_", "ADD_U", "SUB_U", "MUL_LO", "MIN_", "MAX_"].iter().any(|part| self.name.contains(part))
+                let legacy = ["REV_", "ADD_U", "SUB_U", "MUL_LO", "MIN_", "MAX_", "MAD_U16", "MAD_I16"];
+                !self.is("gfx9") && legacy.iter().any(|part| self.name.contains(part))
             }
             _ => false,
         };

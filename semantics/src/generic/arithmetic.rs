@@ -128,16 +128,21 @@ fn divide<'a>(step: &mut Step<'_, 'a>, dividend: Value<'a>, divisor: Value<'a>, 
 
 /// LLVM leaves the direction of rounding open, so each side may round either way. Overflow without saturation is
 /// undefined behaviour.
-fn fixed_point(step: &mut Step, name: &str, signed: bool) -> Result<()> {
+fn fixed_point<'a>(step: &mut Step<'_, 'a>, name: &str, signed: bool) -> Result<()> {
     let (scale, bits) = (step.imm(2)? as u32, step.result_bits());
     let wide = 2 * bits + 2;
     step.lanewise(|step, [a, b]| {
-        let b = step.plain(b).resize(wide, signed);
+        // Poison may be any value, and so one that overflows.
+        let operand = |step: &mut Step<'_, 'a>, value: Value<'a>| {
+            let bits = step.plain(value);
+            step.fill(bits, value.poison.filter(|_| !name.ends_with("SAT"))).resize(wide, signed)
+        };
+        let b = operand(step, b);
         if name.contains("DIV") {
             step.poison_if(b.is(0));
             step.poison_is_ub();
         }
-        let a = step.plain(a).resize(wide, signed);
+        let a = operand(step, a);
         let (floor, inexact) = if name.contains("DIV") {
             let (quotient, remainder) = ((a << scale).binary(Prim::SDiv, b), (a << scale).binary(Prim::SRem, b));
             (quotient - (remainder.any() & (a.sign() ^ b.sign())).zext(wide), remainder.any())

@@ -241,7 +241,10 @@ impl<'a> Step<'_, 'a> {
         }
         match pointer.region {
             Region::Object(origin) => {
-                let size = self.object(origin)?.1;
+                let (_, size, block) = self.object(origin)?;
+                // As elsewhere, the target may read on to the end of an aligned block.
+                let may_overrun = self.side() != Side::Source && stored.is_none() && matches!(origin, Origin::Stack(_));
+                let size = size.checked_next_multiple_of(block).filter(|_| may_overrun).unwrap_or(size);
                 self.ub_if(!pointer.address.below(size.saturating_add(1).saturating_sub(bytes.into())));
             }
             Region::Space(_) if self.side() == Side::Source => {

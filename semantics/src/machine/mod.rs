@@ -53,6 +53,8 @@ pub enum Loops<'a> {
     Cut(&'a dyn Fn(BlockId, usize, u32) -> Vec<(u32, Option<Word<'a>>)>),
 }
 
+type Replace<'a> = dyn Fn(&Value<'a>, bool) -> Option<Word<'a>> + 'a;
+
 #[derive(Clone)]
 pub struct Config<'a> {
     pub side: Side,
@@ -60,8 +62,9 @@ pub struct Config<'a> {
     pub loops: Loops<'a>,
     /// Keep each instruction's results.
     pub trace: bool,
-    /// Sees each computed value that rests on no choice, and returns its bits, or others that agree where it is defined.
-    pub replace: Option<&'a dyn Fn(&Value<'a>) -> Word<'a>>,
+    /// Sees each computed value, and may return bits with no choice in them that agree with it where it is defined.
+    /// The second argument says whether the value rests on a choice, which such bits then settle for all of its uses.
+    pub replace: Option<&'a Replace<'a>>,
 }
 
 impl<'a> Config<'a> {

@@ -42,10 +42,15 @@ impl<'a> Machine<'a> {
     pub(super) fn step(&mut self, inst: &'a Inst, site: Site) -> Result<()> {
         let mut results = self.evaluate(inst, site, 0, &Step::meaning)?;
         if let Some(replace) = self.config.replace {
-            for slot in results.iter_mut().filter(|slot| !slot.taint.picked && slot.lanes[0].lane_bit.is_none()) {
-                slot.lanes[0].bits = replace(&slot.lanes[0]);
-                if !slot.taint.divergent {
-                    slot.lanes[1] = slot.lanes[0];
+            for slot in results.iter_mut().filter(|slot| slot.lanes[0].lane_bit.is_none()) {
+                let has_second = self.out.lanes == 2 && slot.taint.divergent;
+                if !(has_second && slot.taint.picked)
+                    && let Some(bits) = replace(&slot.lanes[0], slot.taint.picked)
+                {
+                    (slot.lanes[0].bits, slot.taint.picked) = (bits, false);
+                    if !slot.taint.divergent {
+                        slot.lanes[1] = slot.lanes[0];
+                    }
                 }
             }
         }

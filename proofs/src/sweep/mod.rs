@@ -4,13 +4,14 @@
 //! it is defined, a lemma proves that, and the source goes on with the target's terms. Bits under undef or poison mean
 //! nothing, so this changes no behaviour. Each lemma is then one instruction's expansion, over operands that both share.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+mod candidates;
+mod settle;
 
 use mirtv_semantics::Prim;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::InternalError;
+use crate::choices::Picks;
 use crate::graph::{Args, Graph, Term};
 use crate::lemma::{Lemma, Prover};
 use crate::sample::{Column, Sampler};
@@ -25,19 +26,15 @@ pub(crate) struct Sweeper {
     users: FxHashMap<Term, Args>,
     /// Terms that the target replaces by an arbitrary value when they are poison. What uses them is the better match.
     shielded: FxHashSet<Term>,
+    /// The arbitrary values that stand for the target's undef, in the order in which they arise.
+    undefs: Vec<Term>,
     /// The ranges of each term of the target that a value of the source has been found to be.
     covered: FxHashMap<Term, Vec<(u32, u32)>>,
     /// Terms of the source that have been looked for, found or not.
     tried: FxHashSet<Term>,
     sampler: Sampler,
-}
-
-/// Bits of a term of the target.
-#[derive(Clone, Copy)]
-struct Match {
-    term: Term,
-    low: u32,
-    width: u32,
+    /// A frozen choice is also in values that are not settled, where it must be picked in the same way.
+    pub picks: Picks,
 }
 
 impl Sweeper {
@@ -46,16 +43,16 @@ impl Sweeper {
         for term in graph.cone(target, |_| false) {
             users.entry(term).or_default();
             graph[term].args.iter().for_each(|&arg| users.entry(arg).or_default().push(term));
-            if let Some([_, a, b]) = graph.as_op(term, Prim::Ite) {
-                shielded.extend(
-                    [(a, b), (b, a)]
-                        .into_iter()
-                        .filter(|&(other, _)| graph.is_arbitrary(other))
-                        .map(|(_, arm)| graph.as_slice(arm).0),
-                );
-            }
+            shielded.extend(graph.as_shield(term).map(|arm| graph.as_slice(arm).0));
         }
-        Sweeper { users, shielded, covered: FxHashMap::default(), tried: FxHashSet::default(), sampler: Sampler::new() }
+        let is_undef = |term: &&Term| {
+            let is_shield = |&user: &Term| graph.as_shield(user).is_some();
+            graph[**term].args.is_empty() && graph.is_arbitrary(**term) && !users[*term].iter().any(is_shield)
+        };
+        let mut undefs: Vec<Term> = users.keys().filter(is_undef).copied().collect();
+        undefs.sort_unstable();
+        let (covered, tried, picks) = Default::default();
+        Sweeper { users, shielded, undefs, covered, tried, sampler: Sampler::new(), picks }
     }
 
     /// Bits that agree with `bits` where `defined` is set, made of the target's terms as far as they can be found.
@@ -161,27 +158,16 @@ impl Sweeper {
         // Only the conditions count here. Those about earlier values would leave few samples defined.
         let (claim, zero) = (Lemma::new(graph, part, part, defined), graph.number(32, 0));
         let is_leaf = |term: Term| prover.shared.contains(&term) || graph.prim(term).is_none();
-        let size = std::cell::Cell::new(0);
-        let own = graph.cone([part], |term| is_leaf(term) || size.replace(size.get() + 1) > WINDOW);
-        if size.get() > WINDOW {
-            return Ok(part);
-        }
+        let Some(own) = graph.small_cone(part, is_leaf, WINDOW) else { return Ok(part) };
         let leaves: FxHashSet<Term> =
             own.iter().copied().filter(|&term| is_leaf(term) && graph.known(term).is_none()).collect();
         let mut candidates = self.downstream(graph, prover, &leaves);
         // The target may have folded what the source has yet to.
         candidates.push(zero);
-        let is_relevant = |&&(condition, _): &&(Term, bool)| {
-            graph.cone([condition], is_leaf).iter().any(|term| leaves.contains(term))
-        };
-        let conditions: Vec<(Term, bool)> = claim.conditions.iter().filter(is_relevant).copied().collect();
-        self.sampler.restart(graph, conditions.iter().filter(|(_, value)| *value).map(|(term, _)| *term), true);
-        let roots =
-            candidates.iter().copied().chain(conditions.iter().map(|(term, _)| *term)).chain([part]).chain(claim.mask);
-        self.sampler.evaluate(graph, roots, |term| prover.shared.contains(&term));
-        let holds =
-            |sample: usize| conditions.iter().all(|&(term, value)| self.sampler.column(term)[sample] == value.into());
-        let valid: Column = std::array::from_fn(|sample| if holds(sample) { u128::MAX } else { 0 });
+        let is_variable = |term| is_leaf(term) && graph.known(term).is_none();
+        let conditions = claim.relevant_conditions(graph, &is_variable);
+        let roots = candidates.iter().copied().chain([part]).chain(claim.mask);
+        let valid = self.sample(graph, prover, roots, &conditions);
         let (mut pieces, mut at) = (Args::new(), 0);
         while at < width {
             let mask = claim.mask.map_or(valid, |mask| self.sampler.window(mask, at));
@@ -203,69 +189,6 @@ impl Sweeper {
             pieces.push(piece);
         }
         Ok(graph.concat(&pieces))
-    }
-
-    /// The target's computed terms that depend on `leaves`, the earliest first, short of other shared terms.
-    fn downstream(&self, graph: &Graph, prover: &Prover, leaves: &FxHashSet<Term>) -> Vec<Term> {
-        let mut waiting: BinaryHeap<Reverse<Term>> = leaves.iter().map(|&leaf| Reverse(leaf)).collect();
-        let (mut found, mut last, mut visited) = (Vec::new(), None, 0);
-        while let Some(Reverse(term)) = waiting.pop().filter(|_| visited < WINDOW) {
-            if last.replace(term) == Some(term) || prover.shared.contains(&term) && !leaves.contains(&term) {
-                continue;
-            }
-            visited += 1;
-            if !matches!(graph.prim(term), Some(Prim::Concat | Prim::Extract { .. })) && !leaves.contains(&term) {
-                found.push(term);
-            }
-            waiting.extend(self.users.get(&term).into_iter().flatten().map(|&user| Reverse(user)));
-        }
-        found
-    }
-
-    /// Whether all that is computed from `term` is in `others`.
-    fn only_feeds(&self, graph: &Graph, term: Term, others: &FxHashSet<Term>) -> bool {
-        let Some(users) = self.users.get(&term) else { return false };
-        let is_move = |user| matches!(graph.prim(user), Some(Prim::Extract { .. } | Prim::Concat));
-        let leads_to_others =
-            |&user: &Term| others.contains(&user) || is_move(user) && self.only_feeds(graph, user, others);
-        !users.is_empty() && users.iter().all(leads_to_others)
-    }
-
-    /// The slices of candidates that agree with the low bits of `wanted` on every sample, the best first.
-    fn matches(&self, graph: &Graph, candidates: &[Term], wanted: &Column, cared: &Column, most: u32) -> Vec<Match> {
-        let mut found = Vec::new();
-        if cared.iter().all(|bits| bits & crate::sample::mask(most.min(16)) == 0) {
-            return found;
-        }
-        for &term in candidates {
-            let whole = graph[term].width;
-            for low in (0..whole).step_by(8) {
-                let (shifted, room) =
-                    ((whole > 128).then(|| self.sampler.window(term, low)), most.min(whole - low).min(128));
-                let (column, shift) = shifted.as_ref().map_or((self.sampler.column(term), low), |column| (column, 0));
-                let least = if whole == 1 { most } else { room.min(8) };
-                let mut agreeing = room;
-                for sample in (0..column.len()).take_while(|_| room >= least) {
-                    agreeing =
-                        agreeing.min(((column[sample] >> shift ^ wanted[sample]) & cared[sample]).trailing_zeros());
-                    if agreeing < least {
-                        break;
-                    }
-                }
-                if agreeing >= least && (most > 1 || low == 0) {
-                    found.push(Match { term, low, width: if agreeing == room { room } else { agreeing / 8 * 8 } });
-                }
-            }
-        }
-        // Of several equal terms the source must take the one that the rest of the target goes on with.
-        let terms: FxHashSet<Term> = found.iter().map(|found| found.term).collect();
-        found.sort_by_cached_key(|found| {
-            let is_inner = self.shielded.contains(&found.term) || self.only_feeds(graph, found.term, &terms);
-            let is_computed = !matches!(graph.prim(found.term), None | Some(Prim::Repeat(_)));
-            (Reverse(found.width.min(32)), is_inner, !is_computed, Reverse(found.width), found.term)
-        });
-        found.truncate(TRIES);
-        found
     }
 }
 

@@ -1,0 +1,154 @@
+//! Binary decision diagrams: a form in which equal functions of bits are one edge.
+//!
+//! Sums, comparisons, bit counts and remainders by small constants all have small diagrams, at any width. Products do
+//! not, so each operation gives `None` once its [`Effort`] is spent.
+
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+
+/// Twice a node's index, plus one if it is negated.
+pub(super) type Edge = u32;
+
+pub(super) const NEVER: Edge = 0;
+pub(super) const ALWAYS: Edge = 1;
+
+/// How many more steps may be taken, and until when.
+#[derive(Clone, Copy)]
+pub(crate) struct Effort {
+    pub steps: usize,
+    pub deadline: Instant,
+}
+
+impl Effort {
+    pub(super) fn spend(&mut self, steps: usize) -> Option<()> {
+        const BETWEEN_LOOKS: usize = 4096;
+        let left = self.steps.checked_sub(steps);
+        let is_due = left.is_some_and(|left| left / BETWEEN_LOOKS != self.steps / BETWEEN_LOOKS);
+        let left = left.filter(|_| !is_due || Instant::now() < self.deadline);
+        self.steps = left.unwrap_or(0);
+        left.map(drop)
+    }
+}
+
+/// `high` if the variable at `level` is set, else `low`, which is never negated.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Node {
+    level: u32,
+    low: Edge,
+    high: Edge,
+}
+
+pub(super) struct Diagrams<'e> {
+    nodes: Vec<Node>,
+    unique: FxHashMap<Node, Edge>,
+    computed: FxHashMap<[Edge; 3], Edge>,
+    effort: &'e mut Effort,
+    allowed: usize,
+}
+
+impl<'e> Diagrams<'e> {
+    pub(super) fn new(effort: &'e mut Effort) -> Self {
+        let nodes = vec![Node { level: u32::MAX, low: NEVER, high: NEVER }];
+        Diagrams { nodes, unique: FxHashMap::default(), computed: FxHashMap::default(), effort, allowed: usize::MAX }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Allows no more than `steps` from now on.
+    pub(super) fn limit(&mut self, steps: usize) {
+        self.allowed = steps;
+    }
+
+    /// Level 0 is decided first.
+    pub(super) fn variable(&mut self, level: u32) -> Edge {
+        self.node(level, NEVER, ALWAYS)
+    }
+
+    pub(super) fn and(&mut self, a: Edge, b: Edge) -> Option<Edge> {
+        self.select(a.min(b), a.max(b), NEVER)
+    }
+
+    pub(super) fn xor(&mut self, a: Edge, b: Edge) -> Option<Edge> {
+        self.select(a.min(b), a.max(b) ^ 1, a.max(b))
+    }
+
+    pub(super) fn select(&mut self, condition: Edge, then: Edge, otherwise: Edge) -> Option<Edge> {
+        if condition & 1 == 1 {
+            return self.select(condition ^ 1, otherwise, then);
+        }
+        // Within an arm, the condition is known.
+        let then = if then & !1 == condition { !then & 1 } else { then };
+        let otherwise = if otherwise & !1 == condition { otherwise & 1 } else { otherwise };
+        if condition == NEVER || then == otherwise {
+            return Some(otherwise);
+        }
+        let flip = otherwise & 1;
+        let key = [condition, then ^ flip, otherwise ^ flip];
+        if key[1..] == [ALWAYS, NEVER] {
+            return Some(condition ^ flip);
+        }
+        if let Some(&known) = self.computed.get(&key) {
+            return Some(known ^ flip);
+        }
+        self.allowed = self.allowed.checked_sub(1)?;
+        self.effort.spend(1)?;
+        let level = self.level(key[0]).min(self.level(key[1])).min(self.level(key[2]));
+        let [a, b, c] = key.map(|edge| self.branches(edge, level));
+        let (low, high) = (self.select(a[0], b[0], c[0])?, self.select(a[1], b[1], c[1])?);
+        let result = self.node(level, low, high);
+        self.computed.insert(key, result);
+        Some(result ^ flip)
+    }
+
+    /// What is true whatever values the variables have whose levels `is_bound` names.
+    pub(super) fn for_all(&mut self, edge: Edge, is_bound: &[bool]) -> Option<Edge> {
+        self.for_all_with(edge, is_bound, &mut FxHashMap::default())
+    }
+
+    fn for_all_with(&mut self, edge: Edge, is_bound: &[bool], done: &mut FxHashMap<Edge, Edge>) -> Option<Edge> {
+        if let Some(known) = done.get(&edge).copied().or((edge <= ALWAYS).then_some(edge)) {
+            return Some(known);
+        }
+        self.effort.spend(1)?;
+        let level = self.level(edge);
+        let [low, high] = self.branches(edge, level);
+        let (low, high) = (self.for_all_with(low, is_bound, done)?, self.for_all_with(high, is_bound, done)?);
+        let result = if is_bound[level as usize] { self.and(low, high)? } else { self.node(level, low, high) };
+        done.insert(edge, result);
+        Some(result)
+    }
+
+    /// The levels at the top that have one value wherever `edge` is true, with that value.
+    pub(super) fn forced(&self, mut edge: Edge) -> Vec<(u32, bool)> {
+        let mut forced = Vec::new();
+        while edge > ALWAYS {
+            let (level, branches) = (self.level(edge), self.branches(edge, self.level(edge)));
+            let Some(dead) = branches.iter().position(|&branch| branch == NEVER) else { break };
+            forced.push((level, dead == 0));
+            edge = branches[1 - dead];
+        }
+        forced
+    }
+
+    fn level(&self, edge: Edge) -> u32 {
+        self.nodes[edge as usize / 2].level
+    }
+
+    /// What `edge` is where the variable at `level` is clear, and where it is set.
+    fn branches(&self, edge: Edge, level: u32) -> [Edge; 2] {
+        let node = self.nodes[edge as usize / 2];
+        if node.level == level { [node.low ^ edge & 1, node.high ^ edge & 1] } else { [edge; 2] }
+    }
+
+    fn node(&mut self, level: u32, low: Edge, high: Edge) -> Edge {
+        if low == high {
+            return low;
+        }
+        let (flip, nodes) = (low & 1, &mut self.nodes);
+        let node = Node { level, low: low ^ flip, high: high ^ flip };
+        flip ^ *self.unique.entry(node).or_insert_with(|| (nodes.push(node), 2 * (nodes.len() as Edge - 1)).1)
+    }
+}

@@ -1,0 +1,97 @@
+//! Holds each way of deciding a lemma to Z3, on random terms.
+
+use fastrand::Rng;
+use mirtv_semantics::Prim;
+
+use super::*;
+use crate::testing::{can_be_true, later, random_lemma, variable};
+
+fn by_cases(claim: &mut Claim) -> bool {
+    let cases = claim.cases(&mut claim.effort(LONG));
+    cases.is_some_and(|cases| claim.for_each_case(&cases, |claim, _| claim.briefly() == Decision::Holds))
+}
+
+#[test]
+fn each_decision_agrees_with_z3() {
+    let (mut rng, mut proofs, mut refutations) = (Rng::with_seed(3), [0; 4], 0);
+    for round in 0..4000 {
+        let (mut graph, lemma) = random_lemma(&mut rng, [2, 3, 4, 5, 20][round % 5]);
+        let mut claim = Claim::new(&graph, &lemma, later()).unwrap();
+        let [gates, cases] = [claim.by_gates(), by_cases(&mut claim)].map(Decision::of_proof);
+        let decisions = [gates, cases, claim.briefly(), if round % 5 < 3 { claim.at_length() } else { Decision::Open }];
+        let (holds, fails) = (decisions.contains(&Decision::Holds), decisions.contains(&Decision::Fails));
+        if lemma.left != lemma.right && (holds || fails && round % 16 == 0) {
+            let failure = lemma.failure(&mut graph);
+            assert!(holds != fails && fails == can_be_true(&graph, failure), "round {round}: {decisions:?}");
+            proofs.iter_mut().zip(decisions).for_each(|(count, it)| *count += usize::from(it == Decision::Holds));
+            refutations += usize::from(fails);
+        }
+    }
+    assert!(proofs.iter().all(|&count| count > 20) && refutations > 60, "{proofs:?} and {refutations}");
+}
+
+#[test]
+fn a_decision_on_choices_agrees_with_z3() {
+    let (mut rng, mut counts) = (Rng::with_seed(4), [0; 3]);
+    for round in 0..1500 {
+        let (mut graph, lemma) = random_lemma(&mut rng, [2, 3, 4][round % 3]);
+        let failure = lemma.failure(&mut graph);
+        let choose = |graph: &mut Graph, leaf: Term| {
+            let is_chosen = graph[leaf].head == Head::Variable(Variable::Arbitrary(1));
+            is_chosen.then(|| graph.variable(Variable::Choice { key: 0, hint: 0 }, graph[leaf].width))
+        };
+        let failure = graph.substitute(failure, |_| false, choose);
+        if graph[failure].has_choice {
+            let lemma = Lemma { conditions: Vec::new(), left: failure, right: graph.number(1, 0), mask: None };
+            let decision = Claim::new(&graph, &lemma, later()).unwrap().for_some_choice();
+            counts[decision as usize] += 1;
+            let agrees = || (decision == Decision::Fails) == can_be_true(&graph, failure);
+            assert!(decision == Decision::Open || agrees(), "round {round}");
+        }
+    }
+    assert!(counts[0] > 100 && counts[1] > 100, "{counts:?}");
+}
+
+#[test]
+fn an_opaque_product_is_neither_chosen_nor_refuted() {
+    let mut graph = Graph::new(false);
+    let (x, choice) = (variable(&mut graph, 0, 32), graph.variable(Variable::Choice { key: 0, hint: 0 }, 32));
+    let doubled = graph.apply(Prim::Add, &[choice, choice]);
+    let (left, right) = (graph.apply(Prim::Mul, &[x, doubled]), graph.apply(Prim::Mul, &[x, choice]));
+    let right = graph.apply(Prim::Add, &[right, right]);
+    let lemma = Lemma { conditions: Vec::new(), left, right, mask: None };
+    assert_eq!(Claim::new(&graph, &lemma, later()).unwrap().briefly(), Decision::Open);
+    let lemma = Lemma { right: choice, ..lemma };
+    assert_eq!(Claim::new(&graph, &lemma, later()).unwrap().for_some_choice(), Decision::Open);
+}
+
+#[test]
+fn a_remainder_is_known_to_be_below_its_divisor_and_no_more() {
+    for (bound, expected) in [(23, false), (24, true)] {
+        let mut graph = Graph::new(true);
+        let args = [variable(&mut graph, 0, 64), graph.number(64, 24)];
+        let args = [graph.apply(Prim::URem, &args), graph.number(64, bound)];
+        let (left, right) = (graph.apply(Prim::Ult, &args), graph.number(1, 1));
+        let lemma = Lemma { conditions: Vec::new(), left, right, mask: None };
+        assert_eq!(Claim::new(&graph, &lemma, later()).unwrap().briefly() == Decision::Holds, expected);
+    }
+}
+
+#[test]
+fn quotients_and_products_by_constants_have_the_values_of_integers() {
+    for (prim, constant) in
+        [Prim::UDiv, Prim::SDiv, Prim::Mul].into_iter().flat_map(|prim| (0..64).map(move |it| (prim, it)))
+    {
+        let mut graph = Graph::new(false);
+        let args = [variable(&mut graph, 0, 6), graph.number(6, constant)];
+        let left = graph.operation(prim, &args);
+        let mut right = graph.number(6, 0);
+        for value in 0..64 {
+            let value = graph.number(6, value);
+            let arms = [graph.apply(Prim::Eq, &[args[0], value]), graph.apply(prim, &[value, args[1]]), right];
+            right = graph.apply(Prim::Ite, &arms);
+        }
+        let lemma = Lemma { conditions: Vec::new(), left, right, mask: None };
+        assert_eq!(Claim::new(&graph, &lemma, later()).unwrap().briefly(), Decision::Holds, "{prim:?} {constant}");
+    }
+}
