@@ -37,10 +37,11 @@ impl Report {
     fn index(&self) -> Markup {
         html! {
             table.index {
-                tr { th { "Kind" } th { "Finding" } th { "Programs" } }
+                tr { th { "Kind" } th { "Target" } th { "Finding" } th { "Programs" } }
                 @for Entry { finding, hits, .. } in &self.entries {
                     tr {
                         td { span.kind.bad[finding.is_miscompile()] { (finding.kind) } }
+                        td { (finding.id.split('-').next().unwrap_or_default()) }
                         td { a href={ "#" (finding.id) } { (finding.title) } }
                         td.number { (hits) }
                     }

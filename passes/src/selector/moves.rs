@@ -44,7 +44,7 @@ pub(super) fn lane_mask(b: &Builder) -> VReg {
         _ => machine(b, "V_AND_B32_e32", VGPR, [Operand::Imm(1), x.into(), exec()]),
     };
     if bug!(b, BooleanUsedAsLaneMask) && b.bank_of(x) == Some(Bank::Sgpr) {
-        return join(b, &[bit, machine(b, "S_MOV_B32", SGPR, [Operand::Imm(0)])], Bank::Sgpr);
+        return join(b, &[bit, machine(b, "S_MOV_B32", SGPR, [Operand::Imm(0)])], Bank::Vcc);
     }
     machine(b, "V_CMP_NE_U32_e64", (Bank::Vcc, 64), [Operand::Imm(0), bit.into(), exec()])
 }
