@@ -3,6 +3,8 @@
 use std::io::{Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use mirtv_semantics::Bits;
@@ -70,7 +72,6 @@ impl Solver<'_> {
     fn z3(&self, graph: &Graph, script: &Script) -> Result<Answer, InternalError> {
         let solver = z3::Solver::new_for_logic(script.logic).unwrap_or_default();
         let mut params = z3::Params::new();
-        params.set_u32("timeout", self.time_left().as_millis().clamp(1, 1 << 30) as u32);
         // Z3 would take Ctrl-C for itself, give up this one query, and let the run go on.
         params.set_bool("ctrl_c", false);
         params.set_u32("max_memory", Z3_MEMORY);
@@ -80,7 +81,7 @@ impl Solver<'_> {
         if solver.get_assertions().is_empty() {
             return Err(InternalError("Z3 did not accept a query".into()));
         }
-        Ok(match solver.check() {
+        Ok(match self.check_in_time(&solver) {
             z3::SatResult::Unsat => Answer::Never,
             z3::SatResult::Unknown => Answer::Unknown,
             z3::SatResult::Sat => {
@@ -93,6 +94,31 @@ impl Solver<'_> {
                 let values = script.leaves.iter().map(value).collect::<Option<_>>();
                 Answer::At(Point { values: values.ok_or_else(|| InternalError("Z3 gave no model".into()))? })
             }
+        })
+    }
+
+    /// Z3's own time limit fires once, and is lost if that is before the search has begun. This one keeps on.
+    fn check_in_time(&self, solver: &z3::Solver) -> z3::SatResult {
+        let context = z3::Context::thread_local();
+        let (handle, (done, waiting), mut wait) = (context.handle(), mpsc::channel::<()>(), self.time_left());
+        let watch = move || {
+            let mut is_late = false;
+            while waiting.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                handle.interrupt();
+                (is_late, wait) = (true, Duration::from_millis(2));
+            }
+            is_late
+        };
+        thread::scope(|scope| {
+            let watcher = scope.spawn(watch);
+            let result = solver.check();
+            drop(done);
+            if watcher.join().unwrap_or(true) {
+                // An interrupt that came just too late would spoil the next query. Any search clears it.
+                z3::Solver::new_for_logic("QF_BV").unwrap_or_default().check();
+                return z3::SatResult::Unknown;
+            }
+            result
         })
     }
 
@@ -138,4 +164,29 @@ fn literal(text: &str, width: u32) -> Option<Bits> {
         .iter()
         .find_map(|(prefix, radix)| Some((*radix, text.strip_prefix(prefix)?)))?;
     BigInt::parse_bytes(digits.as_bytes(), radix).map(|value| Bits::from_integer(width, &value))
+}
+
+#[cfg(test)]
+mod tests {
+    use mirtv_semantics::Prim;
+
+    use super::*;
+    use crate::testing::{can_be_true, variable};
+
+    /// Each query would run for years, so a lost interrupt hangs this test.
+    #[test]
+    fn a_query_ends_however_soon_its_time_does_and_spoils_no_other() {
+        let mut graph = Graph::new(false);
+        let [x, y, z] = [0, 1, 2].map(|number| variable(&mut graph, number, 24));
+        let pair = [[x, y], [x, z]].map(|args| graph.apply(Prim::UDiv, &args));
+        let pair = [graph.apply(Prim::UDiv, &[pair[0], z]), graph.apply(Prim::UDiv, &[pair[1], y])];
+        let conditions = [graph.nonzero(y), graph.nonzero(z), graph.apply(Prim::Ult, &pair)];
+        let (hard, impossible) = (graph.all(conditions), graph.apply(Prim::Ult, &[x, x]));
+        for micros in (0..20).map(|step| 50 + 200 * step) {
+            let deadline = Instant::now() + Duration::from_micros(micros);
+            let solver = Solver { options: &Options::default(), function: "", deadline };
+            assert!(matches!(solver.solve(&graph, hard, false), Ok(Answer::Unknown)));
+            assert!(!can_be_true(&graph, impossible));
+        }
+    }
 }

@@ -114,9 +114,10 @@ impl<'a> Recipe<'a> {
         let mut recipes: Vec<Recipe> = flags.iter().map(|flags| Recipe { flags, ..self.clone() }).collect();
         let mut constants = Vec::new();
         for (at, &(ty, role)) in registers.iter().enumerate().take(4) {
-            // Most constants break an assertion, which leaves nothing to prove.
+            // Most constants break an assertion, as 0 breaks a count, which leaves nothing to prove.
             let has_none = role == Role::Address || matches!(self.form.op, Op::AssertSext | Op::AssertZext);
-            let edges = if has_none { Vec::new() } else { edges::edges(ty.element_bits(), role) };
+            let mut edges = if has_none { Vec::new() } else { edges::edges(ty.element_bits(), role) };
+            edges.retain(|edge| *edge != BigInt::ZERO || !self.form.op.name().contains("_ZERO_"));
             constants.extend(edges.get((2 - at % 2) % edges.len().max(1)).cloned().map(Origin::Constant));
             let mut origins: Vec<Origin> = edges.into_iter().map(Origin::Constant).collect();
             origins.extend(registers[..at].iter().position(|other| other.0 == ty).map(Origin::Same));

@@ -8,8 +8,9 @@ pub(super) type Bit = u32;
 
 pub(super) const FALSE: Bit = 0;
 pub(super) const TRUE: Bit = 1;
-/// The remainder of a wider dividend is a [`Gate::Remainder`].
-const MOST_EXACT_DIVIDEND: usize = 16;
+/// A remainder by a constant is a [`Gate::Remainder`] if its dividend is wider than this, among more inputs than can be
+/// exhausted.
+const MOST_EXACT_DIVIDEND: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Gate {
@@ -188,7 +189,8 @@ impl Gates {
             remainder.iter_mut().zip(reduced).for_each(|(bit, reduced)| *bit = self.mux(fits, reduced, *bit));
             quotient[place] = fits;
         }
-        if a.len() > MOST_EXACT_DIVIDEND && used.is_some() && b.iter().all(|&bit| bit <= TRUE) {
+        let is_large = a.len() > MOST_EXACT_DIVIDEND && self.inputs > 1 + super::EXHAUSTED_BITS;
+        if is_large && used.is_some() && b.iter().all(|&bit| bit <= TRUE) {
             let is_computed = |&&bit: &&Bit| bit as usize / 2 >= self.inputs;
             remainder.iter().filter(is_computed).for_each(|&bit| self.gates[bit as usize / 2] = Gate::Remainder);
             let fits = self.subtract(&remainder, &b[..room]).1;

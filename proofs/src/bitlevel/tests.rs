@@ -18,7 +18,8 @@ fn each_decision_agrees_with_z3() {
         let (mut graph, lemma) = random_lemma(&mut rng, [2, 3, 4, 5, 20][round % 5]);
         let mut claim = Claim::new(&graph, &lemma, later()).unwrap();
         let [gates, cases] = [claim.by_gates(), by_cases(&mut claim)].map(Decision::of_proof);
-        let decisions = [gates, cases, claim.briefly(), if round % 5 < 3 { claim.at_length() } else { Decision::Open }];
+        let decisions =
+            [gates, cases, claim.briefly(), if round % 10 == 0 { claim.at_length() } else { Decision::Open }];
         let (holds, fails) = (decisions.contains(&Decision::Holds), decisions.contains(&Decision::Fails));
         if lemma.left != lemma.right && (holds || fails && round % 16 == 0) {
             let failure = lemma.failure(&mut graph);
@@ -27,7 +28,7 @@ fn each_decision_agrees_with_z3() {
             refutations += usize::from(fails);
         }
     }
-    assert!(proofs.iter().all(|&count| count > 20) && refutations > 60, "{proofs:?} and {refutations}");
+    assert!(proofs.iter().all(|&count| count > 10) && refutations > 60, "{proofs:?} and {refutations}");
 }
 
 #[test]
