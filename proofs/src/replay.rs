@@ -43,7 +43,8 @@ pub(crate) fn replay(pair: &Pair, graph: &Graph, point: &Point, root: Term) -> R
             *bits = bits
                 .as_ref()
                 .zip(again)
-                .filter(|(a, b)| a.width() == b.width())
+                // A result that varies may be right in some setting, for a pick that is not tried here.
+                .filter(|(a, b)| if first.has_choices { a == b } else { a.width() == b.width() })
                 .map(|(a, b)| Bits::apply(Prim::And, &[a, b]))
                 .filter(|bits| !bits.is_zero());
         }
