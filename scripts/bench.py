@@ -45,12 +45,17 @@ class Bench:
 
     def compare(self, before: Path, after: Path, passes: str) -> None:
         heading(f"{before.name} against {after.name}", "mirtv's")
-        ours = measure(self.check(before, after), self.args.repeat)
-        row("mirtv check", ours, ours)
+        quick = {"mirtv check": (self.check(before, after), 1)}
         if shutil.which(self.args.llc):
-            row("llc, lowering only", measure(self.llc(before, passes, Path(os.devnull)), self.args.repeat), ours)
+            quick["llc, lowering only"] = (self.llc(before, passes, Path(os.devnull)), 1)
         if len(CORES) > 1:
-            row("mirtv check, two cores", measure(self.check(before, after, jobs=2), self.args.repeat, cores=2), ours)
+            quick["mirtv check, two cores"] = (self.check(before, after, jobs=2), 2)
+        # In turns, since a machine's speed drifts.
+        rounds = [[measure(command, cores) for command, cores in quick.values()] for _ in range(self.args.repeat)]
+        medians = [sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in zip(*rounds, strict=True)]
+        ours = medians[0]
+        for label, result in zip(quick, medians, strict=True):
+            row(label, result, ours)
         if "solvers" in self.args.parts:
             queries = self.scratch / f"queries-{after.stem}"
             direct = [*self.check(before, after), "--engine", "direct", "--dump-smt", queries]
@@ -114,12 +119,7 @@ class Bench:
         return [self.args.llc, *TARGET, f"-run-pass={passes}", "-global-isel-abort=0", before, "-o", out]
 
 
-def measure(command: Command, repeat: int = 1, cores: int = 1) -> Measure:
-    runs = sorted((run_once(command, cores) for _ in range(repeat)), key=lambda run: run.seconds)
-    return runs[len(runs) // 2]
-
-
-def run_once(command: Command, cores: int) -> Measure:
+def measure(command: Command, cores: int = 1) -> Measure:
     # The child inherits these cores.
     os.sched_setaffinity(0, CORES[:cores])
     with tempfile.TemporaryFile("w+") as out:

@@ -5,6 +5,7 @@
 //! name, and a bug in a helper that several opcodes share gets several.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use mirtv_ir::{Function, Inst, Op, Operand};
 use mirtv_llvm::Lowered;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::{Evidence, Finding};
 use crate::pipeline::{Blame, Pipeline};
+use crate::prove::with_timeout;
 use crate::reduce::reduce;
 use crate::symptom::{Judge, Symptom};
 use crate::undef::{has_undef, without_undef};
@@ -22,6 +24,8 @@ use crate::{Error, ops, shape};
 pub struct Triage<'a> {
     pipeline: &'a Pipeline,
     checker: &'a Checker,
+    /// Enough for nearly all counterexamples. Triage also meets many right lowerings, whose proofs it does not need.
+    quick: Checker,
     findings: Vec<Finding>,
     pub(crate) seen: Seen,
 }
@@ -48,7 +52,8 @@ const FLAGGED: &str = "flags";
 
 impl<'a> Triage<'a> {
     pub fn new(pipeline: &'a Pipeline, checker: &'a Checker) -> Triage<'a> {
-        Triage { pipeline, checker, findings: Vec::new(), seen: Seen::default() }
+        let quick = with_timeout(checker, Duration::from_millis(100));
+        Triage { pipeline, checker, quick, findings: Vec::new(), seen: Seen::default() }
     }
 
     /// The smallest form of `source` that the pipeline still miscompiles, crashes on or refuses in the same way.
@@ -64,8 +69,10 @@ impl<'a> Triage<'a> {
 
     /// Takes a function that failed, with what the pipeline made of it, and gives the finding that it is put down to.
     pub fn add(&mut self, source: &Function, lowered: &Lowered) -> Result<Option<&Finding>, Error> {
-        let Some(symptom) = self.judge().symptom(source, lowered) else { return Ok(None) };
-        let (id, new) = self.add_symptom(&symptom, source)?;
+        let judges = [Judge { checker: &self.quick, ..self.judge() }, self.judge()];
+        let found = judges.into_iter().find_map(|judge| Some((judge, judge.symptom(source, lowered)?)));
+        let Some((judge, symptom)) = found else { return Ok(None) };
+        let (id, new) = self.seen.add(judge, &symptom, source)?;
         self.findings.extend(new);
         Ok(self.findings.iter().find(|finding| finding.id == id))
     }
@@ -80,33 +87,36 @@ impl<'a> Triage<'a> {
     pub(crate) fn judge(&self) -> Judge<'a> {
         Judge { pipeline: self.pipeline, checker: self.checker, ir: None }
     }
+}
 
-    /// Whether [`Triage::add_symptom`] would have to reduce.
+impl Seen {
+    /// Whether [`Seen::add`] would have to reduce.
     pub(crate) fn needs_work(&self, symptom: &Symptom, source: &Function) -> bool {
-        self.pattern(symptom, source).is_none_or(|at| self.seen.patterns[at].is_due(symptom))
+        self.pattern(symptom, source).is_none_or(|at| self.patterns[at].is_due(symptom))
     }
 
     /// The identifier of the cause, and its finding if it is new.
-    pub(crate) fn add_symptom(
+    pub(crate) fn add(
         &mut self,
+        judge: Judge,
         symptom: &Symptom,
         source: &Function,
     ) -> Result<(String, Option<Finding>), Error> {
-        if let Some(pattern) = self.pattern(symptom, source).map(|at| &mut self.seen.patterns[at]) {
+        if let Some(pattern) = self.pattern(symptom, source).map(|at| &mut self.patterns[at]) {
             let is_due = pattern.is_due(symptom);
             pattern.matches += 1;
             if !is_due {
-                *self.seen.hits.entry(pattern.finding.clone()).or_default() += 1;
+                *self.hits.entry(pattern.finding.clone()).or_default() += 1;
                 return Ok((pattern.finding.clone(), None));
             }
         }
-        let (root, source) = root(self.judge(), symptom, source)?;
-        let (finding, marks) = investigate(self.judge(), &root, &source)?;
+        let (root, source) = root(judge, symptom, source)?;
+        let (finding, marks) = investigate(judge, &root, &source)?;
         let symptom = format!("{symptom:?}");
-        if !self.seen.patterns.iter().any(|known| (&known.symptom, &known.marks) == (&symptom, &marks)) {
-            self.seen.patterns.push(Pattern { symptom, marks, finding: finding.id.clone(), matches: 0 });
+        if !self.patterns.iter().any(|known| (&known.symptom, &known.marks) == (&symptom, &marks)) {
+            self.patterns.push(Pattern { symptom, marks, finding: finding.id.clone(), matches: 0 });
         }
-        let hits = self.seen.hits.entry(finding.id.clone()).or_default();
+        let hits = self.hits.entry(finding.id.clone()).or_default();
         *hits += 1;
         Ok((finding.id.clone(), (*hits == 1).then_some(finding)))
     }
@@ -114,7 +124,7 @@ impl<'a> Triage<'a> {
     fn pattern(&self, symptom: &Symptom, source: &Function) -> Option<usize> {
         let (symptom, mut marks) = (format!("{symptom:?}"), classes(source.insts()));
         marks.extend(source.has_poison_flags().then(|| FLAGGED.to_owned()));
-        self.seen.patterns.iter().position(|pattern| pattern.symptom == symptom && pattern.marks.is_subset(&marks))
+        self.patterns.iter().position(|pattern| pattern.symptom == symptom && pattern.marks.is_subset(&marks))
     }
 }
 

@@ -10,7 +10,7 @@ mod programs;
 mod report;
 
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use mirtv_ir::Function;
@@ -24,6 +24,9 @@ use crate::{Counts, Error, Generator, Triage, shape};
 use folder::{Folder, Run};
 use programs::{BATCH, Program, Programs};
 pub use report::{Entry, Report};
+
+/// Programs that may wait for triage.
+const MOST_AHEAD: usize = 4096;
 
 /// What to search, and for how long.
 #[non_exhaustive]
@@ -100,11 +103,11 @@ impl<'a> Campaign<'a> {
                 let mut is_whole = true;
                 for trial in &trials {
                     if let Some(symptom) = &trial.symptom {
-                        if is_late() && !triage.seen.hits.is_empty() && triage.needs_work(symptom, &trial.source) {
+                        if is_late() && !triage.seen.hits.is_empty() && triage.seen.needs_work(symptom, &trial.source) {
                             is_whole = false;
                             break;
                         }
-                        if let (_, Some(finding)) = triage.add_symptom(symptom, &trial.source)? {
+                        if let (_, Some(finding)) = triage.seen.add(judge, symptom, &trial.source)? {
                             folder.write_finding(&finding)?;
                             notify(Event::Found(&finding));
                         }
@@ -117,7 +120,21 @@ impl<'a> Campaign<'a> {
                 run.seen = triage.seen.clone();
                 folder.write_run(self, &run).map(|()| is_whole)
             };
-            let (is_whole, following) = rayon::join(&mut sift, || search(next, false));
+            // Reducing a hang leaves the other threads idle for seconds, so they search on meanwhile.
+            let is_sifted = AtomicBool::new(false);
+            let search_ahead = || -> Result<Vec<Trial>, Error> {
+                let mut ahead = Vec::new();
+                loop {
+                    let more = search(next + ahead.len() as u64, false)?;
+                    let is_last = more.is_empty() || is_sifted.load(Ordering::Relaxed);
+                    ahead.extend(more);
+                    if is_last || ahead.len() >= MOST_AHEAD {
+                        return Ok(ahead);
+                    }
+                }
+            };
+            let (is_whole, following) =
+                rayon::join(|| (sift(), is_sifted.store(true, Ordering::Relaxed)).0, search_ahead);
             trials = if is_whole? { following? } else { Vec::new() };
         }
         run.seen = triage.seen;
