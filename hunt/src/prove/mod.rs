@@ -131,11 +131,11 @@ impl<'a> Prover<'a> {
         let is_costly = cases.iter().flat_map(|case| case.source.insts()).filter_map(Inst::op).any(ops::is_costly);
         for (attempt, (checker, types)) in later.zip(PATIENCE).enumerate() {
             // Whoever has a miscompile to look at should not wait for the hard cases.
-            let (is_last, is_wrong) =
-                (attempt + 1 == PATIENCE.len(), cases.iter().any(|it| it.checked.outcome.is_miscompile()));
-            if is_last && is_wrong && !self.is_patient {
+            let is_wrong = cases.iter().any(|it| it.checked.outcome.is_miscompile());
+            if attempt > 0 && is_wrong && !self.is_patient {
                 break;
             }
+            let is_last = attempt + 1 == PATIENCE.len();
             let patience = if self.is_patient || !(is_costly || is_last || is_wrong) {
                 (usize::MAX, usize::MAX)
             } else {
