@@ -10,6 +10,7 @@ use std::time::Duration;
 use mirtv_ir::{Function, Inst, Op, Operand};
 use mirtv_llvm::Lowered;
 use mirtv_proofs::{Checker, Kind, Verdict};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::finding::{Evidence, Finding};
@@ -69,12 +70,24 @@ impl<'a> Triage<'a> {
 
     /// Takes a function that failed, with what the pipeline made of it, and gives the finding that it is put down to.
     pub fn add(&mut self, source: &Function, lowered: &Lowered) -> Result<Option<&Finding>, Error> {
+        Ok(self.add_all(&[(source, lowered)])?.pop().flatten())
+    }
+
+    /// As [`Triage::add`] for each function in turn, but faster: they are judged on all cores.
+    pub fn add_all(&mut self, failures: &[(&Function, &Lowered)]) -> Result<Vec<Option<&Finding>>, Error> {
         let judges = [Judge { checker: &self.quick, ..self.judge() }, self.judge()];
-        let found = judges.into_iter().find_map(|judge| Some((judge, judge.symptom(source, lowered)?)));
-        let Some((judge, symptom)) = found else { return Ok(None) };
-        let (id, new) = self.seen.add(judge, &symptom, source)?;
-        self.findings.extend(new);
-        Ok(self.findings.iter().find(|finding| finding.id == id))
+        let judged: Vec<_> = failures
+            .par_iter()
+            .map(|&(source, lowered)| judges.iter().find_map(|&it| Some((it, it.symptom(source, lowered)?, source))))
+            .collect();
+        let mut ids = Vec::new();
+        for found in judged {
+            let added = found.map(|(judge, symptom, source)| self.seen.add(judge, &symptom, source));
+            let (id, new) = added.transpose()?.unzip();
+            self.findings.extend(new.flatten());
+            ids.push(id);
+        }
+        Ok(ids.into_iter().map(|id| self.findings.iter().find(|it| Some(&it.id) == id.as_ref())).collect())
     }
 
     /// Each finding, wrong values first, with the number of functions that were put down to it.

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anyhow::Result;
+use mirtv_hunt::finding::Finding;
 use mirtv_hunt::known::Known;
 use mirtv_hunt::pipeline::{Outcome, Pipeline};
 use mirtv_hunt::{Case, Counts, Ops, Prover, Triage, Types};
 use mirtv_ir::{Arch, Op, Target};
+use mirtv_llvm::Lowered;
 use mirtv_passes::{Lowering, Pass};
 
 use super::{fuzz, report};
@@ -144,8 +146,11 @@ impl View {
     /// One row for the opcode, under one for each type if `by_type`.
     fn show(&mut self, name: &str, cases: &[Case], triage: &mut Triage, by_type: bool) -> Result<()> {
         let (mut rows, mut all) = (BTreeMap::<Row, Counts>::new(), Counts::default());
-        for case in cases {
-            self.record(name, case, triage)?;
+        let faults: Vec<_> = cases.iter().map(|case| self.fault(case)).collect();
+        let failures = cases.iter().zip(&faults).filter_map(|(case, fault)| Some((&case.source, fault.as_ref()?)));
+        let mut findings = triage.add_all(&failures.collect::<Vec<_>>())?.into_iter();
+        for (case, fault) in cases.iter().zip(&faults) {
+            self.record(name, case, fault.as_ref().and_then(|_| findings.next().flatten()))?;
             all.add(case.checked.outcome.name(), 1);
             if let Some(ty) = case.ty {
                 let row = (ty.is_vector(), ty.element_bits(), ty.lanes(), ty.to_string());
@@ -169,14 +174,17 @@ impl View {
         Ok(())
     }
 
-    fn record(&mut self, name: &str, case: &Case, triage: &mut Triage) -> Result<()> {
-        let lowered = match (&case.checked.outcome, &case.checked.target) {
+    /// What the pipeline made of a case, if that is a fault to be put down to a finding.
+    fn fault(&self, case: &Case) -> Option<Lowered> {
+        match (&case.checked.outcome, &case.checked.target) {
             (outcome, Some(target)) if outcome.is_miscompile() => Some(Ok(target.clone())),
             // That llc cannot lower a type is no bug of its own.
             (Outcome::Failed(why), _) if self.is_built_in || why.starts_with("llc crashed") => Some(Err(why.clone())),
             _ => None,
-        };
-        let finding = lowered.map(|lowered| triage.add(&case.source, &lowered)).transpose()?.flatten();
+        }
+    }
+
+    fn record(&mut self, name: &str, case: &Case, finding: Option<&Finding>) -> Result<()> {
         let mut record = Record::new(name, &case.source, &case.checked);
         record.known = finding.is_some_and(|finding| finding.is_miscompile() && self.known.has_finding(&finding.id));
         self.tally.add(&record);
@@ -185,7 +193,7 @@ impl View {
             let mut object = record.json();
             let ty = case.ty.map(|ty| ty.to_string());
             let mir = (object["verdict"] != "proved").then(|| case.source.to_string());
-            let of_finding = |field: fn(&mirtv_hunt::finding::Finding) -> Option<&str>| finding.and_then(field);
+            let of_finding = |field: fn(&Finding) -> Option<&str>| finding.and_then(field);
             for (key, text) in [
                 ("opcode", name.starts_with("G_").then_some(name)),
                 ("type", ty.as_deref()),
