@@ -37,7 +37,7 @@ use std::path::PathBuf;
 pub use counts::Counts;
 pub use fuzzer::{Failure, Fuzzer};
 pub use generate::Generator;
-pub use ops::Ops;
+pub use ops::{Ops, is_generic_only};
 pub use prove::{Case, Prover};
 pub use triage::Triage;
 pub use types::Types;

@@ -28,7 +28,7 @@ pub struct Triage<'a> {
     /// Enough for nearly all counterexamples. Triage also meets many right lowerings, whose proofs it does not need.
     quick: Checker,
     findings: Vec<Finding>,
-    pub(crate) seen: Seen,
+    seen: Seen,
 }
 
 /// What a triage remembers. A campaign saves it, so that it goes on as if it had never stopped.
@@ -68,12 +68,7 @@ impl<'a> Triage<'a> {
         Ok(Some(investigate(judge, &symptom, source)?.0))
     }
 
-    /// Takes a function that failed, with what the pipeline made of it, and gives the finding that it is put down to.
-    pub fn add(&mut self, source: &Function, lowered: &Lowered) -> Result<Option<&Finding>, Error> {
-        Ok(self.add_all(&[(source, lowered)])?.pop().flatten())
-    }
-
-    /// As [`Triage::add`] for each function in turn, but faster: they are judged on all cores.
+    /// Takes functions that failed, each with what the pipeline made of it, and gives the finding that each is put down to.
     pub fn add_all(&mut self, failures: &[(&Function, &Lowered)]) -> Result<Vec<Option<&Finding>>, Error> {
         let judges = [Judge { checker: &self.quick, ..self.judge() }, self.judge()];
         let judged: Vec<_> = failures
@@ -97,7 +92,7 @@ impl<'a> Triage<'a> {
         findings
     }
 
-    pub(crate) fn judge(&self) -> Judge<'a> {
+    fn judge(&self) -> Judge<'a> {
         Judge { pipeline: self.pipeline, checker: self.checker, ir: None }
     }
 }

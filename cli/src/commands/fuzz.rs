@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use mirtv_hunt::campaign::{Campaign, Event};
+use mirtv_hunt::is_generic_only;
 use mirtv_hunt::pipeline::Pipeline;
 use mirtv_ir::{Arch, Function, Op, Target};
 use mirtv_llvm::Llc;
@@ -117,12 +118,9 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
 /// Unless told otherwise, it stops before selection where the selected code would not be modelled.
 pub(super) fn pipeline(options: &PipelineOptions, target: &Target, ops: &[Op], timeout: Duration) -> Result<Pipeline> {
     let pipeline = options.pipeline(timeout)?;
-    let selects = options.passes.is_some() || target.arch() == Arch::Amdgpu && !ops.iter().any(is_generic_only);
+    let selects =
+        options.passes.is_some() || target.arch() == Arch::Amdgpu && !ops.iter().copied().any(is_generic_only);
     Ok(if selects { pipeline } else { pipeline.prefix(Pipeline::DEFAULT_PASSES.len() - 1) })
-}
-
-pub(super) fn is_generic_only(op: &Op) -> bool {
-    matches!(op, Op::Load | Op::ZExtLoad | Op::SExtLoad | Op::Store | Op::Phi)
 }
 
 fn corpus(folder: &Path, target: &Target, llc: Option<&Llc>) -> Result<Vec<Function>> {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use mirtv_hunt::finding::Finding;
 use mirtv_hunt::known::Known;
 use mirtv_hunt::pipeline::{Outcome, Pipeline};
-use mirtv_hunt::{Case, Counts, Ops, Prover, Triage, Types};
+use mirtv_hunt::{Case, Counts, Ops, Prover, Triage, Types, is_generic_only};
 use mirtv_ir::{Arch, Op, Target};
 use mirtv_llvm::Lowered;
 use mirtv_passes::{Lowering, Pass};
@@ -99,7 +99,7 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
     };
     let selected = Ops::default();
     for &op in &ops {
-        let at = usize::from(fuzz::is_generic_only(&op));
+        let at = usize::from(is_generic_only(op));
         view.show(op.name(), &provers[at].opcode(op)?, &mut triages[at], ops.len() <= 8)?;
     }
     if is_whole {

@@ -20,7 +20,7 @@ use rayon::prelude::*;
 use crate::finding::Finding;
 use crate::pipeline::Pipeline;
 use crate::symptom::{Judge, Symptom};
-use crate::{Counts, Error, Generator, Triage, shape};
+use crate::{Counts, Error, Generator, shape};
 use folder::{Folder, Run};
 use programs::{BATCH, Program, Programs};
 pub use report::{Entry, Report};
@@ -78,9 +78,8 @@ impl<'a> Campaign<'a> {
         let programs = Programs::new(self)?;
         let folder = Folder::create(folder, self)?;
         let mut run = folder.read_run(self)?;
-        let mut triage = Triage::new(self.pipeline, self.checker);
-        triage.seen = std::mem::take(&mut run.seen);
-        let (judge, checked) = (triage.judge(), AtomicU64::new(0));
+        let judge = Judge { pipeline: self.pipeline, checker: self.checker, ir: None };
+        let checked = AtomicU64::new(0);
         let search = |start: u64, is_first: bool| -> Result<Vec<Trial>, Error> {
             let end = (start / BATCH + rayon::current_num_threads() as u64).saturating_mul(BATCH).min(programs.count);
             if start >= end || is_late() && !is_first {
@@ -103,21 +102,20 @@ impl<'a> Campaign<'a> {
                 let mut is_whole = true;
                 for trial in &trials {
                     if let Some(symptom) = &trial.symptom {
-                        if is_late() && !triage.seen.hits.is_empty() && triage.seen.needs_work(symptom, &trial.source) {
+                        if is_late() && !run.seen.hits.is_empty() && run.seen.needs_work(symptom, &trial.source) {
                             is_whole = false;
                             break;
                         }
-                        if let (_, Some(finding)) = triage.seen.add(judge, symptom, &trial.source)? {
+                        if let (_, Some(finding)) = run.seen.add(judge, symptom, &trial.source)? {
                             folder.write_finding(&finding)?;
                             notify(Event::Found(&finding));
                         }
                     }
                     trial.fault.iter().for_each(|fault| notify(Event::Fault(&trial.source, fault)));
                     run.count(trial);
-                    let (findings, checked) = (triage.seen.hits.len(), checked.load(Ordering::Relaxed));
+                    let (findings, checked) = (run.seen.hits.len(), checked.load(Ordering::Relaxed));
                     notify(Event::Progress { counts: &run.counts, findings, checked });
                 }
-                run.seen = triage.seen.clone();
                 folder.write_run(self, &run).map(|()| is_whole)
             };
             // Reducing a hang leaves the other threads idle for seconds, so they search on meanwhile.
@@ -137,7 +135,6 @@ impl<'a> Campaign<'a> {
                 rayon::join(|| (sift(), is_sifted.store(true, Ordering::Relaxed)).0, search_ahead);
             trials = if is_whole? { following? } else { Vec::new() };
         }
-        run.seen = triage.seen;
         Report::of_run(&folder, &run)
     }
 }

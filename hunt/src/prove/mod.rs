@@ -17,7 +17,7 @@ use crate::{Error, Generator, Ops, Types, ops};
 /// Time limits for the first tries at a case. Most need a millisecond, so hard ones wait until the easy are done.
 const FIRST_TRIES: [Duration; 3] = [Duration::from_millis(10), Duration::from_millis(100), Duration::from_secs(1)];
 /// For the second, third and last try: after this many of an opcode's types have run out of its time limit, the others,
-/// which are larger, do not get that try. Without products and quotients, only the last is ever left out.
+/// which are larger, do not get that try. Without products, quotients or a miscompile, this holds for the last alone.
 const PATIENCE: [usize; 3] = [usize::MAX, 2, 1];
 /// Functions for one `llc` process. A crash costs another run of those before it.
 const BATCH: usize = 200;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use mirtv_semantics::{Bits, Prim};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::gates::{Bit, FALSE, Gate, Gates, TRUE};
+use super::gates::{Bit, FALSE, Gate, Gates, TRUE, top_of_nonzero};
 use crate::graph::{Graph, Head, Term};
 
 pub(super) type Bus = Rc<[Bit]>;
@@ -220,8 +220,7 @@ impl<'g> Blaster<'g> {
 }
 
 fn is_small_division(divisor: &[Bit]) -> bool {
-    let used = divisor.iter().rposition(|&bit| bit != FALSE).filter(|_| divisor.contains(&TRUE));
-    divisor.len() * used.map_or(divisor.len(), |top| top + 1) <= MOST_CELLS
+    divisor.len() * top_of_nonzero(divisor).map_or(divisor.len(), |top| top + 1) <= MOST_CELLS
 }
 
 fn constant(bits: &Bits) -> Bus {

@@ -62,9 +62,9 @@ impl Claim<'_> {
     pub(super) fn steering_inputs(&mut self, most: usize) -> (Vec<Bit>, bool) {
         let (mut chosen, mut has_amount) = (Vec::new(), false);
         for (term, is_amount) in self.steering.clone() {
-            let are_inputs =
-                |claim: &Self, bits: &[Bit]| bits.iter().all(|&bit| claim.blaster.gates.of(bit) == Gate::Input);
-            let Some(mut more) = self.support(term, most).filter(|bits| are_inputs(self, bits)) else { continue };
+            let Some(mut more) = self.support(term, most).filter(|bits| self.blaster.gates.are_inputs(bits)) else {
+                continue;
+            };
             more.retain(|bit| !chosen.contains(bit));
             if chosen.len() + more.len() <= most {
                 chosen.extend(more);

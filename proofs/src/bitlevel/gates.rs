@@ -62,6 +62,10 @@ impl Gates {
         self.gates[bit as usize / 2]
     }
 
+    pub(super) fn are_inputs(&self, bits: &[Bit]) -> bool {
+        bits.iter().all(|&bit| self.of(bit) == Gate::Input)
+    }
+
     /// Forgets all but the inputs.
     pub(super) fn clear(&mut self) {
         self.gates.truncate(self.inputs);
@@ -178,7 +182,7 @@ impl Gates {
         let [a_sign, b_sign] = [a, b].map(|bus| if signed { bus[bus.len() - 1] } else { FALSE });
         let (a, b) = (self.negate_if(a, a_sign), self.negate_if(b, b_sign));
         // A remainder is below its divisor, so twice it needs one more bit. By 0 it is the whole dividend.
-        let used = b.iter().rposition(|&bit| bit != FALSE).filter(|_| b.contains(&TRUE));
+        let used = top_of_nonzero(&b);
         let room = used.map_or(a.len(), |top| a.len().min(top + 2));
         let (mut quotient, mut remainder) = (vec![FALSE; a.len()], vec![FALSE; room]);
         for place in (0..a.len()).rev() {
@@ -200,4 +204,9 @@ impl Gates {
         let sign = self.xor(a_sign, b_sign);
         [self.negate_if(&quotient, sign), self.negate_if(&remainder, a_sign)]
     }
+}
+
+/// The highest place that may be set, if some place surely is.
+pub(super) fn top_of_nonzero(bus: &[Bit]) -> Option<usize> {
+    bus.iter().rposition(|&bit| bit != FALSE).filter(|_| bus.contains(&TRUE))
 }

@@ -17,7 +17,7 @@ use std::time::Instant;
 use blaster::Blaster;
 use circuit::Circuit;
 use diagram::{ALWAYS, Edge, Effort, NEVER};
-use gates::{Bit, FALSE, Gate, TRUE};
+use gates::{Bit, FALSE, TRUE};
 use mirtv_semantics::Variable;
 
 use crate::graph::{Graph, Head, Term};
@@ -121,7 +121,7 @@ impl<'g> Claim<'g> {
             let gates = &self.blaster.gates;
             let mut circuit = Circuit::new(gates, &differences, &on_top, &mut effort)?;
             // An opaque bit may depend on the choices, which could then not be made to suit it.
-            circuit.variables.iter().all(|&bit| gates.of(bit) == Gate::Input).then_some(())?;
+            gates.are_inputs(&circuit.variables).then_some(())?;
             let is_choice: Vec<bool> = circuit.variables.iter().map(|bit| choices.binary_search(bit).is_ok()).collect();
             let agree = circuit.all(&differences.iter().map(|bit| bit ^ 1).collect::<Vec<_>>())?;
             circuit.diagrams.for_all(agree ^ 1, &is_choice)
@@ -146,8 +146,7 @@ impl<'g> Claim<'g> {
             for differs in differences {
                 while circuit.diagrams.and(differs, assumed)? != NEVER {
                     let Some(condition) = unused.next() else {
-                        let is_exact = circuit.variables.iter().all(|&bit| gates.of(bit) == Gate::Input);
-                        return is_exact.then_some(Decision::Fails);
+                        return gates.are_inputs(&circuit.variables).then_some(Decision::Fails);
                     };
                     let condition = circuit.edge(condition)?;
                     assumed = circuit.diagrams.and(assumed, condition)?;
