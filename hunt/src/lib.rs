@@ -9,38 +9,22 @@
 //! | reduce failures and group them by cause | [`Triage`] |
 //! | search for a long time, and keep what is found | [`campaign::Campaign`] |
 
-mod abi;
-mod builder;
-pub mod campaign;
-mod counts;
-mod dice;
-mod edges;
-pub mod finding;
-mod form;
-mod fuzzer;
-mod generate;
-pub mod known;
-mod mutate;
-mod ops;
+mod drivers;
 pub mod pipeline;
-mod prove;
-mod reduce;
-mod shape;
-mod symptom;
+mod programs;
 mod triage;
-mod types;
-mod undef;
 
 use std::io;
 use std::path::PathBuf;
 
-pub use counts::Counts;
-pub use fuzzer::{Failure, Fuzzer};
-pub use generate::Generator;
-pub use ops::{Ops, is_generic_only};
-pub use prove::{Case, Prover};
-pub use triage::Triage;
-pub use types::Types;
+pub use drivers::campaign;
+pub use drivers::fuzzer::{Failure, Fuzzer};
+pub use drivers::prove::{Case, Prover};
+pub use pipeline::counts::Counts;
+pub use programs::generate::Generator;
+pub use programs::ops::{Ops, is_generic_only};
+pub use programs::types::Types;
+pub use triage::{Triage, finding, known};
 
 /// Why a search could not go on.
 #[derive(Debug, thiserror::Error)]

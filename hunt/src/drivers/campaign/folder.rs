@@ -1,0 +1,193 @@
+//! A campaign's folder.
+//!
+//! ```text
+//! campaign.json        the format's version, and the compiler, passes and target
+//! runs/NAME.json       the position, verdicts and triage of one seed and shard
+//! findings/ID/         finding.json, reproducer.mir, issue.md and the other files of one finding
+//! ```
+//!
+//! Each file, and each finding's folder, is written under a name that starts with a dot, flushed, and then renamed.
+//! So it is whole or absent whatever stops the program, and several runs can share a folder without locks.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::hash::Hasher;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Campaign;
+use crate::triage::Seen;
+use crate::triage::finding::{self, Finding};
+use crate::{Counts, Error};
+
+const VERSION: u64 = 1;
+const HEADER: &str = "campaign.json";
+const FINDING: &str = "finding.json";
+pub(super) const REPRODUCER: &str = "reproducer.mir";
+
+pub(super) struct Folder {
+    path: PathBuf,
+    /// The compiler, passes and target, in words.
+    pub(super) subject: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    version: u64,
+    #[serde(default)]
+    subject: String,
+}
+
+/// How far one seed and shard have come.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Run {
+    pub(super) position: u64,
+    pub(super) counts: Counts,
+    /// The verdicts of the programs that held an opcode on a type.
+    pub(super) coverage: BTreeMap<String, BTreeMap<String, Counts>>,
+    pub(super) seen: Seen,
+}
+
+impl Folder {
+    /// Makes the folder, or opens it if it is of the same compiler, passes and target.
+    pub(super) fn create(path: &Path, campaign: &Campaign) -> Result<Folder, Error> {
+        let (pipeline, target) = (campaign.pipeline, &campaign.generator.target);
+        let mut words = vec![finding::compiler(pipeline), pipeline.passes().join(","), target.triple().to_owned()];
+        words.extend(target.cpu().into_iter().chain(target.features.as_deref()).map(str::to_owned));
+        words.extend(pipeline.llc().into_iter().flat_map(|llc| llc.args()).cloned());
+        words.extend(campaign.checker.options().strict.then(|| "strict".to_owned()));
+        let subject = words.join(" ");
+        if !path.join(HEADER).exists() {
+            fs::create_dir_all(path).map_err(at(path))?;
+            write_json(&path.join(HEADER), &Header { version: VERSION, subject: subject.clone() })?;
+        }
+        let folder = Folder::open(path)?;
+        if folder.subject != subject {
+            let (path, other) = (path.display(), &folder.subject);
+            return Err(Error::Usage(format!(
+                "{path} holds a campaign on `{other}`, not `{subject}`; use another folder"
+            )));
+        }
+        for inner in ["runs", "findings"].map(|name| path.join(name)) {
+            fs::create_dir_all(&inner).map_err(at(&inner))?;
+        }
+        Ok(folder)
+    }
+
+    pub(super) fn open(path: &Path) -> Result<Folder, Error> {
+        let no_campaign = || Error::Usage(format!("{} is no campaign's folder: it has no {HEADER}", path.display()));
+        let Header { version, subject } = read_json(&path.join(HEADER))?.ok_or_else(no_campaign)?;
+        if version != VERSION {
+            let path = path.display();
+            return Err(Error::Usage(format!(
+                "{path} is of format {version}, and this program reads format {VERSION}"
+            )));
+        }
+        Ok(Folder { path: path.to_owned(), subject })
+    }
+
+    /// Named by all that decides which programs a run sees.
+    fn run_path(&self, campaign: &Campaign) -> PathBuf {
+        let (generator, (index, shards)) = (&campaign.generator, campaign.shard);
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(format!("{} {}", generator.ops, generator.types).as_bytes());
+        campaign.corpus.iter().for_each(|function| hasher.write(function.to_string().as_bytes()));
+        self.path.join(format!("runs/seed{}-shard{index}of{shards}-{:016x}.json", campaign.seed, hasher.finish()))
+    }
+
+    pub(super) fn read_run(&self, campaign: &Campaign) -> Result<Run, Error> {
+        Ok(read_json(&self.run_path(campaign))?.unwrap_or_default())
+    }
+
+    pub(super) fn write_run(&self, campaign: &Campaign, run: &Run) -> Result<(), Error> {
+        write_json(&self.run_path(campaign), run)
+    }
+
+    /// Each run, with its file's name.
+    pub(super) fn runs(&self) -> Result<Vec<(PathBuf, Run)>, Error> {
+        let read = |path: PathBuf| read_json(&path).map(|run| Some((path.file_name()?.into(), run?))).transpose();
+        entries(&self.path.join("runs"))?.into_iter().filter_map(read).collect()
+    }
+
+    /// Each finding, with its folder.
+    pub(super) fn findings(&self) -> Result<Vec<(PathBuf, Finding)>, Error> {
+        let read = |path: PathBuf| read_json(&path.join(FINDING)).map(|finding| Some((path, finding?))).transpose();
+        entries(&self.path.join("findings"))?.into_iter().filter(|path| path.is_dir()).filter_map(read).collect()
+    }
+
+    /// The first run to save a finding wins.
+    pub(super) fn write_finding(&self, finding: &Finding) -> Result<(), Error> {
+        let parent = self.path.join("findings");
+        let home = parent.join(&finding.id);
+        let write = || -> io::Result<()> {
+            let draft = drafts(0o777).tempdir_in(&parent)?;
+            let (json, issue) = (serde_json::to_string_pretty(finding)?, finding.issue());
+            let files = [
+                (FINDING, Some(&json)),
+                (REPRODUCER, Some(&finding.reproducer)),
+                ("issue.md", Some(&issue)),
+                ("lowered.mir", finding.lowered.as_ref()),
+                ("pass.mir", finding.pass_reproducer.as_ref()),
+                ("twin.ll", finding.twin.as_ref()),
+            ];
+            for (name, text) in files.into_iter().filter_map(|(name, text)| Some((name, text?))) {
+                let mut file = File::create(draft.path().join(name))?;
+                file.write_all(text.as_bytes())?;
+                file.sync_all()?;
+            }
+            File::open(draft.path())?.sync_all()?;
+            fs::rename(draft.path(), &home)?;
+            File::open(&parent)?.sync_all()
+        };
+        let is_saved = || home.join(FINDING).exists();
+        if is_saved() {
+            Ok(())
+        } else {
+            write().or_else(|error| if is_saved() { Ok(()) } else { Err(at(&home)(error)) })
+        }
+    }
+}
+
+fn at(path: &Path) -> impl Fn(io::Error) -> Error {
+    |cause| Error::File { path: path.to_owned(), cause }
+}
+
+/// Temporary names that start with a dot, with the permissions that the user's other files get.
+fn drafts(mode: u32) -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".draft").permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    builder
+}
+
+fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
+    let write = || -> io::Result<()> {
+        let mut draft = drafts(0o666).tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
+        draft.write_all((serde_json::to_string(value)? + "\n").as_bytes())?;
+        draft.as_file().sync_all()?;
+        draft.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(at(path))
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
+    match fs::read(path) {
+        Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| at(path)(error.into())),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(at(path)(error)),
+    }
+}
+
+/// What a folder holds, in order, without drafts.
+fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let listing = match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        listing => listing.and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(at(folder))?,
+    };
+    let whole = listing.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths: Vec<PathBuf> = whole.map(fs::DirEntry::path).collect();
+    paths.sort();
+    Ok(paths)
+}

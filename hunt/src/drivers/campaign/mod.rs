@@ -1,0 +1,165 @@
+//! A long search whose findings and progress are kept in a folder.
+//!
+//! Programs are numbered, and a program depends only on its number, the seed and the pipeline. Batches of them are
+//! lowered and checked on all threads, but alarms go to triage strictly in order. So the findings do not depend on the
+//! number of threads, and a campaign goes on from a saved position as if it had never stopped.
+
+mod folder;
+mod html;
+mod programs;
+mod report;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use mirtv_ir::Function;
+use mirtv_proofs::{Checker, Verdict};
+use rayon::prelude::*;
+
+use crate::pipeline::Pipeline;
+use crate::programs::shape;
+use crate::triage::finding::Finding;
+use crate::triage::symptom::{Judge, Symptom};
+use crate::{Counts, Error, Generator};
+use folder::{Folder, Run};
+use programs::{BATCH, Program, Programs};
+pub use report::{Entry, Report};
+
+/// Programs that may wait for triage.
+const MOST_AHEAD: usize = 4096;
+
+/// What to search, and for how long.
+#[non_exhaustive]
+pub struct Campaign<'a> {
+    pub pipeline: &'a Pipeline,
+    pub checker: &'a Checker,
+    pub generator: Generator,
+    pub seed: u64,
+    /// Programs are numbered from 0 up to this, over all shards together.
+    pub count: Option<u64>,
+    /// How long this call may take. The reduction in hand is finished.
+    pub time: Option<Duration>,
+    /// `(i, n)` takes the programs whose number is `i` modulo `n`.
+    pub shard: (u64, u64),
+    /// Functions to mutate, for half of the programs.
+    pub corpus: Vec<Function>,
+}
+
+/// What a running campaign tells its caller.
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The verdicts of the whole run, and how many programs this call has checked.
+    Progress { counts: &'a Counts, findings: usize, checked: u64 },
+    /// A new cause, which is on disk by now.
+    Found(&'a Finding),
+    /// The checker failed on a function, which is counted as unknown.
+    Fault(&'a Function, &'a str),
+}
+
+/// What became of one program.
+struct Trial {
+    source: Function,
+    verdict: &'static str,
+    symptom: Option<Symptom>,
+    fault: Option<String>,
+}
+
+impl<'a> Campaign<'a> {
+    /// With seed 0, no limit, one shard and no corpus.
+    pub fn new(pipeline: &'a Pipeline, checker: &'a Checker, generator: Generator) -> Campaign<'a> {
+        Campaign { pipeline, checker, generator, seed: 0, count: None, time: None, shard: (0, 1), corpus: Vec::new() }
+    }
+
+    /// Starts in `folder`, or goes on where the same campaign stopped there. Reports on this run alone, although
+    /// other seeds and shards may share the folder.
+    pub fn run(&self, folder: &Path, mut notify: impl FnMut(Event) + Send) -> Result<Report, Error> {
+        let deadline = self.time.and_then(|time| Instant::now().checked_add(time));
+        let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let programs = Programs::new(self)?;
+        let folder = Folder::create(folder, self)?;
+        let mut run = folder.read_run(self)?;
+        let judge = Judge { pipeline: self.pipeline, checker: self.checker, ir: None };
+        let checked = AtomicU64::new(0);
+        let search = |start: u64, is_first: bool| -> Result<Vec<Trial>, Error> {
+            let end = (start / BATCH + rayon::current_num_threads() as u64).saturating_mul(BATCH).min(programs.count);
+            if start >= end || is_late() && !is_first {
+                return Ok(Vec::new());
+            }
+            // However short the time, a few programs are checked, so that repeated calls get on.
+            let batch = programs.lower(start..end)?.into_iter().enumerate();
+            let batch = batch.take_while(|(at, _)| !is_late() || is_first && *at < 16).par_bridge();
+            let mut trials: Vec<(usize, Trial)> =
+                batch.map(|(at, program)| (at, try_program(judge, program))).collect();
+            trials.sort_unstable_by_key(|(at, _)| *at);
+            checked.fetch_add(trials.len() as u64, Ordering::Relaxed);
+            Ok(trials.into_iter().map(|(_, trial)| trial).collect())
+        };
+
+        let mut trials = search(run.position, true)?;
+        while !trials.is_empty() {
+            let next = run.position + trials.len() as u64;
+            let mut sift = || -> Result<bool, Error> {
+                let mut is_whole = true;
+                for trial in &trials {
+                    if let Some(symptom) = &trial.symptom {
+                        if is_late() && !run.seen.hits.is_empty() && run.seen.needs_work(symptom, &trial.source) {
+                            is_whole = false;
+                            break;
+                        }
+                        if let (_, Some(finding)) = run.seen.add(judge, symptom, &trial.source)? {
+                            folder.write_finding(&finding)?;
+                            notify(Event::Found(&finding));
+                        }
+                    }
+                    trial.fault.iter().for_each(|fault| notify(Event::Fault(&trial.source, fault)));
+                    run.count(trial);
+                    let (findings, checked) = (run.seen.hits.len(), checked.load(Ordering::Relaxed));
+                    notify(Event::Progress { counts: &run.counts, findings, checked });
+                }
+                folder.write_run(self, &run).map(|()| is_whole)
+            };
+            // Reducing a hang leaves the other threads idle for seconds, so they search on meanwhile.
+            let is_sifted = AtomicBool::new(false);
+            let search_ahead = || -> Result<Vec<Trial>, Error> {
+                let mut ahead = Vec::new();
+                loop {
+                    let more = search(next + ahead.len() as u64, false)?;
+                    let is_last = more.is_empty() || is_sifted.load(Ordering::Relaxed);
+                    ahead.extend(more);
+                    if is_last || ahead.len() >= MOST_AHEAD {
+                        return Ok(ahead);
+                    }
+                }
+            };
+            let (is_whole, following) =
+                rayon::join(|| (sift(), is_sifted.store(true, Ordering::Relaxed)).0, search_ahead);
+            trials = if is_whole? { following? } else { Vec::new() };
+        }
+        Report::of_run(&folder, &run)
+    }
+}
+
+fn try_program(judge: Judge, Program { source, lowered }: Program) -> Trial {
+    let (verdict, fault) = match lowered.as_ref().map(|target| judge.checker.check(&source, target)) {
+        Ok(Ok(verdict)) => (verdict.name(), None),
+        Ok(Err(error)) => (Verdict::Unknown(String::new()).name(), Some(error.to_string())),
+        Err(_) => ("failed", None),
+    };
+    let symptom = matches!(verdict, "miscompile" | "failed").then(|| judge.symptom(&source, &lowered)).flatten();
+    // That a compiler cannot lower a type is no bug, so it is only counted.
+    Trial { source, verdict, symptom: symptom.filter(|symptom| !matches!(symptom, Symptom::Refusal(_))), fault }
+}
+
+impl Run {
+    fn count(&mut self, trial: &Trial) {
+        self.position += 1;
+        self.counts.add(trial.verdict, 1);
+        for inst in shape::core(&trial.source) {
+            if let Some(ty) = shape::main_type(&trial.source, inst) {
+                let types = self.coverage.entry(inst.opcode.to_string()).or_default();
+                types.entry(report::column(ty)).or_default().add(trial.verdict, 1);
+            }
+        }
+    }
+}

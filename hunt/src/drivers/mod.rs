@@ -1,0 +1,8 @@
+//! The searches that users start: the fuzz targets' checks (`fuzzer`), every case of an opcode (`prove`), and a long
+//! run that keeps its findings in a folder (`campaign`).
+//!
+//! Each takes programs from `programs` and sends them through `pipeline`. No other folder depends on this one.
+
+pub mod campaign;
+pub(crate) mod fuzzer;
+pub(crate) mod prove;

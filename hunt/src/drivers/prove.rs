@@ -1,0 +1,188 @@
+//! Every case of an opcode: its types, amount types, flags, banks and special operands, each lowered and checked.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use mirtv_ir::{Function, Inst, Op, Target, Type};
+use mirtv_llvm::Lowered;
+use mirtv_proofs::{Checker, Verdict};
+use rayon::prelude::*;
+
+use crate::pipeline::{self, Checked, Outcome, Pipeline, with_timeout};
+use crate::programs::{cases, ops};
+use crate::{Error, Generator, Ops, Types};
+
+/// Time limits for the first tries at a case. Most need a millisecond, so hard ones wait until the easy are done.
+const FIRST_TRIES: [Duration; 3] = [Duration::from_millis(10), Duration::from_millis(100), Duration::from_secs(1)];
+/// For the second, third and last try: after this many of an opcode's types have run out of its time limit, the others,
+/// which are larger, do not get that try. Without products, quotients or a miscompile, this holds for the last alone.
+const PATIENCE: [usize; 3] = [usize::MAX, 2, 1];
+/// Functions for one `llc` process. A crash costs another run of those before it.
+const BATCH: usize = 200;
+
+/// Enumerates and checks the cases of an opcode.
+///
+/// ```
+/// use mirtv_hunt::{Prover, Types, pipeline::Pipeline};
+/// use mirtv_ir::{Op, Target};
+/// use mirtv_proofs::{Checker, Options};
+///
+/// let (pipeline, checker) = (Pipeline::built_in(&Pipeline::DEFAULT_PASSES)?, Checker::new(Options::default()));
+/// let prover = Prover::new(&pipeline, &checker, [Target::amdgpu("fiji")])?.with_types(Types::Scalar);
+/// assert!(prover.opcode(Op::Xor)?.iter().all(|case| !case.checked.outcome.is_miscompile()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Prover<'a> {
+    pipeline: &'a Pipeline,
+    checker: &'a Checker,
+    first_tries: Vec<Checker>,
+    /// One for each target.
+    generators: Vec<Generator>,
+    limit: usize,
+    is_patient: bool,
+}
+
+/// One function, and what became of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Case {
+    /// The type of the main operand. `None` for a sequence of instructions.
+    pub ty: Option<Type>,
+    pub source: Function,
+    /// Without blame, which [`Triage`](crate::Triage) finds once for each cause.
+    pub checked: Checked,
+    /// The built-in rules that fired.
+    pub rules: Vec<&'static str>,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(
+        pipeline: &'a Pipeline,
+        checker: &'a Checker,
+        targets: impl IntoIterator<Item = Target>,
+    ) -> Result<Prover<'a>, Error> {
+        let shorter = FIRST_TRIES.into_iter().filter(|limit| *limit < checker.options().timeout);
+        let first_tries = shorter.map(|limit| with_timeout(checker, limit)).collect();
+        let generators = targets
+            .into_iter()
+            .map(|target| Ok(Generator::new(target)?.suited_to(pipeline)))
+            .collect::<Result<_, Error>>()?;
+        Ok(Prover { pipeline, checker, first_tries, generators, limit: 32, is_patient: false })
+    }
+
+    pub fn with_types(mut self, types: Types) -> Self {
+        self.generators.iter_mut().for_each(|generator| generator.types = types);
+        self
+    }
+
+    /// The most cases for each type on each target, 32 unless set. The plainest come first.
+    pub fn with_limit(self, limit: usize) -> Self {
+        Prover { limit, ..self }
+    }
+
+    /// Gives each case the checker's whole time limit, however many smaller ones have run out of it.
+    pub fn patient(self) -> Self {
+        Prover { is_patient: true, ..self }
+    }
+
+    /// The cases of `op`, by type. Phis have no case of one instruction, so theirs are generated.
+    pub fn opcode(&self, op: Op) -> Result<Vec<Case>, Error> {
+        let only = Ops::only(op)?;
+        if only.contains(Op::Phi) {
+            return self.sequences(&only, 16 * self.limit.min(256));
+        }
+        let mut sources = Vec::new();
+        for ty in self.generators.first().map_or(Vec::new(), |generator| generator.types.grid()) {
+            for (generator, salt) in self.generators.iter().zip(0..) {
+                sources.extend(cases::cases(generator, op, ty, self.limit, salt).into_iter().map(|it| (Some(ty), it)));
+            }
+        }
+        self.check(op.name(), sources)
+    }
+
+    /// Generated programs, `count` for each target. They reach the rules that match several instructions.
+    pub fn sequences(&self, ops: &Ops, count: usize) -> Result<Vec<Case>, Error> {
+        let mut sources = Vec::new();
+        for (generator, seed) in self.generators.iter().zip(0..) {
+            let generator = Generator { idiom_odds: 2, ..generator.clone().with_ops(ops.clone()).with_size(3) };
+            sources.extend((0..count as u64).map(|index| (None, generator.seeded(seed, index))));
+        }
+        self.check("sequence", sources)
+    }
+
+    fn check(&self, prefix: &str, sources: Vec<(Option<Type>, Function)>) -> Result<Vec<Case>, Error> {
+        let (types, mut sources): (Vec<_>, Vec<_>) = sources.into_iter().unzip();
+        for (index, source) in sources.iter_mut().enumerate() {
+            source.name = format!("{}_{index}", prefix.to_lowercase());
+        }
+        let lowered = self.lower(&sources)?;
+        let case = |((ty, source), (lowered, rules)): ((_, Function), (Lowered, _))| {
+            let outcome = match &lowered {
+                Ok(target) => verdict(self.first_tries.first().unwrap_or(self.checker), &source, target)?,
+                Err(why) => Outcome::Failed(why.clone()),
+            };
+            Ok(Case { ty, source, checked: Checked::new(outcome, lowered.ok()), rules })
+        };
+        let all = types.into_par_iter().zip(sources).zip(lowered).with_max_len(4);
+        let mut cases = all.map(case).collect::<Result<Vec<Case>, Error>>()?;
+        let later = self.first_tries.iter().chain([self.checker]).skip(1);
+        let is_costly = cases.iter().flat_map(|case| case.source.insts()).filter_map(Inst::op).any(ops::is_costly);
+        for (attempt, (checker, types)) in later.zip(PATIENCE).enumerate() {
+            // Whoever has a miscompile to look at should not wait for the hard cases.
+            let is_wrong = cases.iter().any(|it| it.checked.outcome.is_miscompile());
+            if attempt > 0 && is_wrong && !self.is_patient {
+                break;
+            }
+            let is_last = attempt + 1 == PATIENCE.len();
+            let patience = if self.is_patient || !(is_costly || is_last || is_wrong) {
+                (usize::MAX, usize::MAX)
+            } else {
+                (types, 1 + self.limit / 16)
+            };
+            retry(&mut cases, checker, patience)?;
+        }
+        Ok(cases)
+    }
+
+    fn lower(&self, sources: &[Function]) -> Result<Vec<(Lowered, Vec<&'static str>)>, Error> {
+        if self.pipeline.llc().is_some() {
+            let batches = sources.par_chunks(BATCH).map(|batch| self.pipeline.lower(None, batch));
+            let batches = batches.collect::<Result<Vec<_>, _>>()?;
+            return Ok(batches.into_iter().flatten().map(|lowered| (lowered, Vec::new())).collect());
+        }
+        let explain = |source| {
+            let (lowered, fired) = self.pipeline.explain(source)?;
+            let mut rules: Vec<_> = fired.iter().flatten().map(|fired| fired.rule).collect();
+            rules.sort_unstable();
+            rules.dedup();
+            Ok((lowered, rules))
+        };
+        sources.par_iter().map(explain).collect()
+    }
+}
+
+/// Checks the undecided cases again, smallest types first. It leaves a type once `each` of its cases have run out of
+/// time again, and stops once `types` types have had such a case.
+fn retry(cases: &mut [Case], checker: &Checker, (types, each): (usize, usize)) -> Result<(), Error> {
+    let is_unknown = |case: &Case| matches!(case.checked.outcome, Outcome::Verdict(Verdict::Unknown(_)));
+    let mut open: Vec<&mut Case> = cases.iter_mut().filter(|case| is_unknown(case)).collect();
+    open.sort_by_key(|case| case.ty.map_or((0, case.source.regs.len() as u32), |ty| (ty.element_bits(), ty.lanes())));
+    let hard_types = AtomicUsize::new(0);
+    open.chunk_by_mut(|a, b| a.ty.is_some() && a.ty == b.ty).par_bridge().try_for_each(|cases| {
+        let mut misses = if hard_types.load(Relaxed) < types { 0 } else { return Ok(()) };
+        for case in cases {
+            if let Some(target) = case.checked.target.as_ref().filter(|_| misses < each) {
+                case.checked.outcome = verdict(checker, &case.source, target)?;
+                misses += usize::from(is_unknown(case));
+            }
+        }
+        hard_types.fetch_add(misses.min(1), Relaxed);
+        Ok(())
+    })
+}
+
+fn verdict(checker: &Checker, source: &Function, target: &Function) -> Result<Outcome, Error> {
+    let internal = |error| pipeline::Error::Internal { function: format!("{}\n{source}", source.name), error };
+    Ok(Outcome::Verdict(checker.check(source, target).map_err(internal)?))
+}

@@ -1,0 +1,179 @@
+//! One interface over the built-in passes and `llc`: lower functions, check the results, and say who is to blame.
+//!
+//! Functions come from the caller or from one of LLVM's tests ([`lit`]). Each gets an [`Outcome`]; nothing here makes
+//! or changes a program.
+
+mod blame;
+pub(crate) mod counts;
+pub mod lit;
+mod outcome;
+
+use std::time::Duration;
+
+pub use blame::Blame;
+use mirtv_ir::{Arch, Function, Target};
+use mirtv_llvm::Llc;
+pub use mirtv_llvm::Lowered;
+use mirtv_passes::{Fired, Lowering, Pass};
+use mirtv_proofs::{Checker, InternalError, Verdict};
+pub use outcome::{Checked, Outcome};
+use rayon::prelude::*;
+
+/// A list of passes, and the compiler that runs them. Each function is lowered for its own target.
+#[derive(Clone, Debug)]
+pub struct Pipeline {
+    passes: Vec<String>,
+    compiler: Compiler,
+}
+
+#[derive(Clone, Debug)]
+enum Compiler {
+    /// One lowering for each CPU.
+    BuiltIn(Vec<Lowering>),
+    Llc(Llc),
+}
+
+/// Why a pipeline could not run at all. What goes wrong with one function is an [`Outcome`] instead.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Llc(#[from] mirtv_llvm::Error),
+    #[error("in function {function}: {error}")]
+    Internal { function: String, error: InternalError },
+}
+
+impl Pipeline {
+    /// From generic MIR to machine instructions.
+    pub const DEFAULT_PASSES: [&str; 3] = ["legalizer", "regbankselect", "instruction-select"];
+
+    /// The built-in passes, by LLVM's names.
+    pub fn built_in(passes: &[impl AsRef<str>]) -> Result<Pipeline, Error> {
+        let lowerings = Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok());
+        Pipeline::with_lowerings(lowerings.collect(), passes)
+    }
+
+    /// The built-in passes as the caller has set them up, for those CPUs only.
+    pub fn with_lowerings(lowerings: Vec<Lowering>, passes: &[impl AsRef<str>]) -> Result<Pipeline, Error> {
+        passes.iter().try_for_each(|name| built_in_pass(name.as_ref()).map(drop))?;
+        Ok(Pipeline::new(Compiler::BuiltIn(lowerings), passes))
+    }
+
+    /// `llc -run-pass`. With no `passes`, `llc`'s own arguments must say where to start and stop.
+    pub fn with_llc(llc: Llc, passes: &[impl AsRef<str>]) -> Pipeline {
+        Pipeline::new(Compiler::Llc(llc), passes)
+    }
+
+    fn new(compiler: Compiler, passes: &[impl AsRef<str>]) -> Pipeline {
+        Pipeline { compiler, passes: passes.iter().map(|name| name.as_ref().to_owned()).collect() }
+    }
+
+    pub fn passes(&self) -> &[String] {
+        &self.passes
+    }
+
+    /// `None` for the built-in passes.
+    pub fn llc(&self) -> Option<&Llc> {
+        match &self.compiler {
+            Compiler::Llc(llc) => Some(llc),
+            Compiler::BuiltIn(_) => None,
+        }
+    }
+
+    /// The same pipeline with only its first `count` passes.
+    pub fn prefix(&self, count: usize) -> Pipeline {
+        Pipeline::new(self.compiler.clone(), &self.passes[..count.min(self.passes.len())])
+    }
+
+    /// The same pipeline with only the passes at these positions.
+    pub(crate) fn select(&self, positions: impl IntoIterator<Item = usize>) -> Pipeline {
+        let passes: Vec<&String> = positions.into_iter().filter_map(|at| self.passes.get(at)).collect();
+        Pipeline::new(self.compiler.clone(), &passes)
+    }
+
+    /// One result for each function, in order. `ir` is the IR module of their file, which only `llc` reads.
+    pub fn lower(&self, ir: Option<&str>, functions: &[Function]) -> Result<Vec<Lowered>, Error> {
+        if let Compiler::Llc(llc) = &self.compiler {
+            return Ok(llc.lower(&self.passes, ir, &functions.iter().collect::<Vec<_>>())?);
+        }
+        map(functions, |function| Ok(self.explain(function)?.0))
+    }
+
+    /// Lowers with the built-in passes, and lists the rules that fired in each pass that finished.
+    pub fn explain(&self, source: &Function) -> Result<(Lowered, Vec<Vec<Fired>>), Error> {
+        let lowering = self.lowering(&source.target)?;
+        let (mut function, mut fired) = (source.clone(), Vec::new());
+        for name in &self.passes {
+            match lowering.run(built_in_pass(name)?, &mut function) {
+                Ok(rules) => fired.push(rules),
+                Err(error) => return Ok((Err(format!("{name}: {error}")), fired)),
+            }
+        }
+        Ok((Ok(function), fired))
+    }
+
+    /// Lowers and checks each function, and finds who is to blame for each miscompile.
+    pub fn check(&self, checker: &Checker, ir: Option<&str>, functions: &[Function]) -> Result<Vec<Checked>, Error> {
+        let mut results = self.check_without_blame(checker, ir, functions)?;
+        for (source, checked) in functions.iter().zip(&mut results).filter(|(_, it)| it.outcome.is_miscompile()) {
+            checked.blame = self.blame(checker, ir, source)?;
+        }
+        Ok(results)
+    }
+
+    /// Like [`Pipeline::check`], for a caller such as a reducer, which meets many miscompiles and shows few.
+    pub fn check_without_blame(
+        &self,
+        checker: &Checker,
+        ir: Option<&str>,
+        functions: &[Function],
+    ) -> Result<Vec<Checked>, Error> {
+        let lowered = self.lower(ir, functions)?;
+        let outcomes = map(&functions.iter().zip(&lowered).collect::<Vec<_>>(), |(source, lowered)| match lowered {
+            Ok(target) => verdict(checker, source, target).map(Outcome::Verdict),
+            Err(why) => Ok(Outcome::Failed(why.clone())),
+        })?;
+        Ok(outcomes.into_iter().zip(lowered).map(|(outcome, target)| Checked::new(outcome, target.ok())).collect())
+    }
+
+    fn lowering(&self, target: &Target) -> Result<&Lowering, Error> {
+        let Compiler::BuiltIn(lowerings) = &self.compiler else {
+            return Err(Error::Usage("only the built-in passes can name their rules".into()));
+        };
+        let cpu = target.cpu().filter(|_| target.arch() == Arch::Amdgpu);
+        lowerings.iter().find(|lowering| Some(lowering.cpu()) == cpu).ok_or_else(|| {
+            let known: Vec<_> = lowerings.iter().map(Lowering::cpu).collect();
+            let (asked, known) = (cpu.unwrap_or(target.triple()), known.join(", "));
+            Error::Usage(format!("the built-in passes know no `{asked}`, only amdgcn's {known}; for others, use --llc"))
+        })
+    }
+}
+
+fn built_in_pass(name: &str) -> Result<Pass, Error> {
+    Pass::from_name(name).ok_or_else(|| {
+        let known = Pass::ALL.map(Pass::name).join(", ");
+        Error::Usage(format!("there is no built-in pass `{name}`, only {known}; for others, use --llc"))
+    })
+}
+
+fn verdict(checker: &Checker, source: &Function, target: &Function) -> Result<Verdict, Error> {
+    checker.check(source, target).map_err(|error| Error::Internal { function: source.name.clone(), error })
+}
+
+/// A lone item stays on its thread, so that a fuzz target never starts a pool.
+fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> Result<U, Error> + Sync + Send) -> Result<Vec<U>, Error> {
+    match items {
+        [item] => Ok(vec![work(item)?]),
+        // Collected whole, so that the error is that of the first item whichever thread meets one first.
+        _ => items.par_iter().with_max_len(1).map(work).collect::<Vec<_>>().into_iter().collect(),
+    }
+}
+
+/// A checker like `checker`, with at most `limit` for each function.
+pub(crate) fn with_timeout(checker: &Checker, limit: Duration) -> Checker {
+    let mut options = checker.options().clone();
+    options.timeout = options.timeout.min(limit);
+    Checker::new(options)
+}

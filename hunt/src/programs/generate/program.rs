@@ -1,0 +1,255 @@
+//! One program in the making: which instruction comes next, and where its operands come from.
+
+use mirtv_ir::{Arch, Flags, Function, Op, Type, VReg};
+
+use super::Generator;
+use crate::Types;
+use crate::programs::builder::Builder;
+use crate::programs::dice::Dice;
+use crate::programs::form::{Form, Forms, Role, Slot, poison_flags};
+use crate::programs::{edges, ops};
+
+pub(super) struct Program<'a> {
+    pub(super) generator: &'a Generator,
+    pub(super) dice: &'a mut dyn Dice,
+    pub(super) builder: Builder,
+    pub(super) types: Types,
+    /// The values that may be used here, oldest first.
+    pub(super) values: Vec<VReg>,
+    /// Those that nothing reads yet.
+    pub(super) unread: Vec<VReg>,
+    banks: Banks,
+    has_flags: bool,
+    /// How many more instructions may be chosen.
+    pub(super) fuel: usize,
+}
+
+/// Most operations turn divergent at their first divergent operand, so uniform code needs programs of its own.
+#[derive(Clone, Copy)]
+enum Banks {
+    Divergent,
+    Uniform,
+    Mixed,
+}
+
+impl<'a> Program<'a> {
+    pub(super) fn new(name: String, generator: &'a Generator, dice: &'a mut dyn Dice) -> Program<'a> {
+        let fuel = 1 + dice.below(generator.size);
+        let banks = dice.pick(&[Banks::Divergent, Banks::Uniform, Banks::Mixed]);
+        let types = if generator.types == Types::All && !dice.one_in(2) { Types::Common } else { generator.types };
+        let has_flags = dice.one_in(3);
+        let builder = Builder::new(name, &generator.target, generator.abi);
+        Program { generator, dice, builder, types, values: Vec::new(), unread: Vec::new(), banks, has_flags, fuel }
+    }
+
+    pub(super) fn build(mut self) -> Function {
+        if self.dice.one_in(self.generator.idiom_odds) && self.idiom() {
+            self.fuel /= 3;
+        }
+        while self.fuel > 0 {
+            self.step();
+        }
+        // A lone undef would leave nothing to prove.
+        let insts = || self.builder.function.insts();
+        let is_undef =
+            |value: &VReg| insts().any(|inst| inst.op() == Some(Op::ImplicitDef) && inst.defs[0] == (*value).into());
+        if let Some(&undef) = self.unread.first().filter(|_| self.unread.iter().all(is_undef)) {
+            let ty = self.builder.ty(undef);
+            let operands = [self.input(Type::scalar(1)), self.input(ty), self.read(undef)];
+            let result = self.builder.emit(Op::Select, ty, &operands);
+            self.define(result);
+        }
+        if self.generator.is_lenient && self.dice.one_in(16) {
+            self.unread.pop().into_iter().for_each(|value| self.builder.sink(value));
+        }
+        self.builder.finish(&self.unread)
+    }
+
+    /// Adds one chosen instruction.
+    pub(super) fn step(&mut self) {
+        self.fuel = self.fuel.saturating_sub(1);
+        let op = self.opcode();
+        if op == Op::Phi {
+            return self.branch();
+        }
+        let (mut form, mut anchor) = self.form(op);
+        if let (Op::ExtractVectorElt | Op::InsertVectorElt, Some(Slot::Reg(ty, Role::Below(lanes)))) =
+            (op, form.slots.last_mut())
+            && self.generator.narrow_indices
+            && self.dice.one_in(4)
+        {
+            // The top bit of this type is set for the last lanes.
+            *ty = Type::scalar(lanes.next_power_of_two().ilog2());
+        }
+        let registers: Vec<(Type, Role)> = form.registers().collect();
+        // The anchor may be either operand of a subtraction, or any piece of a merge.
+        let fits = |at: &usize| anchor.is_some_and(|value| self.builder.ty(value) == registers[*at].0);
+        let place = self.dice.pick_from((0..registers.len()).filter(fits).filter(|&at| registers[at].1 == Role::Data));
+        let mut values = Vec::new();
+        for (at, &(ty, role)) in registers.iter().enumerate() {
+            values.push(match anchor.take_if(|_| place == Some(at)) {
+                Some(value) => self.read(value),
+                None => self.operand(ty, role),
+            });
+        }
+        let flags = self.flags(op);
+        form.emit(&mut self.builder, &values, flags).into_iter().for_each(|result| self.define(result));
+    }
+
+    fn opcode(&mut self) -> Op {
+        let all = self.generator.ops.as_slice();
+        // The basic opcodes are what others are combined with, so they get more than their share.
+        let is_basic = |op: &Op| {
+            matches!(ops::family(*op), Some("shift" | "merge" | "shuffle" | "extract" | "extend" | "logic"))
+                || matches!(op, Op::Add | Op::Sub | Op::ICmp | Op::Select | Op::Load | Op::Store | Op::Phi)
+        };
+        let basic = self.dice.one_in(3).then(|| self.dice.pick_from(all.iter().copied().filter(is_basic))).flatten();
+        // These are slow to prove, so they get less.
+        let is_costly = |op| ops::is_costly(op) || ops::family(op) == Some("reduce");
+        let mut op = basic.unwrap_or_else(|| self.dice.pick(all));
+        for _ in 0..3 {
+            if !is_costly(op) || self.dice.one_in(4) {
+                break;
+            }
+            op = self.dice.pick(all);
+        }
+        op
+    }
+
+    /// A form of `op`, if possible on the type of an earlier result, which is then given too.
+    fn form(&mut self, op: Op) -> (Form, Option<VReg>) {
+        for attempt in 0..8 {
+            let earlier = self.unread.iter().rev().copied().filter(|&value| !self.builder.ty(value).is_pointer());
+            let earlier: Vec<VReg> = earlier.collect();
+            let anchor = if attempt < 2 && !self.dice.one_in(6) { self.dice.pick_from(earlier) } else { None };
+            let ty = match anchor {
+                Some(value) => self.builder.ty(value),
+                None if attempt % 4 == 3 => self.types.vector(self.dice),
+                None => self.any_type(),
+            };
+            let form = self
+                .form_on(op, ty, self.generator.wide_booleans && self.types == Types::All)
+                .filter(|form| !self.mixes_with_flat(form));
+            if let Some(form) = form.filter(|_| !self.generator.avoid.contains(&(op, ty))) {
+                return (form, anchor);
+            }
+        }
+        let plain = [Type::scalar(32), Type::scalar(64), Type::vector(4, Type::scalar(32))];
+        let (target, abi) = (&self.generator.target, self.generator.abi);
+        let mut first = Forms {
+            target,
+            abi,
+            types: Types::All,
+            wide_booleans: false,
+            is_lenient: false,
+            dice: &mut arbitrary::Unstructured::new(&[]),
+        };
+        (plain.into_iter().find_map(|ty| first.choose(op, ty)).expect("each opcode has a form on a plain type"), None)
+    }
+
+    /// A flat pointer may point into local or private memory, at a place that the checker does not model.
+    fn mixes_with_flat(&self, form: &Form) -> bool {
+        let mut earlier =
+            self.builder.function.insts().flat_map(|inst| &inst.memory).map(|access| access.address_space);
+        form.memory
+            .as_ref()
+            .is_some_and(|new| earlier.any(|old| matches!((old, new.address_space), (0, 3 | 5) | (3 | 5, 0))))
+    }
+
+    fn form_on(&mut self, op: Op, ty: Type, wide_booleans: bool) -> Option<Form> {
+        let (target, abi) = (&self.generator.target, self.generator.abi);
+        Forms { target, abi, types: self.types, wide_booleans, is_lenient: self.generator.is_lenient, dice: self.dice }
+            .choose(op, ty)
+    }
+
+    pub(super) fn any_type(&mut self) -> Type {
+        // GlobalISel has no fixed-length vectors on RISC-V.
+        let has_vectors = self.types != Types::Scalar && self.generator.abi.arch != Arch::RiscV;
+        if self.dice.one_in(3) && has_vectors { self.types.vector(self.dice) } else { self.types.scalar(self.dice) }
+    }
+
+    pub(super) fn flags(&mut self, op: Op) -> Flags {
+        let allowed = if self.has_flags { poison_flags(op) & self.generator.flags } else { Flags::empty() };
+        allowed.iter().filter(|_| !self.dice.one_in(2)).collect()
+    }
+
+    pub(super) fn define(&mut self, value: VReg) {
+        self.values.push(value);
+        self.unread.push(value);
+    }
+
+    /// Marks `value` as read. Some are returned all the same, since a second use stops many combines.
+    pub(super) fn read(&mut self, value: VReg) -> VReg {
+        if !self.dice.one_in(12) {
+            self.unread.retain(|&other| other != value);
+        }
+        value
+    }
+
+    pub(super) fn input(&mut self, ty: Type) -> VReg {
+        let uniform = match self.banks {
+            Banks::Divergent => false,
+            Banks::Uniform => true,
+            Banks::Mixed => self.dice.one_in(2),
+        };
+        let value = self.builder.input(ty, uniform);
+        self.values.push(value);
+        value
+    }
+
+    pub(super) fn constant(&mut self, ty: Type, role: Role) -> VReg {
+        if ty.is_vector() && self.dice.one_in(3) {
+            let lanes: Vec<VReg> = (0..ty.lanes()).map(|_| self.constant(ty.element(), role)).collect();
+            return self.builder.emit(Op::BuildVector, ty, &lanes);
+        }
+        let value = edges::constant(self.dice, ty.element_bits(), role);
+        self.builder.constant(ty, value)
+    }
+
+    pub(super) fn operand(&mut self, ty: Type, role: Role) -> VReg {
+        let allows = |op| self.generator.ops.contains(op);
+        match (role, self.dice.below(32)) {
+            (Role::Address, roll) => self.address(ty, roll),
+            (Role::Data, 8..20) if ty == Type::scalar(1) && allows(Op::ICmp) => self.condition(),
+            (Role::Data, 12..23) | (_, 28..31) => self.earlier(ty).unwrap_or_else(|| self.input(ty)),
+            (Role::Data, 23..28) | (Role::Divisor, 6..28) | (Role::Below(_) | Role::Modulo(_), 12..26) => {
+                self.constant(ty, role)
+            }
+            // An amount that is known to be in range lets a lowering drop its own guard.
+            (Role::Below(bound) | Role::Modulo(bound), 26..28) if allows(Op::And) => {
+                let operands = [self.input(ty), self.builder.constant(ty, (1u32 << bound.ilog2()) - 1)];
+                self.builder.emit(Op::And, ty, &operands)
+            }
+            (Role::Data | Role::Modulo(_), 31) if allows(Op::ImplicitDef) && !self.dice.one_in(2) => {
+                self.builder.emit(Op::ImplicitDef, ty, &[])
+            }
+            _ => self.input(ty),
+        }
+    }
+
+    fn earlier(&mut self, ty: Type) -> Option<VReg> {
+        let candidates = self.values.iter().rev().copied().filter(|&value| self.builder.ty(value) == ty);
+        let value = self.dice.pick_from(candidates)?;
+        Some(self.read(value))
+    }
+
+    /// A compare, which on AMDGPU lives in another bank than a truncated input does.
+    pub(super) fn condition(&mut self) -> VReg {
+        let ty = Type::scalar(self.dice.pick(&[32, 64, 16]));
+        let form = self.form_on(Op::ICmp, ty, false).expect("any scalar can be compared");
+        let operands = [self.earlier(ty).unwrap_or_else(|| self.input(ty)), self.operand(ty, Role::Data)];
+        let result = form.emit(&mut self.builder, &operands, Flags::empty())[0];
+        self.values.push(result);
+        result
+    }
+
+    /// Accesses near each other are those that may overlap, merge or be reordered.
+    fn address(&mut self, ty: Type, roll: usize) -> VReg {
+        let base = if roll >= 8 { self.earlier(ty) } else { None }.unwrap_or_else(|| self.input(ty));
+        if roll < 20 {
+            return base;
+        }
+        let offset = self.builder.constant(Type::scalar(ty.bits()), self.dice.pick(&[4, 16, 1, 2, 8, -4, -16]));
+        self.builder.emit(Op::PtrAdd, ty, &[base, offset])
+    }
+}

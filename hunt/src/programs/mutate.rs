@@ -1,0 +1,81 @@
+//! Small changes to a function that keep its types and its SSA form, but seldom its meaning.
+
+use mirtv_ir::{Flags, Function, Inst, Op, Operand, Pred, VReg, verify};
+
+use crate::Ops;
+use crate::programs::builder::constant_operand;
+use crate::programs::dice::Dice;
+use crate::programs::form::{Role, poison_flags};
+use crate::programs::{edges, ops};
+
+/// `function` with up to three changes. New opcodes come from `allowed`, and new flags from `flags`.
+pub(crate) fn mutate(function: &Function, allowed: &Ops, flags: Flags, dice: &mut dyn Dice) -> Function {
+    let mut mutant = function.clone();
+    let mut wanted = 1 + dice.below(3);
+    for _ in 0..16 {
+        let places =
+            mutant.blocks.iter().enumerate().flat_map(|(at, block)| (0..block.insts.len()).map(move |i| (at, i)));
+        let Some((block, index)) = dice.pick_from(places) else { break };
+        let old = mutant.blocks[block].insts[index].clone();
+        let mut new = old.clone();
+        match dice.below(4) {
+            0 => change_opcode(&mut new, allowed, dice),
+            1 => new.flags ^= new.op().and_then(|op| dice.pick_from(poison_flags(op) & flags)).unwrap_or_default(),
+            _ => change_operand(&mut new, &mutant, &mutant.blocks[block].insts[..index], dice),
+        }
+        if new == old {
+            continue;
+        }
+        mutant.blocks[block].insts[index] = new;
+        if verify(&mutant).is_err() {
+            mutant.blocks[block].insts[index] = old;
+        } else if wanted == 1 {
+            break;
+        } else {
+            wanted -= 1;
+        }
+    }
+    mutant
+}
+
+fn change_opcode(inst: &mut Inst, allowed: &Ops, dice: &mut dyn Dice) {
+    let Some(old) = inst.op() else { return };
+    let is_binary = |op: Op| op.signature() == "0=00" && ops::family(op) != Some("divide");
+    // Other opcodes of one signature differ in the types that they take.
+    let is_kin = |op: Op| {
+        ops::class(op) == ops::class(old)
+            && !matches!(ops::family(op), Some("merge" | "pointer" | "reverse" | "memory"))
+    };
+    let fits = |op: &Op| is_binary(old) && is_binary(*op) || is_kin(*op);
+    if let Some(op) = dice.pick_from(allowed.as_slice().iter().copied().filter(fits)) {
+        inst.opcode = op.into();
+        inst.flags &= poison_flags(op);
+    }
+}
+
+fn change_operand(inst: &mut Inst, function: &Function, earlier: &[Inst], dice: &mut dyn Dice) {
+    let Some(at) = dice.pick_from(0..inst.explicit().len()) else { return };
+    let has_free_immediates = inst.op().is_none() || inst.op() == Some(Op::SExtInReg);
+    match &mut inst.operands[at] {
+        Operand::Const { bits, value } => {
+            let (bits, role) = (*bits, dice.pick(&[Role::Data, Role::Below(32), Role::Below(64)]));
+            let value = if dice.one_in(3) { &*value + dice.pick(&[1, -1]) } else { edges::constant(dice, bits, role) };
+            inst.operands[at] = constant_operand(bits, &value);
+        }
+        Operand::Imm(value) if has_free_immediates => *value ^= 1 << dice.below(5),
+        Operand::Pred(pred) => *pred = dice.pick(&Pred::ALL),
+        Operand::ShuffleMask(mask) if !mask.is_empty() => {
+            let lane = dice.below(mask.len());
+            mask[lane] = Some(dice.below(2 * mask.len()) as u32).filter(|_| !dice.one_in(4));
+        }
+        Operand::Reg(reg) => {
+            let Some(old) = reg.vreg().map(|vreg| function.reg(vreg)) else { return };
+            let is_alike = |vreg: &VReg| (function.reg(*vreg).ty, &function.reg(*vreg).class) == (old.ty, &old.class);
+            let defined = earlier.iter().flat_map(|inst| &inst.defs).filter_map(|def| def.vreg());
+            if let Some(vreg) = dice.pick_from(defined.filter(is_alike)) {
+                reg.reg = mirtv_ir::Reg::Virtual(vreg);
+            }
+        }
+        _ => {}
+    }
+}

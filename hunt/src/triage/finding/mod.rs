@@ -1,0 +1,251 @@
+//! A reduced failure, with all that it takes to show it and to file it.
+
+mod issue;
+mod twin;
+
+use std::slice;
+
+use mirtv_ir::{Function, Module};
+use mirtv_proofs::Counterexample;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::pipeline::{Blame, Pipeline};
+use crate::programs::shape;
+use crate::triage::symptom::{Judge, Symptom};
+
+/// One cause of failures. It holds only text, so showing it needs neither the compiler nor the checker.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The same for the same cause in any run, such as `amdgcn-legalizer-value-g_ushlsat`. Fit for a file's name.
+    pub id: String,
+    /// One of [`Finding::KINDS`].
+    pub kind: String,
+    pub title: String,
+    /// `llc` and its version, or `built-in`.
+    pub compiler: String,
+    pub pass: Option<String>,
+    /// The built-in rule to blame.
+    pub rule: Option<String>,
+    /// What the pipeline said, if it made no output.
+    pub reason: Option<String>,
+    /// The name of the reduced function.
+    pub function: String,
+    /// The opcode and main type of each instruction that matters in it.
+    pub instructions: Vec<(String, String)>,
+    pub input: Vec<(String, String)>,
+    pub differences: Vec<Difference>,
+    pub source: Vec<Line>,
+    pub target: Vec<Line>,
+    /// The reduced function as a `.mir` test, with its `RUN` line.
+    pub reproducer: String,
+    /// What the pipeline made of it.
+    pub lowered: Option<String>,
+    /// A test for the pass to blame alone, where that is not the first.
+    pub pass_reproducer: Option<String>,
+    /// The same computation in LLVM IR, as a test.
+    pub twin: Option<String>,
+}
+
+/// An observed place that is wrong. See [`mirtv_proofs::Difference`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Difference {
+    pub place: String,
+    pub expected: String,
+    pub got: String,
+    pub wrong_bits: Option<String>,
+}
+
+/// An instruction or a block's label, and the results on the failing input.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Line {
+    pub text: String,
+    pub values: Vec<String>,
+}
+
+/// What triage has learnt of a failure.
+pub(crate) struct Evidence<'a> {
+    pub(crate) judge: Judge<'a>,
+    pub(crate) symptom: &'a Symptom,
+    pub(crate) source: Function,
+    pub(crate) blame: Option<Blame>,
+    pub(crate) pass_input: Option<Function>,
+    /// The words that tell this cause from others of its pass and kind.
+    pub(crate) cause: Vec<String>,
+}
+
+impl Finding {
+    /// Worst first. The first three are miscompiles.
+    pub const KINDS: [&str; 6] = ["value", "ub", "poison", "crash", "hang", "refusal"];
+
+    pub(crate) fn new(evidence: &Evidence) -> Result<Finding, Error> {
+        let Evidence { judge, symptom, source, blame, .. } = evidence;
+        let lowered = judge.lower(source)?;
+        // A wrong flag beside a wrong value would be what the checker shows, so it is then left out.
+        let shown = lowered.as_ref().ok().and_then(|target| {
+            let example = judge.refute(source, target);
+            let example = example.filter(|it| matches!(symptom, Symptom::Flag) || **symptom == Symptom::Wrong(it.kind));
+            example.or_else(|| judge.refute(source, &target.without_poison_flags()))
+        });
+        let (kind, label, what) = match symptom {
+            Symptom::Wrong(kind @ mirtv_proofs::Kind::Value) => (kind.to_string(), "value", "computes a wrong value"),
+            Symptom::Wrong(kind @ mirtv_proofs::Kind::Ub) => (kind.to_string(), "ub", "adds undefined behaviour"),
+            Symptom::Wrong(kind) => (kind.to_string(), "poison", "leans on poison or undef"),
+            Symptom::Flag => ("poison".into(), "flag", "leaves a flag that does not hold"),
+            Symptom::Crash(_) => ("crash".into(), "crash", "crashes"),
+            Symptom::Hang => ("hang".into(), "hang", "hangs"),
+            Symptom::Refusal(_) => ("refusal".into(), "refusal", "gives up"),
+        };
+        let describe = |inst: &mirtv_ir::Inst| {
+            (inst.opcode.to_string(), shape::main_type(source, inst).map_or(String::new(), |ty| ty.to_string()))
+        };
+        let instructions: Vec<(String, String)> = shape::core(source).map(describe).collect();
+        let subject: Vec<String> = instructions.iter().take(4).map(|(opcode, ty)| format!("{opcode} {ty}")).collect();
+        let subject = if subject.is_empty() { "casts and merges".into() } else { subject.join(", ") };
+        let pass = blame.as_ref().map_or("llc", |blame| &blame.pass);
+        let arch = source.target.triple().split('-').next().unwrap_or_default();
+        let mut finding = Finding {
+            id: identifier([arch, pass, label].into_iter().chain(evidence.cause.iter().map(String::as_str))),
+            kind,
+            title: format!("{pass} {what} for {subject}"),
+            compiler: compiler(judge.pipeline),
+            pass: blame.as_ref().map(|blame| blame.pass.clone()),
+            rule: blame.as_ref().and_then(|blame| blame.rule.clone()),
+            reason: lowered.as_ref().err().cloned(),
+            function: source.name.clone(),
+            instructions,
+            source: listing(source, shown.as_ref().map_or(&[], |example| &example.source_trace)),
+            ..Finding::default()
+        };
+        if let Ok(target) = &lowered {
+            finding.target = listing(target, shown.as_ref().map_or(&[], |example| &example.target_trace));
+            finding.lowered = Some(file(judge.ir, target));
+        }
+        shown.into_iter().for_each(|example| finding.show(&example));
+        finding.reproducer = format!(
+            "{}{}{}",
+            run_line(judge.pipeline, judge.pipeline.passes(), source),
+            finding.comment(),
+            file(judge.ir, source)
+        );
+        let alone = |input| format!("{}{}", run_line(judge.pipeline, &[pass.to_owned()], input), file(judge.ir, input));
+        finding.pass_reproducer = evidence.pass_input.as_ref().map(alone);
+        finding.twin = twin_test(*judge, symptom, source)?;
+        Ok(finding)
+    }
+
+    pub fn is_miscompile(&self) -> bool {
+        Finding::KINDS[..3].contains(&&*self.kind)
+    }
+
+    /// Sorts wrong values first.
+    pub fn rank(&self) -> (usize, &str) {
+        (Finding::KINDS.iter().position(|kind| *kind == self.kind).unwrap_or(usize::MAX), &self.id)
+    }
+
+    /// The failing input and what is wrong on it, or what the pipeline said.
+    pub fn facts(&self) -> Vec<String> {
+        let inputs = self.input.iter().map(|(name, value)| format!("input     {name} = {value}"));
+        let wrong = self.differences.iter().flat_map(|Difference { place, expected, got, .. }| {
+            [format!("expected  {place} = {expected}"), format!("got       {place} = {got}")]
+        });
+        self.reason.iter().cloned().chain(inputs).chain(wrong).collect()
+    }
+
+    fn show(&mut self, example: &Counterexample) {
+        self.input.clone_from(&example.input);
+        for mirtv_proofs::Difference { place, expected, got, wrong_bits, .. } in example.differences.iter().cloned() {
+            self.differences.push(Difference { place, expected, got, wrong_bits });
+        }
+    }
+
+    fn comment(&self) -> String {
+        let lines = [String::new(), format!("{} ({})", self.title, self.compiler)].into_iter().chain(self.facts());
+        // A line break or a `RUN:` from a user's file must not become a command of the test.
+        lines
+            .map(|line| {
+                format!("# {}", line.replace(char::is_control, " ").replace("RUN:", "RUN")).trim_end().to_owned() + "\n"
+            })
+            .collect()
+    }
+}
+
+pub(crate) fn compiler(pipeline: &Pipeline) -> String {
+    pipeline.llc().map_or("built-in".into(), |llc| format!("llc {}", llc.version()))
+}
+
+fn identifier<'a>(parts: impl Iterator<Item = &'a str>) -> String {
+    let words = parts.flat_map(|part| part.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_'));
+    let mut id = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    id.truncate(120);
+    id
+}
+
+fn listing(function: &Function, trace: &[Vec<String>]) -> Vec<Line> {
+    let values = trace.iter().cloned().chain(std::iter::repeat(Vec::new()));
+    let mut lines = function.display_insts().into_iter().zip(values).map(|(text, values)| Line { text, values });
+    let mut all = Vec::new();
+    for block in &function.blocks {
+        all.extend(
+            (function.blocks.len() > 1).then(|| Line { text: format!("bb.{}:", block.id.0), values: Vec::new() }),
+        );
+        all.extend(lines.by_ref().take(block.insts.len()));
+    }
+    all
+}
+
+fn file(ir: Option<&str>, function: &Function) -> String {
+    let functions = vec![function.clone()];
+    match ir {
+        Some(ir) => Module { ir: Some(ir.to_owned()), functions },
+        None => Module::stating_target(functions),
+    }
+    .to_string()
+}
+
+/// `llc` and the arguments that select the target, each quoted for a shell.
+fn llc_command(pipeline: &Pipeline, function: &Function, last: &str) -> Option<String> {
+    let target = &function.target;
+    let options = [("mtriple", Some(target.triple())), ("mcpu", target.cpu()), ("mattr", target.features.as_deref())];
+    let options = options.into_iter().filter_map(|(name, value)| Some(format!("-{name}={}", value?)));
+    let words = options.chain(pipeline.llc()?.args().iter().cloned()).chain([last.to_owned()]);
+    Some(words.fold("llc".to_owned(), |command, word| format!("{command} {}", quoted(&word))))
+}
+
+fn quoted(word: &str) -> String {
+    let word = word.replace(char::is_control, " ");
+    let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-=,+._".contains(&byte));
+    if is_plain { word } else { shlex::try_quote(&word).unwrap_or_default().into_owned() }
+}
+
+fn run_line(pipeline: &Pipeline, passes: &[String], function: &Function) -> String {
+    let passes = passes.join(",");
+    let lower = match llc_command(pipeline, function, &format!("-run-pass={passes}")) {
+        Some(command) => format!("{command} %s -o -"),
+        None => format!("mirtv lower --passes {} %s", quoted(&passes)),
+    };
+    format!("# RUN: {lower} | mirtv check %s -\n")
+}
+
+/// LLVM IR for `source`, with a note on whether the same passes go wrong on what `llc` translates it to.
+fn twin_test(judge: Judge, symptom: &Symptom, source: &Function) -> Result<Option<String>, Error> {
+    let (Some(llc), Some(ir)) = (judge.pipeline.llc(), twin::translate(source)) else { return Ok(None) };
+    let Ok(module) = llc.translate(&ir, &source.target) else {
+        return Ok(None);
+    };
+    let (Some(function), Some(command)) =
+        (module.functions.first(), llc_command(judge.pipeline, source, "-global-isel"))
+    else {
+        return Ok(None);
+    };
+    let lowered = judge.pipeline.lower(module.ir.as_deref(), slice::from_ref(function))?;
+    let note = match judge.shows(symptom, function, &lowered[0]) {
+        true => "fail in the same way",
+        false => "were not seen to fail in the same way",
+    };
+    let passes = judge.pipeline.passes().join(",").replace(char::is_control, " ");
+    Ok(Some(format!("; RUN: {command} %s -o -\n; On this IR's translation, the passes {passes} {note}.\n{ir}")))
+}

@@ -1,0 +1,294 @@
+//! From many alarms to one finding for each cause: reducing, grouping, and writing up what is left.
+//!
+//! An alarm is reduced, its pass is found, and that pass's own input is reduced in turn. The cause is then named by the
+//! pass, the kind of failure and the opcodes that are left. This is a guess: two bugs in one opcode's lowering get one
+//! name, and a bug in a helper that several opcodes share gets several.
+
+pub mod finding;
+pub mod known;
+mod reduce;
+pub(crate) mod symptom;
+mod undef;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use mirtv_ir::{Function, Inst, Op, Operand};
+use mirtv_llvm::Lowered;
+use mirtv_proofs::{Checker, Kind, Verdict};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use self::finding::{Evidence, Finding};
+use self::reduce::reduce;
+use self::symptom::{Judge, Symptom};
+use self::undef::{has_undef, without_undef};
+use crate::Error;
+use crate::pipeline::{Blame, Pipeline, with_timeout};
+use crate::programs::{ops, shape};
+
+/// Reduces failing functions, and tells a new cause from one that it has seen.
+pub struct Triage<'a> {
+    pipeline: &'a Pipeline,
+    checker: &'a Checker,
+    /// Enough for nearly all counterexamples. Triage also meets many right lowerings, whose proofs it does not need.
+    quick: Checker,
+    findings: Vec<Finding>,
+    seen: Seen,
+}
+
+/// What a triage remembers. A campaign saves it, so that it goes on as if it had never stopped.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Seen {
+    /// How many alarms each finding stands for.
+    pub(crate) hits: BTreeMap<String, u64>,
+    patterns: Vec<Pattern>,
+}
+
+/// A reduced function's symptom and opcodes. Reduction is slow, so most alarms that hold a pattern are only counted.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Pattern {
+    symptom: String,
+    marks: BTreeSet<String>,
+    finding: String,
+    matches: u64,
+}
+
+/// The mark of a function that has poison flags.
+const FLAGGED: &str = "flags";
+
+impl<'a> Triage<'a> {
+    pub fn new(pipeline: &'a Pipeline, checker: &'a Checker) -> Triage<'a> {
+        let quick = with_timeout(checker, Duration::from_millis(100));
+        Triage { pipeline, checker, quick, findings: Vec::new(), seen: Seen::default() }
+    }
+
+    /// The smallest form of `source` that the pipeline still miscompiles, crashes on or refuses in the same way.
+    /// `None` if it does none of these. `ir` is the IR module of the function's file.
+    pub fn reduce(&self, ir: Option<&str>, source: &Function) -> Result<Option<Finding>, Error> {
+        let with_ir = Judge { ir, ..self.judge() };
+        let Some(symptom) = with_ir.symptom(source, &with_ir.lower(source)?) else { return Ok(None) };
+        let (alone, detached) = (self.judge(), detached(source));
+        let stands_alone = ir.is_some() && alone.shows(&symptom, &detached, &alone.lower(&detached)?);
+        let (judge, source) = if stands_alone { (alone, &detached) } else { (with_ir, source) };
+        Ok(Some(investigate(judge, &symptom, source)?.0))
+    }
+
+    /// Takes functions that failed, each with what the pipeline made of it, and gives the finding that each is put down to.
+    pub fn add_all(&mut self, failures: &[(&Function, &Lowered)]) -> Result<Vec<Option<&Finding>>, Error> {
+        let judges = [Judge { checker: &self.quick, ..self.judge() }, self.judge()];
+        let judged: Vec<_> = failures
+            .par_iter()
+            .map(|&(source, lowered)| judges.iter().find_map(|&it| Some((it, it.symptom(source, lowered)?, source))))
+            .collect();
+        let mut ids = Vec::new();
+        for found in judged {
+            let added = found.map(|(judge, symptom, source)| self.seen.add(judge, &symptom, source));
+            let (id, new) = added.transpose()?.unzip();
+            self.findings.extend(new.flatten());
+            ids.push(id);
+        }
+        Ok(ids.into_iter().map(|id| self.findings.iter().find(|it| Some(&it.id) == id.as_ref())).collect())
+    }
+
+    /// Each finding, wrong values first, with the number of functions that were put down to it.
+    pub fn findings(&self) -> Vec<(&Finding, u64)> {
+        let mut findings: Vec<_> = self.findings.iter().map(|it| (it, self.seen.hits[&it.id])).collect();
+        findings.sort_by_key(|(finding, _)| finding.rank());
+        findings
+    }
+
+    fn judge(&self) -> Judge<'a> {
+        Judge { pipeline: self.pipeline, checker: self.checker, ir: None }
+    }
+}
+
+impl Seen {
+    /// Whether [`Seen::add`] would have to reduce.
+    pub(crate) fn needs_work(&self, symptom: &Symptom, source: &Function) -> bool {
+        self.pattern(symptom, source).is_none_or(|at| self.patterns[at].is_due(symptom))
+    }
+
+    /// The identifier of the cause, and its finding if it is new.
+    pub(crate) fn add(
+        &mut self,
+        judge: Judge,
+        symptom: &Symptom,
+        source: &Function,
+    ) -> Result<(String, Option<Finding>), Error> {
+        if let Some(pattern) = self.pattern(symptom, source).map(|at| &mut self.patterns[at]) {
+            let is_due = pattern.is_due(symptom);
+            pattern.matches += 1;
+            if !is_due {
+                *self.hits.entry(pattern.finding.clone()).or_default() += 1;
+                return Ok((pattern.finding.clone(), None));
+            }
+        }
+        let (root, source) = root(judge, symptom, source)?;
+        let (finding, marks) = investigate(judge, &root, &source)?;
+        let symptom = format!("{symptom:?}");
+        if !self.patterns.iter().any(|known| (&known.symptom, &known.marks) == (&symptom, &marks)) {
+            self.patterns.push(Pattern { symptom, marks, finding: finding.id.clone(), matches: 0 });
+        }
+        let hits = self.hits.entry(finding.id.clone()).or_default();
+        *hits += 1;
+        Ok((finding.id.clone(), (*hits == 1).then_some(finding)))
+    }
+
+    fn pattern(&self, symptom: &Symptom, source: &Function) -> Option<usize> {
+        let (symptom, mut marks) = (format!("{symptom:?}"), classes(source.insts()));
+        marks.extend(source.has_poison_flags().then(|| FLAGGED.to_owned()));
+        self.patterns.iter().position(|pattern| pattern.symptom == symptom && pattern.marks.is_subset(&marks))
+    }
+}
+
+impl Pattern {
+    /// Another cause may hide behind the same opcodes, so the 4th, 16th, 64th… match is reduced all the same.
+    fn is_due(&self, symptom: &Symptom) -> bool {
+        let count = self.matches + 1;
+        let is_audited = count > 1 && count.is_power_of_two() && count.ilog2().is_multiple_of(2);
+        is_audited && matches!(symptom, Symptom::Wrong(_) | Symptom::Flag)
+    }
+}
+
+/// A wrong value that serves as an amount or an address shows as poison or undefined behaviour. If fewer opcodes of
+/// such a function give a wrong value, that is the cause.
+fn root(judge: Judge, symptom: &Symptom, source: &Function) -> Result<(Symptom, Function), Error> {
+    if !matches!(symptom, Symptom::Wrong(Kind::Poison | Kind::Ub)) {
+        return Ok((symptom.clone(), source.clone()));
+    }
+    let (value, small) = (Symptom::Wrong(Kind::Value), reduce(judge, symptom, source)?);
+    let part = reduce(judge, &value, &small)?;
+    let is_root = telling_classes(&part).len() < telling_classes(&small).len();
+    Ok(if is_root { (value, part) } else { (symptom.clone(), small) })
+}
+
+/// The finding, and the marks by which to know its like.
+fn investigate(judge: Judge, symptom: &Symptom, source: &Function) -> Result<(Finding, BTreeSet<String>), Error> {
+    let source = reduce(judge, symptom, source)?;
+    let blame = blame(judge, symptom, &source)?;
+    let index = blame.as_ref().map_or(0, |blame| blame.index);
+    let pass = blame.as_ref().map_or("llc", |blame| &blame.pass);
+    let is_miscompile = matches!(symptom, Symptom::Wrong(_) | Symptom::Flag);
+
+    let mut pass_input = None;
+    if index > 0 && is_miscompile {
+        let alone = judge.pipeline.select(index..=index);
+        let alone = Judge { pipeline: &alone, ..judge };
+        if let Ok(input) = (Judge { pipeline: &judge.pipeline.prefix(index), ..judge }).lower(&source)?
+            && let Some(symptom @ (Symptom::Wrong(_) | Symptom::Flag)) = alone.symptom(&input, &alone.lower(&input)?)
+        {
+            pass_input = Some(reduce(alone, &symptom, &input)?);
+        }
+    }
+    // A pass that widens or splits copies flags in one place for all opcodes. Each combine does it for itself.
+    let keeps_flag = *symptom == Symptom::Flag && source.has_poison_flags() && !pass.contains("combiner");
+    let cause: Vec<String> = match (symptom, blame.as_ref().and_then(|blame| blame.rule.as_ref())) {
+        (Symptom::Crash(gist) | Symptom::Refusal(gist), _) => vec![gist.clone()],
+        (Symptom::Hang, _) => Vec::new(),
+        (_, Some(rule)) => vec![rule.clone()],
+        _ if keeps_flag => vec!["kept".into()],
+        (Symptom::Wrong(Kind::Poison), _) if splits_undef(judge, &source, index)? => vec!["undef".into()],
+        _ => telling_classes(pass_input.as_ref().unwrap_or(&source)).into_iter().collect(),
+    };
+    let mut marks = if is_miscompile && !keeps_flag { telling_classes(&source) } else { BTreeSet::new() };
+    marks.extend((is_miscompile && source.has_poison_flags()).then(|| FLAGGED.to_owned()));
+
+    let pipeline = fewest_passes(judge, symptom, &source, index)?;
+    let judge = Judge { pipeline: &pipeline, ..judge };
+    Ok((Finding::new(&Evidence { judge, symptom, source, blame, pass_input, cause })?, marks))
+}
+
+/// Whether the output of the pass at `index` is right if its undef is always zero. It then only takes one undef to be
+/// two different values, as any lowering may that reads an operand twice and does not freeze it.
+fn splits_undef(judge: Judge, source: &Function, index: usize) -> Result<bool, Error> {
+    let lowered =
+        has_undef(source).then(|| Judge { pipeline: &judge.pipeline.prefix(index + 1), ..judge }.lower(source));
+    let Some(Ok(target)) = lowered.transpose()? else { return Ok(false) };
+    Ok(judge.checker.check(source, &without_undef(&target.without_poison_flags())) == Ok(Verdict::Proved))
+}
+
+/// As [`Pipeline::blame`], but a pass that only leaves a wrong flag is not blamed for a later one's wrong value.
+fn blame(judge: Judge, symptom: &Symptom, source: &Function) -> Result<Option<Blame>, Error> {
+    let passes = judge.pipeline.passes();
+    if judge.pipeline.llc().is_none() && matches!(symptom, Symptom::Wrong(_) | Symptom::Flag) {
+        return Ok(judge.pipeline.blame(judge.checker, judge.ir, source)?);
+    }
+    for (index, pass) in passes.iter().enumerate() {
+        let lowered = || Judge { pipeline: &judge.pipeline.prefix(index + 1), ..judge }.lower(source);
+        let is_at_fault = index + 1 == passes.len()
+            || match (symptom, lowered()?) {
+                (Symptom::Wrong(_), Ok(target)) => judge.refute(source, &target.without_poison_flags()).is_some(),
+                (_, lowered) => judge.shows(symptom, source, &lowered),
+            };
+        if is_at_fault {
+            return Ok(Some(Blame { pass: pass.clone(), index, rule: None }));
+        }
+    }
+    Ok(None)
+}
+
+/// Drops the passes after the one at `blamed`, then each before it, as long as the symptom stays.
+fn fewest_passes(judge: Judge, symptom: &Symptom, source: &Function, blamed: usize) -> Result<Pipeline, Error> {
+    let mut kept: Vec<usize> = (0..judge.pipeline.passes().len()).collect();
+    if !matches!(symptom, Symptom::Wrong(_) | Symptom::Flag) {
+        return Ok(judge.pipeline.prefix(blamed + 1));
+    }
+    // The passes of GlobalISel proper rely on those before them, and a release build does not check that they ran.
+    let is_optional = |at: &usize| *at > blamed || *at < blamed && judge.pipeline.passes()[*at].contains("combiner");
+    for dropped in kept.clone().into_iter().rev().filter(is_optional) {
+        let fewer: Vec<usize> = kept.iter().copied().filter(|&at| at != dropped).collect();
+        let judge = Judge { pipeline: &judge.pipeline.select(fewer.iter().copied()), ..judge };
+        if (dropped < blamed || kept.last() == Some(&dropped)) && judge.shows(symptom, source, &judge.lower(source)?) {
+            kept = fewer;
+        }
+    }
+    Ok(judge.pipeline.select(kept))
+}
+
+fn classes<'a>(insts: impl Iterator<Item = &'a Inst>) -> BTreeSet<String> {
+    insts.map(|inst| inst.op().map_or(inst.opcode.name(), |op| ops::class(op).name()).to_owned()).collect()
+}
+
+/// The opcodes that a reduced function is about. Casts and merges count only where there is nothing else.
+fn telling_classes(function: &Function) -> BTreeSet<String> {
+    let is_glue = |inst: &&Inst| {
+        inst.op().is_some_and(|op| {
+            op == Op::Copy || op != Op::SExtInReg && matches!(ops::family(op), Some("merge" | "extend"))
+        })
+    };
+    let choices = [
+        classes(shape::core(function).filter(|inst| !is_glue(inst))),
+        classes(shape::core(function)),
+        classes(function.insts().filter(|inst| inst.op().is_some_and(|op| op != Op::Copy))),
+    ];
+    choices.into_iter().find(|classes| !classes.is_empty()).unwrap_or_default()
+}
+
+pub(crate) fn needs_ir(inst: &Inst) -> bool {
+    inst.operands
+        .iter()
+        .any(|operand| matches!(operand, Operand::Global { .. } | Operand::Other(_) | Operand::Annotation(_)))
+}
+
+/// Without what only describes the IR that the function came from.
+pub(crate) fn detached(function: &Function) -> Function {
+    let mut function = function.clone();
+    function.other_keys.retain(|(_, text)| !text.contains(['!', '@']));
+    function
+        .stack
+        .iter_mut()
+        .for_each(|object| object.other.retain(|(key, _)| key != "name" && !key.starts_with("debug")));
+    for block in &mut function.blocks {
+        block.label.clear();
+        block.insts.retain(|inst| !inst.is_debug());
+        for inst in &mut block.insts {
+            inst.operands.retain(|operand| !matches!(operand, Operand::Annotation(text) if text.contains('!')));
+            for access in &mut inst.memory {
+                access.base.take_if(|base| base.starts_with(['`', '@']) || base.starts_with("%ir."));
+                access.metadata.clear();
+            }
+        }
+    }
+    function
+}

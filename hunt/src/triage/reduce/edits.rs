@@ -1,0 +1,234 @@
+//! The edits that the reducer tries on instructions, results and constants.
+
+use mirtv_ir::{Block, Function, Inst, Op, Operand, Reg, RegOperand, Type, VReg};
+use num_bigint::BigInt;
+
+use super::{blocks, retype};
+use crate::programs::abi::Abi;
+use crate::programs::builder::{Builder, constant_operand, renumber};
+use crate::programs::shape::{self, Part};
+
+/// Each edit is a copy of the function, so a long one has only this many of its instructions edited in a round.
+const MAX_PLACES: usize = 96;
+
+/// Functions that are one edit away. Some may be invalid, or no smaller.
+pub(super) fn candidates(function: &Function) -> Vec<Function> {
+    let mut found = vec![
+        function.clone(),
+        function.without_poison_flags(),
+        Function { other_keys: Vec::new(), ..function.clone() },
+    ];
+    found.extend(blocks::folded_branches(function));
+    let abi = Abi::new(&function.target);
+    let parts = shape::parts(function);
+    let stride = parts.len().div_ceil(MAX_PLACES).max(1);
+    for (at, inst) in function.insts().enumerate().step_by(stride) {
+        found.extend(simpler_forms(inst).into_iter().map(|new| edited(function, at, |inst| *inst = new)));
+        found.extend(dropped_effect(function, at, inst));
+        for value in shape::defs(inst).take(4) {
+            // An operand of the same type, or else the first value of that type, can stand in for the result.
+            let is_alike = |other: &VReg| {
+                let (a, b) = (function.reg(*other), function.reg(value));
+                *other != value && (a.ty, &a.class) == (b.ty, &b.class)
+            };
+            let first = function.insts().take(at).flat_map(shape::defs).find(is_alike);
+            let others = shape::uses(inst).filter(is_alike).take(3).chain(first);
+            found.extend(others.map(|other| replaced(function.clone(), value, other)));
+            let Some(abi) = abi else { continue };
+            found.extend(stand_ins(function, abi, at, value));
+            if parts[at] == Part::Core || parts[at] == Part::Output {
+                found.extend(observing(function, abi, value));
+            }
+        }
+    }
+    if let Some(abi) = abi.filter(|_| !function.properties.legalized) {
+        found.extend(retype::candidates(function, abi));
+    }
+    found.iter_mut().for_each(tidy);
+    found
+}
+
+fn edited(function: &Function, at: usize, edit: impl FnOnce(&mut Inst)) -> Function {
+    let mut function = function.clone();
+    function.blocks.iter_mut().flat_map(|block| &mut block.insts).nth(at).map(edit);
+    function
+}
+
+/// The instruction with one flag less, a plainer constant or a plainer mask.
+fn simpler_forms(inst: &Inst) -> Vec<Inst> {
+    let mut forms: Vec<Inst> =
+        inst.flags.iter().map(|flag| Inst { flags: inst.flags - flag, ..inst.clone() }).collect();
+    if inst.memory.iter().any(|access| access.volatile) {
+        let memory = inst.memory.iter().map(|it| mirtv_ir::MemOperand { volatile: false, ..it.clone() }).collect();
+        forms.push(Inst { memory, ..inst.clone() });
+    }
+    for (at, operand) in inst.operands.iter().enumerate() {
+        let operands: Vec<Operand> = match operand {
+            Operand::Const { bits, value } => {
+                let top = BigInt::from(1) << value.bits().saturating_sub(1);
+                let values = [
+                    0.into(),
+                    1.into(),
+                    (-1).into(),
+                    2.into(),
+                    value & BigInt::from(0xff),
+                    value >> 1,
+                    value & (value - 1),
+                    top,
+                ];
+                values.iter().map(|value| constant_operand(*bits, value)).collect()
+            }
+            Operand::ShuffleMask(mask) => {
+                let with_zero = |lane| [&mask[..lane], &[Some(0)], &mask[lane + 1..]].concat();
+                (0..mask.len().min(16)).map(|lane| Operand::ShuffleMask(with_zero(lane))).collect()
+            }
+            _ => Vec::new(),
+        };
+        for operand in operands {
+            let mut form = inst.clone();
+            form.operands[at] = operand;
+            forms.push(form);
+        }
+    }
+    forms
+}
+
+/// Without a store or a copy to a result's register, or with one operand of a sink less.
+fn dropped_effect(function: &Function, at: usize, inst: &Inst) -> Vec<Function> {
+    if shape::is_sink(inst) {
+        // A register that is written goes from the return together with its copy.
+        let is_written = |read: &RegOperand| {
+            read.vreg().is_none() && function.insts().flat_map(|inst| &inst.defs).any(|def| def.reg == read.reg)
+        };
+        let observed = (inst.explicit().len()..inst.operands.len()).take(MAX_PLACES);
+        let observed = observed.filter(|&index| !inst.operands[index].reg().is_some_and(is_written));
+        return observed.map(|index| edited(function, at, |sink| drop(sink.operands.remove(index)))).collect();
+    }
+    if is_pure(inst) || matches!(inst.op(), Some(Op::Br | Op::BrCond)) {
+        return Vec::new();
+    }
+    let mut function = function.clone();
+    let mut index = 0..;
+    function.blocks.iter_mut().for_each(|block| block.insts.retain(|_| index.next() != Some(at)));
+    for sink in function.blocks.iter_mut().flat_map(|block| &mut block.insts).filter(|it| shape::is_sink(it)) {
+        sink.operands
+            .retain(|operand| operand.reg().is_none_or(|read| inst.defs.iter().all(|def| def.reg != read.reg)));
+    }
+    vec![function]
+}
+
+pub(super) fn replaced(mut function: Function, old: VReg, new: VReg) -> Function {
+    for operand in function.blocks.iter_mut().flat_map(|block| &mut block.insts).flat_map(|inst| &mut inst.operands) {
+        if let Operand::Reg(reg) = operand
+            && reg.vreg() == Some(old)
+        {
+            reg.reg = Reg::Virtual(new);
+        }
+    }
+    function
+}
+
+/// The type of `value`, if an input or a result of that type takes only instructions that are legal at this stage.
+fn portable_type(function: &Function, abi: Abi, value: VReg) -> Option<Type> {
+    let (info, stage) = (function.reg(value), function.properties);
+    let ty = info.ty.filter(|ty| !ty.is_scalable() && ty.bits() <= 1024 && !stage.selected)?;
+    let is_amdgpu = abi.arch == mirtv_ir::Arch::Amdgpu;
+    let is_legal = abi.file_for(ty).is_some()
+        || is_amdgpu && (ty == Type::scalar(16) || ty == Type::scalar(1) && !stage.reg_bank_selected);
+    let has_plain_bank = info.class.as_deref().is_none_or(|bank| matches!(bank, "vgpr" | "sgpr" | "gpr" | "gprb"));
+    ((is_legal || !stage.legalized) && has_plain_bank).then_some(ty)
+}
+
+/// `value`, which the instruction `at` defines, replaced by a new input of either bank, or by a constant.
+fn stand_ins(function: &Function, abi: Abi, at: usize, value: VReg) -> Vec<Function> {
+    let Some(ty) = portable_type(function, abi, value) else { return Vec::new() };
+    let bank = function.reg(value).class.as_deref();
+    let with = |make: &dyn Fn(&mut Builder) -> VReg| {
+        let mut builder = Builder::resume(function, abi);
+        let mut new = None;
+        copy(function, &mut builder, |builder, index, inst| {
+            // Nothing may come between the phis at the head of a block.
+            if index >= at && new.is_none() && !inst.is_phi() {
+                new = Some(make(builder));
+            }
+            builder.push(inst.clone());
+        });
+        give_bank(&mut builder, function, value);
+        builder.function = replaced(std::mem::take(&mut builder.function), value, new.unwrap_or(value));
+        builder.into_function()
+    };
+    let banks = [false, true].into_iter().filter(|&uniform| bank.is_none_or(|bank| uniform == (bank == "sgpr")));
+    let mut found: Vec<Function> = banks.map(|uniform| with(&|builder| builder.input(ty, uniform))).collect();
+    if ty.address_space().is_none() && (!function.properties.legalized || ty.is_scalar() && ty.bits() <= 64) {
+        found.extend([0, 1, -1].map(|number| with(&|builder| builder.constant(ty, number))));
+    }
+    found
+}
+
+/// The function with `value` as its only result.
+fn observing(function: &Function, abi: Abi, value: VReg) -> Option<Function> {
+    let ty = portable_type(function, abi, value)?;
+    if function.properties.reg_bank_selected && abi.file_for(ty).is_none() {
+        return None;
+    }
+    let mut builder = Builder::resume(function, abi);
+    copy(function, &mut builder, |builder, _, inst| {
+        if !shape::is_sink(inst) && (is_pure(inst) || matches!(inst.op(), Some(Op::Br | Op::BrCond))) {
+            builder.push(inst.clone());
+        }
+    });
+    let last = function.blocks.len() - 1;
+    function.blocks[..last]
+        .iter()
+        .all(|block| !block.insts.iter().any(Inst::is_return))
+        .then(|| builder.finish(&[value]))
+}
+
+/// Opens each block of `function` in `builder`, and offers each instruction with its index.
+pub(super) fn copy(function: &Function, builder: &mut Builder, mut each: impl FnMut(&mut Builder, usize, &Inst)) {
+    let mut indices = 0..;
+    for (position, block) in function.blocks.iter().enumerate() {
+        if position > 0 {
+            builder.function.blocks.push(Block { insts: Vec::new(), ..block.clone() });
+        }
+        block.insts.iter().zip(&mut indices).for_each(|(inst, index)| each(builder, index, inst));
+    }
+}
+
+fn give_bank(builder: &mut Builder, old: &Function, like: VReg) {
+    builder.function.regs[old.regs.len()..].iter_mut().for_each(|info| info.class.clone_from(&old.reg(like).class));
+}
+
+/// Whether `inst` can go once nothing reads its results.
+fn is_pure(inst: &Inst) -> bool {
+    let is_virtual = |def: &RegOperand| def.vreg().is_some();
+    let has_effect = inst.memory.iter().any(|access| access.store || access.volatile);
+    !inst.defs.is_empty() && inst.writes().all(is_virtual) && !has_effect
+}
+
+/// Drops dead instructions and unused live-ins.
+fn tidy(function: &mut Function) {
+    loop {
+        let mut is_read = vec![false; function.regs.len()];
+        function.insts().flat_map(shape::uses).for_each(|used| is_read[used.index()] = true);
+        let before = function.insts().count();
+        for block in &mut function.blocks {
+            block.insts.retain(|inst| !is_pure(inst) || shape::defs(inst).any(|def| is_read[def.index()]));
+        }
+        if function.insts().count() == before {
+            break;
+        }
+    }
+    let inputs =
+        function.insts().filter(|inst| !shape::is_sink(inst)).flat_map(Inst::reads).map(|read| read.reg.clone());
+    let inputs: Vec<Reg> = inputs.collect();
+    let is_read = |part: &str| {
+        inputs.iter().any(|reg| matches!(reg, Reg::Physical(name) if name.split('_').any(|it| it == part)))
+    };
+    for block in &mut function.blocks {
+        block.liveins.retain(|name| name.split('_').any(is_read));
+    }
+    // These keys name registers by number.
+    function.other_keys.retain(|(_, text)| !text.contains('%'));
+    renumber(function);
+}
