@@ -1,5 +1,7 @@
 //! The verifier: types of generic instructions, and SSA form.
 
+use rustc_hash::FxHashSet;
+
 use crate::{Cfg, Error, Function, Inst, Operand, RegFlags, RegOperand, check_types};
 
 /// Checks the type rules of each known opcode, and that each virtual register is defined before it is used.
@@ -10,6 +12,7 @@ pub fn verify(function: &Function) -> Result<(), Error> {
         Error::on_line(inst.line, format!("in function {}, `{}`: {why}", function.name, function.display_inst(inst)))
     };
     let sites = definitions(function).map_err(|inst| fail(inst, "a register is defined twice".into()))?;
+    let objects: FxHashSet<_> = function.stack.iter().map(|object| (object.id, object.fixed)).collect();
     for (position, block) in function.blocks.iter().enumerate() {
         if cfg.position(block.id) != Some(position) {
             return Err(Error::on_line(
@@ -20,7 +23,7 @@ pub fn verify(function: &Function) -> Result<(), Error> {
         for (index, inst) in block.insts.iter().enumerate().filter(|(_, inst)| !inst.is_debug()) {
             let ty = |reg: &RegOperand| function.reg(reg.vreg()?).ty;
             check_types(inst, ty).map_err(|why| fail(inst, why))?;
-            check_references(function, &cfg, inst).map_err(|why| fail(inst, why))?;
+            check_references(&objects, &cfg, inst).map_err(|why| fail(inst, why))?;
             check_uses(function, &cfg, &sites, inst, (position, index)).map_err(|why| fail(inst, why))?;
         }
     }
@@ -33,7 +36,8 @@ type Site = (usize, usize);
 #[derive(Clone, Copy)]
 enum Defined {
     Never,
-    At(Site),
+    /// A [`Site`] in half the room, since there is one for each register.
+    At(u32, u32),
     Often,
 }
 
@@ -43,7 +47,7 @@ fn definitions(function: &Function) -> Result<Vec<Defined>, &Inst> {
         for (index, inst) in block.insts.iter().enumerate() {
             for vreg in inst.writes().filter_map(RegOperand::vreg) {
                 sites[vreg.index()] = match sites[vreg.index()] {
-                    Defined::Never => Defined::At((position, index)),
+                    Defined::Never => Defined::At(position as u32, index as u32),
                     _ if inst.opcode.name().starts_with("G_") => return Err(inst),
                     _ => Defined::Often,
                 };
@@ -53,13 +57,12 @@ fn definitions(function: &Function) -> Result<Vec<Defined>, &Inst> {
     Ok(sites)
 }
 
-fn check_references(function: &Function, cfg: &Cfg, inst: &Inst) -> Result<(), String> {
+/// `objects` holds each stack object's number, and whether it is fixed.
+fn check_references(objects: &FxHashSet<(u32, bool)>, cfg: &Cfg, inst: &Inst) -> Result<(), String> {
     for operand in &inst.operands {
         match *operand {
             Operand::Block(id) if cfg.position(id).is_none() => return Err(format!("there is no block bb.{}", id.0)),
-            Operand::Stack { id, fixed }
-                if !function.stack.iter().any(|object| (object.id, object.fixed) == (id, fixed)) =>
-            {
+            Operand::Stack { id, fixed } if !objects.contains(&(id, fixed)) => {
                 return Err(format!("there is no stack object {id}"));
             }
             _ => {}
@@ -81,8 +84,8 @@ fn check_uses(function: &Function, cfg: &Cfg, sites: &[Defined], inst: &Inst, he
         };
         let fault = match sites[vreg.index()] {
             Defined::Never => "is never defined",
-            Defined::At((home, at)) if home == block && at >= index => "is used before its definition",
-            Defined::At((home, _)) if !cfg.dominates(home, block) => "is not defined on every path to this use",
+            Defined::At(home, at) if home as usize == block && at as usize >= index => "is used before its definition",
+            Defined::At(home, _) if !cfg.dominates(home as usize, block) => "is not defined on every path to this use",
             _ => continue,
         };
         return Err(format!("{} {fault}", function.reg_names()[vreg.index()]));

@@ -1,6 +1,6 @@
 //! Reading and printing MIR, in each form that people bring it.
 
-use mirtv_ir::{BARE_NAME, Error, Flags, Function, Module, Op, Operand, Target, Type, limits, parse, verify};
+use mirtv_ir::{BARE_NAME, Cfg, Error, Flags, Function, Module, Op, Operand, Target, Type, limits, parse, verify};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -149,6 +149,17 @@ fn a_dump_is_read_among_other_output() {
     let stack: Vec<_> = function.stack.iter().map(|it| (it.id, it.fixed, it.offset, it.size, it.align)).collect();
     assert_eq!(stack, [(0, true, 32, 4, 16), (0, false, 0, 8, 4)]);
     assert_eq!(verify(&function), Ok(()));
+}
+
+#[test]
+fn a_block_that_lists_no_successors_has_none_in_a_dump_only() {
+    let falls_through = |text: &str| Cfg::new(&only(text)).successors(0) == [1];
+    assert!(falls_through(DUMP));
+    let unlisted = DUMP.replace("  successors:", "  ;");
+    assert!(!falls_through(&unlisted));
+    assert!(!falls_through(&only(&unlisted).to_string()));
+    assert!(falls_through("name: f\nbody: |\n  bb.0:\n  bb.1:\n"));
+    assert!(falls_through("bb.0:\nbb.1:\n"));
 }
 
 #[test]

@@ -1,20 +1,42 @@
 //! A function's body: labels, block headers and instructions, a line at a time.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::scan::Scanner;
-use crate::{Block, BlockId, Error, Flags, Function, Inst, Name, Opcode, Operand, RegFlags, RegInfo, VReg, limits};
+use crate::{
+    Block, BlockId, Error, Flags, Function, Inst, MemOperand, Opcode, Operand, RegFlags, RegInfo, RegOperand, VReg,
+    limits,
+};
 
+/// Refuses a body of too many instructions, before any of them takes memory.
+pub(super) fn check_length<'a>(lines: impl Iterator<Item = (&'a str, u32)>) -> Result<(), Error> {
+    let is_instruction = |&(line, number): &(&str, u32)| {
+        let start = Scanner::new(line, number).rest();
+        !start.is_empty() && !["#", "bb.", "successors:", "liveins:"].iter().any(|other| start.starts_with(other))
+    };
+    match lines.filter(is_instruction).nth(limits::INSTRUCTIONS) {
+        Some((line, number)) => {
+            let message = format!("a function may have at most {} instructions", limits::INSTRUCTIONS);
+            Err(Scanner::new(line, number).error(message))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A function in the making. Its vectors get no room to spare, which would be half of a large file's memory.
 pub(super) struct Body {
     pub function: Function,
-    vregs: FxHashMap<Name, VReg>,
-    instructions: usize,
+    /// Hashed by the names in `function`, which a map would hold a second time.
+    vregs: HashTable<VReg>,
 }
 
 impl Body {
     pub(super) fn new(function: Function) -> Body {
-        Body { function, vregs: FxHashMap::default(), instructions: 0 }
+        Body { function, vregs: HashTable::new() }
     }
 
     /// Notes the bank or class of the register `%name`.
@@ -32,7 +54,8 @@ impl Body {
     }
 
     pub(super) fn vreg(&mut self, name: &str) -> Result<VReg, String> {
-        if let Some(&vreg) = self.vregs.get(name) {
+        let hash = FxBuildHasher.hash_one(name);
+        if let Some(&vreg) = self.vregs.find(hash, |&vreg| name_of(&self.function, vreg) == name) {
             return Ok(vreg);
         }
         if name.starts_with(|first: char| first.is_ascii_digit()) {
@@ -47,7 +70,7 @@ impl Body {
             return Err("expected a register's name".into());
         }
         let vreg = self.function.add_reg(RegInfo { name: Some(name.into()), ..RegInfo::default() });
-        self.vregs.insert(name.into(), vreg);
+        self.vregs.insert_unique(hash, vreg, |&vreg| FxBuildHasher.hash_one(name_of(&self.function, vreg)));
         Ok(vreg)
     }
 
@@ -77,7 +100,11 @@ impl Body {
             })?;
         } else {
             let inst = Inst { line: number, ..self.instruction(scanner)? };
-            self.block().insts.push(inst);
+            let insts = &mut self.block().insts;
+            if insts.is_empty() {
+                insts.reserve_exact(1);
+            }
+            insts.push(inst);
         }
         if scanner.at_end() { Ok(()) } else { Err(scanner.expected("the end of the line")) }
     }
@@ -85,8 +112,17 @@ impl Body {
     pub(super) fn finish(mut self) -> Function {
         crate::typing::infer_result_types(&mut self.function);
         self.function.regs.shrink_to_fit();
-        self.function.blocks.iter_mut().for_each(|block| block.insts.shrink_to_fit());
+        self.function.blocks.shrink_to_fit();
+        self.function.other_keys.shrink_to_fit();
+        self.close_block();
         self.function
+    }
+
+    fn close_block(&mut self) {
+        if let Some(block) = self.function.blocks.last_mut() {
+            block.insts.shrink_to_fit();
+            block.liveins.shrink_to_fit();
+        }
     }
 
     /// The block being read. A pasted body may lack its first label.
@@ -103,23 +139,18 @@ impl Body {
         let id = block_number(scanner)?;
         let label = scanner.balanced(|rest| rest[0] == b':')?.to_owned();
         scanner.expect(":")?;
+        self.close_block();
         self.function.blocks.push(Block { id, label, ..Block::default() });
         Ok(())
     }
 
     fn instruction(&mut self, scanner: &mut Scanner) -> Result<Inst, Error> {
-        self.instructions += 1;
-        if self.instructions > limits::INSTRUCTIONS {
-            return Err(scanner.error(format!("a function may have at most {} instructions", limits::INSTRUCTIONS)));
-        }
         // The end of a bundle.
         if scanner.eat("}") {
             return Ok(Inst::new("}", [], []));
         }
-        let mut defs = Vec::new();
+        let mut defs = SmallVec::<[RegOperand; 2]>::new();
         if starts_register(scanner) {
-            // A vector's spare room would be half of a large file's memory.
-            defs.reserve_exact(1);
             list(scanner, |scanner| self.register(scanner).map(|def| defs.push(def)))?;
             scanner.expect("=")?;
         }
@@ -128,22 +159,35 @@ impl Body {
             flags |= flag;
             scanner.word();
         }
-        let mut inst = Inst { flags, defs, ..Inst::new(opcode(scanner)?, [], []) };
+        let opcode = opcode(scanner)?;
+        let mut operands = SmallVec::<[Operand; 8]>::new();
         if !scanner.rest().starts_with("::") && !scanner.rest().starts_with('{') {
-            let mut operands = SmallVec::<[Operand; 8]>::new();
             list(scanner, |scanner| self.operand(scanner).map(|operand| operands.push(operand)))?;
-            inst.operands.reserve_exact(operands.len());
-            inst.operands.extend(operands);
         }
+        let mut memory = SmallVec::<[MemOperand; 1]>::new();
         if scanner.eat("::") {
             let target = &self.function.target;
-            list(scanner, |scanner| super::memory::read(scanner, target).map(|access| inst.memory.push(access)))?;
+            list(scanner, |scanner| super::memory::read(scanner, target).map(|access| memory.push(access)))?;
         }
         if scanner.eat("{") {
-            inst.operands.push(Operand::Annotation("{".into()));
+            operands.push(Operand::Annotation("{".into()));
         }
-        Ok(inst)
+        Ok(Inst { opcode, flags, defs: exact(defs), operands: exact(operands), memory: exact(memory), line: 0 })
     }
+}
+
+fn name_of(function: &Function, vreg: VReg) -> &str {
+    function.reg(vreg).name.as_deref().unwrap_or("")
+}
+
+/// A vector with no room to spare.
+fn exact<A: smallvec::Array>(items: SmallVec<A>) -> Vec<A::Item> {
+    if items.spilled() {
+        return items.into_boxed_slice().into_vec();
+    }
+    let mut vector = Vec::with_capacity(items.len());
+    vector.extend(items);
+    vector
 }
 
 /// A flag that we do not know becomes part of the opcode's name, which makes the instruction an unknown one.
@@ -151,18 +195,22 @@ fn opcode(scanner: &mut Scanner) -> Result<Opcode, Error> {
     if !scanner.rest().starts_with(|first: char| first.is_ascii_alphabetic()) {
         return Err(scanner.expected("an instruction"));
     }
-    let word = scanner.word();
-    if word.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        return Ok(word.into());
+    let is_opcode = |word: &str| word.bytes().any(|byte| byte.is_ascii_uppercase());
+    let first = scanner.word();
+    if is_opcode(first) {
+        return Ok(first.into());
     }
-    let mut name = word.to_owned();
-    while !name.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        match scanner.word() {
-            "" => return Err(scanner.error(format!("expected an instruction, found `{word}`"))),
-            next => name.extend([" ", next]),
+    let mut name = first.to_owned();
+    loop {
+        let word = scanner.word();
+        if word.is_empty() {
+            return Err(scanner.error(format!("expected an instruction, found `{first}`")));
+        }
+        name.extend([" ", word]);
+        if is_opcode(word) {
+            return Ok(Opcode::Other(name.into()));
         }
     }
-    Ok(Opcode::Other(name.into()))
 }
 
 pub(super) fn starts_register(scanner: &Scanner) -> bool {

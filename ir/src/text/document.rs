@@ -1,103 +1,179 @@
 //! A function's YAML document.
 
-use super::body::Body;
-use super::yaml::{Document, Node, Value, is_blank};
-use crate::{Error, Function, PoolEntry, StackObject, Target};
+use rustc_hash::FxHashSet;
+
+use super::body::{Body, check_length};
+use super::yaml::{Excerpt, Node, Reader, is_blank, standard_form};
+use crate::{Error, Function, Name, PoolEntry, StackObject, Target};
 
 /// `None` for a document that holds nothing.
-pub(super) fn read(document: &Document, target: impl Fn(&str) -> Target) -> Result<Option<Function>, Error> {
-    let root = document.read()?;
-    if matches!(root.text(), Ok("" | "~")) {
+pub(super) fn read(document: Excerpt, target: impl Fn(&str) -> Target) -> Result<Option<Function>, Error> {
+    let (around, block) = match document.split_at_block("body")? {
+        Some((before, block)) => (vec![before, block.rest], Some(block.content)),
+        None => (vec![document], None),
+    };
+    if let Some(block) = block {
+        check_length(block.lines())?;
+    }
+    let Keys { mut body, seen, inline_body } = Keys::read(&around, block.is_some()).or_else(|error| {
+        let rewritten: Vec<_> = around.iter().map(|part| standard_form(part.text)).collect();
+        if rewritten.iter().all(Option::is_none) {
+            return Err(error);
+        }
+        let standard = around.iter().zip(&rewritten);
+        let standard = standard.map(|(part, text)| Excerpt { text: text.as_deref().unwrap_or(part.text), ..*part });
+        // Rewriting keeps lines, but not columns.
+        Keys::read(&Vec::from_iter(standard), block.is_some())
+            .map_err(|again| if again.message == error.message { error } else { Error { column: 0, ..again } })
+    })?;
+    if seen.is_empty() {
         return Ok(None);
     }
-    let name = root.require("name")?.text()?;
-    let mut body = Body::new(Function { name: name.to_owned(), target: target(name), ..Function::default() });
-    let lines: Vec<&str> = document.text.lines().collect();
-    let entries = root.map()?;
-    let mut seen = rustc_hash::FxHashSet::default();
-    for (index, (key, value)) in entries.iter().enumerate() {
-        let place = |node: &Node| ((node.line - document.first_line) as usize).min(lines.len());
-        let own_lines = &lines[place(key)..entries.get(index + 1).map_or(lines.len(), |(next, _)| place(next))];
-        let function = &mut body.function;
-        let flag = || value.parse::<bool>("true or false");
-        match key.text()? {
-            name if !seen.insert(name) => {
-                return Err(Error::on_line(key.line, format!("the key `{name}` comes twice; is a `---` missing?")));
-            }
-            "name" => {}
-            "legalized" => function.properties.legalized = flag()?,
-            "regBankSelected" => function.properties.reg_bank_selected = flag()?,
-            "selected" => function.properties.selected = flag()?,
-            "failedISel" => function.properties.failed_isel = flag()?,
-            "tracksRegLiveness" => function.properties.tracks_reg_liveness = flag()?,
-            name @ ("stack" | "fixedStack") => {
-                for entry in value.list()? {
-                    function.stack.push(stack_object(entry, name == "fixedStack")?);
-                }
-            }
-            "constants" => function.pool = value.list()?.iter().map(pool_entry).collect::<Result<_, _>>()?,
-            "registers" => {
-                for entry in value.list()? {
-                    let declared = body.declare(entry.require("id")?.text()?, entry.require("class")?.text()?);
-                    declared.map_err(|why| Error::on_line(entry.line, why))?;
-                }
-            }
-            // The file's own lines, not YAML's copy of them, so that columns are right.
-            "body" if matches!(value.value, Value::Literal(_)) => {
-                let bar = own_lines.iter().position(|line| line.contains('|')).map_or(own_lines.len(), |at| at + 1);
-                for (line, number) in own_lines[bar..].iter().zip(key.line + bar as u32..) {
-                    body.read_line(line, number)?;
-                }
-            }
-            "body" => value.text()?.lines().try_for_each(|line| body.read_line(line, value.line))?,
-            name => function.other_keys.push((name.into(), kept_text(key, name, value, own_lines)?)),
-        }
+    if !seen.contains("name") {
+        return Err(Error::on_line(document.first_line, "the key `name` is missing"));
     }
+    body.function.target = target(&body.function.name);
     body.function.stack.sort_by_key(|object| !object.fixed);
+    if let Some(block) = block {
+        block.lines().try_for_each(|(line, number)| body.read_line(line, number))?;
+    } else if let Some((text, number)) = inline_body {
+        check_length(text.lines().map(|line| (line, number)))?;
+        text.lines().try_for_each(|line| body.read_line(line, number))?;
+    }
     Ok(Some(body.finish()))
 }
 
-/// The lines of a key that we only pass on, moved to the left margin.
-fn kept_text(key: &Node, name: &str, value: &Node, lines: &[&str]) -> Result<String, Error> {
-    let is_word = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    let starts_with_key = |line: &&&str| {
-        line.trim_start_matches(' ').strip_prefix(name).is_some_and(|rest| rest.trim_start().starts_with(':'))
-    };
-    let Some(first) = lines.first().filter(starts_with_key).filter(|_| is_word) else {
-        return Err(Error::on_line(key.line, "expected a plain key at the start of a line"));
-    };
-    let indent = &first[..first.len() - first.trim_start_matches(' ').len()];
+/// What a document's keys say, apart from the instructions.
+struct Keys {
+    body: Body,
+    seen: FxHashSet<Name>,
+    /// A body that is no `|` block, with its line.
+    inline_body: Option<(String, u32)>,
+}
+
+impl Keys {
+    /// `has_block` tells that a `body` was cut out from between the parts.
+    fn read(parts: &[Excerpt], has_block: bool) -> Result<Keys, Error> {
+        let seen = has_block.then(|| "body".into()).into_iter().collect();
+        let mut keys = Keys { body: Body::new(Function::default()), seen, inline_body: None };
+        parts.iter().filter(|part| !part.is_blank()).try_for_each(|&part| keys.read_part(part))?;
+        Ok(keys)
+    }
+
+    fn read_part(&mut self, part: Excerpt) -> Result<(), Error> {
+        let mut reader = Reader::new(part);
+        let Some(in_braces) = reader.open_root()? else { return Ok(()) };
+        let (mut rest, mut next) = (part, reader.key()?);
+        while let Some(key) = next {
+            let name = key.text()?;
+            if !self.seen.insert(name.into()) {
+                return Err(Error::on_line(key.line, format!("the key `{name}` comes twice; is a `---` missing?")));
+            }
+            let unread = self.read_value(name, &mut reader)?;
+            next = reader.key()?;
+            let Some(value) = unread else { continue };
+            if !is_word(name) {
+                return Err(Error::on_line(key.line, format!("expected a key such as `body`, found `{name}`")));
+            }
+            take_lines_before(&mut rest, key.line);
+            let own_lines = take_lines_before(&mut rest, next.as_ref().map_or(u32::MAX, |next| next.line));
+            let text = kept_text(name, &value, own_lines).filter(|_| !in_braces);
+            self.body.function.other_keys.push((name.into(), text.unwrap_or_else(|| format!("{key}: {value}"))));
+        }
+        Ok(())
+    }
+
+    /// Gives back the value of a key that we only pass on.
+    fn read_value<'a>(&mut self, key: &str, reader: &mut Reader<'a>) -> Result<Option<Node<'a>>, Error> {
+        let function = &mut self.body.function;
+        match key {
+            "name" => function.name = reader.value()?.text()?.to_owned(),
+            "legalized" => function.properties.legalized = reader.value()?.flag()?,
+            "regBankSelected" => function.properties.reg_bank_selected = reader.value()?.flag()?,
+            "selected" => function.properties.selected = reader.value()?.flag()?,
+            "failedISel" => function.properties.failed_isel = reader.value()?.flag()?,
+            "tracksRegLiveness" => function.properties.tracks_reg_liveness = reader.value()?.flag()?,
+            "stack" | "fixedStack" => {
+                let fixed = key == "fixedStack";
+                reader.items(|entry| stack_object(entry, fixed).map(|object| function.stack.push(object)))?;
+            }
+            "constants" => reader.items(|entry| pool_entry(entry).map(|entry| function.pool.push(entry)))?,
+            "registers" => reader.items(|entry| declare_register(entry, &mut self.body))?,
+            "body" => {
+                let value = reader.value()?;
+                self.inline_body = Some((value.text()?.to_owned(), value.line));
+            }
+            _ => return reader.value().map(Some),
+        }
+        Ok(None)
+    }
+}
+
+fn is_word(key: &str) -> bool {
+    !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
+fn take_lines_before<'a>(rest: &mut Excerpt<'a>, line: u32) -> &'a str {
+    let (taken, after) = rest.split_before(|_, number| number >= line);
+    *rest = after;
+    taken.text
+}
+
+/// A key's own lines, moved to the left margin. `None` unless they start with the key, written without quotes.
+fn kept_text(key: &str, value: &Node, text: &str) -> Option<String> {
+    let (indent, entry) = text.split_at(text.len() - text.trim_start_matches(' ').len());
+    if !entry.strip_prefix(key)?.trim_start_matches([' ', '\t']).starts_with(':') {
+        return None;
+    }
     // Inside a text, what looks like a comment is none.
-    let (has_hash, end) = (value.has_hash(), lines.iter().rposition(|line| !is_blank(line)).map_or(0, |last| last + 1));
-    let content = lines[..end].iter().filter(|line| has_hash || !is_blank(line));
-    Ok(content.map(|line| line.strip_prefix(indent).unwrap_or(line).trim_end()).collect::<Vec<_>>().join("\n"))
+    let has_hash = value.has_hash();
+    let (mut kept, mut end) = (String::new(), 0);
+    for line in text.lines().filter(|line| has_hash || !is_blank(line)) {
+        kept += line.strip_prefix(indent).unwrap_or(line).trim_end();
+        if !is_blank(line) {
+            end = kept.len();
+        }
+        kept.push('\n');
+    }
+    kept.truncate(end);
+    Some(kept)
+}
+
+fn declare_register(entry: &Node, body: &mut Body) -> Result<(), Error> {
+    let id = entry.require("id")?;
+    let name = match id.integer::<u64>("a number") {
+        Ok(number) => smol_str::format_smolstr!("{number}"),
+        Err(_) => id.text()?.into(),
+    };
+    body.declare(&name, entry.require("class")?.text()?).map(drop).map_err(|why| Error::on_line(entry.line, why))
 }
 
 fn stack_object(entry: &Node, fixed: bool) -> Result<StackObject, Error> {
     let mut object =
-        StackObject { id: entry.require("id")?.parse("a number")?, fixed, align: 1, ..StackObject::default() };
+        StackObject { id: entry.require("id")?.integer("a number")?, fixed, align: 1, ..StackObject::default() };
     for (key, value) in entry.map()? {
         match key.text()? {
             "id" => {}
-            "offset" => object.offset = value.parse("an offset")?,
-            "size" => object.size = value.parse("a size")?,
+            "offset" => object.offset = value.integer("an offset")?,
+            "size" => object.size = value.integer("a size")?,
             "alignment" => object.align = alignment(value)?,
             key => object.other.push((key.into(), value.text()?.into())),
         }
     }
+    object.other.shrink_to_fit();
     Ok(object)
 }
 
 fn pool_entry(entry: &Node) -> Result<PoolEntry, Error> {
     Ok(PoolEntry {
-        id: entry.require("id")?.parse("a number")?,
+        id: entry.require("id")?.integer("a number")?,
         value: entry.require("value")?.text()?.to_owned(),
         align: entry.get("alignment")?.map(alignment).transpose()?,
     })
 }
 
 fn alignment(node: &Node) -> Result<u64, Error> {
-    let align = node.parse::<u64>("an alignment")?.max(1);
+    let align = node.decimal("an alignment")?.max(1);
     align
         .is_power_of_two()
         .then_some(align)

@@ -3,7 +3,8 @@
 //! Neither states a target. Both refer to IR and metadata that they do not hold, so block labels and debug
 //! information are dropped, which lets the function be printed for `llc`.
 
-use super::body::Body;
+use super::body::{Body, check_length};
+use super::lines::Lines;
 use crate::{Error, Function, Operand, PoolEntry, Properties, StackObject, Target};
 
 /// The name given to a body that has none.
@@ -14,13 +15,15 @@ const CLOSING: &str = "# End machine code for function ";
 
 /// Each function with its first line, or `None` if the text should be YAML.
 pub(super) fn read(text: &str, target: &Target) -> Option<Result<Vec<(Function, u32)>, Error>> {
-    let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with(['#', ';', '`']))?;
-    if first.starts_with("---") || first.starts_with("name:") {
+    let lines = Lines::new(text, 1).map(|(line, _)| line.trim());
+    let first = lines.clone().find(|line| !line.is_empty() && !line.starts_with(['#', ';', '`']))?;
+    if ["---", "name:", "%YAML ", "%TAG "].iter().any(|start| first.starts_with(start)) {
         None
-    } else if text.lines().any(|line| line.trim_start().starts_with(OPENING)) {
+    } else if lines.clone().any(|line| line.starts_with(OPENING)) {
         Some(dumps(text, target))
     } else {
-        starts_body(first).then(|| bare(text, target).map(|function| vec![(function, 1)]))
+        let is_named = || lines.clone().any(|line| line.starts_with("name:"));
+        (starts_body(first) && !is_named()).then(|| bare(text, target).map(|function| vec![(function, 1)]))
     }
 }
 
@@ -31,11 +34,10 @@ fn starts_body(line: &str) -> bool {
 
 fn bare(text: &str, target: &Target) -> Result<Function, Error> {
     let mut body = Body::new(Function { name: BARE_NAME.into(), target: target.clone(), ..Function::default() });
-    for (line, number) in text.lines().zip(1..) {
-        if !["body:", "```", "..."].iter().any(|start| line.trim_start().starts_with(start)) {
-            read_line(&mut body, line, number)?;
-        }
-    }
+    let is_wrapping = |line: &str| ["body:", "```", "..."].iter().any(|start| line.trim_start().starts_with(start));
+    let mut lines = Lines::new(text, 1).filter(|(line, _)| !is_wrapping(line));
+    check_length(lines.clone())?;
+    lines.try_for_each(|(line, number)| read_line(&mut body, line, number))?;
     let mut function = finish(body);
     let has_banks = !function.regs.is_empty() && function.regs.iter().all(|info| info.class.is_some());
     let selected = has_banks && !function.insts().any(|inst| inst.opcode.name().starts_with("G_"));
@@ -47,13 +49,14 @@ fn bare(text: &str, target: &Target) -> Result<Function, Error> {
 /// Whatever stands between the dumps, such as `-debug` output or assembly, is passed over.
 fn dumps(text: &str, target: &Target) -> Result<Vec<(Function, u32)>, Error> {
     let mut functions = Vec::new();
-    let mut lines = text.lines().zip(1..);
+    let mut lines = Lines::new(text, 1).map(|(line, number)| (without_slot(line), number));
     while let Some((heading, first)) = lines.find_map(|(line, at)| Some((line.trim().strip_prefix(OPENING)?, at))) {
         let mut body = Body::new(opening(heading, target));
+        let own_lines = lines.clone().take_while(|(line, _)| !line.trim_start().starts_with(CLOSING));
+        check_length(own_lines.skip_while(|(line, _)| !line.trim_start().starts_with("bb.")))?;
         loop {
             let cut_short = || Error::on_line(first, format!("this dump is cut short: it lacks `{CLOSING}…`"));
             let (line, number) = lines.next().ok_or_else(cut_short)?;
-            let line = without_slot(line);
             if line.trim_start().starts_with(CLOSING) {
                 break;
             } else if line.trim_start().starts_with(OPENING) {
@@ -64,6 +67,10 @@ fn dumps(text: &str, target: &Target) -> Result<Vec<(Function, u32)>, Error> {
                 let unreadable = || Error::on_line(number, "this frame object or constant cannot be read");
                 frame_line(line.trim(), &mut body.function).ok_or_else(unreadable)?;
             }
+        }
+        // A dump lists every successor. Only in a `.mir` file does a missing list leave them to be guessed.
+        for block in &mut body.function.blocks {
+            block.successors.get_or_insert_default();
         }
         functions.push((finish(body), first));
     }

@@ -4,6 +4,7 @@ mod body;
 mod document;
 mod dump;
 mod ir_module;
+mod lines;
 mod memory;
 mod operand;
 mod print;
@@ -15,6 +16,7 @@ use rayon::prelude::*;
 use crate::{Error, Function, Module, Target, limits};
 pub use dump::BARE_NAME;
 use ir_module::Declarations;
+use yaml::Excerpt;
 
 /// Reads a `.mir` file, the dumps of `-print-after` and its kin, or a bare body.
 /// What `target` states overrides what the file says.
@@ -31,41 +33,57 @@ pub fn parse(text: &str, target: &Target) -> Result<Module, Error> {
         return Err(Error::on_line(line, "a line ends in a carriage return alone; save the file with LF or CRLF"));
     }
     if let Some(functions) = dump::read(text, target) {
-        return Ok(Module::new(distinct(functions?, "is dumped twice; put each dump of it in a file of its own")?));
+        let complaint = "is dumped twice; put each dump of it in a file of its own";
+        return Ok(Module::new(distinct(functions?.into_iter().unzip(), complaint)?));
     }
-    let mut documents = yaml::split(text);
-    let ir = match documents.first() {
-        Some(first) if first.is_block_scalar() => Some(documents.remove(0).read_text()?),
-        _ => None,
-    };
+    let mut documents = yaml::documents(text);
+    let Some(first) = documents.next() else { return Ok(Module::default()) };
+    let (ir, first) = yaml::module(first)?.map_or((None, first), |(ir, rest)| (Some(ir), rest));
     let declarations = Declarations::read(ir.as_deref().unwrap_or(""));
-    let read = |document: &yaml::Document| document::read(document, |name| target.or(&declarations.target(name)));
-    let results: Vec<_> = if documents.len() < 16 {
-        documents.iter().map(read).collect()
-    } else {
-        documents.par_iter().map(read).collect()
-    };
-    let mut functions = Vec::with_capacity(results.len());
-    for (document, result) in documents.iter().zip(results) {
-        functions.extend(result?.map(|function| (function, document.first_line)));
-    }
+    let functions = read_documents([first].into_iter().chain(documents), |name| target.or(&declarations.target(name)))?;
     Ok(Module { ir, functions: distinct(functions, "is defined twice")? })
 }
 
-/// Refuses a name that comes twice. Each function comes with its first line.
-fn distinct(functions: Vec<(Function, u32)>, complaint: &str) -> Result<Vec<Function>, Error> {
+/// Functions, and the line that each starts on.
+type Placed = (Vec<Function>, Vec<u32>);
+
+/// Reads in batches, so that little is held beside the functions and a fault ends the work early.
+fn read_documents<'a>(
+    mut documents: impl Iterator<Item = Excerpt<'a>>,
+    target: impl Fn(&str) -> Target + Sync,
+) -> Result<Placed, Error> {
+    const BATCH: usize = 4096;
+    const WORTH_THREADS: usize = 16;
+    let read = |&document: &Excerpt| document::read(document, &target);
+    let mut placed = Placed::default();
+    loop {
+        let batch: Vec<_> = documents.by_ref().take(BATCH).collect();
+        let results: Vec<_> = match batch.len() {
+            0 => return Ok(placed),
+            1..WORTH_THREADS => batch.iter().map(read).collect(),
+            _ => batch.par_iter().map(read).collect(),
+        };
+        for (document, result) in batch.iter().zip(results) {
+            placed.extend(result?.map(|function| (function, document.first_line)));
+        }
+    }
+}
+
+/// Refuses a name that comes twice.
+fn distinct((functions, lines): Placed, complaint: &str) -> Result<Vec<Function>, Error> {
     let mut names = rustc_hash::FxHashSet::default();
-    match functions.iter().find(|(function, _)| !names.insert(&function.name)) {
-        Some((function, line)) => Err(Error::on_line(*line, format!("function {} {complaint}", function.name))),
-        None => Ok(functions.into_iter().map(|(function, _)| function).collect()),
+    match functions.iter().zip(lines).find(|(function, _)| !names.insert(&function.name)) {
+        Some((function, line)) => Err(Error::on_line(line, format!("function {} {complaint}", function.name))),
+        None => Ok(functions),
     }
 }
 
 /// The triple and data layout that a file states, without reading its functions.
 pub fn stated_target(text: &str) -> Target {
-    let documents = yaml::split(text.strip_prefix('\u{feff}').unwrap_or(text));
-    let ir = documents.first().filter(|first| first.is_block_scalar()).and_then(|first| first.read_text().ok());
-    ir_target(&ir.unwrap_or_default())
+    let first = yaml::documents(text.strip_prefix('\u{feff}').unwrap_or(text)).next();
+    // A fault here is one that `parse` reports.
+    let module = first.and_then(|first| yaml::module(first).ok()?);
+    module.map_or_else(Target::default, |(ir, _)| ir_target(&ir))
 }
 
 /// The triple and data layout that a module of LLVM IR states.

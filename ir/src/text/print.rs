@@ -210,7 +210,7 @@ pub(super) fn offset(f: &mut impl Write, bytes: i64) -> fmt::Result {
 }
 
 /// Text as a YAML scalar.
-struct Scalar<'a>(&'a str);
+pub(super) struct Scalar<'a>(pub &'a str);
 
 impl Display for Scalar<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -223,7 +223,9 @@ impl Display for Scalar<'_> {
         for letter in self.0.chars() {
             match letter {
                 '"' | '\\' => write!(f, "\\{letter}")?,
-                _ if letter.is_control() || letter == '\u{feff}' => write!(f, "\\u{:04x}", u32::from(letter))?,
+                _ if letter.is_control() || "\u{feff}\u{fffe}\u{ffff}".contains(letter) => {
+                    write!(f, "\\u{:04x}", u32::from(letter))?
+                }
                 _ => f.write_char(letter)?,
             }
         }
