@@ -78,17 +78,50 @@ fn group<W: Write>(
         ("skipped", count("skipped")),
     ];
     let counts = counts.map(|(key, count)| (key, count.to_string()));
-    let element = writer.create_element(element).with_attribute(("name", &*plain(name)));
+    let element = writer.create_element(element).with_attribute(("name", &*attribute(name)));
     element.with_attributes(counts.iter().map(|(key, count)| (*key, &**count))).write_inner_content(content).map(drop)
 }
 
 fn case<W: Write>(writer: &mut Writer<W>, case: &Case) -> io::Result<()> {
-    let (name, file) = (plain(&case.name), plain(&case.file));
+    let (name, file) = (attribute(&case.name), attribute(&case.file));
     let element = writer.create_element("testcase").with_attributes([("name", &*name), ("classname", &*file)]);
     let Some(remark) = &case.remark else { return element.write_empty().map(drop) };
     let content = |writer: &mut Writer<W>| {
-        let element = writer.create_element(remark.element).with_attribute(("message", &*plain(&remark.message)));
-        element.write_text_content(BytesText::new(&remark.details)).map(drop)
+        let element = writer.create_element(remark.element).with_attribute(("message", &*attribute(&remark.message)));
+        element.write_text_content(BytesText::new(&allowed_in_xml(&remark.details))).map(drop)
     };
     element.write_inner_content(content).map(drop)
+}
+
+/// A reader would turn a tab or a line break in an attribute into a space, so those are spelled out too.
+fn attribute(text: &str) -> String {
+    allowed_in_xml(&plain(text))
+}
+
+/// Spells out each character that XML 1.0 forbids, even as a reference.
+fn allowed_in_xml(text: &str) -> String {
+    let mut allowed = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter {
+            '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'.. => allowed.push(letter),
+            _ => allowed.extend(letter.escape_unicode()),
+        }
+    }
+    allowed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_xml_forbids_is_spelled_out_in_every_place() {
+        let text = || "é\0\u{b}\u{1f}\u{fffe}\u{ffff}\u{10000}".to_owned();
+        let remark = Some(Remark { element: "failure", message: text(), details: text() });
+        let mut written = Vec::new();
+        Report { cases: vec![Case { file: text(), name: text(), remark }] }.write(&mut written).unwrap();
+        let written = String::from_utf8(written).unwrap();
+        // The suite's name, the case's name and class, the message and the details.
+        assert_eq!(written.matches(r"é\u{0}\u{b}\u{1f}\u{fffe}\u{ffff}𐀀").count(), 5, "{written}");
+    }
 }
