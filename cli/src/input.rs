@@ -10,22 +10,25 @@ use mirtv_llvm::Llc;
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::memory::InUse;
 use crate::output::plain;
 
 /// A file's name, as the user gave it, and its text.
 pub(crate) struct Source {
     pub name: String,
     pub text: String,
+    _in_use: InUse,
 }
 
 impl Source {
     /// `-` is standard input.
     pub(crate) fn read(path: &Path) -> Result<Source> {
         let name = path.display().to_string();
+        let _in_use = InUse::new(&name);
         let bytes = read_bytes(path).with_context(|| format!("cannot read {}", plain(&name)))?;
         // Bytes outside UTF-8 can only be in comments and names, where they do no harm.
         let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
-        Ok(Source { name, text })
+        Ok(Source { name, text, _in_use })
     }
 
     /// At least one function, each well typed and in SSA form.
@@ -64,7 +67,7 @@ impl Source {
 
     /// A message with its place and the line there. `line` and `column` count from 1, and are 0 where not known.
     pub(crate) fn error(&self, line: u32, column: u32, message: &str) -> anyhow::Error {
-        let (name, message) = (plain(&self.name), plain(message));
+        let (name, message) = (plain(&self.name), plain(&abridged(message)));
         let Some(index) = (line as usize).checked_sub(1) else { return anyhow!("{name}: {message}") };
         let text = self.text.trim_start_matches('\u{feff}').lines().nth(index).unwrap_or("");
         let column = if column == 0 { text.len() - text.trim_start().len() + 1 } else { column as usize };
@@ -72,6 +75,16 @@ impl Source {
         let skipped = column.saturating_sub(100);
         let shown = text.chars().skip(skipped).take(160).map(|letter| if letter.is_control() { ' ' } else { letter });
         anyhow!("{name}:{line}:{column}: {message}\n{}\n{:>2$}", shown.collect::<String>(), "^", column - skipped)
+    }
+}
+
+/// The two ends of a long message, since what it quotes may be the whole file.
+fn abridged(message: &str) -> String {
+    const KEPT: usize = 400;
+    let head = message.char_indices().nth(KEPT);
+    match head.zip(message.char_indices().nth_back(KEPT)) {
+        Some(((head, _), (tail, _))) if head < tail => format!("{} … {}", &message[..head], &message[tail..]),
+        _ => message.to_owned(),
     }
 }
 
@@ -104,18 +117,22 @@ pub(crate) fn is_ir(path: &Path) -> bool {
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let limit = limits::FILE_BYTES as u64;
-    let (reader, size): (Box<dyn Read>, u64) = if path == Path::new("-") {
+    let (mut reader, size): (Box<dyn Read>, u64) = if path == Path::new("-") {
         (Box::new(io::stdin()), 0)
     } else {
         let file = File::open(path)?;
         let size = file.metadata()?.len();
         (Box::new(file), size)
     };
-    let mut bytes = Vec::new();
-    if size <= limit {
-        bytes.reserve(size as usize);
-        reader.take(limit + 1).read_to_end(&mut bytes)?;
+    let (mut bytes, mut step) = (Vec::new(), size + 1);
+    loop {
+        ensure!(size.max(bytes.len() as u64) <= limit, "it is over the limit of {} MiB", limit >> 20);
+        bytes.reserve_exact(step as usize);
+        if (reader.by_ref().take(step).read_to_end(&mut bytes)? as u64) < step {
+            return Ok(bytes);
+        }
+        // A pipe has no size. Doubling would leave up to half of the room unused.
+        let length = bytes.len() as u64;
+        step = (length / 4).max(1 << 16).min(limit + 1 - length);
     }
-    ensure!(size.max(bytes.len() as u64) <= limit, "it is over the limit of {} MiB", limit >> 20);
-    Ok(bytes)
 }

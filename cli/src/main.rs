@@ -4,6 +4,7 @@ mod commands;
 mod display;
 mod input;
 mod junit;
+mod memory;
 mod options;
 mod output;
 mod results;
@@ -17,9 +18,8 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use commands::Command;
 use results::Status;
 
-// Parsing and lowering are mostly small allocations.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -6,7 +6,6 @@ use std::sync::Once;
 use std::thread;
 
 use anyhow::{Result, anyhow};
-use rustix::process::{Resource, getrlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -26,7 +25,7 @@ pub(crate) fn run<T: Send>(jobs: Option<NonZeroUsize>, command: impl FnOnce() ->
 
 /// One for each core, unless their stacks would take more than an eighth of a limited address space.
 fn default_threads() -> usize {
-    let room = getrlimit(Resource::As).current.map_or(u64::MAX, |bytes| bytes / (8 * STACK_BYTES as u64));
+    let room = crate::memory::limit().map_or(u64::MAX, |bytes| bytes / (8 * STACK_BYTES as u64));
     thread::available_parallelism().map_or(1, |cores| (cores.get() as u64).min(room.max(1)) as usize)
 }
 

@@ -7,4 +7,5 @@ mod fake_llc;
 mod harness;
 mod ir_twins;
 mod manual;
+mod memory;
 mod real_llc;
