@@ -8,6 +8,7 @@
 //!
 //! Each file, and each finding's folder, is written under a name that starts with a dot, flushed, and then renamed.
 //! So it is whole or absent whatever stops the program, and several runs can share a folder without locks.
+//! `campaign.json` is never replaced: of the campaigns that start together, the first to rename it owns the folder.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use super::Campaign;
 use crate::triage::Seen;
@@ -59,10 +61,13 @@ impl Folder {
         words.extend(target.cpu().into_iter().chain(target.features.as_deref()).map(str::to_owned));
         words.extend(pipeline.llc().into_iter().flat_map(|llc| llc.args()).cloned());
         words.extend(campaign.checker.options().strict.then(|| "strict".to_owned()));
-        let subject = words.join(" ");
+        Folder::claim(path, &words.join(" "))
+    }
+
+    fn claim(path: &Path, subject: &str) -> Result<Folder, Error> {
         if !path.join(HEADER).exists() {
             fs::create_dir_all(path).map_err(at(path))?;
-            write_json(&path.join(HEADER), &Header { version: VERSION, subject: subject.clone() })?;
+            write_first_json(&path.join(HEADER), &Header { version: VERSION, subject: subject.to_owned() })?;
         }
         let folder = Folder::open(path)?;
         if folder.subject != subject {
@@ -163,13 +168,24 @@ fn drafts(mode: u32) -> tempfile::Builder<'static, 'static> {
 }
 
 fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
-    let write = || -> io::Result<()> {
-        let mut draft = drafts(0o666).tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
-        draft.write_all((serde_json::to_string(value)? + "\n").as_bytes())?;
-        draft.as_file().sync_all()?;
-        draft.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(at(path))
+    let draft = draft_json(path, value).map_err(at(path))?;
+    draft.persist(path).map(drop).map_err(|failure| at(path)(failure.error))
+}
+
+/// Like [`write_json`], but a file that is there already stays.
+fn write_first_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
+    match draft_json(path, value).map_err(at(path))?.persist_noclobber(path) {
+        Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(at(path)(failure.error)),
+        _ => Ok(()),
+    }
+}
+
+/// A flushed file beside `path`.
+fn draft_json(path: &Path, value: &impl Serialize) -> io::Result<NamedTempFile> {
+    let mut draft = drafts(0o666).tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
+    draft.write_all((serde_json::to_string(value)? + "\n").as_bytes())?;
+    draft.as_file().sync_all()?;
+    Ok(draft)
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
@@ -190,4 +206,35 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut paths: Vec<PathBuf> = whole.map(fs::DirEntry::path).collect();
     paths.sort();
     Ok(paths)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn of_two_campaigns_that_start_together_one_gets_the_folder() {
+        for _ in 0..20 {
+            let parent = tempfile::tempdir().unwrap();
+            let (path, start) = (&parent.path().join("out"), &Barrier::new(4));
+            let subjects = ["a", "b", "a", "b"];
+            let claim = |subject| {
+                start.wait();
+                Folder::claim(path, subject).map(drop).map_err(|error| error.to_string())
+            };
+            let results = thread::scope(|scope| {
+                subjects.map(|subject| scope.spawn(move || claim(subject))).map(|thread| thread.join().unwrap())
+            });
+            let owner = Folder::open(path).unwrap().subject;
+            for (subject, result) in subjects.into_iter().zip(results) {
+                let refusal =
+                    format!("{} holds a campaign on `{owner}`, not `{subject}`; use another folder", path.display());
+                assert_eq!(result, if subject == owner { Ok(()) } else { Err(refusal) });
+            }
+            assert_eq!(fs::read_dir(path).unwrap().count(), 3, "a draft is left");
+        }
+    }
 }
