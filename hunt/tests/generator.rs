@@ -1,12 +1,13 @@
 //! The generator's programs are valid, varied and wholly observed.
 
+mod common;
+
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use mirtv_hunt::pipeline::Pipeline;
 use mirtv_hunt::{Generator, Ops, Types};
 use mirtv_ir::{Function, Op, RegOperand, Target, verify};
-use mirtv_llvm::Llc;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -81,7 +82,7 @@ fn a_list_of_opcodes_that_means_nothing_is_refused() {
 
 #[test]
 fn llc_accepts_the_programs() {
-    let Ok(llc) = Llc::new("llc-22") else { return eprintln!("skipped: llc-22 is not installed") };
+    let Some(llc) = common::llc() else { return };
     let llc = llc.with_args(["-verify-machineinstrs".to_owned()]).with_timeout(Duration::from_secs(60));
     let pipeline = Pipeline::with_llc(llc, &["none"]);
     for triple in TRIPLES {

@@ -14,7 +14,7 @@ fn refusals(llc: &Llc, passes: &[&str], functions: &[Function]) -> Vec<String> {
 }
 
 fn measure(cpus: &[&str], ops: &str, passes: &[Pass]) {
-    let Ok(llc) = Llc::new("llc-22") else { return eprintln!("skipped: llc-22 is not installed") };
+    let Some(llc) = crate::common::llc() else { return };
     let count = std::env::var("MIRTV_LLC_FUNCTIONS").map_or(40, |count| count.parse().unwrap());
     for cpu in cpus {
         let (lowering, mut functions) = (Lowering::new(cpu).unwrap(), crate::programs(cpu, ops, count));

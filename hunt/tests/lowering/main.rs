@@ -1,5 +1,7 @@
 //! The built-in passes against their judges: the checker, and LLVM where `llc-22` is installed.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod llvm;
 mod proved;
 
