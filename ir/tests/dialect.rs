@@ -46,6 +46,7 @@ fn text_that_falls_out_of_a_block_is_refused() {
         (format!("name: f\n{BODY}# a comment\n    $w1 = COPY $w2\n"), 6),
         (format!("name: f\n{BODY}bb.1:\n  $w1 = COPY $w2\n"), 5),
         (format!("name: f\n{BODY}{BODY}"), 5),
+        (format!("name: f\n{BODY}... $w1 = COPY $w2\n"), 5),
     ] {
         assert_eq!(read(&text).map_err(|error| error.line), Err(line), "{text}");
     }

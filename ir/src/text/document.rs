@@ -101,6 +101,9 @@ impl Keys {
             "registers" => reader.items(|entry| declare_register(entry, &mut self.body))?,
             "body" => {
                 let value = reader.value()?;
+                if value.text()?.contains('\0') {
+                    return Err(Error::on_line(value.line, "found an unprintable character"));
+                }
                 self.inline_body = Some((value.text()?.to_owned(), value.line));
             }
             _ => return reader.value().map(Some),
@@ -129,7 +132,7 @@ fn kept_text(key: &str, value: &Node, text: &str) -> Option<String> {
     let has_hash = value.has_hash();
     let (mut kept, mut end) = (String::new(), 0);
     for line in text.lines().filter(|line| has_hash || !is_blank(line)) {
-        kept += line.strip_prefix(indent).unwrap_or(line).trim_end();
+        kept += line.strip_prefix(indent).unwrap_or(line).trim_ascii_end();
         if !is_blank(line) {
             end = kept.len();
         }

@@ -30,7 +30,7 @@ pub(in crate::text) fn documents(text: &str) -> impl Iterator<Item = Excerpt<'_>
             let ends_it =
                 |line: &str, number| has_marker(line, "...") || has_marker(line, "---") && number > rest.first_line;
             let (document, after) = rest.split_before(ends_it);
-            rest = if has_marker(after.text, "...") { after.without_first_line() } else { after };
+            rest = if has_marker(after.text, "...") { after.split_at("...".len()).1 } else { after };
             if !document.without_marker().lines().all(|(line, _)| is_blank(line) || is_directive(line)) {
                 return Some(document);
             }
