@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{BlockId, Function, Op, Operand};
+use crate::target::Control;
+use crate::{BlockId, Function, Inst, Op, Opcode, Operand};
 
 /// Edges, order and dominators. Blocks are named by their position in [`Function::blocks`].
 #[derive(Clone, Debug)]
@@ -79,8 +80,10 @@ impl Cfg {
     pub fn fallthrough(function: &Function, block: usize) -> Option<usize> {
         let next = function.blocks.get(block + 1)?;
         let this = &function.blocks[block];
-        let leaves =
-            |inst: &crate::Inst| inst.op() == Some(Op::Br) || inst.is_return() || inst.opcode.name() == "S_BRANCH";
+        let leaves = |inst: &Inst| match &inst.opcode {
+            Opcode::Known(op) => *op == Op::Br,
+            Opcode::Other(name) => matches!(function.target.control(name), Some(Control::Jump | Control::Return(..))),
+        };
         let listed = this.successors.as_ref().is_none_or(|list| list.iter().any(|(id, _)| *id == next.id));
         (listed && !this.insts.iter().any(leaves)).then_some(block + 1)
     }

@@ -2,6 +2,7 @@
 
 use num_bigint::BigInt;
 
+use crate::target::{Control, controls};
 use crate::{BlockId, Name, Op, Opcode, Type};
 
 /// One instruction: `defs = flags opcode operands :: memory`.
@@ -75,34 +76,19 @@ impl Inst {
     }
 
     /// Whether this is a return, or the end of a program, on a target that we know.
+    ///
+    /// Where the name is a call on another target, as `BLR` is, an instruction with an operand counts as the call.
     pub fn is_return(&self) -> bool {
-        const NAMES: &[&str] = &[
-            "S_ENDPGM",
-            "SI_RETURN",
-            "SI_RETURN_TO_EPILOG",
-            "S_SETPC_B64",
-            "S_SETPC_B64_return", // AMDGPU
-            "RET_ReallyLR",
-            "RET",
-            "RET32",
-            "RET64",
-            "RETL",
-            "RETQ",
-            "PseudoRET",
-            "RetRA",
-            "BX_RET",
-            "tBX_RET",
-            "MOVPCLR",
-            "BLR",
-            "BLR8",
-            "RTS",
-        ];
-        matches!(&self.opcode, Opcode::Other(name) if NAMES.contains(&name.as_str()))
+        let Opcode::Other(name) = &self.opcode else { return false };
+        let may_be_call = || controls(name).any(|control| matches!(control, Control::Call));
+        controls(name).any(|control| matches!(control, Control::Return(..)))
+            && (self.explicit().is_empty() || !may_be_call())
     }
 
     /// Whether this only describes the program to a debugger.
     pub fn is_debug(&self) -> bool {
-        matches!(&self.opcode, Opcode::Other(name) if name.starts_with("DBG_"))
+        const NAMES: &[&str] = &["DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"];
+        matches!(&self.opcode, Opcode::Other(name) if NAMES.contains(&name.as_str())) && self.writes().next().is_none()
     }
 }
 

@@ -16,10 +16,13 @@
 
 mod cfg;
 mod function;
+mod globals;
 mod inst;
 pub mod limits;
 mod opcode;
-mod target;
+// Beyond `Arch` and `Target`, the descriptions of architectures. They grow with the checker.
+#[doc(hidden)]
+pub mod target;
 mod text;
 mod types;
 mod typing;
@@ -27,8 +30,10 @@ mod verify;
 
 pub use cfg::Cfg;
 pub use function::{Block, BlockId, Function, Module, PoolEntry, Properties, RegInfo, StackObject};
+pub use globals::{Global, Globals};
 pub use inst::{Flags, Inst, MemOperand, Operand, Pred, Reg, RegFlags, RegOperand, VReg};
 pub use opcode::{Op, Opcode};
+#[doc(inline)]
 pub use target::{Arch, Target};
 pub use text::{BARE_NAME, ir_target, parse, stated_target};
 pub use types::Type;

@@ -77,6 +77,49 @@ macro_rules! ops {
     };
 }
 
+impl Op {
+    /// Whether the opcode reads its operands as signed, where it has a twin that reads them as unsigned.
+    pub const fn is_signed(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            AssertSext
+                | SExt
+                | SExtLoad
+                | IndexedSExtLoad
+                | TruncSSatS
+                | SMulH
+                | SDiv
+                | SRem
+                | SDivRem
+                | SAddO
+                | SSubO
+                | SMulO
+                | SAddE
+                | SSubE
+                | SAddSat
+                | SSubSat
+                | SShlSat
+                | SMulFix
+                | SMulFixSat
+                | SDivFix
+                | SDivFixSat
+                | SMin
+                | SMax
+                | AbdS
+                | SAvgFloor
+                | SAvgCeil
+                | Sbfx
+                | SCmp
+                | ReduceSMin
+                | ReduceSMax
+                | AmdgpuSMed3
+                | AmdgpuMadI64I32
+                | AmdgpuSMulI64I32
+        )
+    }
+}
+
 ops! {
     Copy "COPY" "?=?"
     MachineImplicitDef "IMPLICIT_DEF" "?="

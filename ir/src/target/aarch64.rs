@@ -1,0 +1,47 @@
+//! AArch64.
+
+use super::Arch;
+use super::description::ByteOrder::{Big, Little};
+use super::description::Rest::Lost;
+use super::description::Width::Bits;
+use super::description::{Control, Description, Exit, ReturnOperand, Role, Space, True, Unit, Variant, View};
+
+pub(super) const AARCH64: Description = Description {
+    arch: Arch::AArch64,
+    variants: &[
+        Variant::new(&["aarch64", "arm64", "arm64e", "arm64ec"], Little, 64).stack_align(16),
+        Variant::new(&["aarch64_be"], Big, 64).stack_align(16),
+        Variant { register_bits: 64, ..Variant::new(&["aarch64_32", "arm64_32"], Little, 32).stack_align(16) },
+    ],
+    units: Some(&[
+        Unit::new("x#", Bits(64)),
+        Unit::new("q#", Bits(128)),
+        Unit::new("sp", Bits(64)),
+        Unit::new("xzr", Bits(64)).role(Role::Zero),
+        Unit::new("nzcv", Bits(32)).role(Role::Scratch),
+    ]),
+    views: &[
+        View::low("w#", "x#", 32, Lost),
+        View::low("d#", "q#", 64, Lost),
+        View::low("s#", "q#", 32, Lost),
+        View::low("h#", "q#", 16, Lost),
+        View::low("b#", "q#", 8, Lost),
+        View::low("wzr", "xzr", 32, Lost),
+        View::low("wsp", "sp", 32, Lost),
+        View::low("fp", "x29", 64, Lost),
+        View::low("lr", "x30", 64, Lost),
+    ],
+    link: Some("lr"),
+    spaces: &[Space::new(0..=255).in_memory(0), Space::new(270..=271).bits(32), Space::new(272..=272).bits(64)],
+    memory_hints: &["\"aarch64-suppress-pair\"", "\"aarch64-strided-access\""],
+    scalar_true: Some(True::One),
+    vector_true: Some(True::AllOnes),
+    control: &[
+        ("RET_ReallyLR", Control::Return(Exit::Caller, &[])),
+        ("RET", Control::Return(Exit::Caller, &[ReturnOperand::Address])),
+        ("B", Control::Jump),
+        ("BL", Control::Call),
+        ("BLR", Control::Call),
+    ],
+    ..Description::UNKNOWN
+};

@@ -1,0 +1,267 @@
+//! What is known of an architecture, as data. Each architecture's file is one [`Description`].
+//!
+//! Names are patterns: `#` stands for a number and `*` for any text. Where several rows fit, the first counts.
+
+use std::ops::RangeInclusive;
+
+use super::Arch;
+
+pub struct Description {
+    pub arch: Arch,
+    pub variants: &'static [Variant],
+    /// The physical registers that do not overlap. `None` if they are not known.
+    pub units: Option<&'static [Unit]>,
+    /// Where the units are not known, the registers that read as zero.
+    pub zeros: &'static [&'static str],
+    /// Other names for units and for parts of them.
+    pub views: &'static [View],
+    /// Names for several units together, the lowest first.
+    pub groups: &'static [(&'static str, &'static [&'static str])],
+    /// Whether units, and sub-registers, that are joined by `_` name a tuple.
+    pub has_tuples: bool,
+    /// Registers that an instruction may name as an implicit use though its meaning does not read them.
+    pub ambient: &'static [&'static str],
+    /// The register that holds the return address when a function starts.
+    pub link: Option<&'static str>,
+    pub classes: &'static [Class],
+    pub sub_registers: &'static [SubRegister],
+    pub spaces: &'static [Space],
+    /// Words of a memory operand that only tune the access.
+    pub memory_hints: &'static [&'static str],
+    /// The address space of stack slots.
+    pub stack_space: u32,
+    /// True in a scalar and in a lane of more than one bit, as `setBooleanContents` and its twin for vectors say.
+    pub scalar_true: Option<True>,
+    pub vector_true: Option<True>,
+    pub control: &'static [(&'static str, Control)],
+}
+
+impl Description {
+    /// An architecture of which nothing is known. The others say how they differ from it.
+    pub(super) const UNKNOWN: Description = Description {
+        arch: Arch::Other,
+        variants: &[],
+        units: None,
+        zeros: &[],
+        views: &[],
+        groups: &[],
+        has_tuples: false,
+        ambient: &[],
+        link: None,
+        classes: &[],
+        sub_registers: &[],
+        spaces: &[Space::new(0..=0).in_memory(0)],
+        memory_hints: &[],
+        stack_space: 0,
+        scalar_true: None,
+        vector_true: None,
+        control: &[],
+    };
+
+    pub fn control(&self, opcode: &str) -> Option<&'static Control> {
+        self.control.iter().find(|(name, _)| *name == opcode).map(|(_, control)| control)
+    }
+
+    pub fn space(&self, number: u32) -> Option<&'static Space> {
+        self.spaces.iter().find(|space| space.numbers.contains(&number))
+    }
+}
+
+/// What the first word of a triple decides.
+pub struct Variant {
+    pub names: &'static [&'static str],
+    pub byte_order: ByteOrder,
+    pub pointer_bits: u32,
+    /// The width of a general register.
+    pub register_bits: u32,
+    /// What the stack pointer is aligned to at a call, in bytes, under every ABI of the variant.
+    pub stack_align: u64,
+}
+
+impl Variant {
+    /// Pointers and general registers of `bits`.
+    pub(super) const fn new(names: &'static [&'static str], byte_order: ByteOrder, bits: u32) -> Variant {
+        Variant { names, byte_order, pointer_bits: bits, register_bits: bits, stack_align: 1 }
+    }
+
+    pub(super) const fn stack_align(self, stack_align: u64) -> Variant {
+        Variant { stack_align, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ByteOrder {
+    Little,
+    Big,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum True {
+    One,
+    AllOnes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Bits(u32),
+    /// [`Variant::register_bits`].
+    Register,
+    /// The number in the name.
+    Numbered,
+    /// One bit for each lane of a wave.
+    LaneMask,
+    Unknown,
+}
+
+/// Who shares a register, where several lanes run one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bank {
+    /// All lanes see one value. So it is with every register of a CPU.
+    Uniform,
+    PerLane,
+    /// A boolean for each lane.
+    LaneBit,
+}
+
+pub struct Unit {
+    pub name: &'static str,
+    pub width: Width,
+    pub role: Role,
+    pub bank: Bank,
+}
+
+impl Unit {
+    pub(super) const fn new(name: &'static str, width: Width) -> Unit {
+        Unit { name, width, role: Role::General, bank: Bank::Uniform }
+    }
+
+    pub(super) const fn role(self, role: Role) -> Unit {
+        Unit { role, ..self }
+    }
+
+    pub(super) const fn per_lane(self) -> Unit {
+        Unit { bank: Bank::PerLane, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    General,
+    /// A lowering may change it though its source does not.
+    Scratch,
+    /// Reads as zero, and ignores writes.
+    Zero,
+    /// A write is impossible, or changes what other instructions mean. It is not modelled.
+    Fixed,
+}
+
+/// `bits` bits of `unit`, from bit `low` up.
+pub struct View {
+    pub name: &'static str,
+    pub unit: &'static str,
+    pub low: u32,
+    pub bits: u32,
+    pub rest: Rest,
+}
+
+impl View {
+    pub(super) const fn low(name: &'static str, unit: &'static str, bits: u32, rest: Rest) -> View {
+        View { name, unit, low: 0, bits, rest }
+    }
+}
+
+/// What a write to part of a unit does to the rest of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rest {
+    Kept,
+    /// The hardware may clear it, but a copy may also be coalesced away. So nothing is known of it afterwards.
+    Lost,
+}
+
+/// A register bank or class.
+pub struct Class {
+    pub name: &'static str,
+    pub width: Width,
+    pub bank: Bank,
+}
+
+impl Class {
+    pub(super) const fn new(name: &'static str, width: Width, bank: Bank) -> Class {
+        Class { name, width, bank }
+    }
+}
+
+/// A sub-register index. One with a number in its name starts so many times its width above `low`.
+pub struct SubRegister {
+    pub name: &'static str,
+    pub low: u32,
+    pub bits: u32,
+}
+
+/// Address spaces that behave alike.
+pub struct Space {
+    pub numbers: RangeInclusive<u32>,
+    /// `None` for those of address space 0.
+    pub pointer_bits: Option<u32>,
+    /// The low bits of a pointer that offsets and masks change. `None` for all.
+    pub index_bits: Option<u32>,
+    /// The address space that stands for all that name the same bytes. `None` if accesses are not modelled.
+    pub memory: Option<u32>,
+    /// Whether one address may name other bytes in each lane.
+    pub is_per_lane: bool,
+    /// Other address spaces that a pointer can reach, through windows whose places are not known.
+    pub windows: &'static [u32],
+}
+
+impl Space {
+    pub(super) const fn new(numbers: RangeInclusive<u32>) -> Space {
+        Space { numbers, pointer_bits: None, index_bits: None, memory: None, is_per_lane: false, windows: &[] }
+    }
+
+    pub(super) const fn bits(self, bits: u32) -> Space {
+        Space { pointer_bits: Some(bits), ..self }
+    }
+
+    pub(super) const fn index_bits(self, bits: u32) -> Space {
+        Space { index_bits: Some(bits), ..self }
+    }
+
+    pub(super) const fn in_memory(self, memory: u32) -> Space {
+        Space { memory: Some(memory), ..self }
+    }
+}
+
+/// How an instruction bears on control flow, or on what is observed.
+pub enum Control {
+    /// Goes to the block that is its only operand.
+    Jump,
+    Call,
+    Return(Exit, &'static [ReturnOperand]),
+    /// Does nothing, whatever its immediate. Tests use it to keep its implicit operands alive.
+    Sink,
+}
+
+/// Where a return leaves to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Exit {
+    Caller,
+    /// The code that is linked after a shader.
+    Epilog,
+    /// Nowhere: the program ends.
+    End,
+}
+
+/// An explicit operand of a return.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReturnOperand {
+    /// The register that holds where to go.
+    Address,
+    /// A number that both functions must agree on, such as the bytes to pop. It is 0 for a return that has none.
+    Immediate,
+    /// A predicate, which must have this value, that means "always".
+    Always(i64),
+    /// The `$noreg` beside such a predicate.
+    NoRegister,
+    /// Any number of registers that hold results.
+    Results,
+}

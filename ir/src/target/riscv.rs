@@ -1,0 +1,41 @@
+//! RISC-V, of 32 and 64 bits.
+
+use super::Arch;
+use super::description::ByteOrder::{Big, Little};
+use super::description::Rest::Lost;
+use super::description::Width::{Bits, Register, Unknown};
+use super::description::{Control, Description, Exit, Role, Space, True, Unit, Variant, View};
+
+pub(super) const RISCV: Description = Description {
+    arch: Arch::RiscV,
+    // The embedded ABIs align the stack to a register only.
+    variants: &[
+        Variant::new(&["riscv32"], Little, 32).stack_align(4),
+        Variant::new(&["riscv64"], Little, 64).stack_align(8),
+        Variant::new(&["riscv32be"], Big, 32).stack_align(4),
+        Variant::new(&["riscv64be"], Big, 64).stack_align(8),
+    ],
+    units: Some(&[
+        Unit::new("x0", Register).role(Role::Zero),
+        Unit::new("x#", Register),
+        Unit::new("f#", Bits(64)),
+        Unit::new("v#", Unknown),
+    ]),
+    views: &[
+        View::low("x#_w", "x#", 32, Lost),
+        View::low("x#_h", "x#", 16, Lost),
+        View::low("f#_d", "f#", 64, Lost),
+        View::low("f#_f", "f#", 32, Lost),
+        View::low("f#_h", "f#", 16, Lost),
+    ],
+    link: Some("x1"),
+    spaces: &[Space::new(0..=u32::MAX).in_memory(0)],
+    scalar_true: Some(True::One),
+    vector_true: Some(True::One),
+    control: &[
+        ("PseudoRET", Control::Return(Exit::Caller, &[])),
+        ("PseudoCALL", Control::Call),
+        ("PseudoCALLIndirect", Control::Call),
+    ],
+    ..Description::UNKNOWN
+};

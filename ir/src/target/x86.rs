@@ -1,0 +1,85 @@
+//! X86, of 32 and 64 bits.
+
+use super::Arch;
+use super::description::ByteOrder::Little;
+use super::description::Rest::{Kept, Lost};
+use super::description::ReturnOperand::{Immediate, Results};
+use super::description::Width::{Bits, Register};
+use super::description::{Control, Description, Exit, Role, Space, True, Unit, Variant, View};
+
+const fn high_byte(name: &'static str, unit: &'static str) -> View {
+    View { name, unit, low: 8, bits: 8, rest: Kept }
+}
+
+pub(super) const X86: Description = Description {
+    arch: Arch::X86,
+    variants: &[
+        Variant::new(&["x86_64", "amd64", "x86_64h"], Little, 64).stack_align(16),
+        Variant::new(&["i#", "x86"], Little, 32).stack_align(4),
+    ],
+    units: Some(&[
+        Unit::new("rax", Register),
+        Unit::new("rbx", Register),
+        Unit::new("rcx", Register),
+        Unit::new("rdx", Register),
+        Unit::new("rsi", Register),
+        Unit::new("rdi", Register),
+        Unit::new("rbp", Register),
+        Unit::new("rsp", Register),
+        Unit::new("r#", Bits(64)),
+        Unit::new("zmm#", Bits(512)),
+        Unit::new("fp#", Bits(80)),
+        Unit::new("eflags", Bits(32)).role(Role::Scratch),
+    ]),
+    views: &[
+        View::low("eax", "rax", 32, Lost),
+        View::low("ax", "rax", 16, Kept),
+        View::low("al", "rax", 8, Kept),
+        high_byte("ah", "rax"),
+        View::low("ebx", "rbx", 32, Lost),
+        View::low("bx", "rbx", 16, Kept),
+        View::low("bl", "rbx", 8, Kept),
+        high_byte("bh", "rbx"),
+        View::low("ecx", "rcx", 32, Lost),
+        View::low("cx", "rcx", 16, Kept),
+        View::low("cl", "rcx", 8, Kept),
+        high_byte("ch", "rcx"),
+        View::low("edx", "rdx", 32, Lost),
+        View::low("dx", "rdx", 16, Kept),
+        View::low("dl", "rdx", 8, Kept),
+        high_byte("dh", "rdx"),
+        View::low("esi", "rsi", 32, Lost),
+        View::low("si", "rsi", 16, Kept),
+        View::low("sil", "rsi", 8, Kept),
+        View::low("edi", "rdi", 32, Lost),
+        View::low("di", "rdi", 16, Kept),
+        View::low("dil", "rdi", 8, Kept),
+        View::low("ebp", "rbp", 32, Lost),
+        View::low("bp", "rbp", 16, Kept),
+        View::low("bpl", "rbp", 8, Kept),
+        View::low("esp", "rsp", 32, Lost),
+        View::low("sp", "rsp", 16, Kept),
+        View::low("spl", "rsp", 8, Kept),
+        View::low("r#d", "r#", 32, Lost),
+        View::low("r#w", "r#", 16, Kept),
+        View::low("r#b", "r#", 8, Kept),
+        View::low("xmm#", "zmm#", 128, Lost),
+        View::low("ymm#", "zmm#", 256, Lost),
+    ],
+    spaces: &[Space::new(0..=255).in_memory(0), Space::new(270..=271).bits(32), Space::new(272..=272).bits(64)],
+    scalar_true: Some(True::One),
+    vector_true: Some(True::AllOnes),
+    control: &[
+        ("RET", Control::Return(Exit::Caller, &[Immediate, Results])),
+        ("RET32", Control::Return(Exit::Caller, &[Results])),
+        ("RET64", Control::Return(Exit::Caller, &[Results])),
+        ("RETL", Control::Return(Exit::Caller, &[Results])),
+        ("RETQ", Control::Return(Exit::Caller, &[Results])),
+        ("JMP_1", Control::Jump),
+        ("CALLpcrel32", Control::Call),
+        ("CALL64pcrel32", Control::Call),
+        ("CALL32r", Control::Call),
+        ("CALL64r", Control::Call),
+    ],
+    ..Description::UNKNOWN
+};
