@@ -1,5 +1,7 @@
 //! The control-flow graph, read from the branches.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use crate::target::Control;
@@ -15,6 +17,8 @@ pub struct Cfg {
     /// Each block's place in `order`; `None` if it cannot be reached.
     ranks: Vec<Option<usize>>,
     parents: Vec<usize>,
+    /// The numbers that each block and those that it dominates have in a preorder of the dominator tree.
+    subtrees: Vec<Range<usize>>,
 }
 
 impl Cfg {
@@ -27,6 +31,7 @@ impl Cfg {
             order: Vec::new(),
             ranks: vec![None; count],
             parents: vec![0; count],
+            subtrees: vec![0..1; count],
         };
         cfg.successors = (0..count).map(|block| cfg.read_successors(function, block)).collect();
         for (block, successors) in cfg.successors.iter().enumerate() {
@@ -34,6 +39,7 @@ impl Cfg {
         }
         cfg.sort();
         cfg.find_dominators();
+        cfg.number_subtrees();
         cfg
     }
 
@@ -66,14 +72,9 @@ impl Cfg {
     }
 
     /// Whether every path to `block` passes `dominator`. True of a block that cannot be reached.
-    pub fn dominates(&self, dominator: usize, mut block: usize) -> bool {
-        if self.ranks[block].is_none() {
-            return true;
-        }
-        while block != 0 && self.ranks[block] > self.ranks[dominator] {
-            block = self.parents[block];
-        }
-        block == dominator
+    pub fn dominates(&self, dominator: usize, block: usize) -> bool {
+        self.ranks[block].is_none()
+            || self.ranks[dominator].is_some() && self.subtrees[dominator].contains(&self.subtrees[block].start)
     }
 
     /// The block that control falls into from the end of `block`, if it can.
@@ -120,6 +121,20 @@ impl Cfg {
         self.order.reverse();
         for (rank, &block) in self.order.iter().enumerate() {
             self.ranks[block] = Some(rank);
+        }
+    }
+
+    /// A dominator comes earlier in `order`, so sizes add up backwards and numbers are dealt out forwards.
+    fn number_subtrees(&mut self) {
+        for &block in self.order.iter().skip(1).rev() {
+            self.subtrees[self.parents[block]].end += self.subtrees[block].len();
+        }
+        let mut next = vec![1; self.parents.len()];
+        for &block in self.order.iter().skip(1) {
+            let (start, size) = (next[self.parents[block]], self.subtrees[block].len());
+            self.subtrees[block] = start..start + size;
+            next[self.parents[block]] += size;
+            next[block] = start + 1;
         }
     }
 

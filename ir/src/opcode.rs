@@ -20,6 +20,11 @@ impl Opcode {
             Opcode::Other(name) => name,
         }
     }
+
+    /// Whether it is one of GlobalISel's, a target's own included. LLVM names them all `G_…`.
+    pub fn is_generic(&self) -> bool {
+        self.name().starts_with("G_")
+    }
 }
 
 impl From<Op> for Opcode {

@@ -19,14 +19,20 @@ pub fn with_sinks(function: &Function, sinks: Sinks) -> Option<Function> {
     let unused = unused_results(function, sinks);
     let cfg = Cfg::new(function);
     let mut result = function.clone();
+    // A return cannot follow a conditional branch in its block.
+    let last_op = |exit: usize| function.blocks[exit].insts.last().and_then(Inst::op);
+    let may_fall_off = |exit: usize| last_op(exit) == Some(Op::BrCond) && Cfg::fallthrough(function, exit).is_none();
+    let has_room = !(0..function.blocks.len()).any(may_fall_off);
+    // In a function that has a return, a block with no successor is `unreachable`. So all get one, or none does.
+    if !unused.is_empty() && has_room && !function.insts().any(Inst::is_return) {
+        for (_, block) in result.blocks.iter_mut().enumerate().filter(|&(exit, _)| cfg.successors(exit).is_empty()) {
+            block.insts.extend(return_of(function.target.arch()));
+        }
+    }
     for (exit, block) in result.blocks.iter_mut().enumerate() {
         let in_reach = unused.iter().filter(|(home, _)| cfg.dominates(*home, exit));
         let operands: Vec<Operand> =
             in_reach.map(|(_, vreg)| RegOperand::from(*vreg).with_flags(RegFlags::IMPLICIT).into()).collect();
-        let runs_off_the_end = exit + 1 == function.blocks.len() && cfg.successors(exit).is_empty();
-        if runs_off_the_end && !operands.is_empty() && !block.insts.iter().any(Inst::is_return) {
-            block.insts.extend(return_of(function.target.arch()));
-        }
         if let Some(inst) = block.insts.iter_mut().find(|inst| inst.is_return()) {
             let end = inst.operands.iter().position(|operand| matches!(operand, Operand::Annotation(_)));
             let end = end.unwrap_or(inst.operands.len());

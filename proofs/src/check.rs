@@ -1,62 +1,45 @@
-//! The steps of one check, in order of cost.
+//! The course of one check: which problems are put to the kernel, in what order, and what verdict that comes to.
 
-use std::cell::{Cell, RefCell};
-use std::time::Instant;
+use mirtv_ir::{Function, Globals};
+use mirtv_semantics::{Config, Halt, Invariant, Loops, Setting, Side, execute};
 
-use mirtv_ir::{Function, Target};
-use mirtv_semantics::{Config, Loops, Outcome as Run, Side, Unsupported, Value, execute, obligations};
+use crate::budget::Budget;
+use crate::decide::solver::Solver;
+use crate::kernel::{Caveat, Conclusion, Kernel, Pair, Proof, Prover, Stop};
+use crate::replay::{Replayed, Witness, replay};
+use crate::search::invariant::{self, Shape};
+use crate::search::sample::is_sometimes_true;
+use crate::search::{Finding, Strategy};
+use crate::terms::Terms;
+use crate::terms::graph::Term;
+use crate::terms::point::Point;
+use crate::trial::Trials;
+use crate::{Checker, Engine, InternalError, Kind, Verdict};
 
-use crate::graph::Term;
-use crate::lemma::Prover;
-use crate::point::Point;
-use crate::refute::{Goal, Outcome, Problem, Search};
-use crate::replay::replay;
-use crate::solver::{Answer, Solver};
-use crate::sweep::Sweeper;
-use crate::terms::{Terms, term};
-use crate::{Checker, Engine, InternalError, Kind, Verdict, induction};
+/// How many edges that close a cycle are unrolled, in the search for a counterexample.
+const ROUNDS: u32 = 4;
 
-pub(crate) struct Pair<'a> {
-    pub source: &'a Function,
-    pub target: &'a Function,
-    pub machine: Target,
-    /// How the target is read.
-    pub side: Side,
-}
-
-/// Why a check ended before its verdict.
-pub(crate) enum Stop {
-    Unsupported(String),
-    Internal(InternalError),
-}
-
-impl From<Unsupported> for Stop {
-    fn from(why: Unsupported) -> Self {
-        Stop::Unsupported(why.0)
-    }
-}
-
-impl From<InternalError> for Stop {
-    fn from(error: InternalError) -> Self {
-        Stop::Internal(error)
-    }
-}
-
-pub(crate) fn check(checker: &Checker, source: &Function, target: &Function) -> Result<Verdict, InternalError> {
-    let deadline = Instant::now() + checker.options.timeout.min(std::time::Duration::from_secs(1 << 30));
+pub(crate) fn check(
+    checker: &Checker,
+    globals: &Globals,
+    source: &Function,
+    target: &Function,
+) -> Result<Verdict, InternalError> {
+    let budget = Budget::of(checker.options.timeout);
     if let Err(error) = mirtv_ir::verify(source).and_then(|()| mirtv_ir::verify(target)) {
         return Ok(Verdict::Unsupported(format!("invalid MIR {}", error.message)));
     }
     let check_as = |side| {
-        let pair = Pair { source, target, machine: target.target.or(&source.target), side };
-        let terms = Terms::new(checker.options.engine == Engine::Auto, deadline);
-        let mut check = Check::new(checker, &pair, &terms, deadline);
-        match check.run() {
-            _ if terms.gave_up() => Ok(check.out_of_time()),
-            Ok(verdict) => Ok(verdict),
-            Err(Stop::Unsupported(why)) => Ok(Verdict::Unsupported(why)),
-            Err(Stop::Internal(error)) => Err(error),
-        }
+        let setting = match Setting::new(source, target, globals) {
+            Ok(setting) => setting.strict(side == Side::StrictTarget),
+            Err(why) => return Ok(Verdict::Unsupported(why.to_string())),
+        };
+        let verdict = Check { checker, pair: Pair { source, target, setting: &setting, side }, budget }.verdict()?;
+        // The target is right if it is under some pairing of the stack slots.
+        let other = matches!(verdict, Verdict::Miscompile(_)).then(|| setting.with_other_pairing(source, target));
+        let Some(setting) = other.flatten() else { return Ok(verdict) };
+        let again = Check { checker, pair: Pair { source, target, setting: &setting, side }, budget }.verdict()?;
+        Ok(if matches!(again, Verdict::Miscompile(_)) { verdict } else { again })
     };
     let is_value = |verdict: &Verdict| matches!(verdict, Verdict::Miscompile(example) if example.kind == Kind::Value);
     let verdict = check_as(if checker.options.strict { Side::StrictTarget } else { Side::Target })?;
@@ -67,167 +50,180 @@ pub(crate) fn check(checker: &Checker, source: &Function, target: &Function) -> 
     Ok(verdict)
 }
 
-pub(crate) struct Check<'a> {
-    pub pair: &'a Pair<'a>,
-    pub terms: &'a Terms,
-    pub prover: Prover<'a>,
-    /// How many inputs have been sampled.
-    tried: usize,
+#[derive(Clone, Copy)]
+struct Check<'a> {
+    checker: &'a Checker,
+    pair: Pair<'a>,
+    budget: Budget,
+}
+
+/// What came of the proof by induction.
+enum Induction {
+    Concluded(Verdict),
+    /// Why not, if that is known.
+    Failed(Option<&'static str>),
 }
 
 impl<'a> Check<'a> {
-    pub(crate) fn new(checker: &'a Checker, pair: &'a Pair, terms: &'a Terms, deadline: Instant) -> Self {
-        let solver = Solver { options: &checker.options, function: &pair.source.name, deadline };
-        let prover = Prover { solver, cache: &checker.cache, facts: Vec::new(), shared: Default::default() };
-        Check { pair, terms, prover, tried: 0 }
-    }
-
-    fn out_of_time(&self) -> Verdict {
-        Verdict::Unknown(format!("not decided in the time allowed; {} inputs were tried", self.tried))
-    }
-
-    pub(crate) fn search<T>(&mut self, problem: &Problem, action: impl FnOnce(&mut Search) -> T) -> T {
-        action(&mut Search {
-            graph: &mut self.terms.graph.borrow_mut(),
-            prover: &self.prover,
-            problem,
-            tried: &mut self.tried,
-        })
-    }
-
-    fn run(&mut self) -> Result<Verdict, Stop> {
-        let (pair, terms) = (self.pair, self.terms);
-        let is_direct = self.prover.solver.options.engine == Engine::Direct;
-        let config = Config::new(Side::Source, &pair.machine);
-        let source = execute(terms, pair.source, &config)?;
-        if !is_direct {
-            self.assume_no_ub(term(source.ub));
-        }
-        let target = execute(terms, pair.target, &Config::new(pair.side, &pair.machine))?;
-        let plain = self.problem(&source, &target)?;
-        let (swept, outcome) = if is_direct { (None, self.direct(&plain)?) } else { self.auto(&plain, &target)? };
-        let has_loop = (source.unfinished | target.unfinished).known().is_none_or(|bit| bit.is_ones());
-        Ok(match outcome {
-            Outcome::Fails(point, root) => self.counterexample(swept.as_ref().unwrap_or(&plain), point, root)?,
-            Outcome::Unknown => self.out_of_time(),
-            Outcome::Holds if pair.side == Side::StrictTarget && target.approximate => Verdict::Unknown(
-                "the target's undef has too many uses to pick it anew at each; 0 inputs were tried".into(),
-            ),
-            Outcome::Holds if has_loop => match (induction::prove(self, &source, &target)?, config.loops) {
-                (false, Loops::Unroll(bound)) => Verdict::Unknown(format!(
-                    "right for {bound} trips round loops, and not proved beyond; {} inputs were tried",
-                    self.tried
-                )),
-                _ if !plain.goals.iter().any(|goal| goal.is_result) => Verdict::Vacuous,
-                _ => Verdict::Proved,
-            },
-            Outcome::Holds if self.search(&plain, |search| search.is_vacuous())? => Verdict::Vacuous,
-            Outcome::Holds => Verdict::Proved,
-        })
-    }
-
-    pub(crate) fn assume_no_ub(&mut self, ub: Term) {
-        let mut graph = self.terms.graph.borrow_mut();
-        self.prover.facts = graph.conjuncts(ub, false, usize::MAX);
-        self.prover.facts.retain(|&(fact, _)| !graph[fact].has_choice);
-        self.prover.facts.iter().for_each(|&(fact, value)| graph.assume(fact, value));
-        if !self.prover.facts.is_empty() {
-            graph.rewritten.clear();
+    fn verdict(self) -> Result<Verdict, InternalError> {
+        let mut tried = 0;
+        match self.run(&mut tried) {
+            Ok(verdict) => Ok(verdict),
+            Err(Stop::Halt(Halt::Exhausted)) => Ok(self.undecided(tried)),
+            Err(Stop::Halt(why)) => Ok(Verdict::Unsupported(why.to_string())),
+            Err(Stop::Internal(error)) => Err(error),
         }
     }
 
-    pub(crate) fn problem<'r>(&self, source: &Run<'r>, target: &Run<'r>) -> Result<Problem, Stop> {
-        let goals = obligations(source, target)?.iter().map(Goal::new).collect();
-        let excused = term(source.ub | source.unfinished | target.unfinished);
-        // Terms built since the facts were assumed lean on them, so they are stated as they were then.
-        let mut graph = self.terms.graph.borrow_mut();
-        let denials: Vec<Term> =
-            self.prover.facts.iter().map(|&(fact, value)| if value { graph.not(fact) } else { fact }).collect();
-        Ok(Problem { goals, excused: graph.any(denials.into_iter().chain([excused])), approximate: source.approximate })
+    fn is_direct(self) -> bool {
+        self.checker.options.engine == Engine::Direct
     }
 
-    fn direct(&mut self, problem: &Problem) -> Result<Outcome, InternalError> {
-        let graph = &mut *self.terms.graph.borrow_mut();
-        let (broken, unexcused) = (graph.any(problem.goals.iter().map(|goal| goal.broken)), graph.not(problem.excused));
-        let root = graph.and(broken, unexcused);
-        Ok(match self.prover.solver.solve(graph, root, true)? {
-            Answer::Never => Outcome::Holds,
-            Answer::At(point) if !(problem.approximate && graph[root].has_choice) => Outcome::Fails(point, root),
-            _ => Outcome::Unknown,
-        })
+    fn terms(self) -> Terms {
+        Terms::new(!self.is_direct(), self.budget)
     }
 
-    /// The outcome, and the problem that it is about if sweeping made a new one.
-    fn auto(&mut self, plain: &Problem, target: &Run) -> Result<(Option<Problem>, Outcome), Stop> {
-        let (pair, terms) = (self.pair, self.terms);
-        if plain.goals.iter().all(|goal| terms.graph.borrow().is_zero(goal.broken)) {
-            return Ok((None, Outcome::Holds));
-        }
-        if let Some(fails) = self.search(plain, |search| search.quick()) {
-            return Ok((None, fails));
-        }
-        // A source with fewer behaviours is harder to refine, but easier to pair with the target. Only a proof counts.
-        let drops_flags = pair.source.has_poison_flags() && !pair.target.has_poison_flags();
-        let bare = drops_flags.then(|| pair.source.without_poison_flags());
-        let (mut swept, has_settled) = self.sweep(bare.as_ref().unwrap_or(pair.source), plain, target, true)?;
-        let mut outcome = self.search(&swept, |search| search.decide())?;
-        if (drops_flags || has_settled) && !matches!(outcome, Outcome::Holds) {
-            self.prover.shared.clear();
-            swept = self.sweep(pair.source, plain, target, false)?.0;
-            outcome = self.search(&swept, |search| search.decide())?;
-        }
-        Ok((Some(swept), outcome))
+    fn kernel(self, terms: &'a Terms, loops: Loops<'a>, excuses_doubts: bool) -> Result<Kernel<'a>, Halt> {
+        let solver = Solver::new(&self.checker.options, &self.pair.source.name, self.budget);
+        Kernel::new(
+            self.pair,
+            terms,
+            Prover::new(solver, &self.checker.cache, is_sometimes_true),
+            loops,
+            excuses_doubts,
+        )
     }
 
-    /// Runs `source` on the target's terms, and says whether that settled one of its choices.
-    fn sweep(
-        &mut self,
-        source: &Function,
-        plain: &Problem,
-        target: &Run,
-        may_settle: bool,
-    ) -> Result<(Problem, bool), Stop> {
-        let (pair, terms, has_settled) = (self.pair, self.terms, Cell::new(false));
-        let sweeper = Sweeper::new(&terms.graph.borrow(), plain.goals.iter().map(|goal| goal.got));
-        let state = RefCell::new((sweeper, &mut self.prover, Ok(())));
-        let replace = |value: &Value, is_picked: bool| {
-            let (bits, defined) = (may_settle || !is_picked).then(|| (term(value.bits), term(value.defined())))?;
-            let (sweeper, prover, status) = &mut *state.borrow_mut();
-            let replaced = match is_picked {
-                true => sweeper.settle(&mut terms.graph.borrow_mut(), prover, bits, defined),
-                false => sweeper.replace(&mut terms.graph.borrow_mut(), prover, bits, defined).map(Some),
-            };
-            let replaced = replaced.unwrap_or_else(|error| (*status = Err(error), None).1)?;
-            has_settled.set(has_settled.get() | is_picked);
-            Some(terms.word(replaced))
-        };
-        let config = Config { replace: Some(&replace), ..Config::new(Side::Source, &pair.machine) };
-        let source = execute(terms, source, &config)?;
-        let goals: Vec<Goal> = obligations(&source, target)?.iter().map(Goal::new).collect();
-        let ((sweeper, _, status), graph) = (&*state.borrow(), &mut *terms.graph.borrow_mut());
-        status.clone()?;
-        let goals = goals.into_iter().map(|goal| goal.map(|term| sweeper.picks.apply_settled(graph, term))).collect();
-        let excused = graph.or(plain.excused, term(source.ub));
-        Ok((Problem { goals, excused, approximate: plain.approximate }, has_settled.get()))
+    fn undecided(self, tried: usize) -> Verdict {
+        let wanted = if self.budget.is_spent() { "time" } else { "time and memory" };
+        Verdict::Unknown(format!("not decided in the {wanted} allowed; {tried} inputs were tried"))
     }
 
-    fn counterexample(&mut self, problem: &Problem, point: Point, root: Term) -> Result<Verdict, InternalError> {
-        let (pair, terms) = (self.pair, self.terms);
-        let mut example = replay(pair, &terms.graph.borrow(), &point, root)?;
-        // A better example is worth some of the time that is left, and no more.
-        let is_auto = self.prover.solver.options.engine == Engine::Auto && !self.prover.solver.time_left().is_zero();
-        // Shrinking keeps its term true, so the term must say that the value is wrong, if it is.
-        let better = (is_auto && pair.side == Side::Target)
-            .then(|| self.search(problem, |search| search.find_wrong_value(true)))
-            .transpose()?;
-        for (point, root) in better.flatten().into_iter().chain([(point, root)]).filter(|_| is_auto) {
-            let small = self.search(problem, |search| search.shrink(point, root))?;
-            let other = replay(pair, &terms.graph.borrow(), &small, root)?;
-            if other.kind <= example.kind {
-                example = other;
-                break;
+    fn run(self, tried: &mut usize) -> Result<Verdict, Stop> {
+        let terms = self.terms();
+        let mut strategy = Strategy::new(self.kernel(&terms, Loops::Unroll(ROUNDS), false)?, tried);
+        let mut finding = strategy.quick();
+        let mut why_not_induction = None;
+        if strategy.kernel.plain().caveat() == Some(Caveat::Bounded) && !matches!(finding, Finding::Fails(..)) {
+            match self.with_loops(&mut strategy)? {
+                Induction::Concluded(verdict) => return Ok(verdict),
+                Induction::Failed(why) => why_not_induction = why,
             }
         }
-        Ok(Verdict::Miscompile(Box::new(example)))
+        if matches!(finding, Finding::Unknown) {
+            finding = strategy.thorough()?;
+        }
+        let unknown = |why: &str, tried: usize| Verdict::Unknown(format!("{why}; {tried} inputs were tried"));
+        Ok(match finding {
+            Finding::Concluded(Conclusion::Proved(proof)) => proved(proof, &mut strategy)?,
+            Finding::Concluded(Conclusion::Holds(Caveat::Bounded)) => {
+                let cause = why_not_induction.map_or(String::new(), |why| format!(", as {why}"));
+                unknown(
+                    &format!("right for {ROUNDS} trips round loops, and not proved beyond{cause}"),
+                    strategy.tried(),
+                )
+            }
+            Finding::Concluded(Conclusion::Holds(Caveat::TargetApproximate)) => {
+                unknown("the target's undef has too many uses to pick it anew at each", strategy.tried())
+            }
+            Finding::Fails(point, root) => match self.counterexample(&mut strategy, point, root)? {
+                Replayed { example, doubt: None } => Verdict::Miscompile(example.into()),
+                Replayed { doubt: Some(what), .. } => self.beyond_doubt(what)?,
+            },
+            Finding::Concluded(Conclusion::Holds(Caveat::DoubtsExcused)) | Finding::Unknown => {
+                self.undecided(strategy.tried())
+            }
+        })
     }
+
+    /// A failure rests on `what`. Looks for one that rests on no doubt.
+    fn beyond_doubt(self, what: &str) -> Result<Verdict, Stop> {
+        let (terms, mut tried) = (self.terms(), 0);
+        let mut strategy = Strategy::new(self.kernel(&terms, Loops::Unroll(ROUNDS), true)?, &mut tried);
+        Ok(match strategy.all_steps()? {
+            Finding::Fails(point, root) => {
+                Verdict::Miscompile(self.counterexample(&mut strategy, point, root)?.example.into())
+            }
+            _ => Verdict::Unsupported(what.into()),
+        })
+    }
+
+    /// Runs both functions to their ends, and tries induction. `unrolled` has the first trips of the same pair.
+    fn with_loops(self, unrolled: &mut Strategy) -> Result<Induction, Stop> {
+        let refuted = |trials: &Trials| -> Result<Option<Induction>, Stop> {
+            let Some(witness) = &trials.failure else { return Ok(None) };
+            Ok(Some(Induction::Concluded(Verdict::Miscompile(replay(self.pair, witness)?.example.into()))))
+        };
+        // The direct engine draws no inputs until it has a proof to test.
+        let trials = (!self.is_direct()).then(|| Trials::run(self.pair)).transpose()?;
+        let heeds_trials = self.checker.options.runs_loops_to_their_end;
+        if let Some(trials) = trials.as_ref().filter(|_| heeds_trials) {
+            unrolled.count(trials.finished);
+            if let Some(refuted) = refuted(trials)? {
+                return Ok(refuted);
+            }
+        }
+        let half = Check { budget: self.budget.share(2), ..self };
+        let induction = match half.induction(trials.as_ref(), &unrolled.kernel) {
+            Err(Stop::Halt(Halt::CannotCut(why))) => Induction::Failed(Some(why)),
+            Err(Stop::Halt(Halt::Exhausted)) => Induction::Failed(None),
+            result => result?,
+        };
+        if matches!(induction, Induction::Concluded(_)) && trials.is_none() && heeds_trials {
+            return Ok(refuted(&Trials::run(self.pair)?)?.unwrap_or(induction));
+        }
+        Ok(induction)
+    }
+
+    fn induction(self, trials: Option<&Trials>, unrolled: &Kernel) -> Result<Induction, Stop> {
+        let invariant = invariant::guess(&self.shapes()?, |guess| match trials {
+            Some(trials) => Ok(trials.sightings.bear_out(guess)),
+            None => guess.survives_solver(unrolled),
+        })?;
+        let Some(invariant) = invariant else { return Ok(Induction::Failed(None)) };
+        let (terms, mut tried) = (self.terms(), 0);
+        let mut strategy = Strategy::new(self.kernel(&terms, Loops::Cut(&invariant), false)?, &mut tried);
+        // A failure here starts from a state that may never arise.
+        Ok(match strategy.all_steps()? {
+            Finding::Concluded(Conclusion::Proved(proof)) => Induction::Concluded(proved(proof, &mut strategy)?),
+            _ => Induction::Failed(None),
+        })
+    }
+
+    /// The phis of every header, which a run with loops cut reaches whatever the trip counts.
+    fn shapes(self) -> Result<[Shape; 2], Halt> {
+        let (terms, nothing) = (Terms::new(false, self.budget), Invariant::default());
+        let config = Config { loops: Loops::Cut(&nothing), ..Config::new(Side::Source, self.pair.setting) };
+        let source = execute(&terms, self.pair.source, &config)?;
+        let target = execute(&terms, self.pair.target, &config.for_target(self.pair.side, &source))?;
+        Ok([Shape::of(&source), Shape::of(&target)])
+    }
+
+    fn counterexample(self, strategy: &mut Strategy, point: Point, root: Term) -> Result<Replayed, InternalError> {
+        let terms = strategy.kernel.terms();
+        let replayed =
+            |point: &Point, root| replay(self.pair, &Witness::at(point, &terms.graph.borrow(), root, ROUNDS));
+        let first = replayed(&point, root)?;
+        // A better example is worth some of the time that is left, and no more.
+        if self.is_direct() || self.budget.is_spent() || first.doubt.is_some() {
+            return Ok(first);
+        }
+        // Shrinking keeps its term true, so the term must say that the value is wrong, if it is.
+        let wrong_value = match self.pair.side {
+            Side::Target => strategy.search(|search| search.find_wrong_value())?,
+            _ => None,
+        };
+        for (point, root) in wrong_value.into_iter().chain([(point, root)]) {
+            let small = replayed(&strategy.search(|search| search.shrink(point, root))?, root)?;
+            if small.example.kind <= first.example.kind && small.doubt.is_none() {
+                return Ok(small);
+            }
+        }
+        Ok(first)
+    }
+}
+
+/// The only way to the verdict `proved`.
+fn proved(_: Proof, strategy: &mut Strategy) -> Result<Verdict, Stop> {
+    Ok(if strategy.is_vacuous()? { Verdict::Vacuous } else { Verdict::Proved })
 }

@@ -2,7 +2,8 @@
 //!
 //! Both functions are executed into one graph of terms. The cheap steps come first: rewriting makes most results the
 //! same term, and sampling refutes most wrong ones. Sweeping then pairs inner values and proves each pair as a small
-//! cached lemma. Z3 gets what is left. A counterexample is always replayed in the interpreter before it is returned.
+//! cached lemma. Z3 gets what is left. Only the `kernel` can say that a problem holds, and a
+//! counterexample is always replayed in the interpreter before it is returned.
 //!
 //! ```
 //! use mirtv_ir::{Target, parse};
@@ -18,42 +19,34 @@
 //! # Ok::<(), mirtv_proofs::InternalError>(())
 //! ```
 
-mod algebra;
-mod bitlevel;
-mod cache;
+mod budget;
 mod check;
-mod choices;
-mod graph;
-mod induction;
-mod lemma;
+mod decide;
+mod kernel;
 mod options;
-mod point;
-mod refute;
 mod replay;
-mod rewrite;
-mod sample;
-mod smt;
-mod solver;
-mod sweep;
+mod search;
 mod terms;
 #[cfg(test)]
 mod testing;
+mod trial;
 mod verdict;
 
-use mirtv_ir::Function;
+use decide::cache::Cache;
+use mirtv_ir::{Function, Globals};
 pub use options::{Engine, Options};
 pub use verdict::{Counterexample, Difference, InternalError, Kind, Verdict};
 
 /// Checks pairs of functions. One checker serves all threads, which share its cache.
 pub struct Checker {
     options: Options,
-    cache: cache::Cache,
+    cache: Cache,
 }
 
 impl Checker {
     pub fn new(options: Options) -> Checker {
         // Another solver is a second opinion, so it must not be spared what Z3 has proved.
-        let cache = cache::Cache::open(options.cache.as_deref().filter(|_| options.solver.is_none()));
+        let cache = Cache::open(options.cache.as_deref().filter(|_| options.solver.is_none()));
         Checker { options, cache }
     }
 
@@ -63,8 +56,19 @@ impl Checker {
 
     /// Whether `target` refines `source`. A function that the verifier rejects is `Unsupported`.
     /// The CPU and features are those that `target` states, else those that `source` does.
+    /// Nothing is known of the globals that they name; see [`Checker::check_with`].
     pub fn check(&self, source: &Function, target: &Function) -> Result<Verdict, InternalError> {
-        check::check(self, source, target)
+        self.check_with(&Globals::default(), source, target)
+    }
+
+    /// The same, given what the source's module declares: that globals are aligned, and lie apart.
+    pub fn check_with(
+        &self,
+        globals: &Globals,
+        source: &Function,
+        target: &Function,
+    ) -> Result<Verdict, InternalError> {
+        check::check(self, globals, source, target)
     }
 }
 

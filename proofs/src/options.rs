@@ -17,12 +17,23 @@ pub struct Options {
     pub dump_smt: Option<PathBuf>,
     /// A program and its arguments that reads SMT-LIB on standard input, to use in place of Z3.
     pub solver: Option<Vec<String>>,
+    /// Off only in the checker's own fuzzer, where this last net would hide a wrong proof by induction.
+    #[doc(hidden)]
+    pub runs_loops_to_their_end: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let timeout = Duration::from_secs(10);
-        Options { strict: false, engine: Engine::Auto, timeout, cache: None, dump_smt: None, solver: None }
+        Options {
+            strict: false,
+            engine: Engine::Auto,
+            timeout,
+            cache: None,
+            dump_smt: None,
+            solver: None,
+            runs_loops_to_their_end: true,
+        }
     }
 }
 

@@ -2,157 +2,248 @@
 
 use std::cell::Cell;
 
-use mirtv_semantics::{Bits, Concrete, Config, Inputs, Place, Prim, Side, Variable, execute, obligations};
-use rustc_hash::FxHashMap;
+use mirtv_semantics::{
+    Bits, Concrete, Config, Inputs, Loops, Obligation, Outcome, Place, Prim, Side, Variable, execute, refinement,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::check::Pair;
-use crate::graph::{Graph, Head, Term};
-use crate::point::Point;
+use crate::kernel::Pair;
+use crate::terms::graph::{Graph, Head, Term};
+use crate::terms::point::Point;
 use crate::{Counterexample, Difference, InternalError, Kind};
 
-/// How many other settings of the target's arbitrary values a wrong bit must survive to count as a wrong value.
-const SETTINGS: u64 = 8;
+/// How many other fillings of the target's arbitrary values a wrong bit must survive to count as a wrong value.
+const FILLINGS: u64 = 8;
 
-pub(crate) fn replay(pair: &Pair, graph: &Graph, point: &Point, root: Term) -> Result<Counterexample, InternalError> {
-    let inputs = point.inputs(graph, root);
-    let arbitrary: FxHashMap<(u64, u32), &Bits> = (point.values.iter())
-        .filter_map(|(&term, bits)| match graph[term].head {
-            Head::Variable(Variable::Arbitrary(key)) => Some(((key, bits.width()), bits)),
-            _ => None,
-        })
-        .collect();
-    let found = |key, width| arbitrary.get(&(key, width)).map_or(Bits::new(width, 0), |&bits| bits.clone());
-    // The failure must stand whatever the source picks. The solver has shown that; this tries the two extremes.
-    let confirm = |picks, trace| {
-        let run = run(pair, &inputs, pair.side, (picks, trace), &found)?;
-        run.filter(|run| !run.wrong.is_empty()).ok_or_else(|| disagreement(pair))
-    };
-    let first = confirm(0, true)?;
-    if first.has_choices {
-        confirm(1, false)?;
-    }
-    let mut steady: Vec<Option<Bits>> = first.wrong.iter().map(|(_, bits)| bits.clone()).collect();
-    // With nothing arbitrary in the target, every setting gives the same run.
-    for setting in 0..if first.has_arbitrary || pair.side != Side::Target { SETTINGS } else { 0 } {
-        let other = run(pair, &inputs, Side::Target, (0, false), &|key, width| filler(setting, key, width))?
-            .map(|run| run.wrong)
-            .unwrap_or_default();
-        for (bits, (difference, _)) in steady.iter_mut().zip(&first.wrong) {
-            let again =
-                other.iter().find(|(theirs, _)| theirs.place == difference.place).and_then(|(_, bits)| bits.as_ref());
-            *bits = bits
-                .as_ref()
-                .zip(again)
-                // A result that varies may be right in some setting, for a pick that is not tried here.
-                .filter(|(a, b)| if first.has_choices { a == b } else { a.width() == b.width() })
-                .map(|(a, b)| Bits::apply(Prim::And, &[a, b]))
-                .filter(|bits| !bits.is_zero());
+/// The target's arbitrary values, by key and width.
+type Arbitrary<'a> = dyn Fn(u64, u32) -> Bits + 'a;
+
+/// All that the interpreter needs to repeat a failure.
+pub(crate) struct Witness {
+    pub inputs: Inputs,
+    pub arbitrary: Box<Arbitrary<'static>>,
+    /// The most edges that close a cycle.
+    pub rounds: u32,
+}
+
+impl Witness {
+    /// `root` is true at `point`.
+    pub(crate) fn at(point: &Point, graph: &Graph, root: Term, rounds: u32) -> Witness {
+        let mut values = FxHashMap::default();
+        for (&term, bits) in &point.values {
+            if let Head::Variable(Variable::Arbitrary(key)) = graph[term].head {
+                values.insert((key, bits.width()), bits.clone());
+            }
         }
+        let arbitrary = move |key, width| values.get(&(key, width)).cloned().unwrap_or(Bits::new(width, 0));
+        Witness { inputs: point.inputs(graph, root), arbitrary: Box::new(arbitrary), rounds }
     }
-    let kind = match (steady.iter().any(Option::is_some), first.wrong.iter().any(|(_, bits)| bits.is_none())) {
-        (true, _) if !first.target_has_ub => Kind::Value,
-        (_, true) => Kind::Ub,
+}
+
+pub(crate) struct Replayed {
+    pub example: Counterexample,
+    /// What the failure may rest on, that is not modelled exactly.
+    pub doubt: Option<&'static str>,
+}
+
+pub(crate) fn replay(pair: Pair, witness: &Witness) -> Result<Replayed, InternalError> {
+    let replay = Replay { pair, witness };
+    // The failure must stand whatever the source picks. The solver has shown that; this tries the two extremes.
+    let first = replay.confirm(Fill::Zeros)?;
+    if first.has_choices {
+        replay.confirm(Fill::Ones)?;
+    }
+    let steady = replay.steadily_wrong_bits(&first)?;
+    let breaks_a_rule = first.wrong.iter().any(|wrong| wrong.bits.is_none());
+    let kind = match steady.iter().any(Option::is_some) {
+        // Volatile loads that are out of order read other values, which is only a consequence.
+        _ if breaks_a_rule && first.is_disturbed => Kind::Ub,
+        true if !first.target_has_ub => Kind::Value,
+        _ if breaks_a_rule => Kind::Ub,
         _ => Kind::Poison,
     };
-    let described = first.wrong.into_iter().zip(steady).map(|((difference, bits), steady)| match (bits, steady) {
-        (Some(_), None) => Difference { got: "poison".into(), ..difference },
-        _ => difference,
+    let differences = first.wrong.into_iter().zip(steady).map(|(wrong, steady)| match (wrong.bits, steady) {
+        (Some(_), None) => Difference { got: "poison".into(), ..wrong.difference },
+        _ => wrong.difference,
     });
-    // With marks, the target's trace shows where the poison arises.
-    let mut marked = None;
-    // Marks give undef other keys than the model has values for, so settings are tried until one shows the fault.
-    for setting in (0..SETTINGS).filter(|_| kind == Kind::Poison) {
-        let arbitrary = |key, width| if setting == 0 { found(key, width) } else { filler(setting, key, width) };
-        marked = run(pair, &inputs, Side::StrictTarget, (0, true), &arbitrary)?.filter(|run| !run.wrong.is_empty());
-        if marked.is_some() {
-            break;
+    let [source_trace, target_trace] = first.traces;
+    let marked_trace = if kind == Kind::Poison { replay.trace_with_marks()? } else { None };
+    let target_trace = marked_trace.unwrap_or(target_trace);
+    let example =
+        Counterexample { kind, input: first.input, differences: differences.collect(), source_trace, target_trace };
+    Ok(Replayed { example, doubt: first.doubt })
+}
+
+/// Values for variables that nothing else gives.
+#[derive(Clone, Copy)]
+enum Fill {
+    Zeros,
+    Ones,
+    Random(u64),
+}
+
+impl Fill {
+    fn all() -> impl Iterator<Item = Fill> {
+        [Fill::Zeros, Fill::Ones].into_iter().chain((2..FILLINGS).map(Fill::Random))
+    }
+
+    fn value(self, key: u64, width: u32) -> Bits {
+        match self {
+            Fill::Zeros => Bits::new(width, 0),
+            Fill::Ones => Bits::ones(width),
+            Fill::Random(seed) => {
+                let mut rng = fastrand::Rng::with_seed(key ^ seed);
+                Bits::from_fn(width, || rng.u128(..))
+            }
         }
     }
-    let [source_trace, target_trace] = first.traces;
-    let target_trace = marked.map_or(target_trace, |Run { traces: [_, trace], .. }| trace);
-    Ok(Counterexample { kind, input: first.input, differences: described.collect(), source_trace, target_trace })
 }
 
-fn disagreement(pair: &Pair) -> InternalError {
-    InternalError(format!("the interpreter does not confirm a counterexample to {}", pair.source.name))
+/// A broken obligation.
+struct Wrong {
+    difference: Difference,
+    /// `None` for a rule of behaviour.
+    bits: Option<Bits>,
 }
 
-/// Zeros, ones, or random bits.
-fn filler(setting: u64, key: u64, width: u32) -> Bits {
-    let mut rng = fastrand::Rng::with_seed(key ^ setting);
-    Bits::from_fn(width, || [0, u128::MAX].get(setting as usize).copied().unwrap_or_else(|| rng.u128(..)))
+impl Wrong {
+    fn of(obligation: &Obligation) -> Option<Wrong> {
+        let bits = obligation.wrong_bits().known().filter(|bits| !bits.is_zero())?;
+        let place = obligation.place.to_string();
+        if let Place::Behaviour(rule) = obligation.place {
+            let difference = Difference { place, expected: rule.into(), got: "broken".into(), wrong_bits: None };
+            return Some(Wrong { difference, bits: None });
+        }
+        let [expected, got] = [obligation.expected, obligation.got].map(|value| value.show().unwrap_or_default());
+        Some(Wrong {
+            difference: Difference { place, expected, got, wrong_bits: Some(bits.to_string()) },
+            bits: Some(bits),
+        })
+    }
 }
 
+/// One run of both functions, on which the source is not excused.
 struct Run {
-    /// Each broken obligation, with its wrong bits unless it is a rule of behaviour.
-    wrong: Vec<(Difference, Option<Bits>)>,
+    wrong: Vec<Wrong>,
+    doubt: Option<&'static str>,
     target_has_ub: bool,
+    is_disturbed: bool,
     has_choices: bool,
     has_arbitrary: bool,
     input: Vec<(String, String)>,
     traces: [Vec<Vec<String>>; 2],
 }
 
-/// `None` if the source has undefined behaviour, or a loop does not end within the bound.
-fn run(
-    pair: &Pair,
-    inputs: &Inputs,
-    side: Side,
-    (picks, trace): (u64, bool),
-    arbitrary: &dyn Fn(u64, u32) -> Bits,
-) -> Result<Option<Run>, InternalError> {
-    let (has_choices, has_arbitrary) = (Cell::new(false), Cell::new(false));
-    let free = |variable: &Variable, width| {
-        let key = if let Variable::Arbitrary(key) = *variable { Some(key) } else { None };
-        if key.is_some() { &has_arbitrary } else { &has_choices }.set(true);
-        key.map_or_else(|| filler(picks, 0, width), |key| arbitrary(key, width))
-    };
-    let domain = Concrete::new(inputs, &free);
-    let failed = |why| InternalError(format!("the interpreter cannot run {}: {why}", pair.source.name));
-    let side_run = |function, side| {
-        execute(&domain, function, &Config { trace, ..Config::new(side, &pair.machine) }).map_err(failed)
-    };
-    let (source, target) = (side_run(pair.source, Side::Source)?, side_run(pair.target, side)?);
-    let is_set = |word: mirtv_semantics::Word| word.known().is_some_and(|bits| !bits.is_zero());
-    if is_set(source.ub | source.unfinished | target.unfinished) {
-        return Ok(None);
+struct Replay<'a> {
+    pair: Pair<'a>,
+    witness: &'a Witness,
+}
+
+impl Replay<'_> {
+    fn confirm(&self, picks: Fill) -> Result<Run, InternalError> {
+        let run = self.run(self.pair.side, picks, &self.witness.arbitrary, matches!(picks, Fill::Zeros))?;
+        run.filter(|run| !run.wrong.is_empty()).ok_or_else(|| {
+            InternalError(format!("the interpreter does not confirm a counterexample to {}", self.pair.source.name))
+        })
     }
-    let mut wrong = Vec::new();
-    for obligation in obligations(&source, &target).map_err(failed)? {
-        let Some(bits) = obligation.wrong_bits().known().filter(|bits| !bits.is_zero()) else { continue };
-        let place = obligation.place.to_string();
-        wrong.push(match obligation.place {
-            Place::Behaviour(rule) => {
-                (Difference { place, expected: rule.into(), got: "broken".into(), wrong_bits: None }, None)
+
+    /// For each broken obligation of `first`, the bits that are wrong whatever the target's arbitrary values.
+    fn steadily_wrong_bits(&self, first: &Run) -> Result<Vec<Option<Bits>>, InternalError> {
+        let mut steady: Vec<Option<Bits>> = first.wrong.iter().map(|wrong| wrong.bits.clone()).collect();
+        // With nothing arbitrary in the target, every filling gives the same run.
+        for fill in Fill::all().filter(|_| first.has_arbitrary || self.pair.side != Side::Target) {
+            let other = self.run(Side::Target, Fill::Zeros, &|key, width| fill.value(key, width), false)?;
+            let wrong = other.iter().flat_map(|run| &run.wrong).rev();
+            let by_place: FxHashMap<&str, &Option<Bits>> =
+                wrong.map(|it| (it.difference.place.as_str(), &it.bits)).collect();
+            for (bits, wrong) in steady.iter_mut().zip(&first.wrong) {
+                let again = by_place.get(wrong.difference.place.as_str()).and_then(|bits| bits.as_ref());
+                *bits = bits
+                    .as_ref()
+                    .zip(again)
+                    // A result that varies may be right in some filling, for a pick that is not tried here.
+                    .filter(|(a, b)| if first.has_choices { a == b } else { a.width() == b.width() })
+                    .map(|(a, b)| Bits::apply(Prim::And, &[a, b]))
+                    .filter(|bits| !bits.is_zero());
+            }
+        }
+        Ok(steady)
+    }
+
+    /// The target's trace with marks, which shows where poison arises. Marks give undef other keys than the witness has
+    /// values for, so fillings are tried until one shows the fault.
+    fn trace_with_marks(&self) -> Result<Option<Vec<Vec<String>>>, InternalError> {
+        for fill in Fill::all() {
+            let arbitrary = |key, width| match fill {
+                Fill::Zeros => (self.witness.arbitrary)(key, width),
+                _ => fill.value(key, width),
+            };
+            if let Some(run) =
+                self.run(Side::StrictTarget, Fill::Zeros, &arbitrary, true)?.filter(|run| !run.wrong.is_empty())
+            {
+                let [_, trace] = run.traces;
+                return Ok(Some(trace));
+            }
+        }
+        Ok(None)
+    }
+
+    /// `None` if the source is excused.
+    fn run(&self, side: Side, picks: Fill, arbitrary: &Arbitrary, trace: bool) -> Result<Option<Run>, InternalError> {
+        let (pair, has_choices, has_arbitrary) = (self.pair, Cell::new(false), Cell::new(false));
+        let free = |variable: &Variable, width| match *variable {
+            Variable::Arbitrary(key) => {
+                has_arbitrary.set(true);
+                arbitrary(key, width)
             }
             _ => {
-                let [expected, got] =
-                    [obligation.expected, obligation.got].map(|value| value.show().unwrap_or_default());
-                (Difference { place, expected, got, wrong_bits: Some(bits.to_string()) }, Some(bits))
+                has_choices.set(true);
+                picks.value(0, width)
             }
-        });
-    }
-    let mut input: Vec<(String, String)> = Vec::new();
-    for (name, bits) in source.register_inputs().into_iter().chain(target.register_inputs()) {
-        if !input.iter().any(|(known, _)| *known == name) && (!name.starts_with("$exec") || bits.count_ones() > 1) {
-            input.push((name, bits.to_string()));
+        };
+        let domain = Concrete::new(&self.witness.inputs, &free);
+        let failed = |why| InternalError(format!("the interpreter cannot run {}: {why}", pair.source.name));
+        let config =
+            Config { trace, loops: Loops::Unroll(self.witness.rounds), ..Config::new(Side::Source, pair.setting) };
+        let source = execute(&domain, pair.source, &config).map_err(failed)?;
+        let target = execute(&domain, pair.target, &config.for_target(side, &source)).map_err(failed)?;
+        let demands = refinement(&source, &target).map_err(failed)?;
+        if !demands.excused.is_known_zero() {
+            return Ok(None);
         }
+        let mut wrong: Vec<Wrong> = demands.obligations.iter().filter_map(Wrong::of).collect();
+        // A loop may break one obligation in every trip.
+        let mut seen = FxHashSet::default();
+        wrong.retain(|it| seen.insert((it.difference.place.clone(), it.difference.expected.clone(), it.bits.clone())));
+        Ok(Some(Run {
+            wrong,
+            doubt: demands.doubts.iter().find(|doubt| !doubt.when.is_known_zero()).map(|doubt| doubt.what),
+            target_has_ub: !target.ub.is_known_zero(),
+            is_disturbed: domain.is_disturbed(),
+            has_choices: has_choices.get(),
+            has_arbitrary: has_arbitrary.get(),
+            input: if trace { self.input(&domain, [&source, &target])? } else { Vec::new() },
+            traces: [source.trace(), target.trace()],
+        }))
     }
-    // What else was read is zero unless it is listed. A register counts if only an obligation read it.
-    let read = domain.inputs_read();
-    let mut listed = Inputs::default();
-    for (name, value) in &input {
-        listed.assign(&pair.machine, &format!("{name}={value}")).map_err(|why| InternalError(why.to_string()))?;
+
+    /// The registers that were read, by the functions' names for them, then whatever else was read and is not zero.
+    fn input(&self, domain: &Concrete, outcomes: [&Outcome; 2]) -> Result<Vec<(String, String)>, InternalError> {
+        let (mut input, mut listed, mut names) = (Vec::new(), Inputs::default(), FxHashSet::default());
+        for (name, bits) in outcomes.into_iter().flat_map(Outcome::register_inputs) {
+            // That this lane is active goes without saying.
+            let is_plain_exec = name.starts_with("$exec") && bits.count_ones() <= 1;
+            if !is_plain_exec && names.insert(name.clone()) {
+                let assigned = listed.assign(self.pair.setting.target(), &format!("{name}={bits}"));
+                assigned.map_err(|why| InternalError(why.to_string()))?;
+                input.push((name, bits.to_string()));
+            }
+        }
+        let read = domain.inputs_read();
+        let others =
+            read.variables.iter().filter(|(name, bits)| !bits.is_zero() && !listed.variables.contains_key(*name));
+        input.extend(others.map(|(name, bits)| (name.to_string(), bits.to_string())));
+        input.extend(read.memory_entries());
+        Ok(input)
     }
-    let others = read.variables.iter().filter(|(name, bits)| !bits.is_zero() && !listed.variables.contains_key(*name));
-    input.extend(others.map(|(name, bits)| (name.to_string(), bits.to_string())));
-    input.extend(read.memory_entries());
-    Ok(Some(Run {
-        wrong,
-        target_has_ub: is_set(target.ub),
-        has_choices: has_choices.get(),
-        has_arbitrary: has_arbitrary.get(),
-        input,
-        traces: [source.trace(), target.trace()],
-    }))
 }

@@ -3,15 +3,19 @@
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use mirtv_ir::{Function, Op, Target, parse};
-use mirtv_semantics::{Bits, Concrete, Config, Domain, Inputs, Prim, Side, Variable, Word, execute, obligations};
+use mirtv_ir::{Function, Globals, Op, Target, parse};
+use mirtv_semantics::{
+    Bits, Concrete, Config, Domain, Inputs, Prim, Setting, Side, Variable, Word, execute, refinement,
+};
 
-use crate::graph::{Graph, Head, Term};
-use crate::lemma::Lemma;
-use crate::sample::Sampler;
-use crate::solver::{Answer, Solver};
+use crate::Options;
+use crate::budget::Budget;
+use crate::decide::algebra;
+use crate::decide::lemma::Lemma;
+use crate::decide::solver::{Answer, Solver};
+use crate::search::sample::Sampler;
+use crate::terms::graph::{Graph, Head, Term};
 use crate::terms::{Terms, term};
-use crate::{Options, algebra};
 
 pub(crate) const PRIMS: [Prim; 18] = {
     use Prim::*;
@@ -24,7 +28,8 @@ pub(crate) fn later() -> Instant {
 
 /// Whatever the source chooses.
 pub(crate) fn can_be_true(graph: &Graph, root: Term) -> bool {
-    let solver = Solver { options: &Options::default(), function: "", deadline: later() };
+    let options = Options::default();
+    let solver = Solver::new(&options, "", Budget { deadline: later() });
     !matches!(solver.solve(graph, root, true).unwrap(), Answer::Never)
 }
 
@@ -126,7 +131,7 @@ fn bits_and_samples_agree_with_z3_on_every_primitive() {
                 .collect();
             let mut sampler = Sampler::new();
             sampler.evaluate(&graph, terms.iter().copied(), |_| false);
-            let sample = rng.usize(..crate::sample::BATCH);
+            let sample = rng.usize(..crate::search::sample::BATCH);
             let point = sampler.point(&graph, sample);
             let mut results = Vec::new();
             for &term in &terms {
@@ -168,9 +173,10 @@ fn what_algebra_proves_is_true() {
 }
 
 /// Each result's defined bits and their mask, then whether there is undefined behaviour.
-fn observe<'a>(domain: &'a dyn Domain, function: &'a Function, machine: &'a Target) -> Vec<Word<'a>> {
-    let outcome = execute(domain, function, &Config::new(Side::Source, machine)).unwrap();
-    let results = obligations(&outcome, &outcome).unwrap().into_iter().filter(|item| item.place.holds_bits());
+fn observe<'a>(domain: &'a dyn Domain, function: &'a Function, setting: &'a Setting) -> Vec<Word<'a>> {
+    let outcome = execute(domain, function, &Config::new(Side::Source, setting)).unwrap();
+    let results =
+        refinement(&outcome, &outcome).unwrap().obligations.into_iter().filter(|item| item.place.holds_bits());
     results.flat_map(|item| [item.expected.bits & item.cared_bits(), item.cared_bits()]).chain([outcome.ub]).collect()
 }
 
@@ -185,8 +191,10 @@ fn interpreter_and_z3_agree_on_every_opcode() {
         let function = &parse(&format!("name: f\n{frame}\nbody: |\n  {body}\n"), &machine).unwrap().functions[0];
         mirtv_ir::verify(function).unwrap();
         seen.extend(function.insts().filter_map(|inst| inst.op()));
-        let terms = Terms::new(false, later());
-        let symbolic: Vec<Term> = observe(&terms, function, &machine).into_iter().map(term).collect();
+        let globals = Globals::default();
+        let setting = Setting::new(function, function, &globals).unwrap();
+        let terms = Terms::new(false, Budget { deadline: later() });
+        let symbolic: Vec<Term> = observe(&terms, function, &setting).into_iter().map(term).collect();
         let leaves: Vec<Term> = terms.graph.borrow().cone(symbolic.iter().copied(), |_| false);
         for _ in 0..4 {
             let (mut inputs, mut fixed) = (Inputs::default(), Vec::new());
@@ -196,12 +204,12 @@ fn interpreter_and_z3_agree_on_every_opcode() {
                     let bits = edge_value(&mut rng, node.width);
                     inputs.variables.insert(name, bits.clone());
                     fixed.push((leaf, bits));
-                } else if matches!(node.head, Head::Variable(_) | Head::Byte(_)) {
+                } else if matches!(node.head, Head::Variable(_) | Head::Call(_)) {
                     fixed.push((leaf, Bits::new(node.width, 0)));
                 }
             }
             let domain = Concrete::new(&inputs, &|_, width| Bits::new(width, 0));
-            let values = observe(&domain, function, &machine).into_iter();
+            let values = observe(&domain, function, &setting).into_iter();
             let results: Vec<(Term, Bits)> =
                 symbolic.iter().copied().zip(values.map(|word| word.known().unwrap())).collect();
             assert_eq!(results.len(), symbolic.len(), "{case}");

@@ -13,16 +13,25 @@ pub trait Domain {
     /// The same variable always gives the same value.
     fn variable(&self, variable: Variable, width: u32) -> u32;
 
-    /// A byte of the memory that the function starts with.
-    fn initial_byte(&self, space: u32, address: u32) -> u32;
+    /// An uninterpreted function: equal arguments give equal values, and nothing else is known.
+    fn call(&self, symbol: Symbol, argument: u32) -> u32;
 
     /// The value, if the domain knows it. Meanings use this only to skip work.
     fn known(&self, word: u32) -> Option<Bits>;
 
-    /// Whether to give up, which is asked after each instruction.
-    fn out_of_time(&self) -> bool {
-        false
-    }
+    /// A word of at most 128 bits as a base and a constant. This too serves only to skip work.
+    fn as_offset(&self, word: u32) -> Offset;
+
+    /// Whether to give up for want of time or memory. Whatever takes long asks this as it goes.
+    fn is_exhausted(&self) -> bool;
+}
+
+/// A word that equals `base + offset`, with wrapping.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Offset {
+    /// `None` for a constant.
+    pub base: Option<u32>,
+    pub offset: u128,
 }
 
 /// The operations of SMT-LIB's bit-vectors. A truth value is one bit.
@@ -79,6 +88,60 @@ pub enum Variable {
     Arbitrary(u64),
     /// An undef value of the source. A proof may pick it; `hint` is a word that is often the right pick.
     Choice { key: u64, hint: u32 },
+    /// What a phi of the source holds at the start of any trip round a loop.
+    Phi { header: Header, index: usize },
+    /// The same for a register unit that the source writes in a loop.
+    Unit { header: Header, name: Name },
+}
+
+/// An uninterpreted function. Source and target share them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Symbol {
+    /// The byte that an address holds when an epoch starts.
+    Memory { region: Region, epoch: Epoch, lane: Lane },
+    /// The bits in which the byte that a volatile load reads at a time differs from what memory holds.
+    Volatile,
+}
+
+impl Symbol {
+    /// The width of its values.
+    pub fn width(self) -> u32 {
+        match self {
+            Symbol::Memory { .. } | Symbol::Volatile => 8,
+        }
+    }
+}
+
+/// Bytes that no other region shares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Region {
+    /// The address space that stands for all that name the same bytes.
+    Space(u32),
+    /// A stack slot or a pool constant, addressed by offset.
+    Object(ObjectId),
+}
+
+/// A stack slot or a pool constant. One of the source and its partner in the target have the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId(pub(crate) usize);
+
+/// A point from which memory is known only by what is stored afterwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Epoch {
+    Entry,
+    Loop(Header),
+}
+
+/// A loop, by its header's place among the function's headers in reverse postorder. Passes renumber blocks, and
+/// mostly keep this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Header(pub(crate) usize);
+
+/// The lane that is observed, or the second one that runs beside it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Lane {
+    This,
+    Other,
 }
 
 /// Derives a key from two others.

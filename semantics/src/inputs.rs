@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use mirtv_ir::target::{Layout, Registers};
 use mirtv_ir::{Name, Target};
 use num_bigint::BigInt;
 
-use crate::machine::registers::{Layout, chunk_name};
-use crate::{Bits, Prim};
+use crate::domain::{Epoch, Lane, Region};
+use crate::{Bits, Prim, Symbol};
 
 /// Registers, memory and the rest of what a function reads. What is not set is zero.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,13 +25,33 @@ pub struct BadInput {
     why: String,
 }
 
-/// Marks the registers of the second lane.
-pub(crate) const OTHER_LANE: &str = "other.";
+/// Marks the registers and the memory of the second lane.
+const OTHER_LANE: &str = "other.";
 const ENVIRONMENT: &[&str] = &["lane", "read-other-lane", "vscale", "frame"];
+/// A register unit's initial value is made of inputs of at most this width.
+const CHUNK_BITS: u32 = 64;
+
+impl Lane {
+    /// What stands before the names of this lane's inputs.
+    pub(crate) fn prefix(self) -> &'static str {
+        if self == Lane::Other { OTHER_LANE } else { "" }
+    }
+}
+
+/// The inputs that hold at least the low `bits` of a unit, the lowest first: each one's name and width.
+pub(crate) fn chunks(unit: &str, unit_bits: Option<u32>, bits: u32, lane: Lane) -> impl Iterator<Item = (Name, u32)> {
+    let width = unit_bits.map_or(CHUNK_BITS, |unit_bits| unit_bits.min(CHUNK_BITS));
+    (0..bits.div_ceil(width)).map(move |index| match index {
+        0 => (Name::from_iter([lane.prefix(), "$", unit]), width),
+        _ => (format!("{}${unit}.{index}", lane.prefix()).into(), width),
+    })
+}
 
 impl Inputs {
     /// Takes `$reg=VALUE`, `other.$vgprN=VALUE`, `@global=ADDRESS`, `%stack.N=VALUE`, `%const.N=VALUE`, `lane=N`,
     /// `read-other-lane=1`, `vscale=N`, `frame=ADDRESS`, or `pSPACE[ADDRESS]=BYTES` with two hexadecimal digits a byte.
+    /// `other.pSPACE[ADDRESS]=VALUE` is a byte of the second lane's own memory, and `volatile[TIME]=VALUE` the bits
+    /// that are flipped in the byte that a volatile load reads after so many bytes and sinks.
     pub fn assign(&mut self, target: &Target, text: &str) -> Result<(), BadInput> {
         let split = text.rsplit_once('=').ok_or_else(|| "expected NAME=VALUE, such as $vgpr0=0x1".to_owned());
         split
@@ -39,48 +60,77 @@ impl Inputs {
     }
 
     fn set(&mut self, target: &Target, name: &str, value: &str) -> Result<(), String> {
-        let (lane, rest) = name.strip_prefix(OTHER_LANE).map_or(("", name), |rest| (OTHER_LANE, rest));
+        let (lane, rest) = name.strip_prefix(OTHER_LANE).map_or((Lane::This, name), |rest| (Lane::Other, rest));
         if let Some(register) = rest.strip_prefix('$') {
-            return self.set_register(&Layout::of(target, register).map_err(|why| why.0)?, lane, &number(value)?);
+            return self.set_register(target, register, lane, &number(value)?);
         }
-        if let Some((space, address)) = name.strip_prefix('p').and_then(|rest| rest.strip_suffix(']')?.split_once('['))
-        {
-            let space = space.parse().map_err(|_| "expected an address space after `p`")?;
-            let space = crate::machine::memory::space_of(target, space);
-            let start = u128::try_from(number(address)?).map_err(|_| "the address is out of range")?;
-            let digits: Vec<char> = value.chars().filter(|letter| !letter.is_whitespace()).collect();
-            for (pair, offset) in digits.chunks(2).zip(0..) {
-                let byte = u8::from_str_radix(&String::from_iter(pair), 16).ok().filter(|_| pair.len() == 2);
-                self.memory.insert((space, start.wrapping_add(offset)), byte.ok_or("expected bytes such as `01 ff`")?);
-            }
+        if ENVIRONMENT.contains(&name) || ["@", "%stack.", "%const."].iter().any(|prefix| name.starts_with(prefix)) {
+            self.variables.insert(name.into(), Bits::from_integer(128, &number(value)?));
             return Ok(());
         }
-        if !ENVIRONMENT.contains(&name) && !["@", "%stack.", "%const."].iter().any(|prefix| name.starts_with(prefix)) {
-            return Err("expected a physical register such as $vgpr0, or memory such as p1[0x10]".into());
+        let unknown = "expected a physical register such as $vgpr0, or memory such as p1[0x10]";
+        let (function, argument) = rest.strip_suffix(']').and_then(|rest| rest.split_once('[')).ok_or(unknown)?;
+        let argument = u128::try_from(number(argument)?).map_err(|_| "the address is out of range")?;
+        if function == "volatile" {
+            self.set_call(Symbol::Volatile, argument, Bits::from_integer(8, &number(value)?));
+            return Ok(());
         }
-        self.variables.insert(name.into(), Bits::from_integer(128, &number(value)?));
+        let space = function.strip_prefix('p').ok_or(unknown)?;
+        let space = space.parse().map_err(|_| "expected an address space after `p`")?;
+        let memory = target.description().space(space).and_then(|space| space.memory).unwrap_or(space);
+        let symbol = Symbol::Memory { region: Region::Space(memory), epoch: Epoch::Entry, lane };
+        let values = if lane == Lane::This { bytes(value)? } else { vec![Bits::from_integer(8, &number(value)?)] };
+        for (byte, offset) in values.into_iter().zip(0..) {
+            self.set_call(symbol, argument.wrapping_add(offset), byte);
+        }
         Ok(())
     }
 
-    fn set_register(&mut self, layout: &Layout, lane: &str, value: &BigInt) -> Result<(), String> {
-        let width = layout.width().unwrap_or((value.bits() as u32).max(1).next_multiple_of(64));
+    fn set_register(&mut self, target: &Target, name: &str, lane: Lane, value: &BigInt) -> Result<(), String> {
+        // A counterexample names the upper inputs of a wide unit one by one.
+        if name.rsplit_once('.').is_some_and(|(_, index)| index.parse::<u32>().is_ok()) {
+            let name = Name::from_iter([lane.prefix(), "$", name]);
+            self.variables.insert(name, Bits::from_integer(CHUNK_BITS, value));
+            return Ok(());
+        }
+        let layout: Layout = Registers::of(target).layout(name).ok_or_else(|| format!("the register ${name}"))?;
+        let width = layout.width().unwrap_or((value.bits() as u32).max(1).next_multiple_of(CHUNK_BITS));
         if value.bits() > width.into() {
             return Err(format!("the register has {width} bits"));
         }
         let mut rest = Bits::from_integer(width, value);
         for piece in &layout.pieces {
-            let bits = piece.bits.unwrap_or(width);
-            for start in (0..bits).step_by(piece.chunk as usize) {
-                let name = format!("{lane}{}", chunk_name(&piece.unit, start / piece.chunk));
-                let slot = self.variables.entry(name.into()).or_insert_with(|| Bits::new(piece.chunk, 0));
-                let field = Bits::new(piece.chunk, (u128::MAX >> (128 - (bits - start).min(piece.chunk))) << piece.low);
-                let placed = Bits::new(piece.chunk, rest.slice(start, piece.chunk).to_u128().unwrap_or(0) << piece.low);
-                let changed = Bits::apply(Prim::And, &[&Bits::apply(Prim::Xor, &[slot, &placed]), &field]);
-                *slot = Bits::apply(Prim::Xor, &[slot, &changed]);
+            let bits = piece.bits().unwrap_or(width);
+            let mut start = 0;
+            for (name, chunk_bits) in chunks(&piece.unit, piece.unit_bits, piece.low() + bits, lane) {
+                let field = Bits::new(chunk_bits, (u128::MAX >> (128 - (bits - start).min(chunk_bits))) << piece.low());
+                let placed = Bits::new(chunk_bits, rest.slice(start, chunk_bits).to_u128().unwrap_or(0) << piece.low());
+                let chunk = self.variables.entry(name).or_insert_with(|| Bits::new(chunk_bits, 0));
+                let old = chunk.slice(0, chunk_bits);
+                let changed = Bits::apply(Prim::And, &[&Bits::apply(Prim::Xor, &[&old, &placed]), &field]);
+                *chunk = Bits::apply(Prim::Xor, &[&old, &changed]);
+                start += chunk_bits;
             }
             rest = rest.slice(bits, width);
         }
         Ok(())
+    }
+
+    /// The value of an uninterpreted function at an argument, if it is set.
+    #[doc(hidden)]
+    pub fn call(&self, symbol: Symbol, argument: u128) -> Option<Bits> {
+        match Home::of(symbol, argument) {
+            Home::Memory(place) => self.memory.get(&place).map(|&byte| Bits::new(8, byte.into())),
+            Home::Variable(name) => self.variables.get(&name).map(|bits| bits.slice(0, symbol.width())),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn set_call(&mut self, symbol: Symbol, argument: u128, value: Bits) {
+        match Home::of(symbol, argument) {
+            Home::Memory(place) => drop(self.memory.insert(place, value.to_u128().unwrap_or(0) as u8)),
+            Home::Variable(name) => drop(self.variables.insert(name, value)),
+        }
     }
 
     /// Runs of neighbouring bytes, as [`Inputs::assign`] takes them.
@@ -96,6 +146,34 @@ impl Inputs {
         }
         entries
     }
+}
+
+/// Where [`Inputs`] keeps the value of an uninterpreted function.
+enum Home {
+    Memory((u32, u128)),
+    Variable(Name),
+}
+
+impl Home {
+    fn of(symbol: Symbol, argument: u128) -> Home {
+        let name = match symbol {
+            Symbol::Memory { region: Region::Space(space), epoch: Epoch::Entry, lane } => match lane {
+                Lane::This => return Home::Memory((space, argument)),
+                Lane::Other => format!("{OTHER_LANE}p{space}[{argument:#x}]"),
+            },
+            Symbol::Volatile => format!("volatile[{argument}]"),
+            // No counterexample has these, as they arise only where loops are cut.
+            Symbol::Memory { .. } => format!("{symbol:?}[{argument:#x}]"),
+        };
+        Home::Variable(name.into())
+    }
+}
+
+fn bytes(text: &str) -> Result<Vec<Bits>, String> {
+    let digits: Vec<char> = text.chars().filter(|letter| !letter.is_whitespace()).collect();
+    let byte = |pair: &[char]| u8::from_str_radix(&String::from_iter(pair), 16).ok().filter(|_| pair.len() == 2);
+    let bytes: Option<Vec<u8>> = digits.chunks(2).map(byte).collect();
+    Ok(bytes.ok_or("expected bytes such as `01 ff`")?.into_iter().map(|byte| Bits::new(8, byte.into())).collect())
 }
 
 fn number(text: &str) -> Result<BigInt, String> {

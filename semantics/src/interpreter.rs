@@ -1,25 +1,35 @@
 //! The domain of plain bits, and running a function in it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::hash::{BuildHasher, Hash};
 
-use mirtv_ir::Function;
+use mirtv_ir::{Function, Globals};
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use crate::{Bits, Config, Domain, Inputs, Loops, Prim, Result, Side, Unsupported, Variable, execute, obligations};
+use crate::{
+    Bits, Config, Domain, Inputs, Loops, Offset, Prim, Result, Setting, Side, Symbol, Unsupported, Variable, execute,
+    refinement,
+};
 
 /// How often [`run`] goes round loops before it gives up.
 const ROUNDS: u32 = 100_000;
 
 /// Interprets `function` as a source: results carry undef and poison marks. Where an operation must pick a value for
 /// undef, it picks zero.
-pub fn run(function: &Function, inputs: &Inputs) -> Result<Execution> {
+pub fn run(function: &Function, inputs: &Inputs) -> Result<Execution, Unsupported> {
     mirtv_ir::verify(function).map_err(|error| Unsupported(error.message))?;
+    run_verified(function, inputs).map_err(|halt| Unsupported(halt.to_string()))
+}
+
+fn run_verified(function: &Function, inputs: &Inputs) -> Result<Execution> {
+    let globals = Globals::default();
+    let setting = Setting::new(function, function, &globals)?;
     let domain = Concrete::new(inputs, &|_, width| Bits::new(width, 0));
-    let config = Config { loops: Loops::Unroll(ROUNDS), trace: true, ..Config::new(Side::Source, &function.target) };
+    let config = Config { loops: Loops::Unroll(ROUNDS), trace: true, ..Config::new(Side::Source, &setting) };
     let outcome = execute(&domain, function, &config)?;
-    let observed = obligations(&outcome, &outcome)?
-        .into_iter()
-        .filter(|item| item.place.holds_bits() && item.guard.is_known_ones());
+    let obligations = refinement(&outcome, &outcome)?.obligations.into_iter();
+    let observed = obligations.filter(|item| item.place.holds_bits() && item.guard.is_known_ones());
     Ok(Execution {
         outputs: observed.map(|item| (item.place.to_string(), item.expected.show().unwrap_or_default())).collect(),
         trace: outcome.trace(),
@@ -45,19 +55,54 @@ pub struct Execution {
 pub struct Concrete<'a> {
     inputs: &'a Inputs,
     free: &'a dyn Fn(&Variable, u32) -> Bits,
+    unset: &'a dyn Fn(u64, u32) -> Bits,
+    is_exhausted: &'a dyn Fn(usize) -> bool,
     values: RefCell<Vec<Bits>>,
     read: RefCell<Inputs>,
+    is_disturbed: Cell<bool>,
 }
 
 impl<'a> Concrete<'a> {
     /// `free` gives the value, at a width, of each variable that is not an input.
     pub fn new(inputs: &'a Inputs, free: &'a dyn Fn(&Variable, u32) -> Bits) -> Self {
-        Concrete { inputs, free, values: RefCell::default(), read: RefCell::default() }
+        let (values, read, is_disturbed) = Default::default();
+        Concrete {
+            inputs,
+            free,
+            unset: &|_, width| Bits::new(width, 0),
+            is_exhausted: &|_| false,
+            values,
+            read,
+            is_disturbed,
+        }
+    }
+
+    /// An input that is not set is no longer zero, but what `unset` gives for a hash of its name and a width.
+    pub fn with_unset_inputs(self, unset: &'a dyn Fn(u64, u32) -> Bits) -> Self {
+        Concrete { unset, ..self }
+    }
+
+    /// An execution halts once `is_exhausted` holds of the number of values that have been computed.
+    pub fn with_budget(self, is_exhausted: &'a dyn Fn(usize) -> bool) -> Self {
+        Concrete { is_exhausted, ..self }
     }
 
     /// The inputs that have been read so far.
     pub fn inputs_read(&self) -> Inputs {
         self.read.borrow().clone()
+    }
+
+    /// Whether a volatile load has read something else than memory held.
+    pub fn is_disturbed(&self) -> bool {
+        self.is_disturbed.get()
+    }
+
+    fn low_bits(&self, word: u32) -> u128 {
+        self.values.borrow()[word as usize].slice(0, 128).to_u128().unwrap_or(0)
+    }
+
+    fn unset(&self, name: impl Hash, width: u32) -> Bits {
+        (self.unset)(FxBuildHasher.hash_one(name), width)
     }
 }
 
@@ -77,19 +122,31 @@ impl Domain for Concrete<'_> {
 
     fn variable(&self, variable: Variable, width: u32) -> u32 {
         let Variable::Input(name) = variable else { return self.constant((self.free)(&variable, width)) };
-        let bits = self.inputs.variables.get(&name).map_or(Bits::new(width, 0), |bits| bits.slice(0, width));
+        let set = self.inputs.variables.get(&name).map(|bits| bits.slice(0, width));
+        let bits = set.unwrap_or_else(|| self.unset(&name, width));
         self.read.borrow_mut().variables.insert(name, bits.clone());
         self.constant(bits)
     }
 
-    fn initial_byte(&self, space: u32, address: u32) -> u32 {
-        let place = (space, self.values.borrow()[address as usize].slice(0, 128).to_u128().unwrap_or(0));
-        let byte = self.inputs.memory.get(&place).copied().unwrap_or(0);
-        self.read.borrow_mut().memory.insert(place, byte);
-        self.constant(Bits::new(8, byte.into()))
+    fn call(&self, symbol: Symbol, argument: u32) -> u32 {
+        let argument = self.low_bits(argument);
+        let bits = self.inputs.call(symbol, argument).unwrap_or_else(|| self.unset((symbol, argument), symbol.width()));
+        if symbol == Symbol::Volatile && !bits.is_zero() {
+            self.is_disturbed.set(true);
+        }
+        self.read.borrow_mut().set_call(symbol, argument, bits.clone());
+        self.constant(bits)
     }
 
     fn known(&self, word: u32) -> Option<Bits> {
         Some(self.values.borrow()[word as usize].clone())
+    }
+
+    fn as_offset(&self, word: u32) -> Offset {
+        Offset { base: None, offset: self.low_bits(word) }
+    }
+
+    fn is_exhausted(&self) -> bool {
+        (self.is_exhausted)(self.values.borrow().len())
     }
 }

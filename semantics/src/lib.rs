@@ -1,7 +1,7 @@
-//! What each generic and AMDGPU instruction means, and an interpreter.
+//! What each generic and machine instruction means, and an interpreter.
 //!
 //! A meaning is written once, as arithmetic on `Word`s. A word is a handle into a `Domain`: the interpreter's
-//! domain computes bits, and the prover's builds terms. `execute` runs a function in either, and `obligations`
+//! domain computes bits, and the prover's builds terms. `execute` runs a function in either, and `refinement`
 //! says what it takes for one outcome to refine another. `docs/semantics.md` has the rules and the blind spots.
 //!
 //! ```
@@ -16,28 +16,30 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod amdgpu;
 mod bits;
 mod domain;
 mod generic;
 mod inputs;
 mod interpreter;
+mod isa;
 mod machine;
 mod refinement;
+mod setting;
 mod value;
 mod word;
 
-pub use amdgpu::knows_cpu;
 pub use inputs::{BadInput, Inputs};
 pub use interpreter::{Execution, run};
+pub use isa::knows_cpu;
 // What `mirtv-proofs` needs to run a function on terms. It changes with the prover, and is no part of the interface.
 #[doc(hidden)]
 pub use {
     bits::Bits,
-    domain::{Domain, Prim, Variable},
+    domain::{Domain, Header, Offset, Prim, Symbol, Variable},
     interpreter::Concrete,
-    machine::{Config, Loops, Outcome, Side, Visit, execute},
-    refinement::{Obligation, Place, obligations},
+    machine::{Config, Doubt, Invariant, Loops, Outcome, PhiBits, PhiPiece, Side, Visit, execute},
+    refinement::{Obligation, Place, Refinement, refinement},
+    setting::Setting,
     value::Value,
     word::Word,
 };
@@ -47,8 +49,35 @@ pub use {
 #[error("{0}")]
 pub struct Unsupported(pub String);
 
-type Result<T, E = Unsupported> = std::result::Result<T, E>;
+/// Why an execution has no outcome.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Halt {
+    #[error("{0}")]
+    Unsupported(String),
+    /// No meaning has the opcode at hand. The machine turns this into `Unsupported` with its name.
+    #[error("an unknown opcode")]
+    UnknownOpcode,
+    /// Loops were to be cut, and these cannot be.
+    #[error("{0}")]
+    CannotCut(&'static str),
+    #[error("out of time or memory")]
+    Exhausted,
+}
+
+type Result<T, E = Halt> = std::result::Result<T, E>;
 
 fn unsupported<T>(what: impl Into<String>) -> Result<T> {
-    Err(Unsupported(what.into()))
+    Err(Halt::Unsupported(what.into()))
+}
+
+trait OrUnsupported<T> {
+    /// The value, or else `what` is not modelled.
+    fn or_unsupported(self, what: impl std::fmt::Display) -> Result<T>;
+}
+
+impl<T> OrUnsupported<T> for Option<T> {
+    fn or_unsupported(self, what: impl std::fmt::Display) -> Result<T> {
+        self.ok_or_else(|| Halt::Unsupported(what.to_string()))
+    }
 }

@@ -9,7 +9,7 @@ pub struct Value<'a> {
     /// The bits that may be anything, each on its own and anew at each use. `None` if there are none.
     pub undef: Option<Word<'a>>,
     pub poison: Option<Word<'a>>,
-    /// For an AMDGPU lane mask, this lane's bit of `bits`. It spares the solver a shift by the lane's number.
+    /// For a lane mask, this lane's bit of `bits`. It spares the solver a shift by the lane's number.
     pub(crate) lane_bit: Option<Word<'a>>,
 }
 
@@ -29,6 +29,11 @@ pub(crate) fn either<'a>(a: Option<Word<'a>>, b: Option<Word<'a>>) -> Option<Wor
 }
 
 impl<'a> Value<'a> {
+    /// A value as wide as `like`, with every bit marked undef.
+    pub(crate) fn undefined(like: Word<'a>) -> Self {
+        Value { undef: Some(like.ones()), ..like.like(0).into() }
+    }
+
     pub fn width(&self) -> u32 {
         self.bits.width()
     }

@@ -5,7 +5,7 @@ use std::ops;
 use mirtv_ir::{Name, Pred};
 use smallvec::SmallVec;
 
-use crate::{Bits, Domain, Prim, Variable};
+use crate::{Bits, Domain, Halt, Offset, Prim, Result, Symbol, Variable};
 
 /// A bit-vector with no undef or poison. The operands of an operation have equal widths.
 #[derive(Clone, Copy)]
@@ -74,17 +74,21 @@ impl<'a> Word<'a> {
     }
 
     /// Whether the domain knows this to be zero.
-    pub(crate) fn is_known_zero(self) -> bool {
+    pub fn is_known_zero(self) -> bool {
         self.known().is_some_and(|bits| bits.is_zero())
     }
 
-    pub(crate) fn is_known_ones(self) -> bool {
+    pub fn is_known_ones(self) -> bool {
         self.known().is_some_and(|bits| bits.is_ones())
     }
 
     /// A constant in the same domain.
+    pub(crate) fn beside(self, bits: Bits) -> Self {
+        Word::constant(self.domain, bits)
+    }
+
     pub(crate) fn number(self, width: u32, value: u128) -> Self {
-        Word::constant(self.domain, Bits::new(width, value))
+        self.beside(Bits::new(width, value))
     }
 
     /// A constant of the same width.
@@ -108,9 +112,18 @@ impl<'a> Word<'a> {
         self.variable(Variable::Input(name.into()), width)
     }
 
-    /// The byte that this address holds when the function starts.
-    pub(crate) fn initial_byte(self, space: u32) -> Self {
-        Word { id: self.domain.initial_byte(space, self.id), width: 8, ..self }
+    /// The value of an uninterpreted function at this argument.
+    pub(crate) fn pass_to(self, symbol: Symbol) -> Self {
+        Word { id: self.domain.call(symbol, self.id), width: symbol.width(), ..self }
+    }
+
+    pub(crate) fn as_offset(self) -> Offset {
+        if self.width <= 128 { self.domain.as_offset(self.id) } else { Offset { base: Some(self.id), offset: 0 } }
+    }
+
+    /// Fails once this word's domain has run out of time or memory.
+    pub(crate) fn check_budget(self) -> Result<()> {
+        if self.domain.is_exhausted() { Err(Halt::Exhausted) } else { Ok(()) }
     }
 
     fn apply(self, prim: Prim, args: &[u32], width: u32) -> Self {

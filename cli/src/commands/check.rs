@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use mirtv_hunt::pipeline::Outcome;
-use mirtv_ir::{BARE_NAME, Function, Module, Target};
+use mirtv_ir::{BARE_NAME, Function, Globals, Module, Target};
 use mirtv_proofs::{Checker, Verdict};
 use mirtv_semantics::knows_cpu;
 
@@ -42,14 +42,17 @@ type Pair<'a> = (&'a Function, Option<&'a Function>);
 
 pub(crate) fn run(args: Args) -> Result<Status> {
     ensure!(args.before != Path::new("-") || args.after != args.before, "only one file can be standard input");
-    let files = [Source::read(&args.before)?, Source::read(&args.after)?];
+    let mut files = [Source::read(&args.before)?, Source::read(&args.after)?];
     // The process is about to end, so freeing these piece by piece would be wasted time.
     let modules = ManuallyDrop::new(read_both(&files, &args.target.target())?);
+    // Large files are better not kept in memory beside their functions.
+    files.iter_mut().for_each(|file| file.text = String::new());
+    let globals = Globals::of(modules[0].ir.as_deref().unwrap_or_default());
     let checker = ManuallyDrop::new(args.check.checker()?);
     let mut tally = Tally::default();
     output::in_order(
         &pair(&files, &modules)?,
-        |&pair| outcome(&checker, pair),
+        |&pair| outcome(&checker, &globals, pair),
         |&(source, target), outcome| {
             let outcome = &match outcome {
                 Ok(outcome) => outcome,
@@ -70,12 +73,12 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     Ok(tally.status(true))
 }
 
-fn outcome(checker: &Checker, (source, target): Pair) -> Result<Outcome> {
+fn outcome(checker: &Checker, globals: &Globals, (source, target): Pair) -> Result<Outcome> {
     Ok(match target {
         None => Outcome::Failed("the function is missing from AFTER".into()),
         Some(target) if target.properties.failed_isel => Outcome::Failed("AFTER is marked failedISel: true".into()),
         Some(target) => {
-            let verdict = checker.check(source, target);
+            let verdict = checker.check_with(globals, source, target);
             Outcome::Verdict(verdict.with_context(|| format!("in function {}", plain(&source.name)))?)
         }
     })

@@ -8,4 +8,5 @@ mod harness;
 mod ir_twins;
 mod manual;
 mod memory;
+mod pairs;
 mod real_llc;

@@ -5,7 +5,7 @@
 
 use std::{fmt, slice};
 
-use mirtv_ir::Function;
+use mirtv_ir::{Function, Globals};
 use mirtv_proofs::{Checker, Verdict};
 
 use super::{Error, Pipeline, built_in_pass, verdict};
@@ -39,15 +39,22 @@ impl Pipeline {
                 break;
             }
         }
-        let rule = if self.llc().is_none() { self.wrong_rule(checker, source, index)? } else { None };
+        let rule = if self.llc().is_none() { self.wrong_rule(checker, ir, source, index)? } else { None };
         Ok(Some(Blame { pass: self.passes[index].clone(), index, rule }))
     }
 
     /// Bisects the rules that fire in one pass. `None` if a step on the way cannot be decided.
-    fn wrong_rule(&self, checker: &Checker, source: &Function, index: usize) -> Result<Option<String>, Error> {
+    fn wrong_rule(
+        &self,
+        checker: &Checker,
+        ir: Option<&str>,
+        source: &Function,
+        index: usize,
+    ) -> Result<Option<String>, Error> {
         let (lowering, pass) = (self.lowering(&source.target)?, built_in_pass(&self.passes[index])?);
         let Ok(before) = self.prefix(index).explain(source)?.0 else { return Ok(None) };
         let Ok(fired) = lowering.run(pass, &mut before.clone()) else { return Ok(None) };
+        let globals = Globals::of(ir.unwrap_or_default());
         let (mut right, mut wrong) = (0, fired.len());
         while wrong - right > 1 {
             let middle = right.midpoint(wrong);
@@ -55,7 +62,7 @@ impl Pipeline {
             if lowering.run_steps(pass, &mut partial, middle).is_err() {
                 return Ok(None);
             }
-            match verdict(checker, source, &partial)? {
+            match verdict(checker, &globals, source, &partial)? {
                 Verdict::Miscompile(_) => wrong = middle,
                 // The whole pass is refuted by some input, so a step that none refutes in time is likely right.
                 Verdict::Proved | Verdict::Unknown(_) => right = middle,

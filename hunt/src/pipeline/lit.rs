@@ -1,6 +1,6 @@
 //! One of LLVM's tests: run each of its `llc` commands, and check each function.
 
-use mirtv_ir::{Arch, Function, Module, Name, Target, ir_target, parse};
+use mirtv_ir::{Arch, Function, Globals, Module, Name, Target, ir_target, parse};
 use mirtv_llvm::{Llc, Lowered, RunLine, Sinks, run_lines, with_sinks};
 use mirtv_proofs::Checker;
 use rayon::prelude::*;
@@ -51,6 +51,7 @@ pub enum Refusal {
 struct Lowering {
     pipeline: Pipeline,
     ir: Option<String>,
+    globals: Globals,
     functions: Vec<(Function, Lowered)>,
 }
 
@@ -126,7 +127,8 @@ impl Lit {
         }
         let llc = self.llc.clone().with_args(run.args.clone());
         let functions = lower_with_sinks(&llc, &run.passes, ir.as_deref(), functions).map_err(refusal)?;
-        Ok(Lowering { pipeline: Pipeline::with_llc(llc, &run.passes), ir, functions })
+        let globals = Globals::of(ir.as_deref().unwrap_or_default());
+        Ok(Lowering { pipeline: Pipeline::with_llc(llc, &run.passes), ir, globals, functions })
     }
 
     /// As in `llc`, a function's own CPU comes before that of the command, and their features add up.
@@ -171,7 +173,7 @@ fn check_function(checker: &Checker, lowerings: &[&Lowering], index: usize) -> R
         let Some(pair @ (source, lowered)) = lowering.functions.get(index) else { continue };
         let outcome = match (seen.iter().find(|(other, _)| *other == pair), lowered) {
             (Some((_, checked)), _) => checked.outcome.clone(),
-            (None, Ok(target)) => Outcome::Verdict(verdict(checker, source, target)?),
+            (None, Ok(target)) => Outcome::Verdict(verdict(checker, &lowering.globals, source, target)?),
             (None, Err(why)) => Outcome::Failed(why.clone()),
         };
         let mut checked = Checked::new(outcome, None);

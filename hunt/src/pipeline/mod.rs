@@ -11,7 +11,7 @@ mod outcome;
 use std::time::Duration;
 
 pub use blame::Blame;
-use mirtv_ir::{Arch, Function, Target};
+use mirtv_ir::{Arch, Function, Globals, Target};
 use mirtv_llvm::Llc;
 pub use mirtv_llvm::Lowered;
 use mirtv_passes::{Fired, Lowering, Pass};
@@ -130,9 +130,9 @@ impl Pipeline {
         ir: Option<&str>,
         functions: &[Function],
     ) -> Result<Vec<Checked>, Error> {
-        let lowered = self.lower(ir, functions)?;
+        let (lowered, globals) = (self.lower(ir, functions)?, Globals::of(ir.unwrap_or_default()));
         let outcomes = map(&functions.iter().zip(&lowered).collect::<Vec<_>>(), |(source, lowered)| match lowered {
-            Ok(target) => verdict(checker, source, target).map(Outcome::Verdict),
+            Ok(target) => verdict(checker, &globals, source, target).map(Outcome::Verdict),
             Err(why) => Ok(Outcome::Failed(why.clone())),
         })?;
         Ok(outcomes.into_iter().zip(lowered).map(|(outcome, target)| Checked::new(outcome, target.ok())).collect())
@@ -158,8 +158,10 @@ fn built_in_pass(name: &str) -> Result<Pass, Error> {
     })
 }
 
-fn verdict(checker: &Checker, source: &Function, target: &Function) -> Result<Verdict, Error> {
-    checker.check(source, target).map_err(|error| Error::Internal { function: source.name.clone(), error })
+fn verdict(checker: &Checker, globals: &Globals, source: &Function, target: &Function) -> Result<Verdict, Error> {
+    checker
+        .check_with(globals, source, target)
+        .map_err(|error| Error::Internal { function: source.name.clone(), error })
 }
 
 /// A lone item stays on its thread, so that a fuzz target never starts a pool.

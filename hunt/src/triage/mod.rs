@@ -205,7 +205,7 @@ fn splits_undef(judge: Judge, source: &Function, index: usize) -> Result<bool, E
     let lowered =
         has_undef(source).then(|| Judge { pipeline: &judge.pipeline.prefix(index + 1), ..judge }.lower(source));
     let Some(Ok(target)) = lowered.transpose()? else { return Ok(false) };
-    Ok(judge.checker.check(source, &without_undef(&target.without_poison_flags())) == Ok(Verdict::Proved))
+    Ok(judge.check(source, &without_undef(&target.without_poison_flags())) == Ok(Verdict::Proved))
 }
 
 /// As [`Pipeline::blame`], but a pass that only leaves a wrong flag is not blamed for a later one's wrong value.

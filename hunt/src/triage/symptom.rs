@@ -1,8 +1,8 @@
 //! What is wrong with a function's lowering, in terms that stay the same while the function is reduced.
 
-use mirtv_ir::Function;
+use mirtv_ir::{Function, Globals};
 use mirtv_llvm::Lowered;
-use mirtv_proofs::{Checker, Counterexample, Kind, Verdict};
+use mirtv_proofs::{Checker, Counterexample, InternalError, Kind, Verdict};
 
 use crate::Error;
 use crate::pipeline::Pipeline;
@@ -52,6 +52,10 @@ impl Judge<'_> {
         Ok(self.pipeline.lower(self.ir, std::slice::from_ref(source))?.remove(0))
     }
 
+    pub(crate) fn check(&self, source: &Function, target: &Function) -> Result<Verdict, InternalError> {
+        self.checker.check_with(&Globals::of(self.ir.unwrap_or_default()), source, target)
+    }
+
     /// Wrong flags are common, so the output is judged without them first: they must not hide a wrong value.
     pub(crate) fn symptom(&self, source: &Function, lowered: &Lowered) -> Option<Symptom> {
         let target = match lowered {
@@ -80,7 +84,7 @@ impl Judge<'_> {
 
     /// A check that ends in an internal error refutes nothing.
     pub(crate) fn refute(&self, source: &Function, target: &Function) -> Option<Box<Counterexample>> {
-        match self.checker.check(source, target) {
+        match self.check(source, target) {
             Ok(Verdict::Miscompile(example)) => Some(example),
             _ => None,
         }

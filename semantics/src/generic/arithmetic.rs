@@ -9,8 +9,8 @@ use crate::{Prim, Result, Side, Value, Word, unsupported};
 
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
     use Op::*;
-    let (bits, name) = (step.result_bits(), op.name());
-    let (signed, subtract) = (name.starts_with("G_S"), name.contains("SUB"));
+    let (bits, signed) = (step.result_bits(), op.is_signed());
+    let subtract = matches!(op, Sub | USubO | SSubO | USubE | SSubE | USubSat | SSubSat);
     Some(match op {
         Add | Sub => step.lanewise(|step, [a, b]| Ok([add_or_sub(step, a, b, subtract)])),
         Mul => step.compute(|step, [a, b]| {
@@ -38,17 +38,19 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
             Ok((a * b, !a.wide_mul(b, signed).fits(bits, signed)))
         }),
         UAddSat | SAddSat | USubSat | SSubSat => step.compute(|_, [a, b]| a.saturating(b, subtract, signed)),
-        TruncSSatS | TruncUSatU => step.compute(|_, [x]| x.saturate(bits, op == TruncSSatS)),
+        TruncSSatS | TruncUSatU => step.compute(|_, [x]| x.saturate(bits, signed)),
         TruncSSatU => step.compute(|_, [x]| x.max(x.like(0), true).saturate(bits, false)),
-        UMulFix | SMulFix | UMulFixSat | SMulFixSat | UDivFix | SDivFix | UDivFixSat | SDivFixSat => {
-            fixed_point(step, name, signed)
-        }
+        UMulFix | SMulFix => fixed_point(step, FixedPoint { divides: false, saturates: false, signed }),
+        UMulFixSat | SMulFixSat => fixed_point(step, FixedPoint { divides: false, saturates: true, signed }),
+        UDivFix | SDivFix => fixed_point(step, FixedPoint { divides: true, saturates: false, signed }),
+        UDivFixSat | SDivFixSat => fixed_point(step, FixedPoint { divides: true, saturates: true, signed }),
         UMin | SMin => step.compute(|_, [a, b]| a.min(b, signed)),
         UMax | SMax => step.compute(|_, [a, b]| a.max(b, signed)),
         Abs => step.compute(|_, [x]| x.abs()),
-        AbdU | AbdS => step.compute(|_, [a, b]| a.distance(b, op == AbdS)),
+        AbdU | AbdS => step.compute(|_, [a, b]| a.distance(b, signed)),
         UAvgFloor | UAvgCeil | SAvgFloor | SAvgCeil => step.compute(|_, [a, b]| {
-            (a.resize(bits + 1, signed) + b.resize(bits + 1, signed) + u32::from(name.ends_with("CEIL"))).slice(1, bits)
+            let rounding = u32::from(matches!(op, UAvgCeil | SAvgCeil));
+            (a.resize(bits + 1, signed) + b.resize(bits + 1, signed) + rounding).slice(1, bits)
         }),
         ICmp => step.lanewise(|step, values| {
             let Operand::Pred(pred) = step.operand(0)? else { return unsupported("this predicate") };
@@ -62,25 +64,8 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         ReduceAnd => reduce(step, |a, b| a & b),
         ReduceOr => reduce(step, |a, b| a | b),
         ReduceXor => reduce(step, |a, b| a ^ b),
-        ReduceUMin | ReduceSMin => reduce(step, |a, b| a.min(b, op == ReduceSMin)),
-        ReduceUMax | ReduceSMax => reduce(step, |a, b| a.max(b, op == ReduceSMax)),
-        AmdgpuSMed3 | AmdgpuUMed3 => step.compute(|_, [a, b, c]| a.median(b, c, op == AmdgpuSMed3)),
-        AmdgpuCvtPkI16I32 => single(step, |step| {
-            let halves = [step.arg(0)?, step.arg(1)?].map(|half| step.plain(half).saturate(16, true));
-            Ok(Word::concat(halves).into())
-        }),
-        AmdgpuMadU64U32 | AmdgpuMadI64I32 => with_overflow(step, |step, values| {
-            let [a, b, c] = values.map(|value| step.plain(value));
-            if (a.width(), c.width()) != (32, 64) {
-                return unsupported("these types");
-            }
-            Ok(crate::amdgpu::multiply_add(a, b, c, op == AmdgpuMadI64I32))
-        }),
-        // These promise that both operands are extended from 32 bits.
-        AmdgpuSMulU64U32 | AmdgpuSMulI64I32 => step.compute(|step, [a, b]| {
-            step.poison_if(!(a.fits(32, op == AmdgpuSMulI64I32) & b.fits(32, op == AmdgpuSMulI64I32)));
-            a * b
-        }),
+        ReduceUMin | ReduceSMin => reduce(step, |a, b| a.min(b, signed)),
+        ReduceUMax | ReduceSMax => reduce(step, |a, b| a.max(b, signed)),
         _ => return None,
     })
 }
@@ -101,7 +86,7 @@ fn add_or_sub<'a>(step: &mut Step<'_, 'a>, a: Value<'a>, b: Value<'a>, subtract:
     combine(a, b).into()
 }
 
-fn with_overflow<'m, 'a, const N: usize>(
+pub(crate) fn with_overflow<'m, 'a, const N: usize>(
     step: &mut Step<'m, 'a>,
     lane: impl Fn(&mut Step<'m, 'a>, [Value<'a>; N]) -> Result<(Word<'a>, Word<'a>)>,
 ) -> Result<()> {
@@ -126,31 +111,37 @@ fn divide<'a>(step: &mut Step<'_, 'a>, dividend: Value<'a>, divisor: Value<'a>, 
     [a.binary(Prim::SDiv, b), a.binary(Prim::SRem, b)]
 }
 
+struct FixedPoint {
+    divides: bool,
+    saturates: bool,
+    signed: bool,
+}
+
 /// LLVM leaves the direction of rounding open, so each side may round either way. Overflow without saturation is
 /// undefined behaviour.
-fn fixed_point<'a>(step: &mut Step<'_, 'a>, name: &str, signed: bool) -> Result<()> {
+fn fixed_point<'a>(step: &mut Step<'_, 'a>, FixedPoint { divides, saturates, signed }: FixedPoint) -> Result<()> {
     let (scale, bits) = (step.imm(2)? as u32, step.result_bits());
     let wide = 2 * bits + 2;
     step.lanewise(|step, [a, b]| {
         // Poison may be any value, and so one that overflows.
         let operand = |step: &mut Step<'_, 'a>, value: Value<'a>| {
             let bits = step.plain(value);
-            step.fill(bits, value.poison.filter(|_| !name.ends_with("SAT"))).resize(wide, signed)
+            step.fill(bits, value.poison.filter(|_| !saturates)).resize(wide, signed)
         };
         let b = operand(step, b);
-        if name.contains("DIV") {
+        if divides {
             step.poison_if(b.is(0));
             step.poison_is_ub();
         }
         let a = operand(step, a);
-        let (floor, inexact) = if name.contains("DIV") {
+        let (floor, inexact) = if divides {
             let (quotient, remainder) = ((a << scale).binary(Prim::SDiv, b), (a << scale).binary(Prim::SRem, b));
             (quotient - (remainder.any() & (a.sign() ^ b.sign())).zext(wide), remainder.any())
         } else {
             ((a * b).ashr(a.like(scale.into())), ((a * b) << (wide - scale)).any())
         };
         let rounded = floor + step.fill(inexact.like(0), Some(inexact)).zext(wide);
-        if !name.ends_with("SAT") {
+        if !saturates {
             step.ub_if(!rounded.fits(bits, signed));
         }
         Ok([rounded.saturate(bits, signed).into()])

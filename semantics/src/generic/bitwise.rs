@@ -44,23 +44,21 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         Op::RotL | Op::RotR => step.compute(|_, [x, amount]| funnel(x, x, amount, op == Op::RotL)),
         Op::FShl | Op::FShr => step.compute(|_, [high, low, amount]| funnel(high, low, amount, op == Op::FShl)),
         Op::Ubfx | Op::Sbfx => step.compute(|step, [x, low, width]| field(step, x, low, width, op == Op::Sbfx)),
-        Op::Ctlz | Op::CtlzZeroUndef | Op::CtlzZeroPoison | Op::Cttz | Op::CttzZeroUndef | Op::CttzZeroPoison => step
-            .compute(|step, [x]| {
-                if !matches!(op, Op::Ctlz | Op::Cttz) {
-                    step.poison_if(x.is(0));
-                }
-                let all = x.number(bits, x.width().into());
-                if op.name().starts_with("G_CTLZ") { x.leading_zeros(all) } else { x.trailing_zeros(all) }
-            }),
-        Op::AmdgpuFfbhU32 => step.compute(|step, [x]| x.leading_zeros(step.number(bits, 0).ones())),
-        Op::AmdgpuFfblB32 => step.compute(|step, [x]| x.trailing_zeros(step.number(bits, 0).ones())),
+        Op::Ctlz => step.compute(|_, [x]| x.leading_zeros(x.number(bits, x.width().into()))),
+        Op::Cttz => step.compute(|_, [x]| x.trailing_zeros(x.number(bits, x.width().into()))),
+        Op::CtlzZeroUndef | Op::CtlzZeroPoison => step.compute(|step, [x]| {
+            step.poison_if(x.is(0));
+            x.leading_zeros(x.number(bits, x.width().into()))
+        }),
+        Op::CttzZeroUndef | Op::CttzZeroPoison => step.compute(|step, [x]| {
+            step.poison_if(x.is(0));
+            x.trailing_zeros(x.number(bits, x.width().into()))
+        }),
         Op::Ctpop => step.compute(|_, [x]| x.count_ones(bits)),
         Op::Bswap if !bits.is_multiple_of(8) => unsupported("a width that is not whole bytes"),
         Op::Bswap | Op::BitReverse => step.lanewise(|step, [x]| {
             Ok([step.unpoisoned(x).moved(|word| word.reverse(if op == Op::Bswap { 8 } else { 1 }))])
         }),
-        Op::AmdgpuCopyVccScc => step.compute(|_, [x]| x.bit(0)),
-        Op::AmdgpuCopySccVcc => step.compute(|_, [x]| x.bit(0).zext(bits)),
         _ => return None,
     })
 }

@@ -2,45 +2,47 @@
 
 mod arithmetic;
 mod bitwise;
+mod control;
 mod memory;
 mod moves;
 mod pointers;
-mod targets;
 
+pub(crate) use arithmetic::with_overflow;
 use mirtv_ir::{Op, RegOperand, Type};
+pub(crate) use moves::{single, vscale};
 use smallvec::SmallVec;
-pub(crate) use targets::execute as execute_target_specific;
 
 use crate::machine::Step;
-use crate::{Result, Unsupported, Value, Word, unsupported};
+use crate::{Halt, OrUnsupported, Result, Value, Word, unsupported};
 
 pub(crate) fn execute(step: &mut Step, op: Op) -> Result<()> {
-    check_untyped(step, op)?;
+    check_untyped(step)?;
     // Each family says whether the opcode is one of its own.
-    let families = [moves::execute, bitwise::execute, arithmetic::execute, pointers::execute, memory::execute];
-    families.iter().find_map(|family| family(step, op)).unwrap_or_else(|| unsupported(""))
+    let families =
+        [moves::execute, bitwise::execute, arithmetic::execute, pointers::execute, memory::execute, control::execute];
+    families.iter().find_map(|family| family(step, op)).unwrap_or(Err(Halt::UnknownOpcode))
 }
 
 /// The verifier passes over registers with no type. Here they have their class's width, which must fit as well.
-fn check_untyped(step: &Step, op: Op) -> Result<()> {
+fn check_untyped(step: &Step) -> Result<()> {
     let mut regs = step.inst.defs.iter().chain(step.inst.explicit().iter().filter_map(|operand| operand.reg()));
-    if !op.name().starts_with("G_") || regs.clone().all(|reg| step.type_of(reg).is_some_and(|ty| !ty.is_scalable())) {
+    if !step.inst.opcode.is_generic() || regs.clone().all(|reg| step.type_of(reg).is_some_and(|ty| !ty.is_scalable())) {
         return Ok(());
     }
     regs.try_for_each(|reg| step.shape(reg).map(drop))?;
-    mirtv_ir::check_types(step.inst, |reg: &RegOperand| step.shape(reg).ok()).map_err(Unsupported)
+    mirtv_ir::check_types(step.inst, |reg: &RegOperand| step.shape(reg).ok()).map_err(Halt::Unsupported)
 }
 
 impl<'a> Step<'_, 'a> {
-    fn result_type(&self, index: usize) -> Result<Type> {
-        self.inst.defs.get(index).map_or_else(|| unsupported("a result is missing"), |def| self.shape(def))
+    pub(crate) fn result_type(&self, index: usize) -> Result<Type> {
+        self.shape(self.inst.defs.get(index).or_unsupported("a result is missing")?)
     }
 
-    fn arg_type(&self, index: usize) -> Result<Type> {
+    pub(crate) fn arg_type(&self, index: usize) -> Result<Type> {
         self.shape(self.reg(index)?)
     }
 
-    fn arg_lanes(&mut self, index: usize) -> Result<Vec<Value<'a>>> {
+    pub(crate) fn arg_lanes(&mut self, index: usize) -> Result<Vec<Value<'a>>> {
         let bits = self.arg_type(index)?.element_bits();
         Ok(self.arg(index)?.split(bits).collect())
     }
@@ -53,8 +55,8 @@ impl<'a> Step<'_, 'a> {
     ) -> Result<()> {
         let lanes = self.result_type(0)?.lanes();
         let mut args: SmallVec<[(Value, Type); 3]> = SmallVec::new();
-        for reg in self.inst.explicit().iter().filter_map(|operand| operand.reg()) {
-            args.push((self.read(reg, None)?, self.shape(reg)?));
+        for (index, _) in self.inst.explicit().iter().enumerate().filter(|(_, operand)| operand.reg().is_some()) {
+            args.push((self.arg(index)?, self.arg_type(index)?));
         }
         let widths: SmallVec<[Type; 2]> = (0..R).map(|index| self.result_type(index)).collect::<Result<_>>()?;
         if args.len() != N
@@ -68,6 +70,7 @@ impl<'a> Step<'_, 'a> {
             let part =
                 |(value, ty): (Value<'a>, Type)| value.slice(index % ty.lanes() * ty.element_bits(), ty.element_bits());
             let values = lane(self, std::array::from_fn(|arg| part(args[arg])))?;
+            values[0].bits.check_budget()?;
             let poisoned = self.take_poison();
             for ((list, value), ty) in results.iter_mut().zip(values).zip(&widths) {
                 if value.width() != ty.element_bits() {
@@ -80,7 +83,10 @@ impl<'a> Step<'_, 'a> {
     }
 
     /// [`Step::lanewise`] for one result and plain words.
-    fn compute<const N: usize>(&mut self, lane: impl Fn(&mut Self, [Word<'a>; N]) -> Word<'a>) -> Result<()> {
+    pub(crate) fn compute<const N: usize>(
+        &mut self,
+        lane: impl Fn(&mut Self, [Word<'a>; N]) -> Word<'a>,
+    ) -> Result<()> {
         self.lanewise(|step, values: [Value; N]| {
             let words = values.map(|value| step.plain(value));
             Ok([lane(step, words).into()])
@@ -99,7 +105,7 @@ impl<'a> Step<'_, 'a> {
         if self.flag(flags) { self.plain(value).into() } else { self.unpoisoned(value) }
     }
 
-    fn result_bits(&self) -> u32 {
+    pub(crate) fn result_bits(&self) -> u32 {
         self.result_type(0).map_or(1, Type::element_bits)
     }
 }

@@ -1,5 +1,6 @@
 //! Opcodes that make or move bits, and carry undef and poison with them bit by bit.
 
+use mirtv_ir::target::Field;
 use mirtv_ir::{Flags, Op, Operand};
 
 use crate::machine::Step;
@@ -8,7 +9,7 @@ use crate::{Bits, Result, Value, Word, unsupported};
 
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
     Some(match op {
-        Op::Copy | Op::ConstantFoldBarrier | Op::AmdgpuReadAnyLane => step.copy(0),
+        Op::Copy | Op::ConstantFoldBarrier => step.copy(0),
         Op::ImplicitDef | Op::MachineImplicitDef => single(step, |step| Ok(step.undef(step.result_type(0)?.bits()))),
         Op::Constant => single(step, |step| Ok(constant(step)?.into())),
         Op::Freeze => single(step, freeze),
@@ -48,7 +49,7 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
     })
 }
 
-pub(super) fn single<'m, 'a>(
+pub(crate) fn single<'m, 'a>(
     step: &mut Step<'m, 'a>,
     value: impl FnOnce(&mut Step<'m, 'a>) -> Result<Value<'a>>,
 ) -> Result<()> {
@@ -63,7 +64,7 @@ fn constant<'a>(step: &Step<'_, 'a>) -> Result<Word<'a>> {
 }
 
 /// An input from 1 to 1,024, which covers SVE and RISC-V.
-pub(super) fn vscale<'a>(step: &Step<'_, 'a>) -> Word<'a> {
+pub(crate) fn vscale<'a>(step: &Step<'_, 'a>) -> Word<'a> {
     let stated = step.number(1, 0).input("vscale", 10);
     stated.is(0).select(stated.number(11, 1024), stated.zext(11)).zext(step.result_bits())
 }
@@ -96,7 +97,7 @@ fn trunc(step: &mut Step) -> Result<()> {
 /// As a store and a load, so the order of lanes follows the order of bytes.
 fn bitcast<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     let (mut value, from, to) = (step.arg(0)?, step.arg_type(0)?.element_bits(), step.result_bits());
-    if step.target().is_big_endian() {
+    if from != to && step.is_big_endian()? {
         value = value.moved(|word| word.reverse(from).reverse(to));
     }
     let spread = |poison: Word<'a>| {
@@ -187,7 +188,7 @@ fn insert_sub_register<'a>(step: &mut Step<'_, 'a>, whole: Value<'a>, index: usi
     let Operand::SubRegIndex(name) = step.operand(index + 1)? else {
         return unsupported("a sub-register given by number");
     };
-    let (low, width) = step.sub_register(name)?;
+    let Field { low, bits: width } = step.sub_register(name)?;
     if low + width > whole.width() {
         return unsupported(format!("the sub-register {name} of a narrower register"));
     }

@@ -1,181 +1,167 @@
-//! Control flow: the order of blocks, branches, phis, loops and sinks.
+//! Control flow: the order of blocks, phis, branches and dead ends.
 
 use std::collections::BTreeMap;
 
-use mirtv_ir::{Cfg, Inst, Op, Operand, Reg, RegFlags};
+use mirtv_ir::target::Control;
+use mirtv_ir::{Cfg, Inst, Operand};
 
-use super::step::Site;
-use super::{Loops, Machine, Sink, Slot, Step, Taint, Visit};
-use crate::domain::mix;
-use crate::{Result, Unsupported, Value, Word, unsupported};
+use super::events::Clock;
+use super::loops::Nest;
+use super::step::{Aside, Branch, Site};
+use super::{Loops, Machine, Slot, Step};
+use crate::{Halt, OrUnsupported, Result, Word, unsupported};
 
-/// The edges into a block: where each comes from, and whether it is taken.
-type Edges<'a> = Vec<(usize, Word<'a>)>;
+/// An edge into a block.
+#[derive(Clone, Copy)]
+struct Edge<'a> {
+    /// `None` for the way into the function.
+    from: Option<usize>,
+    taken: Word<'a>,
+    clock: Clock<'a>,
+}
+
+/// A phi, and what it receives.
+pub(super) struct Phi<'a> {
+    pub inst: &'a Inst,
+    pub site: Site,
+    pub slot: Slot<'a>,
+}
 
 impl<'a> Machine<'a> {
     pub(super) fn run(&mut self) -> Result<()> {
         let function = self.function;
         let cfg = Cfg::new(function);
-        let headers: Vec<usize> = cfg.back_edges().map(|(_, header)| header).collect();
-        if !headers.is_empty() {
-            self.uses.iter_mut().for_each(|uses| uses.count += 1);
-        }
+        let mut nest = self.nest(&cfg)?;
         let sizes = function.blocks.iter().map(|block| block.insts.len());
         let firsts: Vec<usize> = sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect();
+        if function.blocks.is_empty() {
+            self.dead_end();
+            return Ok(());
+        }
         // Keyed by round, then by rank, which is an order in which the unrolled graph has no cycle.
-        let mut waiting: BTreeMap<(u32, usize), Edges> = BTreeMap::new();
-        waiting.extend(cfg.order().first().map(|_| ((0, 0), vec![(usize::MAX, self.guard)])));
+        let entry = Edge { from: None, taken: self.guard, clock: self.clock };
+        let mut waiting = BTreeMap::from([((0, 0), vec![entry])]);
         while let Some(((round, rank), edges)) = waiting.pop_first() {
             let block = cfg.order()[rank];
-            self.guard = edges.iter().map(|edge| edge.1).reduce(|a, b| a | b).unwrap_or(self.guard);
+            self.merge(&edges);
             if matches!(self.config.loops, Loops::Unroll(bound) if round > bound) {
                 self.out.unfinished = self.out.unfinished | self.guard;
                 continue;
             }
-            self.enter(
-                &cfg,
-                block,
-                &edges,
-                Site::new(firsts[block], round),
-                headers.contains(&block).then_some(round),
-            )?;
-            if matches!(self.config.loops, Loops::Cut(_)) && round > 0 {
+            let first = Site::new(firsts[block], round);
+            if !self.enter(&cfg, &mut nest, block, &edges, first)? {
                 continue;
             }
-            for (next, taken) in self.run_block(&cfg, block, firsts[block], round)? {
-                if let Some(next_rank) = cfg.rank(next).filter(|_| !taken.is_known_zero()) {
-                    waiting.entry((round + u32::from(next_rank <= rank), next_rank)).or_default().push((block, taken));
-                }
+            for (next, edge) in self.run_block(&cfg, block, first)? {
+                let next_rank = cfg.rank(next).filter(|_| cfg.successors(block).contains(&next));
+                let next_rank = next_rank.or_unsupported("a branch that leaves the graph of blocks")?;
+                waiting.entry((round + u32::from(next_rank <= rank), next_rank)).or_default().push(edge);
             }
         }
         Ok(())
     }
 
-    /// Runs the phis, which all read before any writes. `header_round` is set for a loop's header.
-    fn enter(
-        &mut self,
-        cfg: &Cfg,
-        block: usize,
-        edges: &Edges<'a>,
-        first: Site,
-        header_round: Option<u32>,
-    ) -> Result<()> {
-        let body = &self.function.blocks[block];
-        let mut phis = Vec::new();
-        for (offset, phi) in body.insts.iter().enumerate().filter(|(_, inst)| inst.is_phi()) {
-            let site = first.after(offset);
-            let mut merged: Option<Slot> = None;
-            for &(from, taken) in edges {
-                let names_edge =
-                    |arm: &[Operand]| matches!(arm, [_, Operand::Block(id)] if cfg.position(*id) == Some(from));
-                let Some(arm) = phi.explicit().chunks(2).position(names_edge) else {
-                    return unsupported(format!("{} with no arm for a block that leads to it", phi.opcode));
-                };
-                let site = Site { key: mix(site.key, arm as u64), ..site };
-                let slot = self.evaluate(phi, site, 0, &|step| step.copy(2 * arm))?[0];
-                merged = Some(merged.map_or(slot, |rest| Slot::select(taken, slot, rest, self.out.lanes)));
-            }
-            phis.extend(merged.map(|slot| (phi, site, slot)));
+    fn merge(&mut self, edges: &[Edge<'a>]) {
+        (self.guard, self.clock) = (edges[0].taken, edges[0].clock);
+        for edge in &edges[1..] {
+            self.guard = self.guard | edge.taken;
+            self.clock = Clock::select(edge.taken, edge.clock, self.clock);
         }
-        if let Some(round) = header_round {
-            let values = phis.iter().map(|(.., slot)| slot.lanes[0]).collect();
-            let (accesses, sinks) = (self.out.memory.accesses.len(), self.sink_count);
-            self.out.visits.push(Visit { header: body.id, round, guard: self.guard, phis: values, accesses, sinks });
-            match self.config.loops {
-                Loops::Cut(_) if round > 0 => return Ok(()),
-                Loops::Cut(_) if self.out.lanes == 2 => return unsupported("a loop that reads another lane"),
-                Loops::Cut(state) => {
-                    self.out.memory.forget(body.id, self.guard);
-                    for (position, (phi, site, slot)) in phis.iter_mut().enumerate() {
-                        let mut step = Step::new(self, phi, Site { key: !site.key, ..*site }, 0, 0);
-                        let parts = state(body.id, position, slot.lanes[0].width()).into_iter();
-                        let parts: Vec<Value> =
-                            parts.map(|(width, word)| word.map_or_else(|| step.undef(width), Value::from)).collect();
-                        // Later rounds may bring what the first does not: a divergent value, a pointer to the stack.
-                        let taint = Taint { divergent: !step.is_sgpr(&phi.defs[0]), picked: false, ..slot.taint };
-                        *slot = Slot { lanes: [Value::concat(&parts); 2], taint };
-                    }
-                }
-                Loops::Unroll(_) => {}
-            }
-        }
-        phis.into_iter().try_for_each(|(phi, site, slot)| self.commit(phi, site, &[slot]))
     }
 
-    /// Returns the edges out of the block.
-    fn run_block(&mut self, cfg: &Cfg, block: usize, first: usize, round: u32) -> Result<Edges<'a>> {
-        let mut edges = Edges::new();
-        for (offset, inst) in self.function.blocks[block].insts.iter().enumerate() {
-            let site = Site::new(first + offset, round);
-            let named = |why: Unsupported| match why.0.as_str() {
-                "" => Unsupported(inst.opcode.to_string()),
-                why => Unsupported(format!("{}: {why}", inst.opcode)),
-            };
-            if let (Some(Op::Br | Op::BrCond), Some(Operand::Block(id))) = (inst.op(), inst.explicit().last()) {
-                let taken = if inst.op() == Some(Op::Br) {
-                    self.guard.ones()
-                } else {
-                    self.condition(inst, site).map_err(named)?
-                };
-                edges.extend(cfg.position(*id).map(|next| (next, self.guard & taken)));
-                self.guard = self.guard & !taken;
-                if self.guard.is_known_zero() {
-                    return Ok(edges);
-                }
-            } else if inst.is_return() || inst.opcode.name() == "S_NOP" {
-                self.sink(inst, site).map_err(named)?;
-                if inst.is_return() {
-                    return Ok(edges);
-                }
-            } else if !inst.is_phi() && !inst.is_debug() {
-                self.step(inst, site).map_err(named)?;
-            }
-            if self.domain.out_of_time() {
-                return unsupported("out of time");
+    /// Runs the phis, which all read before any writes. False if the path ends here, at a loop that is cut.
+    fn enter(&mut self, cfg: &Cfg, nest: &mut Nest<'a>, block: usize, edges: &[Edge<'a>], first: Site) -> Result<bool> {
+        let mut phis = Vec::new();
+        for (offset, inst) in self.function.blocks[block].insts.iter().enumerate().filter(|(_, inst)| inst.is_phi()) {
+            let site = first.after(offset);
+            let slot = self.receive(cfg, inst, site, edges).map_err(|halt| named(inst, halt))?;
+            phis.push(Phi { inst, site, slot });
+        }
+        if !self.visit(nest, block, &mut phis, first)? {
+            return Ok(false);
+        }
+        phis.into_iter().try_for_each(|phi| self.commit(phi.inst, phi.site, &[phi.slot]))?;
+        Ok(true)
+    }
+
+    fn receive(&mut self, cfg: &Cfg, phi: &'a Inst, site: Site, edges: &[Edge<'a>]) -> Result<Slot<'a>> {
+        // For each block that has an arm, the index of its register.
+        let mut arms = BTreeMap::new();
+        for (arm, index) in phi.explicit().chunks(2).zip((0..).step_by(2)) {
+            let [value @ Operand::Reg(_), Operand::Block(id)] = arm else { return unsupported("this arm") };
+            if phi.operands[*arms.entry(cfg.position(*id)).or_insert(index)] != *value {
+                return unsupported("two values from one block");
             }
         }
-        edges.extend(Cfg::fallthrough(self.function, block).map(|next| (next, self.guard)));
+        let mut merged: Option<Slot> = None;
+        for edge in edges {
+            let index = *edge.from.and(arms.get(&edge.from)).or_unsupported("no arm for a block that leads to it")?;
+            let meaning = |step: &mut Step<'_, 'a>| {
+                // The other arms are for other edges.
+                (0..phi.explicit().len()).for_each(|index| step.consumed.operand(index));
+                step.copy(index)
+            };
+            let slot = self.evaluate(phi, site.aside(Aside::Operand, index), 0, &meaning)?.results[0];
+            merged = Some(merged.map_or(slot, |rest| self.select(edge.taken, slot, rest)));
+            self.guard.check_budget()?;
+        }
+        merged.or_unsupported("no edge")
+    }
+
+    /// Returns the edges out of the block that may be taken, each with where it leads.
+    fn run_block(&mut self, cfg: &Cfg, block: usize, first: Site) -> Result<Vec<(usize, Edge<'a>)>> {
+        let mut edges = Vec::new();
+        let mut leave = |machine: &mut Self, next: usize, condition: Word<'a>| {
+            let taken = machine.guard & condition;
+            if !taken.is_known_zero() {
+                edges.push((next, Edge { from: Some(block), taken, clock: machine.clock }));
+            }
+            machine.guard = machine.guard & !condition;
+        };
+        let insts = self.function.blocks[block].insts.iter().enumerate();
+        for (offset, inst) in insts.filter(|(_, inst)| !inst.is_phi() && !inst.is_debug()) {
+            if let Some(branch) = self.run_inst(inst, first.after(offset)).map_err(|halt| named(inst, halt))? {
+                leave(self, cfg.position(branch.to).or_unsupported("a branch to no block")?, branch.taken);
+            }
+            self.guard.check_budget()?;
+            if self.guard.is_known_zero() {
+                return Ok(edges);
+            }
+        }
+        match Cfg::fallthrough(self.function, block) {
+            Some(next) => leave(self, next, self.guard.ones()),
+            None => self.dead_end(),
+        }
         Ok(edges)
     }
 
-    fn condition(&mut self, inst: &'a Inst, site: Site) -> Result<Word<'a>> {
-        let mut step = Step::new(self, inst, site, 0, 0);
-        let value = step.arg(0)?;
-        let taken = step.truth_of(value, false)?;
-        step.poison_is_ub();
-        Ok(taken)
+    fn run_inst(&mut self, inst: &'a Inst, site: Site) -> Result<Option<Branch<'a>>> {
+        match self.config.setting.control(inst) {
+            None => self.step(inst, site),
+            Some(Control::Call) => unsupported("a call"),
+            Some(Control::Jump) => {
+                Ok(self.evaluate(inst, site, 0, &|step| step.branch_if(step.number(1, 1), 0))?.branch)
+            }
+            Some(Control::Sink) => self.sink(inst, site).map(|()| None),
+            Some(Control::Return(exit, operands)) => {
+                self.leave(inst, site, *exit, operands)?;
+                self.guard = self.guard.like(0);
+                Ok(None)
+            }
+        }
     }
 
-    fn sink(&mut self, inst: &'a Inst, site: Site) -> Result<()> {
-        for (index, operand) in inst.operands.iter().enumerate() {
-            let Some(reg) = operand.reg().filter(|reg| !reg.flags.contains(RegFlags::DEF)) else { continue };
-            let mut step = Step::new(self, inst, Site { key: mix(site.key, index as u64), ..site }, 0, 0);
-            match &reg.reg {
-                Reg::Physical(name) if reg.flags.contains(RegFlags::UNDEF) || name == "noreg" => continue,
-                Reg::Physical(name) if inst.is_return() => {
-                    step.observe(name, None)?;
-                    continue;
-                }
-                _ => {}
-            }
-            let mut value = step.read(reg, None)?;
-            if step.side() == crate::Side::StrictTarget {
-                value = Value { bits: step.pick(value), undef: None, ..value };
-            }
-            let is_lane_bit = step.is_lane_bit(reg);
-            let as_lane_bit =
-                (step.is_sgpr(reg) && step.type_of(reg).is_none()).then(|| step.lane_bit(value)).transpose()?;
-            let name = format!("{} operand {index}", inst.opcode);
-            self.out.sinks.push(Sink {
-                guard: self.guard,
-                position: self.sink_count,
-                name,
-                value,
-                is_lane_bit,
-                as_lane_bit,
-            });
-            self.sink_count = self.sink_count + self.guard.zext(32);
-        }
-        Ok(())
+    /// The end of a block with nowhere to go is LLVM's `unreachable`, unless the source is a test that never returns.
+    fn dead_end(&mut self) {
+        if self.config.setting.dead_ends_return { self.fall_off() } else { self.ub_if(self.guard.ones()) }
+    }
+}
+
+/// Puts the opcode before the reason.
+fn named(inst: &Inst, halt: Halt) -> Halt {
+    match halt {
+        Halt::UnknownOpcode => Halt::Unsupported(inst.opcode.to_string()),
+        Halt::Unsupported(why) => Halt::Unsupported(format!("{}: {why}", inst.opcode)),
+        Halt::CannotCut(_) | Halt::Exhausted => halt,
     }
 }

@@ -1,29 +1,14 @@
-//! Memory: a log of accesses over an unknown initial state.
+//! Memory: a log of accesses over contents that are not known.
 //!
-//! The function's own objects, stack slots and pool constants, are memories of their own, addressed by offset. A pointer
-//! belongs to one if it comes from its address by copies and `G_PTR_ADD`. Any other way of getting one is unsupported.
+//! A read looks back through the stores to its region. Stores in a row whose addresses differ by constants are indexed
+//! by those, so that code which walks one buffer takes linear time.
 
-use mirtv_ir::{Arch, BlockId, Target};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::{Origin, Side, Step, Taint};
-use crate::value::either;
-use crate::{Result, Value, Word, unsupported};
-
-/// The address space that stands for all that name the same bytes.
-pub(crate) fn space_of(target: &Target, address_space: u32) -> u32 {
-    match (target.arch(), address_space) {
-        // Flat, global, constant and 32-bit constant.
-        (Arch::Amdgpu, 0 | 1 | 4 | 6) => 1,
-        (Arch::AArch64, _) => 0,
-        _ => address_space,
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Region {
-    Space(u32),
-    Object(Origin),
-}
+use super::{Origin, Taint};
+use crate::domain::{Epoch, Lane, Region};
+use crate::{Offset, Result, Setting, Symbol, Value, Word, unsupported};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Pointer<'a> {
@@ -33,227 +18,200 @@ pub(crate) struct Pointer<'a> {
     /// The address as the program has it.
     pub raw: Word<'a>,
     pub address_space: u32,
+    /// Whether each lane has its own bytes there.
+    pub is_per_lane: bool,
+    pub(super) origin: Origin<'a>,
 }
 
+impl<'a> Pointer<'a> {
+    pub(crate) fn plus(self, offset: Word<'a>) -> Self {
+        let moved = |address: Word<'a>| address + offset.sext(address.width());
+        Pointer { raw: moved(self.raw), address: moved(self.address), ..self }
+    }
+
+    /// Where the byte so far after this is, for telling apart those that have one base.
+    pub(crate) fn byte(&self, index: u32) -> Offset {
+        let Offset { base, offset } = self.address.as_offset();
+        Offset { base, offset: offset.wrapping_add(index.into()) & u128::MAX >> (128 - self.address.width().min(128)) }
+    }
+}
+
+#[derive(Clone, Copy)]
 pub(crate) struct Access<'a> {
     pub guard: Word<'a>,
     pub pointer: Pointer<'a>,
     pub bytes: u32,
     pub align: u64,
-    pub volatile: bool,
     /// What a store writes, in the order of addresses.
     pub stored: Option<Value<'a>>,
     /// Names the access in every domain.
     pub key: u64,
-    pub lane: usize,
+    pub lane: Lane,
+}
+
+#[derive(Clone, Copy)]
+enum Entry<'a> {
+    Access(Access<'a>),
+    /// On these paths, all that can be written becomes unknown again.
+    Forget {
+        epoch: Epoch,
+        guard: Word<'a>,
+    },
+}
+
+/// Entries that follow each other among those that bear on one region, by their places in the log.
+struct Run {
+    places: Vec<usize>,
+    /// Set if they are stores.
+    index: Option<Index>,
+}
+
+/// The stores from one base, by each offset from it that they write.
+struct Index {
+    base: Option<u32>,
+    by_offset: FxHashMap<u128, SmallVec<[usize; 2]>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Memory<'a> {
-    pub accesses: Vec<Access<'a>>,
-    /// Where a loop's header made memory unknown again: after so many accesses, on which paths, for which loop.
-    forgotten: Vec<(usize, Word<'a>, u32)>,
+    log: Vec<Entry<'a>>,
+    /// A lane sees only its own stores.
+    runs: FxHashMap<(Region, Lane), Vec<Run>>,
+    /// The places of the entries that forget, with which the runs of a region start.
+    forgets: Vec<usize>,
     /// Of all that has been stored.
-    taint: Taint,
+    pub(super) taint: Taint<'a>,
+}
+
+/// What to read.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading<'a> {
+    pub pointer: Pointer<'a>,
+    pub bytes: u32,
+    pub lane: Lane,
+    /// How much of the log counts.
+    pub logged: usize,
+    /// What an object holds there at first. Other memory holds an input.
+    pub initial: Option<Value<'a>>,
 }
 
 impl<'a> Memory<'a> {
-    pub(super) fn forget(&mut self, header: BlockId, guard: Word<'a>) {
-        self.forgotten.push((self.accesses.len(), guard, header.0 + 1));
+    pub(crate) fn logged(&self) -> usize {
+        self.log.len()
     }
 
-    /// The bytes at `pointer` after the first `count` accesses. `initial` is what an object holds there at first.
-    /// `entering` is a loop's header that has not yet made memory unknown.
-    pub(crate) fn read(
-        &self,
-        pointer: Pointer<'a>,
-        bytes: u32,
-        (count, lane): (usize, usize),
-        initial: Option<Value<'a>>,
-        entering: Option<BlockId>,
-    ) -> Value<'a> {
-        let start = |index: u32, era: u32| match (pointer.region, initial) {
-            (Region::Object(_), Some(initial)) => initial.slice(8 * index, 8),
-            (Region::Space(space), _) => (pointer.address + index).initial_byte(space ^ era << 24).into(),
-            (Region::Object(_), None) => pointer.address.number(8, 0).into(),
-        };
-        let mut content: Vec<Value> = (0..bytes).map(|index| start(index, 0)).collect();
-        for position in 0..=count {
-            for &(_, guard, era) in self.forgotten.iter().filter(|(after, _, era)| {
-                *after == position && (position < count || entering.is_none_or(|header| header.0 + 1 != *era))
-            }) {
-                content
-                    .iter_mut()
-                    .zip(0..)
-                    .for_each(|(byte, index)| *byte = Value::select(guard, start(index, era), *byte));
-            }
-            let Some(access) = self.accesses[..count].get(position) else { break };
-            let Some(stored) = access.stored.filter(|_| access.pointer.region == pointer.region && access.lane == lane)
-            else {
-                continue;
-            };
-            let distance = pointer.address - access.pointer.address;
-            for (byte, index) in content.iter_mut().zip(0..) {
-                let offset = distance + index;
-                let candidates = match offset.known().map(|known| known.to_u128().unwrap_or(u128::MAX)) {
-                    Some(known) if known < access.bytes.into() => known as u32..known as u32 + 1,
-                    Some(_) => 0..0,
-                    None => 0..access.bytes,
-                };
-                for at in candidates {
-                    *byte = Value::select(access.guard & offset.is(at.into()), stored.slice(8 * at, 8), *byte);
-                }
-            }
-        }
-        Value::concat(&content)
+    /// The accesses of the observed lane among the first `logged` entries.
+    pub(crate) fn accesses(&self, logged: usize) -> impl Iterator<Item = &Access<'a>> + Clone {
+        self.log[..logged].iter().filter_map(|entry| match entry {
+            Entry::Access(access) if access.lane == Lane::This => Some(access),
+            _ => None,
+        })
     }
 
-    /// A flat pointer of AMDGPU can point into local or private memory, by apertures that we do not model.
-    pub(super) fn check_aliasing(&self, target: &Target) -> Result<()> {
-        let among = |spaces: &'static [u32]| {
-            self.accesses.iter().filter(|access| {
-                matches!(access.pointer.region, Region::Space(_)) && spaces.contains(&access.pointer.address_space)
-            })
-        };
-        let clashes = |a, b| among(a).any(|access| access.stored.is_some()) && among(b).next().is_some();
-        if target.arch() == Arch::Amdgpu && (clashes(&[0], &[3, 5]) || clashes(&[3, 5], &[0])) {
-            return unsupported("a flat access that may alias a local or private one");
+    pub(super) fn forget(&mut self, epoch: Epoch, guard: Word<'a>) {
+        let place = self.log.len();
+        self.log.push(Entry::Forget { epoch, guard });
+        self.forgets.push(place);
+        self.runs.values_mut().for_each(|runs| runs.push(Run { places: vec![place], index: None }));
+    }
+
+    pub(super) fn add(&mut self, access: Access<'a>) {
+        let place = self.log.len();
+        self.log.push(Entry::Access(access));
+        if access.stored.is_none() {
+            return;
         }
-        if !self.forgotten.is_empty()
-            && self.accesses.iter().any(|access| matches!(access.pointer.region, Region::Object(_)))
-        {
-            return unsupported("a loop in a function that uses its stack");
+        let at_first = || vec![Run { places: self.forgets.clone(), index: None }];
+        let runs = self.runs.entry((access.pointer.region, access.lane)).or_insert_with(at_first);
+        let base = access.pointer.byte(0).base;
+        if runs.last().and_then(|run| run.index.as_ref()).is_none_or(|index| index.base != base) {
+            runs.push(Run { places: Vec::new(), index: Some(Index { base, by_offset: FxHashMap::default() }) });
+        }
+        if let Some(Run { places, index: Some(Index { by_offset, .. }) }) = runs.last_mut() {
+            places.push(place);
+            (0..access.bytes).for_each(|at| by_offset.entry(access.pointer.byte(at).offset).or_default().push(place));
+        }
+    }
+
+    pub(crate) fn read(&self, reading: Reading<'a>) -> Result<Value<'a>> {
+        let bytes: Vec<Value> =
+            (0..reading.bytes).map(|index| self.read_byte(&reading, index)).collect::<Result<_>>()?;
+        Ok(Value::concat(&bytes))
+    }
+
+    fn read_byte(&self, reading: &Reading<'a>, index: u32) -> Result<Value<'a>> {
+        let pointer = reading.pointer;
+        let unknown = |epoch| {
+            let lane = if pointer.is_per_lane { reading.lane } else { Lane::This };
+            Value::from((pointer.address + index).pass_to(Symbol::Memory { region: pointer.region, epoch, lane }))
+        };
+        // What the byte may be, the latest first, each with the condition that it is.
+        let mut candidates: SmallVec<[(Word, Value); 4]> = SmallVec::new();
+        for place in self.places_backwards(reading, index).filter(|&place| place < reading.logged) {
+            match self.log[place] {
+                Entry::Forget { epoch, guard } => candidates.push((guard, unknown(epoch))),
+                Entry::Access(store) => candidates.extend(store.bytes_at(pointer, index).rev()),
+            }
+            if candidates.last().is_some_and(|(condition, _)| condition.is_known_ones()) {
+                break;
+            }
+            pointer.address.check_budget()?;
+        }
+        let oldest = match candidates.last() {
+            Some(&(condition, byte)) if condition.is_known_ones() => byte,
+            _ => reading.initial.map_or_else(|| unknown(Epoch::Entry), |initial| initial.slice(8 * index, 8)),
+        };
+        Ok(candidates.into_iter().rev().fold(oldest, |rest, (condition, byte)| Value::select(condition, byte, rest)))
+    }
+
+    /// The places in the log of all that may change a byte, the latest first.
+    fn places_backwards(&self, reading: &Reading<'a>, index: u32) -> impl Iterator<Item = usize> {
+        let byte = reading.pointer.byte(index);
+        let runs = self.runs.get(&(reading.pointer.region, reading.lane));
+        let of_runs = runs.into_iter().flatten().rev().flat_map(move |run| run.places_of(byte).iter().rev());
+        of_runs.chain(self.forgets.iter().rev().filter(move |_| runs.is_none())).copied()
+    }
+
+    /// A pointer of one address space may reach another through a window that we do not model.
+    pub(super) fn check_windows(&self, setting: &Setting) -> Result<()> {
+        let shared = self.accesses(self.logged()).filter(|access| matches!(access.pointer.region, Region::Space(_)));
+        for outer in setting.description.spaces.iter().filter(|space| !space.windows.is_empty()) {
+            let through = shared.clone().filter(|access| outer.numbers.contains(&access.pointer.address_space));
+            let behind = shared.clone().filter(|access| outer.windows.contains(&access.pointer.address_space));
+            let both_are_used = through.clone().next().is_some() && behind.clone().next().is_some();
+            if both_are_used && through.chain(behind).any(|access| access.stored.is_some()) {
+                return unsupported("a flat access that may alias a local or private one");
+            }
         }
         Ok(())
     }
 }
 
-impl<'a> Step<'_, 'a> {
-    /// Reads an operand as an address. One with an undef or poison bit is undefined behaviour where `used` holds.
-    pub(crate) fn pointer(&mut self, index: usize, used: bool) -> Result<Pointer<'a>> {
-        let Some(address_space) = self.shape(self.reg(index)?)?.address_space() else {
-            return unsupported("an address that is no pointer");
-        };
-        let outer = std::mem::take(&mut self.taint.origin);
-        let value = self.arg(index)?;
-        let origin = std::mem::replace(&mut self.taint.origin, outer);
-        if let Some(marks) = either(value.undef, value.poison).filter(|_| used) {
-            self.ub_if(marks.any());
+impl Run {
+    fn places_of(&self, byte: Offset) -> &[usize] {
+        match &self.index {
+            Some(Index { base, by_offset }) if *base == byte.base => {
+                by_offset.get(&byte.offset).map_or(&[], |places| places)
+            }
+            _ => &self.places,
         }
-        let raw = value.bits;
-        let (region, address) = match (origin, self.target().arch(), address_space) {
-            (Origin::Lost, ..) => return unsupported("a pointer that may point to the stack"),
-            (Origin::Stack(_) | Origin::Pool(_), ..) => {
-                (Region::Object(origin), raw - self.object_address(origin, raw.width())?)
-            }
-            (_, Arch::Amdgpu, 6) => (Region::Space(1), crate::amdgpu::widen_constant_address(self, raw)?),
-            (_, Arch::Amdgpu, 7..) | (_, Arch::X86 | Arch::AArch64, 256..) | (_, Arch::Other, 1..) => {
-                return unsupported(format!("address space {address_space}"));
-            }
-            (_, Arch::Amdgpu, _) => (Region::Space(space_of(self.target(), address_space)), raw),
-            _ => (Region::Space(0), raw),
+    }
+}
+
+impl<'a> Access<'a> {
+    /// The bytes of a store that may be the one so far after `pointer`, each with the condition that it is.
+    fn bytes_at(self, pointer: Pointer<'a>, index: u32) -> impl DoubleEndedIterator<Item = (Word<'a>, Value<'a>)> {
+        let (wanted, first) = (pointer.byte(index), self.pointer.byte(0));
+        let offset = if wanted.base == first.base {
+            pointer.address.like(wanted.offset.wrapping_sub(first.offset))
+        } else {
+            pointer.address - self.pointer.address + index
         };
-        Ok(Pointer { region, address, raw, address_space })
-    }
-
-    /// An object lies at an unknown, aligned address in the lower half of memory, so offsets into it do not wrap.
-    pub(crate) fn object_address(&self, origin: Origin, width: u32) -> Result<Word<'a>> {
-        let (name, _, align) = self.object(origin)?;
-        let low = align.trailing_zeros();
-        if low + 2 > width {
-            return unsupported("an alignment as large as memory");
-        }
-        let zero = self.number(width, 0);
-        Ok(zero.input(name, width).slice(low, width - low - 1).zext(width) << low)
-    }
-
-    /// Name, size and alignment.
-    fn object(&self, origin: Origin) -> Result<(String, u64, u64)> {
-        let function = self.function();
-        let found = match origin {
-            Origin::Stack(id) => {
-                let object = function.stack.iter().find(|object| !object.fixed && object.id == id && object.size > 0);
-                object.map(|object| (format!("%stack.{id}"), object.size, object.align))
-            }
-            Origin::Pool(id) => {
-                let bytes = u64::from(self.pool_content(id)?.width() / 8);
-                let align = function.pool.iter().find(|entry| entry.id == id).and_then(|entry| entry.align);
-                Some((format!("%const.{id}"), bytes, align.unwrap_or(1)))
-            }
-            _ => None,
+        let range = match offset.known().map(|known| known.to_u128().unwrap_or(u128::MAX)) {
+            Some(known) if known < self.bytes.into() => known as u32..known as u32 + 1,
+            Some(_) => 0..0,
+            None => 0..self.bytes,
         };
-        found.map_or_else(|| unsupported("a stack object of no fixed size"), Ok)
-    }
-
-    /// An integer, or a vector of integers, in the order of addresses.
-    fn pool_content(&self, id: u32) -> Result<Word<'a>> {
-        let text = self.function().pool.iter().find(|entry| entry.id == id).map_or("", |entry| &entry.value);
-        let items = text.split_once("> <").and_then(|(_, items)| items.strip_suffix('>')).unwrap_or(text);
-        let integer = |item: &str| {
-            let (bits, value) = item.trim().strip_prefix('i')?.split_once(' ')?;
-            let bits = bits.parse().ok().filter(|bits| (8..=1024).contains(bits) && bits % 8 == 0)?;
-            let word = self.constant(crate::Bits::from_integer(bits, &value.parse().ok()?));
-            Some(if self.target().is_big_endian() { word.reverse(8) } else { word })
-        };
-        let parts: Option<Vec<Word>> = items.split(',').map(integer).collect();
-        parts.map_or_else(|| unsupported(format!("the pool constant `{text}`")), |parts| Ok(Word::concat(parts)))
-    }
-
-    pub(crate) fn load(&mut self, pointer: Pointer<'a>, bytes: u32, align: u64, volatile: bool) -> Result<Value<'a>> {
-        let initial = match pointer.region {
-            Region::Object(Origin::Pool(id)) => {
-                let content = self.pool_content(id)?;
-                let width = content.width().max(8 * bytes).max(32);
-                Some((content.zext(width) >> (pointer.address.zext(width) << 3)).zext(8 * bytes).into())
-            }
-            Region::Object(_) => Some(self.undef(8 * bytes)),
-            Region::Space(_) => None,
-        };
-        let out = &mut self.machine.out;
-        let value = out.memory.read(pointer, bytes, (out.memory.accesses.len(), self.lane), initial, None);
-        out.approximate |= out.memory.taint.picked;
-        self.taint = self.taint.join(out.memory.taint);
-        self.log(pointer, bytes, align, volatile, None)?;
-        Ok(value)
-    }
-
-    pub(crate) fn store(&mut self, pointer: Pointer<'a>, value: Value<'a>, align: u64, volatile: bool) -> Result<()> {
-        if matches!(pointer.region, Region::Object(Origin::Pool(_))) {
-            return unsupported("a store to the constant pool");
-        }
-        let memory = &mut self.machine.out.memory;
-        memory.taint = memory.taint.join(self.taint);
-        self.log(pointer, value.width() / 8, align, volatile, Some(value))
-    }
-
-    /// Adds the access, with what makes it undefined: a false alignment, bytes outside its object, or, in the source,
-    /// bytes that wrap around the end of memory.
-    fn log(
-        &mut self,
-        pointer: Pointer<'a>,
-        bytes: u32,
-        align: u64,
-        volatile: bool,
-        stored: Option<Value<'a>>,
-    ) -> Result<()> {
-        if align > 1 {
-            self.ub_if(pointer.raw.zext(align.trailing_zeros()).any());
-        }
-        match pointer.region {
-            Region::Object(origin) => {
-                let (_, size, block) = self.object(origin)?;
-                // As elsewhere, the target may read on to the end of an aligned block.
-                let may_overrun = self.side() != Side::Source && stored.is_none() && matches!(origin, Origin::Stack(_));
-                let size = size.checked_next_multiple_of(block).filter(|_| may_overrun).unwrap_or(size);
-                self.ub_if(!pointer.address.below(size.saturating_add(1).saturating_sub(bytes.into())));
-            }
-            Region::Space(_) if self.side() == Side::Source => {
-                self.ub_if(pointer.raw.add_or_sub(pointer.raw.like((bytes - 1).into()), None, false, false).1);
-            }
-            Region::Space(_) => {}
-        }
-        let (guard, key, lane) = (self.machine.guard, self.key(), self.lane);
-        self.machine.out.memory.accesses.push(Access { guard, pointer, bytes, align, volatile, stored, key, lane });
-        Ok(())
+        range.filter_map(move |at| Some((self.guard & offset.is(at.into()), self.stored?.slice(8 * at, 8))))
     }
 }

@@ -1,22 +1,14 @@
-//! Running one instruction, and the means that its meaning has to deal with undef, poison and undefined behaviour.
+//! Running one instruction: its meaning in each lane, then the writes of its results.
 
-use mirtv_ir::{Arch, Flags, Inst, Op, Reg, RegFlags, RegOperand, Target};
+use mirtv_ir::target::{Rest, Role};
+use mirtv_ir::{BlockId, Flags, Function, Inst, Operand, Reg, RegFlags, RegOperand, Target};
 use smallvec::SmallVec;
 
-use super::registers::Layout;
+use super::consumed::Consumed;
 use super::{Machine, Origin, Side, Slot, Taint};
-use crate::amdgpu::Gpu;
-use crate::domain::mix;
-use crate::value::{either, mark};
-use crate::{Bits, Result, Value, Variable, Word, amdgpu, generic, unsupported};
-
-/// Flags that say nothing about values.
-const HINTS: Flags = Flags::FRAME_SETUP
-    .union(Flags::FRAME_DESTROY)
-    .union(Flags::NOFPEXCEPT)
-    .union(Flags::NOMERGE)
-    .union(Flags::UNPREDICTABLE)
-    .union(Flags::NOCONVERGENT);
+use crate::domain::{Lane, mix};
+use crate::isa::Isa;
+use crate::{Bits, Halt, Result, Setting, Value, Variable, Word, generic, unsupported};
 
 /// An instruction at one point of the execution.
 #[derive(Clone, Copy)]
@@ -28,6 +20,17 @@ pub(crate) struct Site {
     pub key: u64,
 }
 
+/// Why a site needs keys apart from those of its meaning.
+#[derive(Clone, Copy)]
+pub(super) enum Aside {
+    OtherLane = 1,
+    LanePick,
+    Write,
+    Operand,
+    SecondLook,
+    LoopState,
+}
+
 impl Site {
     pub(super) fn new(index: usize, round: u32) -> Site {
         Site { index, round, key: mix(index as u64 + 1, round.into()) }
@@ -36,98 +39,159 @@ impl Site {
     pub(super) fn after(self, count: usize) -> Site {
         Site::new(self.index + count, self.round)
     }
+
+    /// The same place with fresh keys.
+    pub(super) fn aside(self, why: Aside, number: usize) -> Site {
+        Site { key: mix(mix(!self.key, why as u64), number as u64), ..self }
+    }
+}
+
+/// What an instruction does, apart from memory and events.
+pub(super) struct Effects<'a> {
+    /// In each lane, implicit definitions last.
+    pub results: SmallVec<[Slot<'a>; 2]>,
+    pub branch: Option<Branch<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Branch<'a> {
+    pub to: BlockId,
+    pub taken: Word<'a>,
+    /// Whether `taken` rests on a pick for undef.
+    pub is_picked: bool,
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn step(&mut self, inst: &'a Inst, site: Site) -> Result<()> {
-        let mut results = self.evaluate(inst, site, 0, &Step::meaning)?;
-        if let Some(replace) = self.config.replace {
-            for slot in results.iter_mut().filter(|slot| slot.lanes[0].lane_bit.is_none()) {
-                let has_second = self.out.lanes == 2 && slot.taint.divergent;
-                if !(has_second && slot.taint.picked)
-                    && let Some(bits) = replace(&slot.lanes[0], slot.taint.picked)
-                {
-                    (slot.lanes[0].bits, slot.taint.picked) = (bits, false);
-                    if !slot.taint.divergent {
-                        slot.lanes[1] = slot.lanes[0];
-                    }
-                }
-            }
+    /// Runs an instruction that has a meaning, and gives its branch if it is one.
+    pub(super) fn step(&mut self, inst: &'a Inst, site: Site) -> Result<Option<Branch<'a>>> {
+        let Effects { mut results, branch } = self.evaluate(inst, site, 0, &Step::meaning)?;
+        // LangRef makes a branch on undef undefined: that is, one that may go either way when undef is picked again.
+        if let Some(first) = branch.filter(|branch| branch.is_picked && self.config.setting.is_strict) {
+            let again = self.evaluate(inst, site.aside(Aside::SecondLook, 0), 1, &Step::meaning)?.branch;
+            again.into_iter().for_each(|second| self.ub_if(first.taken ^ second.taken));
         }
-        self.commit(inst, site, &results)
+        results.iter_mut().for_each(|slot| self.offer_for_replacement(slot));
+        self.commit(inst, site, &results)?;
+        Ok(branch)
     }
 
-    /// The results of `meaning` in each lane, implicit definitions last.
-    /// `depth` counts the instructions that wait for this one to be run again.
+    fn offer_for_replacement(&self, slot: &mut Slot<'a>) {
+        let Some(replace) = self.config.replace.filter(|_| slot.this.lane_bit.is_none()) else { return };
+        let differs_in_other_lane = self.out.has_second_lane && slot.taint.divergent;
+        if !(differs_in_other_lane && slot.taint.picked)
+            && let Some(bits) = replace(&slot.this, slot.taint.picked)
+        {
+            (slot.this.bits, slot.taint.picked) = (bits, false);
+            if !slot.taint.divergent {
+                slot.other = slot.this;
+            }
+        }
+    }
+
+    /// Runs `meaning` in each lane. `depth` counts the instructions that wait for this one to be run again.
     pub(super) fn evaluate(
         &mut self,
         inst: &'a Inst,
         site: Site,
         depth: u32,
         meaning: &dyn Fn(&mut Step<'_, 'a>) -> Result<()>,
-    ) -> Result<SmallVec<[Slot<'a>; 2]>> {
-        let mut step = Step::new(self, inst, site, 0, depth);
+    ) -> Result<Effects<'a>> {
+        let mut step = Step::new(self, inst, site, Lane::This, depth);
         meaning(&mut step)?;
-        if step.results.len() != inst.writes().count() {
-            return unsupported("its results and implicit definitions are not the expected ones");
-        }
-        let to_sgpr: SmallVec<[bool; 2]> =
-            inst.writes().map(|def| step.taint.divergent && step.read_per_lane && step.is_sgpr(def)).collect();
-        let Step { results: first, mut taint, .. } = step;
+        step.finish()?;
+        let leaves_lane = |def| step.taint.divergent && step.read_per_lane && step.is_uniform(def);
+        let leaves_lane: SmallVec<[bool; 2]> = inst.writes().map(leaves_lane).collect();
+        let Step { results: first, mut taint, branch, touched_memory, .. } = step;
         let mut second = None;
-        if self.out.lanes == 2 && (taint.divergent || !inst.memory.is_empty()) {
-            let mut step = Step::new(self, inst, Site { key: !site.key, ..site }, 1, depth);
+        if self.out.has_second_lane && (taint.divergent || touched_memory) {
+            let mut step = Step::new(self, inst, site.aside(Aside::OtherLane, 0), Lane::Other, depth);
             meaning(&mut step)?;
+            step.finish()?;
             taint = taint.join(step.taint);
             second = Some(step.results);
+        }
+        for vreg in inst.writes().filter_map(RegOperand::vreg).filter(|_| touched_memory) {
+            self.uses[vreg.index()].is_from_memory = true;
         }
         let mut results = SmallVec::new();
         for (index, &this) in first.iter().enumerate() {
             let other = second.as_ref().map_or(this, |second| second[index]);
-            results.push(if to_sgpr[index] && this.lane_bit.is_none() {
+            results.push(if leaves_lane[index] && this.lane_bit.is_none() {
                 self.needs_second_lane = true;
                 let value = Value::select(self.reads_other_lane(site), other, this);
-                Slot { lanes: [value; 2], taint: Taint { divergent: false, ..taint } }
+                Slot::uniform(value, Taint { divergent: false, ..taint })
             } else {
-                Slot { lanes: [this, other], taint }
+                Slot { this, other, taint }
             });
         }
-        Ok(results)
+        Ok(Effects { results, branch })
     }
 
-    /// Which lane a move to an sgpr reads. The hardware reads the first active lane, the same in every move of the
-    /// target. The source promises only some lane.
+    /// Which lane a move to a shared register reads. The hardware reads the first active lane, the same in every move
+    /// of the target. The source promises only some lane.
     fn reads_other_lane(&self, site: Site) -> Word<'a> {
         let first_active = self.guard.input("read-other-lane", 1);
+        let key = Site::new(site.index, site.round).aside(Aside::LanePick, 0).key;
+        if self.config.side == Side::Source { self.free(key, first_active) } else { first_active }
+    }
+
+    /// A value that the source picks, where `hint` is a likely pick, or one that is arbitrary in a target.
+    pub(super) fn free(&self, key: u64, hint: Word<'a>) -> Word<'a> {
         match self.config.side {
-            Side::Source => {
-                first_active.variable(Variable::Choice { key: site.index as u64, hint: first_active.id() }, 1)
-            }
-            Side::Target | Side::StrictTarget => first_active,
+            // A pick must not depend on a later trip round a loop, and a hint is known where the pick is made.
+            Side::Source if self.is_cut() => hint,
+            Side::Source => hint.variable(Variable::Choice { key, hint: hint.id() }, hint.width()),
+            Side::Target | Side::StrictTarget => hint.variable(Variable::Arbitrary(key), hint.width()),
         }
+    }
+
+    pub(super) fn undef(&self, key: u64, width: u32) -> Value<'a> {
+        let zero = self.guard.number(width, 0);
+        if self.config.side == Side::Target { self.free(key, zero).into() } else { Value::undefined(zero) }
     }
 
     pub(super) fn commit(&mut self, inst: &'a Inst, site: Site, results: &[Slot<'a>]) -> Result<()> {
-        for (def, &slot) in inst.writes().zip(results) {
+        for (position, (def, &slot)) in inst.writes().zip(results).enumerate() {
             match &def.reg {
                 Reg::Virtual(vreg) => self.define(*vreg, slot),
                 Reg::Physical(name) => {
-                    let layout = Layout::of(self.config.target, name)?;
-                    self.out.registers.write(&layout, slot, self.guard, self.out.lanes)?;
-                    if !def.flags.intersects(RegFlags::IMPLICIT | RegFlags::DEAD) {
-                        Step::new(self, inst, site, 0, 0).observe(name, Some(slot.lanes[0].width()))?;
-                    }
+                    self.write_physical(name, def.flags, slot, site.aside(Aside::Write, position))?
                 }
             }
         }
         if let Some(traced) = self.out.results.get_mut(site.index) {
-            *traced = results.iter().take(inst.defs.len()).map(|slot| slot.lanes[0]).collect();
+            *traced = results.iter().take(inst.defs.len()).map(|slot| slot.this).collect();
         }
         Ok(())
     }
+
+    fn write_physical(&mut self, name: &mirtv_ir::Name, flags: RegFlags, mut slot: Slot<'a>, site: Site) -> Result<()> {
+        let (layout, width) = (self.config.setting.layout(name)?, slot.this.width());
+        let first = &layout.pieces[0];
+        if !flags.intersects(RegFlags::IMPLICIT | RegFlags::DEAD) {
+            self.out.observed.add(name, width);
+        }
+        // The source promises that nothing reads a dead register, so a target may leave any value there.
+        if flags.contains(RegFlags::DEAD) && self.config.side == Side::Source && first.role != Role::Scratch {
+            slot = Slot::uniform(self.undef(site.key, width), Taint::default());
+        }
+        let loses_rest = matches!(first.part, Some((_, Rest::Lost)));
+        let lost = first.unit_bits.filter(|_| loses_rest).map(|bits| self.undef(site.key, bits));
+        self.out.registers.write(&layout, slot, lost, self.guard, self.out.has_second_lane)
+    }
 }
 
-/// One instruction in one lane.
+/// Which origins of its operands a result keeps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Carries {
+    Nothing,
+    /// As a sum of integers does. An access through it must stay inside the object, which is checked.
+    Objects,
+    /// As a copy or an offset from a pointer does. It is also based on the same global.
+    Provenance,
+}
+
+/// One instruction in one lane: all that a meaning can do.
 ///
 /// A computing meaning takes its operands through [`Step::plain`] and gives its result through [`Step::computed`],
 /// which is poison if anything that was read since the last result was, or if [`Step::poison_if`] said so.
@@ -135,73 +199,80 @@ pub(crate) struct Step<'m, 'a> {
     pub(super) machine: &'m mut Machine<'a>,
     pub inst: &'a Inst,
     pub(super) site: Site,
-    pub(super) lane: usize,
+    pub(super) lane: Lane,
     pub(super) depth: u32,
     /// Of all that has been read, which the results inherit.
-    pub taint: Taint,
-    /// Whether a register outside the sgprs has been read.
+    pub taint: Taint<'a>,
+    pub carries: Carries,
+    /// Whether something has been read that each lane has of its own.
     pub(super) read_per_lane: bool,
+    pub(super) touched_memory: bool,
     pub(super) results: SmallVec<[Value<'a>; 2]>,
+    pub(super) poisoned: Option<Word<'a>>,
+    pub(super) consumed: Consumed,
+    branch: Option<Branch<'a>>,
     keys: u64,
-    poisoned: Option<Word<'a>>,
-    flags_read: Flags,
 }
 
 impl<'m, 'a> Step<'m, 'a> {
-    pub(super) fn new(machine: &'m mut Machine<'a>, inst: &'a Inst, site: Site, lane: usize, depth: u32) -> Self {
-        let (taint, results) = (Taint::default(), SmallVec::new());
+    pub(super) fn new(machine: &'m mut Machine<'a>, inst: &'a Inst, site: Site, lane: Lane, depth: u32) -> Self {
         Step {
             machine,
             inst,
             site,
             lane,
             depth,
-            taint,
+            taint: Taint::default(),
+            carries: Carries::Nothing,
             read_per_lane: false,
-            results,
-            keys: 0,
+            touched_memory: false,
+            results: SmallVec::new(),
             poisoned: None,
-            flags_read: HINTS,
+            consumed: Consumed::nothing_of(inst),
+            branch: None,
+            keys: 0,
         }
     }
 
     pub(super) fn meaning(step: &mut Step<'_, 'a>) -> Result<()> {
-        let is_generic = step.inst.opcode.name().starts_with("G_");
-        match step.inst.op() {
-            Some(op) => generic::execute(step, op)?,
-            None if is_generic => generic::execute_target_specific(step)?,
-            None if step.machine.gpu.is_some() => amdgpu::execute(step)?,
-            None => return unsupported(""),
+        match step.inst.op().map_or(Err(Halt::UnknownOpcode), |op| generic::execute(step, op)) {
+            Err(Halt::UnknownOpcode) => step.isa().execute(step.isa().decode(step.inst)?, step),
+            done => done,
         }
-        // Selection copies flags onto machine instructions, where the hardware never sees them.
-        if let Some(flag) = (step.inst.flags - step.flags_read).words().next().filter(|_| is_generic) {
-            return unsupported(format!("the flag {flag}"));
-        }
-        let keeps_origin = matches!(step.inst.op(), Some(Op::Copy | Op::PtrAdd | Op::FrameIndex | Op::ConstantPool));
-        if !keeps_origin && step.taint.origin != Origin::None {
-            step.taint.origin = Origin::Lost;
-        }
-        Ok(())
+    }
+
+    pub(super) fn finish(&mut self) -> Result<()> {
+        self.taint.origin = match (self.carries, self.taint.origin) {
+            (Carries::Provenance, origin) | (Carries::Objects, origin @ Origin::Object(_)) => origin,
+            (_, origin) => origin.blurred(),
+        };
+        let gives_something = !self.results.is_empty() || self.branch.is_some();
+        self.machine.out.exposes_objects |= gives_something && self.taint.origin == Origin::Lost;
+        self.consumed.check(self.inst, self.results.len(), self.setting().description)
     }
 
     pub(crate) fn side(&self) -> Side {
         self.machine.config.side
     }
 
-    pub(crate) fn target(&self) -> &'a Target {
-        self.machine.config.target
+    pub(super) fn setting(&self) -> &'a Setting<'a> {
+        self.machine.config.setting
     }
 
-    pub(crate) fn function(&self) -> &'a mirtv_ir::Function {
+    pub(crate) fn target(&self) -> &'a Target {
+        &self.setting().target
+    }
+
+    pub(crate) fn isa(&self) -> &'a dyn Isa {
+        &*self.setting().isa
+    }
+
+    pub(crate) fn function(&self) -> &'a Function {
         self.machine.function
     }
 
-    pub(crate) fn gpu(&self) -> Result<Gpu<'a>> {
-        self.machine.gpu.map_or_else(|| unsupported("not on this target"), Ok)
-    }
-
     pub(crate) fn constant(&self, bits: Bits) -> Word<'a> {
-        Word::constant(self.machine.domain, bits)
+        self.machine.guard.beside(bits)
     }
 
     pub(crate) fn number(&self, width: u32, value: u128) -> Word<'a> {
@@ -210,7 +281,7 @@ impl<'m, 'a> Step<'m, 'a> {
 
     /// Whether the instruction has `flag`, which the meaning hereby takes care of.
     pub(crate) fn flag(&mut self, flag: Flags) -> bool {
-        self.flags_read |= flag;
+        self.consumed.flags |= flag;
         self.inst.flags.intersects(flag)
     }
 
@@ -220,125 +291,29 @@ impl<'m, 'a> Step<'m, 'a> {
         mix(self.site.key, self.keys)
     }
 
-    fn free(&self, key: u64, hint: Word<'a>) -> Word<'a> {
-        let is_source = self.side() == Side::Source;
-        hint.variable(
-            if is_source { Variable::Choice { key, hint: hint.id() } } else { Variable::Arbitrary(key) },
-            hint.width(),
-        )
-    }
-
-    pub(crate) fn undef(&mut self, width: u32) -> Value<'a> {
-        let (key, zero) = (self.key(), self.number(width, 0));
-        if self.side() == Side::Target {
-            self.free(key, zero).into()
-        } else {
-            Value { undef: Some(zero.ones()), ..zero.into() }
-        }
-    }
-
-    /// Truncates, or extends with undef.
-    pub(crate) fn any_resize(&mut self, value: Value<'a>, width: u32) -> Value<'a> {
-        match width.saturating_sub(value.width()) {
-            0 => value.slice(0, width),
-            extra => Value::concat(&[value, self.undef(extra)]),
-        }
-    }
-
-    /// Puts a free value in place of the bits that `marks` names.
-    pub(crate) fn fill(&mut self, bits: Word<'a>, marks: Option<Word<'a>>) -> Word<'a> {
-        let key = self.key();
-        marks.map_or(bits, |marks| bits & !marks | self.free(key, bits) & marks)
-    }
-
-    /// Picks a value for the undef bits, for this use.
-    pub(crate) fn pick(&mut self, value: Value<'a>) -> Word<'a> {
-        self.taint.picked |= value.undef.is_some();
-        self.fill(value.bits, value.undef)
-    }
-
-    /// An operand of a computation that keeps undef as a mark.
-    pub(crate) fn unpoisoned(&mut self, value: Value<'a>) -> Value<'a> {
-        self.poisoned = either(self.poisoned, value.has_poison());
-        Value { poison: None, ..value }
-    }
-
-    /// An operand of a computation.
-    pub(crate) fn plain(&mut self, value: Value<'a>) -> Word<'a> {
-        let value = self.unpoisoned(value);
-        self.pick(value)
-    }
-
-    pub(crate) fn poison_if(&mut self, condition: Word<'a>) {
-        self.poisoned = either(self.poisoned, mark(condition));
-    }
-
-    /// The condition under which the next result is poison, which is cleared.
-    pub(crate) fn take_poison(&mut self) -> Option<Word<'a>> {
-        self.poisoned.take()
-    }
-
-    pub(crate) fn computed(&mut self, result: impl Into<Value<'a>>) -> Value<'a> {
-        let poisoned = self.take_poison();
-        self.poisoned_if(poisoned, result.into())
-    }
-
-    pub(crate) fn poisoned_if(&mut self, condition: Option<Word<'a>>, value: Value<'a>) -> Value<'a> {
-        let key = self.key();
-        match condition {
-            None => value,
-            Some(condition) if self.side() == Side::Target => {
-                condition.select(self.free(key, value.bits), value.bits).into()
-            }
-            Some(condition) => Value { poison: either(value.poison, Some(condition.repeat(value.width()))), ..value },
-        }
+    /// The second lane's behaviour is covered when it is the first. An instruction run again has had its effect.
+    fn has_effect(&self) -> bool {
+        self.lane == Lane::This && self.depth == 0
     }
 
     pub(crate) fn ub_if(&mut self, condition: Word<'a>) {
-        // The second lane's behaviour is covered when it is the first. An instruction run again has had its effect.
-        if self.lane == 0 && self.depth == 0 {
-            self.machine.out.ub = self.machine.out.ub | self.machine.guard & condition;
+        if self.has_effect() {
+            self.machine.ub_if(condition);
         }
     }
 
-    pub(crate) fn poison_is_ub(&mut self) {
-        if let Some(condition) = self.take_poison() {
-            self.ub_if(condition);
-        }
+    /// Says that this instruction is held to more than LLVM may promise. See [`Doubt`](super::Doubt).
+    pub(crate) fn doubt(&mut self, what: &'static str) {
+        self.machine.out.doubt(what, self.machine.guard);
     }
 
-    /// Whether true is all ones in a boolean wider than one bit, as each target's `setBooleanContents` says.
-    fn true_is_all_ones(&self, in_vector: bool) -> Result<bool> {
-        let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|prefix| self.target().triple().starts_with(prefix));
-        match self.target().arch() {
-            Arch::AArch64 | Arch::X86 => Ok(in_vector),
-            Arch::Amdgpu | Arch::RiscV => Ok(false),
-            _ if has_prefix(&["mips", "arm", "thumb", "powerpc", "ppc"]) && !in_vector => Ok(false),
-            _ => unsupported("this target's wide booleans"),
-        }
-    }
-
-    pub(crate) fn boolean(&self, truth: Word<'a>, width: u32, in_vector: bool) -> Result<Word<'a>> {
-        Ok(truth.resize(width, width > 1 && self.true_is_all_ones(in_vector)?))
-    }
-
-    /// Reads a boolean, which is poison unless it is false or true.
-    pub(crate) fn truth_of(&mut self, value: Value<'a>, in_vector: bool) -> Result<Word<'a>> {
-        let word = self.plain(value);
-        self.poison_if(self.boolean(word.bit(0), word.width(), in_vector)?.ne(word));
-        Ok(word.bit(0))
-    }
-
-    /// Notes that the caller sees a physical register.
-    pub(super) fn observe(&mut self, name: &mirtv_ir::Name, width: Option<u32>) -> Result<()> {
-        let own_width = Layout::of(self.target(), name)?.width();
-        // An opaque register that is returned but never written keeps its value, as any other does.
-        self.machine.out.observed.extend(own_width.or(width).map(|width| (name.clone(), width)));
+    /// Goes to the block of operand `index` if `taken` holds. It is undefined if what was read for it is poison.
+    pub(crate) fn branch_if(&mut self, taken: Word<'a>, index: usize) -> Result<()> {
+        let Operand::Block(to) = *self.operand(index)? else {
+            return unsupported(format!("operand {index} is no block"));
+        };
+        self.poison_is_ub();
+        self.branch = Some(Branch { to, taken, is_picked: self.taint.picked });
         Ok(())
-    }
-
-    /// The register that the next result goes to.
-    pub(crate) fn next_def(&self) -> Result<&'a RegOperand> {
-        self.inst.writes().nth(self.results.len()).map_or_else(|| unsupported("a result is missing"), Ok)
     }
 }

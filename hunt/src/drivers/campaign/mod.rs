@@ -141,7 +141,7 @@ impl<'a> Campaign<'a> {
 }
 
 fn try_program(judge: Judge, Program { source, lowered }: Program) -> Trial {
-    let (verdict, fault) = match lowered.as_ref().map(|target| judge.checker.check(&source, target)) {
+    let (verdict, fault) = match lowered.as_ref().map(|target| judge.check(&source, target)) {
         Ok(Ok(verdict)) => (verdict.name(), None),
         Ok(Err(error)) => (Verdict::Unknown(String::new()).name(), Some(error.to_string())),
         Err(_) => ("failed", None),

@@ -1,0 +1,233 @@
+//! From terms to gates.
+//!
+//! Wide products and quotients are opaque: equal operands give equal results, and no more is known.
+
+use std::rc::Rc;
+
+use mirtv_semantics::{Bits, Prim};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::gates::{Bit, FALSE, Gate, Gates, TRUE, top_of_nonzero};
+use crate::terms::graph::{Graph, Head, Term};
+
+pub(super) type Bus = Rc<[Bit]>;
+
+/// A product gets gates if one factor has no more bits that may be set.
+const MOST_ROWS: usize = 8;
+/// A quotient gets gates if its width times its divisor's is no more than this.
+const MOST_CELLS: usize = 64 * 64;
+
+pub(super) struct Blaster<'g> {
+    pub graph: &'g Graph,
+    pub gates: Gates,
+    opaque: FxHashMap<(Prim, u32, u32, usize), Bit>,
+    prefixes: FxHashMap<(u32, Bit), u32>,
+    /// The first gate of each variable.
+    starts: Vec<u32>,
+    /// What each input stands for: itself, or a constant.
+    pub inputs: Vec<Bit>,
+    buses: Vec<Option<Bus>>,
+    /// Bits of terms, over all cases.
+    bits: usize,
+}
+
+impl<'g> Blaster<'g> {
+    pub(super) fn new(graph: &'g Graph) -> Self {
+        let (mut starts, mut count) = (Vec::new(), 1);
+        for node in graph.terms().map(|term| &graph[term]) {
+            starts.push(count);
+            count += if matches!(node.head, Head::Variable(_)) { node.width } else { 0 };
+        }
+        let (gates, inputs) = (Gates::new(count as usize), (0..count).map(|gate| 2 * gate).collect());
+        let (opaque, prefixes) = Default::default();
+        Blaster { graph, gates, opaque, prefixes, starts, inputs, buses: vec![None; graph.len()], bits: 0 }
+    }
+
+    /// The work so far, in steps of a diagram.
+    pub(super) fn steps(&self) -> usize {
+        self.bits / 32 + self.gates.requests / 4
+    }
+
+    /// Forgets every gate, so that new values of the inputs take effect.
+    pub(super) fn restart(&mut self) {
+        for term in self.graph.terms().filter(|&term| self.graph.known(term).is_none()) {
+            self.buses[term.index()] = None;
+        }
+        self.gates.clear();
+        self.opaque.clear();
+        self.prefixes.clear();
+    }
+
+    /// Lets `term` be these constant bits until the next restart.
+    pub(super) fn settle(&mut self, term: Term, bits: &[Bit]) {
+        self.buses[term.index()] = Some(bits.into());
+    }
+
+    /// Fixes the inputs that must have one value for `bit` to be true.
+    pub(super) fn assume(&mut self, bit: Bit) {
+        let (mut stack, mut seen) = (vec![bit], FxHashSet::default());
+        while let Some(bit) = stack.pop() {
+            match self.gates.of(bit) {
+                Gate::And(a, b) if bit & 1 == 0 && seen.insert(bit) => stack.extend([a, b]),
+                Gate::Input if bit > TRUE => self.inputs[bit as usize / 2] = !bit & 1,
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn bus(&mut self, term: Term) -> Bus {
+        if let Some(bus) = &self.buses[term.index()] {
+            return bus.clone();
+        }
+        let node = &self.graph[term];
+        self.bits += node.width as usize + 16;
+        let bus = match &node.head {
+            Head::Constant(bits) => constant(bits),
+            Head::Prim(prim) => self.operation(*prim, &node.args),
+            _ => self.inputs[self.starts[term.index()] as usize..][..node.width as usize].into(),
+        };
+        self.buses[term.index()].insert(bus).clone()
+    }
+
+    fn operation(&mut self, prim: Prim, args: &[Term]) -> Bus {
+        if let Some((divide, operands)) = self.as_remainder(prim, args)
+            && let [a, b] = operands.map(|operand| self.bus(operand))
+            && is_small_division(&b)
+        {
+            return self.gates.divide(divide == Prim::SDiv, &a, &b)[1].as_slice().into();
+        }
+        if matches!(prim, Prim::Add | Prim::Sub) {
+            return self.sum(prim, args);
+        }
+        let a = self.bus(args[0]);
+        match prim {
+            Prim::Not => return a.iter().map(|bit| bit ^ 1).collect(),
+            Prim::Extract { low, width } => return a[low as usize..][..width as usize].into(),
+            Prim::Repeat(width) => return std::iter::repeat_n(a[0], width as usize).collect(),
+            Prim::Concat => return args.iter().map(|&part| self.bus(part)).collect::<Vec<_>>().concat().into(),
+            Prim::Ite if a[0] <= TRUE => return self.bus(args[2 - a[0] as usize]),
+            _ => {}
+        }
+        let (b, c) = (self.bus(args[1]), args.get(2).map(|&otherwise| self.bus(otherwise)));
+        let (pairs, gates) = (a.iter().copied().zip(b.iter().copied()), &mut self.gates);
+        if let Some(otherwise) = c {
+            return b.iter().zip(otherwise.iter()).map(|(&x, &y)| gates.mux(a[0], x, y)).collect();
+        }
+        match prim {
+            Prim::And => pairs.map(|(x, y)| gates.and(x, y)).collect(),
+            Prim::Or => pairs.map(|(x, y)| gates.and(x ^ 1, y ^ 1) ^ 1).collect(),
+            Prim::Xor => pairs.map(|(x, y)| gates.xor(x, y)).collect(),
+            Prim::Eq => Rc::new([pairs.fold(TRUE, |all, (x, y)| {
+                let differ = gates.xor(x, y);
+                gates.and(all, differ ^ 1)
+            })]),
+            Prim::Ult | Prim::Slt => Rc::new([pairs.enumerate().fold(TRUE, |carry, (at, (x, y))| {
+                let flip = Bit::from(prim == Prim::Slt && at + 1 == a.len());
+                gates.majority(x ^ flip, y ^ flip ^ 1, carry)
+            }) ^ 1]),
+            Prim::Shl | Prim::LShr | Prim::AShr => self.shift(prim, a, &b),
+            _ => self.product(prim, a, b),
+        }
+    }
+
+    /// `a + b + c` with a one-bit `c` is one adder with a carry in, so that a wide sum and its parts give the same gates.
+    fn sum(&mut self, prim: Prim, args: &[Term]) -> Bus {
+        let flip = Bit::from(prim == Prim::Sub);
+        let (mut operands, mut carry) = ([args[0], args[1]], flip);
+        for side in 0..if prim == Prim::Add { 2 } else { 1 } {
+            if let Some(inner) = self.graph.as_op(args[side], prim)
+                && let [bit, rest @ ..] = &self.graph.parts(args[1 - side])[..]
+                && self.graph[*bit].width == 1
+                && rest.iter().all(|&high| self.graph.is_zero(high))
+            {
+                (operands, carry) = (inner, self.bus(*bit)[0] ^ flip);
+            }
+        }
+        let [a, b] = operands.map(|operand| self.bus(operand));
+        self.gates.ripple(&a, &b, flip, carry).0.into()
+    }
+
+    /// A product, quotient or remainder.
+    fn product(&mut self, prim: Prim, a: Bus, b: Bus) -> Bus {
+        if let Some((a, b)) = known(&a).zip(known(&b)) {
+            return constant(&Bits::apply(prim, &[&a, &b]));
+        }
+        let rows = |bus: &[Bit]| bus.iter().filter(|&&bit| bit != FALSE).count();
+        let power = b.iter().position(|&bit| bit == TRUE).filter(|_| rows(&b) == 1);
+        match (prim, power) {
+            (Prim::UDiv, Some(power)) => (power..power + a.len()).map(|at| *a.get(at).unwrap_or(&FALSE)).collect(),
+            (Prim::UDiv | Prim::SDiv, _) if is_small_division(&b) => {
+                self.gates.divide(prim == Prim::SDiv, &a, &b)[0].as_slice().into()
+            }
+            (Prim::Mul, _) if rows(&a).min(rows(&b)) <= MOST_ROWS => {
+                let (a, b) = if (rows(&a), &a) < (rows(&b), &b) { (b, a) } else { (a, b) };
+                self.gates.multiply(&a, &b).into()
+            }
+            // A bit of a product depends only on the operands' bits up to it, whatever the width.
+            (Prim::Mul, _) => {
+                let (a, b) = (self.prefixes(&a), self.prefixes(&b));
+                a.into_iter().zip(b).map(|(a, b)| self.unknown(prim, a.min(b), a.max(b), 0)).collect()
+            }
+            _ => {
+                let (top, a, b) = (a.len() - 1, self.prefixes(&a), self.prefixes(&b));
+                (0..=top).map(|index| self.unknown(prim, a[top], b[top], index)).collect()
+            }
+        }
+    }
+
+    /// `a - a / b * b`, which is how the rewriter spells a remainder.
+    fn as_remainder(&self, prim: Prim, args: &[Term]) -> Option<(Prim, [Term; 2])> {
+        let [p, q] = self.graph.as_op(*args.get(1).filter(|_| prim == Prim::Sub)?, Prim::Mul)?;
+        let mut readings = [(p, q), (q, p)].into_iter().flat_map(|pair| [(Prim::UDiv, pair), (Prim::SDiv, pair)]);
+        let (divide, (_, b)) =
+            readings.find(|&(divide, (quotient, b))| self.graph.as_op(quotient, divide) == Some([args[0], b]))?;
+        Some((divide, [args[0], b]))
+    }
+
+    /// A number for each run of low bits, the same for the same run.
+    fn prefixes(&mut self, bus: &[Bit]) -> Vec<u32> {
+        let extend = |below: &mut u32, &bit: &Bit| {
+            let next = self.prefixes.len() as u32 + 1;
+            *below = *self.prefixes.entry((*below, bit)).or_insert(next);
+            Some(*below)
+        };
+        bus.iter().scan(0, extend).collect()
+    }
+
+    fn unknown(&mut self, prim: Prim, a: u32, b: u32, index: usize) -> Bit {
+        self.gates.requests += 3;
+        *self.opaque.entry((prim, a, b, index)).or_insert_with(|| self.gates.opaque())
+    }
+
+    fn shift(&mut self, prim: Prim, mut value: Bus, amount: &[Bit]) -> Bus {
+        let (width, fill) = (value.len(), if prim == Prim::AShr { value[value.len() - 1] } else { FALSE });
+        let moved = |value: &[Bit], at: usize, by: usize| {
+            let from = if prim == Prim::Shl { at.wrapping_sub(by) } else { at + by };
+            value.get(from).copied().unwrap_or(fill)
+        };
+        let weight = |position: usize| (1 << position.min(30)).min(width);
+        let certain: usize =
+            amount.iter().enumerate().filter(|&(_, &bit)| bit == TRUE).map(|(position, _)| weight(position)).sum();
+        if certain > 0 {
+            value = (0..width).map(|at| moved(&value, at, certain)).collect();
+        }
+        for (position, &bit) in amount.iter().enumerate().filter(|&(_, &bit)| bit > TRUE) {
+            self.bits += width;
+            value = (0..width).map(|at| self.gates.mux(bit, moved(&value, at, weight(position)), value[at])).collect();
+        }
+        value
+    }
+}
+
+fn is_small_division(divisor: &[Bit]) -> bool {
+    divisor.len() * top_of_nonzero(divisor).map_or(divisor.len(), |top| top + 1) <= MOST_CELLS
+}
+
+fn constant(bits: &Bits) -> Bus {
+    (0..bits.width()).map(|at| bits.bit(at).into()).collect()
+}
+
+fn known(bus: &[Bit]) -> Option<Bits> {
+    let fits = bus.len() <= 128 && bus.iter().all(|&bit| bit <= TRUE);
+    fits.then(|| Bits::new(bus.len() as u32, bus.iter().rev().fold(0, |high, &bit| high << 1 | u128::from(bit))))
+}

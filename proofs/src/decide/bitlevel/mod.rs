@@ -1,0 +1,203 @@
+//! Proves a lemma bit by bit, with no search.
+//!
+//! Both sides become gates. If they do not come out as the same gates, the lemma is split into cases, or the gates
+//! become decision diagrams. Wide products are opaque here, and a shift that feeds a sum has too large a diagram, so
+//! a failure says nothing unless it is [`Decision::Fails`].
+
+mod blaster;
+mod cases;
+mod circuit;
+mod diagram;
+mod gates;
+#[cfg(test)]
+mod tests;
+
+use std::time::Instant;
+
+use blaster::Blaster;
+use circuit::Circuit;
+use diagram::{ALWAYS, Edge, Effort, NEVER};
+use gates::{Bit, FALSE, TRUE};
+use mirtv_semantics::Variable;
+
+use crate::decide::lemma::Lemma;
+use crate::terms::graph::{Graph, Head, Term};
+
+const MOST_TERMS: usize = 12_000;
+const MOST_WIDTH: u32 = 2048;
+/// Inputs whose values are all tried: among others, and when there are no others.
+const STEERING_BITS: usize = 8;
+const EXHAUSTED_BITS: usize = 16;
+/// Efforts, in steps of a diagram, of which some ten million take a second.
+const BRIEF: usize = 40_000;
+const LONG: usize = 2_000_000;
+const ALL_CASES: usize = 30_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Decision {
+    Holds,
+    Fails,
+    Open,
+}
+
+impl Decision {
+    pub(crate) fn of_proof(is_proved: bool) -> Decision {
+        if is_proved { Decision::Holds } else { Decision::Open }
+    }
+
+    pub(crate) fn or_else(self, next: impl FnOnce() -> Decision) -> Decision {
+        if self == Decision::Open { next() } else { self }
+    }
+}
+
+/// A lemma in a graph of its own, as gates.
+pub(crate) struct Claim<'g> {
+    blaster: Blaster<'g>,
+    lemma: &'g Lemma,
+    steering: Vec<(Term, bool)>,
+    deadline: Instant,
+}
+
+impl<'g> Claim<'g> {
+    /// `None` if it is too large. The graph holds no memory.
+    pub(crate) fn new(graph: &'g Graph, lemma: &'g Lemma, deadline: Instant) -> Option<Self> {
+        if graph.len() > MOST_TERMS || graph.terms().any(|term| graph[term].width > MOST_WIDTH) {
+            return None;
+        }
+        let mut claim =
+            Claim { blaster: Blaster::new(graph), lemma, steering: cases::steering(graph, lemma), deadline };
+        claim.conditions().into_iter().for_each(|condition| claim.blaster.assume(condition));
+        claim.blaster.restart();
+        Some(claim)
+    }
+
+    /// The usual proof: the sides are the same gates, at once or for each value of a few steering bits.
+    pub(crate) fn by_gates(&mut self) -> bool {
+        let (inputs, has_amount) =
+            self.few_inputs(STEERING_BITS).map_or_else(|| self.steering_inputs(STEERING_BITS), |all| (all, false));
+        let mut effort = self.effort(LONG);
+        // With a steered shift the sides are rarely the same gates, and building its gates costs as much as the cases.
+        !has_amount && self.differences().is_empty()
+            || self.for_each_value(&inputs, |claim| {
+                claim.charge(&mut effort, Claim::differences).is_some_and(|it| it.is_empty())
+            })
+    }
+
+    /// Diagrams that take milliseconds.
+    pub(crate) fn briefly(&mut self) -> Decision {
+        self.by_diagrams(&mut self.effort(BRIEF))
+    }
+
+    /// Cases and diagrams that may take a second.
+    pub(crate) fn at_length(&mut self) -> Decision {
+        let mut effort = self.effort(ALL_CASES);
+        let mut holds = |claim: &mut Self, count: usize| {
+            // No case gets much more than its share, so a hopeless split ends at its first.
+            let share = effort.steps.min(LONG).min(4 * ALL_CASES / count);
+            let mut own = claim.effort(share);
+            claim.by_diagrams(&mut own) == Decision::Holds && effort.spend(share - own.steps).is_some()
+        };
+        let whole = |claim: &mut Self| claim.by_diagrams(&mut claim.effort(LONG));
+        // Few inputs have a small diagram, unless a product is opaque. Each value of them makes that a constant.
+        if let Some(all) = self.few_inputs(EXHAUSTED_BITS) {
+            return whole(self)
+                .or_else(|| Decision::of_proof(self.for_each_value(&all, |it| holds(it, 1 << all.len()))));
+        }
+        let cases = self.cases(&mut self.effort(LONG));
+        Decision::of_proof(cases.is_some_and(|cases| self.for_each_case(&cases, holds))).or_else(|| whole(self))
+    }
+
+    /// Whether, for each value of the other variables, some value of the choices makes the sides agree.
+    /// The lemma has no conditions, as those would be left to the choices too.
+    pub(crate) fn for_some_choice(&mut self) -> Decision {
+        assert!(self.lemma.conditions.is_empty());
+        // With shifts the choices seldom lie next to the bits that they must match, and the solver does better.
+        let steps = if self.amount_inputs().is_empty() { LONG } else { 4 * BRIEF };
+        let (graph, mut effort) = (self.blaster.graph, self.effort(steps));
+        let choices = graph.terms().filter(|&term| matches!(graph[term].head, Head::Variable(Variable::Choice { .. })));
+        let choices: Vec<Bit> = choices.flat_map(|term| self.blaster.bus(term).to_vec()).collect();
+        let (differences, on_top) = (self.differences(), self.inputs_on_top());
+        let mut decide = || {
+            let gates = &self.blaster.gates;
+            let mut circuit = Circuit::new(gates, &differences, &on_top, &mut effort)?;
+            // An opaque bit may depend on the choices, which could then not be made to suit it.
+            gates.are_inputs(&circuit.variables).then_some(())?;
+            let is_choice: Vec<bool> = circuit.variables.iter().map(|bit| choices.binary_search(bit).is_ok()).collect();
+            let agree = circuit.all(&differences.iter().map(|bit| bit ^ 1).collect::<Vec<_>>())?;
+            circuit.diagrams.for_all(agree ^ 1, &is_choice)
+        };
+        decide().map_or(Decision::Open, |fails| if fails == NEVER { Decision::Holds } else { Decision::Fails })
+    }
+
+    fn by_diagrams(&mut self, effort: &mut Effort) -> Decision {
+        let mut decide = || {
+            let differences = self.charge(effort, Claim::differences)?;
+            if differences.is_empty() {
+                return Some(Decision::Holds);
+            }
+            let (conditions, on_top) = (self.conditions(), self.inputs_on_top());
+            let gates = &self.blaster.gates;
+            let mut circuit = Circuit::new(gates, &[&differences[..], &conditions].concat(), &on_top, effort)?;
+            let differences: Vec<Edge> = differences.into_iter().map(|bit| circuit.edge(bit)).collect::<Option<_>>()?;
+            // Sides that are equal only under a condition far harder than themselves are better left to the solver.
+            circuit.diagrams.limit(BRIEF + 8 * circuit.diagrams.len());
+            // A condition gets its diagram only once the ones before it have proved too weak.
+            let (mut assumed, mut unused) = (ALWAYS, conditions.into_iter());
+            for differs in differences {
+                while circuit.diagrams.and(differs, assumed)? != NEVER {
+                    let Some(condition) = unused.next() else {
+                        return gates.are_inputs(&circuit.variables).then_some(Decision::Fails);
+                    };
+                    let condition = circuit.edge(condition)?;
+                    assumed = circuit.diagrams.and(assumed, condition)?;
+                }
+            }
+            Some(Decision::Holds)
+        };
+        decide().unwrap_or(Decision::Open)
+    }
+
+    /// What steers goes above the data in a diagram, which would else have to remember all of the data.
+    fn inputs_on_top(&mut self) -> Vec<Bit> {
+        let mut inputs = [self.amount_inputs(), self.steering_inputs(STEERING_BITS).0].concat();
+        inputs.sort_unstable();
+        inputs
+    }
+
+    fn effort(&self, steps: usize) -> Effort {
+        Effort { steps, deadline: self.deadline }
+    }
+
+    /// Does some work on gates, and pays for it.
+    fn charge<T>(&mut self, effort: &mut Effort, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let before = self.blaster.steps();
+        let result = work(self);
+        effort.spend(self.blaster.steps() - before).map(|()| result)
+    }
+
+    /// The bits that must be true, the simplest first.
+    fn conditions(&mut self) -> Vec<Bit> {
+        let conditions = self.lemma.conditions.iter();
+        let mut bits: Vec<Bit> =
+            conditions.map(|&(term, value)| self.blaster.bus(term)[0] ^ Bit::from(!value)).collect();
+        bits.extend(&self.blaster.gates.facts);
+        bits.retain(|&bit| bit != TRUE);
+        bits.sort_unstable();
+        bits
+    }
+
+    /// For each place at which the sides are not the same gate, a bit that is set where they differ.
+    fn differences(&mut self) -> Vec<Bit> {
+        let (blaster, lemma) = (&mut self.blaster, self.lemma);
+        if lemma.conditions.iter().any(|&(condition, value)| blaster.bus(condition)[0] == Bit::from(!value)) {
+            return Vec::new();
+        }
+        let (left, right) = (blaster.bus(lemma.left), blaster.bus(lemma.right));
+        let mask = lemma.mask.map(|mask| blaster.bus(mask));
+        let differs = |at: usize| {
+            let differs = blaster.gates.xor(left[at], right[at]);
+            blaster.gates.and(differs, mask.as_ref().map_or(TRUE, |mask| mask[at]))
+        };
+        (0..left.len()).map(differs).filter(|&bit| bit != FALSE).collect()
+    }
+}

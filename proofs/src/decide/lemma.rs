@@ -1,0 +1,106 @@
+//! Small claims that two terms are equal, proved apart from the function that they came from.
+//!
+//! The terms that both sides are known to share become free variables. That only makes a claim stronger, so a proof
+//! stands, and the same expansion of an instruction gives the same lemma wherever it occurs. A lemma that fails says
+//! nothing about the function.
+
+use mirtv_semantics::Prim;
+use mirtv_semantics::Variable;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::key;
+use crate::terms::graph::{Args, Graph, Head, Term};
+
+/// The most conditions that are looked at for one lemma, and a quarter of the most terms in one that is kept.
+pub(crate) const MOST_CONDITIONS: usize = 48;
+/// The terms of a slice that is compared with a constant.
+const SIMPLE: usize = 4;
+
+/// Where every condition has its value, `left` and `right` agree on the bits of `mask`.
+#[derive(Clone)]
+pub(crate) struct Lemma {
+    pub conditions: Vec<(Term, bool)>,
+    pub left: Term,
+    pub right: Term,
+    pub mask: Option<Term>,
+}
+
+impl Lemma {
+    /// The claim for the bits of `cared`. What holds for all of them alike becomes conditions.
+    pub(crate) fn new(graph: &mut Graph, left: Term, right: Term, cared: Term) -> Lemma {
+        let (mut conditions, mut mask) = (Vec::new(), None);
+        for (part, value) in graph.conjuncts(cared, true, usize::MAX) {
+            match graph.as_repeat(part) {
+                Some(bit) => conditions.extend(graph.conjuncts(bit, value, MOST_CONDITIONS)),
+                None => {
+                    let part = if value { part } else { graph.not(part) };
+                    mask = Some(mask.map_or(part, |rest| graph.and(rest, part)));
+                }
+            }
+        }
+        Lemma { conditions, left, right, mask }
+    }
+
+    pub(crate) fn sides(&self) -> impl Iterator<Item = Term> {
+        [self.left, self.right].into_iter().chain(self.mask)
+    }
+
+    /// The conditions that speak of the leaves of the sides, and then the simple ones that speak of those conditions'.
+    /// Others would only make one expansion look different wherever it occurs.
+    pub(crate) fn relevant_conditions(&self, graph: &Graph, is_leaf: &dyn Fn(Term) -> bool) -> Vec<(Term, bool)> {
+        let leaves_of = |cone: &[Term]| cone.iter().copied().filter(|&term| is_leaf(term)).collect::<Vec<_>>();
+        let cones: Vec<_> = (self.conditions.iter())
+            .filter_map(|&condition| Some((condition, graph.small_cone(condition.0, is_leaf, 4 * MOST_CONDITIONS)?)))
+            .collect();
+        let mut leaves: FxHashSet<Term> = leaves_of(&graph.cone(self.sides(), is_leaf)).into_iter().collect();
+        let touches = |cone: &[Term], leaves: &FxHashSet<Term>| cone.iter().any(|term| leaves.contains(term));
+        let (direct, others): (Vec<_>, Vec<_>) = cones.into_iter().partition(|(_, cone)| touches(cone, &leaves));
+        leaves.extend(direct.iter().flat_map(|(_, cone)| leaves_of(cone)));
+        let indirect = others.into_iter().filter(|(_, cone)| cone.len() <= SIMPLE && touches(cone, &leaves));
+        direct.into_iter().chain(indirect).map(|(condition, _)| condition).collect()
+    }
+
+    /// A copy in a graph of its own, numbered by shape alone, with only the relevant conditions, and its key.
+    pub(crate) fn detach(&self, graph: &Graph, is_shared: &dyn Fn(Term) -> bool) -> (Graph, Lemma, u128) {
+        let is_leaf = |term| matches!(graph[term].head, Head::Variable(_) | Head::Call(_)) || is_shared(term);
+        let conditions = self.relevant_conditions(graph, &is_leaf);
+        let mut cone = graph.cone(self.sides(), is_leaf);
+        cone.extend(graph.cone(conditions.iter().map(|&(term, _)| term), is_leaf));
+        let (mut small, mut copies, mut order) = (Graph::new(false), FxHashMap::default(), Vec::new());
+        for term in cone {
+            if copies.contains_key(&term) {
+                continue;
+            }
+            let copy = match graph[term].head {
+                Head::Constant(ref bits) => small.constant(bits.clone()),
+                Head::Prim(prim) if !is_leaf(term) => {
+                    small.operation(prim, &graph[term].args.iter().map(|arg| copies[arg]).collect::<Args>())
+                }
+                Head::Variable(Variable::Choice { .. }) => {
+                    small.variable(Variable::Choice { key: small.len() as u64, hint: 0 }, graph[term].width)
+                }
+                _ => small.variable(Variable::Arbitrary(small.len() as u64), graph[term].width),
+            };
+            order.push(copy);
+            copies.insert(term, copy);
+        }
+        let conditions = conditions.iter().map(|(term, value)| (copies[term], *value)).collect();
+        let lemma = Lemma {
+            conditions,
+            left: copies[&self.left],
+            right: copies[&self.right],
+            mask: self.mask.map(|mask| copies[&mask]),
+        };
+        let key = key::of(&small, &order, &lemma);
+        (small, lemma, key)
+    }
+
+    /// One bit that is set where the claim fails.
+    pub(crate) fn failure(&self, graph: &mut Graph) -> Term {
+        let differing = graph.apply(Prim::Xor, &[self.left, self.right]);
+        let wrong = self.mask.map_or(differing, |mask| graph.and(differing, mask));
+        let mut all = vec![graph.nonzero(wrong)];
+        all.extend(self.conditions.iter().map(|&(term, value)| if value { term } else { graph.not(term) }));
+        graph.all(all)
+    }
+}

@@ -1,0 +1,11 @@
+//! Deciding claims about terms: by gates, decision diagrams, polynomials, an SMT solver, or the cache of those.
+//!
+//! Trusted where it says that a claim holds. A model is replayed before anyone believes it.
+
+pub(crate) mod algebra;
+pub(crate) mod bitlevel;
+pub(crate) mod cache;
+mod key;
+pub(crate) mod lemma;
+mod smt;
+pub(crate) mod solver;

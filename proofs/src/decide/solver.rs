@@ -1,0 +1,204 @@
+//! Asking Z3, or another SMT-LIB solver, whether a term can be true.
+
+use std::io::{Read, Seek, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use mirtv_semantics::Bits;
+use num_bigint::BigInt;
+use wait_timeout::ChildExt;
+use z3::ast::BV;
+
+use super::smt::{Script, script};
+use crate::budget::Budget;
+use crate::terms::graph::{Graph, Term};
+use crate::terms::point::Point;
+use crate::{InternalError, Options};
+
+/// In MiB, over all threads. Z3 gives up a query that would pass it.
+const Z3_MEMORY: u32 = 4096;
+
+pub(crate) enum Answer {
+    Never,
+    At(Point),
+    Unknown,
+}
+
+/// The solver, for the check of one function.
+#[derive(Clone, Copy)]
+pub(crate) struct Solver<'a> {
+    pub options: &'a Options,
+    pub function: &'a str,
+    pub budget: Budget,
+    /// The time that it had at first.
+    allowance: Duration,
+}
+
+impl<'a> Solver<'a> {
+    pub(crate) fn new(options: &'a Options, function: &'a str, budget: Budget) -> Self {
+        Solver { options, function, budget, allowance: budget.time_left() }
+    }
+
+    pub(crate) fn has_most_of_its_time(&self) -> bool {
+        self.time_left() > self.allowance / 2
+    }
+
+    pub(crate) fn time_left(&self) -> Duration {
+        self.budget.time_left()
+    }
+
+    /// The same solver with a share of the time that is left.
+    pub(crate) fn with_share(&self, divisor: u32) -> Self {
+        Solver { budget: self.budget.share(divisor), ..*self }
+    }
+
+    /// Whether the one-bit `root` can be 1; with `for_all_choices`, whatever the source chooses.
+    pub(crate) fn solve(&self, graph: &Graph, root: Term, for_all_choices: bool) -> Result<Answer, InternalError> {
+        if self.time_left().is_zero() {
+            return Ok(Answer::Unknown);
+        }
+        let script = script(graph, root, for_all_choices);
+        if let Some(folder) = &self.options.dump_smt {
+            self.dump(folder, &script)
+                .map_err(|error| InternalError(format!("cannot write to {}: {error}", folder.display())))?;
+        }
+        match self.options.solver.as_deref() {
+            Some([program, args @ ..]) => self
+                .external(program, args, graph, &script)
+                .map_err(|error| InternalError(format!("the solver {program}: {error}"))),
+            _ => self.z3(graph, &script),
+        }
+    }
+
+    fn dump(&self, folder: &Path, script: &Script) -> std::io::Result<()> {
+        let safe = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
+        let (name, text) = (self.function.chars().take(100).map(safe).collect::<String>(), script.text(false));
+        std::fs::create_dir_all(folder)?;
+        std::fs::write(folder.join(format!("{name}-{:016x}.smt2", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))), text)
+    }
+
+    fn z3(&self, graph: &Graph, script: &Script) -> Result<Answer, InternalError> {
+        let solver = z3::Solver::new_for_logic(script.logic).unwrap_or_default();
+        let mut params = z3::Params::new();
+        // Z3 would take Ctrl-C for itself, give up this one query, and let the run go on.
+        params.set_bool("ctrl_c", false);
+        params.set_u32("max_memory", Z3_MEMORY);
+        solver.set_params(&params);
+        solver.from_string(script.body.as_str());
+        // Z3 does not report text that it cannot read. It leaves the assertions out.
+        if solver.get_assertions().is_empty() {
+            return Err(InternalError("Z3 did not accept a query".into()));
+        }
+        Ok(match self.check_in_time(&solver) {
+            z3::SatResult::Unsat => Answer::Never,
+            z3::SatResult::Unknown => Answer::Unknown,
+            z3::SatResult::Sat => {
+                let model = solver.get_model();
+                let value = |&leaf: &Term| {
+                    let value =
+                        model.as_ref()?.eval(&BV::new_const(format!("t{}", leaf.0), graph[leaf].width), true)?;
+                    Some((leaf, literal(&value.to_string(), graph[leaf].width)?))
+                };
+                let values = script.leaves.iter().map(value).collect::<Option<_>>();
+                Answer::At(Point { values: values.ok_or_else(|| InternalError("Z3 gave no model".into()))? })
+            }
+        })
+    }
+
+    /// Z3's own time limit fires once, and is lost if that is before the search has begun. This one keeps on.
+    fn check_in_time(&self, solver: &z3::Solver) -> z3::SatResult {
+        let context = z3::Context::thread_local();
+        let (handle, (done, waiting), mut wait) = (context.handle(), mpsc::channel::<()>(), self.time_left());
+        let watch = move || {
+            let mut is_late = false;
+            while waiting.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                handle.interrupt();
+                (is_late, wait) = (true, Duration::from_millis(2));
+            }
+            is_late
+        };
+        thread::scope(|scope| {
+            let watcher = scope.spawn(watch);
+            let result = solver.check();
+            drop(done);
+            if watcher.join().unwrap_or(true) {
+                // An interrupt that came just too late would spoil the next query. Any search clears it.
+                z3::Solver::new_for_logic("QF_BV").unwrap_or_default().check();
+                return z3::SatResult::Unknown;
+            }
+            result
+        })
+    }
+
+    fn external(&self, program: &str, args: &[String], graph: &Graph, script: &Script) -> std::io::Result<Answer> {
+        // Files, not pipes, so that neither side can block the other.
+        let (mut input, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        input.write_all(script.text(true).as_bytes())?;
+        input.rewind()?;
+        let mut child =
+            Command::new(program).args(args).stdin(input).stdout(output.try_clone()?).stderr(Stdio::null()).spawn()?;
+        if child.wait_timeout(self.time_left())?.is_none() {
+            child.kill()?;
+            return child.wait().map(|_| Answer::Unknown);
+        }
+        let mut reply = String::new();
+        output.rewind()?;
+        output.read_to_string(&mut reply)?;
+        let unreadable =
+            || std::io::Error::other(format!("cannot read its answer `{}`", reply.lines().next().unwrap_or("")));
+        let mut words =
+            reply.split(|letter: char| letter.is_whitespace() || "()".contains(letter)).filter(|word| !word.is_empty());
+        match words.next() {
+            Some("unsat") => Ok(Answer::Never),
+            Some("unknown" | "timeout") => Ok(Answer::Unknown),
+            Some("sat") => {
+                let values = words.filter(|word| word.starts_with('#') || word.starts_with("bv"));
+                let read = script
+                    .leaves
+                    .iter()
+                    .zip(values)
+                    .filter_map(|(&leaf, text)| Some((leaf, literal(text, graph[leaf].width)?)));
+                let point = Point { values: read.collect() };
+                if point.values.len() == script.leaves.len() { Ok(Answer::At(point)) } else { Err(unreadable()) }
+            }
+            _ => Err(unreadable()),
+        }
+    }
+}
+
+/// `#b101`, `#xff` or the `bv5` of `(_ bv5 8)`.
+fn literal(text: &str, width: u32) -> Option<Bits> {
+    let (radix, digits) = [("#b", 2), ("#x", 16), ("bv", 10)]
+        .iter()
+        .find_map(|(prefix, radix)| Some((*radix, text.strip_prefix(prefix)?)))?;
+    BigInt::parse_bytes(digits.as_bytes(), radix).map(|value| Bits::from_integer(width, &value))
+}
+
+#[cfg(test)]
+mod tests {
+    use mirtv_semantics::Prim;
+
+    use super::*;
+    use crate::testing::{can_be_true, variable};
+
+    /// Each query would run for years, so a lost interrupt hangs this test.
+    #[test]
+    fn a_query_ends_however_soon_its_time_does_and_spoils_no_other() {
+        let mut graph = Graph::new(false);
+        let [x, y, z] = [0, 1, 2].map(|number| variable(&mut graph, number, 24));
+        let pair = [[x, y], [x, z]].map(|args| graph.apply(Prim::UDiv, &args));
+        let pair = [graph.apply(Prim::UDiv, &[pair[0], z]), graph.apply(Prim::UDiv, &[pair[1], y])];
+        let conditions = [graph.nonzero(y), graph.nonzero(z), graph.apply(Prim::Ult, &pair)];
+        let (hard, impossible) = (graph.all(conditions), graph.apply(Prim::Ult, &[x, x]));
+        for micros in (0..20).map(|step| 50 + 200 * step) {
+            let budget = Budget::of(Duration::from_micros(micros));
+            let options = Options::default();
+            let solver = Solver::new(&options, "", budget);
+            assert!(matches!(solver.solve(&graph, hard, false), Ok(Answer::Unknown)));
+            assert!(!can_be_true(&graph, impossible));
+        }
+    }
+}

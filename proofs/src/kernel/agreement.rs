@@ -1,0 +1,163 @@
+//! Evidence that other bits may stand for a value of the source.
+
+use rustc_hash::FxHashMap;
+
+use super::choices::Choices;
+use super::{Picker, Prover};
+use crate::InternalError;
+use crate::decide::lemma::Lemma;
+use crate::terms::graph::{Args, Graph, Term};
+
+/// That `bits` equal those of its subject wherever that is defined, on each input that is not excused, and given `fixed`.
+#[derive(Clone)]
+pub(crate) struct Agreement {
+    subject: Subject,
+    bits: Term,
+    /// Those of the subject, given `fixed`.
+    defined: Term,
+    fixed: Choices,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Subject {
+    bits: Term,
+    defined: Term,
+}
+
+impl Agreement {
+    /// A value agrees with itself.
+    pub(crate) fn trivial(bits: Term, defined: Term) -> Agreement {
+        Agreement { subject: Subject { bits, defined }, bits, defined, fixed: Choices::default() }
+    }
+
+    pub(crate) fn bits(&self) -> Term {
+        self.bits
+    }
+
+    pub(crate) fn defined(&self) -> Term {
+        self.defined
+    }
+
+    pub(super) fn subject(&self) -> Subject {
+        self.subject
+    }
+
+    /// The bits, if they are for `subject` and what they rest on can be added to `fixed`.
+    pub(super) fn accept(self, subject: Subject, fixed: &mut Choices) -> Option<Term> {
+        (self.subject == subject && fixed.merge(&self.fixed)).then_some(self.bits)
+    }
+
+    /// With values in place of all its choices.
+    pub(crate) fn fixing(mut self, graph: &mut Graph, picker: &mut dyn Picker) -> Agreement {
+        self.bits = self.fixed.complete(graph, self.bits, picker);
+        self.defined = self.fixed.complete(graph, self.defined, picker);
+        self
+    }
+
+    /// Puts in place of each part of a concatenation what `replace` shows to agree with it.
+    pub(crate) fn by_parts(
+        mut self,
+        graph: &mut Graph,
+        mut replace: impl FnMut(&mut Graph, Agreement) -> Result<Agreement, InternalError>,
+    ) -> Result<Agreement, InternalError> {
+        let (mut pieces, mut low) = (Args::new(), 0);
+        for part in graph.parts(self.bits) {
+            let width = graph[part].width;
+            let own = Agreement::trivial(part, graph.slice(self.defined, low, width));
+            let subject = own.subject;
+            pieces.push(replace(graph, own)?.accept(subject, &mut self.fixed).unwrap_or(part));
+            low += width;
+        }
+        self.bits = graph.concat(&pieces);
+        Ok(self)
+    }
+
+    /// Rebuilds the operations among `terms`, which come arguments first. Where `replace` shows that other bits agree
+    /// with all of one, they take its place.
+    pub(crate) fn by_inner_terms(
+        mut self,
+        graph: &mut Graph,
+        terms: impl IntoIterator<Item = Term>,
+        mut replace: impl FnMut(&mut Graph, Term) -> Result<Option<Agreement>, InternalError>,
+    ) -> Result<Agreement, InternalError> {
+        let mut new: FxHashMap<Term, Term> = FxHashMap::default();
+        for term in terms {
+            let Some(prim) = graph.prim(term) else { continue };
+            if let Some(agreement) = replace(graph, term)?.filter(|agreement| graph.is_ones(agreement.subject.defined))
+            {
+                let subject = Subject { bits: term, ..agreement.subject };
+                new.extend(agreement.accept(subject, &mut self.fixed).map(|bits| (term, bits)));
+            } else if graph[term].args.iter().any(|arg| new.contains_key(arg)) {
+                let args: Args = graph[term].args.iter().map(|arg| *new.get(arg).unwrap_or(arg)).collect();
+                new.insert(term, graph.apply(prim, &args));
+            }
+        }
+        self.bits = new.get(&self.bits).copied().unwrap_or(self.bits);
+        Ok(self)
+    }
+}
+
+/// Replaces a value slice by slice, from the lowest bit up, each by a lemma.
+pub(crate) struct Slices {
+    value: Agreement,
+    /// Some of the conditions under which the value is defined, and the bits that are defined then.
+    conditions: Vec<(Term, bool)>,
+    mask: Option<Term>,
+    pieces: Args,
+    done: u32,
+}
+
+impl Slices {
+    /// Keeps the conditions that speak of the value's leaves. Leaving some out only makes each lemma stronger.
+    pub(crate) fn new(graph: &mut Graph, value: Agreement, is_leaf: impl Fn(&Graph, Term) -> bool) -> Slices {
+        let lemma = Lemma::new(graph, value.bits, value.bits, value.defined);
+        let conditions = lemma.relevant_conditions(graph, &|term| is_leaf(graph, term));
+        Slices { value, conditions, mask: lemma.mask, pieces: Args::new(), done: 0 }
+    }
+
+    pub(crate) fn conditions(&self) -> &[(Term, bool)] {
+        &self.conditions
+    }
+
+    pub(crate) fn mask(&self) -> Option<Term> {
+        self.mask
+    }
+
+    /// How many bits have been dealt with.
+    pub(crate) fn done(&self) -> u32 {
+        self.done
+    }
+
+    /// Takes `candidate` for the next bits, if a lemma shows that it agrees with them.
+    pub(crate) fn try_take(
+        &mut self,
+        graph: &mut Graph,
+        prover: &Prover,
+        candidate: Term,
+    ) -> Result<bool, InternalError> {
+        let width = graph[candidate].width;
+        let left = graph.slice(self.value.bits, self.done, width);
+        let mask = self.mask.map(|mask| graph.slice(mask, self.done, width));
+        let agrees =
+            prover.prove(graph, Lemma { conditions: self.conditions.clone(), left, right: candidate, mask })?;
+        if agrees {
+            self.pieces.push(candidate);
+            self.done += width;
+        }
+        Ok(agrees)
+    }
+
+    /// Leaves the next `width` bits as they are.
+    pub(crate) fn keep(&mut self, graph: &mut Graph, width: u32) {
+        self.pieces.push(graph.slice(self.value.bits, self.done, width));
+        self.done += width;
+    }
+
+    pub(crate) fn finish(mut self, graph: &mut Graph) -> Agreement {
+        let rest = graph[self.value.bits].width - self.done;
+        if rest > 0 {
+            self.keep(graph, rest);
+        }
+        Agreement { bits: graph.concat(&self.pieces), ..self.value }
+    }
+}

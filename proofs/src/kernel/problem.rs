@@ -1,0 +1,121 @@
+//! All that a pair of functions comes to, in terms.
+
+use mirtv_semantics::{Halt, Obligation, Refinement};
+
+use super::choices::Choices;
+use crate::terms::graph::{Graph, Term};
+use crate::terms::{Terms, term};
+
+/// An [`Obligation`] in terms.
+#[derive(Clone, Copy)]
+pub(crate) struct Goal {
+    pub expected: Term,
+    pub got: Term,
+    pub cared: Term,
+    pub wrong: Term,
+    /// One bit: some bit is wrong.
+    pub broken: Term,
+    /// Whether the target's value has no marks, so that equal bits are all it takes.
+    pub(super) is_plain: bool,
+    pub is_result: bool,
+}
+
+impl Goal {
+    fn new(obligation: &Obligation) -> Goal {
+        let wrong = obligation.wrong_bits();
+        Goal {
+            expected: term(obligation.expected.bits),
+            got: term(obligation.got.bits),
+            cared: term(obligation.cared_bits()),
+            wrong: term(wrong),
+            broken: term(wrong.any()),
+            is_plain: obligation.got.poison.or(obligation.got.undef).is_none(),
+            is_result: obligation.place.holds_bits(),
+        }
+    }
+
+    fn map(self, change: impl FnMut(Term) -> Term) -> Goal {
+        let Goal { expected, got, cared, wrong, broken, is_plain, is_result } = self;
+        let [expected, got, cared, wrong, broken] = [expected, got, cared, wrong, broken].map(change);
+        Goal { expected, got, cared, wrong, broken, is_plain, is_result }
+    }
+}
+
+/// Why a problem that holds is still no proof.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Caveat {
+    /// Loops were unrolled, and may go on past the bound.
+    Bounded,
+    /// A strict target lacks some of its behaviours.
+    TargetApproximate,
+    /// The inputs on which the model is in doubt were left out.
+    DoubtsExcused,
+}
+
+#[derive(Clone)]
+pub(crate) struct Problem {
+    goals: Vec<Goal>,
+    /// One bit: the source has undefined behaviour, the input cannot occur, or a loop has not ended.
+    excused: Term,
+    /// Whether the source lacks some of its choices, so that a failure that involves choices may be no failure.
+    is_approximate: bool,
+    /// Whether the source was left with fewer behaviours on purpose, so that no failure means anything.
+    is_strengthened: bool,
+    caveat: Option<Caveat>,
+}
+
+impl Problem {
+    pub(super) fn new(
+        terms: &Terms,
+        demands: &Refinement,
+        more_excuses: impl Iterator<Item = Term>,
+        is_approximate: bool,
+        caveat: Option<Caveat>,
+    ) -> Result<Problem, Halt> {
+        let goals = demands.obligations.iter().map(Goal::new).collect();
+        let excused = terms.graph.borrow_mut().any(more_excuses.chain([term(demands.excused)]));
+        // This is the last use of the domain, whose terms mean nothing once it has given up.
+        if terms.gave_up() {
+            return Err(Halt::Exhausted);
+        }
+        Ok(Problem { goals, excused, is_approximate, is_strengthened: false, caveat })
+    }
+
+    /// The problem of another run of the same source. What excused an input still does.
+    pub(super) fn restated(&self, terms: &Terms, demands: &Refinement) -> Result<Problem, Halt> {
+        Problem::new(terms, demands, [self.excused].into_iter(), self.is_approximate, self.caveat)
+    }
+
+    /// Puts the values of `fixed` in every term. The fields are all named, so that a new one cannot be forgotten.
+    pub(super) fn strengthened(self, graph: &mut Graph, fixed: &Choices, dropped_flags: bool) -> Problem {
+        let Problem { goals, excused, is_approximate, is_strengthened, caveat } = self;
+        let mut fix = |term| fixed.apply(graph, term);
+        Problem {
+            goals: goals.into_iter().map(|goal| goal.map(&mut fix)).collect(),
+            excused: fix(excused),
+            is_approximate,
+            is_strengthened: is_strengthened || dropped_flags || !fixed.is_empty(),
+            caveat,
+        }
+    }
+
+    pub(crate) fn goals(&self) -> &[Goal] {
+        &self.goals
+    }
+
+    pub(crate) fn excused(&self) -> Term {
+        self.excused
+    }
+
+    pub(crate) fn is_approximate(&self) -> bool {
+        self.is_approximate
+    }
+
+    pub(crate) fn is_strengthened(&self) -> bool {
+        self.is_strengthened
+    }
+
+    pub(crate) fn caveat(&self) -> Option<Caveat> {
+        self.caveat
+    }
+}

@@ -1,0 +1,119 @@
+//! Proves lemmas, under the facts that the problem excuses the denial of.
+
+use mirtv_semantics::Prim;
+use rustc_hash::FxHashSet;
+
+use crate::InternalError;
+use crate::decide::algebra;
+use crate::decide::bitlevel::{Claim, Decision};
+use crate::decide::cache::Cache;
+use crate::decide::lemma::{Lemma, MOST_CONDITIONS};
+use crate::decide::solver::{Answer, Solver};
+use crate::terms::graph::{Graph, Head, Term};
+
+pub(crate) struct Prover<'a> {
+    pub solver: Solver<'a>,
+    cache: &'a Cache,
+    /// A quick look for an input on which a term is true. It can only make a lemma fail.
+    is_sometimes_true: fn(&Graph, Term) -> bool,
+    facts: Vec<(Term, bool)>,
+    /// Terms that lemmas take for free variables. Any will do, and those that are values of both functions do best.
+    pub shared: FxHashSet<Term>,
+}
+
+impl<'a> Prover<'a> {
+    pub(crate) fn new(solver: Solver<'a>, cache: &'a Cache, is_sometimes_true: fn(&Graph, Term) -> bool) -> Self {
+        Prover { solver, cache, is_sometimes_true, facts: Vec::new(), shared: FxHashSet::default() }
+    }
+
+    /// Lets lemmas and rewrites rely on what follows from `excuse` being false, whatever the source chooses.
+    /// Gives the term for one of those facts being false, which the problem must excuse.
+    pub(super) fn assume_false(&mut self, graph: &mut Graph, excuse: Term) -> Term {
+        self.facts = if graph.rewrites { graph.conjuncts(excuse, false, usize::MAX) } else { Vec::new() };
+        self.facts.retain(|&(fact, _)| !graph[fact].has_choice);
+        let denials: Vec<Term> =
+            self.facts.iter().map(|&(fact, value)| if value { graph.not(fact) } else { fact }).collect();
+        let denied = graph.any(denials);
+        self.facts.iter().for_each(|&(fact, value)| graph.assume(fact, value));
+        if !self.facts.is_empty() {
+            graph.rewritten.clear();
+        }
+        denied
+    }
+
+    /// Whether the lemma was proved, by the cheapest means that works.
+    pub(super) fn prove(&self, graph: &Graph, lemma: Lemma) -> Result<bool, InternalError> {
+        self.prove_over(graph, lemma, Some(&self.shared))
+    }
+
+    /// If that fails, tries again over the inputs themselves, for when it matters how a shared term was computed. The
+    /// solver is not asked then, since the query for the whole function comes next.
+    pub(super) fn prove_either_way(&self, graph: &Graph, lemma: Lemma) -> Result<bool, InternalError> {
+        Ok(self.prove(graph, lemma.clone())? || !self.shared.is_empty() && self.prove_over(graph, lemma, None)?)
+    }
+
+    fn prove_over(
+        &self,
+        graph: &Graph,
+        mut lemma: Lemma,
+        shared: Option<&FxHashSet<Term>>,
+    ) -> Result<bool, InternalError> {
+        let is_false = |&(term, value): &(Term, bool)| graph.known(term).is_some_and(|bit| bit.is_ones() != value);
+        if lemma.left == lemma.right || lemma.conditions.iter().any(is_false) {
+            return Ok(true);
+        }
+        if self.solver.budget.is_spent() {
+            return Ok(false);
+        }
+        lemma.conditions.extend(self.facts.iter().take(MOST_CONDITIONS));
+        let (small, lemma, key) = lemma.detach(graph, &|term| shared.is_some_and(|shared| shared.contains(&term)));
+        if let Some(proved) = self.cache.get(key) {
+            return Ok(proved);
+        }
+        let proved = self.decide(&small, &lemma, shared.is_some())?;
+        // A lemma that met the end of its function's time has not had its chance.
+        if proved || shared.is_some() && self.solver.has_most_of_its_time() {
+            self.cache.insert(key, proved);
+        }
+        Ok(proved)
+    }
+
+    fn decide(&self, graph: &Graph, lemma: &Lemma, may_solve: bool) -> Result<bool, InternalError> {
+        let deadline = self.solver.budget.share(3).deadline;
+        let mut claim = Claim::new(graph, lemma, deadline);
+        if claim.as_mut().is_some_and(Claim::by_gates) {
+            return Ok(true);
+        }
+        let mut asked = graph.clone();
+        let failure = lemma.failure(&mut asked);
+        if (self.is_sometimes_true)(&asked, failure) {
+            return Ok(false);
+        }
+        let has = |prims: &[Prim]| graph.terms().any(|term| graph.prim(term).is_some_and(|prim| prims.contains(&prim)));
+        let by_algebra = |applies: bool| Decision::of_proof(applies && algebra::prove(graph, lemma, deadline));
+        let decision = by_algebra(has(&[Prim::Mul]))
+            .or_else(|| claim.as_mut().map_or(Decision::Open, Claim::briefly))
+            .or_else(|| by_algebra(!has(&[Prim::Mul]) && has(&[Prim::Add, Prim::Sub])))
+            .or_else(|| claim.as_mut().map_or(Decision::Open, Claim::at_length));
+        Ok(match decision {
+            Decision::Open if may_solve => {
+                matches!(self.solver.with_share(8).solve(&asked, failure, false)?, Answer::Never)
+            }
+            decision => decision == Decision::Holds,
+        })
+    }
+
+    /// Whether, on each input, the source has some choice under which the one-bit `broken` is 0.
+    pub(super) fn prove_avoidable(&self, graph: &mut Graph, broken: Term) -> bool {
+        // As a free variable, such a value would be known before the choice that leads to it.
+        let is_chosen_call = |&term: &Term| matches!(graph[term].head, Head::Call(_)) && graph[term].has_choice;
+        if graph.cone([broken], |term| !graph[term].has_choice).iter().any(is_chosen_call) {
+            return false;
+        }
+        let lemma = Lemma { conditions: Vec::new(), left: broken, right: graph.number(1, 0), mask: None };
+        let is_shared = |term| self.shared.contains(&term) && !graph[term].has_choice;
+        let (small, lemma, _) = lemma.detach(graph, &is_shared);
+        let claim = Claim::new(&small, &lemma, self.solver.budget.share(3).deadline);
+        claim.is_some_and(|mut claim| claim.for_some_choice() == Decision::Holds)
+    }
+}

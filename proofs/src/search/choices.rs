@@ -1,0 +1,169 @@
+//! Picks values for the source's undef, so that a proof needs no quantifier.
+//!
+//! Any term over the inputs and the target's arbitrary values is a legal pick, so nothing here can make a proof wrong.
+//! The best picks come from the target: matching the source's result against the target's says what the source must
+//! have picked to get there.
+
+use mirtv_semantics::{Bits, Prim, Variable};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::kernel::Picker;
+use crate::terms::graph::{Graph, Head, Term};
+
+/// A hint may hold choices with hints of their own, which are followed so far.
+const HINT_DEPTH: u32 = 16;
+
+/// What a choice becomes where nothing else is known of it.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Fallback {
+    #[default]
+    Hint,
+    Zeros,
+    Ones,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Picks {
+    fallback: Fallback,
+    /// For each choice, values for some of its bits: the lowest bit and a term. The first for a bit counts.
+    parts: FxHashMap<Term, Vec<(u32, Term)>>,
+    settled: FxHashMap<Term, Term>,
+    matched: FxHashSet<Term>,
+}
+
+impl Picker for Picks {
+    fn pick(&mut self, graph: &mut Graph, choice: Term) -> Term {
+        self.value(graph, choice, HINT_DEPTH).unwrap_or(choice)
+    }
+}
+
+impl Picks {
+    pub(crate) fn new(fallback: Fallback) -> Picks {
+        Picks { fallback, ..Picks::default() }
+    }
+
+    pub(crate) fn set(&mut self, choice: Term, value: Term) {
+        self.settled.entry(choice).or_insert(value);
+    }
+
+    /// `term` with no choice left in it. The choices that it meets are settled for good.
+    pub(crate) fn apply(&mut self, graph: &mut Graph, term: Term) -> Term {
+        self.apply_within(graph, term, HINT_DEPTH)
+    }
+
+    fn apply_within(&mut self, graph: &mut Graph, term: Term, depth: u32) -> Term {
+        graph.substitute(term, |node| !node.has_choice, |graph, leaf| self.value(graph, leaf, depth))
+    }
+
+    /// `None` for a leaf that is no choice.
+    fn value(&mut self, graph: &mut Graph, choice: Term, depth: u32) -> Option<Term> {
+        let Head::Variable(Variable::Choice { hint, .. }) = graph[choice].head else { return None };
+        if let Some(&value) = self.settled.get(&choice) {
+            return Some(value);
+        }
+        let width = graph[choice].width;
+        let mut value = match self.fallback {
+            Fallback::Hint if depth > 0 => self.apply_within(graph, Term(hint), depth - 1),
+            Fallback::Ones => graph.constant(Bits::ones(width)),
+            _ => graph.number(width, 0),
+        };
+        for (low, part) in self.parts.remove(&choice).into_iter().flatten().rev() {
+            value = insert(graph, value, low, part);
+        }
+        self.settled.insert(choice, value);
+        Some(value)
+    }
+
+    /// Tries to pick so that `source` equals `wanted`, which has no choice in it.
+    pub(crate) fn aim(&mut self, graph: &mut Graph, source: Term, wanted: Term) {
+        let mut goals = vec![(source, wanted)];
+        while let Some((source, wanted)) = goals.pop() {
+            if graph[source].has_choice && self.matched.insert(source) {
+                goals.extend(self.subgoals(graph, source, wanted));
+            }
+        }
+    }
+
+    fn subgoals(&mut self, graph: &mut Graph, source: Term, wanted: Term) -> Vec<(Term, Term)> {
+        let ((whole, low), args, width) = (graph.as_slice(source), graph[source].args.clone(), graph[source].width);
+        if matches!(graph[whole].head, Head::Variable(_)) {
+            self.parts.entry(whole).or_default().push((low, wanted));
+            return Vec::new();
+        }
+        let Some(prim) = graph.prim(source) else { return Vec::new() };
+        let wanted = unshielded(graph, wanted, prim);
+        let others = graph[wanted].args.clone();
+        let alike =
+            |graph: &Graph, a: Term, b: Term| graph[a].width == graph[b].width && (a == b || graph[a].has_choice);
+        if graph.prim(wanted) == Some(prim) && prim != Prim::Concat {
+            // The same operation: pair the operands, in the order in which more of their slices are the same.
+            let swapped: Vec<Term> = others.iter().rev().copied().collect();
+            let is_commutative = matches!(prim, Prim::And | Prim::Or | Prim::Xor | Prim::Add | Prim::Mul | Prim::Eq);
+            let orders = [swapped, others.to_vec()].into_iter().skip(usize::from(!is_commutative));
+            let fitting: Vec<Vec<Term>> =
+                orders.filter(|order| args.iter().zip(order).all(|(&a, &b)| alike(graph, a, b))).collect();
+            let low_bit = |graph: &mut Graph, term| graph.slice(term, 0, 1);
+            let best = fitting.into_iter().max_by_key(|order| {
+                args.iter().zip(order).filter(|&(&a, &b)| low_bit(graph, a) == low_bit(graph, b)).count()
+            });
+            if let Some(order) = best {
+                return args.into_iter().zip(order).collect();
+            }
+        }
+        // Otherwise undo the operation, with one operand open and the other settled.
+        let open = usize::from(!graph[args[0]].has_choice);
+        match prim {
+            Prim::Concat => {
+                let starts = args
+                    .iter()
+                    .scan(0, |end, &part| Some(std::mem::replace(end, *end + graph[part].width)))
+                    .collect::<Vec<_>>();
+                args.iter()
+                    .zip(starts)
+                    .map(|(&part, start)| (part, graph.slice(wanted, start, graph[part].width)))
+                    .collect()
+            }
+            Prim::Extract { .. } => {
+                let sign = graph.slice(wanted, width - 1, 1);
+                let around = graph.repeat(sign, graph[whole].width);
+                vec![(whole, insert(graph, around, low, wanted))]
+            }
+            Prim::Repeat(_) => vec![(args[0], graph.slice(wanted, width - 1, 1))],
+            Prim::Not => vec![(args[0], graph.not(wanted))],
+            Prim::And | Prim::Or => vec![(args[0], wanted), (args[1], wanted)],
+            Prim::Xor | Prim::Add | Prim::Sub => {
+                let other = self.apply(graph, args[1 - open]);
+                let value = match (prim, open) {
+                    (Prim::Xor, _) => graph.apply(Prim::Xor, &[wanted, other]),
+                    (Prim::Add, _) => graph.apply(Prim::Sub, &[wanted, other]),
+                    (_, 0) => graph.apply(Prim::Add, &[wanted, other]),
+                    _ => graph.apply(Prim::Sub, &[other, wanted]),
+                };
+                vec![(args[open], value)]
+            }
+            Prim::Shl | Prim::LShr | Prim::AShr if open == 0 => {
+                let amount = self.apply(graph, args[1]);
+                let back = graph.apply(if prim == Prim::Shl { Prim::LShr } else { Prim::Shl }, &[wanted, amount]);
+                let sign = graph.slice(if prim == Prim::AShr { wanted } else { back }, width - 1, 1);
+                vec![(args[0], insert(graph, back, width - 1, sign))]
+            }
+            Prim::Ite if graph[args[0]].has_choice && !graph[args[1]].has_choice => {
+                vec![(args[2], wanted), (args[0], graph.apply(Prim::Eq, &[args[1], wanted]))]
+            }
+            Prim::Ite => vec![(args[1], wanted), (args[2], wanted)],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Looks through the target's "an arbitrary value if poison, else this" for the operation `prim`.
+fn unshielded(graph: &Graph, term: Term, prim: Prim) -> Term {
+    graph.as_shield(term).filter(|&arm| prim != Prim::Ite && graph.prim(arm) == Some(prim)).unwrap_or(term)
+}
+
+fn insert(graph: &mut Graph, whole: Term, low: u32, part: Term) -> Term {
+    let (high, width) = (low + graph[part].width, graph[whole].width);
+    let below = (low > 0).then(|| graph.slice(whole, 0, low));
+    let above = (high < width).then(|| graph.slice(whole, high, width - high));
+    graph.concat(&[below, Some(part), above].into_iter().flatten().collect::<Vec<_>>())
+}

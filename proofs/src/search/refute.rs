@@ -1,0 +1,258 @@
+//! The search for an input that breaks an obligation: samples, lemmas, picks for undef, and at last the solver.
+
+use mirtv_semantics::{Bits, Prim, Variable};
+
+use super::Finding;
+use super::choices::{Fallback, Picks};
+use super::sample::{BATCH, Sampler};
+use super::shrink::shrink;
+use crate::decide::solver::Answer;
+use crate::kernel::{Agenda, Claim, Goal, Problem, Prover};
+use crate::terms::graph::{Graph, Head, Term};
+use crate::terms::point::Point;
+use crate::{Engine, InternalError};
+
+/// How often a counterexample may turn out to need another pick, before the solver gets the quantifier.
+const ROUNDS: usize = 4;
+const FALLBACKS: [Fallback; 3] = [Fallback::Hint, Fallback::Zeros, Fallback::Ones];
+
+pub(crate) struct Search<'s, 'a> {
+    pub graph: &'s mut Graph,
+    pub prover: &'s Prover<'a>,
+    pub problem: &'s Problem,
+    /// How many inputs have been sampled.
+    pub tried: &'s mut usize,
+}
+
+impl Search<'_, '_> {
+    /// A term with no choices that is true wherever the source cannot excuse itself.
+    fn unexcused(&mut self) -> Term {
+        let ways = FALLBACKS.map(|fallback| Picks::new(fallback).apply(self.graph, self.problem.excused()));
+        let excused = self.graph.any(ways);
+        self.graph.not(excused)
+    }
+
+    fn sample(&mut self, root: Term, rounds: usize) -> Option<Point> {
+        if let Some(known) = self.graph.known(root) {
+            return known.is_ones().then(Point::default);
+        }
+        let solver = self.prover.solver;
+        if solver.options.engine == Engine::Direct || rounds == 0 || solver.budget.is_spent() {
+            return None;
+        }
+        let (mut sampler, cone) = (Sampler::new(), self.graph.cone([root], |_| false));
+        sampler.restart(self.graph, cone.iter().copied(), false);
+        for _ in 0..rounds {
+            sampler.next_round();
+            sampler.evaluate_within(self.graph, &cone, solver.budget)?;
+            *self.tried += BATCH;
+            if let Some(sample) = sampler.column(root).iter().position(|&bit| bit == 1) {
+                return Some(sampler.point(self.graph, sample));
+            }
+        }
+        None
+    }
+
+    fn find(&mut self, root: Term, rounds: usize) -> Result<Answer, InternalError> {
+        match self.sample(root, rounds) {
+            Some(point) => Ok(Answer::At(point)),
+            None if self.graph.is_zero(root) => Ok(Answer::Never),
+            None => self.prover.solver.solve(self.graph, root, false),
+        }
+    }
+
+    /// What needs no lemma: that rewriting has settled every goal, or a failure among a few samples of the goals that
+    /// involve no choice.
+    pub(crate) fn quick(&mut self) -> Finding {
+        let goals = self.problem.goals();
+        if goals.iter().all(|goal| self.graph.is_zero(goal.broken)) {
+            return Finding::of(&Agenda::by_groups(self.graph, self.problem));
+        }
+        if self.graph[self.problem.excused()].has_choice {
+            return Finding::Unknown;
+        }
+        let plain: Vec<Term> = goals.iter().map(|goal| goal.broken).filter(|&it| !self.graph[it].has_choice).collect();
+        let (broken, unexcused) = (self.graph.any(plain), self.unexcused());
+        let root = self.graph.and(broken, unexcused);
+        self.sample(root, 1).map_or(Finding::Unknown, |point| Finding::Fails(point, root))
+    }
+
+    /// One plain query.
+    pub(crate) fn direct(&mut self) -> Result<Finding, InternalError> {
+        let mut agenda = Agenda::whole(self.graph, self.problem);
+        for claim in agenda.open_claims() {
+            if let (Answer::At(point), root) = claim.ask_for_all_choices(self.graph, self.prover)?
+                && !(self.problem.is_approximate() && self.graph[root].has_choice)
+            {
+                return Ok(Finding::Fails(point, root));
+            }
+        }
+        Ok(Finding::of(&agenda))
+    }
+
+    pub(crate) fn decide(&mut self) -> Result<Finding, InternalError> {
+        let mut agenda = Agenda::by_groups(self.graph, self.problem);
+        let has_choice = self.graph[self.problem.excused()].has_choice;
+        for fallback in &FALLBACKS[..if has_choice { FALLBACKS.len() } else { 1 }] {
+            agenda.excuse(self.graph, &mut Picks::new(*fallback));
+        }
+        for claim in agenda.open_claims() {
+            if self.prover.solver.budget.is_spent() {
+                return Ok(Finding::Unknown);
+            }
+            self.try_picks(claim)?;
+            if !claim.is_closed() && self.graph[claim.broken()].has_choice {
+                claim.try_diagram(self.graph, self.prover);
+            }
+        }
+        // Samples of every claim come before the solver spends the time on one.
+        for claim in agenda.open_claims() {
+            if let Some(point) = self.sample(claim.suspects(), 16)
+                && matches!(self.escape(claim.broken(), &point, claim.suspects())?, Answer::Never)
+            {
+                return Ok(Finding::Fails(point, claim.suspects()));
+            }
+        }
+        for claim in agenda.open_claims() {
+            if let Some((point, root)) = self.refine(claim)? {
+                return Ok(Finding::Fails(point, root));
+            }
+        }
+        Ok(Finding::of(&agenda))
+    }
+
+    /// Tries likely ways of picking, each with lemmas unless a sample shows that they would fail.
+    fn try_picks(&mut self, claim: &mut Claim) -> Result<(), InternalError> {
+        let (has_choice, unexcused) = (self.graph[claim.broken()].has_choice, claim.suspects());
+        let mut ways = vec![Picks::new(Fallback::Hint)];
+        if has_choice {
+            for fallback in [Fallback::Hint, Fallback::Ones] {
+                let mut aimed = Picks::new(fallback);
+                claim.goals().iter().rev().for_each(|goal| aimed.aim(self.graph, goal.expected, goal.got));
+                ways.push(aimed);
+            }
+            ways.extend([Picks::new(Fallback::Zeros), Picks::new(Fallback::Ones)]);
+        }
+        let mut instances = Vec::new();
+        for mut picks in ways {
+            let instance = claim.rule_out_unbroken(self.graph, &mut picks);
+            let root = self.graph.and(instance, unexcused);
+            if !claim.is_closed() && !instances.contains(&instance) && (!has_choice || self.sample(root, 1).is_none()) {
+                claim.try_lemmas(self.graph, self.prover, &mut picks)?;
+            }
+            if claim.is_closed() || self.prover.solver.budget.is_spent() {
+                break;
+            }
+            instances.push(instance);
+        }
+        Ok(())
+    }
+
+    /// Choices under which the source matches the target at `point`, or has undefined behaviour there.
+    fn escape(&mut self, broken: Term, point: &Point, root: Term) -> Result<Answer, InternalError> {
+        let kept = self.graph.not(broken);
+        let fine = self.graph.or(kept, self.problem.excused());
+        if !self.graph[fine].has_choice {
+            return Ok(Answer::Never);
+        }
+        let fixed = point.fix(self.graph, fine, root);
+        Ok(match self.find(fixed, 2)? {
+            Answer::Never if self.problem.is_approximate() => Answer::Unknown,
+            answer => answer,
+        })
+    }
+
+    /// Alternates between an input that fails under the picks so far, and a pick that saves that input (CEGIS).
+    /// Gives a failure, with a term that is true there.
+    fn refine(&mut self, claim: &mut Claim) -> Result<Option<(Point, Term)>, InternalError> {
+        let has_choice = self.graph[claim.broken()].has_choice || self.graph[self.problem.excused()].has_choice;
+        for round in 0..=ROUNDS {
+            let (answer, root) = if round == ROUNDS {
+                claim.ask_for_all_choices(self.graph, self.prover)?
+            } else if let Some(point) = self.sample(claim.suspects(), usize::from(has_choice)) {
+                (Answer::At(point), claim.suspects())
+            } else {
+                (claim.ask(self.graph, self.prover)?, claim.suspects())
+            };
+            let Answer::At(point) = answer else { break };
+            match self.escape(claim.broken(), &point, root)? {
+                Answer::Never => return Ok(Some((point, root))),
+                Answer::Unknown => break,
+                Answer::At(choices) => {
+                    let mut picks = Picks::new(Fallback::Zeros);
+                    choices.values.into_iter().for_each(|(choice, bits)| picks.set(choice, self.graph.constant(bits)));
+                    claim.rule_out_saved(self.graph, &mut picks);
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// A failure in which one bit is wrong under several arbitrary values of the target, and so likely under all.
+    pub(crate) fn find_wrong_value(&mut self) -> Result<Option<(Point, Term)>, InternalError> {
+        let open: Vec<Goal> = self
+            .problem
+            .goals()
+            .iter()
+            .copied()
+            .filter(|goal| goal.is_result && !self.graph.is_zero(goal.broken))
+            .collect();
+        let (mut surely, mut rng) = (Vec::new(), fastrand::Rng::with_seed(2));
+        for goal in &open {
+            let mut wrong = goal.wrong;
+            for way in 0..3 {
+                let fix = |graph: &mut Graph, leaf: Term| {
+                    matches!(graph[leaf].head, Head::Variable(Variable::Arbitrary(_)))
+                        .then(|| graph.constant(Bits::from_fn(graph[leaf].width, || [0, u128::MAX, rng.u128(..)][way])))
+                };
+                let fixed = self.graph.substitute(goal.wrong, |_| false, fix);
+                wrong = self.graph.apply(Prim::And, &[wrong, fixed]);
+            }
+            let ways = [Fallback::Zeros, Fallback::Ones].map(|fallback| Picks::new(fallback).apply(self.graph, wrong));
+            let wrong = self.graph.and(ways[0], ways[1]);
+            surely.push(self.graph.nonzero(wrong));
+        }
+        let (surely, unexcused) = (self.graph.any(surely), self.unexcused());
+        let root = self.graph.and(surely, unexcused);
+        let point = match self.sample(root, 8) {
+            None if !self.graph.is_zero(root) => {
+                match self.prover.solver.with_share(16).solve(self.graph, root, false)? {
+                    Answer::At(point) => Some(point),
+                    _ => None,
+                }
+            }
+            point => point,
+        };
+        let Some(point) = point else { return Ok(None) };
+        let broken = self.graph.any(open.iter().map(|goal| goal.broken));
+        Ok(matches!(self.escape(broken, &point, root)?, Answer::Never).then_some((point, root)))
+    }
+
+    /// Makes the input of a failure small, if it stays a failure.
+    pub(crate) fn shrink(&mut self, point: Point, root: Term) -> Result<Point, InternalError> {
+        let mut small = point.clone();
+        if self.graph[root].has_choice {
+            return Ok(point);
+        }
+        shrink(&mut small, self.graph, root);
+        let broken = self.graph.any(self.problem.goals().iter().map(|goal| goal.broken));
+        Ok(if matches!(self.escape(broken, &small, root)?, Answer::Never) { small } else { point })
+    }
+
+    /// Whether the source can make every result undef or poison, or misbehave, on every input.
+    pub(crate) fn is_vacuous(&mut self) -> Result<bool, InternalError> {
+        let results: Vec<Term> =
+            self.problem.goals().iter().filter(|goal| goal.is_result).map(|goal| goal.cared).collect();
+        if self.graph.is_zero(self.problem.excused())
+            && results.iter().any(|&cared| self.graph.known(cared).is_some_and(|bits| !bits.is_zero()))
+        {
+            return Ok(false);
+        }
+        let defined: Vec<Term> = results.into_iter().map(|cared| self.graph.nonzero(cared)).collect();
+        let defined = self.graph.any(defined);
+        let ways = [Fallback::Zeros, Fallback::Ones].map(|fallback| Picks::new(fallback).apply(self.graph, defined));
+        let unexcused = self.unexcused();
+        let root = self.graph.all([ways[0], ways[1], unexcused]);
+        Ok(matches!(self.find(root, 8)?, Answer::Never))
+    }
+}

@@ -1,0 +1,262 @@
+//! Evaluating terms on many inputs at once, in native words where they fit.
+
+use std::hash::BuildHasher;
+
+use fastrand::Rng;
+use mirtv_semantics::{Bits, Prim, Symbol};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use super::shrink::cleared;
+use crate::budget::Budget;
+use crate::terms::graph::{Graph, Head, Term};
+use crate::terms::point::Point;
+
+/// Inputs in one round.
+pub(crate) const BATCH: usize = 32;
+
+/// A column takes the memory of about so many nodes.
+const NODES_PER_COLUMN: usize = 4;
+
+pub(crate) type Column = [u128; BATCH];
+
+pub(crate) struct Sampler {
+    rng: Rng,
+    /// Where each term's column is, if it was evaluated in this round.
+    places: FxHashMap<Term, usize>,
+    columns: Vec<Column>,
+    /// The whole values of terms over 128 bits, whose columns hold the low bits.
+    wide: FxHashMap<Term, Vec<Bits>>,
+    /// For a leaf, bits that make a condition hold if they are zero.
+    zeros: FxHashMap<Term, Vec<(u32, u32)>>,
+    /// In how many of four samples those bits are cleared.
+    obedience: u8,
+    constants: Vec<u128>,
+    memory_seed: u64,
+    /// Whether the target computes as usual where it has poison.
+    pub ignores_poison: bool,
+}
+
+impl Sampler {
+    pub(crate) fn new() -> Sampler {
+        let (places, columns, wide, zeros, constants) = Default::default();
+        Sampler {
+            rng: Rng::with_seed(1),
+            places,
+            columns,
+            wide,
+            zeros,
+            obedience: 4,
+            constants,
+            memory_seed: 0,
+            ignores_poison: false,
+        }
+    }
+
+    /// Forgets all values, and steers the next ones towards making `conditions` true: always, or only mostly.
+    /// Random amounts and indices are nearly always out of range, and would test nothing.
+    pub(crate) fn restart(&mut self, graph: &Graph, conditions: impl IntoIterator<Item = Term>, always: bool) {
+        self.zeros.clear();
+        self.constants.clear();
+        self.ignores_poison = false;
+        for condition in conditions {
+            self.constants.extend(graph.known(condition).and_then(Bits::to_u128));
+            if let Some([part, _]) = graph.as_op(condition, Prim::Eq).filter(|&[_, zero]| graph.is_zero(zero)) {
+                let (whole, low) = graph.as_slice(part);
+                self.zeros.entry(whole).or_default().push((low, graph[part].width));
+            }
+        }
+        self.obedience = if always { 4 } else { 3 };
+        self.next_round();
+    }
+
+    pub(crate) fn next_round(&mut self) {
+        self.places.clear();
+        self.columns.clear();
+        self.wide.clear();
+        self.memory_seed = self.rng.u64(..);
+    }
+
+    pub(crate) fn has(&self, term: Term) -> bool {
+        self.places.contains_key(&term)
+    }
+
+    /// The low 128 bits of an evaluated term.
+    pub(crate) fn column(&self, term: Term) -> &Column {
+        &self.columns[self.places[&term]]
+    }
+
+    /// 128 bits of an evaluated term, from `low` up.
+    pub(crate) fn window(&self, term: Term, low: u32) -> Column {
+        match self.wide.get(&term) {
+            Some(values) => std::array::from_fn(|sample| values[sample].slice(low, 128).to_u128().unwrap_or(0)),
+            None => self.column(term).map(|value| value >> low),
+        }
+    }
+
+    fn value(&self, graph: &Graph, term: Term, sample: usize) -> Bits {
+        self.wide
+            .get(&term)
+            .map_or_else(|| Bits::new(graph[term].width, self.column(term)[sample]), |values| values[sample].clone())
+    }
+
+    /// The variables and bytes of one sample.
+    pub(crate) fn point(&self, graph: &Graph, sample: usize) -> Point {
+        let leaves = self.places.keys().filter(|&&term| matches!(graph[term].head, Head::Variable(_) | Head::Call(_)));
+        Point { values: leaves.map(|&term| (term, self.value(graph, term, sample))).collect() }
+    }
+
+    /// Evaluates `roots`. A term for which `is_free` holds gets random values, as variables do.
+    pub(crate) fn evaluate(
+        &mut self,
+        graph: &Graph,
+        roots: impl IntoIterator<Item = Term>,
+        is_free: impl Fn(Term) -> bool,
+    ) {
+        let cone = graph.cone(roots, |term| self.has(term) || is_free(term));
+        self.evaluate_cone(graph, &cone, is_free);
+    }
+
+    /// Evaluates a whole cone. `None` if the budget runs out first.
+    pub(crate) fn evaluate_within(&mut self, graph: &Graph, cone: &[Term], budget: Budget) -> Option<()> {
+        cone.chunks(256).try_for_each(|terms| {
+            (!budget.is_spent_with(self.columns.len() * NODES_PER_COLUMN))
+                .then(|| self.evaluate_cone(graph, terms, |_| false))
+        })
+    }
+
+    fn evaluate_cone(&mut self, graph: &Graph, cone: &[Term], is_free: impl Fn(Term) -> bool) {
+        for &term in cone {
+            let node = &graph[term];
+            let is_wide = |term: Term| graph[term].width > 128;
+            match node.head {
+                _ if self.has(term) => {}
+                Head::Constant(ref bits) if is_wide(term) => self.set_wide(term, vec![bits.clone(); BATCH]),
+                Head::Constant(ref bits) => self.set(term, [bits.to_u128().unwrap_or(0); BATCH]),
+                Head::Variable(_) => self.draw(term, node.width),
+                _ if is_free(term) => self.draw(term, node.width),
+                _ if self.ignores_poison && graph.as_shield(term).is_some() => {
+                    let arm = graph.as_shield(term).unwrap_or(term);
+                    self.places.insert(term, self.places[&arm]);
+                    self.wide.extend(self.wide.get(&arm).cloned().map(|values| (term, values)));
+                }
+                Head::Call(symbol) => {
+                    let addresses = self.column(node.args[0]);
+                    self.set(term, std::array::from_fn(|sample| self.byte(symbol, addresses[sample], sample)));
+                }
+                Head::Prim(prim) if is_wide(term) || node.args.iter().any(|&arg| is_wide(arg)) => {
+                    let one = |sample| {
+                        let args: SmallVec<[Bits; 3]> =
+                            node.args.iter().map(|&arg| self.value(graph, arg, sample)).collect();
+                        Bits::apply(prim, &args.iter().collect::<SmallVec<[_; 3]>>())
+                    };
+                    self.set_wide(term, (0..BATCH).map(one).collect());
+                }
+                Head::Prim(prim) => {
+                    let args: SmallVec<[(&Column, u32); 4]> =
+                        node.args.iter().map(|&arg| (self.column(arg), graph[arg].width)).collect();
+                    let column = native(prim, &args, node.width);
+                    drop(args);
+                    self.set(term, column);
+                }
+            }
+        }
+    }
+
+    fn set(&mut self, term: Term, column: Column) {
+        self.places.insert(term, self.columns.len());
+        self.columns.push(column);
+    }
+
+    fn set_wide(&mut self, term: Term, values: Vec<Bits>) {
+        self.set(term, std::array::from_fn(|sample| values[sample].slice(0, 128).to_u128().unwrap_or(0)));
+        if values[0].width() > 128 {
+            self.wide.insert(term, values);
+        }
+    }
+
+    /// Equal addresses hold equal bytes. In some samples memory is mostly zeros and ones, as padding and indices need.
+    fn byte(&self, symbol: Symbol, address: u128, sample: usize) -> u128 {
+        let mut rng = Rng::with_seed(FxBuildHasher.hash_one((self.memory_seed, symbol, address, sample)));
+        if sample % 4 == 3 { u128::from(rng.u8(..4) == 0) } else { rng.u8(..).into() }
+    }
+
+    fn draw(&mut self, term: Term, width: u32) {
+        let ranges = self.zeros.get(&term).cloned().unwrap_or_default();
+        if width > 128 {
+            let one = |sample| {
+                let mut value = Bits::from_fn(width, || self.word(128, sample));
+                for &(low, count) in ranges.iter().filter(|_| self.rng.u8(..4) < self.obedience) {
+                    value = cleared(&value, low, count);
+                }
+                value
+            };
+            let values = (0..BATCH).map(one).collect();
+            return self.set_wide(term, values);
+        }
+        let column = std::array::from_fn(|sample| {
+            // A whole sample obeys or not, mostly, so that long chains of conditions hold together.
+            let obeys = |rng: &mut Rng| self.obedience == 4 || sample % 2 == 0 || rng.u8(..4) < self.obedience;
+            let mut rng = self.rng.fork();
+            let cleared =
+                ranges.iter().filter(|_| obeys(&mut rng)).fold(0, |all, &(low, count)| all | mask(count) << low);
+            self.word(width, sample) & mask(width) & !cleared
+        });
+        self.set(term, column);
+    }
+
+    /// Some samples are all random, which tells terms apart. The others mix in values at which behaviour changes.
+    fn word(&mut self, width: u32, sample: usize) -> u128 {
+        let rng = &mut self.rng;
+        match if sample < BATCH / 4 { u8::MAX } else { rng.u8(..16) } {
+            0 | 1 => 0,
+            2 => u128::MAX,
+            3 => rng.u128(..4),
+            4 => rng.u128(..72),
+            5 => 1 << rng.u32(..width),
+            6 => mask(rng.u32(1..=width)),
+            7 => (1u128 << (width - 1)).wrapping_sub(rng.u128(..2)),
+            8 if !self.constants.is_empty() => {
+                self.constants[rng.usize(..self.constants.len())].wrapping_add(rng.u128(..3)).wrapping_sub(1)
+            }
+            9 if !self.columns.is_empty() => self.columns[rng.usize(..self.columns.len())][sample],
+            _ => u128::from(rng.u64(..)) << 64 | u128::from(rng.u64(..)),
+        }
+    }
+}
+
+pub(crate) fn mask(width: u32) -> u128 {
+    u128::MAX >> (128 - width.min(128))
+}
+
+fn native(prim: Prim, args: &[(&Column, u32)], width: u32) -> Column {
+    let mask = mask(width);
+    // Each arm names its operation, so that the compiler makes a tight loop of it.
+    macro_rules! each {
+        ($prim:expr, $count:expr) => {
+            std::array::from_fn(|sample| $prim.native($count, |index| (args[index].0[sample], args[index].1)) & mask)
+        };
+    }
+    match prim {
+        Prim::And => each!(Prim::And, 2),
+        Prim::Or => each!(Prim::Or, 2),
+        Prim::Xor => each!(Prim::Xor, 2),
+        Prim::Not => each!(Prim::Not, 1),
+        Prim::Eq => each!(Prim::Eq, 2),
+        Prim::Ite => each!(Prim::Ite, 3),
+        Prim::Extract { low, width } => each!(Prim::Extract { low, width }, 1),
+        Prim::Concat => each!(Prim::Concat, args.len()),
+        _ => each!(prim, args.len()),
+    }
+}
+
+/// Whether some sample makes the one-bit `root` true.
+pub(crate) fn is_sometimes_true(graph: &Graph, root: Term) -> bool {
+    let (mut sampler, cone) = (Sampler::new(), graph.cone([root], |_| false));
+    sampler.restart(graph, cone.iter().copied(), false);
+    (0..8).any(|_| {
+        sampler.next_round();
+        sampler.evaluate_cone(graph, &cone, |_| false);
+        sampler.column(root).contains(&1)
+    })
+}

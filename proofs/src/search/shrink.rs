@@ -1,0 +1,42 @@
+//! Makes the input of a counterexample small.
+
+use mirtv_semantics::{Bits, Prim, Variable};
+
+use crate::terms::graph::{Graph, Head, Term};
+use crate::terms::point::Point;
+
+/// Clears bits while `root` stays true, so that the example is easy to read.
+pub(super) fn shrink(point: &mut Point, graph: &Graph, root: Term) {
+    let cone = graph.cone([root], |_| false);
+    let mut tries = 400_000 / cone.len();
+    for term in point.values.keys().copied().collect::<Vec<_>>() {
+        let width = graph[term].width;
+        let is_shown = !matches!(graph[term].head, Head::Variable(Variable::Arbitrary(_)));
+        let spans = std::iter::successors(Some(width), |&span| (span > 1 && is_shown).then(|| span.div_ceil(4)));
+        let fields =
+            spans.flat_map(|span| (0..width).step_by(span as usize).rev().map(move |low| (low, span.min(width - low))));
+        let candidates = [None].into_iter().chain(fields.map(Some));
+        for field in candidates {
+            let old = point.values[&term].clone();
+            let new = match field {
+                None if old.is_zero() => break,
+                None => Bits::new(width, 1),
+                Some((low, span)) => cleared(&old, low, span),
+            };
+            if new != old && tries > 0 {
+                tries -= 1;
+                point.values.insert(term, new);
+                if point.evaluate(graph, &cone).0.is_zero() {
+                    point.values.insert(term, old);
+                }
+            }
+        }
+    }
+}
+
+/// `bits` with `count` zeros from bit `low` up.
+pub(super) fn cleared(bits: &Bits, low: u32, count: u32) -> Bits {
+    let width = bits.width();
+    let field = Bits::apply(Prim::Shl, &[&Bits::ones(count).slice(0, width), &Bits::new(width, low.into())]);
+    Bits::apply(Prim::And, &[bits, &Bits::apply(Prim::Not, &[&field])])
+}

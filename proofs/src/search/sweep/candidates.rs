@@ -1,0 +1,128 @@
+//! Finds, by samples, the terms of the target that may equal a value of the source.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use mirtv_semantics::Prim;
+use rustc_hash::FxHashSet;
+
+use super::{Sweeper, TRIES, WINDOW};
+use crate::kernel::Prover;
+use crate::search::sample::{BATCH, Column};
+use crate::terms::graph::{Graph, Term};
+
+/// A condition on no more bits than this is taken to bound an amount or an index.
+const AMOUNT_BITS: u32 = 12;
+
+/// Bits of a term of the target.
+#[derive(Clone, Copy)]
+pub(super) struct Match {
+    pub term: Term,
+    pub low: u32,
+    pub width: u32,
+}
+
+impl Sweeper {
+    /// Evaluates `roots`, and gives all ones for each sample that meets the conditions.
+    ///
+    /// A flag such as `exact` holds on so few samples, and such special ones, that wrong terms would agree on them. It
+    /// seldom changes what the target computes, so the samples ignore it, and the poison that it gives the target.
+    pub(super) fn sample(
+        &mut self,
+        graph: &Graph,
+        prover: &Prover,
+        roots: impl Iterator<Item = Term>,
+        conditions: &[(Term, bool)],
+    ) -> Column {
+        let is_shared = |term| prover.shared.contains(&term);
+        let terms = conditions.iter().map(|&(term, _)| term);
+        self.sampler.restart(graph, conditions.iter().filter(|(_, value)| *value).map(|(term, _)| *term), true);
+        self.sampler.evaluate(graph, terms, is_shared);
+        let (mut valid, mut ignores_some) = ([u128::MAX; BATCH], false);
+        for &(term, value) in conditions {
+            let holds = self.sampler.column(term).map(|bit| bit == value.into());
+            let is_on_data = graph[term].args.iter().any(|&arg| graph[arg].width > AMOUNT_BITS);
+            if is_on_data && holds.iter().filter(|holds| **holds).count() < BATCH / 2 {
+                ignores_some = true;
+            } else {
+                valid.iter_mut().zip(holds).filter(|(_, holds)| !holds).for_each(|(valid, _)| *valid = 0);
+            }
+        }
+        self.sampler.ignores_poison = ignores_some;
+        self.sampler.evaluate(graph, roots, is_shared);
+        valid
+    }
+
+    /// The target's computed terms that depend on `leaves`, the earliest first, short of other shared terms.
+    pub(super) fn downstream(&self, graph: &Graph, prover: &Prover, leaves: &FxHashSet<Term>) -> Vec<Term> {
+        let mut waiting: BinaryHeap<Reverse<Term>> = leaves.iter().map(|&leaf| Reverse(leaf)).collect();
+        let (mut found, mut last, mut visited) = (Vec::new(), None, 0);
+        while let Some(Reverse(term)) = waiting.pop().filter(|_| visited < WINDOW) {
+            if last.replace(term) == Some(term) || prover.shared.contains(&term) && !leaves.contains(&term) {
+                continue;
+            }
+            visited += 1;
+            if !matches!(graph.prim(term), Some(Prim::Concat | Prim::Extract { .. })) && !leaves.contains(&term) {
+                found.push(term);
+            }
+            waiting.extend(self.users.get(&term).into_iter().flatten().map(|&user| Reverse(user)));
+        }
+        found
+    }
+
+    /// Whether all that is computed from `term` is in `others`.
+    fn only_feeds(&self, graph: &Graph, term: Term, others: &FxHashSet<Term>) -> bool {
+        let Some(users) = self.users.get(&term) else { return false };
+        let is_move = |user| matches!(graph.prim(user), Some(Prim::Extract { .. } | Prim::Concat));
+        let leads_to_others =
+            |&user: &Term| others.contains(&user) || is_move(user) && self.only_feeds(graph, user, others);
+        !users.is_empty() && users.iter().all(leads_to_others)
+    }
+
+    /// The slices of candidates that agree with the low bits of `wanted` on every sample, the best first.
+    pub(super) fn matches(
+        &self,
+        graph: &Graph,
+        candidates: &[Term],
+        wanted: &Column,
+        cared: &Column,
+        most: u32,
+    ) -> Vec<Match> {
+        let mut found = Vec::new();
+        if cared.iter().all(|bits| bits & crate::search::sample::mask(most.min(16)) == 0) {
+            return found;
+        }
+        // One bit of a wider value is only worth a lemma if it tells the samples apart.
+        let count = |value: u128| (0..BATCH).filter(|&at| cared[at] & 1 == 1 && wanted[at] & 1 == value).count();
+        let least_of_a_bit = if count(0).min(count(1)) >= BATCH / 8 { 1 } else { most };
+        for &term in candidates {
+            let whole = graph[term].width;
+            for low in (0..whole).step_by(8) {
+                let (shifted, room) =
+                    ((whole > 128).then(|| self.sampler.window(term, low)), most.min(whole - low).min(128));
+                let (column, shift) = shifted.as_ref().map_or((self.sampler.column(term), low), |column| (column, 0));
+                let least = if whole == 1 { least_of_a_bit } else { room.min(8) };
+                let mut agreeing = room;
+                for sample in (0..column.len()).take_while(|_| room >= least) {
+                    agreeing =
+                        agreeing.min(((column[sample] >> shift ^ wanted[sample]) & cared[sample]).trailing_zeros());
+                    if agreeing < least {
+                        break;
+                    }
+                }
+                if agreeing >= least && (most > 1 || low == 0) {
+                    found.push(Match { term, low, width: if agreeing == room { room } else { agreeing / 8 * 8 } });
+                }
+            }
+        }
+        // Of several equal terms the source must take the one that the rest of the target goes on with.
+        let terms: FxHashSet<Term> = found.iter().map(|found| found.term).collect();
+        found.sort_by_cached_key(|found| {
+            let is_inner = self.shielded.contains(&found.term) || self.only_feeds(graph, found.term, &terms);
+            let is_computed = !matches!(graph.prim(found.term), None | Some(Prim::Repeat(_)));
+            (Reverse(found.width.min(32)), is_inner, !is_computed, Reverse(found.width), found.term)
+        });
+        found.truncate(TRIES);
+        found
+    }
+}

@@ -1,0 +1,284 @@
+//! Terms: a graph of bit-vector operations in which equal nodes are one node.
+
+use std::ops::Index;
+
+use mirtv_semantics::{Bits, Prim, Symbol, Variable};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::terms::rewrite::Facts;
+
+/// An index into a [`Graph`]. A node's arguments have lower indices than it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Term(pub u32);
+
+impl Term {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub(crate) type Args = SmallVec<[Term; 4]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Head {
+    Constant(Bits),
+    Variable(Variable),
+    /// An uninterpreted function, of one argument.
+    Call(Symbol),
+    Prim(Prim),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub head: Head,
+    pub args: Args,
+    pub width: u32,
+    /// Whether it depends on one of the source's choices.
+    pub has_choice: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Graph {
+    nodes: Vec<Node>,
+    leaves: FxHashMap<(Head, u32, Option<Term>), Term>,
+    operations: FxHashMap<(Prim, Args), Term>,
+    /// What [`Graph::apply`] has returned, where a rule fired.
+    pub rewritten: FxHashMap<(Prim, Args), Term>,
+    /// Off, only constants are folded.
+    pub rewrites: bool,
+    pub facts: Facts,
+    /// A measure of the time that has gone into building terms.
+    pub work: usize,
+    /// How many rules are under way.
+    pub depth: u32,
+    /// Each rule that fired, with the term before and after.
+    #[cfg(test)]
+    pub fired: Vec<(&'static str, Term, Term)>,
+}
+
+impl Index<Term> for Graph {
+    type Output = Node;
+
+    fn index(&self, term: Term) -> &Node {
+        &self.nodes[term.index()]
+    }
+}
+
+impl Graph {
+    pub(crate) fn new(rewrites: bool) -> Graph {
+        Graph { rewrites, ..Graph::default() }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(crate) fn terms(&self) -> impl Iterator<Item = Term> + use<> {
+        (0..self.nodes.len() as u32).map(Term)
+    }
+
+    fn leaf(&mut self, head: Head, width: u32, arg: Option<Term>) -> Term {
+        let nodes = &mut self.nodes;
+        *self.leaves.entry((head, width, arg)).or_insert_with_key(|(head, ..)| {
+            let has_choice = matches!(head, Head::Variable(Variable::Choice { .. }))
+                || arg.is_some_and(|arg| nodes[arg.index()].has_choice);
+            nodes.push(Node { head: head.clone(), args: arg.into_iter().collect(), width, has_choice });
+            Term(nodes.len() as u32 - 1)
+        })
+    }
+
+    pub(crate) fn constant(&mut self, bits: Bits) -> Term {
+        let width = bits.width();
+        self.leaf(Head::Constant(bits), width, None)
+    }
+
+    pub(crate) fn number(&mut self, width: u32, value: u128) -> Term {
+        self.constant(Bits::new(width, value))
+    }
+
+    pub(crate) fn variable(&mut self, variable: Variable, width: u32) -> Term {
+        self.leaf(Head::Variable(variable), width, None)
+    }
+
+    pub(crate) fn call(&mut self, symbol: Symbol, argument: Term) -> Term {
+        self.leaf(Head::Call(symbol), symbol.width(), Some(argument))
+    }
+
+    /// The operation as it is given, with no rewriting.
+    pub(crate) fn operation(&mut self, prim: Prim, args: &[Term]) -> Term {
+        let nodes = &mut self.nodes;
+        *self.operations.entry((prim, args.into())).or_insert_with(|| {
+            let width = prim.width(args.iter().map(|arg| nodes[arg.index()].width));
+            let has_choice = args.iter().any(|arg| nodes[arg.index()].has_choice);
+            nodes.push(Node { head: Head::Prim(prim), args: args.into(), width, has_choice });
+            Term(nodes.len() as u32 - 1)
+        })
+    }
+
+    pub(crate) fn known(&self, term: Term) -> Option<&Bits> {
+        match &self[term].head {
+            Head::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_zero(&self, term: Term) -> bool {
+        self.known(term).is_some_and(Bits::is_zero)
+    }
+
+    pub(crate) fn is_ones(&self, term: Term) -> bool {
+        self.known(term).is_some_and(Bits::is_ones)
+    }
+
+    pub(crate) fn prim(&self, term: Term) -> Option<Prim> {
+        match self[term].head {
+            Head::Prim(prim) => Some(prim),
+            _ => None,
+        }
+    }
+
+    /// The arguments, if the term is this operation.
+    pub(crate) fn as_op<const N: usize>(&self, term: Term, prim: Prim) -> Option<[Term; N]> {
+        (self.prim(term) == Some(prim)).then(|| self[term].args[..].try_into().ok())?
+    }
+
+    /// The term that this is a slice of, and from which bit: itself from 0, if it is no slice.
+    pub(crate) fn as_slice(&self, term: Term) -> (Term, u32) {
+        match self.prim(term) {
+            Some(Prim::Extract { low, .. }) => (self[term].args[0], low),
+            _ => (term, 0),
+        }
+    }
+
+    /// Whether the term is one of the target's arbitrary values, or a slice of one.
+    pub(crate) fn is_arbitrary(&self, term: Term) -> bool {
+        matches!(self[self.as_slice(term).0].head, Head::Variable(Variable::Arbitrary(_)))
+    }
+
+    /// What the term is unless it is poison, if it is the target's "an arbitrary value if poison, else this".
+    pub(crate) fn as_shield(&self, term: Term) -> Option<Term> {
+        let [_, a, b] = self.as_op(term, Prim::Ite)?;
+        [(a, b), (b, a)].into_iter().find(|&(other, _)| self.is_arbitrary(other)).map(|(_, arm)| arm)
+    }
+
+    /// The parts of a concatenation, or the term itself.
+    pub(crate) fn parts(&self, term: Term) -> Args {
+        if self.prim(term) == Some(Prim::Concat) { self[term].args.clone() } else { [term][..].into() }
+    }
+
+    /// All that `roots` depend on, themselves included, arguments first. What lies below a term for which `stop` holds
+    /// is left out.
+    pub(crate) fn cone(&self, roots: impl IntoIterator<Item = Term>, stop: impl Fn(Term) -> bool) -> Vec<Term> {
+        let (mut seen, mut cone) = (FxHashSet::default(), Vec::new());
+        let mut stack: Vec<(Term, bool)> = roots.into_iter().map(|root| (root, false)).collect();
+        while let Some((term, is_ready)) = stack.pop() {
+            if is_ready {
+                cone.push(term);
+            } else if seen.insert(term) {
+                stack.push((term, true));
+                if !stop(term) {
+                    stack.extend(self[term].args.iter().filter(|arg| !seen.contains(*arg)).map(|&arg| (arg, false)));
+                }
+            }
+        }
+        cone
+    }
+
+    /// The cone of `root`, unless more than `most` terms are between it and those at which it stops.
+    pub(crate) fn small_cone(&self, root: Term, stop: impl Fn(Term) -> bool, most: usize) -> Option<Vec<Term>> {
+        let size = std::cell::Cell::new(0);
+        let cone = self.cone([root], |term| stop(term) || size.replace(size.get() + 1) > most);
+        (size.get() <= most).then_some(cone)
+    }
+
+    /// Rebuilds `root` with what `replace` gives for variables and calls. It sees a call's rebuilt argument.
+    /// Terms for which `keep` holds stay as they are.
+    pub(crate) fn substitute(
+        &mut self,
+        root: Term,
+        keep: impl Fn(&Node) -> bool,
+        mut replace: impl FnMut(&mut Graph, Term) -> Option<Term>,
+    ) -> Term {
+        if keep(&self[root]) {
+            return root;
+        }
+        let mut new: FxHashMap<Term, Term> = FxHashMap::default();
+        for term in self.cone([root], |term| keep(&self[term])) {
+            let args = |graph: &Graph| graph[term].args.iter().map(|arg| new[arg]).collect::<Args>();
+            let rebuilt = match self[term].head {
+                _ if keep(&self[term]) => term,
+                Head::Constant(_) => term,
+                Head::Variable(_) => replace(self, term).unwrap_or(term),
+                Head::Call(symbol) => {
+                    let call = self.call(symbol, args(self)[0]);
+                    replace(self, call).unwrap_or(call)
+                }
+                Head::Prim(prim) => self.apply(prim, &args(self)),
+            };
+            new.insert(term, rebuilt);
+        }
+        new[&root]
+    }
+
+    /// Splits "`term` is `value`" into simple claims of that form, the latest terms first, and stops at `limit`.
+    pub(crate) fn conjuncts(&self, term: Term, value: bool, limit: usize) -> Vec<(Term, bool)> {
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut waiting = std::collections::BinaryHeap::from([(term, value)]);
+        while let Some((term, value)) = waiting.pop().filter(|_| found.len() < limit) {
+            match (self.prim(term), value) {
+                _ if !seen.insert((term, value)) || self.known(term).is_some_and(|bit| bit.is_ones() == value) => {}
+                (Some(Prim::Not), _) => waiting.push((self[term].args[0], !value)),
+                (Some(Prim::And), true) | (Some(Prim::Or), false) => {
+                    waiting.extend(self[term].args.iter().map(|&arg| (arg, value)))
+                }
+                _ => found.push((term, value)),
+            }
+        }
+        found
+    }
+
+    // Shorthands for `apply`.
+
+    pub(crate) fn not(&mut self, a: Term) -> Term {
+        self.apply(Prim::Not, &[a])
+    }
+
+    pub(crate) fn and(&mut self, a: Term, b: Term) -> Term {
+        self.apply(Prim::And, &[a, b])
+    }
+
+    pub(crate) fn or(&mut self, a: Term, b: Term) -> Term {
+        self.apply(Prim::Or, &[a, b])
+    }
+
+    pub(crate) fn all(&mut self, terms: impl IntoIterator<Item = Term>) -> Term {
+        terms.into_iter().reduce(|a, b| self.and(a, b)).unwrap_or_else(|| self.number(1, 1))
+    }
+
+    pub(crate) fn any(&mut self, terms: impl IntoIterator<Item = Term>) -> Term {
+        terms.into_iter().reduce(|a, b| self.or(a, b)).unwrap_or_else(|| self.number(1, 0))
+    }
+
+    pub(crate) fn equals_zero(&mut self, a: Term) -> Term {
+        let zero = self.number(self[a].width, 0);
+        self.apply(Prim::Eq, &[a, zero])
+    }
+
+    pub(crate) fn nonzero(&mut self, a: Term) -> Term {
+        let is_zero = self.equals_zero(a);
+        self.not(is_zero)
+    }
+
+    pub(crate) fn slice(&mut self, a: Term, low: u32, width: u32) -> Term {
+        if width == self[a].width { a } else { self.apply(Prim::Extract { low, width }, &[a]) }
+    }
+
+    pub(crate) fn concat(&mut self, parts: &[Term]) -> Term {
+        if let [only] = parts { *only } else { self.apply(Prim::Concat, parts) }
+    }
+
+    pub(crate) fn repeat(&mut self, bit: Term, width: u32) -> Term {
+        if width == 1 { bit } else { self.apply(Prim::Repeat(width), &[bit]) }
+    }
+}

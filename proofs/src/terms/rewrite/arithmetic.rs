@@ -1,0 +1,172 @@
+//! Rules for sums, products and comparisons. Sums keep their constant outermost, so that addresses compare.
+
+use mirtv_semantics::Prim;
+
+use super::Rule;
+use crate::terms::graph::{Graph, Term};
+
+pub(super) const SUM: &[Rule] = &[
+    ("sum-with-zero", |g, _, x| g.is_zero(x[1]).then_some(x[0])),
+    ("subtract-itself", |g, prim, x| (prim == Prim::Sub && x[0] == x[1]).then(|| g.number(g[x[0]].width, 0))),
+    ("subtract-constant", |g, prim, x| {
+        g.known(x[1]).filter(|_| prim == Prim::Sub)?;
+        let zero = g.number(g[x[0]].width, 0);
+        let negated = g.apply(Prim::Sub, &[zero, x[1]]);
+        Some(g.apply(Prim::Add, &[x[0], negated]))
+    }),
+    ("offset-of-offset", |g, prim, x| {
+        let (base, offset) = g.as_offset(x[0]).filter(|_| g.known(x[1]).is_some())?;
+        let total = g.apply(prim, &[offset, x[1]]);
+        Some(g.apply(Prim::Add, &[base, total]))
+    }),
+    ("offset-outwards", |g, prim, x| {
+        let side = [0, 1].into_iter().find(|&side| g.as_offset(x[side]).is_some())?;
+        let (base, offset) = g.as_offset(x[side])?;
+        let inner = g.apply(prim, &if side == 0 { [base, x[1]] } else { [x[0], base] });
+        Some(g.apply(if side == 0 { Prim::Add } else { prim }, &[inner, offset]))
+    }),
+    ("subtract-own-operand", |g, prim, x| {
+        let [a, b] = g.as_op(x[0], Prim::Add).filter(|sum| prim == Prim::Sub && sum.contains(&x[1]))?;
+        Some(if a == x[1] { b } else { a })
+    }),
+];
+
+pub(super) const PRODUCT: &[Rule] = &[
+    ("multiply-by-zero", |g, prim, x| (prim == Prim::Mul && g.is_zero(x[1])).then_some(x[1])),
+    ("by-power-of-two", |g, prim, x| {
+        let (power, width) = (g.as_power_of_two(x[1])?, g[x[0]].width);
+        let (prim, operand) = match prim {
+            Prim::Mul => (Prim::Shl, g.number(width, power.into())),
+            Prim::UDiv => (Prim::LShr, g.number(width, power.into())),
+            Prim::URem => (Prim::And, predecessor(g, x[1])),
+            _ => return None,
+        };
+        Some(g.apply(prim, &[x[0], operand]))
+    }),
+    // Solvers cannot relate two dividers, so each division is brought to one operation at its least width.
+    ("remainder-by-quotient", |g, prim, x| {
+        let divide = [(Prim::URem, Prim::UDiv), (Prim::SRem, Prim::SDiv)]
+            .into_iter()
+            .find(|(remainder, _)| *remainder == prim)?
+            .1;
+        let quotient = g.apply(divide, x);
+        let product = g.apply(Prim::Mul, &[quotient, x[1]]);
+        Some(g.apply(Prim::Sub, &[x[0], product]))
+    }),
+    ("divide-at-least-width", |g, prim, x| {
+        let (width, signed) = (g[x[0]].width, prim == Prim::SDiv);
+        let least =
+            Some(significant_bits(g, x, signed)).filter(|&least| least < width && (signed || prim == Prim::UDiv))?;
+        let [a, b] = [x[0], x[1]].map(|side| g.slice(side, 0, least));
+        let quotient = g.apply(prim, &[a, b]);
+        // The high bits are those of an extension, but for the least value by -1, or anything unsigned by 0.
+        let high = if signed {
+            let signs = [quotient, a, b].map(|term| g.slice(term, least - 1, 1));
+            let overflows = g.all(signs);
+            g.apply(Prim::Xor, &[signs[0], overflows])
+        } else {
+            g.equals_zero(b)
+        };
+        let high = g.repeat(high, width - least);
+        Some(g.concat(&[quotient, high]))
+    }),
+];
+
+/// The least width, 2 or more, from which both terms are extended.
+fn significant_bits(g: &mut Graph, terms: &[Term], signed: bool) -> u32 {
+    let mut of = |term: Term| {
+        let (width, top) = (g[term].width, *g.parts(term).last()?);
+        let run = match g.known(top) {
+            Some(bits) if signed || !bits.bit(bits.width() - 1) => {
+                (0..bits.width()).rev().take_while(|&at| bits.bit(at) == bits.bit(bits.width() - 1)).count() as u32
+            }
+            None if signed => g.as_repeat(top).map(|_| g[top].width)?,
+            _ => 0,
+        };
+        // A sign bit that is the top of the part below need not be counted twice.
+        let is_continued =
+            signed && run > 0 && run < width && g.slice(term, width - run - 1, 1) == g.slice(term, width - 1, 1);
+        Some((width - run + u32::from(signed && !is_continued)).min(width))
+    };
+    let widths = [of(terms[0]), of(terms[1])];
+    let width = g[terms[0]].width;
+    widths.into_iter().map(|least| least.unwrap_or(width)).max().unwrap_or(width).max(2).min(width)
+}
+
+fn predecessor(g: &mut Graph, constant: Term) -> Term {
+    let one = g.number(g[constant].width, 1);
+    g.apply(Prim::Sub, &[constant, one])
+}
+
+pub(super) const EQUAL: &[Rule] = &[
+    ("equal-to-itself", |g, _, x| (x[0] == x[1]).then(|| g.number(1, 1))),
+    ("equal-runs", |g, _, x| {
+        let (a, b) = (g.as_repeat(x[0])?, g.as_repeat(x[1])?);
+        let differ = g.apply(Prim::Xor, &[a, b]);
+        Some(g.not(differ))
+    }),
+    ("equal-by-parts", |g, prim, x| {
+        x.iter().all(|&side| g.known(side).is_some() || g.prim(side) == Some(Prim::Concat)).then_some(())?;
+        g.by_parts(x, &[], |g, sides| g.apply(prim, sides)).map(|parts| g.all(parts))
+    }),
+    ("equal-through-offset", |g, prim, x| {
+        let (base, offset) = g.as_offset(x[0]).filter(|_| g.known(x[1]).is_some())?;
+        let moved = g.apply(Prim::Sub, &[x[1], offset]);
+        Some(g.apply(prim, &[base, moved]))
+    }),
+    ("difference-is-zero", |g, prim, x| {
+        let sides: [Term; 2] = g.as_op(x[0], Prim::Xor).or(g.as_op(x[0], Prim::Sub)).filter(|_| g.is_zero(x[1]))?;
+        Some(g.apply(prim, &sides))
+    }),
+    ("or-is-zero", |g, _, x| {
+        let both = g.as_op::<2>(x[0], Prim::Or).filter(|_| g.is_zero(x[1]))?.map(|side| g.equals_zero(side));
+        Some(g.all(both))
+    }),
+    ("equal-through-select", |g, prim, x| {
+        let [condition, a, b] = g.as_op(x[0], Prim::Ite)?;
+        [a, b, x[1]].iter().all(|&term| g.known(term).is_some()).then_some(())?;
+        let [a, b] = [a, b].map(|arm| g.apply(prim, &[arm, x[1]]));
+        Some(g.apply(Prim::Ite, &[condition, a, b]))
+    }),
+    ("known-alignment", |g, _, x| {
+        let (whole, low) = g.as_slice(x[0]);
+        (g.is_zero(x[1]) && low + g[x[0]].width <= g.facts.low_zeros(whole)).then(|| g.number(1, 1))
+    }),
+];
+
+pub(super) const LESS: &[Rule] = &[
+    ("less-than-itself", |g, _, x| (x[0] == x[1]).then(|| g.number(1, 0))),
+    ("less-than-zero", |g, prim, x| {
+        g.is_zero(x[1]).then(|| if prim == Prim::Ult { g.number(1, 0) } else { g.slice(x[0], g[x[0]].width - 1, 1) })
+    }),
+    ("constant-to-the-right", |g, prim, x| {
+        g.known(x[0]).filter(|_| prim == Prim::Ult)?;
+        if g.is_ones(x[0]) {
+            return Some(g.number(1, 0));
+        }
+        let one = g.number(g[x[0]].width, 1);
+        let next = g.apply(Prim::Add, &[x[0], one]);
+        let below = g.apply(prim, &[x[1], next]);
+        Some(g.not(below))
+    }),
+    ("known-bound", |g, prim, x| {
+        let limit = g.known(x[1]).filter(|_| prim == Prim::Ult)?.to_u128()?;
+        (g.upper_bound(x[0])? < limit).then(|| g.number(1, 1))
+    }),
+    // Below a small constant, the high bits are zero. That is the form in which a lemma can use it.
+    ("below-small-constant", |g, prim, x| {
+        let (width, power) = (g[x[0]].width, g.as_power_of_two(x[1]));
+        let limit = g.known(x[1]).filter(|_| prim == Prim::Ult)?;
+        let low = power
+            .or_else(|| limit.to_u128().filter(|&limit| limit < 1 << 16).map(|limit| limit.ilog2() + 1))
+            .filter(|&low| low < width)?;
+        let high = g.slice(x[0], low, width - low);
+        let is_small = g.equals_zero(high);
+        if power.is_some() {
+            return Some(is_small);
+        }
+        let sides = [x[0], x[1]].map(|side| g.slice(side, 0, low));
+        let below = g.apply(prim, &sides);
+        Some(g.and(is_small, below))
+    }),
+];

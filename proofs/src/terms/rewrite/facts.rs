@@ -1,0 +1,58 @@
+//! What the source's lack of undefined behaviour says about its addresses.
+//!
+//! LLVM splits an access with `nuw` offsets and smaller alignments, which hold only because the source's access does.
+//! Terms built after [`Graph::assume`] are right only where the assumption holds, so a proof must state it too.
+
+use mirtv_semantics::Prim;
+use rustc_hash::FxHashMap;
+
+use crate::terms::graph::{Graph, Term};
+
+#[derive(Clone, Default)]
+pub(crate) struct Facts {
+    /// For a base: offsets, each with the largest value of `base + offset`.
+    bounds: FxHashMap<Term, Vec<(u128, u128)>>,
+    low_zeros: FxHashMap<Term, u32>,
+}
+
+impl Facts {
+    pub(super) fn low_zeros(&self, term: Term) -> u32 {
+        self.low_zeros.get(&term).copied().unwrap_or(0)
+    }
+}
+
+impl Graph {
+    /// Lets rules rely on `term` being `value`.
+    pub(crate) fn assume(&mut self, term: Term, value: bool) {
+        if let Some([x, limit]) = self.as_op(term, Prim::Ult).filter(|_| value)
+            && let Some(limit @ 1..) = self.known(limit).and_then(|limit| limit.to_u128())
+            && let Some((base, offset)) = self.split_offset(x)
+        {
+            self.facts.bounds.entry(base).or_default().push((offset, limit - 1));
+        }
+        let zero = match self.as_op(term, Prim::Eq) {
+            Some([x, zero]) if value && self.is_zero(zero) => x,
+            _ if !value => term,
+            _ => return,
+        };
+        if let (whole, 0) = self.as_slice(zero) {
+            let count = self[zero].width.max(self.facts.low_zeros(whole));
+            self.facts.low_zeros.insert(whole, count);
+        }
+    }
+
+    fn split_offset(&self, term: Term) -> Option<(Term, u128)> {
+        (self[term].width < 128).then_some(())?;
+        self.as_offset(term).map_or(Some((term, 0)), |(base, offset)| Some((base, self.known(offset)?.to_u128()?)))
+    }
+
+    /// A value that the term does not exceed, if one below all ones is known.
+    pub(super) fn upper_bound(&self, term: Term) -> Option<u128> {
+        let (base, offset) = self.split_offset(term)?;
+        let most = (1 << self[term].width) - 1;
+        let top = self.parts(base).last().copied().filter(|&top| self.is_zero(top));
+        let by_shape = top.map(|zeros| (0, most >> self[zeros].width));
+        let known = self.facts.bounds.get(&base).into_iter().flatten().copied().chain(by_shape);
+        known.map(|(from, bound)| bound + (offset.wrapping_sub(from) & most)).filter(|&bound| bound < most).min()
+    }
+}

@@ -1,0 +1,82 @@
+//! Rules for not, and, or, xor and selection.
+
+use mirtv_semantics::Prim;
+use smallvec::SmallVec;
+
+use super::Rule;
+use crate::terms::graph::{Graph, Term};
+
+/// A constant with more runs of equal bits than this is not cut into them.
+const MOST_RUNS: usize = 8;
+
+pub(super) const NOT: &[Rule] = &[
+    ("not-not", |g, _, x| g.as_op(x[0], Prim::Not).map(|[inner]| inner)),
+    ("not-of-repeat", of_repeats),
+    ("not-of-concat", |g, _, x| g.by_parts(x, &[], |g, part| g.not(part[0])).map(|parts| g.concat(&parts))),
+];
+
+pub(super) const BINARY: &[Rule] = &[
+    ("logic-with-zero", |g, prim, x| g.is_zero(x[1]).then(|| x[usize::from(prim == Prim::And)])),
+    ("logic-with-ones", |g, prim, x| {
+        g.is_ones(x[1]).then(|| if prim == Prim::Xor { g.not(x[0]) } else { x[usize::from(prim == Prim::Or)] })
+    }),
+    ("logic-with-itself", |g, prim, x| {
+        (x[0] == x[1]).then(|| if prim == Prim::Xor { g.number(g[x[0]].width, 0) } else { x[0] })
+    }),
+    ("logic-with-complement", |g, prim, x| {
+        (g.as_op(x[1], Prim::Not) == Some([x[0]])).then(|| {
+            let zero = g.number(g[x[0]].width, 0);
+            if prim == Prim::And { zero } else { g.not(zero) }
+        })
+    }),
+    ("logic-with-own-operand", |g, prim, x| {
+        let [a, b] = g.as_op(x[1], prim).filter(|inner| inner.contains(&x[0]))?;
+        Some(if prim != Prim::Xor {
+            x[1]
+        } else if a == x[0] {
+            b
+        } else {
+            a
+        })
+    }),
+    ("logic-of-repeats", of_repeats),
+    ("logic-by-parts", |g, prim, x| {
+        let runs = g.known(x[1]).map(|mask| {
+            let ends = std::iter::successors(Some(0), |&at| (at < mask.width()).then(|| at + mask.run_length(at)));
+            ends.skip(1).take(MOST_RUNS + 1).collect::<SmallVec<[u32; 10]>>()
+        });
+        let runs = runs.filter(|runs| runs.len() <= MOST_RUNS).unwrap_or_default();
+        g.by_parts(x, &runs, |g, part| g.apply(prim, part)).map(|parts| g.concat(&parts))
+    }),
+];
+
+pub(super) const ITE: &[Rule] = &[
+    ("select-by-constant", |g, _, x| g.known(x[0]).map(|bit| x[1 + usize::from(bit.is_zero())])),
+    ("select-same", |_, _, x| (x[1] == x[2]).then_some(x[1])),
+    ("select-by-negation", |g, prim, x| g.as_op(x[0], Prim::Not).map(|[inner]| g.apply(prim, &[inner, x[2], x[1]]))),
+    ("select-by-same-condition", |g, prim, x| {
+        let arm = |index: usize| {
+            g.as_op::<3>(x[index], prim).filter(|inner| inner[0] == x[0]).map_or(x[index], |inner| inner[index])
+        };
+        let args = [x[0], arm(1), arm(2)];
+        (args != x).then(|| g.apply(prim, &args))
+    }),
+    ("select-constant-bit", |g, _, x| {
+        let known = [1, 2].into_iter().find(|&arm| g[x[arm]].width == 1 && g.known(x[arm]).is_some())?;
+        let is_set = g.is_ones(x[known]);
+        let condition = if is_set == (known == 1) { x[0] } else { g.not(x[0]) };
+        Some(g.apply(if is_set { Prim::Or } else { Prim::And }, &[condition, x[3 - known]]))
+    }),
+    ("select-of-repeats", of_repeats),
+    ("select-by-parts", |g, prim, x| {
+        g.by_parts(&x[1..], &[], |g, arms| g.apply(prim, &[x[0], arms[0], arms[1]])).map(|parts| g.concat(&parts))
+    }),
+];
+
+/// An operation on runs of one bit is a run of that operation. Poison marks have this form.
+fn of_repeats(g: &mut Graph, prim: Prim, x: &[Term]) -> Option<Term> {
+    let width = Some(g[*x.last()?].width).filter(|&width| width > 1)?;
+    let bits: crate::terms::graph::Args = x.iter().map(|&arg| g.as_repeat(arg)).collect::<Option<_>>()?;
+    let bit = g.apply(prim, &bits);
+    Some(g.repeat(bit, width))
+}

@@ -1,0 +1,99 @@
+//! Rules for slices, concatenations and constant shifts.
+
+use mirtv_semantics::Prim;
+
+use super::Rule;
+use crate::terms::graph::{Args, Graph, Term};
+
+fn range(prim: Prim) -> (u32, u32) {
+    if let Prim::Extract { low, width } = prim { (low, width) } else { (0, 0) }
+}
+
+pub(super) const EXTRACT: &[Rule] = &[
+    ("slice-of-slice", |g, prim, x| {
+        let ((inner, start), (low, width)) = (g.as_slice(x[0]), range(prim));
+        (inner != x[0]).then(|| g.slice(inner, start + low, width))
+    }),
+    ("slice-of-concat", |g, prim, x| {
+        let (low, width) = range(prim);
+        (g.prim(x[0]) == Some(Prim::Concat)).then_some(())?;
+        let (mut start, mut pieces) = (0, Args::new());
+        for part in g.parts(x[0]) {
+            let (from, to) = (low.max(start), (low + width).min(start + g[part].width));
+            if from < to {
+                pieces.push(g.slice(part, from - start, to - from));
+            }
+            start += g[part].width;
+        }
+        Some(g.concat(&pieces))
+    }),
+    ("slice-of-repeat", |g, prim, x| g.as_repeat(x[0]).map(|bit| g.repeat(bit, range(prim).1))),
+    ("slice-below-offset", |g, prim, x| {
+        let ((base, offset), (low, width)) = (g.as_offset(x[0])?, range(prim));
+        g.known(offset)?.slice(0, low + width).is_zero().then(|| g.slice(base, low, width))
+    }),
+];
+
+pub(super) const CONCAT: &[Rule] = &[
+    ("concat-flatten", |g, _, x| {
+        x.iter().any(|&part| g.prim(part) == Some(Prim::Concat)).then_some(())?;
+        let flat: Args = x.iter().flat_map(|&part| g.parts(part)).collect();
+        Some(g.concat(&flat))
+    }),
+    ("concat-join-neighbours", |g, _, x| {
+        let mut joined = Args::new();
+        for &part in x {
+            match joined.last().and_then(|&low| join(g, low, part)) {
+                Some(both) => *joined.last_mut()? = both,
+                None => joined.push(part),
+            }
+        }
+        (joined.len() < x.len()).then(|| g.concat(&joined))
+    }),
+];
+
+/// Two constants, two adjacent slices of one term, or two runs of one bit.
+fn join(g: &mut Graph, low: Term, high: Term) -> Option<Term> {
+    let ((a, start), (b, next), width) = (g.as_slice(low), g.as_slice(high), g[low].width + g[high].width);
+    let is_run = |term| g[term].width == 1 || matches!(g.prim(term), Some(Prim::Repeat(_)));
+    if g.known(low).and(g.known(high)).is_some() {
+        Some(g.concat(&[low, high]))
+    } else if a == b && next == start + g[low].width {
+        Some(g.slice(a, start, width))
+    } else if is_run(low) && is_run(high) {
+        let bit = g.as_repeat(low)?;
+        (g.as_repeat(high)? == bit).then(|| g.repeat(bit, width))
+    } else {
+        None
+    }
+}
+
+pub(super) const SHIFT: &[Rule] = &[
+    ("shift-of-zero", |g, _, x| g.is_zero(x[0]).then_some(x[0])),
+    ("shift-by-constant", |g, prim, x| {
+        let width = g[x[0]].width;
+        let amount = g.known(x[1])?.to_u128().map_or(width, |amount| amount.min(width.into()) as u32);
+        if amount == 0 {
+            return Some(x[0]);
+        }
+        let bit = if prim == Prim::AShr { g.slice(x[0], width - 1, 1) } else { g.number(1, 0) };
+        let fill = g.repeat(bit, amount);
+        if amount == width {
+            return Some(fill);
+        }
+        let kept = g.slice(x[0], if prim == Prim::Shl { 0 } else { amount }, width - amount);
+        Some(g.concat(&if prim == Prim::Shl { [fill, kept] } else { [kept, fill] }))
+    }),
+    // A run of the bit that is shifted in stays, whatever the amount.
+    ("shift-keeps-run", |g, prim, x| {
+        let (parts, width) = (g.parts(x[0]), g[x[0]].width);
+        let run = if prim == Prim::Shl { parts[0] } else { *parts.last()? };
+        let is_kept = if prim == Prim::AShr { g[run].width > 1 && g.as_repeat(run).is_some() } else { g.is_zero(run) };
+        if !is_kept || run == x[0] {
+            return is_kept.then_some(run);
+        }
+        let shifted = g.operation(prim, x);
+        let rest = g.slice(shifted, if prim == Prim::Shl { g[run].width } else { 0 }, width - g[run].width);
+        Some(g.concat(&if prim == Prim::Shl { [run, rest] } else { [rest, run] }))
+    }),
+];

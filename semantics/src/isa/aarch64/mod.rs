@@ -1,0 +1,145 @@
+//! The generic opcodes that AArch64 adds. The verifier does not know them, so each checks its own types.
+
+use mirtv_ir::Inst;
+
+use super::{GenericRow, Isa, Row, find_generic};
+use crate::generic::single;
+use crate::machine::Step;
+use crate::{Halt, OrUnsupported, Prim, Result, Value, Word, unsupported};
+
+pub(super) struct AArch64;
+
+impl Isa for AArch64 {
+    fn decode(&self, inst: &Inst) -> Result<Row> {
+        find_generic(ROWS, inst).map(Row).ok_or(Halt::UnknownOpcode)
+    }
+
+    fn execute(&self, row: Row, step: &mut Step) -> Result<()> {
+        ROWS[row.0].1(step)
+    }
+}
+
+const SIGNED: bool = true;
+const UNSIGNED: bool = false;
+
+const ROWS: &[GenericRow] = &[
+    ("G_ZIP1", |step| permute(step, 2, |lane, count| lane / 2 + lane % 2 * count)),
+    ("G_ZIP2", |step| permute(step, 2, |lane, count| count / 2 + lane / 2 + lane % 2 * count)),
+    ("G_UZP1", |step| permute(step, 2, |lane, _| 2 * lane)),
+    ("G_UZP2", |step| permute(step, 2, |lane, _| 2 * lane + 1)),
+    ("G_TRN1", |step| permute(step, 2, |lane, count| (lane & !1) + lane % 2 * count)),
+    ("G_TRN2", |step| permute(step, 2, |lane, count| (lane | 1) + lane % 2 * count)),
+    ("G_REV16", |step| reverse_within(step, 16)),
+    ("G_REV32", |step| reverse_within(step, 32)),
+    ("G_REV64", |step| reverse_within(step, 64)),
+    ("G_DUP", duplicate),
+    ("G_DUPLANE8", |step| duplicate_lane(step, 8)),
+    ("G_DUPLANE16", |step| duplicate_lane(step, 16)),
+    ("G_DUPLANE32", |step| duplicate_lane(step, 32)),
+    ("G_DUPLANE64", |step| duplicate_lane(step, 64)),
+    ("G_EXT", extract),
+    ("G_VLSHR", |step| shift_right(step, Prim::LShr)),
+    ("G_VASHR", |step| shift_right(step, Prim::AShr)),
+    ("G_UADDLP", |step| add_pairs(step, UNSIGNED)),
+    ("G_SADDLP", |step| add_pairs(step, SIGNED)),
+    ("G_UADDLV", |step| add_across(step, UNSIGNED)),
+    ("G_SADDLV", |step| add_across(step, SIGNED)),
+    ("G_UMULL", |step| multiply_long(step, UNSIGNED)),
+    ("G_SMULL", |step| multiply_long(step, SIGNED)),
+];
+
+/// A fixed shuffle of `operands` vectors. `from` maps a lane and the number of lanes to a lane of the operands.
+fn permute(step: &mut Step, operands: usize, from: impl Fn(usize, usize) -> usize) -> Result<()> {
+    single(step, |step| {
+        let (ty, mut lanes) = (step.result_type(0)?, Vec::new());
+        for index in 0..operands {
+            lanes.extend(step.arg(index)?.split(ty.element_bits()));
+        }
+        let count = ty.lanes() as usize;
+        let picked: Option<Vec<Value>> = (0..count).map(|lane| lanes.get(from(lane, count)).copied()).collect();
+        Ok(Value::concat(&picked.filter(|_| lanes.len() == operands * count).or_unsupported("these types")?))
+    })
+}
+
+/// Reverses the lanes within each group of `bits`.
+fn reverse_within(step: &mut Step, bits: u32) -> Result<()> {
+    let ty = step.result_type(0)?;
+    if !ty.is_vector() || !bits.is_multiple_of(ty.element_bits()) {
+        return unsupported("these types");
+    }
+    let group = (bits / ty.element_bits()) as usize;
+    permute(step, 1, |lane, _| lane ^ (group - 1))
+}
+
+fn duplicate(step: &mut Step) -> Result<()> {
+    single(step, |step| {
+        let (scalar, ty) = (step.arg(0)?, step.result_type(0)?);
+        Ok(Value::concat(&vec![step.any_resize(scalar, ty.element_bits()); ty.lanes() as usize]))
+    })
+}
+
+fn duplicate_lane(step: &mut Step, bits: u32) -> Result<()> {
+    if step.result_bits() != bits {
+        return unsupported("these types");
+    }
+    single(step, |step| {
+        let (whole, index) = (step.arg(0)?, step.arg(1)?);
+        Ok(Value::concat(&vec![window(step, whole, index, bits, bits)?; step.result_type(0)?.lanes() as usize]))
+    })
+}
+
+fn extract(step: &mut Step) -> Result<()> {
+    single(step, |step| {
+        let (both, start) = (Value::concat(&[step.arg(0)?, step.arg(1)?]), step.arg(2)?);
+        window(step, both, start, 8, step.result_type(0)?.bits())
+    })
+}
+
+/// `width` bits of `whole`, from `index` times `stride`.
+fn window<'a>(
+    step: &mut Step<'_, 'a>,
+    whole: Value<'a>,
+    index: Value<'a>,
+    stride: u32,
+    width: u32,
+) -> Result<Value<'a>> {
+    let room = whole.width().checked_sub(width).or_unsupported("these types")?;
+    let index = step.plain(index);
+    step.poison_if(!index.below((room / stride + 1).into()));
+    Ok((1..=room / stride).fold(whole.slice(0, width), |rest, at| {
+        Value::select(index.is(at.into()), whole.slice(at * stride, width), rest)
+    }))
+}
+
+fn shift_right(step: &mut Step, shift: Prim) -> Result<()> {
+    let amount = u32::try_from(step.imm(1)?).ok().filter(|&amount| amount <= step.result_bits());
+    let amount = amount.or_unsupported("this amount")?;
+    step.compute(|_, [x]| x.binary(shift, x.like(amount.into())))
+}
+
+fn widened<'a>(step: &mut Step<'_, 'a>, bits: u32, signed: bool) -> Result<Vec<Word<'a>>> {
+    Ok(step.arg_lanes(0)?.into_iter().map(|lane| step.plain(lane).resize(bits, signed)).collect())
+}
+
+fn add_pairs(step: &mut Step, signed: bool) -> Result<()> {
+    single(step, |step| {
+        let lanes = widened(step, step.result_bits(), signed)?;
+        if lanes.len() != 2 * step.result_type(0)?.lanes() as usize {
+            return unsupported("these types");
+        }
+        Ok(Word::concat(lanes.chunks(2).map(|pair| pair[0] + pair[1])).into())
+    })
+}
+
+/// The sum, at twice the width of a lane, is the low end of a register that is otherwise zero.
+fn add_across(step: &mut Step, signed: bool) -> Result<()> {
+    single(step, |step| {
+        let lanes = widened(step, 2 * step.arg_type(0)?.element_bits(), signed)?;
+        Ok(lanes[1..].iter().fold(lanes[0], |sum, &lane| sum + lane).zext(step.result_type(0)?.bits()).into())
+    })
+}
+
+fn multiply_long(step: &mut Step, signed: bool) -> Result<()> {
+    let bits = step.result_bits();
+    step.compute(|_, [a, b]| a.resize(bits, signed) * b.resize(bits, signed))
+}

@@ -1,0 +1,62 @@
+//! The generic opcodes that AMDGPU adds.
+
+use super::operations::multiply_add;
+use crate::generic::{single, with_overflow};
+use crate::isa::GenericRow;
+use crate::machine::Step;
+use crate::{Result, Word, unsupported};
+
+const SIGNED: bool = true;
+const UNSIGNED: bool = false;
+
+pub(super) const ROWS: &[GenericRow] = &[
+    ("G_AMDGPU_FFBH_U32", |step| step.compute(|step, [x]| x.leading_zeros(x.number(step.result_bits(), 0).ones()))),
+    ("G_AMDGPU_FFBL_B32", |step| step.compute(|step, [x]| x.trailing_zeros(x.number(step.result_bits(), 0).ones()))),
+    ("G_AMDGPU_SMED3", |step| step.compute(|_, [a, b, c]| a.median(b, c, SIGNED))),
+    ("G_AMDGPU_UMED3", |step| step.compute(|_, [a, b, c]| a.median(b, c, UNSIGNED))),
+    ("G_AMDGPU_CVT_PK_I16_I32", pack_saturated),
+    ("G_AMDGPU_MAD_U64_U32", |step| multiply_and_add(step, UNSIGNED)),
+    ("G_AMDGPU_MAD_I64_I32", |step| multiply_and_add(step, SIGNED)),
+    ("G_AMDGPU_S_MUL_U64_U32", |step| multiply_extended(step, UNSIGNED)),
+    ("G_AMDGPU_S_MUL_I64_I32", |step| multiply_extended(step, SIGNED)),
+    ("G_AMDGPU_READANYLANE", |step| step.copy(0)),
+    // Selected to a copy to `$scc`, which tests the whole register.
+    ("G_AMDGPU_COPY_VCC_SCC", |step| step.compute(|_, [x]| x.any())),
+    ("G_AMDGPU_COPY_SCC_VCC", |step| step.compute(|step, [x]| x.bit(0).zext(step.result_bits()))),
+    ("G_AMDGPU_WAVE_ADDRESS", wave_address),
+];
+
+fn pack_saturated(step: &mut Step) -> Result<()> {
+    single(step, |step| {
+        let halves = [step.arg(0)?, step.arg(1)?];
+        if halves.iter().any(|half| half.width() != 32) {
+            return unsupported("these types");
+        }
+        Ok(Word::concat(halves.map(|half| step.plain(half).saturate(16, SIGNED))).into())
+    })
+}
+
+fn multiply_and_add(step: &mut Step, signed: bool) -> Result<()> {
+    with_overflow(step, |step, values| {
+        let [a, b, c] = values.map(|value| step.plain(value));
+        if (a.width(), c.width()) != (32, 64) {
+            return unsupported("these types");
+        }
+        Ok(multiply_add(a, b, c, signed))
+    })
+}
+
+/// These promise that both operands are extended from 32 bits.
+fn multiply_extended(step: &mut Step, signed: bool) -> Result<()> {
+    step.compute(|step, [a, b]| {
+        step.poison_if(!(a.fits(32, signed) & b.fits(32, signed)));
+        a * b
+    })
+}
+
+fn wave_address(step: &mut Step) -> Result<()> {
+    single(step, |step| {
+        let offset = step.arg(0)?;
+        Ok((step.plain(offset) >> step.isa().lanes().ilog2()).into())
+    })
+}

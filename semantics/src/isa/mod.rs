@@ -1,0 +1,119 @@
+//! The instructions that an architecture adds: one folder each, behind one trait.
+//!
+//! What can be said as data, such as registers and returns, is in the target's description in `mirtv-ir`.
+
+mod aarch64;
+mod amdgpu;
+mod riscv;
+
+use mirtv_ir::target::Bank;
+use mirtv_ir::{Arch, Inst, RegOperand, Target, VReg};
+
+use crate::machine::Step;
+use crate::{Halt, Result, Value, Word, unsupported};
+
+/// The instruction set of a target's CPU.
+pub(crate) fn of(target: &Target) -> Result<Box<dyn Isa>> {
+    Ok(match target.arch() {
+        Arch::Amdgpu => Box::new(amdgpu::Gpu::new(target)?),
+        Arch::AArch64 => Box::new(aarch64::AArch64),
+        Arch::RiscV => Box::new(riscv::RiscV),
+        _ => Box::new(GenericOnly),
+    })
+}
+
+/// False for an AMDGPU of no generation that is modelled. On other targets, any CPU is accepted.
+pub fn knows_cpu(target: &Target) -> bool {
+    target.arch() != Arch::Amdgpu || amdgpu::knows_cpu(target)
+}
+
+/// The place of a row in an instruction set's table.
+#[derive(Clone, Copy)]
+pub(crate) struct Row(pub usize);
+
+/// An instruction set. A CPU needs only the first two methods. The others are for machines whose instructions run in
+/// many lanes, or whose pointers are more than addresses.
+pub(crate) trait Isa {
+    /// The row of the instruction's opcode, if this CPU has it and the operands are those that the row names.
+    /// [`Halt::UnknownOpcode`] if there is no row.
+    fn decode(&self, inst: &Inst) -> Result<Row>;
+
+    /// Reads the operands from `step` and gives it the results. The machine refuses whatever is left unread.
+    fn execute(&self, row: Row, step: &mut Step) -> Result<()>;
+
+    /// How many lanes run each instruction.
+    fn lanes(&self) -> u32 {
+        1
+    }
+
+    /// The bank of a virtual register whose class lies in `of_class`.
+    fn bank(&self, _step: &Step, _vreg: VReg, of_class: Bank) -> Bank {
+        of_class
+    }
+
+    /// What a copy of `value` between two registers gives.
+    fn convert_copy<'a>(
+        &self,
+        _step: &mut Step<'_, 'a>,
+        _to: &RegOperand,
+        _from: &RegOperand,
+        value: Value<'a>,
+    ) -> Result<Value<'a>> {
+        Ok(value)
+    }
+
+    /// This lane's bit of a lane mask, where there are lane masks.
+    fn own_bit<'a>(&self, _step: &mut Step<'_, 'a>, _mask: Value<'a>) -> Result<Option<Value<'a>>> {
+        Ok(None)
+    }
+
+    /// What a register unit holds at the start, given an input that may be anything.
+    fn initial<'a>(&self, _unit: &str, input: Word<'a>) -> Word<'a> {
+        input
+    }
+
+    /// The address in its memory that a pointer of an address space names.
+    fn address<'a>(&self, _step: &Step<'_, 'a>, _space: u32, pointer: Word<'a>) -> Result<Word<'a>> {
+        Ok(pointer)
+    }
+
+    /// `G_ADDRSPACE_CAST`. By default it changes nothing between address spaces that name one memory.
+    fn cast<'a>(&self, step: &Step<'_, 'a>, from: u32, to: u32, pointer: Word<'a>) -> Result<Word<'a>> {
+        let [ours, theirs] = [from, to].map(|number| step.target().description().space(number)?.memory);
+        if ours.is_some() && ours == theirs {
+            Ok(pointer)
+        } else {
+            unsupported(format!("from address space {from} to {to}"))
+        }
+    }
+
+    /// Whether a global of an address space has an address that lowering does not choose.
+    fn has_fixed_globals(&self, _space: u32) -> bool {
+        true
+    }
+
+    /// How many low bits hold the address of a stack slot, if the rest are known to be zero.
+    fn slot_address_bits(&self) -> Option<u32> {
+        None
+    }
+}
+
+/// A row that is an opcode's name and its meaning. That is enough for a generic opcode, whose types say the rest.
+pub(crate) type GenericRow = (&'static str, fn(&mut Step) -> Result<()>);
+
+pub(crate) fn find_generic(rows: &[GenericRow], inst: &Inst) -> Option<usize> {
+    rows.iter().position(|(name, _)| *name == inst.opcode.name())
+}
+
+/// An architecture of which no instruction is modelled.
+struct GenericOnly;
+
+impl Isa for GenericOnly {
+    fn decode(&self, _: &Inst) -> Result<Row> {
+        Err(Halt::UnknownOpcode)
+    }
+
+    fn execute(&self, _: Row, _: &mut Step) -> Result<()> {
+        Err(Halt::UnknownOpcode)
+    }
+}

@@ -1,0 +1,181 @@
+//! Loads and stores: how a meaning forms a pointer, what a memory operand claims, and what makes an access undefined.
+
+use mirtv_ir::target::ByteOrder;
+use mirtv_ir::{MemOperand, Type};
+
+use super::events::Kind;
+use super::memory::{Access, Pointer, Reading};
+use super::{Origin, Side, Step};
+use crate::domain::{Lane, Region};
+use crate::value::either;
+use crate::{OrUnsupported, Result, Value, Word, unsupported};
+
+/// Words of a memory operand that only license transformations which we would report if they changed a result.
+const HINTS: &[&str] = &["non-temporal", "invariant", "dereferenceable"];
+const ALIAS_METADATA: &[&str] = &["!tbaa ", "!alias.scope ", "!noalias "];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Load,
+    Store,
+}
+
+/// What a memory operand says of an access. Its address and size come from the instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct Claims<'a>(Option<&'a MemOperand>);
+
+impl Claims<'_> {
+    /// `None` if there is no memory operand, or its size is unknown.
+    pub(crate) fn ty(self) -> Option<Type> {
+        self.0?.ty
+    }
+
+    pub(crate) fn is_volatile(self) -> bool {
+        self.0.is_some_and(|operand| operand.volatile)
+    }
+}
+
+impl<'a> Step<'_, 'a> {
+    pub(crate) fn is_big_endian(&self) -> Result<bool> {
+        let order = self.target().byte_order();
+        Ok(order.or_unsupported(format_args!("the byte order of {}", self.target().triple()))? == ByteOrder::Big)
+    }
+
+    /// Consumes the memory operand of a load or a store. An instruction that has none claims nothing.
+    pub(crate) fn claims(&mut self, direction: Direction) -> Result<Claims<'a>> {
+        let goes_that_way = |operand: &MemOperand| {
+            (operand.load, operand.store) == (direction == Direction::Load, direction == Direction::Store)
+        };
+        let Some(index) = self.inst.memory.iter().position(goes_that_way) else {
+            // LLVM treats such an access as if it might be volatile.
+            if self.machine.config.volatile_of_source.iter().next().is_some() {
+                self.doubt("an access with no memory operand, which may be a volatile one");
+            }
+            return Ok(Claims(None));
+        };
+        self.consumed.memory_operand(index);
+        let operand = &self.inst.memory[index];
+        if let Some(ordering) = &operand.atomic {
+            return unsupported(format!("an atomic access ({ordering})"));
+        }
+        let is_hint = |word: &str| HINTS.contains(&word) || self.setting().description.memory_hints.contains(&word);
+        let word = operand.hints.iter().find(|word| !is_hint(word));
+        let metadata = operand.metadata.iter().find(|item| !ALIAS_METADATA.iter().any(|known| item.starts_with(known)));
+        word.or(metadata).map_or(Ok(Claims(Some(operand))), |what| unsupported(format!("an access marked {what}")))
+    }
+
+    /// The address that `read` gives, in an address space. One with an undef or poison bit is undefined behaviour.
+    pub(crate) fn pointer(
+        &mut self,
+        address_space: u32,
+        read: impl FnOnce(&mut Self) -> Result<Value<'a>>,
+    ) -> Result<Pointer<'a>> {
+        // What is loaded through a pointer is not derived from it.
+        let outer = std::mem::take(&mut self.taint.origin);
+        let value = read(self)?;
+        let origin = std::mem::replace(&mut self.taint.origin, outer);
+        self.poison_is_ub();
+        if let Some(marks) = either(value.undef, value.poison) {
+            self.ub_if(marks.any());
+        }
+        let (raw, description) = (value.bits, self.setting().description);
+        if raw.width() != self.target().pointer_bits(address_space) {
+            return unsupported("a pointer of another width than its address space has");
+        }
+        let is_per_lane = |number| description.space(number).is_some_and(|space| space.is_per_lane);
+        let (region, address, is_per_lane) = match origin {
+            Origin::Lost => return unsupported("a pointer that may point to the stack"),
+            Origin::Object(id) => {
+                let is_slot = self.setting().objects.placement(id).slot_size.is_some();
+                (Region::Object(id), self.offset_in(id, raw), is_slot && is_per_lane(description.stack_space))
+            }
+            Origin::None | Origin::Global(_) => {
+                let memory = description.space(address_space).and_then(|space| space.memory);
+                let memory = memory.or_unsupported(format_args!("address space {address_space}"))?;
+                (Region::Space(memory), self.isa().address(self, address_space, raw)?, is_per_lane(address_space))
+            }
+        };
+        Ok(Pointer { region, address, raw, address_space, is_per_lane, origin })
+    }
+
+    /// The bytes at `pointer`, in the order of addresses.
+    pub(crate) fn load(&mut self, pointer: Pointer<'a>, bytes: u32, claims: Claims<'a>) -> Result<Value<'a>> {
+        let mut value = match self.constant_at(pointer, bytes)? {
+            Some(constant) => constant.into(),
+            None => {
+                let initial = matches!(pointer.region, Region::Object(_)).then(|| self.undef(8 * bytes));
+                let memory = &self.machine.out.memory;
+                memory.read(Reading { pointer, bytes, lane: self.lane, logged: memory.logged(), initial })?
+            }
+        };
+        if claims.is_volatile() {
+            value.bits = value.bits ^ self.machine.disturbance(pointer.address, bytes);
+        }
+        let stored = self.machine.out.memory.taint;
+        self.machine.out.approximate |= stored.picked;
+        self.taint = self.taint.join(stored);
+        if pointer.is_per_lane {
+            (self.taint.divergent, self.read_per_lane) = (true, true);
+        }
+        self.log(pointer, bytes, claims, None)?;
+        Ok(value)
+    }
+
+    /// `value` is whole bytes, in the order of addresses.
+    pub(crate) fn store(&mut self, pointer: Pointer<'a>, value: Value<'a>, claims: Claims<'a>) -> Result<()> {
+        if self.pool_entry(pointer).is_some() {
+            return unsupported("a store to the constant pool");
+        }
+        let memory = &mut self.machine.out.memory;
+        memory.taint = memory.taint.join(self.taint);
+        self.log(pointer, value.width() / 8, claims, Some(value))
+    }
+
+    /// Adds the access, with what makes it undefined: a false alignment, bytes outside its object, or, in the source,
+    /// bytes that wrap around the end of memory.
+    fn log(&mut self, pointer: Pointer<'a>, bytes: u32, claims: Claims<'a>, stored: Option<Value<'a>>) -> Result<()> {
+        if let Some(operand) = claims.0 {
+            self.check_address_space(pointer, operand)?;
+            self.ub_if(is_misaligned(pointer.raw, operand));
+        }
+        match pointer.region {
+            Region::Object(id) => {
+                let size = self.reach_in(id, stored.is_none())?;
+                self.ub_if(!pointer.address.below(size.saturating_add(1).saturating_sub(bytes.into())));
+            }
+            Region::Space(_) if self.side() == Side::Source => {
+                self.ub_if(pointer.raw.add_or_sub(pointer.raw.like((bytes - 1).into()), None, false, false).1);
+            }
+            Region::Space(_) => {}
+        }
+        let align = claims.0.map_or(1, MemOperand::align);
+        let access =
+            Access { guard: self.machine.guard, pointer, bytes, align, stored, key: self.key(), lane: self.lane };
+        self.machine.out.memory.add(access);
+        if claims.is_volatile() && self.lane == Lane::This {
+            self.machine.record(access.key, Kind::Volatile(access));
+        }
+        self.touched_memory = true;
+        Ok(())
+    }
+
+    /// Selectors go by the memory operand's address space. Tests often leave it out, which reads as 0.
+    fn check_address_space(&self, pointer: Pointer<'a>, operand: &MemOperand) -> Result<()> {
+        let memory = |number| self.setting().description.space(number).and_then(|space| space.memory);
+        if operand.address_space != 0 && memory(operand.address_space) != memory(pointer.address_space) {
+            return unsupported("a memory operand of another address space than its pointer");
+        }
+        Ok(())
+    }
+}
+
+/// The operand claims that the address, less its offset, is aligned as its base is.
+fn is_misaligned<'a>(address: Word<'a>, operand: &MemOperand) -> Word<'a> {
+    match operand.base_align.trailing_zeros() {
+        0 => address.number(1, 0),
+        zeros => {
+            let offset = address.number(64, (operand.offset as u64 % operand.base_align).into()).zext(address.width());
+            (address - offset).zext(zeros).any()
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The means that a meaning has to deal with undef, poison and booleans.
+
+use mirtv_ir::target::True;
+
+use super::{Side, Step};
+use crate::value::{either, mark};
+use crate::{OrUnsupported, Result, Value, Word};
+
+impl<'a> Step<'_, 'a> {
+    pub(crate) fn undef(&mut self, width: u32) -> Value<'a> {
+        let key = self.key();
+        self.machine.undef(key, width)
+    }
+
+    /// Truncates, or extends with undef.
+    pub(crate) fn any_resize(&mut self, value: Value<'a>, width: u32) -> Value<'a> {
+        match width.saturating_sub(value.width()) {
+            0 => value.slice(0, width),
+            extra => Value::concat(&[value, self.undef(extra)]),
+        }
+    }
+
+    /// Puts a free value in place of the bits that `marks` names.
+    pub(crate) fn fill(&mut self, bits: Word<'a>, marks: Option<Word<'a>>) -> Word<'a> {
+        let key = self.key();
+        marks.map_or(bits, |marks| bits & !marks | self.machine.free(key, bits) & marks)
+    }
+
+    /// Picks a value for the undef bits, for this use.
+    pub(crate) fn pick(&mut self, value: Value<'a>) -> Word<'a> {
+        self.taint.picked |= value.undef.is_some();
+        self.fill(value.bits, value.undef)
+    }
+
+    /// An operand of a computation that keeps undef as a mark.
+    pub(crate) fn unpoisoned(&mut self, value: Value<'a>) -> Value<'a> {
+        self.poisoned = either(self.poisoned, value.has_poison());
+        Value { poison: None, ..value }
+    }
+
+    /// An operand of a computation.
+    pub(crate) fn plain(&mut self, value: Value<'a>) -> Word<'a> {
+        let value = self.unpoisoned(value);
+        self.pick(value)
+    }
+
+    pub(crate) fn poison_if(&mut self, condition: Word<'a>) {
+        self.poisoned = either(self.poisoned, mark(condition));
+    }
+
+    /// The condition under which the next result is poison, which is cleared.
+    pub(crate) fn take_poison(&mut self) -> Option<Word<'a>> {
+        self.poisoned.take()
+    }
+
+    pub(crate) fn computed(&mut self, result: impl Into<Value<'a>>) -> Value<'a> {
+        let poisoned = self.take_poison();
+        self.poisoned_if(poisoned, result.into())
+    }
+
+    pub(crate) fn poisoned_if(&mut self, condition: Option<Word<'a>>, value: Value<'a>) -> Value<'a> {
+        let key = self.key();
+        match condition {
+            None => value,
+            Some(condition) if self.side() == Side::Target => {
+                condition.select(self.machine.free(key, value.bits), value.bits).into()
+            }
+            Some(condition) => Value { poison: either(value.poison, Some(condition.repeat(value.width()))), ..value },
+        }
+    }
+
+    pub(crate) fn poison_is_ub(&mut self) {
+        if let Some(condition) = self.take_poison() {
+            self.ub_if(condition);
+        }
+    }
+
+    pub(crate) fn boolean(&self, truth: Word<'a>, width: u32, in_vector: bool) -> Result<Word<'a>> {
+        if width == 1 {
+            return Ok(truth);
+        }
+        let description = self.setting().description;
+        let contents = if in_vector { description.vector_true } else { description.scalar_true };
+        Ok(truth.resize(width, contents.or_unsupported("this target's wide booleans")? == True::AllOnes))
+    }
+
+    /// Reads a boolean, which is poison unless it is false or true.
+    pub(crate) fn truth_of(&mut self, value: Value<'a>, in_vector: bool) -> Result<Word<'a>> {
+        let word = self.plain(value);
+        self.poison_if(self.boolean(word.bit(0), word.width(), in_vector)?.ne(word));
+        Ok(word.bit(0))
+    }
+}

@@ -1,0 +1,200 @@
+//! The addresses of stack slots, pool constants, globals and the caller's frame, and what is known of them.
+//!
+//! The function's own objects are memories of their own, addressed by offset. A pointer belongs to one if it comes from
+//! its address by copies and offsets. An access through one that came any other way is unsupported.
+
+use mirtv_ir::{Name, Operand, PoolEntry, StackObject};
+use rustc_hash::FxHashSet;
+
+use super::memory::{Access, Pointer};
+use super::{Machine, Origin, Side, Step, Taint};
+use crate::domain::{ObjectId, Region};
+use crate::setting::Local;
+use crate::{Bits, OrUnsupported, Result, Setting, Word, unsupported};
+
+/// The most slots that are assumed to lie apart. The pairs are quadratic, and fewer assumptions are still sound.
+const MOST_SLOTS_APART: usize = 64;
+
+/// An input, with the low bits that its alignment clears.
+fn aligned<'a>(truth: Word<'a>, name: impl Into<Name>, width: u32, align: u64) -> Word<'a> {
+    let input = truth.input(name, width);
+    let zeros = align.trailing_zeros().min(width);
+    input >> zeros << zeros
+}
+
+fn address_of<'a>(setting: &Setting, truth: Word<'a>, id: ObjectId) -> Word<'a> {
+    let placement = setting.objects.placement(id);
+    let is_slot = placement.slot_size.is_some();
+    let width = setting.target.pointer_bits(if is_slot { setting.description.stack_space } else { 0 });
+    let address = aligned(truth, placement.name.clone(), width, placement.align);
+    setting.isa.slot_address_bits().filter(|_| is_slot).map_or(address, |bits| address.zext(bits).zext(width))
+}
+
+/// Whether some slot of either function would run past the end of memory.
+pub(super) fn misplaced<'a>(setting: &Setting, truth: Word<'a>) -> Result<Word<'a>> {
+    setting.objects.slots().try_fold(!truth, |any, (id, size)| {
+        let address = address_of(setting, truth, id);
+        if address.width() < 64 && size >> (address.width() - 1) != 0 {
+            return unsupported("a stack slot as large as memory");
+        }
+        truth.check_budget()?;
+        Ok(any | !address.ult(-address.like(size.into())))
+    })
+}
+
+impl Setting<'_> {
+    /// Whether two slots of one function would overlap, or one would be at the null pointer.
+    pub(crate) fn slots_collide<'a>(&self, side: Side, truth: Word<'a>) -> Word<'a> {
+        let own = self.objects.slots().filter(|&(id, _)| self.objects.belongs_to(side, id)).take(MOST_SLOTS_APART);
+        let slots: Vec<(Word, u64)> = own.map(|(id, size)| (address_of(self, truth, id), size)).collect();
+        let mut collide = !truth;
+        for (index, &(address, size)) in slots.iter().enumerate() {
+            if self.description.stack_space == 0 {
+                collide = collide | address.is(0);
+            }
+            for &(other, other_size) in &slots[..index] {
+                collide = collide | overlap((address, size), (other, other_size));
+            }
+        }
+        collide
+    }
+}
+
+/// Whether two ranges, each an address and a length, share a byte.
+fn overlap<'a>((a, a_bytes): (Word<'a>, u64), (b, b_bytes): (Word<'a>, u64)) -> Word<'a> {
+    (a - b).below(b_bytes) | (b - a).below(a_bytes)
+}
+
+impl<'a> Machine<'a> {
+    /// An access stays inside the global that its pointer is based on, so those of two globals never meet.
+    pub(super) fn keep_globals_apart(&mut self) -> Result<()> {
+        let (mut accesses, mut seen) = (Vec::<(&Name, Access)>::new(), FxHashSet::default());
+        for access in self.out.memory.accesses(self.out.memory.logged()) {
+            let guard = (!access.guard.is_known_ones()).then(|| access.guard.id());
+            if let Origin::Global(name) = access.pointer.origin
+                && seen.insert((name, access.pointer.byte(0), access.bytes, access.stored.is_some(), guard))
+            {
+                accesses.push((name, *access));
+            }
+        }
+        accesses.sort_by_key(|&(name, _)| name);
+        for (name, ours) in &accesses {
+            let earlier = &accesses[..accesses.partition_point(|(other, _)| other < name)];
+            for (other, theirs) in earlier.iter().filter(|(_, theirs)| ours.may_interfere_with(theirs)) {
+                let range = |access: &Access<'a>| (access.pointer.address, access.bytes.into());
+                let meet = ours.guard & theirs.guard & overlap(range(ours), range(theirs));
+                match [name, other].map(|name| self.config.setting.globals.get(name).map(|global| global.is_object)) {
+                    [Some(true), Some(true)] => self.out.impossible = self.out.impossible | meet,
+                    [Some(false), _] | [_, Some(false)] => {}
+                    _ => self.out.doubt("globals that no IR declares, which may or may not overlap", meet),
+                }
+                meet.check_budget()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Access<'_> {
+    fn may_interfere_with(&self, other: &Self) -> bool {
+        self.pointer.region == other.pointer.region && (self.stored.is_some() || other.stored.is_some())
+    }
+}
+
+impl<'a> Step<'_, 'a> {
+    /// The address, in `bits` bits, that an operand names: a stack object, a pool constant or a global.
+    pub(crate) fn address(&mut self, operand: &'a Operand, bits: u32) -> Result<Word<'a>> {
+        let (setting, truth) = (self.setting(), self.machine.out.truth());
+        let offset = |bytes: i64| truth.number(64, bytes as u128).sext(bits);
+        let local = match *operand {
+            Operand::Global { ref name, offset: bytes } => return Ok(self.global_address(name, bits) + offset(bytes)),
+            // The caller's frame is ordinary memory.
+            Operand::Stack { id, fixed: true } => {
+                let object = self.function().stack.iter().find(|object| object.fixed && object.id == id);
+                let object = object.or_unsupported("a stack object that is not declared")?;
+                return Ok(aligned(truth, "frame", bits, setting.objects.frame_align) + offset(object.offset));
+            }
+            Operand::Stack { id, fixed: false } => Local::Slot(id),
+            Operand::Pool(id) => Local::Pool(id),
+            _ => return unsupported("this operand"),
+        };
+        let id = setting.objects.find(self.side(), local).or_unsupported("an object of no fixed size")?;
+        let has_local_offset = |slot: &StackObject| slot.other.iter().any(|(key, _)| key == "local-offset");
+        if self.slot(id).is_some_and(has_local_offset) {
+            self.doubt("slots with a local-offset, which may be reached from each other");
+        }
+        self.derive_from(Origin::Object(id));
+        Ok(address_of(setting, truth, id).zext(bits))
+    }
+
+    fn global_address(&mut self, name: &'a Name, bits: u32) -> Word<'a> {
+        let declared = self.setting().globals.get(name);
+        let address =
+            aligned(self.machine.out.truth(), format!("@{name}"), bits, declared.map_or(1, |global| global.align));
+        let in_space_zero = self.inst.defs.first().and_then(|def| self.type_of(def)?.address_space()).unwrap_or(0) == 0;
+        if declared.is_some_and(|global| !global.may_be_null) && in_space_zero {
+            self.machine.out.impossible = self.machine.out.impossible | address.is(0);
+        }
+        self.derive_from(Origin::Global(name));
+        address
+    }
+
+    fn derive_from(&mut self, origin: Origin<'a>) {
+        self.taint = self.taint.combine(Taint { origin, ..Default::default() });
+    }
+
+    pub(super) fn offset_in(&self, id: ObjectId, address: Word<'a>) -> Word<'a> {
+        let start = address_of(self.setting(), self.machine.out.truth(), id);
+        (address - start.zext(address.width())).zext(start.width())
+    }
+
+    fn slot(&self, id: ObjectId) -> Option<&'a StackObject> {
+        let objects = &self.setting().objects;
+        objects.placement(id).slot_size?;
+        self.function().stack.get(objects.position(self.side(), id)?)
+    }
+
+    pub(super) fn pool_entry(&self, pointer: Pointer<'a>) -> Option<&'a PoolEntry> {
+        let Region::Object(id) = pointer.region else { return None };
+        self.pool_entry_of(id)
+    }
+
+    fn pool_entry_of(&self, id: ObjectId) -> Option<&'a PoolEntry> {
+        let objects = &self.setting().objects;
+        self.function()
+            .pool
+            .get(objects.position(self.side(), id).filter(|_| objects.placement(id).slot_size.is_none())?)
+    }
+
+    /// How many bytes of an object may be accessed. As elsewhere, a target may read on to the end of an aligned block.
+    pub(super) fn reach_in(&self, id: ObjectId, is_load: bool) -> Result<u64> {
+        if let Some(entry) = self.pool_entry_of(id) {
+            return Ok(u64::from(self.pool_content(entry)?.width() / 8));
+        }
+        let slot = self.slot(id).or_unsupported("an object of the other function")?;
+        let whole_blocks = slot.size.checked_next_multiple_of(slot.align).unwrap_or(slot.size);
+        Ok(if is_load && self.side() != Side::Source { whole_blocks } else { slot.size })
+    }
+
+    /// The bytes at `pointer`, if it points into the constant pool.
+    pub(super) fn constant_at(&self, pointer: Pointer<'a>, bytes: u32) -> Result<Option<Word<'a>>> {
+        let Some(entry) = self.pool_entry(pointer) else { return Ok(None) };
+        let content = self.pool_content(entry)?;
+        let width = content.width().max(8 * bytes).max(32);
+        Ok(Some((content.zext(width) >> (pointer.address.zext(width) << 3)).zext(8 * bytes)))
+    }
+
+    /// An integer, or a vector of integers, in the order of addresses.
+    fn pool_content(&self, entry: &PoolEntry) -> Result<Word<'a>> {
+        let (text, is_big_endian) = (entry.value.as_str(), self.is_big_endian()?);
+        let items = text.split_once("> <").and_then(|(_, items)| items.strip_suffix('>')).unwrap_or(text);
+        let integer = |item: &str| {
+            let (bits, value) = item.trim().strip_prefix('i')?.split_once(' ')?;
+            let bits = bits.parse().ok().filter(|bits| (8..=1024).contains(bits) && bits % 8 == 0)?;
+            let word = self.constant(Bits::from_integer(bits, &value.parse().ok()?));
+            Some(if is_big_endian { word.reverse(8) } else { word })
+        };
+        let parts: Option<Vec<Word>> = items.split(',').map(integer).collect();
+        parts.map(Word::concat).or_unsupported(format_args!("the pool constant `{text}`"))
+    }
+}

@@ -1,0 +1,103 @@
+//! What an execution comes to.
+
+use mirtv_ir::target::Bank;
+use mirtv_ir::{Function, Name};
+
+use super::events::Trace;
+use super::memory::Memory;
+use super::registers::{Named, RegisterFile};
+use super::{Config, Invariant, Loops, Side, Visit};
+use crate::domain::Lane;
+use crate::{Bits, Setting, Value, Word};
+
+/// All that can be observed of an execution.
+pub struct Outcome<'a> {
+    /// Whether it has undefined behaviour.
+    pub ub: Word<'a>,
+    /// Whether the input cannot occur, as one that puts two objects in one place.
+    pub impossible: Word<'a>,
+    /// Whether it was still in a loop at the bound.
+    pub unfinished: Word<'a>,
+    /// Whether some value computed from undef was used twice, but could not be picked anew.
+    pub approximate: bool,
+    /// Each time that control entered a loop's header.
+    pub visits: Vec<Visit<'a>>,
+    pub(crate) doubts: Vec<Doubt<'a>>,
+    pub(crate) side: Side,
+    pub(crate) setting: &'a Setting<'a>,
+    /// Set if loops were cut.
+    pub(crate) invariant: Option<&'a Invariant>,
+    pub(crate) registers: RegisterFile<'a>,
+    /// The physical registers that are written or returned.
+    pub(crate) observed: Named,
+    pub(crate) events: Trace<'a>,
+    pub(crate) memory: Memory<'a>,
+    /// Whether an object's address was used as a number.
+    pub(crate) exposes_objects: bool,
+    pub(super) has_second_lane: bool,
+    /// The physical registers that are read. Kept only with the trace, as is each instruction's last results.
+    pub(super) read: Named,
+    pub(super) results: Vec<Vec<Value<'a>>>,
+}
+
+/// Where `when` holds, the model demands more than LLVM may. A proof stands, and a counterexample there does not.
+#[derive(Clone, Copy)]
+pub struct Doubt<'a> {
+    pub what: &'static str,
+    pub when: Word<'a>,
+}
+
+impl<'a> Outcome<'a> {
+    pub(super) fn new(function: &Function, config: &Config<'a>, truth: Word<'a>, has_second_lane: bool) -> Self {
+        Outcome {
+            ub: !truth,
+            impossible: !truth,
+            unfinished: !truth,
+            approximate: false,
+            visits: Vec::new(),
+            doubts: Vec::new(),
+            side: config.side,
+            setting: config.setting,
+            invariant: if let Loops::Cut(invariant) = config.loops { Some(invariant) } else { None },
+            registers: RegisterFile::new(config.setting, truth),
+            observed: Named::default(),
+            events: Trace::default(),
+            memory: Memory::default(),
+            exposes_objects: false,
+            has_second_lane,
+            read: Named::default(),
+            results: vec![Vec::new(); if config.trace { function.insts().count() } else { 0 }],
+        }
+    }
+
+    pub(crate) fn truth(&self) -> Word<'a> {
+        self.registers.truth
+    }
+
+    pub(crate) fn doubt(&mut self, what: &'static str, when: Word<'a>) {
+        match self.doubts.iter_mut().find(|doubt| doubt.what == what) {
+            Some(doubt) => doubt.when = doubt.when | when,
+            None => self.doubts.push(Doubt { what, when }),
+        }
+    }
+
+    /// For each instruction, its results when it last ran. Needs [`Config::trace`] and a domain that knows them.
+    pub fn trace(&self) -> Vec<Vec<String>> {
+        self.results.iter().map(|values| values.iter().filter_map(Value::show).collect()).collect()
+    }
+
+    /// The initial values of the registers that were read, by the names that the function uses, in a domain that
+    /// knows them. Needs [`Config::trace`].
+    pub fn register_inputs(&self) -> Vec<(String, Bits)> {
+        let start = RegisterFile::new(self.setting, self.truth());
+        let input = |name: &Name, width: u32, lane: Lane| {
+            let layout = self.setting.layout(name).ok()?;
+            let bits = start.read(&layout, width, lane).bits.known()?;
+            let is_own = lane == Lane::This || layout.pieces[0].bank == Bank::PerLane;
+            is_own.then(|| (format!("{}${name}", lane.prefix()), bits))
+        };
+        let lanes: &[Lane] = if self.has_second_lane { &[Lane::This, Lane::Other] } else { &[Lane::This] };
+        let named = lanes.iter().flat_map(|&lane| self.read.iter().map(move |(name, width)| (name, *width, lane)));
+        named.filter_map(|(name, width, lane)| input(name, width, lane)).collect()
+    }
+}

@@ -1,0 +1,86 @@
+//! What a register holds in each lane, and what that may depend on.
+
+use mirtv_ir::Name;
+
+use crate::domain::{Lane, ObjectId};
+use crate::{Value, Word};
+
+/// With one lane, or a uniform value, both are the same.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot<'a> {
+    pub this: Value<'a>,
+    pub other: Value<'a>,
+    pub taint: Taint<'a>,
+}
+
+impl<'a> Slot<'a> {
+    pub(super) fn uniform(value: Value<'a>, taint: Taint<'a>) -> Self {
+        Slot { this: value, other: value, taint }
+    }
+
+    pub(super) fn lane(&self, lane: Lane) -> Value<'a> {
+        if lane == Lane::This { self.this } else { self.other }
+    }
+
+    pub(super) fn from_fn(has_second_lane: bool, taint: Taint<'a>, value: impl Fn(Lane) -> Value<'a>) -> Self {
+        let this = value(Lane::This);
+        Slot { this, other: if has_second_lane { value(Lane::Other) } else { this }, taint }
+    }
+
+    pub(super) fn select(condition: Word<'a>, then: Self, otherwise: Self, has_second_lane: bool) -> Self {
+        let taint = then.taint.join(otherwise.taint);
+        Slot::from_fn(has_second_lane, taint, |lane| Value::select(condition, then.lane(lane), otherwise.lane(lane)))
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Taint<'a> {
+    /// Whether it may differ between lanes.
+    pub divergent: bool,
+    /// Whether it rests on a pick for undef that no freeze has fixed.
+    pub picked: bool,
+    pub origin: Origin<'a>,
+}
+
+impl Taint<'_> {
+    /// That of a value which is one of two.
+    pub(crate) fn join(self, other: Self) -> Self {
+        let origin = if self.origin == other.origin { self.origin } else { self.origin.mixed_with(other.origin) };
+        Taint { divergent: self.divergent | other.divergent, picked: self.picked | other.picked, origin }
+    }
+
+    /// That of a value which is computed from two.
+    pub(super) fn combine(self, other: Self) -> Self {
+        let origin = match (self.origin, other.origin) {
+            (origin, Origin::None) | (Origin::None, origin) => origin,
+            (ours, theirs) => ours.mixed_with(theirs),
+        };
+        Taint { origin, ..self.join(other) }
+    }
+}
+
+/// What a pointer was derived from.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Origin<'a> {
+    /// Anything but one of the function's own objects.
+    #[default]
+    None,
+    Global(&'a Name),
+    Object(ObjectId),
+    /// Perhaps one of its objects, by way of an operation that we do not follow.
+    Lost,
+}
+
+impl Origin<'_> {
+    /// What is left after an operation that we do not follow.
+    pub(super) fn blurred(self) -> Self {
+        match self {
+            Origin::None | Origin::Global(_) => Origin::None,
+            Origin::Object(_) | Origin::Lost => Origin::Lost,
+        }
+    }
+
+    fn mixed_with(self, other: Self) -> Self {
+        if self.blurred() == Origin::Lost { Origin::Lost } else { other.blurred() }
+    }
+}

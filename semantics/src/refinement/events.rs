@@ -1,0 +1,125 @@
+//! The target has the source's events, at the same times.
+//!
+//! Each event of the source must be met by the target's events that fill its time. The return is the last on every path,
+//! so the target can have no others.
+
+use mirtv_ir::target::{Layout, Piece};
+
+use super::memory::{Range, covered};
+use super::{Got, Pair, Place};
+use crate::domain::Lane;
+use crate::machine::events::{Event, Kind, Return, Sink};
+use crate::machine::memory::Access;
+use crate::{Result, Value, Word};
+
+impl<'a> Pair<'_, 'a> {
+    pub(super) fn events(&mut self) -> Result<()> {
+        let mut broken = [!self.truth; 3];
+        for event in self.source.events.iter() {
+            let (rule, is_met) = match &event.kind {
+                Kind::Sink(sink) => (0, self.sink(event, sink)?),
+                Kind::Volatile(access) => (1, self.volatile(event, access)?),
+                Kind::Return(exit) => (2, self.exit(event, exit.as_ref())?),
+            };
+            broken[rule] = broken[rule] | event.guard & !is_met;
+        }
+        let [sinks, volatile, exit] = broken;
+        self.forbid("each operand of a sink is reached", sinks);
+        self.forbid("volatile accesses keep their order and their bytes", volatile);
+        self.forbid("the same return, after the same sinks and volatile accesses", exit);
+        Ok(())
+    }
+
+    /// Calls `compare` on each event of the target that may start when `event` does, with the condition that it does.
+    /// Gives whether one does for which `compare` was true.
+    fn at_same_time(
+        &mut self,
+        event: &Event<'a>,
+        mut compare: impl FnMut(&mut Self, &Event<'a>, Word<'a>) -> bool,
+    ) -> Result<Word<'a>> {
+        let mut is_met = !self.truth;
+        for other in self.target.events.during(event.start, 1) {
+            let at_once = other.guard & other.start.now.eq(event.start.now);
+            if !at_once.is_known_zero() && compare(self, other, event.guard & at_once) {
+                is_met = is_met | at_once;
+            }
+            is_met.check_budget()?;
+        }
+        Ok(is_met)
+    }
+
+    fn sink(&mut self, event: &Event<'a>, from: &Sink<'a>) -> Result<Word<'a>> {
+        let lanes = self.source.setting.isa.lanes();
+        self.at_same_time(event, |pair, other, both| {
+            let Kind::Sink(to) = &other.kind else { return false };
+            // A register of 64 lanes that holds a boolean can only be a mask. One of 32 may hold a 0 or a 1.
+            let is_mask =
+                from.value.width() == 1 && (to.value.lane_bit.is_some() || lanes == 64 && to.value.width() == 64);
+            let got = to.as_lane_bit.filter(|_| from.is_lane_bit || is_mask).unwrap_or(to.value);
+            pair.require(Place::Sink(from.name.clone()), both, from.value, Got::new(got, ("sink", other.key)));
+            true
+        })
+    }
+
+    fn exit(&mut self, event: &Event<'a>, from: Option<&Return<'a>>) -> Result<Word<'a>> {
+        self.at_same_time(event, |pair, other, both| match (from, &other.kind) {
+            (Some(from), Kind::Return(Some(to))) => {
+                pair.return_operands(from, to, other.key, both);
+                (from.exit, from.immediate) == (to.exit, to.immediate)
+            }
+            (None, Kind::Return(_)) => true,
+            _ => false,
+        })
+    }
+
+    fn return_operands(&mut self, from: &Return<'a>, to: &Return<'a>, key: u64, both: Word<'a>) {
+        if let (Some(expected), Some(got)) = (from.address, to.address) {
+            self.require(Place::Behaviour("the same return address"), both, expected, Got::new(got, ("address", key)));
+        }
+        // What a return does not name is dead, and a later pass may delete what computes it.
+        let is_kept =
+            |piece: &Piece| to.results.iter().flat_map(|(_, layout)| &layout.pieces).any(|kept| contains(kept, piece));
+        let is_dropped = |layout: &Layout| !layout.pieces.iter().all(is_kept);
+        for (name, layout) in from.results.iter().filter(|(_, layout)| is_dropped(layout)) {
+            let expected = self.source.registers.read(layout, 64, Lane::This);
+            let got = Got::new(Value::undefined(expected.bits), ("dropped", name, key));
+            self.require(Place::Behaviour("the return keeps its results alive"), both, expected, got);
+        }
+    }
+
+    /// The target may split a volatile access, in any order, but must finish it before it starts the next.
+    fn volatile(&mut self, event: &Event<'a>, from: &Access<'a>) -> Result<Word<'a>> {
+        let mut parts = Vec::new();
+        for other in self.target.events.during(event.start, from.bytes) {
+            let Kind::Volatile(to) = &other.kind else { continue };
+            let is_alike = to.stored.is_some() == from.stored.is_some() && to.pointer.region == from.pointer.region;
+            let Some(slack) = from.bytes.checked_sub(to.bytes).filter(|_| is_alike) else { continue };
+            let is_inside = other.guard & (other.start.now - event.start.now).below(u64::from(slack) + 1);
+            if !is_inside.is_known_zero() {
+                parts.push(Range { pointer: to.pointer, guard: is_inside, bytes: to.bytes.into() });
+                self.stored_part(from, to, event.guard & is_inside)?;
+            }
+        }
+        covered(from, parts.into_iter())
+    }
+
+    /// Where `to` is a part of the volatile store `from`, it writes the same.
+    fn stored_part(&mut self, from: &Access<'a>, to: &Access<'a>, guard: Word<'a>) -> Result<()> {
+        let (Some(whole), Some(got)) = (from.stored, to.stored) else { return Ok(()) };
+        let distance = to.pointer.address - from.pointer.address;
+        for offset in 0..=from.bytes - to.bytes {
+            let guard = guard & distance.is(offset.into());
+            if !guard.is_known_zero() {
+                let place = Place::Memory { region: from.pointer.region, address: from.pointer.address + offset };
+                self.require(place, guard, whole.slice(8 * offset, got.width()), Got::new(got, ("volatile", to.key)));
+            }
+            guard.check_budget()?;
+        }
+        Ok(())
+    }
+}
+
+fn contains(outer: &Piece, inner: &Piece) -> bool {
+    let end = |piece: &Piece| piece.bits().map_or(u32::MAX, |bits| piece.low() + bits);
+    outer.unit == inner.unit && outer.low() <= inner.low() && end(inner) <= end(outer)
+}

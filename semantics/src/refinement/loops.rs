@@ -1,0 +1,64 @@
+//! Where loops are cut, both functions reach each header on the same paths, and in a state that the invariant allows.
+
+use std::collections::BTreeMap;
+
+use super::memory::Moment;
+use super::{Got, Pair, Place};
+use crate::domain::Region;
+use crate::machine::memory::Access;
+use crate::{Halt, Invariant, Result, Side, Visit};
+
+impl<'a> Pair<'_, 'a> {
+    pub(super) fn invariant(&mut self) -> Result<()> {
+        let Some(invariant) = self.source.invariant else { return Ok(()) };
+        // A header is visited once from outside and once from inside, or not at all where that is known not to happen.
+        let mut visits: BTreeMap<_, [Option<&Visit>; 2]> = BTreeMap::new();
+        for (side, outcome) in [self.source, self.target].into_iter().enumerate() {
+            for visit in &outcome.visits {
+                visits.entry((visit.round, visit.header)).or_default()[side] = Some(visit);
+            }
+        }
+        for [from, to] in visits.into_values() {
+            let [ours, theirs] = [from, to].map(|visit| visit.map_or(!self.truth, |visit| visit.guard));
+            self.forbid("the same path through each loop", ours ^ theirs);
+            if let (Some(from), Some(to)) = (from, to) {
+                self.forbid("the same events in each trip", from.guard & from.time.ne(to.time));
+                self.phis(invariant, from, to)?;
+                self.memory_at_header(from, to)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn phis(&mut self, invariant: &Invariant, from: &Visit<'a>, to: &Visit<'a>) -> Result<()> {
+        for (index, value) in to.phis.iter().enumerate() {
+            let mut low = 0;
+            for piece in invariant.pieces(to.header, index) {
+                if let Some(bits) = piece.equals {
+                    let source_phi = from.phis.get(bits.index).filter(|phi| phi.width() == bits.width);
+                    let source_phi = source_phi.ok_or(Halt::CannotCut("the invariant does not fit the phis"))?;
+                    let got = Got::new(value.slice(low, piece.bits), ("phi", to.header, to.round, index, low));
+                    self.require(
+                        Place::Behaviour("the invariant"),
+                        from.guard,
+                        source_phi.slice(bits.low, piece.bits),
+                        got,
+                    );
+                }
+                low += piece.bits;
+            }
+        }
+        Ok(())
+    }
+
+    /// Both functions go on from one memory, so all that either has stored must agree, in the slots that they share too.
+    fn memory_at_header(&mut self, from: &Visit<'a>, to: &Visit<'a>) -> Result<()> {
+        let objects = &self.source.setting.objects;
+        let is_common = |access: &&Access| match access.pointer.region {
+            Region::Space(_) => true,
+            Region::Object(id) => objects.belongs_to(Side::Source, id) && objects.belongs_to(Side::Target, id),
+        };
+        let accesses = self.source.memory.accesses(from.logged).chain(self.target.memory.accesses(to.logged));
+        self.compare_memory(accesses.filter(is_common), Moment { source: from.logged, target: to.logged }, from.guard)
+    }
+}

@@ -1,0 +1,149 @@
+//! What it takes for a target's outcome to refine a source's.
+
+mod events;
+mod loops;
+mod memory;
+mod registers;
+
+use std::fmt;
+use std::hash::{BuildHasher, Hash};
+
+use mirtv_ir::Name;
+use rustc_hash::FxBuildHasher;
+
+use crate::domain::{Region, mix};
+use crate::value::either;
+use crate::{Doubt, Outcome, Result, Side, Value, Variable, Word};
+
+/// The target refines the source if, on every input, it is excused or no obligation is broken.
+pub struct Refinement<'a> {
+    pub obligations: Vec<Obligation<'a>>,
+    /// Whether the source has undefined behaviour, the input cannot occur, or a loop has not ended.
+    pub excused: Word<'a>,
+    pub doubts: Vec<Doubt<'a>>,
+}
+
+pub fn refinement<'a>(source: &Outcome<'a>, target: &Outcome<'a>) -> Result<Refinement<'a>> {
+    let truth = source.truth();
+    // Where loops are cut, some paths end at a header instead.
+    let at_end = if source.invariant.is_some() { source.events.returns(truth) } else { truth };
+    let mut pair = Pair { source, target, list: Vec::new(), truth };
+    pair.forbid("no undefined behaviour", target.ub);
+    pair.registers(at_end)?;
+    pair.events()?;
+    pair.final_memory(at_end)?;
+    pair.footprint()?;
+    pair.invariant()?;
+    let mut excused = source.ub | source.impossible | target.impossible | source.unfinished | target.unfinished;
+    if source.exposes_objects || target.exposes_objects {
+        excused = excused
+            | source.setting.slots_collide(Side::Source, truth)
+            | source.setting.slots_collide(Side::Target, truth);
+    }
+    Ok(Refinement { obligations: pair.list, excused, doubts: [&source.doubts[..], &target.doubts[..]].concat() })
+}
+
+/// Where `guard` holds, each bit that is defined in `expected` must be the same, and not poison, in `got`.
+#[derive(Clone)]
+pub struct Obligation<'a> {
+    pub place: Place<'a>,
+    pub guard: Word<'a>,
+    pub expected: Value<'a>,
+    pub got: Value<'a>,
+}
+
+impl<'a> Obligation<'a> {
+    /// The bits that break the obligation.
+    pub fn wrong_bits(&self) -> Word<'a> {
+        let differing = self.expected.bits ^ self.got.bits;
+        either(self.got.poison, self.got.undef).map_or(differing, |marked| differing | marked) & self.cared_bits()
+    }
+
+    /// The bits that the target must get right.
+    pub fn cared_bits(&self) -> Word<'a> {
+        self.expected.defined() & self.guard.repeat(self.expected.width())
+    }
+}
+
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum Place<'a> {
+    /// A register that the source writes or returns.
+    Register(Name),
+    /// The bits of a unit that no such register covers.
+    Untouched(Name),
+    Sink(String),
+    /// The bytes that a store of the source writes. For a stack slot, the address is an offset.
+    Memory {
+        region: Region,
+        address: Word<'a>,
+    },
+    /// A rule about what the target does, not what it computes.
+    Behaviour(&'static str),
+}
+
+impl Place<'_> {
+    /// Whether this is a result of the source.
+    pub fn holds_bits(&self) -> bool {
+        !matches!(self, Place::Behaviour(_) | Place::Untouched(_))
+    }
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Place::Register(name) | Place::Untouched(name) => write!(f, "${name}"),
+            Place::Sink(name) => f.write_str(name),
+            Place::Memory { region, address } => {
+                let address = address.known().map_or("?".to_owned(), |address| address.to_string());
+                match region {
+                    Region::Space(space) => write!(f, "p{space}[{address}]"),
+                    Region::Object(_) => write!(f, "slot[{address}]"),
+                }
+            }
+            Place::Behaviour(_) => f.write_str("behaviour"),
+        }
+    }
+}
+
+struct Pair<'o, 'a> {
+    source: &'o Outcome<'a>,
+    target: &'o Outcome<'a>,
+    list: Vec<Obligation<'a>>,
+    truth: Word<'a>,
+}
+
+/// What the target has for an obligation, and the same name for that in every domain.
+struct Got<'a> {
+    value: Value<'a>,
+    key: u64,
+}
+
+impl<'a> Got<'a> {
+    fn new(value: Value<'a>, name: impl Hash) -> Self {
+        Got { value, key: mix(0, FxBuildHasher.hash_one(name)) }
+    }
+}
+
+impl<'a> Pair<'_, 'a> {
+    fn forbid(&mut self, rule: &'static str, broken: Word<'a>) {
+        if !broken.is_known_zero() {
+            let (place, expected) = (Place::Behaviour(rule), (!self.truth).into());
+            self.list.push(Obligation { place, guard: self.truth, expected, got: broken.into() });
+        }
+    }
+
+    /// Compares on the source's width. Being observed is a use, so undef in a target takes an arbitrary value.
+    fn require(&mut self, place: Place<'a>, guard: Word<'a>, expected: Value<'a>, Got { value, key }: Got<'a>) {
+        let width = expected.width();
+        let mut got = match width.saturating_sub(value.width()) {
+            0 => value.slice(0, width),
+            missing => Value::concat(&[value, Value::undefined(self.truth.number(missing, 0))]),
+        };
+        if let Some(undef) = got.undef.filter(|_| self.target.side != Side::Source) {
+            let arbitrary = self.truth.variable(Variable::Arbitrary(key), width);
+            got = Value { bits: got.bits & !undef | arbitrary & undef, undef: None, ..got };
+        }
+        self.list.push(Obligation { place, guard, expected, got });
+    }
+}

@@ -1,0 +1,88 @@
+//! What a source and its target share before either runs: the machine, the module's globals, and their objects.
+
+mod objects;
+mod opaque;
+
+use mirtv_ir::target::{Control, Description, Layout, Registers};
+use mirtv_ir::{Function, Globals, Inst, Opcode, Target};
+pub(crate) use objects::{Local, Objects};
+
+use crate::isa::{self, Isa};
+use crate::{OrUnsupported, Result, unsupported};
+
+pub struct Setting<'a> {
+    pub(crate) target: Target,
+    pub(crate) description: &'static Description,
+    pub(crate) registers: Registers,
+    pub(crate) isa: Box<dyn Isa>,
+    pub(crate) globals: &'a Globals,
+    pub(crate) objects: Objects,
+    /// Whether the source is a test with no return anywhere. A block with no successor then returns, on both sides.
+    pub(crate) dead_ends_return: bool,
+    /// Whether a branch on undef is undefined behaviour, on both sides.
+    pub(crate) is_strict: bool,
+}
+
+impl<'a> Setting<'a> {
+    /// The CPU and features are those that `target` states, else those that `source` does.
+    pub fn new(source: &Function, target: &Function, globals: &'a Globals) -> Result<Setting<'a>> {
+        if source.target.conflicts_with(&target.target) {
+            return unsupported(format!(
+                "a source for {} and a target for {}",
+                source.target.triple(),
+                target.target.triple()
+            ));
+        }
+        let machine = target.target.or(&source.target);
+        let has_pointer =
+            |function: &Function| function.regs.iter().any(|reg| reg.ty.is_some_and(|ty| ty.address_space().is_some()));
+        if machine.known_pointer_bits(0).is_none() && (has_pointer(source) || has_pointer(target)) {
+            return unsupported(format!(
+                "a pointer of {}, whose width only a data layout would tell",
+                machine.triple()
+            ));
+        }
+        let (description, registers) = (machine.description(), Registers::of(&machine));
+        opaque::check(registers, description.units.is_some(), source, target)?;
+        let mut setting = Setting {
+            description,
+            registers,
+            isa: isa::of(&machine)?,
+            globals,
+            objects: Objects::paired_by_declaration(&machine, source, target),
+            dead_ends_return: false,
+            is_strict: false,
+            target: machine,
+        };
+        setting.dead_ends_return =
+            !source.insts().any(|inst| matches!(setting.control(inst), Some(Control::Return(..))));
+        Ok(setting)
+    }
+
+    #[must_use]
+    pub fn strict(self, is_strict: bool) -> Self {
+        Setting { is_strict, ..self }
+    }
+
+    /// The same with the stack slots paired in another way, if there is another likely one. Any pairing is sound, and a
+    /// wrong one may raise a false alarm.
+    pub fn with_other_pairing(self, source: &Function, target: &Function) -> Option<Self> {
+        let objects = Objects::paired_by_use(&self.target, source, target);
+        (objects != self.objects).then_some(Setting { objects, ..self })
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub(crate) fn control(&self, inst: &Inst) -> Option<&'static Control> {
+        match &inst.opcode {
+            Opcode::Other(name) => self.description.control(name),
+            Opcode::Known(_) => None,
+        }
+    }
+
+    pub(crate) fn layout(&self, register: &str) -> Result<Layout> {
+        self.registers.layout(register).or_unsupported(format_args!("the register ${register}"))
+    }
+}

@@ -1,0 +1,213 @@
+//! Stack slots and pool constants, and which of the source's is which of the target's.
+//!
+//! The compiler chooses a slot's number, alignment and address. So a slot of the source may be given the address of any
+//! slot of the target that is as large and as aligned, if no other has it. Pool constants pair by their text.
+
+use std::collections::VecDeque;
+
+use mirtv_ir::{Function, Name, Operand, StackObject, Target};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Side;
+use crate::domain::ObjectId;
+
+/// An object as one function numbers it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Local {
+    Slot(u32),
+    Pool(u32),
+}
+
+/// One function's objects.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Members {
+    ids: FxHashMap<Local, ObjectId>,
+    /// Each one's place in `Function::stack` or in `Function::pool`.
+    positions: FxHashMap<ObjectId, usize>,
+}
+
+impl Members {
+    fn add(&mut self, local: Local, id: ObjectId, position: usize) {
+        self.ids.insert(local, id);
+        self.positions.insert(id, position);
+    }
+}
+
+/// Where an object lies. For a pair, this is as the target declares it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Placement {
+    /// The input that is its address.
+    pub name: Name,
+    pub align: u64,
+    /// `None` for a pool constant.
+    pub slot_size: Option<u64>,
+}
+
+/// The objects that either function names. Slots of no fixed size are left out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Objects {
+    placements: Vec<Placement>,
+    of_source: Members,
+    of_target: Members,
+    /// What the caller's frame is aligned to.
+    pub frame_align: u64,
+}
+
+/// A slot, and its place in `Function::stack`.
+type Slot<'f> = (usize, &'f StackObject);
+
+impl Objects {
+    /// `llc` prints slots in the order in which they were declared, and adds its own at the end.
+    pub(super) fn paired_by_declaration(machine: &Target, source: &Function, target: &Function) -> Objects {
+        let [ours, theirs] = [source, target].map(|function| slots(function).collect::<Vec<_>>());
+        Objects::new(machine, source, target, &ours, &theirs)
+    }
+
+    /// Pairs slots in the order in which instructions first name them.
+    pub(super) fn paired_by_use(machine: &Target, source: &Function, target: &Function) -> Objects {
+        let [ours, theirs] = [source, target].map(|function| {
+            let mut by_id: FxHashMap<u32, Slot> = slots(function).map(|slot| (slot.1.id, slot)).collect();
+            let ids = named(function).filter_map(|local| if let Local::Slot(id) = local { Some(id) } else { None });
+            ids.filter_map(|id| by_id.remove(&id)).collect::<Vec<_>>()
+        });
+        Objects::new(machine, source, target, &ours, &theirs)
+    }
+
+    fn new(machine: &Target, source: &Function, target: &Function, ours: &[Slot], theirs: &[Slot]) -> Objects {
+        // A fixed object's alignment says that the frame has it too, if its offset does.
+        let fixed =
+            source.stack.iter().filter(|object| object.fixed && (object.offset as u64).is_multiple_of(object.align));
+        let by_abi = machine.variant().map_or(1, |variant| variant.stack_align);
+        let frame_align = fixed.map(|object| object.align).fold(by_abi, u64::max);
+        let mut objects = Objects { frame_align, ..Objects::default() };
+        if ours.len() + theirs.len() + source.pool.len() + target.pool.len() > 0 {
+            let used = [source, target].map(|function| named(function).collect::<FxHashSet<Local>>());
+            objects.add_slots(ours, theirs, &used);
+            objects.add_pools(source, target, &used);
+        }
+        objects
+    }
+
+    fn add_slots(&mut self, ours: &[Slot], theirs: &[Slot], [by_source, by_target]: &[FxHashSet<Local>; 2]) {
+        let partners = pair(ours, theirs);
+        let mut ours: Vec<(Slot, Option<Slot>)> = ours.iter().copied().zip(partners).collect();
+        ours.sort_by_key(|((position, _), _)| *position);
+        for ((position, slot), partner) in
+            ours.into_iter().filter(|((_, slot), _)| by_source.contains(&Local::Slot(slot.id)))
+        {
+            let placed = partner.map_or(slot, |(_, partner)| partner);
+            let id = self.place(format!("%stack.{}", slot.id), placed.align, Some(placed.size));
+            self.of_source.add(Local::Slot(slot.id), id, position);
+            if let Some((position, partner)) = partner {
+                self.of_target.add(Local::Slot(partner.id), id, position);
+            }
+        }
+        for &(position, slot) in theirs {
+            let local = Local::Slot(slot.id);
+            if by_target.contains(&local) && !self.of_target.ids.contains_key(&local) {
+                let id = self.place(self.own_name("%stack", slot.id, local), slot.align, Some(slot.size));
+                self.of_target.add(local, id, position);
+            }
+        }
+    }
+
+    fn add_pools(&mut self, source: &Function, target: &Function, [by_source, by_target]: &[FxHashSet<Local>; 2]) {
+        let mut by_text: FxHashMap<&str, ObjectId> = FxHashMap::default();
+        for (position, entry) in
+            source.pool.iter().enumerate().filter(|(_, it)| by_source.contains(&Local::Pool(it.id)))
+        {
+            let id = self.place(format!("%const.{}", entry.id), entry.align.unwrap_or(1), None);
+            by_text.entry(&entry.value).or_insert(id);
+            self.of_source.add(Local::Pool(entry.id), id, position);
+        }
+        for (position, entry) in
+            target.pool.iter().enumerate().filter(|(_, it)| by_target.contains(&Local::Pool(it.id)))
+        {
+            let (local, align) = (Local::Pool(entry.id), entry.align.unwrap_or(1));
+            let id = match by_text.remove(entry.value.as_str()).filter(|id| self.placements[id.0].align <= align) {
+                Some(id) => id,
+                None => self.place(self.own_name("%const", entry.id, local), align, None),
+            };
+            self.placements[id.0].align = align;
+            self.of_target.add(local, id, position);
+        }
+    }
+
+    /// The name of an object that only the target has.
+    fn own_name(&self, kind: &str, number: u32, local: Local) -> String {
+        format!("{kind}.{number}{}", if self.of_source.ids.contains_key(&local) { ".after" } else { "" })
+    }
+
+    fn place(&mut self, name: String, align: u64, slot_size: Option<u64>) -> ObjectId {
+        self.placements.push(Placement { name: name.into(), align, slot_size });
+        ObjectId(self.placements.len() - 1)
+    }
+
+    fn members(&self, side: Side) -> &Members {
+        if side == Side::Source { &self.of_source } else { &self.of_target }
+    }
+
+    pub(crate) fn find(&self, side: Side, local: Local) -> Option<ObjectId> {
+        self.members(side).ids.get(&local).copied()
+    }
+
+    /// The object's place in that side's `Function::stack` or `Function::pool`.
+    pub(crate) fn position(&self, side: Side, id: ObjectId) -> Option<usize> {
+        self.members(side).positions.get(&id).copied()
+    }
+
+    pub(crate) fn belongs_to(&self, side: Side, id: ObjectId) -> bool {
+        self.position(side, id).is_some()
+    }
+
+    pub(crate) fn placement(&self, id: ObjectId) -> &Placement {
+        &self.placements[id.0]
+    }
+
+    /// The stack slots of both functions, each with its size.
+    pub(crate) fn slots(&self) -> impl Iterator<Item = (ObjectId, u64)> + Clone {
+        self.placements
+            .iter()
+            .enumerate()
+            .filter_map(|(index, placement)| Some((ObjectId(index), placement.slot_size?)))
+    }
+}
+
+/// For each of `ours`, the first of `theirs` with its name and size that is still free, else with its size, else any.
+fn pair<'f>(ours: &[Slot], theirs: &[Slot<'f>]) -> Vec<Option<Slot<'f>>> {
+    let (mut partners, mut is_taken) = (vec![None; ours.len()], vec![false; theirs.len()]);
+    for (by_name, by_size) in [(true, true), (false, true), (false, false)] {
+        let key = |slot: &StackObject| (name(slot).filter(|_| by_name), by_size.then_some(slot.size));
+        let mut free: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
+        for index in (0..theirs.len()).filter(|&index| !is_taken[index]) {
+            free.entry(key(theirs[index].1)).or_default().push_back(index);
+        }
+        for ((_, slot), partner) in ours.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none()) {
+            let Some(queue) = free.get_mut(&key(slot)) else { continue };
+            let holds_it = |index: &usize| theirs[*index].1.size >= slot.size && theirs[*index].1.align >= slot.align;
+            if let Some(index) = queue.front().copied().filter(holds_it) {
+                queue.pop_front();
+                (is_taken[index], *partner) = (true, Some(theirs[index]));
+            }
+        }
+    }
+    partners
+}
+
+fn name(slot: &StackObject) -> Option<Name> {
+    slot.other.iter().find(|(key, value)| key == "name" && !value.is_empty()).map(|(_, value)| value.clone())
+}
+
+/// The slots that are plain bytes of the function's own frame.
+fn slots(function: &Function) -> impl Iterator<Item = Slot<'_>> {
+    let is_plain = |slot: &StackObject| slot.other.iter().all(|(key, value)| key != "stack-id" || value == "default");
+    function.stack.iter().enumerate().filter(move |(_, slot)| !slot.fixed && slot.size > 0 && is_plain(slot))
+}
+
+fn named(function: &Function) -> impl Iterator<Item = Local> {
+    function.insts().flat_map(|inst| &inst.operands).filter_map(|operand| match *operand {
+        Operand::Stack { id, fixed: false } => Some(Local::Slot(id)),
+        Operand::Pool(id) => Some(Local::Pool(id)),
+        _ => None,
+    })
+}
