@@ -103,7 +103,7 @@ impl Access<'_> {
 
 impl<'a> Step<'_, 'a> {
     /// The address, in `bits` bits, that an operand names: a stack object, a pool constant or a global.
-    pub(crate) fn address(&mut self, operand: &'a Operand, bits: u32) -> Result<Word<'a>> {
+    pub(crate) fn address(&mut self, operand: &Operand, bits: u32) -> Result<Word<'a>> {
         let (setting, truth) = (self.setting(), self.machine.out.truth());
         let offset = |bytes: i64| truth.number(64, bytes as u128).sext(bits);
         let local = match *operand {
@@ -127,7 +127,7 @@ impl<'a> Step<'_, 'a> {
         Ok(address_of(setting, truth, id).zext(bits))
     }
 
-    fn global_address(&mut self, name: &'a Name, bits: u32) -> Word<'a> {
+    fn global_address(&mut self, name: &Name, bits: u32) -> Word<'a> {
         let declared = self.setting().globals.get(name);
         let address =
             aligned(self.machine.out.truth(), format!("@{name}"), bits, declared.map_or(1, |global| global.align));
@@ -135,7 +135,12 @@ impl<'a> Step<'_, 'a> {
         if declared.is_some_and(|global| !global.may_be_null) && in_space_zero {
             self.machine.out.impossible = self.machine.out.impossible | address.is(0);
         }
-        self.derive_from(Origin::Global(name));
+        // A global that is named under a target's flags is only a number, which no pointer is based on.
+        let plainly_named = self.inst.operands.iter().find_map(|operand| match operand {
+            Operand::Global { name: own, .. } if own == name => Some(own),
+            _ => None,
+        });
+        self.derive_from(plainly_named.map_or(Origin::None, Origin::Global));
         address
     }
 
