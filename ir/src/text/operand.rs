@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 
 use super::body::{Body, block_reference, list, skip_ir_name, starts_register};
 use super::scan::Scanner;
-use crate::{Error, Operand, Pred, Reg, RegFlags, RegOperand, limits};
+use crate::{Error, Function, Operand, Pred, Reg, RegFlags, RegOperand, limits};
 
 const ANNOTATIONS: &[&str] = &["debug-location", "debug-instr-number", "pcsections", "mmra"];
 const OTHER_REFERENCES: &[&str] = &["%ir.", "%ir-block.", "%jump-table."];
@@ -114,6 +114,19 @@ impl Body {
             scanner.expect(")")?;
         }
         Ok(operand)
+    }
+}
+
+impl Operand {
+    /// The flags and the global or pool constant of an operand such as `target-flags(riscv-hi) @g + 4`.
+    #[doc(hidden)]
+    pub fn flagged_symbol(&self) -> Option<(&str, Operand)> {
+        let Operand::Other(text) = self else { return None };
+        let (flags, rest) = text.strip_prefix("target-flags(")?.split_once(')')?;
+        let scanner = &mut Scanner::new(rest, 0);
+        let symbol = Body::new(Function::default()).known_operand(scanner).ok()??;
+        let is_symbol = matches!(symbol, Operand::Global { .. } | Operand::Pool(_));
+        (is_symbol && scanner.at_end()).then_some((flags, symbol))
     }
 }
 
