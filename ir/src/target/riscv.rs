@@ -1,10 +1,11 @@
 //! RISC-V, of 32 and 64 bits.
 
 use super::Arch;
+use super::description::Bank::Uniform;
 use super::description::ByteOrder::{Big, Little};
 use super::description::Rest::Lost;
 use super::description::Width::{Bits, Register, Unknown};
-use super::description::{Control, Description, Exit, Role, Space, True, Unit, Variant, View};
+use super::description::{Class, Control, Description, Exit, Role, Space, True, Unit, Variant, View};
 
 pub(super) const RISCV: Description = Description {
     arch: Arch::RiscV,
@@ -29,10 +30,22 @@ pub(super) const RISCV: Description = Description {
         View::low("f#_h", "f#", 16, Lost),
     ],
     link: Some("x1"),
+    // Only classes of whole general registers, which is how an integer instruction knows its operands. `gprx0` and `sp`
+    // are left out, as a register of those cannot hold just any value.
+    classes: &[
+        Class::new("gpr", Register, Uniform),
+        Class::new("gprc", Register, Uniform),
+        Class::new("gprc_and_*", Register, Uniform),
+        Class::new("gprjalr*", Register, Uniform),
+        Class::new("gprnox*", Register, Uniform),
+        Class::new("gprtc*", Register, Uniform),
+        Class::new("sr07", Register, Uniform),
+    ],
     spaces: &[Space::new(0..=u32::MAX).in_memory(0)],
     scalar_true: Some(True::One),
     vector_true: Some(True::One),
     control: &[
+        ("PseudoBR", Control::Jump),
         ("PseudoRET", Control::Return(Exit::Caller, &[])),
         ("PseudoCALL", Control::Call),
         ("PseudoCALLIndirect", Control::Call),

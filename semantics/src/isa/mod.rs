@@ -17,7 +17,7 @@ pub(crate) fn of(target: &Target) -> Result<Box<dyn Isa>> {
     Ok(match target.arch() {
         Arch::Amdgpu => Box::new(amdgpu::Gpu::new(target)?),
         Arch::AArch64 => Box::new(aarch64::AArch64),
-        Arch::RiscV => Box::new(riscv::RiscV),
+        Arch::RiscV => Box::new(riscv::RiscV::new(target)),
         _ => Box::new(GenericOnly),
     })
 }

@@ -1,41 +1,60 @@
-//! The generic opcodes that RISC-V adds.
+//! RISC-V's integer machine code, for RV32 and RV64, and the generic opcodes that it adds.
+//!
+//! [`table`] has a row for each opcode, and [`cpu`] says which rows a target has. [`formats`] runs a row: it reads the
+//! [`operands`], and applies one of the [`operations`]. The tests run every row under QEMU.
+//!
+//! No access traps for being misaligned: as in generic code, only the alignment that a memory operand claims counts.
 
-use mirtv_ir::Inst;
+mod cpu;
+mod formats;
+mod generic;
+mod operands;
+mod operations;
+mod table;
+#[cfg(test)]
+mod tests;
 
-use super::{GenericRow, Isa, Row, find_generic};
-use crate::generic::{single, vscale};
+use std::sync::LazyLock;
+
+use mirtv_ir::{Inst, Target};
+use rustc_hash::FxHashMap;
+
+use super::{Isa, Row};
 use crate::machine::Step;
-use crate::{Halt, Prim, Result, Word};
+use crate::{Halt, Result};
+use cpu::Cpu;
+use table::INSTRUCTIONS;
 
-pub(super) struct RiscV;
+/// The machine instructions are numbered first, then the generic ones.
+static ROWS: LazyLock<FxHashMap<&str, Row>> = LazyLock::new(|| {
+    let machine = INSTRUCTIONS.iter().map(|instruction| instruction.name);
+    let generic = generic::ROWS.iter().map(|(name, _)| *name);
+    machine.chain(generic).zip((0..).map(Row)).collect()
+});
 
-impl Isa for RiscV {
-    fn decode(&self, inst: &Inst) -> Result<Row> {
-        find_generic(ROWS, inst).map(Row).ok_or(Halt::UnknownOpcode)
-    }
+pub(super) struct RiscV {
+    cpu: Cpu,
+}
 
-    fn execute(&self, row: Row, step: &mut Step) -> Result<()> {
-        ROWS[row.0].1(step)
+impl RiscV {
+    pub(super) fn new(target: &Target) -> RiscV {
+        RiscV { cpu: Cpu::of(target) }
     }
 }
 
-const ROWS: &[GenericRow] = &[
-    ("G_SLLW", |step| on_words(step, |a, b| a << (b & 31))),
-    ("G_SRLW", |step| on_words(step, |a, b| a >> (b & 31))),
-    ("G_SRAW", |step| on_words(step, |a, b| a.ashr(b & 31))),
-    ("G_ROLW", |step| on_words(step, |a, b| a << (b & 31) | a >> (-b & 31))),
-    ("G_RORW", |step| on_words(step, |a, b| a >> (b & 31) | a << (-b & 31))),
-    ("G_DIVUW", |step| on_words(step, |a, b| a / b)),
-    ("G_REMUW", |step| on_words(step, |a, b| a % b)),
-    ("G_DIVW", |step| on_words(step, |a, b| b.is(0).select(a.ones(), a.binary(Prim::SDiv, b)))),
-    ("G_CLZW", |step| step.compute(|step, [x]| x.zext(32).leading_zeros(x.number(step.result_bits(), 32)))),
-    ("G_CTZW", |step| step.compute(|step, [x]| x.zext(32).trailing_zeros(x.number(step.result_bits(), 32)))),
-    // A vector register has 64 bits, or 8 bytes, for each unit of vscale.
-    ("G_READ_VLENB", |step| single(step, |step| Ok((vscale(step) * 8).into()))),
-];
+impl Isa for RiscV {
+    fn decode(&self, inst: &Inst) -> Result<Row> {
+        let row = *ROWS.get(inst.opcode.name()).ok_or(Halt::UnknownOpcode)?;
+        if let Some(instruction) = INSTRUCTIONS.get(row.0) {
+            self.cpu.check_has(instruction)?;
+        }
+        Ok(row)
+    }
 
-/// These work on the low 32 bits, never trap, and extend the result's sign.
-fn on_words(step: &mut Step, operation: for<'w> fn(Word<'w>, Word<'w>) -> Word<'w>) -> Result<()> {
-    let bits = step.result_bits();
-    step.compute(|_, [a, b]| operation(a.zext(32), b.zext(32)).sext(bits))
+    fn execute(&self, row: Row, step: &mut Step) -> Result<()> {
+        match INSTRUCTIONS.get(row.0) {
+            Some(instruction) => formats::execute(self.cpu, instruction, step),
+            None => generic::ROWS[row.0 - INSTRUCTIONS.len()].1(step),
+        }
+    }
 }
