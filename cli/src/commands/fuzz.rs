@@ -118,8 +118,12 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
 /// Unless told otherwise, it stops before selection where the selected code would not be modelled.
 pub(super) fn pipeline(options: &PipelineOptions, target: &Target, ops: &[Op], timeout: Duration) -> Result<Pipeline> {
     let pipeline = options.pipeline(timeout)?;
-    let selects =
-        options.passes.is_some() || target.arch() == Arch::Amdgpu && !ops.iter().copied().any(is_generic_only);
+    let is_modelled = match target.arch() {
+        Arch::Amdgpu => !ops.iter().copied().any(is_generic_only),
+        Arch::RiscV => true,
+        _ => false,
+    };
+    let selects = options.passes.is_some() || is_modelled;
     Ok(if selects { pipeline } else { pipeline.prefix(Pipeline::DEFAULT_PASSES.len() - 1) })
 }
 

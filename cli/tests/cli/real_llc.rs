@@ -24,6 +24,15 @@ fn the_new_bank_selection_runs() {
 }
 
 #[test]
+fn riscv_is_fuzzed_through_selection_even_with_memory() {
+    if has_llvm("llc-22") {
+        let folder = Folder::new();
+        folder.run("fuzz --llc llc-22 --triple riscv32 --ops G_LOAD,G_ADD --types scalar --count 8 --out out").exits(0);
+        assert!(folder.read("out/campaign.json").contains("instruction-select"));
+    }
+}
+
+#[test]
 fn what_llc_cannot_take_costs_one_function_each() {
     if !has_llvm("llc-22") {
         return;

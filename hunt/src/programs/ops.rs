@@ -134,7 +134,7 @@ pub(crate) fn is_costly(op: Op) -> bool {
         || matches!(op, ReduceMul | AmdgpuMadU64U32 | AmdgpuMadI64I32 | AmdgpuSMulU64U32 | AmdgpuSMulI64I32)
 }
 
-/// Whether selected code is not modelled for the opcode, so that a check of it must stop before selection.
+/// Whether AMDGPU's selected code is not modelled for the opcode, so that a check of it must stop before selection.
 pub fn is_generic_only(op: Op) -> bool {
     matches!(family(op), Some("memory" | "branch"))
 }
