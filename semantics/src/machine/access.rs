@@ -135,7 +135,6 @@ impl<'a> Step<'_, 'a> {
     /// bytes that wrap around the end of memory.
     fn log(&mut self, pointer: Pointer<'a>, bytes: u32, claims: Claims<'a>, stored: Option<Value<'a>>) -> Result<()> {
         if let Some(operand) = claims.0 {
-            self.check_address_space(pointer, operand)?;
             self.ub_if(is_misaligned(pointer.raw, operand));
         }
         match pointer.region {
@@ -156,15 +155,6 @@ impl<'a> Step<'_, 'a> {
             self.machine.record(access.key, Kind::Volatile(access));
         }
         self.touched_memory = true;
-        Ok(())
-    }
-
-    /// Selectors go by the memory operand's address space. Tests often leave it out, which reads as 0.
-    fn check_address_space(&self, pointer: Pointer<'a>, operand: &MemOperand) -> Result<()> {
-        let memory = |number| self.setting().description.space(number).and_then(|space| space.memory);
-        if operand.address_space != 0 && memory(operand.address_space) != memory(pointer.address_space) {
-            return unsupported("a memory operand of another address space than its pointer");
-        }
         Ok(())
     }
 }

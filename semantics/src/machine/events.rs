@@ -73,6 +73,8 @@ pub(crate) struct Return<'a> {
     pub immediate: i64,
     /// The physical registers that it keeps alive for the caller.
     pub results: Vec<(Name, Layout)>,
+    /// Those that it claims to write. No hardware does, and some tests say so.
+    pub definitions: Vec<&'a Name>,
 }
 
 impl Event<'_> {
@@ -170,7 +172,7 @@ impl<'a> Machine<'a> {
         let link =
             setting.description.link.filter(|_| exit == Exit::Caller).map(|link| setting.layout(link)).transpose()?;
         let address = link.map(|link| RegisterFile::new(setting, self.out.truth()).read(&link, 0, Lane::This));
-        let mut event = Return { exit, address, immediate: 0, results: Vec::new() };
+        let mut event = Return { exit, address, immediate: 0, results: Vec::new(), definitions: Vec::new() };
         let mut step = Step::new(self, inst, site, Lane::This, 0);
         let mut first_result = inst.explicit().len();
         for (index, operand) in operands.iter().enumerate() {
@@ -193,7 +195,11 @@ impl<'a> Machine<'a> {
                 _ => step.sink(index)?,
             }
         }
-        step.finish()?;
+        for def in inst.writes() {
+            let Reg::Physical(name) = &def.reg else { return unsupported("a result") };
+            event.definitions.push(name);
+        }
+        step.consumed.check(inst, event.definitions.len(), setting.description)?;
         // An opaque register that is returned but never written keeps its value, as any other does.
         for (name, layout) in &event.results {
             layout.width().into_iter().for_each(|width| self.out.observed.add(name, width));

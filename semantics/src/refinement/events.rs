@@ -65,7 +65,8 @@ impl<'a> Pair<'_, 'a> {
         self.at_same_time(event, |pair, other, both| match (from, &other.kind) {
             (Some(from), Kind::Return(Some(to))) => {
                 pair.return_operands(from, to, other.key, both);
-                (from.exit, from.immediate) == (to.exit, to.immediate)
+                let writes_no_more = to.definitions.iter().all(|name| from.definitions.contains(name));
+                (from.exit, from.immediate) == (to.exit, to.immediate) && writes_no_more
             }
             (None, Kind::Return(_)) => true,
             _ => false,

@@ -43,6 +43,9 @@ impl<'a> Setting<'a> {
             ));
         }
         let (description, registers) = (machine.description(), Registers::of(&machine));
+        if has_stray_memory_operand(description, target) && !has_stray_memory_operand(description, source) {
+            return unsupported("a memory operand of another address space than its pointer");
+        }
         opaque::check(registers, description.units.is_some(), source, target)?;
         let mut setting = Setting {
             description,
@@ -85,4 +88,15 @@ impl<'a> Setting<'a> {
     pub(crate) fn layout(&self, register: &str) -> Result<Layout> {
         self.registers.layout(register).or_unsupported(format_args!("the register ${register}"))
     }
+}
+
+/// An access goes by its pointer's address space, and a selector by its memory operand's, so the two must agree. Tests
+/// often leave the second out, which reads as 0, and some get it wrong.
+fn has_stray_memory_operand(description: &Description, function: &Function) -> bool {
+    let memory = |number| description.space(number).and_then(|space| space.memory);
+    function.insts().any(|inst| {
+        let pointers = || inst.reads().filter_map(|reg| function.reg(reg.vreg()?).ty?.address_space());
+        let is_stray = |space| pointers().next().is_some() && pointers().all(|own| memory(own) != memory(space));
+        inst.memory.iter().any(|operand| operand.address_space != 0 && is_stray(operand.address_space))
+    })
 }
