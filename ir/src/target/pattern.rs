@@ -3,15 +3,21 @@
 use crate::Name;
 
 /// If `text` fits, the number that stands for the pattern's `#`, or 0 if it has none.
+#[inline]
 pub(super) fn read(pattern: &str, text: &str) -> Option<u32> {
-    let Some(at) = pattern.bytes().position(|byte| byte == b'#' || byte == b'*') else {
-        return (pattern == text).then_some(0);
-    };
-    let (rest, after) = (text.strip_prefix(&pattern[..at])?, &pattern[at + 1..]);
-    if pattern.as_bytes()[at] == b'*' {
-        return rest.ends_with(after).then_some(0);
+    // Most rows of a table differ from the name in the first letter, so this is all that they cost.
+    let same = pattern.bytes().zip(text.bytes()).take_while(|&(ours, theirs)| ours == theirs && ours != b'#').count();
+    match pattern.as_bytes().get(same) {
+        None => (same == text.len()).then_some(0),
+        Some(b'*') => text[same..].ends_with(&pattern[same + 1..]).then_some(0),
+        Some(b'#') => read_number(&pattern[same + 1..], &text[same..]),
+        Some(_) => None,
     }
-    let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+}
+
+/// The number that `text` starts with, if what follows it fits `after`.
+fn read_number(after: &str, text: &str) -> Option<u32> {
+    let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
     read(after, rest)?;
     digits.parse::<u16>().ok().map(u32::from)
 }

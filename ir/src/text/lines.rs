@@ -14,10 +14,14 @@ impl<'a> Lines<'a> {
 
     /// The text from the next line on, and that line's number.
     pub(super) fn rest(&mut self) -> (&'a str, u32) {
-        let space = &self.rest[..self.rest.len() - self.rest.trim_ascii_start().len()];
-        let empty_lines = space.trim_end_matches(|letter| letter != '\n');
-        self.number += empty_lines.bytes().filter(|&byte| byte == b'\n').count() as u32;
-        self.rest = &self.rest[if space.len() == self.rest.len() { space.len() } else { empty_lines.len() }..];
+        let (mut line_start, mut at) = (0, 0);
+        while let Some(&byte) = self.rest.as_bytes().get(at).filter(|byte| byte.is_ascii_whitespace()) {
+            at += 1;
+            if byte == b'\n' {
+                (line_start, self.number) = (at, self.number + 1);
+            }
+        }
+        self.rest = &self.rest[if at == self.rest.len() { at } else { line_start }..];
         (self.rest, self.number)
     }
 }

@@ -99,11 +99,15 @@ fn expression(graph: &Graph, term: Term, functions: &Functions) -> String {
         Prim::Ite => return format!("(ite (= t{} #b1) t{} t{})", node.args[0].0, node.args[1].0, node.args[2].0),
         Prim::Extract { low, width } => return format!("((_ extract {} {low}){args})", low + width - 1),
         Prim::Repeat(width) => return format!("((_ sign_extend {}){args})", width - 1),
-        // SMT-LIB's concat takes two operands, the higher first.
-        Prim::Concat => {
-            let opened: String = node.args[1..].iter().rev().map(|part| format!("(concat t{} ", part.0)).collect();
-            return format!("{opened}t{}{}", node.args[0].0, ")".repeat(node.args.len() - 1));
-        }
+        Prim::Concat => return concat(&node.args),
     };
     format!("({name}{args})")
+}
+
+/// SMT-LIB's concat takes two operands, the higher first. A chain of them would cost Z3 quadratic time and memory.
+fn concat(parts: &[Term]) -> String {
+    match parts.split_at(parts.len() / 2) {
+        ([], _) => format!("t{}", parts[0].0),
+        (low, high) => format!("(concat {} {})", concat(high), concat(low)),
+    }
 }

@@ -87,12 +87,16 @@ impl<'a> Solver<'a> {
         params.set_bool("ctrl_c", false);
         params.set_u32("max_memory", Z3_MEMORY);
         solver.set_params(&params);
-        solver.from_string(script.body.as_str());
+        let answer = self.in_time(|| {
+            solver.from_string(script.body.as_str());
+            if self.budget.is_spent() { z3::SatResult::Unknown } else { solver.check() }
+        });
+        let Some(answer @ (z3::SatResult::Sat | z3::SatResult::Unsat)) = answer else { return Ok(Answer::Unknown) };
         // Z3 does not report text that it cannot read. It leaves the assertions out.
         if solver.get_assertions().is_empty() {
             return Err(InternalError("Z3 did not accept a query".into()));
         }
-        Ok(match self.check_in_time(&solver) {
+        Ok(match answer {
             z3::SatResult::Unsat => Answer::Never,
             z3::SatResult::Unknown => Answer::Unknown,
             z3::SatResult::Sat => {
@@ -109,7 +113,8 @@ impl<'a> Solver<'a> {
     }
 
     /// Z3's own time limit fires once, and is lost if that is before the search has begun. This one keeps on.
-    fn check_in_time(&self, solver: &z3::Solver) -> z3::SatResult {
+    /// `None` if it had to interrupt.
+    fn in_time<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let context = z3::Context::thread_local();
         let (handle, (done, waiting), mut wait) = (context.handle(), mpsc::channel::<()>(), self.time_left());
         let watch = move || {
@@ -122,14 +127,14 @@ impl<'a> Solver<'a> {
         };
         thread::scope(|scope| {
             let watcher = scope.spawn(watch);
-            let result = solver.check();
+            let result = work();
             drop(done);
             if watcher.join().unwrap_or(true) {
                 // An interrupt that came just too late would spoil the next query. Any search clears it.
                 z3::Solver::new_for_logic("QF_BV").unwrap_or_default().check();
-                return z3::SatResult::Unknown;
+                return None;
             }
-            result
+            Some(result)
         })
     }
 

@@ -27,7 +27,8 @@ use std::rc::Rc;
 pub(crate) use access::{Claims, Direction};
 use events::{Clock, Trace};
 pub use loops::{Invariant, PhiBits, PhiPiece, Visit};
-use mirtv_ir::{Function, Inst, VReg};
+use mirtv_ir::target::Bank;
+use mirtv_ir::{Function, Inst, RegInfo, VReg};
 pub use outcome::{Doubt, Outcome};
 pub(crate) use slot::{Origin, Slot, Taint};
 pub(crate) use step::{Carries, Step};
@@ -134,6 +135,8 @@ struct Uses<'a> {
     /// Whether its instruction has been seen to touch memory.
     is_from_memory: bool,
     definition: Option<Definition<'a>>,
+    /// The bank and width of its class, if that is described.
+    class: Option<(Bank, Option<u32>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -153,7 +156,10 @@ impl<'a> Machine<'a> {
         foresight: Foresight<'a>,
     ) -> Result<Self> {
         let truth = Word::constant(domain, Bits::new(1, 1));
-        let mut uses = vec![Uses::default(); function.regs.len()];
+        let setting = config.setting;
+        let class = |info: &RegInfo| setting.registers.class(info.class.as_deref()?, setting.isa.lanes());
+        let mut uses: Vec<Uses> =
+            function.regs.iter().map(|info| Uses { class: class(info), ..Uses::default() }).collect();
         for (inst, index) in function.insts().zip(0..).filter(|(inst, _)| !inst.is_debug()) {
             inst.reads().filter_map(|reg| reg.vreg()).for_each(|vreg| uses[vreg.index()].count += 1);
             for (def, position) in inst.writes().zip(0..) {

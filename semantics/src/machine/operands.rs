@@ -90,7 +90,7 @@ impl<'a> Step<'_, 'a> {
     }
 
     fn class_of(&self, vreg: VReg) -> Option<(Bank, Option<u32>)> {
-        self.setting().registers.class(self.function().reg(vreg).class.as_deref()?, self.isa().lanes())
+        self.machine.uses[vreg.index()].class
     }
 
     pub(crate) fn sub_register(&self, name: &str) -> Result<Field> {
