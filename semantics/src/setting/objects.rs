@@ -205,9 +205,13 @@ fn slots(function: &Function) -> impl Iterator<Item = Slot<'_>> {
 }
 
 fn named(function: &Function) -> impl Iterator<Item = Local> {
-    function.insts().flat_map(|inst| &inst.operands).filter_map(|operand| match *operand {
+    function.insts().flat_map(|inst| &inst.operands).filter_map(local)
+}
+
+fn local(operand: &Operand) -> Option<Local> {
+    match *operand {
         Operand::Stack { id, fixed: false } => Some(Local::Slot(id)),
         Operand::Pool(id) => Some(Local::Pool(id)),
-        _ => None,
-    })
+        _ => local(&operand.flagged_symbol()?.1),
+    }
 }
