@@ -20,6 +20,7 @@ pub struct Global {
     pub may_be_null: bool,
     /// False for an `alias` or an `ifunc`, which name another's bytes.
     pub is_object: bool,
+    pub is_thread_local: bool,
 }
 
 impl Globals {
@@ -43,7 +44,7 @@ fn declaration(line: &str) -> Option<(Name, Global)> {
     let (name, after) = rest.split_at(length);
     if before.starts_with("define ") || before.starts_with("declare ") {
         let may_be_null = before.split_whitespace().any(|word| word == "extern_weak");
-        return Some((name.into(), Global { align: 1, may_be_null, is_object: true }));
+        return Some((name.into(), Global { align: 1, may_be_null, is_object: true, is_thread_local: false }));
     }
     let words = plain_words(after.trim_start().strip_prefix('=').filter(|_| before.is_empty())?);
     let kind = words.iter().position(|word| matches!(*word, "global" | "constant" | "alias" | "ifunc"))?;
@@ -52,6 +53,7 @@ fn declaration(line: &str) -> Option<(Name, Global)> {
         align: stated.filter(|align| align.is_power_of_two()).unwrap_or(1),
         may_be_null: words[..kind].contains(&"extern_weak"),
         is_object: matches!(words[kind], "global" | "constant"),
+        is_thread_local: words[..kind].iter().any(|word| word.starts_with("thread_local")),
     };
     Some((name.into(), global))
 }

@@ -70,7 +70,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs the phis, which all read before any writes. False if the path ends here, at a loop that is cut.
-    fn enter(&mut self, cfg: &Cfg, nest: &mut Nest<'a>, block: usize, edges: &[Edge<'a>], first: Site) -> Result<bool> {
+    fn enter(&mut self, cfg: &Cfg, nest: &mut Nest, block: usize, edges: &[Edge<'a>], first: Site) -> Result<bool> {
         let mut phis = Vec::new();
         for (offset, inst) in self.function.blocks[block].insts.iter().enumerate().filter(|(_, inst)| inst.is_phi()) {
             let site = first.after(offset);

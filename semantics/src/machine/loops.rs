@@ -77,16 +77,16 @@ pub struct Visit<'a> {
 }
 
 /// A function's loops.
-pub(super) struct Nest<'a> {
+pub(super) struct Nest {
     /// By the position of the block.
     headers: FxHashMap<usize, Header>,
     /// Where loops are cut: the register units that some loop writes, and what each header's phis are taken to depend on.
     written: BTreeMap<mirtv_ir::Name, Piece>,
-    assumed: FxHashMap<Header, Vec<Taint<'a>>>,
+    assumed: FxHashMap<Header, Vec<Taint>>,
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn nest(&mut self, cfg: &Cfg) -> Result<Nest<'a>> {
+    pub(super) fn nest(&mut self, cfg: &Cfg) -> Result<Nest> {
         let mut blocks: Vec<usize> = cfg.back_edges().map(|(_, header)| header).collect();
         blocks.sort_unstable_by_key(|&block| cfg.rank(block));
         blocks.dedup();
@@ -136,13 +136,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Notes a visit if `block` is a header, and cuts its loop if loops are cut. False if the path ends here.
-    pub(super) fn visit(
-        &mut self,
-        nest: &mut Nest<'a>,
-        block: usize,
-        phis: &mut [Phi<'a>],
-        site: Site,
-    ) -> Result<bool> {
+    pub(super) fn visit(&mut self, nest: &mut Nest, block: usize, phis: &mut [Phi<'a>], site: Site) -> Result<bool> {
         let Some(&header) = nest.headers.get(&block) else { return Ok(true) };
         self.out.visits.push(Visit {
             header,
@@ -157,7 +151,7 @@ impl<'a> Machine<'a> {
             return Err(Halt::CannotCut("a value of another lane is read"));
         }
         if site.round > 0 {
-            let stays_within = |(phi, assumed): (&Phi<'a>, &Taint<'a>)| {
+            let stays_within = |(phi, assumed): (&Phi<'a>, &Taint)| {
                 let joined = assumed.join(phi.slot.taint);
                 joined.origin == assumed.origin && joined.divergent == assumed.divergent
             };

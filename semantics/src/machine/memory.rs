@@ -20,7 +20,7 @@ pub(crate) struct Pointer<'a> {
     pub address_space: u32,
     /// Whether each lane has its own bytes there.
     pub is_per_lane: bool,
-    pub(super) origin: Origin<'a>,
+    pub(super) origin: Origin,
 }
 
 impl<'a> Pointer<'a> {
@@ -80,7 +80,7 @@ pub(crate) struct Memory<'a> {
     /// The places of the entries that forget, with which the runs of a region start.
     forgets: Vec<usize>,
     /// Of all that has been stored.
-    pub(super) taint: Taint<'a>,
+    pub(super) taint: Taint,
 }
 
 /// What to read.

@@ -12,6 +12,7 @@ mod access;
 mod consumed;
 mod control;
 pub(crate) mod events;
+mod globals;
 mod loops;
 mod marks;
 pub(crate) mod memory;
@@ -26,6 +27,7 @@ use std::rc::Rc;
 
 pub(crate) use access::{Claims, Direction};
 use events::{Clock, Trace};
+use globals::NamedGlobals;
 pub use loops::{Invariant, PhiBits, PhiPiece, Visit};
 use mirtv_ir::target::Bank;
 use mirtv_ir::{Function, Inst, RegInfo, VReg};
@@ -108,10 +110,10 @@ impl<'a> Config<'a> {
 
 /// What a run must know from its start, and only an earlier run can find out. It only grows, so runs come to an end.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Foresight<'a> {
+struct Foresight {
     has_second_lane: bool,
     /// Where loops are cut, what any trip may have stored before this one.
-    stored: Taint<'a>,
+    stored: Taint,
 }
 
 pub(crate) struct Machine<'a> {
@@ -123,6 +125,7 @@ pub(crate) struct Machine<'a> {
     /// Whether control reaches the instruction at hand.
     guard: Word<'a>,
     clock: Clock<'a>,
+    globals: NamedGlobals<'a>,
     needs_second_lane: bool,
     redraws_left: u32,
 }
@@ -149,12 +152,7 @@ struct Definition<'a> {
 }
 
 impl<'a> Machine<'a> {
-    fn new(
-        domain: &'a dyn Domain,
-        function: &'a Function,
-        config: Config<'a>,
-        foresight: Foresight<'a>,
-    ) -> Result<Self> {
+    fn new(domain: &'a dyn Domain, function: &'a Function, config: Config<'a>, foresight: Foresight) -> Result<Self> {
         let truth = Word::constant(domain, Bits::new(1, 1));
         let setting = config.setting;
         let class = |info: &RegInfo| setting.registers.class(info.class.as_deref()?, setting.isa.lanes());
@@ -180,12 +178,13 @@ impl<'a> Machine<'a> {
             uses,
             guard: truth,
             clock: Clock::start(truth),
+            globals: NamedGlobals::default(),
             needs_second_lane: foresight.has_second_lane,
             redraws_left: REDRAWS,
         })
     }
 
-    fn learned(&self) -> Foresight<'a> {
+    fn learned(&self) -> Foresight {
         let stored = if self.is_cut() { self.out.memory.taint } else { Taint::default() };
         Foresight { has_second_lane: self.needs_second_lane, stored }
     }

@@ -1,13 +1,12 @@
-//! The addresses of stack slots, pool constants, globals and the caller's frame, and what is known of them.
+//! The addresses of stack slots, pool constants and the caller's frame, and what is known of them.
 //!
 //! The function's own objects are memories of their own, addressed by offset. A pointer belongs to one if it comes from
 //! its address by copies and offsets. An access through one that came any other way is unsupported.
 
 use mirtv_ir::{Name, Operand, PoolEntry, StackObject};
-use rustc_hash::FxHashSet;
 
-use super::memory::{Access, Pointer};
-use super::{Machine, Origin, Side, Step, Taint};
+use super::memory::Pointer;
+use super::{Origin, Side, Step, Taint};
 use crate::domain::{ObjectId, Region};
 use crate::setting::Local;
 use crate::{Bits, OrUnsupported, Result, Setting, Word, unsupported};
@@ -16,7 +15,7 @@ use crate::{Bits, OrUnsupported, Result, Setting, Word, unsupported};
 const MOST_SLOTS_APART: usize = 64;
 
 /// An input, with the low bits that its alignment clears.
-fn aligned<'a>(truth: Word<'a>, name: impl Into<Name>, width: u32, align: u64) -> Word<'a> {
+pub(super) fn aligned<'a>(truth: Word<'a>, name: impl Into<Name>, width: u32, align: u64) -> Word<'a> {
     let input = truth.input(name, width);
     let zeros = align.trailing_zeros().min(width);
     input >> zeros << zeros
@@ -65,49 +64,13 @@ fn overlap<'a>((a, a_bytes): (Word<'a>, u64), (b, b_bytes): (Word<'a>, u64)) -> 
     (a - b).below(b_bytes) | (b - a).below(a_bytes)
 }
 
-impl<'a> Machine<'a> {
-    /// An access stays inside the global that its pointer is based on, so those of two globals never meet.
-    pub(super) fn keep_globals_apart(&mut self) -> Result<()> {
-        let (mut accesses, mut seen) = (Vec::<(&Name, Access)>::new(), FxHashSet::default());
-        for access in self.out.memory.accesses(self.out.memory.logged()) {
-            let guard = (!access.guard.is_known_ones()).then(|| access.guard.id());
-            if let Origin::Global(name) = access.pointer.origin
-                && seen.insert((name, access.pointer.byte(0), access.bytes, access.stored.is_some(), guard))
-            {
-                accesses.push((name, *access));
-            }
-        }
-        accesses.sort_by_key(|&(name, _)| name);
-        for (name, ours) in &accesses {
-            let earlier = &accesses[..accesses.partition_point(|(other, _)| other < name)];
-            for (other, theirs) in earlier.iter().filter(|(_, theirs)| ours.may_interfere_with(theirs)) {
-                let range = |access: &Access<'a>| (access.pointer.address, access.bytes.into());
-                let meet = ours.guard & theirs.guard & overlap(range(ours), range(theirs));
-                match [name, other].map(|name| self.config.setting.globals.get(name).map(|global| global.is_object)) {
-                    [Some(true), Some(true)] => self.out.impossible = self.out.impossible | meet,
-                    [Some(false), _] | [_, Some(false)] => {}
-                    _ => self.out.doubt("globals that no IR declares, which may or may not overlap", meet),
-                }
-                meet.check_budget()?;
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Access<'_> {
-    fn may_interfere_with(&self, other: &Self) -> bool {
-        self.pointer.region == other.pointer.region && (self.stored.is_some() || other.stored.is_some())
-    }
-}
-
 impl<'a> Step<'_, 'a> {
     /// The address, in `bits` bits, that an operand names: a stack object, a pool constant or a global.
     pub(crate) fn address(&mut self, operand: &Operand, bits: u32) -> Result<Word<'a>> {
         let (setting, truth) = (self.setting(), self.machine.out.truth());
         let offset = |bytes: i64| truth.number(64, bytes as u128).sext(bits);
         let local = match *operand {
-            Operand::Global { ref name, offset: bytes } => return Ok(self.global_address(name, bits) + offset(bytes)),
+            Operand::Global { ref name, offset: bytes } => return Ok(self.global_address(name, bits)? + offset(bytes)),
             // The caller's frame is ordinary memory.
             Operand::Stack { id, fixed: true } => {
                 let object = self.function().stack.iter().find(|object| object.fixed && object.id == id);
@@ -127,24 +90,7 @@ impl<'a> Step<'_, 'a> {
         Ok(address_of(setting, truth, id).zext(bits))
     }
 
-    fn global_address(&mut self, name: &Name, bits: u32) -> Word<'a> {
-        let declared = self.setting().globals.get(name);
-        let address =
-            aligned(self.machine.out.truth(), format!("@{name}"), bits, declared.map_or(1, |global| global.align));
-        let in_space_zero = self.inst.defs.first().and_then(|def| self.type_of(def)?.address_space()).unwrap_or(0) == 0;
-        if declared.is_some_and(|global| !global.may_be_null) && in_space_zero {
-            self.machine.out.impossible = self.machine.out.impossible | address.is(0);
-        }
-        // A global that is named under a target's flags is only a number, which no pointer is based on.
-        let plainly_named = self.inst.operands.iter().find_map(|operand| match operand {
-            Operand::Global { name: own, .. } if own == name => Some(own),
-            _ => None,
-        });
-        self.derive_from(plainly_named.map_or(Origin::None, Origin::Global));
-        address
-    }
-
-    fn derive_from(&mut self, origin: Origin<'a>) {
+    pub(super) fn derive_from(&mut self, origin: Origin) {
         self.taint = self.taint.combine(Taint { origin, ..Default::default() });
     }
 

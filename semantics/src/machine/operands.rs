@@ -152,7 +152,7 @@ impl<'a> Step<'_, 'a> {
         }
     }
 
-    fn use_physical(&mut self, name: &Name, opaque_width: Option<u32>) -> Result<(Value<'a>, Taint<'a>)> {
+    fn use_physical(&mut self, name: &Name, opaque_width: Option<u32>) -> Result<(Value<'a>, Taint)> {
         let layout = self.setting().layout(name)?;
         let width = layout.width().or(opaque_width).unwrap_or(64);
         let out = &mut self.machine.out;

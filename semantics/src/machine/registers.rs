@@ -55,11 +55,11 @@ impl<'a> RegisterFile<'a> {
         Value::concat(&parts.collect::<SmallVec<[_; 2]>>())
     }
 
-    pub(super) fn taint(&self, layout: &Layout) -> Taint<'a> {
+    pub(super) fn taint(&self, layout: &Layout) -> Taint {
         layout.pieces.iter().map(|piece| self.unit_taint(piece)).reduce(Taint::join).unwrap_or_default()
     }
 
-    fn unit_taint(&self, piece: &Piece) -> Taint<'a> {
+    fn unit_taint(&self, piece: &Piece) -> Taint {
         match self.written.get(&piece.unit) {
             Some((_, slot)) => slot.taint,
             None => Taint { divergent: piece.bank == Bank::PerLane, ..Taint::default() },

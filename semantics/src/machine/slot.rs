@@ -1,7 +1,6 @@
 //! What a register holds in each lane, and what that may depend on.
 
-use mirtv_ir::Name;
-
+use super::globals::GlobalId;
 use crate::domain::{Lane, ObjectId};
 use crate::{Value, Word};
 
@@ -10,11 +9,11 @@ use crate::{Value, Word};
 pub(crate) struct Slot<'a> {
     pub this: Value<'a>,
     pub other: Value<'a>,
-    pub taint: Taint<'a>,
+    pub taint: Taint,
 }
 
 impl<'a> Slot<'a> {
-    pub(super) fn uniform(value: Value<'a>, taint: Taint<'a>) -> Self {
+    pub(super) fn uniform(value: Value<'a>, taint: Taint) -> Self {
         Slot { this: value, other: value, taint }
     }
 
@@ -22,7 +21,7 @@ impl<'a> Slot<'a> {
         if lane == Lane::This { self.this } else { self.other }
     }
 
-    pub(super) fn from_fn(has_second_lane: bool, taint: Taint<'a>, value: impl Fn(Lane) -> Value<'a>) -> Self {
+    pub(super) fn from_fn(has_second_lane: bool, taint: Taint, value: impl Fn(Lane) -> Value<'a>) -> Self {
         let this = value(Lane::This);
         Slot { this, other: if has_second_lane { value(Lane::Other) } else { this }, taint }
     }
@@ -34,15 +33,15 @@ impl<'a> Slot<'a> {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Taint<'a> {
+pub(crate) struct Taint {
     /// Whether it may differ between lanes.
     pub divergent: bool,
     /// Whether it rests on a pick for undef that no freeze has fixed.
     pub picked: bool,
-    pub origin: Origin<'a>,
+    pub origin: Origin,
 }
 
-impl Taint<'_> {
+impl Taint {
     /// That of a value which is one of two.
     pub(crate) fn join(self, other: Self) -> Self {
         let origin = if self.origin == other.origin { self.origin } else { self.origin.mixed_with(other.origin) };
@@ -61,17 +60,17 @@ impl Taint<'_> {
 
 /// What a pointer was derived from.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Origin<'a> {
+pub(crate) enum Origin {
     /// Anything but one of the function's own objects.
     #[default]
     None,
-    Global(&'a Name),
+    Global(GlobalId),
     Object(ObjectId),
     /// Perhaps one of its objects, by way of an operation that we do not follow.
     Lost,
 }
 
-impl Origin<'_> {
+impl Origin {
     /// What is left after an operation that we do not follow.
     pub(super) fn blurred(self) -> Self {
         match self {

@@ -96,6 +96,7 @@ impl<'a> Machine<'a> {
         depth: u32,
         meaning: &dyn Fn(&mut Step<'_, 'a>) -> Result<()>,
     ) -> Result<Effects<'a>> {
+        let start = self.clock;
         let mut step = Step::new(self, inst, site, Lane::This, depth);
         meaning(&mut step)?;
         step.finish()?;
@@ -104,11 +105,14 @@ impl<'a> Machine<'a> {
         let Step { results: first, mut taint, branch, touched_memory, .. } = step;
         let mut second = None;
         if self.out.has_second_lane && (taint.divergent || touched_memory) {
+            // Both lanes run at one time.
+            let end = std::mem::replace(&mut self.clock, start);
             let mut step = Step::new(self, inst, site.aside(Aside::OtherLane, 0), Lane::Other, depth);
             meaning(&mut step)?;
             step.finish()?;
             taint = taint.join(step.taint);
             second = Some(step.results);
+            self.clock = end;
         }
         for vreg in inst.writes().filter_map(RegOperand::vreg).filter(|_| touched_memory) {
             self.uses[vreg.index()].is_from_memory = true;
@@ -202,7 +206,7 @@ pub(crate) struct Step<'m, 'a> {
     pub(super) lane: Lane,
     pub(super) depth: u32,
     /// Of all that has been read, which the results inherit.
-    pub taint: Taint<'a>,
+    pub taint: Taint,
     pub carries: Carries,
     /// Whether something has been read that each lane has of its own.
     pub(super) read_per_lane: bool,
