@@ -42,6 +42,6 @@ impl Default for Options {
 pub enum Engine {
     /// Rewriting, sampling and small cached queries before a whole one.
     Auto,
-    /// One plain query, with no sampling, rewriting or cache: the baseline and the second opinion.
+    /// Plain queries, with no sampling, rewriting, lemma or cache: the baseline and the second opinion.
     Direct,
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use mirtv_ir::{Function, Target, parse};
+use mirtv_ir::{Function, Globals, Target, parse};
 use mirtv_proofs::{Checker, Engine, Options, Verdict};
 use mirtv_semantics::Inputs;
 
@@ -13,6 +13,7 @@ struct Case {
     path: PathBuf,
     text: String,
     functions: Vec<Function>,
+    globals: Globals,
 }
 
 fn cases() -> Vec<Case> {
@@ -20,8 +21,9 @@ fn cases() -> Vec<Case> {
     let read = |path: PathBuf| {
         let text = fs::read_to_string(&path).unwrap();
         let triple = text.lines().find_map(|line| line.strip_prefix("# OPTION: triple ")).map(Into::into);
-        let functions = parse(&text, &Target { triple, ..Target::default() }).unwrap().functions;
-        Case { path, text, functions }
+        let module = parse(&text, &Target { triple, ..Target::default() }).unwrap();
+        let globals = Globals::of(module.ir.as_deref().unwrap_or_default());
+        Case { path, text, functions: module.functions, globals }
     };
     list(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases"))
         .iter()
@@ -39,7 +41,7 @@ fn check(case: &Case, adjust: impl FnOnce(&mut Options)) -> Verdict {
     (options.strict, options.timeout) = (case.text.contains("# OPTION: strict"), Duration::from_secs(120));
     adjust(&mut options);
     Checker::new(options)
-        .check(&case.functions[0], &case.functions[1])
+        .check_with(&case.globals, &case.functions[0], &case.functions[1])
         .unwrap_or_else(|error| panic!("{:?}: {error}", case.path))
 }
 
@@ -130,4 +132,54 @@ fn a_long_chain_does_not_overflow_the_stack() {
     let (checker, sums) = (Checker::new(options), chain("G_ADD"));
     assert_eq!(checker.check(&sums, &sums), Ok(Verdict::Proved));
     assert_eq!(checker.check(&sums, &chain("G_SUB")).unwrap().name(), "miscompile");
+}
+
+/// The lines are what the first release stored for this case. A change to the encoding of keys would make them miss.
+#[test]
+fn lemmas_that_an_earlier_release_stored_are_reused() {
+    let (folder, stored) = (tempfile::tempdir().unwrap(), include_str!("lemmas-1"));
+    let file = folder.path().join("lemmas-1");
+    fs::write(&file, stored).unwrap();
+    assert_eq!(check(&case("narrowed-shift"), |options| options.cache = Some(folder.path().into())), Verdict::Proved);
+    assert_eq!(fs::read_to_string(&file).unwrap(), stored, "nothing is proved anew");
+}
+
+#[test]
+fn the_direct_engine_proves_a_loop_with_no_lemma() {
+    let (cache, queries) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let verdict = check(&case("loop-by-induction"), |options| {
+        (options.engine, options.cache) = (Engine::Direct, Some(cache.path().into()));
+        options.dump_smt = Some(queries.path().into());
+    });
+    assert_eq!(verdict, Verdict::Proved);
+    assert_eq!(fs::read(cache.path().join("lemmas-1")).unwrap(), b"");
+    assert!(fs::read_dir(queries.path()).unwrap().next().is_some());
+}
+
+#[test]
+fn the_direct_engine_draws_no_input_for_a_loop_that_it_cannot_prove() {
+    let verdict = check(&case("wrong-in-the-ninth-trip"), |options| options.engine = Engine::Direct);
+    assert!(matches!(&verdict, Verdict::Unknown(why) if why.ends_with("; 0 inputs were tried")), "{verdict:?}");
+}
+
+/// With a look at every store for each one, this would pass the limit on terms.
+#[test]
+fn many_stores_from_one_base_are_proved_and_one_wrong_one_is_found() {
+    let stores = |wrong: u32| {
+        let store = |index: u32| {
+            let offset = format!("%o{index}:_(s64) = G_CONSTANT i64 {}", 4 * index);
+            let value = if index == wrong { "%y" } else { "%x" };
+            format!(
+                "  {offset}\n  %p{index}:_(p0) = G_PTR_ADD %p, %o{index}\n  G_STORE {value}, %p{index} :: (store (s32))\n"
+            )
+        };
+        let inputs = "  %p:_(p0) = COPY $x0\n  %x:_(s32) = COPY $w1\n  %y:_(s32) = COPY $w2\n";
+        let text = format!("name: f\nbody: |\n{inputs}{}", (1..=3000).map(store).collect::<String>());
+        parse(&text, &Target::new("aarch64", "generic")).unwrap().functions.remove(0)
+    };
+    let mut options = Options::default();
+    options.timeout = Duration::from_secs(600);
+    let checker = Checker::new(options);
+    assert_eq!(checker.check(&stores(0), &stores(0)), Ok(Verdict::Proved));
+    assert_eq!(checker.check(&stores(0), &stores(1234)).unwrap().name(), "miscompile");
 }

@@ -1,6 +1,6 @@
 //! The search for an input that breaks an obligation: samples, lemmas, picks for undef, and at last the solver.
 
-use mirtv_semantics::{Bits, Prim, Variable};
+use mirtv_semantics::{Bits, Prim, Symbol, Variable};
 
 use super::Finding;
 use super::choices::{Fallback, Picks};
@@ -213,7 +213,8 @@ impl Search<'_, '_> {
             surely.push(self.graph.nonzero(wrong));
         }
         let (surely, unexcused) = (self.graph.any(surely), self.unexcused());
-        let root = self.graph.and(surely, unexcused);
+        let undisturbed = self.volatile_loads_read_memory(surely);
+        let root = self.graph.all([surely, unexcused, undisturbed]);
         let point = match self.sample(root, 8) {
             None if !self.graph.is_zero(root) => {
                 match self.prover.solver.with_share(16).solve(self.graph, root, false)? {
@@ -226,6 +227,16 @@ impl Search<'_, '_> {
         let Some(point) = point else { return Ok(None) };
         let broken = self.graph.any(open.iter().map(|goal| goal.broken));
         Ok(matches!(self.escape(broken, &point, root)?, Answer::Never).then_some((point, root)))
+    }
+
+    /// That each volatile load under `root` reads what memory holds. A value that is wrong only otherwise is a worse
+    /// example than the broken order that causes it.
+    fn volatile_loads_read_memory(&mut self, root: Term) -> Term {
+        let mut disturbances = self.graph.cone([root], |_| false);
+        disturbances
+            .retain(|&term| self.graph[term].head == Head::Call(Symbol::Volatile) && !self.graph[term].has_choice);
+        let are_zero: Vec<Term> = disturbances.into_iter().map(|term| self.graph.equals_zero(term)).collect();
+        self.graph.all(are_zero)
     }
 
     /// Makes the input of a failure small, if it stays a failure.
