@@ -74,11 +74,12 @@ impl Picks {
         Some(value)
     }
 
-    /// Tries to pick so that `source` equals `wanted`, which has no choice in it.
+    /// Tries to pick so that `source` equals `wanted`. If that has a choice in it, no pick can be made from it: so it is
+    /// with what the target's memory holds at an address that the source chooses.
     pub(crate) fn aim(&mut self, graph: &mut Graph, source: Term, wanted: Term) {
         let mut goals = vec![(source, wanted)];
         while let Some((source, wanted)) = goals.pop() {
-            if graph[source].has_choice && self.matched.insert(source) {
+            if graph[source].has_choice && !graph[wanted].has_choice && self.matched.insert(source) {
                 goals.extend(self.subgoals(graph, source, wanted));
             }
         }
