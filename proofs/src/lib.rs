@@ -19,6 +19,9 @@
 //! # Ok::<(), mirtv_proofs::InternalError>(())
 //! ```
 
+#[macro_use(fault)]
+extern crate mirtv_semantics;
+
 mod budget;
 mod check;
 mod decide;

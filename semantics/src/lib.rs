@@ -16,6 +16,25 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+/// Whether a planted fault is switched on. Without the feature it is `false`, and the fault is not compiled in.
+#[cfg(feature = "planted")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! fault {
+    ($fault:ident) => {
+        $crate::planted::Fault::$fault.is_on()
+    };
+}
+
+#[cfg(not(feature = "planted"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! fault {
+    ($fault:ident) => {
+        false
+    };
+}
+
 mod bits;
 mod domain;
 mod generic;
@@ -23,6 +42,11 @@ mod inputs;
 mod interpreter;
 mod isa;
 mod machine;
+#[doc(hidden)]
+pub mod observe;
+#[cfg(feature = "planted")]
+#[doc(hidden)]
+pub mod planted;
 mod refinement;
 mod setting;
 mod value;

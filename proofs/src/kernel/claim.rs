@@ -186,7 +186,7 @@ fn independent_groups(graph: &Graph, goals: &[Goal]) -> Vec<Vec<Goal>> {
     let mut owners: FxHashMap<Term, usize> = FxHashMap::default();
     for (index, goal) in goals.iter().enumerate() {
         let cone = graph.cone([goal.broken], |term| !graph[term].has_choice || owners.contains_key(&term));
-        let with_choices = cone.into_iter().filter(|&term| graph[term].has_choice);
+        let with_choices = cone.into_iter().filter(|&term| graph[term].has_choice && !fault!(GroupsShareChoices));
         let others: FxHashSet<usize> = with_choices.map(|term| *owners.entry(term).or_insert(index)).collect();
         for other in others {
             let other = root(&mut parents, other);

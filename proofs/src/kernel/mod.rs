@@ -99,12 +99,13 @@ impl<'a> Kernel<'a> {
         let excuse = term(source.ub | source.impossible);
         let denied = prover.assume_false(&mut terms.graph.borrow_mut(), excuse);
         let target = execute(terms, pair.target, &config.for_target(pair.side, &source))?;
+        let denied = if fault!(FactOfTarget) { term(terms.word(denied) | target.ub) } else { denied };
         let demands = refinement(&source, &target)?;
         let may_go_on = !(source.unfinished | target.unfinished).is_known_zero();
         let caveat = [
             (excuses_doubts, Caveat::DoubtsExcused),
             (pair.side == Side::StrictTarget && target.approximate, Caveat::TargetApproximate),
-            (may_go_on, Caveat::Bounded),
+            (may_go_on && !fault!(BoundIsProof), Caveat::Bounded),
         ];
         let caveat = caveat.into_iter().find_map(|(applies, caveat)| applies.then_some(caveat));
         let doubts = demands.doubts.iter().filter(|_| excuses_doubts).map(|doubt| term(doubt.when));

@@ -92,7 +92,7 @@ impl Problem {
         let mut fix = |term| fixed.apply(graph, term);
         Problem {
             goals: goals.into_iter().map(|goal| goal.map(&mut fix)).collect(),
-            excused: fix(excused),
+            excused: if fault!(ExcuseKeepsChoices) { excused } else { fix(excused) },
             is_approximate,
             is_strengthened: is_strengthened || dropped_flags || !fixed.is_empty(),
             caveat,

@@ -60,6 +60,7 @@ fn add(step: &mut Step) -> Result<()> {
 /// LLVM's legalizer widens a narrow mask with zeros. Above both the mask and the index, the pointer keeps its bits.
 fn mask(step: &mut Step) -> Result<()> {
     let masked_bits = index_bits(step)?.max(step.arg_type(1)?.element_bits()).min(step.result_bits());
+    let masked_bits = if fault!(MaskClearsHighBits) { step.result_bits() } else { masked_bits };
     step.lanewise(|step, [base, mask]| {
         let (base, mask) = (step.unpoisoned(base), step.unpoisoned(mask).moved(|word: Word| word.zext(masked_bits)));
         Ok([base.insert(0, base.slice(0, masked_bits).and(mask))])

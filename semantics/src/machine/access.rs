@@ -37,7 +37,7 @@ impl Claims<'_> {
 
 impl<'a> Step<'_, 'a> {
     pub(crate) fn is_big_endian(&self) -> Result<bool> {
-        let order = self.target().byte_order();
+        let order = if fault!(AlwaysLittleEndian) { Some(ByteOrder::Little) } else { self.target().byte_order() };
         Ok(order.or_unsupported(format_args!("the byte order of {}", self.target().triple()))? == ByteOrder::Big)
     }
 
@@ -108,13 +108,13 @@ impl<'a> Step<'_, 'a> {
                 memory.read(Reading { pointer, bytes, lane: self.lane, logged: memory.logged(), initial })?
             }
         };
-        if claims.is_volatile() {
+        if claims.is_volatile() && !fault!(VolatileIsSteady) {
             value.bits = value.bits ^ self.machine.disturbance(pointer.address, bytes);
         }
         let stored = self.machine.out.memory.taint;
         self.machine.out.approximate |= stored.picked;
         self.taint = self.taint.join(stored);
-        if pointer.is_per_lane {
+        if pointer.is_per_lane && !fault!(PrivateIsShared) {
             (self.taint.divergent, self.read_per_lane) = (true, true);
         }
         self.log(pointer, bytes, claims, None)?;
@@ -151,7 +151,9 @@ impl<'a> Step<'_, 'a> {
         let access =
             Access { guard: self.machine.guard, pointer, bytes, align, stored, key: self.key(), lane: self.lane };
         self.machine.out.memory.add(access);
-        if claims.is_volatile() && self.lane == Lane::This {
+        let is_lost = fault!(SlotsAreNotVolatile) && matches!(pointer.region, Region::Object(_));
+        let is_lost = is_lost || fault!(CutLosesVolatile) && self.machine.is_cut();
+        if claims.is_volatile() && self.lane == Lane::This && !is_lost {
             self.machine.record(access.key, Kind::Volatile(access));
         }
         self.touched_memory = true;

@@ -138,6 +138,7 @@ impl<'a> Machine<'a> {
     fn run_inst(&mut self, inst: &'a Inst, site: Site) -> Result<Option<Branch<'a>>> {
         match self.config.setting.control(inst) {
             None => self.step(inst, site),
+            Some(Control::Call) if fault!(CallIsReturn) => Ok(None).inspect(|_| self.guard = self.guard.like(0)),
             Some(Control::Call) => unsupported("a call"),
             Some(Control::Jump) => {
                 Ok(self.evaluate(inst, site, 0, &|step| step.branch_if(step.number(1, 1), 0))?.branch)
@@ -153,7 +154,8 @@ impl<'a> Machine<'a> {
 
     /// The end of a block with nowhere to go is LLVM's `unreachable`, unless the source is a test that never returns.
     fn dead_end(&mut self) {
-        if self.config.setting.dead_ends_return { self.fall_off() } else { self.ub_if(self.guard.ones()) }
+        let returns = self.config.setting.dead_ends_return || fault!(DeadEndReturns);
+        if returns { self.fall_off() } else { self.ub_if(self.guard.ones()) }
     }
 }
 

@@ -163,7 +163,7 @@ impl<'a> Machine<'a> {
         let mut step = Step::new(self, inst, site, Lane::This, 0);
         step.imm(0)?;
         (inst.explicit().len()..inst.operands.len()).try_for_each(|index| step.sink(index))?;
-        step.finish()
+        if fault!(SinkDefinesNothing) { Ok(()) } else { step.finish() }
     }
 
     pub(super) fn leave(&mut self, inst: &'a Inst, site: Site, exit: Exit, operands: &[ReturnOperand]) -> Result<()> {

@@ -158,7 +158,8 @@ impl<'a> Machine<'a> {
             let is_as_assumed = phis.iter().zip(&nest.assumed[&header]).all(stays_within);
             return if is_as_assumed { Ok(false) } else { Err(Halt::CannotCut("a phi points to several objects")) };
         }
-        self.out.memory.forget(Epoch::Loop(header), self.guard);
+        let wraps = fault!(EpochWraps) && self.function.blocks[block].id.0 % 256 == 255;
+        self.out.memory.forget(if wraps { Epoch::Entry } else { Epoch::Loop(header) }, self.guard);
         for (index, phi) in phis.iter_mut().enumerate() {
             phi.slot = self.forget_phi(invariant, header, index, phi)?;
         }

@@ -18,7 +18,7 @@ pub(crate) struct RegisterFile<'a> {
 }
 
 impl<'a> RegisterFile<'a> {
-    pub(super) fn new(setting: &'a Setting<'a>, truth: Word<'a>) -> Self {
+    pub(crate) fn new(setting: &'a Setting<'a>, truth: Word<'a>) -> Self {
         RegisterFile { written: FxHashMap::default(), setting, truth }
     }
 

@@ -179,7 +179,7 @@ impl<'a> Machine<'a> {
         if flags.contains(RegFlags::DEAD) && self.config.side == Side::Source && first.role != Role::Scratch {
             slot = Slot::uniform(self.undef(site.key, width), Taint::default());
         }
-        let loses_rest = matches!(first.part, Some((_, Rest::Lost)));
+        let loses_rest = matches!(first.part, Some((_, Rest::Lost))) && !fault!(PartKeepsRest);
         let lost = first.unit_bits.filter(|_| loses_rest).map(|bits| self.undef(site.key, bits));
         self.out.registers.write(&layout, slot, lost, self.guard, self.out.has_second_lane)
     }

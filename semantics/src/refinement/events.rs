@@ -66,21 +66,23 @@ impl<'a> Pair<'_, 'a> {
             (Some(from), Kind::Return(Some(to))) => {
                 pair.return_operands(from, to, other.key, both);
                 let writes_no_more = to.definitions.iter().all(|name| from.definitions.contains(name));
-                (from.exit, from.immediate) == (to.exit, to.immediate) && writes_no_more
+                let same_immediate = from.immediate == to.immediate || fault!(AnyReturnImmediate);
+                from.exit == to.exit && same_immediate && writes_no_more
             }
             (None, Kind::Return(_)) => true,
+            (Some(_), Kind::Return(None)) => fault!(DeadEndReturns),
             _ => false,
         })
     }
 
     fn return_operands(&mut self, from: &Return<'a>, to: &Return<'a>, key: u64, both: Word<'a>) {
-        if let (Some(expected), Some(got)) = (from.address, to.address) {
+        if let (Some(expected), Some(got)) = (from.address, to.address.filter(|_| !fault!(AnyReturnAddress))) {
             self.require(Place::Behaviour("the same return address"), both, expected, Got::new(got, ("address", key)));
         }
         // What a return does not name is dead, and a later pass may delete what computes it.
         let is_kept =
             |piece: &Piece| to.results.iter().flat_map(|(_, layout)| &layout.pieces).any(|kept| contains(kept, piece));
-        let is_dropped = |layout: &Layout| !layout.pieces.iter().all(is_kept);
+        let is_dropped = |layout: &Layout| !layout.pieces.iter().all(is_kept) && !fault!(ResultsMayBeDropped);
         for (name, layout) in from.results.iter().filter(|(_, layout)| is_dropped(layout)) {
             let expected = self.source.registers.read(layout, 64, Lane::This);
             let got = Got::new(Value::undefined(expected.bits), ("dropped", name, key));
@@ -110,7 +112,7 @@ impl<'a> Pair<'_, 'a> {
         let distance = to.pointer.address - from.pointer.address;
         for offset in 0..=from.bytes - to.bytes {
             let guard = guard & distance.is(offset.into());
-            if !guard.is_known_zero() {
+            if !guard.is_known_zero() && !fault!(AnyVolatileValue) {
                 let place = Place::Memory { region: from.pointer.region, address: from.pointer.address + offset };
                 self.require(place, guard, whole.slice(8 * offset, got.width()), Got::new(got, ("volatile", to.key)));
             }

@@ -34,7 +34,7 @@ impl<'a> Pair<'_, 'a> {
         for (index, value) in to.phis.iter().enumerate() {
             let mut low = 0;
             for piece in invariant.pieces(to.header, index) {
-                if let Some(bits) = piece.equals {
+                if let Some(bits) = piece.equals.filter(|_| !(fault!(PhisOnlyOnEntry) && to.round > 0)) {
                     let source_phi = from.phis.get(bits.index).filter(|phi| phi.width() == bits.width);
                     let source_phi = source_phi.ok_or(Halt::CannotCut("the invariant does not fit the phis"))?;
                     let got = Got::new(value.slice(low, piece.bits), ("phi", to.header, to.round, index, low));
@@ -59,6 +59,9 @@ impl<'a> Pair<'_, 'a> {
             Region::Object(id) => objects.belongs_to(Side::Source, id) && objects.belongs_to(Side::Target, id),
         };
         let accesses = self.source.memory.accesses(from.logged).chain(self.target.memory.accesses(to.logged));
-        self.compare_memory(accesses.filter(is_common), Moment { source: from.logged, target: to.logged }, from.guard)
+        let is_lost = fault!(NestForgetsStores) && to.round == 0 && self.source.visits.len() > 2;
+        let is_lost = is_lost || fault!(MemoryOnlyOnEntry) && to.round > 0;
+        let accesses = accesses.filter(|access| is_common(access) && !is_lost);
+        self.compare_memory(accesses, Moment { source: from.logged, target: to.logged }, from.guard)
     }
 }

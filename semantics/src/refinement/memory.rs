@@ -68,6 +68,8 @@ impl<'o, 'a> Pair<'o, 'a> {
         let mut seen = FxHashSet::default();
         for access in shared(self.target) {
             let (allowed, rule) = match access.stored {
+                Some(_) if fault!(NoStoreFootprint) => continue,
+                None if fault!(NoLoadFootprint) => continue,
                 Some(_) => (&written, "no store to other bytes"),
                 None => (&touched, "no load from other bytes"),
             };

@@ -28,7 +28,7 @@ pub fn refinement<'a>(source: &Outcome<'a>, target: &Outcome<'a>) -> Result<Refi
     // Where loops are cut, some paths end at a header instead.
     let at_end = if source.invariant.is_some() { source.events.returns(truth) } else { truth };
     let mut pair = Pair { source, target, list: Vec::new(), truth };
-    pair.forbid("no undefined behaviour", target.ub);
+    pair.forbid("no undefined behaviour", if fault!(TargetMayBeUndefined) { !truth } else { target.ub });
     pair.registers(at_end)?;
     pair.events()?;
     pair.final_memory(at_end)?;

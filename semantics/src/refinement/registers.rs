@@ -32,7 +32,7 @@ impl<'a> Pair<'_, 'a> {
             let [expected, got] =
                 [self.source, self.target].map(|side| side.registers.read_piece(unit, width, Lane::This));
             let expected = fields.iter().fold(expected, without);
-            if !expected.defined().is_known_zero() {
+            if !expected.defined().is_known_zero() && !fault!(ClobbersAreFree) {
                 self.require(Place::Untouched(name.clone()), at_end, expected, Got::new(got, ("unit", name)));
             }
         }

@@ -64,7 +64,7 @@ impl<'a> Setting<'a> {
 
     #[must_use]
     pub fn strict(self, is_strict: bool) -> Self {
-        Setting { is_strict, ..self }
+        Setting { is_strict: is_strict && !fault!(BranchOnUndef), ..self }
     }
 
     /// The same with the stack slots paired in another way, if there is another likely one. Any pairing is sound, and a

@@ -18,7 +18,7 @@ pub(super) fn check(registers: Registers, units_are_known: bool, source: &Functi
     if let Some(name) = by_target.iter().find(|name| !by_source.contains(*name) && target.reads.contains(*name)) {
         return unsupported(format!("saving and restoring ${name}, whose width is not known"));
     }
-    if units_are_known {
+    if units_are_known || fault!(OpaqueNeverAlias) {
         return Ok(());
     }
     let only_target_reads = target.reads.difference(&source.reads);

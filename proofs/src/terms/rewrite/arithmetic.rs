@@ -27,7 +27,7 @@ pub(super) const SUM: &[Rule] = &[
     }),
     ("subtract-own-operand", |g, prim, x| {
         let [a, b] = g.as_op(x[0], Prim::Add).filter(|sum| prim == Prim::Sub && sum.contains(&x[1]))?;
-        Some(if a == x[1] { b } else { a })
+        Some(if a == x[1] && !fault!(WrongOperandRemains) { b } else { a })
     }),
 ];
 

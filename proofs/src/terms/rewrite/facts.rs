@@ -37,7 +37,7 @@ impl Graph {
         };
         if let (whole, 0) = self.as_slice(zero) {
             let count = self[zero].width.max(self.facts.low_zeros(whole));
-            self.facts.low_zeros.insert(whole, count);
+            self.facts.low_zeros.insert(whole, count + u32::from(fault!(FactOverstated)));
         }
     }
 

@@ -1,0 +1,109 @@
+//! Faults of the checker that can be switched on, to measure how well its fuzzer finds them.
+//!
+//! Each is a `fault!` in the code that it spoils, here or in `mirtv-proofs`, and each can give a wrong `proved` or
+//! `vacuous`. Without the feature `planted` this module is not compiled, and each `fault!` is `false`.
+
+use std::cell::Cell;
+
+thread_local! {
+    static ACTIVE: Cell<Option<Fault>> = const { Cell::new(None) };
+}
+
+impl Fault {
+    /// Does `work` with this fault on, in this thread only.
+    pub fn during<T>(self, work: impl FnOnce() -> T) -> T {
+        let before = ACTIVE.replace(Some(self));
+        let result = work();
+        ACTIVE.set(before);
+        result
+    }
+
+    pub fn is_on(self) -> bool {
+        ACTIVE.get() == Some(self)
+    }
+
+    pub fn from_name(name: &str) -> Option<Fault> {
+        Fault::ALL.iter().copied().find(|fault| fault.name() == name)
+    }
+}
+
+macro_rules! faults {
+    ($($(#[$doc:meta])* $variant:ident $name:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Fault {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Fault {
+            pub const ALL: &[Fault] = &[$(Fault::$variant),*];
+
+            /// Where a pair in `cli/tests/pairs` shows the fault, this is its name.
+            pub const fn name(self) -> &'static str {
+                match self { $(Fault::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+faults! {
+    /// Every target is little-endian.
+    AlwaysLittleEndian "big-endian-triple"
+    /// A branch on undef is defined even with `strict`.
+    BranchOnUndef "branch-on-undef"
+    /// A write to part of a register always keeps the rest.
+    PartKeepsRest "callee-saved-upper-half"
+    /// A call ends its path, as a return does.
+    CallIsReturn "indirect-call-as-return"
+    /// The memory at a header whose number ends in the byte 255 is the initial one.
+    EpochWraps "loop-header-255"
+    /// A mask clears the bits of a pointer above its index.
+    MaskClearsHighBits "mask-of-fat-pointer"
+    /// All lanes load the same from private memory.
+    PrivateIsShared "private-load-in-sgpr"
+    /// Registers that are not described never overlap.
+    OpaqueNeverAlias "registers-that-alias"
+    /// Where a return goes is not compared.
+    AnyReturnAddress "return-address"
+    /// A return's immediate is not compared.
+    AnyReturnImmediate "return-pops"
+    /// What a sink defines is skipped.
+    SinkDefinesNothing "sink-that-defines"
+    /// Memory is not compared on the way into a nest of loops.
+    NestForgetsStores "store-before-nested-loops"
+    /// A pick for undef is put in the goals, but not in the excuse.
+    ExcuseKeepsChoices "undef-pick-excuses-every-input"
+    /// A dead end is as good as any return.
+    DeadEndReturns "unreachable-in-target"
+    /// Induction does not see volatile accesses.
+    CutLosesVolatile "volatile-hoisted-from-loop"
+    /// A volatile load reads what memory holds.
+    VolatileIsSteady "volatile-loads-equal"
+    /// A volatile access to a stack slot is no event.
+    SlotsAreNotVolatile "volatile-store-to-stack"
+    /// Undefined behaviour of the target is allowed.
+    TargetMayBeUndefined "target-may-be-undefined"
+    /// Only the registers that the source names are compared.
+    ClobbersAreFree "clobbers-are-free"
+    /// A return need not name the source's results.
+    ResultsMayBeDropped "results-may-be-dropped"
+    /// What a volatile store writes is compared only at the end.
+    AnyVolatileValue "any-volatile-value"
+    /// The target may store to any byte.
+    NoStoreFootprint "no-store-footprint"
+    /// The target may load from any byte.
+    NoLoadFootprint "no-load-footprint"
+    /// The invariant of the phis is not demanded on a back edge.
+    PhisOnlyOnEntry "phis-only-on-entry"
+    /// Memory is not compared on a back edge.
+    MemoryOnlyOnEntry "memory-only-on-entry"
+    /// What holds for the unrolled trips is proved.
+    BoundIsProof "bound-is-proof"
+    /// Goals that share a choice pick it apart.
+    GroupsShareChoices "groups-share-choices"
+    /// The target's lack of undefined behaviour is taken for a fact, and so excused.
+    FactOfTarget "fact-of-target"
+    /// An aligned address is taken to have one more low zero.
+    FactOverstated "fact-overstated"
+    /// The rewrite of `(a + b) - a` gives `a`.
+    WrongOperandRemains "wrong-operand-remains"
+}
