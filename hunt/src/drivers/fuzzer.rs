@@ -2,9 +2,9 @@
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
-use std::{env, fmt, slice};
+use std::{env, slice};
 
-use mirtv_ir::{Flags, Function, Inst, Module, Target, parse, verify};
+use mirtv_ir::{Flags, Function, Inst, Target, parse, verify};
 use mirtv_passes::{Lowering, Pass};
 use mirtv_proofs::{Checker, Engine, Options, Verdict};
 
@@ -12,7 +12,7 @@ use crate::pipeline::{Outcome, Pipeline};
 use crate::programs::dice::{Dice, Seeded, Stretched};
 use crate::programs::mutate::mutate;
 use crate::programs::ops;
-use crate::{Counts, Error, Generator, Ops};
+use crate::{Counts, Error, Failure, Generator, Ops};
 
 /// Nearly all proofs take a few milliseconds, and the rest, mostly products, would take minutes.
 const TIMEOUT: Duration = Duration::from_millis(50);
@@ -43,40 +43,6 @@ struct Progress {
     counts: Counts,
     start: Instant,
     reports: u32,
-}
-
-/// A check that failed. It prints as a `.mir` file, with what went wrong in comments.
-#[derive(Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{text}")]
-pub struct Failure {
-    text: String,
-    is_miscompile: bool,
-}
-
-/// As `Display`, so that `unwrap` prints a file that can be used.
-impl fmt::Debug for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "\n{self}")
-    }
-}
-
-impl Failure {
-    /// Whether the checker refuted a lowering, as against a pass that gave up or a fault of the checker.
-    pub fn is_miscompile(&self) -> bool {
-        self.is_miscompile
-    }
-
-    fn of_text(text: String) -> Failure {
-        Failure { text, is_miscompile: false }
-    }
-
-    fn new(why: impl fmt::Display, functions: &[&Function]) -> Failure {
-        let comments: String = why.to_string().lines().map(|line| format!("# {line}\n")).collect();
-        Failure::of_text(format!(
-            "{comments}{}",
-            Module::stating_target(functions.iter().map(|&it| it.clone()).collect())
-        ))
-    }
 }
 
 impl Fuzzer {

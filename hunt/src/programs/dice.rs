@@ -81,3 +81,25 @@ impl Dice for Seeded {
         (self.0.next_u64() % bound as u64) as usize
     }
 }
+
+/// SplitMix64, which costs nothing to seed. It serves where each value has a seed of its own.
+pub(crate) struct Quick(u64);
+
+impl Quick {
+    pub(crate) fn new(seed: u64) -> Quick {
+        Quick(seed)
+    }
+
+    pub(crate) fn number(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let x = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        x ^ x >> 31
+    }
+}
+
+impl Dice for Quick {
+    fn below(&mut self, bound: usize) -> usize {
+        (self.number() % bound as u64) as usize
+    }
+}

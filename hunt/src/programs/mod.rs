@@ -1,8 +1,10 @@
 //! Makes programs: at random (`generate`), by counting through an opcode's cases (`cases`), and by changing one that
 //! exists (`mutate`).
 //!
-//! All three take their choices from `dice` and their well-typed instructions from `form`. Nothing here lowers or
-//! checks a program.
+//! All three take their choices from `dice` and their well-typed instructions from `form`. Nothing here runs a
+//! pass or checks a program.
+//!
+//! The checker's own fuzzer has programs with loops (`structured`), and right and wrong changes to those (`rewrite`).
 
 pub(crate) mod abi;
 pub(crate) mod builder;
@@ -13,5 +15,7 @@ pub(crate) mod form;
 pub(crate) mod generate;
 pub(crate) mod mutate;
 pub(crate) mod ops;
+pub(crate) mod rewrite;
 pub(crate) mod shape;
+pub(crate) mod structured;
 pub(crate) mod types;

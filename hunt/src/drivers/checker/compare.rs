@@ -1,0 +1,165 @@
+//! Compares what a source and its target did on one input. It restates the rules of refinement, and shares no code with them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use mirtv_ir::Name;
+use mirtv_semantics::observe::{Access, Bit, Event, Observation, Part, Region, Return};
+
+/// The error says how the target differs.
+type Same = Result<(), String>;
+type Place = (Region, u128);
+
+pub(super) fn compare(source: &Observation, target: &Observation) -> Same {
+    events(source, target)?;
+    registers(source, target)?;
+    memory(source, target)
+}
+
+/// Whether some result has a defined bit, so that the function is not vacuous.
+pub(super) fn has_defined_result(source: &Observation) -> bool {
+    let is_defined_sink = |event: &Event| matches!(event, Event::Sink { value, .. } if is_defined(value));
+    source.named.iter().any(|part| is_defined(&part.bits))
+        || source.events.iter().any(is_defined_sink)
+        || last_stores(&source.accesses).values().any(|byte| is_defined(byte.last))
+}
+
+fn is_defined(bits: &[Bit]) -> bool {
+    bits.iter().any(|bit| matches!(bit, Bit::Is(_)))
+}
+
+fn demand(holds: bool, otherwise: &str) -> Same {
+    if holds { Ok(()) } else { Err(otherwise.to_owned()) }
+}
+
+/// A bit that the target lacks may be anything, so 0 will do.
+fn same_bits(what: &str, expected: &[Bit], got: &[Bit]) -> Same {
+    let is_right = |(index, bit): (usize, &Bit)| match (bit, got.get(index).unwrap_or(&Bit::Is(false))) {
+        (Bit::Marked | Bit::Open, _) | (_, Bit::Open) => true,
+        (_, got) => got == bit,
+    };
+    if expected.iter().enumerate().all(is_right) {
+        return Ok(());
+    }
+    Err(format!("{what}: expected {}, got {}", show(expected), show(got)))
+}
+
+fn show(bits: &[Bit]) -> String {
+    let digit = |bit: &Bit| match bit {
+        Bit::Is(false) => '0',
+        Bit::Is(true) => '1',
+        Bit::Marked => '!',
+        Bit::Open => '?',
+    };
+    format!("0b{}", bits.iter().rev().map(digit).collect::<String>())
+}
+
+fn events(source: &Observation, target: &Observation) -> Same {
+    let mut theirs = target.events.iter();
+    for event in &source.events {
+        match event {
+            Event::Volatile(whole) => volatile(whole, &mut theirs)?,
+            _ => same_event(event, theirs.next().ok_or("an event is missing")?)?,
+        }
+    }
+    demand(theirs.next().is_none(), "the target has more events")
+}
+
+fn same_event(ours: &Event, theirs: &Event) -> Same {
+    match (ours, theirs) {
+        // A boolean may have become a lane mask.
+        (Event::Sink { value: expected, .. }, Event::Sink { value, as_lane_bit: Some(bit) }) if expected.len() == 1 => {
+            same_bits("a sink", expected, bit).or_else(|_| same_bits("a sink", expected, value))
+        }
+        (Event::Sink { value: expected, .. }, Event::Sink { value, .. }) => same_bits("a sink", expected, value),
+        (Event::FallOff, Event::FallOff | Event::Return(_)) => Ok(()),
+        (Event::Return(ours), Event::Return(theirs)) => same_return(ours, theirs),
+        _ => Err("another kind of event".into()),
+    }
+}
+
+fn same_return(ours: &Return, theirs: &Return) -> Same {
+    demand(ours.exit == theirs.exit && ours.immediate == theirs.immediate, "another kind of return")?;
+    demand(theirs.definitions.iter().all(|name| ours.definitions.contains(name)), "the return writes a register")?;
+    if let (Some(expected), Some(got)) = (&ours.address, &theirs.address) {
+        same_bits("the return address", expected, got)?;
+    }
+    let is_kept = |part: &Part| (0..part.bits.len()).all(|at| holds(&theirs.results, &part.unit, part.low + at));
+    demand(ours.results.iter().all(|part| !is_defined(&part.bits) || is_kept(part)), "the return drops a result")
+}
+
+/// The target's next events are parts of `whole`, in any order, and touch each of its bytes once.
+fn volatile<'e>(whole: &Access, theirs: &mut impl Iterator<Item = &'e Event>) -> Same {
+    let mut left: BTreeMap<Place, usize> = places(whole, whole.bytes.into()).zip(0..).collect();
+    while !left.is_empty() {
+        let Some(Event::Volatile(part)) = theirs.next() else { return Err("a volatile access is missing".into()) };
+        for (index, place) in places(part, part.bytes.into()).enumerate() {
+            let index_in_whole = left.remove(&place).ok_or("a volatile access to other bytes")?;
+            match (&whole.stored, &part.stored) {
+                (Some(ours), Some(got)) => {
+                    same_bits("a volatile store", byte(&ours.value, index_in_whole), byte(&got.value, index))?
+                }
+                (None, None) => {}
+                _ => return Err("a volatile access goes the other way".into()),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn holds(parts: &[Part], unit: &Name, bit: usize) -> bool {
+    parts.iter().any(|part| part.unit == *unit && (part.low..part.low + part.bits.len()).contains(&bit))
+}
+
+fn registers(source: &Observation, target: &Observation) -> Same {
+    let results = match source.events.last() {
+        Some(Event::Return(exit)) => &exit.results[..],
+        _ => &[],
+    };
+    for (name, unit) in source.units.iter().chain(&target.units) {
+        let [expected, got] = [source, target].map(|side| side.units.get(name).map_or(&unit.initial, |it| &it.last));
+        let only_named_bits_count = unit.is_scratch || results.iter().any(|part| part.unit == *name && part.loses_rest);
+        let counts = |index| !only_named_bits_count || holds(&source.named, name, index);
+        let counted = expected.iter().enumerate().map(|(index, &bit)| if counts(index) { bit } else { Bit::Open });
+        same_bits(&format!("${name}"), &counted.collect::<Vec<Bit>>(), got)?;
+    }
+    Ok(())
+}
+
+/// A byte that has been stored to.
+struct Byte<'o> {
+    initial: &'o [Bit],
+    last: &'o [Bit],
+}
+
+fn memory(source: &Observation, target: &Observation) -> Same {
+    let [ours, theirs] = [source, target].map(|side| last_stores(&side.accesses));
+    demand(theirs.keys().all(|place| ours.contains_key(place)), "a store to a byte that the source does not write")?;
+    for (place, byte) in &ours {
+        let got = theirs.get(place).map_or(byte.initial, |theirs| theirs.last);
+        same_bits("a byte", byte.last, got).map_err(|why| format!("at {:#x}, {why}", place.1))?;
+    }
+    let whole_blocks = |access| places(access, u64::from(access.bytes).next_multiple_of(access.align));
+    let readable: BTreeSet<Place> = source.accesses.iter().flat_map(whole_blocks).collect();
+    let mut touched = target.accesses.iter().flat_map(|access| places(access, access.bytes.into()));
+    demand(touched.all(|place| readable.contains(&place)), "a load from a block that the source does not touch")
+}
+
+fn last_stores(accesses: &[Access]) -> BTreeMap<Place, Byte<'_>> {
+    let mut bytes = BTreeMap::new();
+    for (access, stored) in accesses.iter().filter_map(|access| Some((access, access.stored.as_ref()?))) {
+        for (index, place) in places(access, access.bytes.into()).enumerate() {
+            bytes.insert(place, Byte { initial: byte(&stored.initial, index), last: byte(&stored.value, index) });
+        }
+    }
+    bytes
+}
+
+/// So many bytes from where `access` starts.
+fn places(access: &Access, bytes: u64) -> impl Iterator<Item = Place> {
+    let highest = u128::MAX >> (128 - access.address_bits);
+    (0..bytes).map(move |offset| (access.region, access.address.wrapping_add(offset.into()) & highest))
+}
+
+fn byte(bits: &[Bit], index: usize) -> &[Bit] {
+    &bits[8 * index..8 * index + 8]
+}

@@ -1,0 +1,240 @@
+//! Fuzzes the checker itself: it must not prove what the interpreter can tell apart.
+//!
+//! A program is lowered rightly, and the output is then mutated several times. Each pair goes to the checker, and each
+//! proof to the `oracle`. Meanings are shared with the interpreter, so a wrong meaning of an opcode is not found here.
+
+mod compare;
+mod inputs;
+mod oracle;
+mod partial;
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use mirtv_ir::{Arch, Function, Globals, Module, verify};
+use mirtv_passes::{Lowering, Pass};
+use mirtv_proofs::{Checker, Engine, InternalError, Options, Verdict};
+#[cfg(feature = "planted")]
+use mirtv_semantics::planted::Fault;
+
+use crate::programs::dice::{Dice, Seeded, Stretched};
+use crate::programs::rewrite::{mutant, restated, select_riscv};
+use crate::programs::structured::{self, GLOBALS, Program};
+use crate::{Counts, Failure};
+use oracle::Claim;
+
+const MUTANTS: usize = 8;
+/// How many inputs the oracle tries on a proof of a right lowering, and on one of a mutant.
+const RUNS_OF_LOWERING: u64 = 3;
+const RUNS_OF_MUTANT: u64 = 8;
+const REPORT_EVERY: Duration = Duration::from_secs(10);
+
+/// Checks the checker against the interpreter, on generated programs and on mutants of their lowerings.
+///
+/// ```
+/// use mirtv_hunt::CheckerFuzzer;
+///
+/// let mut fuzzer = CheckerFuzzer::new(std::time::Duration::from_secs(1));
+/// (0..5).try_for_each(|index| fuzzer.check_seeded(1, index))?;
+/// assert_eq!(fuzzer.totals().lowerings.total(), 5);
+/// # Ok::<(), mirtv_hunt::Failure>(())
+/// ```
+pub struct CheckerFuzzer {
+    /// The usual one, a strict one, and one with the direct engine.
+    checkers: [Checker; 3],
+    lowerings: Vec<Lowering>,
+    globals: Globals,
+    totals: Totals,
+    #[cfg(feature = "planted")]
+    fault: Option<Fault>,
+}
+
+/// What a [`CheckerFuzzer`] has done. It prints as one line.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Totals {
+    /// The verdicts on right lowerings, one for each program.
+    pub lowerings: Counts,
+    pub mutants: Counts,
+    pub proofs_with_loops: u64,
+    /// The inputs that the oracle tried, and those of them on which it could compare the two functions.
+    pub runs: u64,
+    pub useful_runs: u64,
+}
+
+impl fmt::Display for Totals {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Totals { lowerings, mutants, proofs_with_loops, runs, useful_runs } = self;
+        let (proved_mutants, useful) = (mutants.get("proved"), 100 * useful_runs / runs.max(&1));
+        write!(f, "{} programs ({lowerings}), {} mutants ({mutants}), ", lowerings.total(), mutants.total())?;
+        write!(f, "{} proofs ", lowerings.get("proved") + proved_mutants)?;
+        write!(
+            f,
+            "({proved_mutants} of mutants, {proofs_with_loops} with loops), {runs} oracle runs ({useful}% useful)"
+        )
+    }
+}
+
+/// A right lowering.
+struct Lowered {
+    function: Function,
+    /// The passes and the selector pack poison beside good bits, which `strict` does not allow.
+    holds_strictly: bool,
+}
+
+impl CheckerFuzzer {
+    /// Most proofs take a few milliseconds, and the rate falls with each that takes long.
+    pub const QUICK: Duration = Duration::from_millis(40);
+
+    /// Each check of a pair may take `timeout`.
+    pub fn new(timeout: Duration) -> CheckerFuzzer {
+        let checker = |(strict, engine)| {
+            let mut options = Options::default();
+            (options.timeout, options.strict, options.engine) = (timeout, strict, engine);
+            options.runs_loops_to_their_end = false;
+            Checker::new(options)
+        };
+        CheckerFuzzer {
+            checkers: [(false, Engine::Auto), (true, Engine::Auto), (false, Engine::Direct)].map(checker),
+            lowerings: Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok()).collect(),
+            globals: Globals::of(GLOBALS),
+            totals: Totals::default(),
+            #[cfg(feature = "planted")]
+            fault: None,
+        }
+    }
+
+    /// Switches a fault on in the checker, and never in the oracle.
+    #[cfg(feature = "planted")]
+    #[must_use]
+    pub fn with_fault(self, fault: Fault) -> CheckerFuzzer {
+        CheckerFuzzer { fault: Some(fault), ..self }
+    }
+
+    pub fn totals(&self) -> &Totals {
+        &self.totals
+    }
+
+    /// The whole body of the fuzz target. It panics at a failure, and prints the totals every ten seconds.
+    pub fn fuzz_target(bytes: &[u8]) {
+        static STATE: LazyLock<Mutex<(CheckerFuzzer, Instant)>> =
+            LazyLock::new(|| Mutex::new((CheckerFuzzer::new(CheckerFuzzer::QUICK), Instant::now())));
+        let (fuzzer, reported) = &mut *STATE.lock().unwrap_or_else(PoisonError::into_inner);
+        fuzzer.check_program(&mut Stretched::new(bytes)).unwrap_or_else(|failure| panic!("\n{failure}"));
+        if reported.elapsed() >= REPORT_EVERY {
+            *reported = Instant::now();
+            eprintln!("mirtv: {}", fuzzer.totals);
+        }
+    }
+
+    /// Checks one program of a seed, and its mutants.
+    pub fn check_seeded(&mut self, seed: u64, index: u64) -> Result<(), Failure> {
+        self.check_program(&mut Seeded::new(seed, index))
+    }
+
+    fn check_program(&mut self, dice: &mut dyn Dice) -> Result<(), Failure> {
+        let program = structured::roll(dice);
+        let (source, lowered) = (&program.function, self.lower(&program, dice));
+        let has_loops = mirtv_ir::Cfg::new(source).back_edges().next().is_some();
+        // Induction is not tried with `strict`.
+        let is_strict = dice.one_in(if has_loops { 16 } else { 4 });
+        let checker = if is_strict { 1 } else { 2 * usize::from(dice.one_in(16)) };
+        let pair = Pair { source, target: &lowered.function, checker, has_loops, seed: dice.below(1 << 30) as u64 };
+        verify(source).and(verify(pair.target)).map_err(|error| self.failure(pair, error))?;
+        let verdict = self.check_pair(pair, RUNS_OF_LOWERING)?;
+        self.totals.lowerings.add(verdict.name(), 1);
+        match verdict {
+            Verdict::Miscompile(example) if lowered.holds_strictly || !is_strict => {
+                let why = format!("a right lowering is refuted: {:?} on {:?}", example.differences, example.input);
+                return Err(Failure { is_miscompile: true, ..self.failure(pair, why) });
+            }
+            // Mutants of a pair that is not proved would hardly be.
+            Verdict::Miscompile(_) | Verdict::Unknown(_) | Verdict::Unsupported(_) => return Ok(()),
+            _ => {}
+        }
+        // Where one check runs out of time, so do most on that program.
+        let (start, allowed) = (Instant::now(), 2 * self.checkers[checker].options().timeout);
+        for _ in (0..MUTANTS).take_while(|_| start.elapsed() < allowed) {
+            let target = &mutant(&lowered.function, program.platform, dice);
+            let verdict = self.check_pair(Pair { target, ..pair }, RUNS_OF_MUTANT)?;
+            self.totals.mutants.add(verdict.name(), 1);
+        }
+        Ok(())
+    }
+
+    /// By some of the built-in passes where there are any for the CPU, and else by rewrites of our own.
+    fn lower(&self, program: &Program, dice: &mut dyn Dice) -> Lowered {
+        let Program { function: source, platform } = program;
+        let is_for_cpu = |it: &&Lowering| source.target.cpu() == Some(it.cpu()) && source.target.features.is_none();
+        let mut function = restated(source, platform, dice);
+        if source.target.arch() == Arch::RiscV && !dice.one_in(4) {
+            return Lowered { function: select_riscv(&function, platform, dice), holds_strictly: false };
+        }
+        let Some(lowering) = self.lowerings.iter().find(is_for_cpu).filter(|_| !dice.one_in(4)) else {
+            return Lowered { function, holds_strictly: true };
+        };
+        let (first, last) = (dice.below(2), dice.pick(&[0, 1, 2, 2, 3, 3, 3]));
+        // A pass that has no rule for something leaves the function as it was.
+        for &pass in Pass::ALL[..=last].iter().skip(first) {
+            if lowering.run(pass, &mut function).is_err() {
+                break;
+            }
+        }
+        Lowered { function, holds_strictly: false }
+    }
+
+    fn check_pair(&mut self, pair: Pair, runs: u64) -> Result<Verdict, Failure> {
+        let verdict = catch_unwind(AssertUnwindSafe(|| self.verdict(pair)));
+        let verdict = verdict.map_err(|_| self.failure(pair, "the checker panicked"))?;
+        let verdict = verdict.map_err(|error| self.failure(pair, error))?;
+        if matches!(verdict, Verdict::Proved | Verdict::Vacuous) {
+            self.totals.proofs_with_loops += u64::from(pair.has_loops && verdict == Verdict::Proved);
+            let claim = Claim {
+                source: pair.source,
+                target: pair.target,
+                globals: &self.globals,
+                is_strict: self.checkers[pair.checker].options().strict,
+                is_vacuous: verdict == Verdict::Vacuous,
+            };
+            if let Err(why) = claim.test(pair.seed, runs, &mut self.totals) {
+                let failure = self.failure(pair, format!("the verdict is `{}`, but {why}", verdict.name()));
+                return Err(Failure { is_wrong_proof: true, ..failure });
+            }
+        }
+        Ok(verdict)
+    }
+
+    fn verdict(&self, pair: Pair) -> Result<Verdict, InternalError> {
+        let check = || self.checkers[pair.checker].check_with(&self.globals, pair.source, pair.target);
+        #[cfg(feature = "planted")]
+        if let Some(fault) = self.fault {
+            return fault.during(check);
+        }
+        check()
+    }
+
+    /// One file with both functions, as those in `proofs/tests/cases` are.
+    fn failure(&self, pair: Pair, why: impl fmt::Display) -> Failure {
+        let options = self.checkers[pair.checker].options();
+        let strict = if options.strict { "\nOPTION: strict" } else { "" };
+        let engine = if options.engine == Engine::Direct { "With the direct engine: " } else { "" };
+        let target = Function { name: "target".into(), ..pair.target.clone() };
+        let mut module = Module::stating_target(vec![pair.source.clone(), target]);
+        let layout = pair.source.target.layout.iter().map(|layout| format!("target datalayout = \"{layout}\"\n"));
+        module.ir = module.ir.map(|ir| format!("{}{ir}\n{}", layout.collect::<String>(), GLOBALS.trim_end()));
+        Failure::of_module(format!("{engine}{why}{strict}"), &module)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Pair<'a> {
+    source: &'a Function,
+    target: &'a Function,
+    /// An index into `checkers`.
+    checker: usize,
+    has_loops: bool,
+    /// For the oracle's inputs.
+    seed: u64,
+}

@@ -1,0 +1,145 @@
+//! Tests a proof by running both functions to their ends. It shares the meanings with the checker, and nothing else.
+//!
+//! A difference counts only if it is there whatever the source chooses for undef. The choices are left open; then a few
+//! of their bits are given every value in turn, which shows a target that takes one choice in two ways.
+
+use mirtv_ir::{Function, Globals};
+use mirtv_semantics::observe::{Bit, Ending};
+use mirtv_semantics::{Bits, Concrete, Config, Halt, Inputs, Loops, Setting, Side, Variable, execute};
+
+use super::Totals;
+use super::compare::{compare, has_defined_result};
+use super::inputs::Input;
+use super::partial::{ChoiceBit, Partial};
+use crate::programs::dice::{Dice, Quick};
+
+/// The most edges that close a cycle in a run of the source. The target gets twice as many.
+const ROUNDS: u32 = 160;
+const MOST_VALUES: usize = 200_000;
+/// How many bits of the source's choices are given every value.
+const SPLIT_BITS: usize = 4;
+
+/// What the checker said of a pair.
+#[derive(Clone, Copy)]
+pub(super) struct Claim<'a> {
+    pub source: &'a Function,
+    pub target: &'a Function,
+    pub globals: &'a Globals,
+    pub is_strict: bool,
+    pub is_vacuous: bool,
+}
+
+enum Finding {
+    Same,
+    /// The source has undefined behaviour, does not end, or takes a path that rests on a choice.
+    Nothing,
+    Different(String),
+}
+
+struct Run {
+    finding: Finding,
+    /// The source's choices that are independent of each other: each one's key and width.
+    choices: Vec<(u64, u32)>,
+    read: Inputs,
+}
+
+impl Claim<'_> {
+    /// Tries so many inputs. The error says why the claim is false.
+    pub(super) fn test(self, seed: u64, runs: u64, totals: &mut Totals) -> Result<(), String> {
+        let setting = || Setting::new(self.source, self.target, self.globals).map(|it| it.strict(self.is_strict));
+        let first = setting().map_err(cannot_run)?;
+        let Err(why) = self.test_in(&first, seed, runs, totals) else { return Ok(()) };
+        // The target is right if it is under some pairing of the stack slots.
+        let other = first.with_other_pairing(self.source, self.target).ok_or_else(|| why.clone())?;
+        self.test_in(&other, seed, 4 * runs, totals).map_err(|_| why)
+    }
+
+    fn test_in(self, setting: &Setting, seed: u64, runs: u64, totals: &mut Totals) -> Result<(), String> {
+        let mut seeds = Quick::new(seed);
+        for _ in 0..runs {
+            let input = Input::new(self.source, self.target, seeds.number());
+            let Run { finding, choices, read } = self.run(setting, &input, &[])?;
+            totals.runs += 1;
+            totals.useful_runs += u64::from(matches!(finding, Finding::Same));
+            let difference = match finding {
+                Finding::Different(how) => Some(how),
+                Finding::Same | Finding::Nothing => self.split(setting, &input, &some_bits(&choices, &mut seeds))?,
+            };
+            if let Some(how) = difference {
+                let variables = read.variables.iter().map(|(name, bits)| (name.to_string(), bits.to_string()));
+                let shown = variables.chain(read.memory_entries()).map(|(name, value)| format!("\n  {name}={value}"));
+                return Err(format!("{how}\non the input{}", shown.collect::<String>()));
+            }
+        }
+        Ok(())
+    }
+
+    /// A difference, if there is one for every value of `bits`.
+    fn split(self, setting: &Setting, input: &Input, bits: &[ChoiceBit]) -> Result<Option<String>, String> {
+        let mut difference = None;
+        for values in (0..1 << bits.len()).filter(|_| !bits.is_empty()) {
+            let fixed: Vec<_> = bits.iter().zip(0..).map(|(&bit, place)| (bit, values >> place & 1 == 1)).collect();
+            let run = Claim { is_vacuous: false, ..self }.run(setting, input, &fixed)?;
+            match run.finding {
+                Finding::Different(how) if !run.choices.is_empty() => difference = Some(how),
+                _ => return Ok(None),
+            }
+        }
+        Ok(difference.map(|how| format!("the target differs under each choice of the source; under one, {how}")))
+    }
+
+    fn run(self, setting: &Setting, input: &Input, fixed: &[(ChoiceBit, bool)]) -> Result<Run, String> {
+        let arbitrary = |variable: &Variable, width| match *variable {
+            Variable::Arbitrary(key) => input.value(key, width),
+            _ => Bits::new(width, 0),
+        };
+        let unset = |name, width| input.value(name, width);
+        let concrete = Concrete::new(&input.set, &arbitrary).with_unset_inputs(&unset);
+        let domain = Partial::new(concrete.with_budget(&|values| values > MOST_VALUES), fixed);
+        let finding = match self.execute(&domain, setting, input) {
+            Ok(finding) => finding,
+            Err(Halt::Exhausted) => Finding::Nothing,
+            Err(why) => return Err(cannot_run(why)),
+        };
+        Ok(Run { finding, choices: domain.choices.take(), read: domain.inputs_read() })
+    }
+
+    fn execute<'a>(&'a self, domain: &'a Partial, setting: &'a Setting<'a>, input: &Input) -> Result<Finding, Halt> {
+        let config = Config { loops: Loops::Unroll(ROUNDS), ..Config::new(Side::Source, setting) };
+        let source = execute(domain, self.source, &config)?;
+        // One pick then stands for several uses, and to fix it would leave the source too few behaviours.
+        if source.approximate {
+            domain.choices.take();
+        }
+        let Some(expected) = (source.ending() == Ending::Returned).then(|| source.observe(Bit::Marked)).flatten()
+        else {
+            return Ok(Finding::Nothing);
+        };
+        if self.is_vacuous && has_defined_result(&expected) {
+            return Ok(Finding::Different("the source has a defined result".into()));
+        }
+        let side = if self.is_strict { Side::StrictTarget } else { Side::Target };
+        let config = Config { loops: Loops::Unroll(2 * ROUNDS), ..config.for_target(side, &source) };
+        let target = execute(domain, self.target, &config)?;
+        Ok(match target.ending() {
+            Ending::UndefinedBehaviour => Finding::Different("only the target has undefined behaviour".into()),
+            Ending::StillInLoop => Finding::Different("the source ends, and the target does not".into()),
+            Ending::Unclear => Finding::Nothing,
+            Ending::Returned => match target.observe(Bit::Is(input.undef)).map(|got| compare(&expected, &got)) {
+                Some(Ok(())) => Finding::Same,
+                Some(Err(how)) => Finding::Different(how),
+                None => Finding::Nothing,
+            },
+        })
+    }
+}
+
+fn cannot_run(why: impl std::fmt::Display) -> String {
+    format!("the interpreter cannot run it: {why}")
+}
+
+/// One bit each of the first choices: mostly the lowest, which rests on no carry, and the same one of all.
+fn some_bits(choices: &[(u64, u32)], dice: &mut dyn Dice) -> Vec<ChoiceBit> {
+    let index = if dice.one_in(4) { dice.bits_below(32) } else { 0 };
+    choices.iter().take(SPLIT_BITS).map(|&(key, width)| ChoiceBit { key, index: index % width }).collect()
+}

@@ -1,0 +1,170 @@
+//! The interpreter's domain, with some bits left open.
+//!
+//! A source may choose the value of undef, and no sample of its choices shows that none would do. So its choices are
+//! left open, and a bit counts as known only if it is the same whatever they are. This is ternary simulation.
+
+use std::cell::RefCell;
+
+use mirtv_semantics::{Bits, Concrete, Domain, Inputs, Offset, Prim, Symbol, Variable};
+use rustc_hash::FxHashMap;
+
+/// One bit of one of the source's choices.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct ChoiceBit {
+    pub key: u64,
+    pub index: u32,
+}
+
+pub(super) struct Partial<'a> {
+    /// Runs with 0 for each open bit of a choice.
+    concrete: Concrete<'a>,
+    fixed: &'a [(ChoiceBit, bool)],
+    /// The open bits of each word that has some.
+    open: RefCell<FxHashMap<u32, Bits>>,
+    /// The key and the width of each choice that was made.
+    pub choices: RefCell<Vec<(u64, u32)>>,
+}
+
+/// An argument of an operation.
+struct Ternary {
+    bits: Bits,
+    open: Bits,
+}
+
+impl<'a> Partial<'a> {
+    /// All bits of choices are open but those in `fixed`.
+    pub(super) fn new(concrete: Concrete<'a>, fixed: &'a [(ChoiceBit, bool)]) -> Self {
+        Partial { concrete, fixed, open: RefCell::default(), choices: RefCell::default() }
+    }
+
+    pub(super) fn inputs_read(&self) -> Inputs {
+        self.concrete.inputs_read()
+    }
+
+    fn is_open(&self, word: u32) -> bool {
+        self.open.borrow().contains_key(&word)
+    }
+
+    fn with_open_bits(&self, word: u32, open: Bits) -> u32 {
+        if !open.is_zero() {
+            self.open.borrow_mut().insert(word, open);
+        }
+        word
+    }
+
+    fn ternary(&self, word: u32) -> Ternary {
+        let bits = self.concrete.known(word).expect("the interpreter knows every word");
+        let open = self.open.borrow().get(&word).cloned().unwrap_or_else(|| Bits::new(bits.width(), 0));
+        Ternary { bits, open }
+    }
+}
+
+impl Domain for Partial<'_> {
+    fn constant(&self, bits: Bits) -> u32 {
+        self.concrete.constant(bits)
+    }
+
+    fn apply(&self, prim: Prim, args: &[u32]) -> u32 {
+        let result = self.concrete.apply(prim, args);
+        if !args.iter().any(|&arg| self.is_open(arg)) {
+            return result;
+        }
+        let args: Vec<Ternary> = args.iter().map(|&arg| self.ternary(arg)).collect();
+        self.with_open_bits(result, open_bits(prim, &args))
+    }
+
+    fn variable(&self, variable: Variable, width: u32) -> u32 {
+        let Variable::Choice { key, .. } = variable else { return self.concrete.variable(variable, width) };
+        self.choices.borrow_mut().push((key, width));
+        let (mut ones, mut fixed) = (0, 0);
+        for &(bit, value) in self.fixed.iter().filter(|(bit, _)| bit.key == key) {
+            fixed |= 1 << bit.index;
+            ones |= u128::from(value) << bit.index;
+        }
+        self.with_open_bits(self.constant(Bits::new(width, ones)), not(&Bits::new(width, fixed)))
+    }
+
+    fn call(&self, symbol: Symbol, argument: u32) -> u32 {
+        let result = self.concrete.call(symbol, argument);
+        if self.is_open(argument) { self.with_open_bits(result, Bits::ones(symbol.width())) } else { result }
+    }
+
+    fn known(&self, word: u32) -> Option<Bits> {
+        if self.is_open(word) { None } else { self.concrete.known(word) }
+    }
+
+    fn as_offset(&self, word: u32) -> Offset {
+        if self.is_open(word) { Offset { base: Some(word), offset: 0 } } else { self.concrete.as_offset(word) }
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.concrete.is_exhausted()
+    }
+}
+
+/// At least the bits of the result that depend on an open bit of an argument.
+fn open_bits(prim: Prim, args: &[Ternary]) -> Bits {
+    let may_be_one = |arg: &Ternary| or(&arg.bits, &arg.open);
+    let may_be_zero = |arg: &Ternary| or(&not(&arg.bits), &arg.open);
+    match (prim, args) {
+        (Prim::Not, [a]) => a.open.clone(),
+        (Prim::Extract { .. } | Prim::Concat | Prim::Repeat(_), _) => {
+            Bits::apply(prim, &args.iter().map(|arg| &arg.open).collect::<Vec<_>>())
+        }
+        (Prim::Xor, [a, b]) => or(&a.open, &b.open),
+        (Prim::And, [a, b]) => and(&or(&a.open, &b.open), &and(&may_be_one(a), &may_be_one(b))),
+        (Prim::Or, [a, b]) => and(&or(&a.open, &b.open), &and(&may_be_zero(a), &may_be_zero(b))),
+        // Carries only go up.
+        (Prim::Add | Prim::Sub | Prim::Mul, [a, b]) => {
+            let open = or(&a.open, &b.open);
+            or(&open, &Bits::apply(Prim::Sub, &[&Bits::new(open.width(), 0), &open]))
+        }
+        (Prim::Shl | Prim::LShr | Prim::AShr, [a, by]) if by.open.is_zero() => Bits::apply(prim, &[&a.open, &by.bits]),
+        (Prim::Eq, [a, b]) => {
+            let surely_differ = and(&xor(&a.bits, &b.bits), &not(&or(&a.open, &b.open)));
+            Bits::new(1, surely_differ.is_zero().into())
+        }
+        (Prim::Ite, [test, a, b]) if test.open.is_zero() => Bits::apply(prim, &[&test.bits, &a.open, &b.open]),
+        (Prim::Ite, [_, a, b]) => or(&xor(&a.bits, &b.bits), &or(&a.open, &b.open)),
+        _ => Bits::ones(prim.width(args.iter().map(|arg| arg.bits.width()))),
+    }
+}
+
+fn not(a: &Bits) -> Bits {
+    Bits::apply(Prim::Not, &[a])
+}
+
+fn and(a: &Bits, b: &Bits) -> Bits {
+    Bits::apply(Prim::And, &[a, b])
+}
+
+fn or(a: &Bits, b: &Bits) -> Bits {
+    Bits::apply(Prim::Or, &[a, b])
+}
+
+fn xor(a: &Bits, b: &Bits) -> Bits {
+    Bits::apply(Prim::Xor, &[a, b])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bit_that_is_not_open_is_the_same_for_every_filling() {
+        use Prim::*;
+        let ternary = |bits, open| Ternary { bits: Bits::new(3, bits), open: Bits::new(3, open) };
+        for prim in [And, Or, Xor, Add, Sub, Mul, UDiv, Shl, LShr, AShr, Eq, Ult] {
+            for case in 0..1u128 << 18 {
+                let [a, a_open, a_flips, b, b_open, b_flips] = [0, 3, 6, 9, 12, 15].map(|low| case >> low & 7);
+                if a_flips & !a_open != 0 || b_flips & !b_open != 0 {
+                    continue;
+                }
+                let result = |a, b| Bits::apply(prim, &[&Bits::new(3, a), &Bits::new(3, b)]);
+                let changed = xor(&result(a, b), &result(a ^ a_flips, b ^ b_flips));
+                let open = open_bits(prim, &[ternary(a, a_open), ternary(b, b_open)]);
+                assert!(and(&changed, &not(&open)).is_zero(), "{prim:?} in case {case:o}");
+            }
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! A small selector for RISC-V, and a mutation that reaches each of its machine opcodes.
+//!
+//! It selects what works on whole registers, and leaves the rest generic.
+
+use mirtv_ir::{Flags, Function, Inst, Op, Operand, Pred, RegOperand};
+
+use super::editor::{Editor, Spot, result};
+use crate::programs::dice::Dice;
+use crate::programs::structured::Platform;
+
+/// The machine opcodes. Those of one row take the same operands.
+const KIN: &[&str] = &[
+    "ADD SUB AND OR XOR SLT SLTU SLL SRL SRA ADDW SUBW SLLW SRLW SRAW MUL MULH MULHU MULHSU MULW DIV DIVU REM REMU \
+     DIVW DIVUW REMW REMUW SH1ADD SH2ADD SH3ADD ADD_UW SH1ADD_UW SH2ADD_UW SH3ADD_UW ANDN ORN XNOR ROL ROR ROLW RORW \
+     MIN MAX MINU MAXU PACK PACKW PACKH BCLR BSET BINV BEXT CZERO_EQZ CZERO_NEZ",
+    "ADDI ANDI ORI XORI SLTI SLTIU ADDIW SLLI SRLI SRAI SLLIW SRLIW SRAIW SLLI_UW RORI RORIW BCLRI BSETI BINVI BEXTI",
+    "CLZ CTZ CPOP CLZW CTZW CPOPW SEXT_B SEXT_H ZEXT_H_RV32 ZEXT_H_RV64 ORC_B REV8_RV32 REV8_RV64 BREV8 ZIP_RV32 \
+     UNZIP_RV32",
+    "LB LH LW LD LBU LHU LWU",
+    "SB SH SW SD",
+    "BEQ BNE BLT BGE BLTU BGEU",
+    "LUI PseudoMovImm",
+    "PseudoLLA PseudoLGA",
+];
+
+/// A generic opcode, the feature that it needs, and its machine opcodes: on registers, and with an immediate.
+const OPERATIONS: &[(Op, &str, &str, Option<&str>)] = &[
+    (Op::Add, "", "ADD", Some("ADDI")),
+    (Op::PtrAdd, "", "ADD", Some("ADDI")),
+    (Op::Sub, "", "SUB", None),
+    (Op::And, "", "AND", Some("ANDI")),
+    (Op::Or, "", "OR", Some("ORI")),
+    (Op::Xor, "", "XOR", Some("XORI")),
+    (Op::Shl, "", "SLL", Some("SLLI")),
+    (Op::LShr, "", "SRL", Some("SRLI")),
+    (Op::AShr, "", "SRA", Some("SRAI")),
+    (Op::Mul, "m", "MUL", None),
+    (Op::UDiv, "m", "DIVU", None),
+    (Op::SDiv, "m", "DIV", None),
+    (Op::URem, "m", "REMU", None),
+    (Op::SRem, "m", "REM", None),
+    (Op::UMin, "zbb", "MINU", None),
+    (Op::SMax, "zbb", "MAX", None),
+    (Op::RotR, "zbb", "ROR", Some("RORI")),
+    (Op::Ctlz, "zbb", "CLZ", None),
+    (Op::Cttz, "zbb", "CTZ", None),
+    (Op::Ctpop, "zbb", "CPOP", None),
+];
+
+/// The conditions that branches have, in the order of their codes.
+const BRANCHES: [(Pred, &str); 6] = [
+    (Pred::Eq, "BEQ"),
+    (Pred::Ne, "BNE"),
+    (Pred::Slt, "BLT"),
+    (Pred::Sge, "BGE"),
+    (Pred::Ult, "BLTU"),
+    (Pred::Uge, "BGEU"),
+];
+
+/// An opcode and its operands.
+type Selected = (&'static str, Vec<Operand>);
+
+pub(crate) fn select(function: &Function, platform: &'static Platform, dice: &mut dyn Dice) -> Function {
+    let mut editor = Editor { function: function.clone(), platform, dice };
+    // Backwards, so that patterns still see the generic instructions that define their operands.
+    for spot in editor.spots(|_| true).into_iter().rev() {
+        let Some((opcode, operands)) = selected(&editor, spot) else { continue };
+        let old = editor[spot].clone();
+        let new = Inst { opcode: opcode.into(), flags: Flags::empty(), operands, ..old };
+        if new.reads().chain(&new.defs).all(|reg| fills_register(&editor, reg)) {
+            editor[spot] = new;
+        }
+    }
+    editor.drop_dead_code();
+    assign_classes(&mut editor.function);
+    editor.function
+}
+
+fn fills_register(editor: &Editor, reg: &RegOperand) -> bool {
+    reg.vreg().is_none_or(|vreg| editor.ty(vreg).is_some_and(|ty| ty.bits() == editor.platform.word))
+}
+
+/// A register keeps its type only while a generic instruction names it.
+fn assign_classes(function: &mut Function) {
+    let named_by = |is_wanted: fn(&Inst) -> bool| -> Vec<_> {
+        let insts = function.insts().filter(|inst| is_wanted(inst));
+        insts.flat_map(|inst| inst.reads().chain(&inst.defs)).filter_map(RegOperand::vreg).collect()
+    };
+    let (by_machine, by_generic) = (named_by(|inst| inst.op().is_none()), named_by(|inst| inst.opcode.is_generic()));
+    for vreg in by_machine {
+        let info = &mut function.regs[vreg.index()];
+        info.class = Some("gpr".into());
+        info.ty = info.ty.filter(|_| by_generic.contains(&vreg));
+    }
+}
+
+fn selected(editor: &Editor, spot: Spot) -> Option<Selected> {
+    let (inst, zero) = (&editor[spot], Operand::from(RegOperand::physical("x0")));
+    let operands = inst.operands.clone();
+    Some(match inst.op()? {
+        Op::Constant => match editor.constant_in(&result(inst)?.into())? {
+            value @ -2048..2048 => ("ADDI", vec![zero, Operand::Imm(value)]),
+            value @ 0..0x8000_0000 if value % 0x1000 == 0 => ("LUI", vec![Operand::Imm(value >> 12)]),
+            value => ("PseudoMovImm", vec![Operand::Imm(value)]),
+        },
+        Op::FrameIndex => ("ADDI", vec![operands[0].clone(), Operand::Imm(0)]),
+        Op::GlobalValue => global_address(&operands[0])?,
+        Op::Load | Op::SExtLoad | Op::ZExtLoad | Op::Store => access(editor, inst)?,
+        Op::Br => ("PseudoBR", operands),
+        Op::BrCond => {
+            let (code, [a, b]) = comparison(editor, &operands[0])?;
+            (BRANCHES[code].1, vec![a, b, operands[1].clone()])
+        }
+        Op::Select => {
+            let (code, [a, b]) = comparison(editor, &operands[0])?;
+            ("Select_GPR_Using_CC_GPR", [&[a, b, Operand::Imm(code as i64)], &operands[1..]].concat())
+        }
+        op => scaled_sum(editor, inst).or_else(|| operation(editor, op, operands))?,
+    })
+}
+
+/// Each of the two globals has a code model of its own.
+fn global_address(global: &Operand) -> Option<Selected> {
+    let Operand::Global { name, offset: 0 } = global else { return None };
+    let part = |part| Operand::Other(format!("target-flags(riscv-{part}) @{name}").into());
+    Some(if name == "a" {
+        ("PseudoLLA", vec![global.clone()])
+    } else {
+        ("PseudoMovAddr", ["hi", "lo"].map(part).into())
+    })
+}
+
+fn has(editor: &Editor, feature: &str) -> bool {
+    feature.is_empty() || editor.function.target.feature(feature) == Some(true)
+}
+
+fn operation(editor: &Editor, op: Op, operands: Vec<Operand>) -> Option<Selected> {
+    let &(_, _, on_registers, with_immediate) = OPERATIONS.iter().find(|row| row.0 == op && has(editor, row.1))?;
+    let is_shift = matches!(op, Op::Shl | Op::LShr | Op::AShr | Op::RotR);
+    let field = if is_shift { 0..editor.platform.word.into() } else { -2048..2048 };
+    let immediate = operands.get(1).and_then(|operand| editor.constant_in(operand)).filter(|it| field.contains(it));
+    Some(match with_immediate.zip(immediate) {
+        Some((opcode, immediate)) => (opcode, vec![operands[0].clone(), Operand::Imm(immediate)]),
+        None => (on_registers, operands),
+    })
+}
+
+fn scaled_sum(editor: &Editor, inst: &Inst) -> Option<Selected> {
+    (inst.op() == Some(Op::Add) && has(editor, "zba")).then_some(())?;
+    let shift = editor.operands_of(Op::Shl, &inst.operands[0])?;
+    let opcode = match editor.constant_in(&shift[1])? {
+        1 => "SH1ADD",
+        2 => "SH2ADD",
+        3 => "SH3ADD",
+        _ => return None,
+    };
+    Some((opcode, vec![shift[0].clone(), inst.operands[1].clone()]))
+}
+
+fn access(editor: &Editor, inst: &Inst) -> Option<Selected> {
+    let opcodes = match inst.op()? {
+        Op::Store => ["SB", "SH", "SW", "SD"],
+        Op::ZExtLoad => ["LBU", "LHU", "LWU", "LD"],
+        _ => ["LB", "LH", "LW", "LD"],
+    };
+    let bits = inst.memory.first()?.ty?.bits();
+    let opcode = opcodes[[8, 16, 32, 64].iter().position(|&size| size == bits)?];
+    let (pointer, value) = inst.explicit().split_last()?;
+    let folded = editor.operands_of(Op::PtrAdd, pointer).and_then(|sum| {
+        let offset = editor.constant_in(&sum[1]).filter(|offset| (-2048..2048).contains(offset))?;
+        Some([sum[0].clone(), Operand::Imm(offset)])
+    });
+    Some((opcode, [value, &folded.unwrap_or([pointer.clone(), Operand::Imm(0)])].concat()))
+}
+
+/// The code of a condition in [`BRANCHES`], and its operands in that order.
+fn comparison(editor: &Editor, condition: &Operand) -> Option<(usize, [Operand; 2])> {
+    let [Operand::Pred(pred), a, b] = <[Operand; 3]>::try_from(editor.operands_of(Op::ICmp, condition)?).ok()? else {
+        return None;
+    };
+    let (pred, operands) = match pred {
+        Pred::Ugt => (Pred::Ult, [b, a]),
+        Pred::Ule => (Pred::Uge, [b, a]),
+        Pred::Sgt => (Pred::Slt, [b, a]),
+        Pred::Sle => (Pred::Sge, [b, a]),
+        _ => (pred, [a, b]),
+    };
+    Some((BRANCHES.iter().position(|&(known, _)| known == pred)?, operands))
+}
+
+pub(super) fn change_opcode(editor: &mut Editor) -> Option<()> {
+    let kin = |inst: &Inst| KIN.iter().find(|row| row.split(' ').any(|opcode| opcode == inst.opcode.name()));
+    let spot = editor.pick(|inst| kin(inst).is_some())?;
+    let row = kin(&editor[spot])?;
+    editor[spot].opcode = editor.dice.pick_from(row.split(' '))?.into();
+    Some(())
+}

@@ -1,0 +1,202 @@
+//! Loops, branches and exits.
+
+use mirtv_ir::Type;
+
+use super::values::Value;
+use super::{Register, Writer};
+use crate::programs::dice::Dice;
+
+const DEEPEST_NEST: u32 = 2;
+
+/// A number for a block, often at the edge of a byte or two.
+pub(crate) fn block_number(dice: &mut dyn Dice, taken: &[u32]) -> u32 {
+    let wish = match dice.below(4) {
+        0 => 1,
+        1 => dice.bits_below(100_000),
+        _ => dice.pick(&[255, 256, 511, 65_535, 65_536, 16_777_215]),
+    };
+    (wish..).find(|number| !taken.contains(number)).unwrap_or(wish)
+}
+
+/// A phi whose line is written once the back edge is known.
+struct Carried {
+    phi: Register,
+    ty: Type,
+    first: Register,
+    line: usize,
+}
+
+impl Writer<'_> {
+    pub(super) fn main_part(&mut self) {
+        self.statements(1 + usize::from(!self.style.has_loops), 0);
+        if self.style.has_loops {
+            self.counted_loop(1);
+            self.statements(0, 0);
+        }
+        self.exit();
+        if self.style.has_branches && self.dice.one_in(4) {
+            // Nothing leads here.
+            let block = self.new_block();
+            self.open(block);
+            self.statement();
+            self.exit();
+        }
+    }
+
+    /// At least `least` of them, inside so many loops and branches.
+    fn statements(&mut self, least: usize, depth: u32) {
+        // Some loops start from the memory that the function was given.
+        let is_skipped = depth == 0 && self.style.has_loops && self.dice.one_in(3);
+        for _ in (0..least + usize::from(self.dice.one_in(if depth == 0 { 2 } else { 4 }))).filter(|_| !is_skipped) {
+            match self.dice.below(8) {
+                7 if self.style.has_branches && depth < DEEPEST_NEST => self.diamond(depth + 1),
+                5 | 6 if self.style.has_branches => self.early_exit(),
+                4 if self.style.has_loops && depth == 0 && self.dice.one_in(2) => self.counted_loop(DEEPEST_NEST),
+                _ => self.statement(),
+            }
+        }
+    }
+
+    fn new_block(&mut self) -> u32 {
+        let number = block_number(self.dice, &self.blocks);
+        self.blocks.push(number);
+        number
+    }
+
+    fn open(&mut self, block: u32) {
+        self.line(format!("bb.{block}:"));
+        self.block = block;
+    }
+
+    /// Makes the block at hand one that falls into no other.
+    fn no_successors(&mut self) {
+        let label = format!("bb.{}:", self.block);
+        match self.body.iter().position(|line| *line == label) {
+            Some(at) => self.body.insert(at + 1, "successors:".into()),
+            None => self.prologue.insert(0, "successors:".into()),
+        }
+    }
+
+    fn exit(&mut self) {
+        let (results, word) = (&self.platform.results[..self.style.results], self.platform.word);
+        let unread = self.take_unread(0, word);
+        let shares =
+            (0..results.len()).map(|index| unread.iter().copied().skip(index).step_by(results.len()).collect());
+        let values: Vec<Register> = shares.map(|share| self.folded(share, word)).collect();
+        for (name, value) in results.iter().zip(values) {
+            self.line(format!("${name} = COPY {value}"));
+        }
+        let Some(exit) = self.style.exit else { return self.no_successors() };
+        let kept: Vec<String> = results.iter().map(|name| format!("implicit ${name}")).collect();
+        self.line(format!("{exit}{} {}", if exit.contains(' ') { "," } else { "" }, kept.join(", ")));
+    }
+
+    fn early_exit(&mut self) {
+        let (condition, leaving, staying) = (self.condition(), self.new_block(), self.new_block());
+        self.line(format!("G_BRCOND {condition}, %bb.{staying}"));
+        self.open(leaving);
+        let values = self.values.clone();
+        if self.dice.one_in(4) {
+            self.no_successors();
+        } else {
+            self.exit();
+        }
+        self.values = values;
+        self.open(staying);
+    }
+
+    fn diamond(&mut self, depth: u32) {
+        let (condition, bits) = (self.condition(), self.width());
+        let [then, otherwise, join] = [(); 3].map(|()| self.new_block());
+        self.line(format!("G_BRCOND {condition}, %bb.{otherwise}"));
+        let arms = [then, otherwise].map(|block| {
+            let outer = self.values.len();
+            self.open(block);
+            self.statements(usize::from(block == then), depth);
+            let unread = self.take_unread(outer, bits);
+            let value = self.folded(unread, bits);
+            self.values.truncate(outer);
+            self.line(format!("G_BR %bb.{join}"));
+            format!("{value}, %bb.{}", self.block)
+        });
+        self.open(join);
+        let phi = self.scalar(bits, format!("G_PHI {}", arms.join(", ")));
+        self.keep(phi, bits);
+    }
+
+    /// Mostly more trips than the checker unrolls, and few enough to run.
+    fn trip_count(&mut self, depth: u32) -> Register {
+        let word = self.platform.word;
+        match self.dice.below(8) {
+            0..5 => {
+                let trips = if depth > 1 { 2 + self.dice.below(5) } else { self.dice.pick(&[6, 7, 7, 9, 14]) };
+                self.constant(word, trips)
+            }
+            5 | 6 => {
+                let (value, mask) = (self.variable(word), self.dice.pick(&[7, 15, 3]));
+                let mask = self.constant(word, mask);
+                self.scalar(word, format!("G_AND {value}, {mask}"))
+            }
+            _ => self.variable(word),
+        }
+    }
+
+    fn carry(&mut self, first: Register, ty: Type) -> Carried {
+        self.line(String::new());
+        Carried { phi: self.register(), ty, first, line: self.body.len() - 1 }
+    }
+
+    /// A loop with a counter, a sum of what its body computes, and perhaps a pointer that moves on.
+    fn counted_loop(&mut self, depth: u32) {
+        let (word, bits) = (self.platform.word, self.width());
+        let (trips, zero, one) = (self.trip_count(depth), self.constant(word, 0), self.constant(word, 1));
+        let (start, walked) = (self.operand(bits), self.pointer_to_walk().filter(|_| self.dice.one_in(4)));
+        let (before, header, after) = (self.block, self.new_block(), self.new_block());
+        self.open(header);
+        let (counter, sum) = (self.carry(zero, Type::scalar(word)), self.carry(start, Type::scalar(bits)));
+        let (outer_pointers, pointer) = (self.pointers.len(), walked.map(|(first, ty)| self.carry(first, ty)));
+        let step = pointer.as_ref().map(|pointer| self.walk(pointer.phi, pointer.ty));
+        self.values.push(Value { register: counter.phi, bits: word, is_read: true });
+        self.values.push(Value { register: sum.phi, bits, is_read: true });
+        let outer = self.values.len();
+        let (tests_first, breaks) = (self.dice.one_in(4), self.dice.one_in(6));
+        if tests_first {
+            let is_done = self.scalar(1, format!("G_ICMP intpred(uge), {}, {trips}", counter.phi));
+            self.leave_if(is_done, after);
+        }
+        self.statements(1, depth);
+        if breaks {
+            let condition = self.condition();
+            self.leave_if(condition, after);
+        }
+        if depth < DEEPEST_NEST && self.dice.one_in(3) {
+            self.counted_loop(depth + 1);
+        }
+        let parts = [vec![sum.phi], self.take_unread(outer, bits)].concat();
+        let next_sum = self.folded(parts, bits);
+        let next_count = self.scalar(word, format!("G_ADD {}, {one}", counter.phi));
+        let moved =
+            pointer.zip(step).map(|(it, step)| (self.define(it.ty, format!("G_PTR_ADD {}, {step}", it.phi)), it));
+        if tests_first {
+            self.line(format!("G_BR %bb.{header}"));
+        } else {
+            let goes_on = self.scalar(1, format!("G_ICMP intpred(ult), {next_count}, {trips}"));
+            self.line(format!("G_BRCOND {goes_on}, %bb.{header}"));
+        }
+        self.values.truncate(outer);
+        self.pointers.truncate(outer_pointers);
+        self.keep(if tests_first || breaks { sum.phi } else { next_sum }, bits);
+        for (next, Carried { phi, ty, first, line }) in
+            [(next_count, counter), (next_sum, sum)].into_iter().chain(moved)
+        {
+            self.body[line] = format!("{phi}:_({ty}) = G_PHI {first}, %bb.{before}, {next}, %bb.{}", self.block);
+        }
+        self.open(after);
+    }
+
+    fn leave_if(&mut self, condition: Register, to: u32) {
+        self.line(format!("G_BRCOND {condition}, %bb.{to}"));
+        let next = self.new_block();
+        self.open(next);
+    }
+}

@@ -1,0 +1,185 @@
+//! Programs for the checker's own fuzzer: loops, branches, memory and returns around a little arithmetic.
+//!
+//! Each program draws on only a few kinds of statement, so that those meet each other often. Values that nothing has
+//! read flow into the next phi or into the results, so that most changes to a program can be seen. The code is written
+//! as text, and parsed.
+
+mod control;
+mod memory;
+mod platform;
+mod values;
+
+pub(crate) use control::block_number;
+use mirtv_ir::{Function, Module, Target, parse};
+pub(crate) use platform::Platform;
+
+use crate::programs::dice::Dice;
+use memory::{Place, Pointer};
+use values::Value;
+
+/// The IR that declares the globals which programs name.
+pub(crate) const GLOBALS: &str = "@a = addrspace(1) global [8 x i32] zeroinitializer, align 16\n\
+                                  @b = addrspace(1) global [8 x i32] zeroinitializer, align 8\n";
+
+type Statement = fn(&mut Writer);
+
+const PLAIN: &[Statement] = &[
+    |it| it.arithmetic(),
+    |it| it.idiom(),
+    |it| it.idiom(),
+    |it| it.division(),
+    |it| it.sink(),
+    |it| it.spare_registers(),
+    |it| it.masked_pointer(),
+    |it| it.call(),
+];
+const WITH_CHOICES: &[Statement] = &[|it| it.undef(), |it| it.opaque_divisor()];
+const MEMORY: &[Statement] = &[
+    |it| it.load(),
+    |it| it.store(),
+    |it| it.update(),
+    |it| it.update(),
+    |it| it.load_twice(),
+    |it| it.store_and_load(),
+];
+
+pub(crate) struct Program {
+    pub function: Function,
+    pub platform: &'static Platform,
+}
+
+pub(crate) fn roll(dice: &mut dyn Dice) -> Program {
+    let platform = Platform::roll(dice);
+    let target = platform.target(dice);
+    let text = Writer::new(dice, platform, &target).function();
+    let Module { mut functions, .. } = parse(&text, &target).unwrap_or_else(|error| panic!("{error} in\n{text}"));
+    Program { function: functions.remove(0), platform }
+}
+
+struct Writer<'d> {
+    dice: &'d mut dyn Dice,
+    platform: &'static Platform,
+    target: &'d Target,
+    style: Style,
+    /// Inputs, constants and addresses. They come first, so that what uses them can be moved anywhere.
+    prologue: Vec<String>,
+    body: Vec<String>,
+    /// The entries of `stack:`.
+    slots: Vec<String>,
+    registers: u32,
+    /// The numbers that blocks have been given, the entry's first.
+    blocks: Vec<u32>,
+    block: u32,
+    /// Those that are defined on every path to here.
+    values: Vec<Value>,
+    pointers: Vec<Pointer>,
+    /// What has been accessed, of which the address is in the prologue.
+    places: Vec<Place>,
+}
+
+/// What is decided once for a program.
+struct Style {
+    statements: Vec<Statement>,
+    has_loops: bool,
+    has_branches: bool,
+    has_memory: bool,
+    has_flags: bool,
+    has_volatile: bool,
+    /// `None` for a test that falls off its end.
+    exit: Option<&'static str>,
+    results: usize,
+}
+
+impl<'d> Writer<'d> {
+    fn new(dice: &'d mut dyn Dice, platform: &'static Platform, target: &'d Target) -> Self {
+        let is_plain = dice.one_in(3);
+        let has_memory = !is_plain && !dice.one_in(5);
+        let mut statements: Vec<Statement> = (0..1 + dice.below(2)).map(|_| dice.pick(PLAIN)).collect();
+        if has_memory {
+            statements.truncate(dice.below(2));
+            statements.extend((0..1 + dice.below(3)).map(|_| dice.pick(MEMORY)));
+        }
+        if has_memory && dice.one_in(16) {
+            statements.push(|it| it.block_operation());
+        }
+        // Induction seldom succeeds where the source has a choice.
+        let has_loops = !is_plain && !dice.one_in(3);
+        if dice.one_in(if has_loops { 12 } else { 4 }) {
+            statements.push(dice.pick(WITH_CHOICES));
+        }
+        let style = Style {
+            statements,
+            has_loops,
+            has_branches: !is_plain && dice.one_in(3),
+            has_memory,
+            has_flags: dice.one_in(5),
+            has_volatile: dice.one_in(3),
+            exit: dice.pick_from(platform.returns.iter().copied()).filter(|_| !dice.one_in(8)),
+            results: 1 + dice.below(platform.results.len()),
+        };
+        let (prologue, body, slots, values, pointers, places) = Default::default();
+        let (registers, block, blocks) = (0, 0, vec![0]);
+        Writer {
+            dice,
+            platform,
+            target,
+            style,
+            prologue,
+            body,
+            slots,
+            registers,
+            blocks,
+            block,
+            values,
+            pointers,
+            places,
+        }
+    }
+
+    fn function(mut self) -> String {
+        self.inputs();
+        if self.style.has_memory {
+            self.base_pointers();
+        }
+        self.main_part();
+        let stack = if self.slots.is_empty() { String::new() } else { format!("stack:\n{}", self.slots.concat()) };
+        let lines = self.prologue.iter().chain(&self.body).map(|line| format!("  {line}\n"));
+        format!("name: source\n{stack}body: |\n  bb.0:\n{}", lines.collect::<String>())
+    }
+
+    fn statement(&mut self) {
+        let statement = self.dice.pick(&self.style.statements);
+        statement(self);
+    }
+
+    fn line(&mut self, line: String) {
+        self.body.push(line);
+    }
+
+    fn register(&mut self) -> Register {
+        self.registers += 1;
+        Register(self.registers)
+    }
+
+    /// Writes an instruction that has one result.
+    fn define(&mut self, ty: impl std::fmt::Display, inst: String) -> Register {
+        let result = self.register();
+        self.line(format!("{result}:_({ty}) = {inst}"));
+        result
+    }
+
+    fn define_in_prologue(&mut self, ty: impl std::fmt::Display, inst: String) -> Register {
+        let result = self.define(ty, inst);
+        self.prologue.extend(self.body.pop());
+        result
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Register(u32);
+
+impl std::fmt::Display for Register {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "%{}", self.0)
+    }
+}
