@@ -1,13 +1,10 @@
 //! The generic opcodes that AMDGPU adds.
 
-use super::operations::multiply_add;
+use super::arithmetic::{SIGNED, UNSIGNED, multiply_add};
 use crate::generic::{single, with_overflow};
 use crate::isa::GenericRow;
 use crate::machine::Step;
 use crate::{Result, Word, unsupported};
-
-const SIGNED: bool = true;
-const UNSIGNED: bool = false;
 
 pub(super) const ROWS: &[GenericRow] = &[
     ("G_AMDGPU_FFBH_U32", |step| step.compute(|step, [x]| x.leading_zeros(x.number(step.result_bits(), 0).ones()))),

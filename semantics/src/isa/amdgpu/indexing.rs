@@ -1,52 +1,107 @@
 //! Reading and writing a register tuple at an index. The index counts 32-bit registers, whatever the element's size.
 
-use crate::machine::Step;
-use crate::{Result, Value, Word, unsupported};
+use mirtv_ir::{Operand, RegFlags, RegOperand};
 
-pub(super) fn execute(step: &mut Step, name: &str) -> Result<()> {
-    let width = if name.contains("_B64") { 64 } else { 32 };
-    let (whole, first, new) = match name {
-        "S_MOVRELS_B32" | "S_MOVRELS_B64" | "V_MOVRELS_B32_e32" => {
-            let Some(sub) = &step.reg(0)?.sub else { return unsupported("a base that is no sub-register") };
-            (
-                step.implicit_virtual()?,
-                {
-                    step.operand(0)?;
-                    step.sub_register(sub)?.low / 32
-                },
-                None,
-            )
-        }
-        _ if name.contains("_INDIRECT_REG_") => {
-            // The last operand is a sub-register by LLVM's internal number. Only the first one's is stable.
-            if step.imm(step.inst.explicit().len().saturating_sub(1))? != if width == 64 { 4 } else { 3 } {
-                return unsupported("a base other than the first register");
-            }
-            (step.arg(0)?, 0, name.contains("_WRITE_").then(|| step.source(1, width)).transpose()?)
-        }
-        _ => return Err(crate::Halt::UnknownOpcode),
-    };
-    let index =
-        if name.contains("GPR_IDX") { step.source(1 + usize::from(new.is_some()), 32)? } else { step.implicit("m0")? };
-    let index = step.plain(index) + first;
-    if whole.width() % width != 0 {
+use super::alu::Alu;
+use super::instruction::{Implicit, Name};
+use crate::{OrUnsupported, Result, Value, Word, unsupported};
+
+// LLVM's internal numbers for the sub-registers of a first element. Those of later elements change between releases.
+pub(super) const SUB0: i64 = 3;
+pub(super) const SUB0_SUB1: i64 = 4;
+
+/// `MOVRELS`: the source is a part of an implicit tuple, and `$m0` counts from there.
+pub(super) fn read_relative(alu: &mut Alu) -> Result<()> {
+    let (position, ty) = alu.locate(Name::Src(0))?;
+    let base = alu.step.operand(position)?.reg().or_unsupported("a base that is no register")?;
+    let sub = base.sub.as_ref().or_unsupported("a base that is no sub-register")?;
+    let first = alu.step.sub_register(sub)?.low / 32;
+    let is_whole = |reg: &RegOperand| reg.reg == base.reg && reg.sub.is_none();
+    if !alu.step.inst.reads().find(|reg| is_implicit(reg) && reg.vreg().is_some()).is_some_and(is_whole) {
+        return unsupported("a base that is no part of the implicit register");
+    }
+    let tuple = alu.implicit(Implicit::Whole)?;
+    let index = m0(alu)? + first;
+    read(alu, tuple, ty.bits(alu.gpu), index)
+}
+
+/// `INDIRECT_REG_WRITE_MOVREL`: a tuple and an element, with the index in `$m0`.
+pub(super) fn write_relative(alu: &mut Alu) -> Result<()> {
+    let [tuple, element] = alu.sources()?;
+    let index = m0(alu)?;
+    write(alu, tuple, element, index)
+}
+
+/// `INDIRECT_REG_READ_GPR_IDX`: a tuple and an index.
+pub(super) fn read_indexed(alu: &mut Alu) -> Result<()> {
+    let [tuple, index] = alu.sources()?;
+    check_offset(alu, 32)?;
+    ignore_m0(alu)?;
+    let index = alu.step.plain(index);
+    read(alu, tuple, 32, index)
+}
+
+/// `INDIRECT_REG_WRITE_GPR_IDX`: a tuple, an element and an index.
+pub(super) fn write_indexed(alu: &mut Alu) -> Result<()> {
+    let [tuple, element, index] = alu.sources()?;
+    ignore_m0(alu)?;
+    let index = alu.step.plain(index);
+    write(alu, tuple, element, index)
+}
+
+fn read<'a>(alu: &mut Alu<'_, '_, 'a>, tuple: Value<'a>, width: u32, index: Word<'a>) -> Result<()> {
+    let elements = elements(alu, tuple, width, index)?;
+    let (first, _) = elements[0];
+    alu.result(elements[1..].iter().fold(first, |rest, &(element, is_hit)| Value::select(is_hit, element, rest)))
+}
+
+fn write<'a>(alu: &mut Alu<'_, '_, 'a>, tuple: Value<'a>, new: Value<'a>, index: Word<'a>) -> Result<()> {
+    check_offset(alu, new.width())?;
+    // The write is in place. Only for virtual registers does LLVM still copy the tuple there.
+    let (result, source) = (&alu.step.inst.defs[0], alu.step.reg(alu.locate(Name::Src(0))?.0)?);
+    if result.vreg().is_none() && result.reg != source.reg {
+        return unsupported("a result that is not in the tuple's registers");
+    }
+    let elements = elements(alu, tuple, new.width(), index)?;
+    let written: Vec<Value> = elements.into_iter().map(|(old, is_hit)| Value::select(is_hit, new, old)).collect();
+    alu.result(Value::concat(&written))
+}
+
+/// Each element, and whether the index names it. The result is poison if it names none.
+fn elements<'a>(
+    alu: &mut Alu<'_, '_, 'a>,
+    tuple: Value<'a>,
+    width: u32,
+    index: Word<'a>,
+) -> Result<Vec<(Value<'a>, Word<'a>)>> {
+    if tuple.width() % width != 0 {
         return unsupported("a tuple of this size");
     }
-    let elements: Vec<(Value, Word)> =
-        whole.split(width).zip(0..).map(|(value, at)| (value, index.is(at * u64::from(width / 32)))).collect();
-    step.poison_if(!elements.iter().fold(step.number(1, 0), |any, (_, hit)| any | *hit));
-    let result = match new {
-        Some(new) => {
-            Value::concat(&elements.iter().map(|&(old, hit)| Value::select(hit, new, old)).collect::<Vec<_>>())
-        }
-        None => elements[1..].iter().fold(elements[0].0, |rest, &(value, hit)| Value::select(hit, value, rest)),
-    };
-    let result = step.computed(result);
-    step.result(result)?;
-    // The pseudo-instructions that switch indexing on and off use m0.
-    while let Ok(def) = step.next_def() {
-        let lost = step.undef(step.width_of(def)?.unwrap_or(32));
-        step.implicit_result(&["m0"], lost)?;
-    }
-    Ok(())
+    let indices = (0..).step_by(width as usize / 32);
+    let elements: Vec<_> = tuple.split(width).zip(indices).map(|(element, at)| (element, index.is(at))).collect();
+    let is_inside = elements.iter().fold(index.number(1, 0), |any, &(_, is_hit)| any | is_hit);
+    alu.step.poison_if(!is_inside);
+    Ok(elements)
+}
+
+fn check_offset(alu: &mut Alu, element_bits: u32) -> Result<()> {
+    let first = if element_bits == 64 { SUB0_SUB1 } else { SUB0 };
+    if alu.field(Name::Offset)? == first { Ok(()) } else { unsupported("a base other than the first register") }
+}
+
+fn m0<'a>(alu: &mut Alu<'_, '_, 'a>) -> Result<Word<'a>> {
+    let value = alu.implicit(Implicit::M0)?;
+    Ok(alu.step.plain(value))
+}
+
+/// Switching the index mode on keeps some bits of `$m0`, which is why it counts as read. The result does not depend on it.
+fn ignore_m0(alu: &Alu) -> Result<()> {
+    let is_use = |reg: &RegOperand| is_implicit(reg) && !reg.flags.contains(RegFlags::DEF);
+    let is_m0 = |operand: &Operand| operand.reg().is_some_and(|reg| is_use(reg) && Implicit::M0.is(alu.gpu, &reg.reg));
+    let position = alu.step.inst.operands.iter().position(is_m0).or_unsupported("no implicit $m0")?;
+    alu.step.operand(position).map(drop)
+}
+
+fn is_implicit(reg: &RegOperand) -> bool {
+    reg.flags.contains(RegFlags::IMPLICIT)
 }

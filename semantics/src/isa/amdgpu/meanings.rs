@@ -1,0 +1,181 @@
+//! The shapes that meanings take, in terms of which a row is one line.
+
+use mirtv_ir::Pred;
+
+use super::alu::Alu;
+use super::arithmetic::{UNSIGNED, multiply_add, truth_table};
+use super::instruction::{Name, Ty};
+use crate::{OrUnsupported, Result, Value, Word};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sum {
+    Add,
+    Sub,
+    /// The second source less the first.
+    SubRev,
+}
+
+impl Sum {
+    fn order<T>(self, [a, b]: [T; 2]) -> [T; 2] {
+        if self == Sum::SubRev { [b, a] } else { [a, b] }
+    }
+
+    fn subtracts(self) -> bool {
+        self != Sum::Add
+    }
+}
+
+/// The largest count that `V_LSHL_ADD_U64` supports.
+const LARGEST_SHIFT_BEFORE_ADD: u64 = 4;
+
+impl<'a> Alu<'_, '_, 'a> {
+    pub(super) fn copy(&mut self) -> Result<()> {
+        let [value] = self.sources()?;
+        self.result(value)
+    }
+
+    /// The bits above the low `bits` are not read, so they may be undef or poison.
+    pub(super) fn extend_sign(&mut self, bits: u32) -> Result<()> {
+        let [value] = self.sources()?;
+        let low = self.step.plain(value.slice(0, bits));
+        self.result(low.sext(32))
+    }
+
+    /// In a packed instruction, `operation` is that of one half.
+    pub(super) fn compute<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
+        if self.row.form.half == Ty::Packed {
+            return self.packed(operation);
+        }
+        let words = self.words()?;
+        self.result(operation(words))
+    }
+
+    /// An operation that also gives `$scc` or a carry.
+    pub(super) fn flagged<const N: usize>(
+        &mut self,
+        operation: impl Fn([Word<'a>; N]) -> (Word<'a>, Word<'a>),
+    ) -> Result<()> {
+        let (result, flag) = operation(self.words()?);
+        self.results(result, flag)
+    }
+
+    /// An operation that sets `$scc` if its result is not zero.
+    pub(super) fn tested<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
+        let result = operation(self.words()?);
+        self.results(result, result.any())
+    }
+
+    pub(super) fn compare(&mut self, pred: Pred) -> Result<()> {
+        let [a, b] = self.words()?;
+        self.flag_result(a.compare(pred, b))
+    }
+
+    /// Logic, in which an undef bit stays in its place.
+    pub(super) fn logic<const N: usize>(&mut self, operation: impl Fn([Value<'a>; N]) -> Value<'a>) -> Result<()> {
+        let values = self.sources()?.map(|value| self.step.unpoisoned(value));
+        self.result(operation(values))
+    }
+
+    /// Logic on whole masks is logic on each lane's bit, so that bit is kept beside the result.
+    pub(super) fn scalar_logic<const N: usize>(
+        &mut self,
+        operation: impl Fn([Value<'a>; N]) -> Value<'a>,
+    ) -> Result<()> {
+        let values = self.sources()?.map(|value| self.step.unpoisoned(value));
+        let mut result = operation(values);
+        if result.width() == self.gpu.wave && values.iter().any(|value| value.lane_bit.is_some()) {
+            let bit = operation(values.map(|mask| self.gpu.lane_bit(self.step, mask)));
+            result.lane_bit = Some(bit.bits).filter(|_| bit.undef.is_none());
+        }
+        // A pick for a dead scc would make the result count as computed from undef.
+        let tested = if self.is_scc_dead() { result.bits } else { self.step.pick(result) };
+        self.results(result, tested.any())
+    }
+
+    /// A sum that wraps, or with `clamp` saturates.
+    pub(super) fn sum(&mut self, sum: Sum, signed: bool) -> Result<()> {
+        let clamps = self.clamps()?;
+        self.compute(|words| {
+            let [a, b] = sum.order(words);
+            match (clamps, sum.subtracts()) {
+                (true, subtracts) => a.saturating(b, subtracts, signed),
+                (false, true) => a - b,
+                (false, false) => a + b,
+            }
+        })
+    }
+
+    /// A sum, and whether it overflowed.
+    pub(super) fn sum_with_overflow(&mut self, sum: Sum, signed: bool) -> Result<()> {
+        let [a, b] = sum.order(self.words()?);
+        let (wrapped, overflow) = a.add_or_sub(b, None, sum.subtracts(), signed);
+        let result = if self.clamps()? { a.saturating(b, sum.subtracts(), signed) } else { wrapped };
+        self.results(result, overflow)
+    }
+
+    /// A sum that takes a carry and gives one.
+    pub(super) fn sum_with_carry(&mut self, sum: Sum) -> Result<()> {
+        let [a, b] = sum.order(self.words()?);
+        let (result, carry) = a.add_or_sub(b, Some(self.flag()?), sum.subtracts(), UNSIGNED);
+        self.results(result, carry)
+    }
+
+    /// `$scc` says whether the exact result overflows.
+    pub(super) fn scaled_sum(&mut self, shift: u32) -> Result<()> {
+        self.flagged(|[a, b]| {
+            let exact = (a.zext(64) << shift) + b.zext(64);
+            (exact.zext(32), !exact.fits(32, UNSIGNED))
+        })
+    }
+
+    pub(super) fn shift_and_add_64(&mut self) -> Result<()> {
+        let [a, count, b] = self.words()?;
+        self.step.poison_if(!count.below(LARGEST_SHIFT_BEFORE_ADD + 1));
+        self.result((a << count.zext(3).zext(64)) + b)
+    }
+
+    pub(super) fn multiply_add_64(&mut self, signed: bool) -> Result<()> {
+        self.flagged(|[a, b, c]| multiply_add(a, b, c, signed))
+    }
+
+    /// LLVM expands this to a product of whole operands or of their low halves, so they must be extended from 32 bits.
+    pub(super) fn multiply_extended(&mut self, signed: bool) -> Result<()> {
+        let [a, b] = self.words()?;
+        self.step.poison_if(!(a.fits(32, signed) & b.fits(32, signed)));
+        self.result(a.zext(32).wide_mul(b.zext(32), signed))
+    }
+
+    /// The references disagree on `$scc` when the operands are equal.
+    pub(super) fn scalar_max(&mut self, signed: bool) -> Result<()> {
+        let [a, b] = self.words()?;
+        let tie = self.step.undef(1);
+        self.results(a.max(b, signed), Value::select(a.eq(b), tie, b.less(a, signed).into()))
+    }
+
+    pub(super) fn scalar_select(&mut self) -> Result<()> {
+        let [if_set, if_clear] = self.sources()?;
+        let chosen = Value::select(self.flag()?, if_set, if_clear);
+        self.result(chosen)
+    }
+
+    pub(super) fn vector_select(&mut self) -> Result<()> {
+        let (if_clear, if_set) = (self.float_source(0)?, self.float_source(1)?);
+        let chosen = Value::select(self.flag()?, if_set, if_clear);
+        self.result(chosen)
+    }
+
+    /// Joins the halves that begin at bit `of_first` of one source and at bit `of_second` of the other.
+    pub(super) fn pack(&mut self, of_first: u32, of_second: u32) -> Result<()> {
+        let [first, second] = self.sources()?;
+        self.result(Value::concat(&[first.slice(of_first, 16), second.slice(of_second, 16)]))
+    }
+
+    pub(super) fn pack_saturated(&mut self, signed: bool) -> Result<()> {
+        self.compute(|words: [Word; 2]| Word::concat(words.map(|word| word.saturate(16, signed))))
+    }
+
+    pub(super) fn bit_op3(&mut self) -> Result<()> {
+        let table = u8::try_from(self.field(Name::BitOp3)?).ok().or_unsupported("this truth table")?;
+        self.compute(|words| truth_table(table, words))
+    }
+}

@@ -1,0 +1,66 @@
+//! Finding an instruction's row.
+
+use std::sync::LazyLock;
+
+use mirtv_ir::Inst;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::cpus::Gpu;
+use super::instruction::Instruction;
+use super::{generic, rows};
+use crate::isa::Row;
+use crate::machine::Step;
+use crate::{Halt, Result, unsupported};
+
+pub(super) static TABLE: LazyLock<Table> = LazyLock::new(Table::new);
+
+#[derive(Default)]
+pub(super) struct Table {
+    entries: Vec<Entry>,
+    /// An opcode has several rows where processors or releases of LLVM differ in its operands.
+    by_opcode: FxHashMap<String, SmallVec<[Row; 2]>>,
+}
+
+pub(super) enum Entry {
+    /// Every processor has the generic opcodes, and their types say the rest.
+    Generic(fn(&mut Step) -> Result<()>),
+    Machine(Box<Instruction>),
+}
+
+impl Table {
+    fn new() -> Table {
+        let mut table = Table::default();
+        for &(opcode, meaning) in generic::ROWS {
+            table.add(opcode.into(), Entry::Generic(meaning));
+        }
+        for row in rows::all() {
+            table.add(row.opcode.clone(), Entry::Machine(Box::new(row)));
+        }
+        table
+    }
+
+    fn add(&mut self, opcode: String, entry: Entry) {
+        self.by_opcode.entry(opcode).or_default().push(Row(self.entries.len()));
+        self.entries.push(entry);
+    }
+
+    pub(super) fn entry(&self, row: Row) -> &Entry {
+        &self.entries[row.0]
+    }
+
+    pub(super) fn decode(&self, gpu: Gpu, inst: &Inst) -> Result<Row> {
+        let mut refusal = None;
+        for &row in self.by_opcode.get(inst.opcode.name()).ok_or(Halt::UnknownOpcode)? {
+            match self.entry(row) {
+                Entry::Generic(_) => return Ok(row),
+                Entry::Machine(machine) if gpu.is_among(machine.cpus) => match machine.check(gpu, inst) {
+                    Ok(()) => return Ok(row),
+                    Err(why) => refusal = refusal.or(Some(why)),
+                },
+                Entry::Machine(_) => {}
+            }
+        }
+        refusal.map_or_else(|| unsupported("this CPU does not have it"), Err)
+    }
+}

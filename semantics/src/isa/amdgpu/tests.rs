@@ -1,0 +1,262 @@
+//! The table against LLVM.
+//!
+//! For a processor of each kind, every row that claims it is written as MIR. `llc` checks the operands and compiles
+//! them, which fails for an opcode that the processor's generation lacks. `llvm-mc` assembles the result, which fails for
+//! one that needs a missing feature. It also shows what the processor has and the table denies it.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::process::{Command, Output, Stdio};
+use std::{env, thread};
+
+use mirtv_ir::{Target, parse};
+
+use super::cpus::Gpu;
+use super::forms::Encoding;
+use super::indexing::{SUB0, SUB0_SUB1};
+use super::instruction::{Data, Implicit, Instruction, Kind, Name, Place, Ty};
+use super::{knows_cpu, rows};
+use crate::{Inputs, run};
+
+const CPUS: [&str; 15] = [
+    "tahiti", "hawaii", "fiji", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030",
+    "gfx1100", "gfx1150", "gfx1200", "gfx1250",
+];
+
+/// What the assembler has where no row should be: opcodes that `llc` cannot encode for gfx9, and an expansion.
+const WITHOUT_ROW: [&str; 3] = ["v_mad_i16", "v_mad_u16", "v_pk_mov_b32"];
+
+/// No class of virtual registers suits every 16-bit operand.
+const HALF: &str = "$vgpr0_lo16";
+
+#[test]
+fn every_row_runs() {
+    let (rows, mut claimed) = (rows::all(), BTreeSet::new());
+    for cpu in CPUS {
+        let (gpu, target) = (gpu(cpu), Target::amdgpu(cpu));
+        for (index, row) in rows.iter().enumerate().filter(|(_, row)| gpu.is_among(row.cpus)) {
+            let text = function(gpu, &[row]);
+            let outcome = run(&parse(&text, &target).unwrap().functions[0], &Inputs::default());
+            assert!(outcome.is_ok(), "{cpu}: {:?}\n{text}", outcome.err());
+            claimed.insert(index);
+        }
+    }
+    let unclaimed = rows.iter().enumerate().filter(|(index, _)| !claimed.contains(index));
+    let dead: Vec<_> = unclaimed.map(|(_, row)| &row.opcode).collect();
+    assert!(dead.is_empty(), "rows of no processor: {dead:?}");
+}
+
+#[test]
+fn llvm_has_each_row_on_the_same_processors() {
+    if !is_installed("llc-22", true) || !is_installed("llvm-mc-22", true) {
+        return;
+    }
+    let compiled = CPUS.map(|cpu| compile(22, cpu));
+    let refusals: Vec<&str> = compiled.iter().filter_map(|result| Some(result.as_ref().err()?.as_str())).collect();
+    assert!(refusals.is_empty(), "{}", refusals.join("\n"));
+    let compiled = compiled.map(Result::unwrap);
+    let everything: BTreeSet<&str> = compiled.iter().flat_map(|assembly| instructions(assembly)).collect();
+    let everything = Vec::from_iter(everything).join("\n");
+    let mut wrong = Vec::new();
+    for (cpu, assembly) in CPUS.iter().zip(&compiled) {
+        let ours = assemble(cpu, &Vec::from_iter(instructions(assembly)).join("\n"));
+        if !ours.status.success() {
+            wrong.push(format!("{cpu} lacks {}", String::from_utf8_lossy(&ours.stderr)));
+        }
+        let (claimed, possible) = (mnemonics(&ours), mnemonics(&assemble(cpu, &everything)));
+        let denied = possible.difference(&claimed).filter(|mnemonic| !WITHOUT_ROW.contains(&mnemonic.as_str()));
+        wrong.extend(denied.map(|mnemonic| format!("{cpu} also has {mnemonic}")));
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn older_releases_have_the_forms_that_were_dropped() {
+    let releases: [(u32, &[&str]); 2] = [(14, &["gfx1010"]), (19, &["gfx900", "gfx1010", "gfx1100", "gfx1200"])];
+    for (release, cpus) in releases.into_iter().filter(|(release, _)| is_installed(&format!("llc-{release}"), false)) {
+        for cpu in cpus {
+            assert!(
+                instructions(&compile(release, cpu).unwrap()).any(|line| line.starts_with("v_")),
+                "{release} on {cpu}"
+            );
+        }
+    }
+}
+
+#[test]
+fn every_processor_of_llvm_is_known() {
+    if !is_installed("llc-22", true) {
+        return;
+    }
+    let help = String::from_utf8(pipe("llc-22", &["-mtriple=amdgcn", "-mcpu=help"], "").stderr).unwrap();
+    let lines = help.lines().filter(|line| line.ends_with(" processor."));
+    let names: Vec<&str> = lines.filter_map(|line| line.split_whitespace().next()).collect();
+    assert!(names.contains(&"gfx900"), "{help}");
+    for name in names {
+        assert!(knows_cpu(&Target::amdgpu(name)), "{name}");
+    }
+    for name in ["gfx999", "gfx903", "gfx1099", "gfx9-9-generic", "GFX900"] {
+        assert!(!knows_cpu(&Target::amdgpu(name)), "{name}");
+    }
+}
+
+#[test]
+fn a_wave_has_one_size_that_the_processor_can_run() {
+    for (cpu, features, expected) in [
+        ("gfx900", "", Some(64)),
+        ("gfx900", "-wavefrontsize64", Some(64)),
+        ("gfx900", "+wavefrontsize32", None),
+        ("gfx900", "+gfx10", None),
+        ("gfx1010", "-wavefrontsize32", Some(32)),
+        ("gfx1010", "+WavefrontSize64", Some(64)),
+        ("gfx1010", "+wavefrontsize32,+wavefrontsize64,-wavefrontsize32", Some(64)),
+        ("gfx1010", "+wavefrontsize32,+wavefrontsize64", None),
+        ("gfx1010", "+wavefrontsize16", None),
+        ("gfx1250", "+wavefrontsize64", None),
+    ] {
+        let target = Target { features: Some(features.into()), ..Target::amdgpu(cpu) };
+        assert_eq!(Gpu::new(&target).ok().map(|gpu| gpu.wave), expected, "{cpu} {features}");
+    }
+}
+
+fn gpu(cpu: &str) -> Gpu {
+    Gpu::new(&Target::amdgpu(cpu)).unwrap()
+}
+
+/// The assembly for the rows of one release and processor. `llc` verifies MIR as it reads it.
+fn compile(release: u32, cpu: &str) -> Result<String, String> {
+    let (gpu, rows) = (gpu(cpu), rows::all());
+    let rows: Vec<_> = rows.iter().filter(|row| row.form.release == release && gpu.is_among(row.cpus)).collect();
+    let arguments = ["-mtriple=amdgcn", &format!("-mcpu={cpu}"), "-O0", "-start-before=finalize-isel", "-x=mir"];
+    let output = pipe(&format!("llc-{release}"), &arguments, &function(gpu, &rows));
+    if output.status.success() {
+        Ok(String::from_utf8(output.stdout).unwrap())
+    } else {
+        Err(format!("llc-{release} on {cpu}: {}", String::from_utf8_lossy(&output.stderr)))
+    }
+}
+
+fn assemble(cpu: &str, assembly: &str) -> Output {
+    let features = if gpu(cpu).generation >= 11 { "-mattr=+real-true16" } else { "-mattr=" };
+    pipe("llvm-mc-22", &["-triple=amdgcn", &format!("-mcpu={cpu}"), features], assembly)
+}
+
+fn instructions(assembly: &str) -> impl Iterator<Item = &str> {
+    // What `llc` adds to wait and to switch modes is no row.
+    let added = ["s_wait", "s_nop", "s_set", "s_delay", "s_endpgm", "s_code_end"];
+    let is_row = move |line: &&str| !added.iter().any(|prefix| line.starts_with(prefix));
+    assembly.lines().map(str::trim).filter(|line| line.starts_with("s_") || line.starts_with("v_")).filter(is_row)
+}
+
+fn mnemonics(assembled: &Output) -> BTreeSet<String> {
+    let text = String::from_utf8_lossy(&assembled.stdout);
+    instructions(&text).filter_map(|line| line.split_whitespace().next()).map(String::from).collect()
+}
+
+/// One instruction for each row. Terminators come last.
+fn function(gpu: Gpu, rows: &[&Instruction]) -> String {
+    let mut writer = Writer { gpu, registers: 0, body: String::new() };
+    let (terminators, others): (Vec<&Instruction>, Vec<_>) = rows.iter().partition(|row| row.form.suffix == "_term");
+    for row in others {
+        let line = writer.instruction(row);
+        writer.body += &line;
+    }
+    let ending: String = terminators.iter().map(|row| writer.instruction(row)).collect();
+    // A shader saves no registers.
+    let module = "--- |\n  define amdgpu_cs void @rows() { unreachable }\n...\n";
+    let header = "name: rows\ntracksRegLiveness: true\nmachineFunctionInfo:\n  isEntryFunction: true";
+    format!("{module}---\n{header}\nbody: |\n  bb.0:\n{}{ending}    S_ENDPGM 0\n...\n", writer.body)
+}
+
+struct Writer {
+    gpu: Gpu,
+    registers: u32,
+    /// Each source is defined just before its use, so that nothing is spilled.
+    body: String,
+}
+
+impl Writer {
+    fn instruction(&mut self, row: &Instruction) -> String {
+        let results: Vec<String> = row.results.iter().map(|&data| self.result(row, data)).collect();
+        let mut operands: Vec<String> =
+            row.operands.iter().map(|&(name, kind)| self.operand(row, name, kind)).collect();
+        let name = |implicit: &Implicit| implicit.names(self.gpu).first();
+        operands.extend(row.implicit_defs.iter().filter_map(name).map(|name| format!("implicit-def ${name}")));
+        operands.extend(row.implicit_uses.iter().filter_map(name).map(|name| format!("implicit undef ${name}")));
+        if row.implicit_uses.contains(&Implicit::Whole) {
+            operands.push(format!("implicit {}", operands[0].split('.').next().unwrap()));
+        }
+        let left = if results.is_empty() { String::new() } else { results.join(", ") + " = " };
+        format!("    {left}{} {}\n", row.opcode, operands.join(", "))
+    }
+
+    fn result(&mut self, row: &Instruction, data: Data) -> String {
+        if data.ty == Ty::Mask && row.form.encoding == Encoding::Sdwa && self.gpu.generation == 8 {
+            return "$vcc".into();
+        }
+        if data.ty == Ty::True16 {
+            return HALF.into();
+        }
+        self.registers += 1;
+        format!("%r{}:{}", self.registers, self.class(data))
+    }
+
+    fn operand(&mut self, row: &Instruction, name: Name, kind: Kind) -> String {
+        let is_wide = |&(_, kind): &(Name, Kind)| matches!(kind, Kind::Data(Data { ty: Ty::U64, .. }));
+        match (name, kind) {
+            (Name::Offset, _) => if row.operands.iter().any(is_wide) { SUB0_SUB1 } else { SUB0 }.to_string(),
+            (_, Kind::Field) => "0".into(),
+            (_, Kind::Data(data)) if data.places == [Place::Immediate] => "1".into(),
+            (_, Kind::Data(Data { ty: Ty::True16, .. })) => format!("undef {HALF}"),
+            (_, Kind::Data(data)) if row.implicit_uses.contains(&Implicit::Whole) => {
+                let whole = self.input(Data { ty: Ty::Tuple(4), ..data });
+                whole + if data.ty == Ty::U64 { ".sub0_sub1" } else { ".sub0" }
+            }
+            (_, Kind::Data(data)) => self.input(data),
+        }
+    }
+
+    fn input(&mut self, data: Data) -> String {
+        self.registers += 1;
+        let name = format!("%r{}", self.registers);
+        self.body += &format!("    {name}:{} = IMPLICIT_DEF\n", self.class(data));
+        name
+    }
+
+    /// A class that every opcode takes for such an operand.
+    fn class(&self, data: Data) -> String {
+        match (data.places[0], data.ty, data.ty.bits(self.gpu)) {
+            (Place::Agpr, ..) => "agpr_32".into(),
+            (Place::Vgpr, Ty::B16, _) if self.gpu.generation >= 11 => "vgpr_32_lo128".into(),
+            (Place::Vgpr, _, ..=32) => "vgpr_32".into(),
+            (Place::Vgpr, _, bits) => format!("vreg_{bits}_align2"),
+            (_, _, 32) => "sreg_32_xm0_xexec".into(),
+            (_, _, 64) => "sreg_64_xexec".into(),
+            (_, _, bits) => format!("sgpr_{bits}"),
+        }
+    }
+}
+
+/// If the program does not run, the test says that it is skipped. A required one fails it under `MIRTV_REQUIRE_LLVM`.
+fn is_installed(program: &str, is_required: bool) -> bool {
+    let runs = Command::new(program).arg("--version").output().is_ok_and(|output| output.status.success());
+    if !runs {
+        assert!(!is_required || env::var_os("MIRTV_REQUIRE_LLVM").is_none(), "{program} is required");
+        // Past the test runner's capture, so that the line shows when the test passes.
+        let line = format!("SKIPPED {}: no {program}\n", thread::current().name().unwrap_or("a test"));
+        io::stderr().write_all(line.as_bytes()).unwrap();
+    }
+    runs
+}
+
+fn pipe(program: &str, arguments: &[&str], input: &str) -> Output {
+    let mut command = Command::new(program);
+    command.args(arguments).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    thread::scope(|scope| {
+        // A program that stops reading has failed, and its status says so.
+        scope.spawn(move || stdin.write_all(input.as_bytes()).ok());
+        child.wait_with_output().unwrap()
+    })
+}
