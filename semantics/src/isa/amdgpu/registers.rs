@@ -11,11 +11,12 @@ use super::cpus::{Gpu, since};
 use super::forms::Encoding;
 use super::immediates::is_inline;
 use super::instruction::{Data, Implicit, Instruction, Place, Ty};
-use crate::machine::Step;
+use crate::machine::{Side, Step};
 use crate::{OrUnsupported, Result, unsupported};
 
-pub(super) fn check(gpu: Gpu, row: &Instruction, step: &Step) -> Result<()> {
-    for (&data, def) in row.results.iter().zip(&step.inst.defs) {
+pub(super) fn check(gpu: Gpu, row: &Instruction, step: &mut Step) -> Result<()> {
+    let inst = step.inst;
+    for (&data, def) in row.results.iter().zip(&inst.defs) {
         place(gpu, step, def, data, "its result")?;
         let must_be_vcc =
             data.ty == Ty::Mask && row.form.encoding == Encoding::Sdwa && !gpu.is_among(since(9).with(SdwaSdst));
@@ -24,7 +25,7 @@ pub(super) fn check(gpu: Gpu, row: &Instruction, step: &Step) -> Result<()> {
         }
     }
     let mut sgprs: SmallVec<[&RegOperand; 3]> = SmallVec::new();
-    for (name, data, operand) in row.data(step.inst) {
+    for (name, data, operand) in row.data(inst) {
         let Operand::Reg(reg) = operand else { continue };
         let is_new = !sgprs.iter().any(|other| other.reg == reg.reg && other.sub == reg.sub);
         if place(gpu, step, reg, data, name)? == Place::Sgpr && is_new {
@@ -33,12 +34,12 @@ pub(super) fn check(gpu: Gpu, row: &Instruction, step: &Step) -> Result<()> {
     }
     match row.form.encoding {
         Encoding::Scalar | Encoding::Expanded => Ok(()),
-        Encoding::Short | Encoding::Long | Encoding::Sdwa => check_constant_bus(gpu, row, step.inst, &sgprs),
+        Encoding::Short | Encoding::Long | Encoding::Sdwa => check_constant_bus(gpu, row, inst, &sgprs),
     }
 }
 
 /// Where a register lies, if it can hold `data`.
-fn place(gpu: Gpu, step: &Step, reg: &RegOperand, data: Data, what: impl Display) -> Result<Place> {
+fn place(gpu: Gpu, step: &mut Step, reg: &RegOperand, data: Data, what: impl Display) -> Result<Place> {
     let (place, bits) = match step.bank(reg).or_unsupported(format_args!("a register of no known bank as {what}"))? {
         Bank::LaneBit => (Place::Sgpr, gpu.wave),
         Bank::Uniform => (Place::Sgpr, register_bits(step, reg)?),
@@ -52,7 +53,11 @@ fn place(gpu: Gpu, step: &Step, reg: &RegOperand, data: Data, what: impl Display
         };
         return unsupported(format!("{found} as {what}"));
     }
-    if !data.ty.is_held_by(gpu, bits) {
+    // This is code for the wrong wave size. The hardware would use the next register too, whatever that holds.
+    let is_half_a_mask = data.ty == Ty::Mask && bits == 32 && gpu.wave == 64;
+    if is_half_a_mask && step.side() != Side::Source {
+        step.ub_if(step.number(1, 1));
+    } else if !data.ty.is_held_by(gpu, bits) {
         return unsupported(format!("a register of {bits} bits as {what}"));
     }
     Ok(place)
