@@ -74,7 +74,7 @@ fn elements<'a>(
     width: u32,
     index: Word<'a>,
 ) -> Result<Vec<(Value<'a>, Word<'a>)>> {
-    if tuple.width() % width != 0 {
+    if !tuple.width().is_multiple_of(width) {
         return unsupported("a tuple of this size");
     }
     let indices = (0..).step_by(width as usize / 32);
