@@ -203,10 +203,15 @@ impl<'a> Check<'a> {
         let terms = strategy.kernel.terms();
         let replayed =
             |point: &Point, root| replay(self.pair, &Witness::at(point, &terms.graph.borrow(), root, ROUNDS));
-        let first = replayed(&point, root)?;
+        let mut first = replayed(&point, root)?;
         // A better example is worth some of the time that is left, and no more.
         if self.is_direct() || self.budget.is_spent() || first.doubt.is_some() {
             return Ok(first);
+        }
+        let (mut point, mut root) = (point, root);
+        if let Some(undisturbed) = strategy.search(|search| search.find_undisturbed(root))? {
+            (point, root) = undisturbed;
+            first = replayed(&point, root)?;
         }
         // Shrinking keeps its term true, so the term must say that the value is wrong, if it is.
         let wrong_value = match self.pair.side {

@@ -56,8 +56,6 @@ pub(crate) fn replay(pair: Pair, witness: &Witness) -> Result<Replayed, Internal
     let steady = replay.steadily_wrong_bits(&first)?;
     let breaks_a_rule = first.wrong.iter().any(|wrong| wrong.bits.is_none());
     let kind = match steady.iter().any(Option::is_some) {
-        // Volatile loads that are out of order read other values, which is only a consequence.
-        _ if breaks_a_rule && first.is_disturbed => Kind::Ub,
         true if !first.target_has_ub => Kind::Value,
         _ if breaks_a_rule => Kind::Ub,
         _ => Kind::Poison,
@@ -127,7 +125,6 @@ struct Run {
     wrong: Vec<Wrong>,
     doubt: Option<&'static str>,
     target_has_ub: bool,
-    is_disturbed: bool,
     has_choices: bool,
     has_arbitrary: bool,
     input: Vec<(String, String)>,
@@ -219,7 +216,6 @@ impl Replay<'_> {
             wrong,
             doubt: demands.doubts.iter().find(|doubt| !doubt.when.is_known_zero()).map(|doubt| doubt.what),
             target_has_ub: !target.ub.is_known_zero(),
-            is_disturbed: domain.is_disturbed(),
             has_choices: has_choices.get(),
             has_arbitrary: has_arbitrary.get(),
             input: if trace { self.input(&domain, [&source, &target])? } else { Vec::new() },

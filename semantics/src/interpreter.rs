@@ -1,6 +1,6 @@
 //! The domain of plain bits, and running a function in it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::hash::{BuildHasher, Hash};
 
 use mirtv_ir::{Function, Globals};
@@ -59,22 +59,13 @@ pub struct Concrete<'a> {
     is_exhausted: &'a dyn Fn(usize) -> bool,
     values: RefCell<Vec<Bits>>,
     read: RefCell<Inputs>,
-    is_disturbed: Cell<bool>,
 }
 
 impl<'a> Concrete<'a> {
     /// `free` gives the value, at a width, of each variable that is not an input.
     pub fn new(inputs: &'a Inputs, free: &'a dyn Fn(&Variable, u32) -> Bits) -> Self {
-        let (values, read, is_disturbed) = Default::default();
-        Concrete {
-            inputs,
-            free,
-            unset: &|_, width| Bits::new(width, 0),
-            is_exhausted: &|_| false,
-            values,
-            read,
-            is_disturbed,
-        }
+        let (values, read) = Default::default();
+        Concrete { inputs, free, unset: &|_, width| Bits::new(width, 0), is_exhausted: &|_| false, values, read }
     }
 
     /// An input that is not set is no longer zero, but what `unset` gives for a hash of its name and a width.
@@ -90,11 +81,6 @@ impl<'a> Concrete<'a> {
     /// The inputs that have been read so far.
     pub fn inputs_read(&self) -> Inputs {
         self.read.borrow().clone()
-    }
-
-    /// Whether a volatile load has read something else than memory held.
-    pub fn is_disturbed(&self) -> bool {
-        self.is_disturbed.get()
     }
 
     fn low_bits(&self, word: u32) -> u128 {
@@ -131,9 +117,6 @@ impl Domain for Concrete<'_> {
     fn call(&self, symbol: Symbol, argument: u32) -> u32 {
         let argument = self.low_bits(argument);
         let bits = self.inputs.call(symbol, argument).unwrap_or_else(|| self.unset((symbol, argument), symbol.width()));
-        if symbol == Symbol::Volatile && !bits.is_zero() {
-            self.is_disturbed.set(true);
-        }
         self.read.borrow_mut().set_call(symbol, argument, bits.clone());
         self.constant(bits)
     }

@@ -1,14 +1,11 @@
 //! The search for an input that breaks an obligation: samples, lemmas, picks for undef, and at last the solver.
 
-use mirtv_semantics::{Bits, Prim, Symbol, Variable};
-
 use super::Finding;
 use super::choices::{Fallback, Picks};
 use super::sample::{BATCH, Sampler};
-use super::shrink::shrink;
 use crate::decide::solver::Answer;
-use crate::kernel::{Agenda, Claim, Goal, Problem, Prover};
-use crate::terms::graph::{Graph, Head, Term};
+use crate::kernel::{Agenda, Claim, Problem, Prover};
+use crate::terms::graph::{Graph, Term};
 use crate::terms::point::Point;
 use crate::{Engine, InternalError};
 
@@ -26,13 +23,13 @@ pub(crate) struct Search<'s, 'a> {
 
 impl Search<'_, '_> {
     /// A term with no choices that is true wherever the source cannot excuse itself.
-    fn unexcused(&mut self) -> Term {
+    pub(super) fn unexcused(&mut self) -> Term {
         let ways = FALLBACKS.map(|fallback| Picks::new(fallback).apply(self.graph, self.problem.excused()));
         let excused = self.graph.any(ways);
         self.graph.not(excused)
     }
 
-    fn sample(&mut self, root: Term, rounds: usize) -> Option<Point> {
+    pub(super) fn sample(&mut self, root: Term, rounds: usize) -> Option<Point> {
         if let Some(known) = self.graph.known(root) {
             return known.is_ones().then(Point::default);
         }
@@ -149,7 +146,7 @@ impl Search<'_, '_> {
     }
 
     /// Choices under which the source matches the target at `point`, or has undefined behaviour there.
-    fn escape(&mut self, broken: Term, point: &Point, root: Term) -> Result<Answer, InternalError> {
+    pub(super) fn escape(&mut self, broken: Term, point: &Point, root: Term) -> Result<Answer, InternalError> {
         let kept = self.graph.not(broken);
         let fine = self.graph.or(kept, self.problem.excused());
         if !self.graph[fine].has_choice {
@@ -186,68 +183,6 @@ impl Search<'_, '_> {
             }
         }
         Ok(None)
-    }
-
-    /// A failure in which one bit is wrong under several arbitrary values of the target, and so likely under all.
-    pub(crate) fn find_wrong_value(&mut self) -> Result<Option<(Point, Term)>, InternalError> {
-        let open: Vec<Goal> = self
-            .problem
-            .goals()
-            .iter()
-            .copied()
-            .filter(|goal| goal.is_result && !self.graph.is_zero(goal.broken))
-            .collect();
-        let (mut surely, mut rng) = (Vec::new(), fastrand::Rng::with_seed(2));
-        for goal in &open {
-            let mut wrong = goal.wrong;
-            for way in 0..3 {
-                let fix = |graph: &mut Graph, leaf: Term| {
-                    matches!(graph[leaf].head, Head::Variable(Variable::Arbitrary(_)))
-                        .then(|| graph.constant(Bits::from_fn(graph[leaf].width, || [0, u128::MAX, rng.u128(..)][way])))
-                };
-                let fixed = self.graph.substitute(goal.wrong, |_| false, fix);
-                wrong = self.graph.apply(Prim::And, &[wrong, fixed]);
-            }
-            let ways = [Fallback::Zeros, Fallback::Ones].map(|fallback| Picks::new(fallback).apply(self.graph, wrong));
-            let wrong = self.graph.and(ways[0], ways[1]);
-            surely.push(self.graph.nonzero(wrong));
-        }
-        let (surely, unexcused) = (self.graph.any(surely), self.unexcused());
-        let undisturbed = self.volatile_loads_read_memory(surely);
-        let root = self.graph.all([surely, unexcused, undisturbed]);
-        let point = match self.sample(root, 8) {
-            None if !self.graph.is_zero(root) => {
-                match self.prover.solver.with_share(16).solve(self.graph, root, false)? {
-                    Answer::At(point) => Some(point),
-                    _ => None,
-                }
-            }
-            point => point,
-        };
-        let Some(point) = point else { return Ok(None) };
-        let broken = self.graph.any(open.iter().map(|goal| goal.broken));
-        Ok(matches!(self.escape(broken, &point, root)?, Answer::Never).then_some((point, root)))
-    }
-
-    /// That each volatile load under `root` reads what memory holds. A value that is wrong only otherwise is a worse
-    /// example than the broken order that causes it.
-    fn volatile_loads_read_memory(&mut self, root: Term) -> Term {
-        let mut disturbances = self.graph.cone([root], |_| false);
-        disturbances
-            .retain(|&term| self.graph[term].head == Head::Call(Symbol::Volatile) && !self.graph[term].has_choice);
-        let are_zero: Vec<Term> = disturbances.into_iter().map(|term| self.graph.equals_zero(term)).collect();
-        self.graph.all(are_zero)
-    }
-
-    /// Makes the input of a failure small, if it stays a failure.
-    pub(crate) fn shrink(&mut self, point: Point, root: Term) -> Result<Point, InternalError> {
-        let mut small = point.clone();
-        if self.graph[root].has_choice {
-            return Ok(point);
-        }
-        shrink(&mut small, self.graph, root);
-        let broken = self.graph.any(self.problem.goals().iter().map(|goal| goal.broken));
-        Ok(if matches!(self.escape(broken, &small, root)?, Answer::Never) { small } else { point })
     }
 
     /// Whether the source can make every result undef or poison, or misbehave, on every input.
