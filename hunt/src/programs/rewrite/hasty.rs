@@ -9,12 +9,14 @@ use super::editor::{Editor, Spot, result};
 /// Gives the instruction to put at the spot.
 type Pattern = fn(&mut Editor, &mut Spot) -> Option<Inst>;
 
-const PATTERNS: &[(Op, Pattern)] = &[
-    (Op::Constant, move_constant),
-    (Op::Add, shift_and_add),
-    (Op::Add, add_three),
-    (Op::Select, compare_and_select),
-    (Op::Trunc, uniform_condition),
+/// Each with the opcode that it starts from, and a CPU that has its instructions.
+const PATTERNS: &[(Op, Pattern, &str)] = &[
+    (Op::Constant, move_constant, "gfx900"),
+    (Op::Add, shift_and_add, "gfx942"),
+    (Op::Shl, shift_and_add, "gfx942"),
+    (Op::Add, add_three, "gfx900"),
+    (Op::Select, compare_and_select, "gfx1010"),
+    (Op::Trunc, uniform_condition, "gfx1200"),
 ];
 
 pub(super) fn retarget(editor: &mut Editor) -> Option<()> {
@@ -24,14 +26,15 @@ pub(super) fn retarget(editor: &mut Editor) -> Option<()> {
 
 pub(super) fn select(editor: &mut Editor) -> Option<()> {
     (editor.function.target.arch() == Arch::Amdgpu).then_some(())?;
-    let (op, pattern) = editor.dice.pick(PATTERNS);
+    let (op, pattern, cpu) = editor.dice.pick(PATTERNS);
     let mut spots = editor.spots(|inst| inst.op() == Some(op));
     let first = editor.dice.pick_from(0..spots.len())?;
     spots.rotate_left(first);
     let (selected, spot) = spots.into_iter().find_map(|mut spot| Some((pattern(editor, &mut spot)?, spot)))?;
     editor[spot] = selected;
-    if editor.dice.one_in(2) {
-        retarget(editor)?;
+    retarget(editor)?;
+    if !editor.dice.one_in(3) {
+        editor.function.target.cpu = Some(cpu.into());
     }
     Some(())
 }
@@ -70,10 +73,14 @@ fn shift_and_add(editor: &mut Editor, spot: &mut Spot) -> Option<Inst> {
         64 => ("V_LSHL_ADD_U64_e64", "vreg_64_align2"),
         _ => return None,
     };
-    let sum = editor[*spot].operands.clone();
-    let shift = editor.operands_of(Op::Shl, &sum[0])?;
+    let operands = editor[*spot].operands.clone();
+    let (shift, addend) = match editor[*spot].op()? {
+        Op::Shl => (operands.clone(), None),
+        _ => (editor.operands_of(Op::Shl, &operands[0])?, Some(&operands[1])),
+    };
     let count = Operand::Imm(editor.constant_in(&shift[1])?);
-    let [a, b] = [&shift[0], &sum[1]].map(|value| copied(editor, spot, value, class));
+    let a = copied(editor, spot, &shift[0], class);
+    let b = addend.map_or(Operand::Imm(0), |addend| copied(editor, spot, addend, class));
     machine(editor, *spot, class, opcode, vec![a, count, b, exec()])
 }
 

@@ -28,7 +28,7 @@ struct Carried {
 
 impl Writer<'_> {
     pub(super) fn main_part(&mut self) {
-        self.statements(1 + usize::from(!self.style.has_loops), 0);
+        self.statements(if self.style.has_loops { 1 } else { 2 }, 0);
         if self.style.has_loops {
             self.counted_loop(1);
             self.statements(0, 0);

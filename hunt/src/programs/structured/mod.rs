@@ -25,7 +25,7 @@ type Statement = fn(&mut Writer);
 
 const PLAIN: &[Statement] = &[
     |it| it.arithmetic(),
-    |it| it.idiom(),
+    |it| it.arithmetic(),
     |it| it.idiom(),
     |it| it.division(),
     |it| it.sink(),
@@ -95,6 +95,9 @@ impl<'d> Writer<'d> {
         let is_plain = dice.one_in(3);
         let has_memory = !is_plain && !dice.one_in(5);
         let mut statements: Vec<Statement> = (0..1 + dice.below(2)).map(|_| dice.pick(PLAIN)).collect();
+        if is_plain {
+            statements.push(|it| it.idiom());
+        }
         if has_memory {
             statements.truncate(dice.below(2));
             statements.extend((0..1 + dice.below(3)).map(|_| dice.pick(MEMORY)));

@@ -7,8 +7,8 @@ use crate::programs::dice::Dice;
 pub(crate) struct Platform {
     triples: &'static [&'static str],
     /// Here and in the features, the empty name states nothing.
-    pub cpus: &'static [&'static str],
-    pub features: &'static [&'static str],
+    cpus: &'static [&'static str],
+    features: &'static [&'static str],
     /// For a triple that the checker has no description of.
     layouts: &'static [&'static str],
     /// The width of the inputs and of the results.
@@ -53,7 +53,7 @@ impl Platform {
 
 const AMDGPU: Platform = Platform {
     triples: &["amdgcn"],
-    cpus: &["tahiti", "fiji", "gfx900", "gfx942", "gfx942", "gfx1010", "gfx1100", "gfx1200"],
+    cpus: &["tahiti", "fiji", "gfx900", "gfx942", "gfx1010", "gfx1100", "gfx1200"],
     features: &["", "", "+wavefrontsize64", "+WavefrontSize64", "-wavefrontsize32,+WAVEFRONTSIZE64"],
     layouts: &[""],
     word: 32,

@@ -154,7 +154,7 @@ impl Writer<'_> {
             1 => ("G_ADD", self.binary("G_ADD", bits, a, b), self.variable(bits)),
             2 => ("G_SUB", self.binary("G_ADD", bits, a, b), self.dice.pick(&[a, b])),
             _ => {
-                let count = self.dice.below(9);
+                let count = 1 + self.dice.below(7);
                 let count = self.constant(self.platform.word, count);
                 ("G_ADD", self.binary("G_SHL", bits, a, count), b)
             }
