@@ -185,6 +185,7 @@ impl<'a> Check<'a> {
         let mut strategy = Strategy::new(self.kernel(&terms, Loops::Cut(&invariant), false)?, &mut tried);
         // A failure here starts from a state that may never arise.
         Ok(match strategy.all_steps()? {
+            Finding::Concluded(_) if fault!(LoopsAreVacuous) => Induction::Concluded(Verdict::Vacuous),
             Finding::Concluded(Conclusion::Proved(proof)) => Induction::Concluded(proved(proof, &mut strategy)?),
             _ => Induction::Failed(None),
         })

@@ -52,12 +52,18 @@ faults! {
     BranchOnUndef "branch-on-undef"
     /// A write to part of a register always keeps the rest.
     PartKeepsRest "callee-saved-upper-half"
+    /// A wave size that is written in capitals is not seen.
+    FeaturesNeedLowerCase "feature-in-capitals"
     /// A call ends its path, as a return does.
     CallIsReturn "indirect-call-as-return"
+    /// A literal gives a 64-bit operand any value.
+    LiteralsHaveAnyWidth "literal-of-64-bit-operand"
     /// The memory at a header whose number ends in the byte 255 is the initial one.
     EpochWraps "loop-header-255"
     /// A mask clears the bits of a pointer above its index.
     MaskClearsHighBits "mask-of-fat-pointer"
+    /// Every AMDGPU has every opcode.
+    AnyCpuHasIt "opcode-not-on-cpu"
     /// All lanes load the same from private memory.
     PrivateIsShared "private-load-in-sgpr"
     /// Registers that are not described never overlap.
@@ -66,12 +72,16 @@ faults! {
     AnyReturnAddress "return-address"
     /// A return's immediate is not compared.
     AnyReturnImmediate "return-pops"
+    /// `V_LSHL_ADD_U64` takes any count that its field holds.
+    AnyCountBeforeAdd "shift-add-count"
     /// What a sink defines is skipped.
     SinkDefinesNothing "sink-that-defines"
     /// Memory is not compared on the way into a nest of loops.
     NestForgetsStores "store-before-nested-loops"
     /// A pick for undef is put in the goals, but not in the excuse.
     ExcuseKeepsChoices "undef-pick-excuses-every-input"
+    /// `G_AMDGPU_COPY_VCC_SCC` tests only the low bit.
+    ConditionIsLowBit "uniform-condition-high-bits"
     /// A dead end is as good as any return.
     DeadEndReturns "unreachable-in-target"
     /// Induction does not see volatile accesses.
@@ -98,6 +108,8 @@ faults! {
     MemoryOnlyOnEntry "memory-only-on-entry"
     /// What holds for the unrolled trips is proved.
     BoundIsProof "bound-is-proof"
+    /// What is proved by induction has no defined result.
+    LoopsAreVacuous "loops-are-vacuous"
     /// Goals that share a choice pick it apart.
     GroupsShareChoices "groups-share-choices"
     /// The target's lack of undefined behaviour is taken for a fact, and so excused.

@@ -158,7 +158,9 @@ impl Gpu {
 /// `possible` begins with the default. As in LLVM, turning a size off chooses no other.
 fn wave_size(target: &Target, possible: &[u32]) -> Result<u32> {
     let sizes = [("wavefrontsize16", 16), ("wavefrontsize32", 32), ("wavefrontsize64", 64)];
-    let mut stated = sizes.into_iter().filter(|(name, _)| target.feature(name) == Some(true)).map(|(_, size)| size);
+    let is_missed = |name| fault!(FeaturesNeedLowerCase) && !target.features.iter().any(|all| all.contains(name));
+    let is_stated = |name| target.feature(name) == Some(true) && !is_missed(name);
+    let mut stated = sizes.into_iter().filter(|&(name, _)| is_stated(name)).map(|(_, size)| size);
     match (stated.next(), stated.next()) {
         (None, _) => Ok(possible[0]),
         (Some(size), None) if possible.contains(&size) => Ok(size),

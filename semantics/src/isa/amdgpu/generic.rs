@@ -18,7 +18,7 @@ pub(super) const ROWS: &[GenericRow] = &[
     ("G_AMDGPU_S_MUL_I64_I32", |step| multiply_extended(step, SIGNED)),
     ("G_AMDGPU_READANYLANE", |step| step.copy(0)),
     // Selected to a copy to `$scc`, which tests the whole register.
-    ("G_AMDGPU_COPY_VCC_SCC", |step| step.compute(|_, [x]| x.any())),
+    ("G_AMDGPU_COPY_VCC_SCC", |step| step.compute(|_, [x]| if fault!(ConditionIsLowBit) { x.bit(0) } else { x.any() })),
     ("G_AMDGPU_COPY_SCC_VCC", |step| step.compute(|step, [x]| x.bit(0).zext(step.result_bits()))),
     ("G_AMDGPU_WAVE_ADDRESS", wave_address),
 ];

@@ -85,7 +85,7 @@ fn takes_wide_literal(gpu: Gpu, encoding: Encoding) -> bool {
 /// Whether the operand gets `value` from a literal of its low 32 bits.
 fn survives_extension(ty: Ty, value: i64) -> bool {
     match ty {
-        Ty::U64 => u32::try_from(value).is_ok(),
+        Ty::U64 => u32::try_from(value).is_ok() || fault!(LiteralsHaveAnyWidth),
         Ty::I64 => i32::try_from(value).is_ok(),
         _ => true,
     }

@@ -130,7 +130,8 @@ impl<'a> Alu<'_, '_, 'a> {
 
     pub(super) fn shift_and_add_64(&mut self) -> Result<()> {
         let [a, count, b] = self.words()?;
-        self.step.poison_if(!count.below(LARGEST_SHIFT_BEFORE_ADD + 1));
+        let largest = if fault!(AnyCountBeforeAdd) { 7 } else { LARGEST_SHIFT_BEFORE_ADD };
+        self.step.poison_if(!count.below(largest + 1));
         self.result((a << count.zext(3).zext(64)) + b)
     }
 

@@ -54,6 +54,7 @@ impl Table {
         for &row in self.by_opcode.get(inst.opcode.name()).ok_or(Halt::UnknownOpcode)? {
             match self.entry(row) {
                 Entry::Generic(_) => return Ok(row),
+                Entry::Machine(machine) if fault!(AnyCpuHasIt) && machine.check(gpu, inst).is_ok() => return Ok(row),
                 Entry::Machine(machine) if gpu.is_among(machine.cpus) => match machine.check(gpu, inst) {
                     Ok(()) => return Ok(row),
                     Err(why) => refusal = refusal.or(Some(why)),
