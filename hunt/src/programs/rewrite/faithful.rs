@@ -10,9 +10,12 @@ pub(super) const REWRITES: &[Rewrite] =
     &[renumber_blocks, renumber_slots, raise_alignment, split_access, split_access, split_phi, commute, drop_flags];
 
 fn renumber_blocks(editor: &mut Editor) -> Option<()> {
-    let (cfg, mut numbers) = (Cfg::new(&editor.function), vec![0]);
-    for _ in 1..editor.function.blocks.len() {
-        numbers.push(block_number(editor.dice, &numbers));
+    let cfg = Cfg::new(&editor.function);
+    let mut numbers: Vec<u32> = editor.function.blocks.iter().map(|block| block.id.0).collect();
+    for position in 1..numbers.len() {
+        if editor.dice.one_in(2) {
+            numbers[position] = block_number(editor.dice, &numbers);
+        }
     }
     let renumber = |id: &mut BlockId| *id = cfg.position(*id).map_or(*id, |position| BlockId(numbers[position]));
     for block in &mut editor.function.blocks {

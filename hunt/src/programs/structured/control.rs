@@ -8,12 +8,13 @@ use crate::programs::dice::Dice;
 
 const DEEPEST_NEST: u32 = 2;
 
-/// A number for a block, often at the edge of a byte or two.
+/// A number for a block, often a power of two or just below one.
 pub(crate) fn block_number(dice: &mut dyn Dice, taken: &[u32]) -> u32 {
-    let wish = match dice.below(4) {
+    let wish = match dice.below(6) {
         0 => 1,
         1 => dice.bits_below(100_000),
-        _ => dice.pick(&[255, 256, 511, 65_535, 65_536, 16_777_215]),
+        2 => 1 << dice.pick(&[8, 16, 24]),
+        _ => (1 << (8 + dice.below(17))) - 1,
     };
     (wish..).find(|number| !taken.contains(number)).unwrap_or(wish)
 }
@@ -28,10 +29,14 @@ struct Carried {
 
 impl Writer<'_> {
     pub(super) fn main_part(&mut self) {
-        self.statements(if self.style.has_loops { 1 } else { 2 }, 0);
-        if self.style.has_loops {
+        if self.style.is_only_loop {
+            self.counted_loop(1);
+        } else if self.style.has_loops {
+            self.statements(1, 0);
             self.counted_loop(1);
             self.statements(0, 0);
+        } else {
+            self.statements(2, 0);
         }
         self.exit();
         if self.style.has_branches && self.dice.one_in(4) {
@@ -45,9 +50,7 @@ impl Writer<'_> {
 
     /// At least `least` of them, inside so many loops and branches.
     fn statements(&mut self, least: usize, depth: u32) {
-        // Some loops start from the memory that the function was given.
-        let is_skipped = depth == 0 && self.style.has_loops && self.dice.one_in(3);
-        for _ in (0..least + usize::from(self.dice.one_in(if depth == 0 { 2 } else { 4 }))).filter(|_| !is_skipped) {
+        for _ in 0..least + usize::from(self.dice.one_in(if depth == 0 { 2 } else { 4 })) {
             match self.dice.below(8) {
                 7 if self.style.has_branches && depth < DEEPEST_NEST => self.diamond(depth + 1),
                 5 | 6 if self.style.has_branches => self.early_exit(),

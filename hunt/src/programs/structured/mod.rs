@@ -81,6 +81,8 @@ struct Writer<'d> {
 struct Style {
     statements: Vec<Statement>,
     has_loops: bool,
+    /// Whether nothing comes before or after the loop. Such a program is quick to prove.
+    is_only_loop: bool,
     has_branches: bool,
     has_memory: bool,
     has_flags: bool,
@@ -110,10 +112,15 @@ impl<'d> Writer<'d> {
         if dice.one_in(if has_loops { 12 } else { 4 }) {
             statements.push(dice.pick(WITH_CHOICES));
         }
+        let is_only_loop = has_loops && dice.one_in(2);
+        if is_only_loop && !dice.one_in(4) {
+            statements = vec![dice.pick(&statements)];
+        }
         let style = Style {
             statements,
             has_loops,
-            has_branches: !is_plain && dice.one_in(3),
+            is_only_loop,
+            has_branches: !is_plain && !is_only_loop && dice.one_in(2),
             has_memory,
             has_flags: dice.one_in(5),
             has_volatile: dice.one_in(3),
