@@ -42,7 +42,7 @@ const REPORT_EVERY: Duration = Duration::from_secs(10);
 /// # Ok::<(), mirtv_hunt::Failure>(())
 /// ```
 pub struct CheckerFuzzer {
-    /// The usual one, a strict one, and one with the direct engine.
+    /// One for each [`Mode`].
     checkers: [Checker; 3],
     lowerings: Vec<Lowering>,
     globals: Globals,
@@ -90,14 +90,16 @@ impl CheckerFuzzer {
 
     /// Each check of a pair may take `timeout`.
     pub fn new(timeout: Duration) -> CheckerFuzzer {
-        let checker = |(strict, engine)| {
+        let checker = |mode| {
             let mut options = Options::default();
-            (options.timeout, options.strict, options.engine) = (timeout, strict, engine);
+            options.timeout = timeout;
+            options.strict = mode == Mode::Strict;
+            options.engine = if mode == Mode::Direct { Engine::Direct } else { Engine::Auto };
             options.runs_loops_to_their_end = false;
             Checker::new(options)
         };
         CheckerFuzzer {
-            checkers: [(false, Engine::Auto), (true, Engine::Auto), (false, Engine::Direct)].map(checker),
+            checkers: [Mode::Usual, Mode::Strict, Mode::Direct].map(checker),
             lowerings: Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok()).collect(),
             globals: Globals::of(GLOBALS),
             totals: Totals::default(),
@@ -138,15 +140,13 @@ impl CheckerFuzzer {
         let program = structured::roll(dice);
         let (source, lowered) = (&program.function, self.lower(&program, dice));
         let has_loops = mirtv_ir::Cfg::new(source).back_edges().next().is_some();
-        // Induction is not tried with `strict`.
-        let is_strict = dice.one_in(if has_loops { 16 } else { 4 });
-        let checker = if is_strict { 1 } else { 2 * usize::from(dice.one_in(16)) };
-        let pair = Pair { source, target: &lowered.function, checker, has_loops, seed: dice.below(1 << 30) as u64 };
+        let mode = Mode::roll(dice, has_loops);
+        let pair = Pair { source, target: &lowered.function, mode, has_loops, seed: dice.below(1 << 30) as u64 };
         verify(source).and(verify(pair.target)).map_err(|error| self.failure(pair, error))?;
         let verdict = self.check_pair(pair, RUNS_OF_LOWERING)?;
         self.totals.lowerings.add(verdict.name(), 1);
         match verdict {
-            Verdict::Miscompile(example) if lowered.holds_strictly || !is_strict => {
+            Verdict::Miscompile(example) if lowered.holds_strictly || mode != Mode::Strict => {
                 let why = format!("a right lowering is refuted: {:?} on {:?}", example.differences, example.input);
                 return Err(Failure { is_miscompile: true, ..self.failure(pair, why) });
             }
@@ -155,7 +155,7 @@ impl CheckerFuzzer {
             _ => {}
         }
         // Where one check runs out of time, so do most on that program.
-        let (start, allowed) = (Instant::now(), 2 * self.checkers[checker].options().timeout);
+        let (start, allowed) = (Instant::now(), 2 * self.checkers[mode as usize].options().timeout);
         for _ in (0..MUTANTS).take_while(|_| start.elapsed() < allowed) {
             let target = &mutant(&lowered.function, program.platform, dice);
             let verdict = self.check_pair(Pair { target, ..pair }, RUNS_OF_MUTANT)?;
@@ -195,7 +195,7 @@ impl CheckerFuzzer {
                 source: pair.source,
                 target: pair.target,
                 globals: &self.globals,
-                is_strict: self.checkers[pair.checker].options().strict,
+                is_strict: pair.mode == Mode::Strict,
                 is_vacuous: verdict == Verdict::Vacuous,
             };
             if let Err(why) = claim.test(pair.seed, runs, &mut self.totals) {
@@ -207,7 +207,7 @@ impl CheckerFuzzer {
     }
 
     fn verdict(&self, pair: Pair) -> Result<Verdict, InternalError> {
-        let check = || self.checkers[pair.checker].check_with(&self.globals, pair.source, pair.target);
+        let check = || self.checkers[pair.mode as usize].check_with(&self.globals, pair.source, pair.target);
         #[cfg(feature = "planted")]
         if let Some(fault) = self.fault {
             return fault.during(check);
@@ -217,9 +217,8 @@ impl CheckerFuzzer {
 
     /// One file with both functions, as those in `proofs/tests/cases` are.
     fn failure(&self, pair: Pair, why: impl fmt::Display) -> Failure {
-        let options = self.checkers[pair.checker].options();
-        let strict = if options.strict { "\nOPTION: strict" } else { "" };
-        let engine = if options.engine == Engine::Direct { "With the direct engine: " } else { "" };
+        let strict = if pair.mode == Mode::Strict { "\nOPTION: strict" } else { "" };
+        let engine = if pair.mode == Mode::Direct { "With the direct engine: " } else { "" };
         let target = Function { name: "target".into(), ..pair.target.clone() };
         let mut module = Module::stating_target(vec![pair.source.clone(), target]);
         let layout = pair.source.target.layout.iter().map(|layout| format!("target datalayout = \"{layout}\"\n"));
@@ -232,9 +231,29 @@ impl CheckerFuzzer {
 struct Pair<'a> {
     source: &'a Function,
     target: &'a Function,
-    /// An index into `checkers`.
-    checker: usize,
+    mode: Mode,
     has_loops: bool,
     /// For the oracle's inputs.
     seed: u64,
+}
+
+/// How a pair is checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Usual,
+    Strict,
+    Direct,
+}
+
+impl Mode {
+    fn roll(dice: &mut dyn Dice, has_loops: bool) -> Mode {
+        // Induction is not tried with `strict`.
+        if dice.one_in(if has_loops { 16 } else { 4 }) {
+            Mode::Strict
+        } else if dice.one_in(16) {
+            Mode::Direct
+        } else {
+            Mode::Usual
+        }
+    }
 }
