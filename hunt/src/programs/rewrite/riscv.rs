@@ -8,7 +8,7 @@ use super::editor::{Editor, Spot, result};
 use crate::programs::dice::Dice;
 use crate::programs::structured::Platform;
 
-/// The machine opcodes. Those of one row take the same operands.
+/// The machine opcodes. Those of one row take the same operands, but for the one that takes none.
 const KIN: &[&str] = &[
     "ADD SUB AND OR XOR SLT SLTU SLL SRL SRA ADDW SUBW SLLW SRLW SRAW MUL MULH MULHU MULHSU MULW DIV DIVU REM REMU \
      DIVW DIVUW REMW REMUW SH1ADD SH2ADD SH3ADD ADD_UW SH1ADD_UW SH2ADD_UW SH3ADD_UW ANDN ORN XNOR ROL ROR ROLW RORW \
@@ -19,7 +19,7 @@ const KIN: &[&str] = &[
     "LB LH LW LD LBU LHU LWU",
     "SB SH SW SD",
     "BEQ BNE BLT BGE BLTU BGEU",
-    "LUI PseudoMovImm",
+    "LUI PseudoMovImm PseudoReadVLENB",
     "PseudoLLA PseudoLGA",
 ];
 
@@ -193,5 +193,8 @@ pub(super) fn change_opcode(editor: &mut Editor) -> Option<()> {
     let spot = editor.pick(|inst| kin(inst).is_some())?;
     let row = kin(&editor[spot])?;
     editor[spot].opcode = editor.dice.pick_from(row.split(' '))?.into();
+    if editor[spot].opcode.name() == "PseudoReadVLENB" {
+        editor[spot].operands.clear();
+    }
     Some(())
 }

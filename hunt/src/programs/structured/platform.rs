@@ -100,7 +100,7 @@ const AARCH64: Platform = Platform {
 
 const RV32: Platform = Platform {
     triples: &["riscv32", "riscv32", "riscv32be"],
-    features: &["+m,+zba,+zbb,+zbs,+zbkb,+zicond", "+m,+zba,+zbb,+zbs,+zbkb,+zicond", "+M,+Zba,+Zbb,+Zbs", "+m", ""],
+    features: &["+m,+v,+zba,+zbb,+zbs,+zbkb,+zicond", "+m,+zba,+zbb,+zbs,+zbkb,+zicond", "+M,+Zba,+Zbb,+Zbs", "+m", ""],
     inputs: &["x10", "x11", "x12"],
     pointers: &[("x13", 0), ("x14", 0)],
     results: &["x10", "x11", "x12"],
