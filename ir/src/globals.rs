@@ -21,6 +21,8 @@ pub struct Global {
     /// False for an `alias` or an `ifunc`, which name another's bytes.
     pub is_object: bool,
     pub is_thread_local: bool,
+    /// Whether it is `constant`, or a function.
+    pub is_constant: bool,
 }
 
 impl Globals {
@@ -29,10 +31,19 @@ impl Globals {
         Globals { by_name: ir.lines().filter_map(|line| declaration(line.trim())).collect() }
     }
 
-    /// `name` lacks the `@`.
+    /// `name` lacks the `@`. It may be in quotes.
     pub fn get(&self, name: &str) -> Option<Global> {
-        self.by_name.get(name).copied()
+        self.by_name.get(&global_name(name)).copied()
     }
+}
+
+/// One spelling for each global: without the quotes that it does not need.
+pub fn global_name(written: &str) -> Name {
+    let is_plain = |name: &&str| {
+        name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-$._".contains(&byte))
+    };
+    written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(is_plain).unwrap_or(written).into()
 }
 
 fn declaration(line: &str) -> Option<(Name, Global)> {
@@ -44,7 +55,10 @@ fn declaration(line: &str) -> Option<(Name, Global)> {
     let (name, after) = rest.split_at(length);
     if before.starts_with("define ") || before.starts_with("declare ") {
         let may_be_null = before.split_whitespace().any(|word| word == "extern_weak");
-        return Some((name.into(), Global { align: 1, may_be_null, is_object: true, is_thread_local: false }));
+        return Some((
+            global_name(name),
+            Global { align: 1, may_be_null, is_object: true, is_thread_local: false, is_constant: true },
+        ));
     }
     let words = plain_words(after.trim_start().strip_prefix('=').filter(|_| before.is_empty())?);
     let kind = words.iter().position(|word| matches!(*word, "global" | "constant" | "alias" | "ifunc"))?;
@@ -53,9 +67,10 @@ fn declaration(line: &str) -> Option<(Name, Global)> {
         align: stated.filter(|align| align.is_power_of_two()).unwrap_or(1),
         may_be_null: words[..kind].contains(&"extern_weak"),
         is_object: matches!(words[kind], "global" | "constant"),
+        is_constant: words[kind] == "constant",
         is_thread_local: words[..kind].iter().any(|word| word.starts_with("thread_local")),
     };
-    Some((name.into(), global))
+    Some((global_name(name), global))
 }
 
 /// The words of a line that are in no string and no comment.

@@ -30,6 +30,8 @@ mod verify;
 
 pub use cfg::Cfg;
 pub use function::{Block, BlockId, Function, Module, PoolEntry, Properties, RegInfo, StackObject};
+#[doc(hidden)]
+pub use globals::global_name;
 pub use globals::{Global, Globals};
 pub use inst::{Flags, Inst, MemOperand, Operand, Pred, Reg, RegFlags, RegOperand, VReg};
 pub use opcode::{Op, Opcode};

@@ -5,7 +5,7 @@ use mirtv_semantics::{Config, Halt, Invariant, Loops, Setting, Side, execute};
 
 use crate::budget::Budget;
 use crate::decide::solver::Solver;
-use crate::kernel::{Caveat, Conclusion, Kernel, Pair, Proof, Prover, Stop};
+use crate::kernel::{Caveat, Conclusion, Kernel, Leniency, Pair, Proof, Prover, Stop};
 use crate::replay::{Replayed, Witness, replay};
 use crate::search::invariant::{self, Shape};
 use crate::search::sample::is_sometimes_true;
@@ -14,7 +14,7 @@ use crate::terms::Terms;
 use crate::terms::graph::Term;
 use crate::terms::point::Point;
 use crate::trial::Trials;
-use crate::{Checker, Engine, InternalError, Kind, Verdict};
+use crate::{Checker, Counterexample, Engine, InternalError, Kind, Verdict};
 
 /// How many edges that close a cycle are unrolled, in the search for a counterexample.
 const ROUNDS: u32 = 4;
@@ -34,17 +34,21 @@ pub(crate) fn check(
             Ok(setting) => setting.strict(side == Side::StrictTarget),
             Err(why) => return Ok(Verdict::Unsupported(why.to_string())),
         };
-        let verdict = Check { checker, pair: Pair { source, target, setting: &setting, side }, budget }.verdict()?;
+        let verdict =
+            Check { checker, pair: Pair { source, target, setting: &setting, side }, budget, leniency: Leniency::None }
+                .verdict()?;
         // The target is right if it is under some pairing of the stack slots.
-        let other = matches!(verdict, Verdict::Miscompile(_)).then(|| setting.with_other_pairing(source, target));
+        let other = is_miscompile(&verdict).then(|| setting.with_other_pairing(source, target));
         let Some(setting) = other.flatten() else { return Ok(verdict) };
-        let again = Check { checker, pair: Pair { source, target, setting: &setting, side }, budget }.verdict()?;
-        Ok(if matches!(again, Verdict::Miscompile(_)) { verdict } else { again })
+        let again =
+            Check { checker, pair: Pair { source, target, setting: &setting, side }, budget, leniency: Leniency::None }
+                .verdict()?;
+        Ok(if is_miscompile(&again) { verdict } else { again })
     };
     let is_value = |verdict: &Verdict| matches!(verdict, Verdict::Miscompile(example) if example.kind == Kind::Value);
     let verdict = check_as(if checker.options.strict { Side::StrictTarget } else { Side::Target })?;
     // Poison that spreads would hide a wrong value, which is the better example.
-    if checker.options.strict && matches!(verdict, Verdict::Miscompile(_)) && !is_value(&verdict) {
+    if checker.options.strict && is_miscompile(&verdict) && !is_value(&verdict) {
         return Ok(Some(check_as(Side::Target)?).filter(is_value).unwrap_or(verdict));
     }
     Ok(verdict)
@@ -55,6 +59,7 @@ struct Check<'a> {
     checker: &'a Checker,
     pair: Pair<'a>,
     budget: Budget,
+    leniency: Leniency,
 }
 
 /// What came of the proof by induction.
@@ -75,6 +80,10 @@ impl<'a> Check<'a> {
         }
     }
 
+    fn with(self, leniency: Leniency) -> Self {
+        Check { leniency, ..self }
+    }
+
     fn is_direct(self) -> bool {
         self.checker.options.engine == Engine::Direct
     }
@@ -83,15 +92,9 @@ impl<'a> Check<'a> {
         Terms::new(!self.is_direct(), self.budget)
     }
 
-    fn kernel(self, terms: &'a Terms, loops: Loops<'a>, excuses_doubts: bool) -> Result<Kernel<'a>, Halt> {
+    fn kernel(self, terms: &'a Terms, loops: Loops<'a>) -> Result<Kernel<'a>, Halt> {
         let solver = Solver::new(&self.checker.options, &self.pair.source.name, self.budget);
-        Kernel::new(
-            self.pair,
-            terms,
-            Prover::new(solver, &self.checker.cache, is_sometimes_true),
-            loops,
-            excuses_doubts,
-        )
+        Kernel::new(self.pair, terms, Prover::new(solver, &self.checker.cache, is_sometimes_true), loops, self.leniency)
     }
 
     fn undecided(self, tried: usize) -> Verdict {
@@ -101,7 +104,7 @@ impl<'a> Check<'a> {
 
     fn run(self, tried: &mut usize) -> Result<Verdict, Stop> {
         let terms = self.terms();
-        let mut strategy = Strategy::new(self.kernel(&terms, Loops::Unroll(ROUNDS), false)?, tried);
+        let mut strategy = Strategy::new(self.kernel(&terms, Loops::Unroll(ROUNDS))?, tried);
         let mut finding = strategy.quick();
         let mut why_not_induction = None;
         if strategy.kernel.plain().caveat() == Some(Caveat::Bounded) && !matches!(finding, Finding::Fails(..)) {
@@ -126,33 +129,37 @@ impl<'a> Check<'a> {
             Finding::Concluded(Conclusion::Holds(Caveat::TargetApproximate)) => {
                 unknown("the target's undef has too many uses to pick it anew at each", strategy.tried())
             }
-            Finding::Fails(point, root) => match self.counterexample(&mut strategy, point, root)? {
-                Replayed { example, doubt: None } => Verdict::Miscompile(example.into()),
-                Replayed { doubt: Some(what), .. } => self.beyond_doubt(what)?,
-            },
+            Finding::Fails(point, root) => self.refuted(&mut strategy, point, root)?,
             Finding::Concluded(Conclusion::Holds(Caveat::DoubtsExcused)) | Finding::Unknown => {
                 self.undecided(strategy.tried())
             }
         })
     }
 
-    /// A failure rests on `what`. Looks for one that rests on no doubt.
-    fn beyond_doubt(self, what: &str) -> Result<Verdict, Stop> {
-        let (terms, mut tried) = (self.terms(), 0);
-        let mut strategy = Strategy::new(self.kernel(&terms, Loops::Unroll(ROUNDS), true)?, &mut tried);
-        Ok(match strategy.all_steps()? {
-            Finding::Fails(point, root) => {
-                Verdict::Miscompile(self.counterexample(&mut strategy, point, root)?.example.into())
+    /// The verdict, given a failure of the strategy's problem. One that cannot occur, or is in doubt, calls for a more
+    /// lenient problem.
+    fn refuted(self, strategy: &mut Strategy, point: Point, root: Term) -> Result<Verdict, InternalError> {
+        match self.replay(strategy, &point, root)? {
+            Replayed::Sure(example) => self.improved(strategy, example, point, root),
+            Replayed::Impossible if self.leniency == Leniency::None => self.with(Leniency::Promises).verdict(),
+            Replayed::Impossible => {
+                Err(InternalError(format!("a counterexample to {} cannot occur", self.pair.source.name)))
             }
-            _ => Verdict::Unsupported(what.into()),
-        })
+            Replayed::InDoubt(what) => {
+                let sure =
+                    (self.leniency < Leniency::Doubts).then(|| self.with(Leniency::Doubts).verdict()).transpose()?;
+                Ok(sure.filter(is_miscompile).unwrap_or(Verdict::Unsupported(what.into())))
+            }
+        }
     }
 
     /// Runs both functions to their ends, and tries induction. `unrolled` has the first trips of the same pair.
     fn with_loops(self, unrolled: &mut Strategy) -> Result<Induction, Stop> {
         let refuted = |trials: &Trials| -> Result<Option<Induction>, Stop> {
-            let Some(witness) = &trials.failure else { return Ok(None) };
-            Ok(Some(Induction::Concluded(Verdict::Miscompile(replay(self.pair, witness)?.example.into()))))
+            Ok(match trials.failure.as_ref().map(|witness| replay(self.pair, witness)).transpose()? {
+                Some(Replayed::Sure(example)) => Some(Induction::Concluded(Verdict::Miscompile(example))),
+                _ => None,
+            })
         };
         // The direct engine draws no inputs until it has a proof to test.
         let trials = (!self.is_direct()).then(|| Trials::run(self.pair)).transpose()?;
@@ -182,7 +189,7 @@ impl<'a> Check<'a> {
         })?;
         let Some(invariant) = invariant else { return Ok(Induction::Failed(None)) };
         let (terms, mut tried) = (self.terms(), 0);
-        let mut strategy = Strategy::new(self.kernel(&terms, Loops::Cut(&invariant), false)?, &mut tried);
+        let mut strategy = Strategy::new(self.kernel(&terms, Loops::Cut(&invariant))?, &mut tried);
         // A failure here starts from a state that may never arise.
         Ok(match strategy.all_steps()? {
             Finding::Concluded(_) if fault!(LoopsAreVacuous) => Induction::Concluded(Verdict::Vacuous),
@@ -194,25 +201,35 @@ impl<'a> Check<'a> {
     /// The phis of every header, which a run with loops cut reaches whatever the trip counts.
     fn shapes(self) -> Result<[Shape; 2], Halt> {
         let (terms, nothing) = (Terms::new(false, self.budget), Invariant::default());
-        let config = Config { loops: Loops::Cut(&nothing), ..Config::new(Side::Source, self.pair.setting) };
+        let config = Config {
+            loops: Loops::Cut(&nothing),
+            heeds_promises: false,
+            ..Config::new(Side::Source, self.pair.setting)
+        };
         let source = execute(&terms, self.pair.source, &config)?;
         let target = execute(&terms, self.pair.target, &config.for_target(self.pair.side, &source))?;
         Ok([Shape::of(&source), Shape::of(&target)])
     }
 
-    fn counterexample(self, strategy: &mut Strategy, point: Point, root: Term) -> Result<Replayed, InternalError> {
-        let terms = strategy.kernel.terms();
-        let replayed =
-            |point: &Point, root| replay(self.pair, &Witness::at(point, &terms.graph.borrow(), root, ROUNDS));
-        let mut first = replayed(&point, root)?;
-        // A better example is worth some of the time that is left, and no more.
-        if self.is_direct() || self.budget.is_spent() || first.doubt.is_some() {
-            return Ok(first);
+    fn replay(self, strategy: &Strategy, point: &Point, root: Term) -> Result<Replayed, InternalError> {
+        replay(self.pair, &Witness::at(point, &strategy.kernel.terms().graph.borrow(), root, ROUNDS))
+    }
+
+    /// A better example than the first is worth some of the time that is left, and no more.
+    fn improved(
+        self,
+        strategy: &mut Strategy,
+        mut best: Box<Counterexample>,
+        mut point: Point,
+        mut root: Term,
+    ) -> Result<Verdict, InternalError> {
+        if self.is_direct() || self.budget.is_spent() {
+            return Ok(Verdict::Miscompile(best));
         }
-        let (mut point, mut root) = (point, root);
-        if let Some(undisturbed) = strategy.search(|search| search.find_undisturbed(root))? {
-            (point, root) = undisturbed;
-            first = replayed(&point, root)?;
+        if let Some((other_point, other_root)) = strategy.search(|search| search.find_undisturbed(root))?
+            && let Replayed::Sure(example) = self.replay(strategy, &other_point, other_root)?
+        {
+            (best, point, root) = (example, other_point, other_root);
         }
         // Shrinking keeps its term true, so the term must say that the value is wrong, if it is.
         let wrong_value = match self.pair.side {
@@ -220,13 +237,23 @@ impl<'a> Check<'a> {
             _ => None,
         };
         for (point, root) in wrong_value.into_iter().chain([(point, root)]) {
-            let small = replayed(&strategy.search(|search| search.shrink(point, root))?, root)?;
-            if small.example.kind <= first.example.kind && small.doubt.is_none() {
-                return Ok(small);
+            let small = strategy.search(|search| search.shrink(point, root))?;
+            match self.replay(strategy, &small, root)? {
+                Replayed::Sure(example) if example.kind <= best.kind => return Ok(Verdict::Miscompile(example)),
+                // Small addresses tend to collide, unless the problem knows that they may not.
+                Replayed::Impossible | Replayed::InDoubt(_) if self.leniency < Leniency::Doubts => {
+                    let again = Some(self.with(Leniency::Doubts).verdict()?).filter(is_miscompile);
+                    return Ok(again.unwrap_or(Verdict::Miscompile(best)));
+                }
+                _ => {}
             }
         }
-        Ok(first)
+        Ok(Verdict::Miscompile(best))
     }
+}
+
+fn is_miscompile(verdict: &Verdict) -> bool {
+    matches!(verdict, Verdict::Miscompile(_))
 }
 
 /// The only way to the verdict `proved`.

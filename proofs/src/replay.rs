@@ -40,18 +40,24 @@ impl Witness {
     }
 }
 
-pub(crate) struct Replayed {
-    pub example: Counterexample,
-    /// What the failure may rest on, that is not modelled exactly.
-    pub doubt: Option<&'static str>,
+pub(crate) enum Replayed {
+    Sure(Box<Counterexample>),
+    /// The input breaks a promise, which the problem did not know of.
+    Impossible,
+    /// The failure may rest on this, which is not modelled exactly.
+    InDoubt(&'static str),
 }
 
 pub(crate) fn replay(pair: Pair, witness: &Witness) -> Result<Replayed, InternalError> {
     let replay = Replay { pair, witness };
     // The failure must stand whatever the source picks. The solver has shown that; this tries the two extremes.
     let first = replay.confirm(Fill::Zeros)?;
-    if first.has_choices {
-        replay.confirm(Fill::Ones)?;
+    let second = first.has_choices.then(|| replay.confirm(Fill::Ones)).transpose()?;
+    if first.is_impossible || second.as_ref().is_some_and(|run| run.is_impossible) {
+        return Ok(Replayed::Impossible);
+    }
+    if let Some(what) = first.doubt.or(second.and_then(|run| run.doubt)) {
+        return Ok(Replayed::InDoubt(what));
     }
     let steady = replay.steadily_wrong_bits(&first)?;
     let breaks_a_rule = first.wrong.iter().any(|wrong| wrong.bits.is_none());
@@ -69,7 +75,7 @@ pub(crate) fn replay(pair: Pair, witness: &Witness) -> Result<Replayed, Internal
     let target_trace = marked_trace.unwrap_or(target_trace);
     let example =
         Counterexample { kind, input: first.input, differences: differences.collect(), source_trace, target_trace };
-    Ok(Replayed { example, doubt: first.doubt })
+    Ok(Replayed::Sure(example.into()))
 }
 
 /// Values for variables that nothing else gives.
@@ -120,9 +126,10 @@ impl Wrong {
     }
 }
 
-/// One run of both functions, on which the source is not excused.
+/// One run of both functions.
 struct Run {
     wrong: Vec<Wrong>,
+    is_impossible: bool,
     doubt: Option<&'static str>,
     target_has_ub: bool,
     has_choices: bool,
@@ -185,7 +192,7 @@ impl Replay<'_> {
         Ok(None)
     }
 
-    /// `None` if the source is excused.
+    /// `None` if the source has undefined behaviour, or a loop has not ended.
     fn run(&self, side: Side, picks: Fill, arbitrary: &Arbitrary, trace: bool) -> Result<Option<Run>, InternalError> {
         let (pair, has_choices, has_arbitrary) = (self.pair, Cell::new(false), Cell::new(false));
         let free = |variable: &Variable, width| match *variable {
@@ -205,7 +212,7 @@ impl Replay<'_> {
         let source = execute(&domain, pair.source, &config).map_err(failed)?;
         let target = execute(&domain, pair.target, &config.for_target(side, &source)).map_err(failed)?;
         let demands = refinement(&source, &target).map_err(failed)?;
-        if !demands.excused.is_known_zero() {
+        if !(source.plainly_excused | source.unfinished | target.unfinished).is_known_zero() {
             return Ok(None);
         }
         let mut wrong: Vec<Wrong> = demands.obligations.iter().filter_map(Wrong::of).collect();
@@ -214,6 +221,7 @@ impl Replay<'_> {
         wrong.retain(|it| seen.insert((it.difference.place.clone(), it.difference.expected.clone(), it.bits.clone())));
         Ok(Some(Run {
             wrong,
+            is_impossible: !demands.excused.is_known_zero(),
             doubt: demands.doubts.iter().find(|doubt| !doubt.when.is_known_zero()).map(|doubt| doubt.what),
             target_has_ub: !target.ub.is_known_zero(),
             has_choices: has_choices.get(),

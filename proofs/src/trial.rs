@@ -15,8 +15,8 @@ use crate::search::invariant::Sightings;
 const RUNS: u64 = 12;
 /// The most edges that close a cycle in one run.
 const ROUNDS: u32 = 300;
-/// The most values that one run computes. It does not look at the clock, so that no proof goes untried.
-const MOST_VALUES: usize = 400_000;
+/// The most work in one run, counted in values. It does not look at the clock, so that no proof goes untried.
+const MOST_WORK: usize = 400_000;
 
 #[derive(Default)]
 pub(crate) struct Trials {
@@ -53,8 +53,7 @@ impl Trials {
             }
         };
         let unset = |name: u64, width| input(seed, name, width);
-        let domain =
-            Concrete::new(&no_inputs, &free).with_unset_inputs(&unset).with_budget(&|values| values > MOST_VALUES);
+        let domain = Concrete::new(&no_inputs, &free).with_unset_inputs(&unset).with_budget(&|work| work > MOST_WORK);
         let config = Config { loops: Loops::Unroll(ROUNDS), ..Config::new(Side::Source, pair.setting) };
         let source = execute(&domain, pair.source, &config)?;
         let target = execute(&domain, pair.target, &config.for_target(pair.side, &source))?;

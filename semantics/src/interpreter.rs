@@ -1,6 +1,6 @@
 //! The domain of plain bits, and running a function in it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, Hash};
 
 use mirtv_ir::{Function, Globals};
@@ -26,7 +26,12 @@ fn run_verified(function: &Function, inputs: &Inputs) -> Result<Execution> {
     let globals = Globals::default();
     let setting = Setting::new(function, function, &globals)?;
     let domain = Concrete::new(inputs, &|_, width| Bits::new(width, 0));
-    let config = Config { loops: Loops::Unroll(ROUNDS), trace: true, ..Config::new(Side::Source, &setting) };
+    let config = Config {
+        loops: Loops::Unroll(ROUNDS),
+        trace: true,
+        heeds_promises: false,
+        ..Config::new(Side::Source, &setting)
+    };
     let outcome = execute(&domain, function, &config)?;
     let obligations = refinement(&outcome, &outcome)?.obligations.into_iter();
     let observed = obligations.filter(|item| item.place.holds_bits() && item.guard.is_known_ones());
@@ -58,14 +63,16 @@ pub struct Concrete<'a> {
     unset: &'a dyn Fn(u64, u32) -> Bits,
     is_exhausted: &'a dyn Fn(usize) -> bool,
     values: RefCell<Vec<Bits>>,
+    /// The number of values, with wide ones counted as what they cost.
+    work: Cell<usize>,
     read: RefCell<Inputs>,
 }
 
 impl<'a> Concrete<'a> {
     /// `free` gives the value, at a width, of each variable that is not an input.
     pub fn new(inputs: &'a Inputs, free: &'a dyn Fn(&Variable, u32) -> Bits) -> Self {
-        let (values, read) = Default::default();
-        Concrete { inputs, free, unset: &|_, width| Bits::new(width, 0), is_exhausted: &|_| false, values, read }
+        let (values, work, read) = Default::default();
+        Concrete { inputs, free, unset: &|_, width| Bits::new(width, 0), is_exhausted: &|_| false, values, work, read }
     }
 
     /// An input that is not set is no longer zero, but what `unset` gives for a hash of its name and a width.
@@ -73,7 +80,7 @@ impl<'a> Concrete<'a> {
         Concrete { unset, ..self }
     }
 
-    /// An execution halts once `is_exhausted` holds of the number of values that have been computed.
+    /// An execution halts once `is_exhausted` holds of the work done, which is one for each value of up to 128 bits.
     pub fn with_budget(self, is_exhausted: &'a dyn Fn(usize) -> bool) -> Self {
         Concrete { is_exhausted, ..self }
     }
@@ -94,6 +101,7 @@ impl<'a> Concrete<'a> {
 
 impl Domain for Concrete<'_> {
     fn constant(&self, bits: Bits) -> u32 {
+        self.work.set(self.work.get() + bits.width().div_ceil(128) as usize);
         let mut values = self.values.borrow_mut();
         values.push(bits);
         values.len() as u32 - 1
@@ -103,6 +111,9 @@ impl Domain for Concrete<'_> {
         let values = self.values.borrow();
         let result = Bits::apply(prim, &args.iter().map(|&arg| &values[arg as usize]).collect::<SmallVec<[_; 4]>>());
         drop(values);
+        if matches!(prim, Prim::Mul | Prim::UDiv | Prim::URem | Prim::SDiv | Prim::SRem) {
+            self.work.set(self.work.get() + (result.width() as usize / 512).pow(2));
+        }
         self.constant(result)
     }
 
@@ -130,6 +141,6 @@ impl Domain for Concrete<'_> {
     }
 
     fn is_exhausted(&self) -> bool {
-        (self.is_exhausted)(self.values.borrow().len())
+        (self.is_exhausted)(self.work.get())
     }
 }

@@ -44,6 +44,16 @@ pub(crate) struct Pair<'a> {
     pub side: Side,
 }
 
+/// Which inputs a problem leaves out, beyond those with undefined behaviour. Each costs more than the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Leniency {
+    None,
+    /// Those that cannot occur, as objects overlap or constants are written.
+    Promises,
+    /// Those in doubt too. Such a problem serves only to find a counterexample.
+    Doubts,
+}
+
 /// Why a check ended before its verdict.
 pub(crate) enum Stop {
     Halt(Halt),
@@ -86,17 +96,18 @@ pub(crate) struct Kernel<'a> {
 }
 
 impl<'a> Kernel<'a> {
-    /// `terms` must be fresh. With `excuses_doubts`, the problem serves only to find a counterexample that is in no doubt.
+    /// `terms` must be fresh.
     pub(crate) fn new(
         pair: Pair<'a>,
         terms: &'a Terms,
         mut prover: Prover<'a>,
         loops: Loops<'a>,
-        excuses_doubts: bool,
+        leniency: Leniency,
     ) -> Result<Self, Halt> {
-        let config = Config { loops, ..Config::new(Side::Source, pair.setting) };
+        let (heeds_promises, excuses_doubts) = (leniency >= Leniency::Promises, leniency == Leniency::Doubts);
+        let config = Config { loops, heeds_promises, ..Config::new(Side::Source, pair.setting) };
         let source = execute(terms, pair.source, &config)?;
-        let excuse = term(source.ub | source.impossible);
+        let excuse = term(source.plainly_excused);
         let denied = prover.assume_false(&mut terms.graph.borrow_mut(), excuse);
         let target = execute(terms, pair.target, &config.for_target(pair.side, &source))?;
         let denied = if fault!(FactOfTarget) { term(terms.word(denied) | target.ub) } else { denied };

@@ -57,6 +57,8 @@ pub(crate) struct Problem {
     goals: Vec<Goal>,
     /// One bit: the source has undefined behaviour, the input cannot occur, or a loop has not ended.
     excused: Term,
+    /// One bit: the source makes a volatile access.
+    has_volatile_access: Term,
     /// Whether the source lacks some of its choices, so that a failure that involves choices may be no failure.
     is_approximate: bool,
     /// Whether the source was left with fewer behaviours on purpose, so that no failure means anything.
@@ -78,7 +80,8 @@ impl Problem {
         if terms.gave_up() {
             return Err(Halt::Exhausted);
         }
-        Ok(Problem { goals, excused, is_approximate, is_strengthened: false, caveat })
+        let has_volatile_access = term(demands.has_volatile_access);
+        Ok(Problem { goals, excused, has_volatile_access, is_approximate, is_strengthened: false, caveat })
     }
 
     /// The problem of another run of the same source. What excused an input still does.
@@ -88,11 +91,12 @@ impl Problem {
 
     /// Puts the values of `fixed` in every term. The fields are all named, so that a new one cannot be forgotten.
     pub(super) fn strengthened(self, graph: &mut Graph, fixed: &Choices, dropped_flags: bool) -> Problem {
-        let Problem { goals, excused, is_approximate, is_strengthened, caveat } = self;
+        let Problem { goals, excused, has_volatile_access, is_approximate, is_strengthened, caveat } = self;
         let mut fix = |term| fixed.apply(graph, term);
         Problem {
             goals: goals.into_iter().map(|goal| goal.map(&mut fix)).collect(),
             excused: if fault!(ExcuseKeepsChoices) { excused } else { fix(excused) },
+            has_volatile_access: fix(has_volatile_access),
             is_approximate,
             is_strengthened: is_strengthened || dropped_flags || !fixed.is_empty(),
             caveat,
@@ -105,6 +109,10 @@ impl Problem {
 
     pub(crate) fn excused(&self) -> Term {
         self.excused
+    }
+
+    pub(crate) fn has_volatile_access(&self) -> Term {
+        self.has_volatile_access
     }
 
     pub(crate) fn is_approximate(&self) -> bool {

@@ -187,8 +187,14 @@ impl Search<'_, '_> {
 
     /// Whether the source can make every result undef or poison, or misbehave, on every input.
     pub(crate) fn is_vacuous(&mut self) -> Result<bool, InternalError> {
-        let results: Vec<Term> =
-            self.problem.goals().iter().filter(|goal| goal.is_result).map(|goal| goal.cared).collect();
+        let results: Vec<Term> = self
+            .problem
+            .goals()
+            .iter()
+            .filter(|goal| goal.is_result)
+            .map(|goal| goal.cared)
+            .chain([self.problem.has_volatile_access()])
+            .collect();
         if self.graph.is_zero(self.problem.excused())
             && results.iter().any(|&cared| self.graph.known(cared).is_some_and(|bits| !bits.is_zero()))
         {

@@ -23,7 +23,7 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
 fn pointer<'a>(step: &mut Step<'_, 'a>, index: usize) -> Result<Pointer<'a>> {
     let ty = Some(step.arg_type(index)?).filter(|ty| ty.is_pointer());
     let space = ty.and_then(Type::address_space).or_unsupported("an address that is no pointer")?;
-    step.pointer(space, |step| step.arg(index))
+    Ok(Pointer { register: step.reg(index)?.vreg(), ..step.pointer(space, |step| step.arg(index))? })
 }
 
 /// The order of bytes, and of lanes, matters unless the access is one scalar of at most a byte.
@@ -78,8 +78,19 @@ fn store<'a>(step: &mut Step<'_, 'a>, pointer: Pointer<'a>) -> Result<()> {
     if is_big {
         parts.reverse();
     }
-    let padded = Value::concat(&parts).moved(|word| word.zext((count * lane_bits).next_multiple_of(8)));
+    let padded = pad_to_bytes(Value::concat(&parts));
     step.store(pointer, if is_big { padded.moved(|word| word.reverse(8)) } else { padded }, claims)
+}
+
+/// The padding is zeros, or poison beside a value that has any.
+fn pad_to_bytes(value: Value) -> Value {
+    match value.width().next_multiple_of(8) - value.width() {
+        0 => value,
+        spare => {
+            let poison = value.has_poison().map(|poison| poison.repeat(spare));
+            Value::concat(&[value, Value { poison, ..value.bits.number(spare, 0).into() }])
+        }
+    }
 }
 
 /// An access before or after adding an offset to the base, with the sum as its last result.

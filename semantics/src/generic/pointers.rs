@@ -3,7 +3,7 @@
 use mirtv_ir::{Flags, Op};
 
 use super::moves::single;
-use crate::machine::{Carries, Step};
+use crate::machine::Step;
 use crate::{Result, Value, Word, unsupported};
 
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
@@ -29,7 +29,7 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
             unsupported("a variable whose address the lowering chooses")
         }
         Op::FrameIndex | Op::GlobalValue | Op::ConstantPool => single(step, |step| {
-            step.carries = Carries::Provenance;
+            step.keeps_origin = true;
             Ok(step.address(step.operand(0)?, bits)?.into())
         }),
         _ => return None,
@@ -47,7 +47,7 @@ fn index_bits(step: &Step) -> Result<u32> {
 
 fn add(step: &mut Step) -> Result<()> {
     let index_bits = index_bits(step)?;
-    step.carries = Carries::Provenance;
+    step.keeps_origin = true;
     step.compute(|step, [base, offset]| {
         let offset = offset.sext(index_bits);
         let (sum, carry) = base.zext(index_bits).add_or_sub(offset, None, false, false);

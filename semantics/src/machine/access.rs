@@ -14,6 +14,9 @@ use crate::{OrUnsupported, Result, Value, Word, unsupported};
 const HINTS: &[&str] = &["non-temporal", "invariant", "dereferenceable"];
 const ALIAS_METADATA: &[&str] = &["!tbaa ", "!alias.scope ", "!noalias "];
 
+/// An aligned block that holds a byte which may be read may be read whole, up to the size of the least page.
+pub(super) const PAGE_BYTES: u64 = 4096;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Direction {
     Load,
@@ -89,13 +92,13 @@ impl<'a> Step<'_, 'a> {
                 let is_slot = self.setting().objects.placement(id).slot_size.is_some();
                 (Region::Object(id), self.offset_in(id, raw), is_slot && is_per_lane(description.stack_space))
             }
-            Origin::None | Origin::Global(_) => {
+            Origin::None => {
                 let memory = description.space(address_space).and_then(|space| space.memory);
                 let memory = memory.or_unsupported(format_args!("address space {address_space}"))?;
                 (Region::Space(memory), self.isa().address(self, address_space, raw)?, is_per_lane(address_space))
             }
         };
-        Ok(Pointer { region, address, raw, address_space, is_per_lane, origin })
+        Ok(Pointer { region, address, raw, address_space, is_per_lane, register: None })
     }
 
     /// The bytes at `pointer`, in the order of addresses.
@@ -147,9 +150,17 @@ impl<'a> Step<'_, 'a> {
             }
             Region::Space(_) => {}
         }
-        let align = claims.0.map_or(1, MemOperand::align);
-        let access =
-            Access { guard: self.machine.guard, pointer, bytes, align, stored, key: self.key(), lane: self.lane };
+        let (align, operand) = (claims.0.map_or(1, MemOperand::align).min(PAGE_BYTES), claims.0);
+        let access = Access {
+            guard: self.machine.guard,
+            pointer,
+            bytes,
+            align,
+            operand,
+            stored,
+            key: self.key(),
+            lane: self.lane,
+        };
         self.machine.out.memory.add(access);
         let is_lost = fault!(SlotsAreNotVolatile) && matches!(pointer.region, Region::Object(_));
         let is_lost = is_lost || fault!(CutLosesVolatile) && self.machine.is_cut();

@@ -155,7 +155,7 @@ impl<'a> Machine<'a> {
     /// The end of a block with nowhere to go is LLVM's `unreachable`, unless the source is a test that never returns.
     fn dead_end(&mut self) {
         let returns = self.config.setting.dead_ends_return || fault!(DeadEndReturns);
-        if returns { self.fall_off() } else { self.ub_if(self.guard.ones()) }
+        if returns { self.fall_off() } else { self.reach_unreachable() }
     }
 }
 

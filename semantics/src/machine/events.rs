@@ -22,22 +22,45 @@ pub(crate) struct Clock<'a> {
     pub now: Word<'a>,
     earliest: u64,
     latest: u64,
+    /// When the last volatile store ended, or 0.
+    stored_until: Word<'a>,
+}
+
+/// LangRef lets execution stop at a volatile store. So an `unreachable` after one excuses only what comes later.
+#[derive(Clone, Copy)]
+pub(crate) struct Halts<'a> {
+    pub when: Word<'a>,
+    at: Word<'a>,
+}
+
+impl<'a> Halts<'a> {
+    pub(super) fn never(truth: Word<'a>) -> Self {
+        Halts { when: !truth, at: truth.number(CLOCK_BITS, 0) }
+    }
+
+    /// Whether execution is sure to get to what starts at `time`.
+    pub(crate) fn reaches(self, time: Word<'a>) -> Word<'a> {
+        if self.when.is_known_zero() { !self.when } else { !self.when | time.ult(self.at) }
+    }
 }
 
 impl<'a> Clock<'a> {
     pub(super) fn start(truth: Word<'a>) -> Self {
-        Clock { now: truth.number(CLOCK_BITS, 0), earliest: 0, latest: 0 }
+        let zero = truth.number(CLOCK_BITS, 0);
+        Clock { now: zero, earliest: 0, latest: 0, stored_until: zero }
     }
 
     fn after(self, ticks: u32) -> Self {
         let wide = u64::from(ticks);
-        Clock { now: self.now + ticks, earliest: self.earliest + wide, latest: self.latest + wide }
+        Clock { now: self.now + ticks, earliest: self.earliest + wide, latest: self.latest + wide, ..self }
     }
 
     pub(super) fn select(condition: Word<'a>, then: Self, otherwise: Self) -> Self {
         let (earliest, latest) = (then.earliest.min(otherwise.earliest), then.latest.max(otherwise.latest));
         let now = if earliest == latest { then.now } else { condition.select(then.now, otherwise.now) };
-        Clock { now, earliest, latest }
+        let [ours, theirs] = [then.stored_until, otherwise.stored_until];
+        let stored_until = if ours.id() == theirs.id() { ours } else { condition.select(ours, theirs) };
+        Clock { now, earliest, latest, stored_until }
     }
 }
 
@@ -137,7 +160,19 @@ impl<'a> Machine<'a> {
     pub(super) fn record(&mut self, key: u64, kind: Kind<'a>) {
         let event = Event { guard: self.guard, start: self.clock, key, kind };
         self.clock = self.clock.after(event.ticks());
+        if matches!(event.kind, Kind::Volatile(Access { stored: Some(_), .. })) {
+            self.clock.stored_until = self.clock.now;
+        }
         self.out.events.push(event);
+    }
+
+    pub(super) fn reach_unreachable(&mut self) {
+        let Clock { stored_until, .. } = self.clock;
+        self.ub_if(!stored_until.any());
+        let (Halts { when, at }, here) = (self.out.halts, self.guard & stored_until.any());
+        if !here.is_known_zero() {
+            self.out.halts = Halts { when: when | here, at: here.select(stored_until, at) };
+        }
     }
 
     pub(super) fn fall_off(&mut self) {

@@ -189,10 +189,9 @@ impl<'a> Machine<'a> {
         if value.width() != width {
             return Err(Halt::CannotCut("the invariant does not fit the phis"));
         }
-        // Later trips may bring what the first does not: a divergent value, or a pointer into another global.
+        // Later trips may bring what the first does not: a divergent value.
         let divergent = phi.slot.taint.divergent || step.isa().lanes() > 1 && !step.is_uniform(&phi.inst.defs[0]);
-        let origin = if let Origin::Global(_) = phi.slot.taint.origin { Origin::None } else { phi.slot.taint.origin };
-        Ok(Slot::uniform(value, Taint { divergent, picked: false, origin }))
+        Ok(Slot::uniform(value, Taint { divergent, picked: false, origin: phi.slot.taint.origin }))
     }
 
     /// Nothing relates the two functions' units, so a proof holds only if each trip writes them before it reads them.

@@ -3,10 +3,11 @@
 //! A read looks back through the stores to its region. Stores in a row whose addresses differ by constants are indexed
 //! by those, so that code which walks one buffer takes linear time.
 
+use mirtv_ir::{MemOperand, VReg};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Origin, Taint};
+use super::Taint;
 use crate::domain::{Epoch, Lane, Region};
 use crate::{Offset, Result, Setting, Symbol, Value, Word, unsupported};
 
@@ -20,7 +21,8 @@ pub(crate) struct Pointer<'a> {
     pub address_space: u32,
     /// Whether each lane has its own bytes there.
     pub is_per_lane: bool,
-    pub(super) origin: Origin,
+    /// The virtual register that holds it, in generic code.
+    pub register: Option<VReg>,
 }
 
 impl<'a> Pointer<'a> {
@@ -42,6 +44,7 @@ pub(crate) struct Access<'a> {
     pub pointer: Pointer<'a>,
     pub bytes: u32,
     pub align: u64,
+    pub operand: Option<&'a MemOperand>,
     /// What a store writes, in the order of addresses.
     pub stored: Option<Value<'a>>,
     /// Names the access in every domain.

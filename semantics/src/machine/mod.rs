@@ -12,28 +12,28 @@ mod access;
 mod consumed;
 mod control;
 pub(crate) mod events;
-mod globals;
 mod loops;
 mod marks;
 pub(crate) mod memory;
 mod objects;
 mod operands;
 mod outcome;
+mod promises;
 pub(crate) mod registers;
 mod slot;
 mod step;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub(crate) use access::{Claims, Direction};
 use events::{Clock, Trace};
-use globals::NamedGlobals;
 pub use loops::{Invariant, PhiBits, PhiPiece, Visit};
 use mirtv_ir::target::Bank;
-use mirtv_ir::{Function, Inst, RegInfo, VReg};
+use mirtv_ir::{Function, Inst, Name, RegInfo, VReg};
 pub use outcome::{Doubt, Outcome};
 pub(crate) use slot::{Origin, Slot, Taint};
-pub(crate) use step::{Carries, Step};
+pub(crate) use step::Step;
 
 use crate::{Bits, Domain, Result, Setting, Word};
 
@@ -84,6 +84,8 @@ pub struct Config<'a> {
     pub loops: Loops<'a>,
     /// Keep each instruction's results.
     pub trace: bool,
+    /// Whether [`Outcome::impossible`] also holds where objects overlap or constants are written, which is costly.
+    pub heeds_promises: bool,
     pub replace: Option<&'a Replace<'a>>,
     /// For a target, the volatile accesses of its source. A load that it splits then reads what the source's did.
     pub volatile_of_source: Rc<Trace<'a>>,
@@ -97,6 +99,7 @@ impl<'a> Config<'a> {
             setting,
             loops: Loops::Unroll(0),
             trace: false,
+            heeds_promises: true,
             replace: None,
             volatile_of_source: Rc::default(),
         }
@@ -125,7 +128,8 @@ pub(crate) struct Machine<'a> {
     /// Whether control reaches the instruction at hand.
     guard: Word<'a>,
     clock: Clock<'a>,
-    globals: NamedGlobals<'a>,
+    /// The addresses of the globals of address space 0 that have been named.
+    globals: BTreeMap<Name, Word<'a>>,
     needs_second_lane: bool,
     redraws_left: u32,
 }
@@ -178,7 +182,7 @@ impl<'a> Machine<'a> {
             uses,
             guard: truth,
             clock: Clock::start(truth),
-            globals: NamedGlobals::default(),
+            globals: BTreeMap::new(),
             needs_second_lane: foresight.has_second_lane,
             redraws_left: REDRAWS,
         })
@@ -191,10 +195,9 @@ impl<'a> Machine<'a> {
 
     fn finish(&mut self) -> Result<()> {
         self.out.memory.check_windows(self.config.setting)?;
-        if self.config.side == Side::Source {
-            self.keep_globals_apart()?;
-        }
-        Ok(())
+        self.out.plainly_excused = self.out.ub | self.out.impossible;
+        self.out.ub = self.out.ub | self.out.halts.when;
+        if self.config.heeds_promises { self.heed_promises() } else { Ok(()) }
     }
 
     fn is_cut(&self) -> bool {

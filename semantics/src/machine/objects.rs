@@ -1,27 +1,25 @@
-//! The addresses of stack slots, pool constants and the caller's frame, and what is known of them.
+//! The addresses of stack slots, pool constants, globals and the caller's frame, and what is known of them.
 //!
 //! The function's own objects are memories of their own, addressed by offset. A pointer belongs to one if it comes from
 //! its address by copies and offsets. An access through one that came any other way is unsupported.
 
-use mirtv_ir::{Name, Operand, PoolEntry, StackObject};
+use mirtv_ir::{Name, Operand, PoolEntry, StackObject, global_name};
 
+use super::access::PAGE_BYTES;
 use super::memory::Pointer;
 use super::{Origin, Side, Step, Taint};
 use crate::domain::{ObjectId, Region};
-use crate::setting::Local;
+use crate::setting::{Local, local_offset};
 use crate::{Bits, OrUnsupported, Result, Setting, Word, unsupported};
 
-/// The most slots that are assumed to lie apart. The pairs are quadratic, and fewer assumptions are still sound.
-const MOST_SLOTS_APART: usize = 64;
-
 /// An input, with the low bits that its alignment clears.
-pub(super) fn aligned<'a>(truth: Word<'a>, name: impl Into<Name>, width: u32, align: u64) -> Word<'a> {
+fn aligned<'a>(truth: Word<'a>, name: impl Into<Name>, width: u32, align: u64) -> Word<'a> {
     let input = truth.input(name, width);
     let zeros = align.trailing_zeros().min(width);
     input >> zeros << zeros
 }
 
-fn address_of<'a>(setting: &Setting, truth: Word<'a>, id: ObjectId) -> Word<'a> {
+pub(super) fn address_of<'a>(setting: &Setting, truth: Word<'a>, id: ObjectId) -> Word<'a> {
     let placement = setting.objects.placement(id);
     let is_slot = placement.slot_size.is_some();
     let width = setting.target.pointer_bits(if is_slot { setting.description.stack_space } else { 0 });
@@ -29,39 +27,26 @@ fn address_of<'a>(setting: &Setting, truth: Word<'a>, id: ObjectId) -> Word<'a> 
     setting.isa.slot_address_bits().filter(|_| is_slot).map_or(address, |bits| address.zext(bits).zext(width))
 }
 
+pub(super) fn global_address<'a>(setting: &Setting, truth: Word<'a>, name: &str, bits: u32) -> Word<'a> {
+    aligned(truth, format!("@{name}"), bits, setting.globals.get(name).map_or(1, |global| global.align))
+}
+
 /// Whether some slot of either function would run past the end of memory.
 pub(super) fn misplaced<'a>(setting: &Setting, truth: Word<'a>) -> Result<Word<'a>> {
+    let width = setting.target.pointer_bits(setting.description.stack_space);
+    // Slots that could not be laid out would make every input impossible.
+    let rooms =
+        setting.objects.slots().map(|(id, size)| u128::from(size) + u128::from(setting.objects.placement(id).align));
+    let (all, largest) = (rooms.clone().sum::<u128>(), rooms.max().unwrap_or(0));
+    let start_bits = setting.isa.slot_address_bits().unwrap_or(width).min(127);
+    if all >> (width - 1).min(127) != 0 || (all - largest) >> start_bits != 0 {
+        return unsupported("stack slots that do not fit in memory");
+    }
     setting.objects.slots().try_fold(!truth, |any, (id, size)| {
         let address = address_of(setting, truth, id);
-        if address.width() < 64 && size >> (address.width() - 1) != 0 {
-            return unsupported("a stack slot as large as memory");
-        }
         truth.check_budget()?;
         Ok(any | !address.ult(-address.like(size.into())))
     })
-}
-
-impl Setting<'_> {
-    /// Whether two slots of one function would overlap, or one would be at the null pointer.
-    pub(crate) fn slots_collide<'a>(&self, side: Side, truth: Word<'a>) -> Word<'a> {
-        let own = self.objects.slots().filter(|&(id, _)| self.objects.belongs_to(side, id)).take(MOST_SLOTS_APART);
-        let slots: Vec<(Word, u64)> = own.map(|(id, size)| (address_of(self, truth, id), size)).collect();
-        let mut collide = !truth;
-        for (index, &(address, size)) in slots.iter().enumerate() {
-            if self.description.stack_space == 0 {
-                collide = collide | address.is(0);
-            }
-            for &(other, other_size) in &slots[..index] {
-                collide = collide | overlap((address, size), (other, other_size));
-            }
-        }
-        collide
-    }
-}
-
-/// Whether two ranges, each an address and a length, share a byte.
-fn overlap<'a>((a, a_bytes): (Word<'a>, u64), (b, b_bytes): (Word<'a>, u64)) -> Word<'a> {
-    (a - b).below(b_bytes) | (b - a).below(a_bytes)
 }
 
 impl<'a> Step<'_, 'a> {
@@ -70,7 +55,9 @@ impl<'a> Step<'_, 'a> {
         let (setting, truth) = (self.setting(), self.machine.out.truth());
         let offset = |bytes: i64| truth.number(64, bytes as u128).sext(bits);
         let local = match *operand {
-            Operand::Global { ref name, offset: bytes } => return Ok(self.global_address(name, bits)? + offset(bytes)),
+            Operand::Global { ref name, offset: bytes } => {
+                return Ok(self.global_address(&global_name(name), bits)? + offset(bytes));
+            }
             // The caller's frame is ordinary memory.
             Operand::Stack { id, fixed: true } => {
                 let object = self.function().stack.iter().find(|object| object.fixed && object.id == id);
@@ -82,16 +69,25 @@ impl<'a> Step<'_, 'a> {
             _ => return unsupported("this operand"),
         };
         let id = setting.objects.find(self.side(), local).or_unsupported("an object of no fixed size")?;
-        let has_local_offset = |slot: &StackObject| slot.other.iter().any(|(key, _)| key == "local-offset");
-        if self.slot(id).is_some_and(has_local_offset) {
+        if self.slot(id).and_then(local_offset).is_some() {
             self.doubt("slots with a local-offset, which may be reached from each other");
         }
-        self.derive_from(Origin::Object(id));
+        self.taint = self.taint.combine(Taint { origin: Origin::Object(id), ..Taint::default() });
         Ok(address_of(setting, truth, id).zext(bits))
     }
 
-    pub(super) fn derive_from(&mut self, origin: Origin) {
-        self.taint = self.taint.combine(Taint { origin, ..Default::default() });
+    fn global_address(&mut self, name: &Name, bits: u32) -> Result<Word<'a>> {
+        if self.setting().globals.get(name).is_some_and(|global| global.is_thread_local)
+            && !self.inst.opcode.is_generic()
+        {
+            return unsupported("a thread-local variable");
+        }
+        let address = global_address(self.setting(), self.machine.out.truth(), name, bits);
+        let space = self.inst.defs.first().and_then(|def| self.type_of(def)?.address_space());
+        if space.is_none_or(|space| space == 0) {
+            self.machine.globals.insert(name.clone(), address);
+        }
+        Ok(address)
     }
 
     pub(super) fn offset_in(&self, id: ObjectId, address: Word<'a>) -> Word<'a> {
@@ -123,7 +119,7 @@ impl<'a> Step<'_, 'a> {
             return Ok(u64::from(self.pool_content(entry)?.width() / 8));
         }
         let slot = self.slot(id).or_unsupported("an object of the other function")?;
-        let whole_blocks = slot.size.checked_next_multiple_of(slot.align).unwrap_or(slot.size);
+        let whole_blocks = slot.size.checked_next_multiple_of(slot.align.min(PAGE_BYTES)).unwrap_or(slot.size);
         Ok(if is_load && self.side() != Side::Source { whole_blocks } else { slot.size })
     }
 

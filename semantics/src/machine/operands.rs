@@ -5,7 +5,7 @@ use mirtv_ir::{Inst, Name, Operand, Reg, RegFlags, RegOperand, Type, VReg};
 
 use super::consumed::is_ambient;
 use super::step::Site;
-use super::{Carries, Definition, Slot, Step, Taint};
+use super::{Definition, Slot, Step, Taint};
 use crate::{OrUnsupported, Result, Value, unsupported};
 
 /// The longest chain of instructions that is run again for one use.
@@ -234,7 +234,7 @@ impl<'a> Step<'_, 'a> {
         let (to, from) = (self.next_def()?, self.reg(index)?);
         let value = self.arg_as_wide_as(index, self.width_of(to)?)?;
         let value = self.isa().convert_copy(self, to, from, value)?;
-        self.carries = Carries::Provenance;
+        self.keeps_origin = true;
         self.result(value)
     }
 }

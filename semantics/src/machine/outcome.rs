@@ -3,7 +3,7 @@
 use mirtv_ir::target::Bank;
 use mirtv_ir::{Function, Name};
 
-use super::events::Trace;
+use super::events::{Halts, Trace};
 use super::memory::Memory;
 use super::registers::{Named, RegisterFile};
 use super::{Config, Invariant, Loops, Side, Visit};
@@ -16,12 +16,15 @@ pub struct Outcome<'a> {
     pub ub: Word<'a>,
     /// Whether the input cannot occur, as one that puts two objects in one place.
     pub impossible: Word<'a>,
+    /// The part of those two that excuses everything and costs little, which a prover does well to assume false.
+    pub plainly_excused: Word<'a>,
     /// Whether it was still in a loop at the bound.
     pub unfinished: Word<'a>,
     /// Whether some value computed from undef was used twice, but could not be picked anew.
     pub approximate: bool,
     /// Each time that control entered a loop's header.
     pub visits: Vec<Visit<'a>>,
+    pub(crate) halts: Halts<'a>,
     pub(crate) doubts: Vec<Doubt<'a>>,
     pub(crate) side: Side,
     pub(crate) setting: &'a Setting<'a>,
@@ -32,8 +35,6 @@ pub struct Outcome<'a> {
     pub(crate) observed: Named,
     pub(crate) events: Trace<'a>,
     pub(crate) memory: Memory<'a>,
-    /// Whether an object's address was used as a number.
-    pub(crate) exposes_objects: bool,
     pub(super) has_second_lane: bool,
     /// The physical registers that are read. Kept only with the trace, as is each instruction's last results.
     pub(super) read: Named,
@@ -52,6 +53,8 @@ impl<'a> Outcome<'a> {
         Outcome {
             ub: !truth,
             impossible: !truth,
+            plainly_excused: !truth,
+            halts: Halts::never(truth),
             unfinished: !truth,
             approximate: false,
             visits: Vec::new(),
@@ -63,7 +66,6 @@ impl<'a> Outcome<'a> {
             observed: Named::default(),
             events: Trace::default(),
             memory: Memory::default(),
-            exposes_objects: false,
             has_second_lane,
             read: Named::default(),
             results: vec![Vec::new(); if config.trace { function.insts().count() } else { 0 }],

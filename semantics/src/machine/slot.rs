@@ -1,6 +1,5 @@
 //! What a register holds in each lane, and what that may depend on.
 
-use super::globals::GlobalId;
 use crate::domain::{Lane, ObjectId};
 use crate::{Value, Word};
 
@@ -44,7 +43,7 @@ pub(crate) struct Taint {
 impl Taint {
     /// That of a value which is one of two.
     pub(crate) fn join(self, other: Self) -> Self {
-        let origin = if self.origin == other.origin { self.origin } else { self.origin.mixed_with(other.origin) };
+        let origin = if self.origin == other.origin { self.origin } else { Origin::Lost };
         Taint { divergent: self.divergent | other.divergent, picked: self.picked | other.picked, origin }
     }
 
@@ -52,7 +51,7 @@ impl Taint {
     pub(super) fn combine(self, other: Self) -> Self {
         let origin = match (self.origin, other.origin) {
             (origin, Origin::None) | (Origin::None, origin) => origin,
-            (ours, theirs) => ours.mixed_with(theirs),
+            _ => Origin::Lost,
         };
         Taint { origin, ..self.join(other) }
     }
@@ -64,22 +63,7 @@ pub(crate) enum Origin {
     /// Anything but one of the function's own objects.
     #[default]
     None,
-    Global(GlobalId),
     Object(ObjectId),
     /// Perhaps one of its objects, by way of an operation that we do not follow.
     Lost,
-}
-
-impl Origin {
-    /// What is left after an operation that we do not follow.
-    pub(super) fn blurred(self) -> Self {
-        match self {
-            Origin::None | Origin::Global(_) => Origin::None,
-            Origin::Object(_) | Origin::Lost => Origin::Lost,
-        }
-    }
-
-    fn mixed_with(self, other: Self) -> Self {
-        if self.blurred() == Origin::Lost { Origin::Lost } else { other.blurred() }
-    }
 }

@@ -1,6 +1,6 @@
 //! Running one instruction: its meaning in each lane, then the writes of its results.
 
-use mirtv_ir::target::{Rest, Role};
+use mirtv_ir::target::Rest;
 use mirtv_ir::{BlockId, Flags, Function, Inst, Operand, Reg, RegFlags, RegOperand, Target};
 use smallvec::SmallVec;
 
@@ -175,24 +175,14 @@ impl<'a> Machine<'a> {
         if !flags.intersects(RegFlags::IMPLICIT | RegFlags::DEAD) {
             self.out.observed.add(name, width);
         }
-        // The source promises that nothing reads a dead register, so a target may leave any value there.
-        if flags.contains(RegFlags::DEAD) && self.config.side == Side::Source && first.role != Role::Scratch {
+        // Nothing may read a dead register, and a later pass may delete what writes it.
+        if flags.contains(RegFlags::DEAD) {
             slot = Slot::uniform(self.undef(site.key, width), Taint::default());
         }
         let loses_rest = matches!(first.part, Some((_, Rest::Lost))) && !fault!(PartKeepsRest);
         let lost = first.unit_bits.filter(|_| loses_rest).map(|bits| self.undef(site.key, bits));
         self.out.registers.write(&layout, slot, lost, self.guard, self.out.has_second_lane)
     }
-}
-
-/// Which origins of its operands a result keeps.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Carries {
-    Nothing,
-    /// As a sum of integers does. An access through it must stay inside the object, which is checked.
-    Objects,
-    /// As a copy or an offset from a pointer does. It is also based on the same global.
-    Provenance,
 }
 
 /// One instruction in one lane: all that a meaning can do.
@@ -207,7 +197,8 @@ pub(crate) struct Step<'m, 'a> {
     pub(super) depth: u32,
     /// Of all that has been read, which the results inherit.
     pub taint: Taint,
-    pub carries: Carries,
+    /// Whether the result points into the object that an operand does, as a copy or an offset from it does.
+    pub keeps_origin: bool,
     /// Whether something has been read that each lane has of its own.
     pub(super) read_per_lane: bool,
     pub(super) touched_memory: bool,
@@ -227,7 +218,7 @@ impl<'m, 'a> Step<'m, 'a> {
             lane,
             depth,
             taint: Taint::default(),
-            carries: Carries::Nothing,
+            keeps_origin: false,
             read_per_lane: false,
             touched_memory: false,
             results: SmallVec::new(),
@@ -246,12 +237,9 @@ impl<'m, 'a> Step<'m, 'a> {
     }
 
     pub(super) fn finish(&mut self) -> Result<()> {
-        self.taint.origin = match (self.carries, self.taint.origin) {
-            (Carries::Provenance, origin) | (Carries::Objects, origin @ Origin::Object(_)) => origin,
-            (_, origin) => origin.blurred(),
-        };
-        let gives_something = !self.results.is_empty() || self.branch.is_some();
-        self.machine.out.exposes_objects |= gives_something && self.taint.origin == Origin::Lost;
+        if !self.keeps_origin && self.taint.origin != Origin::None {
+            self.taint.origin = Origin::Lost;
+        }
         self.consumed.check(self.inst, self.results.len(), self.setting().description)
     }
 

@@ -21,13 +21,17 @@ impl<'a> Pair<'_, 'a> {
                 Kind::Volatile(access) => (1, self.volatile(event, access)?),
                 Kind::Return(exit) => (2, self.exit(event, exit.as_ref())?),
             };
-            broken[rule] = broken[rule] | event.guard & !is_met;
+            broken[rule] = broken[rule] | self.happens(event) & !is_met;
         }
         let [sinks, volatile, exit] = broken;
         self.forbid("each operand of a sink is reached", sinks);
         self.forbid("volatile accesses keep their order and their bytes", volatile);
         self.forbid("the same return, after the same sinks and volatile accesses", exit);
         Ok(())
+    }
+
+    fn happens(&self, event: &Event<'a>) -> Word<'a> {
+        event.guard & self.source.halts.reaches(event.start.now)
     }
 
     /// Calls `compare` on each event of the target that may start when `event` does, with the condition that it does.
@@ -40,7 +44,7 @@ impl<'a> Pair<'_, 'a> {
         let mut is_met = !self.truth;
         for other in self.target.events.during(event.start, 1) {
             let at_once = other.guard & other.start.now.eq(event.start.now);
-            if !at_once.is_known_zero() && compare(self, other, event.guard & at_once) {
+            if !at_once.is_known_zero() && compare(self, other, self.happens(event) & at_once) {
                 is_met = is_met | at_once;
             }
             is_met.check_budget()?;

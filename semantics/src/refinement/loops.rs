@@ -6,7 +6,7 @@ use super::memory::Moment;
 use super::{Got, Pair, Place};
 use crate::domain::Region;
 use crate::machine::memory::Access;
-use crate::{Halt, Invariant, Result, Side, Visit};
+use crate::{Halt, Invariant, Result, Side, Visit, Word};
 
 impl<'a> Pair<'_, 'a> {
     pub(super) fn invariant(&mut self) -> Result<()> {
@@ -20,17 +20,20 @@ impl<'a> Pair<'_, 'a> {
         }
         for [from, to] in visits.into_values() {
             let [ours, theirs] = [from, to].map(|visit| visit.map_or(!self.truth, |visit| visit.guard));
-            self.forbid("the same path through each loop", ours ^ theirs);
+            let halts = self.source.halts;
+            let matters = from.map_or(!halts.when, |visit| !halts.when | ours & halts.reaches(visit.time));
+            self.forbid("the same path through each loop", matters & (ours ^ theirs));
             if let (Some(from), Some(to)) = (from, to) {
-                self.forbid("the same events in each trip", from.guard & from.time.ne(to.time));
-                self.phis(invariant, from, to)?;
-                self.memory_at_header(from, to)?;
+                let guard = ours & matters;
+                self.forbid("the same events in each trip", guard & from.time.ne(to.time));
+                self.phis(invariant, from, to, guard)?;
+                self.memory_at_header(from, to, guard)?;
             }
         }
         Ok(())
     }
 
-    fn phis(&mut self, invariant: &Invariant, from: &Visit<'a>, to: &Visit<'a>) -> Result<()> {
+    fn phis(&mut self, invariant: &Invariant, from: &Visit<'a>, to: &Visit<'a>, guard: Word<'a>) -> Result<()> {
         for (index, value) in to.phis.iter().enumerate() {
             let mut low = 0;
             for piece in invariant.pieces(to.header, index) {
@@ -38,12 +41,7 @@ impl<'a> Pair<'_, 'a> {
                     let source_phi = from.phis.get(bits.index).filter(|phi| phi.width() == bits.width);
                     let source_phi = source_phi.ok_or(Halt::CannotCut("the invariant does not fit the phis"))?;
                     let got = Got::new(value.slice(low, piece.bits), ("phi", to.header, to.round, index, low));
-                    self.require(
-                        Place::Behaviour("the invariant"),
-                        from.guard,
-                        source_phi.slice(bits.low, piece.bits),
-                        got,
-                    );
+                    self.require(Place::Behaviour("the invariant"), guard, source_phi.slice(bits.low, piece.bits), got);
                 }
                 low += piece.bits;
             }
@@ -52,7 +50,7 @@ impl<'a> Pair<'_, 'a> {
     }
 
     /// Both functions go on from one memory, so all that either has stored must agree, in the slots that they share too.
-    fn memory_at_header(&mut self, from: &Visit<'a>, to: &Visit<'a>) -> Result<()> {
+    fn memory_at_header(&mut self, from: &Visit<'a>, to: &Visit<'a>, guard: Word<'a>) -> Result<()> {
         let objects = &self.source.setting.objects;
         let is_common = |access: &&Access| match access.pointer.region {
             Region::Space(_) => true,
@@ -62,6 +60,6 @@ impl<'a> Pair<'_, 'a> {
         let is_lost = fault!(NestForgetsStores) && to.round == 0 && self.source.visits.len() > 2;
         let is_lost = is_lost || fault!(MemoryOnlyOnEntry) && to.round > 0;
         let accesses = accesses.filter(|access| is_common(access) && !is_lost);
-        self.compare_memory(accesses, Moment { source: from.logged, target: to.logged }, from.guard)
+        self.compare_memory(accesses, Moment { source: from.logged, target: to.logged }, guard)
     }
 }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Got, Pair, Place};
 use crate::domain::{Lane, Region};
 use crate::machine::memory::{Access, Pointer, Reading};
-use crate::{Offset, Outcome, Result, Value, Word};
+use crate::{Doubt, Offset, Outcome, Result, Value, Word};
 
 /// Bytes that are touched where `guard` holds.
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ impl<'o, 'a> Pair<'o, 'a> {
     }
 
     /// The target writes only bytes that the source writes, and reads only in aligned blocks that the source touches.
-    pub(super) fn footprint(&mut self) -> Result<()> {
+    pub(super) fn footprint(&mut self, goes_on: Word<'a>) -> Result<()> {
         let range = |access: &Access<'a>, block: u64| {
             let bytes = u64::from(access.bytes).next_multiple_of(block);
             Range { pointer: access.pointer, guard: access.guard, bytes }
@@ -65,6 +65,7 @@ impl<'o, 'a> Pair<'o, 'a> {
         let written = shared(self.source).filter(|from| from.stored.is_some()).map(|from| range(from, 1));
         let touched = shared(self.source).map(|from| range(from, from.align));
         let (written, touched) = (Allowed::new(written.collect()), Allowed::new(touched.collect()));
+        let has_windows = touched.ranges.iter().any(|range| self.has_window(range.pointer));
         let mut seen = FxHashSet::default();
         for access in shared(self.target) {
             let (allowed, rule) = match access.stored {
@@ -74,11 +75,30 @@ impl<'o, 'a> Pair<'o, 'a> {
                 None => (&touched, "no load from other bytes"),
             };
             let guard = (!access.guard.is_known_ones()).then(|| access.guard.id());
-            let is_new = seen.insert((rule, access.pointer.region, access.pointer.byte(0), access.bytes, guard));
+            let is_new = seen.insert((rule, access.pointer.address_space, access.pointer.byte(0), access.bytes, guard));
             if is_new && !allowed.plainly_covers(access) {
-                self.forbid(rule, access.guard & !covered(access, allowed.ranges.iter().copied())?);
+                self.forbid(rule, goes_on & access.guard & !covered(access, allowed.ranges.iter().copied())?);
+            }
+            if is_new && has_windows && !self.has_window(access.pointer) {
+                self.stays_behind_window(access, allowed, goes_on)?;
             }
         }
+        Ok(())
+    }
+
+    fn has_window(&self, pointer: Pointer) -> bool {
+        self.source.setting.description.space(pointer.address_space).is_some_and(|space| !space.windows.is_empty())
+    }
+
+    /// A pointer with windows may reach other memory than the same number does in an address space with none. Whether it
+    /// does is not modelled, so it cannot stand for such an access.
+    fn stays_behind_window(&mut self, access: &Access<'a>, allowed: &Allowed<'a>, goes_on: Word<'a>) -> Result<()> {
+        let (through, plain): (Vec<Range>, Vec<Range>) =
+            allowed.ranges.iter().partition(|range| self.has_window(range.pointer));
+        let leaves = goes_on & access.guard & !covered(access, plain.into_iter())?;
+        self.forbid("a flat access stays flat", leaves);
+        let when = leaves & covered(access, through.into_iter())?;
+        self.doubts.push(Doubt { what: "a flat access that became a global one", when });
         Ok(())
     }
 }

@@ -12,6 +12,7 @@ use mirtv_ir::Name;
 use rustc_hash::FxBuildHasher;
 
 use crate::domain::{Region, mix};
+use crate::machine::events::Kind;
 use crate::value::either;
 use crate::{Doubt, Outcome, Result, Side, Value, Variable, Word};
 
@@ -21,26 +22,28 @@ pub struct Refinement<'a> {
     /// Whether the source has undefined behaviour, the input cannot occur, or a loop has not ended.
     pub excused: Word<'a>,
     pub doubts: Vec<Doubt<'a>>,
+    /// Whether the source makes one. That is observed, though it may define no bit.
+    pub has_volatile_access: Word<'a>,
 }
 
 pub fn refinement<'a>(source: &Outcome<'a>, target: &Outcome<'a>) -> Result<Refinement<'a>> {
     let truth = source.truth();
+    let goes_on = !source.halts.when;
     // Where loops are cut, some paths end at a header instead.
-    let at_end = if source.invariant.is_some() { source.events.returns(truth) } else { truth };
-    let mut pair = Pair { source, target, list: Vec::new(), truth };
-    pair.forbid("no undefined behaviour", if fault!(TargetMayBeUndefined) { !truth } else { target.ub });
+    let at_end = if source.invariant.is_some() { source.events.returns(truth) } else { goes_on };
+    let mut pair =
+        Pair { source, target, list: Vec::new(), doubts: [&source.doubts[..], &target.doubts[..]].concat(), truth };
+    pair.forbid("no undefined behaviour", if fault!(TargetMayBeUndefined) { !truth } else { goes_on & target.ub });
     pair.registers(at_end)?;
     pair.events()?;
     pair.final_memory(at_end)?;
-    pair.footprint()?;
+    pair.footprint(goes_on)?;
     pair.invariant()?;
-    let mut excused = source.ub | source.impossible | target.impossible | source.unfinished | target.unfinished;
-    if source.exposes_objects || target.exposes_objects {
-        excused = excused
-            | source.setting.slots_collide(Side::Source, truth)
-            | source.setting.slots_collide(Side::Target, truth);
-    }
-    Ok(Refinement { obligations: pair.list, excused, doubts: [&source.doubts[..], &target.doubts[..]].concat() })
+    let excused =
+        source.plainly_excused | source.impossible | target.impossible | source.unfinished | target.unfinished;
+    let volatile = source.events.iter().filter(|event| matches!(event.kind, Kind::Volatile(_)));
+    let has_volatile_access = volatile.fold(!truth, |any, event| any | event.guard);
+    Ok(Refinement { obligations: pair.list, excused, doubts: pair.doubts, has_volatile_access })
 }
 
 /// Where `guard` holds, each bit that is defined in `expected` must be the same, and not poison, in `got`.
@@ -110,6 +113,7 @@ struct Pair<'o, 'a> {
     source: &'o Outcome<'a>,
     target: &'o Outcome<'a>,
     list: Vec<Obligation<'a>>,
+    doubts: Vec<Doubt<'a>>,
     truth: Word<'a>,
 }
 

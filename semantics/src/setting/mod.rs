@@ -2,13 +2,14 @@
 
 mod objects;
 mod opaque;
+mod refusals;
 
 use mirtv_ir::target::{Control, Description, Layout, Registers};
 use mirtv_ir::{Function, Globals, Inst, Opcode, Target};
-pub(crate) use objects::{Local, Objects};
+pub(crate) use objects::{Local, Objects, local_offset};
 
 use crate::isa::{self, Isa};
-use crate::{OrUnsupported, Result, unsupported};
+use crate::{OrUnsupported, Result};
 
 pub struct Setting<'a> {
     pub(crate) target: Target,
@@ -26,26 +27,9 @@ pub struct Setting<'a> {
 impl<'a> Setting<'a> {
     /// The CPU and features are those that `target` states, else those that `source` does.
     pub fn new(source: &Function, target: &Function, globals: &'a Globals) -> Result<Setting<'a>> {
-        if source.target.conflicts_with(&target.target) {
-            return unsupported(format!(
-                "a source for {} and a target for {}",
-                source.target.triple(),
-                target.target.triple()
-            ));
-        }
         let machine = target.target.or(&source.target);
-        let has_pointer =
-            |function: &Function| function.regs.iter().any(|reg| reg.ty.is_some_and(|ty| ty.address_space().is_some()));
-        if machine.known_pointer_bits(0).is_none() && (has_pointer(source) || has_pointer(target)) {
-            return unsupported(format!(
-                "a pointer of {}, whose width only a data layout would tell",
-                machine.triple()
-            ));
-        }
         let (description, registers) = (machine.description(), Registers::of(&machine));
-        if has_stray_memory_operand(description, target) && !has_stray_memory_operand(description, source) {
-            return unsupported("a memory operand of another address space than its pointer");
-        }
+        refusals::check(&machine, source, target)?;
         opaque::check(registers, description.units.is_some(), source, target)?;
         let mut setting = Setting {
             description,
@@ -88,15 +72,4 @@ impl<'a> Setting<'a> {
     pub(crate) fn layout(&self, register: &str) -> Result<Layout> {
         self.registers.layout(register).or_unsupported(format_args!("the register ${register}"))
     }
-}
-
-/// An access goes by its pointer's address space, and a selector by its memory operand's, so the two must agree. Tests
-/// often leave the second out, which reads as 0, and some get it wrong.
-fn has_stray_memory_operand(description: &Description, function: &Function) -> bool {
-    let memory = |number| description.space(number).and_then(|space| space.memory);
-    function.insts().any(|inst| {
-        let pointers = || inst.reads().filter_map(|reg| function.reg(reg.vreg()?).ty?.address_space());
-        let is_stray = |space| pointers().next().is_some() && pointers().all(|own| memory(own) != memory(space));
-        inst.memory.iter().any(|operand| operand.address_space != 0 && is_stray(operand.address_space))
-    })
 }

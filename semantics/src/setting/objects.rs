@@ -194,6 +194,11 @@ fn pair<'f>(ours: &[Slot], theirs: &[Slot<'f>]) -> Vec<Option<Slot<'f>>> {
     partners
 }
 
+/// Where `localstackalloc` has put a slot in its block.
+pub(crate) fn local_offset(slot: &StackObject) -> Option<i64> {
+    slot.other.iter().find(|(key, _)| key == "local-offset")?.1.parse().ok()
+}
+
 fn name(slot: &StackObject) -> Option<Name> {
     slot.other.iter().find(|(key, value)| key == "name" && !value.is_empty()).map(|(_, value)| value.clone())
 }

@@ -7,7 +7,7 @@ use super::generic::vector_bytes;
 use super::operands::{Operands, SIMM12};
 use super::table::{CONDITIONS, Format, Instruction};
 use crate::machine::memory::Pointer;
-use crate::machine::{Carries, Direction, Origin, Step};
+use crate::machine::{Direction, Origin, Step};
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
 pub(super) fn execute(cpu: Cpu, instruction: &Instruction, step: &mut Step) -> Result<()> {
@@ -36,7 +36,7 @@ impl<'a> Operands<'_, '_, 'a> {
             }
             Format::Add => {
                 let [rs1, rs2] = self.named()?;
-                self.step.carries = Carries::Objects;
+                self.step.keeps_origin = true;
                 self.word(rs1)? + self.word(rs2)?
             }
             Format::AddScaled(scale) => {
@@ -44,19 +44,19 @@ impl<'a> Operands<'_, '_, 'a> {
                 let offset = scale(self.word(index)?);
                 // An address that is scaled no longer points to its object.
                 if !matches!(self.step.taint.origin, Origin::Object(_)) {
-                    self.step.carries = Carries::Objects;
+                    self.step.keeps_origin = true;
                 }
                 self.word(base)? + offset
             }
             Format::AddOffset => {
                 let [base, offset] = self.named()?;
-                self.step.carries = Carries::Objects;
+                self.step.keeps_origin = true;
                 let base = self.base(base)?;
                 self.step.plain(base) + self.offset(offset)?
             }
             Format::Upper => {
                 let [upper] = self.named()?;
-                self.step.carries = Carries::Objects;
+                self.step.keeps_origin = true;
                 self.upper(upper)?
             }
             Format::Constant => {
@@ -67,7 +67,7 @@ impl<'a> Operands<'_, '_, 'a> {
             }
             Format::UpperAndOffset => {
                 let [upper, offset] = self.named()?;
-                self.step.carries = Carries::Objects;
+                self.step.keeps_origin = true;
                 self.upper(upper)? + self.offset(offset)?
             }
             Format::Address => self.address()?,
@@ -90,7 +90,7 @@ impl<'a> Operands<'_, '_, 'a> {
 
     fn address(&mut self) -> Result<Word<'a>> {
         let [symbol] = self.named()?;
-        self.step.carries = Carries::Provenance;
+        self.step.keeps_origin = true;
         self.symbol(self.step.operand(symbol)?)
     }
 
