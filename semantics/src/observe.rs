@@ -29,6 +29,8 @@ pub struct Observation {
 pub enum Ending {
     Returned,
     UndefinedBehaviour,
+    /// In `unreachable`, after a volatile store that may have stopped the machine.
+    Halted,
     StillInLoop,
     /// The input cannot occur, or the domain does not know the ending.
     Unclear,
@@ -93,6 +95,7 @@ pub struct Stored {
 impl<'a> Outcome<'a> {
     pub fn ending(&self) -> Ending {
         match [self.impossible, self.ub, self.unfinished].map(truth) {
+            [Some(false), Some(true), Some(false)] if truth(self.plainly_excused) == Some(false) => Ending::Halted,
             [Some(false), Some(true), _] => Ending::UndefinedBehaviour,
             [Some(false), Some(false), Some(true)] => Ending::StillInLoop,
             [Some(false), Some(false), Some(false)] => Ending::Returned,

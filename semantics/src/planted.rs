@@ -88,6 +88,10 @@ faults! {
     CutLosesVolatile "volatile-hoisted-from-loop"
     /// A volatile load reads what memory holds.
     VolatileIsSteady "volatile-loads-equal"
+    /// An `unreachable` excuses the volatile stores before it.
+    StoresNeverHalt "volatile-store-before-unreachable"
+    /// Every global and stack argument is taken for one that nothing stores to.
+    AllAreConstant "all-are-constant"
     /// A volatile access to a stack slot is no event.
     SlotsAreNotVolatile "volatile-store-to-stack"
     /// Undefined behaviour of the target is allowed.

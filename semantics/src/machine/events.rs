@@ -168,7 +168,7 @@ impl<'a> Machine<'a> {
 
     pub(super) fn reach_unreachable(&mut self) {
         let Clock { stored_until, .. } = self.clock;
-        self.ub_if(!stored_until.any());
+        self.ub_if(if fault!(StoresNeverHalt) { self.guard } else { !stored_until.any() });
         let (Halts { when, at }, here) = (self.out.halts, self.guard & stored_until.any());
         if !here.is_known_zero() {
             self.out.halts = Halts { when: when | here, at: here.select(stored_until, at) };

@@ -172,7 +172,8 @@ impl<'a> Machine<'a> {
     fn keep_constants_unwritten(&mut self, accesses: &[(Access<'a>, BTreeSet<Root>)]) -> Result<()> {
         let stores: Vec<&Access> = accesses.iter().map(|(access, _)| access).filter(|it| it.stored.is_some()).collect();
         for (load, roots) in accesses.iter().filter(|(access, _)| access.stored.is_none()) {
-            let is_constant = !roots.is_empty() && roots.iter().all(|root| self.is_constant(root));
+            let is_constant =
+                !roots.is_empty() && roots.iter().all(|root| self.is_constant(root) || fault!(AllAreConstant));
             let is_invariant = load.operand.is_some_and(|operand| operand.hints.iter().any(|word| word == "invariant"));
             if !is_constant && !is_invariant {
                 continue;

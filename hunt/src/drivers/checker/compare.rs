@@ -15,6 +15,13 @@ pub(super) fn compare(source: &Observation, target: &Observation) -> Same {
     memory(source, target)
 }
 
+/// The same for a source that halted. Only its events up to the last volatile store are sure to happen.
+pub(super) fn compare_until_halt(source: &Observation, target: &Observation) -> Same {
+    let is_store = |event: &Event| matches!(event, Event::Volatile(access) if access.stored.is_some());
+    let sure = source.events.iter().rposition(is_store).map_or(0, |last| last + 1);
+    first_events(&source.events[..sure], &mut target.events.iter())
+}
+
 /// Whether some result has a defined bit, so that the function is not vacuous.
 pub(super) fn has_defined_result(source: &Observation) -> bool {
     let is_defined_sink = |event: &Event| matches!(event, Event::Sink { value, .. } if is_defined(value));
@@ -55,13 +62,15 @@ fn show(bits: &[Bit]) -> String {
 
 fn events(source: &Observation, target: &Observation) -> Same {
     let mut theirs = target.events.iter();
-    for event in &source.events {
-        match event {
-            Event::Volatile(whole) => volatile(whole, &mut theirs)?,
-            _ => same_event(event, theirs.next().ok_or("an event is missing")?)?,
-        }
-    }
+    first_events(&source.events, &mut theirs)?;
     demand(theirs.next().is_none(), "the target has more events")
+}
+
+fn first_events<'e>(ours: &[Event], theirs: &mut impl Iterator<Item = &'e Event>) -> Same {
+    ours.iter().try_for_each(|event| match event {
+        Event::Volatile(whole) => volatile(whole, theirs),
+        _ => same_event(event, theirs.next().ok_or("an event is missing")?),
+    })
 }
 
 fn same_event(ours: &Event, theirs: &Event) -> Same {

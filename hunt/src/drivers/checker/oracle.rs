@@ -8,7 +8,7 @@ use mirtv_semantics::observe::{Bit, Ending};
 use mirtv_semantics::{Bits, Concrete, Config, Halt, Inputs, Loops, Setting, Side, Variable, execute};
 
 use super::Totals;
-use super::compare::{compare, has_defined_result};
+use super::compare::{compare, compare_until_halt, has_defined_result};
 use super::inputs::Input;
 use super::partial::{ChoiceBit, Partial};
 use crate::programs::dice::{Dice, Quick};
@@ -111,25 +111,30 @@ impl Claim<'_> {
         if source.approximate {
             domain.choices.take();
         }
-        let Some(expected) = (source.ending() == Ending::Returned).then(|| source.observe(Bit::Marked)).flatten()
-        else {
+        let has_halted = source.ending() == Ending::Halted;
+        let is_telling = has_halted || source.ending() == Ending::Returned;
+        let Some(expected) = is_telling.then(|| source.observe(Bit::Marked)).flatten() else {
             return Ok(Finding::Nothing);
         };
-        if self.is_vacuous && has_defined_result(&expected) {
+        if self.is_vacuous && (has_halted || has_defined_result(&expected)) {
             return Ok(Finding::Different("the source has a defined result".into()));
         }
         let side = if self.is_strict { Side::StrictTarget } else { Side::Target };
         let config = Config { loops: Loops::Unroll(2 * ROUNDS), ..config.for_target(side, &source) };
         let target = execute(domain, self.target, &config)?;
-        Ok(match target.ending() {
-            Ending::UndefinedBehaviour => Finding::Different("only the target has undefined behaviour".into()),
-            Ending::StillInLoop => Finding::Different("the source ends, and the target does not".into()),
-            Ending::Unclear => Finding::Nothing,
-            Ending::Returned => match target.observe(Bit::Is(input.undef)).map(|got| compare(&expected, &got)) {
-                Some(Ok(())) => Finding::Same,
-                Some(Err(how)) => Finding::Different(how),
-                None => Finding::Nothing,
-            },
+        let compare = match target.ending() {
+            Ending::Unclear => return Ok(Finding::Nothing),
+            _ if has_halted => compare_until_halt,
+            Ending::Returned => compare,
+            Ending::UndefinedBehaviour | Ending::Halted => {
+                return Ok(Finding::Different("only the target has undefined behaviour".into()));
+            }
+            Ending::StillInLoop => return Ok(Finding::Different("the source ends, and the target does not".into())),
+        };
+        Ok(match target.observe(Bit::Is(input.undef)).map(|got| compare(&expected, &got)) {
+            Some(Ok(())) => Finding::Same,
+            Some(Err(how)) => Finding::Different(how),
+            None => Finding::Nothing,
         })
     }
 }

@@ -42,8 +42,9 @@ fn renumber_slots(editor: &mut Editor) -> Option<()> {
 }
 
 fn raise_alignment(editor: &mut Editor) -> Option<()> {
-    let slot = editor.dice.pick_from(0..editor.function.stack.len())?;
-    editor.function.stack[slot].align *= 2;
+    let stack = &mut editor.function.stack;
+    let slot = editor.dice.pick_from((0..stack.len()).filter(|&slot| !stack[slot].fixed))?;
+    stack[slot].align *= 2;
     Some(())
 }
 

@@ -99,7 +99,10 @@ impl Writer<'_> {
         self.line(format!("G_BRCOND {condition}, %bb.{staying}"));
         self.open(leaving);
         let values = self.values.clone();
-        if self.dice.one_in(4) {
+        if self.dice.one_in(if self.style.has_volatile { 2 } else { 4 }) {
+            if self.style.has_memory {
+                self.store();
+            }
             self.no_successors();
         } else {
             self.exit();

@@ -13,7 +13,15 @@ pub(super) struct Pointer {
     ty: Type,
     /// What may be claimed of it.
     align: u32,
-    is_slot: bool,
+    object: Object,
+}
+
+/// What a pointer points into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Object {
+    Slot,
+    Constant,
+    Other,
 }
 
 /// The bytes of an access, `offset` after `base`.
@@ -37,9 +45,10 @@ impl Writer<'_> {
 
     pub(super) fn base_pointers(&mut self) {
         for _ in 0..self.dice.pick(&[1, 1, 2, 3]) {
-            let pointer = match self.dice.below(8) {
-                0..5 => self.pointer_input(self.platform.pointers),
-                5 | 6 => self.slot(),
+            let pointer = match self.dice.below(16) {
+                0..9 => self.pointer_input(self.platform.pointers),
+                9..13 => self.slot(),
+                13 => self.argument(),
                 _ => self.global(),
             };
             self.pointers.push(pointer);
@@ -50,36 +59,46 @@ impl Writer<'_> {
         let (name, space) = self.dice.pick(registers);
         let ty = self.pointer_type(space);
         let register = self.define_in_prologue(ty, format!("COPY ${name}"));
-        Pointer { register, ty, align: self.dice.pick(&[4, 4, 8, 16, 1]), is_slot: false }
+        Pointer { register, ty, align: self.dice.pick(&[4, 4, 8, 16, 1]), object: Object::Other }
     }
 
     fn slot(&mut self) -> Pointer {
         let (id, align) = (self.slots.len(), self.dice.pick(&[4, 8, 16]));
         self.slots.push(format!("  - {{ id: {id}, size: {REACH}, alignment: {align} }}\n"));
         let ty = self.pointer_type(self.target.description().stack_space);
-        Pointer {
-            register: self.define_in_prologue(ty, format!("G_FRAME_INDEX %stack.{id}")),
-            ty,
-            align,
-            is_slot: true,
-        }
+        let register = self.define_in_prologue(ty, format!("G_FRAME_INDEX %stack.{id}"));
+        Pointer { register, ty, align, object: Object::Slot }
+    }
+
+    /// An object in the caller's frame.
+    fn argument(&mut self) -> Pointer {
+        let (id, object) = (self.arguments.len(), self.dice.pick(&[Object::Constant, Object::Other]));
+        let (offset, is_immutable) = (id as u32 * REACH, object == Object::Constant);
+        let keys = format!("id: {id}, offset: {offset}, size: {REACH}, alignment: 4, isImmutable: {is_immutable}");
+        self.arguments.push(format!("  - {{ {keys} }}\n"));
+        let ty = self.pointer_type(self.target.description().stack_space);
+        let register = self.define_in_prologue(ty, format!("G_FRAME_INDEX %fixed-stack.{id}"));
+        Pointer { register, ty, align: 4, object }
     }
 
     fn global(&mut self) -> Pointer {
         let ty = self.pointer_type(u32::from(self.target.arch() == Arch::Amdgpu));
-        let (name, align) = self.dice.pick(&[("a", 16), ("b", 8)]);
-        Pointer { register: self.define_in_prologue(ty, format!("G_GLOBAL_VALUE @{name}")), ty, align, is_slot: false }
+        let (name, align, object) =
+            self.dice.pick(&[("a", 16, Object::Other), ("b", 8, Object::Other), ("c", 4, Object::Constant)]);
+        Pointer { register: self.define_in_prologue(ty, format!("G_GLOBAL_VALUE @{name}")), ty, align, object }
     }
 
-    /// Gives the pointer that a loop's phi would start from, and its type. Slots are left out, as they are short.
+    /// Gives the pointer that a loop's phi would start from, and its type. Slots are left out, as they are short,
+    /// and constants.
     pub(super) fn pointer_to_walk(&mut self) -> Option<(Register, Type)> {
-        let pointer = self.dice.pick_from(self.pointers.iter().copied().filter(|pointer| !pointer.is_slot))?;
+        let pointer =
+            self.dice.pick_from(self.pointers.iter().copied().filter(|pointer| pointer.object == Object::Other))?;
         Some((pointer.register, pointer.ty))
     }
 
     /// Accesses may go through `register` until [`Writer::pointers`] is cut back. Gives the step to the next trip's.
     pub(super) fn walk(&mut self, register: Register, ty: Type) -> Register {
-        self.pointers.push(Pointer { register, ty, align: 4, is_slot: false });
+        self.pointers.push(Pointer { register, ty, align: 4, object: Object::Other });
         self.constant(self.index_bits(ty), 4)
     }
 
@@ -135,7 +154,11 @@ impl Writer<'_> {
         (self.scalar(bits, format!("{opcode} {} :: {claims}", place.address)), bits)
     }
 
+    /// Writes nothing for a constant.
     fn store_to(&mut self, place: Place, value: Register) {
+        if place.base.object == Object::Constant {
+            return;
+        }
         let claims = MemOperand { load: false, store: true, ..self.claims(place) };
         self.line(format!("G_STORE {value}, {} :: {claims}", place.address));
     }

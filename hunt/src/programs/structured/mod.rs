@@ -19,7 +19,8 @@ use values::Value;
 
 /// The IR that declares the globals which programs name.
 pub(crate) const GLOBALS: &str = "@a = addrspace(1) global [8 x i32] zeroinitializer, align 16\n\
-                                  @b = addrspace(1) global [8 x i32] zeroinitializer, align 8\n";
+                                  @b = addrspace(1) global [8 x i32] zeroinitializer, align 8\n\
+                                  @c = external addrspace(1) constant [8 x i32], align 4\n";
 
 type Statement = fn(&mut Writer);
 
@@ -64,8 +65,9 @@ struct Writer<'d> {
     /// Inputs, constants and addresses. They come first, so that what uses them can be moved anywhere.
     prologue: Vec<String>,
     body: Vec<String>,
-    /// The entries of `stack:`.
+    /// The entries of `stack:` and of `fixedStack:`.
     slots: Vec<String>,
+    arguments: Vec<String>,
     registers: u32,
     /// The numbers that blocks have been given, the entry's first.
     blocks: Vec<u32>,
@@ -127,7 +129,7 @@ impl<'d> Writer<'d> {
             exit: dice.pick_from(platform.returns.iter().copied()).filter(|_| !dice.one_in(8)),
             results: 1 + dice.below(platform.results.len()),
         };
-        let (prologue, body, slots, values, pointers, places) = Default::default();
+        let (prologue, body, slots, arguments, values, pointers, places) = Default::default();
         let (registers, block, blocks) = (0, 0, vec![0]);
         Writer {
             dice,
@@ -137,6 +139,7 @@ impl<'d> Writer<'d> {
             prologue,
             body,
             slots,
+            arguments,
             registers,
             blocks,
             block,
@@ -152,7 +155,7 @@ impl<'d> Writer<'d> {
             self.base_pointers();
         }
         self.main_part();
-        let stack = if self.slots.is_empty() { String::new() } else { format!("stack:\n{}", self.slots.concat()) };
+        let stack = format!("stack:\n{}fixedStack:\n{}", self.slots.concat(), self.arguments.concat());
         let lines = self.prologue.iter().chain(&self.body).map(|line| format!("  {line}\n"));
         format!("name: source\n{stack}body: |\n  bb.0:\n{}", lines.collect::<String>())
     }
