@@ -86,6 +86,10 @@ impl<'a> Solver<'a> {
         // Z3 would take Ctrl-C for itself, give up this one query, and let the run go on.
         params.set_bool("ctrl_c", false);
         params.set_u32("max_memory", Z3_MEMORY);
+        if script.logic == "UFBV" {
+            // To match a quantifier's patterns, Z3 walks shared terms as trees, and heeds no interrupt meanwhile.
+            params.set_bool("ematching", false);
+        }
         solver.set_params(&params);
         let answer = self.in_time(|| {
             solver.from_string(script.body.as_str());
@@ -184,7 +188,7 @@ fn literal(text: &str, width: u32) -> Option<Bits> {
 
 #[cfg(test)]
 mod tests {
-    use mirtv_semantics::Prim;
+    use mirtv_semantics::{Prim, Symbol, Variable};
 
     use super::*;
     use crate::testing::{can_be_true, variable};
@@ -205,5 +209,21 @@ mod tests {
             assert!(matches!(solver.solve(&graph, hard, false), Ok(Answer::Unknown)));
             assert!(!can_be_true(&graph, impossible));
         }
+    }
+
+    /// As a tree the term has 2^60 nodes, so a walk of it hangs this test.
+    #[test]
+    fn a_query_ends_though_a_choice_goes_through_a_chain_of_loads() {
+        let mut graph = Graph::new(false);
+        let bound = variable(&mut graph, 0, 8);
+        let mut byte = graph.variable(Variable::Choice { key: 0, hint: bound.0 }, 8);
+        for _ in 0..60 {
+            let halves = [4, 0].map(|low| graph.slice(byte, low, 4));
+            let address = graph.concat(&halves);
+            byte = graph.call(Symbol::Volatile, address);
+        }
+        let (possible, options) = (graph.apply(Prim::Ult, &[bound, byte]), Options::default());
+        let solver = Solver::new(&options, "", Budget::of(Duration::from_millis(500)));
+        assert!(matches!(solver.solve(&graph, possible, true), Ok(Answer::Unknown | Answer::At(_))));
     }
 }
