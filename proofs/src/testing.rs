@@ -181,11 +181,14 @@ fn observe<'a>(domain: &'a dyn Domain, function: &'a Function, setting: &'a Sett
 }
 
 /// Each line of `opcodes.txt` is an instruction, or several with `;` between, over the registers of its first lines.
+/// It starts with a CPU and a colon if gfx900 lacks it.
 #[test]
 fn interpreter_and_z3_agree_on_every_opcode() {
     let (prelude, cases) = include_str!("../tests/opcodes.txt").split_once("\n\n").unwrap();
-    let (mut rng, machine, mut seen) = (Rng::with_seed(4), Target::amdgpu("gfx900"), Vec::new());
-    for case in cases.lines() {
+    let (mut rng, mut seen) = (Rng::with_seed(4), Vec::new());
+    for line in cases.lines() {
+        let (cpu, case) = line.split_once(": ").filter(|_| line.starts_with("gfx")).unwrap_or(("gfx900", line));
+        let machine = Target { features: Some("+wavefrontsize64".into()), ..Target::amdgpu(cpu) };
         let body = format!("{prelude}\n{}\nS_ENDPGM 0, implicit %r", case.replace("; ", "\n")).replace('\n', "\n  ");
         let frame = "stack: [{ id: 0, size: 8, alignment: 8 }]\nconstants: [{ id: 0, value: i32 7, alignment: 4 }]";
         let function = &parse(&format!("name: f\n{frame}\nbody: |\n  {body}\n"), &machine).unwrap().functions[0];

@@ -49,7 +49,7 @@ fn machine_instructions() {
         ("gfx900", "V_ALIGNBIT_B32_e64 %b, %a, %c", "0x38000000"),
         ("gfx900", "V_PERM_B32_e64 %b, %a, 218892548", "0xff00ff03"),
         ("gfx900", "V_ADD_U32_e64 %a, %a, 1", "0xffffffff"),
-        ("tahiti", "V_ADD_U32_e64 %a, %a, 1", "V_ADD_U32_e64: clamp before gfx8"),
+        ("tahiti", "V_ADD_U32_e64 %a, %a, 1", "V_ADD_U32_e64: this CPU does not have it"),
         ("gfx900", "V_SUB_U16_e64 %b, %a, 0", "0xfffe"),
         ("gfx1010", "V_LSHLREV_B16_e64 %b, %a", "0x????0028"),
         ("gfx900", "V_PK_ADD_U16 4, %a, 8, %b, 0, 0, 0, 0, 0", "0x58003"),

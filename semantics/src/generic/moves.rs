@@ -10,7 +10,9 @@ use crate::{Bits, Result, Value, Word, unsupported};
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
     Some(match op {
         Op::Copy | Op::ConstantFoldBarrier => step.copy(0),
-        Op::ImplicitDef | Op::MachineImplicitDef => single(step, |step| Ok(step.undef(step.result_type(0)?.bits()))),
+        Op::ImplicitDef | Op::MachineImplicitDef => {
+            single(step, |step| Ok(step.undef_in(step.next_def()?, step.result_type(0)?.bits())))
+        }
         Op::Constant => single(step, |step| Ok(constant(step)?.into())),
         Op::Freeze => single(step, freeze),
         Op::Trunc => trunc(step),

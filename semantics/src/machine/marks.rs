@@ -28,8 +28,21 @@ impl<'a> Step<'_, 'a> {
 
     /// Picks a value for the undef bits, for this use.
     pub(crate) fn pick(&mut self, value: Value<'a>) -> Word<'a> {
+        if let Some(others) = value.undef.filter(|_| value.lane_bit.is_some()) {
+            return self.fill_other_lanes(value.bits, others);
+        }
         self.taint.picked |= value.undef.is_some();
         self.fill(value.bits, value.undef)
+    }
+
+    /// The bits of a mask that other lanes wrote are not tracked, but the source cannot pick them either.
+    fn fill_other_lanes(&mut self, bits: Word<'a>, others: Word<'a>) -> Word<'a> {
+        if self.side() != Side::Source {
+            self.taint.picked = true;
+            return self.fill(bits, Some(others));
+        }
+        self.doubt("a source that computes with other lanes' bits of a mask");
+        bits & !others | bits.input(format!("other-lanes.{:x}", self.key()), bits.width()) & others
     }
 
     /// An operand of a computation that keeps undef as a mark.

@@ -125,7 +125,7 @@ impl<'a> Step<'_, 'a> {
         let key = self.key();
         if reg.flags.contains(RegFlags::UNDEF) {
             let width = self.width_of(reg)?.or(opaque_width).unwrap_or(64);
-            return Ok(self.undef(width));
+            return Ok(self.undef_in(reg, width));
         }
         let (value, taint) = match &reg.reg {
             Reg::Virtual(vreg) => {
@@ -140,6 +140,14 @@ impl<'a> Step<'_, 'a> {
         let Some(sub) = &reg.sub else { return Ok(value) };
         let Field { low, bits } = self.sub_register(sub)?;
         Ok(self.any_resize(value, value.width().max(low + bits)).slice(low, bits))
+    }
+
+    /// What a register holds that has not been written: in each lane something else, unless the lanes share it.
+    pub(crate) fn undef_in(&mut self, reg: &RegOperand, width: u32) -> Value<'a> {
+        if self.bank(reg) == Some(Bank::PerLane) {
+            (self.taint.divergent, self.read_per_lane) = (true, true);
+        }
+        self.undef(width)
     }
 
     /// Where lanes may or may not share a register, its class must be known.
@@ -216,6 +224,8 @@ impl<'a> Step<'_, 'a> {
         if let Some(width) = self.width_of(def)? {
             value = self.any_resize(value, width);
         }
+        // Where lanes do not share a mask, each may come to hold another one.
+        value.lane_bit = value.lane_bit.filter(|_| self.is_uniform(def));
         if let Some(sub) = &def.sub {
             let vreg = def.vreg().or_unsupported("a part of a physical register")?;
             let (low, whole) = (self.sub_register(sub)?.low, self.whole_width(vreg)?);

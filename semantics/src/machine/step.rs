@@ -122,7 +122,7 @@ impl<'a> Machine<'a> {
             let other = second.as_ref().map_or(this, |second| second[index]);
             results.push(if leaves_lane[index] && this.lane_bit.is_none() {
                 self.needs_second_lane = true;
-                let value = Value::select(self.reads_other_lane(site), other, this);
+                let value = Value::select(self.reads_other_lane(inst, site), other, this);
                 Slot::uniform(value, Taint { divergent: false, ..taint })
             } else {
                 Slot { this, other, taint }
@@ -131,12 +131,13 @@ impl<'a> Machine<'a> {
         Ok(Effects { results, branch })
     }
 
-    /// Which lane a move to a shared register reads. The hardware reads the first active lane, the same in every move
-    /// of the target. The source promises only some lane.
-    fn reads_other_lane(&self, site: Site) -> Word<'a> {
+    /// Which lane a move to a shared register reads. The hardware reads the first active lane, the same in every move.
+    /// A copy or a generic instruction of the source promises only some lane.
+    fn reads_other_lane(&self, inst: &Inst, site: Site) -> Word<'a> {
         let first_active = self.guard.input("read-other-lane", 1);
         let key = Site::new(site.index, site.round).aside(Aside::LanePick, 0).key;
-        if self.config.side == Side::Source { self.free(key, first_active) } else { first_active }
+        let is_machine_code = inst.op().is_none() && !inst.opcode.is_generic();
+        if self.config.side == Side::Source && !is_machine_code { self.free(key, first_active) } else { first_active }
     }
 
     /// A value that the source picks, where `hint` is a likely pick, or one that is arbitrary in a target.
@@ -245,6 +246,10 @@ impl<'m, 'a> Step<'m, 'a> {
 
     pub(crate) fn side(&self) -> Side {
         self.machine.config.side
+    }
+
+    pub(crate) fn is_second_lane(&self) -> bool {
+        self.lane == Lane::Other
     }
 
     pub(super) fn setting(&self) -> &'a Setting<'a> {

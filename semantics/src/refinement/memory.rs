@@ -57,7 +57,7 @@ impl<'o, 'a> Pair<'o, 'a> {
     }
 
     /// The target writes only bytes that the source writes, and reads only in aligned blocks that the source touches.
-    pub(super) fn footprint(&mut self, goes_on: Word<'a>) -> Result<()> {
+    pub(super) fn footprint(&mut self) -> Result<()> {
         let range = |access: &Access<'a>, block: u64| {
             let bytes = u64::from(access.bytes).next_multiple_of(block);
             Range { pointer: access.pointer, guard: access.guard, bytes }
@@ -77,10 +77,10 @@ impl<'o, 'a> Pair<'o, 'a> {
             let guard = (!access.guard.is_known_ones()).then(|| access.guard.id());
             let is_new = seen.insert((rule, access.pointer.address_space, access.pointer.byte(0), access.bytes, guard));
             if is_new && !allowed.plainly_covers(access) {
-                self.forbid(rule, goes_on & access.guard & !covered(access, allowed.ranges.iter().copied())?);
+                self.forbid_at_any_time(rule, access.guard & !covered(access, allowed.ranges.iter().copied())?);
             }
             if is_new && has_windows && !self.has_window(access.pointer) {
-                self.stays_behind_window(access, allowed, goes_on)?;
+                self.stays_behind_window(access, allowed)?;
             }
         }
         Ok(())
@@ -92,10 +92,10 @@ impl<'o, 'a> Pair<'o, 'a> {
 
     /// A pointer with windows may reach other memory than the same number does in an address space with none. Whether it
     /// does is not modelled, so it cannot stand for such an access.
-    fn stays_behind_window(&mut self, access: &Access<'a>, allowed: &Allowed<'a>, goes_on: Word<'a>) -> Result<()> {
+    fn stays_behind_window(&mut self, access: &Access<'a>, allowed: &Allowed<'a>) -> Result<()> {
         let (through, plain): (Vec<Range>, Vec<Range>) =
             allowed.ranges.iter().partition(|range| self.has_window(range.pointer));
-        let leaves = goes_on & access.guard & !covered(access, plain.into_iter())?;
+        let leaves = access.guard & !covered(access, plain.into_iter())?;
         self.forbid("a flat access stays flat", leaves);
         let when = leaves & covered(access, through.into_iter())?;
         self.doubts.push(Doubt { what: "a flat access that became a global one", when });

@@ -33,11 +33,12 @@ pub fn refinement<'a>(source: &Outcome<'a>, target: &Outcome<'a>) -> Result<Refi
     let at_end = if source.invariant.is_some() { source.events.returns(truth) } else { goes_on };
     let mut pair =
         Pair { source, target, list: Vec::new(), doubts: [&source.doubts[..], &target.doubts[..]].concat(), truth };
-    pair.forbid("no undefined behaviour", if fault!(TargetMayBeUndefined) { !truth } else { goes_on & target.ub });
+    let is_undefined = goes_on & target.ub | target.plainly_excused;
+    pair.forbid_at_any_time("no undefined behaviour", if fault!(TargetMayBeUndefined) { !truth } else { is_undefined });
     pair.registers(at_end)?;
     pair.events()?;
     pair.final_memory(at_end)?;
-    pair.footprint(goes_on)?;
+    pair.footprint()?;
     pair.invariant()?;
     let excused =
         source.plainly_excused | source.impossible | target.impossible | source.unfinished | target.unfinished;
@@ -134,6 +135,15 @@ impl<'a> Pair<'_, 'a> {
         if !broken.is_known_zero() {
             let (place, expected) = (Place::Behaviour(rule), (!self.truth).into());
             self.list.push(Obligation { place, guard: self.truth, expected, got: broken.into() });
+        }
+    }
+
+    /// For a rule that is broken at no known time. Where the source halts, that may be too late to matter.
+    fn forbid_at_any_time(&mut self, rule: &'static str, broken: Word<'a>) {
+        self.forbid(rule, broken);
+        let when = self.source.halts.when & broken;
+        if !when.is_known_zero() {
+            self.doubts.push(Doubt { what: "what the target does on the way to the source's `unreachable`", when });
         }
     }
 

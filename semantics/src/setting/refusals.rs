@@ -1,6 +1,8 @@
 //! Pairs that are refused for what their text says, before either function runs.
 
-use mirtv_ir::{Function, Inst, Target};
+use std::collections::BTreeSet;
+
+use mirtv_ir::{Function, Inst, MemOperand, Op, Target};
 
 use super::local_offset;
 use crate::{Result, unsupported};
@@ -18,7 +20,7 @@ pub(super) fn check(machine: &Target, source: &Function, target: &Function) -> R
     }
     // LLVM gives no address space to the accesses of a slot that it adds.
     let spared = (target.stack.len() > source.stack.len()).then_some(machine.description().stack_space);
-    if has_stray_memory_operand(machine, target, spared) && !has_stray_memory_operand(machine, source, None) {
+    if !stray_memory_operands(machine, target, spared).is_subset(&stray_memory_operands(machine, source, None)) {
         return unsupported("a memory operand of another address space than its pointer");
     }
     if has_misplaced_slots(source) || has_misplaced_slots(target) {
@@ -31,16 +33,32 @@ fn has_pointer(function: &Function) -> bool {
     function.regs.iter().any(|reg| reg.ty.is_some_and(|ty| ty.address_space().is_some()))
 }
 
+/// What a pointer reaches: its memory, and whether it has windows on others.
+type Reach = (Option<u32>, bool);
+
 /// An access goes by its pointer's address space, and a selector by its memory operand's, so the two must agree. In many
-/// tests they do not. Pointers of the address space `spared` do not count.
-fn has_stray_memory_operand(machine: &Target, function: &Function, spared: Option<u32>) -> bool {
-    let description = machine.description();
-    let memory = |number| description.space(number).and_then(|space| space.memory);
-    let is_stray = |inst: &Inst, stated: u32| {
-        let mut spaces = inst.reads().filter_map(|reg| function.reg(reg.vreg()?).ty?.address_space()).peekable();
-        spaces.peek().is_some() && spaces.all(|space| memory(space) != memory(stated) && Some(space) != spared)
+/// tests they do not. Gives each way in which they differ. Pointers of the address space `spared` do not count.
+fn stray_memory_operands(machine: &Target, function: &Function, spared: Option<u32>) -> BTreeSet<(Reach, Reach)> {
+    let reach = |number| {
+        let space = machine.description().space(number);
+        (space.and_then(|space| space.memory), space.is_some_and(|space| !space.windows.is_empty()))
     };
-    function.insts().any(|inst| inst.memory.iter().any(|operand| is_stray(inst, operand.address_space)))
+    let stray = |inst: &Inst, operand: &MemOperand| {
+        let space = address_space_of(function, inst, operand).filter(|&space| Some(space) != spared)?;
+        let (needed, stated) = (reach(space), reach(operand.address_space));
+        (needed.0 != stated.0 || needed.1 && !stated.1).then_some((needed, stated))
+    };
+    function.insts().flat_map(|inst| inst.memory.iter().filter_map(|operand| stray(inst, operand))).collect()
+}
+
+/// That of the pointer which a memory operand of a generic instruction goes with.
+fn address_space_of(function: &Function, inst: &Inst, operand: &MemOperand) -> Option<u32> {
+    let index = match inst.op()? {
+        Op::Store | Op::IndexedStore => 1,
+        Op::Memcpy | Op::MemcpyInline | Op::Memmove => usize::from(!operand.store),
+        _ => 0,
+    };
+    function.reg(inst.operands.get(index)?.vreg()?).ty?.address_space()
 }
 
 /// The machine keeps slots apart and aligned, whatever their stated places.

@@ -63,6 +63,10 @@ fn write<'a>(alu: &mut Alu<'_, '_, 'a>, tuple: Value<'a>, new: Value<'a>, index:
         return unsupported("a result that is not in the tuple's registers");
     }
     let elements = elements(alu, tuple, new.width(), index)?;
+    // Beyond a physical tuple lie registers that are known, and the write goes to one of them.
+    if result.vreg().is_none() {
+        alu.step.ub_if(!is_any_hit(&elements));
+    }
     let written: Vec<Value> = elements.into_iter().map(|(old, is_hit)| Value::select(is_hit, new, old)).collect();
     alu.result(Value::concat(&written))
 }
@@ -79,9 +83,12 @@ fn elements<'a>(
     }
     let indices = (0..).step_by(width as usize / 32);
     let elements: Vec<_> = tuple.split(width).zip(indices).map(|(element, at)| (element, index.is(at))).collect();
-    let is_inside = elements.iter().fold(index.number(1, 0), |any, &(_, is_hit)| any | is_hit);
-    alu.step.poison_if(!is_inside);
+    alu.step.poison_if(!is_any_hit(&elements));
     Ok(elements)
+}
+
+fn is_any_hit<'a>(elements: &[(Value<'a>, Word<'a>)]) -> Word<'a> {
+    elements[1..].iter().fold(elements[0].1, |any, &(_, is_hit)| any | is_hit)
 }
 
 fn check_offset(alu: &mut Alu, element_bits: u32) -> Result<()> {

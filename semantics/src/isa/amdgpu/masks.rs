@@ -6,7 +6,7 @@ use mirtv_ir::target::Bank;
 use mirtv_ir::{Op, Reg, RegOperand, Type, VReg};
 
 use super::cpus::Gpu;
-use crate::machine::Step;
+use crate::machine::{Side, Step};
 use crate::{Result, Value, Word, unsupported};
 
 impl Gpu {
@@ -26,12 +26,28 @@ impl Gpu {
         Word::concat(halves.map(|half| beside.input(half, 32))) | self.own_lane(beside)
     }
 
-    /// This lane's bit of a mask. A value that is too narrow lacks the upper lanes.
+    /// The number of the lane that `step` runs in. The second lane is any active one.
+    fn lane_of<'a>(self, step: &Step<'_, 'a>, beside: Word<'a>) -> Word<'a> {
+        if !step.is_second_lane() {
+            return self.lane(beside);
+        }
+        let second = beside.input("second-lane", self.wave.ilog2()).zext(self.wave);
+        (self.exec(beside) >> second).bit(0).select(second, self.lane(beside))
+    }
+
+    /// This lane's bit of a mask, as a value of the lane's own. Only of a mask that was written lane by lane is it known
+    /// whether the lanes agree.
     pub(super) fn lane_bit<'a>(self, step: &mut Step<'_, 'a>, mask: Value<'a>) -> Value<'a> {
+        step.taint.divergent |= mask.lane_bit.is_none();
+        self.bit_at_lane(step, mask)
+    }
+
+    /// A value that is too narrow lacks the upper lanes.
+    pub(super) fn bit_at_lane<'a>(self, step: &mut Step<'_, 'a>, mask: Value<'a>) -> Value<'a> {
         let whole = step.any_resize(mask, self.wave);
         match mask.lane_bit {
             Some(bit) => Value { poison: mask.has_poison(), ..bit.into() },
-            None => whole.moved(|word| (word >> self.lane(word)).bit(0)),
+            None => whole.moved(|word| (word >> self.lane_of(step, word)).bit(0)),
         }
     }
 
@@ -52,7 +68,7 @@ impl Gpu {
     /// A mask with `bit` for this lane and `others` for the rest.
     fn mask<'a>(self, step: &mut Step<'_, 'a>, bit: Value<'a>, others: Value<'a>) -> Value<'a> {
         let word = step.pick(bit);
-        let own = self.own_lane(word);
+        let own = word.number(self.wave, 1) << self.lane_of(step, word);
         let mask = others.and((!own).into()).or((word.repeat(self.wave) & own).into());
         Value { lane_bit: Some(word), poison: bit.poison.map(|poison| poison.repeat(self.wave)), ..mask }
     }
@@ -78,6 +94,9 @@ impl Gpu {
         } else if self.is_boolean_of_mask(step, (from, from_width), (to, to_width))? {
             self.mask_around(step, value)
         } else if is_scc(from) {
+            if step.is_lane_bit(to) && step.side() != Side::Source {
+                return unsupported("a copy from $scc to a lane mask, which sets only the first lane's bit");
+            }
             // `SIInstrInfo::copyPhysReg` selects 1 or 0 from scc, and sets it by a comparison with 0.
             value.moved(|word| word.zext(to_width.unwrap_or(1)))
         } else if is_scc(to) {

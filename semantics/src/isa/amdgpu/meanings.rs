@@ -1,6 +1,6 @@
 //! The shapes that meanings take, in terms of which a row is one line.
 
-use mirtv_ir::Pred;
+use mirtv_ir::{Operand, Pred, Reg, RegOperand};
 
 use super::alu::Alu;
 use super::arithmetic::{UNSIGNED, multiply_add, truth_table};
@@ -84,12 +84,23 @@ impl<'a> Alu<'_, '_, 'a> {
         let values = self.sources()?.map(|value| self.step.unpoisoned(value));
         let mut result = operation(values);
         if result.width() == self.gpu.wave && values.iter().any(|value| value.lane_bit.is_some()) {
-            let bit = operation(values.map(|mask| self.gpu.lane_bit(self.step, mask)));
+            let is_per_lane = |number: usize| values[number].lane_bit.is_none() && !self.is_alike_in_all_lanes(number);
+            self.step.taint.divergent |= (0..N).any(is_per_lane);
+            let bit = operation(values.map(|mask| self.gpu.bit_at_lane(self.step, mask)));
             result.lane_bit = Some(bit.bits).filter(|_| bit.undef.is_none());
         }
         // A pick for a dead scc would make the result count as computed from undef.
         let tested = if self.is_scc_dead() { result.bits } else { self.step.pick(result) };
         self.results(result, tested.any())
+    }
+
+    /// Whether the text shows that a source, taken as a mask, has the same bit for each active lane.
+    fn is_alike_in_all_lanes(&self, number: usize) -> bool {
+        match self.step.inst.operands.get(number) {
+            Some(Operand::Imm(0 | -1)) => true,
+            Some(Operand::Reg(RegOperand { reg: Reg::Physical(name), .. })) => name == "exec" || name == "exec_lo",
+            _ => false,
+        }
     }
 
     /// A sum that wraps, or with `clamp` saturates.

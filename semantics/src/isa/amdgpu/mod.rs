@@ -67,7 +67,7 @@ impl Isa for Gpu {
     }
 
     fn own_bit<'a>(&self, step: &mut Step<'_, 'a>, mask: Value<'a>) -> Result<Option<Value<'a>>> {
-        Ok(Some(self.lane_bit(step, mask)))
+        Ok(Some(self.bit_at_lane(step, mask)))
     }
 
     /// This lane is active.

@@ -114,7 +114,8 @@ impl<'a> Alu<'_, '_, 'a> {
         let part = self.raw(index, 32)?.slice(part.low, part.bits);
         match modifiers {
             0 => Ok(part.moved(|word| word.zext(width))),
-            NEG | SEXT => Ok(self.step.plain(part).sext(width).into()),
+            SEXT => Ok(self.step.plain(part).sext(width).into()),
+            NEG => unsupported("the SDWA modifier 1, which extends the sign only before LLVM 21"),
             _ => unsupported("this source modifier"),
         }
     }

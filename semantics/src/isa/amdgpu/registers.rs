@@ -40,8 +40,13 @@ pub(super) fn check(gpu: Gpu, row: &Instruction, step: &mut Step) -> Result<()> 
 
 /// Where a register lies, if it can hold `data`.
 fn place(gpu: Gpu, step: &mut Step, reg: &RegOperand, data: Data, what: impl Display) -> Result<Place> {
-    let (place, bits) = match step.bank(reg).or_unsupported(format_args!("a register of no known bank as {what}"))? {
-        Bank::LaneBit => (Place::Sgpr, gpu.wave),
+    // Each lane has its own value of a generic register that has no bank yet.
+    let bank = step.bank(reg).or(step.type_of(reg).map(|_| Bank::PerLane));
+    let (place, bits) = match bank.or_unsupported(format_args!("a register of no known bank as {what}"))? {
+        Bank::LaneBit if step.width_of(reg)? == Some(1) => (Place::Sgpr, gpu.wave),
+        Bank::LaneBit => {
+            return unsupported(format!("a lane mask of another type than s1, or a part of one, as {what}"));
+        }
         Bank::Uniform => (Place::Sgpr, register_bits(step, reg)?),
         Bank::PerLane => (vector_file(step, reg, data), register_bits(step, reg)?),
     };
