@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::body::{Body, check_length};
 use super::yaml::{Excerpt, Node, Reader, is_blank, standard_form};
-use crate::{Error, Function, Name, PoolEntry, StackObject, Target};
+use crate::{Error, Function, Name, PoolEntry, StackObject, Target, limits};
 
 /// `None` for a document that holds nothing.
 pub(super) fn read(document: Excerpt, target: impl Fn(&str) -> Target) -> Result<Option<Function>, Error> {
@@ -12,7 +12,8 @@ pub(super) fn read(document: Excerpt, target: impl Fn(&str) -> Target) -> Result
         Some((before, block)) => (vec![before, block.rest], Some(block.content)),
         None => (vec![document], None),
     };
-    if let Some(block) = block {
+    // A block has no more lines than bytes.
+    if let Some(block) = block.filter(|block| block.text.len() > limits::INSTRUCTIONS) {
         check_length(block.lines())?;
     }
     let Keys { mut body, seen, inline_body } = Keys::read(&around, block.is_some()).or_else(|error| {

@@ -106,7 +106,7 @@ impl<'a> Step<'_, 'a> {
     /// `None` before bank selection.
     pub(crate) fn bank(&self, reg: &RegOperand) -> Option<Bank> {
         match &reg.reg {
-            Reg::Physical(name) => Some(self.setting().registers.layout(name)?.pieces[0].bank),
+            Reg::Physical(name) => Some(self.setting().layout(name).ok()?.pieces[0].bank),
             Reg::Virtual(vreg) => Some(self.isa().bank(self, *vreg, self.class_of(*vreg)?.0)),
         }
     }

@@ -4,9 +4,12 @@ mod objects;
 mod opaque;
 mod refusals;
 
+use std::cell::RefCell;
+
 use mirtv_ir::target::{Control, Description, Layout, Registers};
-use mirtv_ir::{Function, Globals, Inst, Opcode, Target};
+use mirtv_ir::{Function, Globals, Inst, Name, Opcode, Target};
 pub(crate) use objects::{Local, Objects, local_offset};
+use rustc_hash::FxHashMap;
 
 use crate::isa::{self, Isa};
 use crate::{OrUnsupported, Result};
@@ -22,6 +25,8 @@ pub struct Setting<'a> {
     pub(crate) dead_ends_return: bool,
     /// Whether a branch on undef is undefined behaviour, on both sides.
     pub(crate) is_strict: bool,
+    /// The layouts that have been looked up, each of which took a search of the description.
+    layouts: RefCell<FxHashMap<Name, Layout>>,
 }
 
 impl<'a> Setting<'a> {
@@ -39,6 +44,7 @@ impl<'a> Setting<'a> {
             objects: Objects::paired_by_declaration(&machine, source, target),
             dead_ends_return: false,
             is_strict: false,
+            layouts: RefCell::default(),
             target: machine,
         };
         setting.dead_ends_return =
@@ -70,6 +76,11 @@ impl<'a> Setting<'a> {
     }
 
     pub(crate) fn layout(&self, register: &str) -> Result<Layout> {
-        self.registers.layout(register).or_unsupported(format_args!("the register ${register}"))
+        if let Some(layout) = self.layouts.borrow().get(register) {
+            return Ok(layout.clone());
+        }
+        let layout = self.registers.layout(register).or_unsupported(format_args!("the register ${register}"))?;
+        self.layouts.borrow_mut().insert(register.into(), layout.clone());
+        Ok(layout)
     }
 }
