@@ -135,7 +135,7 @@ impl<'a> Step<'_, 'a> {
     }
 
     /// Adds the access, with what makes it undefined: a false alignment, bytes outside its object, or, in the source,
-    /// bytes that wrap around the end of memory.
+    /// bytes that wrap around the pointer's index, as those of no object do.
     fn log(&mut self, pointer: Pointer<'a>, bytes: u32, claims: Claims<'a>, stored: Option<Value<'a>>) -> Result<()> {
         if let Some(operand) = claims.0 {
             self.ub_if(is_misaligned(pointer.raw, operand));
@@ -146,7 +146,9 @@ impl<'a> Step<'_, 'a> {
                 self.ub_if(!pointer.address.below(size.saturating_add(1).saturating_sub(bytes.into())));
             }
             Region::Space(_) if self.side() == Side::Source => {
-                self.ub_if(pointer.raw.add_or_sub(pointer.raw.like((bytes - 1).into()), None, false, false).1);
+                let index_bits = self.target().index_bits(pointer.address_space).min(pointer.raw.width());
+                let index = pointer.raw.slice(0, index_bits);
+                self.ub_if(index.add_or_sub(index.like((bytes - 1).into()), None, false, false).1);
             }
             Region::Space(_) => {}
         }
