@@ -86,7 +86,7 @@ impl<'a> Solver<'a> {
         // Z3 would take Ctrl-C for itself, give up this one query, and let the run go on.
         params.set_bool("ctrl_c", false);
         params.set_u32("max_memory", Z3_MEMORY);
-        if script.logic == "UFBV" {
+        if !script.logic.starts_with("QF_") {
             // To match a quantifier's patterns, Z3 walks shared terms as trees, and heeds no interrupt meanwhile.
             params.set_bool("ematching", false);
         }
