@@ -211,19 +211,23 @@ mod tests {
         }
     }
 
-    /// As a tree the term has 2^60 nodes, so a walk of it hangs this test.
+    /// As a tree each term has 2^60 nodes, so a walk of it hangs this test.
     #[test]
-    fn a_query_ends_though_a_choice_goes_through_a_chain_of_loads() {
-        let mut graph = Graph::new(false);
-        let bound = variable(&mut graph, 0, 8);
-        let mut byte = graph.variable(Variable::Choice { key: 0, hint: bound.0 }, 8);
-        for _ in 0..60 {
-            let halves = [4, 0].map(|low| graph.slice(byte, low, 4));
-            let address = graph.concat(&halves);
-            byte = graph.call(Symbol::Volatile, address);
+    fn a_query_ends_though_a_choice_goes_through_a_chain_of_loads_or_divisions() {
+        for loads in [true, false] {
+            let mut graph = Graph::new(false);
+            let bound = variable(&mut graph, 0, 8);
+            let mut byte = graph.variable(Variable::Choice { key: 0, hint: bound.0 }, 8);
+            for _ in 0..60 {
+                let halves = [4, 0].map(|low| graph.slice(byte, low, 4));
+                let turned = graph.concat(&halves);
+                byte =
+                    if loads { graph.call(Symbol::Volatile, turned) } else { graph.apply(Prim::UDiv, &[turned, byte]) };
+            }
+            let is_below = graph.apply(Prim::Ult, &[byte, bound]);
+            let (possible, options) = (graph.not(is_below), Options::default());
+            let solver = Solver::new(&options, "", Budget::of(Duration::from_millis(500)));
+            assert!(matches!(solver.solve(&graph, possible, true), Ok(Answer::Unknown | Answer::At(_))));
         }
-        let (possible, options) = (graph.apply(Prim::Ult, &[bound, byte]), Options::default());
-        let solver = Solver::new(&options, "", Budget::of(Duration::from_millis(500)));
-        assert!(matches!(solver.solve(&graph, possible, true), Ok(Answer::Unknown | Answer::At(_))));
     }
 }
