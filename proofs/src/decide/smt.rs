@@ -16,9 +16,12 @@ pub(crate) struct Script {
 
 /// Asks whether the one-bit `root` can be 1. With `for_all_choices` it must be 1 whatever the source chooses; without,
 /// choices are variables like any other.
+///
+/// Terms are named by `let`. Z3 keeps each `define-fun` for as long as its thread lives, and copies them all in later queries.
 pub(crate) fn script(graph: &Graph, root: Term, for_all_choices: bool) -> Script {
-    let (mut declarations, mut bound, mut lets) = (String::new(), String::new(), String::new());
-    let (mut leaves, mut functions, mut depth) = (Vec::new(), Functions::default(), 0);
+    let (mut declarations, mut bound, mut calls) = (String::new(), String::new(), String::new());
+    let (mut outer, mut inner) = (Lets::default(), Lets::default());
+    let (mut leaves, mut functions) = (Vec::new(), Functions::default());
     for term in graph.cone([root], |_| false) {
         let (node, id) = (&graph[term], term.0);
         let (sort, is_inner) = (format_args!("(_ BitVec {})", node.width), for_all_choices && node.has_choice);
@@ -28,23 +31,22 @@ pub(crate) fn script(graph: &Graph, root: Term, for_all_choices: bool) -> Script
                 let _ = writeln!(declarations, "(declare-fun f{number} ((_ BitVec {bits})) {sort})");
             }
         }
-        let _ = match node.head {
-            Head::Variable(_) if is_inner => write!(bound, "(t{id} {sort})"),
-            _ if is_inner => {
-                depth += 1;
-                writeln!(lets, "(let ((t{id} {}))", expression(graph, term, &functions))
-            }
+        match node.head {
+            Head::Variable(_) if is_inner => bound += &format!("(t{id} {sort})"),
+            _ if is_inner => inner.bind(term, &expression(graph, term, &functions)),
             Head::Variable(_) | Head::Call(_) => {
                 leaves.push(term);
-                let definition = (!node.args.is_empty())
-                    .then(|| format!("(assert (= t{id} {}))", expression(graph, term, &functions)));
-                writeln!(declarations, "(declare-const t{id} {sort}){}", definition.unwrap_or_default())
+                declarations += &format!("(declare-const t{id} {sort})\n");
+                if !node.args.is_empty() {
+                    calls += &format!("(= t{id} {})\n", expression(graph, term, &functions));
+                }
             }
-            _ => writeln!(declarations, "(define-fun t{id} () {sort} {})", expression(graph, term, &functions)),
-        };
+            _ => outer.bind(term, &expression(graph, term, &functions)),
+        }
     }
-    let claim = format!("{lets}(= t{} #b1){}", root.0, ")".repeat(depth));
-    let assertion = if bound.is_empty() { claim } else { format!("(forall ({bound})\n{claim})") };
+    let claim = inner.around(&format!("(= t{} #b1)", root.0));
+    let claim = if bound.is_empty() { claim } else { format!("(forall ({bound})\n{claim})") };
+    let assertion = outer.around(&if calls.is_empty() { claim } else { format!("(and {calls}{claim})") });
     let logic =
         [["QF_BV", "QF_UFBV"], ["BV", "UFBV"]][usize::from(!bound.is_empty())][usize::from(!functions.0.is_empty())];
     Script { logic, body: format!("{declarations}(assert {assertion})\n"), leaves }
@@ -62,6 +64,24 @@ impl Script {
             "(set-option :produce-models true)\n(set-logic {logic})\n{body}(check-sat)\n(get-value ({}))\n",
             names.join(" ")
         )
+    }
+}
+
+/// Nested bindings, each of which sees those before it.
+#[derive(Default)]
+struct Lets {
+    text: String,
+    depth: usize,
+}
+
+impl Lets {
+    fn bind(&mut self, term: Term, value: &str) {
+        let _ = writeln!(self.text, "(let ((t{} {value}))", term.0);
+        self.depth += 1;
+    }
+
+    fn around(self, body: &str) -> String {
+        self.text + body + &")".repeat(self.depth)
     }
 }
 
