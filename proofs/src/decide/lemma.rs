@@ -28,15 +28,15 @@ pub(crate) struct Lemma {
 impl Lemma {
     /// The claim for the bits of `cared`. What holds for all of them alike becomes conditions.
     pub(crate) fn new(graph: &mut Graph, left: Term, right: Term, cared: Term) -> Lemma {
-        let (mut conditions, mut mask) = (Vec::new(), None);
-        for (part, value) in graph.conjuncts(cared, true, usize::MAX) {
-            match graph.as_repeat(part) {
-                Some(bit) => conditions.extend(graph.conjuncts(bit, value, MOST_CONDITIONS)),
-                None => {
-                    let part = if value { part } else { graph.not(part) };
-                    mask = Some(mask.map_or(part, |rest| graph.and(rest, part)));
-                }
-            }
+        let (mut conditions, mask) = split_mask(graph, cared);
+        if graph.prim(cared) == Some(Prim::Concat) {
+            let mut parts = graph.parts(cared);
+            parts.retain(|part| !graph.is_zero(*part));
+            let common = parts.into_iter().map(|part| split_mask(graph, part).0).reduce(|mut common, own| {
+                common.retain(|condition| own.contains(condition));
+                common
+            });
+            conditions.extend(common.into_iter().flatten());
         }
         Lemma { conditions, left, right, mask }
     }
@@ -103,4 +103,19 @@ impl Lemma {
         all.extend(self.conditions.iter().map(|&(term, value)| if value { term } else { graph.not(term) }));
         graph.all(all)
     }
+}
+
+/// Conditions that hold if any bit of `cared` is set, and what `cared` is then, unless that is all ones.
+fn split_mask(graph: &mut Graph, cared: Term) -> (Vec<(Term, bool)>, Option<Term>) {
+    let (mut conditions, mut mask) = (Vec::new(), None);
+    for (part, value) in graph.conjuncts(cared, true, usize::MAX) {
+        match graph.as_repeat(part) {
+            Some(bit) => conditions.extend(graph.conjuncts(bit, value, MOST_CONDITIONS)),
+            None => {
+                let part = if value { part } else { graph.not(part) };
+                mask = Some(mask.map_or(part, |rest| graph.and(rest, part)));
+            }
+        }
+    }
+    (conditions, mask)
 }

@@ -54,43 +54,49 @@ impl Agreement {
         self
     }
 
-    /// Puts in place of each part of a concatenation what `replace` shows to agree with it.
+    /// Puts in place of each of the slices of these widths what `replace` shows to agree with it.
     pub(crate) fn by_parts(
         mut self,
         graph: &mut Graph,
+        widths: &[u32],
         mut replace: impl FnMut(&mut Graph, Agreement) -> Result<Agreement, InternalError>,
     ) -> Result<Agreement, InternalError> {
+        assert_eq!(widths.iter().sum::<u32>(), graph[self.bits].width, "the parts make up the value");
         let (mut pieces, mut low) = (Args::new(), 0);
-        for part in graph.parts(self.bits) {
-            let width = graph[part].width;
-            let own = Agreement::trivial(part, graph.slice(self.defined, low, width));
+        for &width in widths {
+            let [bits, defined] = [self.bits, self.defined].map(|whole| graph.slice(whole, low, width));
+            let own = Agreement::trivial(bits, defined);
             let subject = own.subject;
-            pieces.push(replace(graph, own)?.accept(subject, &mut self.fixed).unwrap_or(part));
+            pieces.push(replace(graph, own)?.accept(subject, &mut self.fixed).unwrap_or(bits));
             low += width;
         }
         self.bits = graph.concat(&pieces);
         Ok(self)
     }
 
-    /// Rebuilds the operations among `terms`, which come arguments first. Where `replace` shows that other bits agree
-    /// with all of one, they take its place.
+    /// Rebuilds the operations among `terms`, which come arguments first. One for which `is_sought` holds is offered to
+    /// `replace`, as a value that is defined if any bit of this one is.
     pub(crate) fn by_inner_terms(
         mut self,
         graph: &mut Graph,
         terms: impl IntoIterator<Item = Term>,
-        mut replace: impl FnMut(&mut Graph, Term) -> Result<Option<Agreement>, InternalError>,
+        is_sought: impl Fn(Term) -> bool,
+        mut replace: impl FnMut(&mut Graph, Agreement) -> Result<Agreement, InternalError>,
     ) -> Result<Agreement, InternalError> {
+        let conditions = Lemma::new(graph, self.bits, self.bits, self.defined).conditions.into_iter();
+        let conditions: Args = conditions.map(|(term, value)| if value { term } else { graph.not(term) }).collect();
+        let matters = graph.all(conditions);
         let mut new: FxHashMap<Term, Term> = FxHashMap::default();
         for term in terms {
             let Some(prim) = graph.prim(term) else { continue };
-            if let Some(agreement) = replace(graph, term)?.filter(|agreement| graph.is_ones(agreement.subject.defined))
-            {
-                let subject = Subject { bits: term, ..agreement.subject };
-                new.extend(agreement.accept(subject, &mut self.fixed).map(|bits| (term, bits)));
-            } else if graph[term].args.iter().any(|arg| new.contains_key(arg)) {
-                let args: Args = graph[term].args.iter().map(|arg| *new.get(arg).unwrap_or(arg)).collect();
-                new.insert(term, graph.apply(prim, &args));
+            let args: Args = graph[term].args.iter().map(|arg| *new.get(arg).unwrap_or(arg)).collect();
+            let mut rebuilt = if args == graph[term].args { term } else { graph.apply(prim, &args) };
+            if is_sought(term) {
+                let inner = Agreement::trivial(rebuilt, graph.repeat(matters, graph[term].width));
+                let subject = inner.subject;
+                rebuilt = replace(graph, inner)?.accept(subject, &mut self.fixed).unwrap_or(rebuilt);
             }
+            new.insert(term, rebuilt);
         }
         self.bits = new.get(&self.bits).copied().unwrap_or(self.bits);
         Ok(self)
@@ -128,16 +134,17 @@ impl Slices {
         self.done
     }
 
-    /// Takes `candidate` for the next bits, if a lemma shows that it agrees with them.
+    /// Takes `candidate` for the next bits, if a lemma shows that it agrees with them: on the mask, or even off it.
     pub(crate) fn try_take(
         &mut self,
         graph: &mut Graph,
         prover: &Prover,
         candidate: Term,
+        uses_mask: bool,
     ) -> Result<bool, InternalError> {
         let width = graph[candidate].width;
         let left = graph.slice(self.value.bits, self.done, width);
-        let mask = self.mask.map(|mask| graph.slice(mask, self.done, width));
+        let mask = self.mask.filter(|_| uses_mask).map(|mask| graph.slice(mask, self.done, width));
         let agrees =
             prover.prove(graph, Lemma { conditions: self.conditions.clone(), left, right: candidate, mask })?;
         if agrees {

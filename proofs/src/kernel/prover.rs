@@ -93,6 +93,7 @@ impl<'a> Prover<'a> {
         let by_algebra = |applies: bool| Decision::of_proof(applies && algebra::prove(graph, lemma, deadline));
         let decision = by_algebra(has(&[Prim::Mul]))
             .or_else(|| claim.as_mut().map_or(Decision::Open, Claim::briefly))
+            .or_else(|| Decision::of_proof(claim.as_mut().is_some_and(Claim::by_merging)))
             .or_else(|| by_algebra(!has(&[Prim::Mul]) && has(&[Prim::Add, Prim::Sub])))
             .or_else(|| claim.as_mut().map_or(Decision::Open, Claim::at_length));
         Ok(match decision {

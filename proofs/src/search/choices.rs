@@ -42,6 +42,10 @@ impl Picks {
         Picks { fallback, ..Picks::default() }
     }
 
+    pub(crate) fn has(&self, choice: Term) -> bool {
+        self.settled.contains_key(&choice)
+    }
+
     pub(crate) fn set(&mut self, choice: Term, value: Term) {
         self.settled.entry(choice).or_insert(value);
     }
@@ -68,7 +72,7 @@ impl Picks {
             _ => graph.number(width, 0),
         };
         for (low, part) in self.parts.remove(&choice).into_iter().flatten().rev() {
-            value = insert(graph, value, low, part);
+            value = graph.insert(value, low, part);
         }
         self.settled.insert(choice, value);
         Some(value)
@@ -127,7 +131,7 @@ impl Picks {
             Prim::Extract { .. } => {
                 let sign = graph.slice(wanted, width - 1, 1);
                 let around = graph.repeat(sign, graph[whole].width);
-                vec![(whole, insert(graph, around, low, wanted))]
+                vec![(whole, graph.insert(around, low, wanted))]
             }
             Prim::Repeat(_) => vec![(args[0], graph.slice(wanted, width - 1, 1))],
             Prim::Not => vec![(args[0], graph.not(wanted))],
@@ -146,7 +150,7 @@ impl Picks {
                 let amount = self.apply(graph, args[1]);
                 let back = graph.apply(if prim == Prim::Shl { Prim::LShr } else { Prim::Shl }, &[wanted, amount]);
                 let sign = graph.slice(if prim == Prim::AShr { wanted } else { back }, width - 1, 1);
-                vec![(args[0], insert(graph, back, width - 1, sign))]
+                vec![(args[0], graph.insert(back, width - 1, sign))]
             }
             Prim::Ite if graph[args[0]].has_choice && !graph[args[1]].has_choice => {
                 vec![(args[2], wanted), (args[0], graph.apply(Prim::Eq, &[args[1], wanted]))]
@@ -160,11 +164,4 @@ impl Picks {
 /// Looks through the target's "an arbitrary value if poison, else this" for the operation `prim`.
 fn unshielded(graph: &Graph, term: Term, prim: Prim) -> Term {
     graph.as_shield(term).filter(|&arm| prim != Prim::Ite && graph.prim(arm) == Some(prim)).unwrap_or(term)
-}
-
-fn insert(graph: &mut Graph, whole: Term, low: u32, part: Term) -> Term {
-    let (high, width) = (low + graph[part].width, graph[whole].width);
-    let below = (low > 0).then(|| graph.slice(whole, 0, low));
-    let above = (high < width).then(|| graph.slice(whole, high, width - high));
-    graph.concat(&[below, Some(part), above].into_iter().flatten().collect::<Vec<_>>())
 }

@@ -278,6 +278,14 @@ impl Graph {
         if let [only] = parts { *only } else { self.apply(Prim::Concat, parts) }
     }
 
+    /// `whole` with `part` in place of its bits from `low` up.
+    pub(crate) fn insert(&mut self, whole: Term, low: u32, part: Term) -> Term {
+        let (high, width) = (low + self[part].width, self[whole].width);
+        let below = (low > 0).then(|| self.slice(whole, 0, low));
+        let above = (high < width).then(|| self.slice(whole, high, width - high));
+        self.concat(&[below, Some(part), above].into_iter().flatten().collect::<Args>())
+    }
+
     pub(crate) fn repeat(&mut self, bit: Term, width: u32) -> Term {
         if width == 1 { bit } else { self.apply(Prim::Repeat(width), &[bit]) }
     }

@@ -126,7 +126,7 @@ fn fixed_point<'a>(step: &mut Step<'_, 'a>, FixedPoint { divides, saturates, sig
         // Poison may be any value, and so one that overflows.
         let operand = |step: &mut Step<'_, 'a>, value: Value<'a>| {
             let bits = step.plain(value);
-            step.fill(bits, value.poison.filter(|_| !saturates)).resize(wide, signed)
+            step.fill(bits, value.poison.filter(|_| !saturates))
         };
         let b = operand(step, b);
         if divides {
@@ -135,10 +135,13 @@ fn fixed_point<'a>(step: &mut Step<'_, 'a>, FixedPoint { divides, saturates, sig
         }
         let a = operand(step, a);
         let (floor, inexact) = if divides {
-            let (quotient, remainder) = ((a << scale).binary(Prim::SDiv, b), (a << scale).binary(Prim::SRem, b));
+            let (a, b) = (a.resize(wide, signed) << scale, b.resize(wide, signed));
+            let (quotient, remainder) =
+                if signed { (a.binary(Prim::SDiv, b), a.binary(Prim::SRem, b)) } else { (a / b, a % b) };
             (quotient - (remainder.any() & (a.sign() ^ b.sign())).zext(wide), remainder.any())
         } else {
-            ((a * b).ashr(a.like(scale.into())), ((a * b) << (wide - scale)).any())
+            let product = a.wide_mul(b, signed).resize(wide, signed);
+            (product.ashr(product.like(scale.into())), (product << (wide - scale)).any())
         };
         let rounded = floor + step.fill(inexact.like(0), Some(inexact)).zext(wide);
         if !saturates {

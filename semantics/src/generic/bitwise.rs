@@ -111,6 +111,7 @@ fn field<'a>(step: &mut Step<'_, 'a>, x: Word<'a>, low: Word<'a>, width: Word<'a
         width.is(0) | !low.below(bits.into()) | !width.below(u64::from(bits) + 1) | !end.below(u64::from(bits) + 1),
     );
     let amount = |word: Word<'a>| word.zext(bits.next_power_of_two().ilog2().max(1)).zext(bits);
-    let spare = amount(end.like(bits.into()) - width.zext(needed));
-    if signed { (x.ashr(amount(low)) << spare).ashr(spare) } else { x >> amount(low) << spare >> spare }
+    let room = |used: Word<'a>| amount(end.like(bits.into()) - used);
+    let (at_top, spare) = (x << room(end), room(width.zext(needed)));
+    if signed { at_top.ashr(spare) } else { at_top >> spare }
 }

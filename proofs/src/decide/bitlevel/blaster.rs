@@ -15,7 +15,7 @@ pub(super) type Bus = Rc<[Bit]>;
 /// A product gets gates if one factor has no more bits that may be set.
 const MOST_ROWS: usize = 8;
 /// A quotient gets gates if its width times its divisor's is no more than this.
-const MOST_CELLS: usize = 64 * 64;
+const MOST_CELLS: usize = 130 * 130;
 
 pub(super) struct Blaster<'g> {
     pub graph: &'g Graph,

@@ -6,8 +6,10 @@
 
 use std::cmp::Reverse;
 
+use smallvec::SmallVec;
+
 use super::diagram::{ALWAYS, Diagrams, Edge, Effort, NEVER};
-use super::gates::{Bit, Gate, Gates};
+use super::gates::{Bit, Gates};
 
 /// A diagram's depth, which its operations recurse over.
 const MOST_VARIABLES: usize = 6000;
@@ -46,18 +48,8 @@ impl<'a> Circuit<'a> {
             } else if let Some(open) = gate.operands().into_iter().find(|&bit| self.edges[bit as usize / 2] == UNSEEN) {
                 stack.push(open);
             } else {
-                self.edges[bit as usize / 2] = match gate {
-                    Gate::Input | Gate::Opaque | Gate::Remainder => {
-                        unreachable!("each variable of an output has a level")
-                    }
-                    Gate::And(a, b) => self.diagrams.and(edge(a), edge(b))?,
-                    Gate::Xor(a, b) => self.diagrams.xor(edge(a), edge(b))?,
-                    Gate::Mux(a, b, c) => self.diagrams.select(edge(a), edge(b), edge(c))?,
-                    Gate::Majority(a, b, c) => {
-                        let differ = self.diagrams.xor(edge(a), edge(b))?;
-                        self.diagrams.select(differ, edge(c), edge(a))?
-                    }
-                };
+                let operands: SmallVec<[Edge; 3]> = gate.operands().into_iter().map(edge).collect();
+                self.edges[bit as usize / 2] = self.diagrams.gate(gate, &operands)?;
             }
         }
         Some(self.edges[output as usize / 2] ^ output & 1)

@@ -7,6 +7,8 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
+use super::gates::Gate;
+
 /// Twice a node's index, plus one if it is negated.
 pub(super) type Edge = u32;
 
@@ -57,6 +59,18 @@ impl<'e> Diagrams<'e> {
         self.nodes.len()
     }
 
+    /// Forgets every diagram.
+    pub(super) fn clear(&mut self) {
+        self.nodes.truncate(1);
+        self.unique.clear();
+        self.computed.clear();
+    }
+
+    /// Pays for other work from the same effort.
+    pub(super) fn spend(&mut self, steps: usize) -> Option<()> {
+        self.effort.spend(steps)
+    }
+
     /// Allows no more than `steps` from now on.
     pub(super) fn limit(&mut self, steps: usize) {
         self.allowed = steps;
@@ -103,6 +117,25 @@ impl<'e> Diagrams<'e> {
         Some(result ^ flip)
     }
 
+    /// What `gate` makes of these operands in place of its own. `None` too for a gate that has none.
+    pub(super) fn gate(&mut self, gate: Gate, operands: &[Edge]) -> Option<Edge> {
+        match (gate, operands) {
+            (Gate::And(..), &[a, b]) => self.and(a, b),
+            (Gate::Xor(..), &[a, b]) => self.xor(a, b),
+            (Gate::Mux(..), &[a, b, c]) => self.select(a, b, c),
+            (Gate::Majority(..), &[a, b, c]) => {
+                let differ = self.xor(a, b)?;
+                self.select(differ, c, a)
+            }
+            _ => None,
+        }
+    }
+
+    /// The first level that `edge` asks about, and what it is where that is clear and set. `None` for a constant.
+    pub(super) fn top(&self, edge: Edge) -> Option<(u32, [Edge; 2])> {
+        (edge > ALWAYS).then(|| (self.level(edge), self.branches(edge, self.level(edge))))
+    }
+
     /// What is true whatever values the variables have whose levels `is_bound` names.
     pub(super) fn for_all(&mut self, edge: Edge, is_bound: &[bool]) -> Option<Edge> {
         self.for_all_with(edge, is_bound, &mut FxHashMap::default())
@@ -124,8 +157,7 @@ impl<'e> Diagrams<'e> {
     /// The levels at the top that have one value wherever `edge` is true, with that value.
     pub(super) fn forced(&self, mut edge: Edge) -> Vec<(u32, bool)> {
         let mut forced = Vec::new();
-        while edge > ALWAYS {
-            let (level, branches) = (self.level(edge), self.branches(edge, self.level(edge)));
+        while let Some((level, branches)) = self.top(edge) {
             let Some(dead) = branches.iter().position(|&branch| branch == NEVER) else { break };
             forced.push((level, dead == 0));
             edge = branches[1 - dead];

@@ -46,12 +46,25 @@ pub(super) struct Gates {
     pub facts: Vec<Bit>,
     /// How often a gate has been asked for.
     pub requests: usize,
+    pub divider: Divider,
+}
+
+/// How a division is built. Each way is right, and a proof is short if the other side took the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Divider {
+    /// As `Narrow`, but that a long remainder by a constant is known only to be below it.
+    Bounded,
+    /// The remainder has as many bits as the divisor needs.
+    Narrow,
+    /// The remainder has as many bits as the dividend.
+    Wide,
 }
 
 impl Gates {
     /// `inputs` counts the constant too.
     pub(super) fn new(inputs: usize) -> Gates {
-        Gates { gates: vec![Gate::Input; inputs], unique: FxHashMap::default(), inputs, facts: Vec::new(), requests: 0 }
+        let (unique, facts) = Default::default();
+        Gates { gates: vec![Gate::Input; inputs], unique, inputs, facts, requests: 0, divider: Divider::Bounded }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -88,6 +101,29 @@ impl Gates {
             }
         }
         Some(found)
+    }
+
+    /// For each gate, whether one of `bits` depends on it.
+    pub(super) fn cone(&self, bits: &[Bit]) -> Vec<bool> {
+        let mut is_needed = vec![false; self.len()];
+        bits.iter().for_each(|&bit| is_needed[bit as usize / 2] = true);
+        for index in (self.inputs..self.len()).rev() {
+            if is_needed[index] {
+                self.gates[index].operands().into_iter().for_each(|bit| is_needed[bit as usize / 2] = true);
+            }
+        }
+        is_needed
+    }
+
+    /// A gate of the same kind on these operands. For one with none, that is a new opaque gate.
+    pub(super) fn like(&mut self, gate: Gate, operands: &[Bit]) -> Bit {
+        match (gate, operands) {
+            (Gate::And(..), &[a, b]) => self.and(a, b),
+            (Gate::Xor(..), &[a, b]) => self.xor(a, b),
+            (Gate::Mux(..), &[a, b, c]) => self.mux(a, b, c),
+            (Gate::Majority(..), &[a, b, c]) => self.majority(a, b, c),
+            _ => self.opaque(),
+        }
     }
 
     pub(super) fn opaque(&mut self) -> Bit {
@@ -182,7 +218,7 @@ impl Gates {
         let [a_sign, b_sign] = [a, b].map(|bus| if signed { bus[bus.len() - 1] } else { FALSE });
         let (a, b) = (self.negate_if(a, a_sign), self.negate_if(b, b_sign));
         // A remainder is below its divisor, so twice it needs one more bit. By 0 it is the whole dividend.
-        let used = top_of_nonzero(&b);
+        let used = top_of_nonzero(&b).filter(|_| self.divider != Divider::Wide);
         let room = used.map_or(a.len(), |top| a.len().min(top + 2));
         let (mut quotient, mut remainder) = (vec![FALSE; a.len()], vec![FALSE; room]);
         for place in (0..a.len()).rev() {
@@ -194,7 +230,7 @@ impl Gates {
             quotient[place] = fits;
         }
         let is_large = a.len() > MOST_EXACT_DIVIDEND && self.inputs > 1 + super::EXHAUSTED_BITS;
-        if is_large && used.is_some() && b.iter().all(|&bit| bit <= TRUE) {
+        if self.divider == Divider::Bounded && is_large && used.is_some() && b.iter().all(|&bit| bit <= TRUE) {
             let is_computed = |&&bit: &&Bit| bit as usize / 2 >= self.inputs;
             remainder.iter().filter(is_computed).for_each(|&bit| self.gates[bit as usize / 2] = Gate::Remainder);
             let fits = self.subtract(&remainder, &b[..room]).1;

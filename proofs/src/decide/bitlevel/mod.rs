@@ -9,6 +9,7 @@ mod cases;
 mod circuit;
 mod diagram;
 mod gates;
+mod merging;
 #[cfg(test)]
 mod tests;
 
@@ -17,8 +18,9 @@ use std::time::Instant;
 use blaster::Blaster;
 use circuit::Circuit;
 use diagram::{ALWAYS, Edge, Effort, NEVER};
-use gates::{Bit, FALSE, TRUE};
-use mirtv_semantics::Variable;
+use gates::{Bit, Divider, FALSE, TRUE};
+use merging::Merged;
+use mirtv_semantics::{Prim, Variable};
 
 use crate::decide::lemma::Lemma;
 use crate::terms::graph::{Graph, Head, Term};
@@ -86,6 +88,35 @@ impl<'g> Claim<'g> {
     /// Diagrams that take milliseconds.
     pub(crate) fn briefly(&mut self) -> Decision {
         self.by_diagrams(&mut self.effort(BRIEF))
+    }
+
+    /// Merges the gates of the two sides as far as they go in step, and proves the rest from the results backwards.
+    pub(crate) fn by_merging(&mut self) -> bool {
+        let graph = self.blaster.graph;
+        let is_by_constant = |term| {
+            matches!(graph.prim(term), Some(Prim::UDiv | Prim::SDiv)) && graph.known(graph[term].args[1]).is_some()
+        };
+        let dividers: &[Divider] =
+            if graph.terms().any(is_by_constant) { &[Divider::Narrow, Divider::Wide] } else { &[Divider::Wide] };
+        let holds = dividers.iter().any(|&divider| {
+            self.blaster.gates.divider = divider;
+            self.blaster.restart();
+            self.merge(&mut self.effort(LONG)).is_some()
+        });
+        self.blaster.gates.divider = Divider::Bounded;
+        self.blaster.restart();
+        holds
+    }
+
+    /// `Some` if the lemma holds.
+    fn merge(&mut self, effort: &mut Effort) -> Option<()> {
+        let (differences, conditions) = (self.differences(), self.conditions());
+        let graph = self.blaster.graph;
+        let variables = graph.terms().filter(|&term| matches!(graph[term].head, Head::Variable(_)));
+        let words: Vec<u32> = variables.map(|term| graph[term].width).collect();
+        let mut merged = Merged::new(&self.blaster.gates, &[&differences[..], &conditions].concat(), &words, effort)?;
+        let conditions: Vec<Bit> = conditions.into_iter().map(|bit| merged.copy(bit)).collect();
+        differences.into_iter().try_for_each(|bit| merged.is_never(merged.copy(bit), FALSE, &conditions, BRIEF).then_some(()))
     }
 
     /// Cases and diagrams that may take a second.

@@ -6,7 +6,8 @@ use std::collections::BinaryHeap;
 use mirtv_semantics::Prim;
 use rustc_hash::FxHashSet;
 
-use super::{Sweeper, TRIES, WINDOW};
+use super::find::Probe;
+use super::{Sweeper, TRIES};
 use crate::kernel::Prover;
 use crate::search::sample::{BATCH, Column};
 use crate::terms::graph::{Graph, Term};
@@ -20,6 +21,8 @@ pub(super) struct Match {
     pub term: Term,
     pub low: u32,
     pub width: u32,
+    /// Whether the samples agree even where the source's bits are undefined.
+    pub is_exact: bool,
 }
 
 impl Sweeper {
@@ -54,10 +57,10 @@ impl Sweeper {
     }
 
     /// The target's computed terms that depend on `leaves`, the earliest first, short of other shared terms.
-    pub(super) fn downstream(&self, graph: &Graph, prover: &Prover, leaves: &FxHashSet<Term>) -> Vec<Term> {
+    pub(super) fn downstream(&self, graph: &Graph, prover: &Prover, leaves: &FxHashSet<Term>, window: usize) -> Vec<Term> {
         let mut waiting: BinaryHeap<Reverse<Term>> = leaves.iter().map(|&leaf| Reverse(leaf)).collect();
         let (mut found, mut last, mut visited) = (Vec::new(), None, 0);
-        while let Some(Reverse(term)) = waiting.pop().filter(|_| visited < WINDOW) {
+        while let Some(Reverse(term)) = waiting.pop().filter(|_| visited < window) {
             if last.replace(term) == Some(term) || prover.shared.contains(&term) && !leaves.contains(&term) {
                 continue;
             }
@@ -79,15 +82,11 @@ impl Sweeper {
         !users.is_empty() && users.iter().all(leads_to_others)
     }
 
-    /// The slices of candidates that agree with the low bits of `wanted` on every sample, the best first.
-    pub(super) fn matches(
-        &self,
-        graph: &Graph,
-        candidates: &[Term],
-        wanted: &Column,
-        cared: &Column,
-        most: u32,
-    ) -> Vec<Match> {
+    /// The slices of candidates that agree on every sample with the value's bits from `at` up, the best first.
+    pub(super) fn matches(&self, graph: &Graph, probe: &Probe, at: u32) -> Vec<Match> {
+        let (wanted, most) = (self.sampler.window(probe.bits, at), graph[probe.bits].width - at);
+        let mask = probe.mask.map_or(probe.valid, |mask| self.sampler.window(mask, at));
+        let cared: Column = std::array::from_fn(|sample| mask[sample] & probe.valid[sample]);
         let mut found = Vec::new();
         if cared.iter().all(|bits| bits & crate::search::sample::mask(most.min(16)) == 0) {
             return found;
@@ -95,23 +94,23 @@ impl Sweeper {
         // One bit of a wider value is only worth a lemma if it tells the samples apart.
         let count = |value: u128| (0..BATCH).filter(|&at| cared[at] & 1 == 1 && wanted[at] & 1 == value).count();
         let least_of_a_bit = if count(0).min(count(1)) >= BATCH / 8 { 1 } else { most };
-        for &term in candidates {
-            let whole = graph[term].width;
-            for low in (0..whole).step_by(8) {
-                let (shifted, room) =
-                    ((whole > 128).then(|| self.sampler.window(term, low)), most.min(whole - low).min(128));
-                let (column, shift) = shifted.as_ref().map_or((self.sampler.column(term), low), |column| (column, 0));
+        for &term in &probe.candidates {
+            let (whole, own) = (graph[term].width, self.sampler.column(term));
+            for low in (0..whole).step_by(if probe.starts_anywhere { 1 } else { 8 }) {
+                let shifted = (whole > 128).then(|| self.sampler.window(term, low));
+                let (column, shift) = shifted.as_ref().map_or((own, low), |column| (column, 0));
+                let room = most.min(whole - low).min(128);
                 let least = if whole == 1 { least_of_a_bit } else { room.min(8) };
-                let mut agreeing = room;
-                for sample in (0..column.len()).take_while(|_| room >= least) {
-                    agreeing =
-                        agreeing.min(((column[sample] >> shift ^ wanted[sample]) & cared[sample]).trailing_zeros());
-                    if agreeing < least {
-                        break;
-                    }
-                }
-                if agreeing >= least && (most > 1 || low == 0) {
-                    found.push(Match { term, low, width: if agreeing == room { room } else { agreeing / 8 * 8 } });
+                // How many low bits agree, if that is enough.
+                let agreeing = |cared: &Column| {
+                    (0..BATCH).try_fold(room, |count, sample| {
+                        let differing = (column[sample] >> shift ^ wanted[sample]) & cared[sample];
+                        Some(count.min(differing.trailing_zeros())).filter(|&count| count >= least)
+                    })
+                };
+                if let Some(count) = agreeing(&cared).filter(|_| most > 1 || low == 0) {
+                    let width = if count == room { room } else { count / 8 * 8 };
+                    found.push(Match { term, low, width, is_exact: agreeing(&probe.valid) >= Some(width) });
                 }
             }
         }

@@ -5,15 +5,17 @@
 //! nothing, so this changes no behaviour. Each lemma is then one instruction's expansion, over operands that both share.
 
 mod candidates;
+mod find;
 mod settle;
 
-use mirtv_semantics::{Bits, Prim};
+use mirtv_semantics::Prim;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::InternalError;
-use crate::kernel::{Agreement, Guide, Prover, Slices};
+use crate::kernel::{Agreement, Guide, Prover};
 use crate::search::choices::Picks;
-use crate::search::sample::{Column, Sampler};
+use crate::search::sample::Sampler;
 use crate::terms::graph::{Args, Graph, Term};
 
 /// How many of the target's terms downstream of the operands are candidates.
@@ -30,8 +32,10 @@ pub(crate) struct Sweeper {
     undefs: Vec<Term>,
     /// The ranges of each term of the target that a value of the source has been found to be.
     covered: FxHashMap<Term, Vec<(u32, u32)>>,
-    /// Terms of the source that have been looked for, found or not.
-    tried: FxHashSet<Term>,
+    /// What came of looking for some bits, by those and the ones of them that are defined.
+    found: FxHashMap<[Term; 2], Agreement>,
+    /// Terms of the source that have been looked for, and not wholly found.
+    left_over: FxHashSet<Term>,
     sampler: Sampler,
     /// A frozen choice is also in values that are not settled, where it must be picked in the same way.
     picks: Picks,
@@ -69,34 +73,36 @@ impl Sweeper {
         };
         let mut undefs: Vec<Term> = users.keys().filter(is_undef).copied().collect();
         undefs.sort_unstable();
-        let (covered, tried, picks) = Default::default();
-        Sweeper { users, shielded, undefs, covered, tried, sampler: Sampler::new(), picks, may_settle }
+        let (covered, found, left_over, picks) = Default::default();
+        Sweeper { users, shielded, undefs, covered, found, left_over, sampler: Sampler::new(), picks, may_settle }
     }
 
     /// Bits that agree with `value`, made of the target's terms as far as they can be found.
     fn pair(&mut self, graph: &mut Graph, prover: &mut Prover, value: Agreement) -> Result<Agreement, InternalError> {
-        let value = self.pair_inner_products(graph, prover, value)?;
+        let outer: Args = graph.parts(value.bits()).iter().map(|&part| atom(graph, part)).collect();
+        let widths = self.widths_of_parts(graph, &value);
+        let value = value.by_parts(graph, &widths, |graph, part| self.pair_inner_terms(graph, prover, part, &outer))?;
         self.pair_parts(graph, prover, value)
     }
 
-    /// An overflow test hides a wide product inside one instruction. It is paired first, since only algebra can prove it.
-    fn pair_inner_products(
+    /// One instruction may hide several hard steps: the product in an overflow test, or the two shifts of a bit field.
+    /// They are paired first, so that no lemma has more than one.
+    fn pair_inner_terms(
         &mut self,
         graph: &mut Graph,
         prover: &mut Prover,
         value: Agreement,
+        outer: &[Term],
     ) -> Result<Agreement, InternalError> {
-        let outer: Args = graph.parts(value.bits()).iter().map(|&part| atom(graph, part)).collect();
-        let is_old = |term: Term| self.users.contains_key(&term) || self.tried.contains(&term);
+        let is_old = |term: Term| self.users.contains_key(&term) || self.left_over.contains(&term);
         let mut cone = graph.cone([value.bits()], is_old);
         cone.retain(|&term| !is_old(term));
-        value.by_inner_terms(graph, cone, |graph, term| {
-            if graph.prim(term) != Some(Prim::Mul) || outer.contains(&term) {
-                return Ok(None);
-            }
-            let product = Agreement::trivial(term, graph.constant(Bits::ones(graph[term].width)));
-            self.pair_parts(graph, prover, product).map(Some)
-        })
+        let hard: Args = cone.iter().copied().filter(|term| is_hard(graph, *term) && !outer.contains(term)).collect();
+        if hard.is_empty() {
+            return Ok(value);
+        }
+        let is_hard = |term| hard.contains(&term);
+        value.by_inner_terms(graph, cone, is_hard, |graph, inner| self.pair_parts(graph, prover, inner))
     }
 
     fn pair_parts(
@@ -105,22 +111,48 @@ impl Sweeper {
         prover: &mut Prover,
         value: Agreement,
     ) -> Result<Agreement, InternalError> {
-        let (is_all_defined, mut sought) = (graph.is_ones(value.defined()), FxHashSet::default());
-        let result = value.by_parts(graph, |graph, part| {
-            let atom = atom(graph, part.bits());
-            let is_exact = is_all_defined && self.users.contains_key(&atom);
-            if graph.prim(atom).is_none() || self.covered.contains_key(&atom) || self.tried.contains(&atom) || is_exact
-            {
+        let (widths, mut sought) = (self.widths_of_parts(graph, &value), FxHashSet::default());
+        let result = value.by_parts(graph, &widths, |graph, part| {
+            let (key, atom) = ([part.bits(), part.defined()], atom(graph, part.bits()));
+            if let Some(found) = self.found.get(&key) {
+                return Ok(found.clone());
+            }
+            let is_exact = graph.is_ones(part.defined()) && self.users.contains_key(&atom);
+            let is_old = self.covered.contains_key(&atom) || self.left_over.contains(&atom) || is_exact;
+            let is_new = match graph.known(atom) {
+                Some(_) => self.is_computed_from_undef(graph, part.defined()),
+                None => graph.prim(atom).is_some() && !is_old,
+            };
+            if !is_new {
                 return Ok(part);
             }
             sought.insert(atom);
-            self.find(graph, prover, part)
+            let found = self.find(graph, prover, part)?;
+            self.found.insert(key, found.clone());
+            Ok(found)
         })?;
         for part in graph.parts(result.bits()) {
             self.cover(graph, prover, part);
-            self.tried.extend(sought.get(&atom(graph, part)));
+            self.left_over.extend(sought.get(&atom(graph, part)));
         }
         Ok(result)
+    }
+
+    /// The parts of the bits. Undef has zeros under it, so several lanes may be one constant, which its marks then split.
+    fn widths_of_parts(&self, graph: &mut Graph, value: &Agreement) -> SmallVec<[u32; 8]> {
+        let (mut widths, mut low) = (SmallVec::new(), 0);
+        for part in graph.parts(value.bits()) {
+            let width = graph[part].width;
+            let whole = if graph.known(part).is_some() { graph.slice(value.defined(), low, width) } else { part };
+            widths.extend(graph.parts(whole).iter().map(|&part| graph[part].width));
+            low += width;
+        }
+        widths
+    }
+
+    /// Whether these are the defined bits of something that was computed from undef, such as a shift of it.
+    fn is_computed_from_undef(&self, graph: &mut Graph, defined: Term) -> bool {
+        !self.undefs.is_empty() && graph.known(defined).is_none() && graph.as_repeat(defined).is_none()
     }
 
     /// A term becomes a free variable of later lemmas only once all of it is a value of the source. Until then the
@@ -147,40 +179,19 @@ impl Sweeper {
             prover.shared.insert(atom);
         }
     }
+}
 
-    fn find(&mut self, graph: &mut Graph, prover: &Prover, value: Agreement) -> Result<Agreement, InternalError> {
-        let (part, width) = (value.bits(), graph[value.bits()].width);
-        if graph.is_zero(value.defined()) || !prover.solver.has_most_of_its_time() {
-            return Ok(value);
-        }
-        let is_leaf = |graph: &Graph, term: Term| prover.shared.contains(&term) || graph.prim(term).is_none();
-        let is_variable = |graph: &Graph, term: Term| is_leaf(graph, term) && graph.known(term).is_none();
-        let Some(own) = graph.small_cone(part, |term| is_leaf(graph, term), WINDOW) else { return Ok(value) };
-        let leaves: FxHashSet<Term> = own.into_iter().filter(|&term| is_variable(graph, term)).collect();
-        let mut candidates = self.downstream(graph, prover, &leaves);
-        // The target may have folded what the source has yet to.
-        candidates.push(graph.number(32, 0));
-        // Conditions about earlier values would leave few samples defined.
-        let mut slices = Slices::new(graph, value, is_variable);
-        let roots = candidates.iter().copied().chain([part]).chain(slices.mask());
-        let valid = self.sample(graph, prover, roots, slices.conditions());
-        'slices: while slices.done() < width {
-            let at = slices.done();
-            let mask = slices.mask().map_or(valid, |mask| self.sampler.window(mask, at));
-            let cared: Column = std::array::from_fn(|sample| mask[sample] & valid[sample]);
-            for found in self.matches(graph, &candidates, &self.sampler.window(part, at), &cared, width - at) {
-                let candidate = graph.slice(found.term, found.low, found.width);
-                if slices.try_take(graph, prover, candidate)? {
-                    continue 'slices;
-                }
-            }
-            if prover.solver.budget.is_spent() {
-                break;
-            }
-            slices.keep(graph, (16 - at % 16).min(width - at));
-        }
-        Ok(slices.finish(graph))
+/// A product, but for that in a remainder, or a shift that is wider than any register.
+fn is_hard(graph: &Graph, term: Term) -> bool {
+    match graph.prim(term) {
+        Some(Prim::Mul) => !graph[term].args.iter().any(|&factor| is_quotient(graph, factor)),
+        Some(Prim::Shl | Prim::LShr | Prim::AShr) => graph[term].width > 64,
+        _ => false,
     }
+}
+
+fn is_quotient(graph: &Graph, term: Term) -> bool {
+    matches!(graph.prim(term), Some(Prim::UDiv | Prim::SDiv))
 }
 
 /// The term whose bits `part` is made of.

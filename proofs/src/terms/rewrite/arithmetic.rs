@@ -44,6 +44,16 @@ pub(super) const PRODUCT: &[Rule] = &[
         Some(g.apply(prim, &[x[0], operand]))
     }),
     // Solvers cannot relate two dividers, so each division is brought to one operation at its least width.
+    ("remainder-at-least-width", |g, prim, x| {
+        let (width, signed) = (g[x[0]].width, prim == Prim::SRem);
+        let least =
+            Some(significant_bits(g, x, signed)).filter(|&least| least < width && (signed || prim == Prim::URem))?;
+        let operands = [x[0], x[1]].map(|side| g.slice(side, 0, least));
+        let remainder = g.apply(prim, &operands);
+        let high = if signed { g.slice(remainder, least - 1, 1) } else { g.number(1, 0) };
+        let high = g.repeat(high, width - least);
+        Some(g.concat(&[remainder, high]))
+    }),
     ("remainder-by-quotient", |g, prim, x| {
         let divide = [(Prim::URem, Prim::UDiv), (Prim::SRem, Prim::SDiv)]
             .into_iter()

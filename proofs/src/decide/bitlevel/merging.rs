@@ -1,0 +1,180 @@
+//! SAT sweeping, with decision diagrams in place of SAT: gates that compute the same are merged, from the inputs up.
+//!
+//! Two circuits for a long computation, such as a division, mostly differ in small ways at each step. Once the gates of
+//! one step are merged, those of the next are the same again, or differ only a little. Simulation says which gates may be
+//! equal. The proof starts from their difference and puts in the definition of the latest gate, until nothing is left.
+
+use std::hash::BuildHasher;
+
+use fastrand::Rng;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use super::diagram::{Diagrams, Edge, Effort, NEVER};
+use super::gates::{Bit, FALSE, Gate, Gates, TRUE};
+
+/// A gate's values on so many times 64 inputs tell it from others.
+const WORDS: usize = 16;
+/// Steps of a diagram for one pair of gates.
+const STEPS_A_PAIR: usize = 3000;
+/// Simulation gives up on a class of gates that it cannot tell apart, once it has this many.
+const MOST_RIVALS: usize = 4;
+
+type Signature = [u64; WORDS];
+
+/// A copy of some gates, with fewer duplicates. Inputs and opaque gates are free variables.
+pub(super) struct Merged<'e> {
+    pub gates: Gates,
+    /// For each gate of the original, a bit here that equals it.
+    copies: Vec<Bit>,
+    /// For each gate here, the earliest bit that is proved to equal it.
+    leaders: Vec<Bit>,
+    signatures: Vec<Signature>,
+    /// Bits that are false on the first input, by the hash of their signature.
+    classes: FxHashMap<u64, SmallVec<[Bit; 2]>>,
+    diagrams: Diagrams<'e>,
+    rng: Rng,
+}
+
+impl<'e> Merged<'e> {
+    /// Copies what `outputs` depend on. `words` are the widths of the variables whose bits the inputs are.
+    pub(super) fn new(original: &Gates, outputs: &[Bit], words: &[u32], effort: &'e mut Effort) -> Option<Self> {
+        let mut rng = Rng::with_seed(1);
+        let mut signatures = vec![[0; WORDS]];
+        words.iter().for_each(|&width| signatures.extend(draw_word(&mut rng, width)));
+        let inputs: Vec<Bit> = (0..signatures.len() as Bit).map(|gate| 2 * gate).collect();
+        let mut merged = Merged {
+            gates: Gates::new(inputs.len()),
+            copies: inputs.clone(),
+            leaders: inputs.clone(),
+            signatures,
+            classes: FxHashMap::default(),
+            diagrams: Diagrams::new(effort),
+            rng,
+        };
+        for &input in &inputs {
+            let (class, bit) = merged.class_of(input);
+            merged.classes.entry(class).or_default().push(bit);
+        }
+        let is_needed = original.cone(outputs);
+        for index in inputs.len()..original.len() {
+            let copy = if is_needed[index] { merged.add(original.of(2 * index as Bit))? } else { FALSE };
+            merged.copies.push(copy);
+        }
+        Some(merged)
+    }
+
+    /// The bit here that equals one of the original's outputs.
+    pub(super) fn copy(&self, bit: Bit) -> Bit {
+        self.copies[bit as usize / 2] ^ bit & 1
+    }
+
+    fn add(&mut self, gate: Gate) -> Option<Bit> {
+        self.diagrams.spend(2)?;
+        let operands: SmallVec<[Bit; 3]> = gate.operands().into_iter().map(|bit| self.copy(bit)).collect();
+        let bit = self.gates.like(gate, &operands);
+        while self.leaders.len() < self.gates.len() {
+            let new = 2 * self.leaders.len() as Bit;
+            let signature = self.simulate(self.gates.of(new));
+            self.signatures.push(signature);
+            let leader = self.find_leader(new);
+            self.leaders.push(leader);
+        }
+        Some(self.leaders[bit as usize / 2] ^ bit & 1)
+    }
+
+    fn simulate(&mut self, gate: Gate) -> Signature {
+        let Merged { signatures, rng, .. } = self;
+        let of = |bit: Bit| signatures[bit as usize / 2].map(|word| word ^ u64::from(bit & 1).wrapping_neg());
+        let each = |[a, b, c]: [Signature; 3], join: fn(u64, u64, u64) -> u64| {
+            std::array::from_fn(|at| join(a[at], b[at], c[at]))
+        };
+        match gate {
+            Gate::Input | Gate::Opaque | Gate::Remainder => std::array::from_fn(|_| rng.u64(..)),
+            Gate::And(a, b) => each([a, b, FALSE].map(of), |a, b, _| a & b),
+            Gate::Xor(a, b) => each([a, b, FALSE].map(of), |a, b, _| a ^ b),
+            Gate::Mux(a, b, c) => each([a, b, c].map(of), |a, b, c| a & b | !a & c),
+            Gate::Majority(a, b, c) => each([a, b, c].map(of), |a, b, c| a & b | c & (a | b)),
+        }
+    }
+
+    /// The class of a gate, and the gate or its negation, whichever belongs there.
+    fn class_of(&self, gate: Bit) -> (u64, Bit) {
+        let signature = &self.signatures[gate as usize / 2];
+        let flip = signature[0] & 1;
+        (FxBuildHasher.hash_one(signature.map(|word| word ^ flip.wrapping_neg())), gate ^ flip as Bit)
+    }
+
+    fn find_leader(&mut self, gate: Bit) -> Bit {
+        let (class, bit) = self.class_of(gate);
+        let rivals = self.classes.entry(class).or_default().clone();
+        if let Some(&equal) = rivals.iter().find(|&&rival| self.is_never(bit, rival, &[], STEPS_A_PAIR)) {
+            return equal ^ bit & 1;
+        }
+        if rivals.len() < MOST_RIVALS {
+            self.classes.entry(class).or_default().push(bit);
+        }
+        gate
+    }
+
+    /// Whether `a` and `b` are proved never to differ where all of `conditions` are true.
+    pub(super) fn is_never(&mut self, a: Bit, b: Bit, conditions: &[Bit], steps: usize) -> bool {
+        self.diagrams.clear();
+        self.diagrams.limit(steps);
+        let mut reduce = || {
+            let (a, b) = (self.variable(a), self.variable(b));
+            let mut differs = self.diagrams.xor(a, b)?;
+            for &condition in conditions {
+                let condition = self.variable(condition);
+                differs = self.diagrams.and(differs, condition)?;
+            }
+            while differs != NEVER {
+                let (level, [if_clear, if_set]) = self.diagrams.top(differs)?;
+                let gate = self.gates.of(2 * LAST_COMPUTED.checked_sub(level)?);
+                let operands: SmallVec<[Edge; 3]> = gate.operands().into_iter().map(|bit| self.variable(bit)).collect();
+                let definition = self.diagrams.gate(gate, &operands)?;
+                differs = self.diagrams.select(definition, if_set, if_clear)?;
+            }
+            Some(())
+        };
+        reduce().is_some()
+    }
+
+    /// Each gate is a variable. The latest is on top, and those with no definition are at the bottom.
+    fn variable(&mut self, bit: Bit) -> Edge {
+        let level = match self.gates.of(bit) {
+            _ if bit <= TRUE => return bit,
+            Gate::Input | Gate::Opaque | Gate::Remainder => 2 * LAST_COMPUTED - bit / 2,
+            _ => LAST_COMPUTED - bit / 2,
+        };
+        self.diagrams.variable(level) ^ bit & 1
+    }
+}
+
+/// The level of gate 0, if it had a definition. There are far fewer gates than this.
+const LAST_COMPUTED: u32 = 1 << 30;
+
+/// A signature for each bit of a variable. Its values are often small or near zero, so that the early steps of a
+/// division and the ends of carry chains see both truth values.
+fn draw_word(rng: &mut Rng, width: u32) -> Vec<Signature> {
+    let mut bits = vec![[0; WORDS]; width as usize];
+    for word in 0..WORDS {
+        // For each place, the inputs whose random bits end there.
+        let mut ends = vec![0u64; width as usize + 1];
+        for input in 0..64 {
+            let length = match rng.u8(..4) {
+                0 => 0,
+                1 => width,
+                2 => rng.u32(..width.min(8)),
+                _ => rng.u32(..width),
+            };
+            ends[length as usize] |= 1 << input;
+        }
+        let (fill, mut ended) = (rng.u64(..) & rng.u64(..), 0);
+        for (bit, ends) in bits.iter_mut().zip(ends) {
+            ended |= ends;
+            bit[word] = rng.u64(..) & !ended | fill & ended;
+        }
+    }
+    bits
+}
