@@ -3,4 +3,4 @@
 
 use mirtv_hunt::Fuzzer;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| Fuzzer::fuzz_target(Fuzzer::parse, bytes));
+libfuzzer_sys::fuzz_target!(init: mirtv_fuzz::restart_watched(), |bytes: &[u8]| Fuzzer::fuzz_target(Fuzzer::parse, bytes));

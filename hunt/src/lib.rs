@@ -22,6 +22,8 @@ pub use drivers::campaign;
 pub use drivers::checker::{CheckerFuzzer, Totals};
 pub use drivers::failure::Failure;
 pub use drivers::fuzzer::Fuzzer;
+#[doc(hidden)]
+pub use drivers::fuzzer::watch::Watcher;
 pub use drivers::prove::{Case, Prover};
 pub use pipeline::counts::Counts;
 pub use programs::generate::Generator;

@@ -39,13 +39,18 @@ impl Counts {
     pub fn percent(&self, count: u64) -> f64 {
         100.0 * count as f64 / self.total().max(1) as f64
     }
+
+    /// The verdicts that occur, in the order of summaries.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, u64)> {
+        let others = self.0.keys().map(String::as_str).filter(|name| !Outcome::NAMES.contains(name));
+        Outcome::NAMES.into_iter().chain(others).map(|name| (name, self.get(name))).filter(|(_, count)| *count > 0)
+    }
 }
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let others = self.0.keys().map(String::as_str).filter(|name| !Outcome::NAMES.contains(name));
-        let present = Outcome::NAMES.into_iter().chain(others).filter(|name| self.get(name) > 0);
-        let shares: Vec<String> = present.map(|name| format!("{:.1}% {name}", self.percent(self.get(name)))).collect();
+        let shares: Vec<String> =
+            self.iter().map(|(name, count)| format!("{:.1}% {name}", self.percent(count))).collect();
         f.write_str(&if shares.is_empty() { "none checked".into() } else { shares.join(", ") })
     }
 }

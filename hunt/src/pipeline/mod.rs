@@ -123,6 +123,20 @@ impl Pipeline {
         Ok(results)
     }
 
+    /// [`Pipeline::check`] and [`Pipeline::explain`] in one, so that the function is lowered once.
+    pub(crate) fn check_and_explain(
+        &self,
+        checker: &Checker,
+        source: &Function,
+    ) -> Result<(Checked, Vec<Vec<Fired>>), Error> {
+        let (lowered, fired) = self.explain(source)?;
+        let mut checked = Checked::new(outcome(checker, &Globals::of(""), source, &lowered)?, lowered.ok());
+        if checked.outcome.is_miscompile() {
+            checked.blame = self.blame(checker, None, source)?;
+        }
+        Ok((checked, fired))
+    }
+
     /// Like [`Pipeline::check`], for a caller such as a reducer, which meets many miscompiles and shows few.
     pub fn check_without_blame(
         &self,
@@ -131,10 +145,8 @@ impl Pipeline {
         functions: &[Function],
     ) -> Result<Vec<Checked>, Error> {
         let (lowered, globals) = (self.lower(ir, functions)?, Globals::of(ir.unwrap_or_default()));
-        let outcomes = map(&functions.iter().zip(&lowered).collect::<Vec<_>>(), |(source, lowered)| match lowered {
-            Ok(target) => verdict(checker, &globals, source, target).map(Outcome::Verdict),
-            Err(why) => Ok(Outcome::Failed(why.clone())),
-        })?;
+        let pairs: Vec<_> = functions.iter().zip(&lowered).collect();
+        let outcomes = map(&pairs, |(source, lowered)| outcome(checker, &globals, source, lowered))?;
         Ok(outcomes.into_iter().zip(lowered).map(|(outcome, target)| Checked::new(outcome, target.ok())).collect())
     }
 
@@ -156,6 +168,13 @@ fn built_in_pass(name: &str) -> Result<Pass, Error> {
         let known = Pass::ALL.map(Pass::name).join(", ");
         Error::Usage(format!("there is no built-in pass `{name}`, only {known}; for others, use --llc"))
     })
+}
+
+fn outcome(checker: &Checker, globals: &Globals, source: &Function, lowered: &Lowered) -> Result<Outcome, Error> {
+    match lowered {
+        Ok(target) => verdict(checker, globals, source, target).map(Outcome::Verdict),
+        Err(why) => Ok(Outcome::Failed(why.clone())),
+    }
 }
 
 fn verdict(checker: &Checker, globals: &Globals, source: &Function, target: &Function) -> Result<Verdict, Error> {

@@ -19,6 +19,7 @@ use mirtv_proofs::{Checker, Engine, InternalError, Options, Verdict};
 #[cfg(feature = "planted")]
 use mirtv_semantics::planted::Fault;
 
+use super::fuzzer::record::{self, Record};
 use crate::programs::dice::{Dice, Seeded, Stretched};
 use crate::programs::rewrite::{mutant, restated, select_riscv};
 use crate::programs::structured::{self, GLOBALS, Program};
@@ -119,13 +120,16 @@ impl CheckerFuzzer {
         &self.totals
     }
 
-    /// The whole body of the fuzz target. It panics at a failure, and prints the totals every ten seconds.
+    /// The whole body of the fuzz target. It panics at a failure. The totals are printed every ten seconds, or left to a
+    /// process that watches it.
     pub fn fuzz_target(bytes: &[u8]) {
         static STATE: LazyLock<Mutex<(CheckerFuzzer, Instant)>> =
             LazyLock::new(|| Mutex::new((CheckerFuzzer::new(CheckerFuzzer::QUICK), Instant::now())));
         let (fuzzer, reported) = &mut *STATE.lock().unwrap_or_else(PoisonError::into_inner);
         fuzzer.check_program(&mut Stretched::new(bytes)).unwrap_or_else(|failure| panic!("\n{failure}"));
-        if reported.elapsed() >= REPORT_EVERY {
+        if record::is_watched() {
+            Record::Totals(&fuzzer.totals.to_string()).send();
+        } else if reported.elapsed() >= REPORT_EVERY {
             *reported = Instant::now();
             eprintln!("mirtv: {}", fuzzer.totals);
         }

@@ -1,11 +1,19 @@
 //! What the fuzz targets check. Each check takes bytes, so that libFuzzer, proptest and a seed can all drive it.
+//!
+//! A target reports through a second process. It sends `record`s, which that process (`watch`) adds up in a `tally` and
+//! shows on a `screen`.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+pub(crate) mod record;
+mod screen;
+mod tally;
+pub(crate) mod watch;
+
+use std::env;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
-use std::{env, slice};
 
 use mirtv_ir::{Flags, Function, Inst, Target, parse, verify};
-use mirtv_passes::{Lowering, Pass};
+use mirtv_passes::{Fired, Lowering, Pass};
 use mirtv_proofs::{Checker, Engine, Options, Verdict};
 
 use crate::pipeline::{Outcome, Pipeline};
@@ -13,10 +21,12 @@ use crate::programs::dice::{Dice, Seeded, Stretched};
 use crate::programs::mutate::mutate;
 use crate::programs::ops;
 use crate::{Counts, Error, Failure, Generator, Ops};
+use record::{Record, Recorder};
+use screen::LOG_EVERY;
+use tally::Tally;
 
 /// Nearly all proofs take a few milliseconds, and the rest, mostly products, would take minutes.
 const TIMEOUT: Duration = Duration::from_millis(50);
-const REPORT_EVERY: Duration = Duration::from_secs(10);
 
 /// Lowers generated programs with the built-in passes, and proves each result.
 ///
@@ -37,12 +47,8 @@ pub struct Fuzzer {
     checker: Checker,
     strict: Checker,
     direct: Checker,
-}
-
-struct Progress {
-    counts: Counts,
-    start: Instant,
-    reports: u32,
+    /// Only in a fuzz target that is watched.
+    recorder: Option<Mutex<Recorder>>,
 }
 
 impl Fuzzer {
@@ -70,32 +76,55 @@ impl Fuzzer {
             checker: checker(false, Engine::Auto),
             strict: checker(true, Engine::Auto),
             direct: checker(false, Engine::Direct),
+            recorder: None,
         })
     }
 
     /// The stock passes for every CPU.
     pub fn stock(ops: Ops) -> Result<Fuzzer, Error> {
-        Fuzzer::new(Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok()).collect(), ops)
+        Fuzzer::new(stock_lowerings(), ops)
     }
 
     /// The whole body of a fuzz target for the stock passes, on the opcodes that `MIRTV_OPS` lists. It panics if `check`
-    /// fails, and prints the rate and the shares of verdicts every ten seconds.
+    /// fails. The rate and the shares of verdicts are printed every ten seconds, or left to a process that watches it.
     pub fn fuzz_target(check: fn(&Fuzzer, &[u8]) -> Result<&'static str, Failure>, bytes: &[u8]) {
-        static STATE: LazyLock<(Fuzzer, Mutex<Progress>)> = LazyLock::new(|| {
-            let ops = env::var_os("MIRTV_OPS").unwrap_or("built-in".into()).to_string_lossy().parse();
-            let fuzzer = ops.and_then(Fuzzer::stock).unwrap_or_else(|error| {
-                eprintln!("MIRTV_OPS: {error}");
-                std::process::exit(2)
-            });
-            (fuzzer, Mutex::new(Progress { counts: Counts::default(), start: Instant::now(), reports: 0 }))
+        static FUZZER: LazyLock<Fuzzer> = LazyLock::new(Fuzzer::of_environment);
+        let result = check(&FUZZER, bytes);
+        let verdict = match &result {
+            Ok(verdict) => verdict,
+            Err(failure) if failure.is_miscompile => "miscompile",
+            Err(_) => "failed",
+        };
+        match FUZZER.recorder() {
+            Some(mut recorder) => record::send(&recorder.finish(verdict)),
+            None => log_progress(verdict),
+        }
+        if let Err(failure) = result {
+            panic!("\n{failure}");
+        }
+    }
+
+    fn of_environment() -> Fuzzer {
+        let ops = env::var_os("MIRTV_OPS").unwrap_or("built-in".into()).to_string_lossy().parse();
+        let fuzzer = ops.and_then(Fuzzer::stock).unwrap_or_else(|error| {
+            eprintln!("MIRTV_OPS: {error}");
+            std::process::exit(2)
         });
-        let verdict = check(&STATE.0, bytes).unwrap_or_else(|failure| panic!("\n{failure}"));
-        let Progress { counts, start, reports } = &mut *STATE.1.lock().unwrap_or_else(PoisonError::into_inner);
-        counts.add(verdict, 1);
-        if start.elapsed() >= REPORT_EVERY * (*reports + 1) {
-            *reports += 1;
-            let rate = counts.total() as f64 / start.elapsed().as_secs_f64();
-            eprintln!("mirtv: {} programs, {rate:.0} a second: {counts}", counts.total());
+        if record::is_watched() { fuzzer.with_recorder() } else { fuzzer }
+    }
+
+    fn with_recorder(self) -> Fuzzer {
+        let recorder = Recorder::new(stock_lowerings().iter().flat_map(Lowering::rule_names));
+        Fuzzer { recorder: Some(Mutex::new(recorder)), ..self }
+    }
+
+    fn recorder(&self) -> Option<MutexGuard<'_, Recorder>> {
+        Some(self.recorder.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn record_lowering(&self, source: &Function, fired: &[Vec<Fired>]) {
+        if let Some(mut recorder) = self.recorder() {
+            recorder.lowered(source, fired);
         }
     }
 
@@ -119,7 +148,8 @@ impl Fuzzer {
         let dice: &mut dyn Dice = &mut Stretched::new(bytes);
         let (source, pipeline) = self.program(dice);
         let pipeline = pipeline.prefix(pipeline.passes().len() - dice.below(pipeline.passes().len()));
-        let lowered = pipeline.explain(&source).map_err(|error| Failure::new(error, &[&source]))?.0;
+        let (lowered, fired) = pipeline.explain(&source).map_err(|error| Failure::new(error, &[&source]))?;
+        self.record_lowering(&source, &fired);
         let right = lowered.map_err(|why| Failure::new(why, &[&source]))?;
         self.compare_engines(&source, &right)?;
         self.compare_engines(&source, &mutate(&right, &Ops::default(), Flags::all(), dice))
@@ -179,8 +209,9 @@ impl Fuzzer {
 
     fn lower_and_check(&self, dice: &mut dyn Dice) -> Result<&'static str, Failure> {
         let (source, pipeline) = self.program(dice);
-        let results = pipeline.check(&self.checker, None, slice::from_ref(&source));
-        let checked = results.map_err(|error| Failure::new(error, &[&source]))?.remove(0);
+        let result = pipeline.check_and_explain(&self.checker, &source);
+        let (checked, fired) = result.map_err(|error| Failure::new(error, &[&source]))?;
+        self.record_lowering(&source, &fired);
         let why = match &checked.outcome {
             Outcome::Failed(why) => format!("failed: {why}"),
             Outcome::Verdict(Verdict::Unsupported(why)) => format!("unsupported: {why}"),
@@ -210,5 +241,48 @@ impl Fuzzer {
             }
             (auto, _) => Ok(auto.name()),
         }
+    }
+}
+
+fn stock_lowerings() -> Vec<Lowering> {
+    Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok()).collect()
+}
+
+/// The report of a target that no process watches, such as one of `-jobs`.
+fn log_progress(verdict: &str) {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    static STATE: LazyLock<Mutex<(Tally, Duration)>> = LazyLock::new(|| Mutex::new((Tally::default(), LOG_EVERY)));
+    let (tally, due) = &mut *STATE.lock().unwrap_or_else(PoisonError::into_inner);
+    tally.add(Record::Verdict(verdict));
+    if START.elapsed() >= *due {
+        *due += LOG_EVERY;
+        eprintln!("{}", tally.progress(START.elapsed()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn the_records_name_each_rule_that_fired_once() {
+        let fuzzer = Fuzzer::stock("logic".parse().unwrap()).unwrap().with_recorder();
+        let (mut lines, mut expected) = (String::new(), BTreeSet::new());
+        for byte in 0..20 {
+            let verdict = fuzzer.legalize(&[byte]).unwrap();
+            lines += &fuzzer.recorder().unwrap().finish(verdict);
+            let (source, pipeline) = fuzzer.program(&mut Stretched::new(&[byte]));
+            expected.extend(pipeline.explain(&source).unwrap().1.iter().flatten().map(|fired| fired.rule));
+        }
+        let records: Vec<_> = lines.lines().map(|line| Record::parse(line).unwrap()).collect();
+        let fired = records.iter().filter(|record| matches!(record, Record::Fired(_)));
+        assert_eq!(fired.count(), expected.len());
+        for rule in expected {
+            assert!(records.contains(&Record::Rule(rule)) && records.contains(&Record::Fired(rule)), "{rule}");
+        }
+        assert_eq!(records.iter().filter(|record| matches!(record, Record::Verdict(_))).count(), 20);
+        assert!(records.iter().any(|record| matches!(record, Record::Opcodes(names) if names.contains("G_XOR"))));
     }
 }
