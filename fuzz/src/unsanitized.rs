@@ -1,12 +1,9 @@
-//! What a target links in place of a sanitizer's runtime: an allocator, and three functions.
+//! What a target links in place of a sanitizer's runtime.
 //!
 //! libFuzzer warns of each of these functions that is missing, before any code of ours runs. They do what it does
 //! without them. Their names are safe to export, as only a sanitizer defines them too.
 
 use std::ffi::c_int;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Whether the caller may report a crash.
 #[unsafe(no_mangle)]
