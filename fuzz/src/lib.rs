@@ -14,9 +14,8 @@ use mirtv_hunt::Watcher;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Weighing rare features takes libFuzzer twice as long as the proofs take. And a program is some hundred choices, so
-/// inputs that start at four bytes would decide little of it. Looking for shorter inputs of equal coverage costs a search
-/// for each feature of each run.
-const DEFAULTS: [&str; 4] = ["-entropic=0", "-len_control=0", "-max_len=200", "-reduce_inputs=0"];
+/// inputs that start at four bytes would decide little of it.
+const DEFAULTS: [&str; 3] = ["-entropic=0", "-len_control=0", "-max_len=200"];
 
 /// Runs this target anew with our defaults for libFuzzer, which reads them only from the command line.
 /// The user's flags come later, and so overrule them. A plain run is [watched](restart_watched) too.
