@@ -261,13 +261,14 @@ impl<'a> Word<'a> {
         self.less(other, signed).select(other - self, self - other)
     }
 
-    /// The whole product, of twice the width.
+    /// The whole product, of twice the width. Its low half is the very term that the plain product is.
     pub(crate) fn wide_mul(self, other: Self, signed: bool) -> Self {
-        self.resize(2 * self.width, signed) * other.resize(2 * self.width, signed)
+        Word::concat([self * other, self.mul_high(other, signed)])
     }
 
     pub(crate) fn mul_high(self, other: Self, signed: bool) -> Self {
-        self.wide_mul(other, signed).slice(self.width, self.width)
+        let [a, b] = [self, other].map(|factor| factor.resize(2 * self.width, signed));
+        (a * b).slice(self.width, self.width)
     }
 
     /// Whether narrowing to `width` keeps the value.

@@ -109,6 +109,8 @@ pub(crate) struct Slices {
     /// Some of the conditions under which the value is defined, and the bits that are defined then.
     conditions: Vec<(Term, bool)>,
     mask: Option<Term>,
+    /// Shared terms that the lemmas look into.
+    pub opened: Vec<Term>,
     pieces: Args,
     done: u32,
 }
@@ -118,7 +120,7 @@ impl Slices {
     pub(crate) fn new(graph: &mut Graph, value: Agreement, is_leaf: impl Fn(&Graph, Term) -> bool) -> Slices {
         let lemma = Lemma::new(graph, value.bits, value.bits, value.defined);
         let conditions = lemma.relevant_conditions(graph, &|term| is_leaf(graph, term));
-        Slices { value, conditions, mask: lemma.mask, pieces: Args::new(), done: 0 }
+        Slices { value, conditions, mask: lemma.mask, opened: Vec::new(), pieces: Args::new(), done: 0 }
     }
 
     pub(crate) fn conditions(&self) -> &[(Term, bool)] {
@@ -146,7 +148,7 @@ impl Slices {
         let left = graph.slice(self.value.bits, self.done, width);
         let mask = self.mask.filter(|_| uses_mask).map(|mask| graph.slice(mask, self.done, width));
         let agrees =
-            prover.prove(graph, Lemma { conditions: self.conditions.clone(), left, right: candidate, mask })?;
+            prover.prove(graph, Lemma { conditions: self.conditions.clone(), left, right: candidate, mask }, &self.opened)?;
         if agrees {
             self.pieces.push(candidate);
             self.done += width;

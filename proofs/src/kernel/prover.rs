@@ -41,22 +41,24 @@ impl<'a> Prover<'a> {
         denied
     }
 
-    /// Whether the lemma was proved, by the cheapest means that works.
-    pub(super) fn prove(&self, graph: &Graph, lemma: Lemma) -> Result<bool, InternalError> {
-        self.prove_over(graph, lemma, Some(&self.shared))
+    /// Whether the lemma was proved, by the cheapest means that works. It sees how the `opened` terms are computed,
+    /// shared or not.
+    pub(super) fn prove(&self, graph: &Graph, lemma: Lemma, opened: &[Term]) -> Result<bool, InternalError> {
+        self.prove_over(graph, lemma, &|term| self.shared.contains(&term) && !opened.contains(&term), true)
     }
 
     /// If that fails, tries again over the inputs themselves, for when it matters how a shared term was computed. The
     /// solver is not asked then, since the query for the whole function comes next.
     pub(super) fn prove_either_way(&self, graph: &Graph, lemma: Lemma) -> Result<bool, InternalError> {
-        Ok(self.prove(graph, lemma.clone())? || !self.shared.is_empty() && self.prove_over(graph, lemma, None)?)
+        Ok(self.prove(graph, lemma.clone(), &[])? || !self.shared.is_empty() && self.prove_over(graph, lemma, &|_| false, false)?)
     }
 
     fn prove_over(
         &self,
         graph: &Graph,
         mut lemma: Lemma,
-        shared: Option<&FxHashSet<Term>>,
+        is_free: &dyn Fn(Term) -> bool,
+        may_solve: bool,
     ) -> Result<bool, InternalError> {
         let is_false = |&(term, value): &(Term, bool)| graph.known(term).is_some_and(|bit| bit.is_ones() != value);
         if lemma.left == lemma.right || lemma.conditions.iter().any(is_false) {
@@ -66,13 +68,13 @@ impl<'a> Prover<'a> {
             return Ok(false);
         }
         lemma.conditions.extend(self.facts.iter().take(MOST_CONDITIONS));
-        let (small, lemma, key) = lemma.detach(graph, &|term| shared.is_some_and(|shared| shared.contains(&term)));
+        let (small, lemma, key) = lemma.detach(graph, is_free);
         if let Some(proved) = self.cache.get(key) {
             return Ok(proved);
         }
-        let proved = self.decide(&small, &lemma, shared.is_some())?;
+        let proved = self.decide(&small, &lemma, may_solve)?;
         // A lemma that met the end of its function's time has not had its chance.
-        if proved || shared.is_some() && self.solver.has_most_of_its_time() {
+        if proved || may_solve && self.solver.has_most_of_its_time() {
             self.cache.insert(key, proved);
         }
         Ok(proved)
@@ -91,13 +93,22 @@ impl<'a> Prover<'a> {
         }
         let has = |prims: &[Prim]| graph.terms().any(|term| graph.prim(term).is_some_and(|prim| prims.contains(&prim)));
         let by_algebra = |applies: bool| Decision::of_proof(applies && algebra::prove(graph, lemma, deadline));
-        let decision = by_algebra(has(&[Prim::Mul]))
-            .or_else(|| claim.as_mut().map_or(Decision::Open, Claim::briefly))
-            .or_else(|| Decision::of_proof(claim.as_mut().is_some_and(Claim::by_merging)))
-            .or_else(|| by_algebra(!has(&[Prim::Mul]) && has(&[Prim::Add, Prim::Sub])))
-            .or_else(|| claim.as_mut().map_or(Decision::Open, Claim::at_length));
+        // Only algebra relates two ways to compute a wide product, and only merging two ways to divide.
+        let is_wide = |prims: &[Prim], term| graph.prim(term).is_some_and(|it| prims.contains(&it)) && graph[term].width > 16;
+        let multiplies = graph.cone([lemma.right], |_| false).into_iter().any(|term| is_wide(&[Prim::Mul], term) && !graph.known(graph[term].args[1]).is_some_and(|it| (1..it.width()).filter(|&at| it.bit(at) != it.bit(at - 1)).count() < 3));
+        let divides = graph.terms().any(|term| is_wide(&[Prim::UDiv, Prim::SDiv], term));
+        let is_hard = (multiplies || divides) && !has(&[Prim::Shl, Prim::LShr, Prim::AShr]);
+        let mut by_bits = |applies: bool, way: fn(&mut Claim<'_>) -> Decision| {
+            claim.as_mut().filter(|_| applies).map_or(Decision::Open, way)
+        };
+        let is_long_division = has(&[Prim::UDiv, Prim::SDiv]) && graph.terms().filter(|&term| graph.prim(term) == Some(Prim::Ite)).count() > 6;
+        let decision = by_algebra(has(&[Prim::Mul]) && !is_long_division)
+            .or_else(|| by_bits(!(multiplies && divides || divides && is_long_division), |claim| claim.briefly()))
+            .or_else(|| by_bits(!multiplies, |claim| Decision::of_proof(claim.by_merging())))
+            .or_else(|| by_algebra(!is_long_division && !has(&[Prim::Mul]) && has(&[Prim::Add, Prim::Sub])))
+            .or_else(|| by_bits(!is_hard, |claim| claim.at_length()));
         Ok(match decision {
-            Decision::Open if may_solve => {
+            Decision::Open if may_solve && !multiplies && !divides => {
                 matches!(self.solver.with_share(8).solve(&asked, failure, false)?, Answer::Never)
             }
             decision => decision == Decision::Holds,

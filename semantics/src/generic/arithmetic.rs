@@ -144,10 +144,11 @@ fn fixed_point<'a>(step: &mut Step<'_, 'a>, FixedPoint { divides, saturates, sig
             (product.ashr(product.like(scale.into())), (product << (wide - scale)).any())
         };
         let rounded = floor + step.fill(inexact.like(0), Some(inexact)).zext(wide);
-        if !saturates {
-            step.ub_if(!rounded.fits(bits, signed));
+        if saturates {
+            return Ok([rounded.saturate(bits, signed).into()]);
         }
-        Ok([rounded.saturate(bits, signed).into()])
+        step.ub_if(!rounded.fits(bits, signed));
+        Ok([rounded.zext(bits).into()])
     })
 }
 

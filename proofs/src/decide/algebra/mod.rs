@@ -17,28 +17,34 @@ use quotient::Division;
 use translate::Translation;
 
 use crate::decide::lemma::Lemma;
-use crate::terms::graph::{Graph, Term};
+use crate::terms::graph::Graph;
 
-/// Each signed division doubles the cases.
-const MOST_SIGNED_DIVISIONS: usize = 4;
+/// Each signed division triples the cases.
+const MOST_CASES: usize = 81;
+/// A quotient that is 0 or 1 can equal several floors by chance. So many are tried.
+const MOST_SPELLINGS: usize = 4;
 
 /// Of the conditions, only that a division is exact is used, and of the mask only its top. That makes the claim stronger.
 pub(crate) fn prove(graph: &Graph, lemma: &Lemma, deadline: Instant) -> bool {
     let cone = graph.cone([lemma.left, lemma.right], |_| false);
     let divisions: Vec<Division> = cone.iter().filter_map(|&term| Division::of(graph, lemma, term)).collect();
-    let signed: Vec<Term> = divisions.iter().filter(|it| it.may_be_negative(graph)).map(|it| it.term).collect();
+    let cases = divisions.iter().try_fold(1, |count, it| Some(count * it.signs(graph).len()).filter(|it| *it <= MOST_CASES));
     let mask = lemma.mask.and_then(|mask| graph.known(mask));
     let width = mask.map_or(graph[lemma.left].width, |mask| mask.unsigned().bits() as u32);
-    let holds = |signs: usize| {
-        let is_negative = |division: &Division| {
-            signed.iter().position(|&term| term == division.term).is_some_and(|at| signs >> at & 1 == 1)
-        };
-        let mut translation = Translation::new(graph, &cone, deadline);
-        divisions.iter().try_for_each(|division| translation.assume(division, is_negative(division)))?;
+    // `None` if no later spelling can do better.
+    let holds = |mut case: usize, spelling: usize| {
+        let mut translation = Translation::new(graph, &cone, spelling, deadline);
+        for division in &divisions {
+            let signs = division.signs(graph);
+            translation.assume(division, signs[case % signs.len()])?;
+            case /= signs.len();
+        }
         // The right side is the lowered one. It comes first, so that a quotient finds the floors that it has made.
         let (right, left) = (translation.poly(lemma.right)?, translation.poly(lemma.left)?);
         // The low bits of two numbers are equal if the numbers are congruent.
-        (left - right).is_multiple_of_power(width).then_some(())
+        let are_equal = translation.simplified(&(left - right))?.is_multiple_of_power(width);
+        (are_equal || translation.has_more_spellings).then_some(are_equal)
     };
-    signed.len() <= MOST_SIGNED_DIVISIONS && (0..1 << signed.len()).all(|signs| holds(signs).is_some())
+    let holds_somehow = |case| (0..MOST_SPELLINGS).map_while(|spelling| holds(case, spelling)).any(|it| it);
+    cases.is_some_and(|count| (0..count).all(holds_somehow))
 }

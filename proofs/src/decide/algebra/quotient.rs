@@ -5,7 +5,7 @@
 //! closed condition.
 
 use mirtv_semantics::{Bits, Prim};
-use num_bigint::BigInt;
+use num_bigint::{BigInt, Sign};
 use num_traits::{One, Signed, Zero};
 
 use super::floors::{Floor, Floors};
@@ -38,32 +38,41 @@ impl Division {
         Some(Division { term, dividend, is_signed, divisor, is_exact })
     }
 
-    /// Whether the dividend can be negative.
-    pub(super) fn may_be_negative(&self, graph: &Graph) -> bool {
-        self.is_signed && graph.parts(self.dividend).last().is_some_and(|&top| !graph.is_zero(top))
+    /// The cases that a proof goes through. A signed quotient rounds towards zero, and what spells it looks at signs.
+    pub(super) fn signs(&self, graph: &Graph) -> &'static [Option<Sign>] {
+        let is_extended = graph.parts(self.dividend).last().is_some_and(|&top| graph.is_zero(top));
+        match (self.is_signed, is_extended) {
+            (false, _) => &[None],
+            (true, true) => &[Some(Sign::NoSign), Some(Sign::Plus)],
+            (true, false) => &[Some(Sign::NoSign), Some(Sign::Plus), Some(Sign::Minus)],
+        }
     }
 }
 
-/// `floor(x / divisor)` in terms of a floor that is known already. `divisor` is positive.
-pub(super) fn find(floors: &mut Floors, x: &Poly, divisor: &BigInt) -> Option<Poly> {
+/// Polynomials for `floor(x / divisor)`, most of them by the floors that are known already. `divisor` is positive.
+pub(super) fn spellings(floors: &mut Floors, x: &Poly, divisor: &BigInt) -> Option<Vec<Poly>> {
+    if x.terms().iter().all(|(_, coefficient)| (coefficient % divisor).is_zero()) {
+        return Some(vec![x.map(|coefficient| coefficient / divisor)]);
+    }
+    let mut found = Vec::new();
     // Any of the divisor's factors of two may have been shifted out first.
-    (0..=divisor.trailing_zeros()? as u32).rev().find_map(|shift| {
+    for shift in 0..=divisor.trailing_zeros()? as u32 {
         let (x, divisor) = (floors.floor(x, shift)?, divisor >> shift);
         let range = floors.monomials.bounds(&x);
-        if divisor.is_one() {
-            return Some(x);
-        }
         if !range[0].is_negative() && &range[0] / &divisor == &range[1] / &divisor {
-            return Some(Poly::constant(&range[0] / &divisor));
+            found.push(Poly::constant(&range[0] / &divisor));
         }
-        floors.named().iter().rev().find_map(|(unknown, floor)| {
+        for (unknown, floor) in floors.all_named() {
             // -floor(n / 2^k) is floor((2^k - 1 - n) / 2^k).
             let numerator = Poly::constant(power(floor.exponent) - 1) - floor.numerator.clone();
             let negated = Floor { numerator, exponent: floor.exponent };
-            (excess(floor, &x, &range, &divisor).map(|excess| Poly::of(*unknown) - excess))
-                .or_else(|| excess(&negated, &x, &range, &divisor).map(|excess| -Poly::of(*unknown) - excess))
-        })
-    })
+            found.extend(excess(floor, &x, &range, &divisor).map(|excess| Poly::of(*unknown) - excess));
+            found.extend(excess(&negated, &x, &range, &divisor).map(|excess| -Poly::of(*unknown) - excess));
+        }
+        found.extend(divisor.is_one().then_some(x));
+    }
+    found.dedup();
+    Some(found)
 }
 
 /// A polynomial by which `floor` exceeds `floor(x / divisor)`, wherever `x` lies in `range`.

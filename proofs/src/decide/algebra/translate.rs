@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use mirtv_semantics::Prim;
-use num_bigint::BigInt;
-use num_traits::Signed;
+use num_bigint::{BigInt, Sign};
+use num_traits::{One, Signed};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::floors::Floors;
@@ -52,8 +52,15 @@ impl Number {
 struct Quotient {
     divisor: BigInt,
     is_dividend_negative: bool,
-    /// That of the quotient, if the division is exact.
-    magnitude: Option<Poly>,
+}
+
+/// Some bits of a dividend's term, from `low` up, and their value in the case at hand.
+#[derive(Clone)]
+struct Assumed {
+    whole: Term,
+    low: u32,
+    count: u32,
+    value: Number,
 }
 
 pub(super) struct Translation<'g> {
@@ -63,14 +70,16 @@ pub(super) struct Translation<'g> {
     seams: FxHashMap<Term, BTreeSet<u32>>,
     /// The terms that dividends are made of. How they were computed is of no use.
     dividends: FxHashSet<Term>,
-    /// Bits of those that the case at hand gives a value: the term, the lowest bit, how many, and the value.
-    assumed: Vec<(Term, u32, u32, Number)>,
+    assumed: Vec<Assumed>,
     quotients: FxHashMap<Term, Quotient>,
     values: FxHashMap<Term, Number>,
+    /// Which of the polynomials for a quotient to take, and whether some quotient has more.
+    spelling: usize,
+    pub has_more_spellings: bool,
 }
 
 impl<'g> Translation<'g> {
-    pub(super) fn new(graph: &'g Graph, cone: &[Term], deadline: Instant) -> Self {
+    pub(super) fn new(graph: &'g Graph, cone: &[Term], spelling: usize, deadline: Instant) -> Self {
         let mut seams: FxHashMap<Term, BTreeSet<u32>> = FxHashMap::default();
         for &term in cone {
             let (whole, low) = graph.as_slice(term);
@@ -79,40 +88,41 @@ impl<'g> Translation<'g> {
             }
         }
         let (dividends, assumed, quotients, values) = Default::default();
-        Translation { graph, floors: Floors::new(deadline), seams, dividends, assumed, quotients, values }
+        let floors = Floors::new(deadline);
+        Translation { graph, floors, seams, dividends, assumed, quotients, values, spelling, has_more_spellings: false }
     }
 
-    /// Takes the case in which the dividend has this sign. It comes before any translation.
-    pub(super) fn assume(&mut self, division: &Division, is_negative: bool) -> Option<()> {
+    /// Takes the case in which the dividend has this sign, or is unsigned. It comes before any translation.
+    ///
+    /// The dividend becomes one unknown, of which its limbs are slices. The bounds of a floor of it are then exact.
+    pub(super) fn assume(&mut self, division: &Division, sign: Option<Sign>) -> Option<()> {
         let (graph, width) = (self.graph, self.graph[division.dividend].width);
-        let (mut start, mut magnitude) = (0, None);
-        // An exact dividend is any multiple of the divisor. Of another, only the sign is known.
-        let (low, known) = if division.is_exact {
-            let (step, first) = (division.divisor.abs(), u32::from(is_negative));
-            let last = (power(width - u32::from(division.is_signed)) - (1 - first)) / &step;
-            let times = Poly::of(self.floors.monomials.unknown(last - first)) + Poly::constant(first);
-            let multiple = &*magnitude.insert(times) * &step;
-            let dividend = if is_negative { Poly::constant(power(width)) - multiple } else { multiple };
-            (0, Number::of_width(dividend, width))
-        } else {
-            (width - u32::from(division.is_signed), Number::constant(is_negative.into()))
+        let parts = graph.parts(division.dividend);
+        let zeros = parts.last().filter(|&&top| graph.is_zero(top)).map_or(0, |&top| graph[top].width);
+        let (first, largest) = match sign {
+            None => (0, power(width - zeros) - 1),
+            Some(Sign::NoSign) => (0, BigInt::ZERO),
+            Some(Sign::Plus) => (1, power(width - zeros.max(1)) - 1),
+            Some(Sign::Minus) => (1, power(width - 1)),
         };
-        for part in graph.parts(division.dividend) {
-            let (whole, offset) = graph.as_slice(part);
-            let (from, end) = (low.max(start), start + graph[part].width);
+        let step = if division.is_exact { division.divisor.abs() } else { BigInt::one() };
+        let more: BigInt = largest / &step - first;
+        let more = if more.is_positive() { Poly::of(self.floors.monomials.unknown(more)) } else { Poly::default() };
+        let magnitude = &(Poly::constant(first) + more) * &step;
+        let is_dividend_negative = sign == Some(Sign::Minus);
+        let dividend = if is_dividend_negative { Poly::constant(power(width)) - magnitude } else { magnitude };
+        let (dividend, mut start) = (self.bounded(dividend), 0);
+        for part in parts {
+            let ((whole, low), count) = (graph.as_slice(part), graph[part].width);
             if graph.known(whole).is_none() && !matches!(graph.prim(whole), Some(Prim::Repeat(_))) {
+                let value = self.slice(&dividend, start, count)?;
+                self.seams.entry(whole).or_default().extend([low, low + count]);
                 self.dividends.insert(whole);
-                if from < end {
-                    let (at, count) = (offset + from - start, end - from);
-                    let value = self.slice(&known, from - low, count)?;
-                    self.seams.entry(whole).or_default().extend([at, at + count]);
-                    self.assumed.push((whole, at, count, value));
-                }
+                self.assumed.push(Assumed { whole, low, count, value });
             }
-            start = end;
+            start += count;
         }
-        let quotient = Quotient { divisor: division.divisor.clone(), is_dividend_negative: is_negative, magnitude };
-        self.quotients.insert(division.term, quotient);
+        self.quotients.insert(division.term, Quotient { divisor: division.divisor.clone(), is_dividend_negative });
         Some(())
     }
 
@@ -125,6 +135,10 @@ impl<'g> Translation<'g> {
             }
         }
         Some(self.values[&root].poly.clone())
+    }
+
+    pub(super) fn simplified(&mut self, poly: &Poly) -> Option<Poly> {
+        self.floors.floor(poly, 0)
     }
 
     fn translate(&mut self, term: Term) -> Option<Number> {
@@ -153,6 +167,7 @@ impl<'g> Translation<'g> {
                 parts.fold(Number::constant(BigInt::ZERO), |high, (weight, part)| high.scaled(&weight).plus(part))
             }
             (Prim::Extract { low, .. }, _) => self.slice(&a, low, width)?,
+            (Prim::Eq, _) if a.poly == b.poly => Number::constant(BigInt::one()),
             (Prim::Ult, _) => {
                 Number::constant(BigInt::ZERO).minus(self.floor(&a.minus(b), self.graph[node.args[0]].width)?)
             }
@@ -175,9 +190,9 @@ impl<'g> Translation<'g> {
         seams.extend([0, self.graph[term].width]);
         let mut sum = Number::constant(BigInt::ZERO);
         for (&low, &high) in seams.iter().zip(seams.iter().skip(1)) {
-            let assumed = self.assumed.iter().find(|it| it.0 == term && it.1 <= low && high <= it.1 + it.2);
+            let assumed = self.assumed.iter().find(|it| it.whole == term && it.low <= low && high <= it.low + it.count);
             let piece = match assumed.cloned() {
-                Some((_, start, _, value)) => self.slice(&value, low - start, high - low)?,
+                Some(assumed) => self.slice(&assumed.value, low - assumed.low, high - low)?,
                 None => Number::of_width(Poly::of(self.floors.monomials.unknown(power(high - low) - 1)), high - low),
             };
             sum = sum.plus(piece.scaled(&power(low)));
@@ -187,13 +202,19 @@ impl<'g> Translation<'g> {
 
     /// Signed division rounds towards zero, so it is that of the magnitudes.
     fn quotient(&mut self, term: Term, dividend: Number) -> Option<Number> {
-        let Quotient { divisor, is_dividend_negative, magnitude } = self.quotients.remove(&term)?;
+        let Quotient { divisor, is_dividend_negative } = self.quotients.remove(&term)?;
         let width = self.graph[term].width;
         let x = if is_dividend_negative { Poly::constant(power(width)) - dividend.poly } else { dividend.poly };
-        let magnitude = magnitude.or_else(|| quotient::find(&mut self.floors, &x, &divisor.abs()))?;
-        let poly = if is_dividend_negative == divisor.is_negative() { magnitude } else { -magnitude };
+        let spellings = quotient::spellings(&mut self.floors, &x, &divisor.abs())?;
+        self.has_more_spellings |= spellings.len() > self.spelling + 1;
+        let magnitude = spellings.into_iter().take(self.spelling + 1).next_back()?;
+        let quotient = if is_dividend_negative == divisor.is_negative() { magnitude } else { -magnitude };
+        self.slice(&self.bounded(quotient), 0, width)
+    }
+
+    fn bounded(&self, poly: Poly) -> Number {
         let [least, most] = self.floors.monomials.bounds(&poly);
-        self.slice(&Number { poly, least, most }, 0, width)
+        Number { poly, least, most }
     }
 
     /// Neither is negative.

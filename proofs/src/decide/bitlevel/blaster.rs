@@ -14,6 +14,8 @@ pub(super) type Bus = Rc<[Bit]>;
 
 /// A product gets gates if one factor has no more bits that may be set.
 const MOST_ROWS: usize = 8;
+/// Or if one is a constant with no more runs of equal bits.
+const MOST_RUNS: usize = 3;
 /// A quotient gets gates if its width times its divisor's is no more than this.
 const MOST_CELLS: usize = 130 * 130;
 
@@ -90,11 +92,11 @@ impl<'g> Blaster<'g> {
     }
 
     fn operation(&mut self, prim: Prim, args: &[Term]) -> Bus {
-        if let Some((divide, operands)) = self.as_remainder(prim, args)
-            && let [a, b] = operands.map(|operand| self.bus(operand))
-            && is_small_division(&b)
-        {
-            return self.gates.divide(divide == Prim::SDiv, &a, &b)[1].as_slice().into();
+        if prim == Prim::Sub && let Some(remainder) = self.remainder(args[0], args[1]) {
+            return remainder.into();
+        }
+        if prim == Prim::Eq && let Some(remainder) = self.remainder(args[0], args[1]).or_else(|| self.remainder(args[1], args[0])) {
+            return Rc::new([remainder.into_iter().fold(TRUE, |all, bit| self.gates.and(all, bit ^ 1))]);
         }
         if matches!(prim, Prim::Add | Prim::Sub) {
             return self.sum(prim, args);
@@ -111,7 +113,7 @@ impl<'g> Blaster<'g> {
         let (b, c) = (self.bus(args[1]), args.get(2).map(|&otherwise| self.bus(otherwise)));
         let (pairs, gates) = (a.iter().copied().zip(b.iter().copied()), &mut self.gates);
         if let Some(otherwise) = c {
-            return b.iter().zip(otherwise.iter()).map(|(&x, &y)| gates.mux(a[0], x, y)).collect();
+            return gates.select(a[0], &b, &otherwise).into();
         }
         match prim {
             Prim::And => pairs.map(|(x, y)| gates.and(x, y)).collect(),
@@ -163,6 +165,7 @@ impl<'g> Blaster<'g> {
                 let (a, b) = if (rows(&a), &a) < (rows(&b), &b) { (b, a) } else { (a, b) };
                 self.gates.multiply(&a, &b).into()
             }
+            (Prim::Mul, _) if has_few_runs(&b) => self.gates.multiply_by_runs(&a, &b).into(),
             // A bit of a product depends only on the operands' bits up to it, whatever the width.
             (Prim::Mul, _) => {
                 let (a, b) = (self.prefixes(&a), self.prefixes(&b));
@@ -175,13 +178,15 @@ impl<'g> Blaster<'g> {
         }
     }
 
-    /// `a - a / b * b`, which is how the rewriter spells a remainder.
-    fn as_remainder(&self, prim: Prim, args: &[Term]) -> Option<(Prim, [Term; 2])> {
-        let [p, q] = self.graph.as_op(*args.get(1).filter(|_| prim == Prim::Sub)?, Prim::Mul)?;
+    /// `a - product`, if that is `a - a / b * b`, which is how the rewriter spells a remainder.
+    fn remainder(&mut self, a: Term, product: Term) -> Option<Vec<Bit>> {
+        let [p, q] = self.graph.as_op(product, Prim::Mul)?;
         let mut readings = [(p, q), (q, p)].into_iter().flat_map(|pair| [(Prim::UDiv, pair), (Prim::SDiv, pair)]);
         let (divide, (_, b)) =
-            readings.find(|&(divide, (quotient, b))| self.graph.as_op(quotient, divide) == Some([args[0], b]))?;
-        Some((divide, [args[0], b]))
+            readings.find(|&(divide, (quotient, b))| self.graph.as_op(quotient, divide) == Some([a, b]))?;
+        let (a, b) = (self.bus(a), self.bus(b));
+        let [_, remainder] = is_small_division(&b).then(|| self.gates.divide(divide == Prim::SDiv, &a, &b))?;
+        Some(remainder)
     }
 
     /// A number for each run of low bits, the same for the same run.
@@ -217,6 +222,11 @@ impl<'g> Blaster<'g> {
         }
         value
     }
+}
+
+/// Whether it is a constant such as -1 or the largest signed number, by which a product is a few differences.
+fn has_few_runs(factor: &[Bit]) -> bool {
+    factor.iter().all(|&bit| bit <= TRUE) && factor.chunk_by(Bit::eq).count() <= MOST_RUNS
 }
 
 fn is_small_division(divisor: &[Bit]) -> bool {

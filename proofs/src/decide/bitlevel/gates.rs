@@ -11,8 +11,10 @@ pub(super) const TRUE: Bit = 1;
 /// A remainder by a constant is a [`Gate::Remainder`] if its dividend is wider than this, among more inputs than can be
 /// exhausted.
 const MOST_EXACT_DIVIDEND: usize = 8;
+/// Enough for the borrow of the widest division that gets gates.
+const MOST_CONJUNCTS: usize = 512;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Gate {
     /// A bit of a variable. Gate 0 is the constant.
     Input,
@@ -168,6 +170,40 @@ impl Gates {
         }
     }
 
+    /// `then` if `condition` is true, else `otherwise`.
+    ///
+    /// Each arm may rely on its condition. So a difference that is taken only if it does not borrow has no more bits than
+    /// its minuend, and long division is the same gates however much room its remainder has.
+    pub(super) fn select(&mut self, condition: Bit, then: &[Bit], otherwise: &[Bit]) -> Vec<Bit> {
+        if condition & 1 == 1 {
+            return self.select(condition ^ 1, otherwise, then);
+        }
+        let implied = if otherwise.contains(&FALSE) { self.conjuncts(condition) } else { Vec::new() };
+        let value = |bit: Bit| implied.binary_search_by_key(&(bit / 2), |it| it / 2).ok().map(|at| implied[at] ^ bit ^ 1);
+        let each = |(&then, &otherwise): (&Bit, &Bit)| {
+            let known = match self.of(then) {
+                _ if otherwise != FALSE => None,
+                Gate::Xor(a, b) => value(a).zip(value(b)).map(|(a, b)| a ^ b ^ then & 1),
+                _ => value(then),
+            };
+            self.mux(condition, known.unwrap_or(then), otherwise)
+        };
+        then.iter().zip(otherwise).map(each).collect()
+    }
+
+    /// Some bits that are true if `bit` is, sorted.
+    fn conjuncts(&self, bit: Bit) -> Vec<Bit> {
+        let (mut found, mut next) = (vec![bit], 0);
+        while let Some(&bit) = found.get(next).filter(|_| next < MOST_CONJUNCTS) {
+            if let (Gate::And(a, b), 0) = (self.of(bit), bit & 1) {
+                found.extend([a, b]);
+            }
+            next += 1;
+        }
+        found.sort_unstable();
+        found
+    }
+
     pub(super) fn majority(&mut self, a: Bit, b: Bit, c: Bit) -> Bit {
         let mut sorted = [a, b, c];
         sorted.sort_unstable();
@@ -202,6 +238,14 @@ impl Gates {
         self.subtract(&flipped, &vec![sign; bus.len()]).0
     }
 
+    /// It has no more bits than the number has without the copies of its sign.
+    fn magnitude(&mut self, bus: &[Bit], sign: Bit) -> Vec<Bit> {
+        let used = bus.iter().rposition(|&bit| bit != sign).map_or(1, |last| bus.len().min(last + 2));
+        let mut magnitude = self.negate_if(&bus[..used], sign);
+        magnitude.resize(bus.len(), FALSE);
+        magnitude
+    }
+
     /// Long multiplication, with a row for each bit of `b` that may be set.
     pub(super) fn multiply(&mut self, a: &[Bit], b: &[Bit]) -> Vec<Bit> {
         let mut sum = vec![FALSE; a.len()];
@@ -213,10 +257,22 @@ impl Gates {
         sum
     }
 
+    /// Booth's multiplication by a constant: a run of ones is the place above it, less its lowest place.
+    pub(super) fn multiply_by_runs(&mut self, a: &[Bit], constant: &[Bit]) -> Vec<Bit> {
+        let mut sum = vec![FALSE; a.len()];
+        for (place, &bit) in constant.iter().enumerate() {
+            if bit != place.checked_sub(1).map_or(FALSE, |below| constant[below]) {
+                let total = self.ripple(&sum[place..], &a[..a.len() - place], bit, bit).0;
+                sum[place..].copy_from_slice(&total);
+            }
+        }
+        sum
+    }
+
     /// The quotient and the remainder by restoring division, which by 0 gives what SMT-LIB defines.
     pub(super) fn divide(&mut self, signed: bool, a: &[Bit], b: &[Bit]) -> [Vec<Bit>; 2] {
         let [a_sign, b_sign] = [a, b].map(|bus| if signed { bus[bus.len() - 1] } else { FALSE });
-        let (a, b) = (self.negate_if(a, a_sign), self.negate_if(b, b_sign));
+        let (a, b) = (self.magnitude(a, a_sign), self.magnitude(b, b_sign));
         // A remainder is below its divisor, so twice it needs one more bit. By 0 it is the whole dividend.
         let used = top_of_nonzero(&b).filter(|_| self.divider != Divider::Wide);
         let room = used.map_or(a.len(), |top| a.len().min(top + 2));
@@ -226,7 +282,7 @@ impl Gates {
             remainder.rotate_right(1);
             remainder[0] = a[place];
             let (reduced, fits) = self.subtract(&remainder, &b[..room]);
-            remainder.iter_mut().zip(reduced).for_each(|(bit, reduced)| *bit = self.mux(fits, reduced, *bit));
+            remainder = self.select(fits, &reduced, &remainder);
             quotient[place] = fits;
         }
         let is_large = a.len() > MOST_EXACT_DIVIDEND && self.inputs > 1 + super::EXHAUSTED_BITS;

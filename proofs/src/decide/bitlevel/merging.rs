@@ -14,11 +14,15 @@ use super::diagram::{Diagrams, Edge, Effort, NEVER};
 use super::gates::{Bit, FALSE, Gate, Gates, TRUE};
 
 /// A gate's values on so many times 64 inputs tell it from others.
-const WORDS: usize = 16;
-/// Steps of a diagram for one pair of gates.
-const STEPS_A_PAIR: usize = 3000;
-/// Simulation gives up on a class of gates that it cannot tell apart, once it has this many.
-const MOST_RIVALS: usize = 4;
+const WORDS: usize = 32;
+/// Steps of a diagram for a pair of gates: any pair, and one that has an operand in common or a constant in it.
+const STEPS: usize = 150;
+const STEPS_IF_RELATED: usize = 1000;
+/// The first pairs get a share of these on top, until failures have used them up. A difference at the start, as in an
+/// operand's magnitude, is the one that all the rest waits for.
+const SPARE_STEPS: usize = 200_000;
+/// Of the gates that simulation cannot tell from a new one, so many are tried.
+const MOST_RIVALS: usize = 2;
 
 type Signature = [u64; WORDS];
 
@@ -32,13 +36,19 @@ pub(super) struct Merged<'e> {
     signatures: Vec<Signature>,
     /// Bits that are false on the first input, by the hash of their signature.
     classes: FxHashMap<u64, SmallVec<[Bit; 2]>>,
+    /// The gate of the first side that the second has met last. The sides go in step, so its next partner is near.
+    place: Bit,
+    /// How many gates the first side has here.
+    first_side: u32,
     diagrams: Diagrams<'e>,
+    spare_steps: usize,
     rng: Rng,
 }
 
 impl<'e> Merged<'e> {
     /// Copies what `outputs` depend on. `words` are the widths of the variables whose bits the inputs are.
-    pub(super) fn new(original: &Gates, outputs: &[Bit], words: &[u32], effort: &'e mut Effort) -> Option<Self> {
+    /// The gates before number `first_side` are not merged among themselves.
+    pub(super) fn new(original: &Gates, first_side: usize, outputs: &[Bit], words: &[u32], effort: &'e mut Effort) -> Option<Self> {
         let mut rng = Rng::with_seed(1);
         let mut signatures = vec![[0; WORDS]];
         words.iter().for_each(|&width| signatures.extend(draw_word(&mut rng, width)));
@@ -49,7 +59,10 @@ impl<'e> Merged<'e> {
             leaders: inputs.clone(),
             signatures,
             classes: FxHashMap::default(),
+            place: FALSE,
+            first_side: 0,
             diagrams: Diagrams::new(effort),
+            spare_steps: SPARE_STEPS,
             rng,
         };
         for &input in &inputs {
@@ -58,7 +71,8 @@ impl<'e> Merged<'e> {
         }
         let is_needed = original.cone(outputs);
         for index in inputs.len()..original.len() {
-            let copy = if is_needed[index] { merged.add(original.of(2 * index as Bit))? } else { FALSE };
+            let gate = original.of(2 * index as Bit);
+            let copy = if is_needed[index] { merged.add(gate, index >= first_side)? } else { FALSE };
             merged.copies.push(copy);
         }
         Some(merged)
@@ -69,7 +83,7 @@ impl<'e> Merged<'e> {
         self.copies[bit as usize / 2] ^ bit & 1
     }
 
-    fn add(&mut self, gate: Gate) -> Option<Bit> {
+    fn add(&mut self, gate: Gate, may_merge: bool) -> Option<Bit> {
         self.diagrams.spend(2)?;
         let operands: SmallVec<[Bit; 3]> = gate.operands().into_iter().map(|bit| self.copy(bit)).collect();
         let bit = self.gates.like(gate, &operands);
@@ -77,10 +91,14 @@ impl<'e> Merged<'e> {
             let new = 2 * self.leaders.len() as Bit;
             let signature = self.simulate(self.gates.of(new));
             self.signatures.push(signature);
-            let leader = self.find_leader(new);
+            let leader = self.find_leader(new, may_merge);
             self.leaders.push(leader);
         }
-        Some(self.leaders[bit as usize / 2] ^ bit & 1)
+        let leader = self.leaders[bit as usize / 2] ^ bit & 1;
+        if may_merge && leader / 2 < self.first_side && !operands.iter().any(|operand| operand / 2 == leader / 2) && leader > TRUE {
+            self.place = leader;
+        }
+        Some(leader)
     }
 
     fn simulate(&mut self, gate: Gate) -> Signature {
@@ -105,16 +123,30 @@ impl<'e> Merged<'e> {
         (FxBuildHasher.hash_one(signature.map(|word| word ^ flip.wrapping_neg())), gate ^ flip as Bit)
     }
 
-    fn find_leader(&mut self, gate: Bit) -> Bit {
+    fn find_leader(&mut self, gate: Bit, may_merge: bool) -> Bit {
         let (class, bit) = self.class_of(gate);
-        let rivals = self.classes.entry(class).or_default().clone();
-        if let Some(&equal) = rivals.iter().find(|&&rival| self.is_never(bit, rival, &[], STEPS_A_PAIR)) {
-            return equal ^ bit & 1;
+        if may_merge {
+            let members = self.classes.get(&class).map_or(&[][..], |members| members);
+            // The first is the constant or an input, if any is.
+            let near = members.partition_point(|&member| member <= self.place).saturating_sub(1).max(1);
+            let rivals: SmallVec<[Bit; 4]> = members.iter().take(1).chain(members.iter().skip(near).take(MOST_RIVALS)).copied().collect();
+            if let Some(&equal) = rivals.iter().rev().find(|&&rival| self.try_pair(bit, rival)) {
+                return equal ^ bit & 1;
+            }
+        } else {
+            self.first_side = gate / 2 + 1;
         }
-        if rivals.len() < MOST_RIVALS {
-            self.classes.entry(class).or_default().push(bit);
-        }
+        self.classes.entry(class).or_default().push(bit);
         gate
+    }
+
+    fn try_pair(&mut self, bit: Bit, rival: Bit) -> bool {
+        let [ours, theirs] = [bit, rival].map(|bit| self.gates.of(bit).operands());
+        let is_related = rival <= TRUE || ours.iter().any(|a| theirs.iter().any(|b| a / 2 == b / 2));
+        let spare = if is_related { self.spare_steps / 16 } else { 0 };
+        let are_equal = self.is_never(bit, rival, &[], spare + if is_related { STEPS_IF_RELATED } else { STEPS });
+        self.spare_steps -= if are_equal { 0 } else { spare.min(self.diagrams.len()) };
+        are_equal
     }
 
     /// Whether `a` and `b` are proved never to differ where all of `conditions` are true.
@@ -137,7 +169,8 @@ impl<'e> Merged<'e> {
             }
             Some(())
         };
-        reduce().is_some()
+        let r = reduce().is_some();
+        r
     }
 
     /// Each gate is a variable. The latest is on top, and those with no definition are at the bottom.
@@ -154,26 +187,28 @@ impl<'e> Merged<'e> {
 /// The level of gate 0, if it had a definition. There are far fewer gates than this.
 const LAST_COMPUTED: u32 = 1 << 30;
 
-/// A signature for each bit of a variable. Its values are often small or near zero, so that the early steps of a
-/// division and the ends of carry chains see both truth values.
+/// A signature for each bit of a variable. Its values are often a few random bits between runs of zeros or ones, so that
+/// the early steps of a division and the ends of carry chains see both truth values.
 fn draw_word(rng: &mut Rng, width: u32) -> Vec<Signature> {
     let mut bits = vec![[0; WORDS]; width as usize];
     for word in 0..WORDS {
-        // For each place, the inputs whose random bits end there.
-        let mut ends = vec![0u64; width as usize + 1];
+        // For each place, the inputs whose random bits start or end there.
+        let mut edges = vec![0u64; width as usize + 1];
         for input in 0..64 {
-            let length = match rng.u8(..4) {
-                0 => 0,
-                1 => width,
-                2 => rng.u32(..width.min(8)),
-                _ => rng.u32(..width),
+            let (place, few) = (rng.u32(..width), rng.u32(1..4));
+            let (start, end) = match rng.u8(..6) {
+                0 => (0, 0),
+                1 => (0, width),
+                2 => (0, few),
+                3 => (0, place),
+                _ => (place, place + few),
             };
-            ends[length as usize] |= 1 << input;
+            [start, end.min(width)].into_iter().for_each(|edge| edges[edge as usize] ^= 1 << input);
         }
-        let (fill, mut ended) = (rng.u64(..) & rng.u64(..), 0);
-        for (bit, ends) in bits.iter_mut().zip(ends) {
-            ended |= ends;
-            bit[word] = rng.u64(..) & !ended | fill & ended;
+        let (fill, mut is_random) = (rng.u64(..) & rng.u64(..), 0);
+        for (bit, edge) in bits.iter_mut().zip(edges) {
+            is_random ^= edge;
+            bit[word] = rng.u64(..) & is_random | fill & !is_random;
         }
     }
     bits

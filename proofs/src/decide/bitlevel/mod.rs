@@ -110,11 +110,14 @@ impl<'g> Claim<'g> {
 
     /// `Some` if the lemma holds.
     fn merge(&mut self, effort: &mut Effort) -> Option<()> {
+        self.conditions();
+        self.blaster.bus(self.lemma.left);
+        let first_side = self.blaster.gates.len();
         let (differences, conditions) = (self.differences(), self.conditions());
         let graph = self.blaster.graph;
         let variables = graph.terms().filter(|&term| matches!(graph[term].head, Head::Variable(_)));
         let words: Vec<u32> = variables.map(|term| graph[term].width).collect();
-        let mut merged = Merged::new(&self.blaster.gates, &[&differences[..], &conditions].concat(), &words, effort)?;
+        let mut merged = Merged::new(&self.blaster.gates, first_side, &[&differences[..], &conditions].concat(), &words, effort)?;
         let conditions: Vec<Bit> = conditions.into_iter().map(|bit| merged.copy(bit)).collect();
         differences.into_iter().try_for_each(|bit| merged.is_never(merged.copy(bit), FALSE, &conditions, BRIEF).then_some(()))
     }

@@ -6,9 +6,9 @@ use std::collections::BinaryHeap;
 use mirtv_semantics::Prim;
 use rustc_hash::FxHashSet;
 
-use super::find::Probe;
+use super::find::{Probe, WINDOW_OF_PRODUCT};
 use super::{Sweeper, TRIES};
-use crate::kernel::Prover;
+use crate::kernel::{Prover, Slices};
 use crate::search::sample::{BATCH, Column};
 use crate::terms::graph::{Graph, Term};
 
@@ -35,9 +35,10 @@ impl Sweeper {
         graph: &Graph,
         prover: &Prover,
         roots: impl Iterator<Item = Term>,
-        conditions: &[(Term, bool)],
+        slices: &Slices,
     ) -> Column {
-        let is_shared = |term| prover.shared.contains(&term);
+        let conditions = slices.conditions();
+        let is_shared = |term| prover.shared.contains(&term) && !slices.opened.contains(&term);
         let terms = conditions.iter().map(|&(term, _)| term);
         self.sampler.restart(graph, conditions.iter().filter(|(_, value)| *value).map(|(term, _)| *term), true);
         self.sampler.evaluate(graph, terms, is_shared);
@@ -71,6 +72,31 @@ impl Sweeper {
             waiting.extend(self.users.get(&term).into_iter().flatten().map(|&user| Reverse(user)));
         }
         found
+    }
+
+    /// The shared terms that the target computes from `leaves` alone. It may use the low half of a product for the high
+    /// half, where the source does not.
+    pub(super) fn determined_by(&self, graph: &Graph, prover: &Prover, leaves: &FxHashSet<Term>) -> Vec<Term> {
+        let (mut known, mut waiting, mut shared) = (leaves.clone(), Vec::from_iter(leaves.iter().copied()), Vec::new());
+        while let Some(term) = waiting.pop().filter(|_| known.len() < WINDOW_OF_PRODUCT) {
+            for &user in self.users.get(&term).into_iter().flatten() {
+                let is_known = |arg: &Term| known.contains(arg) || graph.known(*arg).is_some();
+                if graph[user].args.iter().all(is_known) && known.insert(user) {
+                    waiting.push(user);
+                    shared.extend(prover.shared.get(&user));
+                }
+            }
+        }
+        shared
+    }
+
+    /// Whether the target goes on with some of these bits. It has no use for the low half of a product's high half.
+    fn is_used(&self, graph: &Graph, found: &Match) -> bool {
+        let overlaps = |&user: &Term| match graph.prim(user) {
+            Some(Prim::Extract { low, width }) => low < found.low + found.width && found.low < low + width,
+            _ => true,
+        };
+        self.users.get(&found.term).is_none_or(|users| users.is_empty() || users.iter().any(overlaps))
     }
 
     /// Whether all that is computed from `term` is in `others`.
@@ -114,12 +140,15 @@ impl Sweeper {
                 }
             }
         }
+        found.retain(|found| self.is_used(graph, found));
         // Of several equal terms the source must take the one that the rest of the target goes on with.
         let terms: FxHashSet<Term> = found.iter().map(|found| found.term).collect();
         found.sort_by_cached_key(|found| {
-            let is_inner = self.shielded.contains(&found.term) || self.only_feeds(graph, found.term, &terms);
+            let is_inner = self.shielded.contains(&found.term) || !probe.is_inner && self.only_feeds(graph, found.term, &terms);
             let is_computed = !matches!(graph.prim(found.term), None | Some(Prim::Repeat(_)));
-            (Reverse(found.width.min(32)), is_inner, !is_computed, Reverse(found.width), found.term)
+            // The top of a quotient by a constant is zeros that no instruction computes.
+            let is_likely = is_computed != (probe.starts_anywhere && wanted.iter().all(|&bits| bits == 0));
+            (Reverse(found.width.min(32)), is_inner, !is_likely, Reverse(found.width), found.low > 0, found.term)
         });
         found.truncate(TRIES);
         found

@@ -1,9 +1,10 @@
 //! Finds the target's terms for one value of the source: by samples first, and then by lemmas.
 
+use mirtv_semantics::Prim;
 use rustc_hash::FxHashSet;
 
 use super::candidates::Match;
-use super::{Sweeper, WINDOW, is_quotient};
+use super::{Sweeper, WINDOW, atom, is_quotient};
 use crate::InternalError;
 use crate::kernel::{Agreement, Prover, Slices};
 use crate::search::sample::Column;
@@ -11,6 +12,8 @@ use crate::terms::graph::{Args, Graph, Term};
 
 /// The window for a quotient, whose long division takes some tens of terms for each bit.
 const WINDOW_OF_DIVISION: usize = 8000;
+/// And for a product, with several terms for each two limbs.
+pub(super) const WINDOW_OF_PRODUCT: usize = 3000;
 
 /// A value and the candidates for it, all sampled.
 pub(super) struct Probe {
@@ -21,6 +24,8 @@ pub(super) struct Probe {
     pub candidates: Vec<Term>,
     /// Whether a match may start at any bit of a candidate, as a quotient does in a product. Others start at a byte.
     pub starts_anywhere: bool,
+    /// Whether the value is a step inside an instruction.
+    pub is_inner: bool,
 }
 
 impl Sweeper {
@@ -29,24 +34,21 @@ impl Sweeper {
         graph: &mut Graph,
         prover: &Prover,
         value: Agreement,
+        is_inner: bool,
     ) -> Result<Agreement, InternalError> {
         let Some((probe, mut slices)) = self.probe(graph, prover, &value) else { return Ok(value) };
+        let probe = Probe { is_inner, ..probe };
         let width = graph[probe.bits].width;
-        // The limbs of a result share most of their work, so one lemma for all costs little more than that for the top one.
-        let mut has_tried_run = false;
-        'slices: while slices.done() < width && !prover.solver.budget.is_spent() {
+        while slices.done() < width && !prover.solver.budget.is_spent() {
             let at = slices.done();
-            let run = if has_tried_run { Vec::new() } else { self.run_of_matches(graph, &probe, at) };
-            if !run.is_empty() && take(graph, prover, &mut slices, &run)? {
-                continue;
-            }
-            has_tried_run |= run.len() > 1;
-            for found in self.matches(graph, &probe, at).into_iter().skip(usize::from(run.len() == 1)) {
-                if take(graph, prover, &mut slices, &[found])? {
-                    continue 'slices;
+            for run in self.runs(graph, &probe, at) {
+                if take(graph, prover, &mut slices, &run)? {
+                    break;
                 }
             }
-            slices.keep(graph, gap(at, width));
+            if slices.done() == at {
+                slices.keep(graph, gap(at, width));
+            }
         }
         Ok(slices.finish(graph))
     }
@@ -62,26 +64,51 @@ impl Sweeper {
         let root = if graph.known(value.bits()).is_some() { value.defined() } else { value.bits() };
         let own = graph.small_cone(root, |term| is_leaf(graph, term), WINDOW)?;
         let divides = own.iter().any(|&term| is_quotient(graph, term) && !is_leaf(graph, term));
+        let multiplies = own.iter().any(|&term| graph.prim(term) == Some(Prim::Mul) && !is_leaf(graph, term));
+        let window = if divides { WINDOW_OF_DIVISION } else if multiplies { WINDOW_OF_PRODUCT } else { WINDOW };
         let leaves: FxHashSet<Term> = own.into_iter().filter(|&term| is_variable(graph, term)).collect();
-        let mut candidates = self.downstream(graph, prover, &leaves, if divides { WINDOW_OF_DIVISION } else { WINDOW });
+        let opened = if multiplies { self.determined_by(graph, prover, &leaves) } else { Vec::new() };
+        let mut candidates = self.downstream(graph, prover, &leaves.iter().chain(&opened).copied().collect(), window);
+        candidates.extend(opened.iter().filter(|&&term| atom(graph, term) == term));
         // The target may have folded what the source has yet to.
         candidates.push(graph.number(32, 0));
         // Conditions about earlier values would leave few samples defined.
-        let slices = Slices::new(graph, value.clone(), |graph, term| is_variable(graph, term));
+        let mut slices = Slices::new(graph, value.clone(), is_variable);
+        slices.opened = opened;
         let roots = candidates.iter().copied().chain([value.bits()]).chain(slices.mask());
-        let valid = self.sample(graph, prover, roots, slices.conditions());
-        let starts_anywhere = divides && candidates.len() <= WINDOW / 4;
-        Some((Probe { bits: value.bits(), mask: slices.mask(), valid, candidates, starts_anywhere }, slices))
+        let valid = self.sample(graph, prover, roots, &slices);
+        let starts_anywhere = is_quotient(graph, atom(graph, root)) && candidates.len() <= WINDOW / 2;
+        Some((Probe { bits: value.bits(), mask: slices.mask(), valid, candidates, starts_anywhere, is_inner: false }, slices))
     }
 
-    /// The best match at bit `at`, the best one after that, and so on while there is one.
-    pub(super) fn run_of_matches(&self, graph: &Graph, probe: &Probe, mut at: u32) -> Vec<Match> {
+    /// The matches at bit `at`, those after the best of them, and so on while there are any.
+    pub(super) fn slots(&self, graph: &Graph, probe: &Probe, mut at: u32) -> Vec<Vec<Match>> {
         let next = || {
-            let found = (at < graph[probe.bits].width).then(|| self.matches(graph, probe, at))?.into_iter().next()?;
-            at += found.width;
+            let found = (at < graph[probe.bits].width).then(|| self.matches(graph, probe, at))?;
+            at += found.first()?.width;
             Some(found)
         };
         std::iter::from_fn(next).collect()
+    }
+
+    /// Sequences of matches from bit `at` up, in the order in which to try them.
+    ///
+    /// The limbs of a result share most of their work, so one lemma for all costs little more than that for the top one,
+    /// and a quotient by a constant is only known whole. A sum that lacks a rare carry may pass for a limb, so the second
+    /// best is tried for each too.
+    fn runs(&self, graph: &Graph, probe: &Probe, at: u32) -> Vec<Vec<Match>> {
+        let slots = self.slots(graph, probe, at);
+        let best: Vec<Match> = slots.iter().map(|found| found[0]).collect();
+        let with = |slot: usize, other: Match| [&best[..slot], &[other], &best[slot + 1..]].concat();
+        let mut runs = Vec::new();
+        if slots.len() > 1 && (at == 0 || probe.starts_anywhere) {
+            runs.push(best.clone());
+            for (slot, found) in slots.iter().enumerate().filter(|_| probe.starts_anywhere) {
+                runs.extend(found[1..].iter().filter(|it| it.width == best[slot].width).take(2).map(|&it| with(slot, it)));
+            }
+        }
+        runs.extend(slots.into_iter().next().into_iter().flatten().map(|found| vec![found]));
+        runs
     }
 }
 

@@ -82,7 +82,7 @@ impl Sweeper {
         let outer: Args = graph.parts(value.bits()).iter().map(|&part| atom(graph, part)).collect();
         let widths = self.widths_of_parts(graph, &value);
         let value = value.by_parts(graph, &widths, |graph, part| self.pair_inner_terms(graph, prover, part, &outer))?;
-        self.pair_parts(graph, prover, value)
+        self.pair_parts(graph, prover, value, false)
     }
 
     /// One instruction may hide several hard steps: the product in an overflow test, or the two shifts of a bit field.
@@ -102,7 +102,7 @@ impl Sweeper {
             return Ok(value);
         }
         let is_hard = |term| hard.contains(&term);
-        value.by_inner_terms(graph, cone, is_hard, |graph, inner| self.pair_parts(graph, prover, inner))
+        value.by_inner_terms(graph, cone, is_hard, |graph, inner| self.pair_parts(graph, prover, inner, true))
     }
 
     fn pair_parts(
@@ -110,6 +110,7 @@ impl Sweeper {
         graph: &mut Graph,
         prover: &mut Prover,
         value: Agreement,
+        is_inner: bool,
     ) -> Result<Agreement, InternalError> {
         let (widths, mut sought) = (self.widths_of_parts(graph, &value), FxHashSet::default());
         let result = value.by_parts(graph, &widths, |graph, part| {
@@ -127,7 +128,7 @@ impl Sweeper {
                 return Ok(part);
             }
             sought.insert(atom);
-            let found = self.find(graph, prover, part)?;
+            let found = self.find(graph, prover, part, is_inner)?;
             self.found.insert(key, found.clone());
             Ok(found)
         })?;

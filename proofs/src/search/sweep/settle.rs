@@ -65,7 +65,7 @@ impl Sweeper {
             return graph.known(value.bits()).is_none();
         }
         self.probe(graph, prover, value).is_some_and(|(probe, _)| {
-            let run = self.run_of_matches(graph, &probe, 0);
+            let run: Vec<Match> = self.slots(graph, &probe, 0).iter().map(|found| found[0]).collect();
             let is_computed = |found: &Match| graph.known(found.term).is_none();
             run.iter().any(is_computed) && run.iter().map(|found| found.width).sum::<u32>() == graph[probe.bits].width
         })

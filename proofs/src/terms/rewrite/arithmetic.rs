@@ -25,6 +25,10 @@ pub(super) const SUM: &[Rule] = &[
         let inner = g.apply(prim, &if side == 0 { [base, x[1]] } else { [x[0], base] });
         Some(g.apply(if side == 0 { Prim::Add } else { prim }, &[inner, offset]))
     }),
+    ("add-what-was-subtracted", |g, prim, x| {
+        let minuend = |[sum, added]: [Term; 2]| g.as_op(sum, Prim::Sub).filter(|&[_, b]| b == added).map(|[a, _]| a);
+        minuend([x[0], x[1]]).or(minuend([x[1], x[0]])).filter(|_| prim == Prim::Add)
+    }),
     ("subtract-own-operand", |g, prim, x| {
         let [a, b] = g.as_op(x[0], Prim::Add).filter(|sum| prim == Prim::Sub && sum.contains(&x[1]))?;
         Some(if a == x[1] && !fault!(WrongOperandRemains) { b } else { a })

@@ -69,6 +69,12 @@ pub(super) const ITE: &[Rule] = &[
     }),
     ("select-of-repeats", of_repeats),
     ("select-by-parts", |g, prim, x| {
+        // Long division shifts in a bit at each step, and would fall apart into single bits.
+        let is_shifted_in = |arm: Term| matches!(g.parts(arm)[..], [bit, rest, ..] if g[bit].width == 1 && g.known(rest).is_none());
+        let is_difference = |arm: Term| matches!(g.prim(arm), Some(Prim::Add | Prim::Sub));
+        if is_shifted_in(x[1]) && is_difference(x[2]) || is_shifted_in(x[2]) && is_difference(x[1]) {
+            return None;
+        }
         g.by_parts(&x[1..], &[], |g, arms| g.apply(prim, &[x[0], arms[0], arms[1]])).map(|parts| g.concat(&parts))
     }),
 ];
