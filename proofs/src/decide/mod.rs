@@ -7,5 +7,6 @@ pub(crate) mod bitlevel;
 pub(crate) mod cache;
 mod key;
 pub(crate) mod lemma;
+pub(crate) mod shape;
 mod smt;
 pub(crate) mod solver;

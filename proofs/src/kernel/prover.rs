@@ -1,6 +1,5 @@
 //! Proves lemmas, under the facts that the problem excuses the denial of.
 
-use mirtv_semantics::Prim;
 use rustc_hash::FxHashSet;
 
 use crate::InternalError;
@@ -8,6 +7,7 @@ use crate::decide::algebra;
 use crate::decide::bitlevel::{Claim, Decision};
 use crate::decide::cache::Cache;
 use crate::decide::lemma::{Lemma, MOST_CONDITIONS};
+use crate::decide::shape::{Method, Shape};
 use crate::decide::solver::{Answer, Solver};
 use crate::terms::graph::{Graph, Head, Term};
 
@@ -91,24 +91,20 @@ impl<'a> Prover<'a> {
         if (self.is_sometimes_true)(&asked, failure) {
             return Ok(false);
         }
-        let has = |prims: &[Prim]| graph.terms().any(|term| graph.prim(term).is_some_and(|prim| prims.contains(&prim)));
-        let by_algebra = |applies: bool| Decision::of_proof(applies && algebra::prove(graph, lemma, deadline));
-        // Only algebra relates two ways to compute a wide product, and only merging two ways to divide.
-        let is_wide = |prims: &[Prim], term| graph.prim(term).is_some_and(|it| prims.contains(&it)) && graph[term].width > 16;
-        let multiplies = graph.cone([lemma.right], |_| false).into_iter().any(|term| is_wide(&[Prim::Mul], term) && !graph.known(graph[term].args[1]).is_some_and(|it| (1..it.width()).filter(|&at| it.bit(at) != it.bit(at - 1)).count() < 3));
-        let divides = graph.terms().any(|term| is_wide(&[Prim::UDiv, Prim::SDiv], term));
-        let is_hard = (multiplies || divides) && !has(&[Prim::Shl, Prim::LShr, Prim::AShr]);
-        let mut by_bits = |applies: bool, way: fn(&mut Claim<'_>) -> Decision| {
-            claim.as_mut().filter(|_| applies).map_or(Decision::Open, way)
-        };
-        let is_long_division = has(&[Prim::UDiv, Prim::SDiv]) && graph.terms().filter(|&term| graph.prim(term) == Some(Prim::Ite)).count() > 6;
-        let decision = by_algebra(has(&[Prim::Mul]) && !is_long_division)
-            .or_else(|| by_bits(!(multiplies && divides || divides && is_long_division), |claim| claim.briefly()))
-            .or_else(|| by_bits(!multiplies, |claim| Decision::of_proof(claim.by_merging())))
-            .or_else(|| by_algebra(!is_long_division && !has(&[Prim::Mul]) && has(&[Prim::Add, Prim::Sub])))
-            .or_else(|| by_bits(!is_hard, |claim| claim.at_length()));
+        let shape = Shape::of(graph, lemma);
+        let mut decision = Decision::Open;
+        for method in shape.methods() {
+            decision = decision.or_else(|| match (method, &mut claim) {
+                (Method::Algebra, _) => Decision::of_proof(algebra::prove(graph, lemma, deadline)),
+                (Method::Briefly, Some(claim)) => claim.briefly(),
+                (Method::Columns, Some(claim)) => claim.by_columns(),
+                (Method::Merging, Some(claim)) => claim.by_merging(),
+                (Method::AtLength, Some(claim)) => claim.at_length(),
+                (_, None) => Decision::Open,
+            });
+        }
         Ok(match decision {
-            Decision::Open if may_solve && !multiplies && !divides => {
+            Decision::Open if may_solve && shape.suits_solver() => {
                 matches!(self.solver.with_share(8).solve(&asked, failure, false)?, Answer::Never)
             }
             decision => decision == Decision::Holds,

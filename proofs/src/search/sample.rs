@@ -33,6 +33,8 @@ pub(crate) struct Sampler {
     obedience: u8,
     constants: Vec<u128>,
     memory_seed: u64,
+    /// All ones for each sample that repeats the last round's, and the columns of that round.
+    kept: Option<(Box<Column>, FxHashMap<Term, Column>)>,
     /// Whether the target computes as usual where it has poison.
     pub ignores_poison: bool,
 }
@@ -49,6 +51,7 @@ impl Sampler {
             obedience: 4,
             constants,
             memory_seed: 0,
+            kept: None,
             ignores_poison: false,
         }
     }
@@ -74,7 +77,16 @@ impl Sampler {
         self.places.clear();
         self.columns.clear();
         self.wide.clear();
+        self.kept = None;
         self.memory_seed = self.rng.u64(..);
+    }
+
+    /// Starts a round in which the samples of `kept` are as they were, and the others are drawn anew.
+    pub(crate) fn next_round_keeping(&mut self, kept: &Column) {
+        let columns = self.places.iter().map(|(&term, &place)| (term, self.columns[place])).collect();
+        let memory_seed = self.memory_seed;
+        self.next_round();
+        (self.kept, self.memory_seed) = (Some((Box::new(*kept), columns)), memory_seed);
     }
 
     pub(crate) fn has(&self, term: Term) -> bool {
@@ -194,7 +206,11 @@ impl Sampler {
             let values = (0..BATCH).map(one).collect();
             return self.set_wide(term, values);
         }
+        let old = self.kept.as_ref().and_then(|(kept, columns)| Some((**kept, *columns.get(&term)?)));
         let column = std::array::from_fn(|sample| {
+            if let Some((_, old)) = old.as_ref().filter(|(kept, _)| kept[sample] != 0) {
+                return old[sample];
+            }
             // A whole sample obeys or not, mostly, so that long chains of conditions hold together.
             let obeys = |rng: &mut Rng| self.obedience == 4 || sample % 2 == 0 || rng.u8(..4) < self.obedience;
             let mut rng = self.rng.fork();

@@ -135,10 +135,8 @@ fn fixed_point<'a>(step: &mut Step<'_, 'a>, FixedPoint { divides, saturates, sig
         }
         let a = operand(step, a);
         let (floor, inexact) = if divides {
-            let (a, b) = (a.resize(wide, signed) << scale, b.resize(wide, signed));
-            let (quotient, remainder) =
-                if signed { (a.binary(Prim::SDiv, b), a.binary(Prim::SRem, b)) } else { (a / b, a % b) };
-            (quotient - (remainder.any() & (a.sign() ^ b.sign())).zext(wide), remainder.any())
+            let (floor, inexact) = scaled_quotient(a, b, scale, signed);
+            (floor.sext(wide), inexact)
         } else {
             let product = a.wide_mul(b, signed).resize(wide, signed);
             (product.ashr(product.like(scale.into())), (product << (wide - scale)).any())
@@ -150,6 +148,16 @@ fn fixed_point<'a>(step: &mut Step<'_, 'a>, FixedPoint { divides, saturates, sig
         step.ub_if(!rounded.fits(bits, signed));
         Ok([rounded.zext(bits).into()])
     })
+}
+
+/// `a * 2^scale / b`, rounded down, as a signed number; and whether anything remains.
+fn scaled_quotient<'a>(a: Word<'a>, b: Word<'a>, scale: u32, signed: bool) -> (Word<'a>, Word<'a>) {
+    let bits = a.width() + scale;
+    let [a_sign, b_sign] = [a, b].map(|x| if signed { x.sign() } else { x.number(1, 0) });
+    let negated_if = |sign: Word<'a>, x: Word<'a>| (x ^ sign.repeat(x.width())) - sign.repeat(x.width());
+    let (a, b) = (negated_if(a_sign, a).zext(bits) << scale, negated_if(b_sign, b).zext(bits));
+    let (is_negative, inexact) = (a_sign ^ b_sign, (a % b).any());
+    (negated_if(is_negative, (a / b).zext(bits + 1)) - (is_negative & inexact).zext(bits + 1), inexact)
 }
 
 /// A result wider than a lane has undef above it.

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use mirtv_semantics::Prim;
 use num_bigint::{BigInt, Sign};
-use num_traits::{One, Signed};
+use num_traits::{One, Signed, Zero};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::floors::Floors;
@@ -168,6 +168,9 @@ impl<'g> Translation<'g> {
             }
             (Prim::Extract { low, .. }, _) => self.slice(&a, low, width)?,
             (Prim::Eq, _) if a.poly == b.poly => Number::constant(BigInt::one()),
+            (Prim::Eq, _) if b.most.is_zero() => {
+                Number::constant(BigInt::one()).plus(self.floor(&b.minus(a), self.graph[node.args[0]].width)?)
+            }
             (Prim::Ult, _) => {
                 Number::constant(BigInt::ZERO).minus(self.floor(&a.minus(b), self.graph[node.args[0]].width)?)
             }

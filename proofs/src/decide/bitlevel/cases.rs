@@ -4,7 +4,7 @@ use mirtv_semantics::Prim;
 use rustc_hash::FxHashSet;
 
 use super::Claim;
-use super::circuit::Circuit;
+use super::circuit::{Circuit, Order};
 use super::diagram::{Edge, Effort, NEVER};
 use super::gates::{Bit, Gate, TRUE};
 use crate::decide::lemma::Lemma;
@@ -12,6 +12,7 @@ use crate::terms::graph::{Graph, Term};
 
 /// Two amounts into 256 bits, as a bit field has, take half of this.
 const MOST_CASES: usize = 1 << 16;
+const RANGE_BITS: usize = 4;
 
 /// Values of steering terms that some input gives them.
 pub(super) struct Cases {
@@ -88,10 +89,24 @@ impl Claim<'_> {
         all
     }
 
+    /// The inputs of amounts, and the few more that a test of an amount's range looks at.
+    fn control_inputs(&mut self) -> FxHashSet<Bit> {
+        let amounts: FxHashSet<Bit> = self.amount_inputs().into_iter().collect();
+        let mut control = amounts.clone();
+        for (test, _) in self.steering.clone().into_iter().chain(self.lemma.conditions.iter().copied()) {
+            let inputs = self.support(test, amounts.len() + RANGE_BITS).unwrap_or_default();
+            let more = inputs.iter().filter(|bit| !amounts.contains(bit)).count();
+            if more < inputs.len() && more <= RANGE_BITS {
+                control.extend(inputs);
+            }
+        }
+        control
+    }
+
     /// Each way in which the amounts, and the selections that depend on nothing else, can fall where the conditions
     /// hold. There are far fewer of these than inputs, if an amount is a remainder or a difference.
     pub(super) fn cases(&mut self, effort: &mut Effort) -> Option<Cases> {
-        let control: FxHashSet<Bit> = self.amount_inputs().into_iter().collect();
+        let control = self.control_inputs();
         let is_control = |claim: &mut Self, term| {
             claim.support(term, control.len()).is_some_and(|inputs| inputs.iter().all(|bit| control.contains(bit)))
         };
@@ -104,7 +119,7 @@ impl Claim<'_> {
         }
         conditions.extend(&self.blaster.gates.facts);
         let outputs = [&signals[..], &conditions].concat();
-        let mut circuit = Circuit::new(&self.blaster.gates, &outputs, &[], effort).filter(|_| !control.is_empty())?;
+        let mut circuit = Circuit::new(&self.blaster.gates, &outputs, &Order::default(), effort).filter(|_| !control.is_empty())?;
         let signals: Vec<Edge> = signals.iter().map(|&bit| circuit.edge(bit)).collect::<Option<_>>()?;
         let mut distinct: Vec<Edge> = Vec::new();
         let mut place = |edge: Edge| {

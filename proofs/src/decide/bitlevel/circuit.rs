@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::diagram::{ALWAYS, Diagrams, Edge, Effort, NEVER};
@@ -14,6 +15,15 @@ use super::gates::{Bit, Gates};
 /// A diagram's depth, which its operations recurse over.
 const MOST_VARIABLES: usize = 6000;
 const UNSEEN: u32 = u32::MAX;
+
+/// What is known of a good order beyond what the gates show.
+#[derive(Default)]
+pub(super) struct Order {
+    /// Sorted. What steers goes above the data, as a diagram would else have to remember all of the data.
+    pub on_top: Vec<Bit>,
+    /// If there are any, the others go by these, the highest first.
+    pub columns: FxHashMap<Bit, i64>,
+}
 
 pub(super) struct Circuit<'a> {
     pub diagrams: Diagrams<'a>,
@@ -25,12 +35,13 @@ pub(super) struct Circuit<'a> {
 }
 
 impl<'a> Circuit<'a> {
-    /// For the gates that `outputs` depend on. `on_top` is sorted.
-    pub(super) fn new(gates: &'a Gates, outputs: &[Bit], on_top: &[Bit], effort: &'a mut Effort) -> Option<Self> {
+    /// For the gates that `outputs` depend on.
+    pub(super) fn new(gates: &'a Gates, outputs: &[Bit], order: &Order, effort: &'a mut Effort) -> Option<Self> {
         effort.spend(gates.len() / 8)?;
         // A carry is cheapest to extend with the latest bit above it.
         let mut variables: Vec<Bit> = interleaved(gates, outputs).into_iter().rev().collect();
-        variables.sort_by_cached_key(|bit| on_top.binary_search(bit).is_err());
+        let column = |bit: &Bit| order.columns.get(bit).map(Reverse);
+        variables.sort_by_cached_key(|bit| (order.on_top.binary_search(bit).is_err(), column(bit)));
         let (mut diagrams, mut edges) = (Diagrams::new(effort), vec![UNSEEN; gates.len()]);
         edges[0] = NEVER;
         variables.iter().zip(0..).for_each(|(&bit, level)| edges[bit as usize / 2] = diagrams.variable(level));

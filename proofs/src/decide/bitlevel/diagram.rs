@@ -3,9 +3,10 @@
 //! Sums, comparisons, bit counts and remainders by small constants all have small diagrams, at any width. Products do
 //! not, so each operation gives `None` once its [`Effort`] is spent.
 
+use std::hash::BuildHasher;
 use std::time::Instant;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::gates::Gate;
 
@@ -14,6 +15,10 @@ pub(super) type Edge = u32;
 
 pub(super) const NEVER: Edge = 0;
 pub(super) const ALWAYS: Edge = 1;
+
+/// No selection is looked up with a constant condition.
+const NO_RESULT: ([Edge; 3], Edge) = ([NEVER; 3], NEVER);
+const FIRST_SLOTS: usize = 256;
 
 /// How many more steps may be taken, and until when.
 #[derive(Clone, Copy)]
@@ -44,7 +49,8 @@ struct Node {
 pub(super) struct Diagrams<'e> {
     nodes: Vec<Node>,
     unique: FxHashMap<Node, Edge>,
-    computed: FxHashMap<[Edge; 3], Edge>,
+    /// Some results of [`Diagrams::select`], each in the one slot that its operands hash to. It grows with the nodes.
+    computed: Vec<([Edge; 3], Edge)>,
     effort: &'e mut Effort,
     allowed: usize,
 }
@@ -52,7 +58,7 @@ pub(super) struct Diagrams<'e> {
 impl<'e> Diagrams<'e> {
     pub(super) fn new(effort: &'e mut Effort) -> Self {
         let nodes = vec![Node { level: u32::MAX, low: NEVER, high: NEVER }];
-        Diagrams { nodes, unique: FxHashMap::default(), computed: FxHashMap::default(), effort, allowed: usize::MAX }
+        Diagrams { nodes, unique: FxHashMap::default(), computed: vec![NO_RESULT; FIRST_SLOTS], effort, allowed: usize::MAX }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -64,6 +70,7 @@ impl<'e> Diagrams<'e> {
         self.nodes.truncate(1);
         self.unique.clear();
         self.computed.clear();
+        self.computed.resize(FIRST_SLOTS, NO_RESULT);
     }
 
     /// Pays for other work from the same effort.
@@ -104,7 +111,8 @@ impl<'e> Diagrams<'e> {
         if key[1..] == [ALWAYS, NEVER] {
             return Some(condition ^ flip);
         }
-        if let Some(&known) = self.computed.get(&key) {
+        let (operands, known) = self.computed[self.slot(key)];
+        if operands == key {
             return Some(known ^ flip);
         }
         self.allowed = self.allowed.checked_sub(1)?;
@@ -113,8 +121,24 @@ impl<'e> Diagrams<'e> {
         let [a, b, c] = key.map(|edge| self.branches(edge, level));
         let (low, high) = (self.select(a[0], b[0], c[0])?, self.select(a[1], b[1], c[1])?);
         let result = self.node(level, low, high);
-        self.computed.insert(key, result);
+        self.remember(key, result);
         Some(result ^ flip)
+    }
+
+    fn slot(&self, operands: [Edge; 3]) -> usize {
+        FxBuildHasher.hash_one((operands[0], operands[1], operands[2])) as usize & (self.computed.len() - 1)
+    }
+
+    fn remember(&mut self, operands: [Edge; 3], result: Edge) {
+        if self.computed.len() < 2 * self.nodes.len() {
+            let larger = vec![NO_RESULT; 4 * self.computed.len()];
+            for entry in std::mem::replace(&mut self.computed, larger) {
+                let slot = self.slot(entry.0);
+                self.computed[slot] = entry;
+            }
+        }
+        let slot = self.slot(operands);
+        self.computed[slot] = (operands, result);
     }
 
     /// What `gate` makes of these operands in place of its own. `None` too for a gate that has none.

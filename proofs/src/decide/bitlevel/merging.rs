@@ -24,15 +24,20 @@ const SPARE_STEPS: usize = 200_000;
 /// Of the gates that simulation cannot tell from a new one, so many are tried.
 const MOST_RIVALS: usize = 2;
 
+/// After so many failures in a row the sides are out of step for good.
+const MOST_MISSES: usize = 400;
+
 type Signature = [u64; WORDS];
 
 /// A copy of some gates, with fewer duplicates. Inputs and opaque gates are free variables.
 pub(super) struct Merged<'e> {
-    pub gates: Gates,
+    gates: Gates,
     /// For each gate of the original, a bit here that equals it.
     copies: Vec<Bit>,
     /// For each gate here, the earliest bit that is proved to equal it.
     leaders: Vec<Bit>,
+    /// Gates built after one of these take it to be true.
+    conditions: Vec<Bit>,
     signatures: Vec<Signature>,
     /// Bits that are false on the first input, by the hash of their signature.
     classes: FxHashMap<u64, SmallVec<[Bit; 2]>>,
@@ -41,14 +46,17 @@ pub(super) struct Merged<'e> {
     /// How many gates the first side has here.
     first_side: u32,
     diagrams: Diagrams<'e>,
+    /// How many pairs have failed since.
+    misses: usize,
     spare_steps: usize,
     rng: Rng,
 }
 
 impl<'e> Merged<'e> {
     /// Copies what `outputs` depend on. `words` are the widths of the variables whose bits the inputs are.
-    /// The gates before number `first_side` are not merged among themselves.
-    pub(super) fn new(original: &Gates, first_side: usize, outputs: &[Bit], words: &[u32], effort: &'e mut Effort) -> Option<Self> {
+    /// The gates before number `first_side` are not merged among themselves. Copies are right where the `conditions`
+    /// are true.
+    pub(super) fn new(original: &Gates, first_side: usize, outputs: &[Bit], conditions: &[Bit], words: &[u32], effort: &'e mut Effort) -> Option<Self> {
         let mut rng = Rng::with_seed(1);
         let mut signatures = vec![[0; WORDS]];
         words.iter().for_each(|&width| signatures.extend(draw_word(&mut rng, width)));
@@ -57,11 +65,13 @@ impl<'e> Merged<'e> {
             gates: Gates::new(inputs.len()),
             copies: inputs.clone(),
             leaders: inputs.clone(),
+            conditions: Vec::new(),
             signatures,
             classes: FxHashMap::default(),
             place: FALSE,
             first_side: 0,
             diagrams: Diagrams::new(effort),
+            misses: 0,
             spare_steps: SPARE_STEPS,
             rng,
         };
@@ -69,18 +79,48 @@ impl<'e> Merged<'e> {
             let (class, bit) = merged.class_of(input);
             merged.classes.entry(class).or_default().push(bit);
         }
-        let is_needed = original.cone(outputs);
+        let is_needed = original.cone(&[outputs, conditions].concat());
         for index in inputs.len()..original.len() {
             let gate = original.of(2 * index as Bit);
             let copy = if is_needed[index] { merged.add(gate, index >= first_side)? } else { FALSE };
             merged.copies.push(copy);
+            for condition in conditions.iter().filter(|&&condition| condition as usize / 2 == index) {
+                merged.assume(copy ^ condition & 1);
+            }
         }
         Some(merged)
     }
 
-    /// The bit here that equals one of the original's outputs.
-    pub(super) fn copy(&self, bit: Bit) -> Bit {
-        self.copies[bit as usize / 2] ^ bit & 1
+    /// Whether one of the outputs is proved false wherever the conditions are true.
+    pub(super) fn is_false(&mut self, output: Bit, steps: usize) -> bool {
+        self.are_equal(self.copy(output), FALSE, &self.conditions.clone(), steps)
+    }
+
+    fn copy(&self, bit: Bit) -> Bit {
+        let copy = self.copies[bit as usize / 2] ^ bit & 1;
+        self.leaders[copy as usize / 2] ^ copy & 1
+    }
+
+    /// What is left of two lists of outputs, with opaque gates in place of those that both depend on.
+    pub(super) fn tails(&self, sides: [&[Bit]; 2]) -> (Gates, [Vec<Bit>; 2]) {
+        let sides = sides.map(|side| side.iter().map(|&bit| self.copy(bit)).collect::<Vec<_>>());
+        let [in_left, in_right] = sides.each_ref().map(|side| self.gates.cone(side));
+        let (mut tails, mut copies) = (Gates::new(1), vec![FALSE]);
+        for index in 1..self.gates.len() {
+            // A sum's bits are exclusive ors of its operands', and its carries need those operands too.
+            let gate = self.gates.of(2 * index as Bit);
+            let gate = if in_left[index] != in_right[index] || matches!(gate, Gate::Xor(..)) { gate } else { Gate::Opaque };
+            let operands: SmallVec<[Bit; 3]> = gate.operands().iter().map(|&bit| copies[bit as usize / 2] ^ bit & 1).collect();
+            copies.push(tails.like(gate, &operands));
+        }
+        (tails, sides.map(|side| side.into_iter().map(|bit| copies[bit as usize / 2] ^ bit & 1).collect()))
+    }
+
+    fn assume(&mut self, condition: Bit) {
+        if condition > TRUE {
+            self.conditions.push(condition);
+            self.leaders[condition as usize / 2] = !condition & 1;
+        }
     }
 
     fn add(&mut self, gate: Gate, may_merge: bool) -> Option<Bit> {
@@ -96,9 +136,9 @@ impl<'e> Merged<'e> {
         }
         let leader = self.leaders[bit as usize / 2] ^ bit & 1;
         if may_merge && leader / 2 < self.first_side && !operands.iter().any(|operand| operand / 2 == leader / 2) && leader > TRUE {
-            self.place = leader;
+            (self.place, self.misses) = (leader, 0);
         }
-        Some(leader)
+        (self.misses < MOST_MISSES).then_some(leader)
     }
 
     fn simulate(&mut self, gate: Gate) -> Signature {
@@ -144,13 +184,14 @@ impl<'e> Merged<'e> {
         let [ours, theirs] = [bit, rival].map(|bit| self.gates.of(bit).operands());
         let is_related = rival <= TRUE || ours.iter().any(|a| theirs.iter().any(|b| a / 2 == b / 2));
         let spare = if is_related { self.spare_steps / 16 } else { 0 };
-        let are_equal = self.is_never(bit, rival, &[], spare + if is_related { STEPS_IF_RELATED } else { STEPS });
+        let are_equal = self.are_equal(bit, rival, &[], spare + if is_related { STEPS_IF_RELATED } else { STEPS });
         self.spare_steps -= if are_equal { 0 } else { spare.min(self.diagrams.len()) };
+        self.misses += usize::from(!are_equal);
         are_equal
     }
 
     /// Whether `a` and `b` are proved never to differ where all of `conditions` are true.
-    pub(super) fn is_never(&mut self, a: Bit, b: Bit, conditions: &[Bit], steps: usize) -> bool {
+    fn are_equal(&mut self, a: Bit, b: Bit, conditions: &[Bit], steps: usize) -> bool {
         self.diagrams.clear();
         self.diagrams.limit(steps);
         let mut reduce = || {

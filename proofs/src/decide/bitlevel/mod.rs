@@ -7,6 +7,7 @@
 mod blaster;
 mod cases;
 mod circuit;
+mod columns;
 mod diagram;
 mod gates;
 mod merging;
@@ -16,7 +17,7 @@ mod tests;
 use std::time::Instant;
 
 use blaster::Blaster;
-use circuit::Circuit;
+use circuit::{Circuit, Order};
 use diagram::{ALWAYS, Edge, Effort, NEVER};
 use gates::{Bit, Divider, FALSE, TRUE};
 use merging::Merged;
@@ -57,6 +58,7 @@ pub(crate) struct Claim<'g> {
     blaster: Blaster<'g>,
     lemma: &'g Lemma,
     steering: Vec<(Term, bool)>,
+    goes_by_columns: bool,
     deadline: Instant,
 }
 
@@ -67,7 +69,7 @@ impl<'g> Claim<'g> {
             return None;
         }
         let mut claim =
-            Claim { blaster: Blaster::new(graph), lemma, steering: cases::steering(graph, lemma), deadline };
+            Claim { blaster: Blaster::new(graph), lemma, steering: cases::steering(graph, lemma), goes_by_columns: false, deadline };
         claim.conditions().into_iter().for_each(|condition| claim.blaster.assume(condition));
         claim.blaster.restart();
         Some(claim)
@@ -90,8 +92,16 @@ impl<'g> Claim<'g> {
         self.by_diagrams(&mut self.effort(BRIEF))
     }
 
-    /// Merges the gates of the two sides as far as they go in step, and proves the rest from the results backwards.
-    pub(crate) fn by_merging(&mut self) -> bool {
+    /// Diagrams in the order that suits sums.
+    pub(crate) fn by_columns(&mut self) -> Decision {
+        self.goes_by_columns = true;
+        let decision = self.by_diagrams(&mut self.effort(4 * BRIEF));
+        self.goes_by_columns = false;
+        decision
+    }
+
+    /// Merges the gates of the two sides as far as they go in step, and proves the rest by diagrams.
+    pub(crate) fn by_merging(&mut self) -> Decision {
         let graph = self.blaster.graph;
         let is_by_constant = |term| {
             matches!(graph.prim(term), Some(Prim::UDiv | Prim::SDiv)) && graph.known(graph[term].args[1]).is_some()
@@ -101,25 +111,31 @@ impl<'g> Claim<'g> {
         let holds = dividers.iter().any(|&divider| {
             self.blaster.gates.divider = divider;
             self.blaster.restart();
-            self.merge(&mut self.effort(LONG)).is_some()
+            self.merge().is_some()
         });
         self.blaster.gates.divider = Divider::Bounded;
         self.blaster.restart();
-        holds
+        Decision::of_proof(holds)
     }
 
     /// `Some` if the lemma holds.
-    fn merge(&mut self, effort: &mut Effort) -> Option<()> {
-        self.conditions();
-        self.blaster.bus(self.lemma.left);
+    fn merge(&mut self) -> Option<()> {
+        let (graph, conditions) = (self.blaster.graph, self.conditions());
+        let left = self.blaster.bus(self.lemma.left);
         let first_side = self.blaster.gates.len();
-        let (differences, conditions) = (self.differences(), self.conditions());
-        let graph = self.blaster.graph;
+        let (right, differences) = (self.blaster.bus(self.lemma.right), self.differences());
         let variables = graph.terms().filter(|&term| matches!(graph[term].head, Head::Variable(_)));
         let words: Vec<u32> = variables.map(|term| graph[term].width).collect();
-        let mut merged = Merged::new(&self.blaster.gates, first_side, &[&differences[..], &conditions].concat(), &words, effort)?;
-        let conditions: Vec<Bit> = conditions.into_iter().map(|bit| merged.copy(bit)).collect();
-        differences.into_iter().try_for_each(|bit| merged.is_never(merged.copy(bit), FALSE, &conditions, BRIEF).then_some(()))
+        let (outputs, mut effort) = ([&left[..], &right, &differences].concat(), self.effort(LONG));
+        let mut merged = Merged::new(&self.blaster.gates, first_side, &outputs, &conditions, &words, &mut effort)?;
+        if differences.into_iter().all(|bit| merged.is_false(bit, BRIEF / 4)) {
+            return Some(());
+        }
+        // Sums are out of reach from their results backwards, but not from their operands forwards.
+        let (gates, [left, right]) = merged.tails([&left, &right]);
+        let mut effort = self.effort(8 * BRIEF);
+        let mut circuit = Circuit::new(&gates, &[&left[..], &right].concat(), &Order::default(), &mut effort)?;
+        left.into_iter().zip(right).try_for_each(|(a, b)| (circuit.edge(a)? == circuit.edge(b)?).then_some(()))
     }
 
     /// Cases and diagrams that may take a second.
@@ -150,10 +166,10 @@ impl<'g> Claim<'g> {
         let (graph, mut effort) = (self.blaster.graph, self.effort(steps));
         let choices = graph.terms().filter(|&term| matches!(graph[term].head, Head::Variable(Variable::Choice { .. })));
         let choices: Vec<Bit> = choices.flat_map(|term| self.blaster.bus(term).to_vec()).collect();
-        let (differences, on_top) = (self.differences(), self.inputs_on_top());
+        let (differences, order) = (self.differences(), self.order());
         let mut decide = || {
             let gates = &self.blaster.gates;
-            let mut circuit = Circuit::new(gates, &differences, &on_top, &mut effort)?;
+            let mut circuit = Circuit::new(gates, &differences, &order, &mut effort)?;
             // An opaque bit may depend on the choices, which could then not be made to suit it.
             gates.are_inputs(&circuit.variables).then_some(())?;
             let is_choice: Vec<bool> = circuit.variables.iter().map(|bit| choices.binary_search(bit).is_ok()).collect();
@@ -169,9 +185,9 @@ impl<'g> Claim<'g> {
             if differences.is_empty() {
                 return Some(Decision::Holds);
             }
-            let (conditions, on_top) = (self.conditions(), self.inputs_on_top());
+            let (conditions, order) = (self.conditions(), self.order());
             let gates = &self.blaster.gates;
-            let mut circuit = Circuit::new(gates, &[&differences[..], &conditions].concat(), &on_top, effort)?;
+            let mut circuit = Circuit::new(gates, &[&differences[..], &conditions].concat(), &order, effort)?;
             let differences: Vec<Edge> = differences.into_iter().map(|bit| circuit.edge(bit)).collect::<Option<_>>()?;
             // Sides that are equal only under a condition far harder than themselves are better left to the solver.
             circuit.diagrams.limit(BRIEF + 8 * circuit.diagrams.len());
@@ -191,11 +207,10 @@ impl<'g> Claim<'g> {
         decide().unwrap_or(Decision::Open)
     }
 
-    /// What steers goes above the data in a diagram, which would else have to remember all of the data.
-    fn inputs_on_top(&mut self) -> Vec<Bit> {
-        let mut inputs = [self.amount_inputs(), self.steering_inputs(STEERING_BITS).0].concat();
-        inputs.sort_unstable();
-        inputs
+    fn order(&mut self) -> Order {
+        let mut on_top = [self.amount_inputs(), self.steering_inputs(STEERING_BITS).0].concat();
+        on_top.sort_unstable();
+        Order { on_top, columns: if self.goes_by_columns { self.columns() } else { Default::default() } }
     }
 
     fn effort(&self, steps: usize) -> Effort {

@@ -14,6 +14,8 @@ use crate::terms::graph::{Graph, Term};
 
 /// A condition on no more bits than this is taken to bound an amount or an index.
 const AMOUNT_BITS: u32 = 12;
+/// Samples that miss the conditions are drawn again, up to so many times in all.
+const MOST_ROUNDS: usize = 5;
 
 /// Bits of a term of the target.
 #[derive(Clone, Copy)]
@@ -39,9 +41,24 @@ impl Sweeper {
     ) -> Column {
         let conditions = slices.conditions();
         let is_shared = |term| prover.shared.contains(&term) && !slices.opened.contains(&term);
-        let terms = conditions.iter().map(|&(term, _)| term);
         self.sampler.restart(graph, conditions.iter().filter(|(_, value)| *value).map(|(term, _)| *term), true);
-        self.sampler.evaluate(graph, terms, is_shared);
+        let mut round = 0;
+        let (valid, ignores_some) = loop {
+            self.sampler.evaluate(graph, conditions.iter().map(|&(term, _)| term), is_shared);
+            let (valid, ignores_some) = self.valid_samples(graph, conditions);
+            round += 1;
+            if round == MOST_ROUNDS || valid.iter().filter(|&&valid| valid != 0).count() >= 3 * BATCH / 4 {
+                break (valid, ignores_some);
+            }
+            self.sampler.next_round_keeping(&valid);
+        };
+        self.sampler.ignores_poison = ignores_some;
+        self.sampler.evaluate(graph, roots, is_shared);
+        valid
+    }
+
+    /// Those that meet the conditions, and whether some condition is ignored.
+    fn valid_samples(&self, graph: &Graph, conditions: &[(Term, bool)]) -> (Column, bool) {
         let (mut valid, mut ignores_some) = ([u128::MAX; BATCH], false);
         for &(term, value) in conditions {
             let holds = self.sampler.column(term).map(|bit| bit == value.into());
@@ -52,9 +69,7 @@ impl Sweeper {
                 valid.iter_mut().zip(holds).filter(|(_, holds)| !holds).for_each(|(valid, _)| *valid = 0);
             }
         }
-        self.sampler.ignores_poison = ignores_some;
-        self.sampler.evaluate(graph, roots, is_shared);
-        valid
+        (valid, ignores_some)
     }
 
     /// The target's computed terms that depend on `leaves`, the earliest first, short of other shared terms.
@@ -120,9 +135,12 @@ impl Sweeper {
         // One bit of a wider value is only worth a lemma if it tells the samples apart.
         let count = |value: u128| (0..BATCH).filter(|&at| cared[at] & 1 == 1 && wanted[at] & 1 == value).count();
         let least_of_a_bit = if count(0).min(count(1)) >= BATCH / 8 { 1 } else { most };
+        let step = if probe.starts_anywhere { 1 } else { 8 };
         for &term in &probe.candidates {
             let (whole, own) = (graph[term].width, self.sampler.column(term));
-            for low in (0..whole).step_by(if probe.starts_anywhere { 1 } else { 8 }) {
+            let slices = self.users.get(&term).into_iter().flatten().filter(|&&user| graph[user].width >= 8);
+            let odd_starts = slices.map(|&user| graph.as_slice(user).1).filter(|low| low % step != 0);
+            for low in (0..whole).step_by(step as usize).chain(odd_starts) {
                 let shifted = (whole > 128).then(|| self.sampler.window(term, low));
                 let (column, shift) = shifted.as_ref().map_or((own, low), |column| (column, 0));
                 let room = most.min(whole - low).min(128);

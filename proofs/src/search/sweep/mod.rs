@@ -54,6 +54,10 @@ impl Guide for Sweeper {
             _ if prover.solver.budget.is_spent() => Ok(None),
             true if self.may_settle => self.settle(graph, prover, value),
             true => Ok(None),
+            false if self.may_settle && graph[value.bits()].has_choice => match self.settle(graph, prover, value.clone())? {
+                None => self.pair(graph, prover, value).map(Some),
+                settled => Ok(settled),
+            },
             false => self.pair(graph, prover, value).map(Some),
         }
     }
@@ -118,7 +122,7 @@ impl Sweeper {
             if let Some(found) = self.found.get(&key) {
                 return Ok(found.clone());
             }
-            let is_exact = graph.is_ones(part.defined()) && self.users.contains_key(&atom);
+            let is_exact = graph.is_ones(part.defined()) && self.goes_on_with(graph, atom);
             let is_old = self.covered.contains_key(&atom) || self.left_over.contains(&atom) || is_exact;
             let is_new = match graph.known(atom) {
                 Some(_) => self.is_computed_from_undef(graph, part.defined()),
@@ -137,6 +141,12 @@ impl Sweeper {
             self.left_over.extend(sought.get(&atom(graph, part)));
         }
         Ok(result)
+    }
+
+    /// Whether the target has this very term, and does not just guard it against a case in which it is right anyway.
+    fn goes_on_with(&self, graph: &Graph, term: Term) -> bool {
+        let is_guard = |user: Term| graph.as_op(user, Prim::Ite).is_some_and(|[_, a, b]| graph.known(a).is_some() && b == term);
+        self.users.get(&term).is_some_and(|users| !matches!(users[..], [only] if is_guard(only)))
     }
 
     /// The parts of the bits. Undef has zeros under it, so several lanes may be one constant, which its marks then split.
@@ -182,11 +192,11 @@ impl Sweeper {
     }
 }
 
-/// A product, but for that in a remainder, or a shift that is wider than any register.
+/// A product, but for that in a remainder, or a wide shift.
 fn is_hard(graph: &Graph, term: Term) -> bool {
     match graph.prim(term) {
         Some(Prim::Mul) => !graph[term].args.iter().any(|&factor| is_quotient(graph, factor)),
-        Some(Prim::Shl | Prim::LShr | Prim::AShr) => graph[term].width > 64,
+        Some(Prim::Shl | Prim::LShr | Prim::AShr) => graph[term].width > 32,
         _ => false,
     }
 }

@@ -9,7 +9,9 @@ use super::candidates::Match;
 use super::{Sweeper, TRIES, WINDOW, atom};
 use crate::InternalError;
 use crate::kernel::{Agreement, Prover};
-use crate::terms::graph::{Args, Graph, Term};
+use crate::terms::graph::{Graph, Term};
+
+const WORD: u32 = 32;
 
 /// Some choices, each with a value.
 type Guess = Vec<(Term, Term)>;
@@ -23,39 +25,34 @@ impl Sweeper {
         value: Agreement,
     ) -> Result<Option<Agreement>, InternalError> {
         // A plain move of a choice is better left to those who see what the target does with it.
-        let is_computed = |part: &Term| graph[*part].has_choice && graph.prim(atom(graph, *part)).is_some();
-        if !graph.parts(value.bits()).iter().any(is_computed) {
+        let is_computed = |graph: &Graph, part: Term| graph[part].has_choice && graph.prim(atom(graph, part)).is_some();
+        if !graph.parts(value.bits()).iter().any(|&part| is_computed(graph, part)) {
             return Ok(None);
         }
-        let (mut picks, mut low) = (self.picks.clone(), 0);
-        for part in graph.parts(value.bits()) {
-            let defined = graph.slice(value.defined(), low, graph[part].width);
-            low += graph[part].width;
-            let Some(cone) = graph.small_cone(part, |term| !graph[term].has_choice, WINDOW / 2) else { return Ok(None) };
-            let is_open = |&term: &Term| graph[term].has_choice && graph[term].args.is_empty() && !picks.has(term);
-            let mut choices: Vec<Term> = cone.iter().copied().filter(is_open).collect();
-            choices.sort_unstable();
-            if choices.is_empty() {
-                continue;
-            }
-            for guess in self.guesses(graph, prover, part, &cone, &choices) {
-                let mut tried = picks.clone();
-                guess.into_iter().for_each(|(choice, value)| tried.set(choice, value));
-                let fixed = Agreement::trivial(part, defined).fixing(graph, &mut tried);
-                if self.seems_found(graph, prover, &fixed) {
-                    picks = tried;
-                    break;
-                }
-            }
+        let (widths, mut is_settled) = (self.widths_of_parts(graph, &value), false);
+        let value = value.by_parts(graph, &widths, |graph, part| {
+            let fixed = is_computed(graph, part.bits()).then(|| self.settle_part(graph, prover, &part)).flatten();
+            is_settled |= fixed.is_some();
+            Ok(fixed.unwrap_or(part))
+        })?;
+        is_settled.then(|| self.pair(graph, prover, value)).transpose()
+    }
+
+    /// `part` under the first guess for its choices that the samples bear out.
+    fn settle_part(&mut self, graph: &mut Graph, prover: &Prover, part: &Agreement) -> Option<Agreement> {
+        let cone = graph.small_cone(part.bits(), |term| !graph[term].has_choice, WINDOW / 2)?;
+        let is_open = |&term: &Term| graph[term].has_choice && graph[term].args.is_empty() && !self.picks.has(term);
+        let mut choices: Vec<Term> = cone.iter().copied().filter(is_open).collect();
+        choices.sort_unstable();
+        if choices.is_empty() {
+            return Some(part.clone().fixing(graph, &mut self.picks));
         }
-        let fixed = value.fixing(graph, &mut picks);
-        let replaced = self.pair(graph, prover, fixed)?;
-        let is_found = |part: &Term| graph.known(*part).is_some() || self.users.contains_key(&atom(graph, *part));
-        if graph.known(replaced.bits()).is_some() || !graph.parts(replaced.bits()).iter().all(is_found) {
-            return Ok(None);
-        }
-        self.picks = picks;
-        Ok(Some(replaced))
+        self.guesses(graph, prover, part.bits(), &cone, &choices).into_iter().find_map(|guess| {
+            let mut picks = self.picks.clone();
+            guess.into_iter().for_each(|(choice, value)| picks.set(choice, value));
+            let fixed = part.clone().fixing(graph, &mut picks);
+            self.seems_found(graph, prover, &fixed).then(|| self.picks = picks).map(|()| fixed)
+        })
     }
 
     /// Whether the target has terms that the samples cannot tell from `value`.
@@ -71,22 +68,30 @@ impl Sweeper {
         })
     }
 
-    /// Ways to pick the choices in `cone`, which is that of `part`. If none is borne out, they get their hints.
+    /// Ways to pick the choices in `cone`, which is that of `part`. A choice that a guess leaves out gets its hint.
+    ///
+    /// Guesses that bring in more of the target come first: they are the least likely to fit by chance.
     fn guesses(&self, graph: &mut Graph, prover: &Prover, part: Term, cone: &[Term], choices: &[Term]) -> Vec<Guess> {
+        let mut guesses: Vec<Guess> = Vec::new();
         if let [sign] = *choices
             && graph[sign].width == 1
         {
-            return self.signs(graph, prover, part).into_iter().map(|value| vec![(sign, value)]).collect();
+            guesses.extend(self.signs(graph, prover, part).into_iter().map(|value| vec![(sign, value)]));
         }
         // A single bit among wider choices is a direction of rounding, or the like.
-        let wide: Vec<Term> = choices.iter().copied().filter(|&choice| graph[choice].width > 1).collect();
-        let mut guesses = vec![continuations(graph, cone, &wide)];
+        let wide = choices.iter().filter(|&&choice| graph[choice].width > 1);
+        let holes: Vec<Hole> = wide.map(|&choice| Hole::of(graph, cone, choice)).collect();
         let near = self.undefs_near(graph, prover, part);
-        for undefs in [&near, &self.undefs] {
-            guesses.extend((0..undefs.len().min(TRIES / 3)).map(|first| filled(graph, &wide, &undefs[first..])));
+        let starts = [&near, &self.undefs].map(|undefs| (0..undefs.len().min(TRIES / 3)).map(|first| &undefs[first..]));
+        for undefs in starts.into_iter().flatten().chain([&[][..]]) {
+            for is_extension in [true, false] {
+                let mut undefs = undefs.iter().copied().cycle();
+                guesses.push(holes.iter().map(|hole| (hole.choice, hole.fill(graph, is_extension, &mut undefs))).collect());
+            }
         }
+        guesses.push(Guess::new());
         let mut seen = FxHashSet::default();
-        guesses.retain(|guess| !guess.is_empty() && seen.insert(guess.clone()));
+        guesses.retain(|guess| seen.insert(guess.clone()));
         guesses
     }
 
@@ -117,33 +122,44 @@ impl Sweeper {
     }
 }
 
-/// Fills each choice in turn with these undefs. A target may use one of them for all.
-fn filled(graph: &mut Graph, choices: &[Term], undefs: &[Term]) -> Guess {
-    let mut undefs = undefs.iter().copied().cycle();
-    let fill = |&choice: &Term| {
-        let (mut parts, mut width) = (Args::new(), 0);
-        while width < graph[choice].width {
-            parts.extend(undefs.next().inspect(|&undef| width += graph[undef].width));
-        }
-        let whole = graph.concat(&parts);
-        (choice, graph.slice(whole, 0, graph[choice].width))
-    };
-    choices.iter().map(fill).collect()
+/// A choice, and what stands below the bits of it that are used.
+struct Hole {
+    choice: Term,
+    /// The lowest bit that is used.
+    low: u32,
+    /// The register that holds the bits below, and the next bit of it.
+    below: Option<(Term, u32)>,
 }
 
-/// For each choice that extends a slice of a register, the next bits of that register: `G_ANYEXT` mostly leaves them.
-fn continuations(graph: &mut Graph, cone: &[Term], choices: &[Term]) -> Guess {
-    let mut guess = Guess::new();
-    for &term in cone {
-        for pair in graph.parts(term).windows(2) {
-            let ((register, start), (choice, low)) = (graph.as_slice(pair[0]), graph.as_slice(pair[1]));
-            let next = start + graph[pair[0]].width;
-            let count = (graph[register].width - next).min(graph[choice].width - low);
-            if choices.contains(&choice) && !graph[register].has_choice && count > 0 {
-                let (zeros, bits) = (graph.number(graph[choice].width, 0), graph.slice(register, next, count));
-                guess.push((choice, graph.insert(zeros, low, bits)));
-            }
-        }
+impl Hole {
+    fn of(graph: &Graph, cone: &[Term], choice: Term) -> Hole {
+        let neighbours = cone.iter().filter(|&&term| graph.prim(term) == Some(Prim::Concat));
+        let mut neighbours = neighbours.flat_map(|&term| graph[term].args.windows(2));
+        let Some(&[below, used]) = neighbours.find(|pair| graph.as_slice(pair[1]).0 == choice) else {
+            return Hole { choice, low: 0, below: None };
+        };
+        let (register, start) = graph.as_slice(below);
+        let below = (!graph[register].has_choice).then_some((register, start + graph[below].width));
+        Hole { choice, low: graph.as_slice(used).1, below }
     }
-    guess
+
+    /// A value for the choice, of `undefs` and then zeros. `G_ANYEXT` mostly leaves the rest of a register as it is, so an
+    /// extension has that first, or zeros up to a whole word.
+    fn fill(&self, graph: &mut Graph, is_extension: bool, undefs: &mut impl Iterator<Item = Term>) -> Term {
+        let (width, mut at) = (graph[self.choice].width, self.low);
+        let mut value = graph.number(width, 0);
+        if is_extension {
+            let rest = self.below.filter(|&(register, next)| next < graph[register].width);
+            if let Some((register, next)) = rest {
+                let bits = graph.slice(register, next, (graph[register].width - next).min(width - at));
+                (value, at) = (graph.insert(value, at, bits), at + graph[bits].width);
+            }
+            at = at.next_multiple_of(WORD);
+        }
+        while let Some(undef) = (at < width).then(|| undefs.next()).flatten() {
+            let bits = graph.slice(undef, 0, graph[undef].width.min(width - at));
+            (value, at) = (graph.insert(value, at, bits), at + graph[bits].width);
+        }
+        value
+    }
 }
