@@ -157,7 +157,7 @@ fn scaled_quotient<'a>(a: Word<'a>, b: Word<'a>, scale: u32, signed: bool) -> (W
     let negated_if = |sign: Word<'a>, x: Word<'a>| (x ^ sign.repeat(x.width())) - sign.repeat(x.width());
     let (a, b) = (negated_if(a_sign, a).zext(bits) << scale, negated_if(b_sign, b).zext(bits));
     let (is_negative, inexact) = (a_sign ^ b_sign, (a % b).any());
-    (negated_if(is_negative, (a / b).zext(bits + 1)) - (is_negative & inexact).zext(bits + 1), inexact)
+    (negated_if(is_negative, (a / b).zext(bits + 1)) + (is_negative & inexact).repeat(bits + 1), inexact)
 }
 
 /// A result wider than a lane has undef above it.

@@ -101,21 +101,6 @@ impl<'e> Merged<'e> {
         self.leaders[copy as usize / 2] ^ copy & 1
     }
 
-    /// What is left of two lists of outputs, with opaque gates in place of those that both depend on.
-    pub(super) fn tails(&self, sides: [&[Bit]; 2]) -> (Gates, [Vec<Bit>; 2]) {
-        let sides = sides.map(|side| side.iter().map(|&bit| self.copy(bit)).collect::<Vec<_>>());
-        let [in_left, in_right] = sides.each_ref().map(|side| self.gates.cone(side));
-        let (mut tails, mut copies) = (Gates::new(1), vec![FALSE]);
-        for index in 1..self.gates.len() {
-            // A sum's bits are exclusive ors of its operands', and its carries need those operands too.
-            let gate = self.gates.of(2 * index as Bit);
-            let gate = if in_left[index] != in_right[index] || matches!(gate, Gate::Xor(..)) { gate } else { Gate::Opaque };
-            let operands: SmallVec<[Bit; 3]> = gate.operands().iter().map(|&bit| copies[bit as usize / 2] ^ bit & 1).collect();
-            copies.push(tails.like(gate, &operands));
-        }
-        (tails, sides.map(|side| side.into_iter().map(|bit| copies[bit as usize / 2] ^ bit & 1).collect()))
-    }
-
     fn assume(&mut self, condition: Bit) {
         if condition > TRUE {
             self.conditions.push(condition);

@@ -121,21 +121,13 @@ impl<'g> Claim<'g> {
     /// `Some` if the lemma holds.
     fn merge(&mut self) -> Option<()> {
         let (graph, conditions) = (self.blaster.graph, self.conditions());
-        let left = self.blaster.bus(self.lemma.left);
-        let first_side = self.blaster.gates.len();
-        let (right, differences) = (self.blaster.bus(self.lemma.right), self.differences());
+        self.blaster.bus(self.lemma.left);
+        let (first_side, differences) = (self.blaster.gates.len(), self.differences());
         let variables = graph.terms().filter(|&term| matches!(graph[term].head, Head::Variable(_)));
         let words: Vec<u32> = variables.map(|term| graph[term].width).collect();
-        let (outputs, mut effort) = ([&left[..], &right, &differences].concat(), self.effort(LONG));
-        let mut merged = Merged::new(&self.blaster.gates, first_side, &outputs, &conditions, &words, &mut effort)?;
-        if differences.into_iter().all(|bit| merged.is_false(bit, BRIEF / 4)) {
-            return Some(());
-        }
-        // Sums are out of reach from their results backwards, but not from their operands forwards.
-        let (gates, [left, right]) = merged.tails([&left, &right]);
-        let mut effort = self.effort(8 * BRIEF);
-        let mut circuit = Circuit::new(&gates, &[&left[..], &right].concat(), &Order::default(), &mut effort)?;
-        left.into_iter().zip(right).try_for_each(|(a, b)| (circuit.edge(a)? == circuit.edge(b)?).then_some(()))
+        let mut effort = self.effort(LONG);
+        let mut merged = Merged::new(&self.blaster.gates, first_side, &differences, &conditions, &words, &mut effort)?;
+        differences.into_iter().all(|bit| merged.is_false(bit, BRIEF)).then_some(())
     }
 
     /// Cases and diagrams that may take a second.

@@ -2,7 +2,7 @@
 //!
 //! A pick leaves the source fewer behaviours. A proof then stands, and a failure means nothing.
 
-use mirtv_semantics::Prim;
+use mirtv_semantics::{Bits, Prim};
 use rustc_hash::FxHashSet;
 
 use super::candidates::Match;
@@ -40,7 +40,7 @@ impl Sweeper {
 
     /// `part` under the first guess for its choices that the samples bear out.
     fn settle_part(&mut self, graph: &mut Graph, prover: &Prover, part: &Agreement) -> Option<Agreement> {
-        let cone = graph.small_cone(part.bits(), |term| !graph[term].has_choice, WINDOW / 2)?;
+        let cone = graph.small_cone(part.bits(), |term| !graph[term].has_choice, WINDOW)?;
         let is_open = |&term: &Term| graph[term].has_choice && graph[term].args.is_empty() && !self.picks.has(term);
         let mut choices: Vec<Term> = cone.iter().copied().filter(is_open).collect();
         choices.sort_unstable();
@@ -154,7 +154,13 @@ impl Hole {
                 let bits = graph.slice(register, next, (graph[register].width - next).min(width - at));
                 (value, at) = (graph.insert(value, at, bits), at + graph[bits].width);
             }
-            at = at.next_multiple_of(WORD);
+            let end = at.next_multiple_of(WORD).min(width);
+            // Compilers write constants as signed.
+            if self.below.and_then(|(register, _)| graph.known(register)).is_some_and(|it| it.bit(it.width() - 1)) && at < end {
+                let ones = graph.constant(Bits::ones(end - at));
+                value = graph.insert(value, at, ones);
+            }
+            at = end;
         }
         while let Some(undef) = (at < width).then(|| undefs.next()).flatten() {
             let bits = graph.slice(undef, 0, graph[undef].width.min(width - at));

@@ -121,7 +121,7 @@ pub(super) const EQUAL: &[Rule] = &[
     }),
     ("equal-by-parts", |g, prim, x| {
         x.iter().all(|&side| g.known(side).is_some() || g.prim(side) == Some(Prim::Concat)).then_some(())?;
-        g.by_parts(x, &[], |g, sides| g.apply(prim, sides)).map(|parts| g.all(parts))
+        g.by_parts(x, |g, sides| g.apply(prim, sides)).map(|parts| g.all(parts))
     }),
     ("equal-through-offset", |g, prim, x| {
         let (base, offset) = g.as_offset(x[0]).filter(|_| g.known(x[1]).is_some())?;

@@ -12,7 +12,7 @@ const MOST_RUNS: usize = 8;
 pub(super) const NOT: &[Rule] = &[
     ("not-not", |g, _, x| g.as_op(x[0], Prim::Not).map(|[inner]| inner)),
     ("not-of-repeat", of_repeats),
-    ("not-of-concat", |g, _, x| g.by_parts(x, &[], |g, part| g.not(part[0])).map(|parts| g.concat(&parts))),
+    ("not-of-concat", |g, _, x| g.by_parts(x, |g, part| g.not(part[0])).map(|parts| g.concat(&parts))),
 ];
 
 pub(super) const BINARY: &[Rule] = &[
@@ -46,7 +46,7 @@ pub(super) const BINARY: &[Rule] = &[
             ends.skip(1).take(MOST_RUNS + 1).collect::<SmallVec<[u32; 10]>>()
         });
         let runs = runs.filter(|runs| runs.len() <= MOST_RUNS).unwrap_or_default();
-        g.by_parts(x, &runs, |g, part| g.apply(prim, part)).map(|parts| g.concat(&parts))
+        g.by_seams(x, g.seams(x).into_iter().chain(runs).collect(), |g, part| g.apply(prim, part)).map(|parts| g.concat(&parts))
     }),
 ];
 
@@ -69,13 +69,12 @@ pub(super) const ITE: &[Rule] = &[
     }),
     ("select-of-repeats", of_repeats),
     ("select-by-parts", |g, prim, x| {
-        // Long division shifts in a bit at each step, and would fall apart into single bits.
-        let is_shifted_in = |arm: Term| matches!(g.parts(arm)[..], [bit, rest, ..] if g[bit].width == 1 && g.known(rest).is_none());
-        let is_difference = |arm: Term| matches!(g.prim(arm), Some(Prim::Add | Prim::Sub));
-        if is_shifted_in(x[1]) && is_difference(x[2]) || is_shifted_in(x[2]) && is_difference(x[1]) {
-            return None;
-        }
-        g.by_parts(&x[1..], &[], |g, arms| g.apply(prim, &[x[0], arms[0], arms[1]])).map(|parts| g.concat(&parts))
+        // Long division shifts in a bit at each step. Cut at those seams too, it would fall apart into single bits.
+        let is_sum = |part: &Term| matches!(g.prim(*part), Some(Prim::Add | Prim::Sub));
+        let is_shifted = |arm: Term| matches!(g.parts(arm)[..], [bit, rest, ..] if g[bit].width == 1 && g.known(rest).is_none());
+        let step = [[x[1], x[2]], [x[2], x[1]]].into_iter().find(|&[a, b]| is_shifted(a) && is_sum(&g.parts(b)[0]));
+        let seams = g.seams(step.as_ref().map_or(&x[1..], |[_, reduced]| std::slice::from_ref(reduced)));
+        g.by_seams(&x[1..], seams, |g, arms| g.apply(prim, &[x[0], arms[0], arms[1]])).map(|parts| g.concat(&parts))
     }),
 ];
 

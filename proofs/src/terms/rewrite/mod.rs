@@ -19,6 +19,9 @@ use crate::terms::graph::{Args, Graph, Term};
 /// The arguments are in normal form, and not all constants. If their order is free, a constant comes last.
 type Rule = (&'static str, fn(&mut Graph, Prim, &[Term]) -> Option<Term>);
 
+/// The ends of the parts of a word, its top among them.
+type Seams = SmallVec<[u32; 8]>;
+
 /// Rules that call rules stop here, so that a long chain cannot overflow the stack.
 const DEEPEST: u32 = 64;
 
@@ -80,19 +83,24 @@ impl Graph {
         }
     }
 
-    /// Applies `each` to the slices of `terms` between the seams of those that are concatenations, and `extra` seams.
-    fn by_parts(
-        &mut self,
-        terms: &[Term],
-        extra: &[u32],
-        mut each: impl FnMut(&mut Graph, &[Term]) -> Term,
-    ) -> Option<Args> {
-        let mut seams: SmallVec<[u32; 8]> = extra.into();
+    /// Applies `each` to the slices of `terms` between the seams of those that are concatenations.
+    fn by_parts(&mut self, terms: &[Term], each: impl FnMut(&mut Graph, &[Term]) -> Term) -> Option<Args> {
+        self.by_seams(terms, self.seams(terms), each)
+    }
+
+    /// Where the parts of those that are concatenations end.
+    fn seams(&self, terms: &[Term]) -> Seams {
+        let mut seams = Seams::new();
         for &term in terms.iter().filter(|&&term| self.prim(term) == Some(Prim::Concat)) {
             seams.extend(
                 self[term].args.iter().scan(0, |end, &part| Some(*end + self[part].width).inspect(|next| *end = *next)),
             );
         }
+        seams
+    }
+
+    /// `None` unless there is a seam below the top.
+    fn by_seams(&mut self, terms: &[Term], mut seams: Seams, mut each: impl FnMut(&mut Graph, &[Term]) -> Term) -> Option<Args> {
         seams.sort_unstable();
         seams.dedup();
         let mut low = 0;
