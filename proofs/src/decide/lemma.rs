@@ -113,9 +113,23 @@ fn split_mask(graph: &mut Graph, cared: Term) -> (Vec<(Term, bool)>, Option<Term
             Some(bit) => conditions.extend(graph.conjuncts(bit, value, MOST_CONDITIONS)),
             None => {
                 let part = if value { part } else { graph.not(part) };
+                let Some(part) = without_conditions_of_whole(graph, part, &mut conditions) else { continue };
                 mask = Some(mask.map_or(part, |rest| graph.and(rest, part)));
             }
         }
     }
     (conditions, mask)
+}
+
+/// The same for a slice of a mask, whose conditions are those of the whole mask.
+fn without_conditions_of_whole(graph: &mut Graph, part: Term, conditions: &mut Vec<(Term, bool)>) -> Option<Term> {
+    let inner = graph.as_op(part, Prim::Not).map_or(part, |[inner]| inner);
+    let (whole, low) = graph.as_slice(inner);
+    if whole == inner {
+        return Some(part);
+    }
+    let whole = if inner == part { whole } else { graph.not(whole) };
+    let (more, mask) = split_mask(graph, whole);
+    conditions.extend(more);
+    mask.map(|mask| graph.slice(mask, low, graph[part].width))
 }

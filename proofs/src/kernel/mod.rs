@@ -25,7 +25,7 @@ pub(crate) use agreement::{Agreement, Slices};
 use choices::Choices;
 pub(crate) use choices::Picker;
 pub(crate) use claim::{Agenda, Claim, Conclusion, Proof};
-use mirtv_ir::Function;
+use mirtv_ir::{Flags, Function};
 use mirtv_semantics::{Config, Halt, Loops, Outcome, Setting, Side, Value, execute, refinement};
 pub(crate) use problem::{Caveat, Goal, Problem};
 pub(crate) use prover::Prover;
@@ -146,7 +146,7 @@ impl<'a> Kernel<'a> {
     /// problem. Its failures are real unless flags were dropped or choices fixed, which it says.
     pub(crate) fn restate(&mut self, drops_flags: bool, guide: &mut dyn Guide) -> Result<Problem, Stop> {
         let terms = self.terms;
-        let bare = drops_flags.then(|| self.pair.source.without_poison_flags());
+        let bare = drops_flags.then(|| with_fewer_flags(self.pair.source));
         let state =
             RefCell::new(Restating { guide, prover: &mut self.prover, fixed: Choices::default(), failure: None });
         let replace = |value: &Value, rests_on_choices: bool| {
@@ -164,6 +164,14 @@ impl<'a> Kernel<'a> {
         }
         Ok(problem.strengthened(&mut terms.graph.borrow_mut(), fixed, drops_flags))
     }
+}
+
+/// Without its poison flags, but for `disjoint`: selectors make a sum of such an `or`, and nothing else says that it is one.
+fn with_fewer_flags(source: &Function) -> Function {
+    let mut bare = source.without_poison_flags();
+    let insts = bare.blocks.iter_mut().flat_map(|block| &mut block.insts);
+    insts.zip(source.insts()).for_each(|(inst, original)| inst.flags |= original.flags & Flags::DISJOINT);
+    bare
 }
 
 struct Restating<'s, 'a> {

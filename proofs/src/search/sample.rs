@@ -29,6 +29,10 @@ pub(crate) struct Sampler {
     wide: FxHashMap<Term, Vec<Bits>>,
     /// For a leaf, bits that make a condition hold if they are zero.
     zeros: FxHashMap<Term, Vec<(u32, u32)>>,
+    /// For a leaf that must share no bit with another, whether it takes a sample's bits of `halves` or the rest.
+    sides: FxHashMap<Term, bool>,
+    /// Leaves that are all ones in the odd samples.
+    pub ones: Vec<Term>,
     /// In how many of four samples those bits are cleared.
     obedience: u8,
     constants: Vec<u128>,
@@ -41,13 +45,15 @@ pub(crate) struct Sampler {
 
 impl Sampler {
     pub(crate) fn new() -> Sampler {
-        let (places, columns, wide, zeros, constants) = Default::default();
+        let (places, columns, wide, zeros, sides, ones, constants) = Default::default();
         Sampler {
             rng: Rng::with_seed(1),
             places,
             columns,
             wide,
             zeros,
+            sides,
+            ones,
             obedience: 4,
             constants,
             memory_seed: 0,
@@ -60,6 +66,7 @@ impl Sampler {
     /// Random amounts and indices are nearly always out of range, and would test nothing.
     pub(crate) fn restart(&mut self, graph: &Graph, conditions: impl IntoIterator<Item = Term>, always: bool) {
         self.zeros.clear();
+        self.sides.clear();
         self.constants.clear();
         self.ignores_poison = false;
         for condition in conditions {
@@ -67,6 +74,9 @@ impl Sampler {
             if let Some([part, _]) = graph.as_op(condition, Prim::Eq).filter(|&[_, zero]| graph.is_zero(zero)) {
                 let (whole, low) = graph.as_slice(part);
                 self.zeros.entry(whole).or_default().push((low, graph[part].width));
+                for (operand, side) in graph.as_op::<2>(whole, Prim::And).into_iter().flatten().zip([false, true]) {
+                    self.sides.extend(graph.parts(operand).iter().map(|&part| (graph.atom(part), side)));
+                }
             }
         }
         self.obedience = if always { 4 } else { 3 };
@@ -206,6 +216,7 @@ impl Sampler {
             let values = (0..BATCH).map(one).collect();
             return self.set_wide(term, values);
         }
+        let (side, is_ones) = (self.sides.get(&term).copied(), self.ones.contains(&term));
         let old = self.kept.as_ref().and_then(|(kept, columns)| Some((**kept, *columns.get(&term)?)));
         let column = std::array::from_fn(|sample| {
             if let Some((_, old)) = old.as_ref().filter(|(kept, _)| kept[sample] != 0) {
@@ -216,7 +227,13 @@ impl Sampler {
             let mut rng = self.rng.fork();
             let cleared =
                 ranges.iter().filter(|_| obeys(&mut rng)).fold(0, |all, &(low, count)| all | mask(count) << low);
-            self.word(width, sample) & mask(width) & !cleared
+            if is_ones && sample % 2 == 1 {
+                return mask(width);
+            }
+            // The same in each byte, so that it does not matter which slices meet.
+            let half = u128::MAX / 0xff * u128::from((sample as u8).wrapping_mul(0x9d) ^ 0x5a);
+            let allowed = side.filter(|_| obeys(&mut rng)).map_or(u128::MAX, |side| if side { half } else { !half });
+            self.word(width, sample) & mask(width) & !cleared & allowed
         });
         self.set(term, column);
     }
@@ -224,6 +241,10 @@ impl Sampler {
     /// Some samples are all random, which tells terms apart. The others mix in values at which behaviour changes.
     fn word(&mut self, width: u32, sample: usize) -> u128 {
         let rng = &mut self.rng;
+        if self.obedience < 4 && sample >= BATCH - 2 {
+            // Few flags fail on zeros, and few divisions on ones.
+            return (sample % 2) as u128;
+        }
         match if sample < BATCH / 4 { u8::MAX } else { rng.u8(..16) } {
             0 | 1 => 0,
             2 => u128::MAX,

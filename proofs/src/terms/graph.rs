@@ -151,6 +151,14 @@ impl Graph {
         }
     }
 
+    /// The term whose bits `part` is made of: itself, unless it is a slice or a run.
+    pub(crate) fn atom(&self, mut part: Term) -> Term {
+        while matches!(self.prim(part), Some(Prim::Extract { .. } | Prim::Repeat(_))) {
+            part = self[part].args[0];
+        }
+        part
+    }
+
     /// Whether the term is one of the target's arbitrary values, or a slice of one.
     pub(crate) fn is_arbitrary(&self, term: Term) -> bool {
         matches!(self[self.as_slice(term).0].head, Head::Variable(Variable::Arbitrary(_)))

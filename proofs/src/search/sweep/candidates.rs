@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::find::{Probe, WINDOW_OF_PRODUCT};
 use super::{Sweeper, TRIES};
 use crate::kernel::{Prover, Slices};
-use crate::search::sample::{BATCH, Column};
+use crate::search::sample::{BATCH, Column, mask as low_bits};
 use crate::terms::graph::{Graph, Term};
 
 /// A condition on no more bits than this is taken to bound an amount or an index.
@@ -25,6 +25,8 @@ pub(super) struct Match {
     pub width: u32,
     /// Whether the samples agree even where the source's bits are undefined.
     pub is_exact: bool,
+    /// Whether it is all ones where those are, if the target's undef is.
+    follows_undef: bool,
 }
 
 impl Sweeper {
@@ -129,7 +131,10 @@ impl Sweeper {
         let mask = probe.mask.map_or(probe.valid, |mask| self.sampler.window(mask, at));
         let cared: Column = std::array::from_fn(|sample| mask[sample] & probe.valid[sample]);
         let mut found = Vec::new();
-        if cared.iter().all(|bits| bits & crate::search::sample::mask(most.min(16)) == 0) {
+        // In the odd samples the target's undef is all ones, which shows where it has been moved to.
+        let moved: Column = std::array::from_fn(|at| if at % 2 == 1 { !mask[at] & probe.valid[at] } else { 0 });
+        let is_blind = cared.iter().all(|bits| bits & low_bits(most.min(16)) == 0);
+        if is_blind && self.undefs.is_empty() {
             return found;
         }
         // One bit of a wider value is only worth a lemma if it tells the samples apart.
@@ -154,7 +159,9 @@ impl Sweeper {
                 };
                 if let Some(count) = agreeing(&cared).filter(|_| most > 1 || low == 0) {
                     let width = if count == room { room } else { count / 8 * 8 };
-                    found.push(Match { term, low, width, is_exact: agreeing(&probe.valid) >= Some(width) });
+                    let is_exact = agreeing(&probe.valid) >= Some(width);
+                    let follows_undef = (0..BATCH).all(|at| !(column[at] >> shift) & moved[at] & low_bits(width) == 0);
+                    found.extend((!is_blind || is_exact || follows_undef).then_some(Match { term, low, width, is_exact, follows_undef }));
                 }
             }
         }
@@ -166,7 +173,9 @@ impl Sweeper {
             let is_computed = !matches!(graph.prim(found.term), None | Some(Prim::Repeat(_)));
             // The top of a quotient by a constant is zeros that no instruction computes.
             let is_likely = is_computed != (probe.starts_anywhere && wanted.iter().all(|&bits| bits == 0));
-            (Reverse(found.width.min(32)), is_inner, !is_likely, Reverse(found.width), found.low > 0, found.term)
+            // Zeros under marks are exact only if the target has put zeros there too, which leaves nothing to compute.
+            let is_all_there = found.follows_undef || found.is_exact && graph.known(probe.bits).is_none();
+            (!is_all_there, Reverse(found.width.min(32)), is_inner, !is_likely, Reverse(found.width), found.low > 0, found.term)
         });
         found.truncate(TRIES);
         found

@@ -4,7 +4,7 @@ use mirtv_semantics::Prim;
 use rustc_hash::FxHashSet;
 
 use super::candidates::Match;
-use super::{Sweeper, WINDOW, atom, is_quotient};
+use super::{Sweeper, WINDOW, is_quotient};
 use crate::InternalError;
 use crate::kernel::{Agreement, Prover, Slices};
 use crate::search::sample::Column;
@@ -69,7 +69,7 @@ impl Sweeper {
         let leaves: FxHashSet<Term> = own.into_iter().filter(|&term| is_variable(graph, term)).collect();
         let opened = if multiplies { self.determined_by(graph, prover, &leaves) } else { Vec::new() };
         let mut candidates = self.downstream(graph, prover, &leaves.iter().chain(&opened).copied().collect(), window);
-        candidates.extend(opened.iter().filter(|&&term| atom(graph, term) == term));
+        candidates.extend(opened.iter().filter(|&&term| graph.atom(term) == term));
         // The target may have folded what the source has yet to.
         candidates.push(graph.number(32, 0));
         // Conditions about earlier values would leave few samples defined.
@@ -77,7 +77,7 @@ impl Sweeper {
         slices.opened = opened;
         let roots = candidates.iter().copied().chain([value.bits()]).chain(slices.mask());
         let valid = self.sample(graph, prover, roots, &slices);
-        let starts_anywhere = is_quotient(graph, atom(graph, root)) && candidates.len() <= WINDOW / 2;
+        let starts_anywhere = is_quotient(graph, graph.atom(root)) && candidates.len() <= WINDOW / 2;
         Some((Probe { bits: value.bits(), mask: slices.mask(), valid, candidates, starts_anywhere, is_inner: false }, slices))
     }
 

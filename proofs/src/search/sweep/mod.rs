@@ -78,12 +78,14 @@ impl Sweeper {
         let mut undefs: Vec<Term> = users.keys().filter(is_undef).copied().collect();
         undefs.sort_unstable();
         let (covered, found, left_over, picks) = Default::default();
-        Sweeper { users, shielded, undefs, covered, found, left_over, sampler: Sampler::new(), picks, may_settle }
+        let mut sampler = Sampler::new();
+        sampler.ones.clone_from(&undefs);
+        Sweeper { users, shielded, undefs, covered, found, left_over, sampler, picks, may_settle }
     }
 
     /// Bits that agree with `value`, made of the target's terms as far as they can be found.
     fn pair(&mut self, graph: &mut Graph, prover: &mut Prover, value: Agreement) -> Result<Agreement, InternalError> {
-        let outer: Args = graph.parts(value.bits()).iter().map(|&part| atom(graph, part)).collect();
+        let outer: Args = graph.parts(value.bits()).iter().map(|&part| graph.atom(part)).collect();
         let widths = self.widths_of_parts(graph, &value);
         let value = value.by_parts(graph, &widths, |graph, part| self.pair_inner_terms(graph, prover, part, &outer))?;
         self.pair_parts(graph, prover, value, false)
@@ -118,7 +120,7 @@ impl Sweeper {
     ) -> Result<Agreement, InternalError> {
         let (widths, mut sought) = (self.widths_of_parts(graph, &value), FxHashSet::default());
         let result = value.by_parts(graph, &widths, |graph, part| {
-            let (key, atom) = ([part.bits(), part.defined()], atom(graph, part.bits()));
+            let (key, atom) = ([part.bits(), part.defined()], graph.atom(part.bits()));
             if let Some(found) = self.found.get(&key) {
                 return Ok(found.clone());
             }
@@ -138,7 +140,7 @@ impl Sweeper {
         })?;
         for part in graph.parts(result.bits()) {
             self.cover(graph, prover, part);
-            self.left_over.extend(sought.get(&atom(graph, part)));
+            self.left_over.extend(sought.get(&graph.atom(part)));
         }
         Ok(result)
     }
@@ -170,7 +172,7 @@ impl Sweeper {
     /// target may rely on what its other bits are.
     fn cover(&mut self, graph: &Graph, prover: &mut Prover, part: Term) {
         let (atom, low) = graph.as_slice(part);
-        if atom != self::atom(graph, part)
+        if atom != graph.atom(part)
             || graph.prim(atom).is_none()
             || !self.users.contains_key(&atom)
             || prover.shared.contains(&atom)
@@ -203,12 +205,4 @@ fn is_hard(graph: &Graph, term: Term) -> bool {
 
 fn is_quotient(graph: &Graph, term: Term) -> bool {
     matches!(graph.prim(term), Some(Prim::UDiv | Prim::SDiv))
-}
-
-/// The term whose bits `part` is made of.
-fn atom(graph: &Graph, mut part: Term) -> Term {
-    while matches!(graph.prim(part), Some(Prim::Extract { .. } | Prim::Repeat(_))) {
-        part = graph[part].args[0];
-    }
-    part
 }

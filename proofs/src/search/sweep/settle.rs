@@ -6,7 +6,7 @@ use mirtv_semantics::{Bits, Prim};
 use rustc_hash::FxHashSet;
 
 use super::candidates::Match;
-use super::{Sweeper, TRIES, WINDOW, atom};
+use super::{Sweeper, TRIES, WINDOW};
 use crate::InternalError;
 use crate::kernel::{Agreement, Prover};
 use crate::terms::graph::{Graph, Term};
@@ -25,7 +25,7 @@ impl Sweeper {
         value: Agreement,
     ) -> Result<Option<Agreement>, InternalError> {
         // A plain move of a choice is better left to those who see what the target does with it.
-        let is_computed = |graph: &Graph, part: Term| graph[part].has_choice && graph.prim(atom(graph, part)).is_some();
+        let is_computed = |graph: &Graph, part: Term| graph[part].has_choice && graph.prim(graph.atom(part)).is_some();
         if !graph.parts(value.bits()).iter().any(|&part| is_computed(graph, part)) {
             return Ok(None);
         }
@@ -57,7 +57,7 @@ impl Sweeper {
 
     /// Whether the target has terms that the samples cannot tell from `value`.
     fn seems_found(&mut self, graph: &mut Graph, prover: &Prover, value: &Agreement) -> bool {
-        let is_there = |part: &Term| graph.known(*part).is_some() || self.users.contains_key(&atom(graph, *part));
+        let is_there = |part: &Term| graph.known(*part).is_some() || self.users.contains_key(&graph.atom(*part));
         if graph.parts(value.bits()).iter().all(is_there) {
             return graph.known(value.bits()).is_none();
         }
