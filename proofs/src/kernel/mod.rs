@@ -144,7 +144,7 @@ impl<'a> Kernel<'a> {
 
     /// Runs the source again, on the bits that `guide` shows to agree with its own. If the result holds, so does the plain
     /// problem. Its failures are real unless flags were dropped or choices fixed, which it says.
-    pub(crate) fn restate(&mut self, drops_flags: bool, guide: &mut dyn Guide) -> Result<Problem, Stop> {
+    pub(crate) fn restate(&mut self, drops_flags: bool, may_pick: bool, guide: &mut dyn Guide) -> Result<Problem, Stop> {
         let terms = self.terms;
         let bare = drops_flags.then(|| with_fewer_flags(self.pair.source));
         let state =
@@ -154,7 +154,7 @@ impl<'a> Kernel<'a> {
             let bits = state.borrow_mut().replace(&mut terms.graph.borrow_mut(), value, rests_on_choices)?;
             Some(terms.word(bits))
         };
-        let config = Config { replace: Some(&replace), ..self.config.clone() };
+        let config = Config { replace: Some(&replace), picks_before_shifts: may_pick, ..self.config.clone() };
         let source = execute(terms, bare.as_ref().unwrap_or(self.pair.source), &config)?;
         let demands = refinement(&source, &self.target)?;
         let problem = self.plain.restated(terms, &demands)?;
@@ -162,7 +162,7 @@ impl<'a> Kernel<'a> {
         if let Some(error) = failure.take() {
             return Err(error.into());
         }
-        Ok(problem.strengthened(&mut terms.graph.borrow_mut(), fixed, drops_flags))
+        Ok(problem.strengthened(&mut terms.graph.borrow_mut(), fixed, drops_flags || source.picked_early))
     }
 }
 

@@ -99,7 +99,7 @@ impl<'s, 'a> Strategy<'s, 'a> {
     fn sweep(&mut self, drops_flags: bool, may_settle: bool) -> Result<Finding, Stop> {
         let targets = self.kernel.plain().goals().iter().map(|goal| goal.got);
         let mut sweeper = Sweeper::new(&self.kernel.terms().graph.borrow(), targets, may_settle);
-        self.restated = Some(self.kernel.restate(drops_flags, &mut sweeper)?);
+        self.restated = Some(self.kernel.restate(drops_flags, may_settle, &mut sweeper)?);
         Ok(self.search(|search| search.decide())?)
     }
 

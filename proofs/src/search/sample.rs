@@ -227,7 +227,7 @@ impl Sampler {
             let mut rng = self.rng.fork();
             let cleared =
                 ranges.iter().filter(|_| obeys(&mut rng)).fold(0, |all, &(low, count)| all | mask(count) << low);
-            if is_ones && sample % 2 == 1 {
+            if is_ones && side.is_none() && sample % 2 == 1 {
                 return mask(width);
             }
             // The same in each byte, so that it does not matter which slices meet.

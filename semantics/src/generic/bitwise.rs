@@ -80,6 +80,7 @@ fn shift<'a>(step: &mut Step<'_, 'a>, op: Op, x: Value<'a>, amount: Value<'a>) -
     let amount = step.plain(amount);
     let amount = in_range(step, amount, x.width());
     let x = step.picked_for(if op == Op::Shl { Flags::NUW | Flags::NSW } else { Flags::EXACT }, x);
+    let x = step.picked_for_shift(x, amount);
     let result = match op {
         Op::Shl => x.moved(|word| word << amount),
         Op::LShr => x.moved(|word| word >> amount),

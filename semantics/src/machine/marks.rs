@@ -45,6 +45,17 @@ impl<'a> Step<'_, 'a> {
         bits & !others | bits.input(format!("other-lanes.{:x}", self.key()), bits.width()) & others
     }
 
+    /// The operand of a shift by `amount`. It takes a key either way.
+    pub(crate) fn picked_for_shift(&mut self, value: Value<'a>, amount: Word<'a>) -> Value<'a> {
+        let picks = self.machine.config.picks_before_shifts && self.side() == Side::Source && amount.known().is_none();
+        let picked = self.pick(Value { undef: value.undef.filter(|_| picks), ..value });
+        if !picks || value.undef.is_none() {
+            return value;
+        }
+        self.machine.out.picked_early = true;
+        picked.into()
+    }
+
     /// An operand of a computation that keeps undef as a mark.
     pub(crate) fn unpoisoned(&mut self, value: Value<'a>) -> Value<'a> {
         self.poisoned = either(self.poisoned, value.has_poison());

@@ -87,6 +87,9 @@ pub struct Config<'a> {
     /// Whether [`Outcome::impossible`] also holds where objects overlap or constants are written, which is costly.
     pub heeds_promises: bool,
     pub replace: Option<&'a Replace<'a>>,
+    /// Whether a source picks its undef before a shift by a variable, in place of shifting the marks. It then has fewer
+    /// behaviours, and a result that is easier to compare.
+    pub picks_before_shifts: bool,
     /// For a target, the volatile accesses of its source. A load that it splits then reads what the source's did.
     pub volatile_of_source: Rc<Trace<'a>>,
 }
@@ -101,6 +104,7 @@ impl<'a> Config<'a> {
             trace: false,
             heeds_promises: true,
             replace: None,
+            picks_before_shifts: false,
             volatile_of_source: Rc::default(),
         }
     }

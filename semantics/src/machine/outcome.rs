@@ -22,6 +22,8 @@ pub struct Outcome<'a> {
     pub unfinished: Word<'a>,
     /// Whether some value computed from undef was used twice, but could not be picked anew.
     pub approximate: bool,
+    /// Whether [`Config::picks_before_shifts`](super::Config::picks_before_shifts) made a difference.
+    pub picked_early: bool,
     /// Each time that control entered a loop's header.
     pub visits: Vec<Visit<'a>>,
     pub(crate) halts: Halts<'a>,
@@ -57,6 +59,7 @@ impl<'a> Outcome<'a> {
             halts: Halts::never(truth),
             unfinished: !truth,
             approximate: false,
+            picked_early: false,
             visits: Vec::new(),
             doubts: Vec::new(),
             side: config.side,

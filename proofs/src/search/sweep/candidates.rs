@@ -175,7 +175,7 @@ impl Sweeper {
             let is_likely = is_computed != (probe.starts_anywhere && wanted.iter().all(|&bits| bits == 0));
             // Zeros under marks are exact only if the target has put zeros there too, which leaves nothing to compute.
             let is_all_there = found.follows_undef || found.is_exact && graph.known(probe.bits).is_none();
-            (!is_all_there, Reverse(found.width.min(32)), is_inner, !is_likely, Reverse(found.width), found.low > 0, found.term)
+            (!is_all_there, Reverse(found.width.min(24)), is_inner, !is_likely, Reverse(found.width), found.low > 0, found.term)
         });
         found.truncate(TRIES);
         found

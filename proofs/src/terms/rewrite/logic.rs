@@ -39,6 +39,14 @@ pub(super) const BINARY: &[Rule] = &[
             a
         })
     }),
+    // What is left of filling undef bits with the very bits that stand there.
+    ("both-sides-of-a-mask", |g, prim, x| {
+        let [first, second] = [x[0], x[1]].map(|side| g.as_op::<2>(side, Prim::And).filter(|_| prim == Prim::Or));
+        let both_orders = |[a, b]: [Term; 2]| [[a, b], [b, a]];
+        let are_opposite = |a: Term, b: Term| g.as_op(a, Prim::Not) == Some([b]) || g.as_op(b, Prim::Not) == Some([a]);
+        let (first, second) = (both_orders(first?), both_orders(second?));
+        first.into_iter().find(|&[a, mask]| second.iter().any(|&[b, other]| a == b && are_opposite(mask, other))).map(|[a, _]| a)
+    }),
     ("logic-of-repeats", of_repeats),
     ("logic-by-parts", |g, prim, x| {
         let runs = g.known(x[1]).map(|mask| {
