@@ -105,3 +105,23 @@ fn a_fault_after_a_loose_form_is_the_one_reported() {
     let error = read("name: f\nstack: [\n{ id: 0 },\n{ id: 1, size: big }\n]").unwrap_err();
     assert_eq!((error.line, &*error.message), (4, "expected a size, found `big`"));
 }
+
+#[test]
+fn a_printed_list_of_registers_reads_as_any_other_list_does() {
+    let lists = [
+        "  - { id: 0, class: vgpr_32 }\n  - { id: 1, class: _, preferred-register: '' }\n",
+        "  - { id: 7, class: sgpr, preferred-register: '', flags: [  ] }\n\n  - { id: 010, class: _ }\n",
+        "  - { id: 0, class: vgpr }\n  - { id: 0, class: sgpr }\n",
+        "  - { id: 99999999999, class: vgpr }\n",
+        "  - { id: 0, class: vgpr }\nregisters: []\n",
+        "  - { id: 0, class: vgpr }\n# a comment\n  - { id: 1, class: vgpr }\n",
+    ];
+    let mut counts = [0; 2];
+    for list in lists {
+        let printed = format!("name: f\nalignment: 4\nregisters:\n{list}frameInfo:\n  maxAlignment: 1\n{BODY}");
+        assert_eq!(read(&printed), read(&printed.replace("{ id", "{  id")), "{list}");
+        assert_eq!(read(&printed), read(&printed.replace('\n', "\r\n")), "{list}");
+        counts[usize::from(read(&printed).is_ok())] += 1;
+    }
+    assert_eq!(counts, [3, 3]);
+}

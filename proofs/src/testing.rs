@@ -1,4 +1,4 @@
-//! Random terms, and tests that hold the interpreter, the sampler and the lemma provers to Z3.
+//! Random terms, and tests that hold the interpreter and the sampler to Z3.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,6 @@ use mirtv_semantics::{
 
 use crate::Options;
 use crate::budget::Budget;
-use crate::decide::algebra;
 use crate::decide::lemma::Lemma;
 use crate::decide::solver::{Answer, Solver};
 use crate::search::sample::Sampler;
@@ -77,6 +76,18 @@ pub(crate) fn random_term(graph: &mut Graph, rng: &mut Rng, width: u32, depth: u
             let chosen = graph.apply(Prim::Ite, &[condition, a, b]);
             let same = graph.apply(Prim::Eq, &[chosen, c]);
             graph.repeat(same, width)
+        }
+        // What would take too long to come by chance: a sum that undoes a difference, and two halves of one term.
+        9 if rng.u8(..8) == 0 => {
+            let [a, b] = [(); 2].map(|()| sub(graph, rng, width));
+            let other = if rng.u8(..4) == 0 { sub(graph, rng, width) } else { b };
+            if rng.bool() {
+                let difference = graph.apply(Prim::Sub, &[a, b]);
+                return graph.apply(Prim::Add, &[difference, other]);
+            }
+            let rest = graph.not(other);
+            let halves = [graph.and(a, b), graph.and(a, rest)];
+            graph.apply(Prim::Or, &halves)
         }
         _ => match PRIMS[rng.usize(..if width <= 6 { PRIMS.len() } else { 13 })] {
             Prim::Not => {
@@ -156,20 +167,6 @@ pub(crate) fn random_lemma(rng: &mut Rng, width: u32) -> (Graph, Lemma) {
     let conditions = (rng.u8(..3) == 0).then(|| (random_term(&mut graph, rng, 1, 2), rng.bool()));
     let mask = (rng.u8(..5) == 0).then(|| random_term(&mut graph, rng, width, 1));
     (graph, Lemma { conditions: conditions.into_iter().collect(), left, right, mask })
-}
-
-#[test]
-fn what_algebra_proves_is_true() {
-    let (mut rng, mut proofs) = (Rng::with_seed(3), 0);
-    for round in 0..6000 {
-        let (mut graph, lemma) = random_lemma(&mut rng, [2, 3, 5, 6][round % 4]);
-        if lemma.left != lemma.right && algebra::prove(&graph, &lemma, later()) {
-            proofs += 1;
-            let failure = lemma.failure(&mut graph);
-            assert!(!can_be_true(&graph, failure), "round {round}");
-        }
-    }
-    assert!(proofs > 90, "{proofs} proofs");
 }
 
 /// Each result's defined bits and their mask, then whether there is undefined behaviour.

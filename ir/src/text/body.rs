@@ -39,6 +39,11 @@ impl Body {
         Body { function, vregs: HashTable::new() }
     }
 
+    pub(super) fn reserve_registers(&mut self, count: usize) {
+        self.function.regs.reserve_exact(count);
+        self.vregs.reserve(count, |&vreg| FxBuildHasher.hash_one(name_of(&self.function, vreg)));
+    }
+
     /// Notes the bank or class of the register `%name`.
     pub(super) fn declare(&mut self, name: &str, class: &str) -> Result<VReg, String> {
         let vreg = self.vreg(name)?;

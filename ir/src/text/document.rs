@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::body::{Body, check_length};
+use super::register_table;
 use super::yaml::{Excerpt, Node, Reader, is_blank, standard_form};
 use crate::{Error, Function, Name, PoolEntry, StackObject, Target, limits};
 
@@ -16,17 +17,8 @@ pub(super) fn read(document: Excerpt, target: impl Fn(&str) -> Target) -> Result
     if let Some(block) = block.filter(|block| block.text.len() > limits::INSTRUCTIONS) {
         check_length(block.lines())?;
     }
-    let Keys { mut body, seen, inline_body } = Keys::read(&around, block.is_some()).or_else(|error| {
-        let rewritten: Vec<_> = around.iter().map(|part| standard_form(part.text)).collect();
-        if rewritten.iter().all(Option::is_none) {
-            return Err(error);
-        }
-        let standard = around.iter().zip(&rewritten);
-        let standard = standard.map(|(part, text)| Excerpt { text: text.as_deref().unwrap_or(part.text), ..*part });
-        // Rewriting keeps lines, but not columns.
-        Keys::read(&Vec::from_iter(standard), block.is_some())
-            .map_err(|again| if again.message == error.message { error } else { Error { column: 0, ..again } })
-    })?;
+    let printed = Keys::as_printed(&around, block.is_some());
+    let Keys { mut body, seen, inline_body } = printed.map_or_else(|| Keys::in_dialect(&around, block.is_some()), Ok)?;
     if seen.is_empty() {
         return Ok(None);
     }
@@ -53,6 +45,28 @@ struct Keys {
 }
 
 impl Keys {
+    /// The quick way, for a valid document with a list of registers as `llc` prints it.
+    fn as_printed(parts: &[Excerpt], has_block: bool) -> Option<Keys> {
+        let (rows, first) = register_table::cut(parts[0])?;
+        let mut keys = Keys::read(&[&first, &parts[1..]].concat(), has_block).ok()?;
+        keys.body.reserve_registers(rows.len());
+        rows.into_iter().all(|row| keys.body.declare(row.id, row.class).is_ok()).then_some(keys)
+    }
+
+    fn in_dialect(parts: &[Excerpt], has_block: bool) -> Result<Keys, Error> {
+        Keys::read(parts, has_block).or_else(|error| {
+            let rewritten: Vec<_> = parts.iter().map(|part| standard_form(part.text)).collect();
+            if rewritten.iter().all(Option::is_none) {
+                return Err(error);
+            }
+            let standard = parts.iter().zip(&rewritten);
+            let standard = standard.map(|(part, text)| Excerpt { text: text.as_deref().unwrap_or(part.text), ..*part });
+            // Rewriting keeps lines, but not columns.
+            Keys::read(&Vec::from_iter(standard), has_block)
+                .map_err(|again| if again.message == error.message { error } else { Error { column: 0, ..again } })
+        })
+    }
+
     /// `has_block` tells that a `body` was cut out from between the parts.
     fn read(parts: &[Excerpt], has_block: bool) -> Result<Keys, Error> {
         let seen = has_block.then(|| "body".into()).into_iter().collect();

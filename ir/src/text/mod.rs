@@ -8,6 +8,7 @@ mod lines;
 mod memory;
 mod operand;
 mod print;
+mod register_table;
 mod scan;
 mod yaml;
 

@@ -3,6 +3,7 @@
 //! Not trusted. A proof is the kernel's to give and a counterexample is replayed, so a fault here costs only time.
 
 mod choices;
+mod edges;
 mod improve;
 pub(crate) mod invariant;
 mod refute;

@@ -7,6 +7,7 @@ use mirtv_semantics::{Bits, Prim, Symbol};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
+use super::edges::{self, EDGES, Pin};
 use super::shrink::cleared;
 use crate::budget::Budget;
 use crate::terms::graph::{Graph, Head, Term};
@@ -31,6 +32,8 @@ pub(crate) struct Sampler {
     zeros: FxHashMap<Term, Vec<(u32, u32)>>,
     /// For a leaf that must share no bit with another, whether it takes a sample's bits of `halves` or the rest.
     sides: FxHashMap<Term, bool>,
+    /// For a leaf, what makes the dividends that it is in lie at their edges.
+    pins: FxHashMap<Term, Vec<Pin>>,
     /// Leaves that are all ones in the odd samples.
     pub ones: Vec<Term>,
     /// In how many of four samples those bits are cleared.
@@ -45,7 +48,7 @@ pub(crate) struct Sampler {
 
 impl Sampler {
     pub(crate) fn new() -> Sampler {
-        let (places, columns, wide, zeros, sides, ones, constants) = Default::default();
+        let (places, columns, wide, zeros, sides, pins, ones, constants) = Default::default();
         Sampler {
             rng: Rng::with_seed(1),
             places,
@@ -53,6 +56,7 @@ impl Sampler {
             wide,
             zeros,
             sides,
+            pins,
             ones,
             obedience: 4,
             constants,
@@ -67,10 +71,14 @@ impl Sampler {
     pub(crate) fn restart(&mut self, graph: &Graph, conditions: impl IntoIterator<Item = Term>, always: bool) {
         self.zeros.clear();
         self.sides.clear();
+        self.pins.clear();
         self.constants.clear();
         self.ignores_poison = false;
         for condition in conditions {
             self.constants.extend(graph.known(condition).and_then(Bits::to_u128));
+            for (leaf, pin) in edges::pins(graph, condition).into_iter().flatten() {
+                self.pins.entry(leaf).or_default().push(pin);
+            }
             if let Some([part, _]) = graph.as_op(condition, Prim::Eq).filter(|&[_, zero]| graph.is_zero(zero)) {
                 let (whole, low) = graph.as_slice(part);
                 self.zeros.entry(whole).or_default().push((low, graph[part].width));
@@ -218,7 +226,7 @@ impl Sampler {
         }
         let (side, is_ones) = (self.sides.get(&term).copied(), self.ones.contains(&term));
         let old = self.kept.as_ref().and_then(|(kept, columns)| Some((**kept, *columns.get(&term)?)));
-        let column = std::array::from_fn(|sample| {
+        let mut column: Column = std::array::from_fn(|sample| {
             if let Some((_, old)) = old.as_ref().filter(|(kept, _)| kept[sample] != 0) {
                 return old[sample];
             }
@@ -235,6 +243,13 @@ impl Sampler {
             let allowed = side.filter(|_| obeys(&mut rng)).map_or(u128::MAX, |side| if side { half } else { !half });
             self.word(width, sample) & mask(width) & !cleared & allowed
         });
+        if let Some(pins) = self.pins.get(&term) {
+            // Where pins overlap the last one counts, and which that is changes from round to round.
+            for pin in pins.iter().cycle().skip(self.memory_seed as usize % pins.len()).take(pins.len()) {
+                let samples = column[BATCH / 4..][..EDGES].iter_mut().enumerate();
+                samples.for_each(|(edge, value)| *value = pin.apply(edge, *value));
+            }
+        }
         self.set(term, column);
     }
 

@@ -195,8 +195,7 @@ impl<'e> Merged<'e> {
             }
             Some(())
         };
-        let r = reduce().is_some();
-        r
+        reduce().is_some()
     }
 
     /// Each gate is a variable. The latest is on top, and those with no definition are at the bottom.

@@ -13,13 +13,13 @@ fn by_cases(claim: &mut Claim) -> bool {
 
 #[test]
 fn each_decision_agrees_with_z3() {
-    let (mut rng, mut proofs, mut refutations) = (Rng::with_seed(3), [0; 4], 0);
+    let (mut rng, mut proofs, mut refutations) = (Rng::with_seed(3), [0; 6], 0);
     for round in 0..4000 {
         let (mut graph, lemma) = random_lemma(&mut rng, [2, 3, 4, 5, 20][round % 5]);
         let mut claim = Claim::new(&graph, &lemma, later()).unwrap();
         let [gates, cases] = [claim.by_gates(), by_cases(&mut claim)].map(Decision::of_proof);
-        let decisions =
-            [gates, cases, claim.briefly(), if round % 10 == 0 { claim.at_length() } else { Decision::Open }];
+        let at_length = if round % 10 == 0 { claim.at_length() } else { Decision::Open };
+        let decisions = [gates, cases, claim.briefly(), claim.by_columns(), claim.by_merging(), at_length];
         let (holds, fails) = (decisions.contains(&Decision::Holds), decisions.contains(&Decision::Fails));
         if lemma.left != lemma.right && (holds || fails && round % 16 == 0) {
             let failure = lemma.failure(&mut graph);
@@ -94,5 +94,73 @@ fn quotients_and_products_by_constants_have_the_values_of_integers() {
         }
         let lemma = Lemma { conditions: Vec::new(), left, right, mask: None };
         assert_eq!(Claim::new(&graph, &lemma, later()).unwrap().briefly(), Decision::Holds, "{prim:?} {constant}");
+    }
+}
+
+/// A step of [`long_division`] that is wrong by one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Slip {
+    /// It subtracts only from a remainder above the divisor.
+    Strict(u32),
+    /// It subtracts one more.
+    Borrow(u32),
+}
+
+/// That restoring division, in whole words and with a test for the bit that a step shifts out, gives the quotient.
+fn long_division(width: u32, slip: Option<Slip>) -> (Graph, Lemma) {
+    let mut graph = Graph::new(false);
+    let [a, b] = [0, 1].map(|number| variable(&mut graph, number, width));
+    let (left, mut remainder, mut digits) = (graph.apply(Prim::UDiv, &[a, b]), graph.number(width, 0), Vec::new());
+    for place in (0..width).rev() {
+        let (lost, kept) = (graph.slice(remainder, width - 1, 1), graph.slice(remainder, 0, width - 1));
+        let parts = [graph.slice(a, place, 1), kept];
+        let doubled = graph.concat(&parts);
+        let (is_below, is_above) = (graph.apply(Prim::Ult, &[doubled, b]), graph.apply(Prim::Ult, &[b, doubled]));
+        let fits = if slip == Some(Slip::Strict(place)) { is_above } else { graph.not(is_below) };
+        let (fits, negated) = (graph.or(fits, lost), graph.not(b));
+        let reduced = match slip == Some(Slip::Borrow(place)) {
+            true => graph.apply(Prim::Add, &[doubled, negated]),
+            false => graph.apply(Prim::Sub, &[doubled, b]),
+        };
+        remainder = graph.apply(Prim::Ite, &[fits, reduced, doubled]);
+        digits.insert(0, fits);
+    }
+    let right = graph.concat(&digits);
+    (graph, Lemma { conditions: Vec::new(), left, right, mask: None })
+}
+
+#[test]
+fn merging_proves_long_division_and_none_with_a_step_that_is_wrong_by_one() {
+    for width in [4, 6, 32, 64] {
+        let slips = [1, width / 2, width - 1].into_iter().flat_map(|place| [Slip::Strict(place), Slip::Borrow(place)]);
+        for slip in slips.map(Some).chain([None, Some(Slip::Strict(0))]) {
+            let (mut graph, lemma) = long_division(width, slip);
+            let holds = Claim::new(&graph, &lemma, later()).unwrap().by_merging() == Decision::Holds;
+            assert_eq!(holds, slip.is_none(), "{slip:?} at width {width}");
+            let failure = lemma.failure(&mut graph);
+            assert!(width > 6 || holds != can_be_true(&graph, failure), "{slip:?} at width {width}");
+        }
+    }
+}
+
+/// 2^high - 2^low is one run of ones, and its product is a difference of two shifts.
+#[test]
+fn a_product_by_a_run_of_ones_is_a_difference_and_not_by_one_more() {
+    for (width, low, high) in [(11, 0, 10), (12, 2, 12), (12, 1, 11), (64, 0, 63), (64, 8, 64), (64, 16, 48)] {
+        for error in [0, 1] {
+            let mut graph = Graph::new(true);
+            let x = variable(&mut graph, 0, width);
+            let factor = graph.number(width, (1 << high) - (1 << low) - error);
+            let left = graph.operation(Prim::Mul, &[x, factor]);
+            let shifted = [high, low].map(|amount| {
+                let amount = graph.number(width, amount);
+                graph.apply(Prim::Shl, &[x, amount])
+            });
+            let lemma = Lemma { conditions: Vec::new(), left, right: graph.apply(Prim::Sub, &shifted), mask: None };
+            let holds = Claim::new(&graph, &lemma, later()).unwrap().by_columns() == Decision::Holds;
+            assert_eq!(holds, error == 0, "{width} {low} {high} {error}");
+            let failure = lemma.failure(&mut graph);
+            assert!(width > 12 || holds != can_be_true(&graph, failure), "{width} {low} {high} {error}");
+        }
     }
 }

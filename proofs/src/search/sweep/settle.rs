@@ -29,9 +29,9 @@ impl Sweeper {
         if !graph.parts(value.bits()).iter().any(|&part| is_computed(graph, part)) {
             return Ok(None);
         }
-        let (widths, mut is_settled) = (self.widths_of_parts(graph, &value), false);
+        let (widths, mut is_settled) = (widths_by_choices(graph, value.bits()), false);
         let value = value.by_parts(graph, &widths, |graph, part| {
-            let fixed = is_computed(graph, part.bits()).then(|| self.settle_part(graph, prover, &part)).flatten();
+            let fixed = graph.parts(part.bits()).iter().any(|&it| is_computed(graph, it)).then(|| self.settle_part(graph, prover, &part)).flatten();
             is_settled |= fixed.is_some();
             Ok(fixed.unwrap_or(part))
         })?;
@@ -82,11 +82,12 @@ impl Sweeper {
         let wide = choices.iter().filter(|&&choice| graph[choice].width > 1);
         let holes: Vec<Hole> = wide.map(|&choice| Hole::of(graph, cone, choice)).collect();
         let near = self.undefs_near(graph, prover, part);
-        let starts = [&near, &self.undefs].map(|undefs| (0..undefs.len().min(TRIES / 3)).map(|first| &undefs[first..]));
+        let starts = [(&near, TRIES), (&self.undefs, TRIES / 3)];
+        let starts = starts.map(|(undefs, tries)| (0..undefs.len().min(tries)).map(|first| &undefs[first..]));
         for undefs in starts.into_iter().flatten().chain([&[][..]]) {
-            for is_extension in [true, false] {
+            for start in [Start::Extension, Start::Lowest, Start::InPlace] {
                 let mut undefs = undefs.iter().copied().cycle();
-                guesses.push(holes.iter().map(|hole| (hole.choice, hole.fill(graph, is_extension, &mut undefs))).collect());
+                guesses.push(holes.iter().map(|hole| (hole.choice, hole.fill(graph, start, &mut undefs))).collect());
             }
         }
         guesses.push(Guess::new());
@@ -122,6 +123,32 @@ impl Sweeper {
     }
 }
 
+/// The parts of `bits`, where neighbours that share a choice are one.
+fn widths_by_choices(graph: &Graph, bits: Term) -> Vec<u32> {
+    let (mut widths, mut last) = (Vec::new(), Vec::new());
+    for part in graph.parts(bits) {
+        let mut choices = graph.small_cone(part, |term| !graph[term].has_choice, WINDOW).unwrap_or_default();
+        choices.retain(|&term| graph[term].has_choice && graph[term].args.is_empty());
+        match widths.last_mut().filter(|_| choices.iter().any(|choice| last.contains(choice))) {
+            Some(width) => *width += graph[part].width,
+            None => widths.push(graph[part].width),
+        }
+        last = choices;
+    }
+    widths
+}
+
+/// What a target has in the undefined bits that share a register with defined ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Start {
+    /// What the register held, as `G_ANYEXT` mostly leaves it.
+    Extension,
+    /// The lowest bits of an undef.
+    Lowest,
+    /// The same bits of an undef, into which the others were inserted.
+    InPlace,
+}
+
 /// A choice, and what stands below the bits of it that are used.
 struct Hole {
     choice: Term,
@@ -143,12 +170,12 @@ impl Hole {
         Hole { choice, low: graph.as_slice(used).1, below }
     }
 
-    /// A value for the choice, of `undefs` and then zeros. `G_ANYEXT` mostly leaves the rest of a register as it is, so an
-    /// extension has that first, or zeros up to a whole word.
-    fn fill(&self, graph: &mut Graph, is_extension: bool, undefs: &mut impl Iterator<Item = Term>) -> Term {
+    /// A value for the choice, of `undefs` and then zeros.
+    fn fill(&self, graph: &mut Graph, start: Start, undefs: &mut impl Iterator<Item = Term>) -> Term {
         let (width, mut at) = (graph[self.choice].width, self.low);
+        at -= if start == Start::InPlace { at % WORD } else { 0 };
         let mut value = graph.number(width, 0);
-        if is_extension {
+        if start == Start::Extension {
             let rest = self.below.filter(|&(register, next)| next < graph[register].width);
             if let Some((register, next)) = rest {
                 let bits = graph.slice(register, next, (graph[register].width - next).min(width - at));
