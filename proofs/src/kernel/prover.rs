@@ -1,5 +1,7 @@
 //! Proves lemmas, under the facts that the problem excuses the denial of.
 
+use std::time::Duration;
+
 use rustc_hash::FxHashSet;
 
 use crate::InternalError;
@@ -10,6 +12,10 @@ use crate::decide::lemma::{Lemma, MOST_CONDITIONS};
 use crate::decide::shape::{Method, Shape};
 use crate::decide::solver::{Answer, Solver};
 use crate::terms::graph::{Graph, Head, Term};
+
+/// With so much time left, the solver gets a short turn before the longest of the other methods.
+const TIME_FOR_TURNS: Duration = Duration::from_secs(2);
+const SHARE_OF_A_TURN: u32 = 64;
 
 pub(crate) struct Prover<'a> {
     pub solver: Solver<'a>,
@@ -92,23 +98,34 @@ impl<'a> Prover<'a> {
             return Ok(false);
         }
         let shape = Shape::of(graph, lemma);
-        let mut decision = Decision::Open;
+        let by_solver = |share| {
+            Ok(match self.solver.with_share(share).solve(&asked, failure, false)? {
+                Answer::Never => Decision::Holds,
+                Answer::At(_) => Decision::Fails,
+                Answer::Unknown => Decision::Open,
+            })
+        };
         for method in shape.methods() {
-            decision = decision.or_else(|| match (method, &mut claim) {
+            let decision = match (method, &mut claim) {
                 (Method::Algebra, _) => Decision::of_proof(algebra::prove(graph, lemma, deadline)),
                 (Method::Briefly, Some(claim)) => claim.briefly(),
                 (Method::Columns, Some(claim)) => claim.by_columns(),
                 (Method::Merging, Some(claim)) => claim.by_merging(),
+                // What takes cases and diagrams a second may take the solver no time, and the other way round.
+                (Method::AtLength, Some(claim)) if shape.suits_solver() && self.solver.time_left() > TIME_FOR_TURNS => {
+                    match claim.for_a_while() {
+                        Decision::Open => by_solver(SHARE_OF_A_TURN)?.or_else(|| claim.at_length()),
+                        decision => decision,
+                    }
+                }
                 (Method::AtLength, Some(claim)) => claim.at_length(),
                 (_, None) => Decision::Open,
-            });
-        }
-        Ok(match decision {
-            Decision::Open if may_solve && shape.suits_solver() => {
-                matches!(self.solver.with_share(8).solve(&asked, failure, false)?, Answer::Never)
+            };
+            if decision != Decision::Open {
+                return Ok(decision == Decision::Holds);
             }
-            decision => decision == Decision::Holds,
-        })
+        }
+        Ok(may_solve && shape.suits_solver() && by_solver(8)? == Decision::Holds)
     }
 
     /// Whether, on each input, the source has some choice under which the one-bit `broken` is 0.

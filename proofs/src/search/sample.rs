@@ -87,6 +87,10 @@ impl Sampler {
                 }
             }
         }
+        // The target's undefs are what a choice is likely to become.
+        if let Some((_, &side)) = self.sides.iter().find(|(leaf, _)| graph[**leaf].has_choice) {
+            self.ones.iter().for_each(|&undef| _ = self.sides.entry(undef).or_insert(side));
+        }
         self.obedience = if always { 4 } else { 3 };
         self.next_round();
     }
@@ -153,6 +157,20 @@ impl Sampler {
             (!budget.is_spent_with(self.columns.len() * NODES_PER_COLUMN))
                 .then(|| self.evaluate_cone(graph, terms, |_| false))
         })
+    }
+
+    /// Gives some evaluated leaves other values, and evaluates `cone` again, which has all that depends on them.
+    pub(crate) fn revise(&mut self, graph: &Graph, leaves: &[(Term, Column)], cone: &[Term]) {
+        for (leaf, values) in leaves.iter().filter(|(leaf, _)| self.places.contains_key(leaf)) {
+            self.columns[self.places[leaf]] = values.map(|value| value & mask(graph[*leaf].width));
+        }
+        for &term in cone {
+            let Some(place) = self.places.remove(&term) else { continue };
+            let count = self.columns.len();
+            self.evaluate_cone(graph, &[term], |_| false);
+            self.columns[place] = self.columns[self.places.insert(term, place).unwrap_or(place)];
+            self.columns.truncate(count);
+        }
     }
 
     fn evaluate_cone(&mut self, graph: &Graph, cone: &[Term], is_free: impl Fn(Term) -> bool) {

@@ -14,7 +14,7 @@ mod merging;
 #[cfg(test)]
 mod tests;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use blaster::Blaster;
 use circuit::{Circuit, Order};
@@ -35,6 +35,7 @@ const EXHAUSTED_BITS: usize = 16;
 const BRIEF: usize = 40_000;
 const LONG: usize = 2_000_000;
 const ALL_CASES: usize = 30_000_000;
+const A_WHILE: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Decision {
@@ -128,6 +129,15 @@ impl<'g> Claim<'g> {
         let mut effort = self.effort(LONG);
         let mut merged = Merged::new(&self.blaster.gates, first_side, &differences, &conditions, &words, &mut effort)?;
         differences.into_iter().all(|bit| merged.is_false(bit, BRIEF)).then_some(())
+    }
+
+    /// Cases and diagrams that may take a fiftieth of a second.
+    pub(crate) fn for_a_while(&mut self) -> Decision {
+        let deadline = self.deadline;
+        self.deadline = deadline.min(Instant::now() + A_WHILE);
+        let decision = self.at_length();
+        self.deadline = deadline;
+        decision
     }
 
     /// Cases and diagrams that may take a second.

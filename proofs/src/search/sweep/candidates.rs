@@ -168,14 +168,19 @@ impl Sweeper {
         found.retain(|found| self.is_used(graph, found));
         // Of several equal terms the source must take the one that the rest of the target goes on with.
         let terms: FxHashSet<Term> = found.iter().map(|found| found.term).collect();
+        // A value that never changes passes for much else, so the target's very term for it comes first.
+        let first = (0..BATCH).find(|&at| probe.valid[at] != 0).unwrap_or(0);
+        let is_flat = (0..BATCH).all(|at| (wanted[at] ^ wanted[first]) & cared[at] == 0);
+        let (own, start) = graph.as_slice(probe.bits);
         found.sort_by_cached_key(|found| {
+            let is_own = is_flat && (found.term, found.low) == (own, start + at);
             let is_inner = self.shielded.contains(&found.term) || !probe.is_inner && self.only_feeds(graph, found.term, &terms);
             let is_computed = !matches!(graph.prim(found.term), None | Some(Prim::Repeat(_)));
             // The top of a quotient by a constant is zeros that no instruction computes.
             let is_likely = is_computed != (probe.starts_anywhere && wanted.iter().all(|&bits| bits == 0));
             // Zeros under marks are exact only if the target has put zeros there too, which leaves nothing to compute.
             let is_all_there = found.follows_undef || found.is_exact && graph.known(probe.bits).is_none();
-            (!is_all_there, Reverse(found.width.min(24)), is_inner, !is_likely, Reverse(found.width), found.low > 0, found.term)
+            (!is_own, !is_all_there, Reverse(found.width.min(24)), is_inner, !is_likely, Reverse(found.width), found.low > 0, found.term)
         });
         found.truncate(TRIES);
         found

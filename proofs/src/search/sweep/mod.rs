@@ -6,6 +6,7 @@
 
 mod candidates;
 mod find;
+mod holes;
 mod settle;
 
 use mirtv_semantics::Prim;
