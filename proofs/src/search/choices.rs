@@ -42,6 +42,11 @@ impl Picks {
         Picks { fallback, ..Picks::default() }
     }
 
+    /// The same picks, with another fallback for the choices to come.
+    pub(crate) fn or_else(self, fallback: Fallback) -> Picks {
+        Picks { fallback, ..self }
+    }
+
     pub(crate) fn has(&self, choice: Term) -> bool {
         self.settled.contains_key(&choice)
     }

@@ -245,9 +245,6 @@ impl Sampler {
         let (side, is_ones) = (self.sides.get(&term).copied(), self.ones.contains(&term));
         let old = self.kept.as_ref().and_then(|(kept, columns)| Some((**kept, *columns.get(&term)?)));
         let mut column: Column = std::array::from_fn(|sample| {
-            if let Some((_, old)) = old.as_ref().filter(|(kept, _)| kept[sample] != 0) {
-                return old[sample];
-            }
             // A whole sample obeys or not, mostly, so that long chains of conditions hold together.
             let obeys = |rng: &mut Rng| self.obedience == 4 || sample % 2 == 0 || rng.u8(..4) < self.obedience;
             let mut rng = self.rng.fork();
@@ -261,6 +258,12 @@ impl Sampler {
             let allowed = side.filter(|_| obeys(&mut rng)).map_or(u128::MAX, |side| if side { half } else { !half });
             self.word(width, sample) & mask(width) & !cleared & allowed
         });
+        for &(end, _) in ranges.iter().filter(|(end, _)| self.obedience == 4 && (1..=8).contains(&(end % 16))) {
+            spread(&mut self.rng, &mut column, end - end % 16, end % 16);
+        }
+        if let Some((kept, old)) = old {
+            (0..BATCH).filter(|&sample| kept[sample] != 0).for_each(|sample| column[sample] = old[sample]);
+        }
         if let Some(pins) = self.pins.get(&term) {
             // Where pins overlap the last one counts, and which that is changes from round to round.
             for pin in pins.iter().cycle().skip(self.memory_seed as usize % pins.len()).take(pins.len()) {
@@ -293,6 +296,17 @@ impl Sampler {
             _ => u128::from(rng.u64(..)) << 64 | u128::from(rng.u64(..)),
         }
     }
+}
+
+/// Spreads some bits evenly over their range, so that an index meets each lane, and an amount each word.
+fn spread(rng: &mut Rng, column: &mut Column, low: u32, width: u32) {
+    let mut values: Column = std::array::from_fn(|step| match (step as u128) << width.saturating_sub(BATCH.ilog2()) {
+        value if value % 32 == 0 => value,
+        value => value + rng.u128(..=mask(width) / BATCH as u128),
+    });
+    rng.shuffle(&mut values);
+    let bits = mask(width) << low;
+    column.iter_mut().zip(values).for_each(|(old, value)| *old = *old & !bits | value << low & bits);
 }
 
 pub(crate) fn mask(width: u32) -> u128 {

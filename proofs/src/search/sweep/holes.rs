@@ -1,7 +1,6 @@
 //! Works out from samples what the target has where the source has a choice.
 //!
-//! Each word of a choice is a hole. What may fill it is an operand of the target's terms nearby. The holes are filled one
-//! by one, each with the operand under which the most bits of the result are those of some term of the target.
+//! Each word of a choice is a hole. What may fill it is an operand of the target's terms nearby, and a [`Puzzle`] says which.
 
 use std::collections::BTreeSet;
 
@@ -9,21 +8,15 @@ use mirtv_semantics::{Bits, Prim, Variable};
 use rustc_hash::FxHashSet;
 
 use super::Sweeper;
-use super::find::Probe;
+use super::puzzle::{PIECE, Place, Puzzle};
 use crate::kernel::{Agreement, Picker, Prover};
 use crate::search::choices::Picks;
-use crate::search::sample::{BATCH, Column, Sampler, mask};
 use crate::terms::graph::{Graph, Term};
 
 const WORD: u32 = 32;
-/// Results are compared in pieces of so many bits, since the target need not compute all of one.
-const PIECE: u32 = 16;
 const MOST_HOLES: usize = 32;
 /// The target's operands that are looked at, the earliest first.
 const MOST_OPERANDS: usize = 48;
-
-/// Some bits of a term, on each sample.
-type Piece = [u16; BATCH];
 
 /// Some bits of a choice.
 struct Hole {
@@ -43,7 +36,7 @@ impl Sweeper {
         choices: &[Term],
     ) -> Option<Vec<(Term, Term)>> {
         let holes: Vec<Hole> = choices.iter().flat_map(|&choice| holes_in(graph, cone, choice)).collect();
-        if holes.len() > MOST_HOLES {
+        if !(1..=MOST_HOLES).contains(&holes.len()) {
             return None;
         }
         let (probe, slices) = self.probe(graph, prover, part)?;
@@ -61,18 +54,17 @@ impl Sweeper {
         self.sampler.evaluate(graph, sampled, |term| prover.shared.contains(&term));
 
         let mut puzzle = Puzzle::new(graph, &mut self.sampler, &probe, &rivals, result, variables);
-        let mut fillings = Vec::new();
-        for (index, hole) in holes.iter().enumerate() {
-            let at = choices.binary_search(&hole.choice).ok()?;
-            let places = operands.iter().flat_map(|&operand| hole.places_in(graph, operand));
-            let best = puzzle.fill(index, [(values[at].1, hole.low)].into_iter().chain(places));
-            fillings.extend(best.map(|place| (at, hole, place)));
+        let value_of = |hole: &Hole| choices.binary_search(&hole.choice).unwrap_or(0);
+        let places = |hole: &Hole| {
+            let others = operands.iter().flat_map(|&operand| hole.places_in(graph, operand));
+            [(values[value_of(hole)].1, hole.low)].into_iter().chain(others).collect()
+        };
+        let fillings = puzzle.solve(&holes.iter().map(places).collect::<Vec<_>>());
+        for (hole, &(operand, low)) in holes.iter().zip(&fillings).filter_map(|(hole, it)| Some((hole, it.as_ref()?))) {
+            let (value, bits) = (&mut values[value_of(hole)].1, graph.slice(operand, low, hole.width));
+            *value = graph.insert(*value, hole.low, bits);
         }
-        for &(at, hole, (operand, low)) in &fillings {
-            let bits = graph.slice(operand, low, hole.width);
-            values[at].1 = graph.insert(values[at].1, hole.low, bits);
-        }
-        (!fillings.is_empty()).then_some(values)
+        fillings.iter().any(Option::is_some).then_some(values)
     }
 
     /// The computed `candidates`. Rewriting may have cut a word at any bit, so what joins such parts is added.
@@ -130,7 +122,7 @@ fn operands_of(graph: &Graph, candidates: &[Term]) -> Vec<Term> {
 
 impl Hole {
     /// Where in `operand` its bits may be: at their place in a word, at the start of a piece, or as a sign at its end.
-    fn places_in(&self, graph: &Graph, operand: Term) -> impl Iterator<Item = (Term, u32)> + use<> {
+    fn places_in(&self, graph: &Graph, operand: Term) -> impl Iterator<Item = Place> + use<> {
         let (room, width) = (graph[operand].width, self.width);
         let offsets = [self.low % WORD, 0, PIECE, PIECE + self.low % PIECE];
         let offsets = if width == 1 { [WORD - 1, PIECE - 1, self.low % WORD, 0] } else { offsets };
@@ -138,99 +130,4 @@ impl Hole {
         let starts = (0..room).step_by(WORD as usize).flat_map(move |word| offsets.clone().map(move |it| word + it));
         starts.filter(move |low| low + width <= room).map(move |low| (operand, low))
     }
-}
-
-/// A result with holes, and the target's terms that each piece of it may still be.
-struct Puzzle<'s> {
-    graph: &'s Graph,
-    sampler: &'s mut Sampler,
-    result: Term,
-    is_defined: Term,
-    /// The terms of the result that depend on a hole.
-    cone: Vec<Term>,
-    /// The variable of each hole, and its values. Those that are not filled yet come last.
-    holes: Vec<(Term, Column)>,
-    cared: Vec<Piece>,
-    rivals: Vec<Vec<Piece>>,
-}
-
-impl<'s> Puzzle<'s> {
-    fn new(graph: &'s Graph, sampler: &'s mut Sampler, probe: &Probe, rivals: &[Term], [result, is_defined]: [Term; 2], variables: Vec<Term>) -> Self {
-        let mut moved: FxHashSet<Term> = variables.iter().copied().collect();
-        let mut cone = graph.cone([result, is_defined], |term| !sampler.has(term));
-        cone.retain(|&term| graph[term].args.iter().any(|arg| moved.contains(arg)) && moved.insert(term));
-        // A piece that never changes would pass for any that the target has no use for.
-        let (valid, first) = (probe.valid.map(|all| all as u16), probe.valid.iter().position(|&all| all != 0).unwrap_or(0));
-        let all = rivals.iter().flat_map(|&term| pieces(sampler, graph, term));
-        let all: Vec<Piece> = all.filter(|piece| !agree(piece, &[piece[first]; BATCH], &valid)).collect();
-        let width = graph[result].width;
-        let cared = (0..width).step_by(PIECE as usize).map(|low| {
-            let defined = probe.mask.map_or(probe.valid, |mask| sampler.window(mask, low));
-            std::array::from_fn(|at| (defined[at] & probe.valid[at] & mask(width - low)) as u16)
-        });
-        let cared: Vec<Piece> = cared.collect();
-        let holes = variables.into_iter().map(|variable| (variable, [0; BATCH])).collect();
-        Puzzle { graph, sampler, result, is_defined, cone, holes, rivals: vec![all; cared.len()], cared }
-    }
-
-    /// Fills a hole from the best of these places, the first among equals. `None` unless that explains some bits.
-    fn fill(&mut self, hole: usize, places: impl Iterator<Item = (Term, u32)>) -> Option<(Term, u32)> {
-        let plain = self.evaluate(hole, [0; BATCH], 0);
-        let settled = difference(&plain, &self.evaluate(hole, [0; BATCH], u128::MAX));
-        let settled = combine(&self.cared, &settled, |cared, unsettled| cared & !unsettled);
-        let reached = difference(&plain, &self.evaluate(hole, [u128::MAX; BATCH], 0));
-        self.keep_rivals(&plain, &combine(&settled, &reached, |settled, reached| settled & !reached));
-        let count = |piece: &Piece| piece.iter().map(|bits| bits.count_ones()).sum::<u32>();
-        let mut weights: Vec<u32> = combine(&settled, &reached, |a, b| a & b).iter().map(count).collect();
-        weights.iter_mut().zip(&self.rivals).filter(|(_, rivals)| rivals.is_empty()).for_each(|(weight, _)| *weight = 0);
-
-        let (mut best, mut most, mut tried) = (None, 0, FxHashSet::default());
-        for (term, low) in places {
-            let values = self.sampler.window(term, low).map(|bits| bits & mask(self.graph[self.holes[hole].0].width));
-            if most == weights.iter().sum() {
-                break;
-            } else if tried.insert(values.map(|bits| bits as u32)) {
-                let result = self.evaluate(hole, values, 0);
-                let is_defined = self.sampler.column(self.is_defined).map(|bit| (bit as u16).wrapping_neg());
-                let cared = combine(&settled, &vec![is_defined; settled.len()], |a, b| a & b);
-                let is_explained = |&at: &usize| self.rivals[at].iter().any(|it| agree(it, &result[at], &cared[at]));
-                let score = (0..weights.len()).filter(|&at| weights[at] > 0).filter(is_explained).map(|at| weights[at]).sum();
-                if score > most {
-                    (best, most) = (Some(((term, low), values)), score);
-                }
-            }
-        }
-        self.holes[hole].1 = best.map_or([0; BATCH], |(_, values)| values);
-        best.map(|(place, _)| place)
-    }
-
-    /// The result if `hole` has these values, and each later one has `later`.
-    fn evaluate(&mut self, hole: usize, values: Column, later: u128) -> Vec<Piece> {
-        self.holes[hole].1 = values;
-        self.holes[hole + 1..].iter_mut().for_each(|(_, values)| *values = [later; BATCH]);
-        self.sampler.revise(self.graph, &self.holes, &self.cone);
-        pieces(self.sampler, self.graph, self.result).collect()
-    }
-
-    fn keep_rivals(&mut self, result: &[Piece], known: &[Piece]) {
-        for ((rivals, result), known) in self.rivals.iter_mut().zip(result).zip(known) {
-            rivals.retain(|rival| agree(rival, result, known));
-        }
-    }
-}
-
-fn pieces(sampler: &Sampler, graph: &Graph, term: Term) -> impl Iterator<Item = Piece> {
-    (0..graph[term].width).step_by(PIECE as usize).map(move |low| sampler.window(term, low).map(|bits| bits as u16))
-}
-
-fn agree(a: &Piece, b: &Piece, on: &Piece) -> bool {
-    (0..BATCH).fold(0, |all, at| all | (a[at] ^ b[at]) & on[at]) == 0
-}
-
-fn difference(a: &[Piece], b: &[Piece]) -> Vec<Piece> {
-    combine(a, b, |a, b| a ^ b)
-}
-
-fn combine(a: &[Piece], b: &[Piece], each: impl Fn(u16, u16) -> u16) -> Vec<Piece> {
-    a.iter().zip(b).map(|(a, b)| std::array::from_fn(|at| each(a[at], b[at]))).collect()
 }

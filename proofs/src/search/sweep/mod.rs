@@ -7,6 +7,7 @@
 mod candidates;
 mod find;
 mod holes;
+mod puzzle;
 mod settle;
 
 use mirtv_semantics::Prim;
@@ -195,11 +196,12 @@ impl Sweeper {
     }
 }
 
-/// A product, but for that in a remainder, or a wide shift.
+/// A product, but for that in a remainder, a wide shift, or an operand whose undef bits have been filled.
 fn is_hard(graph: &Graph, term: Term) -> bool {
     match graph.prim(term) {
         Some(Prim::Mul) => !graph[term].args.iter().any(|&factor| is_quotient(graph, factor)),
         Some(Prim::Shl | Prim::LShr | Prim::AShr) => graph[term].width > 32,
+        Some(Prim::Or) => graph[term].width > 1 && graph[term].args.iter().all(|&it| graph.prim(it) == Some(Prim::And)),
         _ => false,
     }
 }

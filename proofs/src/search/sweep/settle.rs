@@ -5,6 +5,7 @@
 use super::{Sweeper, WINDOW};
 use crate::InternalError;
 use crate::kernel::{Agreement, Prover};
+use crate::search::choices::Fallback;
 use crate::terms::graph::{Graph, Term};
 
 impl Sweeper {
@@ -37,6 +38,16 @@ impl Sweeper {
         choices.sort_unstable();
         if choices.is_empty() {
             return Some(part.clone().fixing(graph, &mut self.picks));
+        }
+        // Nothing is asked of the target where the source can choose poison, as it can for an amount with undef in it.
+        if graph[part.defined()].has_choice {
+            let mut ones = self.picks.clone().or_else(Fallback::Ones);
+            let defined = ones.apply(graph, part.defined());
+            if graph.is_zero(defined) {
+                let fixed = part.clone().fixing(graph, &mut ones);
+                self.picks = ones.or_else(Fallback::Hint);
+                return Some(fixed);
+            }
         }
         let values = self.fill(graph, prover, part, &cone, &choices);
         let mut picks = self.picks.clone();

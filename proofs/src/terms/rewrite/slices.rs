@@ -84,11 +84,11 @@ pub(super) const SHIFT: &[Rule] = &[
         let kept = g.slice(x[0], if prim == Prim::Shl { 0 } else { amount }, width - amount);
         Some(g.concat(&if prim == Prim::Shl { [fill, kept] } else { [kept, fill] }))
     }),
-    // A run of the bit that is shifted in stays, whatever the amount.
+    // A run of the bit that is shifted in stays, whatever the amount. A single bit is not worth the seam.
     ("shift-keeps-run", |g, prim, x| {
         let (parts, width) = (g.parts(x[0]), g[x[0]].width);
         let run = if prim == Prim::Shl { parts[0] } else { *parts.last()? };
-        let is_kept = if prim == Prim::AShr { g[run].width > 1 && g.as_repeat(run).is_some() } else { g.is_zero(run) };
+        let is_kept = g[run].width > 1 && if prim == Prim::AShr { g.as_repeat(run).is_some() } else { g.is_zero(run) };
         if !is_kept || run == x[0] {
             return is_kept.then_some(run);
         }

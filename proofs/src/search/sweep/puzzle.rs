@@ -1,0 +1,136 @@
+//! Fills the holes in a result one by one, each so that the most bits of the result are those of some term of the target.
+
+use rustc_hash::FxHashSet;
+
+use super::find::Probe;
+use crate::search::sample::{BATCH, Column, Sampler, mask};
+use crate::terms::graph::{Graph, Term};
+
+/// Results are compared in pieces of so many bits, since the target need not compute all of one.
+pub(super) const PIECE: u32 = 16;
+
+/// Some bits of a term, on each sample.
+type Piece = [u16; BATCH];
+
+/// A term, and a bit of it from which a hole is filled.
+pub(super) type Place = (Term, u32);
+
+pub(super) struct Puzzle<'s> {
+    graph: &'s Graph,
+    sampler: &'s mut Sampler,
+    result: Term,
+    is_defined: Term,
+    /// The terms of those two that depend on a hole.
+    cone: Vec<Term>,
+    /// The variable of each hole, and its values.
+    holes: Vec<(Term, Column)>,
+    /// For each piece of the result, its defined bits.
+    cared: Vec<Piece>,
+    /// The pieces of the target's terms.
+    rivals: Vec<Piece>,
+}
+
+impl<'s> Puzzle<'s> {
+    /// All these terms have been sampled.
+    pub(super) fn new(
+        graph: &'s Graph,
+        sampler: &'s mut Sampler,
+        probe: &Probe,
+        rivals: &[Term],
+        [result, is_defined]: [Term; 2],
+        holes: Vec<Term>,
+    ) -> Self {
+        let mut moved: FxHashSet<Term> = holes.iter().copied().collect();
+        let mut cone = graph.cone([result, is_defined], |term| !sampler.has(term));
+        cone.retain(|&term| graph[term].args.iter().any(|arg| moved.contains(arg)) && moved.insert(term));
+        // A piece that never changes would pass for any that the target has no use for.
+        let (valid, first) = (probe.valid.map(|all| all as u16), probe.valid.iter().position(|&all| all != 0));
+        let rivals = rivals.iter().flat_map(|&term| pieces(sampler, graph, term));
+        let rivals = rivals.filter(|piece| !agree(piece, &[piece[first.unwrap_or(0)]; BATCH], &valid)).collect();
+        let width = graph[result].width;
+        let cared = (0..width).step_by(PIECE as usize).map(|low| {
+            let defined = probe.mask.map_or(probe.valid, |mask| sampler.window(mask, low));
+            std::array::from_fn(|at| (defined[at] & probe.valid[at] & mask(width - low)) as u16)
+        });
+        let (cared, holes) = (cared.collect(), holes.into_iter().map(|variable| (variable, [0; BATCH])).collect());
+        Puzzle { graph, sampler, result, is_defined, cone, holes, cared, rivals }
+    }
+
+    /// For each hole the best of its places, if any explains some bits.
+    ///
+    /// While later holes are open, a step on the target's way may pass for the result. So there is a second round.
+    pub(super) fn solve(&mut self, places: &[Vec<Place>]) -> Vec<Option<Place>> {
+        let count = places.len();
+        let mut best: Vec<_> = (0..count).map(|hole| self.fill(hole, hole + 1, places[hole].iter().copied())).collect();
+        for hole in (0..count - 1).rev().filter(|_| best.iter().any(Option::is_some)).collect::<Vec<_>>() {
+            best[hole] = self.fill(hole, count, best[hole].into_iter().chain(places[hole].iter().copied()));
+        }
+        best
+    }
+
+    /// The first among equals wins. The holes from `open` up are not filled yet.
+    fn fill(&mut self, hole: usize, open: usize, places: impl Iterator<Item = Place>) -> Option<Place> {
+        let plain = self.evaluate(hole, [0; BATCH], open, 0);
+        let unsettled = difference(&plain, &self.evaluate(hole, [0; BATCH], open, u128::MAX));
+        let settled = combine(&self.cared, &unsettled, |cared, unsettled| cared & !unsettled);
+        let reached = difference(&plain, &self.evaluate(hole, [u128::MAX; BATCH], open, 0));
+        let known = combine(&settled, &reached, |settled, reached| settled & !reached);
+        // For each piece that the hole reaches: how many bits, and what the piece may be.
+        let mut stakes: Vec<(usize, u32, Vec<Piece>)> = Vec::new();
+        for (at, bits) in combine(&settled, &reached, |a, b| a & b).iter().enumerate() {
+            let weight = bits.iter().map(|bits| bits.count_ones()).sum();
+            let rivals = self.rivals.iter().filter(|rival| agree(rival, &plain[at], &known[at]));
+            stakes.extend((weight > 0).then(|| (at, weight, rivals.copied().collect())));
+        }
+        stakes.retain(|(_, _, rivals)| !rivals.is_empty());
+        // Like words of the source pass for each other, so what another hole has taken counts a little less.
+        let full = 2 * stakes.iter().map(|&(_, weight, _)| weight).sum::<u32>();
+        let (mut best, mut most, mut tried) = (None, 0, FxHashSet::default());
+        for (term, low) in places.take_while(|_| full > 0) {
+            let values = self.sampler.window(term, low).map(|bits| bits & mask(self.graph[self.holes[hole].0].width));
+            if !tried.insert(values.map(|bits| bits as u32)) {
+                continue;
+            }
+            let is_taken = (0..open).any(|other| other != hole && self.holes[other].1 == values);
+            let result = self.evaluate(hole, values, open, 0);
+            let is_defined = self.sampler.column(self.is_defined).map(|bit| (bit as u16).wrapping_neg());
+            let explained = stakes.iter().filter(|(at, _, rivals)| {
+                let cared = std::array::from_fn(|sample| settled[*at][sample] & is_defined[sample]);
+                rivals.iter().any(|rival| agree(rival, &result[*at], &cared))
+            });
+            let score = explained.map(|&(_, weight, _)| 2 * weight).sum::<u32>().saturating_sub(is_taken.into());
+            if score > most {
+                (best, most) = (Some(((term, low), values)), score);
+            }
+            if most == full {
+                break;
+            }
+        }
+        self.holes[hole].1 = best.map_or([0; BATCH], |(_, values)| values);
+        best.map(|(place, _)| place)
+    }
+
+    /// The result if `hole` has these values, and each from `open` up has `other`.
+    fn evaluate(&mut self, hole: usize, values: Column, open: usize, other: u128) -> Vec<Piece> {
+        self.holes[hole].1 = values;
+        self.holes[open..].iter_mut().for_each(|(_, values)| *values = [other; BATCH]);
+        self.sampler.revise(self.graph, &self.holes, &self.cone);
+        pieces(self.sampler, self.graph, self.result).collect()
+    }
+}
+
+fn pieces(sampler: &Sampler, graph: &Graph, term: Term) -> impl Iterator<Item = Piece> {
+    (0..graph[term].width).step_by(PIECE as usize).map(move |low| sampler.window(term, low).map(|bits| bits as u16))
+}
+
+fn agree(a: &Piece, b: &Piece, on: &Piece) -> bool {
+    (0..BATCH).fold(0, |all, at| all | (a[at] ^ b[at]) & on[at]) == 0
+}
+
+fn difference(a: &[Piece], b: &[Piece]) -> Vec<Piece> {
+    combine(a, b, |a, b| a ^ b)
+}
+
+fn combine(a: &[Piece], b: &[Piece], each: impl Fn(u16, u16) -> u16) -> Vec<Piece> {
+    a.iter().zip(b).map(|(a, b)| std::array::from_fn(|at| each(a[at], b[at]))).collect()
+}
