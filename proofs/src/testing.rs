@@ -77,7 +77,14 @@ pub(crate) fn random_term(graph: &mut Graph, rng: &mut Rng, width: u32, depth: u
             let same = graph.apply(Prim::Eq, &[chosen, c]);
             graph.repeat(same, width)
         }
-        // What would take too long to come by chance: a sum that undoes a difference, and two halves of one term.
+        // What would take too long to come by chance: a test of two terms at once,
+        10 if rng.u8(..16) == 0 => {
+            let both = [(); 2].map(|()| sub(graph, rng, width));
+            let either = graph.apply(Prim::Or, &both);
+            let is_zero = graph.equals_zero(either);
+            graph.repeat(is_zero, width)
+        }
+        // a sum that undoes a difference, and two halves of one term.
         9 if rng.u8(..8) == 0 => {
             let [a, b] = [(); 2].map(|()| sub(graph, rng, width));
             let other = if rng.u8(..4) == 0 { sub(graph, rng, width) } else { b };

@@ -146,7 +146,7 @@ fn merging_proves_long_division_and_none_with_a_step_that_is_wrong_by_one() {
 /// 2^high - 2^low is one run of ones, and its product is a difference of two shifts.
 #[test]
 fn a_product_by_a_run_of_ones_is_a_difference_and_not_by_one_more() {
-    for (width, low, high) in [(11, 0, 10), (12, 2, 12), (12, 1, 11), (64, 0, 63), (64, 8, 64), (64, 16, 48)] {
+    for (width, low, high) in [(11, 0, 10), (12, 2, 12), (12, 1, 11), (64, 0, 63), (64, 8, 64), (64, 28, 32)] {
         for error in [0, 1] {
             let mut graph = Graph::new(true);
             let x = variable(&mut graph, 0, width);

@@ -15,6 +15,7 @@ use crate::terms::graph::{Graph, Term};
 
 const WORD: u32 = 32;
 const MOST_HOLES: usize = 32;
+const MOST_GUESSES: usize = 64;
 /// The target's operands that are looked at, the earliest first.
 const MOST_OPERANDS: usize = 48;
 
@@ -49,8 +50,10 @@ impl Sweeper {
         let chosen: Vec<_> = slices.conditions().iter().filter(|(term, _)| graph[*term].has_choice).collect();
         let chosen: Vec<Term> = chosen.iter().map(|&&(term, value)| if value { term } else { graph.not(term) }).collect();
         let result = [probe.bits, graph.all(chosen)].map(|term| picks.apply(graph, term));
-        let rivals = self.with_their_joins(graph, &probe.candidates);
-        let sampled = operands.iter().chain(&rivals).copied().chain(values.iter().map(|&(_, hint)| hint)).chain(result);
+        let is_tangled = cone.iter().any(|&term| graph[term].has_choice && is_arithmetic(graph, term));
+        let undefs = if is_tangled { self.undefs_under(graph, prover, &probe.candidates) } else { Vec::new() };
+        let rivals = self.with_their_joins(graph, &probe.candidates, is_tangled);
+        let sampled = operands.iter().chain(&rivals).chain(&undefs).copied().chain(values.iter().map(|&(_, hint)| hint)).chain(result);
         self.sampler.evaluate(graph, sampled, |term| prover.shared.contains(&term));
 
         let mut puzzle = Puzzle::new(graph, &mut self.sampler, &probe, &rivals, result, variables);
@@ -59,7 +62,9 @@ impl Sweeper {
             let others = operands.iter().flat_map(|&operand| hole.places_in(graph, operand));
             [(values[value_of(hole)].1, hole.low)].into_iter().chain(others).collect()
         };
-        let fillings = puzzle.solve(&holes.iter().map(places).collect::<Vec<_>>());
+        let places: Vec<Vec<Place>> = holes.iter().map(places).collect();
+        let guessed = is_tangled.then(|| puzzle.best_of(guesses(graph, &holes, &places, &undefs))).flatten();
+        let fillings = guessed.map_or_else(|| puzzle.solve(&places), |guess| guess.into_iter().map(Some).collect());
         for (hole, &(operand, low)) in holes.iter().zip(&fillings).filter_map(|(hole, it)| Some((hole, it.as_ref()?))) {
             let (value, bits) = (&mut values[value_of(hole)].1, graph.slice(operand, low, hole.width));
             *value = graph.insert(*value, hole.low, bits);
@@ -67,12 +72,22 @@ impl Sweeper {
         fillings.iter().any(Option::is_some).then_some(values)
     }
 
-    /// The computed `candidates`. Rewriting may have cut a word at any bit, so what joins such parts is added.
-    fn with_their_joins(&self, graph: &Graph, candidates: &[Term]) -> Vec<Term> {
+    /// The target's undefs that `terms` are computed from, in the order in which they arise.
+    fn undefs_under(&self, graph: &Graph, prover: &Prover, terms: &[Term]) -> Vec<Term> {
+        let mut undefs = graph.cone(terms.iter().copied(), |term| prover.shared.contains(&term));
+        undefs.retain(|term| self.undefs.binary_search(term).is_ok());
+        undefs.sort_unstable();
+        undefs
+    }
+
+    /// The computed `candidates`. Rewriting may have cut a word at any bit, so what joins such parts is added, and with
+    /// `of_slices` what joins slices, as a shift of a wide product does.
+    fn with_their_joins(&self, graph: &Graph, candidates: &[Term], of_slices: bool) -> Vec<Term> {
         let mut terms: Vec<Term> = candidates.iter().copied().filter(|&term| graph.known(term).is_none()).collect();
-        let odd = terms.iter().filter(|&&term| !graph[term].width.is_multiple_of(PIECE));
-        let users = odd.filter_map(|term| self.users.get(term)).flatten().copied();
-        let joins: BTreeSet<Term> = users.filter(|&user| graph.prim(user) == Some(Prim::Concat)).collect();
+        let users = |term: Term| self.users.get(&term).into_iter().flatten().copied();
+        let slices = terms.iter().flat_map(|&term| users(term)).filter(|&it| of_slices && graph.as_slice(it).0 != it);
+        let odd = terms.iter().copied().chain(slices).filter(|&term| !graph[term].width.is_multiple_of(PIECE));
+        let joins: BTreeSet<Term> = odd.flat_map(users).filter(|&it| graph.prim(it) == Some(Prim::Concat)).collect();
         terms.extend(joins);
         terms
     }
@@ -90,6 +105,11 @@ impl Sweeper {
     }
 }
 
+/// Each bit of an operand may change any bit of such a term, so the holes in it cannot be filled one by one.
+fn is_arithmetic(graph: &Graph, term: Term) -> bool {
+    matches!(graph.prim(term), Some(Prim::Add | Prim::Sub | Prim::Mul | Prim::UDiv | Prim::SDiv))
+}
+
 /// The bits of `choice` that `cone` uses, cut at each word and at the ends of each use.
 fn holes_in(graph: &Graph, cone: &[Term], choice: Term) -> Vec<Hole> {
     let range = |&user: &Term| match graph.prim(user) {
@@ -101,6 +121,29 @@ fn holes_in(graph: &Graph, cone: &[Term], choice: Term) -> Vec<Hole> {
     seams.extend((0..graph[choice].width).step_by(WORD as usize));
     let holes = seams.iter().zip(seams.iter().skip(1)).map(|(&low, &high)| Hole { choice, low, width: high - low });
     holes.filter(|hole| used.iter().any(|range| range.contains(&hole.low))).collect()
+}
+
+/// Likely ways to fill all the holes at once. The words of a choice are mostly `undefs` that arose in a row, or else
+/// its hint, which is the first of a hole's `places`.
+fn guesses(graph: &Graph, holes: &[Hole], places: &[Vec<Place>], undefs: &[Term]) -> Vec<Vec<Place>> {
+    let words_of = |&undef: &Term| (0..graph[undef].width).step_by(WORD as usize).map(move |low| (undef, low));
+    let words: Vec<Place> = undefs.iter().flat_map(words_of).collect();
+    let mut guesses = vec![Vec::new()];
+    for own in holes.chunk_by(|a, b| a.choice == b.choice) {
+        let place = |start: usize, hole: &Hole| {
+            let &(term, low) = words.get(start + (hole.low / WORD - own[0].low / WORD) as usize)?;
+            Some((term, low + hole.low % WORD)).filter(|(_, low)| low + hole.width <= graph[term].width)
+        };
+        let rows = (0..words.len()).filter_map(|start| own.iter().map(|hole| place(start, hole)).collect());
+        let hint = places[guesses[0].len()..][..own.len()].iter().map(|places| places[0]).collect();
+        let rows: Vec<Vec<Place>> = rows.chain([hint]).collect();
+        let longer = guesses.iter().flat_map(|guess| rows.iter().map(move |row| [&guess[..], row].concat()));
+        guesses = longer.take(MOST_GUESSES).collect();
+    }
+    if let [only] = places {
+        guesses.extend(only.iter().map(|&place| vec![place]));
+    }
+    guesses
 }
 
 /// What the `candidates` are computed from, but for each other.

@@ -68,6 +68,37 @@ impl<'s> Puzzle<'s> {
         best
     }
 
+    /// Of some ways to fill all the holes, the first that explains the most pieces, if that is any.
+    pub(super) fn best_of(&mut self, guesses: Vec<Vec<Place>>) -> Option<Vec<Place>> {
+        let (mut best, mut most) = (None, 0);
+        for guess in guesses {
+            for (hole, &place) in guess.iter().enumerate() {
+                self.holes[hole].1 = self.values_at(hole, place);
+            }
+            let result = self.evaluate(0, self.holes[0].1, guess.len(), 0);
+            let is_explained = |&at: &usize| self.is_among(&self.rivals, &result[at], &self.cared[at]);
+            let score = (0..result.len()).filter(|&at| self.cared[at] != [0; BATCH]).filter(is_explained).count();
+            if score > most {
+                (best, most) = (Some(guess), score);
+            }
+            if most == result.len() {
+                break;
+            }
+        }
+        best
+    }
+
+    fn values_at(&self, hole: usize, (term, low): Place) -> Column {
+        self.sampler.window(term, low).map(|bits| bits & mask(self.graph[self.holes[hole].0].width))
+    }
+
+    /// Whether one of `rivals` has the `cared` bits of `piece`, wherever the result that was last evaluated is defined.
+    fn is_among(&self, rivals: &[Piece], piece: &Piece, cared: &Piece) -> bool {
+        let is_defined = self.sampler.column(self.is_defined);
+        let cared = std::array::from_fn(|sample| cared[sample] & (is_defined[sample] as u16).wrapping_neg());
+        rivals.iter().any(|rival| agree(rival, piece, &cared))
+    }
+
     /// The first among equals wins. The holes from `open` up are not filled yet.
     fn fill(&mut self, hole: usize, open: usize, places: impl Iterator<Item = Place>) -> Option<Place> {
         let plain = self.evaluate(hole, [0; BATCH], open, 0);
@@ -87,17 +118,13 @@ impl<'s> Puzzle<'s> {
         let full = 2 * stakes.iter().map(|&(_, weight, _)| weight).sum::<u32>();
         let (mut best, mut most, mut tried) = (None, 0, FxHashSet::default());
         for (term, low) in places.take_while(|_| full > 0) {
-            let values = self.sampler.window(term, low).map(|bits| bits & mask(self.graph[self.holes[hole].0].width));
+            let values = self.values_at(hole, (term, low));
             if !tried.insert(values.map(|bits| bits as u32)) {
                 continue;
             }
             let is_taken = (0..open).any(|other| other != hole && self.holes[other].1 == values);
             let result = self.evaluate(hole, values, open, 0);
-            let is_defined = self.sampler.column(self.is_defined).map(|bit| (bit as u16).wrapping_neg());
-            let explained = stakes.iter().filter(|(at, _, rivals)| {
-                let cared = std::array::from_fn(|sample| settled[*at][sample] & is_defined[sample]);
-                rivals.iter().any(|rival| agree(rival, &result[*at], &cared))
-            });
+            let explained = stakes.iter().filter(|(at, _, rivals)| self.is_among(rivals, &result[*at], &settled[*at]));
             let score = explained.map(|&(_, weight, _)| 2 * weight).sum::<u32>().saturating_sub(is_taken.into());
             if score > most {
                 (best, most) = (Some(((term, low), values)), score);
