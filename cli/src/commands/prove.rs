@@ -27,7 +27,7 @@ Examples:
 const CASES: (usize, usize) = (32, 6);
 /// Generated programs for each of those cases, when all opcodes are covered.
 const SEQUENCES: usize = 150;
-/// Products and quotients stay unknown however long they get, and some thirty opcodes have them.
+/// Few cases that take longer than this are ever decided, and a run of all opcodes has some hundreds of them.
 const WHOLE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Lower and check each type, flag, bank and special operand of an opcode

@@ -15,9 +15,9 @@ use crate::{Error, Generator, Ops, Types};
 
 /// Time limits for the first tries at a case. Most need a millisecond, so hard ones wait until the easy are done.
 const FIRST_TRIES: [Duration; 3] = [Duration::from_millis(10), Duration::from_millis(100), Duration::from_secs(1)];
-/// For the second, third and last try: after this many of an opcode's types have run out of its time limit, the others,
-/// which are larger, do not get that try. Without products, quotients or a miscompile, this holds for the last alone.
-const PATIENCE: [usize; 3] = [usize::MAX, 2, 1];
+/// For the second, third and last try: once it has decided nothing of so many of an opcode's types in a row, the others,
+/// which are larger, do not get it. Without products, quotients or a miscompile, this holds for the last try alone.
+const PATIENCE: [usize; 3] = [usize::MAX, 4, 1];
 /// Functions for one `llc` process. A crash costs another run of those before it.
 const BATCH: usize = 200;
 
@@ -135,7 +135,7 @@ impl<'a> Prover<'a> {
                 break;
             }
             let is_last = attempt + 1 == PATIENCE.len();
-            let patience = if self.is_patient || !(is_costly || is_last || is_wrong) {
+            let patience = if self.is_patient || !(is_costly && attempt > 0 || is_last || is_wrong) {
                 (usize::MAX, usize::MAX)
             } else {
                 (types, 1 + self.limit / 16)
@@ -162,22 +162,28 @@ impl<'a> Prover<'a> {
     }
 }
 
-/// Checks the undecided cases again, smallest types first. It leaves a type once `each` of its cases have run out of
-/// time again, and stops once `types` types have had such a case.
+/// Checks the undecided cases again, smallest types first. It leaves a type once `each` more of its cases have run out of
+/// time again than have been decided, and stops once nothing was decided of `types` types in a row.
 fn retry(cases: &mut [Case], checker: &Checker, (types, each): (usize, usize)) -> Result<(), Error> {
     let is_unknown = |case: &Case| matches!(case.checked.outcome, Outcome::Verdict(Verdict::Unknown(_)));
     let mut open: Vec<&mut Case> = cases.iter_mut().filter(|case| is_unknown(case)).collect();
     open.sort_by_key(|case| case.ty.map_or((0, case.source.regs.len() as u32), |ty| (ty.element_bits(), ty.lanes())));
     let hard_types = AtomicUsize::new(0);
     open.chunk_by_mut(|a, b| a.ty.is_some() && a.ty == b.ty).par_bridge().try_for_each(|cases| {
-        let mut misses = if hard_types.load(Relaxed) < types { 0 } else { return Ok(()) };
+        if hard_types.load(Relaxed) >= types {
+            return Ok(());
+        }
+        let (mut misses, mut hits) = (0, 0);
         for case in cases {
-            if let Some(target) = case.checked.target.as_ref().filter(|_| misses < each) {
+            if let Some(target) = case.checked.target.as_ref().filter(|_| misses < each.saturating_add(hits)) {
                 case.checked.outcome = verdict(checker, &case.source, target)?;
-                misses += usize::from(is_unknown(case));
+                *(if is_unknown(case) { &mut misses } else { &mut hits }) += 1;
             }
         }
-        hard_types.fetch_add(misses.min(1), Relaxed);
+        match hits {
+            0 => _ = hard_types.fetch_add(1, Relaxed),
+            _ => hard_types.store(0, Relaxed),
+        }
         Ok(())
     })
 }

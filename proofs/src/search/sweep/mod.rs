@@ -104,7 +104,8 @@ impl Sweeper {
     ) -> Result<Agreement, InternalError> {
         let is_old = |term: Term| self.users.contains_key(&term) || self.left_over.contains(&term);
         let mut cone = graph.cone([value.bits()], is_old);
-        cone.retain(|&term| !is_old(term));
+        // What was found of a term that is left over serves each part that uses it.
+        cone.retain(|&term| !is_old(term) || self.left_over.contains(&term) && is_hard(graph, term));
         let hard: Args = cone.iter().copied().filter(|term| is_hard(graph, *term) && !outer.contains(term)).collect();
         if hard.is_empty() {
             return Ok(value);
