@@ -10,7 +10,7 @@ const NARROW: u32 = 16;
 /// A quotient that the other side spells with more selections than this is a long division.
 const FEW_SELECTIONS: usize = 6;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) enum Method {
     Algebra,
     Briefly,

@@ -25,7 +25,7 @@ use record::{Record, Recorder};
 use screen::LOG_EVERY;
 use tally::Tally;
 
-/// Nearly all proofs take a few milliseconds, and the rest, mostly products, would take minutes.
+/// Nearly all proofs take a few milliseconds. A longer limit proves few more, and leaves less time for other programs.
 const TIMEOUT: Duration = Duration::from_millis(50);
 
 /// Lowers generated programs with the built-in passes, and proves each result.
