@@ -140,7 +140,8 @@ fn lemmas_that_an_earlier_release_stored_are_reused() {
     let (folder, stored) = (tempfile::tempdir().unwrap(), include_str!("lemmas-1"));
     let file = folder.path().join("lemmas-1");
     fs::write(&file, stored).unwrap();
-    assert_eq!(check(&case("narrowed-shift"), |options| options.cache = Some(folder.path().into())), Verdict::Proved);
+    let verdict = check(&case("missing-freeze-when-not-strict"), |options| options.cache = Some(folder.path().into()));
+    assert_eq!(verdict, Verdict::Proved);
     assert_eq!(fs::read_to_string(&file).unwrap(), stored, "nothing is proved anew");
 }
 

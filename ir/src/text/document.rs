@@ -18,7 +18,8 @@ pub(super) fn read(document: Excerpt, target: impl Fn(&str) -> Target) -> Result
         check_length(block.lines())?;
     }
     let printed = Keys::as_printed(&around, block.is_some());
-    let Keys { mut body, seen, inline_body } = printed.map_or_else(|| Keys::in_dialect(&around, block.is_some()), Ok)?;
+    let Keys { mut body, seen, inline_body } =
+        printed.map_or_else(|| Keys::in_dialect(&around, block.is_some()), Ok)?;
     if seen.is_empty() {
         return Ok(None);
     }

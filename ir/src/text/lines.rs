@@ -31,7 +31,8 @@ impl<'a> Iterator for Lines<'a> {
 
     fn next(&mut self) -> Option<(&'a str, u32)> {
         let (text, number) = Some(self.rest()).filter(|(text, _)| !text.is_empty())?;
-        let (line, rest) = memchr::memchr(b'\n', text.as_bytes()).map_or((text, ""), |end| (&text[..end], &text[end + 1..]));
+        let (line, rest) =
+            memchr::memchr(b'\n', text.as_bytes()).map_or((text, ""), |end| (&text[..end], &text[end + 1..]));
         *self = Lines::new(rest, number + 1);
         Some((line.strip_suffix('\r').unwrap_or(line), number))
     }

@@ -24,7 +24,8 @@ pub(super) fn cut(keys: Excerpt<'_>) -> Option<(Vec<Row<'_>>, [Excerpt<'_>; 2])>
 
 fn row(text: &str) -> Option<Row<'_>> {
     let (id, rest) = split_word(text.strip_prefix("  - { id: ")?, |byte| byte.is_ascii_digit())?;
-    let (class, rest) = split_word(rest.strip_prefix(", class: ")?, |byte| byte.is_ascii_alphanumeric() || byte == b'_')?;
+    let (class, rest) =
+        split_word(rest.strip_prefix(", class: ")?, |byte| byte.is_ascii_alphanumeric() || byte == b'_')?;
     // YAML reads a number with a leading zero as octal.
     (ENDINGS.contains(&rest) && (id == "0" || !id.starts_with('0'))).then_some(Row { id, class })
 }

@@ -144,7 +144,12 @@ impl<'a> Kernel<'a> {
 
     /// Runs the source again, on the bits that `guide` shows to agree with its own. If the result holds, so does the plain
     /// problem. Its failures are real unless flags were dropped or choices fixed, which it says.
-    pub(crate) fn restate(&mut self, drops_flags: bool, may_pick: bool, guide: &mut dyn Guide) -> Result<Problem, Stop> {
+    pub(crate) fn restate(
+        &mut self,
+        drops_flags: bool,
+        may_pick: bool,
+        guide: &mut dyn Guide,
+    ) -> Result<Problem, Stop> {
         let terms = self.terms;
         let bare = drops_flags.then(|| with_fewer_flags(self.pair.source));
         let state =

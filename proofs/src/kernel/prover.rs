@@ -56,7 +56,8 @@ impl<'a> Prover<'a> {
     /// If that fails, tries again over the inputs themselves, for when it matters how a shared term was computed. The
     /// solver is not asked then, since the query for the whole function comes next.
     pub(super) fn prove_either_way(&self, graph: &Graph, lemma: Lemma) -> Result<bool, InternalError> {
-        Ok(self.prove(graph, lemma.clone(), &[])? || !self.shared.is_empty() && self.prove_over(graph, lemma, &|_| false, false)?)
+        Ok(self.prove(graph, lemma.clone(), &[])?
+            || !self.shared.is_empty() && self.prove_over(graph, lemma, &|_| false, false)?)
     }
 
     fn prove_over(

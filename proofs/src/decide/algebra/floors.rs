@@ -111,7 +111,10 @@ impl Floors {
             terms.iter().for_each(|term| below += &term.1);
         }
         if harmless > 0 {
-            return self.floor(&x.map(|it| if low_zeros(it) < harmless { BigInt::ZERO } else { it >> harmless }), k - harmless);
+            return self.floor(
+                &x.map(|it| if low_zeros(it) < harmless { BigInt::ZERO } else { it >> harmless }),
+                k - harmless,
+            );
         }
         if let Some(value) = self.by_bounds(x, k) {
             return Some(value);

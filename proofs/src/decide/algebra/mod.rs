@@ -28,7 +28,8 @@ const MOST_SPELLINGS: usize = 4;
 pub(crate) fn prove(graph: &Graph, lemma: &Lemma, deadline: Instant) -> bool {
     let cone = graph.cone([lemma.left, lemma.right], |_| false);
     let divisions: Vec<Division> = cone.iter().filter_map(|&term| Division::of(graph, lemma, term)).collect();
-    let cases = divisions.iter().try_fold(1, |count, it| Some(count * it.signs(graph).len()).filter(|it| *it <= MOST_CASES));
+    let cases =
+        divisions.iter().try_fold(1, |count, it| Some(count * it.signs(graph).len()).filter(|it| *it <= MOST_CASES));
     let mask = lemma.mask.and_then(|mask| graph.known(mask));
     let width = mask.map_or(graph[lemma.left].width, |mask| mask.unsigned().bits() as u32);
     // `None` if no later spelling can do better.

@@ -156,7 +156,8 @@ impl Machine {
     }
 
     fn claim(self, left: Term, right: Term) -> (Graph, Lemma) {
-        let (graph, lemma, _) = Lemma { conditions: Vec::new(), left, right, mask: None }.detach(&self.graph, &|_| false);
+        let (graph, lemma, _) =
+            Lemma { conditions: Vec::new(), left, right, mask: None }.detach(&self.graph, &|_| false);
         (graph, lemma)
     }
 }

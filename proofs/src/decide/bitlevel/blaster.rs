@@ -92,10 +92,14 @@ impl<'g> Blaster<'g> {
     }
 
     fn operation(&mut self, prim: Prim, args: &[Term]) -> Bus {
-        if prim == Prim::Sub && let Some(remainder) = self.remainder(args[0], args[1]) {
+        if prim == Prim::Sub
+            && let Some(remainder) = self.remainder(args[0], args[1])
+        {
             return remainder.into();
         }
-        if prim == Prim::Eq && let Some(remainder) = self.remainder(args[0], args[1]).or_else(|| self.remainder(args[1], args[0])) {
+        if prim == Prim::Eq
+            && let Some(remainder) = self.remainder(args[0], args[1]).or_else(|| self.remainder(args[1], args[0]))
+        {
             return Rc::new([remainder.into_iter().fold(TRUE, |all, bit| self.gates.and(all, bit ^ 1))]);
         }
         if matches!(prim, Prim::Add | Prim::Sub) {

@@ -119,7 +119,8 @@ impl Claim<'_> {
         }
         conditions.extend(&self.blaster.gates.facts);
         let outputs = [&signals[..], &conditions].concat();
-        let mut circuit = Circuit::new(&self.blaster.gates, &outputs, &Order::default(), effort).filter(|_| !control.is_empty())?;
+        let mut circuit =
+            Circuit::new(&self.blaster.gates, &outputs, &Order::default(), effort).filter(|_| !control.is_empty())?;
         let signals: Vec<Edge> = signals.iter().map(|&bit| circuit.edge(bit)).collect::<Option<_>>()?;
         let mut distinct: Vec<Edge> = Vec::new();
         let mut place = |edge: Edge| {

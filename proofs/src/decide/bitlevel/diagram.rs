@@ -58,7 +58,13 @@ pub(super) struct Diagrams<'e> {
 impl<'e> Diagrams<'e> {
     pub(super) fn new(effort: &'e mut Effort) -> Self {
         let nodes = vec![Node { level: u32::MAX, low: NEVER, high: NEVER }];
-        Diagrams { nodes, unique: FxHashMap::default(), computed: vec![NO_RESULT; FIRST_SLOTS], effort, allowed: usize::MAX }
+        Diagrams {
+            nodes,
+            unique: FxHashMap::default(),
+            computed: vec![NO_RESULT; FIRST_SLOTS],
+            effort,
+            allowed: usize::MAX,
+        }
     }
 
     pub(super) fn len(&self) -> usize {

@@ -179,7 +179,8 @@ impl Gates {
             return self.select(condition ^ 1, otherwise, then);
         }
         let implied = if otherwise.contains(&FALSE) { self.conjuncts(condition) } else { Vec::new() };
-        let value = |bit: Bit| implied.binary_search_by_key(&(bit / 2), |it| it / 2).ok().map(|at| implied[at] ^ bit ^ 1);
+        let value =
+            |bit: Bit| implied.binary_search_by_key(&(bit / 2), |it| it / 2).ok().map(|at| implied[at] ^ bit ^ 1);
         let each = |(&then, &otherwise): (&Bit, &Bit)| {
             let known = match self.of(then) {
                 _ if otherwise != FALSE => None,

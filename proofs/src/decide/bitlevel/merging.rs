@@ -56,7 +56,14 @@ impl<'e> Merged<'e> {
     /// Copies what `outputs` depend on. `words` are the widths of the variables whose bits the inputs are.
     /// The gates before number `first_side` are not merged among themselves. Copies are right where the `conditions`
     /// are true.
-    pub(super) fn new(original: &Gates, first_side: usize, outputs: &[Bit], conditions: &[Bit], words: &[u32], effort: &'e mut Effort) -> Option<Self> {
+    pub(super) fn new(
+        original: &Gates,
+        first_side: usize,
+        outputs: &[Bit],
+        conditions: &[Bit],
+        words: &[u32],
+        effort: &'e mut Effort,
+    ) -> Option<Self> {
         let mut rng = Rng::with_seed(1);
         let mut signatures = vec![[0; WORDS]];
         words.iter().for_each(|&width| signatures.extend(draw_word(&mut rng, width)));
@@ -120,7 +127,11 @@ impl<'e> Merged<'e> {
             self.leaders.push(leader);
         }
         let leader = self.leaders[bit as usize / 2] ^ bit & 1;
-        if may_merge && leader / 2 < self.first_side && !operands.iter().any(|operand| operand / 2 == leader / 2) && leader > TRUE {
+        if may_merge
+            && leader / 2 < self.first_side
+            && !operands.iter().any(|operand| operand / 2 == leader / 2)
+            && leader > TRUE
+        {
             (self.place, self.misses) = (leader, 0);
         }
         (self.misses < MOST_MISSES).then_some(leader)
@@ -154,7 +165,8 @@ impl<'e> Merged<'e> {
             let members = self.classes.get(&class).map_or(&[][..], |members| members);
             // The first is the constant or an input, if any is.
             let near = members.partition_point(|&member| member <= self.place).saturating_sub(1).max(1);
-            let rivals: SmallVec<[Bit; 4]> = members.iter().take(1).chain(members.iter().skip(near).take(MOST_RIVALS)).copied().collect();
+            let rivals: SmallVec<[Bit; 4]> =
+                members.iter().take(1).chain(members.iter().skip(near).take(MOST_RIVALS)).copied().collect();
             if let Some(&equal) = rivals.iter().rev().find(|&&rival| self.try_pair(bit, rival)) {
                 return equal ^ bit & 1;
             }

@@ -69,8 +69,13 @@ impl<'g> Claim<'g> {
         if graph.len() > MOST_TERMS || graph.terms().any(|term| graph[term].width > MOST_WIDTH) {
             return None;
         }
-        let mut claim =
-            Claim { blaster: Blaster::new(graph), lemma, steering: cases::steering(graph, lemma), goes_by_columns: false, deadline };
+        let mut claim = Claim {
+            blaster: Blaster::new(graph),
+            lemma,
+            steering: cases::steering(graph, lemma),
+            goes_by_columns: false,
+            deadline,
+        };
         claim.conditions().into_iter().for_each(|condition| claim.blaster.assume(condition));
         claim.blaster.restart();
         Some(claim)

@@ -75,7 +75,13 @@ impl Sweeper {
     }
 
     /// The target's computed terms that depend on `leaves`, the earliest first, short of other shared terms.
-    pub(super) fn downstream(&self, graph: &Graph, prover: &Prover, leaves: &FxHashSet<Term>, window: usize) -> Vec<Term> {
+    pub(super) fn downstream(
+        &self,
+        graph: &Graph,
+        prover: &Prover,
+        leaves: &FxHashSet<Term>,
+        window: usize,
+    ) -> Vec<Term> {
         let mut waiting: BinaryHeap<Reverse<Term>> = leaves.iter().map(|&leaf| Reverse(leaf)).collect();
         let (mut found, mut last, mut visited) = (Vec::new(), None, 0);
         while let Some(Reverse(term)) = waiting.pop().filter(|_| visited < window) {
@@ -161,7 +167,13 @@ impl Sweeper {
                     let width = if count == room { room } else { count / 8 * 8 };
                     let is_exact = agreeing(&probe.valid) >= Some(width);
                     let follows_undef = (0..BATCH).all(|at| !(column[at] >> shift) & moved[at] & low_bits(width) == 0);
-                    found.extend((!is_blind || is_exact || follows_undef).then_some(Match { term, low, width, is_exact, follows_undef }));
+                    found.extend((!is_blind || is_exact || follows_undef).then_some(Match {
+                        term,
+                        low,
+                        width,
+                        is_exact,
+                        follows_undef,
+                    }));
                 }
             }
         }
@@ -174,13 +186,23 @@ impl Sweeper {
         let (own, start) = graph.as_slice(probe.bits);
         found.sort_by_cached_key(|found| {
             let is_own = is_flat && (found.term, found.low) == (own, start + at);
-            let is_inner = self.shielded.contains(&found.term) || !probe.is_inner && self.only_feeds(graph, found.term, &terms);
+            let is_inner =
+                self.shielded.contains(&found.term) || !probe.is_inner && self.only_feeds(graph, found.term, &terms);
             let is_computed = !matches!(graph.prim(found.term), None | Some(Prim::Repeat(_)));
             // The top of a quotient by a constant is zeros that no instruction computes.
             let is_likely = is_computed != (probe.starts_anywhere && wanted.iter().all(|&bits| bits == 0));
             // Zeros under marks are exact only if the target has put zeros there too, which leaves nothing to compute.
             let is_all_there = found.follows_undef || found.is_exact && graph.known(probe.bits).is_none();
-            (!is_own, !is_all_there, Reverse(found.width.min(24)), is_inner, !is_likely, Reverse(found.width), found.low > 0, found.term)
+            (
+                !is_own,
+                !is_all_there,
+                Reverse(found.width.min(24)),
+                is_inner,
+                !is_likely,
+                Reverse(found.width),
+                found.low > 0,
+                found.term,
+            )
         });
         found.truncate(TRIES);
         found

@@ -65,7 +65,13 @@ impl Sweeper {
         let own = graph.small_cone(root, |term| is_leaf(graph, term), WINDOW)?;
         let divides = own.iter().any(|&term| is_quotient(graph, term) && !is_leaf(graph, term));
         let multiplies = own.iter().any(|&term| graph.prim(term) == Some(Prim::Mul) && !is_leaf(graph, term));
-        let window = if divides { WINDOW_OF_DIVISION } else if multiplies { WINDOW_OF_PRODUCT } else { WINDOW };
+        let window = if divides {
+            WINDOW_OF_DIVISION
+        } else if multiplies {
+            WINDOW_OF_PRODUCT
+        } else {
+            WINDOW
+        };
         let leaves: FxHashSet<Term> = own.into_iter().filter(|&term| is_variable(graph, term)).collect();
         let opened = if multiplies { self.determined_by(graph, prover, &leaves) } else { Vec::new() };
         let mut candidates = self.downstream(graph, prover, &leaves.iter().chain(&opened).copied().collect(), window);
@@ -78,7 +84,10 @@ impl Sweeper {
         let roots = candidates.iter().copied().chain([value.bits()]).chain(slices.mask());
         let valid = self.sample(graph, prover, roots, &slices);
         let starts_anywhere = is_quotient(graph, graph.atom(root)) && candidates.len() <= WINDOW / 2;
-        Some((Probe { bits: value.bits(), mask: slices.mask(), valid, candidates, starts_anywhere, is_inner: false }, slices))
+        Some((
+            Probe { bits: value.bits(), mask: slices.mask(), valid, candidates, starts_anywhere, is_inner: false },
+            slices,
+        ))
     }
 
     /// The matches at bit `at`, those after the best of them, and so on while there are any.
@@ -104,7 +113,9 @@ impl Sweeper {
         if slots.len() > 1 && (at == 0 || probe.starts_anywhere) {
             runs.push(best.clone());
             for (slot, found) in slots.iter().enumerate().filter(|_| probe.starts_anywhere) {
-                runs.extend(found[1..].iter().filter(|it| it.width == best[slot].width).take(2).map(|&it| with(slot, it)));
+                runs.extend(
+                    found[1..].iter().filter(|it| it.width == best[slot].width).take(2).map(|&it| with(slot, it)),
+                );
             }
         }
         runs.extend(slots.into_iter().next().into_iter().flatten().map(|found| vec![found]));
@@ -123,5 +134,6 @@ fn take(graph: &mut Graph, prover: &Prover, slices: &mut Slices, run: &[Match]) 
     let pieces: Args = run.iter().map(|found| graph.slice(found.term, found.low, found.width)).collect();
     let candidate = graph.concat(&pieces);
     let is_exact = slices.mask().is_some() && run.iter().all(|found| found.is_exact);
-    Ok(is_exact && slices.try_take(graph, prover, candidate, false)? || slices.try_take(graph, prover, candidate, true)?)
+    Ok(is_exact && slices.try_take(graph, prover, candidate, false)?
+        || slices.try_take(graph, prover, candidate, true)?)
 }

@@ -48,12 +48,19 @@ impl Sweeper {
         let (mut picks, variables) = self.with_variables(graph, &holes, &values);
         // A filling may make the result poison, as in a disjoint `or`.
         let chosen: Vec<_> = slices.conditions().iter().filter(|(term, _)| graph[*term].has_choice).collect();
-        let chosen: Vec<Term> = chosen.iter().map(|&&(term, value)| if value { term } else { graph.not(term) }).collect();
+        let chosen: Vec<Term> =
+            chosen.iter().map(|&&(term, value)| if value { term } else { graph.not(term) }).collect();
         let result = [probe.bits, graph.all(chosen)].map(|term| picks.apply(graph, term));
         let is_tangled = cone.iter().any(|&term| graph[term].has_choice && is_arithmetic(graph, term));
         let undefs = if is_tangled { self.undefs_under(graph, prover, &probe.candidates) } else { Vec::new() };
         let rivals = self.with_their_joins(graph, &probe.candidates, is_tangled);
-        let sampled = operands.iter().chain(&rivals).chain(&undefs).copied().chain(values.iter().map(|&(_, hint)| hint)).chain(result);
+        let sampled = operands
+            .iter()
+            .chain(&rivals)
+            .chain(&undefs)
+            .copied()
+            .chain(values.iter().map(|&(_, hint)| hint))
+            .chain(result);
         self.sampler.evaluate(graph, sampled, |term| prover.shared.contains(&term));
 
         let mut puzzle = Puzzle::new(graph, &mut self.sampler, &probe, &rivals, result, variables);

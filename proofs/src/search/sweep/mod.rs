@@ -56,10 +56,12 @@ impl Guide for Sweeper {
             _ if prover.solver.budget.is_spent() => Ok(None),
             true if self.may_settle => self.settle(graph, prover, value),
             true => Ok(None),
-            false if self.may_settle && graph[value.bits()].has_choice => match self.settle(graph, prover, value.clone())? {
-                None => self.pair(graph, prover, value).map(Some),
-                settled => Ok(settled),
-            },
+            false if self.may_settle && graph[value.bits()].has_choice => {
+                match self.settle(graph, prover, value.clone())? {
+                    None => self.pair(graph, prover, value).map(Some),
+                    settled => Ok(settled),
+                }
+            }
             false => self.pair(graph, prover, value).map(Some),
         }
     }
@@ -150,7 +152,8 @@ impl Sweeper {
 
     /// Whether the target has this very term, and does not just guard it against a case in which it is right anyway.
     fn goes_on_with(&self, graph: &Graph, term: Term) -> bool {
-        let is_guard = |user: Term| graph.as_op(user, Prim::Ite).is_some_and(|[_, a, b]| graph.known(a).is_some() && b == term);
+        let is_guard =
+            |user: Term| graph.as_op(user, Prim::Ite).is_some_and(|[_, a, b]| graph.known(a).is_some() && b == term);
         self.users.get(&term).is_some_and(|users| !matches!(users[..], [only] if is_guard(only)))
     }
 

@@ -23,7 +23,12 @@ impl Sweeper {
         }
         let (widths, mut is_settled) = (widths_by_choices(graph, value.bits()), false);
         let value = value.by_parts(graph, &widths, |graph, part| {
-            let fixed = graph.parts(part.bits()).iter().any(|&it| is_computed(graph, it)).then(|| self.settle_part(graph, prover, &part)).flatten();
+            let fixed = graph
+                .parts(part.bits())
+                .iter()
+                .any(|&it| is_computed(graph, it))
+                .then(|| self.settle_part(graph, prover, &part))
+                .flatten();
             is_settled |= fixed.is_some();
             Ok(fixed.unwrap_or(part))
         })?;

@@ -45,7 +45,10 @@ pub(super) const BINARY: &[Rule] = &[
         let both_orders = |[a, b]: [Term; 2]| [[a, b], [b, a]];
         let are_opposite = |a: Term, b: Term| g.as_op(a, Prim::Not) == Some([b]) || g.as_op(b, Prim::Not) == Some([a]);
         let (first, second) = (both_orders(first?), both_orders(second?));
-        first.into_iter().find(|&[a, mask]| second.iter().any(|&[b, other]| a == b && are_opposite(mask, other))).map(|[a, _]| a)
+        first
+            .into_iter()
+            .find(|&[a, mask]| second.iter().any(|&[b, other]| a == b && are_opposite(mask, other)))
+            .map(|[a, _]| a)
     }),
     ("logic-of-repeats", of_repeats),
     ("logic-by-parts", |g, prim, x| {
@@ -54,7 +57,8 @@ pub(super) const BINARY: &[Rule] = &[
             ends.skip(1).take(MOST_RUNS + 1).collect::<SmallVec<[u32; 10]>>()
         });
         let runs = runs.filter(|runs| runs.len() <= MOST_RUNS).unwrap_or_default();
-        g.by_seams(x, g.seams(x).into_iter().chain(runs).collect(), |g, part| g.apply(prim, part)).map(|parts| g.concat(&parts))
+        g.by_seams(x, g.seams(x).into_iter().chain(runs).collect(), |g, part| g.apply(prim, part))
+            .map(|parts| g.concat(&parts))
     }),
 ];
 
@@ -79,7 +83,8 @@ pub(super) const ITE: &[Rule] = &[
     ("select-by-parts", |g, prim, x| {
         // Long division shifts in a bit at each step. Cut at those seams too, it would fall apart into single bits.
         let is_sum = |part: &Term| matches!(g.prim(*part), Some(Prim::Add | Prim::Sub));
-        let is_shifted = |arm: Term| matches!(g.parts(arm)[..], [bit, rest, ..] if g[bit].width == 1 && g.known(rest).is_none());
+        let is_shifted =
+            |arm: Term| matches!(g.parts(arm)[..], [bit, rest, ..] if g[bit].width == 1 && g.known(rest).is_none());
         let step = [[x[1], x[2]], [x[2], x[1]]].into_iter().find(|&[a, b]| is_shifted(a) && is_sum(&g.parts(b)[0]));
         let seams = g.seams(step.as_ref().map_or(&x[1..], |[_, reduced]| std::slice::from_ref(reduced)));
         g.by_seams(&x[1..], seams, |g, arms| g.apply(prim, &[x[0], arms[0], arms[1]])).map(|parts| g.concat(&parts))

@@ -100,7 +100,12 @@ impl Graph {
     }
 
     /// `None` unless there is a seam below the top.
-    fn by_seams(&mut self, terms: &[Term], mut seams: Seams, mut each: impl FnMut(&mut Graph, &[Term]) -> Term) -> Option<Args> {
+    fn by_seams(
+        &mut self,
+        terms: &[Term],
+        mut seams: Seams,
+        mut each: impl FnMut(&mut Graph, &[Term]) -> Term,
+    ) -> Option<Args> {
         seams.sort_unstable();
         seams.dedup();
         let mut low = 0;
