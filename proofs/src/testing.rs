@@ -84,13 +84,20 @@ pub(crate) fn random_term(graph: &mut Graph, rng: &mut Rng, width: u32, depth: u
             let is_zero = graph.equals_zero(either);
             graph.repeat(is_zero, width)
         }
-        // a sum that undoes a difference, and two halves of one term.
+        // a selection within one by the same condition,
+        11 if rng.u8(..16) == 0 => {
+            let [condition, a, b, c] = [1, width, width, width].map(|width| sub(graph, rng, width));
+            let inner = graph.apply(Prim::Ite, &[condition, a, b]);
+            graph.apply(Prim::Ite, &if rng.bool() { [condition, inner, c] } else { [condition, c, inner] })
+        }
+        // a sum and a difference that undo each other, and two halves of one term.
         9 if rng.u8(..8) == 0 => {
             let [a, b] = [(); 2].map(|()| sub(graph, rng, width));
             let other = if rng.u8(..4) == 0 { sub(graph, rng, width) } else { b };
             if rng.bool() {
-                let difference = graph.apply(Prim::Sub, &[a, b]);
-                return graph.apply(Prim::Add, &[difference, other]);
+                let [first, second] = if rng.bool() { [Prim::Sub, Prim::Add] } else { [Prim::Add, Prim::Sub] };
+                let inner = graph.apply(first, &[a, b]);
+                return graph.apply(second, &[inner, other]);
             }
             let rest = graph.not(other);
             let halves = [graph.and(a, b), graph.and(a, rest)];

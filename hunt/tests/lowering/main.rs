@@ -1,7 +1,8 @@
-//! The built-in passes against their judges: the checker, and LLVM where `llc-22` is installed.
+//! Lowerings against their judges: the checker, and LLVM where `llc-22` is installed.
 
 #[path = "../common/mod.rs"]
 mod common;
+mod division;
 mod llvm;
 mod proved;
 

@@ -87,9 +87,9 @@ impl<'e> Merged<'e> {
             merged.classes.entry(class).or_default().push(bit);
         }
         let is_needed = original.cone(&[outputs, conditions].concat());
-        for index in inputs.len()..original.len() {
+        for (index, &is_needed) in is_needed.iter().enumerate().skip(inputs.len()) {
             let gate = original.of(2 * index as Bit);
-            let copy = if is_needed[index] { merged.add(gate, index >= first_side)? } else { FALSE };
+            let copy = if is_needed { merged.add(gate, index >= first_side)? } else { FALSE };
             merged.copies.push(copy);
             for condition in conditions.iter().filter(|&&condition| condition as usize / 2 == index) {
                 merged.assume(copy ^ condition & 1);

@@ -160,7 +160,8 @@ fn operands_of(graph: &Graph, candidates: &[Term]) -> Vec<Term> {
     for &operand in candidates.iter().flat_map(|&term| &graph[term].args) {
         // Where the target extends in place, the rest of the register is what it has above the value.
         let registers = graph.parts(operand).into_iter().map(|part| graph.as_slice(part).0);
-        let is_data = |&term: &Term| graph[term].width > 1 && graph.known(term).is_none();
+        // What the target's memory holds at an address that the source chooses has a choice in it, and is no legal pick.
+        let is_data = |&term: &Term| graph[term].width > 1 && graph.known(term).is_none() && !graph[term].has_choice;
         let is_new = graph.parts(operand).iter().any(|&part| !candidates.contains(&graph.atom(part)));
         operands.extend([operand].into_iter().chain(registers).filter(is_data).filter(|&it| is_new && seen.insert(it)));
         if operands.len() >= MOST_OPERANDS {
