@@ -90,6 +90,13 @@ pub(crate) fn random_term(graph: &mut Graph, rng: &mut Rng, width: u32, depth: u
             let inner = graph.apply(Prim::Ite, &[condition, a, b]);
             graph.apply(Prim::Ite, &if rng.bool() { [condition, inner, c] } else { [condition, c, inner] })
         }
+        // a slice of a constant added to a shifted term,
+        12 if rng.u8(..16) == 0 => {
+            let parts = [graph.number(2, 0), sub(graph, rng, width)];
+            let terms = [graph.concat(&parts), graph.number(width + 2, rng.u128(..6))];
+            let sum = graph.apply(Prim::Add, &terms);
+            graph.slice(sum, rng.u32(..3), width)
+        }
         // a sum and a difference that undo each other, and two halves of one term.
         9 if rng.u8(..8) == 0 => {
             let [a, b] = [(); 2].map(|()| sub(graph, rng, width));

@@ -3,10 +3,13 @@
 use std::ops::Index;
 
 use mirtv_semantics::{Bits, Prim, Symbol, Variable};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::terms::rewrite::Facts;
+
+/// A walk starts with room for so many terms.
+const USUAL_CONE: usize = 48;
 
 /// An index into a [`Graph`]. A node's arguments have lower indices than it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -68,6 +71,14 @@ impl Index<Term> for Graph {
 impl Graph {
     pub(crate) fn new(rewrites: bool) -> Graph {
         Graph { rewrites, ..Graph::default() }
+    }
+
+    /// Makes room for so many terms, of the usual kinds.
+    pub(super) fn reserve(&mut self, terms: usize) {
+        self.nodes.reserve(terms);
+        self.leaves.reserve(terms / 4);
+        self.operations.reserve(terms);
+        self.rewritten.reserve(terms);
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -178,8 +189,9 @@ impl Graph {
     /// All that `roots` depend on, themselves included, arguments first. What lies below a term for which `stop` holds
     /// is left out.
     pub(crate) fn cone(&self, roots: impl IntoIterator<Item = Term>, stop: impl Fn(Term) -> bool) -> Vec<Term> {
-        let (mut seen, mut cone) = (FxHashSet::default(), Vec::new());
-        let mut stack: Vec<(Term, bool)> = roots.into_iter().map(|root| (root, false)).collect();
+        let mut seen = FxHashSet::with_capacity_and_hasher(USUAL_CONE, FxBuildHasher);
+        let (mut cone, mut stack) = (Vec::with_capacity(USUAL_CONE), Vec::with_capacity(USUAL_CONE));
+        stack.extend(roots.into_iter().map(|root| (root, false)));
         while let Some((term, is_ready)) = stack.pop() {
             if is_ready {
                 cone.push(term);

@@ -15,6 +15,8 @@ use crate::budget::Budget;
 
 /// The budget is looked at after so much work, counted in the arguments of operations.
 const WORK_BETWEEN_LOOKS: usize = 8192;
+/// Room for these is made at once, which spares a small function the growing of its tables.
+const USUAL_TERMS: usize = 400;
 
 pub(crate) struct Terms {
     pub graph: RefCell<Graph>,
@@ -26,7 +28,9 @@ pub(crate) struct Terms {
 
 impl Terms {
     pub(crate) fn new(rewrites: bool, budget: Budget) -> Terms {
-        Terms { graph: Graph::new(rewrites).into(), budget, looked_at: 0.into(), gave_up: false.into() }
+        let mut graph = Graph::new(rewrites);
+        graph.reserve(USUAL_TERMS);
+        Terms { graph: graph.into(), budget, looked_at: 0.into(), gave_up: false.into() }
     }
 
     /// Whether the budget ran out while terms were built. Those built since then mean nothing.

@@ -28,8 +28,9 @@ use crate::terms::graph::{Graph, Head, Term};
 
 const MOST_TERMS: usize = 12_000;
 const MOST_WIDTH: u32 = 2048;
-/// Inputs whose values are all tried: among others, and when there are no others.
+/// Inputs whose values are all tried: among others, at a second try, and when there are no others.
 const STEERING_BITS: usize = 8;
+const MOST_STEERING_BITS: usize = 10;
 const EXHAUSTED_BITS: usize = 16;
 /// Efforts, in steps of a diagram, of which some ten million take a second.
 const BRIEF: usize = 40_000;
@@ -85,12 +86,20 @@ impl<'g> Claim<'g> {
     pub(crate) fn by_gates(&mut self) -> bool {
         let (inputs, has_amount) =
             self.few_inputs(STEERING_BITS).map_or_else(|| self.steering_inputs(STEERING_BITS), |all| (all, false));
-        let mut effort = self.effort(LONG);
         // With a steered shift the sides are rarely the same gates, and building its gates costs as much as the cases.
-        !has_amount && self.differences().is_empty()
-            || self.for_each_value(&inputs, |claim| {
-                claim.charge(&mut effort, Claim::differences).is_some_and(|it| it.is_empty())
-            })
+        if !has_amount && self.differences().is_empty() || self.has_equal_gates_for_each(&inputs) {
+            return true;
+        }
+        // A shift of a lane that an index picks takes a few bits more.
+        let more = if has_amount { self.steering_inputs(MOST_STEERING_BITS).0 } else { Vec::new() };
+        more.len() > STEERING_BITS && self.has_equal_gates_for_each(&more)
+    }
+
+    fn has_equal_gates_for_each(&mut self, inputs: &[Bit]) -> bool {
+        let mut effort = self.effort(LONG);
+        self.for_each_value(inputs, |claim| {
+            claim.charge(&mut effort, Claim::differences).is_some_and(|it| it.is_empty())
+        })
     }
 
     /// Diagrams that take milliseconds.

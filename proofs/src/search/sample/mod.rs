@@ -144,6 +144,8 @@ impl Sampler {
     }
 
     fn evaluate_cone(&mut self, graph: &Graph, cone: &[Term], is_free: impl Fn(Term) -> bool) {
+        self.places.reserve(cone.len());
+        self.columns.reserve(cone.len());
         for &term in cone {
             let node = &graph[term];
             let is_wide = |term: Term| graph[term].width > 128;

@@ -32,6 +32,15 @@ pub(super) const EXTRACT: &[Rule] = &[
         let ((base, offset), (low, width)) = (g.as_offset(x[0])?, range(prim));
         g.known(offset)?.slice(0, low + width).is_zero().then(|| g.slice(base, low, width))
     }),
+    // As in `2 i + 1`, the index of a lane's upper half. The whole sum stays, since it may be an address.
+    ("slice-of-offset-into-zeros", |g, prim, x| {
+        let ((base, offset), (low, width)) = (g.as_offset(x[0])?, range(prim));
+        let zeros = Some(g.parts(base)[0]).filter(|&part| part != base && g.is_zero(part)).map(|part| g[part].width)?;
+        g.known(offset)?.slice(zeros, g[base].width - zeros).is_zero().then_some(())?;
+        let filling = g.slice(offset, 0, zeros);
+        let sum = g.insert(base, 0, filling);
+        Some(g.slice(sum, low, width))
+    }),
 ];
 
 pub(super) const CONCAT: &[Rule] = &[
