@@ -1,4 +1,4 @@
-"""Times mirtv against plain solver queries and against llc, then measures how it scales.
+"""Times mirtv against plain solver queries and against llc, then measures how it scales, and on divisions.
 
 Each figure is a whole process on one core with an empty cache. The quick ones are the median of several runs.
 Only ratios within one run of this script mean anything.
@@ -16,7 +16,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-PARTS = ["compare", "solvers", "scale"]
+import divisions
+
+PARTS = ["compare", "solvers", "scale", "division"]
 STAGES = {"legalized": "legalizer", "selected": "legalizer,regbankselect,instruction-select"}
 TARGET = ["-mtriple=amdgcn-mesa-mesa3d", "-mcpu=gfx900"]
 # What generated programs are made of: the opcodes of the reference files.
@@ -77,6 +79,18 @@ class Bench:
             base = base or result
             row(label, result, base, f"{before.stat().st_size // 1000} kB of input")
 
+    def division(self) -> None:
+        heading("divisions by constants, lowered by llc and checked with 0.1 s each", "first row's")
+        base = None
+        for machine in divisions.MACHINES:
+            path = self.scratch / f"divisions-{machine.triple}.mir"
+            path.write_text(divisions.functions(machine))
+            target = [f"--triple={machine.triple}", f"--cpu={machine.cpu}", f"--passes={machine.passes}"]
+            options = [f"--llc={self.args.llc}", "--json", "--jobs=1", "--timeout=0.1"]
+            result = measure([self.args.mirtv, "lit", path, *target, *options])
+            base = base or result
+            row(machine.triple, result, base)
+
     def inputs(self) -> tuple[Path, dict[str, Path]]:
         """The reference files or their first functions; without those, generated ones."""
         before = self.args.files / "before.mir"
@@ -129,7 +143,7 @@ def measure(command: Command, cores: int = 1) -> Measure:
         seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
         # mirtv's 1 and 3 only say that something was not proved, which the table shows.
-        if child.returncode not in ((0, 1, 3) if "check" in command else (0,)):
+        if child.returncode not in ((0, 1, 3) if {"check", "lit"} & set(command) else (0,)):
             sys.exit(f"error: exit status {child.returncode} from {' '.join(map(str, command))}")
         out.seek(0)
         return Measure(seconds, usage.ru_maxrss / 1024, out.read())
@@ -163,6 +177,10 @@ def main() -> None:
                 bench.compare(before, after, STAGES[stage])
         if "scale" in args.parts:
             bench.scale()
+        if "division" in args.parts and shutil.which(args.llc):
+            bench.division()
+        elif "division" in args.parts:
+            print(f"\nthere is no {args.llc}, so no divisions are measured")
 
 
 if __name__ == "__main__":
