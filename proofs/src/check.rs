@@ -34,15 +34,14 @@ pub(crate) fn check(
             Ok(setting) => setting.strict(side == Side::StrictTarget),
             Err(why) => return Ok(Verdict::Unsupported(why.to_string())),
         };
-        let verdict =
-            Check { checker, pair: Pair { source, target, setting: &setting, side }, budget, leniency: Leniency::None }
-                .verdict()?;
+        let verdict_in = |setting: &Setting| {
+            Check { checker, pair: Pair { source, target, setting, side }, budget, leniency: Leniency::None }.verdict()
+        };
+        let verdict = verdict_in(&setting)?;
         // The target is right if it is under some pairing of the stack slots.
         let other = is_miscompile(&verdict).then(|| setting.with_other_pairing(source, target));
         let Some(setting) = other.flatten() else { return Ok(verdict) };
-        let again =
-            Check { checker, pair: Pair { source, target, setting: &setting, side }, budget, leniency: Leniency::None }
-                .verdict()?;
+        let again = verdict_in(&setting)?;
         Ok(if is_miscompile(&again) { verdict } else { again })
     };
     let is_value = |verdict: &Verdict| matches!(verdict, Verdict::Miscompile(example) if example.kind == Kind::Value);

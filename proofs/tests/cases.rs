@@ -124,8 +124,7 @@ fn a_long_chain_does_not_overflow_the_stack() {
     let chain = |opcode: &str| {
         let body: String =
             (1..100_000).map(|index| format!("  %{index}:_(s32) = {opcode} %{}, %0\n", index - 1)).collect();
-        let text = format!("name: f\nbody: |\n  %0:_(s32) = COPY $vgpr0\n{body}  $vgpr0 = COPY %99999\n");
-        parse(&text, &Target::default()).unwrap().functions.remove(0)
+        function(&format!("  %0:_(s32) = COPY $vgpr0\n{body}  $vgpr0 = COPY %99999\n"))
     };
     let mut options = Options::default();
     options.timeout = Duration::from_secs(600);
@@ -183,4 +182,30 @@ fn many_stores_from_one_base_are_proved_and_one_wrong_one_is_found() {
     let checker = Checker::new(options);
     assert_eq!(checker.check(&stores(0), &stores(0)), Ok(Verdict::Proved));
     assert_eq!(checker.check(&stores(0), &stores(1234)).unwrap().name(), "miscompile");
+}
+
+fn function(body: &str) -> Function {
+    parse(&format!("name: f\nbody: |\n{body}"), &Target::default()).unwrap().functions.remove(0)
+}
+
+/// The marks of each step are two slices of the last one's. A walk along each path through them hangs this test.
+#[test]
+fn undef_that_is_folded_onto_itself_many_times_is_proved() {
+    let folded = |filling: &str| {
+        let mut body = format!(
+            "  %x:_(s64) = COPY $vgpr0_vgpr1\n  %m:_(s64) = COPY $vgpr2_vgpr3\n  %u:_(s64) = {filling}
+  %e:_(s64) = G_AND %u, %m\n  %v64:_(s64) = G_XOR %e, %x\n  %one:_(s32) = G_CONSTANT i32 1\n"
+        );
+        for (width, last) in (24..64).rev().map(|width| (width, width + 1)) {
+            body += &format!(
+                "  %h{width}:_(s{last}) = G_LSHR %v{last}, %one\n  %a{width}:_(s{width}) = G_TRUNC %h{width}
+  %b{width}:_(s{width}) = G_TRUNC %v{last}\n  %v{width}:_(s{width}) = G_XOR %a{width}, %b{width}\n"
+            );
+        }
+        function(&(body + "  %out:_(s32) = G_ZEXT %v24\n  $vgpr0 = COPY %out\n"))
+    };
+    let mut options = Options::default();
+    options.timeout = Duration::from_secs(120);
+    let verdict = Checker::new(options).check(&folded("G_IMPLICIT_DEF"), &folded("G_CONSTANT i64 -1"));
+    assert_eq!(verdict, Ok(Verdict::Proved));
 }

@@ -15,6 +15,8 @@ use crate::terms::graph::{Args, Graph, Head, Term};
 pub(crate) const MOST_CONDITIONS: usize = 48;
 /// The terms of a slice that is compared with a constant.
 const SIMPLE: usize = 4;
+/// How many sliced masks are looked into for conditions. The paths through slices of slices may double at each level.
+const MOST_WHOLES: usize = 32;
 
 /// Where every condition has its value, `left` and `right` agree on the bits of `mask`.
 #[derive(Clone)]
@@ -107,13 +109,20 @@ impl Lemma {
 
 /// Conditions that hold if any bit of `cared` is set, and what `cared` is then, unless that is all ones.
 fn split_mask(graph: &mut Graph, cared: Term) -> (Vec<(Term, bool)>, Option<Term>) {
+    let mut wholes_left = MOST_WHOLES;
+    split_mask_within(graph, cared, &mut wholes_left)
+}
+
+fn split_mask_within(graph: &mut Graph, cared: Term, wholes_left: &mut usize) -> (Vec<(Term, bool)>, Option<Term>) {
     let (mut conditions, mut mask) = (Vec::new(), None);
     for (part, value) in graph.conjuncts(cared, true, usize::MAX) {
         match graph.as_repeat(part) {
             Some(bit) => conditions.extend(graph.conjuncts(bit, value, MOST_CONDITIONS)),
             None => {
                 let part = if value { part } else { graph.not(part) };
-                let Some(part) = without_conditions_of_whole(graph, part, &mut conditions) else { continue };
+                let Some(part) = without_conditions_of_whole(graph, part, &mut conditions, wholes_left) else {
+                    continue;
+                };
                 mask = Some(mask.map_or(part, |rest| graph.and(rest, part)));
             }
         }
@@ -122,14 +131,20 @@ fn split_mask(graph: &mut Graph, cared: Term) -> (Vec<(Term, bool)>, Option<Term
 }
 
 /// The same for a slice of a mask, whose conditions are those of the whole mask.
-fn without_conditions_of_whole(graph: &mut Graph, part: Term, conditions: &mut Vec<(Term, bool)>) -> Option<Term> {
+fn without_conditions_of_whole(
+    graph: &mut Graph,
+    part: Term,
+    conditions: &mut Vec<(Term, bool)>,
+    wholes_left: &mut usize,
+) -> Option<Term> {
     let inner = graph.as_op(part, Prim::Not).map_or(part, |[inner]| inner);
     let (whole, low) = graph.as_slice(inner);
-    if whole == inner {
+    if whole == inner || *wholes_left == 0 {
         return Some(part);
     }
+    *wholes_left -= 1;
     let whole = if inner == part { whole } else { graph.not(whole) };
-    let (more, mask) = split_mask(graph, whole);
+    let (more, mask) = split_mask_within(graph, whole, wholes_left);
     conditions.extend(more);
     mask.map(|mask| graph.slice(mask, low, graph[part].width))
 }

@@ -7,8 +7,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use mirtv_semantics::Bits;
+use mirtv_semantics::{Bits, Prim};
 use num_bigint::BigInt;
+use rustc_hash::FxHashMap;
 use wait_timeout::ChildExt;
 use z3::ast::BV;
 
@@ -20,6 +21,8 @@ use crate::{InternalError, Options};
 
 /// In MiB, over all threads. Z3 gives up a query that would pass it.
 const Z3_MEMORY: u32 = 4096;
+/// Z3 writes a product of products as one list of factors, and heeds no interrupt meanwhile. Each squaring doubles the list.
+const MOST_FACTORS: u32 = 1024;
 
 pub(crate) enum Answer {
     Never,
@@ -69,6 +72,7 @@ impl<'a> Solver<'a> {
             Some([program, args @ ..]) => self
                 .external(program, args, graph, &script)
                 .map_err(|error| InternalError(format!("the solver {program}: {error}"))),
+            _ if has_too_many_factors(graph, root) => Ok(Answer::Unknown),
             _ => self.z3(graph, &script),
         }
     }
@@ -178,6 +182,15 @@ impl<'a> Solver<'a> {
     }
 }
 
+fn has_too_many_factors(graph: &Graph, root: Term) -> bool {
+    let mut factors = FxHashMap::<Term, u32>::default();
+    graph.cone([root], |_| false).into_iter().filter(|&term| graph.prim(term) == Some(Prim::Mul)).any(|product| {
+        let count = graph[product].args.iter().map(|arg| factors.get(arg).unwrap_or(&1)).sum();
+        factors.insert(product, count);
+        count > MOST_FACTORS
+    })
+}
+
 /// `#b101`, `#xff` or the `bv5` of `(_ bv5 8)`.
 fn literal(text: &str, width: u32) -> Option<Bits> {
     let (radix, digits) = [("#b", 2), ("#x", 16), ("bv", 10)]
@@ -188,7 +201,7 @@ fn literal(text: &str, width: u32) -> Option<Bits> {
 
 #[cfg(test)]
 mod tests {
-    use mirtv_semantics::{Prim, Symbol, Variable};
+    use mirtv_semantics::{Symbol, Variable};
 
     use super::*;
     use crate::testing::{can_be_true, variable};
@@ -209,6 +222,17 @@ mod tests {
             assert!(matches!(solver.solve(&graph, hard, false), Ok(Answer::Unknown)));
             assert!(!can_be_true(&graph, impossible));
         }
+    }
+
+    /// As one list the product has 2^40 factors, so making it hangs this test.
+    #[test]
+    fn a_query_ends_though_it_squares_again_and_again() {
+        let mut graph = Graph::new(false);
+        let [x, y] = [0, 1].map(|number| variable(&mut graph, number, 64));
+        let power = (0..40).fold(x, |power, _| graph.apply(Prim::Mul, &[power, power]));
+        let (is_less, options) = (graph.apply(Prim::Ult, &[y, power]), Options::default());
+        let solver = Solver::new(&options, "", Budget::of(Duration::from_millis(500)));
+        assert!(matches!(solver.solve(&graph, is_less, false), Ok(Answer::Unknown)));
     }
 
     /// As a tree each term has 2^60 nodes, so a walk of it hangs this test.

@@ -9,7 +9,7 @@
 //! | Drop the source's flags, or pick its undef | The source is left with fewer behaviours |
 //! | Put other bits in place of a value of the source | An [`Agreement`] shows that they are the same where it is defined |
 //! | Split the goals into [`Claim`]s | No two share a choice |
-//! | Cut loops at an invariant | Refinement demands the invariant at each header |
+//! | Cut loops at an invariant | Refinement demands the invariant at each header, and no pick depends on a later trip |
 //!
 //! A [`Proof`] comes only from an [`Agenda`] whose claims are all closed. Counterexamples need no kernel: each is replayed.
 
@@ -159,7 +159,12 @@ impl<'a> Kernel<'a> {
             let bits = state.borrow_mut().replace(&mut terms.graph.borrow_mut(), value, rests_on_choices)?;
             Some(terms.word(bits))
         };
-        let config = Config { replace: Some(&replace), picks_before_shifts: may_pick, ..self.config.clone() };
+        let config = Config {
+            replace: Some(&replace),
+            plain_run: Some(&self.source),
+            picks_before_shifts: may_pick,
+            ..self.config.clone()
+        };
         let source = execute(terms, bare.as_ref().unwrap_or(self.pair.source), &config)?;
         let demands = refinement(&source, &self.target)?;
         let problem = self.plain.restated(terms, &demands)?;

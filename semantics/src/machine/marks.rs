@@ -23,7 +23,9 @@ impl<'a> Step<'_, 'a> {
     /// Puts a free value in place of the bits that `marks` names.
     pub(crate) fn fill(&mut self, bits: Word<'a>, marks: Option<Word<'a>>) -> Word<'a> {
         let key = self.key();
-        marks.map_or(bits, |marks| bits & !marks | self.machine.free(key, bits) & marks)
+        let Some(marks) = marks else { return bits };
+        let hint = self.machine.hint(key, bits);
+        bits & !marks | self.machine.free(key, hint) & marks
     }
 
     /// Picks a value for the undef bits, for this use.
@@ -46,6 +48,8 @@ impl<'a> Step<'_, 'a> {
     }
 
     /// The operand of a shift by `amount`. It takes a key either way.
+    ///
+    /// One that is picked loses its poison too, which also leaves the source fewer behaviours.
     pub(crate) fn picked_for_shift(&mut self, value: Value<'a>, amount: Word<'a>) -> Value<'a> {
         let picks = self.machine.config.picks_before_shifts && self.side() == Side::Source && amount.known().is_none();
         let picked = self.pick(Value { undef: value.undef.filter(|_| picks), ..value });

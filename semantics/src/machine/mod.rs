@@ -87,6 +87,8 @@ pub struct Config<'a> {
     /// Whether [`Outcome::impossible`] also holds where objects overlap or constants are written, which is costly.
     pub heeds_promises: bool,
     pub replace: Option<&'a Replace<'a>>,
+    /// The same function's run without `replace`, whose picks this one repeats where loops are cut.
+    pub plain_run: Option<&'a Outcome<'a>>,
     /// Whether a source picks its undef before a shift by a variable, in place of shifting the marks. It then has fewer
     /// behaviours, and a result that is easier to compare.
     pub picks_before_shifts: bool,
@@ -104,6 +106,7 @@ impl<'a> Config<'a> {
             trace: false,
             heeds_promises: true,
             replace: None,
+            plain_run: None,
             picks_before_shifts: false,
             volatile_of_source: Rc::default(),
         }

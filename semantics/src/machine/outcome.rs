@@ -2,6 +2,7 @@
 
 use mirtv_ir::target::Bank;
 use mirtv_ir::{Function, Name};
+use rustc_hash::FxHashMap;
 
 use super::events::{Halts, Trace};
 use super::memory::Memory;
@@ -38,6 +39,8 @@ pub struct Outcome<'a> {
     pub(crate) events: Trace<'a>,
     pub(crate) memory: Memory<'a>,
     pub(super) has_second_lane: bool,
+    /// Where loops are cut, what the source picked, by key.
+    pub(super) picks: FxHashMap<u64, Word<'a>>,
     /// The physical registers that are read. Kept only with the trace, as is each instruction's last results.
     pub(super) read: Named,
     pub(super) results: Vec<Vec<Value<'a>>>,
@@ -70,6 +73,7 @@ impl<'a> Outcome<'a> {
             events: Trace::default(),
             memory: Memory::default(),
             has_second_lane,
+            picks: FxHashMap::default(),
             read: Named::default(),
             results: vec![Vec::new(); if config.trace { function.insts().count() } else { 0 }],
         }

@@ -150,6 +150,22 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// The hint for a pick in place of marked `bits`.
+    ///
+    /// Bits that were replaced may, under their marks, depend on a later trip round a loop. So they are no pick where loops
+    /// are cut, and what stood at the same place in the plain run is.
+    pub(super) fn hint(&mut self, key: u64, bits: Word<'a>) -> Word<'a> {
+        if self.config.side != Side::Source || !self.is_cut() {
+            return bits;
+        }
+        if self.config.replace.is_none() {
+            self.out.picks.insert(key, bits);
+            return bits;
+        }
+        let plain = self.config.plain_run.and_then(|run| run.picks.get(&key).copied());
+        plain.filter(|pick| pick.width() == bits.width()).unwrap_or(bits.number(bits.width(), 0))
+    }
+
     pub(super) fn undef(&self, key: u64, width: u32) -> Value<'a> {
         let zero = self.guard.number(width, 0);
         if self.config.side == Side::Target { self.free(key, zero).into() } else { Value::undefined(zero) }

@@ -18,6 +18,8 @@ const MOST_ROWS: usize = 8;
 const MOST_RUNS: usize = 3;
 /// A quotient gets gates if its width times its divisor's is no more than this.
 const MOST_CELLS: usize = 130 * 130;
+/// Past so many gates, further shifts, products and quotients are opaque.
+const MOST_GATES: usize = 1 << 20;
 
 pub(super) struct Blaster<'g> {
     pub graph: &'g Graph,
@@ -131,6 +133,7 @@ impl<'g> Blaster<'g> {
                 let flip = Bit::from(prim == Prim::Slt && at + 1 == a.len());
                 gates.majority(x ^ flip, y ^ flip ^ 1, carry)
             }) ^ 1]),
+            _ if gates.len() > MOST_GATES => a.iter().map(|_| gates.opaque()).collect(),
             Prim::Shl | Prim::LShr | Prim::AShr => self.shift(prim, a, &b),
             _ => self.product(prim, a, b),
         }
@@ -189,7 +192,8 @@ impl<'g> Blaster<'g> {
         let (divide, (_, b)) =
             readings.find(|&(divide, (quotient, b))| self.graph.as_op(quotient, divide) == Some([a, b]))?;
         let (a, b) = (self.bus(a), self.bus(b));
-        let [_, remainder] = is_small_division(&b).then(|| self.gates.divide(divide == Prim::SDiv, &a, &b))?;
+        let gets_gates = is_small_division(&b) && self.gates.len() <= MOST_GATES;
+        let [_, remainder] = gets_gates.then(|| self.gates.divide(divide == Prim::SDiv, &a, &b))?;
         Some(remainder)
     }
 

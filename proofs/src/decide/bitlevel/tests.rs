@@ -164,3 +164,14 @@ fn a_product_by_a_run_of_ones_is_a_difference_and_not_by_one_more() {
         }
     }
 }
+
+#[test]
+fn a_long_chain_of_quotients_turns_opaque_and_is_not_taken_for_another() {
+    let mut graph = Graph::new(false);
+    let [x, y] = [0, 1].map(|number| variable(&mut graph, number, 128));
+    let mut chain = |length: usize| (0..length).fold(x, |quotient, _| graph.apply(Prim::UDiv, &[quotient, y]));
+    let lemma = Lemma { conditions: Vec::new(), left: chain(300), right: chain(301), mask: None };
+    let mut claim = Claim::new(&graph, &lemma, later()).unwrap();
+    assert_eq!(claim.differences().len(), 128);
+    assert!(claim.blaster.gates.len() < 2_000_000);
+}

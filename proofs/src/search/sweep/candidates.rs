@@ -152,6 +152,10 @@ impl Sweeper {
             let slices = self.users.get(&term).into_iter().flatten().filter(|&&user| graph[user].width >= 8);
             let odd_starts = slices.map(|&user| graph.as_slice(user).1).filter(|low| low % step != 0);
             for low in (0..whole).step_by(step as usize).chain(odd_starts) {
+                // Each start in a wide term costs a shift of big numbers.
+                if whole > 128 && probe.budget.is_spent() {
+                    return Vec::new();
+                }
                 let shifted = (whole > 128).then(|| self.sampler.window(term, low));
                 let (column, shift) = shifted.as_ref().map_or((own, low), |column| (column, 0));
                 let room = most.min(whole - low).min(128);

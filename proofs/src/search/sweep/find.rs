@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::candidates::Match;
 use super::{Sweeper, WINDOW, is_quotient};
 use crate::InternalError;
+use crate::budget::Budget;
 use crate::kernel::{Agreement, Prover, Slices};
 use crate::search::sample::Column;
 use crate::terms::graph::{Args, Graph, Term};
@@ -26,6 +27,7 @@ pub(super) struct Probe {
     pub starts_anywhere: bool,
     /// Whether the value is a step inside an instruction.
     pub is_inner: bool,
+    pub budget: Budget,
 }
 
 impl Sweeper {
@@ -84,10 +86,8 @@ impl Sweeper {
         let roots = candidates.iter().copied().chain([value.bits()]).chain(slices.mask());
         let valid = self.sample(graph, prover, roots, &slices);
         let starts_anywhere = is_quotient(graph, graph.atom(root)) && candidates.len() <= WINDOW / 2;
-        Some((
-            Probe { bits: value.bits(), mask: slices.mask(), valid, candidates, starts_anywhere, is_inner: false },
-            slices,
-        ))
+        let (bits, mask, budget) = (value.bits(), slices.mask(), prover.solver.budget);
+        Some((Probe { bits, mask, valid, candidates, starts_anywhere, is_inner: false, budget }, slices))
     }
 
     /// The matches at bit `at`, those after the best of them, and so on while there are any.
