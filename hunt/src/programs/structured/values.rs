@@ -200,14 +200,19 @@ impl Writer<'_> {
     }
 
     /// Divides by a number that is 1 under every choice for undef, though no single step shows it.
+    ///
+    /// It rests on one choice in two ways: through a sum, from which the checker can tell what to pick, and through a
+    /// product with more undef, from which it cannot.
     pub(super) fn opaque_divisor(&mut self) {
         let bits = self.dice.pick(&[4, 8]);
         let [base, noise, one] = [self.wild(bits), self.fresh_undef(bits), self.constant(bits, 1)];
-        let (make, mix) = self.dice.pick(&[("G_OR", "G_MUL"), ("G_SHL", "G_ADD"), ("G_SHL", "G_SUB")]);
-        let noise = self.scalar(bits, format!("{make} {noise}, {one}"));
-        let same_low_bit = self.scalar(bits, format!("{mix} {base}, {noise}"));
-        self.keep(same_low_bit, bits);
-        let even = self.scalar(bits, format!("G_XOR {same_low_bit}, {base}"));
+        let odd = self.scalar(bits, format!("G_OR {noise}, {one}"));
+        let product = self.scalar(bits, format!("G_MUL {base}, {odd}"));
+        let (known, mix) = (self.variable(bits), self.dice.pick(&["G_ADD", "G_SUB"]));
+        let step = self.scalar(bits, format!("G_SHL {known}, {one}"));
+        let sum = self.scalar(bits, format!("{mix} {base}, {step}"));
+        self.keep(sum, bits);
+        let even = self.scalar(bits, format!("G_XOR {sum}, {product}"));
         let zero = self.scalar(bits, format!("G_AND {even}, {one}"));
         let divisor = self.scalar(bits, format!("G_XOR {zero}, {one}"));
         self.divide_by(divisor, bits);
