@@ -11,7 +11,7 @@ use crate::output::{BAD, GOOD, VALUE, plain};
 const WIDEST_INSTRUCTION: usize = 80;
 
 /// The lines that follow a miscompile's heading.
-pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &Function) -> String {
+pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &Function, notes: &[String]) -> String {
     let mut text = String::from("\n");
     let inputs = example.input.iter().map(|(name, value)| format!("{} = {value}", plain(name)));
     rows(&mut text, "input", inputs.chain(example.input.is_empty().then(|| "any".to_owned())));
@@ -25,6 +25,7 @@ pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &F
             difference.wrong_bits.iter().map(|mask| format!("{0:1$}{mask}", "", place.len() + 3)),
         );
     }
+    rows(&mut text, "note", notes.iter().map(|note| plain(note)));
     text += "\n  before:\n";
     text += &listing(source, &example.source_trace);
     text += "\n  after:\n";

@@ -23,12 +23,19 @@ pub(crate) struct Source {
 impl Source {
     /// `-` is standard input.
     pub(crate) fn read(path: &Path) -> Result<Source> {
+        Ok(Source::new(path, bytes(path)?))
+    }
+
+    pub(crate) fn new(path: &Path, bytes: Vec<u8>) -> Source {
         let name = path.display().to_string();
         let _in_use = InUse::new(&name);
-        let bytes = read_bytes(path).with_context(|| format!("cannot read {}", plain(&name)))?;
         // Bytes outside UTF-8 can only be in comments and names, where they do no harm.
         let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
-        Ok(Source { name, text, _in_use })
+        Source { name, text, _in_use }
+    }
+
+    fn is_ir(&self) -> bool {
+        Format::of(Path::new(&self.name)) == Some(Format::Ir)
     }
 
     /// At least one function, each well typed and in SSA form.
@@ -40,17 +47,13 @@ impl Source {
 
     /// Like [`Source::module`], but a `.ll` file goes through `llc`'s IR translator first.
     pub(crate) fn module_or_ir(&self, target: &Target, llc: Option<&Llc>) -> Result<Module> {
-        let Some(llc) = llc.filter(|_| is_ir(Path::new(&self.name))) else { return self.module(target) };
+        let Some(llc) = llc.filter(|_| self.is_ir()) else { return self.module(target) };
         self.with_functions(llc.translate(&self.text, target).with_context(|| plain(&self.name))?)
     }
 
     /// At least one function, not yet verified.
     pub(crate) fn parse(&self, target: &Target) -> Result<Module> {
-        ensure!(
-            !is_ir(Path::new(&self.name)),
-            "{}: this is LLVM IR, which only --llc turns into MIR",
-            plain(&self.name)
-        );
+        ensure!(!self.is_ir(), "{}: this is LLVM IR, which only --llc turns into MIR", plain(&self.name));
         let module = parse(&self.text, target).map_err(|error| self.error(error.line, error.column, &error.message))?;
         self.with_functions(module)
     }
@@ -88,8 +91,8 @@ fn abridged(message: &str) -> String {
     }
 }
 
-/// The given files, and the `.mir` and `.ll` files under the given folders, in a fixed order.
-pub(crate) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+/// The given files, and the files of these formats under the given folders, in a fixed order.
+pub(crate) fn files(paths: &[PathBuf], formats: &[Format; 2]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
         let count = files.len();
@@ -102,17 +105,45 @@ pub(crate) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let is_wanted = |entry: &DirEntry| entry.depth() == 0 || entry.file_name() != "Inputs";
         for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             let file = entry?.into_path();
-            let is_test = is_ir(&file) || file.extension().is_some_and(|extension| extension == "mir");
+            let is_test = Format::of(&file).is_some_and(|format| formats.contains(&format));
             files.extend((!metadata.is_dir() || is_test && file.is_file()).then_some(file));
         }
-        ensure!(files.len() > count, "{} holds no .mir or .ll file", path.display());
+        let [first, second] = formats.map(Format::extension);
+        ensure!(files.len() > count, "{} holds no .{first} or .{second} file", path.display());
     }
     Ok(files)
 }
 
-/// Whether a file is named as LLVM IR is.
-pub(crate) fn is_ir(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "ll")
+/// What a file's name says that it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Mir,
+    Ir,
+    Bitcode,
+}
+
+impl Format {
+    pub(crate) fn of(path: &Path) -> Option<Format> {
+        let extension = path.extension()?;
+        [Format::Mir, Format::Ir, Format::Bitcode]
+            .into_iter()
+            .find(|format| extension.eq_ignore_ascii_case(format.extension()))
+    }
+
+    fn extension(self) -> &'static str {
+        match self {
+            Format::Mir => "mir",
+            Format::Ir => "ll",
+            Format::Bitcode => "bc",
+        }
+    }
+}
+
+/// A file's content. `-` is standard input.
+pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>> {
+    let name = path.display().to_string();
+    let _in_use = InUse::new(&name);
+    read_bytes(path).with_context(|| format!("cannot read {}", plain(&name)))
 }
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>> {

@@ -29,9 +29,8 @@ struct Remark {
 
 impl Report {
     /// A case fails just when it fails the run.
-    pub(crate) fn add(&mut self, record: &Record, name: String, require_proved: bool) {
+    pub(crate) fn add(&mut self, record: &Record, name: String, fails: bool) {
         let (outcome, verdict) = (record.outcome, record.outcome.name());
-        let fails = if outcome.is_miscompile() { !record.known } else { require_proved };
         let remark = (verdict != "proved").then(|| Remark {
             element: if fails { "failure" } else { "skipped" },
             message: outcome.reason().map_or(verdict.to_owned(), |reason| format!("{verdict}: {reason}")),

@@ -1,14 +1,17 @@
 //! The `mirtv` program: arguments, terminal output and JSON.
 
 mod commands;
+mod coverage;
 mod display;
 mod input;
 mod junit;
 mod memory;
 mod options;
 mod output;
+mod reasons;
 mod results;
 mod runtime;
+mod suite;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -24,6 +27,7 @@ static ALLOCATOR: memory::Allocator = memory::Allocator;
 const EXAMPLES: &str = "\
 Examples:
   mirtv check before.mir after.mir
+  mirtv verify program.ll --llc llc-22
   mirtv lit llvm/test/CodeGen/AMDGPU/GlobalISel --llc build/bin/llc
   mirtv fuzz --llc build/bin/llc --time 60 --out findings
 

@@ -93,13 +93,32 @@ impl CheckOptions {
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Pipeline")]
-pub(crate) struct PipelineOptions {
+pub(crate) struct LlcOptions {
     /// Lower with this llc, from LLVM 14 on, in place of the built-in passes
     #[arg(long)]
-    pub llc: Option<PathBuf>,
+    llc: Option<PathBuf>,
     /// An argument for llc; may be repeated
     #[arg(long, value_name = "ARG", allow_hyphen_values = true, requires = "llc")]
-    pub llc_arg: Vec<String>,
+    llc_arg: Vec<String>,
+    /// The address space of each llc, in MiB; 0 for no limit, which a build with a sanitizer needs
+    #[arg(long, value_name = "MIB", default_value_t = Llc::MEMORY_MIB)]
+    llc_memory: u64,
+}
+
+impl LlcOptions {
+    /// `timeout` is how long `llc` may take on a function.
+    pub(crate) fn required(&self, timeout: Duration) -> Result<Llc> {
+        let program = self.llc.as_ref().context("--llc is needed")?;
+        runtime::stop_children_on_signal();
+        let llc = Llc::new(program)?.with_args(self.llc_arg.clone()).with_timeout(timeout);
+        Ok(llc.with_memory_limit(Some(self.llc_memory).filter(|mib| *mib > 0)))
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+pub(crate) struct PipelineOptions {
+    #[command(flatten)]
+    compiler: LlcOptions,
     /// Passes by LLVM's names [default: legalizer,regbankselect,instruction-select]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
     pub passes: Option<Vec<String>>,
@@ -115,10 +134,12 @@ impl PipelineOptions {
         })
     }
 
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.compiler.llc.is_none()
+    }
+
     pub(crate) fn llc(&self, timeout: Duration) -> Result<Option<Llc>> {
-        let Some(program) = &self.llc else { return Ok(None) };
-        runtime::stop_children_on_signal();
-        Ok(Some(Llc::new(program)?.with_args(self.llc_arg.clone()).with_timeout(timeout)))
+        (!self.is_built_in()).then(|| self.compiler.required(timeout)).transpose()
     }
 }
 
@@ -128,7 +149,7 @@ impl PipelineOptions {
 pub(crate) struct GateOptions {
     /// A list of accepted miscompiles, which do not fail the run
     #[arg(long, value_name = "FILE")]
-    known: Option<PathBuf>,
+    pub known: Option<PathBuf>,
     /// Exit with 3 if any function is neither proved nor a miscompile
     #[arg(long)]
     pub require_proved: bool,
@@ -146,4 +167,11 @@ impl GateOptions {
 pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0);
     seconds.map(|seconds| Duration::from_secs_f64(seconds.min(3.2e7))).ok_or("expected a positive number of seconds")
+}
+
+/// `I/N`, as an index from 0 and a count.
+pub(crate) fn shard(text: &str) -> Result<(u64, u64), &'static str> {
+    let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    let valid = numbers.filter(|&(index, count): &(u64, u64)| count > 0 && index <= count);
+    valid.map(|(index, count)| (index % count, count)).ok_or("expected I/N with I at most N, such as 1/8")
 }

@@ -39,6 +39,10 @@ pub(crate) fn note(text: impl Display) {
     let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
 }
 
+pub(crate) fn warn(text: impl Display) {
+    note(format_args!("{OPEN}warning{OPEN:#}: {text}"));
+}
+
 pub(crate) fn error(error: &anyhow::Error) {
     note(format_args!("{BAD}error{BAD:#}: {error:#}"));
 }
@@ -55,6 +59,11 @@ pub(crate) fn plain(text: &str) -> String {
     text.chars()
         .map(|letter| if letter.is_control() { letter.escape_default().collect() } else { letter.to_string() })
         .collect()
+}
+
+/// Such as `1 function` or `2 functions`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Does `work` on all threads, and gives each result to `emit` as soon as those before it have been given.

@@ -7,7 +7,7 @@ use mirtv_proofs::{Counterexample, Difference};
 use serde_json::{Map, Value, json};
 
 use crate::display;
-use crate::output::{self, BAD, GOOD, OPEN, plain};
+use crate::output::{self, BAD, GOOD, OPEN, counted, plain};
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +25,9 @@ pub(crate) struct Record<'a> {
     pub target: Option<&'a Function>,
     pub outcome: &'a Outcome,
     pub blame: Option<&'a Blame>,
+    /// The pass whose output is `target`, where that is not the last.
+    pub through: Option<&'a str>,
+    pub proved_through: Option<&'a str>,
     /// Whether it is a miscompile that `--known` lists.
     pub known: bool,
 }
@@ -32,7 +35,8 @@ pub(crate) struct Record<'a> {
 impl<'a> Record<'a> {
     pub(crate) fn new(file: &'a str, source: &'a Function, checked: &'a Checked) -> Self {
         let (target, blame) = (checked.target.as_ref(), checked.blame.as_ref());
-        Record { file, source, target, outcome: &checked.outcome, blame, known: false }
+        let (through, proved_through) = (checked.through.as_deref(), checked.proved_through.as_deref());
+        Record { file, source, target, outcome: &checked.outcome, blame, through, proved_through, known: false }
     }
 
     /// The object of `--json`, to which a command may add keys.
@@ -63,14 +67,23 @@ impl<'a> Record<'a> {
         let (name, style) = (self.outcome.name(), style(self.outcome.name()));
         let mut text = format!("{}: {}: {style}{name}{style:#}", plain(place), plain(&self.source.name));
         text.extend(self.outcome.reason().map(|reason| format!(": {}", plain(reason))));
+        text.extend(self.proved_through.map(|pass| format!("; proved through {}", plain(pass))));
         if let Some(example) = self.outcome.counterexample() {
             text += &format!(" ({}{})", example.kind, if self.known { ", known" } else { "" });
             text.extend(self.blame.map(|blame| format!(" in {}", plain(&blame.to_string()))));
             if let (Some(target), false) = (self.target, self.known) {
-                text += &display::miscompile(example, self.source, target);
+                text += &display::miscompile(example, self.source, target, &self.notes());
             }
         }
         text
+    }
+
+    /// What else is known of the way to a miscompile.
+    fn notes(&self) -> Vec<String> {
+        let earlier = self.blame.and_then(|blame| blame.already_wrong_after.as_ref());
+        let earlier = earlier.map(|pass| format!("the output of {pass} is already wrong in a milder way"));
+        let end = self.through.map(|pass| format!("this is the output of {pass}; later passes cannot be checked"));
+        earlier.into_iter().chain(end).collect()
     }
 }
 
@@ -109,6 +122,10 @@ impl Tally {
         self.errors += 1;
     }
 
+    pub(crate) fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
     pub(crate) fn total(&self) -> usize {
         self.counts.iter().sum()
     }
@@ -133,7 +150,6 @@ impl Tally {
         let mut parts: Vec<_> = counts.map(|(name, count)| format!("{0}{count} {name}{0:#}", style(name))).collect();
         parts.extend((self.known > 0).then(|| format!("{} of the miscompiles known", self.known)));
         parts.extend((self.errors > 0).then(|| format!("{BAD}{} not checked for an error{BAD:#}", self.errors)));
-        let total = self.total();
-        format!("{total} function{}: {}", if total == 1 { "" } else { "s" }, parts.join(", "))
+        format!("{}: {}", counted(self.total(), "function"), parts.join(", "))
     }
 }

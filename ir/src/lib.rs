@@ -37,6 +37,8 @@ pub use inst::{Flags, Inst, MemOperand, Operand, Pred, Reg, RegFlags, RegOperand
 pub use opcode::{Op, Opcode};
 #[doc(inline)]
 pub use target::{Arch, Target};
+#[doc(hidden)]
+pub use text::defined_name;
 pub use text::{BARE_NAME, ir_target, parse, stated_target};
 pub use types::Type;
 pub use typing::check_types;

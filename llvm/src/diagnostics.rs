@@ -36,8 +36,22 @@ pub(crate) fn summary(stderr: &str) -> Option<String> {
     }
 }
 
-/// Why GlobalISel gave up on `function`.
-pub(crate) fn remark<'a>(stderr: &'a str, function: &str) -> Option<&'a str> {
+/// Why GlobalISel gave up on `function`, as the reason of a verdict.
+pub(crate) fn gave_up(stderr: &str, function: &str) -> String {
+    format!("llc gave up: {}", remark(stderr, function).unwrap_or("failedISel: true"))
+}
+
+/// Whether SelectionDAG took over `function`. Its MIR does not show that.
+pub(crate) fn fell_back(stderr: &str, function: &str) -> bool {
+    stderr.contains(&format!("used fallback path for {function}\n"))
+}
+
+/// Whether an allocation failed: one of LLVM's, of the C++ library's, or of the loader's.
+pub(crate) fn lacks_memory(stderr: &str) -> bool {
+    ["out of memory", "std::bad_alloc", "failed to map segment"].iter().any(|mark| stderr.contains(mark))
+}
+
+fn remark<'a>(stderr: &'a str, function: &str) -> Option<&'a str> {
     let ending = format!(" (in function: {function})");
     let line = stderr.lines().find_map(|line| line.strip_suffix(&ending))?;
     Some(line.strip_prefix("remark: ").and_then(|rest| rest.split_once(": ")).map_or(line, |(_, text)| text))

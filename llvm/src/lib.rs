@@ -1,17 +1,29 @@
-//! Runs a stock `llc` as a child process, and reads the `RUN` lines of LLVM's tests. Links no LLVM.
+//! Runs a stock `llc` as a child process, and reads the `RUN` and `CHECK` lines of LLVM's tests. Links no LLVM.
 
+mod batch;
+mod check_lines;
+mod compile;
 mod diagnostics;
+mod error;
+mod isolate;
 mod llc;
+mod own_passes;
 mod process;
 mod run_line;
+mod script;
 mod sinks;
 
+pub use error::Error;
 pub use llc::{Llc, Lowered};
 pub use process::stop_children;
 pub use run_line::{RunLine, run_lines};
 pub use sinks::{Sinks, with_sinks};
-
-/// `llc` cannot work at all as it was set up, whatever the function.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
+// What `mirtv-hunt` builds `verify` and `lit` on.
+#[doc(hidden)]
+pub use {
+    check_lines::CheckLines,
+    compile::{Compilation, Part},
+    own_passes::OwnPasses,
+    run_line::{NotUnderstood, read_run_lines},
+    sinks::{loses_register_write, with_register_sinks},
+};

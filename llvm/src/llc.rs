@@ -1,15 +1,13 @@
-//! Lowering with `llc`: many functions in one process, and only the one at fault lost when that process fails.
+//! An `llc` program: its arguments and limits, one run of it, and the words for a run that went wrong.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mirtv_ir::{Function, Module, Target, parse};
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diagnostics::{self, Place};
-use crate::{Error, process, run_line};
+use crate::process::{self, Limits, Output};
+use crate::{Error, diagnostics, run_line};
 
 /// A function's lowered form, or why there is none.
 pub type Lowered = Result<Function, String>;
@@ -19,22 +17,33 @@ pub type Lowered = Result<Function, String>;
 pub struct Llc {
     program: PathBuf,
     version: String,
+    has_assertions: bool,
     args: Vec<String>,
     timeout: Duration,
+    memory_mib: Option<u64>,
+    deadline: Option<Instant>,
 }
 
-/// What one process is allowed, on top of the timeout, for each function that it is given.
-const TIME_A_FUNCTION: Duration = Duration::from_millis(5);
-
 impl Llc {
+    /// The address space of one process, in MiB, unless [`Llc::with_memory_limit`] sets another.
+    pub const MEMORY_MIB: u64 = 2048;
+
     /// Asks `program` for its version, to see that it runs.
     pub fn new(program: impl Into<PathBuf>) -> Result<Llc, Error> {
-        let timeout = Duration::from_secs(10);
-        let mut llc = Llc { program: program.into(), version: String::new(), args: Vec::new(), timeout };
-        let stdout = llc.run(Command::new(&llc.program).arg("--version"), "", timeout)?.stdout;
+        let mut llc = Llc {
+            program: program.into(),
+            version: String::new(),
+            has_assertions: false,
+            args: Vec::new(),
+            timeout: Duration::from_secs(10),
+            memory_mib: None,
+            deadline: None,
+        };
+        let stdout = llc.run(Command::new(&llc.program).arg("--version"), b"", llc.timeout)?.stdout;
         let version = stdout.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next());
         llc.version = version.unwrap_or("unknown").to_owned();
-        Ok(llc)
+        llc.has_assertions = stdout.contains("with assertions");
+        Ok(llc.with_memory_limit(Some(Llc::MEMORY_MIB)))
     }
 
     /// Adds arguments to each run.
@@ -48,6 +57,16 @@ impl Llc {
         Llc { timeout, ..self }
     }
 
+    /// Sets the address space of each process, in MiB. A build with a sanitizer needs `None`.
+    pub fn with_memory_limit(self, memory_mib: Option<u64>) -> Llc {
+        Llc { memory_mib, ..self }
+    }
+
+    /// Sets a moment at which all work stops, with an error that [is out of time](Error::is_out_of_time).
+    pub fn with_deadline(self, deadline: Instant) -> Llc {
+        Llc { deadline: Some(deadline), ..self }
+    }
+
     pub fn program(&self) -> &Path {
         &self.program
     }
@@ -57,36 +76,21 @@ impl Llc {
         &self.version
     }
 
+    pub fn has_assertions(&self) -> bool {
+        self.has_assertions
+    }
+
     pub fn args(&self) -> &[String] {
         &self.args
     }
 
-    /// Runs `passes` on each function, for that function's own target. `ir` is their file's IR module.
-    /// With no `passes`, the arguments must say where to start and stop.
-    pub fn lower(&self, passes: &[String], ir: Option<&str>, functions: &[&Function]) -> Result<Vec<Lowered>, Error> {
-        // A function's attributes would overrule the arguments, and `Function::target` already takes them in.
-        let ir =
-            ir.map(|ir| ir.replace("\"target-cpu\"=", "\"cpu\"=").replace("\"target-features\"=", "\"features\"="));
-        let header = Module { ir, functions: Vec::new() };
-        let (defined, header) = (header.ir_functions(), header.to_string());
-        let mut results = vec![Err(String::new()); functions.len()];
-        for (target, indices) in groups(functions) {
-            let batch = Batch { llc: self, passes, target, header: &header, defined: &defined };
-            let texts: Vec<String> = indices.iter().map(|&index| functions[index].to_string()).collect();
-            let inputs: Vec<_> = indices.iter().zip(&texts).map(|(&at, text)| (functions[at], &**text)).collect();
-            for (index, lowered) in indices.into_iter().zip(batch.lower(&inputs)?) {
-                results[index] = lowered;
-            }
-        }
-        Ok(results)
+    pub(crate) fn timeout(&self) -> Duration {
+        self.timeout
     }
 
-    /// Runs on no function, to see that `llc` takes the passes, the target and the arguments.
-    pub fn try_arguments(&self, passes: &[String], target: &Target) -> Result<(), Error> {
-        match (Batch { llc: self, passes, target, header: "", defined: &[] }).attempt(&[])? {
-            Attempt::Stopped { why, .. } => Err(Error(why)),
-            Attempt::Done(_) => Ok(()),
-        }
+    /// The time for work that no function's lowering is part of, which a short timeout must not cut.
+    pub(crate) fn patience(&self) -> Duration {
+        self.timeout.max(Duration::from_secs(10))
     }
 
     /// Turns LLVM IR into generic MIR, with no debug information. What `given` states overrules the IR.
@@ -96,24 +100,29 @@ impl Llc {
         let target = &given.or(&mirtv_ir::ir_target(ir));
         let mut command = self.command(target);
         command.args(["-x", "ir", "-global-isel", "-stop-after=irtranslator"]);
-        let output = self.run(&mut command, ir, self.timeout.saturating_mul(10))?;
+        let output = self.run(&mut command, ir.as_bytes(), self.timeout.saturating_mul(10))?;
         self.check_cpu(&output, target)?;
         if let Some(why) = self.failure(&output) {
-            return Err(Error(match diagnostics::place(&output.stderr) {
-                Some(Place::Line(line)) => format!("line {line}: {why}"),
-                _ => why,
-            }));
+            return Err(Error::in_input(why, &output.stderr));
         }
-        let mut module = parse(&output.stdout, given).map_err(|error| Error(unreadable(&error)))?;
+        let mut module = parse(&output.stdout, given).map_err(|error| Error::new(unreadable(&error)))?;
         module.functions.iter_mut().for_each(Function::strip_debug_info);
         Ok(module)
     }
 
-    fn command(&self, target: &Target) -> Command {
+    /// Reads standard input and writes standard output.
+    pub(crate) fn bare_command(&self) -> Command {
         let mut command = Command::new(&self.program);
         // Naming the frames of a crash takes a hundred times as long as the run.
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env("LLVM_DISABLE_CRASH_REPORT", "1");
-        command.args(["-o", "-", "-"]).args(&self.args);
+        command.args(["-o", "-", "-"]);
+        command
+    }
+
+    /// The same, with the arguments and the target.
+    pub(crate) fn command(&self, target: &Target) -> Command {
+        let mut command = self.bare_command();
+        command.args(&self.args);
         let defaults = [
             ("mtriple", Some(target.triple())),
             ("mcpu", target.cpu()),
@@ -132,21 +141,35 @@ impl Llc {
         command
     }
 
-    fn run(&self, command: &mut Command, input: &str, limit: Duration) -> Result<process::Output, Error> {
-        process::run(command, input, limit)
-            .map_err(|error| Error(format!("cannot run `{}`: {error}", self.program.display())))
+    pub(crate) fn run(&self, command: &mut Command, input: &[u8], time: Duration) -> Result<Output, Error> {
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let cut = left.filter(|left| *left < time);
+        if cut == Some(Duration::ZERO) {
+            return Err(Error::out_of_time());
+        }
+        let limits =
+            Limits { time: cut.unwrap_or(time), bytes: self.memory_mib.map(|mib| mib.saturating_mul(1 << 20)) };
+        match process::run(command, input, limits) {
+            Ok(output) if output.status.is_none() && cut.is_some() => Err(Error::out_of_time()),
+            Ok(output) => Ok(output),
+            Err(error) => Err(Error::new(format!("cannot run `{}`: {error}", self.program.display()))),
+        }
     }
 
-    fn check_cpu(&self, output: &process::Output, target: &Target) -> Result<(), Error> {
+    pub(crate) fn check_cpu(&self, output: &Output, target: &Target) -> Result<(), Error> {
         match target.cpu().filter(|cpu| diagnostics::ignores_cpu(&output.stderr, cpu)) {
-            Some(cpu) => Err(Error(format!("llc {} knows no CPU `{cpu}` for {}", self.version, target.triple()))),
+            Some(cpu) => Err(Error::new(format!("llc {} knows no CPU `{cpu}` for {}", self.version, target.triple()))),
             None => Ok(()),
         }
     }
 
-    fn failure(&self, output: &process::Output) -> Option<String> {
+    /// Why the process gave no result, if it gave none.
+    pub(crate) fn failure(&self, output: &Output) -> Option<String> {
         let what = match output.status {
             Some(status) if status.success() => return None,
+            Some(_) if diagnostics::lacks_memory(&output.stderr) && self.memory_mib.is_some() => {
+                return self.memory_mib.map(|mib| format!("llc ran out of memory: --llc-memory allows {mib} MiB"));
+            }
             Some(status) if status.code().is_some() => "llc refused it".to_owned(),
             Some(status) => format!("llc crashed with {status}"),
             None => return Some(format!("llc hung: no answer within {} s", self.timeout.as_secs_f64())),
@@ -155,120 +178,11 @@ impl Llc {
     }
 }
 
-fn unreadable(error: &mirtv_ir::Error) -> String {
+pub(crate) fn unreadable(error: &mirtv_ir::Error) -> String {
     format!("llc's output cannot be read: {error}")
 }
 
-/// The functions that can share a process: those with one target and different names.
-fn groups<'a>(functions: &[&'a Function]) -> Vec<(&'a Target, Vec<usize>)> {
-    let mut seen = FxHashMap::<_, usize>::default();
-    let mut groups = FxHashMap::<_, Vec<usize>>::default();
-    for (index, function) in functions.iter().enumerate() {
-        let repeat = seen.entry(&function.name).and_modify(|count| *count += 1).or_default();
-        groups.entry((&function.target, *repeat)).or_default().push(index);
-    }
-    groups.into_iter().map(|((target, _), indices)| (target, indices)).collect()
-}
-
-/// A function and its text.
-type Input<'a> = (&'a Function, &'a str);
-
-struct Batch<'a> {
-    llc: &'a Llc,
-    passes: &'a [String],
-    target: &'a Target,
-    /// The IR module as a YAML document, or nothing.
-    header: &'a str,
-    /// The functions that it defines.
-    defined: &'a [String],
-}
-
-enum Attempt {
-    Done(Vec<Lowered>),
-    Stopped { why: String, culprit: Option<usize> },
-}
-
-impl Batch<'_> {
-    fn lower(&self, inputs: &[Input]) -> Result<Vec<Lowered>, Error> {
-        let mut results = Vec::with_capacity(inputs.len());
-        let mut pending = vec![inputs];
-        let mut is_set_up = false;
-        while let Some(part) = pending.pop() {
-            match self.attempt(part)? {
-                Attempt::Done(lowered) => results.extend(lowered),
-                Attempt::Stopped { why, culprit } => {
-                    // Blame no function for a bad argument or a bad IR module.
-                    if culprit.is_none()
-                        && !std::mem::replace(&mut is_set_up, true)
-                        && let Attempt::Stopped { why, .. } = self.attempt(&[])?
-                    {
-                        return Err(Error(why));
-                    }
-                    // A culprit is only blamed once it has failed alone.
-                    let (start, end) = culprit.map_or((part.len() / 2, part.len() / 2), |at| (at, at + 1));
-                    let parts = [&part[end..], &part[start..end], &part[..start]];
-                    match part {
-                        [_] => results.push(Err(why)),
-                        _ => pending.extend(parts.into_iter().filter(|part| !part.is_empty())),
-                    }
-                }
-            }
-        }
-        Ok(results)
-    }
-
-    fn attempt(&self, inputs: &[Input]) -> Result<Attempt, Error> {
-        let mut command = self.llc.command(self.target);
-        command.args(["-x", "mir"]);
-        command.args((!self.passes.is_empty()).then(|| format!("-run-pass={}", self.passes.join(","))));
-        let limit = self.llc.timeout.saturating_add(TIME_A_FUNCTION * inputs.len() as u32);
-        let output = self.llc.run(&mut command, &self.text(inputs), limit)?;
-        self.llc.check_cpu(&output, self.target)?;
-        if let Some(why) = self.llc.failure(&output) {
-            let culprit = diagnostics::place(&output.stderr).and_then(|place| self.locate(inputs, place));
-            return Ok(Attempt::Stopped { why, culprit });
-        }
-        let module = match parse(&output.stdout, self.target) {
-            Ok(module) => module,
-            Err(error) => {
-                return Ok(Attempt::Stopped { why: unreadable(&error), culprit: None });
-            }
-        };
-        let mut lowered: FxHashMap<_, _> = module.functions.into_iter().map(|it| (it.name.clone(), it)).collect();
-        let result = |(source, _): &Input| match lowered.remove(&source.name) {
-            None => Err("the function is missing from llc's output".to_owned()),
-            Some(function) if function.properties.failed_isel => {
-                let why = diagnostics::remark(&output.stderr, &source.name).unwrap_or("failedISel: true");
-                Err(format!("llc gave up: {why}"))
-            }
-            Some(function) => Ok(Function { target: source.target.clone(), ..function }),
-        };
-        Ok(Attempt::Done(inputs.iter().map(result).collect()))
-    }
-
-    fn text(&self, inputs: &[Input]) -> String {
-        let mut text = self.header.to_owned();
-        text.extend(inputs.iter().map(|(_, text)| *text));
-        // llc crashes on an IR function with no machine function, but passes over one that has failed already.
-        let present: FxHashSet<&String> = inputs.iter().map(|(function, _)| &function.name).collect();
-        for name in self.defined.iter().filter(|name| !present.contains(name)) {
-            let mut stand_in = Function::new(name, Target::default());
-            stand_in.properties.failed_isel = true;
-            let _ = write!(text, "{stand_in}");
-        }
-        text
-    }
-
-    fn locate(&self, inputs: &[Input], place: Place) -> Option<usize> {
-        match place {
-            Place::Function(name) => inputs.iter().position(|(function, _)| function.name == name),
-            Place::Line(line) => {
-                let mut end = Some(self.header.lines().count()).filter(|header| line > *header)?;
-                inputs.iter().position(|(_, text)| {
-                    end += text.lines().count();
-                    line <= end
-                })
-            }
-        }
-    }
+/// A function's attribute would overrule `-mcpu`. Under another name it means nothing.
+pub(crate) fn without_cpu_attributes(ir: &str) -> String {
+    ir.replace("\"target-cpu\"=", "\"cpu\"=")
 }

@@ -1,4 +1,4 @@
-//! Child processes that end with their time limit, and with us.
+//! Child processes that stay within limits of time and memory, and end with us.
 //!
 //! Each child leads a process group, so that what a wrapper script starts is killed with it. A terminal's Ctrl-C does
 //! not reach those groups, so a program must call [`stop_children`] when it is interrupted.
@@ -12,9 +12,18 @@ use std::thread;
 use std::time::Duration;
 
 use mirtv_ir::limits;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{
+    Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, getrlimit, kill_process_group, setrlimit, waitid,
+};
 
 const TIME_TO_ABORT: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub time: Duration,
+    /// Of address space, for each process of the group.
+    pub bytes: Option<u64>,
+}
 
 pub(crate) struct Output {
     /// `None` if the time ran out.
@@ -24,11 +33,14 @@ pub(crate) struct Output {
 }
 
 /// Runs `command` on `input`. Its streams are nameless files, which cannot fill up as pipes do and leave no litter.
-pub(crate) fn run(command: &mut Command, input: &str, limit: Duration) -> io::Result<Output> {
+pub(crate) fn run(command: &mut Command, input: &[u8], limits: Limits) -> io::Result<Output> {
     let [mut stdin, stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
-    stdin.write_all(input.as_bytes())?;
+    stdin.write_all(input)?;
     stdin.rewind()?;
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
+    if let Some(bytes) = limits.bytes {
+        limit_memory(command, bytes);
+    }
     let mut child = {
         let mut groups = groups();
         let groups = groups.as_mut().ok_or(io::ErrorKind::Interrupted)?;
@@ -42,7 +54,7 @@ pub(crate) fn run(command: &mut Command, input: &str, limit: Duration) -> io::Re
         // The child is not reaped yet, so its number cannot pass to a stranger before the kill below.
         let wait = move || waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
         scope.spawn(move || sender.send(rustix::io::retry_on_intr(wait).is_ok()));
-        let ended = receiver.recv_timeout(limit).is_ok();
+        let ended = receiver.recv_timeout(limits.time).is_ok();
         // LLVM's crash handler names the function that it was working on.
         if !ended && kill_process_group(pid, Signal::ABORT).is_ok() {
             let _ = receiver.recv_timeout(TIME_TO_ABORT);
@@ -56,6 +68,15 @@ pub(crate) fn run(command: &mut Command, input: &str, limit: Duration) -> io::Re
         return Err(io::ErrorKind::Interrupted.into());
     }
     Ok(Output { status: ended.then_some(status), stdout: read(stdout)?, stderr: read(stderr)? })
+}
+
+/// The limit is set before the program starts, so that what a wrapper script starts has it too.
+#[allow(unsafe_code)]
+fn limit_memory(command: &mut Command, bytes: u64) {
+    let ours = getrlimit(Resource::As);
+    let limit = Rlimit { current: Some(ours.current.map_or(bytes, |ours| ours.min(bytes))), ..ours };
+    // SAFETY: between fork and exec this makes one system call, and neither allocates nor locks.
+    unsafe { command.pre_exec(move || Ok(setrlimit(Resource::As, limit)?)) };
 }
 
 /// Kills every running `llc`, and lets no new one start. For a program that is about to exit.

@@ -1,9 +1,12 @@
 //! The `RUN` lines of LLVM's tests, read as data. No shell ever sees them.
 //!
-//! Only commands that run `llc` on the test file itself are kept. From those we take the target, the passes and the
-//! options that steer lowering, and drop whatever names a file or asks for something other than MIR.
+//! Only commands that run `llc` count. From those we take the target, the passes and the options that steer lowering, and
+//! drop whatever only names an output or asks for something other than MIR. A command with any other part that cannot be
+//! passed on is not understood, since it would be another command without that part.
 
-use mirtv_ir::Target;
+use mirtv_ir::{Name, Target, ir_target};
+
+use crate::script;
 
 /// One `llc` command of a test.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +19,15 @@ pub struct RunLine {
     pub passes: Vec<String>,
     /// The other arguments that are safe to pass on.
     pub args: Vec<String>,
+    /// Those of the `FileCheck` that it is piped to, if there is one.
+    pub prefixes: Vec<String>,
+}
+
+/// A `RUN` line that may run `llc`, in a way that cannot be repeated.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NotUnderstood {
+    pub line: u32,
+    pub why: String,
 }
 
 impl RunLine {
@@ -30,11 +42,34 @@ impl RunLine {
         self.args.retain(|arg| !RANGE_OPTIONS.contains(&name(arg)));
         RunLine { passes, ..self }
     }
+
+    /// The value of an option among [`RunLine::args`], such as `stop-after`.
+    pub fn option(&self, option: &str) -> Option<&str> {
+        self.args.iter().rfind(|arg| name(arg) == option)?.split_once('=').map(|(_, value)| value)
+    }
+
+    /// What it asks of `llc`, in one spelling. That names the command wherever it stands in its file.
+    pub fn options(&self) -> String {
+        let passes = (!self.passes.is_empty()).then(|| self.passes.join(","));
+        let Target { triple, cpu, features, .. } = &self.target;
+        let stated = [
+            ("mtriple", triple.as_deref()),
+            ("mcpu", cpu.as_deref()),
+            ("mattr", features.as_deref()),
+            ("run-pass", passes.as_deref()),
+        ];
+        let stated = stated.into_iter().filter_map(|(option, value)| Some(format!("-{option}={}", value?)));
+        let mut args = self.args.clone();
+        // Patches add and remove this one in bulk, and it changes no code.
+        args.retain(|arg| name(arg) != "verify-machineinstrs");
+        args.sort_by(|a, b| name(a).cmp(name(b)));
+        Vec::from_iter(stated.chain(args)).join(" ")
+    }
 }
 
 const RANGE_OPTIONS: [&str; 5] = ["start-after", "start-before", "stop-after", "stop-before", "passes"];
 /// Options that we set ourselves, that a release build lacks, or that load code.
-const DROPPED: [&str; 12] = [
+const DROPPED: [&str; 13] = [
     "o",
     "x",
     "filetype",
@@ -43,6 +78,7 @@ const DROPPED: [&str; 12] = [
     "simplify-mir",
     "debug",
     "debug-only",
+    "debug-pass",
     "stats",
     "load",
     "load-pass-plugin",
@@ -51,34 +87,43 @@ const DROPPED: [&str; 12] = [
 /// How the names of options end that read or write a file.
 const FILE_ENDINGS: [&str; 6] = ["-output", "-file", "-filename", "-dir", "-directory", "-path"];
 
-/// The commands of a test that run `llc` on it, in order.
+/// The commands of a test that run `llc` on it and are understood, in order, for an `llc` without assertions.
 pub fn run_lines(text: &str) -> Vec<RunLine> {
+    read_run_lines(text, false).into_iter().flatten().collect()
+}
+
+/// Every command of a test that runs `llc`, or may.
+pub fn read_run_lines(text: &str, has_assertions: bool) -> Vec<Result<RunLine, NotUnderstood>> {
     let mut found = Vec::new();
-    for (line, script) in scripts(text) {
-        found.extend(commands(&script).iter().filter_map(|command| read(line, command)));
+    for script::Line { number: line, written, expanded } in script::lines(text, has_assertions) {
+        let not_understood = |why| NotUnderstood { line, why };
+        let commands = match expanded.and_then(|script| commands(&script).ok_or("a quote is left open".into())) {
+            Ok(commands) => commands,
+            Err(why) => {
+                let may_run_llc = written.contains("llc") || written.contains("%{");
+                found.extend(may_run_llc.then(|| Err(not_understood(why))));
+                continue;
+            }
+        };
+        for (at, words) in commands.iter().enumerate() {
+            match program(words) {
+                Some(("llc" | "%llc_dwarf", args)) => {
+                    let prefixes = commands.get(at + 1).map_or(Vec::new(), |next| prefixes(next));
+                    found.push(read(args, text).map(|run| RunLine { line, prefixes, ..run }).map_err(not_understood));
+                }
+                Some((word, _)) if word.starts_with("%{") || word == "%if" => {
+                    found.push(Err(not_understood(format!("{word} is not defined"))));
+                }
+                _ => {}
+            }
+        }
     }
     found
 }
 
-/// The text after each `RUN:`, with continued lines joined.
-fn scripts(text: &str) -> Vec<(u32, String)> {
-    let mut scripts: Vec<(u32, String)> = Vec::new();
-    let mut is_open = false;
-    for (line, number) in text.lines().zip(1..) {
-        let Some((_, rest)) = line.split_once("RUN:") else { continue };
-        let rest = rest.trim();
-        let content = rest.strip_suffix('\\').unwrap_or(rest);
-        match scripts.last_mut() {
-            Some((_, script)) if is_open => script.extend([" ", content]),
-            _ => scripts.push((number, content.to_owned())),
-        }
-        is_open = content.len() < rest.len();
-    }
-    scripts
-}
-
 /// Splits at pipes and at `&&`, `||` and `;`, and sets each redirection off as a word that starts with `<` or `>`.
-fn commands(script: &str) -> Vec<Vec<String>> {
+/// `None` if a quote is left open.
+fn commands(script: &str) -> Option<Vec<Vec<String>>> {
     let mut commands = Vec::new();
     let mut text = String::new();
     let mut quote = None;
@@ -105,48 +150,100 @@ fn commands(script: &str) -> Vec<Vec<String>> {
             (None, _) => text.push(letter),
         }
     }
-    commands.iter().chain([&text]).filter_map(|command| shlex::split(command)).collect()
+    commands.iter().chain([&text]).map(|command| shlex::split(command)).collect()
 }
 
-fn read(line: u32, words: &[String]) -> Option<RunLine> {
-    // `%if condition %{ command %}` is taken as its command.
-    let start = words.iter().position(|word| word == "%{").map_or(0, |brace| brace + 1);
-    let words = words[start..].iter().map(String::as_str).take_while(|word| *word != "%}");
-    let mut words =
-        words.skip_while(|word| matches!(*word, "not" | "--crash" | "env") || word.contains('=')).peekable();
-    words.next().filter(|program| matches!(*program, "llc" | "%llc_dwarf"))?;
-    let mut run = RunLine { line, ..RunLine::default() };
+/// The program that a command runs, past what only wraps it, and its arguments.
+fn program(words: &[String]) -> Option<(&str, &[String])> {
+    let start =
+        words.iter().position(|word| !matches!(word.as_str(), "not" | "--crash" | "env") && !word.contains('='))?;
+    Some((&words[start], &words[start + 1..]))
+}
+
+/// The prefixes of a `FileCheck` command that takes its checks from the test itself.
+fn prefixes(words: &[String]) -> Vec<String> {
+    let is_on_test = |args: &[String]| args.iter().any(|arg| arg == "%s");
+    let [program, args @ ..] = words else { return Vec::new() };
+    if program != "FileCheck" || !is_on_test(args) {
+        return Vec::new();
+    }
+    let mut prefixes = Vec::new();
+    for (at, arg) in args.iter().enumerate().filter(|(_, arg)| matches!(name(arg), "check-prefix" | "check-prefixes")) {
+        let list = arg.split_once('=').map(|(_, list)| list).or(args.get(at + 1).map(String::as_str));
+        prefixes.extend(list.into_iter().flat_map(|list| list.split(',')).map(str::to_owned));
+    }
+    if prefixes.is_empty() { vec!["CHECK".to_owned()] } else { prefixes }
+}
+
+/// `words` are the arguments of `llc`, and `text` is the test.
+fn read(words: &[String], text: &str) -> Result<RunLine, String> {
+    let mut words = words.iter().map(String::as_str).peekable();
+    let mut run = RunLine::default();
     let (mut reads_test, mut arch) = (false, None);
     while let Some(word) = words.next() {
-        reads_test |= matches!(word, "%s" | "<%s");
-        if !word.starts_with('-') || name(word).is_empty() {
+        if matches!(word, "%s" | "<%s") {
+            reads_test = true;
             continue;
         }
+        if word.starts_with('>') || word.bytes().all(|byte| byte == b'-') {
+            continue;
+        }
+        if word.starts_with("%{") {
+            return Err(format!("{word} is not defined"));
+        }
+        if !word.starts_with('-') {
+            return Err(format!("llc reads {}, and not the test alone", word.trim_start_matches('<')));
+        }
         // No test has a second input, so a bare word is the value of the option before it.
-        let is_value = |next: &&str| !next.starts_with(['-', '<', '>']) && *next != "%s";
+        let is_value =
+            |next: &&str| !next.starts_with(['-', '<', '>', '@']) && !next.starts_with("%{") && *next != "%s";
         let value = match word.split_once('=') {
             Some((_, value)) => Some(value),
             None if name(word) == "mattr" => words.next(),
             None => words.next_if(is_value),
         };
+        if DROPPED.contains(&name(word)) || FILE_ENDINGS.iter().any(|ending| name(word).ends_with(ending)) {
+            continue;
+        }
+        let arg = value.map_or(format!("-{}", name(word)), |value| format!("-{}={value}", name(word)));
+        if arg.contains(['%', '/']) {
+            return Err(format!("{arg} holds a path, or a substitution that is not defined"));
+        }
         match (name(word), value) {
             ("mtriple", Some(triple)) => run.target.triple = Some(triple.into()),
-            ("march", Some(name)) => arch = Some(name.replace("x86-64", "x86_64")),
+            ("march", Some(name)) => arch = Some(name),
             ("mcpu", Some(cpu)) => run.target.cpu = Some(cpu.into()),
             ("mattr", Some(more)) => {
                 let all = run.target.features.as_deref().into_iter().chain([more]);
                 run.target.features = Some(all.collect::<Vec<_>>().join(",").into());
             }
             ("run-pass", Some(list)) => run.passes.extend(list.split(',').map(str::to_owned)),
-            (name, _) if DROPPED.contains(&name) || FILE_ENDINGS.iter().any(|ending| name.ends_with(ending)) => {}
-            (name, value) => {
-                let arg = value.map_or(format!("-{name}"), |value| format!("-{name}={value}"));
-                run.args.extend(Some(arg).filter(|arg| !arg.contains(['%', '/'])));
-            }
+            _ => run.args.push(arg),
         }
     }
-    run.target.triple = run.target.triple.or(arch.map(Into::into));
-    reads_test.then_some(run)
+    if let Some(arch) = arch {
+        run.target.triple = Some(with_arch(run.target.triple.or_else(|| ir_target(text).triple), arch));
+    }
+    if reads_test { Ok(run) } else { Err("llc reads another command's output, and not the test".into()) }
+}
+
+/// `-march` replaces the first word of the triple. It names a back end, which a triple may spell otherwise.
+fn with_arch(triple: Option<Name>, march: &str) -> Name {
+    let arch = match march {
+        "x86" => "i386",
+        "x86-64" => "x86_64",
+        "arm64" => "aarch64",
+        "arm64_32" => "aarch64_32",
+        "ppc32" => "powerpc",
+        "ppc32le" => "powerpcle",
+        "ppc64" => "powerpc64",
+        "ppc64le" => "powerpc64le",
+        same => same,
+    };
+    match triple.as_deref().and_then(|triple| triple.split_once('-')) {
+        Some((_, rest)) => format!("{arch}-{rest}").into(),
+        None => arch.into(),
+    }
 }
 
 /// An option's name, without dashes or value.
@@ -176,14 +273,18 @@ mod tests {
     #[test]
     fn only_llc_on_the_test_itself_counts() {
         let text = "# RUN: FileCheck %s < %t\n# RUN: sed s/a/b/ %s | llc -run-pass=a\n# RUN: llc %t -run-pass=b\n\
-                    # RUN: rm -f %t && %if x %{ llc %s -run-pass=c %} ; llc -run-pass=d %s >%t 2> %t.err";
+                    # RUN: rm -f %t && %if true %{ llc %s -run-pass=c %} ; llc -run-pass=d %s >%t 2> %t.err";
         assert_eq!(run_lines(text).iter().map(|run| run.passes.join("")).collect::<Vec<_>>(), ["c", "d"]);
+        assert_eq!(
+            Vec::from_iter(read_run_lines(text, false).into_iter().filter_map(|it| Some(it.err()?.line))),
+            [2, 3]
+        );
     }
 
     #[test]
     fn nothing_that_names_a_file_is_passed_on() {
         let run = only(
-            "; RUN: llc %s @args -load evil.so -o out -info-output-file=x -pass-remarks-output %t -foo=../x \
+            "; RUN: llc %s -load evil.so -o out -info-output-file=x -pass-remarks-output %t \
              -debug-only=isel -stop-after localizer '-rule=$(a);b<c>'",
         );
         assert_eq!(run.args, ["-stop-after=localizer", "-rule=$(a);b<c>"]);
@@ -192,7 +293,43 @@ mod tests {
     }
 
     #[test]
-    fn an_open_quote_is_no_command() {
-        assert_eq!(run_lines("# RUN: llc %s '-run-pass=a \\"), []);
+    fn a_command_that_would_lose_a_part_is_not_understood() {
+        for (part, words) in [
+            ("'-run-pass=a \\", "quote"),
+            ("-O0 @args", "@args"),
+            ("-foo=../x", "-foo=../x"),
+            ("-O0 %{cpu}", "%{cpu} is not defined"),
+            ("-mcpu=%{cpu}", "-mcpu=%{cpu}"),
+            ("%if zlib %{ -O0 %}", "zlib"),
+        ] {
+            let [Err(refusal)] = &read_run_lines(&format!("# RUN: llc %s {part}"), false)[..] else { panic!("{part}") };
+            assert!(refusal.why.contains(words), "{}", refusal.why);
+        }
+    }
+
+    #[test]
+    fn march_replaces_the_architecture_of_any_triple() {
+        for (text, triple) in [
+            ("; RUN: llc %s -march=x86 -mtriple=x86_64-linux-gnu", "i386-linux-gnu"),
+            ("; RUN: llc %s -march aarch64_be\ntarget triple = \"aarch64-none-elf\"", "aarch64_be-none-elf"),
+            ("; RUN: llc %s -march=x86-64", "x86_64"),
+        ] {
+            assert_eq!(only(text).target.triple(), triple);
+        }
+    }
+
+    #[test]
+    fn the_prefixes_are_those_of_the_next_command() {
+        let prefixes = |rest: &str| only(&format!("# RUN: llc %s -o - {rest}")).prefixes;
+        assert_eq!(prefixes("| FileCheck -check-prefix A --check-prefixes=B,C %s"), ["A", "B", "C"]);
+        assert_eq!(prefixes("2>&1 | FileCheck %s"), ["CHECK"]);
+        assert!(prefixes("| sed s/a/b/ | FileCheck %s").is_empty() && prefixes("| FileCheck other").is_empty());
+    }
+
+    #[test]
+    fn options_are_spelled_one_way() {
+        let [a, b] =
+            ["-O0 -b --mcpu x -verify-machineinstrs", "-b -mcpu=x -O0"].map(|it| only(&format!("RUN: llc %s {it}")));
+        assert_eq!([a.options(), b.options()], ["-mcpu=x -O0 -b"; 2]);
     }
 }

@@ -1,6 +1,9 @@
-//! Sinks for the results that a test leaves unused. Without one, `llc` deletes the code and there is nothing to prove.
+//! Sinks for the results and the registers that a test leaves unused. Without one, `llc` deletes the code and there is nothing to prove.
 
-use mirtv_ir::{Arch, Cfg, Function, Inst, Op, Operand, RegFlags, RegOperand, VReg, verify};
+use std::collections::BTreeSet;
+
+use mirtv_ir::{Arch, Block, Cfg, Function, Inst, Name, Op, Operand, Reg, RegFlags, RegOperand, VReg, verify};
+use rustc_hash::FxHashSet;
 
 /// Which unused results to observe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,27 +22,94 @@ pub fn with_sinks(function: &Function, sinks: Sinks) -> Option<Function> {
     let unused = unused_results(function, sinks);
     let cfg = Cfg::new(function);
     let mut result = function.clone();
-    // A return cannot follow a conditional branch in its block.
-    let last_op = |exit: usize| function.blocks[exit].insts.last().and_then(Inst::op);
-    let may_fall_off = |exit: usize| last_op(exit) == Some(Op::BrCond) && Cfg::fallthrough(function, exit).is_none();
-    let has_room = !(0..function.blocks.len()).any(may_fall_off);
-    // In a function that has a return, a block with no successor is `unreachable`. So all get one, or none does.
-    if !unused.is_empty() && has_room && !function.insts().any(Inst::is_return) {
-        for (_, block) in result.blocks.iter_mut().enumerate().filter(|&(exit, _)| cfg.successors(exit).is_empty()) {
-            block.insts.extend(return_of(function.target.arch()));
-        }
+    if !unused.is_empty() {
+        add_returns(&mut result, &cfg);
     }
     for (exit, block) in result.blocks.iter_mut().enumerate() {
         let in_reach = unused.iter().filter(|(home, _)| cfg.dominates(*home, exit));
-        let operands: Vec<Operand> =
-            in_reach.map(|(_, vreg)| RegOperand::from(*vreg).with_flags(RegFlags::IMPLICIT).into()).collect();
-        if let Some(inst) = block.insts.iter_mut().find(|inst| inst.is_return()) {
-            let end = inst.operands.iter().position(|operand| matches!(operand, Operand::Annotation(_)));
-            let end = end.unwrap_or(inst.operands.len());
-            inst.operands.splice(end..end, operands);
-        }
+        observe(block, in_reach.map(|(_, vreg)| RegOperand::from(*vreg)));
     }
     (result != *function).then_some(result)
+}
+
+/// Whether `target` lacks a write to a physical register that `source` has and no return of it reads.
+pub fn loses_register_write(source: &Function, target: &Function) -> bool {
+    let count = |function: &Function, name| function.insts().flat_map(written).filter(|it| *it == name).count();
+    let is_returned = |name: &Name| {
+        let mut returns = source.insts().filter(|inst| inst.is_return()).peekable();
+        returns.peek().is_some() && returns.all(|inst| reads(inst, name))
+    };
+    let names: FxHashSet<&Name> = source.insts().flat_map(written).collect();
+    names.into_iter().any(|name| count(target, name) < count(source, name) && !is_returned(name))
+}
+
+/// `function` with the physical registers that it writes as implicit operands of its returns, so that no write is dead.
+/// `None` if that adds nothing.
+pub fn with_register_sinks(function: &Function) -> Option<Function> {
+    let cfg = Cfg::new(function);
+    let mut result = function.clone();
+    add_returns(&mut result, &cfg);
+    // For each block, the registers that may have been written when it ends. A second round carries them round loops.
+    let mut live: Vec<BTreeSet<&Name>> =
+        Vec::from_iter(function.blocks.iter().map(|it| it.insts.iter().flat_map(written).collect()));
+    for &from in cfg.order().iter().chain(cfg.order()) {
+        for &to in cfg.successors(from) {
+            for name in live[from].clone() {
+                live[to].insert(name);
+                let liveins = &mut result.blocks[to].liveins;
+                liveins.extend((!liveins.contains(name)).then(|| name.clone()));
+            }
+        }
+    }
+    for (block, names) in result.blocks.iter_mut().zip(live) {
+        for operand in block.insts.iter_mut().flat_map(|inst| &mut inst.operands) {
+            if let Operand::Reg(RegOperand { reg: Reg::Physical(_), flags, .. }) = operand {
+                *flags -= RegFlags::KILLED;
+            }
+        }
+        let is_new = |name: &&Name| !block.insts.iter().any(|inst| inst.is_return() && reads(inst, name));
+        let new: Vec<RegOperand> = names.into_iter().filter(is_new).cloned().map(RegOperand::physical).collect();
+        observe(block, new);
+    }
+    (result != *function).then_some(result)
+}
+
+/// The physical registers that an instruction sets by name, for later use.
+fn written(inst: &Inst) -> impl Iterator<Item = &Name> {
+    inst.defs.iter().filter(|def| !def.flags.contains(RegFlags::DEAD)).filter_map(physical)
+}
+
+fn reads(inst: &Inst, name: &Name) -> bool {
+    inst.reads().any(|read| physical(read) == Some(name))
+}
+
+fn physical(reg: &RegOperand) -> Option<&Name> {
+    match &reg.reg {
+        Reg::Physical(name) => Some(name),
+        Reg::Virtual(_) => None,
+    }
+}
+
+/// In a function that has a return, a block with no successor is `unreachable`. So all get one, or none does.
+fn add_returns(function: &mut Function, cfg: &Cfg) {
+    // A return cannot follow a conditional branch in its block.
+    let last_op = |exit: usize| function.blocks[exit].insts.last().and_then(Inst::op);
+    let may_fall_off = |exit: usize| last_op(exit) == Some(Op::BrCond) && Cfg::fallthrough(function, exit).is_none();
+    if (0..function.blocks.len()).any(may_fall_off) || function.insts().any(Inst::is_return) {
+        return;
+    }
+    let end = return_of(function.target.arch());
+    for (_, block) in function.blocks.iter_mut().enumerate().filter(|&(exit, _)| cfg.successors(exit).is_empty()) {
+        block.insts.extend(end.clone());
+    }
+}
+
+/// Adds `registers` to the block's return, if it has one.
+fn observe(block: &mut Block, registers: impl IntoIterator<Item = RegOperand>) {
+    let Some(inst) = block.insts.iter_mut().find(|inst| inst.is_return()) else { return };
+    let end = inst.operands.iter().position(|operand| matches!(operand, Operand::Annotation(_)));
+    let end = end.unwrap_or(inst.operands.len());
+    inst.operands.splice(end..end, registers.into_iter().map(|reg| reg.with_flags(RegFlags::IMPLICIT).into()));
 }
 
 /// Each with the position of its block.
@@ -94,6 +164,20 @@ mod tests {
         let body = format!("{body};SI_RETURN implicit %0, debug-location !1");
         let expected = "SI_RETURN implicit %0, implicit %2, implicit %3, debug-location !1";
         assert_eq!(last_line(&body, Sinks::Computed).unwrap(), expected);
+    }
+
+    #[test]
+    fn a_written_register_stays_alive_up_to_the_return() {
+        let function = |body: &str| {
+            let text = format!("name: f\nbody: |\n  bb.0:\n    {}", body.replace(';', "\n    "));
+            parse(&text, &Target::default()).unwrap().functions.remove(0)
+        };
+        let source = function("$vcc = S_MOV_B64 0;dead $m0 = S_MOV_B32 0;bb.1:;$sgpr0 = COPY killed $vcc_lo");
+        let kept = with_register_sinks(&source).unwrap();
+        assert_eq!(kept.blocks[1].liveins, ["vcc"]);
+        assert_eq!(kept.display_insts()[2..], ["$sgpr0 = COPY $vcc_lo", "S_ENDPGM 0, implicit $sgpr0, implicit $vcc"]);
+        let target = function("$sgpr0 = S_MOV_B32 0");
+        assert!(loses_register_write(&source, &target) && !loses_register_write(&kept, &target));
     }
 
     #[test]

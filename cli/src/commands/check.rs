@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use mirtv_hunt::pipeline::Outcome;
+use mirtv_hunt::pipeline::{Checked, Outcome};
 use mirtv_ir::{BARE_NAME, Function, Globals, Module, Target};
 use mirtv_proofs::{Checker, Verdict};
 use mirtv_semantics::knows_cpu;
@@ -54,15 +54,15 @@ pub(crate) fn run(args: Args) -> Result<Status> {
         &pair(&files, &modules)?,
         |&pair| outcome(&checker, &globals, pair),
         |&(source, target), outcome| {
-            let outcome = &match outcome {
-                Ok(outcome) => outcome,
+            let checked = &match outcome {
+                Ok(outcome) => Checked::new(outcome, None),
                 Err(error) => return tally.error(&error),
             };
-            let record = Record { file: &files[0].name, source, target, outcome, blame: None, known: false };
+            let record = Record { target, ..Record::new(&files[0].name, source, checked) };
             tally.add(&record);
             if args.json {
                 output::println(record.json());
-            } else if *outcome != Outcome::Verdict(Verdict::Proved) {
+            } else if checked.outcome != Outcome::Verdict(Verdict::Proved) {
                 output::println(record.text(record.file));
             }
         },

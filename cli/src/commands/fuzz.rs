@@ -7,15 +7,17 @@ use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use mirtv_hunt::campaign::{Campaign, Event};
 use mirtv_hunt::is_generic_only;
-use mirtv_hunt::pipeline::Pipeline;
+use mirtv_hunt::pipeline::{Pipeline, Scope};
 use mirtv_ir::{Arch, Function, Op, Target};
 use mirtv_llvm::Llc;
 
 use super::generate::ProgramOptions;
 use super::report;
-use crate::input::{self, Source};
+use crate::coverage::Coverage;
+use crate::input::{self, Format, Source};
 use crate::options::{self, CheckOptions, GateOptions, PipelineOptions, TargetOptions};
 use crate::output::{self, plain};
+use crate::reasons::Reasons;
 use crate::results::Status;
 
 const EXAMPLES: &str = "\
@@ -44,7 +46,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SECONDS", value_parser = options::seconds)]
     time: Option<Duration>,
     /// Take one of N parts of the programs; I counts from 0 or from 1, as N/N is 0/N
-    #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = shard)]
+    #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = options::shard)]
     shard: (u64, u64),
     /// Also mutate the functions of the .mir files under this folder, and with --llc of the .ll files
     #[arg(long, value_name = "DIR")]
@@ -67,12 +69,6 @@ pub(crate) struct Args {
     gate: GateOptions,
 }
 
-fn shard(text: &str) -> Result<(u64, u64), &'static str> {
-    let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-    let valid = numbers.filter(|&(index, count): &(u64, u64)| count > 0 && index <= count);
-    valid.map(|(index, count)| (index % count, count)).ok_or("expected I/N with I at most N, such as 1/8")
-}
-
 pub(crate) fn run(mut args: Args) -> Result<Status> {
     let (target, known) = (args.target.target(), args.gate.known()?);
     let llc_timeout = if args.patient { args.check.timeout } else { args.check.timeout.min(LLC_TIMEOUT) };
@@ -89,6 +85,8 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
 
     let (line, start) = (ProgressBar::new_spinner(), Instant::now());
     let (mut shown, mut total, mut faults) = (start, 0, 0);
+    let (scope, mut coverage, mut reasons) =
+        (Scope::of(pipeline.passes()), Coverage::of(pipeline.llc()), Reasons::default());
     let result = campaign.run(&args.out, |event| match event {
         Event::Progress { counts, findings, checked } => {
             total = checked;
@@ -106,10 +104,24 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
             faults += 1;
             line.suspend(|| output::error(&anyhow::anyhow!("{why}, on this function:\n{source}")));
         }
+        Event::Counted { verdict, reason, is_changed, .. } => {
+            coverage.count(&scope, is_changed);
+            reasons.add(verdict, reason, None);
+        }
+        Event::CutShort => line.suspend(|| {
+            output::warn(
+                "the time ran out while llc was still at work, as it is when it hangs; the same command goes on",
+            );
+        }),
         _ => {}
     });
     line.finish_and_clear();
-    let status = report::show(&result?, &known, args.json, args.gate.require_proved);
+    let report = result?;
+    if total > 0 {
+        output::note(format_args!("this run:\n{}{}", coverage.text(), reasons.text()));
+        coverage.warn_if_idle();
+    }
+    let status = report::show(&report, &known, args.json, args.gate.require_proved);
     let seconds = start.elapsed().as_secs_f64();
     output::note(format_args!("{total} checked in {seconds:.1} s, {:.0} a second", total as f64 / seconds));
     Ok(if faults > 0 && status != Status::Miscompile { Status::Error } else { status })
@@ -129,9 +141,9 @@ pub(super) fn pipeline(options: &PipelineOptions, target: &Target, ops: &[Op], t
 
 fn corpus(folder: &Path, target: &Target, llc: Option<&Llc>) -> Result<Vec<Function>> {
     let mut functions = Vec::new();
-    for path in input::files(&[folder.to_owned()])? {
+    for path in input::files(&[folder.to_owned()], &[Format::Mir, Format::Ir])? {
         // A MIR file keeps its own triple, so that one for another architecture is left out.
-        let stated = if path.extension().is_some_and(|it| it == "ll") { target.clone() } else { Target::default() };
+        let stated = if Format::of(&path) == Some(Format::Ir) { target.clone() } else { Target::default() };
         // Test suites hold files that are invalid on purpose.
         match Source::read(&path).and_then(|file| file.module_or_ir(&stated, llc)) {
             Ok(module) => functions.extend(module.functions),

@@ -10,6 +10,7 @@ mod prove;
 mod reduce;
 mod report;
 mod run;
+mod verify;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -21,6 +22,7 @@ pub(crate) enum Command {
     Check(check::Args),
     Run(run::Args),
     Lower(lower::Args),
+    Verify(verify::Args),
     Lit(lit::Args),
     Generate(generate::Args),
     Prove(prove::Args),
@@ -36,6 +38,7 @@ impl Command {
             Command::Check(args) => check::run(args),
             Command::Run(args) => run::run(args),
             Command::Lower(args) => lower::run(args),
+            Command::Verify(args) => verify::run(args),
             Command::Lit(args) => lit::run(args),
             Command::Generate(args) => generate::run(args),
             Command::Prove(args) => prove::run(args),

@@ -41,6 +41,7 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     if let Some(path) = &args.html {
         fs::write(path, report.html()).with_context(|| format!("cannot write {}", path.display()))?;
     }
+    report.subjects.iter().for_each(|subject| output::note(format_args!("campaign: {}", plain(subject))));
     Ok(show(&report, &known, args.json, args.gate.require_proved))
 }
 

@@ -5,12 +5,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use mirtv_ir::{Function, Inst, Op, Target, Type};
-use mirtv_llvm::Lowered;
+use mirtv_llvm::{Lowered, Sinks, with_sinks};
 use mirtv_proofs::{Checker, Verdict};
 use rayon::prelude::*;
 
 use crate::pipeline::{self, Checked, Outcome, Pipeline, with_timeout};
-use crate::programs::{cases, ops};
+use crate::programs::{cases, like, ops};
+use crate::triage::detached;
 use crate::{Error, Generator, Ops, Types};
 
 /// Time limits for the first tries at a case. Most need a millisecond, so hard ones wait until the easy are done.
@@ -99,6 +100,15 @@ impl<'a> Prover<'a> {
             }
         }
         self.check(op.name(), sources)
+    }
+
+    /// `pattern` itself, and functions like it with other types, constants and flags, and with further uses of its
+    /// inner values. A result that it leaves unused is observed.
+    pub fn like(&self, pattern: &Function) -> Result<Vec<Case>, Error> {
+        let alone = detached(pattern);
+        let observed = with_sinks(&alone, Sinks::Computed).unwrap_or(alone);
+        let variants = self.generators.iter().flat_map(|generator| like::variants(generator, &observed, self.limit));
+        self.check("like", variants.collect())
     }
 
     /// Generated programs, `count` for each target. They reach the rules that match several instructions.

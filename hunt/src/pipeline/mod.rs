@@ -1,16 +1,23 @@
 //! One interface over the built-in passes and `llc`: lower functions, check the results, and say who is to blame.
 //!
-//! Functions come from the caller or from one of LLVM's tests ([`lit`]). Each gets an [`Outcome`]; nothing here makes
-//! or changes a program.
+//! Functions come from the caller, from one of LLVM's tests ([`lit`]) or from a program in LLVM IR ([`Verify`]). Each gets
+//! an [`Outcome`]; nothing here makes or changes a program.
 
+mod bisect;
 mod blame;
+mod changed;
+mod checks;
 pub(crate) mod counts;
 pub mod lit;
 mod outcome;
+mod run;
+mod verify;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use blame::Blame;
+#[doc(hidden)]
+pub use changed::is_changed;
 use mirtv_ir::{Arch, Function, Globals, Target};
 use mirtv_llvm::Llc;
 pub use mirtv_llvm::Lowered;
@@ -18,6 +25,8 @@ use mirtv_passes::{Fired, Lowering, Pass};
 use mirtv_proofs::{Checker, InternalError, Verdict};
 pub use outcome::{Checked, Outcome};
 use rayon::prelude::*;
+pub use run::Scope;
+pub use verify::Verify;
 
 /// A list of passes, and the compiler that runs them. Each function is lowered for its own target.
 #[derive(Clone, Debug)]
@@ -87,6 +96,12 @@ impl Pipeline {
         Pipeline::new(self.compiler.clone(), &self.passes[..count.min(self.passes.len())])
     }
 
+    /// The same pipeline, whose `llc` stops work at `deadline`.
+    pub(crate) fn with_deadline(&self, deadline: Instant) -> Pipeline {
+        self.llc()
+            .map_or_else(|| self.clone(), |llc| Pipeline::with_llc(llc.clone().with_deadline(deadline), &self.passes))
+    }
+
     /// The same pipeline with only the passes at these positions.
     pub(crate) fn select(&self, positions: impl IntoIterator<Item = usize>) -> Pipeline {
         let passes: Vec<&String> = positions.into_iter().filter_map(|at| self.passes.get(at)).collect();
@@ -117,9 +132,8 @@ impl Pipeline {
     /// Lowers and checks each function, and finds who is to blame for each miscompile.
     pub fn check(&self, checker: &Checker, ir: Option<&str>, functions: &[Function]) -> Result<Vec<Checked>, Error> {
         let mut results = self.check_without_blame(checker, ir, functions)?;
-        for (source, checked) in functions.iter().zip(&mut results).filter(|(_, it)| it.outcome.is_miscompile()) {
-            checked.blame = self.blame(checker, ir, source)?;
-        }
+        let wrong = functions.iter().zip(&mut results).filter(|(_, checked)| checked.outcome.is_miscompile());
+        self.blame_all(checker, ir, wrong.collect())?;
         Ok(results)
     }
 
@@ -132,7 +146,7 @@ impl Pipeline {
         let (lowered, fired) = self.explain(source)?;
         let mut checked = Checked::new(outcome(checker, &Globals::of(""), source, &lowered)?, lowered.ok());
         if checked.outcome.is_miscompile() {
-            checked.blame = self.blame(checker, None, source)?;
+            self.blame_all(checker, None, vec![(source, &mut checked)])?;
         }
         Ok((checked, fired))
     }

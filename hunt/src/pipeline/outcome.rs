@@ -13,11 +13,17 @@ pub struct Checked {
     /// The pipeline's final output, which a counterexample speaks of. `None` if it failed.
     pub target: Option<Function>,
     pub blame: Option<Blame>,
+    /// Where the end cannot be decided and an earlier stage is wrong, the pass whose output `target` is.
+    pub through: Option<String>,
+    /// Where the end cannot be decided, the last pass whose output is proved.
+    pub proved_through: Option<String>,
+    /// Where `target` was read from a test's checks, their prefix.
+    pub prefix: Option<String>,
 }
 
 impl Checked {
     pub fn new(outcome: Outcome, target: Option<Function>) -> Checked {
-        Checked { outcome, target, blame: None }
+        Checked { outcome, target, blame: None, through: None, proved_through: None, prefix: None }
     }
 }
 

@@ -181,6 +181,17 @@ impl Builder {
     }
 }
 
+/// Opens each block of `function` in `builder`, and offers each instruction with its index.
+pub(crate) fn copy(function: &Function, builder: &mut Builder, mut each: impl FnMut(&mut Builder, usize, &Inst)) {
+    let mut indices = 0..;
+    for (position, block) in function.blocks.iter().enumerate() {
+        if position > 0 {
+            builder.function.blocks.push(Block { insts: Vec::new(), ..block.clone() });
+        }
+        block.insts.iter().zip(&mut indices).for_each(|(inst, index)| each(builder, index, inst));
+    }
+}
+
 /// The low `bits` of `value`, written signed as LLVM writes them.
 pub(crate) fn constant_operand(bits: u32, value: &BigInt) -> Operand {
     let modulus = BigInt::from(1) << bits;

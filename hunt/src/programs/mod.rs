@@ -1,7 +1,7 @@
 //! Makes programs: at random (`generate`), by counting through an opcode's cases (`cases`), and by changing one that
-//! exists (`mutate`).
+//! exists, in anything (`mutate`) or in all but its pattern (`like`).
 //!
-//! All three take their choices from `dice` and their well-typed instructions from `form`. Nothing here runs a
+//! All take their choices from `dice` and their well-typed instructions from `form`. Nothing here runs a
 //! pass or checks a program.
 //!
 //! The checker's own fuzzer has programs with loops (`structured`), and right and wrong changes to those (`rewrite`).
@@ -13,8 +13,10 @@ pub(crate) mod dice;
 pub(crate) mod edges;
 pub(crate) mod form;
 pub(crate) mod generate;
+pub(crate) mod like;
 pub(crate) mod mutate;
 pub(crate) mod ops;
+pub(crate) mod retype;
 pub(crate) mod rewrite;
 pub(crate) mod shape;
 pub(crate) mod structured;

@@ -208,7 +208,7 @@ fn splits_undef(judge: Judge, source: &Function, index: usize) -> Result<bool, E
     Ok(judge.check(source, &without_undef(&target.without_poison_flags())) == Ok(Verdict::Proved))
 }
 
-/// As [`Pipeline::blame`], but a pass that only leaves a wrong flag is not blamed for a later one's wrong value.
+/// As [`Pipeline::blame`], for crashes too. A finding is named for its root, so any fault of `llc` but a stray flag counts.
 fn blame(judge: Judge, symptom: &Symptom, source: &Function) -> Result<Option<Blame>, Error> {
     let passes = judge.pipeline.passes();
     if judge.pipeline.llc().is_none() && matches!(symptom, Symptom::Wrong(_) | Symptom::Flag) {
@@ -222,7 +222,7 @@ fn blame(judge: Judge, symptom: &Symptom, source: &Function) -> Result<Option<Bl
                 (_, lowered) => judge.shows(symptom, source, &lowered),
             };
         if is_at_fault {
-            return Ok(Some(Blame { pass: pass.clone(), index, rule: None }));
+            return Ok(Some(Blame { pass: pass.clone(), index, rule: None, already_wrong_after: None }));
         }
     }
     Ok(None)

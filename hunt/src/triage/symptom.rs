@@ -33,7 +33,8 @@ impl Symptom {
         match why.strip_prefix("llc crashed with ") {
             // Which signal ends a process that has corrupted its memory is a matter of luck.
             Some(rest) => Symptom::Crash(gist(rest.split_once("): ").map_or(rest, |(_, place)| place))),
-            None if why.starts_with("llc hung") => Symptom::Hang,
+            // A pass that does not end meets whichever limit comes first.
+            None if why.starts_with("llc hung") || why.starts_with("llc ran out of memory") => Symptom::Hang,
             None => Symptom::Refusal(gist(why)),
         }
     }

@@ -25,9 +25,8 @@ impl<'a> Declarations<'a> {
                 found.common.layout = quoted(rest);
             } else if let Some((id, text)) = line.strip_prefix("attributes ").and_then(|rest| rest.split_once('=')) {
                 found.groups.insert(id.trim(), text);
-            } else if let Some((_, rest)) = line.strip_prefix("define ").and_then(|rest| rest.split_once('@')) {
-                let name = rest.strip_prefix('"').map_or_else(|| rest.split_once('('), |rest| rest.split_once('"'));
-                found.functions.extend(name.map(|(name, rest)| (unescape(name), rest)));
+            } else {
+                found.functions.extend(definition(line));
             }
         }
         found
@@ -41,6 +40,18 @@ impl<'a> Declarations<'a> {
         };
         Target { cpu: attribute("\"target-cpu\"="), features: attribute("\"target-features\"="), ..self.common.clone() }
     }
+}
+
+/// The name of the function whose definition starts on this line of IR.
+pub fn defined_name(line: &str) -> Option<String> {
+    definition(line.trim()).map(|(name, _)| name)
+}
+
+/// A function's name, and the text after it.
+fn definition(line: &str) -> Option<(String, &str)> {
+    let (_, rest) = line.strip_prefix("define ")?.split_once('@')?;
+    let (name, rest) = rest.strip_prefix('"').map_or_else(|| rest.split_once('('), |rest| rest.split_once('"'))?;
+    Some((unescape(name), rest))
 }
 
 fn quoted(text: &str) -> Option<Name> {

@@ -17,6 +17,7 @@ use rayon::prelude::*;
 use crate::{Error, Function, Module, Target, limits};
 pub use dump::BARE_NAME;
 use ir_module::Declarations;
+pub use ir_module::defined_name;
 use yaml::Excerpt;
 
 /// Reads a `.mir` file, the dumps of `-print-after` and its kin, or a bare body.

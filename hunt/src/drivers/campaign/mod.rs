@@ -17,7 +17,7 @@ use mirtv_ir::Function;
 use mirtv_proofs::{Checker, Verdict};
 use rayon::prelude::*;
 
-use crate::pipeline::Pipeline;
+use crate::pipeline::{self, Outcome, Pipeline, is_changed};
 use crate::programs::shape;
 use crate::triage::finding::Finding;
 use crate::triage::symptom::{Judge, Symptom};
@@ -28,6 +28,8 @@ pub use report::{Entry, Report};
 
 /// Programs that may wait for triage.
 const MOST_AHEAD: usize = 4096;
+/// How long past the campaign's time `llc` may go on with the work in hand.
+const GRACE: Duration = Duration::from_secs(5);
 
 /// What to search, and for how long.
 #[non_exhaustive]
@@ -38,7 +40,7 @@ pub struct Campaign<'a> {
     pub seed: u64,
     /// Programs are numbered from 0 up to this, over all shards together.
     pub count: Option<u64>,
-    /// How long this call may take. The reduction in hand is finished.
+    /// How long this call may take. The work in hand gets five seconds more, and is otherwise left for the next call.
     pub time: Option<Duration>,
     /// `(i, n)` takes the programs whose number is `i` modulo `n`.
     pub shard: (u64, u64),
@@ -55,12 +57,18 @@ pub enum Event<'a> {
     Found(&'a Finding),
     /// The checker failed on a function, which is counted as unknown.
     Fault(&'a Function, &'a str),
+    /// One program has been counted. `is_changed` is `None` if the pipeline failed on it.
+    #[non_exhaustive]
+    Counted { verdict: &'a str, reason: Option<&'a str>, is_changed: Option<bool> },
+    /// `llc` was stopped in the middle of its work, as the time was over.
+    CutShort,
 }
 
 /// What became of one program.
 struct Trial {
     source: Function,
-    verdict: &'static str,
+    outcome: Outcome,
+    is_changed: Option<bool>,
     symptom: Option<Symptom>,
     fault: Option<String>,
 }
@@ -75,10 +83,29 @@ impl<'a> Campaign<'a> {
     /// other seeds and shards may share the folder.
     pub fn run(&self, folder: &Path, mut notify: impl FnMut(Event) + Send) -> Result<Report, Error> {
         let deadline = self.time.and_then(|time| Instant::now().checked_add(time));
-        let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        let programs = Programs::new(self)?;
+        let end = deadline.and_then(|deadline| deadline.checked_add(GRACE));
+        let pipeline = &end.map_or_else(|| self.pipeline.clone(), |end| self.pipeline.with_deadline(end));
+        let bounded = Campaign { pipeline, generator: self.generator.clone(), corpus: self.corpus.clone(), ..*self };
+        let programs = in_time(Programs::new(&bounded))?;
         let folder = Folder::create(folder, self)?;
         let mut run = folder.read_run(self)?;
+        let searched = programs.map(|programs| bounded.search(&programs, &folder, &mut run, deadline, &mut notify));
+        if in_time(searched.transpose())?.flatten().is_none() {
+            folder.write_run(self, &run)?;
+            notify(Event::CutShort);
+        }
+        Report::of_run(&folder, &run)
+    }
+
+    fn search(
+        &self,
+        programs: &Programs,
+        folder: &Folder,
+        run: &mut Run,
+        deadline: Option<Instant>,
+        notify: &mut (impl FnMut(Event) + Send),
+    ) -> Result<(), Error> {
+        let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
         let judge = Judge { pipeline: self.pipeline, checker: self.checker, ir: None };
         let checked = AtomicU64::new(0);
         let search = |start: u64, is_first: bool| -> Result<Vec<Trial>, Error> {
@@ -114,10 +141,16 @@ impl<'a> Campaign<'a> {
                     }
                     trial.fault.iter().for_each(|fault| notify(Event::Fault(&trial.source, fault)));
                     run.count(trial);
+                    let Trial { outcome, is_changed, .. } = trial;
+                    notify(Event::Counted {
+                        verdict: outcome.name(),
+                        reason: outcome.reason(),
+                        is_changed: *is_changed,
+                    });
                     let (findings, checked) = (run.seen.hits.len(), checked.load(Ordering::Relaxed));
                     notify(Event::Progress { counts: &run.counts, findings, checked });
                 }
-                folder.write_run(self, &run).map(|()| is_whole)
+                folder.write_run(self, run).map(|()| is_whole)
             };
             // Reducing a hang leaves the other threads idle for seconds, so they search on meanwhile.
             let is_sifted = AtomicBool::new(false);
@@ -136,29 +169,39 @@ impl<'a> Campaign<'a> {
                 rayon::join(|| (sift(), is_sifted.store(true, Ordering::Relaxed)).0, search_ahead);
             trials = if is_whole? { following? } else { Vec::new() };
         }
-        Report::of_run(&folder, &run)
+        Ok(())
+    }
+}
+
+/// `None` if the time ran out.
+fn in_time<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+    match result {
+        Err(Error::Pipeline(pipeline::Error::Llc(error))) if error.is_out_of_time() => Ok(None),
+        result => result.map(Some),
     }
 }
 
 fn try_program(judge: Judge, Program { source, lowered }: Program) -> Trial {
-    let (verdict, fault) = match lowered.as_ref().map(|target| judge.check(&source, target)) {
-        Ok(Ok(verdict)) => (verdict.name(), None),
-        Ok(Err(error)) => (Verdict::Unknown(String::new()).name(), Some(error.to_string())),
-        Err(_) => ("failed", None),
+    let (outcome, fault) = match lowered.as_ref().map(|target| judge.check(&source, target)) {
+        Ok(Ok(verdict)) => (Outcome::Verdict(verdict), None),
+        Ok(Err(error)) => (Outcome::Verdict(Verdict::Unknown(error.to_string())), Some(error.to_string())),
+        Err(why) => (Outcome::Failed(why.clone()), None),
     };
-    let symptom = matches!(verdict, "miscompile" | "failed").then(|| judge.symptom(&source, &lowered)).flatten();
+    let is_changed = lowered.as_ref().ok().map(|target| is_changed(&source, target));
+    let symptom = (outcome.is_miscompile() || lowered.is_err()).then(|| judge.symptom(&source, &lowered)).flatten();
     // That a compiler cannot lower a type is no bug, so it is only counted.
-    Trial { source, verdict, symptom: symptom.filter(|symptom| !matches!(symptom, Symptom::Refusal(_))), fault }
+    let symptom = symptom.filter(|symptom| !matches!(symptom, Symptom::Refusal(_)));
+    Trial { source, outcome, is_changed, symptom, fault }
 }
 
 impl Run {
     fn count(&mut self, trial: &Trial) {
         self.position += 1;
-        self.counts.add(trial.verdict, 1);
+        self.counts.add(trial.outcome.name(), 1);
         for inst in shape::core(&trial.source) {
             if let Some(ty) = shape::main_type(&trial.source, inst) {
                 let types = self.coverage.entry(inst.opcode.to_string()).or_default();
-                types.entry(report::column(ty)).or_default().add(trial.verdict, 1);
+                types.entry(report::column(ty)).or_default().add(trial.outcome.name(), 1);
             }
         }
     }

@@ -1,11 +1,11 @@
 //! The edits that the reducer tries on instructions, results and constants.
 
-use mirtv_ir::{Block, Function, Inst, Op, Operand, Reg, RegOperand, Type, VReg};
+use mirtv_ir::{Function, Inst, Op, Operand, Reg, RegOperand, Type, VReg};
 use num_bigint::BigInt;
 
 use super::{blocks, retype};
 use crate::programs::abi::Abi;
-use crate::programs::builder::{Builder, constant_operand, renumber};
+use crate::programs::builder::{Builder, constant_operand, copy, renumber};
 use crate::programs::shape::{self, Part};
 
 /// Each edit is a copy of the function, so a long one has only this many of its instructions edited in a round.
@@ -182,17 +182,6 @@ fn observing(function: &Function, abi: Abi, value: VReg) -> Option<Function> {
         .iter()
         .all(|block| !block.insts.iter().any(Inst::is_return))
         .then(|| builder.finish(&[value]))
-}
-
-/// Opens each block of `function` in `builder`, and offers each instruction with its index.
-pub(super) fn copy(function: &Function, builder: &mut Builder, mut each: impl FnMut(&mut Builder, usize, &Inst)) {
-    let mut indices = 0..;
-    for (position, block) in function.blocks.iter().enumerate() {
-        if position > 0 {
-            builder.function.blocks.push(Block { insts: Vec::new(), ..block.clone() });
-        }
-        block.insts.iter().zip(&mut indices).for_each(|(inst, index)| each(builder, index, inst));
-    }
 }
 
 fn give_bank(builder: &mut Builder, old: &Function, like: VReg) {

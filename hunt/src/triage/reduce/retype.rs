@@ -1,30 +1,12 @@
-//! The reducer's edits to types: narrower elements and fewer lanes, with inputs and results carried anew.
+//! The reducer's edits to types: narrower elements and fewer lanes.
 
-use mirtv_ir::{Function, Inst, Op, Operand, Type, VReg};
-use num_bigint::BigInt;
-use rustc_hash::FxHashMap;
+use mirtv_ir::{Function, Type};
 
-use super::edits::copy;
 use crate::programs::abi::Abi;
-use crate::programs::builder::{Builder, constant_operand};
-use crate::programs::shape::{self, Part};
-
-#[derive(Clone, Copy)]
-enum Change {
-    /// Only the first free registers for the inputs, as vgprs or each in its own bank.
-    Registers {
-        divergent: bool,
-    },
-    Width(u32, u32),
-    /// The same, with small constants scaled too, as an amount or an offset needs.
-    ScaledWidth(u32, u32),
-    HalfWidths,
-    Lanes(u32, u32),
-}
+use crate::programs::retype::{Change, core_types, retyped};
 
 pub(super) fn candidates(function: &Function, abi: Abi) -> Vec<Function> {
-    let registers = shape::core(function).flat_map(|inst| shape::defs(inst).chain(shape::uses(inst)));
-    let types: Vec<Type> = registers.filter_map(|vreg| function.reg(vreg).ty).collect();
+    let types = core_types(function);
     let distinct = |measure: fn(Type) -> u32| {
         let values: std::collections::BTreeSet<u32> = types.iter().copied().map(measure).filter(|&n| n > 1).collect();
         values.into_iter()
@@ -40,141 +22,5 @@ pub(super) fn candidates(function: &Function, abi: Abi) -> Vec<Function> {
             [1, 2, 3, old / 2, old - 1].into_iter().filter(|&new| new < old).map(|new| Change::Lanes(old, new)),
         );
     }
-    changes.into_iter().filter_map(|change| Retyping::apply(function, abi, change)).collect()
-}
-
-impl Change {
-    fn ty(self, ty: Type) -> Type {
-        let bits = ty.element_bits();
-        match self {
-            Change::Lanes(old, new) if ty.lanes() == old => Type::vector(new, ty.element()),
-            _ if ty.address_space().is_some() => ty,
-            Change::Width(old, new) | Change::ScaledWidth(old, new) if bits == old => {
-                ty.with_element(Type::scalar(new))
-            }
-            Change::HalfWidths => ty.with_element(Type::scalar(bits.div_ceil(2))),
-            _ => ty,
-        }
-    }
-
-    fn number(self, value: &BigInt) -> BigInt {
-        match self {
-            // Rounding down takes 31 to 15 and 16 to 8.
-            Change::ScaledWidth(old, new) if (BigInt::ZERO..=BigInt::from(2 * old)).contains(value) => {
-                value * new / old
-            }
-            Change::HalfWidths if (BigInt::ZERO..=BigInt::from(512)).contains(value) => value / 2,
-            _ => value.clone(),
-        }
-    }
-}
-
-struct Retyping<'a> {
-    old: &'a Function,
-    change: Change,
-    values: FxHashMap<VReg, VReg>,
-}
-
-impl Retyping<'_> {
-    fn apply(old: &Function, abi: Abi, change: Change) -> Option<Function> {
-        let is_plain = |info: &mirtv_ir::RegInfo| {
-            info.class.is_none() && info.ty.is_some_and(|ty| !ty.is_scalable() && ty.bits() <= 1024)
-        };
-        if !old.regs.iter().all(is_plain) || old.insts().filter(|inst| inst.is_return()).count() > 1 {
-            return None;
-        }
-        let parts = shape::parts(old);
-        let mut read_by_core = vec![false; old.regs.len()];
-        let mut observed = vec![false; old.regs.len()];
-        for (inst, part) in old.insts().zip(&parts) {
-            let marks = match part {
-                Part::Core | Part::Constant => &mut read_by_core,
-                Part::Output => &mut observed,
-                Part::Input { .. } => continue,
-            };
-            shape::uses(inst).for_each(|used| marks[used.index()] = true);
-        }
-        let blocks = old.blocks.iter().take(1).map(|block| mirtv_ir::Block {
-            liveins: Vec::new(),
-            insts: Vec::new(),
-            ..block.clone()
-        });
-        let mut builder = Builder::resume(&Function { regs: Vec::new(), blocks: blocks.collect(), ..old.clone() }, abi);
-        let mut this = Retyping { old, change, values: FxHashMap::default() };
-        let mut results = Vec::new();
-        copy(old, &mut builder, |builder, at, inst| match parts[at] {
-            Part::Input { uniform } => {
-                let uniform = uniform && !matches!(change, Change::Registers { divergent: true });
-                for def in shape::defs(inst).filter(|def| read_by_core[def.index()]) {
-                    this.values.insert(def, builder.input(this.ty(def), uniform));
-                }
-            }
-            Part::Core | Part::Constant => {
-                let defined = this.inst(builder, inst);
-                results.extend(shape::defs(inst).zip(defined).filter(|(def, _)| observed[def.index()]).map(|it| it.1));
-            }
-            Part::Output => {}
-        });
-        Some(builder.finish(&results))
-    }
-
-    fn ty(&self, value: VReg) -> Type {
-        self.change.ty(self.old.reg(value).ty.expect("every register has a type"))
-    }
-
-    fn value(&mut self, builder: &mut Builder, old: VReg) -> VReg {
-        let ty = self.ty(old);
-        *self.values.entry(old).or_insert_with(|| builder.function.new_reg(ty))
-    }
-
-    /// Emits the counterpart of `old`, and gives its results.
-    fn inst(&mut self, builder: &mut Builder, old: &Inst) -> Vec<VReg> {
-        let mut inst = old.clone();
-        let result = shape::defs(old).next().map(|def| self.ty(def));
-        let first = shape::uses(old).next().map(|used| self.ty(used));
-        match (old.op(), result, first) {
-            (
-                Some(Op::AnyExt | Op::ZExt | Op::SExt | Op::Trunc | Op::Bitcast | Op::BuildVector),
-                Some(to),
-                Some(from),
-            ) if to == from => {
-                let value = shape::uses(old).next().map(|used| self.value(builder, used));
-                self.values.extend(shape::defs(old).zip(value));
-                return value.into_iter().collect();
-            }
-            (Some(Op::BuildVector | Op::BuildVectorTrunc), Some(whole), _) => {
-                inst.operands.truncate(whole.lanes() as usize)
-            }
-            (Some(Op::MergeValues | Op::ConcatVectors), Some(whole), Some(part)) => {
-                inst.operands.truncate((whole.bits() / part.bits()) as usize);
-            }
-            (Some(Op::UnmergeValues), Some(part), Some(whole)) => {
-                inst.defs.truncate((whole.bits() / part.bits()) as usize)
-            }
-            _ => {}
-        }
-        for operand in &mut inst.operands {
-            match operand {
-                Operand::Reg(reg) => reg.vreg().into_iter().for_each(|used| *reg = self.value(builder, used).into()),
-                Operand::Const { value, bits } => {
-                    *operand = constant_operand(result.map_or(*bits, Type::bits), &self.change.number(value));
-                }
-                Operand::Imm(value) => *value = self.change.number(&(*value).into()).try_into().unwrap_or(*value),
-                Operand::ShuffleMask(mask) => {
-                    let before = shape::main_type(self.old, old).map_or(1, Type::lanes);
-                    let after = first.map_or(1, Type::lanes);
-                    mask.truncate(result.map_or(1, Type::lanes) as usize);
-                    mask.iter_mut().flatten().for_each(|lane| *lane = *lane / before * after + *lane % before % after);
-                }
-                _ => {}
-            }
-        }
-        inst.memory.iter_mut().for_each(|access| access.ty = access.ty.map(|ty| self.change.ty(ty)));
-        for def in &mut inst.defs {
-            def.vreg().into_iter().for_each(|vreg| *def = self.value(builder, vreg).into());
-        }
-        let results = shape::defs(&inst).collect();
-        builder.push(inst);
-        results
-    }
+    changes.into_iter().filter_map(|change| retyped(function, abi, change, &[])).collect()
 }

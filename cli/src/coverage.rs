@@ -1,0 +1,105 @@
+//! What a run covered: the compiler, the passes, what was trusted, and how much the passes did.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use mirtv_hunt::pipeline::{Checked, Scope, is_changed};
+use mirtv_ir::Function;
+use mirtv_llvm::Llc;
+
+use crate::output::{self, counted, plain};
+
+/// A suite of tests has dozens of lists of passes.
+const MOST_SCOPES: usize = 5;
+
+pub(crate) struct Coverage {
+    compiler: String,
+    /// How many functions went through each.
+    scopes: BTreeMap<Scope, usize>,
+    lowered: usize,
+    changed: usize,
+    /// For each pass, how many functions are proved up to it and no further.
+    partly_proved: BTreeMap<String, usize>,
+}
+
+impl Coverage {
+    /// `None` stands for the built-in passes.
+    pub(crate) fn of(llc: Option<&Llc>) -> Coverage {
+        Coverage::new(llc.map_or("mirtv's built-in passes, not LLVM's; give --llc to test those".into(), |llc| {
+            format!("llc {} ({})", llc.version(), llc.program().display())
+        }))
+    }
+
+    pub(crate) fn new(compiler: String) -> Coverage {
+        Coverage { compiler, scopes: BTreeMap::new(), lowered: 0, changed: 0, partly_proved: BTreeMap::new() }
+    }
+
+    /// Counts a function, and tells whether the passes changed it, if they lowered it.
+    pub(crate) fn add(&mut self, scope: &Scope, source: &Function, checked: &Checked) -> Option<bool> {
+        let is_changed = checked.target.as_ref().map(|target| is_changed(source, target));
+        self.count(scope, is_changed);
+        if let Some(pass) = &checked.proved_through {
+            *self.partly_proved.entry(pass.clone()).or_default() += 1;
+        }
+        is_changed
+    }
+
+    pub(crate) fn count(&mut self, scope: &Scope, is_changed: Option<bool>) {
+        if scope.passes.is_some() {
+            *self.scopes.entry(scope.clone()).or_default() += 1;
+        }
+        self.lowered += usize::from(is_changed.is_some());
+        self.changed += usize::from(is_changed == Some(true));
+    }
+
+    /// Rows under labels, with no final line break.
+    pub(crate) fn text(&self) -> String {
+        let changed = format!("{} of the {} that the passes lowered", self.changed, counted(self.lowered, "function"));
+        let partly = |(pass, count): (&String, &usize)| {
+            format!("{} proved through {pass}, and not beyond", counted(*count, "function"))
+        };
+        let sections = [
+            ("compiler", vec![self.compiler.clone()]),
+            ("passes", self.passes()),
+            ("trusted", self.trusted()),
+            ("changed", vec![changed]),
+            ("in part", self.partly_proved.iter().map(partly).collect()),
+        ];
+        let mut lines = Vec::new();
+        for (mut label, rows) in sections {
+            lines.extend(rows.iter().map(|row| format!("  {:<10}{}", std::mem::take(&mut label), plain(row))));
+        }
+        lines.join("\n")
+    }
+
+    /// A run in which no pass did anything is green, and shows nothing.
+    pub(crate) fn warn_if_idle(&self) {
+        if self.lowered > 0 && self.changed == 0 {
+            output::warn(
+                "the passes changed no function, so each was only compared with itself; are these the compiler and the passes that you meant?",
+            );
+        }
+    }
+
+    fn passes(&self) -> Vec<String> {
+        let mut scopes =
+            Vec::from_iter(self.scopes.iter().filter_map(|(scope, count)| Some((scope.passes.as_ref()?, *count))));
+        scopes.sort_by_key(|(_, count)| Reverse(*count));
+        let row = |((first, last), count): &(&(String, String), usize)| {
+            let range = if first == last { first.clone() } else { format!("{first} to {last}") };
+            if scopes.len() == 1 { range } else { format!("{range}, for {}", counted(*count, "function")) }
+        };
+        let mut rows: Vec<String> = scopes.iter().take(MOST_SCOPES).map(row).collect();
+        rows.extend((scopes.len() > MOST_SCOPES).then(|| format!("and {} more", scopes.len() - MOST_SCOPES)));
+        if rows.is_empty() { vec!["none".into()] } else { rows }
+    }
+
+    fn trusted(&self) -> Vec<String> {
+        let has = |is_translated| self.scopes.keys().any(|scope| scope.is_translated == is_translated);
+        let rows = [
+            has(true).then_some("llc's passes on IR, irtranslator, and all after the last pass"),
+            has(false).then_some("the MIR that the first pass is given, and all after the last pass"),
+        ];
+        rows.into_iter().flatten().map(str::to_owned).collect()
+    }
+}

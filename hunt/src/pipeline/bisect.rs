@@ -1,0 +1,207 @@
+//! Searches among the stages of a pipeline: for the pass that broke a function, and for how far one is proved.
+//!
+//! Poison and undef are read differently in a source and in a target, so proofs of single passes do not chain. Each
+//! stage is therefore checked against the original function, never against the stage before it. The functions of a file
+//! search together, so that one run of the compiler serves all that ask for the same stage.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use mirtv_ir::{Function, Globals};
+use mirtv_proofs::{Checker, Kind, Verdict};
+use rayon::prelude::*;
+
+use super::{Blame, Checked, Error, Outcome, verdict, with_timeout};
+
+/// The share of the timeout for each step in the search for how far a function is proved. There are six or so.
+const STEP_SHARE: u32 = 4;
+/// Whether a function is modelled is known before any solving.
+const GLANCE: Duration = Duration::from_millis(5);
+
+/// A pipeline that can stop after each of its passes.
+pub(super) trait Stages: Sync {
+    fn passes(&self) -> &[String];
+
+    /// Each function as the pass at `index` leaves it, if the pipeline gets there.
+    fn after(&self, index: usize, sources: &[&Function]) -> Result<Vec<Option<Function>>, Error>;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Bisection<'a> {
+    pub stages: &'a dyn Stages,
+    pub checker: &'a Checker,
+    pub globals: &'a Globals,
+}
+
+/// What a miscompile's blame goes by.
+#[derive(Clone, Copy)]
+pub(super) struct Fault {
+    kind: Kind,
+    /// Whether the output is only wrong for its poison flags. Otherwise stages are judged without theirs, as a stray
+    /// flag is not the cause, and its poison would hide a wrong value.
+    is_in_flags: bool,
+}
+
+/// One function's search for the first stage at which something holds.
+struct Search<'a> {
+    source: &'a Function,
+    /// `None` to look for the first stage that is not decided.
+    fault: Option<Fault>,
+    /// The stages that may still come before `first`.
+    open: Vec<usize>,
+    first: usize,
+    seen: Vec<Seen>,
+}
+
+struct Seen {
+    index: usize,
+    target: Function,
+    verdict: Verdict,
+}
+
+impl Fault {
+    /// `target` as it is to be judged.
+    pub(super) fn view(self, target: Function) -> Function {
+        if self.is_in_flags { target } else { target.without_poison_flags() }
+    }
+
+    /// `None` if the verdict does not tell.
+    pub(super) fn shows_in(self, verdict: &Verdict) -> Option<bool> {
+        match verdict {
+            Verdict::Miscompile(example) => Some(example.kind <= self.kind),
+            // The end is refuted by some input, so a stage that none refutes in time is likely right.
+            Verdict::Proved | Verdict::Vacuous | Verdict::Unknown(_) => Some(false),
+            _ => None,
+        }
+    }
+}
+
+impl Bisection<'_> {
+    /// Finds how far each undecided function is proved, then who is to blame for each miscompile.
+    pub(super) fn follow_up(self, functions: &mut [(Function, Checked)]) -> Result<(), Error> {
+        self.reach(functions)?;
+        let wrong = functions.iter_mut().filter(|(_, checked)| checked.outcome.is_miscompile());
+        self.blame(wrong.map(|(source, checked)| (&*source, checked)).collect())
+    }
+
+    /// Looks for the last stage that can be decided. If that one is wrong, the function is a miscompile up to there.
+    fn reach(self, functions: &mut [(Function, Checked)]) -> Result<(), Error> {
+        let passes = self.stages.passes();
+        if passes.len() < 2 {
+            return Ok(());
+        }
+        let glance = with_timeout(self.checker, GLANCE);
+        let is_worth_it = |(source, checked): &&mut (Function, Checked)| {
+            matches!(checked.outcome, Outcome::Verdict(Verdict::Unknown(_) | Verdict::Unsupported(_)))
+                && !matches!(glance.check_with(self.globals, source, source), Ok(Verdict::Unsupported(_)))
+        };
+        let undecided: Vec<_> = functions.par_iter_mut().filter(is_worth_it).collect();
+        let (mut searches, results): (Vec<_>, Vec<_>) = undecided
+            .into_iter()
+            .map(|(source, checked)| (Search::new(source, None, passes.len() - 1), checked))
+            .unzip();
+        let hasty = with_timeout(self.checker, self.checker.options().timeout / STEP_SHARE);
+        Bisection { checker: &hasty, ..self }.run(&mut searches)?;
+        for (search, checked) in searches.into_iter().zip(results) {
+            let decided = search.seen.into_iter().filter(|seen| is_decided(&seen.verdict));
+            match decided.max_by_key(|seen| seen.index) {
+                Some(Seen { index, verdict: Verdict::Proved, .. }) => {
+                    checked.proved_through = Some(passes[index].clone())
+                }
+                Some(Seen { index, verdict: verdict @ Verdict::Miscompile(_), target }) => {
+                    *checked = Checked::new(Outcome::Verdict(verdict), Some(target));
+                    checked.through = Some(passes[index].clone());
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Blames, for each miscompile, the first pass whose output is wrong in the same way or a worse one.
+    pub(super) fn blame(self, mut wrong: Vec<(&Function, &mut Checked)>) -> Result<(), Error> {
+        let passes = self.stages.passes();
+        let Some(last) = passes.len().checked_sub(1) else { return Ok(()) };
+        let start = |(source, checked): &(_, &mut Checked)| {
+            let early_end = checked.through.as_ref().and_then(|through| passes.iter().position(|pass| pass == through));
+            Ok(Search::new(*source, Some(self.fault(source, checked)?), early_end.unwrap_or(last)))
+        };
+        let mut searches = wrong.iter().map(start).collect::<Result<Vec<_>, Error>>()?;
+        self.run(&mut searches)?;
+        for (Search { first, seen, .. }, (_, checked)) in searches.into_iter().zip(&mut wrong) {
+            let wrong_stages = seen.iter().filter(|seen| matches!(seen.verdict, Verdict::Miscompile(_)));
+            let earlier = wrong_stages.map(|seen| seen.index).min().filter(|index| *index < first);
+            let already_wrong_after = earlier.map(|index| passes[index].clone());
+            checked.blame = Some(Blame { pass: passes[first].clone(), index: first, rule: None, already_wrong_after });
+        }
+        Ok(())
+    }
+
+    pub(super) fn fault(self, source: &Function, checked: &Checked) -> Result<Fault, Error> {
+        let kind = checked.outcome.counterexample().map_or(Kind::Poison, |example| example.kind);
+        let fault = Fault { kind, is_in_flags: false };
+        let Some(target) = checked.target.as_ref().filter(|target| kind != Kind::Value && target.has_poison_flags())
+        else {
+            return Ok(fault);
+        };
+        let without_flags = verdict(self.checker, self.globals, source, &target.without_poison_flags())?;
+        Ok(Fault { kind, is_in_flags: fault.shows_in(&without_flags) != Some(true) })
+    }
+
+    fn run(self, searches: &mut [Search]) -> Result<(), Error> {
+        loop {
+            let mut by_stage = BTreeMap::<usize, Vec<&mut Search>>::new();
+            for search in searches.iter_mut().filter(|search| !search.open.is_empty()) {
+                by_stage.entry(search.open[search.open.len() / 2]).or_default().push(search);
+            }
+            if by_stage.is_empty() {
+                return Ok(());
+            }
+            for (index, group) in by_stage {
+                let targets = self.stages.after(index, &Vec::from_iter(group.iter().map(|search| search.source)))?;
+                let step = |(search, target)| self.step(search, index, target);
+                match group.len() {
+                    // A lone one stays on its thread, so that a fuzz target never starts a pool.
+                    1 => group.into_iter().zip(targets).try_for_each(step)?,
+                    _ => group.into_par_iter().zip(targets).with_max_len(1).try_for_each(step)?,
+                }
+            }
+        }
+    }
+
+    /// Narrows a search by the stage at `index`. A stage that tells nothing is passed over.
+    fn step(self, search: &mut Search, index: usize, target: Option<Function>) -> Result<(), Error> {
+        search.open.retain(|other| *other != index);
+        let Some(target) = target else { return Ok(()) };
+        let target = match search.fault {
+            Some(fault) => fault.view(target),
+            None => target,
+        };
+        // Most passes leave most functions as they were.
+        let verdict = match search.seen.iter().find(|seen| seen.target == target) {
+            Some(seen) => seen.verdict.clone(),
+            None => verdict(self.checker, self.globals, search.source, &target)?,
+        };
+        match search.fault.map_or(Some(!is_decided(&verdict)), |fault| fault.shows_in(&verdict)) {
+            Some(true) => {
+                search.first = index;
+                search.open.retain(|other| *other < index);
+            }
+            Some(false) => search.open.retain(|other| *other > index),
+            None => {}
+        }
+        search.seen.push(Seen { index, target, verdict });
+        Ok(())
+    }
+}
+
+impl<'a> Search<'a> {
+    /// `last` is a stage at which it is known to hold.
+    fn new(source: &'a Function, fault: Option<Fault>, last: usize) -> Self {
+        Search { source, fault, open: (0..last).collect(), first: last, seen: Vec::new() }
+    }
+}
+
+fn is_decided(verdict: &Verdict) -> bool {
+    matches!(verdict, Verdict::Proved | Verdict::Vacuous | Verdict::Miscompile(_))
+}

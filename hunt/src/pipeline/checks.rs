@@ -1,0 +1,61 @@
+//! One of LLVM's tests, judged by its own `CHECK` lines. No `llc` runs.
+
+use mirtv_ir::{Function, Globals, Target, defined_name};
+use mirtv_llvm::{CheckLines, RunLine, read_run_lines};
+use mirtv_proofs::{Checker, Verdict};
+
+use super::lit::{Language, chosen, read_mir};
+use super::run::{Run, Scope, unsupported};
+use super::{Blame, Checked, Error, Outcome, map, verdict};
+
+/// How to judge tests.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Checks {
+    /// What this states overrules the `RUN` lines.
+    pub target: Target,
+    /// Take only the first command of each test.
+    pub first_run: bool,
+}
+
+impl Checks {
+    /// One entry for each distinct command that gives MIR to FileCheck.
+    pub fn check(&self, checker: &Checker, text: &str, language: Language) -> Result<Vec<Run>, Error> {
+        let mut commands = read_run_lines(text, false);
+        commands.retain(|command| command.as_ref().map_or(true, |run| run.prints_mir() && !run.prefixes.is_empty()));
+        let commands = chosen(commands, self.first_run, |run| (run.options(), run.prefixes.clone()));
+        map(&commands, |command| match (command, language) {
+            (Err(refusal), _) => Ok(Run::not_understood(refusal.line, &refusal.why)),
+            (Ok(run), Language::Mir) => self.check_command(checker, text, run),
+            (Ok(run), Language::Ir) => {
+                let why = "the source is LLVM IR, which only llc turns into MIR; use --llc";
+                let functions = unsupported(text.lines().filter_map(defined_name), &self.target.or(&run.target), why);
+                Ok(Run::of(run, Scope::default(), Ok(functions)))
+            }
+        })
+    }
+
+    fn check_command(&self, checker: &Checker, text: &str, run: &RunLine) -> Result<Run, Error> {
+        let scope = Scope::of_command(run);
+        let module = match read_mir(text, &self.target, run) {
+            Ok(module) => module,
+            Err(refusal) => return Ok(Run::of(run, scope, Err(refusal))),
+        };
+        let (lines, globals) = (CheckLines::read(text, &run.prefixes), Globals::of(&module.ir.unwrap_or_default()));
+        let check = |source: &Function| {
+            let mut checked = match lines.output(source) {
+                Ok(target) => {
+                    Checked::new(Outcome::Verdict(verdict(checker, &globals, source, &target)?), Some(target))
+                }
+                Err(why) => Checked::new(Outcome::Verdict(Verdict::Unsupported(why)), None),
+            };
+            checked.prefix = lines.prefix(&source.name).map(str::to_owned);
+            if let ([pass], true) = (&run.passes[..], checked.outcome.is_miscompile()) {
+                checked.blame = Some(Blame { pass: pass.clone(), index: 0, rule: None, already_wrong_after: None });
+            }
+            Ok(checked)
+        };
+        let results = map(&module.functions, check)?;
+        Ok(Run::of(run, scope, Ok(module.functions.into_iter().zip(results).collect())))
+    }
+}

@@ -1,0 +1,251 @@
+//! LLVM IR through `llc`'s own pipeline.
+//!
+//! Each stage comes from a run of its own on the IR, never from MIR that was printed and read back, so it is what `llc`
+//! really makes. If a run fails as a whole, functions are set aside as `available_externally`. IR passes still see their
+//! bodies then, and no machine pass does.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use mirtv_ir::{Function, Module, Target, ir_target, parse};
+use rustc_hash::FxHashMap;
+
+use crate::diagnostics::{self, Place};
+use crate::isolate::{Attempt, Piece, isolate};
+use crate::llc::{unreadable, without_cpu_attributes};
+use crate::own_passes::{LEAVES_SSA, TRANSLATOR};
+use crate::process::Output;
+use crate::{Error, Llc, Lowered, OwnPasses};
+
+/// How bitcode starts, bare and in its wrapper.
+const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+/// What the IR passes and the translator are allowed for each byte of IR, on top of [`Llc::patience`].
+const TIME_A_BYTE: Duration = Duration::from_micros(30);
+/// The whole pipeline is allowed the timeout, and this many times as long as its part up to the translator took.
+const WHOLE_TO_TRANSLATOR: u32 = 10;
+
+/// A module, with the `llc` and the target that it is for.
+pub struct Compilation {
+    llc: Llc,
+    target: Target,
+    input: Arc<[u8]>,
+}
+
+/// Functions that one process can compile.
+pub struct Part {
+    /// Their IR module as the translator saw it.
+    pub ir: Option<String>,
+    /// Each as the translator made it, and as the last pass left it.
+    pub functions: Vec<(Function, Lowered)>,
+    input: Arc<[u8]>,
+    time: Duration,
+}
+
+/// A function that the IR defines.
+struct Definition {
+    name: String,
+    /// Its first line's position in the text.
+    line: usize,
+}
+
+impl Compilation {
+    /// `ir` is text or bitcode. What `given` states overrules it. `defaults` acts as `llc`'s own options do: its triple
+    /// overrules the module's, a function's CPU overrules its, and features add up.
+    pub fn new(llc: Llc, ir: &[u8], given: &Target, defaults: &Target) -> Result<Compilation, Error> {
+        let ir = ir.strip_prefix("\u{feff}".as_bytes()).unwrap_or(ir);
+        let triple = given.triple.clone().or(defaults.triple.clone());
+        let is_bitcode = BITCODE_MAGIC.iter().any(|magic| ir.starts_with(magic));
+        let text =
+            if is_bitcode { Cow::Owned(llc.as_printed(ir, triple.as_deref())?) } else { String::from_utf8_lossy(ir) };
+        let features: Vec<&str> = [defaults, given].iter().filter_map(|target| target.features.as_deref()).collect();
+        let target = Target {
+            triple: triple.or(ir_target(&text).triple),
+            cpu: given.cpu.clone().or(defaults.cpu.clone()),
+            features: (!features.is_empty()).then(|| features.join(",").into()),
+            layout: None,
+        };
+        let has_other_cpu = given.cpu.is_some() && text.contains("\"target-cpu\"");
+        let input = match has_other_cpu {
+            true => without_cpu_attributes(&llc.as_printed(ir, Some(target.triple()))?).into_bytes().into(),
+            false => ir.into(),
+        };
+        Ok(Compilation { llc, target, input })
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub fn passes(&self) -> Result<OwnPasses, Error> {
+        OwnPasses::of(&self.llc, &self.target)
+    }
+
+    /// Compiles each function through the pass `last`, or else for as long as it is in SSA form.
+    pub fn run(&self, last: Option<&str>) -> Result<Vec<Part>, Error> {
+        let stop = last.map_or(format!("-stop-before={LEAVES_SSA}"), |pass| format!("-stop-after={pass}"));
+        let (why, named) = match self.attempt(self.input.clone(), &stop)? {
+            Ok(part) => return Ok(vec![part]),
+            Err(stopped) => stopped,
+        };
+        let text = self.llc.as_printed(&self.input, Some(self.target.triple()))?;
+        let definitions = definitions(&text);
+        let stopped = |kept: &[Definition], why, named: Option<String>| Attempt::Stopped {
+            why,
+            culprit: kept.iter().position(|it| Some(&it.name) == named.as_ref()),
+        };
+        let attempt = |kept: &[Definition]| {
+            Ok(match self.attempt(only(&text, &definitions, kept).into_bytes().into(), &stop)? {
+                Ok(part) => Attempt::Done(part),
+                Err((why, named)) => stopped(kept, why, named),
+            })
+        };
+        // No function can be set aside from a pass on IR.
+        if let Attempt::Stopped { .. } = attempt(&[])? {
+            return Ok(definitions.iter().map(|it| self.failed(&it.name, why.clone())).collect());
+        }
+        let pieces = isolate(&definitions, stopped(&definitions, why, named), attempt)?;
+        let part = |piece| match piece {
+            Piece::Done(part) => part,
+            Piece::Culprit(Definition { name, .. }, why) => self.failed(name, why),
+        };
+        Ok(pieces.into_iter().map(part).collect())
+    }
+
+    /// The functions of `part`, by name, as `pass` leaves them. None if `llc` cannot stop there, or fails to.
+    pub fn stage(&self, part: &Part, pass: &str) -> Result<FxHashMap<String, Lowered>, Error> {
+        let output = self.stop(&part.input, &format!("-stop-after={pass}"), part.time)?;
+        let module = self.module(&output).ok().filter(|_| !ran_to_the_end(&output));
+        Ok(module.map_or_else(FxHashMap::default, |module| results(module, &output)))
+    }
+
+    /// The inner error is why `llc` stopped, and in which function if it says so.
+    fn attempt(&self, input: Arc<[u8]>, stop: &str) -> Result<Result<Part, (String, Option<String>)>, Error> {
+        let stopped = |why, output: &Output| match diagnostics::place(&output.stderr) {
+            Some(Place::Function(name)) => (why, Some(name.to_owned())),
+            _ => (why, None),
+        };
+        let start = Instant::now();
+        let first = self.stop(&input, &format!("-stop-after={TRANSLATOR}"), self.llc.time_to_read(&input))?;
+        let time = self.llc.timeout().saturating_add(start.elapsed() * WHOLE_TO_TRANSLATOR);
+        let Module { ir, functions: sources } = match self.module(&first) {
+            Ok(module) => module,
+            Err(why) => return Ok(Err(stopped(why, &first))),
+        };
+        sources.iter().try_for_each(|source| self.llc.check_cpu(&first, &source.target))?;
+        let last = self.stop(&input, stop, time)?;
+        if ran_to_the_end(&last) {
+            return Err(Error::new(format!(
+                "llc does not heed {stop}, as that pass only runs on demand; name another"
+            )));
+        }
+        let mut results = match self.module(&last) {
+            Ok(module) => results(module, &last),
+            Err(why) => return Ok(Err(stopped(why, &last))),
+        };
+        let pair = |source: Function| {
+            let lowered = match results.remove(&source.name) {
+                _ if source.properties.failed_isel => Err(diagnostics::gave_up(&first.stderr, &source.name)),
+                result => result.unwrap_or_else(|| Err("the function is missing from llc's output".into())),
+            };
+            (source, lowered)
+        };
+        Ok(Ok(Part { ir, functions: sources.into_iter().map(pair).collect(), input, time }))
+    }
+
+    fn stop(&self, input: &[u8], stop: &str, time: Duration) -> Result<Output, Error> {
+        let mut command = self.llc.command(&self.target);
+        self.llc.run(command.args(["-x", "ir", "-debug-pass=Arguments", stop]), input, time)
+    }
+
+    fn module(&self, output: &Output) -> Result<Module, String> {
+        self.llc.failure(output).map_or(Ok(()), Err)?;
+        // llc writes the CPU and the features that it used into each function's attributes.
+        let triple = Target { triple: Some(self.target.triple().into()), ..Target::default() };
+        let mut module = parse(&output.stdout, &triple).map_err(|error| unreadable(&error))?;
+        module.functions.iter_mut().for_each(Function::strip_debug_info);
+        Ok(module)
+    }
+
+    fn failed(&self, name: &str, why: String) -> Part {
+        let functions = vec![(Function::new(name, self.target.clone()), Err(why))];
+        Part { ir: None, functions, input: Arc::new([]), time: Duration::ZERO }
+    }
+}
+
+impl Llc {
+    /// A module as LLVM prints it, before any pass. An error is one of the IR itself.
+    fn as_printed(&self, ir: &[u8], triple: Option<&str>) -> Result<String, Error> {
+        let mut command = self.bare_command();
+        command.args(["-x", "ir", "-stop-before=pre-isel-intrinsic-lowering"]);
+        command.args(triple.map(|triple| format!("-mtriple={triple}")));
+        let output = self.run(&mut command, ir, self.time_to_read(ir))?;
+        if let Some(why) = self.failure(&output) {
+            return Err(Error::in_input(why, &output.stderr));
+        }
+        let module = parse(&output.stdout, &Target::default()).map_err(|error| Error::new(unreadable(&error)))?;
+        Ok(module.ir.unwrap_or_default())
+    }
+
+    fn time_to_read(&self, ir: &[u8]) -> Duration {
+        self.patience().saturating_add(TIME_A_BYTE.saturating_mul(ir.len().try_into().unwrap_or(u32::MAX)))
+    }
+}
+
+/// `llc` passes over a stop that it never meets, and says nothing.
+fn ran_to_the_end(output: &Output) -> bool {
+    let lists = output.stderr.lines().filter_map(|line| line.strip_prefix("Pass Arguments:"));
+    lists.flat_map(str::split_whitespace).any(|word| word.strip_prefix('-') == Some(LEAVES_SSA))
+}
+
+fn results(module: Module, output: &Output) -> FxHashMap<String, Lowered> {
+    let result = |function: Function| {
+        let name = function.name.clone();
+        let has_failed = function.properties.failed_isel || diagnostics::fell_back(&output.stderr, &name);
+        let lowered = if has_failed { Err(diagnostics::gave_up(&output.stderr, &name)) } else { Ok(function) };
+        (name, lowered)
+    };
+    module.functions.into_iter().map(result).collect()
+}
+
+/// The functions of a module as LLVM prints it, for which it makes code.
+fn definitions(text: &str) -> Vec<Definition> {
+    let is_compiled = |line: &str| line.starts_with("define ") && !line.starts_with("define available_externally ");
+    let lines = text.lines().enumerate().filter(|(_, line)| is_compiled(line));
+    lines.filter_map(|(at, line)| Some(Definition { name: mirtv_ir::defined_name(line)?, line: at })).collect()
+}
+
+/// `text` with each of `all` set aside, but for the run `kept` of them.
+fn only(text: &str, all: &[Definition], kept: &[Definition]) -> String {
+    let has = |list: &[Definition], line| list.binary_search_by_key(&line, |it| it.line).is_ok();
+    let line = |(at, line)| if has(all, at) && !has(kept, at) { set_aside(line) } else { format!("{line}\n") };
+    text.lines().enumerate().map(line).collect()
+}
+
+/// The first line of a definition with the linkage `available_externally`, which may be in no comdat.
+fn set_aside(line: &str) -> String {
+    const LOCAL: [&str; 2] = ["private", "internal"];
+    const SHARED: [&str; 4] = ["linkonce", "linkonce_odr", "weak", "weak_odr"];
+    let mut words = line.split(' ').skip(1).peekable();
+    let linkage = words.next_if(|word| LOCAL.contains(word) || SHARED.contains(word));
+    let is_local = linkage.is_some_and(|word| LOCAL.contains(&word));
+    let rest: Vec<&str> = words.filter(|word| *word != "comdat" && !word.starts_with("comdat($")).collect();
+    format!("define available_externally {}{}\n", if is_local { "dso_local " } else { "" }, rest.join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_function_is_set_aside_whatever_its_linkage() {
+        let text = "define internal void @a() {\n}\ndefine linkonce_odr hidden i32 @\"b c\"() #0 comdat align 2 {\n}\n\
+                    define available_externally void @c() {\n}\ndefine void @d() {\n}\n";
+        let all = definitions(text);
+        assert_eq!(Vec::from_iter(all.iter().map(|it| it.name.as_str())), ["a", "b c", "d"]);
+        let expected = "define available_externally dso_local void @a() {\n}\n\
+                        define available_externally hidden i32 @\"b c\"() #0 align 2 {\n}\n\
+                        define available_externally void @c() {\n}\ndefine void @d() {\n}\n";
+        assert_eq!(only(text, &all, &all[2..]), expected);
+    }
+}
