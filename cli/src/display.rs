@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
+use mirtv_hunt::finding::Line;
 use mirtv_ir::Function;
-use mirtv_proofs::Counterexample;
+use mirtv_proofs::{Counterexample, Difference};
 
 use crate::output::{BAD, GOOD, VALUE, plain};
 
@@ -15,7 +16,10 @@ pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &F
     let mut text = String::from("\n");
     let inputs = example.input.iter().map(|(name, value)| format!("{} = {value}", plain(name)));
     rows(&mut text, "input", inputs.chain(example.input.is_empty().then(|| "any".to_owned())));
-    for difference in &example.differences {
+    let (rules, places): (Vec<_>, Vec<_>) =
+        example.differences.iter().partition(|it| it.place == Difference::BEHAVIOUR);
+    rows(&mut text, "violates", rules.iter().map(|rule| format!("the rule \"{BAD}{}{BAD:#}\"", rule.expected)));
+    for difference in places {
         let place = plain(&difference.place);
         rows(&mut text, "expected", [format!("{place} = {GOOD}{}{GOOD:#}", plain(&difference.expected))]);
         rows(&mut text, "got", [format!("{place} = {BAD}{}{BAD:#}", plain(&difference.got))]);
@@ -27,9 +31,9 @@ pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &F
     }
     rows(&mut text, "note", notes.iter().map(|note| plain(note)));
     text += "\n  before:\n";
-    text += &listing(source, &example.source_trace);
+    text += &listing(source, &example.source_trace, None);
     text += "\n  after:\n";
-    text + &listing(target, &example.target_trace)
+    text + &listing(target, &example.target_trace, example.first_wrong)
 }
 
 /// Rows under one label.
@@ -40,7 +44,7 @@ fn rows(text: &mut String, mut label: &str, rows: impl IntoIterator<Item = Strin
 }
 
 /// A function's instructions. `trace` holds the results of each, in the order of [`Function::insts`].
-pub(crate) fn listing(function: &Function, trace: &[Vec<String>]) -> String {
+pub(crate) fn listing(function: &Function, trace: &[Vec<String>], first_wrong: Option<usize>) -> String {
     let lines = function.display_insts();
     let width = lines.iter().map(String::len).filter(|width| *width <= WIDEST_INSTRUCTION).max().unwrap_or(0);
     let mut lines = lines.iter().enumerate();
@@ -51,9 +55,11 @@ pub(crate) fn listing(function: &Function, trace: &[Vec<String>]) -> String {
         }
         for (index, line) in lines.by_ref().take(block.insts.len()) {
             let _ = match trace.get(index).filter(|values| !values.is_empty()) {
-                Some(values) => writeln!(text, "    {:width$}  {VALUE}; {}{VALUE:#}", plain(line), values.join(", ")),
-                None => writeln!(text, "    {}", plain(line)),
+                Some(values) => write!(text, "    {:width$}  {VALUE}; {}{VALUE:#}", plain(line), values.join(", ")),
+                None => write!(text, "    {}", plain(line)),
             };
+            text.extend((first_wrong == Some(index)).then(|| format!("{BAD}{}{BAD:#}", Line::FIRST_WRONG)));
+            text.push('\n');
         }
     }
     text

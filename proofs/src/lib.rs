@@ -25,6 +25,7 @@ extern crate mirtv_semantics;
 mod budget;
 mod check;
 mod decide;
+mod first_wrong;
 mod kernel;
 mod options;
 mod replay;
@@ -34,6 +35,7 @@ mod terms;
 mod testing;
 mod trial;
 mod verdict;
+mod wrong;
 
 use decide::cache::Cache;
 use mirtv_ir::{Function, Globals};

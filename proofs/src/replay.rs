@@ -2,15 +2,15 @@
 
 use std::cell::Cell;
 
-use mirtv_semantics::{
-    Bits, Concrete, Config, Inputs, Loops, Obligation, Outcome, Place, Prim, Side, Variable, execute, refinement,
-};
+use mirtv_semantics::{Bits, Concrete, Config, Inputs, Loops, Outcome, Prim, Side, Variable, execute, refinement};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::first_wrong::Traced;
 use crate::kernel::Pair;
 use crate::terms::graph::{Graph, Head, Term};
 use crate::terms::point::Point;
-use crate::{Counterexample, Difference, InternalError, Kind};
+use crate::wrong::{self, Wrong};
+use crate::{Counterexample, InternalError, Kind};
 
 /// How many other fillings of the target's arbitrary values a wrong bit must survive to count as a wrong value.
 const FILLINGS: u64 = 8;
@@ -66,15 +66,17 @@ pub(crate) fn replay(pair: Pair, witness: &Witness) -> Result<Replayed, Internal
         _ if breaks_a_rule => Kind::Ub,
         _ => Kind::Poison,
     };
-    let differences = first.wrong.into_iter().zip(steady).map(|(wrong, steady)| match (wrong.bits, steady) {
-        (Some(_), None) => Difference { got: "poison".into(), ..wrong.difference },
-        _ => wrong.difference,
-    });
+    let mut wrong = first.wrong;
+    for (wrong, _) in wrong.iter_mut().zip(steady).filter(|(wrong, steady)| wrong.bits.is_some() && steady.is_none()) {
+        wrong.mark_as_poison();
+    }
     let [source_trace, target_trace] = first.traces;
     let marked_trace = if kind == Kind::Poison { replay.trace_with_marks()? } else { None };
     let target_trace = marked_trace.unwrap_or(target_trace);
-    let example =
-        Counterexample { kind, input: first.input, differences: differences.collect(), source_trace, target_trace };
+    let traced = [Traced::new(pair.source, &source_trace), Traced::new(pair.target, &target_trace)];
+    let first_wrong = first.first_undefined.or_else(|| wrong::first_line(&wrong, kind, &traced));
+    let differences = wrong::each_once(wrong);
+    let example = Counterexample { kind, input: first.input, differences, source_trace, target_trace, first_wrong };
     Ok(Replayed::Sure(example.into()))
 }
 
@@ -103,35 +105,13 @@ impl Fill {
     }
 }
 
-/// A broken obligation.
-struct Wrong {
-    difference: Difference,
-    /// `None` for a rule of behaviour.
-    bits: Option<Bits>,
-}
-
-impl Wrong {
-    fn of(obligation: &Obligation) -> Option<Wrong> {
-        let bits = obligation.wrong_bits().known().filter(|bits| !bits.is_zero())?;
-        let place = obligation.place.to_string();
-        if let Place::Behaviour(rule) = obligation.place {
-            let difference = Difference { place, expected: rule.into(), got: "broken".into(), wrong_bits: None };
-            return Some(Wrong { difference, bits: None });
-        }
-        let [expected, got] = [obligation.expected, obligation.got].map(|value| value.show().unwrap_or_default());
-        Some(Wrong {
-            difference: Difference { place, expected, got, wrong_bits: Some(bits.to_string()) },
-            bits: Some(bits),
-        })
-    }
-}
-
 /// One run of both functions.
 struct Run {
     wrong: Vec<Wrong>,
     is_impossible: bool,
     doubt: Option<&'static str>,
     target_has_ub: bool,
+    first_undefined: Option<usize>,
     has_choices: bool,
     has_arbitrary: bool,
     input: Vec<(String, String)>,
@@ -158,10 +138,11 @@ impl Replay<'_> {
         for fill in Fill::all().filter(|_| first.has_arbitrary || self.pair.side != Side::Target) {
             let other = self.run(Side::Target, Fill::Zeros, &|key, width| fill.value(key, width), false)?;
             let wrong = other.iter().flat_map(|run| &run.wrong).rev();
-            let by_place: FxHashMap<&str, &Option<Bits>> =
-                wrong.map(|it| (it.difference.place.as_str(), &it.bits)).collect();
+            let by_place: FxHashMap<_, &Option<Bits>> =
+                wrong.map(|it| ((it.difference.place.as_str(), it.sink()), &it.bits)).collect();
             for (bits, wrong) in steady.iter_mut().zip(&first.wrong) {
-                let again = by_place.get(wrong.difference.place.as_str()).and_then(|bits| bits.as_ref());
+                let again =
+                    by_place.get(&(wrong.difference.place.as_str(), wrong.sink())).and_then(|bits| bits.as_ref());
                 *bits = bits
                     .as_ref()
                     .zip(again)
@@ -215,15 +196,19 @@ impl Replay<'_> {
         if !(source.plainly_excused | source.unfinished | target.unfinished).is_known_zero() {
             return Ok(None);
         }
-        let mut wrong: Vec<Wrong> = demands.obligations.iter().filter_map(Wrong::of).collect();
+        let mut wrong: Vec<Wrong> =
+            demands.obligations.iter().filter_map(|it| Wrong::of(it, [&source, &target], trace)).collect();
         // A loop may break one obligation in every trip.
         let mut seen = FxHashSet::default();
-        wrong.retain(|it| seen.insert((it.difference.place.clone(), it.difference.expected.clone(), it.bits.clone())));
+        wrong.retain(|it| {
+            seen.insert((it.difference.place.clone(), it.difference.expected.clone(), it.bits.clone(), it.sink()))
+        });
         Ok(Some(Run {
             wrong,
             is_impossible: !demands.excused.is_known_zero(),
             doubt: demands.doubts.iter().find(|doubt| !doubt.when.is_known_zero()).map(|doubt| doubt.what),
             target_has_ub: !target.ub.is_known_zero(),
+            first_undefined: target.first_undefined,
             has_choices: has_choices.get(),
             has_arbitrary: has_arbitrary.get(),
             input: if trace { self.input(&domain, [&source, &target])? } else { Vec::new() },

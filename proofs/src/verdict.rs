@@ -57,12 +57,14 @@ pub struct Counterexample {
     pub kind: Kind,
     /// Names and values, as `mirtv run --input` takes them: `("$vgpr0", "0x1")`. Made as small as they could be.
     pub input: Vec<(String, String)>,
-    /// Each observed place that is wrong.
+    /// Each observed place that is wrong, under one of its names.
     pub differences: Vec<Difference>,
     /// For each of the source's instructions, in the order of `Function::insts`, the values of its results.
     /// Empty for an instruction that has none or did not run.
     pub source_trace: Vec<Vec<String>>,
     pub target_trace: Vec<Vec<String>>,
+    /// The index of the target's instruction that first goes wrong, as far as the values tell.
+    pub first_wrong: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -76,6 +78,11 @@ pub struct Difference {
     pub got: String,
     /// The wrong bits as a hexadecimal mask, where the place holds bits.
     pub wrong_bits: Option<String>,
+}
+
+impl Difference {
+    /// The [`Difference::place`] of a rule about what the target does. The rule is then what is expected.
+    pub const BEHAVIOUR: &str = "behaviour";
 }
 
 /// A fault of the checker or its tools, never of the code being checked.

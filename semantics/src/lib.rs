@@ -61,7 +61,7 @@ pub use {
     bits::Bits,
     domain::{Domain, Header, Offset, Prim, Symbol, Variable},
     interpreter::Concrete,
-    machine::{Config, Doubt, Invariant, Loops, Outcome, PhiBits, PhiPiece, Side, Visit, execute},
+    machine::{Cell, Config, Doubt, Invariant, Loops, Outcome, PhiBits, PhiPiece, Side, Spot, Visit, execute},
     refinement::{Obligation, Place, Refinement, refinement},
     setting::Setting,
     value::Value,

@@ -100,7 +100,7 @@ fn as_text(function: &Function, result: &Result<Execution, Unsupported>, trace: 
         Err(why) => return text + &format!("  unsupported: {}\n", plain(&why.0)),
     };
     if trace {
-        text += display::listing(function, &execution.trace).trim_end();
+        text += display::listing(function, &execution.trace, None).trim_end();
         text += "\n";
     }
     match state(result) {

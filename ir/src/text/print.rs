@@ -58,6 +58,12 @@ impl Function {
         Printer::new(self).inst_text(inst)
     }
 
+    /// One operand's text.
+    #[doc(hidden)]
+    pub fn display_operand(&self, operand: &Operand) -> String {
+        self.display_inst(&Inst::new("", [], [operand.clone()])).trim_start().to_owned()
+    }
+
     /// The text of each of [`Function::insts`].
     pub fn display_insts(&self) -> Vec<String> {
         let printer = Printer::new(self);

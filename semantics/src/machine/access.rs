@@ -162,6 +162,7 @@ impl<'a> Step<'_, 'a> {
             stored,
             key: self.key(),
             lane: self.lane,
+            inst: self.site.index,
         };
         self.machine.out.memory.add(access);
         let is_lost = fault!(SlotsAreNotVolatile) && matches!(pointer.region, Region::Object(_));

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use mirtv_ir::target::Description;
-use mirtv_ir::{Flags, Inst, Operand, Reg, RegFlags};
+use mirtv_ir::{Flags, Function, Inst, Operand, Reg, RegFlags};
 use smallvec::SmallVec;
 
 use crate::{Result, unsupported};
@@ -41,13 +41,20 @@ impl Consumed {
     }
 
     /// `results` is how many the meaning gave.
-    pub(super) fn check(&self, inst: &Inst, results: usize, description: &Description) -> Result<()> {
+    pub(super) fn check(
+        &self,
+        function: &Function,
+        inst: &Inst,
+        results: usize,
+        description: &Description,
+    ) -> Result<()> {
         if results != inst.writes().count() {
             return unsupported("its results and implicit definitions are not the expected ones");
         }
         let mut operands = inst.operands.iter().zip(&self.operands);
         if let Some(index) = operands.position(|(operand, read)| !read.get() && needs_reading(operand, description)) {
-            return unsupported(format!("operand {index}, which its meaning does not have"));
+            let operand = function.display_operand(&inst.operands[index]);
+            return unsupported(format!("operand {index}, `{operand}`, which its meaning does not have"));
         }
         if self.memory_operands.iter().any(|read| !read.get()) {
             return unsupported("a memory operand that its meaning does not have");

@@ -9,7 +9,7 @@ use super::events::Clock;
 use super::loops::Nest;
 use super::step::{Aside, Branch, Site};
 use super::{Loops, Machine, Slot, Step};
-use crate::{Halt, OrUnsupported, Result, Word, unsupported};
+use crate::{OrUnsupported, Result, Word, unsupported};
 
 /// An edge into a block.
 #[derive(Clone, Copy)]
@@ -74,7 +74,7 @@ impl<'a> Machine<'a> {
         let mut phis = Vec::new();
         for (offset, inst) in self.function.blocks[block].insts.iter().enumerate().filter(|(_, inst)| inst.is_phi()) {
             let site = first.after(offset);
-            let slot = self.receive(cfg, inst, site, edges).map_err(|halt| named(inst, halt))?;
+            let slot = self.receive(cfg, inst, site, edges).map_err(|halt| self.named(inst, halt))?;
             phis.push(Phi { inst, site, slot });
         }
         if !self.visit(nest, block, &mut phis, first)? {
@@ -120,8 +120,11 @@ impl<'a> Machine<'a> {
         };
         let insts = self.function.blocks[block].insts.iter().enumerate();
         for (offset, inst) in insts.filter(|(_, inst)| !inst.is_phi() && !inst.is_debug()) {
-            if let Some(branch) = self.run_inst(inst, first.after(offset)).map_err(|halt| named(inst, halt))? {
+            if let Some(branch) = self.run_inst(inst, first.after(offset)).map_err(|halt| self.named(inst, halt))? {
                 leave(self, cfg.position(branch.to).or_unsupported("a branch to no block")?, branch.taken);
+            }
+            if self.config.trace && self.out.ub.is_known_ones() {
+                self.out.first_undefined.get_or_insert(first.index + offset);
             }
             self.guard.check_budget()?;
             if self.guard.is_known_zero() {
@@ -139,7 +142,7 @@ impl<'a> Machine<'a> {
         match self.config.setting.control(inst) {
             None => self.step(inst, site),
             Some(Control::Call) if fault!(CallIsReturn) => Ok(None).inspect(|_| self.guard = self.guard.like(0)),
-            Some(Control::Call) => unsupported("a call"),
+            Some(Control::Call) => unsupported("calls are not modelled"),
             Some(Control::Jump) => {
                 Ok(self.evaluate(inst, site, 0, &|step| step.branch_if(step.number(1, 1), 0))?.branch)
             }
@@ -156,14 +159,5 @@ impl<'a> Machine<'a> {
     fn dead_end(&mut self) {
         let returns = self.config.setting.dead_ends_return || fault!(DeadEndReturns);
         if returns { self.fall_off() } else { self.reach_unreachable() }
-    }
-}
-
-/// Puts the opcode before the reason.
-fn named(inst: &Inst, halt: Halt) -> Halt {
-    match halt {
-        Halt::UnknownOpcode => Halt::Unsupported(inst.opcode.to_string()),
-        Halt::Unsupported(why) => Halt::Unsupported(format!("{}: {why}", inst.opcode)),
-        Halt::CannotCut(_) | Halt::Exhausted => halt,
     }
 }

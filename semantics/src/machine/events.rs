@@ -10,7 +10,7 @@ use super::consumed::is_ambient;
 use super::memory::Access;
 use super::registers::RegisterFile;
 use super::step::{Aside, Site};
-use super::{Machine, Side, Step};
+use super::{Machine, Side, Spot, Step};
 use crate::domain::Lane;
 use crate::{Result, Symbol, Value, Word, unsupported};
 
@@ -82,6 +82,7 @@ pub(crate) enum Kind<'a> {
 /// An operand of an instruction that only keeps values alive.
 pub(crate) struct Sink<'a> {
     pub name: String,
+    pub spot: Spot,
     pub value: Value<'a>,
     /// Whether the register holds a boolean for each lane.
     pub is_lane_bit: bool,
@@ -234,7 +235,7 @@ impl<'a> Machine<'a> {
             let Reg::Physical(name) = &def.reg else { return unsupported("a result") };
             event.definitions.push(name);
         }
-        step.consumed.check(inst, event.definitions.len(), setting.description)?;
+        step.consumed.check(step.function(), inst, event.definitions.len(), setting.description)?;
         // An opaque register that is returned but never written keeps its value, as any other does.
         for (name, layout) in &event.results {
             layout.width().into_iter().for_each(|width| self.out.observed.add(name, width));
@@ -266,7 +267,8 @@ impl<'a> Step<'_, 'a> {
         let may_be_mask = step.is_uniform(reg) && step.type_of(reg).is_none();
         let as_lane_bit = if may_be_mask { step.isa().own_bit(&mut step, value)? } else { None };
         let name = format!("{} operand {index}", self.inst.opcode);
-        let sink = Sink { name, value, is_lane_bit: step.is_lane_bit(reg), as_lane_bit };
+        let spot = Spot { inst: self.site.index, operand: Some(index) };
+        let sink = Sink { name, spot, value, is_lane_bit: step.is_lane_bit(reg), as_lane_bit };
         self.machine.record(site.key, Kind::Sink(sink));
         Ok(())
     }

@@ -50,6 +50,8 @@ pub(crate) struct Access<'a> {
     /// Names the access in every domain.
     pub key: u64,
     pub lane: Lane,
+    /// The index of its instruction.
+    pub inst: usize,
 }
 
 #[derive(Clone, Copy)]

@@ -19,8 +19,10 @@ mod objects;
 mod operands;
 mod outcome;
 mod promises;
+mod refusal;
 pub(crate) mod registers;
 mod slot;
+mod spots;
 mod step;
 
 use std::collections::BTreeMap;
@@ -33,6 +35,7 @@ use mirtv_ir::target::Bank;
 use mirtv_ir::{Function, Inst, Name, RegInfo, VReg};
 pub use outcome::{Doubt, Outcome};
 pub(crate) use slot::{Origin, Slot, Taint};
+pub use spots::{Cell, Spot};
 pub(crate) use step::Step;
 
 use crate::{Bits, Domain, Result, Setting, Word};

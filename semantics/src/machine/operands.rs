@@ -6,7 +6,7 @@ use mirtv_ir::{Inst, Name, Operand, Reg, RegFlags, RegOperand, Type, VReg};
 use super::consumed::is_ambient;
 use super::step::Site;
 use super::{Definition, Slot, Step, Taint};
-use crate::{OrUnsupported, Result, Value, unsupported};
+use crate::{Halt, OrUnsupported, Result, Value, unsupported};
 
 /// The longest chain of instructions that is run again for one use.
 const REDRAW_DEPTH: u32 = 48;
@@ -20,15 +20,19 @@ impl<'a> Step<'_, 'a> {
 
     /// A register operand, for its type or class. This does not consume it.
     pub(crate) fn reg(&self, index: usize) -> Result<&'a RegOperand> {
-        self.inst
-            .operands
-            .get(index)
-            .and_then(Operand::reg)
-            .or_unsupported(format_args!("operand {index} is no register"))
+        self.inst.operands.get(index).and_then(Operand::reg).ok_or_else(|| self.odd_operand(index, "is no register"))
     }
 
     pub(crate) fn imm(&self, index: usize) -> Result<i64> {
-        self.operand(index)?.imm().or_unsupported(format_args!("operand {index} is no immediate"))
+        self.operand(index)?.imm().ok_or_else(|| self.odd_operand(index, "is no immediate"))
+    }
+
+    /// Refuses an operand, by its place and its text.
+    pub(crate) fn odd_operand(&self, index: usize, why: &str) -> Halt {
+        Halt::Unsupported(match self.inst.operands.get(index) {
+            Some(operand) => format!("operand {index}, `{}`, {why}", self.function().display_operand(operand)),
+            None => format!("operand {index} is missing"),
+        })
     }
 
     pub(crate) fn arg(&mut self, index: usize) -> Result<Value<'a>> {
@@ -39,7 +43,7 @@ impl<'a> Step<'_, 'a> {
     fn arg_as_wide_as(&mut self, index: usize, opaque_width: Option<u32>) -> Result<Value<'a>> {
         let reg = self.reg(index)?;
         if reg.flags.contains(RegFlags::DEF) {
-            return unsupported(format!("operand {index} is a definition"));
+            return Err(self.odd_operand(index, "is a definition"));
         }
         self.consumed.operand(index);
         self.read(reg, opaque_width)
@@ -79,7 +83,9 @@ impl<'a> Step<'_, 'a> {
         match (info.ty, &info.class) {
             (Some(ty), _) if ty.is_scalable() => unsupported("a scalable vector"),
             (Some(ty), _) => Ok(ty.bits()),
-            (None, Some(class)) => self.class_width(vreg).or_unsupported(format_args!("the register class {class}")),
+            (None, Some(class)) => {
+                self.class_width(vreg).or_unsupported(format_args!("the register class {class} is not modelled"))
+            }
             (None, None) => unsupported("a register with no type or class"),
         }
     }
@@ -154,7 +160,7 @@ impl<'a> Step<'_, 'a> {
     fn check_class(&self, vreg: VReg) -> Result<()> {
         match &self.function().reg(vreg).class {
             Some(class) if self.isa().lanes() > 1 && self.class_of(vreg).is_none() => {
-                unsupported(format!("the register class {class}"))
+                unsupported(format!("the register class {class} is not modelled"))
             }
             _ => Ok(()),
         }

@@ -27,6 +27,8 @@ pub struct Outcome<'a> {
     pub picked_early: bool,
     /// Each time that control entered a loop's header.
     pub visits: Vec<Visit<'a>>,
+    /// The index of the instruction at which behaviour became undefined. Kept only with the trace.
+    pub first_undefined: Option<usize>,
     pub(crate) halts: Halts<'a>,
     pub(crate) doubts: Vec<Doubt<'a>>,
     pub(crate) side: Side,
@@ -44,6 +46,8 @@ pub struct Outcome<'a> {
     /// The physical registers that are read. Kept only with the trace, as is each instruction's last results.
     pub(super) read: Named,
     pub(super) results: Vec<Vec<Value<'a>>>,
+    /// Each write to a physical register: the instruction's index, the name and the width. Kept only with the trace.
+    pub(super) register_writes: Vec<(usize, Name, u32)>,
 }
 
 /// Where `when` holds, the model demands more than LLVM may. A proof stands, and a counterexample there does not.
@@ -64,6 +68,8 @@ impl<'a> Outcome<'a> {
             approximate: false,
             picked_early: false,
             visits: Vec::new(),
+            first_undefined: None,
+            register_writes: Vec::new(),
             doubts: Vec::new(),
             side: config.side,
             setting: config.setting,

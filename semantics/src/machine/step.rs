@@ -8,7 +8,7 @@ use super::consumed::Consumed;
 use super::{Machine, Origin, Side, Slot, Taint};
 use crate::domain::{Lane, mix};
 use crate::isa::Isa;
-use crate::{Bits, Halt, Result, Setting, Value, Variable, Word, generic, unsupported};
+use crate::{Bits, Halt, Result, Setting, Value, Variable, Word, generic};
 
 /// An instruction at one point of the execution.
 #[derive(Clone, Copy)]
@@ -192,6 +192,9 @@ impl<'a> Machine<'a> {
         if !flags.intersects(RegFlags::IMPLICIT | RegFlags::DEAD) {
             self.out.observed.add(name, width);
         }
+        if self.config.trace {
+            self.out.register_writes.push((site.index, name.clone(), width));
+        }
         // Nothing may read a dead register, and a later pass may delete what writes it.
         if flags.contains(RegFlags::DEAD) {
             slot = Slot::uniform(self.undef(site.key, width), Taint::default());
@@ -257,7 +260,7 @@ impl<'m, 'a> Step<'m, 'a> {
         if !self.keeps_origin && self.taint.origin != Origin::None {
             self.taint.origin = Origin::Lost;
         }
-        self.consumed.check(self.inst, self.results.len(), self.setting().description)
+        self.consumed.check(self.function(), self.inst, self.results.len(), self.setting().description)
     }
 
     pub(crate) fn side(&self) -> Side {
@@ -323,7 +326,7 @@ impl<'m, 'a> Step<'m, 'a> {
     /// Goes to the block of operand `index` if `taken` holds. It is undefined if what was read for it is poison.
     pub(crate) fn branch_if(&mut self, taken: Word<'a>, index: usize) -> Result<()> {
         let Operand::Block(to) = *self.operand(index)? else {
-            return unsupported(format!("operand {index} is no block"));
+            return Err(self.odd_operand(index, "is no block"));
         };
         self.poison_is_ub();
         self.branch = Some(Branch { to, taken, is_picked: self.taint.picked });

@@ -60,7 +60,9 @@ impl<'a> Pair<'_, 'a> {
             let is_mask =
                 from.value.width() == 1 && (to.value.lane_bit.is_some() || lanes == 64 && to.value.width() == 64);
             let got = to.as_lane_bit.filter(|_| from.is_lane_bit || is_mask).unwrap_or(to.value);
-            pair.require(Place::Sink(from.name.clone()), both, from.value, Got::new(got, ("sink", other.key)));
+            pair.at([Some(from.spot), Some(to.spot)], |pair| {
+                pair.require(Place::Sink(from.name.clone()), both, from.value, Got::new(got, ("sink", other.key)));
+            });
             true
         })
     }

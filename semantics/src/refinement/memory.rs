@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Got, Pair, Place};
 use crate::domain::{Lane, Region};
 use crate::machine::memory::{Access, Pointer, Reading};
-use crate::{Doubt, Offset, Outcome, Result, Value, Word};
+use crate::{Doubt, Offset, Outcome, Result, Spot, Value, Word};
 
 /// Bytes that are touched where `guard` holds.
 #[derive(Clone, Copy)]
@@ -77,7 +77,9 @@ impl<'o, 'a> Pair<'o, 'a> {
             let guard = (!access.guard.is_known_ones()).then(|| access.guard.id());
             let is_new = seen.insert((rule, access.pointer.address_space, access.pointer.byte(0), access.bytes, guard));
             if is_new && !allowed.plainly_covers(access) {
-                self.forbid_at_any_time(rule, access.guard & !covered(access, allowed.ranges.iter().copied())?);
+                let strays = access.guard & !covered(access, allowed.ranges.iter().copied())?;
+                let spot = Spot { inst: access.inst, operand: None };
+                self.at([None, Some(spot)], |pair| pair.forbid_at_any_time(rule, strays));
             }
             if is_new && has_windows && !self.has_window(access.pointer) {
                 self.stays_behind_window(access, allowed)?;

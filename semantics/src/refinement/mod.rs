@@ -14,7 +14,7 @@ use rustc_hash::FxBuildHasher;
 use crate::domain::{Region, mix};
 use crate::machine::events::Kind;
 use crate::value::either;
-use crate::{Doubt, Outcome, Result, Side, Value, Variable, Word};
+use crate::{Doubt, Outcome, Result, Side, Spot, Value, Variable, Word};
 
 /// The target refines the source if, on every input, it is excused or no obligation is broken.
 pub struct Refinement<'a> {
@@ -54,6 +54,8 @@ pub struct Obligation<'a> {
     pub guard: Word<'a>,
     pub expected: Value<'a>,
     pub got: Value<'a>,
+    /// For reports, where the source and the target meet it, if an instruction does.
+    pub spots: [Option<Spot>; 2],
 }
 
 impl<'a> Obligation<'a> {
@@ -134,8 +136,15 @@ impl<'a> Pair<'_, 'a> {
     fn forbid(&mut self, rule: &'static str, broken: Word<'a>) {
         if !broken.is_known_zero() {
             let (place, expected) = (Place::Behaviour(rule), (!self.truth).into());
-            self.list.push(Obligation { place, guard: self.truth, expected, got: broken.into() });
+            self.list.push(Obligation { place, guard: self.truth, expected, got: broken.into(), spots: [None; 2] });
         }
+    }
+
+    /// Says where the obligations arise that `add` adds.
+    fn at(&mut self, spots: [Option<Spot>; 2], add: impl FnOnce(&mut Self)) {
+        let first = self.list.len();
+        add(self);
+        self.list[first..].iter_mut().for_each(|obligation| obligation.spots = spots);
     }
 
     /// For a rule that is broken at no known time. Where the source halts, that may be too late to matter.
@@ -158,6 +167,6 @@ impl<'a> Pair<'_, 'a> {
             let arbitrary = self.truth.variable(Variable::Arbitrary(key), width);
             got = Value { bits: got.bits & !undef | arbitrary & undef, undef: None, ..got };
         }
-        self.list.push(Obligation { place, guard, expected, got });
+        self.list.push(Obligation { place, guard, expected, got, spots: [None; 2] });
     }
 }

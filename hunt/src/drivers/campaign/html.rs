@@ -95,8 +95,12 @@ fn section(Entry { finding, reproducer, .. }: &Entry) -> Markup {
             table.code {
                 @for (name, value) in &finding.input { tr { th { "input" } td { (name) } td.number { (value) } } }
                 @for difference in &finding.differences {
-                    tr { th { "expected" } td { (difference.place) } td.number { (marked(&difference.expected, difference)) } }
-                    tr { th { "got" } td { (difference.place) } td.number { (marked(&difference.got, difference)) } }
+                    @if difference.place == mirtv_proofs::Difference::BEHAVIOUR {
+                        tr { th { "violates" } td colspan="2" { "the rule " mark { (difference.expected) } } }
+                    } @else {
+                        tr { th { "expected" } td { (difference.place) } td.number { (marked(&difference.expected, difference)) } }
+                        tr { th { "got" } td { (difference.place) } td.number { (marked(&difference.got, difference)) } }
+                    }
                 }
             }
             div.sides {
@@ -113,7 +117,7 @@ fn listing(heading: &str, lines: &[Line]) -> Markup {
     html! {
         div {
             h4 { (heading) }
-            table.code.listing { @for line in lines { tr { td { (line.text) } td.values { (line.values.join(", ")) } } } }
+            table.code.listing { @for line in lines { tr { td { (line.text) } td.values { (line.values.join(", ")) (line.mark()) } } } }
         }
     }
 }

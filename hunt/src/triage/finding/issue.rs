@@ -32,10 +32,17 @@ impl Line {
         let width = lines.iter().filter(|line| !line.values.is_empty()).map(|line| line.text.len());
         let width = width.filter(|width| *width <= 80).max().unwrap_or(0);
         let row = |line: &Line| match line.values.is_empty() {
-            true => format!("{}\n", line.text),
-            false => format!("{:width$}  ; {}\n", line.text, line.values.join(", ")),
+            true => format!("{}{}\n", line.text, line.mark()),
+            false => format!("{:width$}  ; {}{}\n", line.text, line.values.join(", "), line.mark()),
         };
         lines.iter().map(row).collect()
+    }
+
+    /// What follows the values of the line at which a failure starts.
+    pub const FIRST_WRONG: &str = "  <-- first goes wrong here";
+
+    pub(crate) fn mark(&self) -> &'static str {
+        if self.is_first_wrong { Line::FIRST_WRONG } else { "" }
     }
 }
 

@@ -64,6 +64,9 @@ pub struct Difference {
 pub struct Line {
     pub text: String,
     pub values: Vec<String>,
+    /// Whether the failure starts here.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_first_wrong: bool,
 }
 
 /// What triage has learnt of a failure.
@@ -117,11 +120,15 @@ impl Finding {
             reason: lowered.as_ref().err().cloned(),
             function: source.name.clone(),
             instructions,
-            source: listing(source, shown.as_ref().map_or(&[], |example| &example.source_trace)),
+            source: listing(source, shown.as_ref().map_or(&[], |example| &example.source_trace), None),
             ..Finding::default()
         };
         if let Ok(target) = &lowered {
-            finding.target = listing(target, shown.as_ref().map_or(&[], |example| &example.target_trace));
+            finding.target = listing(
+                target,
+                shown.as_ref().map_or(&[], |example| &example.target_trace),
+                shown.as_ref().and_then(|example| example.first_wrong),
+            );
             finding.lowered = Some(file(judge.ir, target));
         }
         shown.into_iter().for_each(|example| finding.show(&example));
@@ -150,7 +157,10 @@ impl Finding {
     pub fn facts(&self) -> Vec<String> {
         let inputs = self.input.iter().map(|(name, value)| format!("input     {name} = {value}"));
         let wrong = self.differences.iter().flat_map(|Difference { place, expected, got, .. }| {
-            [format!("expected  {place} = {expected}"), format!("got       {place} = {got}")]
+            if place == mirtv_proofs::Difference::BEHAVIOUR {
+                return vec![format!("violates  the rule \"{expected}\"")];
+            }
+            vec![format!("expected  {place} = {expected}"), format!("got       {place} = {got}")]
         });
         self.reason.iter().cloned().chain(inputs).chain(wrong).collect()
     }
@@ -184,14 +194,20 @@ fn identifier<'a>(parts: impl Iterator<Item = &'a str>) -> String {
     id
 }
 
-fn listing(function: &Function, trace: &[Vec<String>]) -> Vec<Line> {
+fn listing(function: &Function, trace: &[Vec<String>], first_wrong: Option<usize>) -> Vec<Line> {
     let values = trace.iter().cloned().chain(std::iter::repeat(Vec::new()));
-    let mut lines = function.display_insts().into_iter().zip(values).map(|(text, values)| Line { text, values });
+    let mut lines = function.display_insts().into_iter().zip(values).zip(0..).map(|((text, values), at)| Line {
+        text,
+        values,
+        is_first_wrong: first_wrong == Some(at),
+    });
     let mut all = Vec::new();
     for block in &function.blocks {
-        all.extend(
-            (function.blocks.len() > 1).then(|| Line { text: format!("bb.{}:", block.id.0), values: Vec::new() }),
-        );
+        all.extend((function.blocks.len() > 1).then(|| Line {
+            text: format!("bb.{}:", block.id.0),
+            values: Vec::new(),
+            is_first_wrong: false,
+        }));
         all.extend(lines.by_ref().take(block.insts.len()));
     }
     all

@@ -1,0 +1,153 @@
+//! The line of a target at which a counterexample first goes wrong.
+//!
+//! The search goes back from a wrong result: through instructions that only move the wrong bit, and through one that does
+//! what the source's does, on operands of which just one differs. It ends at what makes a wrong value of right ones. An
+//! expansion has no counterparts in the source, so of one it finds the last line.
+
+use mirtv_ir::{Function, Inst, Op, Operand, RegOperand, VReg};
+use mirtv_semantics::Spot;
+
+/// A function, and the results of its instructions on one input.
+pub(crate) struct Traced<'a> {
+    function: &'a Function,
+    insts: Vec<&'a Inst>,
+    trace: &'a [Vec<String>],
+    /// For each virtual register, the last instruction that gave it a value.
+    definitions: Vec<Option<Value>>,
+}
+
+/// One result of an instruction.
+#[derive(Clone, Copy)]
+struct Value {
+    inst: usize,
+    position: usize,
+}
+
+/// A value on the way back.
+#[derive(Clone, Copy)]
+struct Lead {
+    value: Value,
+    /// A bit of it that is wrong.
+    bit: Option<u32>,
+    /// What the source has in its place.
+    twin: Option<Value>,
+}
+
+/// The index of the target's instruction. `spots` are where each side hands over the wrong place.
+pub(crate) fn of_value(source: &Traced, target: &Traced, spots: (Option<Spot>, Spot), bit: Option<u32>) -> usize {
+    let Some(value) = target.value_at(spots.1) else { return spots.1.inst };
+    let first = Lead { value, bit, twin: spots.0.and_then(|spot| source.value_at(spot)) };
+    let back = |lead: &Lead| {
+        let lead = Lead { twin: lead.twin.map(|twin| source.behind_copies(twin)), ..*lead };
+        let next = through_twin(source, target, lead).or_else(|| through_move(target, lead))?;
+        // An input is right. What picked it is not.
+        (next.value.inst < lead.value.inst && !target.is_input(next.value)).then_some(next)
+    };
+    std::iter::successors(Some(first), back).last().unwrap_or(first).value.inst
+}
+
+/// The same where the trace marks poison and undef: the instruction that makes them of operands that have none.
+pub(crate) fn of_poison(target: &Traced, spot: Spot) -> usize {
+    let Some(first) = target.value_at(spot) else { return spot.inst };
+    let back = |value: &Value| {
+        let marked = |marks: [&str; 2]| {
+            let is_marked =
+                |operand: &Value| target.shown(*operand).is_some_and(|it| marks.iter().any(|mark| it.contains(mark)));
+            target.operands(*value).into_iter().filter(|operand| operand.inst < value.inst).find(is_marked)
+        };
+        let is_poison = target.shown(*value).is_some_and(|it| it == "poison" || it.contains('!'));
+        marked(if is_poison { ["poison", "!"] } else { ["undef", "?"] })
+    };
+    std::iter::successors(Some(first), back).last().unwrap_or(first).inst
+}
+
+fn through_twin(source: &Traced, target: &Traced, Lead { value, twin, .. }: Lead) -> Option<Lead> {
+    let twin = twin?;
+    // Selection changes an opcode, and keeps the register.
+    let is_same = source.insts[twin.inst].opcode == target.insts[value.inst].opcode
+        || target.insts[value.inst].op().is_none()
+            && source.name(twin).is_some_and(|name| Some(name) == target.name(value));
+    let (mut ours, mut theirs) = (target.operands(value), source.operands(twin));
+    ours.retain(|operand| {
+        let equal = theirs.iter().position(|other| source.shown(*other) == target.shown(*operand));
+        equal.map(|at| theirs.remove(at)).is_none()
+    });
+    // The target may have made a constant an immediate.
+    if theirs.len() > ours.len() {
+        theirs.retain(|operand| source.insts[operand.inst].op() != Some(Op::Constant));
+    }
+    match (&ours[..], &theirs[..]) {
+        ([value], [twin]) if is_same => Some(Lead { value: *value, bit: None, twin: Some(*twin) }),
+        _ => None,
+    }
+}
+
+fn through_move(target: &Traced, Lead { value, bit, twin }: Lead) -> Option<Lead> {
+    let inst = target.insts[value.inst];
+    let width = |reg: &RegOperand| Some(target.function.reg(reg.vreg()?).ty?.bits());
+    let whole = |at: usize| inst.operands.get(at)?.reg().filter(|reg| reg.sub.is_none());
+    let (operand, bit, twin) = match inst.op()? {
+        Op::Copy | Op::Bitcast | Op::Trunc | Op::Freeze => (whole(0)?, bit, twin),
+        Op::AnyExt | Op::ZExt | Op::SExt => (whole(0).filter(|reg| bit.is_some() && bit < width(reg))?, bit, twin),
+        Op::UnmergeValues => (whole(0)?, Some(bit? + value.position as u32 * width(&inst.defs[0])?), None),
+        Op::MergeValues | Op::BuildVector | Op::ConcatVectors => {
+            let (bit, part) = (bit?, width(whole(0)?)?);
+            (whole((bit / part) as usize)?, Some(bit % part), None)
+        }
+        Op::RegSequence => {
+            let word = format!("sub{}", bit? / 32);
+            let at = inst.operands.iter().position(|it| matches!(it, Operand::SubRegIndex(name) if *name == word))?;
+            (whole(at.checked_sub(1)?)?, Some(bit? % 32), None)
+        }
+        _ => return None,
+    };
+    Some(Lead { value: target.definition(operand.vreg()?)?, bit, twin })
+}
+
+impl<'a> Traced<'a> {
+    pub(crate) fn new(function: &'a Function, trace: &'a [Vec<String>]) -> Self {
+        let mut definitions = vec![None; function.regs.len()];
+        for ((inst, values), index) in function.insts().zip(trace).zip(0..) {
+            for (position, def) in inst.defs.iter().enumerate().take(values.len()) {
+                def.vreg()
+                    .into_iter()
+                    .for_each(|vreg| definitions[vreg.index()] = Some(Value { inst: index, position }));
+            }
+        }
+        Traced { function, insts: function.insts().collect(), trace, definitions }
+    }
+
+    fn definition(&self, vreg: VReg) -> Option<Value> {
+        self.definitions[vreg.index()]
+    }
+
+    fn value_at(&self, Spot { inst, operand }: Spot) -> Option<Value> {
+        let Some(operand) = operand else { return Some(Value { inst, position: 0 }) };
+        self.definition(self.insts[inst].operands.get(operand)?.vreg()?).filter(|value| !self.is_input(*value))
+    }
+
+    fn shown(&self, value: Value) -> Option<&str> {
+        self.trace[value.inst].get(value.position).map(String::as_str)
+    }
+
+    fn name(&self, value: Value) -> Option<&str> {
+        self.function.reg(self.insts[value.inst].defs.get(value.position)?.vreg()?).name.as_deref()
+    }
+
+    fn operands(&self, value: Value) -> Vec<Value> {
+        self.insts[value.inst].reads().filter_map(|read| self.definition(read.vreg()?)).collect()
+    }
+
+    fn is_input(&self, value: Value) -> bool {
+        let inst = self.insts[self.behind_copies(value).inst];
+        inst.op() == Some(Op::Copy) && inst.reads().all(|read| read.vreg().is_none())
+    }
+
+    fn behind_copies(&self, value: Value) -> Value {
+        let back = |value: &Value| {
+            let copied = self.operands(*value).pop().filter(|copied| copied.inst < value.inst);
+            copied.filter(|_| self.insts[value.inst].op() == Some(Op::Copy))
+        };
+        std::iter::successors(Some(value), back).last().unwrap_or(value)
+    }
+}

@@ -1,0 +1,102 @@
+//! The obligations that a run broke, as a counterexample tells them.
+
+use std::cmp::Reverse;
+
+use mirtv_semantics::{Bits, Cell, Obligation, Outcome, Place, Spot};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::first_wrong::{self, Traced};
+use crate::{Difference, Kind};
+
+/// A broken obligation.
+pub(crate) struct Wrong {
+    pub difference: Difference,
+    /// `None` for a rule of behaviour.
+    pub bits: Option<Bits>,
+    is_poison: bool,
+    is_sink: bool,
+    /// The wrong bits of registers and memory.
+    cells: Vec<Cell>,
+    /// Where the source and the target hand over the value.
+    spots: [Option<Spot>; 2],
+    /// A wrong bit of the target's value there.
+    bit: Option<u32>,
+}
+
+impl Wrong {
+    /// `sides` are the source's outcome and the target's. Only traced ones tell where a value comes from.
+    pub(crate) fn of(obligation: &Obligation, sides: [&Outcome; 2], is_traced: bool) -> Option<Wrong> {
+        let bits = obligation.wrong_bits().known().filter(|bits| !bits.is_zero())?;
+        let place = obligation.place.to_string();
+        let (difference, bits) = match obligation.place {
+            Place::Behaviour(rule) => {
+                (Difference { place, expected: rule.into(), got: "broken".into(), wrong_bits: None }, None)
+            }
+            _ => {
+                let [expected, got] =
+                    [obligation.expected, obligation.got].map(|value| value.show().unwrap_or_default());
+                (Difference { place, expected, got, wrong_bits: Some(bits.to_string()) }, Some(bits))
+            }
+        };
+        let cells =
+            bits.as_ref().filter(|_| is_traced).map_or(Vec::new(), |bits| sides[1].cells(&obligation.place, bits));
+        let (spots, bit) = match cells.first().map(|cell| sides.map(|side| side.writer(cell))) {
+            Some(writers) => (writers.map(|it| Some(it?.0)), writers[1].and_then(|(_, bit)| bit)),
+            None => (obligation.spots, bits.as_ref().and_then(lowest_bit)),
+        };
+        let is_sink = matches!(obligation.place, Place::Sink(_));
+        Some(Wrong { difference, bits, is_poison: false, is_sink, cells, spots, bit })
+    }
+
+    /// For a sink, the index of the source's instruction, since several may have one name.
+    pub(crate) fn sink(&self) -> Option<usize> {
+        self.spots[0].filter(|_| self.is_sink).map(|spot| spot.inst)
+    }
+
+    /// The target's value is wrong only for some of its arbitrary values.
+    pub(crate) fn mark_as_poison(&mut self) {
+        (self.is_poison, self.difference.got) = (true, "poison".into());
+    }
+}
+
+fn lowest_bit(bits: &Bits) -> Option<u32> {
+    (0..bits.width()).find(|&bit| !bits.slice(bit, 1).is_zero())
+}
+
+/// The earliest line of the target to which a fault of this kind leads back.
+pub(crate) fn first_line(all: &[Wrong], kind: Kind, [source, target]: &[Traced; 2]) -> Option<usize> {
+    let line = |wrong: &Wrong| {
+        let spot = wrong.spots[1]?;
+        match (kind, &wrong.bits) {
+            (_, None) => Some(spot.inst),
+            (Kind::Poison, _) => Some(first_wrong::of_poison(target, spot)),
+            (Kind::Value, _) if !wrong.is_poison => {
+                Some(first_wrong::of_value(source, target, (wrong.spots[0], spot), wrong.bit))
+            }
+            _ => None,
+        }
+    };
+    all.iter().filter_map(line).min()
+}
+
+/// Leaves out a place whose wrong bits another one shows, and gives sinks of one name a number.
+pub(crate) fn each_once(all: Vec<Wrong>) -> Vec<Difference> {
+    let mut ranked: Vec<(usize, Wrong)> = all.into_iter().enumerate().collect();
+    ranked.sort_by_key(|(_, wrong)| (wrong.is_poison, Reverse(wrong.cells.len())));
+    let (mut cells, mut places) = (FxHashSet::default(), FxHashSet::default());
+    ranked.retain(|(_, wrong)| {
+        let count = cells.len();
+        cells.extend(wrong.cells.iter().cloned());
+        let rule = wrong.bits.is_none().then(|| wrong.difference.expected.clone());
+        (wrong.cells.is_empty() || cells.len() > count)
+            && places.insert((wrong.difference.place.clone(), rule, wrong.sink()))
+    });
+    ranked.sort_by_key(|(position, _)| *position);
+    let mut counts = FxHashMap::<String, usize>::default();
+    let named = |(_, Wrong { mut difference, is_sink, .. }): (usize, Wrong)| {
+        let count = counts.entry(difference.place.clone()).and_modify(|count| *count += 1).or_insert(1);
+        difference.place.extend((is_sink && *count > 1).then(|| format!(" ({count})")));
+        difference
+    };
+    ranked.into_iter().map(named).collect()
+}
