@@ -3,7 +3,7 @@
 //! Each child leads a process group, so that what a wrapper script starts is killed with it. A terminal's Ctrl-C does
 //! not reach those groups, so a program must call [`stop_children`] when it is interrupted.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus};
@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use mirtv_ir::limits;
 use rustix::process::{
-    Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, getrlimit, kill_process_group, setrlimit, waitid,
+    Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, getrlimit, kill_process_group, prlimit, waitid,
 };
 
 const TIME_TO_ABORT: Duration = Duration::from_millis(500);
@@ -38,9 +38,6 @@ pub(crate) fn run(command: &mut Command, input: &[u8], limits: Limits) -> io::Re
     stdin.write_all(input)?;
     stdin.rewind()?;
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
-    if let Some(bytes) = limits.bytes {
-        limit_memory(command, bytes);
-    }
     let mut child = {
         let mut groups = groups();
         let groups = groups.as_mut().ok_or(io::ErrorKind::Interrupted)?;
@@ -49,6 +46,7 @@ pub(crate) fn run(command: &mut Command, input: &[u8], limits: Limits) -> io::Re
         child
     };
     let pid = Pid::from_child(&child);
+    limits.bytes.into_iter().for_each(|bytes| limit_memory(pid, bytes));
     let ended = thread::scope(|scope| {
         let (sender, receiver) = mpsc::channel();
         // The child is not reaped yet, so its number cannot pass to a stranger before the kill below.
@@ -70,13 +68,17 @@ pub(crate) fn run(command: &mut Command, input: &[u8], limits: Limits) -> io::Re
     Ok(Output { status: ended.then_some(status), stdout: read(stdout)?, stderr: read(stderr)? })
 }
 
-/// The limit is set before the program starts, so that what a wrapper script starts has it too.
-#[allow(unsafe_code)]
-fn limit_memory(command: &mut Command, bytes: u64) {
+/// Limits a process that has just started, and then what it has started already, as a wrapper script may have. Later
+/// children inherit the limit. Setting it before `exec` would take a `fork`, which slows a run of LLVM's tests by a fifth.
+fn limit_memory(pid: Pid, bytes: u64) {
     let ours = getrlimit(Resource::As);
-    let limit = Rlimit { current: Some(ours.current.map_or(bytes, |ours| ours.min(bytes))), ..ours };
-    // SAFETY: between fork and exec this makes one system call, and neither allocates nor locks.
-    unsafe { command.pre_exec(move || Ok(setrlimit(Resource::As, limit)?)) };
+    let current = Some(ours.current.map_or(bytes, |ours| ours.min(bytes)));
+    // Either call fails for a process that has ended.
+    let _ = prlimit(Some(pid), Resource::As, Rlimit { current, ..ours });
+    let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", pid.as_raw_nonzero())).unwrap_or_default();
+    for child in children.split_whitespace().filter_map(|number| Pid::from_raw(number.parse().ok()?)) {
+        limit_memory(child, bytes);
+    }
 }
 
 /// Kills every running `llc`, and lets no new one start. For a program that is about to exit.
