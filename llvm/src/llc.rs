@@ -39,7 +39,10 @@ impl Llc {
             memory_mib: None,
             deadline: None,
         };
-        let stdout = llc.run(Command::new(&llc.program).arg("--version"), b"", llc.timeout)?.stdout;
+        let Output { status, stdout, .. } = llc.run(Command::new(&llc.program).arg("--version"), b"", llc.timeout)?;
+        if status.is_none() {
+            return Err(Error::new(format!("`{} --version` gives no answer", llc.program.display())));
+        }
         let version = stdout.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next());
         llc.version = version.unwrap_or("unknown").to_owned();
         llc.has_assertions = stdout.contains("with assertions");

@@ -63,10 +63,13 @@ pub(crate) fn of_poison(target: &Traced, spot: Spot) -> usize {
 
 fn through_twin(source: &Traced, target: &Traced, Lead { value, twin, .. }: Lead) -> Option<Lead> {
     let twin = twin?;
+    let (old, new) = (source.insts[twin.inst], target.insts[value.inst]);
+    let fixed = |inst: &Inst| Vec::from_iter(inst.operands.iter().filter(|operand| operand.reg().is_none()).cloned());
     // Selection changes an opcode, and keeps the register.
-    let is_same = source.insts[twin.inst].opcode == target.insts[value.inst].opcode
-        || target.insts[value.inst].op().is_none()
-            && source.name(twin).is_some_and(|name| Some(name) == target.name(value));
+    let is_selected = old.opcode.is_generic() && !new.opcode.is_generic() && new.op().is_none();
+    let is_same = old.opcode == new.opcode && fixed(old) == fixed(new)
+        || is_selected && source.name(twin).is_some_and(|name| Some(name) == target.name(value));
+    let is_right = |value: Value| source.operands(twin).iter().any(|it| source.shown(*it) == target.shown(value));
     let (mut ours, mut theirs) = (target.operands(value), source.operands(twin));
     ours.retain(|operand| {
         let equal = theirs.iter().position(|other| source.shown(*other) == target.shown(*operand));
@@ -77,7 +80,7 @@ fn through_twin(source: &Traced, target: &Traced, Lead { value, twin, .. }: Lead
         theirs.retain(|operand| source.insts[operand.inst].op() != Some(Op::Constant));
     }
     match (&ours[..], &theirs[..]) {
-        ([value], [twin]) if is_same => Some(Lead { value: *value, bit: None, twin: Some(*twin) }),
+        ([value], [twin]) if is_same && !is_right(*value) => Some(Lead { value: *value, bit: None, twin: Some(*twin) }),
         _ => None,
     }
 }

@@ -157,15 +157,10 @@ impl Bisection<'_> {
             if by_stage.is_empty() {
                 return Ok(());
             }
-            for (index, group) in by_stage {
+            each(Vec::from_iter(by_stage), |(index, group)| {
                 let targets = self.stages.after(index, &Vec::from_iter(group.iter().map(|search| search.source)))?;
-                let step = |(search, target)| self.step(search, index, target);
-                match group.len() {
-                    // A lone one stays on its thread, so that a fuzz target never starts a pool.
-                    1 => group.into_iter().zip(targets).try_for_each(step)?,
-                    _ => group.into_par_iter().zip(targets).with_max_len(1).try_for_each(step)?,
-                }
-            }
+                each(group.into_iter().zip(targets).collect(), |(search, target)| self.step(search, index, target))
+            })?;
         }
     }
 
@@ -204,4 +199,12 @@ impl<'a> Search<'a> {
 
 fn is_decided(verdict: &Verdict) -> bool {
     matches!(verdict, Verdict::Proved | Verdict::Vacuous | Verdict::Miscompile(_))
+}
+
+/// A lone item stays on its thread, so that a fuzz target never starts a pool.
+fn each<T: Send>(items: Vec<T>, work: impl Fn(T) -> Result<(), Error> + Sync + Send) -> Result<(), Error> {
+    match items.len() {
+        1 => items.into_iter().try_for_each(work),
+        _ => items.into_par_iter().with_max_len(1).try_for_each(work),
+    }
 }

@@ -16,7 +16,7 @@ impl Machine<'_> {
         let only_moves = inst.op().is_some() && !inst.opcode.is_generic();
         match self.function.insts().find(|other| only_moves && self.is_unknown_machine_code(other)) {
             Some(other) => self.unknown(other),
-            None => Halt::Unsupported(format!("{}: {why}", inst.opcode)),
+            None => Halt::Unsupported(format!("{}: {why}{}", inst.opcode, self.way_out())),
         }
     }
 
@@ -29,15 +29,20 @@ impl Machine<'_> {
     }
 
     fn unknown(&self, inst: &Inst) -> Halt {
+        let what = inst
+            .operands
+            .iter()
+            .find_map(intrinsic)
+            .map_or("this opcode".into(), |name| format!("the intrinsic {name}"));
+        Halt::Unsupported(format!("{}: {what} is not modelled{}", inst.opcode, self.way_out()))
+    }
+
+    /// What to do about selected code of a target whose machine instructions are not modelled at all.
+    fn way_out(&self) -> &'static str {
         let has_machine_code = matches!(self.config.setting.description.arch, Arch::Amdgpu | Arch::RiscV);
-        let why = match inst.operands.iter().find_map(intrinsic) {
-            Some(name) => format!("the intrinsic {name} is not modelled"),
-            None if inst.opcode.is_generic() || has_machine_code || inst.opcode.name().starts_with("ADJCALLSTACK") => {
-                "this opcode is not modelled".to_owned()
-            }
-            None => "this target's machine instructions are not modelled; stop before instruction-select".to_owned(),
-        };
-        Halt::Unsupported(format!("{}: {why}", inst.opcode))
+        let is_selected = self.function.regs.iter().any(|reg| reg.class.is_some())
+            && !self.function.insts().any(|inst| inst.opcode.is_generic());
+        if is_selected && !has_machine_code { "; on this target, stop before instruction-select" } else { "" }
     }
 }
 
