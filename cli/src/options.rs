@@ -110,15 +110,36 @@ impl LlcOptions {
     pub(crate) fn required(&self, timeout: Duration) -> Result<Llc> {
         let program = self.llc.as_ref().context("--llc is needed")?;
         runtime::stop_children_on_signal();
-        let llc = Llc::new(program)?.with_args(self.llc_arg.clone()).with_timeout(timeout);
+        let args = self.llc_arg.iter().filter(|arg| target_option(arg).is_none());
+        let llc = Llc::new(program)?.with_args(args.cloned()).with_timeout(timeout);
         Ok(llc.with_memory_limit(Some(self.llc_memory).filter(|mib| *mib > 0)))
     }
+
+    /// The target that both kinds of option state. The checker must model the one that `llc` compiles for.
+    pub(crate) fn target(&self, options: &TargetOptions) -> Target {
+        let mut target = options.target();
+        for (option, value) in self.llc_arg.iter().filter_map(|arg| target_option(arg)) {
+            match option {
+                "mtriple" => target.triple = Some(value.into()),
+                "mcpu" => target.cpu = Some(value.into()),
+                _ => {
+                    target.features = Some(target.features.map_or(value.into(), |old| format!("{old},{value}").into()))
+                }
+            }
+        }
+        target
+    }
+}
+
+/// The name and value of an argument of `llc` that states the target.
+fn target_option(arg: &str) -> Option<(&str, &str)> {
+    arg.trim_start_matches('-').split_once('=').filter(|(option, _)| matches!(*option, "mtriple" | "mcpu" | "mattr"))
 }
 
 #[derive(Args, Clone, Debug)]
 pub(crate) struct PipelineOptions {
     #[command(flatten)]
-    compiler: LlcOptions,
+    pub compiler: LlcOptions,
     /// Passes by LLVM's names [default: legalizer,regbankselect,instruction-select]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
     pub passes: Option<Vec<String>>,

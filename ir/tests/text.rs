@@ -241,3 +241,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_defined_function_has_its_name_however_it_is_spaced() {
+    let ir = "define void @a (i32 %x) {\ndefine\tvoid @\"b c\"() {\n; define void @comment() {\ndeclare void @d()";
+    assert_eq!(mirtv_ir::Module { ir: Some(ir.into()), functions: Vec::new() }.ir_functions(), ["a", "b c"]);
+}

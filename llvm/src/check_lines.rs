@@ -74,11 +74,13 @@ impl<'a> CheckLines<'a> {
 }
 
 impl<'a> Check<'a> {
-    /// As in FileCheck, a prefix counts anywhere on a line, unless it is part of a longer word.
+    /// As in FileCheck, a prefix counts anywhere on a line, unless it is part of a longer word or in a comment.
     fn read(line: &'a str, number: u32, prefixes: &[String]) -> Option<Check<'a>> {
         let is_word = |letter: char| letter.is_ascii_alphanumeric() || "-_{}".contains(letter);
-        line.match_indices(':').find_map(|(colon, _)| {
-            let word = &line[line[..colon].trim_end_matches(is_word).len()..colon];
+        let words = line
+            .match_indices(':')
+            .map(|(colon, _)| (colon, &line[line[..colon].trim_end_matches(is_word).len()..colon]));
+        words.take_while(|(_, word)| !matches!(*word, "COM" | "RUN")).find_map(|(colon, word)| {
             let prefix = prefixes.iter().find(|prefix| word.strip_prefix(prefix.as_str()).is_some_and(is_suffix))?;
             let (prefix, suffix) = word.split_at(prefix.len());
             Some(Check { number, prefix, suffix, pattern: line[colon + 1..].trim() })
@@ -212,6 +214,7 @@ body: |
             ("%[0-9]+]]", "%.*]]", "the pattern [[ADD:%.*]]"),
             ("G_ADD %ADD, %ADD", "G_ADD %ADD", "not a whole function"),
             ("G_ADD %ADD, %ADD", "G_ADD %ADD, %7(s32)", "%7 is never defined"),
+            ("A-NEXT: $vgpr0", "COM: A-NEXT: $vgpr0", "may be partial"),
             ("A-NEXT: $vgpr0", "C-NEXT: $vgpr0", "may be partial"),
             ("name: f\n    ; A:", "name: g\n    ; A:", "no check"),
         ] {

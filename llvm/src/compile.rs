@@ -8,8 +8,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use mirtv_ir::{Function, Module, Target, ir_target, parse};
-use rustc_hash::FxHashMap;
+use mirtv_ir::{Function, Module, Target, defined_name, ir_target, parse};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostics::{self, Place};
 use crate::isolate::{Attempt, Piece, isolate};
@@ -20,6 +20,9 @@ use crate::{Error, Llc, Lowered, OwnPasses};
 
 /// How bitcode starts, bare and in its wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+/// The linkages of functions that `llc` need not keep.
+const DISCARDABLE: [&str; 5] = ["private", "internal", "linkonce", "linkonce_odr", "available_externally"];
+const MISSING: &str = "the function is missing from llc's output";
 /// What the IR passes and the translator are allowed for each byte of IR, on top of [`Llc::patience`].
 const TIME_A_BYTE: Duration = Duration::from_micros(30);
 /// The whole pipeline is allowed the timeout, and this many times as long as its part up to the translator took.
@@ -30,6 +33,8 @@ pub struct Compilation {
     llc: Llc,
     target: Target,
     input: Arc<[u8]>,
+    /// The functions that no pass may drop.
+    exported: Vec<String>,
 }
 
 /// Functions that one process can compile.
@@ -70,7 +75,11 @@ impl Compilation {
             true => without_cpu_attributes(&llc.as_printed(ir, Some(target.triple()))?).into_bytes().into(),
             false => ir.into(),
         };
-        Ok(Compilation { llc, target, input })
+        let may_be_dropped =
+            |line: &str| line.split_whitespace().nth(1).is_some_and(|word| DISCARDABLE.contains(&word));
+        let exported = text.lines().filter(|line| !may_be_dropped(line)).filter_map(defined_name).collect();
+        // Any other value would hide that a function fell back to SelectionDAG.
+        Ok(Compilation { llc: llc.without_option("global-isel-abort"), target, input, exported })
     }
 
     pub fn target(&self) -> &Target {
@@ -84,7 +93,19 @@ impl Compilation {
     /// Compiles each function through the pass `last`, or else for as long as it is in SSA form.
     pub fn run(&self, last: Option<&str>) -> Result<Vec<Part>, Error> {
         let stop = last.map_or(format!("-stop-before={LEAVES_SSA}"), |pass| format!("-stop-after={pass}"));
-        let (why, named) = match self.attempt(self.input.clone(), &stop)? {
+        let mut parts = self.parts(&stop)?;
+        let present: FxHashSet<&String> =
+            parts.iter().flat_map(|part| &part.functions).map(|(it, _)| &it.name).collect();
+        let why = || format!("{MISSING}, or its name is a number or not UTF-8");
+        let missing = Vec::from_iter(
+            self.exported.iter().filter(|name| !present.contains(name)).map(|name| self.failed(name, why())),
+        );
+        parts.extend(missing);
+        Ok(parts)
+    }
+
+    fn parts(&self, stop: &str) -> Result<Vec<Part>, Error> {
+        let (why, named) = match self.attempt(self.input.clone(), stop)? {
             Ok(part) => return Ok(vec![part]),
             Err(stopped) => stopped,
         };
@@ -95,7 +116,7 @@ impl Compilation {
             culprit: kept.iter().position(|it| Some(&it.name) == named.as_ref()),
         };
         let attempt = |kept: &[Definition]| {
-            Ok(match self.attempt(only(&text, &definitions, kept).into_bytes().into(), &stop)? {
+            Ok(match self.attempt(only(&text, &definitions, kept).into_bytes().into(), stop)? {
                 Ok(part) => Attempt::Done(part),
                 Err((why, named)) => stopped(kept, why, named),
             })
@@ -115,7 +136,7 @@ impl Compilation {
     /// The functions of `part`, by name, as `pass` leaves them. None if `llc` cannot stop there, or fails to.
     pub fn stage(&self, part: &Part, pass: &str) -> Result<FxHashMap<String, Lowered>, Error> {
         let output = self.stop(&part.input, &format!("-stop-after={pass}"), part.time)?;
-        let module = self.module(&output).ok().filter(|_| !ran_to_the_end(&output));
+        let module = self.module(&output).ok().filter(|_| !ran(&output, LEAVES_SSA));
         Ok(module.map_or_else(FxHashMap::default, |module| results(module, &output)))
     }
 
@@ -134,7 +155,8 @@ impl Compilation {
         };
         sources.iter().try_for_each(|source| self.llc.check_cpu(&first, &source.target))?;
         let last = self.stop(&input, stop, time)?;
-        if ran_to_the_end(&last) {
+        // llc passes over a stop that it never meets, and says nothing.
+        if ran(&last, LEAVES_SSA) {
             return Err(Error::new(format!(
                 "llc does not heed {stop}, as that pass only runs on demand; name another"
             )));
@@ -146,7 +168,7 @@ impl Compilation {
         let pair = |source: Function| {
             let lowered = match results.remove(&source.name) {
                 _ if source.properties.failed_isel => Err(diagnostics::gave_up(&first.stderr, &source.name)),
-                result => result.unwrap_or_else(|| Err("the function is missing from llc's output".into())),
+                result => result.unwrap_or_else(|| Err(MISSING.into())),
             };
             (source, lowered)
         };
@@ -163,6 +185,9 @@ impl Compilation {
         // llc writes the CPU and the features that it used into each function's attributes.
         let triple = Target { triple: Some(self.target.triple().into()), ..Target::default() };
         let mut module = parse(&output.stdout, &triple).map_err(|error| unreadable(&error))?;
+        // MIR cannot spell every name. What llc says of such a function would go unheard.
+        let names = FxHashSet::from_iter(definitions(module.ir.as_deref().unwrap_or("")).into_iter().map(|it| it.name));
+        module.functions.retain(|function| names.contains(&function.name));
         module.functions.iter_mut().for_each(Function::strip_debug_info);
         Ok(module)
     }
@@ -183,7 +208,8 @@ impl Llc {
         if let Some(why) = self.failure(&output) {
             return Err(Error::in_input(why, &output.stderr));
         }
-        let module = parse(&output.stdout, &Target::default()).map_err(|error| Error::new(unreadable(&error)))?;
+        let first_document = output.stdout.split("\n...\n").next().unwrap_or("");
+        let module = parse(first_document, &Target::default()).map_err(|error| Error::new(unreadable(&error)))?;
         Ok(module.ir.unwrap_or_default())
     }
 
@@ -192,16 +218,18 @@ impl Llc {
     }
 }
 
-/// `llc` passes over a stop that it never meets, and says nothing.
-fn ran_to_the_end(output: &Output) -> bool {
+fn ran(output: &Output, pass: &str) -> bool {
     let lists = output.stderr.lines().filter_map(|line| line.strip_prefix("Pass Arguments:"));
-    lists.flat_map(str::split_whitespace).any(|word| word.strip_prefix('-') == Some(LEAVES_SSA))
+    lists.flat_map(str::split_whitespace).any(|word| word.strip_prefix('-') == Some(pass))
 }
 
 fn results(module: Module, output: &Output) -> FxHashMap<String, Lowered> {
+    let is_past_legalizer = ran(output, "legalizer");
     let result = |function: Function| {
         let name = function.name.clone();
-        let has_failed = function.properties.failed_isel || diagnostics::fell_back(&output.stderr, &name);
+        let has_failed = function.properties.failed_isel || diagnostics::fell_back(&output.stderr, &name)
+            // Falling back clears this mark.
+            || is_past_legalizer && !function.properties.legalized;
         let lowered = if has_failed { Err(diagnostics::gave_up(&output.stderr, &name)) } else { Ok(function) };
         (name, lowered)
     };
@@ -212,7 +240,7 @@ fn results(module: Module, output: &Output) -> FxHashMap<String, Lowered> {
 fn definitions(text: &str) -> Vec<Definition> {
     let is_compiled = |line: &str| line.starts_with("define ") && !line.starts_with("define available_externally ");
     let lines = text.lines().enumerate().filter(|(_, line)| is_compiled(line));
-    lines.filter_map(|(at, line)| Some(Definition { name: mirtv_ir::defined_name(line)?, line: at })).collect()
+    lines.filter_map(|(at, line)| Some(Definition { name: defined_name(line)?, line: at })).collect()
 }
 
 /// `text` with each of `all` set aside, but for the run `kept` of them.

@@ -1,5 +1,7 @@
 //! What `llc` writes on standard error: why it stopped, and in which function.
 
+const FALLBACK: &str = "used fallback path for ";
+
 /// Where `llc` says that it stopped.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Place<'a> {
@@ -43,7 +45,7 @@ pub(crate) fn gave_up(stderr: &str, function: &str) -> String {
 
 /// Whether SelectionDAG took over `function`. Its MIR does not show that.
 pub(crate) fn fell_back(stderr: &str, function: &str) -> bool {
-    stderr.contains(&format!("used fallback path for {function}\n"))
+    stderr.contains(&format!("{FALLBACK}{function}\n"))
 }
 
 /// Whether an allocation failed: one of LLVM's, of the C++ library's, or of the loader's.
@@ -53,7 +55,12 @@ pub(crate) fn lacks_memory(stderr: &str) -> bool {
 
 fn remark<'a>(stderr: &'a str, function: &str) -> Option<&'a str> {
     let ending = format!(" (in function: {function})");
-    let line = stderr.lines().find_map(|line| line.strip_suffix(&ending))?;
+    // With debug information a remark names a place in the source instead, and comes just before the warning.
+    let before_warning = || {
+        let (before, _) = stderr.split_once(&format!("\nwarning: Instruction selection {FALLBACK}{function}\n"))?;
+        before.lines().next_back().filter(|line| line.starts_with("remark: "))
+    };
+    let line = stderr.lines().find_map(|line| line.strip_suffix(&ending)).or_else(before_warning)?;
     Some(line.strip_prefix("remark: ").and_then(|rest| rest.split_once(": ")).map_or(line, |(_, text)| text))
 }
 
@@ -92,5 +99,7 @@ mod tests {
         let stderr = "remark: <unknown>:0:0: cannot select: G_FOO (in function: ff)\n";
         assert_eq!(remark(stderr, "ff"), Some("cannot select: G_FOO"));
         assert_eq!((remark(stderr, "f"), place(stderr)), (None, None));
+        let stderr = "remark: a.c:1:2: cannot select: G_FOO\nwarning: Instruction selection used fallback path for g\n";
+        assert_eq!((remark(stderr, "g"), remark(stderr, "f")), (Some("cannot select: G_FOO"), None));
     }
 }

@@ -55,6 +55,11 @@ impl Llc {
         self
     }
 
+    pub(crate) fn without_option(mut self, option: &str) -> Llc {
+        self.args.retain(|arg| run_line::name(arg) != option);
+        self
+    }
+
     /// Sets the time after which `llc` is taken to hang on a function.
     pub fn with_timeout(self, timeout: Duration) -> Llc {
         Llc { timeout, ..self }

@@ -114,6 +114,9 @@ pub fn read_run_lines(text: &str, has_assertions: bool) -> Vec<Result<RunLine, N
                 Some((word, _)) if word.starts_with("%{") || word == "%if" => {
                     found.push(Err(not_understood(format!("{word} is not defined"))));
                 }
+                Some((word, _)) if words.iter().any(|word| word.trim_start_matches(['(', '%']) == "llc") => {
+                    found.push(Err(not_understood(format!("it runs llc by way of `{word}`"))));
+                }
                 _ => {}
             }
         }
@@ -304,6 +307,13 @@ mod tests {
         ] {
             let [Err(refusal)] = &read_run_lines(&format!("# RUN: llc %s {part}"), false)[..] else { panic!("{part}") };
             assert!(refusal.why.contains(words), "{}", refusal.why);
+        }
+    }
+
+    #[test]
+    fn llc_behind_another_word_is_not_passed_over() {
+        for command in ["%llc %s", "(llc %s)", "timeout 5 llc %s"] {
+            assert!(matches!(read_run_lines(&format!("# RUN: {command}"), false)[..], [Err(_)]), "{command}");
         }
     }
 

@@ -4,8 +4,11 @@
 //! what the source's does, on operands of which just one differs. It ends at what makes a wrong value of right ones. An
 //! expansion has no counterparts in the source, so of one it finds the last line.
 
+use std::cell::OnceCell;
+
 use mirtv_ir::{Function, Inst, Op, Operand, RegOperand, VReg};
 use mirtv_semantics::Spot;
+use rustc_hash::FxHashSet;
 
 /// A function, and the results of its instructions on one input.
 pub(crate) struct Traced<'a> {
@@ -14,7 +17,11 @@ pub(crate) struct Traced<'a> {
     trace: &'a [Vec<String>],
     /// For each virtual register, the last instruction that gave it a value.
     definitions: Vec<Option<Value>>,
+    steps: OnceCell<FxHashSet<Step<'a>>>,
 }
+
+/// An opcode, the values of its operands, and one result.
+type Step<'a> = (&'a str, Vec<Option<&'a str>>, Option<&'a str>);
 
 /// One result of an instruction.
 #[derive(Clone, Copy)]
@@ -34,7 +41,12 @@ struct Lead {
 }
 
 /// The index of the target's instruction. `spots` are where each side hands over the wrong place.
-pub(crate) fn of_value(source: &Traced, target: &Traced, spots: (Option<Spot>, Spot), bit: Option<u32>) -> usize {
+pub(crate) fn of_value<'a>(
+    source: &Traced<'a>,
+    target: &Traced<'a>,
+    spots: (Option<Spot>, Spot),
+    bit: Option<u32>,
+) -> usize {
     let Some(value) = target.value_at(spots.1) else { return spots.1.inst };
     let first = Lead { value, bit, twin: spots.0.and_then(|spot| source.value_at(spot)) };
     let back = |lead: &Lead| {
@@ -61,28 +73,26 @@ pub(crate) fn of_poison(target: &Traced, spot: Spot) -> usize {
     std::iter::successors(Some(first), back).last().unwrap_or(first).inst
 }
 
-fn through_twin(source: &Traced, target: &Traced, Lead { value, twin, .. }: Lead) -> Option<Lead> {
+fn through_twin<'a>(source: &Traced<'a>, target: &Traced<'a>, Lead { value, twin, .. }: Lead) -> Option<Lead> {
     let twin = twin?;
     let (old, new) = (source.insts[twin.inst], target.insts[value.inst]);
-    let fixed = |inst: &Inst| Vec::from_iter(inst.operands.iter().filter(|operand| operand.reg().is_none()).cloned());
-    // Selection changes an opcode, and keeps the register.
-    let is_selected = old.opcode.is_generic() && !new.opcode.is_generic() && new.op().is_none();
-    let is_same = old.opcode == new.opcode && fixed(old) == fixed(new)
-        || is_selected && source.name(twin).is_some_and(|name| Some(name) == target.name(value));
-    let is_right = |value: Value| source.operands(twin).iter().any(|it| source.shown(*it) == target.shown(value));
     let (mut ours, mut theirs) = (target.operands(value), source.operands(twin));
-    ours.retain(|operand| {
-        let equal = theirs.iter().position(|other| source.shown(*other) == target.shown(*operand));
-        equal.map(|at| theirs.remove(at)).is_none()
-    });
-    // The target may have made a constant an immediate.
-    if theirs.len() > ours.len() {
-        theirs.retain(|operand| source.insts[operand.inst].op() != Some(Op::Constant));
+    let fixed = |inst: &Inst| Vec::from_iter(inst.operands.iter().filter(|it| it.reg().is_none()).cloned());
+    let is_equal = |a: Value, b: Value| target.shown(a) == source.shown(b);
+    if old.opcode == new.opcode && fixed(old) == fixed(new) {
+        (ours, theirs) = ours.into_iter().zip(theirs).filter(|&(a, b)| !is_equal(a, b)).unzip();
+    } else if old.opcode.is_generic() && new.op().is_none() && source.name(twin) == Some(target.name(value)?) {
+        // Selection keeps the register. It may swap operands, and make a constant an immediate.
+        ours.retain(|&a| theirs.iter().position(|&b| is_equal(a, b)).map(|at| theirs.remove(at)).is_none());
+        if theirs.len() > ours.len() {
+            theirs.retain(|operand| source.insts[operand.inst].op() != Some(Op::Constant));
+        }
+    } else {
+        return None;
     }
-    match (&ours[..], &theirs[..]) {
-        ([value], [twin]) if is_same && !is_right(*value) => Some(Lead { value: *value, bit: None, twin: Some(*twin) }),
-        _ => None,
-    }
+    let (&[value], &[twin]) = (&ours[..], &theirs[..]) else { return None };
+    // A value that the source computes in the same way is right, and only in the wrong place.
+    (!source.steps().contains(&target.step(value))).then_some(Lead { value, bit: None, twin: Some(twin) })
 }
 
 fn through_move(target: &Traced, Lead { value, bit, twin }: Lead) -> Option<Lead> {
@@ -117,7 +127,7 @@ impl<'a> Traced<'a> {
                     .for_each(|vreg| definitions[vreg.index()] = Some(Value { inst: index, position }));
             }
         }
-        Traced { function, insts: function.insts().collect(), trace, definitions }
+        Traced { function, insts: function.insts().collect(), trace, definitions, steps: OnceCell::new() }
     }
 
     fn definition(&self, vreg: VReg) -> Option<Value> {
@@ -129,8 +139,17 @@ impl<'a> Traced<'a> {
         self.definition(self.insts[inst].operands.get(operand)?.vreg()?).filter(|value| !self.is_input(*value))
     }
 
-    fn shown(&self, value: Value) -> Option<&str> {
+    fn shown(&self, value: Value) -> Option<&'a str> {
         self.trace[value.inst].get(value.position).map(String::as_str)
+    }
+
+    fn step(&self, value: Value) -> Step<'a> {
+        let operands = self.operands(value).into_iter().map(|operand| self.shown(operand));
+        (self.insts[value.inst].opcode.name(), operands.collect(), self.shown(value))
+    }
+
+    fn steps(&self) -> &FxHashSet<Step<'a>> {
+        self.steps.get_or_init(|| self.definitions.iter().flatten().map(|value| self.step(*value)).collect())
     }
 
     fn name(&self, value: Value) -> Option<&str> {

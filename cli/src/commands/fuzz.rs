@@ -70,7 +70,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(mut args: Args) -> Result<Status> {
-    let (target, known) = (args.target.target(), args.gate.known()?);
+    let (target, known) = (args.pipeline.compiler.target(&args.target), args.gate.known()?);
     let llc_timeout = if args.patient { args.check.timeout } else { args.check.timeout.min(LLC_TIMEOUT) };
     let pipeline = pipeline(&args.pipeline, &target, args.programs.ops.as_slice(), llc_timeout)?;
     if !args.patient {

@@ -51,11 +51,12 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let first = Source::read(&paths[0])?;
     let lit = args.pipeline.llc(args.check.timeout)?.map(|llc| {
         let mut lit = Lit::new(llc);
-        (lit.target, lit.passes, lit.first_run) = (args.target.target(), args.pipeline.passes.clone(), args.first_run);
+        (lit.target, lit.passes, lit.first_run) =
+            (args.pipeline.compiler.target(&args.target), args.pipeline.passes.clone(), args.first_run);
         lit
     });
     let mut checks = Checks::default();
-    (checks.target, checks.first_run) = (args.target.target(), args.first_run);
+    (checks.target, checks.first_run) = (args.pipeline.compiler.target(&args.target), args.first_run);
     let coverage = match &lit {
         Some(lit) => lit.try_arguments(&first.text).map(|()| Coverage::of(Some(&lit.llc)))?,
         None => Coverage::new("none; the tests' CHECK lines stand for its output".into()),
@@ -92,7 +93,9 @@ fn settled(mut run: Run, file: &Source) -> Result<Run> {
         Err(Refusal::Syntax(error)) => return Err(file.error(error.line, error.column, &error.message)),
         Err(Refusal::Llc(why)) if run.line == 0 => return Err(file.error(0, 0, &why)),
         // A suite holds tests for other releases, and tests of errors. They stand as one function with no name.
-        Err(Refusal::Llc(why)) => vec![(Function::default(), Checked::new(Outcome::Failed(why), None))],
+        Err(Refusal::Llc(why)) => {
+            vec![(Function::new("", run.target.clone()), Checked::new(Outcome::Failed(why), None))]
+        }
     });
     Ok(run)
 }

@@ -39,7 +39,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<Status> {
     let pipeline = args.pipeline.pipeline(args.timeout)?;
     let file = Source::read(&args.file)?;
-    let module = file.module_or_ir(&args.target.target(), pipeline.llc())?;
+    let module = file.module_or_ir(&args.pipeline.compiler.target(&args.target), pipeline.llc())?;
     let results = if args.explain {
         module.functions.iter().map(|function| explain(&pipeline, function)).collect::<Result<_>>()?
     } else {

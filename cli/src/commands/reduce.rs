@@ -40,7 +40,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<Status> {
     let (pipeline, checker) = (args.pipeline.pipeline(args.check.timeout)?, args.check.checker()?);
     let file = Source::read(&args.file)?;
-    let mut module = file.module(&args.target.target())?;
+    let mut module = file.module(&args.pipeline.compiler.target(&args.target))?;
     if let Some(name) = &args.function {
         module.functions.retain(|function| function.name == *name);
         ensure!(!module.functions.is_empty(), "{}: there is no function {}", plain(&file.name), plain(name));

@@ -45,7 +45,7 @@ pub(super) struct Baseline {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Change {
     Worse,
-    /// A proof that became `unknown`, as one near the time limit may on any run.
+    /// A proof that became `unknown`, or one in part that was lost, as one near the time limit may on any run.
     Slower,
     Better,
     /// Neither better nor worse, such as one way of being undecided for another.
@@ -158,6 +158,9 @@ impl Change {
             ("proved", "unknown") => Change::Slower,
             ("proved", _) => Change::Worse,
             (_, "proved") => Change::Better,
+            // Where selected code is not modelled, a proof in part is the best that there is.
+            (_, "failed" | "vacuous") if old.proved_through.is_some() => Change::Worse,
+            _ if old.proved_through.is_some() && new.proved_through.is_none() && now == before => Change::Slower,
             _ => Change::Other,
         })
     }

@@ -54,7 +54,7 @@ fn a_miscompile_gives_the_one_input_that_shows_it() {
     assert_eq!([&object["expected"], &object["got"]], [&json!({"$vgpr0": "0xbeef"}), &json!({"$vgpr0": "0xbeee"})]);
     let text = folder.run("check a.mir b.mir").stdout;
     let beside = |inst: &str| text.lines().find(|line| line.contains(inst)).unwrap().split_once("; ").unwrap().1;
-    assert_eq!([beside("%r:_(s32) = COPY"), beside("G_XOR")], ["0xbeef", "0xbeee"]);
+    assert_eq!([beside("%r:_(s32) = COPY"), beside("G_XOR")], ["0xbeef", "0xbeee  <-- first goes wrong here"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use crate::harness::{Folder, Ran, eventually, function, interrupt};
 
 /// Copies its input. The pass `break` turns subtractions into additions, and some names of functions are fatal.
-const SCRIPT: &str = r#"#!/bin/sh
+const SCRIPT: &str = r#"
 [ "$1" = --version ] && exit
 echo "$@" >>calls
 text=$(cat)
@@ -27,11 +27,7 @@ const SUB: &str = "%r:_(s32) = G_SUB %x, %y";
 
 fn with_test(passes: &str, functions: &str) -> Folder {
     let folder = Folder::new();
-    folder
-        .write("script", SCRIPT)
-        .write("t/a.mir", format!("# RUN: llc -mcpu=fiji -run-pass={passes} %s\n{functions}"));
-    // Written by another process: a thread that forked while we held the file open would make it busy to run.
-    Ran::of(folder.command("install").args(["-m", "755", "script", "llc"])).exits(0);
+    folder.script("llc", SCRIPT).write("t/a.mir", format!("# RUN: llc -mcpu=fiji -run-pass={passes} %s\n{functions}"));
     folder
 }
 
@@ -155,4 +151,67 @@ fn a_test_stays_text_in_commands_and_in_the_junit_report() {
     assert!(report.contains(r#"<testsuite name="t/a.mir" tests="2" failures="1" errors="0" skipped="0">"#), "{report}");
     assert!(report.contains(r#"<testcase name="&lt;b&gt;&amp;&quot;$(touch made) (line 1)""#), "{report}");
     assert!(!report.contains("<b>") && !report.contains('\x1b'), "{report}");
+}
+
+#[test]
+fn a_run_says_what_it_covered_and_warns_if_the_passes_did_nothing() {
+    let folder = with_test("a,break,c", &(function("f", SUB) + &function("g", "%r:_(s32) = G_AND %x, %y")));
+    let ran = folder.run("lit t --llc ./llc").says("llc unknown (./llc)").says("a to c").says("1 of the 2 functions");
+    assert_eq!(ran.stderr, "");
+    folder.run("lit t --llc ./llc --passes keep --json").exits(0).says("warning: the passes changed no function");
+    folder.run("prove --opcode G_XOR --types scalar --cases 1").exits(0).says("built-in passes, not LLVM's");
+}
+
+#[test]
+fn the_text_gives_the_reason_for_a_failure() {
+    let folder = with_test("keep", &(function("f", SUB) + &function("refused", SUB)));
+    folder.run("lit t --llc ./llc").exits(0).says("llc refused it: no good [t/a.mir:1: refused]");
+}
+
+#[test]
+fn blame_takes_few_runs_among_many_passes() {
+    let passes = format!("{}break{}", "a,".repeat(40), ",b".repeat(23));
+    let folder = with_test(&passes, &["f", "g", "h"].map(|name| function(name, SUB)).concat());
+    assert_eq!(folder.run("lit t --llc ./llc --json").exits(1).column("pass"), ["break"; 3]);
+    assert_eq!(folder.read("calls").lines().count(), 1 + 6);
+}
+
+#[test]
+fn a_known_object_accepts_only_its_kind_and_target_and_a_stale_entry_is_named() {
+    let folder = with_test("break", &function("f", SUB));
+    let object = folder.run("lit t --llc ./llc --json").stdout;
+    let ran = folder.write("known", format!("a.mir:mended\n{object}")).run("lit t --llc ./llc --known known").exits(0);
+    assert_eq!(ran.stderr, "warning: known:1: stale entry a.mir:mended: it accepts no miscompile of this run\n");
+    folder.run("lit t --llc ./llc --known known --cpu tahiti").exits(1).says("known:2: stale entry t/a.mir:f");
+    folder.write("known", object.replace("\"value\"", "\"poison\"")).run("lit t --llc ./llc --known known").exits(1);
+}
+
+#[test]
+fn substitutions_reach_llc_and_a_line_that_is_not_understood_is_reported() {
+    let lines = "# DEFINE: %{cpu} = -mcpu=tahiti\n# RUN: llc %{cpu} -run-pass=%if asserts %{a%} %else %{break%} %s\n\
+                 # RUN: llc %{other} -run-pass=keep %s\n";
+    let ran = with_test("keep", &(lines.to_owned() + &function("f", SUB))).run("lit t --llc ./llc --json").exits(1);
+    assert_eq!(ran.column("verdict"), ["proved", "miscompile", "unsupported"]);
+    assert_eq!(ran.column("cpu")[1], "tahiti");
+    assert_eq!(ran.column("reason")[2], "the RUN line is not understood: %{other} is not defined");
+}
+
+#[test]
+fn what_a_wrapper_starts_runs_under_the_memory_limit() {
+    let folder = with_test("keep", &function("f", SUB));
+    folder.script(
+        "llc",
+        "[ $1 = --version ] && exit\nsh -c 'sleep 1; ulimit -v >limit'\necho 'LLVM ERROR: out of memory' >&2\nexit 1",
+    );
+    folder.run("lit t --llc ./llc").says("llc ran out of memory: --llc-memory allows 2048 MiB");
+    assert_eq!(folder.read("limit"), "2097152\n");
+    folder.run("lit t --llc ./llc --llc-memory 100");
+    assert_eq!(folder.read("limit"), "102400\n");
+}
+
+#[test]
+fn a_campaign_ends_though_llc_hangs_on_every_program() {
+    let folder = Folder::new();
+    folder.script("llc", "case $(cat) in *G_*) exec sleep 600 ;; esac");
+    folder.run("fuzz --llc ./llc --time 1 --out out").exits(3).says("the time ran out while llc was still at work");
 }

@@ -37,6 +37,14 @@ impl Folder {
         self
     }
 
+    /// A shell script that can be run.
+    pub(crate) fn script(&self, name: &str, body: &str) -> &Folder {
+        self.write("script", format!("#!/bin/sh\n{body}\n"));
+        // Written by another process: a thread that forked while we held the file open would make it busy to run.
+        Ran::of(self.command("install").args(["-m", "755", "script", name])).exits(0);
+        self
+    }
+
     pub(crate) fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -77,6 +85,18 @@ impl Ran {
     #[track_caller]
     pub(crate) fn exits(self, status: i32) -> Ran {
         assert_eq!(self.status, status, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Checks that standard output or standard error holds `words`.
+    #[track_caller]
+    pub(crate) fn says(self, words: &str) -> Ran {
+        assert!(
+            self.stdout.contains(words) || self.stderr.contains(words),
+            "no `{words}` in:\n{}{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 

@@ -1,7 +1,10 @@
 //! The program as a user meets it: arguments in; text, JSON and an exit status out.
 
+mod baseline;
 mod campaigns;
 mod check;
+mod check_lines;
+mod counterexamples;
 mod errors;
 mod fake_llc;
 mod harness;
@@ -10,3 +13,4 @@ mod manual;
 mod memory;
 mod pairs;
 mod real_llc;
+mod verify;

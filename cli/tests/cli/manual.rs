@@ -15,7 +15,7 @@ fn the_page_of_commands_is_true() {
     run_page("docs/commands.md");
 }
 
-/// A line of `…` stands for the rest of the output.
+/// `…` stands for any text, once.
 fn run_page(page: &str) {
     let text = fs::read_to_string(root().join(page)).unwrap();
     let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
@@ -31,7 +31,10 @@ fn run_page(page: &str) {
         let Ran { status, stdout, stderr } = Ran::of(folder.command("sh").args(["-c", command]).env("PATH", &path));
         assert!(status == 0 || status == 1, "{command}: status {status}\n{stderr}");
         match shown.split_once('…') {
-            Some((start, _)) => assert!(stdout.starts_with(start), "{command}:\n{stdout}"),
+            Some((start, end)) => assert!(
+                stdout.starts_with(start) && stdout.trim_end().ends_with(end.trim_end()),
+                "{command}:\n{stdout}"
+            ),
             None => assert_eq!(stdout.trim_end(), shown.trim_end(), "{command}"),
         }
     }

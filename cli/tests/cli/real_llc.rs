@@ -137,3 +137,32 @@ fn each_listed_finding_is_a_miscompile() {
         assert_eq!(ran.exits(1).column("verdict"), vec!["miscompile"; names.len()]);
     }
 }
+
+#[test]
+fn a_dead_write_to_a_register_is_no_alarm_and_a_wrong_one_is() {
+    if !has_llvm("llc-22") {
+        return;
+    }
+    let test = "# RUN: llc -mtriple=amdgcn -run-pass=dead-mi-elimination %s\n---\nname: f\ntracksRegLiveness: true\nbody: |\n  \
+                bb.0:\n    $vcc = S_MOV_B64 5\n  bb.1:\n    $sgpr9 = S_MOV_B32 7\n    S_ENDPGM 0\n";
+    let folder = Folder::new();
+    folder.write("a.mir", test).run("lit a.mir --llc llc-22 --require-proved").exits(0);
+    folder
+        .script("llc", "llc-22 \"$@\" | sed 's/B64 5/B64 6/'")
+        .run("lit a.mir --llc ./llc")
+        .exits(1)
+        .says("$vcc = 0x6");
+}
+
+#[test]
+fn variants_of_a_right_pair_of_shifts_show_the_wrong_combine() {
+    if !has_llvm("llc-22") {
+        return;
+    }
+    let pattern = function("f", "%k:_(s32) = G_CONSTANT i32 3;%a:_(s32) = G_ASHR %x, %k;%r:_(s32) = G_ASHR %a, %k");
+    let folder = Folder::new();
+    folder.write("a.mir", format!("# RUN: llc -mcpu=fiji -run-pass=amdgpu-prelegalizer-combiner %s\n{pattern}"));
+    folder.run("lit a.mir --llc llc-22 --require-proved").exits(0);
+    folder.run("prove --like a.mir --llc llc-22 --types scalar --cases 4").exits(1).says("exact G_ASHR");
+    folder.run("prove --like a.mir --types scalar --cases 4").exits(0).says("combiner to instruction-select");
+}

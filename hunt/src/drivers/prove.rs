@@ -103,12 +103,18 @@ impl<'a> Prover<'a> {
     }
 
     /// `pattern` itself, and functions like it with other types, constants and flags, and with further uses of its
-    /// inner values. A result that it leaves unused is observed.
+    /// inner values. A result that it leaves unused is observed. One that cannot be lowered gets no variants.
     pub fn like(&self, pattern: &Function) -> Result<Vec<Case>, Error> {
         let alone = detached(pattern);
         let observed = with_sinks(&alone, Sinks::Computed).unwrap_or(alone);
-        let variants = self.generators.iter().flat_map(|generator| like::variants(generator, &observed, self.limit));
-        self.check("like", variants.collect())
+        let mut sources = Vec::new();
+        for generator in &self.generators {
+            let own = [Function { target: generator.target.clone(), ..observed.clone() }];
+            // What keeps the pattern from being lowered would cost a process for each of its variants.
+            let limit = if self.pipeline.lower(None, &own)?[0].is_ok() { self.limit } else { 0 };
+            sources.extend(like::variants(generator, &own[0], limit));
+        }
+        self.check("like", sources)
     }
 
     /// Generated programs, `count` for each target. They reach the rules that match several instructions.

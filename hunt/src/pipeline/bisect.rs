@@ -103,7 +103,12 @@ impl Bisection<'_> {
         let hasty = with_timeout(self.checker, self.checker.options().timeout / STEP_SHARE);
         Bisection { checker: &hasty, ..self }.run(&mut searches)?;
         for (search, checked) in searches.into_iter().zip(results) {
-            let decided = search.seen.into_iter().filter(|seen| is_decided(&seen.verdict));
+            // A proof near the time limit must not turn into an alarm for a flag that is gone by the end.
+            let is_late = matches!(checked.outcome, Outcome::Verdict(Verdict::Unknown(_)));
+            let decided = search.seen.into_iter().filter(|seen| match &seen.verdict {
+                Verdict::Miscompile(example) => !is_late || example.kind == Kind::Value,
+                verdict => is_decided(verdict),
+            });
             match decided.max_by_key(|seen| seen.index) {
                 Some(Seen { index, verdict: Verdict::Proved, .. }) => {
                     checked.proved_through = Some(passes[index].clone())

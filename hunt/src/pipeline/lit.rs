@@ -137,7 +137,9 @@ impl Lit {
             return refuse("the RUN line asks for SelectionDAG, which is not checked; add -global-isel to it");
         };
         match stop_of(run, &own) {
-            Some(0) => refuse("the RUN line stops no later than irtranslator, which is trusted; mirtv verify goes on"),
+            Some(0) => {
+                refuse("the RUN line stops at no pass after irtranslator, which is trusted; mirtv verify goes on")
+            }
             count => {
                 let (scope, functions) = check_compilation(checker, &compilation, checkable, count, |_| true)?;
                 Ok(Run::of(run, scope, Ok(functions)))

@@ -14,6 +14,8 @@ pub struct Run {
     pub line: u32,
     /// The options of that line, which name it wherever it stands.
     pub options: Option<String>,
+    /// What that line states of the target.
+    pub target: Target,
     pub scope: Scope,
     /// Each function as `llc` was given it, sinks included. An error is about the file as a whole.
     pub functions: Result<Vec<(Function, Checked)>, Refusal>,
@@ -61,14 +63,20 @@ impl Scope {
 
 impl Run {
     pub(super) fn of(command: &RunLine, scope: Scope, functions: Result<Vec<(Function, Checked)>, Refusal>) -> Run {
-        Run { line: command.line, options: (command.line != 0).then(|| command.options()), scope, functions }
+        Run {
+            line: command.line,
+            options: (command.line != 0).then(|| command.options()),
+            target: command.target.clone(),
+            scope,
+            functions,
+        }
     }
 
     /// A `RUN` line that cannot be repeated stands as one function with no name.
     pub(super) fn not_understood(line: u32, why: &str) -> Run {
         let functions =
             unsupported([String::new()], &Target::default(), &format!("the RUN line is not understood: {why}"));
-        Run { line, options: None, scope: Scope::default(), functions: Ok(functions) }
+        Run { line, options: None, target: Target::default(), scope: Scope::default(), functions: Ok(functions) }
     }
 }
 

@@ -40,7 +40,7 @@ impl Verify {
             own.checkable().ok_or_else(|| Error::Usage("with these options llc does not use GlobalISel".into()))?;
         let count = self.stop_after.as_deref().map(|pass| count_through(&own, all, pass)).transpose()?;
         let (scope, functions) = check_compilation(checker, &compilation, all, count, is_wanted)?;
-        Ok(Run { line: 0, options: None, scope, functions: Ok(functions) })
+        Ok(Run { line: 0, options: None, target: Target::default(), scope, functions: Ok(functions) })
     }
 
     fn llc_with_selector(&self) -> Llc {

@@ -20,8 +20,7 @@ const TRIES: usize = 4;
 ///
 /// A pattern that is already legalized keeps its types, as others would not be legal.
 pub(crate) fn variants(generator: &Generator, pattern: &Function, limit: usize) -> Vec<(Option<Type>, Function)> {
-    let pattern = Function { target: generator.target.clone(), ..pattern.clone() };
-    let own = shape::core(&pattern).find_map(|inst| shape::main_type(&pattern, inst));
+    let own = shape::core(pattern).find_map(|inst| shape::main_type(pattern, inst));
     let others = generator.types.grid().into_iter().map(Some).filter(|ty| *ty != own && !pattern.properties.legalized);
     let mut all = vec![(own, pattern.clone())];
     for (ty, stream) in [own].into_iter().chain(others).zip(0..) {
@@ -29,7 +28,7 @@ pub(crate) fn variants(generator: &Generator, pattern: &Function, limit: usize) 
             (if ty == own { 0 } else { all.len() }, if ty == own { OWN_TYPE_SHARE * limit } else { limit });
         let dice = &mut Seeded::new(0, stream);
         for _ in 0..TRIES * count {
-            let variant = variant(generator, &pattern, own.zip(ty), dice).filter(|it| verify(it).is_ok());
+            let variant = variant(generator, pattern, own.zip(ty), dice).filter(is_valid);
             let is_new = |variant: &Function| all[first..].iter().all(|(_, earlier)| earlier != variant);
             all.extend(variant.filter(is_new).map(|variant| (ty, variant)));
             if all.len() - first >= count {
@@ -38,6 +37,12 @@ pub(crate) fn variants(generator: &Generator, pattern: &Function, limit: usize) 
         }
     }
     all
+}
+
+/// Our verifier lets a branch have a vector for its condition, and LLVM's does not.
+fn is_valid(function: &Function) -> bool {
+    let mut conditions = function.insts().filter(|inst| inst.op() == Some(Op::BrCond)).flat_map(shape::uses);
+    verify(function).is_ok() && !conditions.any(|condition| function.reg(condition).ty.is_some_and(Type::is_vector))
 }
 
 /// `types` are the pattern's main type and the wanted one.
@@ -212,7 +217,7 @@ mod tests {
             > 1));
         assert!(
             some(&|it, _, _| it.to_string().contains("<3 x s16>"))
-                && some(&|it, _, _| it.to_string().contains("i64 63"))
+                && some(&|it, _, _| it.to_string().contains("i64 32"))
         );
     }
 }

@@ -49,8 +49,11 @@ pub fn defined_name(line: &str) -> Option<String> {
 
 /// A function's name, and the text after it.
 fn definition(line: &str) -> Option<(String, &str)> {
-    let (_, rest) = line.strip_prefix("define ")?.split_once('@')?;
-    let (name, rest) = rest.strip_prefix('"').map_or_else(|| rest.split_once('('), |rest| rest.split_once('"'))?;
+    let (_, rest) = line.strip_prefix("define").filter(|rest| rest.starts_with([' ', '\t']))?.split_once('@')?;
+    let (name, rest) = match rest.strip_prefix('"') {
+        Some(quoted) => quoted.split_once('"')?,
+        None => rest.split_once(['(', ' ', '\t'])?,
+    };
     Some((unescape(name), rest))
 }
 

@@ -75,7 +75,7 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
     if is_whole && !args.patient {
         args.check.timeout = args.check.timeout.min(WHOLE_TIMEOUT);
     }
-    let (target, checker) = (args.target.target(), args.check.checker()?);
+    let (target, checker) = (args.pipeline.compiler.target(&args.target), args.check.checker()?);
     let targets = targets(&target);
     let groups = if is_whole {
         vec![if args.pipeline.is_built_in() { "built-in" } else { "all" }.parse()?]
@@ -137,7 +137,7 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
 fn like(mut args: Args, path: &Path) -> Result<Status> {
     let file = Source::read(path)?;
     let run = run_lines(&file.text).into_iter().find(|run| !run.passes.is_empty()).unwrap_or_default();
-    let patterns = file.module(&args.target.target().or(&run.target))?.functions;
+    let patterns = file.module(&args.pipeline.compiler.target(&args.target).or(&run.target))?.functions;
     let is_from_line = args.pipeline.passes.is_none() && !run.passes.is_empty() && !args.pipeline.is_built_in();
     if is_from_line {
         args.pipeline.passes = Some(run.passes);
