@@ -1,16 +1,16 @@
 //! LLVM IR through `llc`'s own pipeline.
 //!
 //! Each stage comes from a run of its own on the IR, never from MIR that was printed and read back, so it is what `llc`
-//! really makes. If a run fails as a whole, functions are set aside as `available_externally`. IR passes still see their
-//! bodies then, and no machine pass does.
+//! really makes. If a run fails as a whole, functions are set aside until the one at fault is found.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use mirtv_ir::{Function, Module, Target, defined_name, ir_target, parse};
+use mirtv_ir::{Function, Module, Target, ir_target, parse};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::definitions::{Aside, Definition, definitions, exported, only};
 use crate::diagnostics::{self, Place};
 use crate::isolate::{Attempt, Piece, isolate};
 use crate::llc::{unreadable, without_cpu_attributes};
@@ -20,8 +20,6 @@ use crate::{Error, Llc, Lowered, OwnPasses};
 
 /// How bitcode starts, bare and in its wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
-/// The linkages of functions that `llc` need not keep.
-const DISCARDABLE: [&str; 5] = ["private", "internal", "linkonce", "linkonce_odr", "available_externally"];
 const MISSING: &str = "the function is missing from llc's output";
 /// What the IR passes and the translator are allowed for each byte of IR, on top of [`Llc::patience`].
 const TIME_A_BYTE: Duration = Duration::from_micros(30);
@@ -47,13 +45,6 @@ pub struct Part {
     time: Duration,
 }
 
-/// A function that the IR defines.
-struct Definition {
-    name: String,
-    /// Its first line's position in the text.
-    line: usize,
-}
-
 impl Compilation {
     /// `ir` is text or bitcode. What `given` states overrules it. `defaults` acts as `llc`'s own options do: its triple
     /// overrules the module's, a function's CPU overrules its, and features add up.
@@ -75,9 +66,7 @@ impl Compilation {
             true => without_cpu_attributes(&llc.as_printed(ir, Some(target.triple()))?).into_bytes().into(),
             false => ir.into(),
         };
-        let may_be_dropped =
-            |line: &str| line.split_whitespace().nth(1).is_some_and(|word| DISCARDABLE.contains(&word));
-        let exported = text.lines().filter(|line| !may_be_dropped(line)).filter_map(defined_name).collect();
+        let exported = exported(&text);
         // Any other value would hide that a function fell back to SelectionDAG.
         Ok(Compilation { llc: llc.without_option("global-isel-abort"), target, input, exported })
     }
@@ -115,17 +104,21 @@ impl Compilation {
             why,
             culprit: kept.iter().position(|it| Some(&it.name) == named.as_ref()),
         };
-        let attempt = |kept: &[Definition]| {
-            Ok(match self.attempt(only(&text, &definitions, kept).into_bytes().into(), stop)? {
+        let attempt = |kept: &[Definition], aside| {
+            Ok(match self.attempt(only(&text, &definitions, kept, aside).into_bytes().into(), stop)? {
                 Ok(part) => Attempt::Done(part),
                 Err((why, named)) => stopped(kept, why, named),
             })
         };
-        // No function can be set aside from a pass on IR.
-        if let Attempt::Stopped { .. } = attempt(&[])? {
-            return Ok(definitions.iter().map(|it| self.failed(&it.name, why.clone())).collect());
-        }
-        let pieces = isolate(&definitions, stopped(&definitions, why, named), attempt)?;
+        let mut ways = Aside::ways(&text).into_iter();
+        let aside = loop {
+            match ways.next() {
+                Some(aside) if matches!(attempt(&[], aside)?, Attempt::Done(_)) => break aside,
+                Some(_) => {}
+                None => return Ok(definitions.iter().map(|it| self.failed(&it.name, why.clone())).collect()),
+            }
+        };
+        let pieces = isolate(&definitions, stopped(&definitions, why, named), |kept| attempt(kept, aside))?;
         let part = |piece| match piece {
             Piece::Done(part) => part,
             Piece::Culprit(Definition { name, .. }, why) => self.failed(name, why),
@@ -234,46 +227,4 @@ fn results(module: Module, output: &Output) -> FxHashMap<String, Lowered> {
         (name, lowered)
     };
     module.functions.into_iter().map(result).collect()
-}
-
-/// The functions of a module as LLVM prints it, for which it makes code.
-fn definitions(text: &str) -> Vec<Definition> {
-    let is_compiled = |line: &str| line.starts_with("define ") && !line.starts_with("define available_externally ");
-    let lines = text.lines().enumerate().filter(|(_, line)| is_compiled(line));
-    lines.filter_map(|(at, line)| Some(Definition { name: defined_name(line)?, line: at })).collect()
-}
-
-/// `text` with each of `all` set aside, but for the run `kept` of them.
-fn only(text: &str, all: &[Definition], kept: &[Definition]) -> String {
-    let has = |list: &[Definition], line| list.binary_search_by_key(&line, |it| it.line).is_ok();
-    let line = |(at, line)| if has(all, at) && !has(kept, at) { set_aside(line) } else { format!("{line}\n") };
-    text.lines().enumerate().map(line).collect()
-}
-
-/// The first line of a definition with the linkage `available_externally`, which may be in no comdat.
-fn set_aside(line: &str) -> String {
-    const LOCAL: [&str; 2] = ["private", "internal"];
-    const SHARED: [&str; 4] = ["linkonce", "linkonce_odr", "weak", "weak_odr"];
-    let mut words = line.split(' ').skip(1).peekable();
-    let linkage = words.next_if(|word| LOCAL.contains(word) || SHARED.contains(word));
-    let is_local = linkage.is_some_and(|word| LOCAL.contains(&word));
-    let rest: Vec<&str> = words.filter(|word| *word != "comdat" && !word.starts_with("comdat($")).collect();
-    format!("define available_externally {}{}\n", if is_local { "dso_local " } else { "" }, rest.join(" "))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_function_is_set_aside_whatever_its_linkage() {
-        let text = "define internal void @a() {\n}\ndefine linkonce_odr hidden i32 @\"b c\"() #0 comdat align 2 {\n}\n\
-                    define available_externally void @c() {\n}\ndefine void @d() {\n}\n";
-        let all = definitions(text);
-        assert_eq!(Vec::from_iter(all.iter().map(|it| it.name.as_str())), ["a", "b c", "d"]);
-        let expected = "define available_externally dso_local void @a() {\n}\n\
-                        define available_externally hidden i32 @\"b c\"() #0 align 2 {\n}\n\
-                        define available_externally void @c() {\n}\ndefine void @d() {\n}\n";
-        assert_eq!(only(text, &all, &all[2..]), expected);
-    }
 }

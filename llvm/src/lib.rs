@@ -3,6 +3,7 @@
 mod batch;
 mod check_lines;
 mod compile;
+mod definitions;
 mod diagnostics;
 mod error;
 mod isolate;

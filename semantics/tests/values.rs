@@ -56,7 +56,7 @@ fn machine_instructions() {
         ("gfx900", "V_ADD_U32_sdwa 0, %a, 0, %b, 0, 1, 0, 3, 6", "0x8300"),
         ("gfx900", "V_CNDMASK_B32_e64 0, %b, 2, %a, $exec", "0x5"),
         ("gfx900", "V_FFBH_U32_e64 0", "0xffffffff"),
-        ("gfx900", "V_MOV_B32_dpp %a, %b, 1, 15, 15, 0", "V_MOV_B32_dpp"),
+        ("gfx900", "V_MOV_B32_dpp %a, %b, 1, 15, 15, 0", "V_MOV_B32_dpp: this opcode is not modelled"),
     ] {
         assert_eq!(result(cpu, &format!("%r:vgpr_32 = {code}, implicit $exec")), expected, "{code}");
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use crate::harness::{Folder, Ran, eventually, function, interrupt};
+use crate::harness::{Folder, eventually, function, interrupt};
 
 /// Copies its input. The pass `break` turns subtractions into additions, and some names of functions are fatal.
 const SCRIPT: &str = r#"

@@ -99,14 +99,18 @@ fn a_function_that_fell_back_to_selection_dag_is_failed() {
 }
 
 #[test]
-fn a_crash_costs_one_function() {
+fn a_crash_costs_one_function_in_a_machine_pass_and_in_a_pass_on_ir() {
     let names = ["a", "b", "fatal", "c"];
-    let Some(folder) = with_ir(&names.map(|name| SUB.replace("@sub", &format!("@{name}"))).concat()) else { return };
-    let crash = "text=$(cat)\ncase $*$text in *phi-node*'define i32 @fatal'*) kill -SEGV $$ ;; esac\n\
-                 printf '%s\\n' \"$text\" | llc-22 \"$@\"";
-    let ran = folder.script("llc", crash).run("verify a.ll --llc ./llc --json").exits(3).says("SIGSEGV");
-    assert_eq!(ran.column("function"), names);
-    assert_eq!(ran.column("verdict"), ["proved", "proved", "failed", "proved"]);
+    let functions = names.map(|name| SUB.replace("@sub", &format!("@{name}")).replace("%r", &format!("%in_{name}")));
+    let Some(folder) = with_ir(&functions.concat()) else { return };
+    for trigger in ["*phi-node*'define i32 @fatal'*", "*irtranslator*%in_fatal*"] {
+        let crash = format!(
+            "text=$(cat)\ncase $*$text in {trigger}) kill -SEGV $$ ;; esac\nprintf '%s\\n' \"$text\" | llc-22 \"$@\""
+        );
+        let ran = folder.script("llc", &crash).run("verify a.ll --llc ./llc --json").exits(3).says("SIGSEGV");
+        assert_eq!(ran.column("function"), names);
+        assert_eq!(ran.column("verdict"), ["proved", "proved", "failed", "proved"]);
+    }
 }
 
 #[test]

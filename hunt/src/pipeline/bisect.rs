@@ -127,9 +127,9 @@ impl Bisection<'_> {
     pub(super) fn blame(self, mut wrong: Vec<(&Function, &mut Checked)>) -> Result<(), Error> {
         let passes = self.stages.passes();
         let Some(last) = passes.len().checked_sub(1) else { return Ok(()) };
-        let start = |(source, checked): &(_, &mut Checked)| {
+        let start = |&(source, ref checked): &(_, &mut Checked)| {
             let early_end = checked.through.as_ref().and_then(|through| passes.iter().position(|pass| pass == through));
-            Ok(Search::new(*source, Some(self.fault(source, checked)?), early_end.unwrap_or(last)))
+            Ok(Search::new(source, Some(self.fault(source, checked)?), early_end.unwrap_or(last)))
         };
         let mut searches = wrong.iter().map(start).collect::<Result<Vec<_>, Error>>()?;
         self.run(&mut searches)?;

@@ -6,7 +6,6 @@
 mod bisect;
 mod blame;
 mod changed;
-mod checks;
 pub(crate) mod counts;
 pub mod lit;
 mod outcome;

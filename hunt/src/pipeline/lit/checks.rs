@@ -4,9 +4,9 @@ use mirtv_ir::{Function, Globals, Target, defined_name};
 use mirtv_llvm::{CheckLines, RunLine, read_run_lines};
 use mirtv_proofs::{Checker, Verdict};
 
-use super::lit::{Language, chosen, read_mir};
-use super::run::{Run, Scope, unsupported};
-use super::{Blame, Checked, Error, Outcome, map, verdict};
+use super::{Language, chosen, read_mir};
+use crate::pipeline::run::{Run, Scope, unsupported};
+use crate::pipeline::{Blame, Checked, Error, Outcome, map, verdict};
 
 /// How to judge tests.
 #[derive(Clone, Debug, Default)]

@@ -1,0 +1,61 @@
+//! A test in LLVM IR, through `llc`'s own pipeline with the options of a `RUN` line.
+
+use mirtv_ir::{defined_name, ir_target};
+use mirtv_llvm::{Compilation, OwnPasses, RunLine};
+use mirtv_proofs::Checker;
+
+use super::{Lit, Refusal, Run, generic_cpu};
+use crate::pipeline::run::unsupported;
+use crate::pipeline::verify::check_compilation;
+use crate::pipeline::{Error, Scope, Verify};
+
+impl Lit {
+    /// A file with no `RUN` line is compiled as for [`Verify`].
+    pub(super) fn compile(&self, checker: &Checker, text: &str, run: &RunLine) -> Result<Run, Error> {
+        let result = match run.line {
+            0 => {
+                Verify { target: self.target.clone(), ..Verify::new(self.llc.clone()) }.check(checker, text.as_bytes())
+            }
+            _ => self.compile_as_written(checker, text, run),
+        };
+        match result {
+            Err(Error::Llc(error)) => Ok(Run::of(run, Scope::default(), Err(Refusal::Llc(error.to_string())))),
+            result => result,
+        }
+    }
+
+    fn compile_as_written(&self, checker: &Checker, text: &str, run: &RunLine) -> Result<Run, Error> {
+        let mut defaults = run.target.clone();
+        defaults.cpu = defaults.cpu.or_else(|| generic_cpu(&self.target.or(&run.target).or(&ir_target(text))));
+        let args = run.args.iter().filter(|arg| !arg.starts_with("-stop-"));
+        let compilation =
+            Compilation::new(self.llc.clone().with_args(args.cloned()), text.as_bytes(), &self.target, &defaults)?;
+        let refuse = |why| {
+            let functions = unsupported(text.lines().filter_map(defined_name), compilation.target(), why);
+            Ok(Run::of(run, Scope::default(), Ok(functions)))
+        };
+        if !run.passes.is_empty() || run.option("passes").is_some() {
+            return refuse("the RUN line runs chosen passes on IR, and no selector");
+        }
+        let own = compilation.passes()?;
+        let Some(checkable) = own.checkable() else {
+            return refuse("the RUN line asks for SelectionDAG, which is not checked; add -global-isel to it");
+        };
+        match stop_of(run, &own) {
+            Some(0) => {
+                refuse("the RUN line stops at no pass after irtranslator, which is trusted; mirtv verify goes on")
+            }
+            count => {
+                let (scope, functions) = check_compilation(checker, &compilation, checkable, count, |_| true)?;
+                Ok(Run::of(run, scope, Ok(functions)))
+            }
+        }
+    }
+}
+
+/// How many of the checkable passes a command on IR runs. `None` if it goes to the end.
+fn stop_of(run: &RunLine, own: &OwnPasses) -> Option<usize> {
+    // What is no machine pass is one on IR.
+    let count = |pass| own.count_through(pass).unwrap_or(0);
+    run.option("stop-after").map(count).or_else(|| run.option("stop-before").map(|pass| count(pass).saturating_sub(1)))
+}
