@@ -92,7 +92,9 @@ impl FileBaseline {
         let entries = self.by_function.get_mut(&source.name)?;
         let fit = |(at, (_, entry)): (usize, &(usize, Entry))| {
             let (is_same_run, is_same_target) = (entry.is_of(run), entry.is_for(&source.target));
-            let is_alike = is_same_run || entry.run.is_none() && is_same_target;
+            // The first release gave no target for a command that failed as a whole.
+            let is_same_failure = source.name.is_empty() && entry.line == run.line;
+            let is_alike = is_same_run || entry.run.is_none() && (is_same_target || is_same_failure);
             is_alike.then_some(((!is_same_run, !is_same_target, entry.line != run.line), at))
         };
         let (_, at) = entries.iter().enumerate().filter_map(fit).min()?;

@@ -108,6 +108,8 @@ fn a_command_that_now_fails_as_a_whole_loses_each_of_its_proofs() {
     folder.script("good", "cat").write("old", folder.run("lit t --llc ./good --json").exits(0).stdout);
     let ran = folder.run("lit t --llc ./llc --baseline old --json").exits(1);
     assert_eq!([ran.column("function"), ran.column("change")].concat(), ["f", "g", "worse", "worse"]);
+    folder.write("old", r#"{"file":"t/a.mir","function":"","verdict":"failed","line":1,"triple":"amdgcn"}"#);
+    folder.run("lit t --llc ./llc --baseline old").exits(0).says("baseline: 1 as before");
 }
 
 #[test]
