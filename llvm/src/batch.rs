@@ -6,7 +6,7 @@ use std::time::Duration;
 use mirtv_ir::{Function, Module, Target, parse};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diagnostics::{self, Place};
+use crate::diagnostics::{self, MISSING, Place};
 use crate::isolate::{Attempt, Piece, isolate};
 use crate::llc::{unreadable, without_cpu_attributes};
 use crate::{Error, Llc, Lowered};
@@ -18,6 +18,9 @@ impl Llc {
     /// Runs `passes` on each function, for that function's own target. `ir` is their file's IR module.
     /// With no `passes`, the arguments must say where to start and stop.
     pub fn lower(&self, passes: &[String], ir: Option<&str>, functions: &[&Function]) -> Result<Vec<Lowered>, Error> {
+        if functions.is_empty() {
+            return Ok(Vec::new());
+        }
         // A function's attributes would overrule the arguments, and `Function::target` already takes them in.
         let ir = ir.map(|ir| without_cpu_attributes(ir).replace("\"target-features\"=", "\"features\"="));
         let header = Module { ir, functions: Vec::new() };
@@ -98,7 +101,7 @@ impl Batch<'_> {
         };
         let mut lowered: FxHashMap<_, _> = module.functions.into_iter().map(|it| (it.name.clone(), it)).collect();
         let result = |(source, _): &Input| match lowered.remove(&source.name) {
-            None => Err("the function is missing from llc's output".to_owned()),
+            None => Err(MISSING.to_owned()),
             Some(function) if function.properties.failed_isel => {
                 Err(diagnostics::gave_up(&output.stderr, &source.name))
             }

@@ -11,7 +11,7 @@ use mirtv_ir::{Function, Module, Target, ir_target, parse};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::definitions::{Aside, Definition, definitions, exported, only};
-use crate::diagnostics::{self, Place};
+use crate::diagnostics::{self, MISSING, Place};
 use crate::isolate::{Attempt, Piece, isolate};
 use crate::llc::{unreadable, without_cpu_attributes};
 use crate::own_passes::{LEAVES_SSA, TRANSLATOR};
@@ -20,7 +20,6 @@ use crate::{Error, Llc, Lowered, OwnPasses};
 
 /// How bitcode starts, bare and in its wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
-const MISSING: &str = "the function is missing from llc's output";
 /// What the IR passes and the translator are allowed for each byte of IR, on top of [`Llc::patience`].
 const TIME_A_BYTE: Duration = Duration::from_micros(30);
 /// The whole pipeline is allowed the timeout, and this many times as long as its part up to the translator took.

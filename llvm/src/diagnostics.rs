@@ -1,6 +1,8 @@
 //! What `llc` writes on standard error: why it stopped, and in which function.
 
 const FALLBACK: &str = "used fallback path for ";
+/// The reason of a verdict, where `llc` drops a function without a word.
+pub(crate) const MISSING: &str = "the function is missing from llc's output";
 
 /// Where `llc` says that it stopped.
 #[derive(Debug, PartialEq)]
@@ -43,7 +45,7 @@ pub(crate) fn gave_up(stderr: &str, function: &str) -> String {
     format!("llc gave up: {}", remark(stderr, function).unwrap_or("failedISel: true"))
 }
 
-/// Whether SelectionDAG took over `function`. Its MIR does not show that.
+/// Whether SelectionDAG took over `function`. Its MIR need not show that.
 pub(crate) fn fell_back(stderr: &str, function: &str) -> bool {
     stderr.contains(&format!("{FALLBACK}{function}\n"))
 }

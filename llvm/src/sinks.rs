@@ -1,4 +1,5 @@
-//! Sinks for the results and the registers that a test leaves unused. Without one, `llc` deletes the code and there is nothing to prove.
+//! Sinks for the results and the registers that a test leaves unused. Without one, `llc` deletes the code and there is
+//! nothing to prove.
 
 use std::collections::BTreeSet;
 

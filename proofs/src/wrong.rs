@@ -60,7 +60,7 @@ impl Wrong {
 }
 
 fn lowest_bit(bits: &Bits) -> Option<u32> {
-    (0..bits.width()).find(|&bit| !bits.slice(bit, 1).is_zero())
+    (0..bits.width()).find(|&bit| bits.bit(bit))
 }
 
 /// The earliest line of the target to which a fault of this kind leads back.

@@ -49,14 +49,14 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let paths = input::files(&args.paths, &[Format::Mir, Format::Ir])?;
     // Standard input can be read only once.
     let first = Source::read(&paths[0])?;
+    let target = args.pipeline.compiler.target(&args.target);
     let lit = args.pipeline.llc(args.check.timeout)?.map(|llc| {
         let mut lit = Lit::new(llc);
-        (lit.target, lit.passes, lit.first_run) =
-            (args.pipeline.compiler.target(&args.target), args.pipeline.passes.clone(), args.first_run);
+        (lit.target, lit.passes, lit.first_run) = (target.clone(), args.pipeline.passes.clone(), args.first_run);
         lit
     });
     let mut checks = Checks::default();
-    (checks.target, checks.first_run) = (args.pipeline.compiler.target(&args.target), args.first_run);
+    (checks.target, checks.first_run) = (target, args.first_run);
     let coverage = match &lit {
         Some(lit) => lit.try_arguments(&first.text).map(|()| Coverage::of(Some(&lit.llc)))?,
         None => Coverage::new("none; the tests' CHECK lines stand for its output".into()),

@@ -10,7 +10,7 @@ use mirtv_hunt::known::Known;
 use serde_json::{Map, Value, json};
 
 use crate::options::GateOptions;
-use crate::output::{self, BAD, OPEN, plain};
+use crate::output::{self, BAD, OPEN, counted, plain};
 use crate::results::Status;
 
 const EXAMPLES: &str = "\
@@ -60,11 +60,10 @@ pub(super) fn show(report: &Report, known: &Known, json: bool, require_proved: b
     }
     let (counts, silenced) = (&report.counts, report.entries.len() - new.len());
     output::note(format_args!(
-        "{} programs: {counts}; {:.1}% useful\n{} finding{}{}",
+        "{} programs: {counts}; {:.1}% useful\n{}{}",
         counts.total(),
         counts.percent(counts.decided()),
-        new.len(),
-        if new.len() == 1 { "" } else { "s" },
+        counted(new.len(), "finding"),
         if silenced > 0 { format!(", and {silenced} known") } else { String::new() },
     ));
     if new.iter().any(|entry| entry.finding.is_miscompile()) {
@@ -103,10 +102,8 @@ pub(super) fn heading(finding: &Finding, hits: u64) -> String {
     let rule = finding.rule.as_ref().map_or(String::new(), |rule| format!(", by rule {}", plain(rule)));
     let facts: String = finding.facts().iter().map(|fact| format!("\n  {}", plain(fact))).collect();
     let (kind, title, id) = (plain(&finding.kind), plain(&finding.title), plain(&finding.id));
-    format!(
-        "{style}{kind}{style:#}: {title}{rule}\n  {id}, seen {hits} time{}{facts}",
-        if hits == 1 { "" } else { "s" }
-    )
+    let times = counted(hits as usize, "time");
+    format!("{style}{kind}{style:#}: {title}{rule}\n  {id}, seen {times}{facts}")
 }
 
 /// Both functions, with each result beside its instruction.

@@ -22,12 +22,13 @@ impl Accepted {
     /// Whether this is a miscompile that the list accepts.
     pub(super) fn accepts(&mut self, file: &Path, source: &Function, outcome: &Outcome) -> bool {
         let Some(example) = outcome.counterexample() else { return false };
-        let entries = self.known.entries().iter().zip(&mut self.is_used);
-        entries
-            .filter(|(entry, _)| entry.accepts(file, source, example.kind))
-            .map(|(_, is_used)| *is_used = true)
-            .count()
-            > 0
+        let mut is_accepted = false;
+        for (entry, is_used) in self.known.entries().iter().zip(&mut self.is_used) {
+            if entry.accepts(file, source, example.kind) {
+                (*is_used, is_accepted) = (true, true);
+            }
+        }
+        is_accepted
     }
 
     /// `list` is the path of the list.

@@ -35,7 +35,7 @@ fn bad_patches_fail_and_an_unchanged_llc_passes() {
 
 const RUN: &str = "# RUN: llc -mcpu=fiji -run-pass=p %s\n";
 
-/// A test whose `llc` turns `OLD` into what its function's name asks for.
+/// A test whose `llc` turns `G_SUB` into what its function's name asks for.
 fn with_test(text: &str) -> Folder {
     let folder = Folder::new();
     let script = "case $* in *refused*) exit 1 ;; esac\n\

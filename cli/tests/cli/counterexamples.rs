@@ -2,12 +2,9 @@
 
 use crate::harness::{Folder, Ran, function};
 
-fn check(before: &str, after: &str, options: &str) -> Ran {
+fn check(before: &str, after: &str) -> Ran {
     let folder = Folder::new();
-    folder
-        .write("a.mir", function("f", before))
-        .write("b.mir", function("f", after))
-        .run(&format!("check a.mir b.mir {options}"))
+    folder.write("a.mir", function("f", before)).write("b.mir", function("f", after)).run("check a.mir b.mir")
 }
 
 #[test]
@@ -25,7 +22,7 @@ fn the_first_wrong_line_is_marked() {
         (STORE, "G_INTTOPTR %x", "G_INTTOPTR %y", "G_STORE"),
         (STORE, "G_STORE %r", "%w:_(s32) = G_MUL %x, %y;G_STORE %w", "G_MUL"),
     ] {
-        let ran = check(before, &before.replace(old, new), "").exits(1);
+        let ran = check(before, &before.replace(old, new)).exits(1);
         let lines: Vec<&str> = ran.stdout.lines().filter(|line| line.ends_with("<-- first goes wrong here")).collect();
         assert!(matches!(lines[..], [line] if line.contains(marked)), "{new}:\n{}", ran.stdout);
     }
@@ -33,14 +30,14 @@ fn the_first_wrong_line_is_marked() {
 
 #[test]
 fn a_broken_rule_is_told_as_one() {
-    let ran = check("%r:_(s32) = COPY %x", "%q:_(s32) = G_UDIV %x, %y;%r:_(s32) = COPY %x", "").exits(1);
+    let ran = check("%r:_(s32) = COPY %x", "%q:_(s32) = G_UDIV %x, %y;%r:_(s32) = COPY %x").exits(1);
     assert!(!ran.says("violates    the rule \"no undefined behaviour\"").stdout.contains("broken"));
 }
 
 #[test]
 fn each_wrong_place_is_named_once() {
     let places = |body: &str| {
-        let ran = check(body, &body.replace("G_SUB", "G_ADD"), "").exits(1);
+        let ran = check(body, &body.replace("G_SUB", "G_ADD")).exits(1);
         let rows = ran.stdout.lines().filter_map(|line| line.strip_prefix("  expected    ")?.split(" = ").next());
         Vec::from_iter(rows.map(str::to_owned))
     };
@@ -62,7 +59,7 @@ fn what_is_not_modelled_is_named() {
         ("%r:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.ds.swizzle), %x", "the intrinsic llvm.amdgcn.ds.swizzle"),
         ("%r:_(s32) = G_ADD %x, %y, implicit $m0", "operand 2, `implicit $m0`"),
     ] {
-        check(body, body, "").exits(3).says(words);
+        check(body, body).exits(3).says(words);
     }
     let folder = Folder::new();
     folder.write("a.mir", "%0:gpr32 = COPY $w0\n%1:gpr32 = ADDWrr %0, %0\n$w0 = COPY %1\n");

@@ -81,7 +81,8 @@ impl Bisection<'_> {
     pub(super) fn follow_up(self, functions: &mut [(Function, Checked)]) -> Result<(), Error> {
         self.reach(functions)?;
         let wrong = functions.iter_mut().filter(|(_, checked)| checked.outcome.is_miscompile());
-        self.blame(wrong.map(|(source, checked)| (&*source, checked)).collect())
+        self.blame(wrong.map(|(source, checked)| (&*source, checked)).collect())?;
+        Ok(())
     }
 
     /// Looks for the last stage that can be decided. If that one is wrong, the function is a miscompile up to there.
@@ -124,25 +125,27 @@ impl Bisection<'_> {
     }
 
     /// Blames, for each miscompile, the first pass whose output is wrong in the same way or a worse one.
-    pub(super) fn blame(self, mut wrong: Vec<(&Function, &mut Checked)>) -> Result<(), Error> {
+    /// Gives the fault that each blame went by, in order.
+    pub(super) fn blame(self, mut wrong: Vec<(&Function, &mut Checked)>) -> Result<Vec<Fault>, Error> {
         let passes = self.stages.passes();
-        let Some(last) = passes.len().checked_sub(1) else { return Ok(()) };
+        let Some(last) = passes.len().checked_sub(1) else { return Ok(Vec::new()) };
         let start = |&(source, ref checked): &(_, &mut Checked)| {
             let early_end = checked.through.as_ref().and_then(|through| passes.iter().position(|pass| pass == through));
             Ok(Search::new(source, Some(self.fault(source, checked)?), early_end.unwrap_or(last)))
         };
         let mut searches = wrong.iter().map(start).collect::<Result<Vec<_>, Error>>()?;
         self.run(&mut searches)?;
+        let faults = searches.iter().filter_map(|search| search.fault).collect();
         for (Search { first, seen, .. }, (_, checked)) in searches.into_iter().zip(&mut wrong) {
             let wrong_stages = seen.iter().filter(|seen| matches!(seen.verdict, Verdict::Miscompile(_)));
             let earlier = wrong_stages.map(|seen| seen.index).min().filter(|index| *index < first);
             let already_wrong_after = earlier.map(|index| passes[index].clone());
             checked.blame = Some(Blame { pass: passes[first].clone(), index: first, rule: None, already_wrong_after });
         }
-        Ok(())
+        Ok(faults)
     }
 
-    pub(super) fn fault(self, source: &Function, checked: &Checked) -> Result<Fault, Error> {
+    fn fault(self, source: &Function, checked: &Checked) -> Result<Fault, Error> {
         let kind = checked.outcome.counterexample().map_or(Kind::Poison, |example| example.kind);
         let fault = Fault { kind, is_in_flags: false };
         let Some(target) = checked.target.as_ref().filter(|target| kind != Kind::Value && target.has_poison_flags())

@@ -62,9 +62,8 @@ impl Pipeline {
     ) -> Result<(), Error> {
         let globals = &Globals::of(ir.unwrap_or_default());
         let bisection = Bisection { stages: &Prefixes { pipeline: self, ir }, checker, globals };
-        bisection.blame(wrong.iter_mut().map(|(source, checked)| (*source, &mut **checked)).collect())?;
-        for (source, checked) in wrong.into_iter().filter(|_| self.llc().is_none()) {
-            let fault = bisection.fault(source, checked)?;
+        let faults = bisection.blame(wrong.iter_mut().map(|(source, checked)| (*source, &mut **checked)).collect())?;
+        for ((source, checked), fault) in wrong.into_iter().zip(faults).filter(|_| self.llc().is_none()) {
             if let Some(blame) = &mut checked.blame {
                 blame.rule = self.wrong_rule(bisection, fault, source, blame.index)?;
             }

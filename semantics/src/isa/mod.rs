@@ -41,6 +41,11 @@ pub(crate) trait Isa {
     /// Reads the operands from `step` and gives it the results. The machine refuses whatever is left unread.
     fn execute(&self, row: Row, step: &mut Step) -> Result<()>;
 
+    /// Whether any instruction that a selector emits has a row, and not only generic ones.
+    fn has_machine_code(&self) -> bool {
+        false
+    }
+
     /// How many lanes run each instruction.
     fn lanes(&self) -> u32 {
         1

@@ -1,6 +1,6 @@
 //! The words for an instruction that cannot be run: the opcode first, then the part of it that is not modelled.
 
-use mirtv_ir::{Arch, Inst, Operand};
+use mirtv_ir::{Inst, Operand};
 
 use super::Machine;
 use crate::Halt;
@@ -14,7 +14,8 @@ impl Machine<'_> {
         };
         // Selected code opens with copies, and it is not those that the user lacks.
         let only_moves = inst.op().is_some() && !inst.opcode.is_generic();
-        match self.function.insts().find(|other| only_moves && self.is_unknown_machine_code(other)) {
+        let lacking = only_moves.then(|| self.function.insts().find(|other| self.is_unknown_machine_code(other)));
+        match lacking.flatten() {
             Some(other) => self.unknown(other),
             None => Halt::Unsupported(format!("{}: {why}{}", inst.opcode, self.way_out())),
         }
@@ -39,7 +40,7 @@ impl Machine<'_> {
 
     /// What to do about selected code of a target whose machine instructions are not modelled at all.
     fn way_out(&self) -> &'static str {
-        let has_machine_code = matches!(self.config.setting.description.arch, Arch::Amdgpu | Arch::RiscV);
+        let has_machine_code = self.config.setting.isa.has_machine_code();
         let is_selected = self.function.regs.iter().any(|reg| reg.class.is_some())
             && !self.function.insts().any(|inst| inst.opcode.is_generic());
         if is_selected && !has_machine_code { "; on this target, stop before instruction-select" } else { "" }

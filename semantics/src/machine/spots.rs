@@ -23,7 +23,7 @@ pub enum Cell {
 impl Outcome<'_> {
     /// The cells of `place` that `mask` picks, the lowest first. None for a place that is not in the machine's state.
     pub fn cells(&self, place: &Place, mask: &Bits) -> Vec<Cell> {
-        let picked = (0..mask.width()).filter(|&bit| !mask.slice(bit, 1).is_zero());
+        let picked = (0..mask.width()).filter(|&bit| mask.bit(bit));
         match place {
             Place::Register(name) | Place::Untouched(name) => {
                 let all = self.register_cells(name, mask.width());

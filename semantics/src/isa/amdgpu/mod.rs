@@ -34,6 +34,10 @@ use crate::machine::Step;
 use crate::{Result, Value, Word};
 
 impl Isa for Gpu {
+    fn has_machine_code(&self) -> bool {
+        true
+    }
+
     fn decode(&self, inst: &Inst) -> Result<Row> {
         TABLE.decode(*self, inst)
     }

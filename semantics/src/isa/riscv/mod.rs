@@ -43,6 +43,10 @@ impl RiscV {
 }
 
 impl Isa for RiscV {
+    fn has_machine_code(&self) -> bool {
+        true
+    }
+
     fn decode(&self, inst: &Inst) -> Result<Row> {
         let row = *ROWS.get(inst.opcode.name()).ok_or(Halt::UnknownOpcode)?;
         if let Some(instruction) = INSTRUCTIONS.get(row.0) {
