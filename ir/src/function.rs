@@ -1,6 +1,6 @@
 //! Files, functions and blocks.
 
-use crate::{Flags, Inst, Name, Target, Type, VReg};
+use crate::{Flags, FloatOptions, HardwareMode, Inst, Name, Target, Type, VReg};
 
 /// A `.mir` file. `to_string` prints it for `llc`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,7 +34,7 @@ pub struct Function {
     pub other_keys: Vec<(Name, String)>,
 }
 
-/// How far a function has been lowered.
+/// How far a function has been lowered, and how its floats behave.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Properties {
@@ -43,6 +43,12 @@ pub struct Properties {
     pub selected: bool,
     pub failed_isel: bool,
     pub tracks_reg_liveness: bool,
+    /// From the function's attributes in the file's IR.
+    pub floats: FloatOptions,
+    /// From the arguments of the `llc` that made this function. No file states them.
+    pub floats_of_llc: FloatOptions,
+    /// Read from `machineFunctionInfo`, which stays among the other keys and is printed from there.
+    pub hardware_mode: HardwareMode,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

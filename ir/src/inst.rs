@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 
 use crate::target::{Control, controls};
-use crate::{BlockId, Name, Op, Opcode, Type};
+use crate::{BlockId, FloatFormat, FloatPred, Name, Op, Opcode, Type};
 
 /// One instruction: `defs = flags opcode operands :: memory`.
 #[derive(Clone, Debug)]
@@ -185,9 +185,31 @@ pub enum Operand {
     Annotation(Name),
     /// Anything else, as it was written.
     Other(Name),
+    /// A constant such as `float 1.0`.
+    Float {
+        format: FloatFormat,
+        bits: FloatBits,
+    },
+    FloatPred(FloatPred),
+}
+
+/// The bits of a float constant. As a `u128` they would make every operand larger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FloatBits([u64; 2]);
+
+impl FloatBits {
+    pub const fn get(self) -> u128 {
+        (self.0[1] as u128) << 64 | self.0[0] as u128
+    }
 }
 
 impl Operand {
+    /// The constant whose bits are the low ones of `bits`.
+    pub fn float(format: FloatFormat, bits: u128) -> Operand {
+        let bits = bits & u128::MAX >> (128 - format.bits());
+        Operand::Float { format, bits: FloatBits([bits as u64, (bits >> 64) as u64]) }
+    }
+
     pub fn reg(&self) -> Option<&RegOperand> {
         match self {
             Operand::Reg(reg) => Some(reg),

@@ -15,6 +15,7 @@
 //! ```
 
 mod cfg;
+mod float;
 mod function;
 mod globals;
 mod inst;
@@ -29,11 +30,12 @@ mod typing;
 mod verify;
 
 pub use cfg::Cfg;
+pub use float::{DenormalMode, Denormals, FloatFormat, FloatOptions, FloatPred, HardwareMode};
 pub use function::{Block, BlockId, Function, Module, PoolEntry, Properties, RegInfo, StackObject};
 #[doc(hidden)]
 pub use globals::global_name;
 pub use globals::{Global, Globals};
-pub use inst::{Flags, Inst, MemOperand, Operand, Pred, Reg, RegFlags, RegOperand, VReg};
+pub use inst::{Flags, FloatBits, Inst, MemOperand, Operand, Pred, Reg, RegFlags, RegOperand, VReg};
 pub use opcode::{Op, Opcode};
 #[doc(inline)]
 pub use target::{Arch, Target};

@@ -74,7 +74,7 @@ macro_rules! ops {
 
             /// Results, `=`, operands. A digit is a register, and equal digits have equal types, as LLVM's type
             /// indices do. `+` repeats the digit before it. `i` is an immediate, `c` a typed constant, `p` a predicate,
-            /// `m` a shuffle mask, `b` a block, `?` any one operand and `*` any number.
+            /// `f` a predicate on floats, `m` a shuffle mask, `b` a block, `?` any one operand and `*` any number.
             pub const fn signature(self) -> &'static str {
                 match self { $(Op::$variant => $signature,)* }
             }
@@ -121,6 +121,9 @@ impl Op {
                 | AmdgpuSMed3
                 | AmdgpuMadI64I32
                 | AmdgpuSMulI64I32
+                | FpToSi
+                | FpToSiSat
+                | SiToFp
         )
     }
 }
@@ -281,4 +284,85 @@ ops! {
     AmdgpuCopyVccScc "G_AMDGPU_COPY_VCC_SCC" "0=1"
     AmdgpuCopySccVcc "G_AMDGPU_COPY_SCC_VCC" "0=1"
     AmdgpuWaveAddress "G_AMDGPU_WAVE_ADDRESS" "0=?"
+    FConstant "G_FCONSTANT" "0=?"
+    FNeg "G_FNEG" "0=0"
+    FAbs "G_FABS" "0=0"
+    FCopySign "G_FCOPYSIGN" "0=01"
+    FCanonicalize "G_FCANONICALIZE" "0=0"
+    FAdd "G_FADD" "0=00"
+    FSub "G_FSUB" "0=00"
+    FMul "G_FMUL" "0=00"
+    FDiv "G_FDIV" "0=00"
+    FRem "G_FREM" "0=00"
+    Fma "G_FMA" "0=000"
+    FMad "G_FMAD" "0=000"
+    FSqrt "G_FSQRT" "0=0"
+    FLdexp "G_FLDEXP" "0=01"
+    FFrexp "G_FFREXP" "01=0"
+    FModf "G_FMODF" "00=0"
+    StrictFAdd "G_STRICT_FADD" "0=00"
+    StrictFSub "G_STRICT_FSUB" "0=00"
+    StrictFMul "G_STRICT_FMUL" "0=00"
+    StrictFDiv "G_STRICT_FDIV" "0=00"
+    StrictFRem "G_STRICT_FREM" "0=00"
+    StrictFma "G_STRICT_FMA" "0=000"
+    StrictFSqrt "G_STRICT_FSQRT" "0=0"
+    StrictFLdexp "G_STRICT_FLDEXP" "0=01"
+    FCmp "G_FCMP" "0=f11"
+    IsFpClass "G_IS_FPCLASS" "0=1i"
+    FMinNum "G_FMINNUM" "0=00"
+    FMaxNum "G_FMAXNUM" "0=00"
+    FMinNumIeee "G_FMINNUM_IEEE" "0=00"
+    FMaxNumIeee "G_FMAXNUM_IEEE" "0=00"
+    FMinimum "G_FMINIMUM" "0=00"
+    FMaximum "G_FMAXIMUM" "0=00"
+    FMinimumNum "G_FMINIMUMNUM" "0=00"
+    FMaximumNum "G_FMAXIMUMNUM" "0=00"
+    FCeil "G_FCEIL" "0=0"
+    FFloor "G_FFLOOR" "0=0"
+    FRint "G_FRINT" "0=0"
+    FNearbyInt "G_FNEARBYINT" "0=0"
+    IntrinsicTrunc "G_INTRINSIC_TRUNC" "0=0"
+    IntrinsicRound "G_INTRINSIC_ROUND" "0=0"
+    IntrinsicRoundEven "G_INTRINSIC_ROUNDEVEN" "0=0"
+    FpExt "G_FPEXT" "0=1"
+    FpTrunc "G_FPTRUNC" "0=1"
+    FpTruncRound "G_INTRINSIC_FPTRUNC_ROUND" "0=1i"
+    FpToSi "G_FPTOSI" "0=1"
+    FpToUi "G_FPTOUI" "0=1"
+    FpToSiSat "G_FPTOSI_SAT" "0=1"
+    FpToUiSat "G_FPTOUI_SAT" "0=1"
+    SiToFp "G_SITOFP" "0=1"
+    UiToFp "G_UITOFP" "0=1"
+    LRound "G_LROUND" "0=1"
+    LlRound "G_LLROUND" "0=1"
+    LRint "G_INTRINSIC_LRINT" "0=1"
+    LlRint "G_INTRINSIC_LLRINT" "0=1"
+    FPow "G_FPOW" "0=00"
+    FPowI "G_FPOWI" "0=01"
+    FExp "G_FEXP" "0=0"
+    FExp2 "G_FEXP2" "0=0"
+    FExp10 "G_FEXP10" "0=0"
+    FLog "G_FLOG" "0=0"
+    FLog2 "G_FLOG2" "0=0"
+    FLog10 "G_FLOG10" "0=0"
+    FSin "G_FSIN" "0=0"
+    FCos "G_FCOS" "0=0"
+    FSinCos "G_FSINCOS" "00=0"
+    FTan "G_FTAN" "0=0"
+    FAsin "G_FASIN" "0=0"
+    FAcos "G_FACOS" "0=0"
+    FAtan "G_FATAN" "0=0"
+    FAtan2 "G_FATAN2" "0=00"
+    FSinh "G_FSINH" "0=0"
+    FCosh "G_FCOSH" "0=0"
+    FTanh "G_FTANH" "0=0"
+    ReduceSeqFAdd "G_VECREDUCE_SEQ_FADD" "0=12"
+    ReduceSeqFMul "G_VECREDUCE_SEQ_FMUL" "0=12"
+    ReduceFAdd "G_VECREDUCE_FADD" "0=1"
+    ReduceFMul "G_VECREDUCE_FMUL" "0=1"
+    ReduceFMin "G_VECREDUCE_FMIN" "0=1"
+    ReduceFMax "G_VECREDUCE_FMAX" "0=1"
+    ReduceFMinimum "G_VECREDUCE_FMINIMUM" "0=1"
+    ReduceFMaximum "G_VECREDUCE_FMAXIMUM" "0=1"
 }

@@ -10,11 +10,16 @@ pub struct Type {
     element_bits: u32,
     address_space: Option<u32>,
     scalable: bool,
+    /// Other floats are told by their width.
+    is_bfloat: bool,
 }
 
 impl Type {
+    /// `bf16`, which only newer LLVM writes. Float instructions read `s16` and `f16` as a half.
+    pub const BFLOAT: Type = Type { is_bfloat: true, ..Type::scalar(16) };
+
     pub const fn scalar(bits: u32) -> Type {
-        Type { lanes: 0, element_bits: bits, address_space: None, scalable: false }
+        Type { lanes: 0, element_bits: bits, address_space: None, scalable: false, is_bfloat: false }
     }
 
     /// A pointer's width comes from [`Target::pointer_bits`](crate::Target::pointer_bits).
@@ -55,6 +60,11 @@ impl Type {
         Type { lanes: self.lanes, scalable: self.scalable, ..element }
     }
 
+    /// The same shape, with `s16` for `bf16`. Type rules do not tell the two apart.
+    pub(crate) const fn as_bits(self) -> Type {
+        Type { is_bfloat: false, ..self }
+    }
+
     /// The address space of a pointer, or of a vector's pointers.
     pub const fn address_space(self) -> Option<u32> {
         self.address_space
@@ -85,6 +95,7 @@ impl fmt::Display for Type {
                 write!(f, "<{}{} x {}>", if self.scalable { "vscale x " } else { "" }, self.lanes, self.element())
             }
             (false, Some(space)) => write!(f, "p{space}"),
+            (false, None) if self.is_bfloat => f.write_str("bf16"),
             (false, None) => write!(f, "s{}", self.element_bits),
         }
     }

@@ -6,6 +6,7 @@ use crate::{Inst, Op, Operand, RegOperand, Type};
 /// Rules that need a missing type are not checked; an opcode outside the table passes.
 pub fn check_types(inst: &Inst, ty: impl Fn(&RegOperand) -> Option<Type>) -> Result<(), String> {
     let Some(op) = inst.op() else { return Ok(()) };
+    let ty = |reg: &RegOperand| ty(reg).map(Type::as_bits);
     let (defs, uses) = op.signature().split_once('=').unwrap_or_default();
     let mut types = Types::default();
     let results = inst.defs.iter().map(|reg| Kind::Reg(ty(reg)));
@@ -15,13 +16,14 @@ pub fn check_types(inst: &Inst, ty: impl Fn(&RegOperand) -> Option<Type>) -> Res
         Operand::Imm(_) => Kind::Letter(b'i'),
         Operand::Const { .. } => Kind::Letter(b'c'),
         Operand::Pred(_) => Kind::Letter(b'p'),
+        Operand::FloatPred(_) => Kind::Letter(b'f'),
         Operand::ShuffleMask(_) => Kind::Letter(b'm'),
         Operand::Block(_) => Kind::Letter(b'b'),
         _ => Kind::Letter(b'?'),
     });
     types.bind(uses, operands, "operands")?;
     if op == Op::Phi {
-        return check_phi(inst, &ty);
+        return check_phi(inst, ty);
     }
     match types.bound {
         [Some(a), b, c] if !types.incomplete && ![Some(a), b, c].into_iter().flatten().any(Type::is_scalable) => {
@@ -152,6 +154,9 @@ fn check_rules(op: Op, inst: &Inst, a: Type, b: Type, c: Type) -> Result<(), &'s
         Shl | LShr | AShr | RotL | RotR | ICmp | UCmp | SCmp | VectorCompress => lanewise(),
         ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceUMin | ReduceUMax | ReduceSMin
         | ReduceSMax => need(!a.is_vector(), "the result must be a scalar"),
+        FpExt => lanewise().and(need(a.bits() > b.bits(), "the result must be wider than the operand")),
+        FpTrunc => lanewise().and(need(a.bits() < b.bits(), "the result must be narrower than the operand")),
+        FCmp | IsFpClass => lanewise(),
         Load | ZExtLoad | SExtLoad | Store => {
             need(b.is_pointer(), "the address must be a pointer")?;
             need(inst.memory.len() == 1, "expected one memory operand")

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::time::Duration;
 
-use mirtv_ir::{Function, Module, Target, parse};
+use mirtv_ir::{FloatOptions, Function, Module, Target, parse};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostics::{self, MISSING, Place};
@@ -105,7 +105,10 @@ impl Batch<'_> {
             Some(function) if function.properties.failed_isel => {
                 Err(diagnostics::gave_up(&output.stderr, &source.name))
             }
-            Some(function) => Ok(Function { target: source.target.clone(), ..function }),
+            Some(mut function) => {
+                function.properties.floats_of_llc = FloatOptions::of_arguments(self.llc.args());
+                Ok(Function { target: source.target.clone(), ..function })
+            }
         };
         Ok(Attempt::Done(inputs.iter().map(result).collect()))
     }

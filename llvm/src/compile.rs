@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use mirtv_ir::{Function, Module, Target, ir_target, parse};
+use mirtv_ir::{FloatOptions, Function, Module, Target, ir_target, parse};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::definitions::{Aside, Definition, definitions, exported, only};
@@ -180,7 +180,10 @@ impl Compilation {
         // MIR cannot spell every name. What llc says of such a function would go unheard.
         let names = FxHashSet::from_iter(definitions(module.ir.as_deref().unwrap_or("")).into_iter().map(|it| it.name));
         module.functions.retain(|function| names.contains(&function.name));
-        module.functions.iter_mut().for_each(Function::strip_debug_info);
+        for function in &mut module.functions {
+            function.strip_debug_info();
+            function.properties.floats_of_llc = FloatOptions::of_arguments(self.llc.args());
+        }
         Ok(module)
     }
 

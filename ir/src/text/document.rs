@@ -3,12 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::body::{Body, check_length};
+use super::ir_module::Declared;
 use super::register_table;
 use super::yaml::{Excerpt, Node, Reader, is_blank, standard_form};
-use crate::{Error, Function, Name, PoolEntry, StackObject, Target, limits};
+use crate::{DenormalMode, Denormals, Error, Function, HardwareMode, Name, PoolEntry, StackObject, limits};
 
 /// `None` for a document that holds nothing.
-pub(super) fn read(document: Excerpt, target: impl Fn(&str) -> Target) -> Result<Option<Function>, Error> {
+pub(super) fn read(document: Excerpt, declared: impl Fn(&str) -> Declared) -> Result<Option<Function>, Error> {
     let (around, block) = match document.split_at_block("body")? {
         Some((before, block)) => (vec![before, block.rest], Some(block.content)),
         None => (vec![document], None),
@@ -26,7 +27,7 @@ pub(super) fn read(document: Excerpt, target: impl Fn(&str) -> Target) -> Result
     if !seen.contains("name") {
         return Err(Error::on_line(document.first_line, "the key `name` is missing"));
     }
-    body.function.target = target(&body.function.name);
+    (body.function.target, body.function.properties.floats) = declared(&body.function.name);
     body.function.stack.sort_by_key(|object| !object.fixed);
     if let Some(block) = block {
         block.lines().try_for_each(|(line, number)| body.read_line(line, number))?;
@@ -122,6 +123,13 @@ impl Keys {
                 }
                 self.inline_body = Some((value.text()?.to_owned(), value.line));
             }
+            "machineFunctionInfo" => {
+                let value = reader.value()?;
+                if let Ok(Some(mode)) = value.get("mode") {
+                    function.properties.hardware_mode = hardware_mode(mode)?;
+                }
+                return Ok(Some(value));
+            }
             _ => return reader.value().map(Some),
         }
         Ok(None)
@@ -181,6 +189,23 @@ fn stack_object(entry: &Node, fixed: bool) -> Result<StackObject, Error> {
     }
     object.other.shrink_to_fit();
     Ok(object)
+}
+
+fn hardware_mode(mode: &Node) -> Result<HardwareMode, Error> {
+    let is_set = |key: &str| mode.get(key)?.map_or(Ok(true), Node::flag);
+    let denormals = |formats: &str| -> Result<DenormalMode, Error> {
+        let kind = |way| {
+            let are_kept = is_set(&format!("{formats}-{way}-denormals"))?;
+            Ok(if are_kept { Denormals::Ieee } else { Denormals::PreserveSign })
+        };
+        Ok(DenormalMode { output: kind("output")?, input: kind("input")? })
+    };
+    Ok(HardwareMode {
+        ieee: is_set("ieee")?,
+        dx10_clamp: is_set("dx10-clamp")?,
+        single: denormals("fp32")?,
+        others: denormals("fp64-fp16")?,
+    })
 }
 
 fn pool_entry(entry: &Node) -> Result<PoolEntry, Error> {

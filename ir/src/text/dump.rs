@@ -99,6 +99,7 @@ fn opening(heading: &str, target: &Target) -> Function {
         selected: has("Selected"),
         failed_isel: has("FailedISel"),
         tracks_reg_liveness: has("TracksLiveness"),
+        ..Properties::default()
     };
     Function { name: name.to_owned(), target: target.clone(), properties, ..Function::default() }
 }

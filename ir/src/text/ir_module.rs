@@ -1,10 +1,13 @@
-//! The little that we need of the LLVM IR at the top of a file: the triple, and each function's CPU and features.
+//! The little that we need of the LLVM IR at the top of a file: the triple, and each function's attributes.
 
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Function, Module, Name, Target};
+use crate::{FloatOptions, Function, Module, Name, Target};
+
+/// What the IR says of one function.
+pub(super) type Declared = (Target, FloatOptions);
 
 #[derive(Default)]
 pub(super) struct Declarations<'a> {
@@ -32,13 +35,15 @@ impl<'a> Declarations<'a> {
         found
     }
 
-    pub(super) fn target(&self, function: &str) -> Target {
+    /// What `given` states overrides the file.
+    pub(super) fn of(&self, function: &str, given: &Target) -> Declared {
         let own = self.functions.get(function).copied().unwrap_or("");
-        let attribute = |key: &str| {
-            let groups = own.split([' ', '{']).filter_map(|word| self.groups.get(word).copied());
-            groups.chain([own]).find_map(|text| quoted(text.split_once(key)?.1))
-        };
-        Target { cpu: attribute("\"target-cpu\"="), features: attribute("\"target-features\"="), ..self.common.clone() }
+        let groups = own.split([' ', '{']).filter_map(|word| self.groups.get(word).copied());
+        let texts: Vec<&str> = groups.chain([own]).filter(|text| text.contains('"')).collect();
+        let attribute = |key: &str| texts.iter().find_map(|text| quoted(text.split_once(&format!("\"{key}\"="))?.1));
+        let stated =
+            Target { cpu: attribute("target-cpu"), features: attribute("target-features"), ..self.common.clone() };
+        (given.or(&stated), FloatOptions::of_attributes(attribute))
     }
 }
 
@@ -86,7 +91,7 @@ impl Module {
         names
     }
 
-    /// A file whose IR states the functions' target, so that it reads the same with no arguments.
+    /// A file whose IR states the functions' target and float attributes, so that it reads the same with no arguments.
     pub fn stating_target(functions: Vec<Function>) -> Module {
         let Some(first) = functions.first() else { return Module::default() };
         let mut ir = format!("target triple = \"{}\"", escape(first.target.triple()));
@@ -95,6 +100,7 @@ impl Module {
             for (key, value) in [("cpu", function.target.cpu()), ("features", function.target.features.as_deref())] {
                 ir.extend(value.map(|value| format!(" \"target-{key}\"=\"{}\"", escape(value))));
             }
+            ir += &function.properties.floats.attributes();
             ir += " { unreachable }";
         }
         Module { ir: Some(ir), functions }

@@ -16,8 +16,8 @@ use rayon::prelude::*;
 
 use crate::{Error, Function, Module, Target, limits};
 pub use dump::BARE_NAME;
-use ir_module::Declarations;
 pub use ir_module::defined_name;
+use ir_module::{Declarations, Declared};
 use yaml::Excerpt;
 
 /// Reads a `.mir` file, the dumps of `-print-after` and its kin, or a bare body.
@@ -42,7 +42,7 @@ pub fn parse(text: &str, target: &Target) -> Result<Module, Error> {
     let Some(first) = documents.next() else { return Ok(Module::default()) };
     let (ir, first) = yaml::module(first)?.map_or((None, first), |(ir, rest)| (Some(ir), rest));
     let declarations = Declarations::read(ir.as_deref().unwrap_or(""));
-    let functions = read_documents([first].into_iter().chain(documents), |name| target.or(&declarations.target(name)))?;
+    let functions = read_documents([first].into_iter().chain(documents), |name| declarations.of(name, target))?;
     Ok(Module { ir, functions: distinct(functions, "is defined twice")? })
 }
 
@@ -52,11 +52,11 @@ type Placed = (Vec<Function>, Vec<u32>);
 /// Reads in batches, so that little is held beside the functions and a fault ends the work early.
 fn read_documents<'a>(
     mut documents: impl Iterator<Item = Excerpt<'a>>,
-    target: impl Fn(&str) -> Target + Sync,
+    declared: impl Fn(&str) -> Declared + Sync,
 ) -> Result<Placed, Error> {
     const BATCH: usize = 4096;
     const WORTH_THREADS: usize = 16;
-    let read = |&document: &Excerpt| document::read(document, &target);
+    let read = |&document: &Excerpt| document::read(document, &declared);
     let mut placed = Placed::default();
     loop {
         let batch: Vec<_> = documents.by_ref().take(BATCH).collect();

@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 
 use super::body::{Body, block_reference, list, skip_ir_name, starts_register};
 use super::scan::Scanner;
-use crate::{Error, Function, Operand, Pred, Reg, RegFlags, RegOperand, limits};
+use crate::{Error, FloatFormat, FloatPred, Function, Operand, Pred, Reg, RegFlags, RegOperand, limits};
 
 const ANNOTATIONS: &[&str] = &["debug-location", "debug-instr-number", "pcsections", "mmra"];
 const OTHER_REFERENCES: &[&str] = &["%ir.", "%ir-block.", "%jump-table."];
@@ -53,6 +53,15 @@ impl Body {
             let pred = Pred::ALL.into_iter().find(|pred| pred.name() == name);
             scanner.expect(")")?;
             Operand::Pred(pred.ok_or_else(|| start.error(format!("`{name}` is no integer predicate")))?)
+        } else if scanner.eat("floatpred(") {
+            let name = scanner.word();
+            let pred = FloatPred::ALL.into_iter().find(|pred| pred.name() == name);
+            scanner.expect(")")?;
+            Operand::FloatPred(pred.ok_or_else(|| start.error(format!("`{name}` is no predicate on floats")))?)
+        } else if let Some(&format) = FloatFormat::ALL.iter().find(|format| scanner.eat_word(format.name())) {
+            let text = scanner.take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+            let Some(bits) = crate::float::read_literal(format, text) else { return Ok(None) };
+            Operand::float(format, bits)
         } else if scanner.eat("shufflemask(") {
             let mut mask = Vec::new();
             list(scanner, |scanner| {

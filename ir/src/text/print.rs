@@ -175,6 +175,8 @@ impl<'a> Printer<'a> {
             Operand::Imm(value) => write!(f, "{value}"),
             Operand::Const { bits, value } => write!(f, "i{bits} {value}"),
             Operand::Pred(pred) => write!(f, "intpred({})", pred.name()),
+            Operand::Float { format, bits } => crate::float::write_literal(f, *format, bits.get()),
+            Operand::FloatPred(pred) => write!(f, "floatpred({})", pred.name()),
             Operand::ShuffleMask(mask) => {
                 let lanes = mask.iter().map(|lane| lane.map_or("undef".into(), |lane| lane.to_string()));
                 write!(f, "shufflemask({})", lanes.collect::<Vec<_>>().join(", "))

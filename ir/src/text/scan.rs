@@ -153,8 +153,10 @@ impl<'a> Scanner<'a> {
         if self.eat("p") {
             let space = self.number("an address space")?;
             Ok(Type::pointer(space, target.pointer_bits(space)))
-        } else if self.eat("s") || self.eat("i") || self.eat("f") || self.eat("bf") {
-            // Newer LLVM tells integers from floats. Both are plain bits to the instructions that we model.
+        } else if self.eat_word("bf16") {
+            Ok(Type::BFLOAT)
+        } else if self.eat("s") || self.eat("i") || self.eat("f") {
+            // Newer LLVM tells integers from floats. The opcode does that too.
             start.width(self.number("a width")?).map(Type::scalar)
         } else {
             Err(self.expected("a type"))
