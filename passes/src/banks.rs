@@ -4,7 +4,7 @@
 //! operands are copied to vgprs, and its conditions to lane masks. Nothing is ever copied back, so a value that
 //! differs between lanes cannot reach an sgpr. As in LLVM, the scalar unit's conditions are an s32 of 0 or 1.
 
-use mirtv_ir::Op::*;
+use mirtv_ir::Op::{self, *};
 use mirtv_ir::{Flags, Operand, Pred, VReg};
 
 use crate::Builder;
@@ -40,6 +40,9 @@ pub(crate) fn table(cpu: Cpu) -> Table {
         .ops(&[ICmp, SExtInReg, Ctpop, CtlzZeroUndef, CttzZeroUndef, BitReverse, PtrAdd, BrCond])
         .rule("scalar-unit", |b| is_uniform(b) && has_scalar_form(b), scalar)
         .lower("vector-unit", vector);
+    // These CPUs have no scalar float instructions.
+    let floats: Vec<Op> = Op::ALL.iter().copied().filter(|op| op.is_float()).collect();
+    table.ops(&floats).lower("vector-unit", vector);
     table
 }
 

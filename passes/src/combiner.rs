@@ -49,13 +49,13 @@ fn of_insert(b: &Builder) -> Option<VReg> {
 
 fn of_build_vector(b: &Builder) -> Option<VReg> {
     let (vector, index) = vector_and_index(b)?;
-    b.match_def(vector, Op::BuildVector)?.get(index as usize).copied()
+    b.match_def(vector, Op::BuildVector)?.get(index as usize).copied().filter(|&lane| b.type_of(lane) == b.ty())
 }
 
 fn of_build_vector_trunc(b: &Builder) -> Option<VReg> {
     let (vector, index) = vector_and_index(b)?;
     let lane = *b.match_def(vector, Op::BuildVectorTrunc)?.get(index as usize)?;
-    b.ty().is_scalar().then(|| b.trunc(lane, b.width()))
+    b.ty().is_scalar().then(|| b.relabel(b.trunc(lane, b.width()), b.ty()))
 }
 
 fn of_shuffle(b: &Builder) -> Option<VReg> {
@@ -73,5 +73,5 @@ fn of_shuffle(b: &Builder) -> Option<VReg> {
         }
     }
     let extract = || b.emit(Op::ExtractVectorElt, b.ty(), &[vector, b.constant(crate::cpu::S32, index)]);
-    (steps > 0).then(|| if b.type_of(vector).is_vector() { extract() } else { vector })
+    (steps > 0).then(|| if b.type_of(vector).is_vector() { extract() } else { b.relabel(vector, b.ty()) })
 }

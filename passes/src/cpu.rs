@@ -8,6 +8,11 @@ pub(crate) const S32: Type = Type::scalar(32);
 pub(crate) const S64: Type = Type::scalar(64);
 pub(crate) const V2S16: Type = Type::vector(2, S16);
 
+/// The type with s16 in place of `bf16`.
+pub(crate) fn without_bfloat(ty: Type) -> Type {
+    if ty.element() == Type::BFLOAT { ty.with_element(S16) } else { ty }
+}
+
 /// The class of a lane mask: all three CPUs run 64 lanes.
 pub(crate) const LANE_MASK: &str = "sreg_64_xexec";
 
@@ -32,7 +37,8 @@ impl Cpu {
         })
     }
 
-    /// 16-bit vector instructions, 64-bit scalar equality, 96-bit memory accesses, and 64-bit shifts in `REV` form.
+    /// 16-bit vector instructions, 64-bit scalar equality, 96-bit memory accesses, 64-bit shifts in `REV` form, and
+    /// roundings of doubles.
     pub(crate) fn has_gfx8(self) -> bool {
         self.generation >= 8
     }

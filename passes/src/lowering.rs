@@ -64,6 +64,12 @@ impl Lowering {
         Pass::ALL.into_iter().flat_map(|pass| self.rule_names_of(pass)).collect()
     }
 
+    /// The float opcodes that the passes lower, for halves, floats, doubles and their vectors.
+    pub fn float_opcodes(&self) -> Vec<Op> {
+        let table = &self.tables[Pass::Legalizer as usize];
+        Op::ALL.iter().copied().filter(|&op| op.is_float() && table.covers(op)).collect()
+    }
+
     fn rule_names_of(&self, pass: Pass) -> Vec<&'static str> {
         self.tables[pass as usize].rule_names()
     }

@@ -127,6 +127,11 @@ impl Table {
         verdicts.find(|entry| (entry.when)(b)).is_some_and(|entry| matches!(entry.step, Step::Legal))
     }
 
+    /// Whether an opcode is legal at some type, or has a rule.
+    pub(crate) fn covers(&self, op: Op) -> bool {
+        self.rows[op as usize].iter().any(|entry| !matches!(entry.step, Step::Stop))
+    }
+
     /// In alphabetical order.
     pub(crate) fn rule_names(&self) -> Vec<&'static str> {
         let name = |entry: &Entry| if let Step::Rule { name, .. } = entry.step { Some(name) } else { None };

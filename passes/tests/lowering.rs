@@ -51,6 +51,13 @@ fn each_cpu_gets_its_own_instructions() {
         ("gfx900", "G_AND", "s64", "vgpr", "V_AND_B32_e64"),
         ("fiji", "G_UMULH", "s32", "sgpr", "V_MUL_HI_U32_e64"),
         ("gfx900", "G_UMULH", "s32", "sgpr", "S_MUL_HI_U32"),
+        ("tahiti", "G_FADD", "s16", "vgpr", "V_ADD_F32_e64"),
+        ("fiji", "G_FADD", "<2 x s16>", "sgpr", "V_ADD_F16_e64"),
+        ("gfx900", "G_FMUL", "<3 x s16>", "vgpr", "V_PK_MUL_F16"),
+        ("gfx900", "G_FMUL", "<2 x bf16>", "vgpr", "V_MUL_F32_e64"),
+        ("gfx900", "G_ADD", "<2 x bf16>", "vgpr", "V_PK_ADD_U16"),
+        ("fiji", "G_FSUB", "s64", "sgpr", "V_ADD_F64_e64"),
+        ("fiji", "G_FCOPYSIGN", "s128", "sgpr", "S_OR_B32"),
     ] {
         let mut function = binary(op, ty, bank);
         rules(&lowering(cpu), &Pass::ALL, &mut function);
@@ -58,6 +65,13 @@ fn each_cpu_gets_its_own_instructions() {
         assert!(!function.insts().any(|inst| inst.opcode.name().starts_with("G_")));
         assert!(function.properties.legalized && function.properties.reg_bank_selected && function.properties.selected);
     }
+}
+
+#[test]
+fn the_float_opcodes_are_those_with_rules() {
+    let ops = lowering("tahiti").float_opcodes();
+    assert!(ops.contains(&Op::FAdd) && ops.contains(&Op::IsFpClass));
+    assert!(!ops.contains(&Op::FDiv) && !ops.contains(&Op::Add));
 }
 
 #[test]
@@ -127,7 +141,8 @@ fn what_no_rule_covers_is_named() {
     let fiji = lowering("fiji");
     let message = error(&fiji, Pass::Legalizer, binary("G_UDIV", "s65", "vgpr"));
     assert!(message.starts_with("legalizer has no rule for `%r:_(s65) = G_UDIV"), "{message}");
-    assert!(error(&fiji, Pass::Legalizer, binary("G_FADD", "s32", "vgpr")).contains("G_FADD"));
+    assert!(error(&fiji, Pass::Legalizer, binary("G_FDIV", "s32", "vgpr")).contains("G_FDIV"));
+    assert!(error(&fiji, Pass::Legalizer, binary("G_FCOPYSIGN", "s24", "vgpr")).contains("G_FCOPYSIGN"));
     assert!(error(&fiji, Pass::Legalizer, function("%x:_(s9000) = G_IMPLICIT_DEF")).contains("too large"));
     assert!(error(&fiji, Pass::Legalizer, function("%x:_(s32) = G_ABS $vgpr0")).contains("physical register"));
     assert!(error(&fiji, Pass::RegBankSelect, binary("G_ADD", "s7", "vgpr")).contains("not legal"));

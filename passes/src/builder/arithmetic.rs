@@ -9,7 +9,7 @@ use num_traits::ToPrimitive;
 use super::{Builder, ones};
 use crate::cpu::{S1, S32};
 
-/// A second operand: a register, or a number that becomes a constant of the right type.
+/// A second operand: a register, or a number that becomes a constant of the right type. An `f64` becomes a float.
 pub trait Source {
     fn into_reg(self, b: &Builder, ty: Type) -> VReg;
 }
@@ -29,7 +29,7 @@ macro_rules! number_sources {
         }
     )*};
 }
-number_sources!(i32, u32, BigInt);
+number_sources!(i32, u32, u128, BigInt);
 
 macro_rules! binary_ops {
     ($($method:ident $op:ident $name:literal)*) => {$(
@@ -61,6 +61,11 @@ impl Builder<'_> {
     /// `G_IMPLICIT_DEF`
     pub fn undef(&self, ty: Type) -> VReg {
         self.emit(Op::ImplicitDef, ty, &[])
+    }
+
+    /// Any operation of one operand whose result has that operand's type.
+    pub fn unary(&self, op: Op, x: VReg) -> VReg {
+        self.emit(op, self.type_of(x), &[x])
     }
 
     /// Any operation whose result has the type of `x`. A number that is a shift's amount becomes an s32.

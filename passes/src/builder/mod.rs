@@ -1,6 +1,7 @@
 //! A rule's view of the instruction that it rewrites, and its means to build others.
 
 mod arithmetic;
+mod float;
 mod parts;
 
 use std::cell::{Cell, RefCell};

@@ -73,13 +73,18 @@ impl Builder<'_> {
     pub(crate) fn as_scalar(&self, x: VReg) -> VReg {
         let ty = self.type_of(x);
         let x = if ty.address_space().is_some() { self.emit(Op::PtrToInt, integer(ty), &[x]) } else { x };
-        if ty.is_vector() { self.emit(Op::Bitcast, Type::scalar(ty.bits()), &[x]) } else { x }
+        self.relabel(x, Type::scalar(ty.bits()))
     }
 
     /// The value of type `ty` with the bits of a scalar.
     pub(crate) fn cast(&self, x: VReg, ty: Type) -> VReg {
-        let x = if ty.is_vector() { self.emit(Op::Bitcast, integer(ty), &[x]) } else { x };
+        let x = self.relabel(x, if ty.address_space().is_some() { integer(ty) } else { ty });
         if ty.address_space().is_some() { self.emit(Op::IntToPtr, ty, &[x]) } else { x }
+    }
+
+    /// `G_BITCAST`, unless `x` has that type already.
+    pub(crate) fn relabel(&self, x: VReg, ty: Type) -> VReg {
+        if self.type_of(x) == ty { x } else { self.emit(Op::Bitcast, ty, &[x]) }
     }
 
     pub(crate) fn all_bits(&self, x: VReg) -> Bits {

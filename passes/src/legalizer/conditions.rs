@@ -59,7 +59,7 @@ pub(super) fn splits_to_words(b: &Builder) -> bool {
 /// Whether the register at this place among the results and operands of `op` is a condition or a carry.
 pub(super) fn is_boolean(op: Op, place: usize) -> bool {
     match op {
-        Op::ICmp | Op::BrCond => place == 0,
+        Op::ICmp | Op::FCmp | Op::BrCond => place == 0,
         Op::Select => place == 1,
         Op::UAddO | Op::USubO | Op::UAddE | Op::USubE => place == 1 || place == 4,
         _ => false,

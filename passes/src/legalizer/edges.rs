@@ -3,7 +3,7 @@
 use mirtv_ir::{Flags, Inst, Operand, RegFlags, RegOperand, Type, VReg};
 
 use crate::Builder;
-use crate::cpu::{register_bits, tuple};
+use crate::cpu::{register_bits, tuple, without_bfloat};
 
 /// The width of the physical tuple on one side of a copy.
 fn tuple_bits(b: &Builder) -> Option<u32> {
@@ -60,6 +60,11 @@ pub(super) fn widen_phi(b: &Builder) -> VReg {
     let bits = b.width().next_multiple_of(32);
     let wide = split_phi(b, Type::scalar(bits), 1, |x| vec![b.anyext(b.as_scalar(x), bits)]);
     b.cast(b.trunc(wide[0], b.width()), b.ty())
+}
+
+pub(super) fn relabel_phi(b: &Builder) -> VReg {
+    let ty = without_bfloat(b.ty());
+    b.relabel(split_phi(b, ty, 1, |x| vec![b.relabel(x, ty)])[0], b.ty())
 }
 
 pub(super) fn narrow_phi(b: &Builder) -> VReg {

@@ -2,14 +2,17 @@
 //!
 //! The legal core is small: 32-bit arithmetic, 64-bit logic, shifts, comparisons and selects, and where the CPU has
 //! them 16-bit and packed arithmetic. All of it is legal to LLVM too. Vectors are scalarized, odd widths widened,
-//! wide scalars narrowed, and every other opcode lowered to simpler ones at its own width.
+//! wide scalars narrowed, and every other opcode lowered to simpler ones at its own width. Floats have their lines
+//! in `float/mod.rs`.
 
 mod arithmetic;
 mod artifacts;
+mod bfloat;
 mod bitwise;
 mod conditions;
 mod division;
 mod edges;
+mod float;
 mod fold;
 mod memory;
 mod narrow;
@@ -26,12 +29,14 @@ use crate::rule::{Rows, Table, always};
 
 pub(crate) fn table(cpu: Cpu) -> Table {
     let mut table = Table::new();
+    add_bfloat(&mut table);
     add_artifacts(&mut table, cpu);
     add_core(&mut table, cpu);
     add_lowered(&mut table);
     add_vectors(&mut table);
     add_edges(&mut table);
     add_memory(&mut table);
+    float::add_floats(&mut table, cpu);
     table
 }
 
@@ -40,6 +45,15 @@ fn lanewise<'a>(table: &'a mut Table, ops: &[Op]) -> Rows<'a> {
     let mut rows = table.ops(ops);
     rows.rule("scalarize", gives_vector, resize::scalarize).stop(has_non_scalar);
     rows
+}
+
+/// The lines after these see `bf16` only in float instructions.
+fn add_bfloat(table: &mut Table) {
+    table.ops(&[Bitcast]).rule("bitcast-of-bitcast", bfloat::is_relabelling, artifacts::cancel_casts);
+    table.ops(&[Bitcast]).stop(bfloat::is_relabelling);
+    let others: Vec<Op> = Op::ALL.iter().copied().filter(|op| !op.is_float()).collect();
+    table.ops(&others).rule("bfloat-as-bits", bfloat::is_present, bfloat::as_bits);
+    table.others().rule("bfloat-as-bits", |b| is_sink(b.inst()) && bfloat::is_present(b), bfloat::as_bits);
 }
 
 fn add_artifacts(table: &mut Table, cpu: Cpu) {

@@ -7,7 +7,9 @@ use crate::Builder;
 use crate::cpu::Bank;
 
 /// The value of `clamp`, and of a source's modifiers, that does nothing.
-const OFF: Operand = Operand::Imm(0);
+pub(super) const OFF: Operand = Operand::Imm(0);
+/// The modifier of a packed source whose high lane reads the high half.
+pub(super) const OP_SEL_HI: Operand = Operand::Imm(8);
 
 /// The instruction at hand as `opcode`, with immediates after its registers. A `REV` shift has its amount first.
 fn select_as(b: &Builder, opcode: &str, immediates: &[i64]) -> VReg {
@@ -70,9 +72,7 @@ pub(super) fn alu_16(b: &Builder) -> VReg {
     }
 }
 
-/// Each source's modifier has `op_sel_hi` set, so that the high lane reads the high half.
 pub(super) fn packed(b: &Builder) -> VReg {
-    const OP_SEL_HI: Operand = Operand::Imm(8);
     let stem = match b.op() {
         Op::Add => "ADD_U16",
         Op::Sub => "SUB_I16",

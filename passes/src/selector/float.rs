@@ -1,0 +1,91 @@
+//! Selection of float instructions, all for the vector unit and in their long encoding, with no modifiers.
+
+use mirtv_ir::{Flags, FloatFormat, Inst, Op, Operand, RegFlags, Type, VReg};
+
+use super::vector::{OFF, OP_SEL_HI};
+use super::{banks, exec, implicit, new_reg};
+use crate::Builder;
+use crate::cpu::{Bank, S16, S32, S64};
+
+/// Whether the instruction has only scalars of 16, 32 or 64 bits, all in vgprs.
+pub(super) fn is_in_vgprs(b: &Builder) -> bool {
+    b.types().all(|ty| matches!(ty, S16 | S32 | S64)) && banks(b).all(|bank| bank == Some(Bank::Vgpr))
+}
+
+pub(super) fn alu(b: &Builder) -> Option<VReg> {
+    let cpu = b.cpu();
+    let stem = match (b.op(), b.ty()) {
+        (_, S16) if !cpu.has_gfx8() => return None,
+        (Op::Fma, S16) if cpu.has_gfx9() => return Some(select_as(b, "V_FMA_F16_gfx9_e64", sources(b), 3)),
+        (Op::FAdd, _) => "ADD",
+        (Op::FSub, S16 | S32) if bug!(b, FsubOperandsReversed) => "SUBREV",
+        (Op::FSub, S16 | S32) => "SUB",
+        (Op::FMul, _) => "MUL",
+        (Op::Fma, _) => "FMA",
+        (_, S16) => return None,
+        (Op::FMinNumIeee, _) => "MIN",
+        (Op::FMaxNumIeee, _) => "MAX",
+        (Op::FLdexp, _) if b.types().last() == Some(S32) => "LDEXP",
+        (_, S64) if !cpu.has_gfx8() => return None,
+        (Op::IntrinsicTrunc, _) => "TRUNC",
+        (Op::FFloor, _) => "FLOOR",
+        (Op::FCeil, _) => "CEIL",
+        (Op::IntrinsicRoundEven, _) => "RNDNE",
+        _ => return None,
+    };
+    Some(select_as(b, &format!("V_{stem}_F{}_e64", b.width()), sources(b), 2))
+}
+
+/// A product with 1 makes a NaN quiet, and flushes a denormal if the mode says so.
+pub(super) fn canonicalize(b: &Builder) -> Option<VReg> {
+    let one = FloatFormat::of(b.ty()).filter(|_| b.ty() != S16)?.nearest(1.0);
+    let sources = [OFF, Operand::Imm(one as i64)].into_iter().chain(sources(b));
+    Some(select_as(b, &format!("V_MUL_F{}_e64", b.width()), sources.collect(), 2))
+}
+
+pub(super) fn packed(b: &Builder) -> VReg {
+    let sources = b.uses().flat_map(|x| [OP_SEL_HI, x.into()]).collect();
+    select_as(b, if b.op() == Op::FAdd { "V_PK_ADD_F16" } else { "V_PK_MUL_F16" }, sources, 5)
+}
+
+pub(super) fn convert(b: &Builder) -> Option<VReg> {
+    let (op, [x]) = (b.op(), b.args());
+    let is_signed = op.is_signed() || bug!(b, UnsignedConversionIsSigned);
+    let name = |is_float: bool, ty: Type| match (is_float, is_signed) {
+        (true, _) => Some(format!("F{}", ty.bits())),
+        (false, true) => (ty == S32).then(|| "I32".to_owned()),
+        (false, false) => (ty == S32).then(|| "U32".to_owned()),
+    };
+    let (to, from) = (name(op.gives_float(0), b.ty())?, name(op.takes_float(0), b.source_type())?);
+    // A half converts only to and from a float.
+    if b.types().any(|ty| ty == S16) && !matches!((&*to, &*from), ("F16", "F32") | ("F32", "F16")) {
+        return None;
+    }
+    // An integer source has no modifiers.
+    let sources = if op.takes_float(0) { sources(b) } else { vec![x.into()] };
+    Some(select_as(b, &format!("V_CVT_{to}_{from}_e64"), sources, 2))
+}
+
+pub(super) fn compare(b: &Builder) -> VReg {
+    /// By the number of the predicate. One that holds of NaNs is the negation of one that does not.
+    const RELATIONS: [&str; 16] =
+        ["F", "EQ", "GT", "GE", "LT", "LE", "LG", "O", "U", "NLG", "NLE", "NLT", "NGE", "NGT", "NEQ", "TRU"];
+    let relation = match RELATIONS[b.float_pred() as usize] {
+        "NEQ" if bug!(b, NotEqualIsOrdered) => "LG",
+        relation => relation,
+    };
+    select_as(b, &format!("V_CMP_{relation}_F{}_e64", b.source_type().bits()), sources(b), 1)
+}
+
+/// Each operand, after its modifiers.
+fn sources(b: &Builder) -> Vec<Operand> {
+    b.uses().flat_map(|x| [OFF, x.into()]).collect()
+}
+
+/// The instruction at hand as `opcode`. After its sources come `controls` immediates, such as `clamp` and `omod`.
+fn select_as(b: &Builder, opcode: &str, sources: Vec<Operand>, controls: usize) -> VReg {
+    let result = new_reg(b, super::result_bank(b), b.ty().bits());
+    let operands = sources.into_iter().chain(vec![OFF; controls]).chain([implicit("mode", RegFlags::empty()), exec()]);
+    b.push(Inst { flags: Flags::NOFPEXCEPT, ..Inst::new(opcode, [result.into()], operands) });
+    result
+}
