@@ -75,7 +75,7 @@ fn a_comparison_in_an_idiom_gives_one_bit() {
 
 #[test]
 fn a_list_of_opcodes_that_means_nothing_is_refused() {
-    for list in ["", "G_FADD", "shifts", "shl,-shift", "G_CONSTANT"] {
+    for list in ["", "G_FCONSTANT", "shifts", "shl,-shift", "G_CONSTANT"] {
         assert!(list.parse::<Ops>().is_err(), "{list}");
     }
 }

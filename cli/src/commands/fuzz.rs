@@ -130,13 +130,16 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
 /// Unless told otherwise, it stops before selection where the selected code would not be modelled.
 pub(super) fn pipeline(options: &PipelineOptions, target: &Target, ops: &[Op], timeout: Duration) -> Result<Pipeline> {
     let pipeline = options.pipeline(timeout)?;
-    let is_modelled = match target.arch() {
-        Arch::Amdgpu => !ops.iter().copied().any(is_generic_only),
-        Arch::RiscV => true,
-        _ => false,
-    };
-    let selects = options.passes.is_some() || is_modelled;
+    let selects = options.passes.is_some() || is_selection_modelled(target, ops);
     Ok(if selects { pipeline } else { pipeline.prefix(Pipeline::DEFAULT_PASSES.len() - 1) })
+}
+
+pub(super) fn is_selection_modelled(target: &Target, ops: &[Op]) -> bool {
+    match target.arch() {
+        Arch::Amdgpu => !ops.iter().copied().any(is_generic_only),
+        Arch::RiscV => !ops.iter().copied().any(Op::is_float),
+        _ => false,
+    }
 }
 
 fn corpus(folder: &Path, target: &Target, llc: Option<&Llc>) -> Result<Vec<Function>> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use mirtv_hunt::{Generator, Ops, Types};
-use mirtv_ir::{Module, Target};
+use mirtv_ir::{Function, Module, Target};
 
 use crate::options::TargetOptions;
 use crate::output;
@@ -11,7 +11,8 @@ use crate::results::Status;
 const EXAMPLES: &str = "\
 Examples:
   mirtv generate --seed 1 --count 100 --ops shift,G_UNMERGE_VALUES > before.mir
-  mirtv generate --count 100 --triple aarch64 --ops all,-divide";
+  mirtv generate --count 100 --triple aarch64 --ops all,-divide
+  mirtv generate --count 100 --ops float,core";
 
 /// Print random well-typed functions as MIR
 #[derive(clap::Args)]
@@ -54,10 +55,11 @@ fn groups() -> String {
         "moves" => "shift, merge, shuffle and extract".to_owned(),
         "core" => "moves, extend, logic, sum, compare and undef".to_owned(),
         "default" => "all but memory and branch".to_owned(),
-        "all" => "every group".to_owned(),
+        "all" => "every group on integers but rare and amdgpu".to_owned(),
+        "float" => "every group whose name starts with float-".to_owned(),
         _ => ops.as_slice().iter().map(|op| op.name()).collect::<Vec<_>>().join(" "),
     };
-    let rows: String = Ops::groups().map(|(name, ops)| format!("\n  {name:10} {}", members(name, ops))).collect();
+    let rows: String = Ops::groups().map(|(name, ops)| format!("\n  {name:13} {}", members(name, ops))).collect();
     format!("Opcodes and groups, such as core or shift,G_ADD; -NAME takes away. The groups:{rows}")
 }
 
@@ -66,9 +68,20 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let generator = args.programs.generator(target.clone())?.with_size(args.size.into());
     let functions = (0..args.count).map(|index| generator.seeded(args.programs.seed, index));
     if target == Target::default() {
-        functions.for_each(output::print);
+        if args.programs.ops.as_slice().iter().any(|op| op.is_float()) {
+            output::print(stating_attributes(functions.collect()));
+        } else {
+            functions.for_each(output::print);
+        }
     } else {
         output::print(Module::stating_target(functions.collect()));
     }
     Ok(Status::Success)
+}
+
+/// A file whose IR gives the functions their modes, and leaves the target open.
+fn stating_attributes(functions: Vec<Function>) -> Module {
+    let define =
+        |it: &Function| format!("define void @{}(){} {{ unreachable }}\n", it.name, it.properties.floats.attributes());
+    Module { ir: Some(functions.iter().map(define).collect()), functions }
 }

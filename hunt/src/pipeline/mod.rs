@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 pub use blame::Blame;
 #[doc(hidden)]
 pub use changed::is_changed;
-use mirtv_ir::{Arch, Function, Globals, Target};
+use mirtv_ir::{Arch, Function, Globals, Module, Target};
 use mirtv_llvm::Llc;
 pub use mirtv_llvm::Lowered;
 use mirtv_passes::{Fired, Lowering, Pass};
@@ -25,7 +25,10 @@ use mirtv_proofs::{Checker, InternalError, Verdict};
 pub use outcome::{Checked, Outcome};
 use rayon::prelude::*;
 pub use run::Scope;
+use rustc_hash::FxHashSet;
 pub use verify::Verify;
+
+use crate::programs::float::modes::has_attributes;
 
 /// A list of passes, and the compiler that runs them. Each function is lowered for its own target.
 #[derive(Clone, Debug)]
@@ -110,9 +113,23 @@ impl Pipeline {
     /// One result for each function, in order. `ir` is the IR module of their file, which only `llc` reads.
     pub fn lower(&self, ir: Option<&str>, functions: &[Function]) -> Result<Vec<Lowered>, Error> {
         if let Compiler::Llc(llc) = &self.compiler {
+            if ir.is_none() && functions.iter().any(has_attributes) {
+                return self.lower_with_attributes(functions);
+            }
             return Ok(llc.lower(&self.passes, ir, &functions.iter().collect::<Vec<_>>())?);
         }
         map(functions, |function| Ok(self.explain(function)?.0))
+    }
+
+    /// Only IR can tell `llc` of a function's attributes, and it can define each name once.
+    fn lower_with_attributes(&self, functions: &[Function]) -> Result<Vec<Lowered>, Error> {
+        let names: FxHashSet<&String> = functions.iter().map(|function| &function.name).collect();
+        let mut results = Vec::new();
+        for batch in functions.chunks(if names.len() == functions.len() { functions.len() } else { 1 }) {
+            let ir = Module::stating_target(batch.to_vec()).ir.unwrap_or_default();
+            results.extend(self.lower(Some(&ir), batch)?);
+        }
+        Ok(results)
     }
 
     /// Lowers with the built-in passes, and lists the rules that fired in each pass that finished.

@@ -57,6 +57,11 @@ impl Abi {
         }
     }
 
+    /// Whether a scalar float is passed in a SIMD register. Where it is not, it travels as an integer does.
+    pub(crate) fn has_float_register(self, ty: Type) -> bool {
+        ty.is_scalar() && (self.arch == Arch::AArch64 || self.arch == Arch::X86 && ty.bits() == 128)
+    }
+
     /// Takes the next register of `bits` from a file of which `used` are taken. `None` when there are no more.
     pub(crate) fn take(self, file: File, bits: u32, used: &mut u32) -> Option<Name> {
         let count = if self.arch == Arch::Amdgpu { bits / 32 } else { 1 };
@@ -83,6 +88,8 @@ impl Abi {
         let name = |index: u32| match (self.arch, file, bits) {
             (Arch::Amdgpu, File::Uniform, _) => format!("sgpr{index}"),
             (Arch::Amdgpu, ..) => format!("vgpr{index}"),
+            (Arch::AArch64, File::Simd, 16) => format!("h{index}"),
+            (Arch::AArch64, File::Simd, 32) => format!("s{index}"),
             (Arch::AArch64, File::Simd, _) => format!("{}{index}", if bits == 64 { 'd' } else { 'q' }),
             (Arch::AArch64, ..) => format!("{}{index}", if bits == 64 { 'x' } else { 'w' }),
             (Arch::X86, File::Simd, _) => format!("xmm{index}"),

@@ -1,11 +1,13 @@
 //! Builds a function around values of any type: it fetches them from physical registers and returns them in others.
 
 use mirtv_ir::{
-    Arch, Block, BlockId, Flags, Function, Inst, Name, Op, Operand, RegFlags, RegOperand, Target, Type, VReg,
+    Arch, Block, BlockId, Flags, FloatFormat, Function, Inst, Name, Op, Operand, RegFlags, RegOperand, Target, Type,
+    VReg,
 };
 use num_bigint::BigInt;
 
 use crate::programs::abi::{Abi, File};
+use crate::programs::form::Role;
 
 pub(crate) struct Builder {
     pub(crate) abi: Abi,
@@ -64,6 +66,25 @@ impl Builder {
     pub(crate) fn constant(&mut self, ty: Type, value: impl Into<BigInt>) -> VReg {
         let operand = constant_operand(ty.element_bits(), &value.into());
         let lane = self.emit_with(Op::Constant, ty.element(), Flags::empty(), vec![operand]);
+        self.splat(ty, lane)
+    }
+
+    /// The float with these bits, in every lane.
+    pub(crate) fn float_constant(&mut self, ty: Type, bits: u128) -> VReg {
+        let Some(format) = FloatFormat::of(ty) else { return self.constant(ty, bits) };
+        let lane = self.emit_with(Op::FConstant, ty.element(), Flags::empty(), vec![Operand::float(format, bits)]);
+        self.splat(ty, lane)
+    }
+
+    /// An integer or a float, as `role` asks.
+    pub(crate) fn constant_for(&mut self, role: Role, ty: Type, value: BigInt) -> VReg {
+        match (role, u128::try_from(&value)) {
+            (Role::Float(_), Ok(bits)) => self.float_constant(ty, bits),
+            _ => self.constant(ty, value),
+        }
+    }
+
+    fn splat(&mut self, ty: Type, lane: VReg) -> VReg {
         if ty.is_vector() { self.emit(Op::BuildVector, ty, &vec![lane; ty.lanes() as usize]) } else { lane }
     }
 
@@ -83,10 +104,7 @@ impl Builder {
     pub(crate) fn input(&mut self, ty: Type, uniform: bool) -> VReg {
         let word = Type::scalar(self.abi.word);
         if let Some(file) = self.abi.file_for(ty) {
-            let name = self.input_register(file, ty.bits(), uniform);
-            let value = self.function.new_reg(ty);
-            self.copies.push(Inst::new(Op::Copy, [value.into()], [RegOperand::physical(name).into()]));
-            value
+            self.input_from(file, ty, uniform)
         } else if ty.is_vector() {
             let lanes: Vec<VReg> = (0..ty.lanes()).map(|_| self.input(ty.element(), uniform)).collect();
             self.emit(Op::BuildVector, ty, &lanes)
@@ -100,6 +118,21 @@ impl Builder {
             let whole = self.input(self.container(ty), uniform);
             self.emit(Op::Trunc, ty, &[whole])
         }
+    }
+
+    /// A new input, which comes in a register for floats if `role` is that of one.
+    pub(crate) fn input_for(&mut self, role: Role, ty: Type, uniform: bool) -> VReg {
+        match role {
+            Role::Float(_) if self.abi.has_float_register(ty) => self.input_from(File::Simd, ty, uniform),
+            _ => self.input(ty, uniform),
+        }
+    }
+
+    fn input_from(&mut self, file: File, ty: Type, uniform: bool) -> VReg {
+        let name = self.input_register(file, ty.bits(), uniform);
+        let value = self.function.new_reg(ty);
+        self.copies.push(Inst::new(Op::Copy, [value.into()], [RegOperand::physical(name).into()]));
+        value
     }
 
     fn input_register(&mut self, file: File, bits: u32, uniform: bool) -> Name {

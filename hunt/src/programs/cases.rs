@@ -7,7 +7,8 @@ use crate::Generator;
 use crate::programs::builder::Builder;
 use crate::programs::dice::{Dice, Seeded};
 use crate::programs::edges;
-use crate::programs::form::{Form, Forms, Role, poison_flags};
+use crate::programs::float::LOOSE_FLAGS;
+use crate::programs::form::{Form, Forms, Role, optional_flags};
 
 /// How many sequences of choices are followed for one type. Only shuffles and memory accesses have more.
 const MAX_FORMS: usize = 256;
@@ -38,11 +39,11 @@ pub(crate) fn cases(generator: &Generator, op: Op, ty: Type, limit: usize, salt:
     let forms = forms(generator, op, ty);
     let Some(first) = forms.first() else { return Vec::new() };
     let has_banks = generator.abi.arch == Arch::Amdgpu;
-    let flags = poison_flags(op) & generator.flags;
+    let flags = optional_flags(op) & generator.flags;
     let banks: &[Origin] = if has_banks { &[Origin::Divergent, Origin::Uniform] } else { &[Origin::Divergent] };
 
     let mut recipes: Vec<Recipe> = banks.iter().map(|bank| Recipe::plain(first, bank)).collect();
-    recipes.extend((!flags.is_empty()).then(|| Recipe { flags, ..recipes[0].clone() }));
+    recipes.extend((!flags.is_empty()).then(|| Recipe { flags: flags - LOOSE_FLAGS, ..recipes[0].clone() }));
     let plain = forms.iter().flat_map(|form| banks.iter().map(move |bank| Recipe::plain(form, bank)));
     let mut plain: Vec<Recipe> = plain.collect();
     let mut special: Vec<Recipe> = plain.iter().flat_map(|recipe| recipe.variations(flags, has_banks)).collect();
@@ -128,7 +129,8 @@ impl<'a> Recipe<'a> {
                 origins.push(Origin::Uniform);
             }
             // Where an undef or poison operand allows any result, there is nothing to prove.
-            if registers.len() > 1 && matches!(role, Role::Data | Role::Modulo(_)) || self.form.op == Op::Freeze {
+            if registers.len() > 1 && (role.is_data() || matches!(role, Role::Modulo(_))) || self.form.op == Op::Freeze
+            {
                 origins.push(Origin::Undef);
             }
             if role == Role::Data && can_drop_poison(self.form.op, at) {
@@ -137,7 +139,9 @@ impl<'a> Recipe<'a> {
             for origin in origins {
                 let mut recipe = self.clone();
                 recipe.origins[at] = origin;
-                recipes.extend((!flags.is_empty() && at > 0).then(|| Recipe { flags, ..recipe.clone() }));
+                recipes.extend(
+                    (!flags.is_empty() && at > 0).then(|| Recipe { flags: flags - LOOSE_FLAGS, ..recipe.clone() }),
+                );
                 recipes.push(recipe);
             }
         }
@@ -149,11 +153,11 @@ impl<'a> Recipe<'a> {
     fn build(&self, generator: &Generator) -> Function {
         let mut builder = Builder::new("", &generator.target, generator.abi);
         let mut values: Vec<VReg> = Vec::new();
-        for ((ty, _), origin) in self.form.registers().zip(&self.origins) {
+        for ((ty, role), origin) in self.form.registers().zip(&self.origins) {
             values.push(match origin {
-                Origin::Divergent => builder.input(ty, false),
-                Origin::Uniform => builder.input(ty, true),
-                Origin::Constant(value) => builder.constant(ty, value.clone()),
+                Origin::Divergent => builder.input_for(role, ty, false),
+                Origin::Uniform => builder.input_for(role, ty, true),
+                Origin::Constant(value) => builder.constant_for(role, ty, value.clone()),
                 Origin::Undef => builder.emit(Op::ImplicitDef, ty, &[]),
                 Origin::Poison => builder.poison(ty),
                 Origin::Same(at) => values[*at],

@@ -3,6 +3,7 @@
 use num_bigint::BigInt;
 
 use crate::programs::dice::Dice;
+use crate::programs::float;
 use crate::programs::form::Role;
 
 fn power(exponent: u32) -> BigInt {
@@ -22,6 +23,9 @@ pub(crate) fn edges(bits: u32, role: Role) -> Vec<BigInt> {
         Role::Data | Role::Address => {
             vec![0.into(), (-1).into(), power(bits - 1), 1.into(), power(bits - 1) - 1, power(bits / 2)]
         }
+        Role::Float(format) => float::edges::edges(format).into_iter().map(BigInt::from).collect(),
+        Role::Rounded(format) => [edges(bits, Role::Data), float::edges::ties(format, bits)].concat(),
+        Role::Exponent(format) => float::edges::exponents(format),
     };
     let mask = power(bits) - 1;
     values.iter_mut().for_each(|value| *value &= &mask);
@@ -37,9 +41,10 @@ pub(crate) fn edges(bits: u32, role: Role) -> Vec<BigInt> {
 /// A constant for an operand of `bits`. Now and then it is out of range.
 pub(crate) fn constant(dice: &mut dyn Dice, bits: u32, role: Role) -> BigInt {
     match (role, dice.below(32)) {
+        (Role::Float(format), _) => float::edges::constant(dice, format).into(),
         (Role::Below(bound), 31) => (bound + dice.bits_below(3)).into(),
         (Role::Below(bound) | Role::Modulo(bound), 16..) => dice.bits_below(bound).into(),
-        (Role::Below(_) | Role::Modulo(_), _) | (_, 0..11) => {
+        (Role::Below(_) | Role::Modulo(_), _) | (Role::Exponent(_), 16..) | (_, 0..11) => {
             let mut edges = edges(bits, role);
             edges.swap_remove(dice.below(edges.len()))
         }

@@ -2,12 +2,13 @@
 //! enumerates them.
 
 use mirtv_ir::Op::{self, *};
-use mirtv_ir::{Flags, Inst, MemOperand, Operand, Pred, Target, Type, VReg};
+use mirtv_ir::{Flags, FloatFormat, Inst, MemOperand, Operand, Pred, Target, Type, VReg};
 
 use crate::Types;
 use crate::programs::abi::Abi;
 use crate::programs::builder::{Builder, constant_operand};
 use crate::programs::dice::Dice;
+use crate::programs::float::{EXACT_FLAGS, LOOSE_FLAGS, takes_fast_math};
 use crate::programs::types::{MAX_BITS, MAX_LANES, MAX_SCALAR_BITS};
 
 /// An instruction whose register operands are still to be chosen.
@@ -35,6 +36,18 @@ pub(crate) enum Role {
     Modulo(u32),
     Divisor,
     Address,
+    Float(FloatFormat),
+    /// An integer that is converted to this format.
+    Rounded(FloatFormat),
+    /// An integer that scales a float of this format.
+    Exponent(FloatFormat),
+}
+
+impl Role {
+    /// Whether any value will do, such as the result of an earlier instruction.
+    pub(crate) fn is_data(self) -> bool {
+        matches!(self, Role::Data | Role::Float(_) | Role::Rounded(_))
+    }
 }
 
 impl Form {
@@ -59,15 +72,16 @@ impl Form {
     }
 }
 
-/// The flags that can make an opcode's result poison.
-pub(crate) fn poison_flags(op: Op) -> Flags {
+/// The flags that an opcode may have: those that can make its result poison, and those of fast math.
+pub(crate) fn optional_flags(op: Op) -> Flags {
     match op {
         Add | Sub | Mul | Shl | Trunc => Flags::NUW | Flags::NSW,
         LShr | AShr | UDiv | SDiv => Flags::EXACT,
         Or => Flags::DISJOINT,
-        ZExt => Flags::NNEG,
+        ZExt | UiToFp => Flags::NNEG,
         ICmp => Flags::SAMESIGN,
         PtrAdd => Flags::NUW | Flags::NUSW,
+        _ if takes_fast_math(op) => EXACT_FLAGS | LOOSE_FLAGS,
         _ => Flags::empty(),
     }
 }
@@ -86,16 +100,16 @@ fn data(ty: Type) -> Slot {
     Slot::Reg(ty, Role::Data)
 }
 
-fn imm(value: u32) -> Slot {
+pub(crate) fn imm(value: u32) -> Slot {
     Slot::Fixed(Operand::Imm(value.into()))
 }
 
-fn with_width(ty: Type, bits: u32) -> Type {
+pub(crate) fn with_width(ty: Type, bits: u32) -> Type {
     ty.with_element(Type::scalar(bits))
 }
 
 impl Forms<'_> {
-    /// A form of `op` whose main operand is an integer or vector of type `ty`, if these choices lead to one.
+    /// A form of `op` whose main operand is a scalar or vector of type `ty`, if these choices lead to one.
     pub(crate) fn choose(&mut self, op: Op, ty: Type) -> Option<Form> {
         let (results, slots) = match crate::programs::ops::family(op)? {
             "merge" => self.merge(op, ty)?,
@@ -103,6 +117,7 @@ impl Forms<'_> {
             "pointer" => self.pointer(op, ty)?,
             "memory" => return self.memory(op, ty),
             "rare" | "amdgpu" => self.rare(op, ty)?,
+            _ if op.is_float() => self.float(op, ty)?,
             _ => self.lanewise(op, ty)?,
         };
         let form = Form { op, results, slots, memory: None };
@@ -319,7 +334,7 @@ impl Forms<'_> {
         Type::pointer(space, self.target.pointer_bits(space))
     }
 
-    fn resized(&mut self, ty: Type, allow: impl Fn(u32) -> bool) -> Option<Type> {
+    pub(crate) fn resized(&mut self, ty: Type, allow: impl Fn(u32) -> bool) -> Option<Type> {
         let widths = self.types.widths().iter().copied().filter(|&bits| allow(bits));
         Some(with_width(ty, self.dice.pick_from(widths)?))
     }

@@ -7,7 +7,7 @@ use crate::Generator;
 use crate::programs::builder::{constant_operand, renumber};
 use crate::programs::dice::{Dice, Seeded};
 use crate::programs::edges;
-use crate::programs::form::{Role, poison_flags};
+use crate::programs::form::{Role, optional_flags};
 use crate::programs::retype::{Change, core_types, retyped};
 use crate::programs::shape::{self, Part};
 
@@ -179,7 +179,7 @@ fn vary_flags(function: &mut Function, allowed: Flags, dice: &mut dyn Dice) {
     let parts = shape::parts(function);
     let insts = function.blocks.iter_mut().flat_map(|block| &mut block.insts);
     for (inst, _) in insts.zip(parts).filter(|(_, part)| *part == Part::Core) {
-        for flag in inst.op().map_or(Flags::empty(), poison_flags) & allowed {
+        for flag in inst.op().map_or(Flags::empty(), optional_flags) & allowed {
             inst.flags.set(flag, dice.one_in(3));
         }
     }

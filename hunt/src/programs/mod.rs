@@ -11,6 +11,7 @@ pub(crate) mod builder;
 pub(crate) mod cases;
 pub(crate) mod dice;
 pub(crate) mod edges;
+pub(crate) mod float;
 pub(crate) mod form;
 pub(crate) mod generate;
 pub(crate) mod like;

@@ -68,6 +68,51 @@ const FAMILIES: &[(&str, &[Op])] = &[
     ),
 ];
 
+/// The families of the group `float`.
+const FLOAT_FAMILIES: &[(&str, &[Op])] = &[
+    ("float-sign", &[FNeg, FAbs, FCopySign]),
+    ("float-arith", &[FAdd, FSub, FMul, Fma, FMad, FCanonicalize]),
+    ("float-divide", &[FDiv, FRem, FSqrt]),
+    ("float-scale", &[FLdexp, FFrexp]),
+    ("float-compare", &[FCmp, IsFpClass]),
+    ("float-minmax", &[FMinNum, FMaxNum, FMinNumIeee, FMaxNumIeee, FMinimum, FMaximum, FMinimumNum, FMaximumNum]),
+    ("float-round", &[FCeil, FFloor, FRint, FNearbyInt, IntrinsicTrunc, IntrinsicRound, IntrinsicRoundEven, FModf]),
+    ("float-resize", &[FpExt, FpTrunc, FpTruncRound]),
+    ("float-convert", &[FpToSi, FpToUi, FpToSiSat, FpToUiSat, SiToFp, UiToFp, LRound, LlRound, LRint, LlRint]),
+    (
+        "float-reduce",
+        &[ReduceSeqFAdd, ReduceSeqFMul, ReduceFAdd, ReduceFMul, ReduceFMin, ReduceFMax, ReduceFMinimum, ReduceFMaximum],
+    ),
+    (
+        "float-strict",
+        &[StrictFAdd, StrictFSub, StrictFMul, StrictFDiv, StrictFRem, StrictFma, StrictFSqrt, StrictFLdexp],
+    ),
+    (
+        "float-math",
+        &[
+            FPow, FPowI, FExp, FExp2, FExp10, FLog, FLog2, FLog10, FSin, FCos, FSinCos, FTan, FAsin, FAcos, FAtan,
+            FAtan2, FSinh, FCosh, FTanh,
+        ],
+    ),
+];
+
+/// Float opcodes that differ only in sign or direction, the one that stands for them first.
+const FLOAT_CLASSES: &[&[Op]] = &[
+    &[FMinNum, FMaxNum],
+    &[FMinNumIeee, FMaxNumIeee],
+    &[FMinimum, FMaximum],
+    &[FMinimumNum, FMaximumNum],
+    &[FCeil, FFloor],
+    &[FRint, FNearbyInt],
+    &[FpToSi, FpToUi],
+    &[FpToSiSat, FpToUiSat],
+    &[SiToFp, UiToFp],
+    &[LRound, LlRound],
+    &[LRint, LlRint],
+    &[ReduceFMin, ReduceFMax],
+    &[ReduceFMinimum, ReduceFMaximum],
+];
+
 /// Groups of families, each a prefix of [`FAMILIES`], by the name of its last.
 const PREFIXES: &[(&str, &str)] =
     &[("moves", "extract"), ("core", "undef"), ("default", "pointer"), ("all", "branch"), ("built-in", "amdgpu")];
@@ -77,9 +122,10 @@ impl Ops {
     pub fn groups() -> impl Iterator<Item = (&'static str, Ops)> {
         let prefixes = PREFIXES.iter().map(|&(name, last)| {
             let count = FAMILIES.iter().take_while(|(family, _)| *family != last).count() + 1;
-            (name, Ops::sorted(FAMILIES[..count].iter().flat_map(|(_, ops)| ops.iter().copied())))
+            (name, Ops::of_families(&FAMILIES[..count]))
         });
-        prefixes.chain(FAMILIES.iter().map(|&(name, ops)| (name, Ops::sorted(ops.iter().copied()))))
+        let families = families().map(|&(name, ops)| (name, Ops::sorted(ops.iter().copied())));
+        prefixes.chain([("float", Ops::of_families(FLOAT_FAMILIES))]).chain(families)
     }
 
     pub fn as_slice(&self) -> &[Op] {
@@ -90,9 +136,17 @@ impl Ops {
         self.0.contains(&op)
     }
 
+    pub(crate) fn has_floats(&self) -> bool {
+        self.0.iter().any(|op| op.is_float())
+    }
+
     /// The opcodes for which `keep` holds, unless there is none.
     pub(crate) fn filter(&self, keep: impl FnMut(&Op) -> bool) -> Option<Ops> {
         Some(Ops(self.0.iter().copied().filter(keep).collect())).filter(|ops| !ops.0.is_empty())
+    }
+
+    fn of_families(families: &[(&str, &[Op])]) -> Ops {
+        Ops::sorted(families.iter().flat_map(|(_, ops)| ops.iter().copied()))
     }
 
     fn sorted(ops: impl IntoIterator<Item = Op>) -> Ops {
@@ -123,15 +177,24 @@ impl Ops {
     }
 }
 
+fn families() -> impl Iterator<Item = &'static (&'static str, &'static [Op])> {
+    FAMILIES.iter().chain(FLOAT_FAMILIES)
+}
+
 /// The name of the family of an opcode that can be generated.
 pub(crate) fn family(op: Op) -> Option<&'static str> {
-    FAMILIES.iter().find(|(_, ops)| ops.contains(&op)).map(|(name, _)| *name)
+    families().find(|(_, ops)| ops.contains(&op)).map(|(name, _)| *name)
 }
 
 /// Whether it multiplies or divides, which can cost a proof as much as a hundred other instructions.
 pub(crate) fn is_costly(op: Op) -> bool {
     matches!(family(op), Some("multiply" | "divide" | "fixed"))
         || matches!(op, ReduceMul | AmdgpuMadU64U32 | AmdgpuMadI64I32 | AmdgpuSMulU64U32 | AmdgpuSMulI64I32)
+}
+
+/// Whether its lowering is mostly a hardware estimate or a call of a library, which the checker cannot judge.
+pub(crate) fn is_estimated(op: Op) -> bool {
+    matches!(family(op), Some("float-divide" | "float-math")) || matches!(op, StrictFDiv | StrictFRem | StrictFSqrt)
 }
 
 /// Whether AMDGPU's selected code is not modelled for the opcode, so that a check of it must stop before selection.
@@ -141,11 +204,14 @@ pub fn is_generic_only(op: Op) -> bool {
 
 /// The opcode that stands for all that differ from `op` only in sign, direction or the like.
 pub(crate) fn class(op: Op) -> Op {
+    if op.is_float() {
+        return FLOAT_CLASSES.iter().find(|class| class.contains(&op)).map_or(op, |class| class[0]);
+    }
     let kin = FAMILIES.iter().find(|(_, ops)| ops.contains(&op)).map_or(&[][..], |(_, ops)| ops);
     kin.iter().copied().find(|other| other.signature() == op.signature()).unwrap_or(op)
 }
 
-/// Everything but memory and branches, which are not checked past register bank selection.
+/// The opcodes on integers, but for memory and branches, which are not checked past register bank selection.
 impl Default for Ops {
     fn default() -> Ops {
         Ops::named("default").expect("it is a group")

@@ -28,7 +28,8 @@ pub(crate) fn parts(function: &Function) -> Vec<Part> {
         let common = inst.reads().map(origin).reduce(|a, b| if a == b { a } else { Part::Core });
         *part = match (inst.op(), common) {
             _ if inst.defs.iter().any(|def| def.vreg().is_none()) || !inst.flags.is_empty() => Part::Core,
-            (Some(Op::Constant | Op::ImplicitDef), _) | (Some(Op::BuildVector), Some(Part::Constant)) => Part::Constant,
+            (Some(Op::Constant | Op::FConstant | Op::ImplicitDef), _)
+            | (Some(Op::BuildVector), Some(Part::Constant)) => Part::Constant,
             (
                 Some(Op::Copy | Op::Trunc | Op::MergeValues | Op::BuildVector | Op::IntToPtr),
                 Some(input @ Part::Input { .. }),

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use mirtv_ir::Type;
+use mirtv_ir::{Arch, FloatFormat, Type};
 
 use crate::Error;
+use crate::programs::abi::Abi;
 use crate::programs::dice::Dice;
 
 /// AMDGPU's widest register.
@@ -34,6 +35,16 @@ impl Types {
             Types::Common => &[32, 64, 16, 128],
             Types::Scalar => &[32, 64, 16, 8],
             Types::All => &[32, 64, 16, 128, 8, 1, 7, 24, 33, 48, 65, 96, 256],
+        }
+    }
+
+    /// AMDGPU has no `fp128`. There is no bfloat, which `llc` 22 cannot tell from a half.
+    pub(crate) fn formats(self, abi: Abi) -> &'static [FloatFormat] {
+        use FloatFormat::*;
+        if self == Types::Scalar || abi.arch == Arch::Amdgpu {
+            &[Single, Double, Half]
+        } else {
+            &[Single, Double, Half, Quad]
         }
     }
 

@@ -25,6 +25,7 @@ use self::symptom::{Judge, Symptom};
 use self::undef::{has_undef, without_undef};
 use crate::Error;
 use crate::pipeline::{Blame, Pipeline, with_timeout};
+use crate::programs::float::modes;
 use crate::programs::{ops, shape};
 
 /// Reduces failing functions, and tells a new cause from one that it has seen.
@@ -275,6 +276,7 @@ pub(crate) fn needs_ir(inst: &Inst) -> bool {
 pub(crate) fn detached(function: &Function) -> Function {
     let mut function = function.clone();
     function.other_keys.retain(|(_, text)| !text.contains(['!', '@']));
+    modes::state_hardware_mode(&mut function);
     function
         .stack
         .iter_mut()

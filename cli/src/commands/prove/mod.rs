@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use mirtv_hunt::pipeline::Pipeline;
-use mirtv_hunt::{Ops, Prover, Triage, Types, is_generic_only};
+use mirtv_hunt::{Ops, Prover, Triage, Types};
 use mirtv_ir::{Arch, Op, Target};
 use mirtv_llvm::run_lines;
 use mirtv_passes::{Lowering, Pass};
@@ -78,7 +78,7 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
     let (target, checker) = (args.pipeline.compiler.target(&args.target), args.check.checker()?);
     let targets = targets(&target);
     let groups = if is_whole {
-        vec![if args.pipeline.is_built_in() { "built-in" } else { "all" }.parse()?]
+        vec![if args.pipeline.is_built_in() { "built-in" } else { "all,float" }.parse()?]
     } else {
         args.opcode.clone()
     };
@@ -87,7 +87,7 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
 
     // Some opcodes are only checked up to bank selection, and the combiner only sees sequences.
     let [selecting, generic] =
-        [&[][..], &[Op::Load]].map(|ops| fuzz::pipeline(&args.pipeline, &target, ops, llc_timeout));
+        [&[][..], &[Op::Load, Op::FAdd]].map(|ops| fuzz::pipeline(&args.pipeline, &target, ops, llc_timeout));
     let (selecting, generic) = (selecting?, generic?);
     let is_stock = args.pipeline.is_built_in() && args.pipeline.passes.is_none();
     let combining = if is_stock { Pipeline::built_in(&Pass::ALL.map(Pass::name))? } else { selecting.clone() };
@@ -97,29 +97,25 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
     let mut triages = pipelines.map(|pipeline| Triage::new(pipeline, &checker));
 
     let mut view = View::new(args.json, args.gate.known()?, selecting.llc());
-    let selected = Ops::default();
+    let position = |ops: &[Op]| usize::from(!fuzz::is_selection_modelled(&target, ops));
     for &op in &ops {
-        let at = usize::from(is_generic_only(op));
+        let at = position(&[op]);
         view.show(op.name(), pipelines[at], &provers[at].opcode(op)?, &mut triages[at], ops.len() <= 8)?;
     }
     if is_whole {
         let count = SEQUENCES * limit;
-        view.show("sequences", pipelines[0], &provers[0].sequences(&selected, count)?, &mut triages[0], false)?;
-        view.show(
-            "memory sequences",
-            pipelines[1],
-            &provers[1].sequences(&"core,memory".parse()?, count / 8)?,
-            &mut triages[1],
-            false,
-        )?;
+        let floats = ops.iter().filter(|op| op.is_float()).map(|op| op.name()).collect::<Vec<_>>().join(",");
+        let mut sequences = vec![
+            ("sequences", Ops::default(), count, None),
+            ("memory sequences", "core,memory".parse()?, count / 8, None),
+        ];
+        sequences.extend(floats.parse().ok().map(|floats| ("float sequences", floats, count / 4, None)));
         if is_stock {
-            view.show(
-                "combined sequences",
-                pipelines[2],
-                &provers[2].sequences(&"core".parse()?, count)?,
-                &mut triages[2],
-                false,
-            )?;
+            sequences.push(("combined sequences", "core".parse()?, count, Some(2)));
+        }
+        for (title, ops, count, at) in sequences {
+            let at = at.unwrap_or(position(ops.as_slice()));
+            view.show(title, pipelines[at], &provers[at].sequences(&ops, count)?, &mut triages[at], false)?;
         }
     }
     view.list(&triages);

@@ -15,7 +15,7 @@ use super::Campaign;
 use crate::pipeline::with_timeout;
 use crate::programs::cases::cases;
 use crate::programs::dice::{Dice, Seeded};
-use crate::programs::form::poison_flags;
+use crate::programs::form::optional_flags;
 use crate::programs::mutate::mutate;
 use crate::programs::{ops, shape};
 use crate::triage::{detached, needs_ir};
@@ -83,13 +83,17 @@ impl<'a> Programs<'a> {
         let rest: Vec<Type> =
             generator.types.grid().into_iter().filter(|ty| !is_short && !plain.contains(ty)).collect();
         for (op, ty, program) in first.into_iter().chain(self.survey_types(self.steered.ops.as_slice(), &rest)?) {
+            // A float's lowering is modelled on one type, and a call of a library on the next.
+            if op.is_float() && !is_useful(&program) {
+                Arc::make_mut(&mut self.steered.avoid).insert((op, ty));
+            }
             match program.lowered {
                 Ok(target) => self.familiar.extend(features(&target)),
                 Err(_) => drop(Arc::make_mut(&mut self.steered.avoid).insert((op, ty))),
             }
         }
         // Older releases cannot read the newer flags.
-        for (op, flags) in [Op::Or, Op::ZExt, Op::ICmp, Op::PtrAdd].map(|op| (op, poison_flags(op) - Flags::NUW)) {
+        for (op, flags) in [Op::Or, Op::ZExt, Op::ICmp, Op::PtrAdd].map(|op| (op, optional_flags(op) - Flags::NUW)) {
             let flagged = cases(generator, op, Type::scalar(generator.abi.word), 3, 0).into_iter();
             let flagged: Vec<Function> =
                 flagged.filter(|it| it.insts().any(|inst| inst.flags.contains(flags))).collect();

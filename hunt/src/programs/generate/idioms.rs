@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 use mirtv_ir::{Op, Operand, Pred, Type, VReg};
 
 use super::program::Program;
+use super::tree::Tree;
 use crate::programs::edges;
 use crate::programs::form::Role;
 
-/// Each is a tree in prefix order, where `|` offers a choice of opcodes and a letter stands for the same value each
-/// time: `x`, `y` and `z` are inputs, `c` and `d` constants, `m` a mask, `a` and `b` constant amounts, `r` the width
-/// less `a`, `w` the width, `k` the width less 1, `i` and `j` lanes, `n` their number, and `u` is undef.
+/// A letter stands for the same value each time: `x`, `y` and `z` are inputs, `c` and `d` constants, `m` a mask, `a` and
+/// `b` constant amounts, `r` the width less `a`, `w` the width, `k` the width less 1, `i` and `j` lanes, `n` their number,
+/// and `u` is undef.
 const IDIOMS: &[&str] = &[
     "shl|lshr|ashr shl|lshr|ashr x a b",
     "shl|lshr|ashr shl|lshr|ashr x a a",
@@ -100,38 +101,7 @@ const IDIOMS: &[&str] = &[
     "select icmp x y x extract_vector_elt z n",
 ];
 
-static TREES: LazyLock<Vec<Tree>> =
-    LazyLock::new(|| IDIOMS.iter().map(|idiom| Tree::read(&mut idiom.split(' '))).collect());
-
-enum Tree {
-    Leaf(Vec<&'static str>),
-    Node(Vec<Op>, Vec<Tree>),
-}
-
-impl Tree {
-    fn read(words: &mut impl Iterator<Item = &'static str>) -> Tree {
-        let choices: Vec<&str> = words.next().expect("an idiom is complete").split('|').collect();
-        let ops: Vec<Op> =
-            choices.iter().filter_map(|word| Op::from_name(&format!("G_{}", word.to_uppercase()))).collect();
-        let Some(op) = ops.first() else { return Tree::Leaf(choices) };
-        let operands = op.signature().split_once('=').unwrap_or_default().1;
-        let count = if operands.ends_with('+') { 0 } else { operands.bytes().filter(u8::is_ascii_digit).count() };
-        Tree::Node(ops, (0..count).map(|_| Tree::read(words)).collect())
-    }
-
-    fn has(&self, op: Op) -> bool {
-        matches!(self, Tree::Node(ops, children) if ops[0] == op || children.iter().any(|child| child.has(op)))
-    }
-
-    fn uses_only(&self, allowed: &crate::Ops) -> bool {
-        match self {
-            Tree::Leaf(_) => true,
-            Tree::Node(ops, children) => {
-                ops.iter().any(|&op| allowed.contains(op)) && children.iter().all(|child| child.uses_only(allowed))
-            }
-        }
-    }
-}
+static TREES: LazyLock<Vec<Tree>> = LazyLock::new(|| IDIOMS.iter().map(|idiom| Tree::of(idiom)).collect());
 
 /// The choices that hold throughout one idiom.
 struct Scope {
@@ -149,15 +119,18 @@ impl Program<'_> {
         // The few idioms on lanes have as many cases as all the others.
         let on_lanes = self.dice.one_in(3) && allowed.contains(Op::ExtractVectorElt);
         let fits = |tree: &&Tree| {
-            tree.uses_only(allowed)
+            tree.uses_only(&|op| allowed.contains(op))
                 && (!on_lanes || matches!(tree, Tree::Node(ops, _) if ops[0] == Op::ExtractVectorElt))
         };
         let Some(tree) = self.dice.pick_from(TREES.iter().filter(fits)) else { return false };
         let scalar = Type::scalar(self.dice.pick(&[32, 64, 16, 32]));
         let needs_scalar = [Op::ExtractVectorElt, Op::Ubfx, Op::PtrToInt].into_iter().any(|op| tree.has(op));
-        let has_vectors = self.types != crate::Types::Scalar && self.generator.abi.arch != mirtv_ir::Arch::RiscV;
         let lanes = self.dice.pick(&[2, 4, 3]);
-        let ty = if self.dice.one_in(6) && has_vectors && !needs_scalar { Type::vector(lanes, scalar) } else { scalar };
+        let ty = if self.dice.one_in(6) && self.has_vectors() && !needs_scalar {
+            Type::vector(lanes, scalar)
+        } else {
+            scalar
+        };
         let amount = self.dice.bits_below(scalar.bits());
         let result = self.grow(tree, ty, &mut Scope { ty, lanes, amount, leaves: Vec::new() });
         self.define(result);
@@ -247,10 +220,6 @@ mod tests {
 
     #[test]
     fn each_idiom_is_one_whole_tree() {
-        for idiom in IDIOMS {
-            let mut words = idiom.split(' ');
-            Tree::read(&mut words);
-            assert_eq!(words.next(), None, "{idiom}");
-        }
+        assert!(TREES.iter().all(|tree| matches!(tree, Tree::Node(..))));
     }
 }

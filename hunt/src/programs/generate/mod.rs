@@ -3,9 +3,11 @@
 //! A program is a few instructions, each on the results of earlier ones, on inputs or on edge constants. Every result
 //! that no instruction reads is returned, so nothing is dead.
 
+mod float_idioms;
 mod flow;
 mod idioms;
 mod program;
+mod tree;
 
 use std::sync::Arc;
 
@@ -37,7 +39,7 @@ pub struct Generator {
     pub(crate) ops: Ops,
     pub(crate) types: Types,
     pub(crate) size: usize,
-    /// The poison flags that may appear.
+    /// The flags that may appear.
     pub(crate) flags: Flags,
     /// Whether comparisons and carries may have an s32 result.
     pub(crate) wide_booleans: bool,

@@ -1,12 +1,13 @@
 //! One program in the making: which instruction comes next, and where its operands come from.
 
-use mirtv_ir::{Arch, Flags, Function, Op, Type, VReg};
+use mirtv_ir::{Arch, Flags, FloatFormat, Function, Op, Type, VReg};
 
 use super::Generator;
 use crate::Types;
 use crate::programs::builder::Builder;
 use crate::programs::dice::Dice;
-use crate::programs::form::{Form, Forms, Role, Slot, poison_flags};
+use crate::programs::float::{LOOSE_FLAGS, modes};
+use crate::programs::form::{Form, Forms, Role, Slot, optional_flags};
 use crate::programs::{edges, ops};
 
 pub(super) struct Program<'a> {
@@ -43,7 +44,7 @@ impl<'a> Program<'a> {
     }
 
     pub(super) fn build(mut self) -> Function {
-        if self.dice.one_in(self.generator.idiom_odds) && self.idiom() {
+        if self.dice.one_in(self.generator.idiom_odds) && self.any_idiom() {
             self.fuel /= 3;
         }
         while self.fuel > 0 {
@@ -62,7 +63,19 @@ impl<'a> Program<'a> {
         if self.generator.is_lenient && self.dice.one_in(16) {
             self.unread.pop().into_iter().for_each(|value| self.builder.sink(value));
         }
-        self.builder.finish(&self.unread)
+        let mut function = self.builder.finish(&self.unread);
+        if function.insts().any(|inst| inst.op().is_some_and(Op::is_float)) && self.dice.one_in(6) {
+            modes::vary(&mut function, self.dice);
+        }
+        function
+    }
+
+    fn any_idiom(&mut self) -> bool {
+        match self.generator.ops.has_floats() {
+            true if self.dice.one_in(2) => self.idiom() || self.float_idiom(),
+            true => self.float_idiom(),
+            false => self.idiom(),
+        }
     }
 
     /// Adds one chosen instruction.
@@ -84,7 +97,7 @@ impl<'a> Program<'a> {
         let registers: Vec<(Type, Role)> = form.registers().collect();
         // The anchor may be either operand of a subtraction, or any piece of a merge.
         let fits = |at: &usize| anchor.is_some_and(|value| self.builder.ty(value) == registers[*at].0);
-        let place = self.dice.pick_from((0..registers.len()).filter(fits).filter(|&at| registers[at].1 == Role::Data));
+        let place = self.dice.pick_from((0..registers.len()).filter(fits).filter(|&at| registers[at].1.is_data()));
         let mut values = Vec::new();
         for (at, &(ty, role)) in registers.iter().enumerate() {
             values.push(match anchor.take_if(|_| place == Some(at)) {
@@ -102,13 +115,20 @@ impl<'a> Program<'a> {
         let is_basic = |op: &Op| {
             matches!(ops::family(*op), Some("shift" | "merge" | "shuffle" | "extract" | "extend" | "logic"))
                 || matches!(op, Op::Add | Op::Sub | Op::ICmp | Op::Select | Op::Load | Op::Store | Op::Phi)
+                || matches!(
+                    op,
+                    Op::FNeg | Op::FAbs | Op::FAdd | Op::FSub | Op::FMul | Op::FCmp | Op::FpExt | Op::FpTrunc
+                )
         };
         let basic = self.dice.one_in(3).then(|| self.dice.pick_from(all.iter().copied().filter(is_basic))).flatten();
-        // These are slow to prove, so they get less.
-        let is_costly = |op| ops::is_costly(op) || ops::family(op) == Some("reduce");
+        // These are slow to prove, so they get less. Those whose lowering can seldom be judged get less still.
+        let is_costly =
+            |op| ops::is_costly(op) || matches!(ops::family(op), Some("reduce" | "float-reduce" | "float-strict"));
         let mut op = basic.unwrap_or_else(|| self.dice.pick(all));
         for _ in 0..3 {
-            if !is_costly(op) || self.dice.one_in(4) {
+            let is_kept =
+                if ops::is_estimated(op) { self.dice.one_in(16) } else { !is_costly(op) || self.dice.one_in(4) };
+            if is_kept {
                 break;
             }
             op = self.dice.pick(all);
@@ -124,6 +144,7 @@ impl<'a> Program<'a> {
             let anchor = if attempt < 2 && !self.dice.one_in(6) { self.dice.pick_from(earlier) } else { None };
             let ty = match anchor {
                 Some(value) => self.builder.ty(value),
+                None if op.takes_float(0) && attempt % 4 != 3 => self.float_type(),
                 None if attempt % 4 == 3 => self.types.vector(self.dice),
                 None => self.any_type(),
             };
@@ -163,14 +184,35 @@ impl<'a> Program<'a> {
     }
 
     pub(super) fn any_type(&mut self) -> Type {
-        // GlobalISel has no fixed-length vectors on RISC-V.
-        let has_vectors = self.types != Types::Scalar && self.generator.abi.arch != Arch::RiscV;
-        if self.dice.one_in(3) && has_vectors { self.types.vector(self.dice) } else { self.types.scalar(self.dice) }
+        if self.dice.one_in(3) && self.has_vectors() {
+            self.types.vector(self.dice)
+        } else {
+            self.types.scalar(self.dice)
+        }
+    }
+
+    /// Mostly a scalar, and seldom an `fp128`, whose arithmetic is a call of a library.
+    pub(super) fn float_type(&mut self) -> Type {
+        let formats = self.types.formats(self.generator.abi);
+        let usual = [FloatFormat::Single, FloatFormat::Half, FloatFormat::Double, FloatFormat::Single];
+        let format = if self.dice.one_in(4) { self.dice.pick(formats) } else { self.dice.pick(&usual) };
+        let is_vector = self.dice.one_in(4) && self.has_vectors();
+        Type::vector(if is_vector { self.dice.pick(&[2, 2, 2, 3, 4, 4, 8]) } else { 1 }, format.ty())
+    }
+
+    /// GlobalISel has no fixed-length vectors on RISC-V.
+    pub(super) fn has_vectors(&self) -> bool {
+        self.types != Types::Scalar && self.generator.abi.arch != Arch::RiscV
     }
 
     pub(super) fn flags(&mut self, op: Op) -> Flags {
-        let allowed = if self.has_flags { poison_flags(op) & self.generator.flags } else { Flags::empty() };
-        allowed.iter().filter(|_| !self.dice.one_in(2)).collect()
+        if self.has_flags { self.some_of(optional_flags(op)) } else { Flags::empty() }
+    }
+
+    pub(super) fn some_of(&mut self, flags: Flags) -> Flags {
+        let is_set =
+            |flag: &Flags| if LOOSE_FLAGS.contains(*flag) { self.dice.one_in(24) } else { !self.dice.one_in(2) };
+        (flags & self.generator.flags).iter().filter(is_set).collect()
     }
 
     pub(super) fn define(&mut self, value: VReg) {
@@ -187,12 +229,16 @@ impl<'a> Program<'a> {
     }
 
     pub(super) fn input(&mut self, ty: Type) -> VReg {
+        self.input_for(ty, Role::Data)
+    }
+
+    pub(super) fn input_for(&mut self, ty: Type, role: Role) -> VReg {
         let uniform = match self.banks {
             Banks::Divergent => false,
             Banks::Uniform => true,
             Banks::Mixed => self.dice.one_in(2),
         };
-        let value = self.builder.input(ty, uniform);
+        let value = self.builder.input_for(role, ty, uniform);
         self.values.push(value);
         value
     }
@@ -203,13 +249,15 @@ impl<'a> Program<'a> {
             return self.builder.emit(Op::BuildVector, ty, &lanes);
         }
         let value = edges::constant(self.dice, ty.element_bits(), role);
-        self.builder.constant(ty, value)
+        self.builder.constant_for(role, ty, value)
     }
 
     pub(super) fn operand(&mut self, ty: Type, role: Role) -> VReg {
         let allows = |op| self.generator.ops.contains(op);
         match (role, self.dice.below(32)) {
             (Role::Address, roll) => self.address(ty, roll),
+            (Role::Float(_), roll) => self.float_operand(ty, role, roll),
+            (Role::Rounded(_) | Role::Exponent(_), 16..22) => self.constant(ty, role),
             (Role::Data, 8..20) if ty == Type::scalar(1) && allows(Op::ICmp) => self.condition(),
             (Role::Data, 12..23) | (_, 28..31) => self.earlier(ty).unwrap_or_else(|| self.input(ty)),
             (Role::Data, 23..28) | (Role::Divisor, 6..28) | (Role::Below(_) | Role::Modulo(_), 12..26) => {
@@ -227,6 +275,21 @@ impl<'a> Program<'a> {
         }
     }
 
+    fn float_operand(&mut self, ty: Type, role: Role, roll: usize) -> VReg {
+        let allows = |op| self.generator.ops.contains(op);
+        match roll {
+            12..20 => self.earlier(ty).unwrap_or_else(|| self.input_for(ty, role)),
+            20..28 => self.constant(ty, role),
+            // Selectors fold these into the instruction that reads them.
+            28..31 if allows(Op::FNeg) && allows(Op::FAbs) => {
+                let (op, value) = (self.dice.pick(&[Op::FNeg, Op::FAbs]), self.operand(ty, role));
+                self.builder.emit(op, ty, &[value])
+            }
+            31 if allows(Op::ImplicitDef) && !self.dice.one_in(2) => self.builder.emit(Op::ImplicitDef, ty, &[]),
+            _ => self.input_for(ty, role),
+        }
+    }
+
     fn earlier(&mut self, ty: Type) -> Option<VReg> {
         let candidates = self.values.iter().rev().copied().filter(|&value| self.builder.ty(value) == ty);
         let value = self.dice.pick_from(candidates)?;
@@ -236,8 +299,11 @@ impl<'a> Program<'a> {
     /// A compare, which on AMDGPU lives in another bank than a truncated input does.
     pub(super) fn condition(&mut self) -> VReg {
         let ty = Type::scalar(self.dice.pick(&[32, 64, 16]));
-        let form = self.form_on(Op::ICmp, ty, false).expect("any scalar can be compared");
-        let operands = [self.earlier(ty).unwrap_or_else(|| self.input(ty)), self.operand(ty, Role::Data)];
+        let on_floats = self.generator.ops.contains(Op::FCmp) && self.dice.one_in(2);
+        let (op, role) =
+            FloatFormat::of(ty).filter(|_| on_floats).map_or((Op::ICmp, Role::Data), |it| (Op::FCmp, Role::Float(it)));
+        let form = self.form_on(op, ty, false).expect("these scalars can be compared");
+        let operands = [self.earlier(ty).unwrap_or_else(|| self.input_for(ty, role)), self.operand(ty, role)];
         let result = form.emit(&mut self.builder, &operands, Flags::empty())[0];
         self.values.push(result);
         result

@@ -6,6 +6,7 @@ use num_bigint::BigInt;
 use super::{blocks, retype};
 use crate::programs::abi::Abi;
 use crate::programs::builder::{Builder, constant_operand, copy, renumber};
+use crate::programs::float::modes;
 use crate::programs::shape::{self, Part};
 
 /// Each edit is a copy of the function, so a long one has only this many of its instructions edited in a round.
@@ -16,7 +17,8 @@ pub(super) fn candidates(function: &Function) -> Vec<Function> {
     let mut found = vec![
         function.clone(),
         function.without_poison_flags(),
-        Function { other_keys: Vec::new(), ..function.clone() },
+        modes::without_other_keys(function),
+        modes::without_modes(function),
     ];
     found.extend(blocks::folded_branches(function));
     let abi = Abi::new(&function.target);
@@ -219,5 +221,6 @@ fn tidy(function: &mut Function) {
     }
     // These keys name registers by number.
     function.other_keys.retain(|(_, text)| !text.contains('%'));
+    modes::state_hardware_mode(function);
     renumber(function);
 }
