@@ -4,6 +4,7 @@ use std::fmt;
 
 use num_bigint::{BigInt, BigUint, Sign};
 use num_traits::{ToPrimitive, Zero};
+use smallvec::SmallVec;
 
 use crate::Prim;
 
@@ -169,6 +170,7 @@ impl Bits {
                 big(args.iter().rev().fold(BigUint::zero(), |high, part| high << part.width | part.unsigned()))
             }
             Prim::Repeat(_) => signed(a.signed()),
+            Prim::Float(prim) => unreachable!("{prim} of more than 128 bits"),
         }
     }
 }
@@ -212,6 +214,7 @@ impl Prim {
                 (0..count).rev().map(arg).fold(0, |high: u128, (part, width)| high.wrapping_shl(width) | part)
             }
             Prim::Repeat(_) => a.wrapping_neg(),
+            Prim::Float(prim) => prim.value(&(0..count).map(arg).collect::<SmallVec<[_; 4]>>()),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The bit-vector abstraction that the interpreter and the prover both implement.
 
-use mirtv_ir::Name;
+use mirtv_ir::{FloatFormat, Name};
 
-use crate::Bits;
+use crate::{Bits, FloatPrim};
 
 /// A store of bit-vectors, each named by a number. Meanings reach it through [`Word`](crate::Word).
 pub trait Domain {
@@ -22,6 +22,14 @@ pub trait Domain {
     /// A word of at most 128 bits as a base and a constant. This too serves only to skip work.
     fn as_offset(&self, word: u32) -> Offset;
 
+    /// Says that `word` and `number`, as floats, are always the same bits or both NaNs. This serves only to skip work.
+    fn note_number(&self, _word: u32, _format: FloatFormat, _number: u32) {}
+
+    /// Some word that is `word` in that sense, by what has been noted.
+    fn as_number(&self, word: u32, _format: FloatFormat) -> u32 {
+        word
+    }
+
     /// Whether to give up for want of time or memory. Whatever takes long asks this as it goes.
     fn is_exhausted(&self) -> bool;
 }
@@ -34,7 +42,7 @@ pub struct Offset {
     pub offset: u128,
 }
 
-/// The operations of SMT-LIB's bit-vectors. A truth value is one bit.
+/// The operations of SMT-LIB's bit-vectors, and those on floats. A truth value is one bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Prim {
     Not,
@@ -64,6 +72,7 @@ pub enum Prim {
     Concat,
     /// One bit, so many times.
     Repeat(u32),
+    Float(FloatPrim),
 }
 
 impl Prim {
@@ -73,6 +82,7 @@ impl Prim {
             Prim::Eq | Prim::Ult | Prim::Slt => 1,
             Prim::Extract { width, .. } | Prim::Repeat(width) => width,
             Prim::Concat => args.sum(),
+            Prim::Float(prim) => prim.width(),
             _ => args.last().unwrap_or(0),
         }
     }

@@ -7,6 +7,7 @@ use mirtv_ir::{Name, Target};
 use num_bigint::BigInt;
 
 use crate::domain::{Epoch, Lane, Region};
+use crate::float::{DENORMAL_MODE, MACHINE, ROUNDING_MODE};
 use crate::{Bits, Prim, Symbol};
 
 /// Registers, memory and the rest of what a function reads. What is not set is zero.
@@ -27,7 +28,7 @@ pub struct BadInput {
 
 /// Marks the registers and the memory of the second lane.
 const OTHER_LANE: &str = "other.";
-const ENVIRONMENT: &[&str] = &["lane", "read-other-lane", "vscale", "frame"];
+const ENVIRONMENT: &[&str] = &["lane", "read-other-lane", "vscale", "frame", MACHINE, ROUNDING_MODE, DENORMAL_MODE];
 /// A register unit's initial value is made of inputs of at most this width.
 const CHUNK_BITS: u32 = 64;
 
@@ -51,7 +52,8 @@ impl Inputs {
     /// Takes `$reg=VALUE`, `other.$vgprN=VALUE`, `@global=ADDRESS`, `%stack.N=VALUE`, `%const.N=VALUE`, `lane=N`,
     /// `read-other-lane=1`, `vscale=N`, `frame=ADDRESS`, or `pSPACE[ADDRESS]=BYTES` with two hexadecimal digits a byte.
     /// `other.pSPACE[ADDRESS]=VALUE` is a byte of the second lane's own memory, and `volatile[TIME]=VALUE` the bits
-    /// that are flipped in the byte that a volatile load reads after so many bytes and sinks.
+    /// that are flipped in the byte that a volatile load reads after so many bytes and sinks. `float-machine=N`,
+    /// `rounding-mode=N` and `denormal-mode=N` settle what a function leaves open about floats.
     pub fn assign(&mut self, target: &Target, text: &str) -> Result<(), BadInput> {
         let split = text.rsplit_once('=').ok_or_else(|| "expected NAME=VALUE, such as $vgpr0=0x1".to_owned());
         split

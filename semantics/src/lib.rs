@@ -37,6 +37,7 @@ macro_rules! fault {
 
 mod bits;
 mod domain;
+mod float;
 mod generic;
 mod inputs;
 mod interpreter;
@@ -60,9 +61,10 @@ pub use isa::knows_cpu;
 pub use {
     bits::Bits,
     domain::{Domain, Header, Offset, Prim, Symbol, Variable},
+    float::{FloatOp, FloatPrim, Inexact, MACHINE, NanMaker, Question, Rounding, on_magnitudes},
     interpreter::Concrete,
     machine::{Cell, Config, Doubt, Invariant, Loops, Outcome, PhiBits, PhiPiece, Side, Spot, Visit, execute},
-    refinement::{Obligation, Place, Refinement, refinement},
+    refinement::{Obligation, Place, RESTS_ON_ACCURACY, Refinement, refinement},
     setting::Setting,
     value::Value,
     word::Word,

@@ -2,10 +2,10 @@
 
 use std::ops;
 
-use mirtv_ir::{Name, Pred};
+use mirtv_ir::{FloatFormat, Name, Pred};
 use smallvec::SmallVec;
 
-use crate::{Bits, Domain, Halt, Offset, Prim, Result, Symbol, Variable};
+use crate::{Bits, Domain, FloatPrim, Halt, Offset, Prim, Result, Symbol, Variable};
 
 /// A bit-vector with no undef or poison. The operands of an operation have equal widths.
 #[derive(Clone, Copy)]
@@ -115,6 +115,20 @@ impl<'a> Word<'a> {
     /// The value of an uninterpreted function at this argument.
     pub(crate) fn pass_to(self, symbol: Symbol) -> Self {
         Word { id: self.domain.call(symbol, self.id), width: symbol.width(), ..self }
+    }
+
+    pub(crate) fn float(prim: FloatPrim, args: &[Self]) -> Self {
+        let ids: SmallVec<[u32; 4]> = args.iter().map(|arg| arg.id).collect();
+        args[0].apply(Prim::Float(prim), &ids, prim.width())
+    }
+
+    /// See [`Domain::note_number`].
+    pub(crate) fn note_number(self, format: FloatFormat, number: Self) {
+        self.domain.note_number(self.id, format, number.id);
+    }
+
+    pub(crate) fn as_number(self, format: FloatFormat) -> Self {
+        Word { id: self.domain.as_number(self.id, format), ..self }
     }
 
     pub(crate) fn as_offset(self) -> Offset {

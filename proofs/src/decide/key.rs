@@ -102,10 +102,12 @@ impl Encoder {
             Prim::Extract { .. } => 18,
             Prim::Concat => 19,
             Prim::Repeat(_) => 20,
+            Prim::Float(_) => 21,
         });
         match prim {
             Prim::Extract { low, width } => [low, width].into_iter().for_each(|it| self.short(it)),
             Prim::Repeat(width) => self.short(width),
+            Prim::Float(prim) => self.0.update(format!("{prim};").as_bytes()),
             _ => {}
         }
     }

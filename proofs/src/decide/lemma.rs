@@ -69,6 +69,7 @@ impl Lemma {
         let mut cone = graph.cone(self.sides(), is_leaf);
         cone.extend(graph.cone(conditions.iter().map(|&(term, _)| term), is_leaf));
         let (mut small, mut copies, mut order) = (Graph::new(false), FxHashMap::default(), Vec::new());
+        small.floats = graph.floats.detached();
         for term in cone {
             if copies.contains_key(&term) {
                 continue;

@@ -20,6 +20,7 @@ pub(crate) enum Method {
 }
 
 pub(crate) struct Shape {
+    has_float: bool,
     has_sum: bool,
     has_product: bool,
     has_shift: bool,
@@ -38,6 +39,7 @@ impl Shape {
         let is_dense = |term: Term| !graph.known(graph[term].args[1]).is_some_and(has_few_runs);
         let (lowered, quotients) = (graph.cone([lemma.right], |_| false), &[Prim::UDiv, Prim::SDiv]);
         Shape {
+            has_float: graph.terms().any(|term| matches!(graph.prim(term), Some(Prim::Float(_)))),
             has_sum: count(&[Prim::Add, Prim::Sub]) > 0,
             has_product: count(&[Prim::Mul]) > 0,
             has_shift: count(&[Prim::Shl, Prim::LShr, Prim::AShr]) > 0,
@@ -52,6 +54,7 @@ impl Shape {
     pub(crate) fn methods(&self) -> &'static [Method] {
         use Method::*;
         match self {
+            Shape { has_float: true, .. } => &[Briefly],
             Shape { has_shift: true, is_long_division: true, .. } => &[Briefly, AtLength, Merging],
             Shape { has_shift: true, has_product: true, .. } => &[Algebra, Briefly, AtLength],
             Shape { has_shift: true, .. } => &[Briefly, AtLength, Merging],

@@ -2,12 +2,17 @@
 
 use std::fmt::Write;
 
-use mirtv_semantics::{Prim, Symbol};
+use mirtv_semantics::{FloatPrim, Prim, Symbol};
+use rustc_hash::FxHashMap;
 
+use super::floats::encoding::{Arithmetic, Encoding, encode};
 use crate::terms::graph::{Graph, Head, Term};
 
 pub(crate) struct Script {
     pub logic: &'static str,
+    /// Whether it uses the theory of floats.
+    pub has_floats: bool,
+    pub is_quantified: bool,
     /// Declarations and assertions.
     pub body: String,
     /// The variables and calls that a model gives values to.
@@ -18,38 +23,53 @@ pub(crate) struct Script {
 /// choices are variables like any other.
 ///
 /// Terms are named by `let`. Z3 keeps each `define-fun` for as long as its thread lives, and copies them all in later queries.
-pub(crate) fn script(graph: &Graph, root: Term, for_all_choices: bool) -> Script {
-    let (mut declarations, mut bound, mut calls) = (String::new(), String::new(), String::new());
-    let (mut outer, mut inner) = (Lets::default(), Lets::default());
-    let (mut leaves, mut functions) = (Vec::new(), Functions::default());
+pub(crate) fn script(graph: &Graph, root: Term, for_all_choices: bool, arithmetic: Arithmetic) -> Script {
+    let (mut outer, mut inner) = (Scope::default(), Scope::default());
+    let (mut leaves, mut functions, mut has_floats) = (Vec::new(), Functions::default(), false);
     for term in graph.cone([root], |_| false) {
-        let (node, id) = (&graph[term], term.0);
-        let (sort, is_inner) = (format_args!("(_ BitVec {})", node.width), for_all_choices && node.has_choice);
-        if let Head::Call(symbol) = node.head {
-            let (bits, number) = (graph[node.args[0]].width, functions.0.len());
-            if *functions.0.entry((symbol, bits)).or_insert(number) == number {
-                let _ = writeln!(declarations, "(declare-fun f{number} ((_ BitVec {bits})) {sort})");
-            }
-        }
+        let (node, is_inner) = (&graph[term], for_all_choices && graph[term].has_choice);
+        let scope = if is_inner { &mut inner } else { &mut outer };
         match node.head {
-            Head::Variable(_) if is_inner => bound += &format!("(t{id} {sort})"),
-            _ if is_inner => inner.bind(term, &expression(graph, term, &functions)),
-            Head::Variable(_) | Head::Call(_) => {
-                leaves.push(term);
-                declarations += &format!("(declare-const t{id} {sort})\n");
-                if !node.args.is_empty() {
-                    calls += &format!("(= t{id} {})\n", expression(graph, term, &functions));
+            Head::Constant(ref bits) => scope.bind(term, &format!("(_ bv{} {})", bits.unsigned(), node.width)),
+            Head::Variable(_) => scope.variables.push(term),
+            Head::Call(symbol) if is_inner => scope.bind(term, &functions.call(graph, Function::Memory(symbol), term)),
+            Head::Call(symbol) => scope
+                .define(term, &format!("(= t{} {})", term.0, functions.call(graph, Function::Memory(symbol), term))),
+            Head::Prim(Prim::Float(prim)) => {
+                let encoding = encode(graph, term, prim, arithmetic);
+                has_floats |= !matches!(encoding, Encoding::Uninterpreted { .. });
+                match encoding {
+                    Encoding::Uninterpreted { set_bits } => {
+                        let call = functions.call(graph, Function::Float(prim), term);
+                        scope.bind(term, &format!("(bvor {call} (_ bv{set_bits} {}))", node.width));
+                    }
+                    Encoding::Value(value) => scope.bind(term, &value),
+                    Encoding::Constraint(constraint) => scope.define(term, &constraint),
                 }
             }
-            _ => outer.bind(term, &expression(graph, term, &functions)),
+            Head::Prim(prim) => scope.bind(term, &expression(prim, &node.args)),
         }
+        leaves.extend((!is_inner && matches!(node.head, Head::Variable(_) | Head::Call(_))).then_some(term));
     }
-    let claim = inner.around(&format!("(= t{} #b1)", root.0));
-    let claim = if bound.is_empty() { claim } else { format!("(forall ({bound})\n{claim})") };
-    let assertion = outer.around(&if calls.is_empty() { claim } else { format!("(and {calls}{claim})") });
-    let logic =
-        [["QF_BV", "QF_UFBV"], ["BV", "UFBV"]][usize::from(!bound.is_empty())][usize::from(!functions.0.is_empty())];
-    Script { logic, body: format!("{declarations}(assert {assertion})\n"), leaves }
+    let (is_quantified, has_functions) = (!inner.variables.is_empty(), !functions.numbers.is_empty());
+    let mut claim = inner.around("=>", &format!("(= t{} #b1)", root.0));
+    if is_quantified {
+        let bound: Vec<String> = inner.variables.iter().map(|&it| format!("(t{} {})", it.0, sort(graph, it))).collect();
+        claim = format!("(forall ({})\n{claim})", bound.concat());
+    }
+    let mut body = functions.declarations;
+    for &variable in &outer.variables {
+        let _ = writeln!(body, "(declare-const t{} {})", variable.0, sort(graph, variable));
+    }
+    let _ = writeln!(body, "(assert {})", outer.around("and", &claim));
+    let logic = match (has_floats, is_quantified, has_functions) {
+        (true, ..) => "ALL",
+        (_, false, false) => "QF_BV",
+        (_, false, true) => "QF_UFBV",
+        (_, true, false) => "BV",
+        (_, true, true) => "UFBV",
+    };
+    Script { logic, has_floats, is_quantified, body, leaves }
 }
 
 impl Script {
@@ -67,37 +87,78 @@ impl Script {
     }
 }
 
-/// Nested bindings, each of which sees those before it.
+/// The terms outside the quantifier, or those under it.
 #[derive(Default)]
-struct Lets {
-    text: String,
+struct Scope {
+    variables: Vec<Term>,
+    /// Nested bindings, each of which sees those before it.
+    lets: String,
     depth: usize,
+    /// What defines some of the variables.
+    constraints: String,
 }
 
-impl Lets {
+impl Scope {
     fn bind(&mut self, term: Term, value: &str) {
-        let _ = writeln!(self.text, "(let ((t{} {value}))", term.0);
+        let _ = writeln!(self.lets, "(let ((t{} {value}))", term.0);
         self.depth += 1;
     }
 
-    fn around(self, body: &str) -> String {
-        self.text + body + &")".repeat(self.depth)
+    fn define(&mut self, term: Term, constraint: &str) {
+        self.variables.push(term);
+        let _ = writeln!(self.constraints, "{constraint}");
+    }
+
+    /// `body` within the bindings, joined to the constraints by `connective`.
+    fn around(&self, connective: &str, body: &str) -> String {
+        let (lets, constraints, ends) = (&self.lets, &self.constraints, ")".repeat(self.depth));
+        if constraints.is_empty() {
+            format!("{lets}{body}{ends}")
+        } else {
+            format!("{lets}({connective} {constraints}{body}){ends}")
+        }
     }
 }
 
-/// A number for each uninterpreted function of a script, by its symbol and the width of its argument.
-#[derive(Default)]
-struct Functions(rustc_hash::FxHashMap<(Symbol, u32), usize>);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Function {
+    Memory(Symbol),
+    Float(FloatPrim),
+}
 
-fn expression(graph: &Graph, term: Term, functions: &Functions) -> String {
-    let node = &graph[term];
-    let args = node.args.iter().fold(String::new(), |text, arg| text + &format!(" t{}", arg.0));
-    let prim = match &node.head {
-        Head::Constant(bits) => return format!("(_ bv{} {})", bits.unsigned(), node.width),
-        Head::Variable(_) => return format!("t{}", term.0),
-        Head::Call(symbol) => return format!("(f{}{args})", functions.0[&(*symbol, graph[node.args[0]].width)]),
-        Head::Prim(prim) => *prim,
-    };
+/// The uninterpreted functions of a script.
+#[derive(Default)]
+struct Functions {
+    /// By the function and the widths of its arguments.
+    numbers: FxHashMap<(Function, Vec<u32>), usize>,
+    declarations: String,
+}
+
+impl Functions {
+    /// `function` of the arguments of `term`.
+    fn call(&mut self, graph: &Graph, function: Function, term: Term) -> String {
+        let (args, next) = (&graph[term].args, self.numbers.len());
+        let number =
+            *self.numbers.entry((function, args.iter().map(|&arg| graph[arg].width).collect())).or_insert(next);
+        if number == next {
+            let sorts: Vec<String> = args.iter().map(|&arg| sort(graph, arg)).collect();
+            let _ = writeln!(self.declarations, "(declare-fun f{number} ({}) {})", sorts.join(" "), sort(graph, term));
+        }
+        format!("(f{number}{})", names(args))
+    }
+}
+
+fn sort(graph: &Graph, term: Term) -> String {
+    format!("(_ BitVec {})", graph[term].width)
+}
+
+/// Each after a space.
+fn names(terms: &[Term]) -> String {
+    terms.iter().fold(String::new(), |text, term| text + &format!(" t{}", term.0))
+}
+
+fn expression(prim: Prim, operands: &[Term]) -> String {
+    let args = names(operands);
     let name = match prim {
         Prim::Not => "bvnot",
         Prim::And => "bvand",
@@ -116,10 +177,11 @@ fn expression(graph: &Graph, term: Term, functions: &Functions) -> String {
         Prim::Eq => return format!("(ite (={args}) #b1 #b0)"),
         Prim::Ult => return format!("(ite (bvult{args}) #b1 #b0)"),
         Prim::Slt => return format!("(ite (bvslt{args}) #b1 #b0)"),
-        Prim::Ite => return format!("(ite (= t{} #b1) t{} t{})", node.args[0].0, node.args[1].0, node.args[2].0),
+        Prim::Ite => return format!("(ite (= t{} #b1) t{} t{})", operands[0].0, operands[1].0, operands[2].0),
         Prim::Extract { low, width } => return format!("((_ extract {} {low}){args})", low + width - 1),
         Prim::Repeat(width) => return format!("((_ sign_extend {}){args})", width - 1),
-        Prim::Concat => return concat(&node.args),
+        Prim::Concat => return concat(operands),
+        Prim::Float(prim) => unreachable!("{prim} has an encoding of its own"),
     };
     format!("({name}{args})")
 }

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use wait_timeout::ChildExt;
 use z3::ast::BV;
 
+use super::floats::{self, encoding::Arithmetic};
 use super::smt::{Script, script};
 use crate::budget::Budget;
 use crate::terms::graph::{Graph, Term};
@@ -23,6 +24,9 @@ use crate::{InternalError, Options};
 const Z3_MEMORY: u32 = 4096;
 /// Z3 writes a product of products as one list of factors, and heeds no interrupt meanwhile. Each squaring doubles the list.
 const MOST_FACTORS: u32 = 1024;
+
+/// Left to itself, Z3 blasts floats lazily once there is an uninterpreted function beside them, which is far slower.
+const FLOAT_TACTICS: [&str; 3] = ["simplify", "fpa2bv", "qfufbv"];
 
 pub(crate) enum Answer {
     Never,
@@ -60,10 +64,25 @@ impl<'a> Solver<'a> {
 
     /// Whether the one-bit `root` can be 1; with `for_all_choices`, whatever the source chooses.
     pub(crate) fn solve(&self, graph: &Graph, root: Term, for_all_choices: bool) -> Result<Answer, InternalError> {
+        if floats::has_floats(graph, root) {
+            floats::solve(self, graph, root, for_all_choices)
+        } else {
+            self.ask(graph, root, for_all_choices, Arithmetic::Exact)
+        }
+    }
+
+    /// One query. Its model gives uninterpreted operations on floats whatever values suit it.
+    pub(super) fn ask(
+        &self,
+        graph: &Graph,
+        root: Term,
+        for_all_choices: bool,
+        arithmetic: Arithmetic,
+    ) -> Result<Answer, InternalError> {
         if self.time_left().is_zero() {
             return Ok(Answer::Unknown);
         }
-        let script = script(graph, root, for_all_choices);
+        let script = script(graph, root, for_all_choices, arithmetic);
         if let Some(folder) = &self.options.dump_smt {
             self.dump(folder, &script)
                 .map_err(|error| InternalError(format!("cannot write to {}: {error}", folder.display())))?;
@@ -85,12 +104,17 @@ impl<'a> Solver<'a> {
     }
 
     fn z3(&self, graph: &Graph, script: &Script) -> Result<Answer, InternalError> {
-        let solver = z3::Solver::new_for_logic(script.logic).unwrap_or_default();
+        let solver = if script.has_floats && !script.is_quantified {
+            let tactics = FLOAT_TACTICS.into_iter().map(z3::Tactic::new);
+            tactics.reduce(|first, then| first.and_then(&then)).map(|all| all.solver()).unwrap_or_default()
+        } else {
+            z3::Solver::new_for_logic(script.logic).unwrap_or_default()
+        };
         let mut params = z3::Params::new();
         // Z3 would take Ctrl-C for itself, give up this one query, and let the run go on.
         params.set_bool("ctrl_c", false);
         params.set_u32("max_memory", Z3_MEMORY);
-        if !script.logic.starts_with("QF_") {
+        if script.is_quantified {
             // To match a quantifier's patterns, Z3 walks shared terms as trees, and heeds no interrupt meanwhile.
             params.set_bool("ematching", false);
         }

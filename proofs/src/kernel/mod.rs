@@ -6,7 +6,7 @@
 //! | Step | Why it is sound |
 //! |---|---|
 //! | Assume what the source's lack of undefined behaviour implies | The problem excuses each input on which that is false |
-//! | Drop the source's flags, or pick its undef | The source is left with fewer behaviours |
+//! | Drop the source's flags, or pick its undef and its NaNs | The source is left with fewer behaviours |
 //! | Put other bits in place of a value of the source | An [`Agreement`] shows that they are the same where it is defined |
 //! | Split the goals into [`Claim`]s | No two share a choice |
 //! | Cut loops at an invariant | Refinement demands the invariant at each header, and no pick depends on a later trip |
@@ -163,6 +163,8 @@ impl<'a> Kernel<'a> {
             replace: Some(&replace),
             plain_run: Some(&self.source),
             picks_before_shifts: may_pick,
+            chooses_as_usual: may_pick,
+            target_run: Some(&self.target),
             ..self.config.clone()
         };
         let source = execute(terms, bare.as_ref().unwrap_or(self.pair.source), &config)?;

@@ -100,6 +100,9 @@ impl Picks {
             self.parts.entry(whole).or_default().push((low, wanted));
             return Vec::new();
         }
+        if let Some([_, nan, _]) = graph.as_op(source, Prim::Ite).filter(|&[_, nan, _]| graph.is_made_nan(nan)) {
+            return vec![(nan, wanted)];
+        }
         let Some(prim) = graph.prim(source) else { return Vec::new() };
         let wanted = unshielded(graph, wanted, prim);
         let others = graph[wanted].args.clone();

@@ -39,7 +39,8 @@ impl Search<'_, '_> {
         }
         let (mut sampler, cone) = (Sampler::new(), self.graph.cone([root], |_| false));
         sampler.restart(self.graph, cone.iter().copied(), false);
-        for _ in 0..rounds {
+        // Floats have many more edges than integers, and the solver is slower to find them.
+        for _ in 0..if self.graph.floats.formats.is_empty() { rounds } else { 4 * rounds } {
             sampler.next_round();
             sampler.evaluate_within(self.graph, &cone, solver.budget)?;
             *self.tried += BATCH;

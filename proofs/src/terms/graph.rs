@@ -6,6 +6,7 @@ use mirtv_semantics::{Bits, Prim, Symbol, Variable};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::terms::floats::Floats;
 use crate::terms::rewrite::Facts;
 
 /// A walk starts with room for so many terms.
@@ -51,6 +52,7 @@ pub(crate) struct Graph {
     /// Off, only constants are folded.
     pub rewrites: bool,
     pub facts: Facts,
+    pub floats: Floats,
     /// A measure of the time that has gone into building terms.
     pub work: usize,
     /// How many rules are under way.
@@ -118,6 +120,9 @@ impl Graph {
 
     /// The operation as it is given, with no rewriting.
     pub(crate) fn operation(&mut self, prim: Prim, args: &[Term]) -> Term {
+        if let Prim::Float(prim) = prim {
+            self.floats.meet(prim.from);
+        }
         let nodes = &mut self.nodes;
         *self.operations.entry((prim, args.into())).or_insert_with(|| {
             let width = prim.width(args.iter().map(|arg| nodes[arg.index()].width));

@@ -2,6 +2,7 @@
 //!
 //! Trusted. A rewrite that changes a term's value can make a proof wrong.
 
+mod floats;
 pub(crate) mod graph;
 pub(crate) mod point;
 pub(crate) mod rewrite;
@@ -9,6 +10,7 @@ pub(crate) mod rewrite;
 use std::cell::{Cell, RefCell};
 
 use graph::{Args, Graph, Term};
+use mirtv_ir::FloatFormat;
 use mirtv_semantics::{Bits, Domain, Offset, Prim, Symbol, Variable, Word};
 
 use crate::budget::Budget;
@@ -90,6 +92,14 @@ impl Domain for Terms {
             (_, Some((base, offset))) => Offset { base: Some(base.0), offset: number(offset).unwrap_or(0) },
             _ => Offset { base: Some(word), offset: 0 },
         }
+    }
+
+    fn note_number(&self, word: u32, format: FloatFormat, number: u32) {
+        self.graph.borrow_mut().note_number(Term(word), format, Term(number));
+    }
+
+    fn as_number(&self, word: u32, format: FloatFormat) -> u32 {
+        self.graph.borrow_mut().as_number(Term(word), format).0
     }
 
     fn is_exhausted(&self) -> bool {

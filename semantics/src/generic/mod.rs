@@ -3,11 +3,13 @@
 mod arithmetic;
 mod bitwise;
 mod control;
+mod float;
 mod memory;
 mod moves;
 mod pointers;
 
 pub(crate) use arithmetic::with_overflow;
+pub(crate) use float::{OF_VALUES, format_of, from_integer};
 use mirtv_ir::{Op, RegOperand, Type};
 pub(crate) use moves::{single, vscale};
 use smallvec::SmallVec;
@@ -18,8 +20,15 @@ use crate::{Halt, OrUnsupported, Result, Value, Word, unsupported};
 pub(crate) fn execute(step: &mut Step, op: Op) -> Result<()> {
     check_untyped(step)?;
     // Each family says whether the opcode is one of its own.
-    let families =
-        [moves::execute, bitwise::execute, arithmetic::execute, pointers::execute, memory::execute, control::execute];
+    let families = [
+        moves::execute,
+        bitwise::execute,
+        arithmetic::execute,
+        pointers::execute,
+        memory::execute,
+        control::execute,
+        float::execute,
+    ];
     families.iter().find_map(|family| family(step, op)).unwrap_or(Err(Halt::UnknownOpcode))
 }
 
@@ -49,7 +58,7 @@ impl<'a> Step<'_, 'a> {
 
     /// Computes each lane of the `R` results from that lane of the first `N` register operands. A scalar operand serves
     /// every lane. A poison bit that `lane` reads through `plain` or `unpoisoned` poisons all that it returns.
-    fn lanewise<const N: usize, const R: usize>(
+    pub(crate) fn lanewise<const N: usize, const R: usize>(
         &mut self,
         mut lane: impl FnMut(&mut Self, [Value<'a>; N]) -> Result<[Value<'a>; R]>,
     ) -> Result<()> {

@@ -12,6 +12,7 @@ mod access;
 mod consumed;
 mod control;
 pub(crate) mod events;
+mod freedom;
 mod loops;
 mod marks;
 pub(crate) mod memory;
@@ -95,6 +96,11 @@ pub struct Config<'a> {
     /// Whether a source picks its undef before a shift by a variable, in place of shifting the marks. It then has fewer
     /// behaviours, and a result that is easier to compare.
     pub picks_before_shifts: bool,
+    /// Whether a source does as a target would wherever LLVM leaves something open about floats. It then has fewer
+    /// behaviours, and no such choices.
+    pub chooses_as_usual: bool,
+    /// For a source, the target's run, if there has been one. It suggests which products to fuse.
+    pub target_run: Option<&'a Outcome<'a>>,
     /// For a target, the volatile accesses of its source. A load that it splits then reads what the source's did.
     pub volatile_of_source: Rc<Trace<'a>>,
 }
@@ -111,6 +117,8 @@ impl<'a> Config<'a> {
             replace: None,
             plain_run: None,
             picks_before_shifts: false,
+            chooses_as_usual: false,
+            target_run: None,
             volatile_of_source: Rc::default(),
         }
     }

@@ -49,6 +49,11 @@ impl<'a> Step<'_, 'a> {
         self.read(reg, opaque_width)
     }
 
+    /// A register that an earlier instruction has read, and that this one does not name.
+    pub(crate) fn earlier(&mut self, reg: &RegOperand) -> Result<Value<'a>> {
+        self.read(reg, None)
+    }
+
     /// The first implicit use for which `is_wanted` holds.
     pub(crate) fn implicit_arg(&mut self, what: &str, is_wanted: impl Fn(&Reg) -> bool) -> Result<Value<'a>> {
         let is_use = |reg: &RegOperand| reg.flags.contains(RegFlags::IMPLICIT) && !reg.flags.contains(RegFlags::DEF);

@@ -1,15 +1,17 @@
 //! What an execution comes to.
 
+use std::collections::BTreeSet;
+
 use mirtv_ir::target::Bank;
-use mirtv_ir::{Function, Name};
-use rustc_hash::FxHashMap;
+use mirtv_ir::{FloatFormat, Function, Name};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::events::{Halts, Trace};
 use super::memory::Memory;
 use super::registers::{Named, RegisterFile};
 use super::{Config, Invariant, Loops, Side, Visit};
 use crate::domain::Lane;
-use crate::{Bits, Setting, Value, Word};
+use crate::{Bits, Inexact, Setting, Value, Word};
 
 /// All that can be observed of an execution.
 pub struct Outcome<'a> {
@@ -23,7 +25,7 @@ pub struct Outcome<'a> {
     pub unfinished: Word<'a>,
     /// Whether some value computed from undef was used twice, but could not be picked anew.
     pub approximate: bool,
-    /// Whether [`Config::picks_before_shifts`](super::Config::picks_before_shifts) made a difference.
+    /// Whether [`Config::picks_before_shifts`] or [`Config::chooses_as_usual`] made a difference.
     pub picked_early: bool,
     /// Each time that control entered a loop's header.
     pub visits: Vec<Visit<'a>>,
@@ -31,6 +33,10 @@ pub struct Outcome<'a> {
     pub first_undefined: Option<usize>,
     pub(crate) halts: Halts<'a>,
     pub(crate) doubts: Vec<Doubt<'a>>,
+    /// The uninterpreted functions on floats that were computed.
+    pub(crate) inexact: BTreeSet<(Inexact, FloatFormat)>,
+    /// The operands of each fused multiply-add.
+    pub(super) fused: FxHashSet<[u32; 3]>,
     pub(crate) side: Side,
     pub(crate) setting: &'a Setting<'a>,
     /// Set if loops were cut.
@@ -71,6 +77,8 @@ impl<'a> Outcome<'a> {
             first_undefined: None,
             register_writes: Vec::new(),
             doubts: Vec::new(),
+            inexact: BTreeSet::new(),
+            fused: FxHashSet::default(),
             side: config.side,
             setting: config.setting,
             invariant: if let Loops::Cut(invariant) = config.loops { Some(invariant) } else { None },

@@ -257,10 +257,24 @@ impl<'m, 'a> Step<'m, 'a> {
     }
 
     pub(super) fn finish(&mut self) -> Result<()> {
+        if self.inst.flags.intersects(generic::OF_VALUES) {
+            self.heed_flags_on_a_move()?;
+        }
         if !self.keeps_origin && self.taint.origin != Origin::None {
             self.taint.origin = Origin::Lost;
         }
         self.consumed.check(self.function(), self.inst, self.results.len(), self.setting().description)
+    }
+
+    /// `nnan` and its kin on a selection, a phi, a copy or a load say that the result is such a float. Once it is selected,
+    /// and so has no type, nothing reads them.
+    fn heed_flags_on_a_move(&mut self) -> Result<()> {
+        let is_move = self.inst.op().is_some_and(|op| !op.is_float()) && self.results.len() == 1;
+        let ty = self.inst.defs.first().and_then(|def| self.type_of(def));
+        if let Some(ty) = ty.filter(|_| is_move && !self.consumed.flags.intersects(generic::OF_VALUES)) {
+            self.results[0] = self.moved_float(self.results[0], ty)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn side(&self) -> Side {
@@ -321,6 +335,11 @@ impl<'m, 'a> Step<'m, 'a> {
     /// Says that this instruction is held to more than LLVM may promise. See [`Doubt`](super::Doubt).
     pub(crate) fn doubt(&mut self, what: &'static str) {
         self.machine.out.doubt(what, self.machine.guard);
+    }
+
+    /// The same only where `condition` holds.
+    pub(crate) fn doubt_if(&mut self, what: &'static str, condition: Word<'a>) {
+        self.machine.out.doubt(what, self.machine.guard & condition);
     }
 
     /// Goes to the block of operand `index` if `taken` holds. It is undefined if what was read for it is poison.

@@ -16,6 +16,9 @@ use crate::machine::events::Kind;
 use crate::value::either;
 use crate::{Doubt, Outcome, Result, Side, Spot, Value, Variable, Word};
 
+/// Why nothing can be said where the two sides compute with different uninterpreted functions.
+pub const RESTS_ON_ACCURACY: &str = "the lowering rests on the accuracy of an estimate or of a library function";
+
 /// The target refines the source if, on every input, it is excused or no obligation is broken.
 pub struct Refinement<'a> {
     pub obligations: Vec<Obligation<'a>>,
@@ -35,6 +38,9 @@ pub fn refinement<'a>(source: &Outcome<'a>, target: &Outcome<'a>) -> Result<Refi
         Pair { source, target, list: Vec::new(), doubts: [&source.doubts[..], &target.doubts[..]].concat(), truth };
     let is_undefined = goes_on & target.ub | target.plainly_excused;
     pair.forbid_at_any_time("no undefined behaviour", if fault!(TargetMayBeUndefined) { !truth } else { is_undefined });
+    if source.inexact != target.inexact {
+        pair.doubts.push(Doubt { what: RESTS_ON_ACCURACY, when: truth });
+    }
     pair.registers(at_end)?;
     pair.events()?;
     pair.final_memory(at_end)?;

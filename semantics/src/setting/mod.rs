@@ -11,6 +11,7 @@ use mirtv_ir::{Function, Globals, Inst, Name, Opcode, Target};
 pub(crate) use objects::{Local, Objects, local_offset};
 use rustc_hash::FxHashMap;
 
+use crate::float::Modes;
 use crate::isa::{self, Isa};
 use crate::{OrUnsupported, Result};
 
@@ -21,6 +22,7 @@ pub struct Setting<'a> {
     pub(crate) isa: Box<dyn Isa>,
     pub(crate) globals: &'a Globals,
     pub(crate) objects: Objects,
+    pub(crate) float_modes: Modes,
     /// Whether the source is a test with no return anywhere. A block with no successor then returns, on both sides.
     pub(crate) dead_ends_return: bool,
     /// Whether a branch on undef is undefined behaviour, on both sides.
@@ -42,6 +44,7 @@ impl<'a> Setting<'a> {
             isa: isa::of(&machine)?,
             globals,
             objects: Objects::paired_by_declaration(&machine, source, target),
+            float_modes: Modes::new(&machine, source, target)?,
             dead_ends_return: false,
             is_strict: false,
             layouts: RefCell::default(),

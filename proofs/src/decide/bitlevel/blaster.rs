@@ -1,10 +1,10 @@
 //! From terms to gates.
 //!
-//! Wide products and quotients are opaque: equal operands give equal results, and no more is known.
+//! Wide products and quotients, and operations on floats, are opaque: equal operands give equal results, and no more is known.
 
 use std::rc::Rc;
 
-use mirtv_semantics::{Bits, Prim};
+use mirtv_semantics::{Bits, FloatPrim, Prim};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gates::{Bit, FALSE, Gate, Gates, TRUE, top_of_nonzero};
@@ -94,6 +94,9 @@ impl<'g> Blaster<'g> {
     }
 
     fn operation(&mut self, prim: Prim, args: &[Term]) -> Bus {
+        if let Prim::Float(float) = prim {
+            return self.float(float, args);
+        }
         if prim == Prim::Sub
             && let Some(remainder) = self.remainder(args[0], args[1])
         {
@@ -183,6 +186,19 @@ impl<'g> Blaster<'g> {
                 (0..=top).map(|index| self.unknown(prim, a[top], b[top], index)).collect()
             }
         }
+    }
+
+    fn float(&mut self, prim: FloatPrim, args: &[Term]) -> Bus {
+        let mut buses: Vec<Bus> = args.iter().map(|&arg| self.bus(arg)).collect();
+        let values: Option<Vec<Bits>> = buses.iter().map(|bus| known(bus)).collect();
+        if let Some(values) = values.filter(|_| !prim.is_uninterpreted()) {
+            return constant(&Bits::apply(Prim::Float(prim), &Vec::from_iter(&values)));
+        }
+        buses[prim.commuting(args.len())].sort_unstable();
+        let (count, all) = (args.len() as u32, self.prefixes(&buses.concat()));
+        (0..prim.width() as usize)
+            .map(|index| self.unknown(Prim::Float(prim), all[all.len() - 1], count, index))
+            .collect()
     }
 
     /// `a - product`, if that is `a - a / b * b`, which is how the rewriter spells a remainder.

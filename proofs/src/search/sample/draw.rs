@@ -3,10 +3,11 @@
 use std::hash::BuildHasher;
 
 use fastrand::Rng;
+use mirtv_ir::FloatFormat;
 use mirtv_semantics::{Bits, Prim, Symbol};
 use rustc_hash::FxBuildHasher;
 
-use super::{BATCH, Column, Sampler, mask};
+use super::{BATCH, Column, Sampler, floats, mask};
 use crate::search::edges::{self, EDGES};
 use crate::search::shrink::cleared;
 use crate::terms::graph::{Graph, Term};
@@ -19,6 +20,7 @@ impl Sampler {
         self.sides.clear();
         self.pins.clear();
         self.constants.clear();
+        self.formats.clone_from(&graph.floats.formats);
         self.ignores_poison = false;
         for condition in conditions {
             self.constants.extend(graph.known(condition).and_then(Bits::to_u128));
@@ -43,7 +45,13 @@ impl Sampler {
 
     /// Equal addresses hold equal bytes. In some samples memory is mostly zeros and ones, as padding and indices need.
     pub(super) fn byte(&self, symbol: Symbol, address: u128, sample: usize) -> u128 {
-        let mut rng = Rng::with_seed(FxBuildHasher.hash_one((self.memory_seed, symbol, address, sample)));
+        let rng_at =
+            |address: u128| Rng::with_seed(FxBuildHasher.hash_one((self.memory_seed, symbol, address, sample)));
+        if let Some(format) = self.format_of(sample).filter(|_| sample % 4 != 3) {
+            let offset = address % u128::from(format.bits() / 8);
+            return floats::float(&mut rng_at(address - offset), format, &self.formats) >> (8 * offset) & 0xff;
+        }
+        let mut rng = rng_at(address);
         if sample % 4 == 3 { u128::from(rng.u8(..4) == 0) } else { rng.u8(..).into() }
     }
 
@@ -92,9 +100,29 @@ impl Sampler {
         self.set(term, column);
     }
 
+    /// What most inputs of a sample are floats of, if they are.
+    fn format_of(&self, sample: usize) -> Option<FloatFormat> {
+        let has_floats = !self.formats.is_empty() && (BATCH / 8..BATCH - 4).contains(&sample);
+        has_floats.then(|| self.formats[(sample ^ self.memory_seed as usize) % self.formats.len()])
+    }
+
     /// Some samples are all random, which tells terms apart. The others mix in values at which behaviour changes.
     fn word(&mut self, width: u32, sample: usize) -> u128 {
-        let rng = &mut self.rng;
+        let (format, rng) = (self.format_of(sample).filter(|_| width >= 16), &mut self.rng);
+        if let Some(format) = format {
+            match rng.u8(..16) {
+                0..=2 => {}
+                3 | 4 if !self.columns.is_empty() => {
+                    let other = self.columns[rng.usize(..self.columns.len())][sample];
+                    return floats::near(rng, format, other, width);
+                }
+                5 => {
+                    let other = self.formats[rng.usize(..self.formats.len())];
+                    return floats::packed(rng, other, &self.formats, width);
+                }
+                _ => return floats::packed(rng, format, &self.formats, width),
+            }
+        }
         if self.obedience < 4 && sample >= BATCH - 2 {
             // Few flags fail on zeros, and few divisions on ones.
             return (sample % 2) as u128;

@@ -1,8 +1,10 @@
 //! Evaluating terms on many inputs at once, in native words where they fit.
 
 mod draw;
+pub(crate) mod floats;
 
 use fastrand::Rng;
+use mirtv_ir::FloatFormat;
 use mirtv_semantics::{Bits, Prim};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -38,6 +40,8 @@ pub(crate) struct Sampler {
     /// In how many of four samples those bits are cleared.
     obedience: u8,
     constants: Vec<u128>,
+    /// The formats of the floats in the graph.
+    formats: SmallVec<[FloatFormat; 5]>,
     memory_seed: u64,
     /// All ones for each sample that repeats the last round's, and the columns of that round.
     kept: Option<(Box<Column>, FxHashMap<Term, Column>)>,
@@ -59,6 +63,7 @@ impl Sampler {
             ones,
             obedience: 4,
             constants,
+            formats: SmallVec::new(),
             memory_seed: 0,
             kept: None,
             ignores_poison: false,

@@ -81,6 +81,8 @@ pub(super) const ITE: &[Rule] = &[
     }),
     ("select-of-repeats", of_repeats),
     ("select-by-parts", |g, prim, x| {
+        // An operation's result stays one term, by which its number is found.
+        (!g.is_made_nan(x[1]) && !g.is_made_nan(x[2])).then_some(())?;
         // Long division shifts in a bit at each step. Cut at those seams too, it would fall apart into single bits.
         let is_sum = |part: &Term| matches!(g.prim(*part), Some(Prim::Add | Prim::Sub));
         let is_shifted =

@@ -2,9 +2,11 @@
 //!
 //! Merges, unmerges, masks and constant shifts all become concatenations of slices, so they cancel. Each rule has a
 //! name, returns a term equal to the one asked for, and is proved with Z3 in `tests`.
+//! Those on floats are too hard for that, and are tried on edge values.
 
 mod arithmetic;
 mod facts;
+mod floats;
 mod logic;
 mod slices;
 #[cfg(test)]
@@ -38,6 +40,7 @@ fn rules(prim: Prim) -> &'static [Rule] {
         Prim::Eq => arithmetic::EQUAL,
         Prim::Ult | Prim::Slt => arithmetic::LESS,
         Prim::Repeat(_) => &[],
+        Prim::Float(_) => floats::FLOAT,
     }
 }
 
@@ -53,9 +56,12 @@ impl Graph {
         if !self.rewrites || self.depth > DEEPEST {
             return self.operation(prim, &args);
         }
-        if matches!(prim, Prim::And | Prim::Or | Prim::Xor | Prim::Add | Prim::Mul | Prim::Eq) {
-            args.sort_by_key(|&arg| (self.known(arg).is_some(), arg));
-        }
+        let commuting = match prim {
+            Prim::And | Prim::Or | Prim::Xor | Prim::Add | Prim::Mul | Prim::Eq => 0..2,
+            Prim::Float(prim) => prim.commuting(args.len()),
+            _ => 0..0,
+        };
+        args[commuting].sort_by_key(|&arg| (self.known(arg).is_some(), arg));
         let key = (prim, args);
         if let Some(&known) = self.rewritten.get(&key) {
             return known;

@@ -1,9 +1,10 @@
 //! The generic opcodes that AArch64 adds. The verifier does not know them, so each checks its own types.
 
-use mirtv_ir::Inst;
+use mirtv_ir::{FloatPred, Inst};
 
 use super::{GenericRow, Isa, Row, find_generic};
-use crate::generic::single;
+use crate::float::{Float, Fpu, Rounding};
+use crate::generic::{format_of, from_integer, single};
 use crate::machine::Step;
 use crate::{Halt, OrUnsupported, Prim, Result, Value, Word, unsupported};
 
@@ -46,6 +47,17 @@ const ROWS: &[GenericRow] = &[
     ("G_SADDLV", |step| add_across(step, SIGNED)),
     ("G_UMULL", |step| multiply_long(step, UNSIGNED)),
     ("G_SMULL", |step| multiply_long(step, SIGNED)),
+    ("G_FCMEQ", |step| compare_floats(step, FloatPred::Oeq)),
+    ("G_FCMGE", |step| compare_floats(step, FloatPred::Oge)),
+    ("G_FCMGT", |step| compare_floats(step, FloatPred::Ogt)),
+    ("G_FCMEQZ", |step| compare_with_zero(step, FloatPred::Oeq)),
+    ("G_FCMGEZ", |step| compare_with_zero(step, FloatPred::Oge)),
+    ("G_FCMGTZ", |step| compare_with_zero(step, FloatPred::Ogt)),
+    ("G_FCMLEZ", |step| compare_with_zero(step, FloatPred::Ole)),
+    ("G_FCMLTZ", |step| compare_with_zero(step, FloatPred::Olt)),
+    ("G_SITOF", |step| from_integer(step, SIGNED)),
+    ("G_UITOF", |step| from_integer(step, UNSIGNED)),
+    ("G_FPTRUNC_ODD", narrow_to_odd),
 ];
 
 /// A fixed shuffle of `operands` vectors. `from` maps a lane and the number of lanes to a lane of the operands.
@@ -142,4 +154,21 @@ fn add_across(step: &mut Step, signed: bool) -> Result<()> {
 fn multiply_long(step: &mut Step, signed: bool) -> Result<()> {
     let bits = step.result_bits();
     step.compute(|_, [a, b]| a.resize(bits, signed) * b.resize(bits, signed))
+}
+
+fn compare_floats(step: &mut Step, pred: FloatPred) -> Result<()> {
+    step.compute_from_floats(|step, [a, b]| Ok(Fpu::GENERIC.compare(step, a, pred, b).repeat(a.format.bits())))
+}
+
+fn compare_with_zero(step: &mut Step, pred: FloatPred) -> Result<()> {
+    step.compute_from_floats(|step, [x]| Ok(Fpu::GENERIC.compare(step, x, pred, x.like(0)).repeat(x.format.bits())))
+}
+
+/// `FCVTXN`: of the two neighbours of an inexact result, the one whose last bit is set.
+fn narrow_to_odd(step: &mut Step) -> Result<()> {
+    let to = format_of(step.result_type(0)?)?;
+    step.compute_float(|step, [x]| {
+        let [down, up] = [Rounding::Down, Rounding::Up].map(|way| Fpu::GENERIC.rounding(way).convert(step, x, to));
+        Float::select(down.number().bits.bit(0), down, up)
+    })
 }

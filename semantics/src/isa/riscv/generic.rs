@@ -1,6 +1,7 @@
 //! The generic opcodes that RISC-V adds.
 
 use super::operations::{self, Binary};
+use crate::float::{Fpu, Rounding};
 use crate::generic::{single, vscale};
 use crate::isa::GenericRow;
 use crate::machine::Step;
@@ -17,6 +18,9 @@ pub(super) const ROWS: &[GenericRow] = &[
     ("G_DIVW", |step| on_words(step, operations::div)),
     ("G_CLZW", |step| step.compute(|step, [x]| x.zext(32).leading_zeros(x.number(step.result_bits(), 32)))),
     ("G_CTZW", |step| step.compute(|step, [x]| x.zext(32).trailing_zeros(x.number(step.result_bits(), 32)))),
+    ("G_FCVT_W_RV64", |step| to_word(step, true)),
+    ("G_FCVT_WU_RV64", |step| to_word(step, false)),
+    ("G_FCLASS", classify),
     ("G_READ_VLENB", |step| single(step, |step| Ok(vector_bytes(step).into()))),
 ];
 
@@ -29,4 +33,27 @@ pub(super) fn vector_bytes<'a>(step: &mut Step<'_, 'a>) -> Word<'a> {
 fn on_words(step: &mut Step, operation: Binary) -> Result<()> {
     let bits = step.result_bits();
     step.compute(|_, [a, b]| operation(a.zext(32), b.zext(32)).sext(bits))
+}
+
+/// `fcvt.w` and `fcvt.wu`. They saturate, give the largest number for a NaN, and both extend the result's sign.
+fn to_word(step: &mut Step, signed: bool) -> Result<()> {
+    use Rounding::*;
+    let field = usize::try_from(step.imm(1)?).ok();
+    let rounding = field.and_then(|field| [NearestEven, TowardZero, Down, Up, NearestAway].get(field).copied());
+    let (rounding, bits) = (rounding.ok_or_else(|| step.odd_operand(1, "is no fixed rounding"))?, step.result_bits());
+    step.compute_from_floats(|step, [x]| {
+        let integral = if rounding == TowardZero { x } else { Fpu::GENERIC.round_to_integral(step, x, rounding) };
+        let word = integral.to_integer(32, signed);
+        Ok(x.is_nan().select(word.extreme(word.number(1, 0), signed), word).sext(bits))
+    })
+}
+
+/// `fclass` has the bits of `llvm.is.fpclass`, but for the two NaNs, which come last.
+fn classify(step: &mut Step) -> Result<()> {
+    let bits = step.result_bits();
+    step.compute_from_floats(|_, [x]| {
+        let mut class = x.class();
+        class.rotate_left(2);
+        Ok(Word::concat(class).zext(bits))
+    })
 }

@@ -1,0 +1,72 @@
+//! Rules for arithmetic that is done in a wider format, as that of halves often is.
+
+use mirtv_ir::FloatFormat;
+use mirtv_semantics::{FloatOp, FloatPrim, Prim, Rounding};
+
+use super::Rule;
+use crate::terms::graph::{Args, Graph, Term};
+
+pub(super) const FLOAT: &[Rule] = &[
+    // With twice the precision and two bits more, the first of two roundings changes nothing (Figueroa, 1995).
+    ("round-twice", |g, prim, x| {
+        let (outer, inner) = (as_conversion(prim)?, as_float(g.prim(x[0])?)?);
+        let is_nearest = |prim: FloatPrim| prim.rounding == Rounding::NearestEven;
+        let floats = match inner.op {
+            FloatOp::Add | FloatOp::Mul | FloatOp::Div | FloatOp::Rem if is_nearest(inner) => 2,
+            FloatOp::Sqrt | FloatOp::Scale if is_nearest(inner) => 1,
+            FloatOp::RoundToIntegral => 1,
+            _ => return None,
+        };
+        let has_room = outer.from.fraction_bits() + 1 >= 2 * (outer.to.fraction_bits() + 1) + 2;
+        (is_nearest(outer) && inner.to == outer.from && has_room).then_some(())?;
+        let mut args: Args = g[x[0]].args.clone();
+        for arg in &mut args[..floats] {
+            *arg = narrowed(g, *arg, outer.from, outer.to)?;
+        }
+        Some(g.apply(Prim::Float(FloatPrim { from: outer.to, to: outer.to, ..inner }), &args))
+    }),
+    // An integer that a float does not hold exactly is too large for a half.
+    ("half-of-integer", |g, prim, x| {
+        let (outer, inner) = (as_conversion(prim)?, as_float(g.prim(x[0])?)?);
+        let is_of_integer = matches!(inner.op, FloatOp::FromInt { .. }) && inner.rounding == outer.rounding;
+        (is_of_integer && inner.to == outer.from && outer.to == FloatFormat::Half && outer.from.bits() > 16)
+            .then_some(())?;
+        let integer = g[x[0]].args[0];
+        Some(g.apply(Prim::Float(FloatPrim { from: outer.to, to: outer.to, ..inner }), &[integer]))
+    }),
+    ("convert-extended", |g, prim, x| {
+        let outer = as_float(prim).filter(|prim| matches!(prim.op, FloatOp::Convert | FloatOp::ToInt { .. }))?;
+        let from = as_conversion(g.prim(x[0])?).filter(|inner| inner.to == outer.from && is_extension(*inner))?.from;
+        let (narrow, to) = (g[x[0]].args[0], if outer.op == FloatOp::Convert { outer.to } else { from });
+        if outer.op != FloatOp::Convert || from != to {
+            return Some(g.apply(Prim::Float(FloatPrim { from, to, ..outer }), &[narrow]));
+        }
+        let sides = [g.slice(narrow, 0, to.bits() - 1), g.number(to.bits() - 1, to.infinity() + 1)];
+        let (is_number, nan) = (g.apply(Prim::Ult, &sides), g.number(to.bits(), to.quiet_nan()));
+        Some(g.apply(Prim::Ite, &[is_number, narrow, nan]))
+    }),
+];
+
+fn as_float(prim: Prim) -> Option<FloatPrim> {
+    if let Prim::Float(prim) = prim { Some(prim) } else { None }
+}
+
+fn as_conversion(prim: Prim) -> Option<FloatPrim> {
+    as_float(prim).filter(|prim| prim.op == FloatOp::Convert)
+}
+
+/// Of two formats, the wider holds every number of the other.
+fn is_extension(conversion: FloatPrim) -> bool {
+    conversion.to.bits() > conversion.from.bits()
+}
+
+/// The float of the `narrow` format that is the same number as `term`, or a NaN if that is one.
+fn narrowed(g: &mut Graph, term: Term, wide: FloatFormat, narrow: FloatFormat) -> Option<Term> {
+    let conversion = |from, to| FloatPrim { to, ..FloatPrim::new(FloatOp::Convert, from) };
+    let (down, up) = (Prim::Float(conversion(wide, narrow)), Prim::Float(conversion(narrow, wide)));
+    if g.known(term).is_some() {
+        return Some(g.apply(down, &[term])).filter(|&constant| g.apply(up, &[constant]) == term);
+    }
+    let unextended = |g: &mut Graph, term| g.as_op(term, up).map(|[x]| x);
+    unextended(g, term).or_else(|| g.under_sign(term, unextended))
+}

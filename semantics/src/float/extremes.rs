@@ -1,0 +1,57 @@
+//! Minima and maxima.
+
+use super::{Float, Fpu, NanMaker, Question};
+use crate::Side;
+use crate::machine::Step;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extreme {
+    Min,
+    Max,
+}
+
+/// What one NaN among two operands does. Two always give a NaN.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Nans {
+    /// It is the result, as in `minimum`.
+    Spread,
+    /// The other operand is, as in `minimumnum`.
+    AreIgnored,
+    /// Only a signalling one spreads, as in IEEE 754-2008.
+    SpreadIfSignalling,
+    /// `minnum`, which is either of the last two, by LLVM's release. Some also let it give either of two zeros.
+    ByRelease,
+}
+
+impl Fpu {
+    /// -0 is less than +0.
+    pub(crate) fn extreme<'a>(
+        self,
+        step: &mut Step<'_, 'a>,
+        extreme: Extreme,
+        nans: Nans,
+        operands: [Float<'a>; 2],
+    ) -> Float<'a> {
+        let [a, b] = operands.map(|x| self.operand(step, x.number()));
+        let mut takes_first = if extreme == Extreme::Min { a.precedes(b) } else { b.precedes(a) };
+        let (are_nans, signals) = (a.is_nan() & b.is_nan(), operands[0].is_signalling() | operands[1].is_signalling());
+        let gives_nan = match nans {
+            Nans::Spread => a.is_nan() | b.is_nan(),
+            Nans::AreIgnored => are_nans,
+            Nans::SpreadIfSignalling => are_nans | signals,
+            Nans::ByRelease => {
+                if step.side() == Side::Source {
+                    let are_zeros = a.is_zero() & b.is_zero();
+                    takes_first = takes_first ^ are_zeros & step.open(are_zeros, signals.like(0));
+                } else {
+                    step.doubt_if("a signalling NaN in `minnum` or `maxnum`, on which LLVM's releases differ", signals);
+                }
+                let usual = step.machines_answer(Question::HeedsSignalling, 1, &operands);
+                are_nans | signals & step.open(signals, usual)
+            }
+        };
+        let number = Float::select(b.is_nan() | !a.is_nan() & takes_first, a, b);
+        let number = Float::select(gives_nan, a.like(a.format.quiet_nan()), number);
+        self.result(step, number, NanMaker::Extreme, &operands)
+    }
+}

@@ -1,0 +1,227 @@
+//! Arithmetic as an instruction does it: operands flushed, an exact operation, the result flushed, and a NaN made.
+
+use mirtv_ir::{DenormalMode, Denormals, FloatFormat, FloatPred};
+use smallvec::SmallVec;
+
+use super::{DENORMAL_MODE, Float, FloatOp, FloatPrim, Inexact, NanMaker, ROUNDING_MODE, Rounding};
+use crate::machine::Step;
+use crate::{Side, Word};
+
+/// How one instruction treats floats.
+#[derive(Clone, Copy)]
+pub(crate) struct Fpu {
+    pub inputs: Flushing,
+    pub outputs: Flushing,
+    pub round: Round,
+    /// Whether a signalling NaN surely comes out quiet. Plain arithmetic of LLVM may hand it on.
+    pub quiets: bool,
+}
+
+/// Whether denormals become zeros.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Flushing {
+    /// If the mode says so, and the source chooses to.
+    Perhaps,
+    ByMode,
+    Always,
+    Never,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Round {
+    /// To the nearest, as LLVM assumes that the mode says.
+    Assumed,
+    ByMode,
+    Fixed(Rounding),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    In,
+    Out,
+}
+
+impl Fpu {
+    pub(crate) const GENERIC: Fpu =
+        Fpu { inputs: Flushing::Perhaps, outputs: Flushing::Perhaps, round: Round::Assumed, quiets: false };
+    pub(crate) const CONSTRAINED: Fpu = Fpu { round: Round::ByMode, quiets: true, ..Fpu::GENERIC };
+    pub(crate) const HARDWARE: Fpu =
+        Fpu { inputs: Flushing::ByMode, outputs: Flushing::ByMode, round: Round::ByMode, quiets: true };
+
+    pub(crate) const fn rounding(self, rounding: Rounding) -> Fpu {
+        Fpu { round: Round::Fixed(rounding), ..self }
+    }
+
+    pub(crate) const fn flushing(self, flushing: Flushing) -> Fpu {
+        Fpu { inputs: flushing, outputs: flushing, ..self }
+    }
+
+    pub(crate) fn add<'a>(self, step: &mut Step<'_, 'a>, a: Float<'a>, b: Float<'a>) -> Float<'a> {
+        self.operation(step, FloatOp::Add, NanMaker::Add, &[a, b])
+    }
+
+    pub(crate) fn mul<'a>(self, step: &mut Step<'_, 'a>, a: Float<'a>, b: Float<'a>) -> Float<'a> {
+        self.operation(step, FloatOp::Mul, NanMaker::Mul, &[a, b])
+    }
+
+    pub(crate) fn div<'a>(self, step: &mut Step<'_, 'a>, a: Float<'a>, b: Float<'a>) -> Float<'a> {
+        self.operation(step, FloatOp::Div, NanMaker::Div, &[a, b])
+    }
+
+    pub(crate) fn rem<'a>(self, step: &mut Step<'_, 'a>, a: Float<'a>, b: Float<'a>) -> Float<'a> {
+        self.rounding(Rounding::NearestEven).operation(step, FloatOp::Rem, NanMaker::Other, &[a, b])
+    }
+
+    pub(crate) fn sqrt<'a>(self, step: &mut Step<'_, 'a>, x: Float<'a>) -> Float<'a> {
+        self.operation(step, FloatOp::Sqrt, NanMaker::Other, &[x])
+    }
+
+    /// `a * b + c`, rounded once.
+    pub(crate) fn fma<'a>(self, step: &mut Step<'_, 'a>, a: Float<'a>, b: Float<'a>, c: Float<'a>) -> Float<'a> {
+        step.note_product(a, b, c);
+        self.operation(step, FloatOp::Fma, NanMaker::Fma, &[a, b, c])
+    }
+
+    /// `a * b + c`, rounded twice.
+    pub(crate) fn mad<'a>(self, step: &mut Step<'_, 'a>, a: Float<'a>, b: Float<'a>, c: Float<'a>) -> Float<'a> {
+        let product = self.mul(step, a, b);
+        self.add(step, product, c)
+    }
+
+    pub(crate) fn round_to_integral<'a>(self, step: &mut Step<'_, 'a>, x: Float<'a>, rounding: Rounding) -> Float<'a> {
+        // No integer is denormal.
+        let fpu = Fpu { outputs: Flushing::Never, ..self.rounding(rounding) };
+        fpu.operation(step, FloatOp::RoundToIntegral, NanMaker::Other, &[x])
+    }
+
+    /// `x` times 2 to the power of a signed number of any width.
+    pub(crate) fn scale<'a>(self, step: &mut Step<'_, 'a>, x: Float<'a>, power: Word<'a>) -> Float<'a> {
+        let power = if power.width() > 32 { power.saturate(32, true) } else { power.sext(32) };
+        let args = [self.operand(step, x.number()).bits, power];
+        let number = self.rounded(step, FloatPrim::new(FloatOp::Scale, x.format), &args);
+        self.result(step, number, NanMaker::Other, &[x])
+    }
+
+    pub(crate) fn convert<'a>(self, step: &mut Step<'_, 'a>, x: Float<'a>, to: FloatFormat) -> Float<'a> {
+        let mut fpu = if to.bits() > x.format.bits() { self.rounding(Rounding::NearestEven) } else { self };
+        if to.exponent_bits() > x.format.exponent_bits() {
+            fpu.outputs = Flushing::Never;
+        }
+        let args = [fpu.operand(step, x.number()).bits];
+        let number = fpu.rounded(step, FloatPrim { to, ..FloatPrim::new(FloatOp::Convert, x.format) }, &args);
+        fpu.result(step, number, NanMaker::Other, &[x])
+    }
+
+    /// `integer` has at most 128 bits.
+    pub(crate) fn of_integer<'a>(
+        self,
+        step: &mut Step<'_, 'a>,
+        integer: Word<'a>,
+        signed: bool,
+        to: FloatFormat,
+    ) -> Float<'a> {
+        // With one width for all narrow integers, extending one first changes nothing.
+        let integer = integer.resize(integer.width().next_power_of_two().max(64), signed);
+        let signed = signed || integer.sign().is_known_zero();
+        self.rounded(step, FloatPrim::new(FloatOp::FromInt { signed }, to), &[integer])
+    }
+
+    /// An uninterpreted function of floats of one format, and perhaps of `integers`.
+    pub(crate) fn inexact<'a>(
+        self,
+        step: &mut Step<'_, 'a>,
+        function: Inexact,
+        operands: &[Float<'a>],
+        integers: &[Word<'a>],
+    ) -> Float<'a> {
+        let format = operands[0].format;
+        step.note_inexact(function, format);
+        let mut args = vec![step.float_machine()];
+        args.extend(operands.iter().map(|x| self.operand(step, x.number()).bits).chain(integers.iter().copied()));
+        let number = Float::new(format, Word::float(FloatPrim::new(FloatOp::Inexact(function), format), &args));
+        self.result(step, number, NanMaker::Other, operands)
+    }
+
+    /// Flushes a denormal and quiets a NaN.
+    pub(crate) fn canonicalize<'a>(self, step: &mut Step<'_, 'a>, x: Float<'a>) -> Float<'a> {
+        let number = self.operand(step, x.number());
+        let number = Float::select(x.is_nan(), x.like(x.format.quiet_nan()), number);
+        self.result(step, number, NanMaker::Canonicalize, &[x])
+    }
+
+    pub(crate) fn compare<'a>(self, step: &mut Step<'_, 'a>, a: Float<'a>, pred: FloatPred, b: Float<'a>) -> Word<'a> {
+        let [a, b] = [a, b].map(|x| self.operand(step, x.number()));
+        a.compare(pred, b)
+    }
+
+    /// An operand, flushed if it is to be.
+    pub(crate) fn operand<'a>(self, step: &mut Step<'_, 'a>, x: Float<'a>) -> Float<'a> {
+        flush(step, x, self.inputs, Way::In)
+    }
+
+    /// Flushes `number`. If that is a NaN, which must be a quiet one with no payload, makes one from `operands`.
+    pub(crate) fn result<'a>(
+        self,
+        step: &mut Step<'_, 'a>,
+        number: Float<'a>,
+        maker: NanMaker,
+        operands: &[Float<'a>],
+    ) -> Float<'a> {
+        let number = flush(step, number, self.outputs, Way::Out);
+        super::nan::made(step, number, maker, operands, self.quiets)
+    }
+
+    fn operation<'a>(self, step: &mut Step<'_, 'a>, op: FloatOp, maker: NanMaker, operands: &[Float<'a>]) -> Float<'a> {
+        let args: SmallVec<[Word; 3]> = operands.iter().map(|x| self.operand(step, x.number()).bits).collect();
+        let number = self.rounded(step, FloatPrim::new(op, operands[0].format), &args);
+        self.result(step, number, maker, operands)
+    }
+
+    fn rounded<'a>(self, step: &mut Step<'_, 'a>, prim: FloatPrim, args: &[Word<'a>]) -> Float<'a> {
+        let value = |rounding| Word::float(FloatPrim { rounding, ..prim }, args);
+        let mode = step.float_modes().rounds_dynamically.then(|| args[0].input(ROUNDING_MODE, 2));
+        let bits = match (self.round, mode) {
+            (Round::Fixed(rounding), _) => value(rounding),
+            (Round::ByMode, Some(mode)) => [Rounding::Up, Rounding::Down, Rounding::TowardZero]
+                .into_iter()
+                .zip(1..)
+                .fold(value(Rounding::NearestEven), |rest, (rounding, at)| mode.is(at).select(value(rounding), rest)),
+            (Round::Assumed, Some(mode)) if step.side() == Side::Source => {
+                step.ub_if(mode.any());
+                value(Rounding::NearestEven)
+            }
+            _ => value(Rounding::NearestEven),
+        };
+        Float::new(prim.to, bits)
+    }
+}
+
+fn flush<'a>(step: &mut Step<'_, 'a>, x: Float<'a>, flushing: Flushing, way: Way) -> Float<'a> {
+    let (modes, yes) = (step.float_modes(), step.number(1, 1));
+    let of_way = |mode: DenormalMode| if way == Way::In { mode.input } else { mode.output };
+    let (actual, stated) = (of_way(modes.denormals(x.format)), of_way(modes.stated_denormals(x.format)));
+    let flushed_as = |denormals| match denormals {
+        Denormals::Ieee => x,
+        Denormals::PreserveSign => x.flushed(yes, yes),
+        Denormals::PositiveZero => x.flushed(yes, !yes),
+        _ => {
+            let (mode, bit) = (yes.input(DENORMAL_MODE, 4), u32::from(way == Way::Out));
+            x.flushed(mode.bit(bit), if modes.may_drop_signs() { !mode.bit(bit + 2) } else { yes })
+        }
+    };
+    // LLVM asks now the attributes and now the machine's mode, so generic code may follow either.
+    let is_contradicted = actual != stated && step.inst.opcode.is_generic();
+    match flushing {
+        Flushing::Never => x,
+        Flushing::Always => flushed_as(Denormals::PreserveSign),
+        Flushing::ByMode if !is_contradicted => flushed_as(actual),
+        _ if actual == Denormals::Ieee && stated == Denormals::Ieee => x,
+        _ => {
+            if is_contradicted && step.side() != Side::Source {
+                step.doubt_if("denormals, of which the attributes and `machineFunctionInfo` disagree", x.is_denormal());
+            }
+            let flushes = step.open(x.is_denormal(), yes.like((actual != Denormals::Ieee).into()));
+            Float::select(flushes, flushed_as(if actual == Denormals::Ieee { stated } else { actual }), x)
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Which NaN an operation gives.
+//!
+//! LangRef allows either sign, and the preferred payload or that of an operand, quieted or not. The source chooses among
+//! those. A target gives the one that its machine makes, of which a proof knows only that it is allowed, and the same
+//! for the same operation on the same operands.
+
+use smallvec::SmallVec;
+
+use super::{Float, FloatOp, FloatPrim, NanMaker};
+use crate::Word;
+use crate::machine::Step;
+
+/// `number`, unless that is a NaN.
+pub(super) fn made<'a>(
+    step: &mut Step<'_, 'a>,
+    number: Float<'a>,
+    maker: NanMaker,
+    operands: &[Float<'a>],
+    must_be_quiet: bool,
+) -> Float<'a> {
+    let (is_quiet, is_nan) = (step.float_modes().is_ieee(), number.is_nan());
+    let prim =
+        FloatPrim { to: number.format, ..FloatPrim::new(FloatOp::Nan { of: maker, is_quiet }, operands[0].format) };
+    let args: SmallVec<[Word; 4]> = [step.float_machine()].into_iter().chain(operands.iter().map(|x| x.bits)).collect();
+    let nan = number.with(step.open(is_nan, Word::float(prim, &args)));
+    let is_legal = is_allowed(nan, operands, must_be_quiet && is_quiet);
+    let result = Float::select(is_nan & is_legal, nan, number);
+    result.bits.note_number(number.format, number.bits);
+    result
+}
+
+fn is_allowed<'a>(nan: Float<'a>, operands: &[Float<'a>], must_be_quiet: bool) -> Word<'a> {
+    let top = nan.format.fraction_bits() - 1;
+    let (payload, is_quiet) = (nan.bits.slice(0, top), nan.bits.bit(top));
+    let from_operand = |operand: &Float<'a>| {
+        // A conversion keeps the high bits of a payload.
+        let fraction = operand.fraction();
+        let fraction = match (top + 1).checked_sub(fraction.width()) {
+            Some(extra @ 1..) => Word::concat([fraction.number(extra, 0), fraction]),
+            _ => fraction.slice(fraction.width() - top - 1, top + 1),
+        };
+        let may_signal = if must_be_quiet { is_quiet.like(0) } else { !fraction.bit(top) & payload.any() };
+        operand.is_nan() & fraction.slice(0, top).eq(payload) & (is_quiet | may_signal)
+    };
+    let has_its_payload = operands.iter().map(from_operand).fold(is_quiet & payload.is(0), |any, this| any | this);
+    nan.exponent().eq(nan.exponent().ones()) & has_its_payload
+}

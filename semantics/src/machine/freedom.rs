@@ -1,0 +1,62 @@
+//! The means that a meaning has to deal with what LLVM leaves open about floats.
+
+use mirtv_ir::FloatFormat;
+use smallvec::SmallVec;
+
+use super::{Side, Step};
+use crate::Word;
+use crate::float::{Float, FloatOp, FloatPrim, Inexact, MACHINE, Modes, Question};
+
+impl<'a> Step<'_, 'a> {
+    pub(crate) fn float_modes(&self) -> &'a Modes {
+        &self.setting().float_modes
+    }
+
+    /// A value that is left open, and that counts only where `matters`. The source chooses it once for all uses.
+    /// A target has the `usual` one, but in generic code under `strict`.
+    pub(crate) fn open(&mut self, matters: Word<'a>, usual: Word<'a>) -> Word<'a> {
+        let key = self.key();
+        match self.side() {
+            _ if matters.is_known_zero() => usual,
+            Side::Target => usual,
+            Side::StrictTarget if !self.inst.opcode.is_generic() => usual,
+            Side::Source if self.machine.config.chooses_as_usual => {
+                self.machine.out.picked_early = true;
+                usual
+            }
+            _ => self.machine.free(key, usual),
+        }
+    }
+
+    /// The first argument of each uninterpreted operation.
+    pub(crate) fn float_machine(&self) -> Word<'a> {
+        self.machine.guard.input(MACHINE, 8)
+    }
+
+    /// What the machine does about something open, in at most 128 bits. That depends on nothing but the operands.
+    pub(crate) fn machines_answer(&self, question: Question, width: u32, operands: &[Float<'a>]) -> Word<'a> {
+        let args: SmallVec<[Word; 4]> =
+            [self.float_machine()].into_iter().chain(operands.iter().map(|x| x.bits)).collect();
+        Word::float(FloatPrim::new(FloatOp::Open { question, width: width as u8 }, operands[0].format), &args)
+    }
+
+    pub(crate) fn note_inexact(&mut self, function: Inexact, format: FloatFormat) {
+        self.machine.out.inexact.insert((function, format));
+    }
+
+    /// Notes that `a * b + c` is fused.
+    pub(crate) fn note_product(&mut self, a: Float<'a>, b: Float<'a>, c: Float<'a>) {
+        self.machine.out.fused.insert(fused_key(a, b, c));
+    }
+
+    /// Whether the target, if it has been run, is seen to fuse the same. This is only a guess at a choice.
+    pub(crate) fn target_fuses(&self, a: Float<'a>, b: Float<'a>, c: Float<'a>) -> bool {
+        self.machine.config.target_run.is_some_and(|target| target.fused.contains(&fused_key(a, b, c)))
+    }
+}
+
+/// The same for the same magnitudes, wherever the signs have been moved to.
+fn fused_key(a: Float, b: Float, c: Float) -> [u32; 3] {
+    let [a, b, c] = [a, b, c].map(|x| x.number().magnitude().id());
+    [a.min(b), a.max(b), c]
+}
