@@ -7,7 +7,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use mirtv_ir::{BlockId, Cfg, Function, Inst, Op, RegInfo, RegOperand, VReg, check_types, limits};
+use mirtv_ir::{BlockId, Cfg, Function, Inst, Op, Properties, RegInfo, RegOperand, VReg, check_types, limits};
 use rustc_hash::FxHashMap;
 
 use crate::builder::Built;
@@ -29,7 +29,7 @@ pub(crate) struct Run {
 pub(crate) fn run(pass: Pass, table: &Table, cpu: Cpu, function: &mut Function, steps: usize) -> Result<Run, Error> {
     let cfg = Cfg::new(function);
     let (count, old_regs) = (function.blocks.len(), function.regs.len());
-    let state = State::new(cpu, take(&mut function.regs));
+    let state = State::new(cpu, function.properties, take(&mut function.regs));
     let mut engine = Engine { pass, table, state, steps, is_finished: true, fired: Vec::new(), edges: Vec::new() };
     let mut kept = vec![Vec::new(); count];
     let mut bodies = Vec::with_capacity(count);
@@ -59,6 +59,7 @@ pub(crate) fn run(pass: Pass, table: &Table, cpu: Cpu, function: &mut Function, 
 /// What rules may look at.
 pub(crate) struct State {
     pub(crate) cpu: Cpu,
+    pub(crate) properties: Properties,
     pub(crate) regs: Vec<RegInfo>,
     /// The instructions that no rule will change again.
     insts: Vec<Inst>,
@@ -69,8 +70,9 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub(crate) fn new(cpu: Cpu, regs: Vec<RegInfo>) -> State {
-        State { cpu, insts: Vec::new(), links: vec![(None, None); regs.len()], regs, constants: FxHashMap::default() }
+    pub(crate) fn new(cpu: Cpu, properties: Properties, regs: Vec<RegInfo>) -> State {
+        let links = vec![(None, None); regs.len()];
+        State { cpu, properties, insts: Vec::new(), links, regs, constants: FxHashMap::default() }
     }
 
     pub(crate) fn def(&self, vreg: VReg) -> Option<&Inst> {

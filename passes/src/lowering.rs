@@ -137,7 +137,7 @@ impl Lowering {
     }
 
     fn first_illegal(&self, function: &Function) -> Option<String> {
-        let state = State::new(self.cpu, function.regs.clone());
+        let state = State::new(self.cpu, function.properties, function.regs.clone());
         let table = &self.tables[Pass::Legalizer as usize];
         let illegal = function.insts().filter(|inst| !inst.is_debug() && !table.is_legal(&Builder::new(&state, inst)));
         // An artifact is only left because of some other instruction, which is the one to name.

@@ -13,22 +13,24 @@ fn refusals(llc: &Llc, passes: &[&str], functions: &[Function]) -> Vec<String> {
     results.into_iter().zip(functions).filter_map(|(result, it)| Some(format!("{}\n{it}", result.err()?))).collect()
 }
 
-fn measure(cpus: &[&str], ops: &str, passes: &[Pass]) {
+pub(crate) fn assert_taken(cpu: &str, mut functions: Vec<Function>, passes: &[Pass]) {
     let Some(llc) = crate::common::llc() else { return };
-    let count = std::env::var("MIRTV_LLC_FUNCTIONS").map_or(40, |count| count.parse().unwrap());
-    for cpu in cpus {
-        let (lowering, mut functions) = (Lowering::new(cpu).unwrap(), crate::programs(cpu, ops, count));
-        for &pass in passes {
-            functions.iter_mut().for_each(|function| drop(lowering.run(pass, function).unwrap()));
-            let refused = refusals(&llc, &["none"], &functions);
-            assert!(refused.is_empty(), "after {pass} on {cpu}: {}", refused[0]);
-            if pass == Pass::Legalizer {
-                let refused = refusals(&llc, &["regbankselect", "instruction-select"], &functions);
-                println!("{cpu}, {ops}: llc selects {} of {count}", functions.len() - refused.len());
-                assert!(refused.len() * 50 <= functions.len(), "{} on {cpu}: {}", refused.len(), refused[0]);
-            }
+    let lowering = Lowering::new(cpu).unwrap();
+    for &pass in passes {
+        functions.iter_mut().for_each(|function| drop(lowering.run(pass, function).unwrap()));
+        let refused = refusals(&llc, &["none"], &functions);
+        assert!(refused.is_empty(), "after {pass} on {cpu}: {}", refused[0]);
+        if pass == Pass::Legalizer {
+            let refused = refusals(&llc, &["regbankselect", "instruction-select"], &functions);
+            println!("{cpu}: llc selects {} of {}", functions.len() - refused.len(), functions.len());
+            assert!(refused.len() * 50 <= functions.len(), "{} on {cpu}: {}", refused.len(), refused[0]);
         }
     }
+}
+
+fn measure(cpus: &[&str], ops: &str, passes: &[Pass]) {
+    let count = std::env::var("MIRTV_LLC_FUNCTIONS").map_or(40, |count| count.parse().unwrap());
+    cpus.iter().for_each(|cpu| assert_taken(cpu, crate::programs(cpu, ops, count), passes));
 }
 
 #[test]

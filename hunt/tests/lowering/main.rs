@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod division;
+mod floats;
 mod llvm;
 mod proved;
 

@@ -2,7 +2,7 @@
 //!
 //! A register's type does not say that it holds a float, so integer instructions may work on a float's bits directly.
 
-use mirtv_ir::{FloatFormat, FloatPred, Op, Operand, Type, VReg};
+use mirtv_ir::{DenormalMode, Denormals, FloatFormat, FloatPred, Op, Operand, Properties, Type, VReg};
 
 use super::{Builder, Source};
 use crate::cpu::S1;
@@ -36,6 +36,14 @@ impl Builder<'_> {
         let ty = self.type_of(x);
         let operands = [Operand::FloatPred(pred), x.into(), y.into_reg(self, ty).into()];
         self.emit_with(Op::FCmp, ty.with_element(S1), operands)
+    }
+
+    /// Whether the machine flushes denormals of a format in this function, unless that is left to its caller.
+    pub fn flushes_denormals(&self, format: FloatFormat) -> Option<bool> {
+        let Properties { floats, hardware_mode, .. } = self.state.properties;
+        let stated = floats.denormals_of(format);
+        let mode = if format == FloatFormat::Single { hardware_mode.single } else { hardware_mode.others };
+        (![stated.input, stated.output].contains(&Denormals::Dynamic)).then(|| mode != DenormalMode::default())
     }
 
     /// The format of the first result.

@@ -56,10 +56,14 @@ fn classes(b: &Builder, format: FloatFormat) -> impl Iterator<Item = (u32, u128,
     })
 }
 
-/// Makes a NaN quiet.
-pub(super) fn canonicalize(b: &Builder) -> VReg {
+/// Makes a NaN quiet, and flushes a denormal if the mode says so.
+pub(super) fn canonicalize(b: &Builder) -> Option<VReg> {
     let x = Fields::of_operand(b);
-    b.cast(b.select(x.is_nan(), b.or(x.bits, x.format.quiet_bit()), x.bits), b.ty())
+    let mut number = x.bits;
+    if b.flushes_denormals(x.format)? {
+        number = b.select(b.icmp(Pred::Eq, x.exponent(), 0), x.sign(b.width()), number);
+    }
+    Some(b.cast(b.select(x.is_nan(), b.or(x.bits, x.format.quiet_bit()), number), b.ty()))
 }
 
 /// `G_FFREXP`. A denormal is shifted until it has a leading bit. Zeros, infinities and NaNs stay as they are.

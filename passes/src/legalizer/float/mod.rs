@@ -104,7 +104,11 @@ fn add_conversions(table: &mut Table) {
     lanewise(table, &[FpExt])
         .legal(|b| is(b, &[S32, S16]) || is(b, &[S64, S32]))
         .rule("extend-bfloat", |b| is(b, &[S32, Type::BFLOAT]), conversions::extend_bfloat)
-        .rule("fpext-in-steps", |b| b.ty() == S64, conversions::extend_in_steps);
+        .rule(
+            "fpext-in-steps",
+            |b| b.ty() == S64 && (b.source_type() == S16 || keeps_bfloats(b)),
+            conversions::extend_in_steps,
+        );
     lanewise(table, &[FpTrunc])
         .legal(|b| is(b, &[S16, S32]) || is(b, &[S32, S64]))
         .lower("fptrunc-by-integers", conversions::truncate);
@@ -137,7 +141,12 @@ fn is_native(b: &Builder) -> bool {
     float_types(b).all(|ty| matches!(ty, S32 | S64))
 }
 
-/// Whether each float is a half or a bfloat.
+/// Whether each float is a half or a bfloat, which a float can stand in for.
 fn is_short(b: &Builder) -> bool {
-    float_types(b).all(|ty| ty.bits() == 16)
+    float_types(b).all(|ty| ty == S16 || ty == Type::BFLOAT && keeps_bfloats(b))
+}
+
+/// A bfloat's denormals are denormal in a float too, where the mode for floats might flush them.
+fn keeps_bfloats(b: &Builder) -> bool {
+    b.flushes_denormals(FloatFormat::Single) == Some(false) || b.flushes_denormals(FloatFormat::BFloat) == Some(true)
 }
