@@ -77,6 +77,28 @@ fn accesses_that_change_each_lane() {
     );
 }
 
+#[test]
+fn a_bfloat_moves_as_any_sixteen_bits() {
+    assert_proved(
+        &Pass::ALL,
+        &[
+            "%x:_(bf16) = G_TRUNC %a; %y:_(s16) = G_TRUNC %b; %r:_(bf16) = G_XOR %x, %y",
+            "%x:_(bf16), %y:_(bf16) = G_UNMERGE_VALUES %a; %c:_(s1) = G_TRUNC %b; %r:_(bf16) = G_SELECT %c, %x, %y",
+            "%v:_(<4 x bf16>) = COPY %w; %r:_(<3 x bf16>) = G_SHUFFLE_VECTOR %v, %v, shufflemask(3, 4, 1)",
+            "%v:_(<2 x bf16>) = G_BUILD_VECTOR_TRUNC %a, %b; %i:_(s32) = G_CONSTANT i32 1; %r:_(bf16) = G_EXTRACT_VECTOR_ELT %v, %i",
+            "%v:_(<2 x bf16>) = COPY $vgpr9; %u:_(<2 x s16>) = G_BITCAST %v; $vgpr9 = COPY %v; %r:_(s32) = G_BITCAST %u",
+        ],
+    );
+    assert_proved(
+        &Pass::ALL[..3],
+        &[
+            "%p:_(p1) = G_INTTOPTR %w; %r:_(<3 x bf16>) = G_LOAD %p :: (load (<3 x bf16>), addrspace 1)",
+            "%p:_(p3) = G_INTTOPTR %a; %r:_(bf16) = G_TRUNC %b; G_STORE %r, %p :: (store (bf16), addrspace 3)",
+            "%x:_(bf16) = G_TRUNC %a; G_BR %bb.1; bb.1:; %r:_(bf16) = G_PHI %x, %bb.0",
+        ],
+    );
+}
+
 /// Blame bisects over these states. One that is wrong or unsupported would point at an innocent rule.
 #[test]
 fn a_pass_that_is_stopped_early_is_still_right() {
