@@ -1,8 +1,10 @@
 //! A miscompile as text: the input, the wrong bits, and both functions with each result beside its instruction.
+//! A float is shown as its bits and its number.
 
 use std::fmt::Write;
 
 use mirtv_hunt::finding::Line;
+use mirtv_hunt::pipeline::{Floats, Numbers};
 use mirtv_ir::Function;
 use mirtv_proofs::{Counterexample, Difference};
 
@@ -14,15 +16,22 @@ const WIDEST_INSTRUCTION: usize = 80;
 /// The lines that follow a miscompile's heading.
 pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &Function, notes: &[String]) -> String {
     let mut text = String::from("\n");
-    let inputs = example.input.iter().map(|(name, value)| format!("{} = {value}", plain(name)));
+    let floats = Floats::of(&[source, target]);
+    let numbers = floats.numbers(example);
+    let input = |(name, value): &(String, String)| {
+        format!("{} = {}", plain(name), Numbers::beside(value, numbers.input.get(name)))
+    };
+    let inputs = example.input.iter().map(input);
     rows(&mut text, "input", inputs.chain(example.input.is_empty().then(|| "any".to_owned())));
     let (rules, places): (Vec<_>, Vec<_>) =
         example.differences.iter().partition(|it| it.place == Difference::BEHAVIOUR);
     rows(&mut text, "violates", rules.iter().map(|rule| format!("the rule \"{BAD}{}{BAD:#}\"", rule.expected)));
     for difference in places {
         let place = plain(&difference.place);
-        rows(&mut text, "expected", [format!("{place} = {GOOD}{}{GOOD:#}", plain(&difference.expected))]);
-        rows(&mut text, "got", [format!("{place} = {BAD}{}{BAD:#}", plain(&difference.got))]);
+        let expected = Numbers::beside(&difference.expected, numbers.expected.get(&difference.place));
+        let got = Numbers::beside(&difference.got, numbers.got.get(&difference.place));
+        rows(&mut text, "expected", [format!("{place} = {GOOD}{}{GOOD:#}", plain(&expected))]);
+        rows(&mut text, "got", [format!("{place} = {BAD}{}{BAD:#}", plain(&got))]);
         rows(
             &mut text,
             "wrong bits",
@@ -31,9 +40,9 @@ pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &F
     }
     rows(&mut text, "note", notes.iter().map(|note| plain(note)));
     text += "\n  before:\n";
-    text += &listing(source, &example.source_trace, None);
+    text += &listing(source, &floats.trace(0, source, &example.source_trace), None);
     text += "\n  after:\n";
-    text + &listing(target, &example.target_trace, example.first_wrong)
+    text + &listing(target, &floats.trace(1, target, &example.target_trace), example.first_wrong)
 }
 
 /// Rows under one label.

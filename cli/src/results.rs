@@ -1,7 +1,7 @@
 //! Reporting one function after another: its JSON object or its text, the count of each verdict, and the exit status.
 
 use anstyle::Style;
-use mirtv_hunt::pipeline::{Blame, Checked, Outcome};
+use mirtv_hunt::pipeline::{Blame, Checked, Floats, Outcome};
 use mirtv_ir::Function;
 use mirtv_proofs::{Counterexample, Difference};
 use serde_json::{Map, Value, json};
@@ -51,6 +51,10 @@ impl<'a> Record<'a> {
             object["expected"] = by_place(example, |difference| Some(&difference.expected));
             object["got"] = by_place(example, |difference| Some(&difference.got));
             object["wrong_bits"] = by_place(example, |difference| difference.wrong_bits.as_ref());
+            let numbers = Floats::of(&Vec::from_iter([self.source].into_iter().chain(self.target))).numbers(example);
+            if !numbers.is_empty() {
+                object["floats"] = json!(numbers);
+            }
         }
         if let Some(blame) = self.blame {
             object["pass"] = blame.pass.as_str().into();

@@ -88,6 +88,9 @@ pub(super) fn json(finding: &Finding, file: &str) -> Value {
         object["expected"] = by_place(|it| Some(&it.expected));
         object["got"] = by_place(|it| Some(&it.got));
         object["wrong_bits"] = by_place(|it| it.wrong_bits.as_ref());
+        if !finding.floats.is_empty() {
+            object["floats"] = json!(finding.floats);
+        }
     }
     for (key, text) in [("reason", &finding.reason), ("pass", &finding.pass), ("rule", &finding.rule)] {
         text.iter().for_each(|text| object[key] = json!(text));

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use mirtv_hunt::pipeline::{Floats, Numbers};
 use mirtv_ir::Function;
 use mirtv_semantics::{Execution, Inputs, Unsupported};
 use serde_json::{Value, json};
@@ -99,14 +100,18 @@ fn as_text(function: &Function, result: &Result<Execution, Unsupported>, trace: 
         Ok(execution) => execution,
         Err(why) => return text + &format!("  unsupported: {}\n", plain(&why.0)),
     };
+    let floats = Floats::of(&[function]);
+    let output = |(place, value): &(String, String)| {
+        format!("  {} = {}\n", plain(place), Numbers::beside(value, floats.output(place, value).as_ref()))
+    };
     if trace {
-        text += display::listing(function, &execution.trace, None).trim_end();
+        text += display::listing(function, &floats.trace(0, function, &execution.trace), None).trim_end();
         text += "\n";
     }
     match state(result) {
         "ub" => text += "  undefined behaviour\n",
         "unfinished" => text += "  a loop has not ended\n",
-        _ => text.extend(execution.outputs.iter().map(|(place, value)| format!("  {} = {value}\n", plain(place)))),
+        _ => text.extend(execution.outputs.iter().map(output)),
     }
     text
 }

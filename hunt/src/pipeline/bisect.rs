@@ -12,6 +12,7 @@ use mirtv_proofs::{Checker, Kind, Verdict};
 use rayon::prelude::*;
 
 use super::{Blame, Checked, Error, Outcome, verdict, with_timeout};
+use crate::pipeline::flags::{has_flags, without_flags};
 
 /// The share of the timeout for each step in the search for how far a function is proved. There are six or so.
 const STEP_SHARE: u32 = 4;
@@ -62,7 +63,7 @@ struct Seen {
 impl Fault {
     /// `target` as it is to be judged.
     pub(super) fn view(self, target: Function) -> Function {
-        if self.is_in_flags { target } else { target.without_poison_flags() }
+        if self.is_in_flags { target } else { without_flags(&target) }
     }
 
     /// `None` if the verdict does not tell.
@@ -148,12 +149,11 @@ impl Bisection<'_> {
     fn fault(self, source: &Function, checked: &Checked) -> Result<Fault, Error> {
         let kind = checked.outcome.counterexample().map_or(Kind::Poison, |example| example.kind);
         let fault = Fault { kind, is_in_flags: false };
-        let Some(target) = checked.target.as_ref().filter(|target| kind != Kind::Value && target.has_poison_flags())
-        else {
+        let Some(target) = checked.target.as_ref().filter(|target| kind != Kind::Value && has_flags(target)) else {
             return Ok(fault);
         };
-        let without_flags = verdict(self.checker, self.globals, source, &target.without_poison_flags())?;
-        Ok(Fault { kind, is_in_flags: fault.shows_in(&without_flags) != Some(true) })
+        let bare = verdict(self.checker, self.globals, source, &without_flags(target))?;
+        Ok(Fault { kind, is_in_flags: fault.shows_in(&bare) != Some(true) })
     }
 
     fn run(self, searches: &mut [Search]) -> Result<(), Error> {

@@ -7,6 +7,8 @@ mod bisect;
 mod blame;
 mod changed;
 pub(crate) mod counts;
+pub(crate) mod flags;
+mod floats;
 pub mod lit;
 mod outcome;
 mod run;
@@ -17,6 +19,9 @@ use std::time::{Duration, Instant};
 pub use blame::Blame;
 #[doc(hidden)]
 pub use changed::is_changed;
+#[doc(hidden)]
+pub use floats::Floats;
+pub use floats::Numbers;
 use mirtv_ir::{Arch, Function, Globals, Module, Target};
 use mirtv_llvm::Llc;
 pub use mirtv_llvm::Lowered;

@@ -1,12 +1,13 @@
 //! Functions like a user's own: the same pattern on other types, with other constants and flags, and with inner values
 //! that have a further use. Those are the side conditions that the author of a combine forgets.
 
-use mirtv_ir::{Flags, Function, Inst, Op, Operand, Reg, RegFlags, RegOperand, Type, VReg, verify};
+use mirtv_ir::{Flags, FloatFormat, Function, Inst, Op, Operand, Reg, RegFlags, RegOperand, Type, VReg, verify};
 
 use crate::Generator;
 use crate::programs::builder::{constant_operand, renumber};
 use crate::programs::dice::{Dice, Seeded};
 use crate::programs::edges;
+use crate::programs::float::{self, FAST_MATH, LOOSE_FLAGS, modes};
 use crate::programs::form::{Role, optional_flags};
 use crate::programs::retype::{Change, core_types, retyped};
 use crate::programs::shape::{self, Part};
@@ -42,7 +43,9 @@ pub(crate) fn variants(generator: &Generator, pattern: &Function, limit: usize) 
 /// Our verifier lets a branch have a vector for its condition, and LLVM's does not.
 fn is_valid(function: &Function) -> bool {
     let mut conditions = function.insts().filter(|inst| inst.op() == Some(Op::BrCond)).flat_map(shape::uses);
-    verify(function).is_ok() && !conditions.any(|condition| function.reg(condition).ty.is_some_and(Type::is_vector))
+    verify(function).is_ok()
+        && function.insts().all(|inst| float::is_well_typed(function, inst))
+        && !conditions.any(|condition| function.reg(condition).ty.is_some_and(Type::is_vector))
 }
 
 /// `types` are the pattern's main type and the wanted one.
@@ -71,6 +74,9 @@ fn variant(
     }
     vary_constants(&mut function, dice);
     vary_flags(&mut function, generator.flags, dice);
+    if function.insts().filter_map(Inst::op).any(Op::is_float) && modes::are_open(&function) && dice.one_in(6) {
+        modes::vary(&mut function, dice);
+    }
     renumber(&mut function);
     Some(function)
 }
@@ -114,7 +120,8 @@ fn with_uses(generator: &Generator, mut function: Function, values: &[VReg]) -> 
 
 /// Gives each use of a constant a constant of its own.
 fn unshare_constants(function: &mut Function) {
-    let constants: Vec<Inst> = function.insts().filter(|inst| inst.op() == Some(Op::Constant)).cloned().collect();
+    let is_constant = |inst: &Inst| matches!(inst.op(), Some(Op::Constant | Op::FConstant));
+    let constants: Vec<Inst> = function.insts().filter(|inst| is_constant(inst)).cloned().collect();
     for at in 0..function.blocks.len() {
         let mut insts = Vec::new();
         for mut inst in std::mem::take(&mut function.blocks[at].insts) {
@@ -132,7 +139,7 @@ fn unshare_constants(function: &mut Function) {
         function.blocks[at].insts = insts;
     }
     let used: Vec<VReg> = function.insts().flat_map(shape::uses).collect();
-    let is_dead = |inst: &Inst| inst.op() == Some(Op::Constant) && !shape::defs(inst).any(|def| used.contains(&def));
+    let is_dead = |inst: &Inst| is_constant(inst) && !shape::defs(inst).any(|def| used.contains(&def));
     function.blocks.iter_mut().for_each(|block| block.insts.retain(|inst| !is_dead(inst)));
 }
 
@@ -146,6 +153,11 @@ fn vary_constants(function: &mut Function, dice: &mut dyn Dice) {
             (Some(Op::Constant), [operand @ Operand::Const { .. }]) => {
                 *operand = constant_operand(width, &edges::constant(dice, width, role(&old, def)));
             }
+            (Some(Op::FConstant), [Operand::Float { format, .. }]) => {
+                inst.operands[0] = Operand::float(*format, float::edges::constant(dice, *format));
+            }
+            (Some(Op::IsFpClass), [_, Operand::Imm(mask)]) => *mask = float::form::classes(dice).into(),
+            (Some(Op::FCmp), [Operand::FloatPred(pred), ..]) => *pred = float::form::predicate(dice),
             (Some(Op::SExtInReg | Op::AssertSext | Op::AssertZext), [_, Operand::Imm(bits)]) if width > 1 => {
                 *bits = 1 + i64::from(dice.bits_below(width - 1));
             }
@@ -171,6 +183,7 @@ fn role(function: &Function, value: VReg) -> Role {
         (Some(Op::RotL | Op::RotR), 1) | (Some(Op::FShl | Op::FShr), 2) => Role::Modulo(ty.element_bits()),
         (Some(Op::ExtractVectorElt), 1) | (Some(Op::InsertVectorElt), 2) => Role::Below(ty.lanes()),
         (Some(Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::UDivRem | Op::SDivRem), 1) => Role::Divisor,
+        (Some(Op::FLdexp | Op::StrictFLdexp | Op::FPowI), 1) => FloatFormat::of(ty).map_or(Role::Data, Role::Exponent),
         _ => Role::Data,
     }
 }
@@ -179,8 +192,13 @@ fn vary_flags(function: &mut Function, allowed: Flags, dice: &mut dyn Dice) {
     let parts = shape::parts(function);
     let insts = function.blocks.iter_mut().flat_map(|block| &mut block.insts);
     for (inst, _) in insts.zip(parts).filter(|(_, part)| *part == Part::Core) {
-        for flag in inst.op().map_or(Flags::empty(), optional_flags) & allowed {
+        let optional = inst.op().map_or(Flags::empty(), optional_flags) & allowed;
+        for flag in optional - FAST_MATH {
             inst.flags.set(flag, dice.one_in(3));
+        }
+        // A combine on floats mostly needs its pattern's flags, and a loose one would excuse any result.
+        for flag in ((optional - LOOSE_FLAGS) | inst.flags) & FAST_MATH {
+            inst.flags.set(flag, inst.flags.contains(flag) != dice.one_in(6));
         }
     }
 }

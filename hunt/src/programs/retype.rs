@@ -1,11 +1,12 @@
 //! The same function on other types, with its inputs and results carried anew. What comes of it may be ill typed.
 
-use mirtv_ir::{Function, Inst, Op, Operand, Type, VReg};
+use mirtv_ir::{FloatFormat, Function, Inst, Op, Operand, Type, VReg};
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 
 use crate::programs::abi::Abi;
 use crate::programs::builder::{Builder, constant_operand, copy};
+use crate::programs::float::edges::counterpart;
 use crate::programs::shape::{self, Part};
 
 #[derive(Clone, Copy)]
@@ -132,8 +133,25 @@ impl Retyping<'_> {
                 self.values.extend(shape::defs(old).map(|def| (def, splat)));
                 return vec![splat];
             }
+            (Some(Op::FConstant), Some(ty), _) => {
+                if let (Some(Operand::Float { format, bits }), Some(new)) = (old.operands.first(), FloatFormat::of(ty))
+                {
+                    let constant = builder.float_constant(ty, counterpart(bits.get(), *format, new));
+                    self.values.extend(shape::defs(old).map(|def| (def, constant)));
+                    return vec![constant];
+                }
+            }
             (
-                Some(Op::AnyExt | Op::ZExt | Op::SExt | Op::Trunc | Op::Bitcast | Op::BuildVector),
+                Some(
+                    Op::AnyExt
+                    | Op::ZExt
+                    | Op::SExt
+                    | Op::Trunc
+                    | Op::Bitcast
+                    | Op::BuildVector
+                    | Op::FpExt
+                    | Op::FpTrunc,
+                ),
                 Some(to),
                 Some(from),
             ) if to == from => {
@@ -158,6 +176,8 @@ impl Retyping<'_> {
                 Operand::Const { value, bits } => {
                     *operand = constant_operand(result.map_or(*bits, Type::bits), &self.change.number(value));
                 }
+                // A set of classes or a way of rounding, which does not depend on the width.
+                Operand::Imm(_) if old.op().is_some_and(Op::is_float) => {}
                 Operand::Imm(value) => *value = self.change.number(&(*value).into()).try_into().unwrap_or(*value),
                 Operand::ShuffleMask(mask) => {
                     let before = shape::main_type(self.old, old).map_or(1, Type::lanes);

@@ -67,6 +67,15 @@ pub(crate) fn main_type(function: &Function, inst: &Inst) -> Option<Type> {
     uses(inst).filter(|_| !by_result).chain(defs(inst)).next().and_then(|vreg| function.reg(vreg).ty)
 }
 
+/// Whether an instruction makes or reads `value` itself as a float.
+pub(crate) fn is_float(function: &Function, value: VReg) -> bool {
+    function.insts().any(|inst| {
+        let Some(op) = inst.op() else { return false };
+        defs(inst).enumerate().any(|(at, def)| def == value && op.gives_float(at))
+            || uses(inst).enumerate().any(|(at, used)| used == value && op.takes_float(at))
+    })
+}
+
 pub(crate) fn defs(inst: &Inst) -> impl Iterator<Item = VReg> {
     inst.writes().filter_map(RegOperand::vreg)
 }

@@ -24,6 +24,7 @@ use self::reduce::reduce;
 use self::symptom::{Judge, Symptom};
 use self::undef::{has_undef, without_undef};
 use crate::Error;
+use crate::pipeline::flags::{has_flags, without_flags};
 use crate::pipeline::{Blame, Pipeline, with_timeout};
 use crate::programs::float::modes;
 use crate::programs::{ops, shape};
@@ -55,8 +56,10 @@ struct Pattern {
     matches: u64,
 }
 
-/// The mark of a function that has poison flags.
+/// The mark of a function that has flags.
 const FLAGGED: &str = "flags";
+/// The mark of one whose float modes are not the default. It is part of a cause's name too.
+const IN_MODE: &str = "mode";
 
 impl<'a> Triage<'a> {
     pub fn new(pipeline: &'a Pipeline, checker: &'a Checker) -> Triage<'a> {
@@ -138,7 +141,8 @@ impl Seen {
 
     fn pattern(&self, symptom: &Symptom, source: &Function) -> Option<usize> {
         let (symptom, mut marks) = (format!("{symptom:?}"), classes(source.insts()));
-        marks.extend(source.has_poison_flags().then(|| FLAGGED.to_owned()));
+        marks.extend(has_flags(source).then(|| FLAGGED.to_owned()));
+        marks.extend(modes::has_modes(source).then(|| IN_MODE.to_owned()));
         self.patterns.iter().position(|pattern| pattern.symptom == symptom && pattern.marks.is_subset(&marks))
     }
 }
@@ -183,17 +187,19 @@ fn investigate(judge: Judge, symptom: &Symptom, source: &Function) -> Result<(Fi
         }
     }
     // A pass that widens or splits copies flags in one place for all opcodes. Each combine does it for itself.
-    let keeps_flag = *symptom == Symptom::Flag && source.has_poison_flags() && !pass.contains("combiner");
+    let keeps_flag = *symptom == Symptom::Flag && has_flags(&source) && !pass.contains("combiner");
+    let mode = (is_miscompile && modes::has_modes(&source)).then(|| IN_MODE.to_owned());
     let cause: Vec<String> = match (symptom, blame.as_ref().and_then(|blame| blame.rule.as_ref())) {
         (Symptom::Crash(gist) | Symptom::Refusal(gist), _) => vec![gist.clone()],
         (Symptom::Hang, _) => Vec::new(),
         (_, Some(rule)) => vec![rule.clone()],
         _ if keeps_flag => vec!["kept".into()],
         (Symptom::Wrong(Kind::Poison), _) if splits_undef(judge, &source, index)? => vec!["undef".into()],
-        _ => telling_classes(pass_input.as_ref().unwrap_or(&source)).into_iter().collect(),
+        _ => telling_classes(pass_input.as_ref().unwrap_or(&source)).into_iter().chain(mode.clone()).collect(),
     };
     let mut marks = if is_miscompile && !keeps_flag { telling_classes(&source) } else { BTreeSet::new() };
-    marks.extend((is_miscompile && source.has_poison_flags()).then(|| FLAGGED.to_owned()));
+    marks.extend((is_miscompile && has_flags(&source)).then(|| FLAGGED.to_owned()));
+    marks.extend(mode);
 
     let pipeline = fewest_passes(judge, symptom, &source, index)?;
     let judge = Judge { pipeline: &pipeline, ..judge };
@@ -206,7 +212,7 @@ fn splits_undef(judge: Judge, source: &Function, index: usize) -> Result<bool, E
     let lowered =
         has_undef(source).then(|| Judge { pipeline: &judge.pipeline.prefix(index + 1), ..judge }.lower(source));
     let Some(Ok(target)) = lowered.transpose()? else { return Ok(false) };
-    Ok(judge.check(source, &without_undef(&target.without_poison_flags())) == Ok(Verdict::Proved))
+    Ok(judge.check(source, &without_undef(&without_flags(&target))) == Ok(Verdict::Proved))
 }
 
 /// As [`Pipeline::blame`], for crashes too. A finding is named for its root, so any fault of `llc` but a stray flag counts.
@@ -219,7 +225,7 @@ fn blame(judge: Judge, symptom: &Symptom, source: &Function) -> Result<Option<Bl
         let lowered = || Judge { pipeline: &judge.pipeline.prefix(index + 1), ..judge }.lower(source);
         let is_at_fault = index + 1 == passes.len()
             || match (symptom, lowered()?) {
-                (Symptom::Wrong(_), Ok(target)) => judge.refute(source, &target.without_poison_flags()).is_some(),
+                (Symptom::Wrong(_), Ok(target)) => judge.refute(source, &without_flags(&target)).is_some(),
                 (_, lowered) => judge.shows(symptom, source, &lowered),
             };
         if is_at_fault {

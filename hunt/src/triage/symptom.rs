@@ -6,6 +6,7 @@ use mirtv_proofs::{Checker, Counterexample, InternalError, Kind, Verdict};
 
 use crate::Error;
 use crate::pipeline::Pipeline;
+use crate::pipeline::flags::{has_flags, without_flags};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Symptom {
@@ -63,8 +64,8 @@ impl Judge<'_> {
             Ok(target) => target,
             Err(why) => return Some(Symptom::of_failure(why)),
         };
-        let wrong = self.refute(source, &target.without_poison_flags()).map(|example| Symptom::Wrong(example.kind));
-        wrong.or_else(|| (target.has_poison_flags() && self.refute(source, target).is_some()).then_some(Symptom::Flag))
+        let wrong = self.refute(source, &without_flags(target)).map(|example| Symptom::Wrong(example.kind));
+        wrong.or_else(|| (has_flags(target) && self.refute(source, target).is_some()).then_some(Symptom::Flag))
     }
 
     /// The same as comparing with [`Judge::symptom`], in fewer checks.
@@ -72,12 +73,12 @@ impl Judge<'_> {
         match (symptom, lowered) {
             (_, Err(why)) => Symptom::of_failure(why) == *symptom,
             (Symptom::Wrong(kind), Ok(target)) => {
-                self.refute(source, &target.without_poison_flags()).is_some_and(|example| example.kind == *kind)
+                self.refute(source, &without_flags(target)).is_some_and(|example| example.kind == *kind)
             }
             (Symptom::Flag, Ok(target)) => {
-                target.has_poison_flags()
+                has_flags(target)
                     && self.refute(source, target).is_some()
-                    && self.refute(source, &target.without_poison_flags()).is_none()
+                    && self.refute(source, &without_flags(target)).is_none()
             }
             _ => false,
         }

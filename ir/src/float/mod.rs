@@ -119,7 +119,7 @@ impl FloatFormat {
     }
 
     /// The nearest float to one of another format, and whether it is the same number. A NaN becomes quiet.
-    pub(crate) fn convert(self, bits: u128, from: FloatFormat) -> (u128, bool) {
+    pub fn convert(self, bits: u128, from: FloatFormat) -> (u128, bool) {
         use rustc_apfloat::FloatConvert;
         let mut is_inexact = false;
         let bits = with_soft_float!(from, From => with_soft_float!(self, To => {

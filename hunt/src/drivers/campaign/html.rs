@@ -93,13 +93,13 @@ fn section(Entry { finding, reproducer, .. }: &Entry) -> Markup {
             p { (finding.compiler) @if let Some(rule) = &finding.rule { ", rule " code { (rule) } } ", " code { (reproducer.display()) } }
             @if let Some(reason) = &finding.reason { p { code { (reason) } } }
             table.code {
-                @for (name, value) in &finding.input { tr { th { "input" } td { (name) } td.number { (value) } } }
+                @for (name, value) in &finding.input { tr { th { "input" } td { (name) } td.number { (value) } (number(finding.floats.input.get(name))) } }
                 @for difference in &finding.differences {
                     @if difference.place == mirtv_proofs::Difference::BEHAVIOUR {
                         tr { th { "violates" } td colspan="2" { "the rule " mark { (difference.expected) } } }
                     } @else {
-                        tr { th { "expected" } td { (difference.place) } td.number { (marked(&difference.expected, difference)) } }
-                        tr { th { "got" } td { (difference.place) } td.number { (marked(&difference.got, difference)) } }
+                        tr { th { "expected" } td { (difference.place) } td.number { (marked(&difference.expected, difference)) } (number(finding.floats.expected.get(&difference.place))) }
+                        tr { th { "got" } td { (difference.place) } td.number { (marked(&difference.got, difference)) } (number(finding.floats.got.get(&difference.place))) }
                     }
                 }
             }
@@ -111,6 +111,11 @@ fn section(Entry { finding, reproducer, .. }: &Entry) -> Markup {
             @if let Some(twin) = &finding.twin { details { summary { "LLVM IR" } pre { (twin) } } }
         }
     }
+}
+
+/// The cell after the bits of a float.
+fn number(number: Option<&String>) -> Markup {
+    html! { @if let Some(number) = number { td.number { (number) } } }
 }
 
 fn listing(heading: &str, lines: &[Line]) -> Markup {

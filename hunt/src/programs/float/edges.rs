@@ -34,6 +34,11 @@ pub(crate) fn constant(dice: &mut dyn Dice, format: FloatFormat) -> u128 {
     magnitude ^ if dice.one_in(3) { format.sign_bit() } else { 0 }
 }
 
+/// The float of another format that stands for the same: the same edge, or else the nearest number.
+pub(crate) fn counterpart(bits: u128, from: FloatFormat, to: FloatFormat) -> u128 {
+    edges(from).iter().position(|edge| *edge == bits).map_or_else(|| to.convert(bits, from).0, |at| edges(to)[at])
+}
+
 /// A positive power of two: a small one, or one near an end of the normal range.
 pub(crate) fn any_power(dice: &mut dyn Dice, format: FloatFormat) -> u128 {
     let (bias, step) = (format.bias() as i32, dice.below(8) as i32);

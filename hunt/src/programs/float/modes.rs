@@ -5,6 +5,7 @@ use mirtv_ir::{Arch, DenormalMode, Denormals, FloatFormat, FloatOptions, Functio
 
 use crate::programs::dice::Dice;
 
+const KEY: &str = "machineFunctionInfo";
 const FLUSHING: DenormalMode = DenormalMode { output: Denormals::PreserveSign, input: Denormals::PreserveSign };
 
 /// Makes `function` flush denormals, or on AMDGPU leave the IEEE or the clamp mode.
@@ -40,13 +41,21 @@ pub(crate) fn without_modes(function: &Function) -> Function {
     function
 }
 
+pub(crate) fn has_modes(function: &Function) -> bool {
+    has_attributes(function) || function.properties.hardware_mode != HardwareMode::default()
+}
+
 pub(crate) fn has_attributes(function: &Function) -> bool {
     function.properties.floats != FloatOptions::default()
 }
 
+/// Whether the function says nothing of its modes, so that it may be given any.
+pub(crate) fn are_open(function: &Function) -> bool {
+    !has_modes(function) && function.other_keys.iter().all(|(key, _)| key != KEY)
+}
+
 /// Adds the key `machineFunctionInfo`, unless the mode is the default or the key is there.
 pub(crate) fn state_hardware_mode(function: &mut Function) {
-    const KEY: &str = "machineFunctionInfo";
     let HardwareMode { ieee, dx10_clamp, single, others, .. } = function.properties.hardware_mode;
     let switches = [
         ("ieee", ieee),

@@ -10,7 +10,8 @@ use mirtv_proofs::Counterexample;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::pipeline::{Blame, Pipeline};
+use crate::pipeline::flags::without_flags;
+use crate::pipeline::{Blame, Floats, Numbers, Pipeline};
 use crate::programs::shape;
 use crate::triage::symptom::{Judge, Symptom};
 
@@ -36,6 +37,9 @@ pub struct Finding {
     pub instructions: Vec<(String, String)>,
     pub input: Vec<(String, String)>,
     pub differences: Vec<Difference>,
+    /// The floats among the input and the differences.
+    #[serde(default, skip_serializing_if = "Numbers::is_empty")]
+    pub floats: Numbers,
     pub source: Vec<Line>,
     pub target: Vec<Line>,
     /// The reduced function as a `.mir` test, with its `RUN` line.
@@ -58,7 +62,7 @@ pub struct Difference {
     pub wrong_bits: Option<String>,
 }
 
-/// An instruction or a block's label, and the results on the failing input.
+/// An instruction or a block's label, and the results on the failing input. A float has its number beside its bits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Line {
@@ -91,7 +95,7 @@ impl Finding {
         let shown = lowered.as_ref().ok().and_then(|target| {
             let example = judge.refute(source, target);
             let example = example.filter(|it| matches!(symptom, Symptom::Flag) || **symptom == Symptom::Wrong(it.kind));
-            example.or_else(|| judge.refute(source, &target.without_poison_flags()))
+            example.or_else(|| judge.refute(source, &without_flags(target)))
         });
         let (kind, label, what) = match symptom {
             Symptom::Wrong(kind @ mirtv_proofs::Kind::Value) => (kind.to_string(), "value", "computes a wrong value"),
@@ -120,18 +124,14 @@ impl Finding {
             reason: lowered.as_ref().err().cloned(),
             function: source.name.clone(),
             instructions,
-            source: listing(source, shown.as_ref().map_or(&[], |example| &example.source_trace), None),
+            source: listing(source, &[], None),
             ..Finding::default()
         };
         if let Ok(target) = &lowered {
-            finding.target = listing(
-                target,
-                shown.as_ref().map_or(&[], |example| &example.target_trace),
-                shown.as_ref().and_then(|example| example.first_wrong),
-            );
+            finding.target = listing(target, &[], None);
             finding.lowered = Some(file(judge.ir, target));
+            shown.into_iter().for_each(|example| finding.show(&example, source, target));
         }
-        shown.into_iter().for_each(|example| finding.show(&example));
         finding.reproducer = format!(
             "{}{}{}",
             run_line(judge.pipeline, judge.pipeline.passes(), source),
@@ -155,17 +155,26 @@ impl Finding {
 
     /// The failing input and what is wrong on it, or what the pipeline said.
     pub fn facts(&self) -> Vec<String> {
-        let inputs = self.input.iter().map(|(name, value)| format!("input     {name} = {value}"));
+        let inputs = self
+            .input
+            .iter()
+            .map(|(name, value)| format!("input     {name} = {}", Numbers::beside(value, self.floats.input.get(name))));
         let wrong = self.differences.iter().flat_map(|Difference { place, expected, got, .. }| {
             if place == mirtv_proofs::Difference::BEHAVIOUR {
                 return vec![format!("violates  the rule \"{expected}\"")];
             }
+            let expected = Numbers::beside(expected, self.floats.expected.get(place));
+            let got = Numbers::beside(got, self.floats.got.get(place));
             vec![format!("expected  {place} = {expected}"), format!("got       {place} = {got}")]
         });
         self.reason.iter().cloned().chain(inputs).chain(wrong).collect()
     }
 
-    fn show(&mut self, example: &Counterexample) {
+    fn show(&mut self, example: &Counterexample, source: &Function, target: &Function) {
+        let floats = Floats::of(&[source, target]);
+        self.floats = floats.numbers(example);
+        self.source = listing(source, &floats.trace(0, source, &example.source_trace), None);
+        self.target = listing(target, &floats.trace(1, target, &example.target_trace), example.first_wrong);
         self.input.clone_from(&example.input);
         for mirtv_proofs::Difference { place, expected, got, wrong_bits, .. } in example.differences.iter().cloned() {
             self.differences.push(Difference { place, expected, got, wrong_bits });

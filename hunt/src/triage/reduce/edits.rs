@@ -1,9 +1,10 @@
 //! The edits that the reducer tries on instructions, results and constants.
 
-use mirtv_ir::{Function, Inst, Op, Operand, Reg, RegOperand, Type, VReg};
+use mirtv_ir::{FloatFormat, Function, Inst, Op, Operand, Reg, RegOperand, Type, VReg};
 use num_bigint::BigInt;
 
-use super::{blocks, retype};
+use super::{blocks, floats, retype};
+use crate::pipeline::flags::without_flags;
 use crate::programs::abi::Abi;
 use crate::programs::builder::{Builder, constant_operand, copy, renumber};
 use crate::programs::float::modes;
@@ -16,7 +17,7 @@ const MAX_PLACES: usize = 96;
 pub(super) fn candidates(function: &Function) -> Vec<Function> {
     let mut found = vec![
         function.clone(),
-        function.without_poison_flags(),
+        without_flags(function),
         modes::without_other_keys(function),
         modes::without_modes(function),
     ];
@@ -56,10 +57,11 @@ fn edited(function: &Function, at: usize, edit: impl FnOnce(&mut Inst)) -> Funct
     function
 }
 
-/// The instruction with one flag less, a plainer constant or a plainer mask.
+/// The instruction with one flag less, or with a plainer opcode, constant or mask.
 fn simpler_forms(inst: &Inst) -> Vec<Inst> {
     let mut forms: Vec<Inst> =
         inst.flags.iter().map(|flag| Inst { flags: inst.flags - flag, ..inst.clone() }).collect();
+    forms.extend(floats::simpler_forms(inst));
     if inst.memory.iter().any(|access| access.volatile) {
         let memory = inst.memory.iter().map(|it| mirtv_ir::MemOperand { volatile: false, ..it.clone() }).collect();
         forms.push(Inst { memory, ..inst.clone() });
@@ -162,7 +164,12 @@ fn stand_ins(function: &Function, abi: Abi, at: usize, value: VReg) -> Vec<Funct
     let banks = [false, true].into_iter().filter(|&uniform| bank.is_none_or(|bank| uniform == (bank == "sgpr")));
     let mut found: Vec<Function> = banks.map(|uniform| with(&|builder| builder.input(ty, uniform))).collect();
     if ty.address_space().is_none() && (!function.properties.legalized || ty.is_scalar() && ty.bits() <= 64) {
-        found.extend([0, 1, -1].map(|number| with(&|builder| builder.constant(ty, number))));
+        let format = FloatFormat::of(ty).filter(|_| shape::is_float(function, value));
+        let constant = |builder: &mut Builder, number: i32| match format {
+            Some(format) => builder.float_constant(ty, format.nearest(number.into())),
+            None => builder.constant(ty, number),
+        };
+        found.extend([0, 1, -1].map(|number| with(&|builder| constant(builder, number))));
     }
     found
 }

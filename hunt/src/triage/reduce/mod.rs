@@ -5,6 +5,7 @@
 
 mod blocks;
 mod edits;
+mod floats;
 mod retype;
 
 use mirtv_ir::{Function, Inst, Op, Operand, Type, verify};
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::Error;
+use crate::programs::float::{self, modes};
 use crate::programs::shape;
 use crate::triage::symptom::{Judge, Symptom};
 
@@ -81,17 +83,19 @@ fn cost(function: &Function) -> [u64; 5] {
         // A failure on inputs says more than one on constants, and is not folded away when written as IR.
         let leaf = match inst.op() {
             Some(Op::ImplicitDef) => 2,
-            Some(Op::Constant) => 1,
+            Some(Op::Constant | Op::FConstant) => 1,
             _ => 0,
         };
         u64::from(inst.flags.bits().count_ones()) + leaf + inst.memory.iter().filter(|it| it.volatile).count() as u64
     };
     [
         shape::core(function).count() as u64,
-        function.insts().map(marks).sum(),
+        function.insts().map(marks).sum::<u64>() + u64::from(modes::has_modes(function)),
         (function.insts().count() + function.blocks.len()) as u64,
         types.map(bits).sum(),
-        function.insts().flat_map(|inst| &inst.operands).map(detail).sum::<u64>() + function.other_keys.len() as u64,
+        function.insts().flat_map(|inst| &inst.operands).map(detail).sum::<u64>()
+            + function.insts().map(floats::detail).sum::<u64>()
+            + function.other_keys.len() as u64,
     ]
 }
 
@@ -127,5 +131,6 @@ fn is_valid(function: &Function) -> bool {
             _ => true,
         }
     };
-    verify(function).is_ok() && function.insts().all(is_strictly_typed)
+    verify(function).is_ok()
+        && function.insts().all(|inst| is_strictly_typed(inst) && float::is_well_typed(function, inst))
 }

@@ -1,0 +1,153 @@
+//! The IR of the instructions on floats. Those that only GlobalISel has, such as `G_FMINNUM_IEEE`, have none.
+
+use mirtv_ir::Op::{self, *};
+use mirtv_ir::{Flags, Function, Inst, Operand, Type};
+
+use super::Twin;
+use super::value::{Kind, Value};
+use crate::programs::float::{FAST_MATH, takes_fast_math};
+
+/// By the immediate of `G_INTRINSIC_FPTRUNC_ROUND`.
+const ROUNDINGS: [&str; 5] = ["towardzero", "tonearest", "upward", "downward", "tonearestaway"];
+
+/// Those that give the twin the modes of `function`, each after a space.
+pub(super) fn attributes(function: &Function) -> String {
+    let mode = function.properties.hardware_mode;
+    let is_strict = function.insts().filter_map(Inst::op).any(|op| constrained(op).is_some());
+    let others = [
+        (is_strict, " strictfp"),
+        (!mode.ieee, " \"amdgpu-ieee\"=\"false\""),
+        (!mode.dx10_clamp, " \"amdgpu-dx10-clamp\"=\"false\""),
+    ];
+    let others: String = others.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text).collect();
+    others + &function.properties.floats.attributes()
+}
+
+impl Twin<'_> {
+    pub(super) fn float(&mut self, op: Op, inst: &Inst, types: &[Type], operands: &[Value]) -> Option<Vec<Value>> {
+        let kind = |ty: Type, is_float: bool| if is_float { Kind::float(ty) } else { Some(Kind::integer(ty)) };
+        let results: Vec<Kind> =
+            (0..).zip(types).map(|(at, &ty)| kind(ty, op.gives_float(at))).collect::<Option<_>>()?;
+        let cast = |(at, value): (usize, &Value)| Some(self.bitcast(value, kind(value.kind.ty, op.takes_float(at))?));
+        let operands: Vec<Value> = operands.iter().enumerate().map(cast).collect::<Option<_>>()?;
+        let allowed = if takes_fast_math(op) { FAST_MATH } else { Flags::NNEG };
+        let flags: String = (inst.flags & allowed).words().map(|it| format!(" {it}")).collect();
+        match results[..] {
+            [result] => Some(vec![self.single_float(op, inst, result, &operands, &flags)?]),
+            [first, second] => {
+                let (function, overloads) = match op {
+                    FFrexp => ("frexp", &results[..]),
+                    FModf => ("modf", &results[..1]),
+                    FSinCos => ("sincos", &results[..1]),
+                    _ => return None,
+                };
+                let pair = format!("{{ {first}, {second} }}");
+                let both = self.call(&flags, &pair, function, overloads, &operands, &[]);
+                Some(
+                    (0..)
+                        .zip(results)
+                        .map(|(at, kind)| self.emit(kind, format!("extractvalue {pair} {both}, {at}")))
+                        .collect(),
+                )
+            }
+            _ => None,
+        }
+    }
+
+    fn single_float(&mut self, op: Op, inst: &Inst, result: Kind, operands: &[Value], flags: &str) -> Option<Value> {
+        let word = op.name().trim_start_matches("G_").to_lowercase();
+        let text = match (op, operands, inst.explicit()) {
+            (FConstant, _, [constant @ Operand::Float { .. }]) => return self.literal(constant, result),
+            (FNeg, [x], _) => format!("fneg{flags} {x}"),
+            (FAdd | FSub | FMul | FDiv | FRem, [x, y], _) => format!("{word}{flags} {x}, {}", y.text),
+            (FMad, [x, y, z], _) => {
+                format!("fadd{flags} {}, {}", self.emit(result, format!("fmul{flags} {x}, {}", y.text)), z.text)
+            }
+            (FCmp, [x, y], [Operand::FloatPred(pred), ..]) if result.ty.element_bits() == 1 => {
+                format!("fcmp{flags} {} {x}, {}", pred.name(), y.text)
+            }
+            (FpExt | FpTrunc | FpToSi | FpToUi | SiToFp | UiToFp, [x], _) => format!("{word}{flags} {x} to {result}"),
+            _ => return self.float_intrinsic(op, inst, result, operands.to_vec(), flags),
+        };
+        Some(self.emit(result, text))
+    }
+
+    fn literal(&self, constant: &Operand, kind: Kind) -> Option<Value> {
+        Some(Value { kind, text: self.function.display_operand(constant).split_once(' ')?.1.to_owned() })
+    }
+
+    fn float_intrinsic(
+        &mut self,
+        op: Op,
+        inst: &Inst,
+        result: Kind,
+        mut arguments: Vec<Value>,
+        flags: &str,
+    ) -> Option<Value> {
+        let (first, last) = (arguments.first()?.kind, arguments.last()?.kind);
+        let immediate = inst.explicit().last().and_then(Operand::imm);
+        let mut metadata = Vec::new();
+        match op {
+            // IR takes the sign from a float of the same type. A conversion keeps it, unless that is a NaN's.
+            FCopySign if last != first => {
+                let cast = if last.ty.bits() < first.ty.bits() { "fpext" } else { "fptrunc" };
+                arguments[1] = self.emit(first, format!("{cast} {} to {first}", arguments[1]));
+            }
+            IsFpClass => arguments.push(Value { kind: Kind::integer(Type::scalar(32)), text: immediate?.to_string() }),
+            FpTruncRound => metadata.push(format!("round.{}", ROUNDINGS.get(usize::try_from(immediate?).ok()?)?)),
+            // With `reassoc`, the translator drops the order, and adds the neutral start afterwards.
+            ReduceFAdd | ReduceFMul => {
+                let (format, start) = (result.format?, if op == ReduceFAdd { -0.0 } else { 1.0 });
+                arguments.insert(0, self.literal(&Operand::float(format, format.nearest(start)), result)?);
+            }
+            _ if constrained(op).is_some() => metadata.extend(["round.tonearest".into(), "fpexcept.strict".into()]),
+            _ => {}
+        }
+        let overloads = match op {
+            FLdexp | StrictFLdexp | FPowI => vec![result, last],
+            FpTruncRound | FpToSiSat | FpToUiSat | LRound | LlRound | LRint | LlRint => vec![result, first],
+            FCopySign | IsFpClass => vec![first],
+            _ => vec![last],
+        };
+        let flags = if matches!(op, ReduceFAdd | ReduceFMul) && !flags.contains("reassoc") {
+            format!("{flags} reassoc")
+        } else {
+            flags.to_owned()
+        };
+        let text = self.call(&flags, &result.to_string(), &intrinsic(op)?, &overloads, &arguments, &metadata);
+        Some(Value { kind: result, text })
+    }
+}
+
+/// The name after `llvm.`.
+fn intrinsic(op: Op) -> Option<String> {
+    let word = op.name().trim_start_matches("G_").to_lowercase();
+    Some(match op {
+        FMinNumIeee | FMaxNumIeee => return None,
+        FAbs | Fma | LRound | LlRound => word,
+        IsFpClass | FpToSiSat | FpToUiSat => word.replace('_', "."),
+        IntrinsicTrunc | IntrinsicRound | IntrinsicRoundEven | FpTruncRound | LRint | LlRint => {
+            word.strip_prefix("intrinsic_")?.replace('_', ".")
+        }
+        ReduceSeqFAdd | ReduceSeqFMul | ReduceFAdd | ReduceFMul | ReduceFMin | ReduceFMax | ReduceFMinimum
+        | ReduceFMaximum => format!("vector.reduce.{}", word.rsplit('_').next()?),
+        _ => match constrained(op) {
+            Some(name) => format!("experimental.constrained.{name}"),
+            None => word.strip_prefix('f')?.to_owned(),
+        },
+    })
+}
+
+fn constrained(op: Op) -> Option<&'static str> {
+    Some(match op {
+        StrictFAdd => "fadd",
+        StrictFSub => "fsub",
+        StrictFMul => "fmul",
+        StrictFDiv => "fdiv",
+        StrictFRem => "frem",
+        StrictFma => "fma",
+        StrictFSqrt => "sqrt",
+        StrictFLdexp => "ldexp",
+        _ => return None,
+    })
+}
