@@ -4,7 +4,7 @@
 //! cargo run --release -p mirtv-hunt --features planted --example planted [SECONDS [BUG...]]
 //! ```
 //!
-//! Each bug gets one thread and the default opcodes. It counts as found only at a counterexample: a bug that makes a
+//! Each bug gets one thread and the default opcodes, or those of its kind. It counts as found only at a counterexample: a bug that makes a
 //! pass give up has not been shown to miscompile. Exits with 1 if one is not found in time (120 seconds).
 
 use std::env;
@@ -35,8 +35,12 @@ fn main() -> Result<ExitCode, Box<dyn Error + Send + Sync>> {
 /// The seconds until the first counterexample, or infinity.
 fn hunt(bug: Bug, limit: f64) -> Result<f64, Box<dyn Error + Send + Sync>> {
     let lowerings = Lowering::CPUS.iter().map(|cpu| Lowering::new(cpu).map(|lowering| lowering.with_bug(bug)));
-    // A fault in a load or a store cannot show among the default opcodes.
-    let ops = if bug.needs_memory() { "core,memory".parse()? } else { Ops::default() };
+    // A fault in a load, a store or a float cannot show among the default opcodes.
+    let ops = match (bug.needs_memory(), bug.float_opcode()) {
+        (true, _) => "core,memory".parse()?,
+        (_, Some(_)) => "built-in,-all,-rare,-amdgpu".parse()?,
+        _ => Ops::default(),
+    };
     let fuzzer = Fuzzer::new(lowerings.collect::<Result<_, _>>()?, ops)?;
     let start = Instant::now();
     for seed in (0..).take_while(|_| start.elapsed().as_secs_f64() < limit) {

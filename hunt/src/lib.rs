@@ -10,6 +10,9 @@
 //! | reduce failures and group them by cause | [`Triage`] |
 //! | search for a long time, and keep what is found | [`campaign::Campaign`] |
 
+#[cfg(test)]
+#[path = "../tests/common/mod.rs"]
+mod common;
 mod drivers;
 pub mod pipeline;
 mod programs;

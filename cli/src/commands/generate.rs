@@ -54,8 +54,9 @@ fn groups() -> String {
     let members = |name, ops: Ops| match name {
         "moves" => "shift, merge, shuffle and extract".to_owned(),
         "core" => "moves, extend, logic, sum, compare and undef".to_owned(),
-        "default" => "all but memory and branch".to_owned(),
+        "default" => "all, without memory and branch".to_owned(),
         "all" => "every group on integers but rare and amdgpu".to_owned(),
+        "built-in" => "all, rare, amdgpu, and those of float that the built-in passes lower".to_owned(),
         "float" => "every group whose name starts with float-".to_owned(),
         _ => ops.as_slice().iter().map(|op| op.name()).collect::<Vec<_>>().join(" "),
     };

@@ -8,12 +8,13 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use mirtv_ir::{Op, Pred, Target, parse};
+use mirtv_ir::{FloatPred, Op, Pred, Target, parse};
 use mirtv_semantics::{Inputs, run};
 use num_bigint::BigInt;
 
 use crate::harness::{Folder, Ran, has_llvm};
 
+mod floats;
 mod table;
 
 use table::Twin;
@@ -38,7 +39,7 @@ fn each_opcode_agrees_with_its_twin() {
     let mut wrong = BTreeMap::new();
     for (case, theirs) in cases.iter().zip(llvm_answers(&cases)) {
         let ours = our_answer(case);
-        if !case.twin.agrees(&ours, &theirs, case.width) {
+        if !case.agrees(&ours, &theirs) {
             let report = format!("s{} {:x?}: ours {ours:x?}, LLVM's {theirs:x?}", case.width, case.operands);
             wrong.entry(&case.twin.mir).or_insert(report);
         }
@@ -52,15 +53,18 @@ fn each_opcode_has_a_twin_or_a_reason_for_none() {
     let is_covered = |op: &&Op| text.contains(&format!("{op} ")) || table::lacks_twin(**op);
     assert_eq!(Vec::from_iter(Op::ALL.iter().filter(|op| !is_covered(op))), [&Op::Add; 0]);
     assert!(Pred::ALL.iter().all(|pred| text.contains(&format!("intpred({})", pred.name()))));
+    assert!(FloatPred::ALL.iter().all(|pred| text.contains(&format!("floatpred({})", pred.name()))));
 }
 
 fn cases(twin: &Twin) -> Vec<Case<'_>> {
     let mut cases = Vec::new();
     for &width in twin.widths {
         let mut choices = vec![Vec::new()];
-        for name in ["%a", "%b", "%c"].into_iter().filter(|name| twin.mir.contains(name)) {
+        let names = Vec::from_iter(["%a", "%b", "%c"].into_iter().filter(|name| twin.mir.contains(name)));
+        let edges = if twin.takes_floats { floats::edges(width, names.len()) } else { edges(width) };
+        for name in names {
             let with = |choice: &Vec<_>, value| [choice.clone(), vec![(name, value)]].concat();
-            choices = choices.iter().flat_map(|it| edges(width).into_iter().map(move |edge| with(it, edge))).collect();
+            choices = choices.iter().flat_map(|it| edges.iter().map(move |edge| with(it, edge.clone()))).collect();
         }
         // Of the triples, a stride that shares no factor with the number of edges.
         let stride = if choices.len() > 200 { 7 } else { 1 };
@@ -84,6 +88,7 @@ fn expand(template: &str, letter: char, width: u32) -> String {
     let widths = [("$T", width), ("$D", 2 * width), ("$Q", 4 * width), ("$B", 1)];
     let text =
         widths.iter().fold(template.to_owned(), |text, (mark, bits)| text.replace(mark, &format!("{letter}{bits}")));
+    let text = text.replace("$F", floats::format(width).map_or("", |format| format.name()));
     text.replace("$N", &width.to_string()).replace(';', "\n")
 }
 

@@ -113,7 +113,7 @@ const FLOAT_CLASSES: &[&[Op]] = &[
     &[ReduceFMinimum, ReduceFMaximum],
 ];
 
-/// Groups of families, each a prefix of [`FAMILIES`], by the name of its last.
+/// Groups of families, each a prefix of [`FAMILIES`], by the name of its last. `built-in` has floats too.
 const PREFIXES: &[(&str, &str)] =
     &[("moves", "extract"), ("core", "undef"), ("default", "pointer"), ("all", "branch"), ("built-in", "amdgpu")];
 
@@ -122,7 +122,11 @@ impl Ops {
     pub fn groups() -> impl Iterator<Item = (&'static str, Ops)> {
         let prefixes = PREFIXES.iter().map(|&(name, last)| {
             let count = FAMILIES.iter().take_while(|(family, _)| *family != last).count() + 1;
-            (name, Ops::of_families(&FAMILIES[..count]))
+            let floats = Ops::of_families(FLOAT_FAMILIES)
+                .0
+                .into_iter()
+                .filter(|&op| name == "built-in" && has_built_in_rule(op));
+            (name, Ops::sorted(Ops::of_families(&FAMILIES[..count]).0.into_iter().chain(floats)))
         });
         let families = families().map(|&(name, ops)| (name, Ops::sorted(ops.iter().copied())));
         prefixes.chain([("float", Ops::of_families(FLOAT_FAMILIES))]).chain(families)
@@ -190,6 +194,11 @@ pub(crate) fn family(op: Op) -> Option<&'static str> {
 pub(crate) fn is_costly(op: Op) -> bool {
     matches!(family(op), Some("multiply" | "divide" | "fixed"))
         || matches!(op, ReduceMul | AmdgpuMadU64U32 | AmdgpuMadI64I32 | AmdgpuSMulU64U32 | AmdgpuSMulI64I32)
+}
+
+/// Whether the built-in passes lower this opcode on floats.
+fn has_built_in_rule(op: Op) -> bool {
+    !is_estimated(op) && family(op) != Some("float-strict") && op != FpTruncRound
 }
 
 /// Whether its lowering is mostly a hardware estimate or a call of a library, which the checker cannot judge.

@@ -3,7 +3,7 @@
 use mirtv_ir::{Op, Pred};
 use num_bigint::BigInt;
 
-use super::Answer;
+use super::{Answer, Case, floats};
 
 /// Two programs that leave the same value in `%r`, given `%a`, `%b` and `%c` of the type `$T`.
 /// `$N` is its width; `$D` and `$Q` are twice and four times as wide, and `$B` is one bit. `;` ends a line.
@@ -15,8 +15,21 @@ pub(super) struct Twin {
     /// Which result of the last MIR instruction is `%r`.
     pub result: usize,
     pub widths: &'static [u32],
-    /// Whether the LangRef leaves rounding open. We round down, and LLVM may round up.
-    rounds: bool,
+    /// Whether the operands are the bits of floats, whose type is `$F`.
+    pub takes_floats: bool,
+    pub leeway: Leeway,
+}
+
+/// What the LangRef leaves open, so that two right answers may differ.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Leeway {
+    None,
+    /// We round down, and LLVM may round up.
+    Rounding,
+    /// The sign and the payload of a NaN.
+    Nan,
+    /// Those, which of two zeros is less, and what comes of a signalling NaN.
+    Order,
 }
 
 const ALL: &[u32] = &[1, 7, 32, 65, 128];
@@ -24,27 +37,47 @@ const WIDE: &[u32] = &[7, 32, 65];
 const NARROW: &[u32] = &[7, 32];
 
 impl Twin {
-    pub(super) fn agrees(&self, ours: &Answer, theirs: &Answer, width: u32) -> bool {
-        match (ours, theirs) {
-            (Some(ours), Some(theirs)) if self.rounds => {
-                ours == theirs || (ours + 1) % (BigInt::from(1) << width) == *theirs
+    pub(super) fn at(self, widths: &'static [u32]) -> Twin {
+        Twin { widths, ..self }
+    }
+
+    pub(super) fn with(self, leeway: Leeway) -> Twin {
+        Twin { leeway, ..self }
+    }
+}
+
+impl Case<'_> {
+    pub(super) fn agrees(&self, ours: &Answer, theirs: &Answer) -> bool {
+        match (self.twin.leeway, ours, theirs) {
+            (Leeway::Rounding, Some(ours), Some(theirs)) => {
+                ours == theirs || (ours + 1) % (BigInt::from(1) << self.width) == *theirs
             }
             // Overflow is undefined behaviour, which `lli` does not show.
-            (None, Some(_)) => self.rounds && !self.mir.contains("SAT"),
+            (Leeway::Rounding, None, Some(_)) => !self.twin.mir.contains("SAT"),
+            (Leeway::Nan | Leeway::Order, Some(ours), Some(theirs)) => self.floats_agree(ours, theirs),
             _ => ours == theirs,
         }
     }
 
-    fn at(self, widths: &'static [u32]) -> Twin {
-        Twin { widths, ..self }
+    fn floats_agree(&self, ours: &BigInt, theirs: &BigInt) -> bool {
+        let format = floats::format(self.twin.ty[1..].parse().unwrap_or(self.width)).unwrap();
+        let bits = |value: &BigInt| u128::try_from(value).unwrap();
+        let operands = || self.operands.iter().map(|(_, value)| bits(value));
+        let is_open = || {
+            operands().any(|it| format.is_nan(it) && it & format.quiet_bit() == 0)
+                || operands().chain([bits(ours)]).all(|it| it & !format.sign_bit() == 0)
+        };
+        ours == theirs
+            || format.is_nan(bits(ours)) && format.is_nan(bits(theirs))
+            || self.twin.leeway == Leeway::Order && is_open()
     }
 }
 
-fn twin(ty: &'static str, mir: impl Into<String>, ir: impl Into<String>) -> Twin {
+pub(super) fn twin(ty: &'static str, mir: impl Into<String>, ir: impl Into<String>) -> Twin {
     let (mir, ir): (String, String) = (mir.into(), ir.into());
     // In one bit, -1 / -1 overflows, but `opt` folds it as a division by 1 first.
     let widths = if ir.contains("= sdiv ") || ir.contains("= srem ") { &ALL[1..] } else { ALL };
-    Twin { mir, ir, ty, result: 0, widths, rounds: false }
+    Twin { mir, ir, ty, result: 0, widths, takes_floats: false, leeway: Leeway::None }
 }
 
 /// One instruction on each side, with a result of the operands' type.
@@ -66,13 +99,17 @@ pub(super) fn lacks_twin(op: Op) -> bool {
     use Op::*;
     let elsewhere = ["G_AMDGPU_", "G_INDEXED_", "G_MEM", "G_ASSERT_"].iter().any(|start| op.name().starts_with(start));
     elsewhere
+        || floats::lacks_twin(op)
         || !op.name().starts_with("G_")
         || matches!(op, ImplicitDef | Constant | AnyExt | AddrSpaceCast | VScale | StepVector | SplatVector)
         || matches!(op, FrameIndex | GlobalValue | ConstantPool | Load | ZExtLoad | SExtLoad | Store | Bzero)
 }
 
 pub(super) fn twins() -> Vec<Twin> {
-    [plain, flags, overflow, widened, conversions, vectors, fixed_point].iter().flat_map(|family| family()).collect()
+    [plain, flags, overflow, widened, conversions, vectors, fixed_point, floats::twins]
+        .iter()
+        .flat_map(|family| family())
+        .collect()
 }
 
 fn plain() -> Vec<Twin> {
@@ -319,7 +356,7 @@ fn fixed_point() -> Vec<Twin> {
             "%v = call $T @llvm.{name}($T %a, $T %b, i32 3);%z = icmp eq $T %b, 0;%p = and i1 %z, {}",
             name.contains("div")
         );
-        Twin { rounds: true, ..guarded(format!("{} %a, %b, 3", generic(&name)), ir).at(NARROW) }
+        Twin { leeway: Leeway::Rounding, ..guarded(format!("{} %a, %b, 3", generic(&name)), ir).at(NARROW) }
     };
     names.map(with_scale).collect()
 }

@@ -266,7 +266,6 @@ fn moves_floats(op: Op, inst: &Inst, operands: &[Value]) -> bool {
 #[cfg(test)]
 mod tests {
     use mirtv_ir::Target;
-    use mirtv_llvm::Llc;
 
     use super::*;
     use crate::programs::cases::cases;
@@ -274,8 +273,9 @@ mod tests {
 
     #[test]
     fn llc_translates_the_twin_of_each_float_opcode_back_to_it() {
-        let Ok(llc) = Llc::new("llc-22") else { return eprintln!("skipped: llc-22 is not installed") };
-        let generator = Generator::new(Target::default()).unwrap();
+        let Some(llc) = crate::common::llc() else { return };
+        // For AMDGPU, a pass on IR expands some of them first.
+        let generator = Generator::new(Target::new("aarch64", "generic")).unwrap();
         let (mut module, mut declarations, mut ops) = (String::new(), BTreeSet::new(), Vec::new());
         for &op in "float,-fminnum_ieee,-fmaxnum_ieee".parse::<Ops>().unwrap().as_slice() {
             let types = [Type::scalar(32), Type::scalar(64), Type::vector(2, Type::scalar(32))];
