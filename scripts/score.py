@@ -1,6 +1,7 @@
 """Scores `mirtv lit --first-run` against a table of a suite's functions, by target and class.
 
-The suite's folder holds `functions.tsv`, with the columns `file`, `function` and `class`.
+The suite's folder holds `functions.tsv`, with the columns `file`, `function` and `class`. The decided share is
+that of proofs and miscompiles among the functions that are not vacuous.
 """
 
 import argparse
@@ -13,7 +14,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 VERDICTS = ["proved", "miscompile", "vacuous", "unknown", "unsupported", "failed", "missing"]
-DECIDED = VERDICTS[:3]
+DECIDED = VERDICTS[:2]
 
 Record = dict[str, str]
 
@@ -64,7 +65,7 @@ def print_table(groups: dict[tuple[str, str], list[Record]]) -> None:
     print(f"{'class':9}{'target':11}" + "".join(f"{name:>12}" for name in ["functions", *VERDICTS, "decided"]))
     for (kind, target), records in sorted(groups.items()):
         counts = Counter(record["verdict"] for record in records)
-        share = sum(counts[verdict] for verdict in DECIDED) / len(records)
+        share = sum(counts[verdict] for verdict in DECIDED) / max(len(records) - counts["vacuous"], 1)
         cells = "".join(f"{count:12}" for count in [len(records), *(counts[verdict] for verdict in VERDICTS)])
         print(f"{kind:9}{target:11}{cells}{share:12.1%}")
 
@@ -73,7 +74,7 @@ def print_reasons(groups: dict[tuple[str, str], list[Record]], wanted: str) -> N
     reasons = defaultdict(list)
     for (kind, target), records in groups.items():
         for record in records:
-            if kind == wanted and target != "not AMDGPU" and record["verdict"] not in DECIDED:
+            if kind == wanted and target != "not AMDGPU" and record["verdict"] not in [*DECIDED, "vacuous"]:
                 # Without registers and types, the same cause reads the same in every function.
                 reason = re.sub(r"[%$][\w.:]+|\([^)]*\)|in function \S+", "", record.get("reason", ""))
                 reasons[f"{record['verdict']}: {' '.join(reason.split())[:100]}"].append(record)
