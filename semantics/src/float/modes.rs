@@ -1,7 +1,8 @@
 //! The modes that a pair of functions runs in.
 
-use mirtv_ir::{Arch, DenormalMode, Denormals, Flags, FloatFormat, FloatOptions, Function, HardwareMode, Op, Target};
+use mirtv_ir::{DenormalMode, Denormals, Flags, FloatFormat, FloatOptions, Function, HardwareMode, Op};
 
+use crate::isa::Isa;
 use crate::{Result, unsupported};
 
 pub(crate) struct Modes {
@@ -19,7 +20,7 @@ pub(crate) struct Modes {
 
 impl Modes {
     /// They are those of the source and of the `llc` that lowered it. The target need not repeat them.
-    pub(crate) fn new(machine: &Target, source: &Function, target: &Function) -> Result<Modes> {
+    pub(crate) fn new(isa: &dyn Isa, source: &Function, target: &Function) -> Result<Modes> {
         let (ours, theirs) = (source.properties, target.properties);
         let options = ours.floats.or(ours.floats_of_llc).or(theirs.floats_of_llc);
         let differs =
@@ -37,7 +38,7 @@ impl Modes {
         };
         Ok(Modes {
             options,
-            hardware: (machine.arch() == Arch::Amdgpu).then_some(ours.hardware_mode),
+            hardware: isa.float_mode(ours.hardware_mode),
             rounds_dynamically: source.insts().any(|inst| inst.op().is_some_and(is_constrained)),
             reorders: source.insts().any(|inst| matches!(inst.op(), Some(Op::ReduceFAdd | Op::ReduceFMul))),
             flags_of_source: flags(source) | options.flags,

@@ -7,7 +7,7 @@ mod amdgpu;
 mod riscv;
 
 use mirtv_ir::target::Bank;
-use mirtv_ir::{Arch, Inst, RegOperand, Target, VReg};
+use mirtv_ir::{Arch, HardwareMode, Inst, RegOperand, Target, VReg};
 
 use crate::machine::Step;
 use crate::{Halt, Result, Value, Word, unsupported};
@@ -95,6 +95,11 @@ pub(crate) trait Isa {
     /// Whether a global of an address space has an address that lowering does not choose.
     fn has_fixed_globals(&self, _space: u32) -> bool {
         true
+    }
+
+    /// The floating-point mode of a function whose `machineFunctionInfo` says `stated`, if the machine heeds that.
+    fn float_mode(&self, _stated: HardwareMode) -> Option<HardwareMode> {
+        None
     }
 
     /// How many low bits hold the address of a stack slot, if the rest are known to be zero.

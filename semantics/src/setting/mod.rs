@@ -38,13 +38,15 @@ impl<'a> Setting<'a> {
         let (description, registers) = (machine.description(), Registers::of(&machine));
         refusals::check(&machine, source, target)?;
         opaque::check(registers, description.units.is_some(), source, target)?;
+        let isa = isa::of(&machine)?;
+        let float_modes = Modes::new(&*isa, source, target)?;
         let mut setting = Setting {
             description,
             registers,
-            isa: isa::of(&machine)?,
+            isa,
             globals,
             objects: Objects::paired_by_declaration(&machine, source, target),
-            float_modes: Modes::new(&machine, source, target)?,
+            float_modes,
             dead_ends_return: false,
             is_strict: false,
             layouts: RefCell::default(),

@@ -1,17 +1,17 @@
-//! The generic opcodes that AMDGPU adds.
+//! The generic opcodes and the intrinsics that AMDGPU adds for integers.
 
-use super::arithmetic::{SIGNED, UNSIGNED, multiply_add};
+use super::arithmetic::{SIGNED, UNSIGNED, field, first_unlike_sign, multiply_add};
 use crate::generic::{single, with_overflow};
 use crate::isa::GenericRow;
 use crate::machine::Step;
-use crate::{Result, Word, unsupported};
+use crate::{Result, Value, Word, unsupported};
 
 pub(super) const ROWS: &[GenericRow] = &[
     ("G_AMDGPU_FFBH_U32", |step| step.compute(|step, [x]| x.leading_zeros(x.number(step.result_bits(), 0).ones()))),
     ("G_AMDGPU_FFBL_B32", |step| step.compute(|step, [x]| x.trailing_zeros(x.number(step.result_bits(), 0).ones()))),
     ("G_AMDGPU_SMED3", |step| step.compute(|_, [a, b, c]| a.median(b, c, SIGNED))),
     ("G_AMDGPU_UMED3", |step| step.compute(|_, [a, b, c]| a.median(b, c, UNSIGNED))),
-    ("G_AMDGPU_CVT_PK_I16_I32", pack_saturated),
+    ("G_AMDGPU_CVT_PK_I16_I32", |step| pack_saturated(step, 0, SIGNED)),
     ("G_AMDGPU_MAD_U64_U32", |step| multiply_and_add(step, UNSIGNED)),
     ("G_AMDGPU_MAD_I64_I32", |step| multiply_and_add(step, SIGNED)),
     ("G_AMDGPU_S_MUL_U64_U32", |step| multiply_extended(step, UNSIGNED)),
@@ -21,15 +21,45 @@ pub(super) const ROWS: &[GenericRow] = &[
     ("G_AMDGPU_COPY_VCC_SCC", |step| step.compute(|_, [x]| if fault!(ConditionIsLowBit) { x.bit(0) } else { x.any() })),
     ("G_AMDGPU_COPY_SCC_VCC", |step| step.compute(|step, [x]| x.bit(0).zext(step.result_bits()))),
     ("G_AMDGPU_WAVE_ADDRESS", wave_address),
+    ("llvm.amdgcn.cvt.pk.i16", |step| pack_saturated(step, 1, SIGNED)),
+    ("llvm.amdgcn.cvt.pk.u16", |step| pack_saturated(step, 1, UNSIGNED)),
+    ("llvm.amdgcn.sffbh", |step| of_words(step, |[x]| first_unlike_sign(x))),
+    ("llvm.amdgcn.ubfe", |step| bit_field(step, UNSIGNED)),
+    ("llvm.amdgcn.sbfe", |step| bit_field(step, SIGNED)),
 ];
 
-fn pack_saturated(step: &mut Step) -> Result<()> {
+/// For operands and a result of 32 bits.
+fn of_words<'a, const N: usize>(step: &mut Step<'_, 'a>, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
+    step.lanewise(|step, values: [Value; N]| {
+        if values.iter().any(|value| value.width() != 32) {
+            return unsupported("these types");
+        }
+        Ok([operation(values.map(|value| step.plain(value))).into()])
+    })
+}
+
+/// The vector ALU reads five bits of the size and the scalar one seven, and LLVM selects either.
+fn bit_field(step: &mut Step, signed: bool) -> Result<()> {
+    step.lanewise(|step, values: [Value; 3]| {
+        let [x, low, size] = values.map(|value| step.plain(value));
+        if !matches!(x.width(), 32 | 64) {
+            return unsupported("these types");
+        }
+        let (width, end) = (u64::from(x.width()), low.zext(65) + size.zext(65));
+        let is_inside = low.below(width) & size.below(width) & end.below(width + 1);
+        step.doubt_if("a bit field that does not lie inside its operand, or is all of it", !is_inside);
+        Ok([field(x, low, size.zext(width.ilog2()), signed).into()])
+    })
+}
+
+/// The two operands begin at `first`.
+fn pack_saturated(step: &mut Step, first: usize, signed: bool) -> Result<()> {
     single(step, |step| {
-        let halves = [step.arg(0)?, step.arg(1)?];
+        let halves = [step.arg(first)?, step.arg(first + 1)?];
         if halves.iter().any(|half| half.width() != 32) {
             return unsupported("these types");
         }
-        Ok(Word::concat(halves.map(|half| step.plain(half).saturate(16, SIGNED))).into())
+        Ok(Word::concat(halves.map(|half| step.plain(half).saturate(16, signed))).into())
     })
 }
 

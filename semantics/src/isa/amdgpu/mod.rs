@@ -1,4 +1,4 @@
-//! AMDGPU's integer machine instructions, gfx6 to gfx12, as one active lane sees them.
+//! AMDGPU's machine instructions, gfx6 to gfx12, as one active lane sees them.
 //!
 //! A row of the table names an opcode's operands, its meaning and the CPUs that have it. An instruction that no row
 //! describes, or that the hardware cannot encode, is unsupported. The meanings follow AMD's ISA pseudocode and CLRX's
@@ -9,6 +9,7 @@
 mod alu;
 mod arithmetic;
 mod cpus;
+mod floats;
 mod forms;
 mod generic;
 mod immediates;
@@ -26,8 +27,9 @@ mod tests;
 
 pub(super) use cpus::{Gpu, knows_cpu};
 use mirtv_ir::target::Bank;
-use mirtv_ir::{Inst, RegOperand, VReg};
+use mirtv_ir::{HardwareMode, Inst, RegOperand, VReg};
 
+use self::floats::Unit;
 use self::table::{Entry, TABLE};
 use super::{Isa, Row};
 use crate::machine::Step;
@@ -43,7 +45,11 @@ impl Isa for Gpu {
     }
 
     fn execute(&self, row: Row, step: &mut Step) -> Result<()> {
+        if table::intrinsic(step.inst).is_some() {
+            step.operand(0)?;
+        }
         match TABLE.entry(row) {
+            &Entry::Float(row) => floats::generic::execute(row, &mut Unit::generic(*self, step)),
             Entry::Generic(meaning) => meaning(step),
             Entry::Machine(row) => {
                 registers::check(*self, row, step)?;
@@ -94,6 +100,14 @@ impl Isa for Gpu {
 
     fn has_fixed_globals(&self, space: u32) -> bool {
         pointers::has_fixed_globals(space)
+    }
+
+    /// gfx12 has neither the IEEE bit nor DX10_CLAMP. It quiets every NaN, and clamps one to zero.
+    fn float_mode(&self, mut mode: HardwareMode) -> Option<HardwareMode> {
+        if self.generation >= 12 {
+            (mode.ieee, mode.dx10_clamp) = (true, true);
+        }
+        Some(mode)
     }
 
     /// A wave's scratch is bounded, and its lanes divide it: `GCNSubtarget::getKnownHighZeroBitsForFrameIndex`.

@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
-use mirtv_ir::Inst;
+use mirtv_ir::{Inst, Operand};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::cpus::Gpu;
+use super::floats::generic::FloatRow;
 use super::instruction::Instruction;
-use super::{generic, rows};
+use super::{floats, generic, rows};
 use crate::isa::Row;
 use crate::machine::Step;
 use crate::{Halt, Result, unsupported};
@@ -18,13 +19,15 @@ pub(super) static TABLE: LazyLock<Table> = LazyLock::new(Table::new);
 #[derive(Default)]
 pub(super) struct Table {
     entries: Vec<Entry>,
-    /// An opcode has several rows where processors or releases of LLVM differ in its operands.
+    /// An opcode has several rows where processors or releases of LLVM differ in its operands. An intrinsic stands
+    /// here by its own name.
     by_opcode: FxHashMap<String, SmallVec<[Row; 2]>>,
 }
 
 pub(super) enum Entry {
     /// Every processor has the generic opcodes, and their types say the rest.
     Generic(fn(&mut Step) -> Result<()>),
+    Float(FloatRow),
     Machine(Box<Instruction>),
 }
 
@@ -33,6 +36,9 @@ impl Table {
         let mut table = Table::default();
         for &(opcode, meaning) in generic::ROWS {
             table.add(opcode.into(), Entry::Generic(meaning));
+        }
+        for &row in floats::generic::ROWS {
+            table.add(row.0.into(), Entry::Float(row));
         }
         for row in rows::all() {
             table.add(row.opcode.clone(), Entry::Machine(Box::new(row)));
@@ -51,9 +57,9 @@ impl Table {
 
     pub(super) fn decode(&self, gpu: Gpu, inst: &Inst) -> Result<Row> {
         let mut refusal = None;
-        for &row in self.by_opcode.get(inst.opcode.name()).ok_or(Halt::UnknownOpcode)? {
+        for &row in self.by_opcode.get(intrinsic(inst).unwrap_or(inst.opcode.name())).ok_or(Halt::UnknownOpcode)? {
             match self.entry(row) {
-                Entry::Generic(_) => return Ok(row),
+                Entry::Generic(_) | Entry::Float(_) => return Ok(row),
                 Entry::Machine(machine) if fault!(AnyCpuHasIt) && machine.check(gpu, inst).is_ok() => return Ok(row),
                 Entry::Machine(machine) if gpu.is_among(machine.cpus) => match machine.check(gpu, inst) {
                     Ok(()) => return Ok(row),
@@ -63,5 +69,15 @@ impl Table {
             }
         }
         refusal.map_or_else(|| unsupported("this CPU does not have it"), Err)
+    }
+}
+
+/// The intrinsic that `inst` calls, if that has no side effects.
+pub(super) fn intrinsic(inst: &Inst) -> Option<&str> {
+    match (inst.opcode.name(), inst.operands.first()?) {
+        ("G_INTRINSIC" | "G_INTRINSIC_CONVERGENT", Operand::Other(text)) => {
+            text.strip_prefix("intrinsic(@")?.strip_suffix(')').filter(|name| name.starts_with("llvm."))
+        }
+        _ => None,
     }
 }

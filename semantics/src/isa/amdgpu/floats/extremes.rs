@@ -1,0 +1,62 @@
+//! Minima, maxima, medians and the clamp.
+
+use mirtv_ir::FloatPred;
+
+use super::Unit;
+use crate::float::{Extreme, Float, Flushing, Fpu, Nans};
+
+/// Before gfx9 these flush no denormal.
+fn fpu(unit: &Unit) -> Fpu {
+    let fpu = Fpu { quiets: true, ..unit.fpu };
+    if unit.gpu.generation < 9 { fpu.flushing(Flushing::Never) } else { fpu }
+}
+
+/// One NaN is ignored, unless it signals in IEEE mode. gfx12 ignores that too.
+fn of_numbers<'a>(unit: &mut Unit<'_, '_, 'a>, extreme: Extreme, operands: [Float<'a>; 2]) -> Float<'a> {
+    let heeds_signals = unit.gpu.generation < 12 && unit.step.float_modes().is_ieee();
+    let nans = if heeds_signals { Nans::SpreadIfSignalling } else { Nans::AreIgnored };
+    fpu(unit).extreme(unit.step, extreme, nans, operands)
+}
+
+pub(crate) fn min<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
+    of_numbers(unit, Extreme::Min, operands)
+}
+
+/// With a NaN it is the minimum. Otherwise it is the larger of those that are left without the first largest.
+pub(crate) fn median<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 3]) -> Float<'a> {
+    let of_two = min(unit, [operands[0], operands[1]]);
+    let least = min(unit, [of_two, operands[2]]);
+    let [a, b, c] = operands.map(|x| fpu(unit).operand(unit.step, x.number()));
+    let larger = |x: Float<'a>, y: Float<'a>| Float::select(x.precedes(y), y, x);
+    let largest = larger(larger(a, b), c);
+    let unless_largest = |x: Float<'a>, others, rest| Float::select(x.compare(FloatPred::Oeq, largest), others, rest);
+    let middle = unless_largest(a, larger(b, c), unless_largest(b, larger(a, c), larger(a, b)));
+    let has_nan = a.is_nan() | b.is_nan() | c.is_nan();
+    // AMD's pseudocode takes a -0 for the largest beside a +0, and then gives the +0. CLRX gives the -0.
+    let is_disputed = !has_nan & middle.bits.is(0) & (a.sign() & b.sign() | c.sign() & (a.sign() | b.sign()));
+    unit.step.doubt_if("the median of -0 and +0, on which the references differ", is_disputed);
+    Float::select(has_nan, least, middle)
+}
+
+/// `a < b ? a : b`.
+pub(crate) fn min_legacy<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]) -> Float<'a> {
+    Float::select(unit.fpu.compare(unit.step, a, FloatPred::Olt, b), a, b)
+}
+
+/// `a > b ? a : b`.
+pub(crate) fn max_legacy<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]) -> Float<'a> {
+    Float::select(unit.fpu.compare(unit.step, a, FloatPred::Ogt, b), a, b)
+}
+
+/// The output modifier, which limits a result to the range from +0 to 1.
+pub(crate) fn clamped<'a>(unit: &Unit<'_, '_, 'a>, x: Float<'a>) -> Float<'a> {
+    let (number, zero, one) = (x.number(), x.like(0), x.constant(1.0));
+    let limited = Float::select(number.sign(), zero, Float::select(x.is_below(x.format.nearest(1.0)), number, one));
+    Float::select(x.is_nan(), if unit.step.float_modes().clamps_nans() { zero } else { x }, limited)
+}
+
+/// `G_AMDGPU_CLAMP`, which is selected to a maximum of the operand with itself, under the modifier.
+pub(crate) fn clamp<'a>(unit: &mut Unit<'_, '_, 'a>, [x]: [Float<'a>; 1]) -> Float<'a> {
+    let x = of_numbers(unit, Extreme::Max, [x, x]);
+    clamped(unit, x)
+}

@@ -1,0 +1,25 @@
+//! Floating point. Each operation is written once, for the generic opcode or intrinsic and for the instruction that it
+//! is selected to.
+
+pub(super) mod arithmetic;
+pub(super) mod estimates;
+pub(super) mod extremes;
+pub(super) mod generic;
+
+use super::cpus::Gpu;
+use crate::float::Fpu;
+use crate::machine::Step;
+
+/// What an operation runs on.
+pub(super) struct Unit<'s, 'm, 'a> {
+    pub gpu: Gpu,
+    /// Generic code leaves flushing to the source, and the hardware follows its mode.
+    pub fpu: Fpu,
+    pub step: &'s mut Step<'m, 'a>,
+}
+
+impl<'s, 'm, 'a> Unit<'s, 'm, 'a> {
+    pub(super) fn generic(gpu: Gpu, step: &'s mut Step<'m, 'a>) -> Self {
+        Unit { gpu, fpu: Fpu::GENERIC, step }
+    }
+}
