@@ -16,7 +16,7 @@ const WIDEST_INSTRUCTION: usize = 80;
 /// The lines that follow a miscompile's heading.
 pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &Function, notes: &[String]) -> String {
     let mut text = String::from("\n");
-    let floats = Floats::of(&[source, target]);
+    let floats = Floats::of(source, Some(target));
     let numbers = floats.numbers(example);
     let input = |(name, value): &(String, String)| {
         format!("{} = {}", plain(name), Numbers::beside(value, numbers.input.get(name)))
@@ -40,9 +40,9 @@ pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &F
     }
     rows(&mut text, "note", notes.iter().map(|note| plain(note)));
     text += "\n  before:\n";
-    text += &listing(source, &floats.trace(0, source, &example.source_trace), None);
+    text += &listing(source, &floats.source_trace(&example.source_trace), None);
     text += "\n  after:\n";
-    text + &listing(target, &floats.trace(1, target, &example.target_trace), example.first_wrong)
+    text + &listing(target, &floats.target_trace(&example.target_trace), example.first_wrong)
 }
 
 /// Rows under one label.

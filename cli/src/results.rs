@@ -51,7 +51,7 @@ impl<'a> Record<'a> {
             object["expected"] = by_place(example, |difference| Some(&difference.expected));
             object["got"] = by_place(example, |difference| Some(&difference.got));
             object["wrong_bits"] = by_place(example, |difference| difference.wrong_bits.as_ref());
-            let numbers = Floats::of(&Vec::from_iter([self.source].into_iter().chain(self.target))).numbers(example);
+            let numbers = Floats::of(self.source, self.target).numbers(example);
             if !numbers.is_empty() {
                 object["floats"] = json!(numbers);
             }

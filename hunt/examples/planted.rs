@@ -4,8 +4,8 @@
 //! cargo run --release -p mirtv-hunt --features planted --example planted [SECONDS [BUG...]]
 //! ```
 //!
-//! Each bug gets one thread and the default opcodes, or those of its kind. It counts as found only at a counterexample: a bug that makes a
-//! pass give up has not been shown to miscompile. Exits with 1 if one is not found in time (120 seconds).
+//! Each bug gets one thread and the default opcodes, or those of its kind. It counts as found only at a counterexample:
+//! a bug that makes a pass give up has not been shown to miscompile. Exits with 1 if one is not found in time (120 seconds).
 
 use std::env;
 use std::error::Error;
@@ -38,7 +38,7 @@ fn hunt(bug: Bug, limit: f64) -> Result<f64, Box<dyn Error + Send + Sync>> {
     // A fault in a load, a store or a float cannot show among the default opcodes.
     let ops = match (bug.needs_memory(), bug.float_opcode()) {
         (true, _) => "core,memory".parse()?,
-        (_, Some(_)) => "built-in,-all,-rare,-amdgpu".parse()?,
+        (_, Some(_)) => "built-in-float".parse()?,
         _ => Ops::default(),
     };
     let fuzzer = Fuzzer::new(lowerings.collect::<Result<_, _>>()?, ops)?;

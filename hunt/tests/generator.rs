@@ -62,8 +62,8 @@ fn the_groups_hold_the_float_opcodes_that_they_promise() {
     let of = |group: &str| floats(group.parse::<Ops>().unwrap().as_slice());
     let generic = floats(Op::ALL).into_iter().filter(|op| !op.name().starts_with("G_AMDGPU_"));
     assert_eq!(of("float"), Vec::from_iter(generic));
-    assert_eq!(of("built-in"), floats(&Lowering::new("gfx900").unwrap().float_opcodes()));
-    assert_eq!(of("all"), []);
+    assert_eq!(of("built-in-float"), floats(&Lowering::new("gfx900").unwrap().float_opcodes()));
+    assert_eq!(of("built-in"), []);
 }
 
 #[test]

@@ -130,8 +130,12 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
 /// Unless told otherwise, it stops before selection where the selected code would not be modelled.
 pub(super) fn pipeline(options: &PipelineOptions, target: &Target, ops: &[Op], timeout: Duration) -> Result<Pipeline> {
     let pipeline = options.pipeline(timeout)?;
-    let selects = options.passes.is_some() || is_selection_modelled(target, ops);
-    Ok(if selects { pipeline } else { pipeline.prefix(Pipeline::DEFAULT_PASSES.len() - 1) })
+    Ok(if is_selection_modelled(target, ops) { pipeline } else { without_selection(options, &pipeline) })
+}
+
+/// Passes that the user has named all stay.
+pub(super) fn without_selection(options: &PipelineOptions, pipeline: &Pipeline) -> Pipeline {
+    if options.passes.is_some() { pipeline.clone() } else { pipeline.prefix(Pipeline::DEFAULT_PASSES.len() - 1) }
 }
 
 pub(super) fn is_selection_modelled(target: &Target, ops: &[Op]) -> bool {

@@ -56,11 +56,12 @@ fn groups() -> String {
         "core" => "moves, extend, logic, sum, compare and undef".to_owned(),
         "default" => "all, without memory and branch".to_owned(),
         "all" => "every group on integers but rare and amdgpu".to_owned(),
-        "built-in" => "all, rare, amdgpu, and those of float that the built-in passes lower".to_owned(),
+        "built-in" => "all, rare and amdgpu".to_owned(),
+        "built-in-float" => "those of float that the built-in passes lower".to_owned(),
         "float" => "every group whose name starts with float-".to_owned(),
         _ => ops.as_slice().iter().map(|op| op.name()).collect::<Vec<_>>().join(" "),
     };
-    let rows: String = Ops::groups().map(|(name, ops)| format!("\n  {name:13} {}", members(name, ops))).collect();
+    let rows: String = Ops::groups().map(|(name, ops)| format!("\n  {name:14} {}", members(name, ops))).collect();
     format!("Opcodes and groups, such as core or shift,G_ADD; -NAME takes away. The groups:{rows}")
 }
 
@@ -68,14 +69,12 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let target = args.target.target();
     let generator = args.programs.generator(target.clone())?.with_size(args.size.into());
     let functions = (0..args.count).map(|index| generator.seeded(args.programs.seed, index));
-    if target == Target::default() {
-        if args.programs.ops.as_slice().iter().any(|op| op.is_float()) {
-            output::print(stating_attributes(functions.collect()));
-        } else {
-            functions.for_each(output::print);
-        }
-    } else {
+    if target != Target::default() {
         output::print(Module::stating_target(functions.collect()));
+    } else if args.programs.ops.as_slice().iter().any(|op| op.is_float()) {
+        output::print(stating_attributes(functions.collect()));
+    } else {
+        functions.for_each(output::print);
     }
     Ok(Status::Success)
 }

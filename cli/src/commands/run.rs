@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use mirtv_hunt::pipeline::{Floats, Numbers};
 use mirtv_ir::Function;
 use mirtv_semantics::{Execution, Inputs, Unsupported};
@@ -18,7 +18,9 @@ const EXAMPLES: &str = "\
 Examples:
   mirtv run test.mir --function f --input '$vgpr0=0x1' --input '$vgpr1=-1' --trace
   mirtv run load.mir --input '$vgpr0_vgpr1=0x1000' --input 'p1[0x1000]=78 56 34 12'
+  mirtv run round.mir --input '$vgpr0=-0.25'
 
+A value with a point or an exponent is a float, as are inf and nan.
 In a value, ? is a digit with an undef bit and ! one with a poison bit.";
 
 /// Interpret each function, or one, and print what can be observed of it
@@ -54,7 +56,9 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let mut status = Status::Success;
     for function in &module.functions {
         let mut inputs = Inputs::default();
-        args.input.iter().try_for_each(|text| inputs.assign(&function.target, text))?;
+        for text in &args.input {
+            inputs.assign(&function.target, &in_bits(function, text)?)?;
+        }
         let result = mirtv_semantics::run(function, &inputs);
         if !result.as_ref().is_ok_and(|execution| execution.finished) {
             status = Status::NotProved;
@@ -66,6 +70,19 @@ pub(crate) fn run(args: Args) -> Result<Status> {
         }
     }
     Ok(status)
+}
+
+/// An input, with a float such as `$vgpr0=-0.25` put as its bits.
+fn in_bits(function: &Function, text: &str) -> Result<String> {
+    let (name, value) = text.rsplit_once('=').map_or(("", ""), |(name, value)| (name.trim(), value.trim()));
+    let is_integer = !value.contains(|letter: char| letter == '.' || letter.is_ascii_alphabetic());
+    let Some(number) = value.parse::<f64>().ok().filter(|_| name.starts_with('$') && !is_integer) else {
+        return Ok(text.to_owned());
+    };
+    let Some(format) = Floats::of(function, None).input_format(name) else {
+        bail!("{} does not read {} as one float, so give its bits", plain(&function.name), plain(name));
+    };
+    Ok(format!("{name}={:#x}", format.nearest(number)))
 }
 
 fn state(result: &Result<Execution, Unsupported>) -> &'static str {
@@ -84,6 +101,13 @@ fn as_json(file: &str, function: &Function, result: &Result<Execution, Unsupport
         Ok(execution) => {
             if state(result) == "returned" {
                 object["outputs"] = execution.outputs.iter().cloned().collect();
+                let floats = Floats::of(function, None);
+                for (place, value) in &execution.outputs {
+                    floats
+                        .output(place, value)
+                        .into_iter()
+                        .for_each(|it| object["floats"]["outputs"][place] = json!(it));
+                }
             }
             if trace {
                 let steps = function.display_insts().into_iter().zip(&execution.trace);
@@ -100,12 +124,12 @@ fn as_text(function: &Function, result: &Result<Execution, Unsupported>, trace: 
         Ok(execution) => execution,
         Err(why) => return text + &format!("  unsupported: {}\n", plain(&why.0)),
     };
-    let floats = Floats::of(&[function]);
+    let floats = Floats::of(function, None);
     let output = |(place, value): &(String, String)| {
         format!("  {} = {}\n", plain(place), Numbers::beside(value, floats.output(place, value).as_ref()))
     };
     if trace {
-        text += display::listing(function, &floats.trace(0, function, &execution.trace), None).trim_end();
+        text += display::listing(function, &floats.source_trace(&execution.trace), None).trim_end();
         text += "\n";
     }
     match state(result) {

@@ -43,7 +43,7 @@ pub(crate) fn cases(generator: &Generator, op: Op, ty: Type, limit: usize, salt:
     let banks: &[Origin] = if has_banks { &[Origin::Divergent, Origin::Uniform] } else { &[Origin::Divergent] };
 
     let mut recipes: Vec<Recipe> = banks.iter().map(|bank| Recipe::plain(first, bank)).collect();
-    recipes.extend((!flags.is_empty()).then(|| Recipe { flags: flags - LOOSE_FLAGS, ..recipes[0].clone() }));
+    recipes.extend((!flags.is_empty()).then(|| recipes[0].flagged(flags)));
     let plain = forms.iter().flat_map(|form| banks.iter().map(move |bank| Recipe::plain(form, bank)));
     let mut plain: Vec<Recipe> = plain.collect();
     let mut special: Vec<Recipe> = plain.iter().flat_map(|recipe| recipe.variations(flags, has_banks)).collect();
@@ -129,8 +129,8 @@ impl<'a> Recipe<'a> {
                 origins.push(Origin::Uniform);
             }
             // Where an undef or poison operand allows any result, there is nothing to prove.
-            if registers.len() > 1 && (role.is_data() || matches!(role, Role::Modulo(_))) || self.form.op == Op::Freeze
-            {
+            let takes_any = role.is_data() || matches!(role, Role::Modulo(_));
+            if registers.len() > 1 && takes_any || self.form.op == Op::Freeze {
                 origins.push(Origin::Undef);
             }
             if role == Role::Data && can_drop_poison(self.form.op, at) {
@@ -139,15 +139,20 @@ impl<'a> Recipe<'a> {
             for origin in origins {
                 let mut recipe = self.clone();
                 recipe.origins[at] = origin;
-                recipes.extend(
-                    (!flags.is_empty() && at > 0).then(|| Recipe { flags: flags - LOOSE_FLAGS, ..recipe.clone() }),
-                );
+                if !flags.is_empty() && at > 0 {
+                    recipes.push(recipe.flagged(flags));
+                }
                 recipes.push(recipe);
             }
         }
         let is_whole = constants.len() == registers.len() && constants.len() > 1;
         recipes.extend(is_whole.then(|| Recipe { origins: constants, ..self.clone() }));
         recipes
+    }
+
+    /// With all of `flags` but those that would excuse any result.
+    fn flagged(&self, flags: Flags) -> Recipe<'a> {
+        Recipe { flags: flags - LOOSE_FLAGS, ..self.clone() }
     }
 
     fn build(&self, generator: &Generator) -> Function {

@@ -74,7 +74,7 @@ fn variant(
     }
     vary_constants(&mut function, dice);
     vary_flags(&mut function, generator.flags, dice);
-    if function.insts().filter_map(Inst::op).any(Op::is_float) && modes::are_open(&function) && dice.one_in(6) {
+    if float::is_in(&function) && modes::are_open(&function) && dice.one_in(6) {
         modes::vary(&mut function, dice);
     }
     renumber(&mut function);

@@ -113,7 +113,7 @@ const FLOAT_CLASSES: &[&[Op]] = &[
     &[ReduceFMinimum, ReduceFMaximum],
 ];
 
-/// Groups of families, each a prefix of [`FAMILIES`], by the name of its last. `built-in` has floats too.
+/// Groups of families, each a prefix of [`FAMILIES`], by the name of its last.
 const PREFIXES: &[(&str, &str)] =
     &[("moves", "extract"), ("core", "undef"), ("default", "pointer"), ("all", "branch"), ("built-in", "amdgpu")];
 
@@ -122,14 +122,12 @@ impl Ops {
     pub fn groups() -> impl Iterator<Item = (&'static str, Ops)> {
         let prefixes = PREFIXES.iter().map(|&(name, last)| {
             let count = FAMILIES.iter().take_while(|(family, _)| *family != last).count() + 1;
-            let floats = Ops::of_families(FLOAT_FAMILIES)
-                .0
-                .into_iter()
-                .filter(|&op| name == "built-in" && has_built_in_rule(op));
-            (name, Ops::sorted(Ops::of_families(&FAMILIES[..count]).0.into_iter().chain(floats)))
+            (name, Ops::of_families(&FAMILIES[..count]))
         });
+        let floats = Ops::of_families(FLOAT_FAMILIES);
+        let built_in = Ops::sorted(floats.0.iter().copied().filter(|&op| has_built_in_rule(op)));
         let families = families().map(|&(name, ops)| (name, Ops::sorted(ops.iter().copied())));
-        prefixes.chain([("float", Ops::of_families(FLOAT_FAMILIES))]).chain(families)
+        prefixes.chain([("float", floats), ("built-in-float", built_in)]).chain(families)
     }
 
     pub fn as_slice(&self) -> &[Op] {
@@ -196,13 +194,28 @@ pub(crate) fn is_costly(op: Op) -> bool {
         || matches!(op, ReduceMul | AmdgpuMadU64U32 | AmdgpuMadI64I32 | AmdgpuSMulU64U32 | AmdgpuSMulI64I32)
 }
 
+/// Whether most code has it, so that programs get more of it.
+pub(crate) fn is_basic(op: Op) -> bool {
+    matches!(family(op), Some("shift" | "merge" | "shuffle" | "extract" | "extend" | "logic"))
+        || matches!(op, Add | Sub | ICmp | Select | Load | Store | Phi)
+        || matches!(op, FNeg | FAbs | FAdd | FSub | FMul | FCmp | FpExt | FpTrunc)
+}
+
+/// Of how many draws of `op` a program keeps one, if its lowering can seldom be judged or is slow to prove.
+pub(crate) fn rarity(op: Op) -> Option<usize> {
+    if is_estimated(op) {
+        return Some(16);
+    }
+    (is_costly(op) || matches!(family(op), Some("reduce" | "float-reduce" | "float-strict"))).then_some(4)
+}
+
 /// Whether the built-in passes lower this opcode on floats.
 fn has_built_in_rule(op: Op) -> bool {
     !is_estimated(op) && family(op) != Some("float-strict") && op != FpTruncRound
 }
 
 /// Whether its lowering is mostly a hardware estimate or a call of a library, which the checker cannot judge.
-pub(crate) fn is_estimated(op: Op) -> bool {
+fn is_estimated(op: Op) -> bool {
     matches!(family(op), Some("float-divide" | "float-math")) || matches!(op, StrictFDiv | StrictFRem | StrictFSqrt)
 }
 

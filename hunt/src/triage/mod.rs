@@ -152,7 +152,7 @@ impl Pattern {
     fn is_due(&self, symptom: &Symptom) -> bool {
         let count = self.matches + 1;
         let is_audited = count > 1 && count.is_power_of_two() && count.ilog2().is_multiple_of(2);
-        is_audited && matches!(symptom, Symptom::Wrong(_) | Symptom::Flag)
+        is_audited && symptom.is_miscompile()
     }
 }
 
@@ -174,14 +174,14 @@ fn investigate(judge: Judge, symptom: &Symptom, source: &Function) -> Result<(Fi
     let blame = blame(judge, symptom, &source)?;
     let index = blame.as_ref().map_or(0, |blame| blame.index);
     let pass = blame.as_ref().map_or("llc", |blame| &blame.pass);
-    let is_miscompile = matches!(symptom, Symptom::Wrong(_) | Symptom::Flag);
+    let is_miscompile = symptom.is_miscompile();
 
     let mut pass_input = None;
     if index > 0 && is_miscompile {
         let alone = judge.pipeline.select(index..=index);
         let alone = Judge { pipeline: &alone, ..judge };
         if let Ok(input) = (Judge { pipeline: &judge.pipeline.prefix(index), ..judge }).lower(&source)?
-            && let Some(symptom @ (Symptom::Wrong(_) | Symptom::Flag)) = alone.symptom(&input, &alone.lower(&input)?)
+            && let Some(symptom) = alone.symptom(&input, &alone.lower(&input)?).filter(Symptom::is_miscompile)
         {
             pass_input = Some(reduce(alone, &symptom, &input)?);
         }
@@ -218,14 +218,16 @@ fn splits_undef(judge: Judge, source: &Function, index: usize) -> Result<bool, E
 /// As [`Pipeline::blame`], for crashes too. A finding is named for its root, so any fault of `llc` but a stray flag counts.
 fn blame(judge: Judge, symptom: &Symptom, source: &Function) -> Result<Option<Blame>, Error> {
     let passes = judge.pipeline.passes();
-    if judge.pipeline.llc().is_none() && matches!(symptom, Symptom::Wrong(_) | Symptom::Flag) {
+    if judge.pipeline.llc().is_none() && symptom.is_miscompile() {
         return Ok(judge.pipeline.blame(judge.checker, judge.ir, source)?);
     }
     for (index, pass) in passes.iter().enumerate() {
         let lowered = || Judge { pipeline: &judge.pipeline.prefix(index + 1), ..judge }.lower(source);
         let is_at_fault = index + 1 == passes.len()
             || match (symptom, lowered()?) {
-                (Symptom::Wrong(_), Ok(target)) => judge.refute(source, &without_flags(&target)).is_some(),
+                (Symptom::Wrong(_) | Symptom::OtherNan, Ok(target)) => {
+                    judge.refute_patiently(source, &without_flags(&target)).is_some()
+                }
                 (_, lowered) => judge.shows(symptom, source, &lowered),
             };
         if is_at_fault {
@@ -238,7 +240,7 @@ fn blame(judge: Judge, symptom: &Symptom, source: &Function) -> Result<Option<Bl
 /// Drops the passes after the one at `blamed`, then each before it, as long as the symptom stays.
 fn fewest_passes(judge: Judge, symptom: &Symptom, source: &Function, blamed: usize) -> Result<Pipeline, Error> {
     let mut kept: Vec<usize> = (0..judge.pipeline.passes().len()).collect();
-    if !matches!(symptom, Symptom::Wrong(_) | Symptom::Flag) {
+    if !symptom.is_miscompile() {
         return Ok(judge.pipeline.prefix(blamed + 1));
     }
     // The passes of GlobalISel proper rely on those before them, and a release build does not check that they ran.

@@ -1,18 +1,24 @@
 //! What is wrong with a function's lowering, in terms that stay the same while the function is reduced.
 
+use std::time::Duration;
+
 use mirtv_ir::{Function, Globals};
 use mirtv_llvm::Lowered;
 use mirtv_proofs::{Checker, Counterexample, InternalError, Kind, Verdict};
 
 use crate::Error;
-use crate::pipeline::Pipeline;
 use crate::pipeline::flags::{has_flags, without_flags};
+use crate::pipeline::{Floats, Pipeline};
+
+const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Symptom {
-    /// A miscompile that remains when the output's poison flags are dropped.
+    /// A miscompile that remains when the output's flags are dropped.
     Wrong(Kind),
-    /// One that does not.
+    /// One of those that only gives one NaN for another. They are common, and must not hide a wrong number.
+    OtherNan,
+    /// One that does not remain.
     Flag,
     /// The message of a crash, without its numbers.
     Crash(String),
@@ -22,6 +28,15 @@ pub(crate) enum Symptom {
 }
 
 impl Symptom {
+    pub(crate) fn is_miscompile(&self) -> bool {
+        matches!(self, Symptom::Wrong(_) | Symptom::OtherNan | Symptom::Flag)
+    }
+
+    pub(crate) fn of_example(example: &Counterexample, source: &Function, target: &Function) -> Symptom {
+        let is_other_nan = example.kind == Kind::Value && Floats::of(source, Some(target)).are_other_nans(example);
+        if is_other_nan { Symptom::OtherNan } else { Symptom::Wrong(example.kind) }
+    }
+
     pub(crate) fn of_failure(why: &str) -> Symptom {
         let gist = |text: &str| {
             let text = text.split(['%', '`']).next().unwrap_or(text);
@@ -64,16 +79,16 @@ impl Judge<'_> {
             Ok(target) => target,
             Err(why) => return Some(Symptom::of_failure(why)),
         };
-        let wrong = self.refute(source, &without_flags(target)).map(|example| Symptom::Wrong(example.kind));
-        wrong.or_else(|| (has_flags(target) && self.refute(source, target).is_some()).then_some(Symptom::Flag))
+        self.symptom_without_flags(source, target)
+            .or_else(|| (has_flags(target) && self.refute(source, target).is_some()).then_some(Symptom::Flag))
     }
 
     /// The same as comparing with [`Judge::symptom`], in fewer checks.
     pub(crate) fn shows(&self, symptom: &Symptom, source: &Function, lowered: &Lowered) -> bool {
         match (symptom, lowered) {
             (_, Err(why)) => Symptom::of_failure(why) == *symptom,
-            (Symptom::Wrong(kind), Ok(target)) => {
-                self.refute(source, &without_flags(target)).is_some_and(|example| example.kind == *kind)
+            (Symptom::Wrong(_) | Symptom::OtherNan, Ok(target)) => {
+                self.symptom_without_flags(source, target).as_ref() == Some(symptom)
             }
             (Symptom::Flag, Ok(target)) => {
                 has_flags(target)
@@ -84,11 +99,29 @@ impl Judge<'_> {
         }
     }
 
-    /// A check that ends in an internal error refutes nothing.
+    fn symptom_without_flags(&self, source: &Function, target: &Function) -> Option<Symptom> {
+        self.refute(source, &without_flags(target)).map(|example| Symptom::of_example(&example, source, target))
+    }
+
     pub(crate) fn refute(&self, source: &Function, target: &Function) -> Option<Box<Counterexample>> {
-        match self.check(source, target) {
-            Ok(Verdict::Miscompile(example)) => Some(example),
-            _ => None,
+        counterexample(self.check(source, target))
+    }
+
+    /// For the few checks that name a finding and its pass, which must not hang on a search's short time limit.
+    pub(crate) fn refute_patiently(&self, source: &Function, target: &Function) -> Option<Box<Counterexample>> {
+        let (verdict, mut options) = (self.check(source, target), self.checker.options().clone());
+        if !matches!(verdict, Ok(Verdict::Unknown(_))) || options.timeout >= PATIENCE {
+            return counterexample(verdict);
         }
+        options.timeout = PATIENCE;
+        Judge { checker: &Checker::new(options), ..*self }.refute(source, target)
+    }
+}
+
+/// A check that ends in an internal error refutes nothing.
+fn counterexample(verdict: Result<Verdict, InternalError>) -> Option<Box<Counterexample>> {
+    match verdict {
+        Ok(Verdict::Miscompile(example)) => Some(example),
+        _ => None,
     }
 }

@@ -77,18 +77,15 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
     }
     let (target, checker) = (args.pipeline.compiler.target(&args.target), args.check.checker()?);
     let targets = targets(&target);
-    let groups = if is_whole {
-        vec![if args.pipeline.is_built_in() { "built-in" } else { "all,float" }.parse()?]
-    } else {
-        args.opcode.clone()
-    };
+    let [integers, floats] =
+        if args.pipeline.is_built_in() { ["built-in", "built-in-float"] } else { ["all", "float"] };
+    let groups = if is_whole { vec![integers.parse()?, floats.parse()?] } else { args.opcode.clone() };
     let ops: BTreeSet<Op> = groups.iter().flat_map(Ops::as_slice).copied().collect();
     let limit = args.cases.map_or(if is_whole { CASES.1 } else { CASES.0 }, usize::from);
 
     // Some opcodes are only checked up to bank selection, and the combiner only sees sequences.
-    let [selecting, generic] =
-        [&[][..], &[Op::Load, Op::FAdd]].map(|ops| fuzz::pipeline(&args.pipeline, &target, ops, llc_timeout));
-    let (selecting, generic) = (selecting?, generic?);
+    let selecting = args.pipeline.pipeline(llc_timeout)?;
+    let generic = fuzz::without_selection(&args.pipeline, &selecting);
     let is_stock = args.pipeline.is_built_in() && args.pipeline.passes.is_none();
     let combining = if is_stock { Pipeline::built_in(&Pass::ALL.map(Pass::name))? } else { selecting.clone() };
     let pipelines = [&selecting, &generic, &combining];
@@ -104,18 +101,19 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
     }
     if is_whole {
         let count = SEQUENCES * limit;
-        let floats = ops.iter().filter(|op| op.is_float()).map(|op| op.name()).collect::<Vec<_>>().join(",");
-        let mut sequences = vec![
-            ("sequences", Ops::default(), count, None),
-            ("memory sequences", "core,memory".parse()?, count / 8, None),
+        let sequences = [
+            ("sequences", "default", count),
+            ("memory sequences", "core,memory", count / 8),
+            ("float sequences", floats, count / 4),
         ];
-        sequences.extend(floats.parse().ok().map(|floats| ("float sequences", floats, count / 4, None)));
-        if is_stock {
-            sequences.push(("combined sequences", "core".parse()?, count, Some(2)));
-        }
-        for (title, ops, count, at) in sequences {
-            let at = at.unwrap_or(position(ops.as_slice()));
+        for (title, group, count) in sequences {
+            let ops: Ops = group.parse()?;
+            let at = position(ops.as_slice());
             view.show(title, pipelines[at], &provers[at].sequences(&ops, count)?, &mut triages[at], false)?;
+        }
+        if is_stock {
+            let cases = provers[2].sequences(&"core".parse()?, count)?;
+            view.show("combined sequences", &combining, &cases, &mut triages[2], false)?;
         }
     }
     view.list(&triages);

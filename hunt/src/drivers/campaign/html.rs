@@ -1,5 +1,7 @@
 //! A report as one page that needs no other file and runs no script.
 
+use std::collections::BTreeMap;
+
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::report::{COLUMNS, column_named};
@@ -93,13 +95,13 @@ fn section(Entry { finding, reproducer, .. }: &Entry) -> Markup {
             p { (finding.compiler) @if let Some(rule) = &finding.rule { ", rule " code { (rule) } } ", " code { (reproducer.display()) } }
             @if let Some(reason) = &finding.reason { p { code { (reason) } } }
             table.code {
-                @for (name, value) in &finding.input { tr { th { "input" } td { (name) } td.number { (value) } (number(finding.floats.input.get(name))) } }
+                @for (name, value) in &finding.input { (row("input", name, html! { (value) }, &finding.floats.input)) }
                 @for difference in &finding.differences {
                     @if difference.place == mirtv_proofs::Difference::BEHAVIOUR {
                         tr { th { "violates" } td colspan="2" { "the rule " mark { (difference.expected) } } }
                     } @else {
-                        tr { th { "expected" } td { (difference.place) } td.number { (marked(&difference.expected, difference)) } (number(finding.floats.expected.get(&difference.place))) }
-                        tr { th { "got" } td { (difference.place) } td.number { (marked(&difference.got, difference)) } (number(finding.floats.got.get(&difference.place))) }
+                        (row("expected", &difference.place, marked(&difference.expected, difference), &finding.floats.expected))
+                        (row("got", &difference.place, marked(&difference.got, difference), &finding.floats.got))
                     }
                 }
             }
@@ -113,9 +115,11 @@ fn section(Entry { finding, reproducer, .. }: &Entry) -> Markup {
     }
 }
 
-/// The cell after the bits of a float.
-fn number(number: Option<&String>) -> Markup {
-    html! { @if let Some(number) = number { td.number { (number) } } }
+/// An input's or a place's bits, and their number if `numbers` has it.
+fn row(label: &str, name: &str, bits: Markup, numbers: &BTreeMap<String, String>) -> Markup {
+    html! {
+        tr { th { (label) } td { (name) } td.number { (bits) } @if let Some(number) = numbers.get(name) { td.number { (number) } } }
+    }
 }
 
 fn listing(heading: &str, lines: &[Line]) -> Markup {

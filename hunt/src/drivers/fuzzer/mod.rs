@@ -105,7 +105,7 @@ impl Fuzzer {
     }
 
     fn of_environment() -> Fuzzer {
-        let ops = env::var_os("MIRTV_OPS").unwrap_or("built-in".into()).to_string_lossy().parse();
+        let ops = env::var_os("MIRTV_OPS").unwrap_or("built-in,built-in-float".into()).to_string_lossy().parse();
         let fuzzer = ops.and_then(Fuzzer::stock).unwrap_or_else(|error| {
             eprintln!("MIRTV_OPS: {error}");
             std::process::exit(2)

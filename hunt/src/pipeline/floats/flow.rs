@@ -9,17 +9,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Field, machine};
 use crate::programs::shape;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Side {
+    Source,
+    Target,
+}
+
 /// What holds a value. Inputs and outputs have the names that a counterexample gives them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Holder {
-    /// A register of the function at this position.
-    Virtual(usize, VReg),
+    Virtual(Side, VReg),
     Input(String),
     Output(String),
 }
 
 impl Holder {
-    pub(super) fn written(side: usize, reg: &RegOperand) -> Holder {
+    pub(super) fn written(side: Side, reg: &RegOperand) -> Holder {
         match &reg.reg {
             Reg::Virtual(vreg) => Holder::Virtual(side, *vreg),
             Reg::Physical(name) => Holder::Output(format!("${name}")),
@@ -28,9 +33,9 @@ impl Holder {
 }
 
 /// The floats in each holder that has any, the lowest first.
-pub(super) fn fields(functions: &[&Function]) -> FxHashMap<Holder, Vec<Field>> {
+pub(super) fn fields(source: &Function, target: Option<&Function>) -> FxHashMap<Holder, Vec<Field>> {
     let mut flow = Flow::default();
-    for (side, function) in functions.iter().enumerate() {
+    for (side, function) in [(Side::Source, source)].into_iter().chain(target.map(|it| (Side::Target, it))) {
         let registers = Registers::of(&function.target);
         let mut reader = Reader { flow: &mut flow, side, function, registers, written: FxHashSet::default() };
         function.insts().for_each(|inst| reader.inst(inst));
@@ -81,16 +86,15 @@ impl Flow {
     fn spread(self) -> FxHashMap<Holder, Vec<Field>> {
         let mut found = FxHashMap::<Holder, Vec<Field>>::default();
         let mut waiting: VecDeque<_> = self.made.into_iter().chain(self.read).collect();
-        let end = |field: &Field| field.low + field.format.bits();
         while let Some((holder, field)) = waiting.pop_front() {
             let known = found.entry(holder.clone()).or_default();
-            let at = known.partition_point(|other| end(other) <= field.low);
-            if known.get(at).is_some_and(|other| other.low < end(&field)) || field.low >= ANY_WIDTH {
+            let at = known.partition_point(|other| other.end() <= field.low);
+            if known.get(at).is_some_and(|other| other.low < field.end()) || field.low >= ANY_WIDTH {
                 continue;
             }
             known.insert(at, field);
             for (from, to) in self.moves.get(&holder).into_iter().flatten() {
-                if field.low >= from.low && end(&field) - from.low <= from.bits {
+                if field.low >= from.low && field.end() - from.low <= from.bits {
                     let low = to.low.saturating_add(field.low - from.low).min(ANY_WIDTH);
                     waiting.push_back((to.holder.clone(), Field { low, ..field }));
                 }
@@ -103,7 +107,7 @@ impl Flow {
 /// Reads one function into a [`Flow`].
 struct Reader<'a> {
     flow: &'a mut Flow,
-    side: usize,
+    side: Side,
     function: &'a Function,
     registers: Registers,
     /// The physical registers that no longer hold an input.

@@ -8,19 +8,23 @@ mod machine;
 
 use std::collections::BTreeMap;
 
-use mirtv_ir::{FloatFormat, Function};
-use mirtv_proofs::Counterexample;
+use mirtv_ir::{FloatFormat, Function, Inst};
+use mirtv_proofs::{Counterexample, Difference};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use flow::Holder;
+use flow::{Holder, Side};
 
-/// Where the floats of a function are, or those of a source and its target.
+/// Where the floats of a source are, and those of its target.
 #[derive(Clone, Debug)]
-pub struct Floats(FxHashMap<Holder, Vec<Field>>);
+pub struct Floats<'a> {
+    source: &'a Function,
+    target: Option<&'a Function>,
+    fields: FxHashMap<Holder, Vec<Field>>,
+}
 
 /// A float in a value, from the bit `low` up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 struct Field {
     low: u32,
     format: FloatFormat,
@@ -35,22 +39,30 @@ pub struct Numbers {
     pub got: BTreeMap<String, String>,
 }
 
-impl Floats {
-    /// The functions share their inputs and their results.
-    pub fn of(functions: &[&Function]) -> Floats {
-        Floats(flow::fields(functions))
+impl<'a> Floats<'a> {
+    /// The functions share their inputs and their results, so either tells of the other's.
+    pub fn of(source: &'a Function, target: Option<&'a Function>) -> Floats<'a> {
+        Floats { source, target, fields: flow::fields(source, target) }
     }
 
     pub fn numbers(&self, example: &Counterexample) -> Numbers {
-        let input = example
-            .input
-            .iter()
-            .filter_map(|(name, value)| Some((name.clone(), self.number(&Holder::Input(name.clone()), value)?)));
-        let by_place = |value: fn(&mirtv_proofs::Difference) -> &String| {
-            let places = example.differences.iter();
-            places.filter_map(|it| Some((it.place.clone(), self.output(&it.place, value(it))?))).collect()
-        };
-        Numbers { input: input.collect(), expected: by_place(|it| &it.expected), got: by_place(|it| &it.got) }
+        let mut numbers = Numbers::default();
+        for (name, value) in &example.input {
+            numbers.input.extend(self.number(&Holder::Input(name.clone()), value).map(|it| (name.clone(), it)));
+        }
+        for Difference { place, expected, got, .. } in &example.differences {
+            numbers.expected.extend(self.output(place, expected).map(|it| (place.clone(), it)));
+            numbers.got.extend(self.output(place, got).map(|it| (place.clone(), it)));
+        }
+        numbers
+    }
+
+    /// The format of an input that holds just one float, in its low bits.
+    pub fn input_format(&self, name: &str) -> Option<FloatFormat> {
+        match self.fields(&Holder::Input(name.to_owned())) {
+            [Field { low: 0, format }] => Some(*format),
+            _ => None,
+        }
     }
 
     /// The number of `value` in an observed place.
@@ -58,32 +70,63 @@ impl Floats {
         self.number(&Holder::Output(place.to_owned()), value)
     }
 
-    /// The trace of the function at `side`, with the number beside each float.
-    pub fn trace(&self, side: usize, function: &Function, trace: &[Vec<String>]) -> Vec<Vec<String>> {
-        let line = |(inst, values): (&mirtv_ir::Inst, &Vec<String>)| {
-            let holders = inst.defs.iter().map(|def| Some(Holder::written(side, def))).chain(std::iter::repeat(None));
-            let show = |(value, holder): (&String, Option<Holder>)| {
-                Numbers::beside(value, holder.and_then(|holder| self.number(&holder, value)).as_ref())
-            };
-            values.iter().zip(holders).map(show).collect()
+    /// A trace of the source, with the number beside each float.
+    pub fn source_trace(&self, trace: &[Vec<String>]) -> Vec<Vec<String>> {
+        self.source.insts().zip(trace).map(|(inst, values)| self.results(Side::Source, inst, values)).collect()
+    }
+
+    pub fn target_trace(&self, trace: &[Vec<String>]) -> Vec<Vec<String>> {
+        let insts = self.target.into_iter().flat_map(Function::insts);
+        insts.zip(trace).map(|(inst, values)| self.results(Side::Target, inst, values)).collect()
+    }
+
+    /// Whether each wrong place has NaNs for NaNs, and no other wrong float.
+    pub(crate) fn are_other_nans(&self, example: &Counterexample) -> bool {
+        example.differences.iter().all(|Difference { place, expected, got, .. }| {
+            let fields = self.fields(&Holder::Output(place.clone())).iter();
+            let mut wrong = fields.filter(|field| field.read(expected) != field.read(got)).peekable();
+            wrong.peek().is_some() && wrong.all(|field| field.is_nan_in(expected) && field.is_nan_in(got))
+        })
+    }
+
+    fn fields(&self, holder: &Holder) -> &[Field] {
+        self.fields.get(holder).map_or(&[], Vec::as_slice)
+    }
+
+    fn results(&self, side: Side, inst: &Inst, values: &[String]) -> Vec<String> {
+        let show = |(at, value): (usize, &String)| {
+            let number = inst.defs.get(at).and_then(|def| self.number(&Holder::written(side, def), value));
+            Numbers::beside(value, number.as_ref())
         };
-        function.insts().zip(trace).map(line).collect()
+        values.iter().enumerate().map(show).collect()
     }
 
     /// `?` stands for a float that has an undef or a poison bit.
     fn number(&self, holder: &Holder, value: &str) -> Option<String> {
-        let digits = value.strip_prefix("0x").filter(|digits| digits.is_ascii())?;
-        let show = |&Field { low, format }: &Field| {
-            let [start, end] = [low + format.bits(), low].map(|bit| digits.len().saturating_sub(bit as usize / 4));
-            let bits = if start == end { 0 } else { u128::from_str_radix(&digits[start..end], 16).ok()? };
-            low.is_multiple_of(4).then(|| format.show(bits))
-        };
-        let lanes: Vec<Option<String>> = self.0.get(holder)?.iter().map(show).collect();
+        let show = |field: &Field| field.read(value).map(|bits| field.format.show(bits));
+        let lanes: Vec<Option<String>> = self.fields(holder).iter().map(show).collect();
         match &lanes[..] {
             [only] => only.clone(),
             _ if lanes.iter().all(Option::is_none) => None,
             _ => Some(format!("<{}>", Vec::from_iter(lanes.iter().map(|it| it.as_deref().unwrap_or("?"))).join(", "))),
         }
+    }
+}
+
+impl Field {
+    fn end(self) -> u32 {
+        self.low + self.format.bits()
+    }
+
+    /// Its bits in a value as a trace shows it, if they are whole digits and all defined.
+    fn read(self, value: &str) -> Option<u128> {
+        let digits = value.strip_prefix("0x").filter(|digits| digits.is_ascii() && self.low.is_multiple_of(4))?;
+        let [start, end] = [self.end(), self.low].map(|bit| digits.len().saturating_sub(bit as usize / 4));
+        if start == end { Some(0) } else { u128::from_str_radix(&digits[start..end], 16).ok() }
+    }
+
+    fn is_nan_in(self, value: &str) -> bool {
+        self.read(value).is_some_and(|bits| self.format.is_nan(bits))
     }
 }
 
@@ -108,7 +151,7 @@ mod tests {
     fn shown(body: &str, value: &str) -> Vec<String> {
         let function = parse(body, &Target::default()).unwrap().functions.remove(0);
         let trace = vec![vec![value.to_owned()]; function.insts().count()];
-        let lines = Floats::of(&[&function]).trace(0, &function, &trace);
+        let lines = Floats::of(&function, None).source_trace(&trace);
         lines.iter().map(|line| line[0].trim_start_matches(value).trim().to_owned()).collect()
     }
 

@@ -14,6 +14,11 @@ pub(crate) const EXACT_FLAGS: Flags = Flags::NNAN.union(Flags::NINF).union(Flags
 pub(crate) const LOOSE_FLAGS: Flags = Flags::ARCP.union(Flags::AFN).union(Flags::REASSOC);
 pub(crate) const FAST_MATH: Flags = EXACT_FLAGS.union(LOOSE_FLAGS);
 
+/// Whether `function` has a generic instruction on floats.
+pub(crate) fn is_in(function: &Function) -> bool {
+    function.insts().filter_map(Inst::op).any(Op::is_float)
+}
+
 /// Whether the opcode's counterpart in LLVM IR may have fast-math flags.
 pub(crate) fn takes_fast_math(op: Op) -> bool {
     op == Op::FCmp || op.takes_float(0) && op.gives_float(0) && op != Op::FFrexp

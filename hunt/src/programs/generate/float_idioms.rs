@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use mirtv_ir::{Flags, FloatFormat, Op, Operand, Pred, Type, VReg};
 use num_bigint::BigInt;
 
+use super::Generator;
 use super::program::Program;
 use super::tree::Tree;
 use crate::programs::float::{self, EXACT_FLAGS};
@@ -150,10 +151,9 @@ type Wanted = (Type, Role);
 impl Program<'_> {
     /// Adds an idiom on floats, if the opcodes allow one.
     pub(super) fn float_idiom(&mut self) -> bool {
-        let ops = &self.generator.ops;
-        let allows = |op: Op| !op.is_float() || ops.contains(op);
-        let Some(tree) = self.dice.pick_from(TREES.iter().filter(|tree| tree.uses_only(&allows))) else { return false };
-        let ty = self.float_type();
+        let (generator, ty) = (self.generator, self.float_type());
+        let trees = TREES.iter().filter(|tree| tree.uses_only(&|op| is_allowed(generator, op, ty)));
+        let Some(tree) = self.dice.pick_from(trees) else { return false };
         let flags = match self.dice.below(3) {
             0 => Flags::empty(),
             1 => EXACT_FLAGS & self.generator.flags,
@@ -172,7 +172,7 @@ impl Program<'_> {
             }
             Tree::Node(ops, children) => (ops, children),
         };
-        let allowed = ops.iter().copied().filter(|&op| !op.is_float() || self.generator.ops.contains(op));
+        let allowed = ops.iter().copied().filter(|&op| is_allowed(self.generator, op, scope.ty));
         let op = self.dice.pick_from(allowed).expect("the idiom uses allowed opcodes");
         let Some(wanted) = self.operand_types(op, children, (ty, role), scope) else {
             return self.grow_float(&children[0], (ty, role), scope);
@@ -239,6 +239,11 @@ impl Program<'_> {
         scope.leaves.push((name, ty, value));
         value
     }
+}
+
+/// Whether an idiom on `ty` may have `op`.
+fn is_allowed(generator: &Generator, op: Op, ty: Type) -> bool {
+    !op.is_float() || generator.ops.contains(op) && !generator.avoid.contains(&(op, ty))
 }
 
 fn as_float(ty: Type) -> Wanted {

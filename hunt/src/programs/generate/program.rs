@@ -6,7 +6,7 @@ use super::Generator;
 use crate::Types;
 use crate::programs::builder::Builder;
 use crate::programs::dice::Dice;
-use crate::programs::float::{LOOSE_FLAGS, modes};
+use crate::programs::float::{self, LOOSE_FLAGS, modes};
 use crate::programs::form::{Form, Forms, Role, Slot, optional_flags};
 use crate::programs::{edges, ops};
 
@@ -64,18 +64,18 @@ impl<'a> Program<'a> {
             self.unread.pop().into_iter().for_each(|value| self.builder.sink(value));
         }
         let mut function = self.builder.finish(&self.unread);
-        if function.insts().any(|inst| inst.op().is_some_and(Op::is_float)) && self.dice.one_in(6) {
+        if float::is_in(&function) && self.dice.one_in(6) {
             modes::vary(&mut function, self.dice);
         }
         function
     }
 
     fn any_idiom(&mut self) -> bool {
-        match self.generator.ops.has_floats() {
-            true if self.dice.one_in(2) => self.idiom() || self.float_idiom(),
-            true => self.float_idiom(),
-            false => self.idiom(),
+        if !self.generator.ops.has_floats() {
+            return self.idiom();
         }
+        let is_on_integers = self.dice.one_in(2) && self.idiom();
+        is_on_integers || self.float_idiom()
     }
 
     /// Adds one chosen instruction.
@@ -112,23 +112,14 @@ impl<'a> Program<'a> {
     fn opcode(&mut self) -> Op {
         let all = self.generator.ops.as_slice();
         // The basic opcodes are what others are combined with, so they get more than their share.
-        let is_basic = |op: &Op| {
-            matches!(ops::family(*op), Some("shift" | "merge" | "shuffle" | "extract" | "extend" | "logic"))
-                || matches!(op, Op::Add | Op::Sub | Op::ICmp | Op::Select | Op::Load | Op::Store | Op::Phi)
-                || matches!(
-                    op,
-                    Op::FNeg | Op::FAbs | Op::FAdd | Op::FSub | Op::FMul | Op::FCmp | Op::FpExt | Op::FpTrunc
-                )
-        };
-        let basic = self.dice.one_in(3).then(|| self.dice.pick_from(all.iter().copied().filter(is_basic))).flatten();
-        // These are slow to prove, so they get less. Those whose lowering can seldom be judged get less still.
-        let is_costly =
-            |op| ops::is_costly(op) || matches!(ops::family(op), Some("reduce" | "float-reduce" | "float-strict"));
+        let basic = self
+            .dice
+            .one_in(3)
+            .then(|| self.dice.pick_from(all.iter().copied().filter(|&op| ops::is_basic(op))))
+            .flatten();
         let mut op = basic.unwrap_or_else(|| self.dice.pick(all));
         for _ in 0..3 {
-            let is_kept =
-                if ops::is_estimated(op) { self.dice.one_in(16) } else { !is_costly(op) || self.dice.one_in(4) };
-            if is_kept {
+            if ops::rarity(op).is_none_or(|odds| self.dice.one_in(odds)) {
                 break;
             }
             op = self.dice.pick(all);
@@ -191,12 +182,12 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// Mostly a scalar, and seldom an `fp128`, whose arithmetic is a call of a library.
+    /// Mostly a scalar. An `fp128`, whose arithmetic is a call of a library, is rare and comes alone.
     pub(super) fn float_type(&mut self) -> Type {
         let formats = self.types.formats(self.generator.abi);
         let usual = [FloatFormat::Single, FloatFormat::Half, FloatFormat::Double, FloatFormat::Single];
         let format = if self.dice.one_in(4) { self.dice.pick(formats) } else { self.dice.pick(&usual) };
-        let is_vector = self.dice.one_in(4) && self.has_vectors();
+        let is_vector = self.dice.one_in(4) && self.has_vectors() && format != FloatFormat::Quad;
         Type::vector(if is_vector { self.dice.pick(&[2, 2, 2, 3, 4, 4, 8]) } else { 1 }, format.ty())
     }
 
@@ -300,8 +291,10 @@ impl<'a> Program<'a> {
     pub(super) fn condition(&mut self) -> VReg {
         let ty = Type::scalar(self.dice.pick(&[32, 64, 16]));
         let on_floats = self.generator.ops.contains(Op::FCmp) && self.dice.one_in(2);
-        let (op, role) =
-            FloatFormat::of(ty).filter(|_| on_floats).map_or((Op::ICmp, Role::Data), |it| (Op::FCmp, Role::Float(it)));
+        let (op, role) = match FloatFormat::of(ty) {
+            Some(format) if on_floats => (Op::FCmp, Role::Float(format)),
+            _ => (Op::ICmp, Role::Data),
+        };
         let form = self.form_on(op, ty, false).expect("these scalars can be compared");
         let operands = [self.earlier(ty).unwrap_or_else(|| self.input_for(ty, role)), self.operand(ty, role)];
         let result = form.emit(&mut self.builder, &operands, Flags::empty())[0];

@@ -93,14 +93,17 @@ impl Finding {
         let lowered = judge.lower(source)?;
         // A wrong flag beside a wrong value would be what the checker shows, so it is then left out.
         let shown = lowered.as_ref().ok().and_then(|target| {
-            let example = judge.refute(source, target);
-            let example = example.filter(|it| matches!(symptom, Symptom::Flag) || **symptom == Symptom::Wrong(it.kind));
-            example.or_else(|| judge.refute(source, &without_flags(target)))
+            let fits = |it: &Counterexample| {
+                **symptom == Symptom::Flag || **symptom == Symptom::of_example(it, source, target)
+            };
+            let example = judge.refute_patiently(source, target).filter(|it| fits(it));
+            example.or_else(|| judge.refute_patiently(source, &without_flags(target)))
         });
         let (kind, label, what) = match symptom {
             Symptom::Wrong(kind @ mirtv_proofs::Kind::Value) => (kind.to_string(), "value", "computes a wrong value"),
             Symptom::Wrong(kind @ mirtv_proofs::Kind::Ub) => (kind.to_string(), "ub", "adds undefined behaviour"),
             Symptom::Wrong(kind) => (kind.to_string(), "poison", "leans on poison or undef"),
+            Symptom::OtherNan => ("value".into(), "nan", "gives another NaN"),
             Symptom::Flag => ("poison".into(), "flag", "leaves a flag that does not hold"),
             Symptom::Crash(_) => ("crash".into(), "crash", "crashes"),
             Symptom::Hang => ("hang".into(), "hang", "hangs"),
@@ -155,10 +158,9 @@ impl Finding {
 
     /// The failing input and what is wrong on it, or what the pipeline said.
     pub fn facts(&self) -> Vec<String> {
-        let inputs = self
-            .input
-            .iter()
-            .map(|(name, value)| format!("input     {name} = {}", Numbers::beside(value, self.floats.input.get(name))));
+        let input = |(name, value): &(String, String)| {
+            format!("input     {name} = {}", Numbers::beside(value, self.floats.input.get(name)))
+        };
         let wrong = self.differences.iter().flat_map(|Difference { place, expected, got, .. }| {
             if place == mirtv_proofs::Difference::BEHAVIOUR {
                 return vec![format!("violates  the rule \"{expected}\"")];
@@ -167,14 +169,14 @@ impl Finding {
             let got = Numbers::beside(got, self.floats.got.get(place));
             vec![format!("expected  {place} = {expected}"), format!("got       {place} = {got}")]
         });
-        self.reason.iter().cloned().chain(inputs).chain(wrong).collect()
+        self.reason.iter().cloned().chain(self.input.iter().map(input)).chain(wrong).collect()
     }
 
     fn show(&mut self, example: &Counterexample, source: &Function, target: &Function) {
-        let floats = Floats::of(&[source, target]);
+        let floats = Floats::of(source, Some(target));
         self.floats = floats.numbers(example);
-        self.source = listing(source, &floats.trace(0, source, &example.source_trace), None);
-        self.target = listing(target, &floats.trace(1, target, &example.target_trace), example.first_wrong);
+        self.source = listing(source, &floats.source_trace(&example.source_trace), None);
+        self.target = listing(target, &floats.target_trace(&example.target_trace), example.first_wrong);
         self.input.clone_from(&example.input);
         for mirtv_proofs::Difference { place, expected, got, wrong_bits, .. } in example.differences.iter().cloned() {
             self.differences.push(Difference { place, expected, got, wrong_bits });

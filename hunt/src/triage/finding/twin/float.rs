@@ -3,8 +3,9 @@
 use mirtv_ir::Op::{self, *};
 use mirtv_ir::{Flags, Function, Inst, Operand, Type};
 
-use super::Twin;
+use super::call::Call;
 use super::value::{Kind, Value};
+use super::{Twin, word, words};
 use crate::programs::float::{FAST_MATH, takes_fast_math};
 
 /// By the immediate of `G_INTRINSIC_FPTRUNC_ROUND`.
@@ -30,32 +31,19 @@ impl Twin<'_> {
             (0..).zip(types).map(|(at, &ty)| kind(ty, op.gives_float(at))).collect::<Option<_>>()?;
         let cast = |(at, value): (usize, &Value)| Some(self.bitcast(value, kind(value.kind.ty, op.takes_float(at))?));
         let operands: Vec<Value> = operands.iter().enumerate().map(cast).collect::<Option<_>>()?;
-        let allowed = if takes_fast_math(op) { FAST_MATH } else { Flags::NNEG };
-        let flags: String = (inst.flags & allowed).words().map(|it| format!(" {it}")).collect();
         match results[..] {
-            [result] => Some(vec![self.single_float(op, inst, result, &operands, &flags)?]),
+            [result] => Some(vec![self.single_float(op, inst, result, &operands)?]),
             [first, second] => {
-                let (function, overloads) = match op {
-                    FFrexp => ("frexp", &results[..]),
-                    FModf => ("modf", &results[..1]),
-                    FSinCos => ("sincos", &results[..1]),
-                    _ => return None,
-                };
-                let pair = format!("{{ {first}, {second} }}");
-                let both = self.call(&flags, &pair, function, overloads, &operands, &[]);
-                Some(
-                    (0..)
-                        .zip(results)
-                        .map(|(at, kind)| self.emit(kind, format!("extractvalue {pair} {both}, {at}")))
-                        .collect(),
-                )
+                let overloads = if op == FFrexp { &results[..] } else { &results[..1] };
+                let call = Call::new(&intrinsic(op)?, overloads, &operands).with_flags(flags(op, inst));
+                Some(self.pair_of([first, second], &call))
             }
             _ => None,
         }
     }
 
-    fn single_float(&mut self, op: Op, inst: &Inst, result: Kind, operands: &[Value], flags: &str) -> Option<Value> {
-        let word = op.name().trim_start_matches("G_").to_lowercase();
+    fn single_float(&mut self, op: Op, inst: &Inst, result: Kind, operands: &[Value]) -> Option<Value> {
+        let (word, flags) = (word(op), words(flags(op, inst)));
         let text = match (op, operands, inst.explicit()) {
             (FConstant, _, [constant @ Operand::Float { .. }]) => return self.literal(constant, result),
             (FNeg, [x], _) => format!("fneg{flags} {x}"),
@@ -67,7 +55,7 @@ impl Twin<'_> {
                 format!("fcmp{flags} {} {x}, {}", pred.name(), y.text)
             }
             (FpExt | FpTrunc | FpToSi | FpToUi | SiToFp | UiToFp, [x], _) => format!("{word}{flags} {x} to {result}"),
-            _ => return self.float_intrinsic(op, inst, result, operands.to_vec(), flags),
+            _ => return self.float_intrinsic(op, inst, result, operands.to_vec()),
         };
         Some(self.emit(result, text))
     }
@@ -76,17 +64,9 @@ impl Twin<'_> {
         Some(Value { kind, text: self.function.display_operand(constant).split_once(' ')?.1.to_owned() })
     }
 
-    fn float_intrinsic(
-        &mut self,
-        op: Op,
-        inst: &Inst,
-        result: Kind,
-        mut arguments: Vec<Value>,
-        flags: &str,
-    ) -> Option<Value> {
+    fn float_intrinsic(&mut self, op: Op, inst: &Inst, result: Kind, mut arguments: Vec<Value>) -> Option<Value> {
         let (first, last) = (arguments.first()?.kind, arguments.last()?.kind);
-        let immediate = inst.explicit().last().and_then(Operand::imm);
-        let mut metadata = Vec::new();
+        let (immediate, mut flags) = (inst.explicit().last().and_then(Operand::imm), flags(op, inst));
         match op {
             // IR takes the sign from a float of the same type. A conversion keeps it, unless that is a NaN's.
             FCopySign if last != first => {
@@ -94,13 +74,12 @@ impl Twin<'_> {
                 arguments[1] = self.emit(first, format!("{cast} {} to {first}", arguments[1]));
             }
             IsFpClass => arguments.push(Value { kind: Kind::integer(Type::scalar(32)), text: immediate?.to_string() }),
-            FpTruncRound => metadata.push(format!("round.{}", ROUNDINGS.get(usize::try_from(immediate?).ok()?)?)),
             // With `reassoc`, the translator drops the order, and adds the neutral start afterwards.
             ReduceFAdd | ReduceFMul => {
                 let (format, start) = (result.format?, if op == ReduceFAdd { -0.0 } else { 1.0 });
                 arguments.insert(0, self.literal(&Operand::float(format, format.nearest(start)), result)?);
+                flags |= Flags::REASSOC;
             }
-            _ if constrained(op).is_some() => metadata.extend(["round.tonearest".into(), "fpexcept.strict".into()]),
             _ => {}
         }
         let overloads = match op {
@@ -109,19 +88,24 @@ impl Twin<'_> {
             FCopySign | IsFpClass => vec![first],
             _ => vec![last],
         };
-        let flags = if matches!(op, ReduceFAdd | ReduceFMul) && !flags.contains("reassoc") {
-            format!("{flags} reassoc")
-        } else {
-            flags.to_owned()
-        };
-        let text = self.call(&flags, &result.to_string(), &intrinsic(op)?, &overloads, &arguments, &metadata);
-        Some(Value { kind: result, text })
+        let mut call = Call::new(&intrinsic(op)?, &overloads, &arguments).with_flags(flags);
+        if op == FpTruncRound {
+            call = call.with_metadata(&format!("round.{}", ROUNDINGS.get(usize::try_from(immediate?).ok()?)?));
+        } else if constrained(op).is_some() {
+            call = call.with_metadata("round.tonearest").with_metadata("fpexcept.strict");
+        }
+        Some(self.value_of(result, &call))
     }
+}
+
+/// Those that IR allows on the instruction.
+fn flags(op: Op, inst: &Inst) -> Flags {
+    inst.flags & if takes_fast_math(op) { FAST_MATH } else { Flags::NNEG }
 }
 
 /// The name after `llvm.`.
 fn intrinsic(op: Op) -> Option<String> {
-    let word = op.name().trim_start_matches("G_").to_lowercase();
+    let word = word(op);
     Some(match op {
         FMinNumIeee | FMaxNumIeee => return None,
         FAbs | Fma | LRound | LlRound => word,

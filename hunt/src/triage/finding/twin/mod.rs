@@ -1,15 +1,19 @@
 //! LLVM IR that computes what a function of one block does, where each instruction has a plain counterpart.
 
+mod call;
 mod float;
+mod integer;
 mod value;
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use mirtv_ir::Op::{self, *};
-use mirtv_ir::{Function, Inst, Operand, Reg, Type};
+use mirtv_ir::{Flags, Function, Inst, Reg, Type};
 
 use crate::programs::float::FAST_MATH;
 use crate::programs::shape;
+use call::Call;
 use value::{Kind, Value};
 
 /// A module with one function, `twin`. Inputs become arguments, `inreg` for sgprs, and results are returned.
@@ -20,20 +24,19 @@ pub(super) fn translate(function: &Function) -> Option<String> {
         twin.inst(inst)?;
     }
     let results = std::mem::take(&mut twin.results);
-    let result = match &results[..] {
+    let (ty, result) = match &results[..] {
         [] => return None,
-        [only] => only.to_string(),
+        [only] => (only.kind.to_string(), only.text.clone()),
         _ => {
             let ty = format!("{{ {} }}", results.iter().map(|it| it.kind.to_string()).collect::<Vec<_>>().join(", "));
             let insert = |all: String, (at, part)| twin.line(format!("insertvalue {ty} {all}, {part}, {at}"));
-            format!("{ty} {}", results.iter().enumerate().fold("poison".to_owned(), insert))
+            let all = results.iter().enumerate().fold("poison".to_owned(), insert);
+            (ty, all)
         }
     };
-    let ty =
-        result.rsplit_once(' ').filter(|_| results.len() > 1).map_or(results[0].kind.to_string(), |it| it.0.to_owned());
     let declarations: String = twin.declarations.into_iter().collect();
     Some(format!(
-        "define {ty} @twin({}){} {{\n{}  ret {result}\n}}\n{declarations}",
+        "define {ty} @twin({}){} {{\n{}  ret {ty} {result}\n}}\n{declarations}",
         twin.arguments.join(", "),
         float::attributes(function),
         twin.body.concat()
@@ -99,28 +102,6 @@ impl<'a> Twin<'a> {
         Some(Value { kind, text })
     }
 
-    fn integer(&mut self, op: Op, inst: &Inst, types: &[Type], operands: &[Value]) -> Option<Vec<Value>> {
-        Some(match (op, types, operands) {
-            (UnmergeValues, &[part, ..], [whole]) => {
-                let pieces = Type::vector(types.len() as u32, Type::scalar(part.bits()));
-                let pieces = self.bitcast(whole, Kind::integer(pieces));
-                let piece = |at| {
-                    let piece = self.emit(pieces.kind.with_lanes(1), format!("extractelement {pieces}, i32 {at}"));
-                    self.bitcast(&piece, Kind::integer(part))
-                };
-                (0..types.len()).map(piece).collect()
-            }
-            (UAddO | SAddO | USubO | SSubO | UMulO | SMulO, &[ty, flag], _) => {
-                let [ty, flag] = [ty, flag].map(Kind::integer);
-                let (pair, stem) = (format!("{{ {ty}, {flag} }}"), op.name()[2..6].to_lowercase());
-                let both = self.call("", &pair, &format!("{stem}.with.overflow"), &[ty], operands, &[]);
-                [(ty, 0), (flag, 1)].map(|(ty, at)| self.emit(ty, format!("extractvalue {pair} {both}, {at}"))).into()
-            }
-            (_, &[ty], _) => vec![self.single(op, inst, Kind::integer(ty), operands)?],
-            _ => return None,
-        })
-    }
-
     fn move_floats(&mut self, op: Op, inst: &Inst, ty: Type, operands: &[Value]) -> Option<Value> {
         let (kind, (others, moved)) = (Kind::float(ty)?, operands.split_at(usize::from(op == Select)));
         let floats = moved.iter().map(|value| self.bitcast(value, kind.with_lanes(value.kind.ty.lanes())));
@@ -128,129 +109,36 @@ impl<'a> Twin<'a> {
         self.single(op, inst, kind, &operands)
     }
 
-    fn single(&mut self, op: Op, inst: &Inst, kind: Kind, operands: &[Value]) -> Option<Value> {
-        let (ty, word) = (kind.ty, op.name().trim_start_matches("G_").to_lowercase());
-        let flags: String = inst.flags.words().map(|flag| format!(" {flag}")).collect();
-        let boolean = |value: bool| Value { kind: Kind::integer(Type::scalar(1)), text: value.to_string() };
-        let text = match (op, operands, inst.explicit()) {
-            (Copy | AssertSext | AssertZext | Bitcast, [x], _) => return Some(self.bitcast(x, kind)),
-            (Constant, _, [Operand::Const { value, .. }]) => return Some(Value { kind, text: value.to_string() }),
-            (ImplicitDef, ..) => return Some(Value { kind, text: "undef".into() }),
-            (AnyExt, [x], _) => return Some(self.resize(x, kind)),
-            (ZExt | SExt | Trunc, [x], _) => format!("{word}{flags} {x} to {kind}"),
-            (SExtInReg, [x], [_, Operand::Imm(bits)]) => {
-                let narrow = Kind::integer(ty.with_element(Type::scalar(*bits as u32)));
-                format!("sext {} to {kind}", self.resize(x, narrow))
-            }
-            (Add | Sub | Mul | And | Or | Xor | UDiv | SDiv | URem | SRem | Shl | LShr | AShr, [x, y], _) => {
-                format!("{word}{flags} {x}, {}", self.resize(y, kind).text)
-            }
-            (Freeze, [x], _) => format!("freeze {x}"),
-            (ICmp, [x, y], [Operand::Pred(pred), ..]) => format!("icmp{flags} {} {x}, {}", pred.name(), y.text),
-            (Select, [condition, x, y], _) => {
-                format!("select{} {condition}, {x}, {y}", if kind.format.is_some() { &flags } else { "" })
-            }
-            (ExtractVectorElt, [x, index], _) => format!("extractelement {x}, {index}"),
-            (InsertVectorElt, [x, lane, index], _) => format!("insertelement {x}, {lane}, {index}"),
-            (ShuffleVector, [x, y], [.., Operand::ShuffleMask(mask)]) => {
-                let lanes = mask.iter().map(|lane| lane.map_or("i32 undef".into(), |lane| format!("i32 {lane}")));
-                format!("shufflevector {x}, {y}, <{} x i32> <{}>", mask.len(), lanes.collect::<Vec<_>>().join(", "))
-            }
-            (MergeValues | BuildVector | BuildVectorTrunc | ConcatVectors, ..) => {
-                return Some(self.gather(kind, operands));
-            }
-            (RotL | RotR | FShl | FShr, [x, .., amount], _) => {
-                // Cutting the amount would change its remainder.
-                if amount.kind.ty.bits() > ty.bits() && !ty.element_bits().is_power_of_two() {
-                    return None;
-                }
-                let arguments = [x.clone(), operands[operands.len() - 2].clone(), self.resize(amount, kind)];
-                return Some(self.intrinsic(kind, if matches!(op, RotL | FShl) { "fshl" } else { "fshr" }, &arguments));
-            }
-            (UAddSat | SAddSat | USubSat | SSubSat | UShlSat | SShlSat, [x, y], _) => {
-                let arguments = [x.clone(), self.resize(y, kind)];
-                return Some(self.intrinsic(kind, &word.replace("sat", ".sat"), &arguments));
-            }
-            (UMin | UMax | SMin | SMax | Bswap | BitReverse, ..) => return Some(self.intrinsic(kind, &word, operands)),
-            (Abs | Ctlz | Cttz | CtlzZeroUndef | CttzZeroUndef | Ctpop, [x], _) => {
-                let arguments = [x.clone(), boolean(word.ends_with("undef"))];
-                let count = self.intrinsic(
-                    x.kind,
-                    word.trim_end_matches("_zero_undef"),
-                    &arguments[..if op == Ctpop { 1 } else { 2 }],
-                );
-                return Some(self.resize(&count, kind));
-            }
-            (UCmp | SCmp, [x, _], _) => {
-                return Some(Value {
-                    kind,
-                    text: self.call("", &kind.to_string(), &word, &[kind, x.kind], operands, &[]),
-                });
-            }
-            (_, [x], _) if word.starts_with("vecreduce_") => {
-                let function = word.replace("vecreduce_", "vector.reduce.");
-                return Some(Value {
-                    kind,
-                    text: self.call("", &kind.to_string(), &function, &[x.kind], operands, &[]),
-                });
-            }
-            _ => return None,
-        };
-        Some(self.emit(kind, text))
-    }
-
-    fn gather(&mut self, kind: Kind, pieces: &[Value]) -> Value {
-        let count = pieces.len() as u32;
-        let lane = if kind.format.is_some() {
-            kind.with_lanes(1)
-        } else {
-            Kind::integer(Type::scalar(kind.ty.bits() / count))
-        };
-        let mut whole = Value { kind: lane.with_lanes(count), text: "poison".into() };
-        for (at, piece) in pieces.iter().enumerate() {
-            let piece = if piece.kind == lane {
-                piece.clone()
-            } else {
-                self.bitcast(piece, Kind::integer(Type::scalar(piece.kind.ty.bits())))
-            };
-            let piece = self.resize(&piece, lane);
-            whole = self.emit(whole.kind, format!("insertelement {whole}, {piece}, i32 {at}"));
-        }
-        self.bitcast(&whole, kind)
-    }
-
     fn bitcast(&mut self, value: &Value, kind: Kind) -> Value {
         if value.kind == kind { value.clone() } else { self.emit(kind, format!("bitcast {value} to {kind}")) }
     }
 
-    fn resize(&mut self, value: &Value, kind: Kind) -> Value {
-        let cast = if value.kind.ty.bits() < kind.ty.bits() { "zext" } else { "trunc" };
-        if value.kind == kind { value.clone() } else { self.emit(kind, format!("{cast} {value} to {kind}")) }
+    /// Gives the name of its result.
+    fn call(&mut self, result: impl Display, call: &Call) -> String {
+        self.declarations.insert(call.declaration(&result));
+        self.line(call.instruction(&result))
     }
 
-    fn intrinsic(&mut self, kind: Kind, function: &str, arguments: &[Value]) -> Value {
-        Value { kind, text: self.call("", &kind.to_string(), function, &[kind], arguments, &[]) }
+    fn value_of(&mut self, kind: Kind, call: &Call) -> Value {
+        Value { kind, text: self.call(kind, call) }
     }
 
-    /// Calls `llvm.function`, whose name ends in the `overloads`. Each of the `flags` comes after a space.
-    fn call(
-        &mut self,
-        flags: &str,
-        result: &str,
-        function: &str,
-        overloads: &[Kind],
-        arguments: &[Value],
-        metadata: &[String],
-    ) -> String {
-        let head =
-            format!("{result} @llvm.{function}{}", overloads.iter().map(|kind| kind.suffix()).collect::<String>());
-        let types =
-            arguments.iter().map(|value| value.kind.to_string()).chain(metadata.iter().map(|_| "metadata".into()));
-        let values =
-            arguments.iter().map(Value::to_string).chain(metadata.iter().map(|it| format!("metadata !\"{it}\"")));
-        self.declarations.insert(format!("declare {head}({})\n", Vec::from_iter(types).join(", ")));
-        self.line(format!("call{flags} {head}({})", Vec::from_iter(values).join(", ")))
+    /// The two results of a call that gives a struct.
+    fn pair_of(&mut self, [first, second]: [Kind; 2], call: &Call) -> Vec<Value> {
+        let pair = format!("{{ {first}, {second} }}");
+        let both = self.call(&pair, call);
+        [(first, 0), (second, 1)].map(|(kind, at)| self.emit(kind, format!("extractvalue {pair} {both}, {at}"))).into()
     }
+}
+
+/// Each flag after a space.
+fn words(flags: Flags) -> String {
+    flags.words().map(|flag| format!(" {flag}")).collect()
+}
+
+/// The opcode's name as IR would spell it, such as `fadd`.
+fn word(op: Op) -> String {
+    op.name().trim_start_matches("G_").to_lowercase()
 }
 
 /// Whether `inst` only moves floats, which then need not become integers.
