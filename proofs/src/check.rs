@@ -1,7 +1,7 @@
 //! The course of one check: which problems are put to the kernel, in what order, and what verdict that comes to.
 
 use mirtv_ir::{Function, Globals};
-use mirtv_semantics::{Config, Halt, Invariant, Loops, Setting, Side, execute};
+use mirtv_semantics::{Config, Halt, Invariant, Loops, RESTS_ON_ACCURACY, Setting, Side, execute};
 
 use crate::budget::Budget;
 use crate::decide::solver::Solver;
@@ -104,6 +104,9 @@ impl<'a> Check<'a> {
     fn run(self, tried: &mut usize) -> Result<Verdict, Stop> {
         let terms = self.terms();
         let mut strategy = Strategy::new(self.kernel(&terms, Loops::Unroll(ROUNDS))?, tried);
+        if strategy.search(|search| search.rests_on_accuracy()) {
+            return Ok(Verdict::Unsupported(RESTS_ON_ACCURACY.into()));
+        }
         let mut finding = strategy.quick();
         let mut why_not_induction = None;
         if strategy.kernel.plain().caveat() == Some(Caveat::Bounded) && !matches!(finding, Finding::Fails(..)) {

@@ -32,6 +32,20 @@ pub(crate) fn can_be_true(graph: &Graph, root: Term) -> bool {
     !matches!(solver.solve(graph, root, true).unwrap(), Answer::Never)
 }
 
+/// The inputs and the two values of a sample on which the terms differ, in so many rounds.
+pub(crate) fn first_difference(graph: &Graph, a: Term, b: Term, rounds: usize) -> Option<String> {
+    let (mut sampler, cone) = (Sampler::new(), graph.cone([a, b], |_| false));
+    sampler.restart(graph, cone.iter().copied(), false);
+    (0..rounds).find_map(|_| {
+        sampler.next_round();
+        sampler.evaluate(graph, [a, b], |_| false);
+        let (a, b) = (sampler.column(a), sampler.column(b));
+        let sample = (0..a.len()).find(|&sample| a[sample] != b[sample])?;
+        let inputs: Vec<String> = sampler.point(graph, sample).values.values().map(Bits::to_string).collect();
+        Some(format!("{inputs:?}: {:#x} and {:#x}", a[sample], b[sample]))
+    })
+}
+
 pub(crate) fn variable(graph: &mut Graph, number: u64, width: u32) -> Term {
     graph.variable(Variable::Arbitrary(number), width)
 }

@@ -61,7 +61,7 @@ pub use isa::knows_cpu;
 pub use {
     bits::Bits,
     domain::{Domain, Header, Offset, Prim, Symbol, Variable},
-    float::{FloatOp, FloatPrim, Inexact, MACHINE, NanMaker, Question, Rounding, on_magnitudes},
+    float::{FloatOp, FloatPrim, Inexact, MACHINE, NanMaker, Question, Rounding, as_formula, on_magnitudes},
     interpreter::Concrete,
     machine::{Cell, Config, Doubt, Invariant, Loops, Outcome, PhiBits, PhiPiece, Side, Spot, Visit, execute},
     refinement::{Obligation, Place, RESTS_ON_ACCURACY, Refinement, refinement},

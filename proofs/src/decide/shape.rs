@@ -69,8 +69,14 @@ impl Shape {
         }
     }
 
+    /// The solver gets one part in so many of the time that is left. Nothing else can compute with floats, and
+    /// the query for the whole function would only be harder.
+    pub(crate) fn share_of_solver(&self) -> u32 {
+        if self.has_float { 1 } else { 8 }
+    }
+
     pub(crate) fn suits_solver(&self) -> bool {
-        !self.multiplies && !self.has_wide_quotient
+        self.has_float || !self.multiplies && !self.has_wide_quotient
     }
 }
 

@@ -92,7 +92,24 @@ impl<'a> Solver<'a> {
                 .external(program, args, graph, &script)
                 .map_err(|error| InternalError(format!("the solver {program}: {error}"))),
             _ if has_too_many_factors(graph, root) => Ok(Answer::Unknown),
-            _ => self.z3(graph, &script),
+            _ => {
+                let t = std::time::Instant::now();
+                let a = self.z3(graph, &script);
+                if std::env::var("TR").is_ok() {
+                    eprintln!(
+                        "z3 {} len {} {:?} {}",
+                        script.logic,
+                        script.body.lines().count(),
+                        t.elapsed(),
+                        match a {
+                            Ok(Answer::Never) => "never",
+                            Ok(Answer::At(_)) => "at",
+                            _ => "?",
+                        }
+                    );
+                }
+                a
+            } //TRACE
         }
     }
 

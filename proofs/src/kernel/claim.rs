@@ -4,6 +4,8 @@
 //! It keeps a term with no choices, `suspects`, that is true of every input on which it fails. Each pick that is tried
 //! rules out the inputs that it saves, and the claim holds once none is left.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choices::Choices;
@@ -125,11 +127,9 @@ impl Claim {
                 false => [goal.broken, graph.number(1, 0), graph.number(1, 1)],
             };
             let [left, right, cared] = terms.map(|term| choices.complete(graph, term, picker));
-            // Lanes are poison one by one, so each has conditions of its own.
             let mut low = 0;
-            for part in graph.parts(cared) {
-                let width = graph[part].width;
-                let [left, right] = [left, right].map(|side| graph.slice(side, low, width));
+            for width in widths_of_lanes(graph, left, cared) {
+                let [left, right, part] = [left, right, cared].map(|whole| graph.slice(whole, low, width));
                 let lemma = Lemma::new(graph, left, right, part);
                 if !graph.is_zero(part) && !prover.prove_either_way(graph, lemma)? {
                     return Ok(());
@@ -169,6 +169,17 @@ impl Claim {
         self.is_closed |= matches!(answer, Answer::Never);
         Ok((answer, root))
     }
+}
+
+/// Widths that add up to that of `cared`. Lanes are poison one by one, so each has conditions of its own. Lanes of floats
+/// are too hard to prove at once.
+fn widths_of_lanes(graph: &Graph, value: Term, cared: Term) -> Vec<u32> {
+    let ends_of = |whole: Term| {
+        graph.parts(whole).into_iter().scan(0, |end, part| Some(*end + graph[part].width).inspect(|next| *end = *next))
+    };
+    let of_floats = ends_of(value).filter(|end| graph.has_floats() && end.is_multiple_of(16));
+    let ends: BTreeSet<u32> = ends_of(cared).chain(of_floats).collect();
+    ends.iter().zip([0].iter().chain(&ends)).map(|(end, start)| end - start).collect()
 }
 
 /// The goals in groups that share no choice, by union and find.

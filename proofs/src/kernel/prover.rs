@@ -126,7 +126,7 @@ impl<'a> Prover<'a> {
                 return Ok(decision == Decision::Holds);
             }
         }
-        Ok(may_solve && shape.suits_solver() && by_solver(8)? == Decision::Holds)
+        Ok(may_solve && shape.suits_solver() && by_solver(shape.share_of_solver())? == Decision::Holds)
     }
 
     /// Whether, on each input, the source has some choice under which the one-bit `broken` is 0.

@@ -7,8 +7,10 @@
 use mirtv_semantics::{Bits, Prim, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::kernel::Picker;
+use super::nans::FloatResult;
+use crate::kernel::{Goal, Picker};
 use crate::terms::graph::{Graph, Head, Term};
+use crate::terms::rewrite::commuting;
 
 /// A hint may hold choices with hints of their own, which are followed so far.
 const HINT_DEPTH: u32 = 16;
@@ -29,6 +31,8 @@ pub(crate) struct Picks {
     parts: FxHashMap<Term, Vec<(u32, Term)>>,
     settled: FxHashMap<Term, Term>,
     matched: FxHashSet<Term>,
+    /// The results of operations on floats that have been aimed.
+    results: Vec<FloatResult>,
 }
 
 impl Picker for Picks {
@@ -40,6 +44,28 @@ impl Picker for Picks {
 impl Picks {
     pub(crate) fn new(fallback: Fallback) -> Picks {
         Picks { fallback, ..Picks::default() }
+    }
+
+    /// Adds the picks under which each goal is likely to be met.
+    pub(crate) fn aimed(self, graph: &mut Graph, goals: &[Goal]) -> Picks {
+        self.aimed_at(graph, goals.iter().rev().map(|goal| (goal.expected, goal.got)))
+    }
+
+    /// The same for terms of the source, each with what it should be.
+    pub(crate) fn aimed_at(mut self, graph: &mut Graph, pairs: impl IntoIterator<Item = (Term, Term)>) -> Picks {
+        pairs.into_iter().for_each(|(source, wanted)| self.aim(graph, source, wanted));
+        for result in std::mem::take(&mut self.results) {
+            let Some(parts) = self.parts.get(&result.nan) else { continue };
+            let zero = graph.number(graph[result.nan].width, 0);
+            let wanted = parts.iter().rev().fold(zero, |whole, &(low, part)| graph.insert(whole, low, part));
+            for (choice, value) in result.inner_picks(graph, wanted) {
+                let parts = self.parts.entry(choice).or_default();
+                if parts.iter().map(|&(_, part)| graph[part].width).sum::<u32>() < graph[choice].width {
+                    *parts = vec![(0, value)];
+                }
+            }
+        }
+        self
     }
 
     /// The same picks, with another fallback for the choices to come.
@@ -85,7 +111,7 @@ impl Picks {
 
     /// Tries to pick so that `source` equals `wanted`. If that has a choice in it, no pick can be made from it: so it is
     /// with what the target's memory holds at an address that the source chooses.
-    pub(crate) fn aim(&mut self, graph: &mut Graph, source: Term, wanted: Term) {
+    fn aim(&mut self, graph: &mut Graph, source: Term, wanted: Term) {
         let mut goals = vec![(source, wanted)];
         while let Some((source, wanted)) = goals.pop() {
             if graph[source].has_choice && !graph[wanted].has_choice && self.matched.insert(source) {
@@ -100,8 +126,11 @@ impl Picks {
             self.parts.entry(whole).or_default().push((low, wanted));
             return Vec::new();
         }
-        if let Some([_, nan, _]) = graph.as_op(source, Prim::Ite).filter(|&[_, nan, _]| graph.is_made_nan(nan)) {
-            return vec![(nan, wanted)];
+        if let Some(result) = FloatResult::of(graph, whole) {
+            self.results.push(result);
+            let numbers = FloatResult::of(graph, wanted).filter(|_| whole == source);
+            let nans = (graph.slice(result.nan, low, width), wanted);
+            return numbers.map(|theirs| (result.number, theirs.number)).into_iter().chain([nans]).collect();
         }
         let Some(prim) = graph.prim(source) else { return Vec::new() };
         let wanted = unshielded(graph, wanted, prim);
@@ -111,7 +140,7 @@ impl Picks {
         if graph.prim(wanted) == Some(prim) && prim != Prim::Concat {
             // The same operation: pair the operands, in the order in which more of their slices are the same.
             let swapped: Vec<Term> = others.iter().rev().copied().collect();
-            let is_commutative = matches!(prim, Prim::And | Prim::Or | Prim::Xor | Prim::Add | Prim::Mul | Prim::Eq);
+            let is_commutative = commuting(prim, args.len()) == (0..args.len());
             let orders = [swapped, others.to_vec()].into_iter().skip(usize::from(!is_commutative));
             let fitting: Vec<Vec<Term>> =
                 orders.filter(|order| args.iter().zip(order).all(|(&a, &b)| alike(graph, a, b))).collect();

@@ -6,6 +6,7 @@ mod choices;
 mod edges;
 mod improve;
 pub(crate) mod invariant;
+mod nans;
 mod refute;
 pub(crate) mod sample;
 mod shrink;
@@ -86,6 +87,12 @@ impl<'s, 'a> Strategy<'s, 'a> {
         if self.is_direct() {
             return Ok(self.search(|search| search.direct())?);
         }
+        if self.kernel.terms().graph.borrow().has_floats() {
+            match self.search(|search| search.quick_on_floats())? {
+                Finding::Unknown => {}
+                finding => return Ok(finding),
+            }
+        }
         // A source with fewer behaviours is harder to refine, but easier to pair with the target. Only a proof counts.
         let pair = self.kernel.pair();
         let drops_flags = pair.source.has_poison_flags() && !pair.target.has_poison_flags();
@@ -101,6 +108,9 @@ impl<'s, 'a> Strategy<'s, 'a> {
         let targets = self.kernel.plain().goals().iter().map(|goal| goal.got);
         let mut sweeper = Sweeper::new(&self.kernel.terms().graph.borrow(), targets, may_settle);
         self.restated = Some(self.kernel.restate(drops_flags, may_settle, &mut sweeper)?);
+        if std::env::var("TR").is_ok() {
+            eprintln!("swept {may_settle} {:?}", self.kernel.prover.solver.time_left());
+        } //TRACE
         Ok(self.search(|search| search.decide())?)
     }
 

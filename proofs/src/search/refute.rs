@@ -1,10 +1,13 @@
 //! The search for an input that breaks an obligation: samples, lemmas, picks for undef, and at last the solver.
 
+use mirtv_semantics::{FloatOp, Prim};
+use rustc_hash::FxHashSet;
+
 use super::Finding;
 use super::choices::{Fallback, Picks};
 use super::sample::{BATCH, Sampler};
 use crate::decide::solver::Answer;
-use crate::kernel::{Agenda, Claim, Problem, Prover};
+use crate::kernel::{Agenda, Claim, Goal, Problem, Prover};
 use crate::terms::graph::{Graph, Term};
 use crate::terms::point::Point;
 use crate::{Engine, InternalError};
@@ -40,7 +43,7 @@ impl Search<'_, '_> {
         let (mut sampler, cone) = (Sampler::new(), self.graph.cone([root], |_| false));
         sampler.restart(self.graph, cone.iter().copied(), false);
         // Floats have many more edges than integers, and the solver is slower to find them.
-        for _ in 0..if self.graph.floats.formats.is_empty() { rounds } else { 4 * rounds } {
+        for _ in 0..if self.graph.has_floats() { 4 * rounds } else { rounds } {
             sampler.next_round();
             sampler.evaluate_within(self.graph, &cone, solver.budget)?;
             *self.tried += BATCH;
@@ -75,6 +78,52 @@ impl Search<'_, '_> {
         self.sample(root, 1).map_or(Finding::Unknown, |point| Finding::Fails(point, root))
     }
 
+    /// Most results on floats involve a choice, and a lemma on floats may take all the time. So before any lemma, this
+    /// looks whether the source can choose as the target does, or a sample fails whatever it chooses.
+    pub(crate) fn quick_on_floats(&mut self) -> Result<Finding, InternalError> {
+        let mut agenda = Agenda::by_groups(self.graph, self.problem);
+        agenda.open_claims().for_each(|claim| _ = claim.rule_out_unbroken(self.graph, &mut Picks::new(Fallback::Hint)));
+        self.excuse(&mut agenda);
+        for claim in agenda.open_claims() {
+            for fallback in FALLBACKS {
+                let mut aimed = Picks::new(fallback).aimed(self.graph, claim.goals());
+                claim.rule_out_unbroken(self.graph, &mut aimed);
+            }
+        }
+        Ok(self.failing_sample(&mut agenda, 4)?.unwrap_or_else(|| Finding::of(&agenda)))
+    }
+
+    fn excuse(&mut self, agenda: &mut Agenda) {
+        let has_choice = self.graph[self.problem.excused()].has_choice;
+        for fallback in &FALLBACKS[..if has_choice { FALLBACKS.len() } else { 1 }] {
+            agenda.excuse(self.graph, &mut Picks::new(*fallback));
+        }
+    }
+
+    fn failing_sample(&mut self, agenda: &mut Agenda, rounds: usize) -> Result<Option<Finding>, InternalError> {
+        for claim in agenda.open_claims() {
+            if let Some(point) = self.sample(claim.suspects(), rounds)
+                && matches!(self.escape(claim.broken(), &point, claim.suspects())?, Answer::Never)
+            {
+                return Ok(Some(Finding::Fails(point, claim.suspects())));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the two sides of the goals that are open compute with different estimates or library functions.
+    pub(crate) fn rests_on_accuracy(&self) -> bool {
+        let open = || self.problem.goals().iter().filter(|goal| !self.graph.is_zero(goal.broken));
+        let functions = |side: fn(&Goal) -> Term| {
+            let as_function = |term| match self.graph.prim(term)? {
+                Prim::Float(prim) if matches!(prim.op, FloatOp::Inexact(_)) => Some(prim),
+                _ => None,
+            };
+            FxHashSet::from_iter(self.graph.cone(open().map(side), |_| false).into_iter().filter_map(as_function))
+        };
+        self.graph.has_floats() && functions(|goal| goal.expected) != functions(|goal| goal.got)
+    }
+
     /// One plain query.
     pub(crate) fn direct(&mut self) -> Result<Finding, InternalError> {
         let mut agenda = Agenda::whole(self.graph, self.problem);
@@ -90,10 +139,7 @@ impl Search<'_, '_> {
 
     pub(crate) fn decide(&mut self) -> Result<Finding, InternalError> {
         let mut agenda = Agenda::by_groups(self.graph, self.problem);
-        let has_choice = self.graph[self.problem.excused()].has_choice;
-        for fallback in &FALLBACKS[..if has_choice { FALLBACKS.len() } else { 1 }] {
-            agenda.excuse(self.graph, &mut Picks::new(*fallback));
-        }
+        self.excuse(&mut agenda);
         for claim in agenda.open_claims() {
             if self.prover.solver.budget.is_spent() {
                 return Ok(Finding::Unknown);
@@ -104,12 +150,8 @@ impl Search<'_, '_> {
             }
         }
         // Samples of every claim come before the solver spends the time on one.
-        for claim in agenda.open_claims() {
-            if let Some(point) = self.sample(claim.suspects(), 16)
-                && matches!(self.escape(claim.broken(), &point, claim.suspects())?, Answer::Never)
-            {
-                return Ok(Finding::Fails(point, claim.suspects()));
-            }
+        if let Some(failure) = self.failing_sample(&mut agenda, 16)? {
+            return Ok(failure);
         }
         for claim in agenda.open_claims() {
             if let Some((point, root)) = self.refine(claim)? {
@@ -124,11 +166,10 @@ impl Search<'_, '_> {
         let (has_choice, unexcused) = (self.graph[claim.broken()].has_choice, claim.suspects());
         let mut ways = vec![Picks::new(Fallback::Hint)];
         if has_choice {
-            for fallback in [Fallback::Hint, Fallback::Ones] {
-                let mut aimed = Picks::new(fallback);
-                claim.goals().iter().rev().for_each(|goal| aimed.aim(self.graph, goal.expected, goal.got));
-                ways.push(aimed);
-            }
+            // With zeros, floats are neither flushed nor fused, and `minnum` ignores every NaN.
+            let for_floats = self.graph.has_floats().then_some(Fallback::Zeros);
+            let fallbacks = [Fallback::Hint].into_iter().chain(for_floats).chain([Fallback::Ones]);
+            ways.extend(fallbacks.map(|fallback| Picks::new(fallback).aimed(self.graph, claim.goals())));
             ways.extend([Picks::new(Fallback::Zeros), Picks::new(Fallback::Ones)]);
         }
         let mut instances = Vec::new();
@@ -176,14 +217,27 @@ impl Search<'_, '_> {
             match self.escape(claim.broken(), &point, root)? {
                 Answer::Never => return Ok(Some((point, root))),
                 Answer::Unknown => break,
-                Answer::At(choices) => {
-                    let mut picks = Picks::new(Fallback::Zeros);
-                    choices.values.into_iter().for_each(|(choice, bits)| picks.set(choice, self.graph.constant(bits)));
-                    claim.rule_out_saved(self.graph, &mut picks);
-                }
+                Answer::At(choices) => self.rule_out_saved(claim, &choices),
             }
         }
         Ok(None)
+    }
+
+    /// A constant NaN saves few inputs, so the other choices are also tried with NaNs that follow the target's.
+    fn rule_out_saved(&mut self, claim: &mut Claim, choices: &Point) {
+        let (mut all, mut but_nans) = (Picks::new(Fallback::Zeros), Picks::new(Fallback::Zeros));
+        for (&choice, bits) in &choices.values {
+            let value = self.graph.constant(bits.clone());
+            all.set(choice, value);
+            if !self.graph.is_made_nan(choice) {
+                but_nans.set(choice, value);
+            }
+        }
+        claim.rule_out_saved(self.graph, &mut all);
+        if self.graph.has_floats() {
+            let mut aimed = but_nans.aimed(self.graph, claim.goals());
+            claim.rule_out_saved(self.graph, &mut aimed);
+        }
     }
 
     /// Whether the source can make every result undef or poison, or misbehave, on every input.

@@ -35,6 +35,10 @@ impl Floats {
 }
 
 impl Graph {
+    pub(crate) fn has_floats(&self) -> bool {
+        !self.floats.formats.is_empty()
+    }
+
     pub(super) fn note_number(&mut self, term: Term, format: FloatFormat, number: Term) {
         self.floats.meet(format);
         if term != number && self.known(term).is_none() {
@@ -84,10 +88,15 @@ impl Graph {
 
     /// Whether the term is the NaN that an operation gives if it gives one: the machine's, or the source's pick.
     pub(crate) fn is_made_nan(&self, term: Term) -> bool {
+        self.format_of_made_nan(term).is_some()
+    }
+
+    pub(crate) fn format_of_made_nan(&self, term: Term) -> Option<FloatFormat> {
         match self[term].head {
-            Head::Prim(Prim::Float(prim)) => matches!(prim.op, FloatOp::Nan { .. }),
-            Head::Variable(Variable::Choice { hint, .. }) => hint < term.0 && self.is_made_nan(Term(hint)),
-            _ => false,
+            Head::Prim(Prim::Float(prim)) if matches!(prim.op, FloatOp::Nan { .. }) => Some(prim.to),
+            // In a detached lemma, a hint is no term.
+            Head::Variable(Variable::Choice { hint, .. }) if hint < term.0 => self.format_of_made_nan(Term(hint)),
+            _ => None,
         }
     }
 }

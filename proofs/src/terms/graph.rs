@@ -122,6 +122,7 @@ impl Graph {
     pub(crate) fn operation(&mut self, prim: Prim, args: &[Term]) -> Term {
         if let Prim::Float(prim) = prim {
             self.floats.meet(prim.from);
+            self.floats.meet(prim.to);
         }
         let nodes = &mut self.nodes;
         *self.operations.entry((prim, args.into())).or_insert_with(|| {

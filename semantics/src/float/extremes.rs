@@ -46,7 +46,10 @@ impl Fpu {
                 } else {
                     step.doubt_if("a signalling NaN in `minnum` or `maxnum`, on which LLVM's releases differ", signals);
                 }
-                let usual = step.machines_answer(Question::HeedsSignalling, 1, &operands);
+                let usual = match step.float_modes().target_heeds_signalling.filter(|_| step.side() == Side::Source) {
+                    Some(heeds) => signals.like(heeds.into()),
+                    None => step.machines_answer(Question::HeedsSignalling, 1, &operands),
+                };
                 are_nans | signals & step.open(signals, usual)
             }
         };

@@ -39,7 +39,8 @@ pub fn on_magnitudes<'a>(prim: FloatPrim, args: &[Word<'a>]) -> Option<Word<'a>>
             let (c, opposes) = (x(2), differ ^ x(2).sign());
             let sum = exact(&[small, large, c.with_sign(opposes)]);
             // Only the operation itself can tell whether such a zero is exact, and so positive.
-            let sign = (opposes & sum.is_zero()).select(exact(&[a, b, c]).sign(), sum.sign() ^ differ);
+            let sign = (opposes & sum.is_zero())
+                .select(exact(&[small.with_sign(differ), large, c]).sign(), sum.sign() ^ differ);
             (is_zero_times_infinity | opposes & large.is_infinite() & c.is_infinite(), sum, sign)
         }
         FloatOp::Sqrt => (a.sign() & !a.is_zero(), exact(&[a.abs()]), a.sign()),

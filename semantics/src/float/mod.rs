@@ -4,6 +4,7 @@
 //! has what rounds, flushes or makes a NaN, and builds that on the few [`FloatPrim`]s that a domain must know.
 
 mod extremes;
+mod formulas;
 mod fpu;
 mod inexact;
 mod magnitudes;
@@ -13,6 +14,7 @@ mod prim;
 mod soft;
 
 pub(crate) use extremes::{Extreme, Nans};
+pub use formulas::as_formula;
 pub(crate) use fpu::{Flushing, Fpu, Round};
 pub use inexact::Inexact;
 pub use magnitudes::on_magnitudes;

@@ -1,6 +1,6 @@
 //! The modes that a pair of functions runs in.
 
-use mirtv_ir::{DenormalMode, Denormals, Flags, FloatFormat, FloatOptions, Function, HardwareMode, Op};
+use mirtv_ir::{DenormalMode, Denormals, Flags, FloatFormat, FloatOptions, Function, HardwareMode, Inst, Op};
 
 use crate::isa::Isa;
 use crate::{Result, unsupported};
@@ -13,6 +13,9 @@ pub(crate) struct Modes {
     pub rounds_dynamically: bool,
     /// Whether the source has a reduction whose order is free.
     pub reorders: bool,
+    /// A guess at whether what stands for `minnum` in the target gives a NaN for a signalling one. `None` if it is
+    /// `minnum` there too.
+    pub target_heeds_signalling: Option<bool>,
     /// All the flags that generic instructions of the source have, and of the target.
     pub flags_of_source: Flags,
     pub flags_of_target: Flags,
@@ -41,6 +44,7 @@ impl Modes {
             hardware: isa.float_mode(ours.hardware_mode),
             rounds_dynamically: source.insts().any(|inst| inst.op().is_some_and(is_constrained)),
             reorders: source.insts().any(|inst| matches!(inst.op(), Some(Op::ReduceFAdd | Op::ReduceFMul))),
+            target_heeds_signalling: heeds_signalling(target, ours.hardware_mode.ieee),
             flags_of_source: flags(source) | options.flags,
             flags_of_target: flags(target),
         })
@@ -82,6 +86,20 @@ impl Modes {
     pub(crate) fn may_drop_signs(&self) -> bool {
         self.hardware.is_none()
     }
+}
+
+fn heeds_signalling(target: &Function, is_ieee: bool) -> Option<bool> {
+    use Op::*;
+    let mut heeds = is_ieee;
+    for op in target.insts().filter_map(Inst::op) {
+        match op {
+            FMinNum | FMaxNum | ReduceFMin | ReduceFMax => return None,
+            FMinNumIeee | FMaxNumIeee if !is_ieee => return None,
+            FCanonicalize | FMinimumNum | FMaximumNum => heeds = false,
+            _ => {}
+        }
+    }
+    Some(heeds)
 }
 
 pub(crate) fn is_constrained(op: Op) -> bool {

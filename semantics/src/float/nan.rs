@@ -22,13 +22,14 @@ pub(super) fn made<'a>(
     let prim =
         FloatPrim { to: number.format, ..FloatPrim::new(FloatOp::Nan { of: maker, is_quiet }, operands[0].format) };
     let args: SmallVec<[Word; 4]> = [step.float_machine()].into_iter().chain(operands.iter().map(|x| x.bits)).collect();
-    let nan = number.with(step.open(is_nan, Word::float(prim, &args)));
-    let is_legal = is_allowed(nan, operands, must_be_quiet && is_quiet);
-    let result = Float::select(is_nan & is_legal, nan, number);
+    let nan = number.with(step.open_nan(is_nan, Word::float(prim, &args)));
+    let has_legal_payload = is_allowed(nan, operands, must_be_quiet && is_quiet);
+    let result = Float::select(is_nan & nan.is_nan() & has_legal_payload, nan, number);
     result.bits.note_number(number.format, number.bits);
     result
 }
 
+/// Whether the fraction of `nan` may come of these operands.
 fn is_allowed<'a>(nan: Float<'a>, operands: &[Float<'a>], must_be_quiet: bool) -> Word<'a> {
     let top = nan.format.fraction_bits() - 1;
     let (payload, is_quiet) = (nan.bits.slice(0, top), nan.bits.bit(top));
@@ -42,6 +43,5 @@ fn is_allowed<'a>(nan: Float<'a>, operands: &[Float<'a>], must_be_quiet: bool) -
         let may_signal = if must_be_quiet { is_quiet.like(0) } else { !fraction.bit(top) & payload.any() };
         operand.is_nan() & fraction.slice(0, top).eq(payload) & (is_quiet | may_signal)
     };
-    let has_its_payload = operands.iter().map(from_operand).fold(is_quiet & payload.is(0), |any, this| any | this);
-    nan.exponent().eq(nan.exponent().ones()) & has_its_payload
+    operands.iter().map(from_operand).fold(is_quiet & payload.is(0), |any, this| any | this)
 }

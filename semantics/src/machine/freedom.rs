@@ -15,15 +15,20 @@ impl<'a> Step<'_, 'a> {
     /// A value that is left open, and that counts only where `matters`. The source chooses it once for all uses.
     /// A target has the `usual` one, but in generic code under `strict`.
     pub(crate) fn open(&mut self, matters: Word<'a>, usual: Word<'a>) -> Word<'a> {
+        if self.side() == Side::Source && self.machine.config.chooses_as_usual {
+            self.machine.out.picked_early |= !matters.is_known_zero();
+            return self.open_nan(matters.like(0), usual);
+        }
+        self.open_nan(matters, usual)
+    }
+
+    /// The same for a NaN, which stays a choice under [`Config::chooses_as_usual`](super::Config::chooses_as_usual).
+    pub(crate) fn open_nan(&mut self, matters: Word<'a>, usual: Word<'a>) -> Word<'a> {
         let key = self.key();
         match self.side() {
             _ if matters.is_known_zero() => usual,
             Side::Target => usual,
             Side::StrictTarget if !self.inst.opcode.is_generic() => usual,
-            Side::Source if self.machine.config.chooses_as_usual => {
-                self.machine.out.picked_early = true;
-                usual
-            }
             _ => self.machine.free(key, usual),
         }
     }
@@ -41,7 +46,7 @@ impl<'a> Step<'_, 'a> {
     }
 
     pub(crate) fn note_inexact(&mut self, function: Inexact, format: FloatFormat) {
-        self.machine.out.inexact.insert((function, format));
+        *self.machine.out.inexact.entry((function, format)).or_default() += 1;
     }
 
     /// Notes that `a * b + c` is fused.

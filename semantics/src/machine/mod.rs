@@ -96,8 +96,8 @@ pub struct Config<'a> {
     /// Whether a source picks its undef before a shift by a variable, in place of shifting the marks. It then has fewer
     /// behaviours, and a result that is easier to compare.
     pub picks_before_shifts: bool,
-    /// Whether a source does as a target would wherever LLVM leaves something open about floats. It then has fewer
-    /// behaviours, and no such choices.
+    /// Whether a source does as a target would wherever LLVM leaves something open about floats, but for which NaN
+    /// it makes. It then has fewer behaviours, and fewer choices.
     pub chooses_as_usual: bool,
     /// For a source, the target's run, if there has been one. It suggests which products to fuse.
     pub target_run: Option<&'a Outcome<'a>>,

@@ -1,6 +1,6 @@
 //! What an execution comes to.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use mirtv_ir::target::Bank;
 use mirtv_ir::{FloatFormat, Function, Name};
@@ -33,8 +33,8 @@ pub struct Outcome<'a> {
     pub first_undefined: Option<usize>,
     pub(crate) halts: Halts<'a>,
     pub(crate) doubts: Vec<Doubt<'a>>,
-    /// The uninterpreted functions on floats that were computed.
-    pub(crate) inexact: BTreeSet<(Inexact, FloatFormat)>,
+    /// How often each uninterpreted function on floats was computed.
+    pub(crate) inexact: BTreeMap<(Inexact, FloatFormat), usize>,
     /// The operands of each fused multiply-add.
     pub(super) fused: FxHashSet<[u32; 3]>,
     pub(crate) side: Side,
@@ -77,7 +77,7 @@ impl<'a> Outcome<'a> {
             first_undefined: None,
             register_writes: Vec::new(),
             doubts: Vec::new(),
-            inexact: BTreeSet::new(),
+            inexact: BTreeMap::new(),
             fused: FxHashSet::default(),
             side: config.side,
             setting: config.setting,

@@ -1,7 +1,7 @@
 //! Running one instruction: its meaning in each lane, then the writes of its results.
 
 use mirtv_ir::target::Rest;
-use mirtv_ir::{BlockId, Flags, Function, Inst, Operand, Reg, RegFlags, RegOperand, Target};
+use mirtv_ir::{BlockId, Flags, Function, Inst, Op, Operand, Reg, RegFlags, RegOperand, Target};
 use smallvec::SmallVec;
 
 use super::consumed::Consumed;
@@ -257,7 +257,7 @@ impl<'m, 'a> Step<'m, 'a> {
     }
 
     pub(super) fn finish(&mut self) -> Result<()> {
-        if self.inst.flags.intersects(generic::OF_VALUES) {
+        if self.inst.flags.intersects(generic::FAST_MATH) {
             self.heed_flags_on_a_move()?;
         }
         if !self.keeps_origin && self.taint.origin != Origin::None {
@@ -269,9 +269,9 @@ impl<'m, 'a> Step<'m, 'a> {
     /// `nnan` and its kin on a selection, a phi, a copy or a load say that the result is such a float. Once it is selected,
     /// and so has no type, nothing reads them.
     fn heed_flags_on_a_move(&mut self) -> Result<()> {
-        let is_move = self.inst.op().is_some_and(|op| !op.is_float()) && self.results.len() == 1;
+        let is_move = self.inst.op().is_some_and(|op| !op.is_float() || op == Op::FConstant) && self.results.len() == 1;
         let ty = self.inst.defs.first().and_then(|def| self.type_of(def));
-        if let Some(ty) = ty.filter(|_| is_move && !self.consumed.flags.intersects(generic::OF_VALUES)) {
+        if let Some(ty) = ty.filter(|_| is_move && !self.consumed.flags.intersects(generic::FAST_MATH)) {
             self.results[0] = self.moved_float(self.results[0], ty)?;
         }
         Ok(())

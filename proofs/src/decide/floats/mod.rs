@@ -4,6 +4,9 @@
 //! 2. If they all depend on 16 bits or fewer, each value of those is tried.
 //! 3. They are the floats of SMT-LIB.
 //!
+//! Conversions and roundings are formulas on bits throughout. The direct engine makes only the last attempt, and has
+//! SMT-LIB's floats for those too.
+//!
 //! Each attempt allows at least what the operations do, so its "never" stands. Its model may rest on a wrong value of an
 //! uninterpreted function, and counts only if the interpreter's own arithmetic bears it out.
 
@@ -14,23 +17,23 @@ mod tests;
 
 use encoding::Arithmetic;
 use exhaust::Exhausted;
-use mirtv_semantics::{Bits, MACHINE, Prim, Variable, on_magnitudes};
+use mirtv_semantics::{Bits, MACHINE, Prim, Variable, as_formula, on_magnitudes};
 use rustc_hash::FxHashMap;
 
 use super::solver::{Answer, Solver};
-use crate::terms::graph::{Args, Graph, Head, Term};
+use crate::terms::graph::{Args, Graph, Head, Node, Term};
 use crate::terms::point::Point;
 use crate::terms::{Terms, term};
 use crate::{Engine, InternalError};
 
 /// On how many of the interpreter's machines a model is tried.
-const MACHINES: u128 = 32;
-/// The first attempt gets one part in so many of the time, unless it is the only one.
+const MACHINES: u128 = 256;
+/// The first attempt gets one part in so many of the time.
 const SHARE_OF_FIRST: u32 = 3;
 
 pub(super) fn has_floats(graph: &Graph, root: Term) -> bool {
     let is_float = |term: Term| matches!(graph.prim(term), Some(Prim::Float(_)));
-    !graph.floats.formats.is_empty() && graph.cone([root], |_| false).into_iter().any(is_float)
+    graph.has_floats() && graph.cone([root], |_| false).into_iter().any(is_float)
 }
 
 /// As [`Solver::solve`].
@@ -42,29 +45,24 @@ pub(super) fn solve(
 ) -> Result<Answer, InternalError> {
     let query = Query { solver, graph, root, is_quantified: for_all_choices && graph[root].has_choice };
     if solver.options.engine == Engine::Direct {
-        return query.exactly();
+        return query.as_it_is();
     }
-    let has_arithmetic = query.cone().into_iter().any(|term| encoding::is_costly(graph, term));
-    if has_arithmetic {
-        match (Query { solver: &solver.with_share(SHARE_OF_FIRST), ..query }).on_magnitudes()? {
-            Answer::Unknown => {}
-            answer => return Ok(answer),
+    match query.on_magnitudes()? {
+        Answer::Unknown => {}
+        answer => return Ok(answer),
+    }
+    match (!query.is_quantified).then(|| exhaust::exhaust(graph, root, solver.budget)).flatten() {
+        None => query.ask(Arithmetic::Exact),
+        Some(Exhausted::Never) => Ok(Answer::Never),
+        Some(Exhausted::At(point)) => query.confirmed(point),
+        Some(Exhausted::Narrowed(graph, root)) => {
+            let rest = Query { graph: &graph, root, ..query };
+            match rest.on_magnitudes()? {
+                Answer::Unknown => rest.ask(Arithmetic::Exact),
+                answer => Ok(answer),
+            }
         }
     }
-    if !query.is_quantified
-        && let Some(exhausted) = exhaust::exhaust(graph, root, solver.budget)
-    {
-        return match exhausted {
-            Exhausted::Never => Ok(Answer::Never),
-            Exhausted::At(point) => query.confirmed(point),
-            Exhausted::Narrowed(graph, root) => {
-                let rest = Query { graph: &graph, root, ..query };
-                let first = if has_arithmetic { rest.on_magnitudes()? } else { Answer::Unknown };
-                if matches!(first, Answer::Unknown) { rest.exactly() } else { Ok(first) }
-            }
-        };
-    }
-    query.exactly()
 }
 
 #[derive(Clone, Copy)]
@@ -80,28 +78,32 @@ impl Query<'_> {
         self.graph.cone([self.root], |_| false)
     }
 
-    fn exactly(self) -> Result<Answer, InternalError> {
+    fn as_it_is(self) -> Result<Answer, InternalError> {
         match self.solver.ask(self.graph, self.root, self.is_quantified, Arithmetic::Exact)? {
             Answer::At(point) => self.confirmed(point),
             answer => Ok(answer),
         }
     }
 
+    /// The first attempt. With no arithmetic it would be the same as the last, and is left out.
     fn on_magnitudes(self) -> Result<Answer, InternalError> {
+        if !self.cone().into_iter().any(|term| encoding::is_costly(self.graph, term)) {
+            return Ok(Answer::Unknown);
+        }
+        Query { solver: &self.solver.with_share(SHARE_OF_FIRST), ..self }.ask(Arithmetic::Uninterpreted)
+    }
+
+    /// Asks about a copy in which operations are spelled out as far as they can be.
+    fn ask(self, arithmetic: Arithmetic) -> Result<Answer, InternalError> {
         let (terms, mut copies) = (Terms::new(true, self.solver.budget), FxHashMap::<Term, Term>::default());
         for old in self.cone() {
             let args: Args = self.graph[old].args.iter().map(|arg| copies[arg]).collect();
-            copies.insert(old, copy_on_magnitudes(&terms, &self.graph[old].head, self.graph[old].width, &args));
+            copies.insert(old, spelled_out(&terms, &self.graph[old], &args, arithmetic));
         }
         if terms.gave_up() {
             return Ok(Answer::Unknown);
         }
-        match self.solver.ask(
-            &terms.graph.borrow(),
-            copies[&self.root],
-            self.is_quantified,
-            Arithmetic::Uninterpreted,
-        )? {
+        match self.solver.ask(&terms.graph.borrow(), copies[&self.root], self.is_quantified, arithmetic)? {
             Answer::At(point) => {
                 let leaves = copies.iter().filter(|(old, _)| self.graph.prim(**old).is_none());
                 let values = leaves.filter_map(|(&old, new)| Some((old, point.values.get(new)?.clone())));
@@ -134,17 +136,19 @@ impl Query<'_> {
     }
 }
 
-/// A term of `terms` with this head and these arguments, or an equal one.
-fn copy_on_magnitudes(terms: &Terms, head: &Head, width: u32, args: &[Term]) -> Term {
-    if let Head::Prim(Prim::Float(prim)) = *head
-        && let Some(word) = on_magnitudes(prim, &Vec::from_iter(args.iter().map(|&arg| terms.word(arg))))
-    {
-        return term(word);
+/// A term of `terms` that equals `node` with these arguments.
+fn spelled_out(terms: &Terms, node: &Node, args: &[Term], arithmetic: Arithmetic) -> Term {
+    if let Head::Prim(Prim::Float(prim)) = node.head {
+        let words = Vec::from_iter(args.iter().map(|&arg| terms.word(arg)));
+        let is_first = arithmetic == Arithmetic::Uninterpreted;
+        if let Some(word) = as_formula(prim, &words).or_else(|| on_magnitudes(prim, &words).filter(|_| is_first)) {
+            return term(word);
+        }
     }
     let graph = &mut *terms.graph.borrow_mut();
-    match head {
+    match &node.head {
         Head::Constant(bits) => graph.constant(bits.clone()),
-        Head::Variable(variable) => graph.variable(variable.clone(), width),
+        Head::Variable(variable) => graph.variable(variable.clone(), node.width),
         Head::Call(symbol) => graph.call(*symbol, args[0]),
         Head::Prim(prim) => graph.apply(*prim, args),
     }

@@ -8,6 +8,7 @@ use super::{Sweeper, WINDOW, is_quotient};
 use crate::InternalError;
 use crate::budget::Budget;
 use crate::kernel::{Agreement, Prover, Slices};
+use crate::search::nans::FloatResult;
 use crate::search::sample::Column;
 use crate::terms::graph::{Args, Graph, Term};
 
@@ -41,9 +42,13 @@ impl Sweeper {
         let Some((probe, mut slices)) = self.probe(graph, prover, &value) else { return Ok(value) };
         let probe = Probe { is_inner, ..probe };
         let width = graph[probe.bits].width;
+        // Some bits of a float are no easier to prove than all.
+        let is_float = FloatResult::within(graph, probe.bits).is_some();
         while slices.done() < width && !prover.solver.budget.is_spent() {
             let at = slices.done();
-            for run in self.runs(graph, &probe, at) {
+            let mut runs = self.runs(graph, &probe, at);
+            runs.retain(|run| !is_float || run[0].width == width);
+            for run in runs {
                 if take(graph, prover, &mut slices, &run)? {
                     break;
                 }

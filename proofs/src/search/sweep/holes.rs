@@ -114,7 +114,7 @@ impl Sweeper {
 
 /// Each bit of an operand may change any bit of such a term, so the holes in it cannot be filled one by one.
 fn is_arithmetic(graph: &Graph, term: Term) -> bool {
-    matches!(graph.prim(term), Some(Prim::Add | Prim::Sub | Prim::Mul | Prim::UDiv | Prim::SDiv))
+    matches!(graph.prim(term), Some(Prim::Add | Prim::Sub | Prim::Mul | Prim::UDiv | Prim::SDiv | Prim::Float(_)))
 }
 
 /// The bits of `choice` that `cone` uses, cut at each word and at the ends of each use.

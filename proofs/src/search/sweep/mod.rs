@@ -7,6 +7,7 @@
 mod candidates;
 mod find;
 mod holes;
+mod nans;
 mod puzzle;
 mod settle;
 
@@ -17,6 +18,7 @@ use smallvec::SmallVec;
 use crate::InternalError;
 use crate::kernel::{Agreement, Guide, Prover};
 use crate::search::choices::Picks;
+use crate::search::nans::FloatResult;
 use crate::search::sample::Sampler;
 use crate::terms::graph::{Args, Graph, Term};
 
@@ -135,7 +137,9 @@ impl Sweeper {
                 Some(_) => self.is_computed_from_undef(graph, part.defined()),
                 None => graph.prim(atom).is_some() && !is_old,
             };
-            if !is_new {
+            // No term of the target equals every NaN that the source may pick.
+            let has_open_nan = graph[atom].has_choice && FloatResult::within(graph, atom).is_some();
+            if !is_new || has_open_nan {
                 return Ok(part);
             }
             sought.insert(atom);
@@ -184,6 +188,10 @@ impl Sweeper {
             || prover.shared.contains(&atom)
         {
             return;
+        }
+        if let Some(result) = FloatResult::of(graph, part) {
+            self.covered.entry(atom).or_default();
+            return prover.shared.extend(result.free_terms(graph));
         }
         let ranges = self.covered.entry(atom).or_default();
         ranges.push((low, low + graph[part].width));

@@ -44,6 +44,11 @@ impl Sweeper {
         if choices.is_empty() {
             return Some(part.clone().fixing(graph, &mut self.picks));
         }
+        // Beside undef, a NaN is left to its hint.
+        choices.retain(|&choice| !graph.is_made_nan(choice));
+        if choices.is_empty() {
+            return self.settle_nans(graph, prover, part);
+        }
         // Nothing is asked of the target where the source can choose poison, as it can for an amount with undef in it.
         if graph[part.defined()].has_choice {
             let mut ones = self.picks.clone().or_else(Fallback::Ones);
@@ -62,7 +67,7 @@ impl Sweeper {
     }
 
     /// Whether `bits` are put together from terms of the target.
-    fn is_in_target(&self, graph: &Graph, bits: Term) -> bool {
+    pub(super) fn is_in_target(&self, graph: &Graph, bits: Term) -> bool {
         let is_there = |part: &Term| graph.known(*part).is_some() || self.users.contains_key(&graph.atom(*part));
         graph.known(bits).is_none() && graph.parts(bits).iter().all(is_there)
     }

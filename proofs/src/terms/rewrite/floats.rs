@@ -1,4 +1,4 @@
-//! Rules for arithmetic that is done in a wider format, as that of halves often is.
+//! Rules for floats. Most are for arithmetic that is done in a wider format, as that of halves often is.
 
 use mirtv_ir::FloatFormat;
 use mirtv_semantics::{FloatOp, FloatPrim, Prim, Rounding};
@@ -7,6 +7,13 @@ use super::Rule;
 use crate::terms::graph::{Args, Graph, Term};
 
 pub(super) const FLOAT: &[Rule] = &[
+    ("compute-on-either-constant", |g, prim, x| {
+        let open = x.iter().position(|&arg| g.known(arg).is_none())?;
+        let [condition, a, b] = g.as_op(x[open], Prim::Ite)?;
+        [a, b].iter().chain(&x[open + 1..]).all(|&it| g.known(it).is_some()).then_some(())?;
+        let [a, b] = [a, b].map(|arm| g.apply(prim, &[&x[..open], &[arm], &x[open + 1..]].concat()));
+        Some(g.apply(Prim::Ite, &[condition, a, b]))
+    }),
     // With twice the precision and two bits more, the first of two roundings changes nothing (Figueroa, 1995).
     ("round-twice", |g, prim, x| {
         let (outer, inner) = (as_conversion(prim)?, as_float(g.prim(x[0])?)?);

@@ -44,6 +44,15 @@ fn rules(prim: Prim) -> &'static [Rule] {
     }
 }
 
+/// Those of `count` arguments whose order does not matter.
+pub(crate) fn commuting(prim: Prim, count: usize) -> std::ops::Range<usize> {
+    match prim {
+        Prim::And | Prim::Or | Prim::Xor | Prim::Add | Prim::Mul | Prim::Eq => 0..2,
+        Prim::Float(prim) => prim.commuting(count),
+        _ => 0..0,
+    }
+}
+
 impl Graph {
     /// The operation, in normal form.
     pub(crate) fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
@@ -56,12 +65,8 @@ impl Graph {
         if !self.rewrites || self.depth > DEEPEST {
             return self.operation(prim, &args);
         }
-        let commuting = match prim {
-            Prim::And | Prim::Or | Prim::Xor | Prim::Add | Prim::Mul | Prim::Eq => 0..2,
-            Prim::Float(prim) => prim.commuting(args.len()),
-            _ => 0..0,
-        };
-        args[commuting].sort_by_key(|&arg| (self.known(arg).is_some(), arg));
+        let unordered = commuting(prim, args.len());
+        args[unordered].sort_by_key(|&arg| (self.known(arg).is_some(), arg));
         let key = (prim, args);
         if let Some(&known) = self.rewritten.get(&key) {
             return known;

@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use mirtv_semantics::Prim;
+use mirtv_ir::FloatFormat;
+use mirtv_semantics::{FloatOp, FloatPrim, Prim, Rounding};
 
+use super::floats::FLOAT;
 use super::rules;
 use crate::terms::graph::{Graph, Term};
-use crate::testing::{PRIMS, can_be_true, random_term, variable};
+use crate::testing::{PRIMS, can_be_true, first_difference, random_term, variable};
 
 /// Proofs of one rule at one width.
 const PROOFS: usize = 5;
@@ -40,6 +42,67 @@ fn every_rule_is_proved_at_several_widths() {
         let widths: BTreeSet<u32> = proofs.keys().filter(|(fired, _)| fired == name).map(|(_, width)| *width).collect();
         assert!(widths.len() >= 3, "{name} fired only at the widths {widths:?}");
     }
+}
+
+/// Operands are extended floats, with any sign, and constants. Results are narrowed again, or converted otherwise.
+#[test]
+fn every_rule_for_floats_holds_on_edge_values() {
+    use FloatOp::*;
+    let (mut rng, mut fired) = (Rng::with_seed(1), BTreeSet::new());
+    for _ in 0..1500 {
+        let mut graph = Graph::new(true);
+        let [narrow, wide, last] = [(); 3].map(|()| FloatFormat::ALL[rng.usize(..FloatFormat::ALL.len())]);
+        let last = if rng.u8(..4) == 0 { last } else { narrow };
+        let (op, floats) = [
+            (Add, 2),
+            (Mul, 2),
+            (Div, 2),
+            (Rem, 2),
+            (Fma, 3),
+            (Sqrt, 1),
+            (Scale, 1),
+            (RoundToIntegral, 1),
+            (FromInt { signed: true }, 0),
+            (Convert, 1),
+        ][rng.usize(..10)];
+        let mut args: Vec<Term> =
+            (0..floats).map(|number| extended(&mut graph, &mut rng, number, narrow, wide)).collect();
+        args.extend(
+            [(Scale, 32), (FromInt { signed: true }, 64)]
+                .into_iter()
+                .filter(|it| it.0 == op)
+                .map(|it| variable(&mut graph, 9, it.1)),
+        );
+        let mut prim = |op, to| {
+            let rounding = if rng.u8(..4) == 0 { Rounding::Up } else { Rounding::NearestEven };
+            Prim::Float(FloatPrim { to, rounding, ..FloatPrim::new(op, wide) })
+        };
+        let result = if op == Convert { args[0] } else { graph.apply(prim(op, wide), &args) };
+        graph.apply(prim(Convert, last), &[result]);
+        graph.apply(prim(ToInt { signed: true, width: 32 }, wide), &[result]);
+        for (name, before, after) in std::mem::take(&mut graph.fired) {
+            if FLOAT.iter().any(|rule| rule.0 == name) {
+                assert_eq!(first_difference(&graph, before, after, 8), None, "{name} on {:?}", graph[before].head);
+                fired.insert(name);
+            }
+        }
+    }
+    assert_eq!(fired, FLOAT.iter().map(|rule| rule.0).collect());
+}
+
+fn extended(graph: &mut Graph, rng: &mut Rng, number: u64, from: FloatFormat, to: FloatFormat) -> Term {
+    let (x, top) = (variable(graph, number, from.bits()), to.bits() - 1);
+    let x = graph.apply(Prim::Float(FloatPrim { to, ..FloatPrim::new(FloatOp::Convert, from) }), &[x]);
+    let (own, other) = (graph.slice(x, top, 1), variable(graph, 8, 1));
+    let constants = [0.1, -2.5].map(|value| graph.number(to.bits(), to.nearest(value)));
+    let sign = match rng.u8(..10) {
+        0 => return constants[rng.usize(..2)],
+        1 => return graph.apply(Prim::Ite, &[other, constants[0], constants[1]]),
+        2 => graph.not(own),
+        3 => other,
+        _ => own,
+    };
+    graph.insert(x, top, sign)
 }
 
 /// Bounds and aligns the first variable, and returns the condition.

@@ -7,10 +7,10 @@ use crate::machine::Step;
 use crate::{OrUnsupported, Result, Side, Value, Word};
 
 /// These speak of values, and so mean something on any instruction.
-pub(crate) const OF_VALUES: Flags = Flags::NNAN.union(Flags::NINF).union(Flags::NSZ);
+const OF_VALUES: Flags = Flags::NNAN.union(Flags::NINF).union(Flags::NSZ);
 /// These allow other values, and LangRef does not say which.
 const LOOSE: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::AFN);
-const FAST_MATH: Flags = OF_VALUES.union(LOOSE).union(Flags::CONTRACT);
+pub(crate) const FAST_MATH: Flags = OF_VALUES.union(LOOSE).union(Flags::CONTRACT);
 
 pub(crate) fn format_of(ty: Type) -> Result<FloatFormat> {
     FloatFormat::of(ty).or_unsupported(format_args!("a float of the type {}", ty.element()))
@@ -74,7 +74,11 @@ impl<'a> Step<'_, 'a> {
     /// Applies the flags of an instruction that only moves bits, as a selection does, to its result of type `ty`.
     pub(crate) fn moved_float(&mut self, value: Value<'a>, ty: Type) -> Result<Value<'a>> {
         self.flag(FAST_MATH);
-        let (flags, format) = (self.inst.flags & OF_VALUES, format_of(ty)?);
+        let flags = self.inst.flags & OF_VALUES;
+        if flags.is_empty() {
+            return Ok(value);
+        }
+        let format = format_of(ty)?;
         let lane = |value: Value<'a>| {
             let x = Float::new(format, self.plain(value));
             let (broken, result) = (breaks(flags, x), self.either_zero(flags, x));

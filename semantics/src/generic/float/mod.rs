@@ -6,7 +6,7 @@ mod flags;
 mod reductions;
 
 pub(crate) use conversions::from_integer;
-pub(crate) use flags::{OF_VALUES, format_of};
+pub(crate) use flags::{FAST_MATH, format_of};
 use mirtv_ir::{FloatFormat, Op, Operand};
 
 use super::moves::single;
