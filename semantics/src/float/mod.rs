@@ -15,7 +15,7 @@ mod soft;
 
 pub(crate) use extremes::{Extreme, Nans};
 pub use formulas::as_formula;
-pub(crate) use fpu::{Flushing, Fpu, Round};
+pub(crate) use fpu::{Flushing, Fpu};
 pub use inexact::Inexact;
 pub use magnitudes::on_magnitudes;
 use mirtv_ir::{FloatFormat, FloatPred};

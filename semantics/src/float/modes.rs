@@ -19,6 +19,8 @@ pub(crate) struct Modes {
     /// All the flags that generic instructions of the source have, and of the target.
     pub flags_of_source: Flags,
     pub flags_of_target: Flags,
+    /// Whether the source has machine code that `nsz` stands on. That has no effect, but LLVM's folds heed it.
+    pub has_nsz_on_machine_code: bool,
 }
 
 impl Modes {
@@ -47,6 +49,9 @@ impl Modes {
             target_heeds_signalling: heeds_signalling(target, ours.hardware_mode.ieee),
             flags_of_source: flags(source) | options.flags,
             flags_of_target: flags(target),
+            has_nsz_on_machine_code: source.insts().any(|inst| {
+                inst.op().is_none() && !inst.opcode.is_generic() && (inst.flags | options.flags).contains(Flags::NSZ)
+            }),
         })
     }
 

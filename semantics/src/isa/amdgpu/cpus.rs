@@ -24,21 +24,33 @@ pub(super) enum Feature {
     AddSubU64,
     BitOp3,
     DeepLearning,
+    FmaMix,
+    FmacF64,
     Gfx90a,
     Gfx940,
     /// The first processors of gfx10. No feature of LLVM names them.
     Gfx1010,
+    Gfx1030,
     Gfx1250,
     Insts16,
     IntClamp,
     InlineInv2Pi,
     Literals64,
     LshlAddU64,
+    MadMacF32,
+    MadMix,
     Matrix,
+    Minimum3,
     Movrel,
+    PackedConversion,
+    PackedF32,
+    PackedMinimum3,
+    PseudoScalar,
+    ScalarFloats,
     Sdwa,
     SdwaScalar,
     SdwaSdst,
+    Tanh,
     True16,
     VgprIndexMode,
     Vop3Literal,
@@ -53,19 +65,31 @@ const FEATURES: &[(Feature, &str, &[u32])] = &[
     (AddSubU64, "add-sub-u64-insts", &[]),
     (BitOp3, "bitop3-insts", &[]),
     (DeepLearning, "dl-insts", &[10, 11, 12]),
+    (FmaMix, "fma-mix-insts", &[10, 11, 12]),
+    (FmacF64, "fmacf64-inst", &[]),
     (Gfx90a, "gfx90a-insts", &[]),
     (Gfx940, "gfx940-insts", &[]),
+    (Gfx1030, "gfx10-3-insts", &[11, 12]),
     (Gfx1250, "gfx1250-insts", &[]),
     (Insts16, "16-bit-insts", &[8, 9, 10, 11, 12]),
     (IntClamp, "int-clamp-insts", &[8, 9, 10, 11, 12]),
     (InlineInv2Pi, "inv-2pi-inline-imm", &[8, 9, 10, 11, 12]),
     (Literals64, "64-bit-literals", &[]),
     (LshlAddU64, "lshl-add-u64-inst", &[]),
+    (MadMacF32, "mad-mac-f32-insts", &[6, 7, 8]),
+    (MadMix, "mad-mix-insts", &[]),
     (Matrix, "mai-insts", &[]),
+    (Minimum3, "minimum3-maximum3-f32", &[12]),
     (Movrel, "movrel", &[6, 7, 8, 10, 11, 12]),
+    (PackedConversion, "cvt-pk-f16-f32-inst", &[]),
+    (PackedF32, "packed-fp32-ops", &[]),
+    (PackedMinimum3, "minimum3-maximum3-pkf16", &[]),
+    (PseudoScalar, "pseudo-scalar-trans", &[12]),
+    (ScalarFloats, "salu-float", &[12]),
     (Sdwa, "sdwa", &[8, 9, 10]),
     (SdwaScalar, "sdwa-scalar", &[9, 10]),
     (SdwaSdst, "sdwa-sdst", &[9, 10]),
+    (Tanh, "tanh-insts", &[]),
     (True16, "true16", &[11, 12]),
     (VgprIndexMode, "vgpr-index-mode", &[8, 9]),
     (Vop3Literal, "vop3-literal", &[10, 11, 12]),
@@ -87,12 +111,21 @@ const GENERATIONS: &[(&str, u32)] = &[
 struct Family {
     generation: u32,
     /// Beyond those of the generation.
-    features: &'static [Feature],
+    features: Features,
     names: &'static [&'static str],
 }
 
 const fn family(generation: u32, features: &'static [Feature], names: &'static [&'static str]) -> Family {
-    Family { generation, features, names }
+    Family { generation, features: Features::NONE, names }.and(features)
+}
+
+impl Family {
+    const fn and(self, features: &[Feature]) -> Family {
+        match features {
+            [] => self,
+            [first, rest @ ..] => Family { features: self.features.with(*first), ..self }.and(rest),
+        }
+    }
 }
 
 /// Every processor that some release from LLVM 14 to 22 knows.
@@ -102,19 +135,30 @@ const FAMILIES: &[Family] = &[
     family(7, &[], &["generic-hsa", "kaveri", "hawaii", "kabini", "mullins", "bonaire"]),
     family(8, &[], &["gfx801", "gfx802", "gfx803", "gfx805", "gfx810"]),
     family(8, &[], &["carrizo", "iceland", "tonga", "fiji", "polaris10", "polaris11", "stoney", "tongapro"]),
-    family(9, &[], &["gfx900", "gfx902", "gfx904", "gfx909", "gfx90c", "gfx9-generic"]),
-    family(9, &[DeepLearning], &["gfx906"]),
-    family(9, &[DeepLearning, Matrix], &["gfx908"]),
-    family(9, &[DeepLearning, Matrix, Gfx90a], &["gfx90a"]),
-    family(9, &[DeepLearning, Matrix, Gfx90a, Gfx940, LshlAddU64], &["gfx940", "gfx941", "gfx942", "gfx9-4-generic"]),
-    family(9, &[DeepLearning, Matrix, Gfx90a, Gfx940, LshlAddU64, BitOp3], &["gfx950"]),
-    family(10, &[Gfx1010], &["gfx1010", "gfx1011", "gfx1012", "gfx1013", "gfx10-1-generic"]),
-    family(10, &[], &["gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036", "gfx10-3-generic"]),
+    family(9, &[MadMacF32], &["gfx9-generic"]),
+    family(9, &[MadMacF32, MadMix], &["gfx900", "gfx902", "gfx909", "gfx90c"]),
+    family(9, &[MadMacF32, FmaMix], &["gfx904"]),
+    family(9, &[MadMacF32, FmaMix, DeepLearning], &["gfx906"]),
+    family(9, &[MadMacF32, FmaMix, DeepLearning, Matrix], &["gfx908"]),
+    family(9, &[MadMacF32, FmaMix, DeepLearning, Matrix, Gfx90a, FmacF64, PackedF32], &["gfx90a"]),
+    family(9, OF_GFX940, &["gfx940", "gfx941", "gfx942", "gfx9-4-generic"]),
+    family(9, OF_GFX940, &["gfx950"]).and(&[BitOp3, Minimum3, PackedMinimum3, PackedConversion]),
+    family(10, &[Gfx1010, MadMacF32], &["gfx1010", "gfx1011", "gfx1012", "gfx1013", "gfx10-1-generic"]),
+    family(10, &[Gfx1030], &["gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036"]),
+    family(10, &[Gfx1030], &["gfx10-3-generic"]),
     family(11, &[], &["gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx11-generic"]),
-    family(11, &[], &["gfx1150", "gfx1151", "gfx1152", "gfx1153"]),
+    family(11, &[ScalarFloats], &["gfx1150", "gfx1151", "gfx1152", "gfx1153"]),
     family(12, &[], &["gfx1200", "gfx1201", "gfx12-generic"]),
-    family(12, &[Gfx1250, AddSubU64, BitOp3, Literals64, LshlAddU64], &["gfx1250", "gfx1251"]),
+    family(12, &[Gfx1250, AddSubU64, BitOp3, Literals64, LshlAddU64], &["gfx1250", "gfx1251"]).and(&[
+        FmacF64,
+        PackedF32,
+        PackedMinimum3,
+        PackedConversion,
+        Tanh,
+    ]),
 ];
+
+const OF_GFX940: &[Feature] = &[FmaMix, DeepLearning, Matrix, Gfx90a, FmacF64, PackedF32, Gfx940, LshlAddU64];
 
 pub(crate) fn knows_cpu(target: &Target) -> bool {
     family_of(target).is_some()
@@ -135,7 +179,7 @@ impl Gpu {
                 return unsupported(format!("the feature {name}, which changes the generation of {cpu}"));
             }
         }
-        let of_family = family.features.iter().fold(Features::NONE, |set, &feature| set.with(feature));
+        let of_family = family.features;
         let sizes: &[u32] = match generation {
             ..=9 => &[64],
             _ if of_family.has(Gfx1250) => &[32],
@@ -151,7 +195,9 @@ impl Gpu {
     }
 
     pub(super) fn is_among(self, cpus: Cpus) -> bool {
-        (cpus.first..=cpus.last).contains(&self.generation) && self.features.includes(cpus.features)
+        (cpus.first..=cpus.last).contains(&self.generation)
+            && self.features.includes(cpus.features)
+            && self.features.0 & cpus.lacking.0 == 0
     }
 }
 
@@ -169,16 +215,17 @@ fn wave_size(target: &Target, possible: &[u32]) -> Result<u32> {
     }
 }
 
-/// The processors of some generations that have some features.
+/// The processors of some generations that have some features, and lack others.
 #[derive(Clone, Copy)]
 pub(super) struct Cpus {
     first: u32,
     last: u32,
     features: Features,
+    lacking: Features,
 }
 
 pub(super) const fn gfx(generations: RangeInclusive<u32>) -> Cpus {
-    Cpus { first: *generations.start(), last: *generations.end(), features: Features::NONE }
+    Cpus { first: *generations.start(), last: *generations.end(), features: Features::NONE, lacking: Features::NONE }
 }
 
 pub(super) const fn since(generation: u32) -> Cpus {
@@ -197,6 +244,10 @@ impl Cpus {
         Cpus { features: self.features.with(feature), ..self }
     }
 
+    pub(super) const fn without(self, feature: Feature) -> Cpus {
+        Cpus { lacking: self.lacking.with(feature), ..self }
+    }
+
     pub(super) fn is_empty(self) -> bool {
         self.first > self.last
     }
@@ -207,12 +258,13 @@ impl Cpus {
             first: if self.first > other.first { self.first } else { other.first },
             last: if self.last < other.last { self.last } else { other.last },
             features: Features(self.features.0 | other.features.0),
+            lacking: Features(self.lacking.0 | other.lacking.0),
         }
     }
 }
 
 #[derive(Clone, Copy)]
-struct Features(u32);
+struct Features(u64);
 
 impl Features {
     const NONE: Features = Features(0);

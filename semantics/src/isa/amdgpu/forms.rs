@@ -1,5 +1,7 @@
 //! The encodings, and how one of them lays out the operands of an operation.
 
+use mirtv_ir::FloatFormat::{Half, Single};
+
 use super::cpus::Feature::{Sdwa, SdwaScalar, True16, Vop3p};
 use super::cpus::{Cpus, gfx, only, since};
 use super::instruction::Name::{Clamp, DstSel, DstUnused, NegHi, NegLo, OpSel, OpSelHi, SrcSel};
@@ -20,8 +22,9 @@ pub(super) struct Form {
     pub result_places: &'static [Place],
     /// For each source. The last stands for the rest.
     pub source_places: &'static [&'static [Place]],
-    /// Whether each source has its modifiers before it.
-    pub has_modifiers: bool,
+    pub modifiers: Modifiers,
+    /// Whether the third source is the register of the result. It takes no modifier.
+    pub accumulates: bool,
     /// What follows the sources.
     pub fields: &'static [Name],
     pub uses: &'static [Implicit],
@@ -35,6 +38,14 @@ pub(super) struct Form {
     pub zeroes_high_half: bool,
     /// Whether only one scalar value may be read even from gfx10 on.
     pub has_narrow_bus: bool,
+}
+
+/// Which sources have their modifiers before them.
+#[derive(Clone, Copy)]
+pub(super) enum Modifiers {
+    None,
+    OfFloats,
+    OfAll,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +74,8 @@ pub(super) const SOP: Form = Form {
     release: 22,
     result_places: SGPR,
     source_places: &[SCALAR],
-    has_modifiers: false,
+    modifiers: Modifiers::None,
+    accumulates: false,
     fields: &[],
     uses: &[],
     defs: &[],
@@ -83,7 +95,7 @@ pub(super) const E64: Form = Form {
 };
 pub(super) const E32: Form = Form { suffix: "_e32", encoding: Encoding::Short, source_places: &[ANY, VGPR], ..E64 };
 pub(super) const E64_CLAMP: Form = E64.fields(&[Clamp]);
-pub(super) const E64_MODIFIERS: Form = Form { has_modifiers: true, ..E64 };
+pub(super) const E64_MODIFIERS: Form = Form { modifiers: Modifiers::OfAll, ..E64 };
 pub(super) const E64_OP_SEL: Form = E64_MODIFIERS.fields(&[Clamp, OpSel]);
 pub(super) const VECTOR_PSEUDO: Form = Form { suffix: "_PSEUDO", encoding: Encoding::Expanded, ..E64 };
 
@@ -139,8 +151,18 @@ impl Form {
         self.named(suffix).on(since(11).with(True16))
     }
 
+    fn data(self, ty: Ty, places: &'static [Place]) -> Data {
+        let format = if let Ty::Float(format) = ty { Some(format) } else { None };
+        let ty = match ty {
+            Ty::B16 | Ty::Float(Half) => self.half,
+            Ty::Float(Single) if self.half == Ty::Packed => Ty::PackedSingles,
+            _ => ty,
+        };
+        Data { ty, format, places }
+    }
+
     pub(super) fn lay_out(self, operation: &Operation) -> Instruction {
-        let data = |ty, places| Data { ty: if ty == Ty::B16 { self.half } else { ty }, places };
+        let data = |ty, places| self.data(ty, places);
         let mut row = Instruction {
             opcode: [&operation.name, self.suffix].concat(),
             cpus: operation.cpus.and(self.cpus),
@@ -164,12 +186,18 @@ impl Form {
                 Ty::Mask => row.operands.push((Name::MaskIn, Kind::Data(data(ty, SGPR)))),
                 _ => {
                     let places = self.source_places[number.min(self.source_places.len() - 1)];
-                    row.operands.extend(self.has_modifiers.then_some((Name::SrcModifiers(number), Kind::Field)));
+                    let has_modifiers = match self.modifiers {
+                        Modifiers::None => false,
+                        Modifiers::OfFloats => matches!(ty, Ty::Float(_)),
+                        Modifiers::OfAll => true,
+                    };
+                    row.operands.extend(has_modifiers.then_some((Name::SrcModifiers(number), Kind::Field)));
                     row.operands.push((Name::Src(number), Kind::Data(data(ty, places))));
                 }
             }
         }
-        row.operands.extend(self.fields.iter().map(|&name| (name, Kind::Field)));
+        let kind = |name| if name == Name::OldResult { Kind::Data(data(Ty::B32, VGPR)) } else { Kind::Field };
+        row.operands.extend(self.fields.iter().map(|&name| (name, kind(name))));
         row
     }
 }

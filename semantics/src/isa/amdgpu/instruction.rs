@@ -1,6 +1,6 @@
 //! A row of the table: one opcode with one list of operands.
 
-use mirtv_ir::{Inst, Operand, Reg, RegFlags, RegOperand};
+use mirtv_ir::{FloatFormat, Inst, Operand, Reg, RegFlags, RegOperand};
 
 use super::alu::Meaning;
 use super::cpus::{Cpus, Gpu};
@@ -29,7 +29,10 @@ pub(super) enum Name {
     SrcSel(usize),
     /// A carry or a condition.
     MaskIn,
+    /// What the register of the result held.
+    OldResult,
     Clamp,
+    Omod,
     OpSel,
     OpSelHi,
     NegLo,
@@ -52,6 +55,8 @@ pub(super) enum Kind {
 #[derive(Clone, Copy)]
 pub(super) struct Data {
     pub ty: Ty,
+    /// Of a float, or of each of a packed pair.
+    pub format: Option<FloatFormat>,
     pub places: &'static [Place],
 }
 
@@ -63,6 +68,10 @@ pub(super) enum Ty {
     True16,
     /// Two halves.
     Packed,
+    /// Two singles, in two registers.
+    PackedSingles,
+    /// A double takes a literal as its high half. A form makes one of the types above of a half.
+    Float(FloatFormat),
     B32,
     /// Takes a literal zero-extended.
     U64,
@@ -125,6 +134,13 @@ impl Instruction {
         self.operands.iter().position(|&(name, _)| name == wanted)
     }
 
+    pub(super) fn source(&self, number: usize) -> Option<Data> {
+        match self.operands[self.position(Name::Src(number))?].1 {
+            Kind::Data(data) => Some(data),
+            Kind::Field => None,
+        }
+    }
+
     /// The operands of `inst` that hold values.
     pub(super) fn data<'i>(&self, inst: &'i Inst) -> impl Iterator<Item = (Name, Data, &'i Operand)> {
         self.operands.iter().zip(&inst.operands).filter_map(|(&(name, kind), operand)| match kind {
@@ -140,7 +156,8 @@ impl Ty {
         match self {
             Ty::B16 | Ty::True16 => 16,
             Ty::B32 | Ty::Packed => 32,
-            Ty::U64 | Ty::I64 => 64,
+            Ty::U64 | Ty::I64 | Ty::PackedSingles => 64,
+            Ty::Float(format) => format.bits(),
             Ty::Mask => gpu.wave,
             Ty::Tuple(registers) => 32 * registers,
         }
@@ -188,6 +205,8 @@ impl std::fmt::Display for Name {
             Name::SrcModifiers(number) => write!(f, "src{number}_modifiers"),
             Name::SrcSel(number) => write!(f, "src{number}_sel"),
             Name::MaskIn => f.write_str("the lane mask"),
+            Name::OldResult => f.write_str("vdst_in"),
+            Name::Omod => f.write_str("omod"),
             Name::Clamp => f.write_str("clamp"),
             Name::OpSel => f.write_str("op_sel"),
             Name::OpSelHi => f.write_str("op_sel_hi"),

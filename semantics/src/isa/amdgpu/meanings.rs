@@ -34,6 +34,11 @@ impl<'a> Alu<'_, '_, 'a> {
         self.result(value)
     }
 
+    pub(super) fn copy_float(&mut self) -> Result<()> {
+        let value = self.float_source(0)?;
+        self.result(value)
+    }
+
     /// The bits above the low `bits` are not read, so they may be undef or poison.
     pub(super) fn extend_sign(&mut self, bits: u32) -> Result<()> {
         let [value] = self.sources()?;

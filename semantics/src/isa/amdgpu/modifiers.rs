@@ -1,18 +1,20 @@
 //! The fields that change what a vector instruction reads and writes: source modifiers, `clamp`, and SDWA's selectors.
 
 use mirtv_ir::target::Field;
-use mirtv_ir::{RegFlags, RegOperand};
+use mirtv_ir::{FloatFormat, RegFlags, RegOperand};
 
 use super::alu::Alu;
 use super::cpus::Feature::IntClamp;
 use super::cpus::since;
 use super::forms::Encoding;
-use super::instruction::{Implicit, Name, Ty};
+use super::instruction::{Implicit, Name};
 use crate::{Result, Value, Word, unsupported};
 
 // The bits of a source's modifiers, LLVM's `SISrcMods`.
 const NEG: i64 = 1;
 const ABS: i64 = 2;
+/// In a packed instruction, which has no `abs`.
+const NEG_HI: i64 = ABS;
 const OP_SEL: i64 = 4;
 const OP_SEL_HI: i64 = 8;
 /// In SDWA. Before LLVM 21 this shared the bit of `NEG`.
@@ -47,28 +49,59 @@ impl<'a> Alu<'_, '_, 'a> {
         }
     }
 
-    /// A source with the modifiers of floating point, which only touch the sign.
+    /// A source with the modifiers of floating point, which choose a part and then touch only its sign.
     pub(super) fn float_source(&mut self, number: usize) -> Result<Value<'a>> {
         let (index, ty) = self.locate(Name::Src(number))?;
-        let value = self.raw(index, ty.bits(self.gpu))?;
-        let top = value.width() - 1;
-        let sign = value.slice(top, 1);
-        let positive = Value { undef: None, bits: sign.bits.like(0), ..sign };
-        match self.field(Name::SrcModifiers(number))? {
-            0 => Ok(value),
-            NEG => Ok(value.insert(top, sign.not())),
-            ABS => Ok(value.insert(top, positive)),
-            both if both == NEG | ABS => Ok(value.insert(top, positive.not())),
-            _ => unsupported("this source modifier"),
+        let (width, modifiers) = (ty.bits(self.gpu), self.field(Name::SrcModifiers(number))?);
+        let value = match modifiers & !(NEG | ABS) {
+            _ if modifiers != 0 && number == 2 && self.row.form.accumulates => {
+                return unsupported("a modifier on the source that is also the result");
+            }
+            0 if self.row.form.encoding == Encoding::Sdwa => {
+                let part = selection(self.field(Name::SrcSel(number))?)?;
+                self.sub_dword(index, width, part, 0)?
+            }
+            0 => self.raw(index, width)?,
+            OP_SEL if width == 16 && self.selects_halves() && self.has_high_half(index)? => {
+                self.raw(index, 32)?.slice(16, 16)
+            }
+            _ => return unsupported("this source modifier"),
+        };
+        Ok(with_sign(value, modifiers))
+    }
+
+    fn selects_halves(&self) -> bool {
+        self.row.position(Name::OpSel).is_some()
+    }
+
+    /// A source of a mixed instruction: a half if `op_sel_hi` is set, and otherwise a single.
+    pub(super) fn mixed_source(&mut self, number: usize) -> Result<Value<'a>> {
+        let (index, _) = self.locate(Name::Src(number))?;
+        let modifiers = self.field(Name::SrcModifiers(number))?;
+        if modifiers & !(NEG | ABS | OP_SEL | OP_SEL_HI) != 0 {
+            return unsupported("this source modifier");
         }
+        if self.step.operand(index)?.imm().is_some_and(|value| value != 0) {
+            return unsupported("a constant, which a mixed instruction may read in either format");
+        }
+        let whole = self.raw(index, 32)?;
+        let low = if modifiers & OP_SEL == 0 { 0 } else { 16 };
+        Ok(with_sign(if modifiers & OP_SEL_HI == 0 { whole } else { whole.slice(low, 16) }, modifiers))
+    }
+
+    /// An instruction with two results has no room for `abs`.
+    pub(super) fn refuse_abs(&mut self) -> Result<()> {
+        for number in 0..3 {
+            if self.field(Name::SrcModifiers(number))? & ABS != 0 {
+                return unsupported("abs, for which this encoding has no room");
+            }
+        }
+        Ok(())
     }
 
     /// Two 16-bit operations. Each source's modifiers say which half feeds each.
     pub(super) fn packed<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
-        let mut feeds = [self.packed_source(0)?; N];
-        for (number, feed) in feeds.iter_mut().enumerate().skip(1) {
-            *feed = self.packed_source(number)?;
-        }
+        let feeds = self.packed_sources()?;
         let halves = [0, 1].map(|half| {
             let words = feeds.map(|feed| self.step.plain(feed[half]));
             self.step.computed(operation(words))
@@ -76,18 +109,46 @@ impl<'a> Alu<'_, '_, 'a> {
         self.result(Value::concat(&halves))
     }
 
-    /// What a source gives the low operation and the high one.
+    pub(super) fn packed_sources<const N: usize>(&mut self) -> Result<[[Value<'a>; 2]; N]> {
+        let mut feeds = [self.packed_source(0)?; N];
+        for (number, feed) in feeds.iter_mut().enumerate().skip(1) {
+            *feed = self.packed_source(number)?;
+        }
+        Ok(feeds)
+    }
+
+    /// What a source gives the low operation and the high one. Only floats are negated: integers ignore `neg`.
     fn packed_source(&mut self, number: usize) -> Result<[Value<'a>; 2]> {
-        let (index, _) = self.locate(Name::Src(number))?;
         let modifiers = self.field(Name::SrcModifiers(number))?;
-        if modifiers & !(OP_SEL | OP_SEL_HI) != 0 {
+        if modifiers & !(NEG | NEG_HI | OP_SEL | OP_SEL_HI) != 0 {
             return unsupported("this source modifier");
         }
-        if modifiers != 0 {
+        let is_float = self.row.source(number).is_some_and(|data| data.format.is_some());
+        let [low, high] = self.packed_halves(number, modifiers & (OP_SEL | OP_SEL_HI) != 0)?;
+        Ok([(OP_SEL, NEG), (OP_SEL_HI, NEG_HI)].map(|(selector, negation)| {
+            let half = if modifiers & selector == 0 { low } else { high };
+            if is_float && modifiers & negation != 0 { with_sign(half, NEG) } else { half }
+        }))
+    }
+
+    /// The half of a packed source that `op_sel` chooses, where there is no second operation.
+    pub(super) fn chosen_half(&mut self, number: usize) -> Result<Value<'a>> {
+        let is_high = match self.field(Name::SrcModifiers(number))? & !OP_SEL_HI {
+            0 => false,
+            OP_SEL => true,
+            _ => return unsupported("this source modifier"),
+        };
+        Ok(self.packed_halves(number, is_high)?[usize::from(is_high)])
+    }
+
+    fn packed_halves(&mut self, number: usize, needs_high: bool) -> Result<[Value<'a>; 2]> {
+        let (index, ty) = self.locate(Name::Src(number))?;
+        // A constant for two halves that are floats is all of its 32 bits.
+        if needs_high && self.row.source(number).is_none_or(|data| data.format != Some(FloatFormat::Half)) {
             self.check_high_half(index)?;
         }
-        let whole = self.raw(index, Ty::Packed.bits(self.gpu))?;
-        Ok([OP_SEL, OP_SEL_HI].map(|selector| whole.slice(if modifiers & selector == 0 { 0 } else { 16 }, 16)))
+        let (whole, half) = (self.raw(index, ty.bits(self.gpu))?, ty.bits(self.gpu) / 2);
+        Ok([whole.slice(0, half), whole.slice(half, half)])
     }
 
     /// What the high half of a 16-bit constant holds differs between generations.
@@ -145,6 +206,17 @@ impl<'a> Alu<'_, '_, 'a> {
         let old = self.implicit(Implicit::Whole)?;
         Ok(self.step.any_resize(old, 32))
     }
+}
+
+/// Applies `abs` and then `neg`.
+fn with_sign(value: Value<'_>, modifiers: i64) -> Value<'_> {
+    if modifiers & (NEG | ABS) == 0 {
+        return value;
+    }
+    let top = value.width() - 1;
+    let sign = value.slice(top, 1);
+    let sign = if modifiers & ABS == 0 { sign } else { Value { undef: None, bits: sign.bits.like(0), ..sign } };
+    value.insert(top, if modifiers & NEG == 0 { sign } else { sign.not() })
 }
 
 /// The bits that an SDWA selector names: one of four bytes, one of two halves, or all.

@@ -93,7 +93,7 @@ fn vector_file(step: &Step, reg: &RegOperand, wanted: Data) -> Place {
 /// Sgprs and the literal reach the vector unit over one bus, which carries one value, or from gfx10 on two.
 fn check_constant_bus(gpu: Gpu, row: &Instruction, inst: &Inst, sgprs: &[&RegOperand]) -> Result<()> {
     let is_null = |reg: &RegOperand| matches!(&reg.reg, Reg::Physical(name) if name == "sgpr_null");
-    let is_literal = |data: Data, operand: &Operand| operand.imm().is_some_and(|value| !is_inline(gpu, data.ty, value));
+    let is_literal = |data: Data, operand: &Operand| operand.imm().is_some_and(|value| !is_inline(gpu, data, value));
     let explicit = sgprs.iter().filter(|reg| !is_null(reg)).count();
     let has_literal = row.data(inst).any(|(_, data, operand)| is_literal(data, operand));
     let implicit = row.implicit_uses.iter().filter(|reg| matches!(reg, Implicit::Vcc | Implicit::M0)).count();

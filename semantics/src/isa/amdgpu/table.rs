@@ -40,6 +40,9 @@ impl Table {
         for &row in floats::generic::ROWS {
             table.add(row.0.into(), Entry::Float(row));
         }
+        for opcode in floats::machine::MODE_OPCODES {
+            table.add(opcode.into(), Entry::Generic(floats::machine::refuse_mode));
+        }
         for row in rows::all() {
             table.add(row.opcode.clone(), Entry::Machine(Box::new(row)));
         }

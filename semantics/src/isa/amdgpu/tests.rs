@@ -23,8 +23,9 @@ const CPUS: [&str; 15] = [
     "gfx1100", "gfx1150", "gfx1200", "gfx1250",
 ];
 
-/// What the assembler has where no row should be: opcodes that `llc` cannot encode for gfx9, and an expansion.
-const WITHOUT_ROW: [&str; 3] = ["v_mad_i16", "v_mad_u16", "v_pk_mov_b32"];
+/// What the assembler has where no row should be: opcodes that `llc` cannot encode for gfx9, or prints by their names of
+/// gfx8.
+const WITHOUT_ROW: [&str; 5] = ["v_mad_i16", "v_mad_u16", "v_mad_f16", "v_fma_legacy_f16", "v_div_fixup_legacy_f16"];
 
 /// No class of virtual registers suits every 16-bit operand.
 const HALF: &str = "$vgpr0_lo16";
@@ -132,7 +133,10 @@ fn compile(release: u32, cpu: &str) -> Result<String, String> {
     if output.status.success() {
         Ok(String::from_utf8(output.stdout).unwrap())
     } else {
-        Err(format!("llc-{release} on {cpu}: {}", String::from_utf8_lossy(&output.stderr)))
+        // The verifier prints the whole function first.
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let complaints: Vec<&str> = errors.lines().filter(|line| !line.starts_with("  %")).collect();
+        Err(format!("llc-{release} on {cpu}: {}", complaints.join("\n")))
     }
 }
 
@@ -143,7 +147,7 @@ fn assemble(cpu: &str, assembly: &str) -> Output {
 
 fn instructions(assembly: &str) -> impl Iterator<Item = &str> {
     // What `llc` adds to wait and to switch modes is no row.
-    let added = ["s_wait", "s_nop", "s_set", "s_delay", "s_endpgm", "s_code_end"];
+    let added = ["s_wait", "s_nop", "v_nop", "s_set", "s_delay", "s_endpgm", "s_code_end"];
     let is_row = move |line: &&str| !added.iter().any(|prefix| line.starts_with(prefix));
     assembly.lines().map(str::trim).filter(|line| line.starts_with("s_") || line.starts_with("v_")).filter(is_row)
 }
@@ -168,6 +172,11 @@ fn function(gpu: Gpu, rows: &[&Instruction]) -> String {
     format!("{module}---\n{header}\nbody: |\n  bb.0:\n{}{ending}    S_ENDPGM 0\n...\n", writer.body)
 }
 
+/// LLVM has most of these read `$mode`.
+fn has_floats(row: &Instruction) -> bool {
+    ["_F16", "_F32", "_F64"].iter().any(|format| row.opcode.contains(format))
+}
+
 struct Writer {
     gpu: Gpu,
     registers: u32,
@@ -180,9 +189,14 @@ impl Writer {
         let results: Vec<String> = row.results.iter().map(|&data| self.result(row, data)).collect();
         let mut operands: Vec<String> =
             row.operands.iter().map(|&(name, kind)| self.operand(row, name, kind)).collect();
+        if row.opcode.starts_with("V_DIV_SCALE") {
+            // What is scaled must be the numerator or the denominator.
+            operands[1] = operands[3].clone();
+        }
         let name = |implicit: &Implicit| implicit.names(self.gpu).first();
         operands.extend(row.implicit_defs.iter().filter_map(name).map(|name| format!("implicit-def ${name}")));
         operands.extend(row.implicit_uses.iter().filter_map(name).map(|name| format!("implicit undef ${name}")));
+        operands.extend(has_floats(row).then(|| "implicit $mode".into()));
         if row.implicit_uses.contains(&Implicit::Whole) {
             operands.push(format!("implicit {}", operands[0].split('.').next().unwrap()));
         }
@@ -230,7 +244,7 @@ impl Writer {
             (Place::Vgpr, Ty::B16, _) if self.gpu.generation >= 11 => "vgpr_32_lo128".into(),
             (Place::Vgpr, _, ..=32) => "vgpr_32".into(),
             (Place::Vgpr, _, bits) => format!("vreg_{bits}_align2"),
-            (_, _, 32) => "sreg_32_xm0_xexec".into(),
+            (_, _, ..=32) => "sreg_32_xm0_xexec".into(),
             (_, _, 64) => "sreg_64_xexec".into(),
             (_, _, bits) => format!("sgpr_{bits}"),
         }

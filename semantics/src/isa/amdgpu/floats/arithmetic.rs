@@ -6,6 +6,26 @@ use super::Unit;
 use crate::Word;
 use crate::float::{Float, Flushing, Fpu, NanMaker, Question, Rounding};
 
+pub(crate) fn add<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]) -> Float<'a> {
+    unit.fpu.add(unit.step, a, b)
+}
+
+pub(crate) fn sub<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]) -> Float<'a> {
+    unit.fpu.add(unit.step, a, b.neg())
+}
+
+pub(crate) fn mul<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]) -> Float<'a> {
+    unit.fpu.mul(unit.step, a, b)
+}
+
+pub(crate) fn fma<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b, c]: [Float<'a>; 3]) -> Float<'a> {
+    unit.fpu.fma(unit.step, a, b, c)
+}
+
+pub(crate) fn scale<'a>(unit: &mut Unit<'_, '_, 'a>, x: Float<'a>, power: Word<'a>) -> Float<'a> {
+    unit.fpu.scale(unit.step, x, power)
+}
+
 /// Rounds twice, and knows no denormals, whatever the mode.
 pub(crate) fn mad<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b, c]: [Float<'a>; 3]) -> Float<'a> {
     unit.fpu.flushing(Flushing::Always).mad(unit.step, a, b, c)
@@ -19,6 +39,11 @@ pub(crate) fn mul_legacy<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]
 pub(crate) fn fma_legacy<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 3]) -> Float<'a> {
     let [a, b, c] = legacy_operands(unit, unit.fpu, operands);
     unit.fpu.fma(unit.step, a, b, c)
+}
+
+pub(crate) fn mad_legacy<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 3]) -> Float<'a> {
+    let operands = legacy_operands(unit, unit.fpu.flushing(Flushing::Always), operands);
+    mad(unit, operands)
 }
 
 /// By the rule of Direct3D 9, zero times anything is +0.
@@ -89,4 +114,10 @@ pub(crate) fn half_towards_zero<'a>(unit: &mut Unit<'_, '_, 'a>, x: Float<'a>) -
 
 pub(crate) fn of_byte<'a>(unit: &mut Unit<'_, '_, 'a>, byte: Word<'a>) -> Float<'a> {
     unit.fpu.rounding(Rounding::NearestEven).of_integer(unit.step, byte, false, Single)
+}
+
+/// `V_PACK_B32_F16` is no mere move: it flushes, and in IEEE mode it quiets.
+pub(crate) fn packed_half<'a>(unit: &mut Unit<'_, '_, 'a>, x: Float<'a>) -> Word<'a> {
+    let quiet = if unit.step.float_modes().is_ieee() { x.bits | x.bits.like(Half.quiet_bit()) } else { x.bits };
+    x.is_nan().select(quiet, unit.fpu.operand(unit.step, x.number()).bits)
 }

@@ -22,10 +22,34 @@ pub(crate) fn min<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> 
     of_numbers(unit, Extreme::Min, operands)
 }
 
+pub(crate) fn max<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
+    of_numbers(unit, Extreme::Max, operands)
+}
+
+pub(crate) fn minimum<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
+    fpu(unit).extreme(unit.step, Extreme::Min, Nans::Spread, operands)
+}
+
+pub(crate) fn maximum<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
+    fpu(unit).extreme(unit.step, Extreme::Max, Nans::Spread, operands)
+}
+
+type OfTwo = for<'a> fn(&mut Unit<'_, '_, 'a>, [Float<'a>; 2]) -> Float<'a>;
+
+/// `outer(inner(a, b), c)`.
+pub(crate) fn nested<'a>(
+    unit: &mut Unit<'_, '_, 'a>,
+    inner: OfTwo,
+    outer: OfTwo,
+    [a, b, c]: [Float<'a>; 3],
+) -> Float<'a> {
+    let of_two = inner(unit, [a, b]);
+    outer(unit, [of_two, c])
+}
+
 /// With a NaN it is the minimum. Otherwise it is the larger of those that are left without the first largest.
 pub(crate) fn median<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 3]) -> Float<'a> {
-    let of_two = min(unit, [operands[0], operands[1]]);
-    let least = min(unit, [of_two, operands[2]]);
+    let least = nested(unit, min, min, operands);
     let [a, b, c] = operands.map(|x| fpu(unit).operand(unit.step, x.number()));
     let larger = |x: Float<'a>, y: Float<'a>| Float::select(x.precedes(y), y, x);
     let largest = larger(larger(a, b), c);
@@ -57,6 +81,6 @@ pub(crate) fn clamped<'a>(unit: &Unit<'_, '_, 'a>, x: Float<'a>) -> Float<'a> {
 
 /// `G_AMDGPU_CLAMP`, which is selected to a maximum of the operand with itself, under the modifier.
 pub(crate) fn clamp<'a>(unit: &mut Unit<'_, '_, 'a>, [x]: [Float<'a>; 1]) -> Float<'a> {
-    let x = of_numbers(unit, Extreme::Max, [x, x]);
+    let x = max(unit, [x, x]);
     clamped(unit, x)
 }

@@ -4,7 +4,7 @@ use mirtv_ir::FloatFormat::{self, Double, Half, Single};
 use mirtv_ir::{FloatPred, Type};
 
 use super::Unit;
-use super::arithmetic::{exponent, fma_legacy, fract, half_towards_zero, mad, mantissa, mul_legacy, of_byte};
+use super::arithmetic::{exponent, fma_legacy, fract, half_towards_zero, mad, mantissa, mul_legacy, of_byte, scale};
 use super::estimates::{division_scale, division_step, estimate, normalized, reciprocal, trig_preop};
 use super::extremes::{clamp, max_legacy, median, min_legacy};
 use crate::float::{Float, Inexact};
@@ -36,7 +36,7 @@ pub(crate) const ROWS: &[FloatRow] = &[
     ("llvm.amdgcn.fract", ALL, |unit| unit.rounded(fract)),
     ("llvm.amdgcn.frexp.mant", ALL, |unit| unit.exact(mantissa)),
     ("llvm.amdgcn.frexp.exp", ALL, |unit| unit.exponent()),
-    ("llvm.amdgcn.ldexp", ALL, |unit| unit.with_integer(|unit, x, power| unit.fpu.scale(unit.step, x, power))),
+    ("llvm.amdgcn.ldexp", ALL, |unit| unit.with_integer(scale)),
     ("llvm.amdgcn.fmul.legacy", SINGLE, |unit| unit.rounded(mul_legacy)),
     ("llvm.amdgcn.fma.legacy", SINGLE, |unit| unit.rounded(fma_legacy)),
     ("llvm.amdgcn.fmad.ftz", NARROW, |unit| unit.rounded(mad)),
@@ -49,8 +49,8 @@ pub(crate) const ROWS: &[FloatRow] = &[
     ("llvm.amdgcn.rsq.legacy", SINGLE, |unit| unit.estimate::<1>(Inexact::RsqLegacy)),
     ("llvm.amdgcn.rsq.clamp", WIDE, |unit| unit.estimate::<1>(Inexact::RsqClamp)),
     ("llvm.amdgcn.sqrt", ALL, |unit| unit.estimate::<1>(Inexact::RoughSqrt)),
-    ("llvm.amdgcn.sin", NARROW, |unit| unit.estimate::<1>(Inexact::SinOfTurns)),
-    ("llvm.amdgcn.cos", NARROW, |unit| unit.estimate::<1>(Inexact::CosOfTurns)),
+    ("llvm.amdgcn.sin", ALL, |unit| unit.estimate::<1>(Inexact::SinOfTurns)),
+    ("llvm.amdgcn.cos", ALL, |unit| unit.estimate::<1>(Inexact::CosOfTurns)),
     ("llvm.amdgcn.exp2", NARROW, |unit| unit.estimate::<1>(Inexact::RoughExp2)),
     ("llvm.amdgcn.log", NARROW, |unit| unit.estimate::<1>(Inexact::RoughLog2)),
     ("llvm.amdgcn.log.clamp", SINGLE, |unit| unit.estimate::<1>(Inexact::LogClamp)),

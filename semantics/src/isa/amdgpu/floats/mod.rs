@@ -5,6 +5,7 @@ pub(super) mod arithmetic;
 pub(super) mod estimates;
 pub(super) mod extremes;
 pub(super) mod generic;
+pub(super) mod machine;
 
 use super::cpus::Gpu;
 use crate::float::Fpu;

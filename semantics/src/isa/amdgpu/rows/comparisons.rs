@@ -1,12 +1,15 @@
 //! The comparisons of both ALUs: each relation at each width.
 
-use mirtv_ir::Pred;
+use mirtv_ir::{FloatPred, Pred};
 
-use super::{Operation, on, op};
+use super::float_forms::{CLASS, COMPARISON, plain_integers};
+use super::floats::HALVES;
+use super::scalar_floats::SCALAR_FLOATS;
+use super::{F16, F32, F64, Operation, on, op};
 use crate::isa::amdgpu::alu::Meaning;
 use crate::isa::amdgpu::cpus::Feature::Insts16;
 use crate::isa::amdgpu::cpus::{gfx, since};
-use crate::isa::amdgpu::forms::{E32, E64, E64_MODIFIERS, Form, SDWA, SDWA_GFX8, SOP};
+use crate::isa::amdgpu::forms::{E32, E64, E64_MODIFIERS, Encoding, Form, SDWA, SDWA_GFX8, SOP};
 use crate::isa::amdgpu::instruction::Implicit::Scc;
 use crate::isa::amdgpu::instruction::Name::{Clamp, OpSel, SrcSel};
 use crate::isa::amdgpu::instruction::Ty::{B16, B32, I64, Mask, U64};
@@ -26,6 +29,23 @@ const RELATIONS: &[(&str, &str, Ty, Meaning)] = &[
     ("LE_I", "LE_I", I64, |alu| alu.compare(Pred::Sle)),
     ("GT_I", "GT_I", I64, |alu| alu.compare(Pred::Sgt)),
     ("GE_I", "GE_I", I64, |alu| alu.compare(Pred::Sge)),
+];
+
+const FLOAT_RELATIONS: &[(&str, Meaning)] = &[
+    ("EQ", |alu| alu.compare_floats(FloatPred::Oeq)),
+    ("LG", |alu| alu.compare_floats(FloatPred::One)),
+    ("LT", |alu| alu.compare_floats(FloatPred::Olt)),
+    ("LE", |alu| alu.compare_floats(FloatPred::Ole)),
+    ("GT", |alu| alu.compare_floats(FloatPred::Ogt)),
+    ("GE", |alu| alu.compare_floats(FloatPred::Oge)),
+    ("O", |alu| alu.compare_floats(FloatPred::Ord)),
+    ("U", |alu| alu.compare_floats(FloatPred::Uno)),
+    ("NEQ", |alu| alu.compare_floats(FloatPred::Une)),
+    ("NLG", |alu| alu.compare_floats(FloatPred::Ueq)),
+    ("NLT", |alu| alu.compare_floats(FloatPred::Uge)),
+    ("NLE", |alu| alu.compare_floats(FloatPred::Ugt)),
+    ("NGT", |alu| alu.compare_floats(FloatPred::Ule)),
+    ("NGE", |alu| alu.compare_floats(FloatPred::Ult)),
 ];
 
 const SOPC: &[Form] = &[Form { defs: &[Scc], ..SOP }];
@@ -58,5 +78,44 @@ pub(super) fn all() -> Vec<Operation> {
         ]);
         operations.extend(on(gfx(8..=10).with(Insts16), [of_halves(VOPC_32)]));
     }
+    operations
+}
+
+pub(super) fn of_floats() -> Vec<Operation> {
+    let mut operations = classes();
+    operations.extend(on(gfx(6..=11), vector_floats("F", |alu| alu.compare_floats(FloatPred::False))));
+    operations.extend(on(gfx(6..=11), vector_floats("TRU", |alu| alu.compare_floats(FloatPred::True))));
+    for &(relation, meaning) in FLOAT_RELATIONS {
+        let scalar = [
+            op(format!("S_CMP_{relation}_F16"), (&[], &[F16, F16]), SOPC, meaning),
+            op(format!("S_CMP_{relation}_F32"), (&[], &[F32, F32]), SOPC, meaning),
+        ];
+        operations.extend(on(SCALAR_FLOATS, scalar));
+        operations.extend(vector_floats(relation, meaning));
+    }
+    operations
+}
+
+fn vector_floats(relation: &str, meaning: Meaning) -> Vec<Operation> {
+    let of =
+        |format, ty, forms: &[Form]| op(format!("V_CMP_{relation}_{format}"), (&[Mask], &[ty, ty]), forms, meaning);
+    let mut operations = on(HALVES, [of("F16", F16, &COMPARISON.halves())]);
+    operations.extend([of("F32", F32, &COMPARISON.singles()), of("F64", F64, &COMPARISON.doubles())]);
+    operations
+}
+
+/// LLVM gives their SDWA forms a second result, `$vcc`. Those have no rows.
+fn classes() -> Vec<Operation> {
+    let of = |name, sources: &[Ty], mut forms: Vec<Form>| {
+        forms.retain(|form| form.encoding != Encoding::Sdwa);
+        op(name, (&[Mask], sources), &forms, |alu| alu.class())
+    };
+    let mut operations = vec![
+        of("V_CMP_CLASS_F32", &[F32, B32], plain_integers(CLASS.singles())),
+        of("V_CMP_CLASS_F64", &[F64, B32], plain_integers(CLASS.doubles())),
+    ];
+    operations
+        .extend(on(HALVES.and(gfx(8..=10)), [of("V_CMP_CLASS_F16", &[F16, B32], plain_integers(CLASS.halves()))]));
+    operations.extend(on(since(11), [of("V_CMP_CLASS_F16", &[F16, B16], CLASS.halves())]));
     operations
 }

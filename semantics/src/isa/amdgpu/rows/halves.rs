@@ -42,7 +42,7 @@ fn moves() -> Vec<Operation> {
     const EXTENSION: Signature = (&[B32], &[B16]);
     const SELECT: &[Form] = &[TRUE16, E64_MODIFIERS.fake16("_fake16_e64"), E64_MODIFIERS.fake16("_e64").in_llvm(19)];
     vec![
-        op("V_MOV_B16", UNARY_16, &[E32.true16("_t16_e32"), TRUE16], |alu| alu.copy()),
+        op("V_MOV_B16", UNARY_16, &[E32.true16("_t16_e32"), TRUE16], |alu| alu.copy_float()),
         op("V_CVT_U32_U16", EXTENSION, VOP1, |alu| alu.compute(|[x]| x.zext(32))),
         op("V_CVT_I32_I16", EXTENSION, VOP1, |alu| alu.compute(|[x]| x.sext(32))),
         op("V_CNDMASK_B16", (&[B16], &[B16, B16, Mask]), SELECT, |alu| alu.vector_select()),
