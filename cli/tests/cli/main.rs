@@ -1,5 +1,6 @@
 //! The program as a user meets it: arguments in; text, JSON and an exit status out.
 
+mod amdgpu_floats;
 mod baseline;
 mod campaigns;
 mod check;

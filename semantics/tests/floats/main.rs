@@ -5,9 +5,11 @@
 //! | `host` | Rust's `f32` and `f64` | Needs no LLVM; the targets' own opcodes; directed conversions |
 //! | `library` | The processor and the C library, through `lli` | `fp128`; directed roots and scalings |
 //! | `folder` | `opt`'s constant folder | `bfloat`; directed arithmetic on 16 bits; denormal modes |
+//! | `amdgpu` | `opt`'s folds of intrinsics; AMD's manuals | AMDGPU's intrinsics, instructions and modifiers |
 //!
 //! Blind spot: one NaN is as good as another here. The pairs in `proofs/tests/cases` test which ones are allowed.
 
+mod amdgpu;
 mod folder;
 mod host;
 mod library;

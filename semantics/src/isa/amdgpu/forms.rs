@@ -188,6 +188,7 @@ impl Form {
                     let places = self.source_places[number.min(self.source_places.len() - 1)];
                     let has_modifiers = match self.modifiers {
                         Modifiers::None => false,
+                        _ if self.accumulates && number == 2 && self.encoding == Encoding::Sdwa => false,
                         Modifiers::OfFloats => matches!(ty, Ty::Float(_)),
                         Modifiers::OfAll => true,
                     };

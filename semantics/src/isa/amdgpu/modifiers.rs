@@ -57,7 +57,7 @@ impl<'a> Alu<'_, '_, 'a> {
             _ if modifiers != 0 && number == 2 && self.row.form.accumulates => {
                 return unsupported("a modifier on the source that is also the result");
             }
-            0 if self.row.form.encoding == Encoding::Sdwa => {
+            0 if self.row.position(Name::SrcSel(number)).is_some() => {
                 let part = selection(self.field(Name::SrcSel(number))?)?;
                 self.sub_dword(index, width, part, 0)?
             }
@@ -184,6 +184,9 @@ impl<'a> Alu<'_, '_, 'a> {
     /// Puts a result where `dst_sel` says, and fills the rest as `dst_unused` says.
     pub(super) fn place_sub_dword(&mut self, result: Value<'a>) -> Result<Value<'a>> {
         let Field { low, bits } = selection(self.field(Name::DstSel)?)?;
+        if self.row.form.accumulates && bits != 32 {
+            return unsupported("a part of a result that is also a source");
+        }
         let part = self.step.any_resize(result, bits);
         match self.field(Name::DstUnused)? {
             UNUSED_PAD => Ok(part.moved(|word| word.zext(32) << low)),

@@ -73,7 +73,8 @@ fn llvm_has_each_row_on_the_same_processors() {
 
 #[test]
 fn older_releases_have_the_forms_that_were_dropped() {
-    let releases: [(u32, &[&str]); 2] = [(14, &["gfx1010"]), (19, &["gfx900", "gfx1010", "gfx1100", "gfx1200"])];
+    let releases: [(u32, &[&str]); 3] =
+        [(14, &["gfx1010"]), (16, &["gfx1100"]), (19, &["gfx900", "gfx1010", "gfx1100", "gfx1200"])];
     for (release, cpus) in releases.into_iter().filter(|(release, _)| is_installed(&format!("llc-{release}"), false)) {
         for cpu in cpus {
             assert!(
@@ -219,6 +220,7 @@ impl Writer {
         let is_wide = |&(_, kind): &(Name, Kind)| matches!(kind, Kind::Data(Data { ty: Ty::U64, .. }));
         match (name, kind) {
             (Name::Offset, _) => if row.operands.iter().any(is_wide) { SUB0_SUB1 } else { SUB0 }.to_string(),
+            (Name::DstSel, _) => "6".into(),
             (_, Kind::Field) => "0".into(),
             (_, Kind::Data(data)) if data.places == [Place::Immediate] => "1".into(),
             (_, Kind::Data(Data { ty: Ty::True16, .. })) => format!("undef {HALF}"),

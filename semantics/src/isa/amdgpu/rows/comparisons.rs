@@ -110,12 +110,14 @@ fn classes() -> Vec<Operation> {
         forms.retain(|form| form.encoding != Encoding::Sdwa);
         op(name, (&[Mask], sources), &forms, |alu| alu.class())
     };
+    // In these forms the mask is a half too, and has modifiers.
+    let has_half_mask = |form: &Form| form.half == Ty::True16 || form.suffix.starts_with("_fake16");
+    let (halves, older) = CLASS.halves().into_iter().partition(has_half_mask);
     let mut operations = vec![
         of("V_CMP_CLASS_F32", &[F32, B32], plain_integers(CLASS.singles())),
         of("V_CMP_CLASS_F64", &[F64, B32], plain_integers(CLASS.doubles())),
+        of("V_CMP_CLASS_F16", &[F16, B16], halves),
     ];
-    operations
-        .extend(on(HALVES.and(gfx(8..=10)), [of("V_CMP_CLASS_F16", &[F16, B32], plain_integers(CLASS.halves()))]));
-    operations.extend(on(since(11), [of("V_CMP_CLASS_F16", &[F16, B16], CLASS.halves())]));
+    operations.extend(on(HALVES, [of("V_CMP_CLASS_F16", &[F16, B32], plain_integers(older))]));
     operations
 }

@@ -1,9 +1,9 @@
 //! The forms that float operations come in.
 
 use crate::isa::amdgpu::cpus::{Cpus, gfx, only, since};
-use crate::isa::amdgpu::forms::{ANY, E32, E64, E64_MODIFIERS, Form, Modifiers, SDWA, SDWA_GFX8, VGPR};
+use crate::isa::amdgpu::forms::{ANY, E32, E64, E64_MODIFIERS, Encoding, Form, Modifiers, SDWA, SDWA_GFX8, VGPR};
 use crate::isa::amdgpu::instruction::Name::{self, Clamp, DstSel, DstUnused, Omod, OpSel, SrcSel};
-use crate::isa::amdgpu::instruction::Place;
+use crate::isa::amdgpu::instruction::{Place, Ty};
 
 /// What follows the sources of an operation that has a short encoding, in each of its longer ones.
 #[derive(Clone, Copy)]
@@ -40,9 +40,15 @@ impl Fields {
             E32.fake16("_fake16_e32"),
             E64_MODIFIERS.fields(self.true16).true16("_t16_e64"),
             E64_MODIFIERS.fields(self.long).fake16("_fake16_e64"),
+            early_true16(E64_MODIFIERS.fields(self.long)),
         ]);
         forms
     }
+}
+
+/// LLVM gave this name to the form with 32-bit registers before it had 16-bit ones.
+fn early_true16(form: Form) -> Form {
+    form.fake16("_t16_e64").in_llvm(16)
 }
 
 /// The forms up to gfx10, which clear the high half of a result up to the generation `last`.
@@ -53,7 +59,7 @@ pub(super) fn zeroing_until(last: u32, forms: &[Form]) -> Vec<Form> {
 
 /// Where integer sources have no modifiers. SDWA and true 16-bit registers need them to select a part.
 pub(super) fn plain_integers(mut forms: Vec<Form>) -> Vec<Form> {
-    for form in forms.iter_mut().filter(|form| matches!(form.suffix, "_e64" | "_fake16_e64")) {
+    for form in forms.iter_mut().filter(|form| form.encoding == Encoding::Long && form.half != Ty::True16) {
         form.modifiers = Modifiers::OfFloats;
     }
     forms
@@ -67,7 +73,7 @@ pub(super) fn once_short(long: Form, again: Option<Cpus>) -> Vec<Form> {
 /// For an operation on halves that has only the long encoding.
 pub(super) fn long_halves(fields: &'static [Name]) -> Vec<Form> {
     let form = E64_MODIFIERS.fields(fields);
-    vec![form.on(gfx(9..=10)), form.true16("_t16_e64"), form.fake16("_fake16_e64")]
+    vec![form.on(gfx(9..=10)), form.on(since(11)).in_llvm(19), form.true16("_t16_e64"), form.fake16("_fake16_e64")]
 }
 
 /// gfx9 gave such an operation a twin with `op_sel`, which keeps the high half of its result.
@@ -75,6 +81,7 @@ pub(super) fn with_gfx9_twin() -> Vec<Form> {
     vec![
         VOP3.legacy(),
         VOP3_OP_SEL.named("_gfx9_e64").on(gfx(9..=10)),
+        VOP3_OP_SEL.named("_gfx9_e64").on(since(11)).in_llvm(19),
         VOP3_OP_SEL.true16("_gfx9_t16_e64"),
         VOP3_OP_SEL.fake16("_gfx9_fake16_e64"),
     ]
@@ -87,6 +94,10 @@ pub(super) const RENAMED_DOUBLES: &[Form] =
 /// The third source is the register of the result.
 pub(super) const ACCUMULATING: [Form; 2] =
     [Form { accumulates: true, ..E32 }, Form { accumulates: true, source_places: &[ANY, ANY, VGPR], ..VOP3 }];
+
+/// gfx8 also has SDWA for those that are not fused.
+pub(super) const MAC: [Form; 3] =
+    [ACCUMULATING[0], ACCUMULATING[1], Form { accumulates: true, ..SDWA_GFX8.fields(TWO_SOURCES.sdwa) }];
 
 pub(super) fn accumulating_halves() -> Vec<Form> {
     let [short, long] = ACCUMULATING;

@@ -1,7 +1,7 @@
 //! The vector ALU's arithmetic on floats, alone and packed in pairs.
 
 use super::float_forms::{
-    ACCUMULATING, ADDS_LITERAL, Fields, ONE_SOURCE, RENAMED_DOUBLES, TIMES_LITERAL, TO_INTEGER, TWO_SOURCES, VOP3,
+    ACCUMULATING, ADDS_LITERAL, Fields, MAC, ONE_SOURCE, RENAMED_DOUBLES, TIMES_LITERAL, TO_INTEGER, TWO_SOURCES, VOP3,
     accumulating_halves, long_halves, once_short, with_gfx9_twin, zeroing_until,
 };
 use super::{BINARY_F16, BINARY_F32, BINARY_F64, F16, F32, F64, Operation, Signature, on, op};
@@ -135,17 +135,20 @@ fn extremes() -> Vec<Operation> {
     const MINIMUM3: Meaning = |alu| alu.arithmetic(|unit, xs| nested(unit, minimum, minimum, xs));
     const MAXIMUM3: Meaning = |alu| alu.arithmetic(|unit, xs| nested(unit, maximum, maximum, xs));
     // The name, the processors that have it for singles and for halves, and the meaning.
-    const OF_THREE: [(&str, Cpus, Cpus, Meaning); 9] = [
+    const OF_THREE: [(&str, Cpus, Cpus, Meaning); 7] = [
         ("MIN3", Cpus::ALL, since(9), |alu| alu.arithmetic(|unit, xs| nested(unit, min, min, xs))),
         ("MAX3", Cpus::ALL, since(9), |alu| alu.arithmetic(|unit, xs| nested(unit, max, max, xs))),
         ("MED3", Cpus::ALL, since(9), |alu| alu.arithmetic(median)),
-        ("MINMAX", since(11), since(11), |alu| alu.arithmetic(|unit, xs| nested(unit, min, max, xs))),
-        ("MAXMIN", since(11), since(11), |alu| alu.arithmetic(|unit, xs| nested(unit, max, min, xs))),
         ("MINIMUM3", since(9).with(Minimum3), since(12), MINIMUM3),
         ("MAXIMUM3", since(9).with(Minimum3), since(12), MAXIMUM3),
         ("MINIMUMMAXIMUM", since(12), since(12), |alu| alu.arithmetic(|unit, xs| nested(unit, minimum, maximum, xs))),
         ("MAXIMUMMINIMUM", since(12), since(12), |alu| alu.arithmetic(|unit, xs| nested(unit, maximum, minimum, xs))),
     ];
+    const ALTERNATING: [(&str, Meaning); 2] = [
+        ("MINMAX", |alu| alu.arithmetic(|unit, xs| nested(unit, min, max, xs))),
+        ("MAXMIN", |alu| alu.arithmetic(|unit, xs| nested(unit, max, min, xs))),
+    ];
+    // Each kind of extreme: ignoring a NaN, spreading it, spreading it among three, and by the rule of Direct3D 9.
     const OF_TWO: [(&str, Meaning, Meaning, Meaning, Meaning); 2] = [
         ("MIN", |alu| alu.arithmetic(min), |alu| alu.arithmetic(minimum), MINIMUM3, |alu| alu.arithmetic(min_legacy)),
         ("MAX", |alu| alu.arithmetic(max), |alu| alu.arithmetic(maximum), MAXIMUM3, |alu| alu.arithmetic(max_legacy)),
@@ -155,10 +158,17 @@ fn extremes() -> Vec<Operation> {
         operations.extend(on(with_singles, [op(format!("V_{name}_F32"), TERNARY_F32, &[VOP3], meaning)]));
         operations.extend(on(with_halves, [op(format!("V_{name}_F16"), TERNARY_F16, &halves, meaning)]));
     }
+    // For those that had no `op_sel` in LLVM 19.
+    let unselecting =
+        Vec::from_iter(halves.iter().map(|&form| if form.release == 19 { form.fields(VOP3.fields) } else { form }));
+    for (name, meaning) in ALTERNATING {
+        let singles = op(format!("V_{name}_F32"), TERNARY_F32, &[VOP3], meaning);
+        operations.extend(on(since(11), [singles, op(format!("V_{name}_F16"), TERNARY_F16, &unselecting, meaning)]));
+    }
     for (name, of_numbers, of_all, of_three, legacy) in OF_TWO {
         let since_gfx12 = [
             op(format!("V_{name}_NUM_F64"), BINARY_F64, &[E32, VOP3], of_numbers),
-            op(format!("V_{name}IMUM_F16"), BINARY_F16, &halves, of_all),
+            op(format!("V_{name}IMUM_F16"), BINARY_F16, &unselecting, of_all),
             op(format!("V_{name}IMUM_F32"), BINARY_F32, &[VOP3], of_all),
             op(format!("V_{name}IMUM_F64"), BINARY_F64, &[VOP3], of_all),
             op(format!("V_PK_{name}IMUM_F16"), BINARY_F16, &[PACKED], of_all),
@@ -188,13 +198,13 @@ fn multiply_adds() -> Vec<Operation> {
     let fused_halves = |form: Form| vec![form.on(only(10)), form.true16("_t16"), form.fake16("_fake16")];
     let unfused_singles = [
         op("V_MAD_F32", TERNARY_F32, &[VOP3], MAD),
-        op("V_MAC_F32", TERNARY_F32, &ACCUMULATING, MAD),
+        op("V_MAC_F32", TERNARY_F32, &MAC, MAD),
         op("V_MAD_LEGACY_F32", TERNARY_F32, &[VOP3], MAD_LEGACY),
     ];
     let unfused_halves = [
         // LLVM cannot encode its `_gfx9` twin.
         op("V_MAD_F16", TERNARY_F16, &[VOP3.legacy()], MAD),
-        op("V_MAC_F16", TERNARY_F16, &zeroing_until(8, &ACCUMULATING), MAD),
+        op("V_MAC_F16", TERNARY_F16, &zeroing_until(8, &MAC), MAD),
     ];
     let fused_legacy = [
         op("V_FMA_LEGACY_F32", TERNARY_F32, &[VOP3], FMA_LEGACY),
