@@ -150,6 +150,6 @@ fn split_halves(b: &Builder) -> VReg {
         operands[1].reverse();
     }
     let half =
-        |index: usize| b.on(Bank::Vgpr).rebuild_as(b.inst().flags, S32, operands.iter().map(|halves| halves[index]));
+        |index: usize| b.on(Bank::Vgpr).rebuild_as(b.integer_flags(), S32, operands.iter().map(|halves| halves[index]));
     b.merge(&[half(0), half(1)])
 }

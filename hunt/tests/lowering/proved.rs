@@ -99,6 +99,18 @@ fn a_bfloat_moves_as_any_sixteen_bits() {
     );
 }
 
+#[test]
+fn the_parts_of_a_selected_float_are_no_floats() {
+    assert_proved(
+        &Pass::ALL[..3],
+        &[
+            "%c:_(s1) = G_TRUNC %a; %v:_(s64) = G_MERGE_VALUES %a, %b; %r:_(s64) = nnan nsz G_SELECT %c, %v, %w",
+            "%c:_(s1) = G_TRUNC %w; %x:_(<2 x s16>) = COPY %a; %y:_(<2 x s16>) = COPY %b; %r:_(<2 x s16>) = nnan G_SELECT %c, %x, %y",
+            "%c:_(s1) = G_TRUNC %w; %x:_(bf16) = G_TRUNC %a; %y:_(bf16) = G_TRUNC %b; %r:_(bf16) = ninf G_SELECT %c, %x, %y",
+        ],
+    );
+}
+
 /// Blame bisects over these states. One that is wrong or unsupported would point at an innocent rule.
 #[test]
 fn a_pass_that_is_stopped_early_is_still_right() {

@@ -2,10 +2,18 @@
 //!
 //! A register's type does not say that it holds a float, so integer instructions may work on a float's bits directly.
 
-use mirtv_ir::{DenormalMode, Denormals, FloatFormat, FloatPred, Op, Operand, Properties, Type, VReg};
+use mirtv_ir::{DenormalMode, Denormals, Flags, FloatFormat, FloatPred, Op, Operand, Properties, Type, VReg};
 
 use super::{Builder, Source};
 use crate::cpu::S1;
+
+const FAST_MATH: Flags = Flags::NNAN
+    .union(Flags::NINF)
+    .union(Flags::NSZ)
+    .union(Flags::ARCP)
+    .union(Flags::CONTRACT)
+    .union(Flags::AFN)
+    .union(Flags::REASSOC);
 
 impl Source for f64 {
     fn into_reg(self, b: &Builder, ty: Type) -> VReg {
@@ -44,6 +52,16 @@ impl Builder<'_> {
         let stated = floats.denormals_of(format);
         let mode = if format == FloatFormat::Single { hardware_mode.single } else { hardware_mode.others };
         (![stated.input, stated.output].contains(&Denormals::Dynamic)).then(|| mode != DenormalMode::default())
+    }
+
+    /// Whether the machine is in its IEEE mode, without which it need not make a signalling NaN quiet.
+    pub(crate) fn quiets_nans(&self) -> bool {
+        self.state.properties.hardware_mode.ieee
+    }
+
+    /// The instruction's flags for the same bits in another type, where those of fast math would speak of other floats.
+    pub(crate) fn integer_flags(&self) -> Flags {
+        self.inst.flags - FAST_MATH
     }
 
     /// The format of the first result.

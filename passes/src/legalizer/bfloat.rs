@@ -3,7 +3,7 @@
 //! Every `bf16` ends up as a `G_BITCAST` of an s16. That tells a float instruction how to read the value, cancels
 //! against the cast that each user makes, and dies.
 
-use mirtv_ir::{Op, Type, VReg};
+use mirtv_ir::{Inst, Op, Type, VReg};
 
 use crate::Builder;
 use crate::cleanup::for_each_vreg;
@@ -29,6 +29,6 @@ pub(super) fn as_bits(b: &Builder) -> Vec<VReg> {
     let (mut inst, mut registers) = (b.inst().clone(), results.iter().copied().chain(operands));
     for_each_vreg(&mut inst, |vreg| *vreg = registers.next().expect("one register for each"));
     inst.memory.iter_mut().for_each(|access| access.ty = access.ty.map(without_bfloat));
-    b.push(inst);
+    b.push(Inst { flags: b.integer_flags(), ..inst });
     results.into_iter().zip(b.result_types()).map(|(x, ty)| b.relabel(x, ty)).collect()
 }

@@ -43,7 +43,7 @@ pub(super) fn fewer_elements(b: &Builder) -> VReg {
 
 pub(super) fn as_integers(b: &Builder) -> VReg {
     let operands: Vec<_> = b.uses().map(|operand| b.as_scalar(operand)).collect();
-    b.cast(b.rebuild_as(b.inst().flags, Type::scalar(b.width()), operands), b.ty())
+    b.cast(b.rebuild_as(b.integer_flags(), Type::scalar(b.width()), operands), b.ty())
 }
 
 /// For operations whose low bits depend only on the operands' low bits.

@@ -1,54 +1,70 @@
 //! Selection of float instructions, all for the vector unit and in their long encoding, with no modifiers.
 
-use mirtv_ir::{Flags, FloatFormat, Inst, Op, Operand, RegFlags, Type, VReg};
+use mirtv_ir::Op::*;
+use mirtv_ir::{Flags, FloatFormat, Inst, Operand, RegFlags, Type, VReg};
 
 use super::vector::{OFF, OP_SEL_HI};
-use super::{banks, exec, implicit, new_reg};
+use super::{banks, exec, implicit, is_divergent, new_reg};
 use crate::Builder;
-use crate::cpu::{Bank, S16, S32, S64};
+use crate::cpu::{Bank, Cpu, S1, S16, S32, S64, V2S16};
+use crate::rule::Table;
+
+pub(super) fn add_floats(table: &mut Table, cpu: Cpu) {
+    let is_native_comparison = |b: &Builder| is_divergent(b, &[S1, S32, S32]) || is_divergent(b, &[S1, S64, S64]);
+    table.ops(&[FAdd, FMul]).only_if(cpu.has_gfx9(), |rows| rows.rule("select-packed-float", is_packed, packed));
+    table.ops(&[FAdd, FSub, FMul, Fma, FLdexp, FMinNumIeee, FMaxNumIeee]).rule("select-float", is_in_vgprs, alu);
+    table.ops(&[IntrinsicTrunc, FFloor, FCeil, IntrinsicRoundEven]).rule("select-float", is_in_vgprs, alu);
+    table.ops(&[FCanonicalize]).rule("select-canonicalize", is_in_vgprs, canonicalize);
+    table.ops(&[FpExt, FpTrunc, FpToSi, FpToUi, SiToFp, UiToFp]).rule("select-conversion", is_in_vgprs, convert);
+    table.ops(&[FCmp]).rule("select-float-compare", is_native_comparison, compare);
+}
 
 /// Whether the instruction has only scalars of 16, 32 or 64 bits, all in vgprs.
-pub(super) fn is_in_vgprs(b: &Builder) -> bool {
+fn is_in_vgprs(b: &Builder) -> bool {
     b.types().all(|ty| matches!(ty, S16 | S32 | S64)) && banks(b).all(|bank| bank == Some(Bank::Vgpr))
 }
 
-pub(super) fn alu(b: &Builder) -> Option<VReg> {
+fn is_packed(b: &Builder) -> bool {
+    is_divergent(b, &[V2S16; 3])
+}
+
+fn alu(b: &Builder) -> Option<VReg> {
     let cpu = b.cpu();
     let stem = match (b.op(), b.ty()) {
         (_, S16) if !cpu.has_gfx8() => return None,
-        (Op::Fma, S16) if cpu.has_gfx9() => return Some(select_as(b, "V_FMA_F16_gfx9_e64", sources(b), 3)),
-        (Op::FAdd, _) => "ADD",
-        (Op::FSub, S16 | S32) if bug!(b, FsubOperandsReversed) => "SUBREV",
-        (Op::FSub, S16 | S32) => "SUB",
-        (Op::FMul, _) => "MUL",
-        (Op::Fma, _) => "FMA",
+        (Fma, S16) if cpu.has_gfx9() => return Some(select_as(b, "V_FMA_F16_gfx9_e64", sources(b), 3)),
+        (FAdd, _) => "ADD",
+        (FSub, S16 | S32) if bug!(b, FsubOperandsReversed) => "SUBREV",
+        (FSub, S16 | S32) => "SUB",
+        (FMul, _) => "MUL",
+        (Fma, _) => "FMA",
         (_, S16) => return None,
-        (Op::FMinNumIeee, _) => "MIN",
-        (Op::FMaxNumIeee, _) => "MAX",
-        (Op::FLdexp, _) if b.types().last() == Some(S32) => "LDEXP",
+        (FMinNumIeee, _) => "MIN",
+        (FMaxNumIeee, _) => "MAX",
+        (FLdexp, _) if b.types().last() == Some(S32) => "LDEXP",
         (_, S64) if !cpu.has_gfx8() => return None,
-        (Op::IntrinsicTrunc, _) => "TRUNC",
-        (Op::FFloor, _) => "FLOOR",
-        (Op::FCeil, _) => "CEIL",
-        (Op::IntrinsicRoundEven, _) => "RNDNE",
+        (IntrinsicTrunc, _) => "TRUNC",
+        (FFloor, _) => "FLOOR",
+        (FCeil, _) => "CEIL",
+        (IntrinsicRoundEven, _) => "RNDNE",
         _ => return None,
     };
     Some(select_as(b, &format!("V_{stem}_F{}_e64", b.width()), sources(b), 2))
 }
 
 /// A product with 1 makes a NaN quiet, and flushes a denormal if the mode says so.
-pub(super) fn canonicalize(b: &Builder) -> Option<VReg> {
+fn canonicalize(b: &Builder) -> Option<VReg> {
     let one = FloatFormat::of(b.ty()).filter(|_| b.ty() != S16)?.nearest(1.0);
     let sources = [OFF, Operand::Imm(one as i64)].into_iter().chain(sources(b));
     Some(select_as(b, &format!("V_MUL_F{}_e64", b.width()), sources.collect(), 2))
 }
 
-pub(super) fn packed(b: &Builder) -> VReg {
+fn packed(b: &Builder) -> VReg {
     let sources = b.uses().flat_map(|x| [OP_SEL_HI, x.into()]).collect();
-    select_as(b, if b.op() == Op::FAdd { "V_PK_ADD_F16" } else { "V_PK_MUL_F16" }, sources, 5)
+    select_as(b, if b.op() == FAdd { "V_PK_ADD_F16" } else { "V_PK_MUL_F16" }, sources, 5)
 }
 
-pub(super) fn convert(b: &Builder) -> Option<VReg> {
+fn convert(b: &Builder) -> Option<VReg> {
     let (op, [x]) = (b.op(), b.args());
     let is_signed = op.is_signed() || bug!(b, UnsignedConversionIsSigned);
     let name = |is_float: bool, ty: Type| match (is_float, is_signed) {
@@ -66,7 +82,7 @@ pub(super) fn convert(b: &Builder) -> Option<VReg> {
     Some(select_as(b, &format!("V_CVT_{to}_{from}_e64"), sources, 2))
 }
 
-pub(super) fn compare(b: &Builder) -> VReg {
+fn compare(b: &Builder) -> VReg {
     /// By the number of the predicate. One that holds of NaNs is the negation of one that does not.
     const RELATIONS: [&str; 16] =
         ["F", "EQ", "GT", "GE", "LT", "LE", "LG", "O", "U", "NLG", "NLE", "NLT", "NGE", "NGT", "NEQ", "TRU"];

@@ -91,35 +91,8 @@ pub(crate) fn table(cpu: Cpu) -> Table {
         .rule("select-cselect", |b| is_uniform(b, &[S32; 4]) || is_uniform(b, &[S64, S32, S64, S64]), scalar::select)
         .rule("select-cndmask", |b| is_divergent(b, &[S32, S1, S32, S32]), vector::select);
     table.ops(&[PtrAdd]).rule("select-ptr-add", is_address_sum, ptr_add);
-    add_floats(&mut table, cpu);
+    float::add_floats(&mut table, cpu);
     table
-}
-
-fn add_floats(table: &mut Table, cpu: Cpu) {
-    table.ops(&[FAdd, FMul]).only_if(cpu.has_gfx9(), |rows| {
-        rows.rule("select-packed-float", |b| is_divergent(b, &[V2S16; 3]), float::packed)
-    });
-    table.ops(&[FAdd, FSub, FMul, Fma, FLdexp, FMinNumIeee, FMaxNumIeee]).rule(
-        "select-float",
-        float::is_in_vgprs,
-        float::alu,
-    );
-    table.ops(&[IntrinsicTrunc, FFloor, FCeil, IntrinsicRoundEven]).rule(
-        "select-float",
-        float::is_in_vgprs,
-        float::alu,
-    );
-    table.ops(&[FCanonicalize]).rule("select-canonicalize", float::is_in_vgprs, float::canonicalize);
-    table.ops(&[FpExt, FpTrunc, FpToSi, FpToUi, SiToFp, UiToFp]).rule(
-        "select-conversion",
-        float::is_in_vgprs,
-        float::convert,
-    );
-    table.ops(&[FCmp]).rule(
-        "select-float-compare",
-        |b| is_divergent(b, &[S1, S32, S32]) || is_divergent(b, &[S1, S64, S64]),
-        float::compare,
-    );
 }
 
 fn banks(b: &Builder) -> impl Iterator<Item = Option<Bank>> {

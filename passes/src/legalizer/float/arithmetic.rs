@@ -73,8 +73,16 @@ fn quiet_nan(b: &Builder) -> VReg {
 /// The machine's minimum passes over a NaN only if that is quiet.
 pub(super) fn number_by_ieee(b: &Builder) -> VReg {
     let is_quiet = b.inst().flags.contains(Flags::NNAN) || bug!(b, MinimumNumberSeesSignallingNan);
-    let [x, y] = b.args().map(|x| if is_quiet { x } else { b.unary(Op::FCanonicalize, x) });
+    let [x, y] = b.args().map(|x| if is_quiet { x } else { quieted(b, x) });
     ieee(b, x, y)
+}
+
+fn quieted(b: &Builder, x: VReg) -> VReg {
+    if b.quiets_nans() {
+        b.unary(Op::FCanonicalize, x)
+    } else {
+        b.select(b.fcmp(FloatPred::Uno, x, x), quiet_nan(b), x)
+    }
 }
 
 pub(super) fn propagating_by_ieee(b: &Builder) -> VReg {

@@ -13,6 +13,7 @@ mod rounding;
 use mirtv_ir::Op::{self, *};
 use mirtv_ir::{FloatFormat, Type};
 
+use self::arithmetic::{ieee_by_number, number_by_ieee, propagating_by_ieee, through_float};
 use super::conditions::{all_are, has_wide_boolean, is, is_packable};
 use super::{lanewise, resize};
 use crate::Builder;
@@ -49,7 +50,7 @@ fn add_arithmetic(table: &mut Table, cpu: Cpu) {
     lanewise(table, &[FAdd, FSub, FMul])
         .legal(is_native)
         .only_if(cpu.has_gfx8(), |rows| rows.legal(|b| all_are(b, S16)))
-        .rule("through-float", is_short, arithmetic::through_float);
+        .rule("through-float", is_short, through_float);
     lanewise(table, &[Fma])
         .legal(is_native)
         .only_if(cpu.has_gfx8(), |rows| rows.legal(|b| all_are(b, S16) && !bug!(b, HalfFmaRoundsTwice)))
@@ -58,7 +59,7 @@ fn add_arithmetic(table: &mut Table, cpu: Cpu) {
     lanewise(table, &[FLdexp])
         .rule("resize-exponent", |b| b.types().last() != Some(S32), arithmetic::resize_exponent)
         .legal(is_native)
-        .rule("through-float", |b| b.ty() == S16, arithmetic::through_float);
+        .rule("through-float", |b| b.ty() == S16, through_float);
     table
         .ops(&[ReduceSeqFAdd, ReduceSeqFMul, ReduceFAdd, ReduceFMul])
         .lower("lower-float-reduction", arithmetic::reduce);
@@ -69,20 +70,15 @@ fn add_order(table: &mut Table) {
         .rule("narrow-boolean", has_wide_boolean, resize::narrow_boolean)
         .lower("fold-fcmp", arithmetic::trivial_comparison)
         .legal(|b| b.ty() == S1 && is_native(b))
-        .rule("through-float", is_short, arithmetic::through_float);
-    lanewise(table, &[FMinNumIeee, FMaxNumIeee]).legal(is_native).rule(
-        "ieee-min-max-by-number",
+        .rule("through-float", is_short, through_float);
+    lanewise(table, &[FMinNum, FMaxNum, FMinimumNum, FMaximumNum, FMinimum, FMaximum]).rule(
+        "through-float",
         is_short,
-        arithmetic::ieee_by_number,
+        through_float,
     );
-    lanewise(table, &[FMinNum, FMaxNum, FMinimumNum, FMaximumNum])
-        .rule("through-float", is_short, arithmetic::through_float)
-        .rule("lower-min-max-number", is_native, arithmetic::number_by_ieee);
-    lanewise(table, &[FMinimum, FMaximum]).rule("through-float", is_short, arithmetic::through_float).rule(
-        "lower-minimum-maximum",
-        is_native,
-        arithmetic::propagating_by_ieee,
-    );
+    table.ops(&[FMinNum, FMaxNum, FMinimumNum, FMaximumNum]).rule("lower-min-max-number", is_native, number_by_ieee);
+    table.ops(&[FMinimum, FMaximum]).rule("lower-minimum-maximum", is_native, propagating_by_ieee);
+    lanewise(table, &[FMinNumIeee, FMaxNumIeee]).legal(is_native).rule("ieee-by-number", is_short, ieee_by_number);
     table
         .ops(&[ReduceFMin, ReduceFMax, ReduceFMinimum, ReduceFMaximum])
         .lower("lower-float-reduction", arithmetic::reduce);
@@ -92,7 +88,7 @@ fn add_roundings(table: &mut Table, cpu: Cpu) {
     lanewise(table, &[IntrinsicTrunc, FFloor, FCeil, IntrinsicRoundEven])
         .legal(|b| all_are(b, S32))
         .only_if(cpu.has_gfx8(), |rows| rows.legal(|b| all_are(b, S64)))
-        .rule("through-float", |b| all_are(b, S16), arithmetic::through_float)
+        .rule("through-float", |b| all_are(b, S16), through_float)
         .lower("round-by-integers", rounding::by_integers);
     lanewise(table, &[IntrinsicRound]).lower("round-by-integers", rounding::by_integers);
     lanewise(table, &[FRint, FNearbyInt]).lower("lower-rint", |b| b.unary(IntrinsicRoundEven, b.args::<1>()[0]));
@@ -104,24 +100,20 @@ fn add_conversions(table: &mut Table) {
     lanewise(table, &[FpExt])
         .legal(|b| is(b, &[S32, S16]) || is(b, &[S64, S32]))
         .rule("extend-bfloat", |b| is(b, &[S32, Type::BFLOAT]), conversions::extend_bfloat)
-        .rule(
-            "fpext-in-steps",
-            |b| b.ty() == S64 && (b.source_type() == S16 || keeps_bfloats(b)),
-            conversions::extend_in_steps,
-        );
+        .rule("fpext-in-steps", |b| b.ty() == S64 && is_short_type(b, b.source_type()), conversions::extend_in_steps);
     lanewise(table, &[FpTrunc])
         .legal(|b| is(b, &[S16, S32]) || is(b, &[S32, S64]))
         .lower("fptrunc-by-integers", conversions::truncate);
     lanewise(table, &[FpToSi, FpToUi])
         .legal(|b| b.ty() == S32 && is_native(b))
-        .rule("through-float", |b| b.source_type() == S16, arithmetic::through_float)
+        .rule("through-float", |b| b.source_type() == S16, through_float)
         .rule("widen-fptoi", |b| b.width() < 32 && is_native(b), conversions::widen_result)
         .lower("fptoi-by-integers", conversions::to_integer);
     lanewise(table, &[FpToSiSat, FpToUiSat]).lower("lower-fptoi-sat", conversions::to_integer_saturating);
     lanewise(table, &[SiToFp, UiToFp])
         .legal(|b| b.source_type() == S32 && is_native(b))
         .rule("widen-itofp", |b| b.source_type().bits() < 32, conversions::widen_operand)
-        .rule("through-float", |b| is(b, &[S16, S32]), arithmetic::through_float)
+        .rule("through-float", |b| is(b, &[S16, S32]), through_float)
         .lower("itofp-by-integers", conversions::from_integer);
 }
 
@@ -141,9 +133,13 @@ fn is_native(b: &Builder) -> bool {
     float_types(b).all(|ty| matches!(ty, S32 | S64))
 }
 
-/// Whether each float is a half or a bfloat, which a float can stand in for.
 fn is_short(b: &Builder) -> bool {
-    float_types(b).all(|ty| ty == S16 || ty == Type::BFLOAT && keeps_bfloats(b))
+    float_types(b).all(|ty| is_short_type(b, ty))
+}
+
+/// Whether it is a half or a bfloat that a float can stand in for.
+fn is_short_type(b: &Builder, ty: Type) -> bool {
+    ty == S16 || ty == Type::BFLOAT && keeps_bfloats(b)
 }
 
 /// A bfloat's denormals are denormal in a float too, where the mode for floats might flush them.

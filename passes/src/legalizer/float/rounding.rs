@@ -54,11 +54,12 @@ pub(super) fn to_integer(b: &Builder) -> VReg {
     b.emit(Op::FpToSiSat, b.ty(), &[b.unary(op, b.args::<1>()[0])])
 }
 
-/// `G_FMODF`: the fractional part and the whole one, both with the operand's sign. An infinity is all whole.
+/// `G_FMODF`: the fractional part and the whole one, both with the operand's sign. An infinity is all whole,
+/// and a NaN is its own fractional part.
 pub(super) fn split_whole(b: &Builder) -> [VReg; 2] {
     let [x] = b.args();
     let whole = b.unary(Op::IntrinsicTrunc, x);
     let is_infinite = b.fcmp(FloatPred::Oeq, b.unary(Op::FAbs, x), f64::INFINITY);
     let rest = b.select(is_infinite, b.fconstant(b.ty(), 0.0), b.binary(Op::FSub, x, whole));
-    [b.binary(Op::FCopySign, rest, x), whole]
+    [b.select(b.fcmp(FloatPred::Uno, x, x), x, b.binary(Op::FCopySign, rest, x)), whole]
 }
