@@ -199,8 +199,11 @@ impl Program<'_> {
         Some(match op {
             Op::FpExt | Op::FpTrunc => {
                 let formats = self.types.formats(self.generator.abi).iter().map(|format| ty.with_element(format.ty()));
-                let others: Vec<Type> =
-                    formats.filter(|from| *from != ty && (from.bits() < ty.bits()) == (op == Op::FpExt)).collect();
+                let leads_here =
+                    |from: &Type| if op == Op::FpExt { from.bits() < ty.bits() } else { from.bits() > ty.bits() };
+                let others = Vec::from_iter(
+                    formats.filter(leads_here).filter(|&from| !self.generator.avoids(op, from, Some(ty))),
+                );
                 let goes_back = others.contains(&scope.ty) && !self.dice.one_in(4);
                 vec![as_float(if goes_back { scope.ty } else { self.dice.pick_from(others)? })]
             }
@@ -241,9 +244,10 @@ impl Program<'_> {
     }
 }
 
-/// Whether an idiom on `ty` may have `op`.
+/// Whether an idiom on `ty` may have `op`. A conversion's other type is still open.
 fn is_allowed(generator: &Generator, op: Op, ty: Type) -> bool {
-    !op.is_float() || generator.ops.contains(op) && !generator.avoid.contains(&(op, ty))
+    let is_lowered = matches!(op, Op::FpExt | Op::FpTrunc) || !generator.avoids(op, ty, None);
+    !op.is_float() || generator.ops.contains(op) && is_lowered
 }
 
 fn as_float(ty: Type) -> Wanted {

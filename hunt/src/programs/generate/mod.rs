@@ -109,6 +109,12 @@ impl Generator {
         }
     }
 
+    /// Where a format has no sum, conversions to it are as good as never lowered either.
+    fn avoids(&self, op: Op, ty: Type, result: Option<Type>) -> bool {
+        let converted = result.filter(|&result| result != ty && op.gives_float(0));
+        self.avoid.contains(&(op, ty)) || converted.is_some_and(|to| self.avoid.contains(&(Op::FAdd, to.element())))
+    }
+
     pub(crate) fn roll(&self, name: String, dice: &mut dyn Dice) -> Function {
         Program::new(name, self, dice).build()
     }

@@ -142,7 +142,7 @@ impl<'a> Program<'a> {
             let form = self
                 .form_on(op, ty, self.generator.wide_booleans && self.types == Types::All)
                 .filter(|form| !self.mixes_with_flat(form));
-            if let Some(form) = form.filter(|_| !self.generator.avoid.contains(&(op, ty))) {
+            if let Some(form) = form.filter(|form| !self.generator.avoids(op, ty, form.results.first().copied())) {
                 return (form, anchor);
             }
         }
