@@ -8,13 +8,15 @@ use std::error::Error;
 
 use mirtv_hunt::pipeline::Pipeline;
 use mirtv_hunt::{Fuzzer, Prover, Types};
-use mirtv_ir::{Op, Target, VReg};
+use mirtv_ir::{FloatPred, Op, Target, VReg};
 use mirtv_passes::{Builder, Lowering, Rule};
 use mirtv_proofs::{Checker, Options};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("{}", prove(Rule::new("usubsat-by-clamp", &[Op::USubSat], by_clamp))?);
-    println!("{}", prove(Rule::new("usubsat-by-max", &[Op::USubSat], by_max))?);
+    println!("{}", prove("usubsat-by-clamp", Op::USubSat, by_clamp)?);
+    println!("{}", prove("usubsat-by-max", Op::USubSat, by_max)?);
+    println!("{}", prove("fabs-by-select", Op::FAbs, by_select)?);
+    println!("{}", prove("fabs-by-mask", Op::FAbs, by_mask)?);
     fuzz(Rule::new("usubsat-by-max", &[Op::USubSat], by_max))
 }
 
@@ -30,12 +32,25 @@ fn by_max(b: &Builder) -> VReg {
     b.sub(b.binary(Op::UMax, x, y), y)
 }
 
-fn prove(rule: Rule) -> Result<String, Box<dyn Error>> {
+/// What is below zero is negated.
+fn by_select(b: &Builder) -> VReg {
+    let [x] = b.args();
+    b.select(b.fcmp(FloatPred::Olt, x, 0.0), b.unary(Op::FNeg, x), x)
+}
+
+/// The sign is the top bit, of a zero and of a NaN too.
+fn by_mask(b: &Builder) -> VReg {
+    let [x] = b.args();
+    b.and(x, b.format_of(x).sign_bit() - 1)
+}
+
+fn prove(name: &'static str, op: Op, action: fn(&Builder) -> VReg) -> Result<String, Box<dyn Error>> {
+    let rule = Rule::new(name, &[op], action);
     let lowering = Lowering::new("gfx900")?.with_rule(rule);
     let pipeline = Pipeline::with_lowerings(vec![lowering], &Pipeline::DEFAULT_PASSES)?;
     let checker = Checker::new(Options::default());
     let prover = Prover::new(&pipeline, &checker, [Target::amdgpu("gfx900")])?.with_types(Types::Scalar);
-    let cases = prover.opcode(Op::USubSat)?;
+    let cases = prover.opcode(op)?;
     for case in &cases {
         if let Some(example) = case.checked.outcome.counterexample() {
             let blame = pipeline.blame(&checker, None, &case.source)?.ok_or("no pass is to blame")?;
@@ -72,14 +87,22 @@ mod tests {
 
     #[test]
     fn the_mistake_is_blamed_on_its_rule() {
-        let report = prove(Rule::new("usubsat-by-clamp", &[Op::USubSat], by_clamp)).unwrap();
+        let report = prove("usubsat-by-clamp", Op::USubSat, by_clamp).unwrap();
         assert!(report.starts_with("legalizer, rule usubsat-by-clamp: on"), "{report}");
         assert!(fuzz(Rule::new("usubsat-by-clamp", &[Op::USubSat], by_clamp)).is_err());
     }
 
     #[test]
+    fn the_same_goes_for_a_rule_on_floats() {
+        let report = prove("fabs-by-select", Op::FAbs, by_select).unwrap();
+        assert!(report.starts_with("legalizer, rule fabs-by-select: on"), "{report}");
+        let report = prove("fabs-by-mask", Op::FAbs, by_mask).unwrap();
+        assert!(report.ends_with("proved, 0 vacuous"), "{report}");
+    }
+
+    #[test]
     fn the_fix_is_proved() {
-        let report = prove(Rule::new("usubsat-by-max", &[Op::USubSat], by_max)).unwrap();
+        let report = prove("usubsat-by-max", Op::USubSat, by_max).unwrap();
         let numbers: Vec<usize> = report.split(' ').filter_map(|word| word.parse().ok()).collect();
         assert!(
             matches!(numbers[..], [all, proved, vacuous] if proved > vacuous && all == proved + vacuous),

@@ -38,6 +38,12 @@ fn the_passes_lower_every_opcode_rightly() {
 }
 
 #[test]
+fn the_passes_lower_floats_rightly() {
+    let counts = verdicts("built-in-float,core", 150, Fuzzer::legalize);
+    assert!(counts.percent(counts.get("proved")) > 20.0, "{counts}");
+}
+
+#[test]
 fn the_engines_agree_on_right_and_on_changed_lowerings() {
     let counts = verdicts("core", 100, Fuzzer::engines);
     assert!(counts.get("proved") > 0 && counts.get("miscompile") > 10, "{counts}");
@@ -45,12 +51,14 @@ fn the_engines_agree_on_right_and_on_changed_lowerings() {
 
 #[test]
 fn no_function_is_a_miscompile_of_itself() {
-    let counts = verdicts("all", 400, Fuzzer::reflexive);
-    assert!(counts.percent(counts.get("proved")) > 80.0, "{counts}");
+    for (ops, cases) in [("all", 400), ("float", 100)] {
+        let counts = verdicts(ops, cases, Fuzzer::reflexive);
+        assert!(counts.percent(counts.get("proved")) > 80.0, "{ops}: {counts}");
+    }
 }
 
 #[test]
 fn the_parser_reads_back_what_it_prints() {
-    let counts = verdicts("all", 3000, Fuzzer::parse);
+    let counts = verdicts("all,float", 3000, Fuzzer::parse);
     assert!(counts.get("valid") > 0 && counts.get("refused") > 0, "{counts}");
 }

@@ -8,6 +8,7 @@ mod check_lines;
 mod counterexamples;
 mod errors;
 mod fake_llc;
+mod floats;
 mod harness;
 mod ir_twins;
 mod manual;

@@ -8,9 +8,9 @@ mod screen;
 mod tally;
 pub(crate) mod watch;
 
-use std::env;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+use std::{env, iter};
 
 use mirtv_ir::{Flags, Function, Inst, Target, parse, verify};
 use mirtv_passes::{Fired, Lowering, Pass};
@@ -27,6 +27,8 @@ use tally::Tally;
 
 /// Nearly all proofs take a few milliseconds. A longer limit proves few more, and leaves less time for other programs.
 const TIMEOUT: Duration = Duration::from_millis(50);
+/// One in so many of a fuzz target's programs is on floats, whose proofs often take the whole limit.
+const FLOAT_ODDS: usize = 8;
 
 /// Lowers generated programs with the built-in passes, and proves each result.
 ///
@@ -40,7 +42,7 @@ const TIMEOUT: Duration = Duration::from_millis(50);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Fuzzer {
-    /// One for each CPU.
+    /// Each program is from any of these, which are for all the CPUs.
     generators: Vec<Generator>,
     /// With the combiner, and without: it folds away some of what the later passes must also get right.
     pipelines: [Pipeline; 2],
@@ -105,12 +107,21 @@ impl Fuzzer {
     }
 
     fn of_environment() -> Fuzzer {
-        let ops = env::var_os("MIRTV_OPS").unwrap_or("built-in,built-in-float".into()).to_string_lossy().parse();
-        let fuzzer = ops.and_then(Fuzzer::stock).unwrap_or_else(|error| {
+        let fuzzer = match env::var_os("MIRTV_OPS") {
+            Some(ops) => ops.to_string_lossy().parse().and_then(Fuzzer::stock),
+            None => Fuzzer::of_all_rules(),
+        };
+        let fuzzer = fuzzer.unwrap_or_else(|error| {
             eprintln!("MIRTV_OPS: {error}");
             std::process::exit(2)
         });
         if record::is_watched() { fuzzer.with_recorder() } else { fuzzer }
+    }
+
+    fn of_all_rules() -> Result<Fuzzer, Error> {
+        let (integers, floats) = (Fuzzer::stock("built-in".parse()?)?, Fuzzer::stock("built-in-float,core".parse()?)?);
+        let most = iter::repeat_n(integers.generators.clone(), FLOAT_ODDS - 1).flatten();
+        Ok(Fuzzer { generators: most.chain(floats.generators).collect(), ..integers })
     }
 
     fn with_recorder(self) -> Fuzzer {
@@ -200,9 +211,9 @@ impl Fuzzer {
     }
 
     fn program(&self, dice: &mut dyn Dice) -> (Function, Pipeline) {
-        let (cpu, combines) = (dice.below(self.generators.len()), dice.one_in(2));
+        let (generator, combines) = (dice.below(self.generators.len()), dice.one_in(2));
         let (source, pipeline) =
-            (self.generators[cpu].roll("fuzzed".into(), dice), &self.pipelines[usize::from(combines)]);
+            (self.generators[generator].roll("fuzzed".into(), dice), &self.pipelines[usize::from(combines)]);
         let stops_early = source.blocks.len() > 1 || source.insts().filter_map(Inst::op).any(ops::is_generic_only);
         (source, pipeline.prefix(pipeline.passes().len() - usize::from(stops_early)))
     }
@@ -265,6 +276,14 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
+
+    #[test]
+    fn a_few_of_a_targets_programs_are_on_floats() {
+        let fuzzer = Fuzzer::of_all_rules().unwrap();
+        let programs = (0..400).map(|index| fuzzer.program(&mut Seeded::new(1, index)).0);
+        let count = programs.filter(crate::programs::float::is_in).count();
+        assert!((20..80).contains(&count), "{count}");
+    }
 
     #[test]
     fn the_records_name_each_rule_that_fired_once() {

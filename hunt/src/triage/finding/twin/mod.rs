@@ -157,6 +157,7 @@ mod tests {
 
     use super::*;
     use crate::programs::cases::cases;
+    use crate::programs::shape::Part;
     use crate::{Generator, Ops};
 
     #[test]
@@ -167,7 +168,9 @@ mod tests {
         let (mut module, mut declarations, mut ops) = (String::new(), BTreeSet::new(), Vec::new());
         for &op in "float,-fminnum_ieee,-fmaxnum_ieee".parse::<Ops>().unwrap().as_slice() {
             let types = [Type::scalar(32), Type::scalar(64), Type::vector(2, Type::scalar(32))];
-            for case in types.into_iter().flat_map(|ty| cases(&generator, op, ty, 3, 0)) {
+            // The translator folds an instruction on constants.
+            let is_on_inputs = |case: &Function| shape::parts(case).iter().all(|part| *part != Part::Constant);
+            for case in types.into_iter().flat_map(|ty| cases(&generator, op, ty, 3, 0)).filter(is_on_inputs) {
                 let twin = translate(&case).unwrap_or_else(|| panic!("no twin of\n{case}"));
                 let (definition, declared) = twin.split_once("\n}\n").unwrap();
                 module += &format!("{}\n}}\n", definition.replace("@twin", &format!("@f{}", ops.len())));
