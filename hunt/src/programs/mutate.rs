@@ -46,9 +46,9 @@ fn change_opcode(inst: &mut Inst, allowed: &Ops, dice: &mut dyn Dice) {
         ops::class(op) == ops::class(old)
             && !matches!(ops::family(op), Some("merge" | "pointer" | "reverse" | "memory"))
     };
-    let fits = |op: &Op| match old.is_float() || op.is_float() {
-        true => is_float_kin(old, *op),
-        false => is_binary(old) && is_binary(*op) || is_kin(*op),
+    let fits = |&op: &Op| {
+        let is_on_floats = old.is_float() || op.is_float();
+        if is_on_floats { is_float_kin(old, op) } else { is_binary(old) && is_binary(op) || is_kin(op) }
     };
     if let Some(op) = dice.pick_from(allowed.as_slice().iter().copied().filter(fits)) {
         inst.opcode = op.into();

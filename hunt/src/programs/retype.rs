@@ -121,6 +121,12 @@ impl Retyping<'_> {
         *self.values.entry(old).or_insert_with(|| builder.function.new_reg(ty))
     }
 
+    /// Lets `value` stand for the one result of `old`.
+    fn replace(&mut self, old: &Inst, value: VReg) -> Vec<VReg> {
+        self.values.extend(shape::defs(old).next().map(|def| (def, value)));
+        vec![value]
+    }
+
     /// Emits the counterpart of `old`, and gives its results.
     fn inst(&mut self, builder: &mut Builder, old: &Inst) -> Vec<VReg> {
         let mut inst = old.clone();
@@ -129,35 +135,16 @@ impl Retyping<'_> {
         match (old.op(), result, first) {
             (Some(Op::Constant), Some(ty), _) if ty.is_vector() => {
                 let Some(Operand::Const { value, .. }) = old.operands.first() else { return Vec::new() };
-                let splat = builder.constant(ty, value.clone());
-                self.values.extend(shape::defs(old).map(|def| (def, splat)));
-                return vec![splat];
+                return self.replace(old, builder.constant(ty, value.clone()));
             }
             (Some(Op::FConstant), Some(ty), _) => {
-                if let (Some(Operand::Float { format, bits }), Some(new)) = (old.operands.first(), FloatFormat::of(ty))
-                {
-                    let constant = builder.float_constant(ty, counterpart(bits.get(), *format, new));
-                    self.values.extend(shape::defs(old).map(|def| (def, constant)));
-                    return vec![constant];
+                if let ([Operand::Float { format, bits }], Some(new)) = (&old.operands[..], FloatFormat::of(ty)) {
+                    return self.replace(old, builder.float_constant(ty, counterpart(bits.get(), *format, new)));
                 }
             }
-            (
-                Some(
-                    Op::AnyExt
-                    | Op::ZExt
-                    | Op::SExt
-                    | Op::Trunc
-                    | Op::Bitcast
-                    | Op::BuildVector
-                    | Op::FpExt
-                    | Op::FpTrunc,
-                ),
-                Some(to),
-                Some(from),
-            ) if to == from => {
-                let value = shape::uses(old).next().map(|used| self.value(builder, used));
-                self.values.extend(shape::defs(old).zip(value));
-                return value.into_iter().collect();
+            (Some(op), Some(to), Some(from)) if to == from && changes_type(op) => {
+                let operand = shape::uses(old).next().map(|used| self.value(builder, used));
+                return operand.map_or(Vec::new(), |operand| self.replace(old, operand));
             }
             (Some(Op::BuildVector | Op::BuildVectorTrunc), Some(whole), _) => {
                 inst.operands.truncate(whole.lanes() as usize)
@@ -196,4 +183,10 @@ impl Retyping<'_> {
         builder.push(inst);
         results
     }
+}
+
+/// Whether it has nothing to do once its operand has the type of its result.
+fn changes_type(op: Op) -> bool {
+    use Op::*;
+    matches!(op, AnyExt | ZExt | SExt | Trunc | Bitcast | BuildVector | FpExt | FpTrunc)
 }

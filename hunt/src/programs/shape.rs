@@ -69,11 +69,14 @@ pub(crate) fn main_type(function: &Function, inst: &Inst) -> Option<Type> {
 
 /// Whether an instruction makes or reads `value` itself as a float.
 pub(crate) fn is_float(function: &Function, value: VReg) -> bool {
-    function.insts().any(|inst| {
-        let Some(op) = inst.op() else { return false };
-        defs(inst).enumerate().any(|(at, def)| def == value && op.gives_float(at))
-            || uses(inst).enumerate().any(|(at, used)| used == value && op.takes_float(at))
-    })
+    function.insts().flat_map(floats).any(|float| float == value)
+}
+
+/// The results and operands that `inst` takes for floats.
+pub(crate) fn floats(inst: &Inst) -> impl Iterator<Item = VReg> {
+    let results = defs(inst).enumerate().filter(|&(at, _)| inst.op().is_some_and(|op| op.gives_float(at)));
+    let operands = uses(inst).enumerate().filter(|&(at, _)| inst.op().is_some_and(|op| op.takes_float(at)));
+    results.chain(operands).map(|(_, vreg)| vreg)
 }
 
 pub(crate) fn defs(inst: &Inst) -> impl Iterator<Item = VReg> {

@@ -24,23 +24,20 @@ pub(crate) fn takes_fast_math(op: Op) -> bool {
     op == Op::FCmp || op.takes_float(0) && op.gives_float(0) && op != Op::FFrexp
 }
 
-/// Whether each float of `inst` has a format, and its types have the lanes that they should. The verifier asks neither.
+/// Whether each float of `inst` has a format, and its types go together. The verifier asks neither.
 pub(crate) fn is_well_typed(function: &Function, inst: &Inst) -> bool {
     let Some(op) = inst.op().filter(|op| op.is_float()) else { return true };
-    let results = shape::defs(inst).enumerate().map(|(at, vreg)| (vreg, op.gives_float(at)));
-    let operands = shape::uses(inst).enumerate().map(|(at, vreg)| (vreg, op.takes_float(at)));
-    let typed = results.chain(operands).filter_map(|(vreg, is_float)| Some((function.reg(vreg).ty?, is_float)));
-    let (types, are_floats): (Vec<Type>, Vec<bool>) = typed.unzip();
-    let has_lanes = match (op, &types[..]) {
-        (Op::FConstant, [ty]) => {
-            matches!(inst.operands[..], [Operand::Float { format, .. }] if format.bits() == ty.bits() && !ty.is_vector())
-        }
-        (Op::FPowI, [.., exponent]) => *exponent == Type::scalar(32),
-        (Op::FpTruncRound, [to, from]) => to.lanes() == from.lanes() && to.bits() < from.bits(),
-        (_, [scalars @ .., vector]) if ops::family(op) == Some("float-reduce") => {
+    let type_of = |vreg| function.reg(vreg).ty;
+    let types: Vec<Type> = shape::defs(inst).chain(shape::uses(inst)).filter_map(type_of).collect();
+    let go_together = match (op, &types[..], &inst.operands[..]) {
+        (Op::FConstant, [ty], [Operand::Float { format, .. }]) => format.bits() == ty.bits() && !ty.is_vector(),
+        (Op::FConstant, ..) => false,
+        (Op::FPowI, [.., exponent], _) => *exponent == Type::scalar(32),
+        (Op::FpTruncRound, [to, from], _) => to.lanes() == from.lanes() && to.bits() < from.bits(),
+        (_, [scalars @ .., vector], _) if ops::family(op) == Some("float-reduce") => {
             vector.is_vector() && scalars.iter().all(|ty| *ty == vector.element())
         }
         _ => types.iter().all(|ty| ty.lanes() == types[0].lanes()),
     };
-    has_lanes && types.iter().zip(are_floats).all(|(ty, is_float)| !is_float || FloatFormat::of(*ty).is_some())
+    go_together && shape::floats(inst).filter_map(type_of).all(|ty| FloatFormat::of(ty).is_some())
 }

@@ -51,7 +51,11 @@ pub(crate) fn has_attributes(function: &Function) -> bool {
 
 /// Whether the function says nothing of its modes, so that it may be given any.
 pub(crate) fn are_open(function: &Function) -> bool {
-    !has_modes(function) && function.other_keys.iter().all(|(key, _)| key != KEY)
+    !has_modes(function) && !has_key(function)
+}
+
+fn has_key(function: &Function) -> bool {
+    function.other_keys.iter().any(|(key, _)| key == KEY)
 }
 
 /// Adds the key `machineFunctionInfo`, unless the mode is the default or the key is there.
@@ -67,7 +71,7 @@ pub(crate) fn state_hardware_mode(function: &mut Function) {
     ];
     let lines: String =
         switches.iter().filter(|(_, is_on)| !is_on).map(|(name, _)| format!("\n    {name}: false")).collect();
-    if !lines.is_empty() && function.other_keys.iter().all(|(key, _)| key != KEY) {
+    if !lines.is_empty() && !has_key(function) {
         function.other_keys.push((KEY.into(), format!("{KEY}:\n  mode:{lines}")));
     }
 }

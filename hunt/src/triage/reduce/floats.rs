@@ -87,12 +87,14 @@ fn plainer_opcodes(inst: &Inst) -> impl Iterator<Item = Op> {
     std::iter::successors(inst.op(), next).skip(1)
 }
 
+/// The same float with no sign, one bit less, a shorter fraction or the exponent of 1.0, and a few plain ones.
 fn simpler_floats(format: FloatFormat, bits: u128) -> Vec<u128> {
-    let (fraction, one) = (bits % (2 * format.quiet_bit()), format.nearest(1.0));
-    let shorter = [0, 1, 4, format.fraction_bits() / 2]
-        .map(|kept| bits >> (format.fraction_bits() - kept) << (format.fraction_bits() - kept));
-    let others = [0, one, format.nearest(2.0), format.infinity(), format.quiet_nan(), one | fraction];
-    [bits & !format.sign_bit(), bits & bits.wrapping_sub(1)].into_iter().chain(shorter).chain(others).collect()
+    let (width, one) = (format.fraction_bits(), format.nearest(1.0));
+    let fraction = (1 << width) - 1;
+    let nearby = [bits & !format.sign_bit(), bits & bits.wrapping_sub(1), one | bits & fraction];
+    let shorter = [0, 1, 4, width / 2].map(|kept| bits & !(fraction >> kept));
+    let plain = [0, one, format.nearest(2.0), format.infinity(), format.quiet_nan()];
+    nearby.into_iter().chain(shorter).chain(plain).collect()
 }
 
 /// Zero has none. Then it grows with the sign, the ones of the fraction, and the distance from 1.0.
