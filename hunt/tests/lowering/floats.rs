@@ -2,12 +2,9 @@
 
 use std::time::Duration;
 
-use mirtv_ir::{Function, Target, parse};
+use mirtv_ir::{FloatPred, Function, Op, Target, parse};
 use mirtv_passes::{Lowering, Pass};
 use mirtv_proofs::{Checker, Options, Verdict};
-
-/// No check that is given this takes a tenth of it.
-const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A function of one instruction, which is written with a type in place of each input, and may have a constant half.
 fn function(cpu: &str, instruction: &str) -> Function {
@@ -35,9 +32,9 @@ fn function(cpu: &str, instruction: &str) -> Function {
     parse(&text, &Target::amdgpu(cpu)).unwrap().functions.remove(0)
 }
 
-fn check(source: &Function, target: &Function, timeout: Duration) -> Verdict {
+fn check(source: &Function, target: &Function) -> Verdict {
     let mut options = Options::default();
-    options.timeout = timeout;
+    options.timeout = Duration::from_secs(60);
     Checker::new(options).check(source, target).unwrap()
 }
 
@@ -49,12 +46,12 @@ fn lowered(lowering: &Lowering, source: &Function, last: Pass) -> Function {
 
 /// Each opcode that has rules, on floats of the type `ty`.
 fn forms_on(ty: &str) -> Vec<String> {
-    use mirtv_ir::Op::*;
-    let form = |op: mirtv_ir::Op| match op {
+    use Op::*;
+    let form = |op: Op| match op {
         FConstant | FpExt | FpTrunc => None,
         FCmp => Some(format!("s1 = {op} floatpred(ueq), {ty}, {ty}")),
         IsFpClass => Some(format!("s1 = {op} {ty}, 613")),
-        FLdexp => Some(format!("{ty} = {op} {ty}, s16")),
+        FLdexp => Some(format!("{ty} = {op} {ty}, s32")),
         FFrexp => Some(format!("{ty}, s32 = {op} {ty}")),
         FModf => Some(format!("{ty}, {ty} = {op} {ty}")),
         ReduceSeqFAdd | ReduceSeqFMul => Some(format!("{ty} = {op} {ty}, <2 x {ty}>")),
@@ -68,7 +65,16 @@ fn forms_on(ty: &str) -> Vec<String> {
 }
 
 fn every_form() -> Vec<String> {
-    let others = ["s64 = G_FPEXT s16", "s32 = G_FPTRUNC s64", "<3 x s16> = G_FADD <3 x s16>, <3 x s16>"];
+    let others = [
+        "s32 = G_FPEXT s16",
+        "s64 = G_FPEXT s32",
+        "s16 = G_FPTRUNC s32",
+        "s32 = G_FPTRUNC s64",
+        "s32 = G_UITOFP s32",
+        "s64 = G_UITOFP s32",
+        "<2 x s16> = G_FMUL <2 x s16>, <2 x s16>",
+        "<3 x s16> = G_FADD <3 x s16>, <3 x s16>",
+    ];
     ["s16", "s32", "s64"].into_iter().flat_map(forms_on).chain(others.map(str::to_owned)).collect()
 }
 
@@ -136,22 +142,27 @@ fn each_rule_is_proved() {
         let step = fired.iter().position(|fired| fired.rule == *rule).unwrap_or_else(|| panic!("{rule} is idle"));
         let mut target = source.clone();
         lowering.run_steps(Pass::Legalizer, &mut target, step + 1).unwrap();
-        assert_eq!(check(&source, &target, PATIENCE), Verdict::Proved, "{rule}: {instruction}");
+        assert_eq!(check(&source, &target), Verdict::Proved, "{rule}: {instruction}");
     }
 }
 
 #[test]
-fn no_selected_code_is_refuted_and_most_is_proved() {
-    for cpu in ["tahiti", "gfx900"] {
-        let (lowering, forms, mut proved) = (Lowering::new(cpu).unwrap(), every_form(), 0);
-        for form in &forms {
-            let source = function(cpu, form);
-            let verdict =
-                check(&source, &lowered(&lowering, &source, Pass::InstructionSelect), Duration::from_millis(100));
-            assert!(matches!(verdict, Verdict::Proved | Verdict::Unknown(_)), "{form} on {cpu}: {verdict:?}");
-            proved += usize::from(verdict == Verdict::Proved);
+fn each_legal_instruction_is_selected_rightly() {
+    let comparisons = FloatPred::ALL.map(|pred| format!("s1 = G_FCMP floatpred({}), s32, s32", pred.name()));
+    let forms = [every_form(), comparisons.to_vec()].concat();
+    for cpu in Lowering::CPUS {
+        let lowering = Lowering::new(cpu).unwrap();
+        let floats = |function: &Function| {
+            let insts = function.insts().filter(|inst| inst.op().is_some_and(Op::is_float));
+            Vec::from_iter(insts.map(|inst| (inst.op(), function.reg(inst.defs[0].vreg().unwrap()).ty)))
+        };
+        let is_legal = |source: &Function| floats(&lowered(&lowering, source, Pass::Legalizer)) == floats(source);
+        let sources = Vec::from_iter(forms.iter().map(|form| function(cpu, form)).filter(is_legal));
+        assert!(sources.len() > 40, "{} on {cpu}", sources.len());
+        for source in sources {
+            let target = lowered(&lowering, &source, Pass::InstructionSelect);
+            assert_eq!(check(&source, &target), Verdict::Proved, "{source}{target}");
         }
-        assert!(3 * proved > forms.len(), "{proved} of {} on {cpu}", forms.len());
     }
 }
 
@@ -160,7 +171,7 @@ fn a_signalling_nan_is_passed_over_outside_the_ieee_mode() {
     let mut source = function("fiji", "s32 = G_FMINIMUMNUM s32, s32");
     source.properties.hardware_mode.ieee = false;
     let target = lowered(&Lowering::new("fiji").unwrap(), &source, Pass::Legalizer);
-    assert_eq!(check(&source, &target, PATIENCE), Verdict::Proved, "{target}");
+    assert_eq!(check(&source, &target), Verdict::Proved, "{target}");
 }
 
 #[cfg(feature = "planted")]
@@ -184,7 +195,7 @@ fn each_planted_bug_is_refuted() {
         };
         let source = function("fiji", &instruction);
         let target = lowered(&Lowering::new("fiji").unwrap().with_bug(bug), &source, bug.pass());
-        assert_eq!(check(&source, &target, PATIENCE).name(), "miscompile", "{}", bug.name());
+        assert_eq!(check(&source, &target).name(), "miscompile", "{}", bug.name());
     }
 }
 

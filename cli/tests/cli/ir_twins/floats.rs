@@ -20,7 +20,7 @@ pub(super) fn lacks_twin(op: Op) -> bool {
 }
 
 pub(super) fn twins() -> Vec<Twin> {
-    [arithmetic, order, flags, conversions, reductions].iter().flat_map(|family| family()).collect()
+    [arithmetic, parts, order, flags, conversions, reductions].iter().flat_map(|family| family()).collect()
 }
 
 pub(super) fn format(width: u32) -> Option<FloatFormat> {
@@ -83,23 +83,6 @@ fn arithmetic() -> Vec<Twin> {
     let intrinsics = [(IntrinsicTrunc, "trunc"), (IntrinsicRound, "round"), (IntrinsicRoundEven, "roundeven")];
     let others = [(FSqrt, "sqrt"), (FCanonicalize, "canonicalize")];
     twins.extend(roundings.into_iter().chain(intrinsics).chain(others).map(|(op, name)| call(op, name).at(SHORT)));
-    // `%b` is an integer here, of which the low bits are the exponent.
-    let scaled = |inst: &str| {
-        let ir =
-            "%h = trunc $T %b to i8;%k = add i8 %h, -25;%e = sext i8 %k to i32;%v = call $F @llvm.ldexp($F %x, i32 %e)";
-        let twin = steps(format!("{inst} %a, %e"), ir);
-        let exponent =
-            "%h:_(s8) = G_TRUNC %b;%n:_(s8) = G_CONSTANT i8 -25;%k:_(s8) = G_ADD %h, %n;%e:_(s32) = G_SEXT %k;";
-        let mir = format!("{exponent}{}", twin.mir);
-        Twin { mir, ..twin }
-    };
-    let frexp = "%o = call {$F, i32} @llvm.frexp($F %x)";
-    let modf = |results: &str, at: usize| {
-        let ir = format!(
-            "%o = call {{$F, $F}} @llvm.modf($F %x);%v = extractvalue {{$F, $F}} %o, {at};%r = bitcast $F %v to $T"
-        );
-        Twin { result: at, ..reading("$T", format!("{results} = G_FMODF %a"), ir).with(Leeway::Nan).at(&[32, 64]) }
-    };
     twins.extend([
         same("G_FNEG %a", "fneg $F %x").with(Leeway::None),
         call(FAbs, "fabs").with(Leeway::None),
@@ -109,26 +92,33 @@ fn arithmetic() -> Vec<Twin> {
         same("nofpexcept G_STRICT_FMA %a, %b, %c", "call $F @llvm.fma($F %x, $F %y, $F %z)").at(SINGLE),
         same("nofpexcept G_STRICT_FSQRT %a", "call $F @llvm.sqrt($F %x)").at(SINGLE),
         same("G_FCONSTANT $F -1.250000e+00", "fneg $F 1.25").at(SHORT),
-        scaled("G_FLDEXP"),
-        scaled("nofpexcept G_STRICT_FLDEXP").at(SINGLE),
-        reading(
-            "$T",
-            "%r:_($T), %e:_(s32) = G_FFREXP %a",
-            format!("{frexp};%v = extractvalue {{$F, i32}} %o, 0;%r = bitcast $F %v to $T"),
-        )
-        .with(Leeway::Nan),
-        Twin {
-            result: 1,
-            ..reading(
-                "i32",
-                "%f:_($T), %r:_(s32) = G_FFREXP %a",
-                format!("{frexp};%r = extractvalue {{$F, i32}} %o, 1"),
-            )
-        },
-        modf("%r:_($T), %w:_($T)", 0),
-        modf("%f:_($T), %r:_($T)", 1),
     ]);
     twins
+}
+
+/// The opcodes that join a float from two parts, or split it.
+fn parts() -> Vec<Twin> {
+    // `%b` is an integer here, of which the low bits are the exponent.
+    let scaled = |inst: &str| {
+        let mir = "%h:_(s8) = G_TRUNC %b;%n:_(s8) = G_CONSTANT i8 -25;%k:_(s8) = G_ADD %h, %n;%e:_(s32) = G_SEXT %k";
+        let ir = "%h = trunc $T %b to i8;%k = add i8 %h, -25;%e = sext i8 %k to i32";
+        let twin = steps(format!("{inst} %a, %e"), format!("{ir};%v = call $F @llvm.ldexp($F %x, i32 %e)"));
+        let mir = format!("{mir};{}", twin.mir);
+        Twin { mir, ..twin }
+    };
+    let float_of = |inst: &str, name: &str, pair: &str, result: usize| {
+        let ir = format!("%o = call {pair} @llvm.{name}($F %x);%v = extractvalue {pair} %o, {result}");
+        Twin { result, ..reading("$T", inst, ir + ";%r = bitcast $F %v to $T").with(Leeway::Nan) }
+    };
+    let exponent = "%o = call {$F, i32} @llvm.frexp($F %x);%r = extractvalue {$F, i32} %o, 1";
+    vec![
+        scaled("G_FLDEXP"),
+        scaled("nofpexcept G_STRICT_FLDEXP").at(SINGLE),
+        float_of("%r:_($T), %e:_(s32) = G_FFREXP %a", "frexp", "{$F, i32}", 0),
+        Twin { result: 1, ..reading("i32", "%f:_($T), %r:_(s32) = G_FFREXP %a", exponent) },
+        float_of("%r:_($T), %w:_($T) = G_FMODF %a", "modf", "{$F, $F}", 0).at(&[32, 64]),
+        float_of("%f:_($T), %r:_($T) = G_FMODF %a", "modf", "{$F, $F}", 1).at(&[32, 64]),
+    ]
 }
 
 fn order() -> Vec<Twin> {
@@ -136,11 +126,8 @@ fn order() -> Vec<Twin> {
     let mut twins = Vec::new();
     for pred in FloatPred::ALL.map(FloatPred::name) {
         let mir = format!("%r:_($B) = G_FCMP floatpred({pred}), %a, %b");
-        twins.push(reading("$B", mir, format!("%r = fcmp {pred} $F %x, %y")).at(if pred == "ule" {
-            ALL
-        } else {
-            SINGLE
-        }));
+        let widths = if pred == "ule" { ALL } else { SINGLE };
+        twins.push(reading("$B", mir, format!("%r = fcmp {pred} $F %x, %y")).at(widths));
     }
     for mask in (0..10).map(|bit| 1 << bit).chain([0, 0x3ff, 0x2a5]) {
         let ir = format!("%r = call i1 @llvm.is.fpclass($F %x, i32 {mask})");
@@ -179,16 +166,9 @@ fn conversions() -> Vec<Twin> {
         twins.push(twin(ty, mir("G_SITOFP %a"), ir("sitofp $T %a")));
         twins.push(twin(ty, mir("G_UITOFP %a"), ir("uitofp $T %a")));
     }
-    for (mode, rounding) in ["towardzero", "tonearest", "upward", "downward"].into_iter().enumerate() {
-        let ir = format!(
-            "%v = call half @llvm.experimental.constrained.fptrunc($F %x, metadata !\"round.{rounding}\", metadata !\"fpexcept.ignore\");%r = bitcast half %v to i16"
-        );
-        twins.push(
-            reading("i16", format!("%r:_(s16) = G_INTRINSIC_FPTRUNC_ROUND %a, {mode}"), ir)
-                .with(Leeway::Nan)
-                .at(&[32, 64]),
-        );
-    }
+    // `lli` takes a constrained operation's direction on trust, and always rounds to the nearest.
+    let nearest = "%v = fptrunc $F %x to half;%r = bitcast half %v to i16";
+    twins.push(reading("i16", "%r:_(s16) = G_INTRINSIC_FPTRUNC_ROUND %a, 1", nearest).with(Leeway::Nan).at(&[32, 64]));
     for ty in ["i8", "i32", "i65"] {
         for name in ["fptosi", "fptoui"] {
             let mir = |suffix: &str| format!("%r:_(s{}) = G_{}{suffix} %a", &ty[1..], name.to_uppercase());
@@ -197,9 +177,8 @@ fn conversions() -> Vec<Twin> {
         }
     }
     for (op, name) in [(Op::LRound, "lround"), (Op::LlRound, "llround"), (Op::LRint, "lrint"), (Op::LlRint, "llrint")] {
-        twins.push(
-            reading("i64", format!("%r:_(s64) = {op} %a"), format!("%r = call i64 @llvm.{name}($F %x)")).at(&[32, 64]),
-        );
+        let (mir, ir) = (format!("%r:_(s64) = {op} %a"), format!("%r = call i64 @llvm.{name}($F %x)"));
+        twins.push(reading("i64", mir, ir).with(Leeway::Range).at(&[32, 64]));
     }
     twins
 }

@@ -30,6 +30,8 @@ pub(super) enum Leeway {
     Nan,
     /// Those, which of two zeros is less, and what comes of a signalling NaN.
     Order,
+    /// The integer for a float that is beyond 64 bits.
+    Range,
 }
 
 const ALL: &[u32] = &[1, 7, 32, 65, 128];
@@ -55,8 +57,14 @@ impl Case<'_> {
             // Overflow is undefined behaviour, which `lli` does not show.
             (Leeway::Rounding, None, Some(_)) => !self.twin.mir.contains("SAT"),
             (Leeway::Nan | Leeway::Order, Some(ours), Some(theirs)) => self.floats_agree(ours, theirs),
+            (Leeway::Range, Some(_), Some(_)) if self.is_out_of_range() => true,
             _ => ours == theirs,
         }
+    }
+
+    fn is_out_of_range(&self) -> bool {
+        let format = floats::format(self.width).unwrap();
+        u128::try_from(&self.operands[0].1).unwrap() & !format.sign_bit() >= format.nearest(2f64.powi(63))
     }
 
     fn floats_agree(&self, ours: &BigInt, theirs: &BigInt) -> bool {
