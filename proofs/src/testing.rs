@@ -5,16 +5,18 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use mirtv_ir::{Function, Globals, Op, Target, parse};
 use mirtv_semantics::{
-    Bits, Concrete, Config, Domain, Inputs, Prim, Setting, Side, Variable, Word, execute, refinement,
+    Bits, Concrete, Config, Domain, FloatOp, Inputs, Prim, Setting, Side, Variable, Word, execute, refinement,
 };
+use rustc_hash::FxHashMap;
 
-use crate::Options;
 use crate::budget::Budget;
 use crate::decide::lemma::Lemma;
 use crate::decide::solver::{Answer, Solver};
 use crate::search::sample::Sampler;
 use crate::terms::graph::{Graph, Head, Term};
+use crate::terms::point::Point;
 use crate::terms::{Terms, term};
+use crate::{Engine, Options};
 
 pub(crate) const PRIMS: [Prim; 18] = {
     use Prim::*;
@@ -27,7 +29,11 @@ pub(crate) fn later() -> Instant {
 
 /// Whatever the source chooses.
 pub(crate) fn can_be_true(graph: &Graph, root: Term) -> bool {
-    let options = Options::default();
+    can_be_true_by(Engine::Auto, graph, root)
+}
+
+fn can_be_true_by(engine: Engine, graph: &Graph, root: Term) -> bool {
+    let options = Options { engine, ..Options::default() };
     let solver = Solver::new(&options, "", Budget { deadline: later() });
     !matches!(solver.solve(graph, root, true).unwrap(), Answer::Never)
 }
@@ -142,18 +148,25 @@ pub(crate) fn random_term(graph: &mut Graph, rng: &mut Rng, width: u32, depth: u
     }
 }
 
-/// Whether Z3 finds that `term` can be other than `value` where the variables have the given values.
+/// Whether Z3 finds that a term of `results` can be other than its value, where those of `fixed` have theirs.
+///
+/// Those are put in as constants, with nothing folded. Given equations instead, Z3 first builds a circuit for each float.
 fn z3_disagrees(graph: &mut Graph, fixed: impl IntoIterator<Item = (Term, Bits)>, results: &[(Term, Bits)]) -> bool {
-    let mut equal = |(term, bits): (Term, Bits)| {
-        let constant = graph.constant(bits);
-        graph.operation(Prim::Eq, &[term, constant])
+    let mut copies: FxHashMap<Term, Term> =
+        fixed.into_iter().map(|(term, bits)| (term, graph.constant(bits))).collect();
+    for term in graph.cone(results.iter().map(|result| result.0), |_| false) {
+        let args: Vec<Term> = graph[term].args.iter().map(|arg| copies[arg]).collect();
+        copies.entry(term).or_insert_with(|| graph.prim(term).map_or(term, |prim| graph.operation(prim, &args)));
+    }
+    let differs = |(term, bits): &(Term, Bits)| {
+        let constant = graph.constant(bits.clone());
+        let same = graph.operation(Prim::Eq, &[copies[term], constant]);
+        graph.operation(Prim::Not, &[same])
     };
-    let (mut all, same): (Vec<Term>, Vec<Term>) =
-        (fixed.into_iter().map(&mut equal).collect(), results.iter().cloned().map(&mut equal).collect());
-    let same = graph.all(same);
-    all.push(graph.not(same));
-    let root = graph.all(all);
-    can_be_true(graph, root)
+    let differences: Vec<Term> = results.iter().map(differs).collect();
+    let root = differences.into_iter().reduce(|any, this| graph.operation(Prim::Or, &[any, this])).unwrap();
+    // The other engine would try a half's values with the interpreter's own arithmetic.
+    can_be_true_by(Engine::Direct, graph, root)
 }
 
 #[test]
@@ -212,6 +225,17 @@ fn observe<'a>(domain: &'a dyn Domain, function: &'a Function, setting: &'a Sett
     results.flat_map(|item| [item.expected.bits & item.cared_bits(), item.cared_bits()]).chain([outcome.ub]).collect()
 }
 
+/// The interpreter's value of each operation among `terms` of which Z3 is told nothing.
+fn uninterpreted_values(graph: &Graph, terms: &[Term], leaves: &[(Term, Bits)]) -> Vec<(Term, Bits)> {
+    let point = Point { values: leaves.iter().cloned().collect() };
+    let is_uninterpreted = |&term: &Term| match graph.prim(term) {
+        Some(Prim::Float(prim)) => prim.is_uninterpreted() || prim.op == FloatOp::Rem,
+        _ => false,
+    };
+    let value = |term| (term, point.evaluate(graph, &graph.cone([term], |_| false)).0);
+    terms.iter().copied().filter(is_uninterpreted).map(value).collect()
+}
+
 /// Each line of `opcodes.txt` is an instruction, or several with `;` between, over the registers of its first lines.
 /// It starts with a CPU and a colon if gfx900 lacks it.
 #[test]
@@ -243,6 +267,7 @@ fn interpreter_and_z3_agree_on_every_opcode() {
                     fixed.push((leaf, Bits::new(node.width, 0)));
                 }
             }
+            fixed.extend(uninterpreted_values(&terms.graph.borrow(), &leaves, &fixed));
             let domain = Concrete::new(&inputs, &|_, width| Bits::new(width, 0));
             let values = observe(&domain, function, &setting).into_iter();
             let results: Vec<(Term, Bits)> =
