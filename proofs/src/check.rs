@@ -8,7 +8,7 @@ use crate::decide::solver::Solver;
 use crate::kernel::{Caveat, Conclusion, Kernel, Leniency, Pair, Proof, Prover, Stop};
 use crate::replay::{Replayed, Witness, replay};
 use crate::search::invariant::{self, Shape};
-use crate::search::sample::is_sometimes_true;
+use crate::search::sample::{is_sometimes_true, look_for};
 use crate::search::{Finding, Strategy};
 use crate::terms::Terms;
 use crate::terms::graph::Term;
@@ -92,7 +92,8 @@ impl<'a> Check<'a> {
     }
 
     fn kernel(self, terms: &'a Terms, loops: Loops<'a>) -> Result<Kernel<'a>, Halt> {
-        let solver = Solver::new(&self.checker.options, &self.pair.source.name, self.budget);
+        let mut solver = Solver::new(&self.checker.options, &self.pair.source.name, self.budget);
+        solver.look_for = Some(look_for);
         Kernel::new(self.pair, terms, Prover::new(solver, &self.checker.cache, is_sometimes_true), loops, self.leniency)
     }
 

@@ -40,13 +40,15 @@ pub(crate) struct Solver<'a> {
     pub options: &'a Options,
     pub function: &'a str,
     pub budget: Budget,
+    /// A long search among samples for an input on which a term is true.
+    pub look_for: Option<fn(&Graph, Term, Budget) -> Option<Point>>,
     /// The time that it had at first.
     allowance: Duration,
 }
 
 impl<'a> Solver<'a> {
     pub(crate) fn new(options: &'a Options, function: &'a str, budget: Budget) -> Self {
-        Solver { options, function, budget, allowance: budget.time_left() }
+        Solver { options, function, budget, look_for: None, allowance: budget.time_left() }
     }
 
     pub(crate) fn has_most_of_its_time(&self) -> bool {
@@ -92,24 +94,7 @@ impl<'a> Solver<'a> {
                 .external(program, args, graph, &script)
                 .map_err(|error| InternalError(format!("the solver {program}: {error}"))),
             _ if has_too_many_factors(graph, root) => Ok(Answer::Unknown),
-            _ => {
-                let t = std::time::Instant::now();
-                let a = self.z3(graph, &script);
-                if std::env::var("TR").is_ok() {
-                    eprintln!(
-                        "z3 {} len {} {:?} {}",
-                        script.logic,
-                        script.body.lines().count(),
-                        t.elapsed(),
-                        match a {
-                            Ok(Answer::Never) => "never",
-                            Ok(Answer::At(_)) => "at",
-                            _ => "?",
-                        }
-                    );
-                }
-                a
-            } //TRACE
+            _ => self.z3(graph, &script),
         }
     }
 

@@ -108,9 +108,6 @@ impl<'s, 'a> Strategy<'s, 'a> {
         let targets = self.kernel.plain().goals().iter().map(|goal| goal.got);
         let mut sweeper = Sweeper::new(&self.kernel.terms().graph.borrow(), targets, may_settle);
         self.restated = Some(self.kernel.restate(drops_flags, may_settle, &mut sweeper)?);
-        if std::env::var("TR").is_ok() {
-            eprintln!("swept {may_settle} {:?}", self.kernel.prover.solver.time_left());
-        } //TRACE
         Ok(self.search(|search| search.decide())?)
     }
 

@@ -139,6 +139,8 @@ impl Fpu {
         let mut args = vec![step.float_machine()];
         args.extend(operands.iter().map(|x| self.operand(step, x.number()).bits).chain(integers.iter().copied()));
         let number = Float::new(format, Word::float(FloatPrim::new(FloatOp::Inexact(function), format), &args));
+        // This changes no value, and tells a proof which NaN the function gives.
+        let number = Float::select(number.is_nan(), number.like(format.quiet_nan()), number);
         self.result(step, number, NanMaker::Other, operands)
     }
 

@@ -30,6 +30,7 @@ use crate::{Engine, InternalError};
 const MACHINES: u128 = 256;
 /// The first attempt gets one part in so many of the time.
 const SHARE_OF_FIRST: u32 = 3;
+const SHARE_OF_SAMPLES: u32 = 8;
 
 pub(super) fn has_floats(graph: &Graph, root: Term) -> bool {
     let is_float = |term: Term| matches!(graph.prim(term), Some(Prim::Float(_)));
@@ -52,7 +53,10 @@ pub(super) fn solve(
         answer => return Ok(answer),
     }
     match (!query.is_quantified).then(|| exhaust::exhaust(graph, root, solver.budget)).flatten() {
-        None => query.ask(Arithmetic::Exact),
+        None => match query.by_samples()? {
+            Answer::Unknown => query.ask(Arithmetic::Exact),
+            answer => Ok(answer),
+        },
         Some(Exhausted::Never) => Ok(Answer::Never),
         Some(Exhausted::At(point)) => query.confirmed(point),
         Some(Exhausted::Narrowed(graph, root)) => {
@@ -87,10 +91,23 @@ impl Query<'_> {
 
     /// The first attempt. With no arithmetic it would be the same as the last, and is left out.
     fn on_magnitudes(self) -> Result<Answer, InternalError> {
-        if !self.cone().into_iter().any(|term| encoding::is_costly(self.graph, term)) {
+        if !self.has_arithmetic() {
             return Ok(Answer::Unknown);
         }
         Query { solver: &self.solver.with_share(SHARE_OF_FIRST), ..self }.ask(Arithmetic::Uninterpreted)
+    }
+
+    /// A wrong rounding may show in one sample of thousands, and a solver is slow to find any.
+    fn by_samples(self) -> Result<Answer, InternalError> {
+        let (budget, has_arithmetic) = (self.solver.budget.share(SHARE_OF_SAMPLES), self.has_arithmetic());
+        let look_for = self.solver.look_for.filter(|_| has_arithmetic && !self.is_quantified);
+        look_for
+            .and_then(|look| look(self.graph, self.root, budget))
+            .map_or(Ok(Answer::Unknown), |it| self.confirmed(it))
+    }
+
+    fn has_arithmetic(self) -> bool {
+        self.cone().into_iter().any(|term| encoding::is_costly(self.graph, term))
     }
 
     /// Asks about a copy in which operations are spelled out as far as they can be.
@@ -140,8 +157,8 @@ impl Query<'_> {
 fn spelled_out(terms: &Terms, node: &Node, args: &[Term], arithmetic: Arithmetic) -> Term {
     if let Head::Prim(Prim::Float(prim)) = node.head {
         let words = Vec::from_iter(args.iter().map(|&arg| terms.word(arg)));
-        let is_first = arithmetic == Arithmetic::Uninterpreted;
-        if let Some(word) = as_formula(prim, &words).or_else(|| on_magnitudes(prim, &words).filter(|_| is_first)) {
+        let of_arithmetic = || (arithmetic == Arithmetic::Uninterpreted).then(|| on_magnitudes(prim, &words))?;
+        if let Some(word) = as_formula(prim, &words).or_else(of_arithmetic) {
             return term(word);
         }
     }

@@ -17,6 +17,9 @@ use crate::terms::point::Point;
 /// Inputs in one round.
 pub(crate) const BATCH: usize = 32;
 
+/// The rounds of a long search.
+const MOST_ROUNDS: usize = 2048;
+
 /// A column takes the memory of about so many nodes.
 const NODES_PER_COLUMN: usize = 4;
 
@@ -224,6 +227,20 @@ fn native(prim: Prim, args: &[(&Column, u32)], width: u32) -> Column {
         Prim::Concat => each!(Prim::Concat, args.len()),
         _ => each!(prim, args.len()),
     }
+}
+
+/// An input on which the one-bit `root` is true, from many samples.
+pub(crate) fn look_for(graph: &Graph, root: Term, budget: Budget) -> Option<Point> {
+    let (mut sampler, cone) = (Sampler::new(), graph.cone([root], |_| false));
+    sampler.restart(graph, cone.iter().copied(), false);
+    for _ in 0..MOST_ROUNDS {
+        sampler.next_round();
+        sampler.evaluate_within(graph, &cone, budget)?;
+        if let Some(sample) = sampler.column(root).iter().position(|&bit| bit == 1) {
+            return Some(sampler.point(graph, sample));
+        }
+    }
+    None
 }
 
 /// Whether some sample makes the one-bit `root` true.

@@ -14,6 +14,13 @@ pub(super) const FLOAT: &[Rule] = &[
         let [a, b] = [a, b].map(|arm| g.apply(prim, &[&x[..open], &[arm], &x[open + 1..]].concat()));
         Some(g.apply(Prim::Ite, &[condition, a, b]))
     }),
+    // The rules below then see what a target has computed, where it is no poison.
+    ("convert-unless-poison", |g, prim, x| {
+        as_conversion(prim).filter(|&prim| !is_extension(prim)).and(g.as_shield(x[0]))?;
+        let [condition, a, b] = g.as_op(x[0], Prim::Ite)?;
+        let [a, b] = [a, b].map(|arm| g.apply(prim, &[arm]));
+        Some(g.apply(Prim::Ite, &[condition, a, b]))
+    }),
     // With twice the precision and two bits more, the first of two roundings changes nothing (Figueroa, 1995).
     ("round-twice", |g, prim, x| {
         let (outer, inner) = (as_conversion(prim)?, as_float(g.prim(x[0])?)?);

@@ -100,6 +100,10 @@ fn extended(graph: &mut Graph, rng: &mut Rng, number: u64, from: FloatFormat, to
         1 => return graph.apply(Prim::Ite, &[other, constants[0], constants[1]]),
         2 => graph.not(own),
         3 => other,
+        4 => {
+            let arbitrary = variable(graph, 7, to.bits());
+            return graph.apply(Prim::Ite, &[other, arbitrary, x]);
+        }
         _ => own,
     };
     graph.insert(x, top, sign)

@@ -19,8 +19,7 @@ struct Product<'a> {
 }
 
 pub(super) fn sum(step: &mut Step, subtracts: bool) -> Result<()> {
-    let may_fuse = step.side() == Side::Source && step.fast_math().contains(Flags::CONTRACT);
-    let products = if may_fuse { [product(step, 0)?, product(step, 1)?] } else { [None, None] };
+    let products = if may_fuse(step) { [product(step, 0)?, product(step, 1)?] } else { [None, None] };
     let next_lane = std::cell::Cell::new(0);
     step.compute_float(|step, [a, b]| {
         let (lane, terms) = (next_lane.replace(next_lane.get() + 1), [a, if subtracts { b.neg() } else { b }]);
@@ -31,12 +30,27 @@ pub(super) fn sum(step: &mut Step, subtracts: bool) -> Result<()> {
             if product.is_negated != (subtracts && index == 1) {
                 x = x.neg();
             }
-            let usual = step.number(1, step.target_fuses(x, y, terms[1 - index]).into());
-            let fuses = step.open(usual.ones(), usual);
-            sum = Float::select(fuses, Fpu::GENERIC.fma(step, x, y, terms[1 - index]), sum);
+            sum = fused_or(step, [x, y, terms[1 - index]], sum);
         }
         sum
     })
+}
+
+/// `G_FMAD`, which is a product and a sum with the same flags.
+pub(super) fn multiply_add<'a>(step: &mut Step<'_, 'a>, [a, b, c]: [Float<'a>; 3]) -> Float<'a> {
+    let unfused = Fpu::GENERIC.mad(step, a, b, c);
+    if may_fuse(step) { fused_or(step, [a, b, c], unfused) } else { unfused }
+}
+
+fn may_fuse(step: &mut Step) -> bool {
+    step.side() == Side::Source && step.fast_math().contains(Flags::CONTRACT)
+}
+
+/// `a * b + c` with one rounding, or `unfused`, as the source chooses.
+fn fused_or<'a>(step: &mut Step<'_, 'a>, [a, b, c]: [Float<'a>; 3], unfused: Float<'a>) -> Float<'a> {
+    let usual = step.number(1, step.target_fuses(a, b, c).into());
+    let fuses = step.open(usual.ones(), usual);
+    Float::select(fuses, Fpu::GENERIC.fma(step, a, b, c), unfused)
 }
 
 /// In the format of `sum`.

@@ -63,11 +63,14 @@ impl<'a> Step<'_, 'a> {
             return x;
         }
         let is_kept = self.float_modes().flags_of_target.contains(Flags::NSZ);
-        let usual =
-            if is_kept { self.machines_answer(Question::FlipsZero, 1, &[x.number()]) } else { x.sign().like(0) };
-        let flips = x.is_zero() & self.open(x.is_zero(), usual);
-        let result = x.with_sign(x.sign() ^ flips);
-        result.bits.note_number(x.format, x.number().with_sign(x.number().sign() ^ flips).bits);
+        let (number, own) = (x.number(), x.number().sign());
+        let usual = if is_kept { own ^ self.machines_answer(Question::FlipsZero, 1, &[number]) } else { own };
+        let sign = self.open(x.is_zero(), usual);
+        if sign.id() == own.id() {
+            return x;
+        }
+        let [result, number] = [x, number].map(|it| it.with_sign(x.is_zero().select(sign, it.sign())));
+        result.bits.note_number(x.format, number.bits);
         result
     }
 

@@ -35,7 +35,7 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         }),
         FRem | StrictFRem => step.compute_float(|step, [a, b]| fpu.rem(step, a, b)),
         Fma | StrictFma => step.compute_float(|step, [a, b, c]| fpu.fma(step, a, b, c)),
-        FMad => step.compute_float(|step, [a, b, c]| fpu.mad(step, a, b, c)),
+        FMad => step.compute_float(contraction::multiply_add),
         FSqrt | StrictFSqrt => step.compute_float(|step, [x]| fpu.sqrt(step, x)),
         FLdexp | StrictFLdexp => with_integer(step, |step, x, power| fpu.scale(step, x, power)),
         FFrexp => split_exponent(step),
@@ -277,6 +277,7 @@ fn split_exponent(step: &mut Step) -> Result<()> {
 fn split_fraction<'a>(step: &mut Step<'_, 'a>, x: Float<'a>) -> [Float<'a>; 2] {
     let fpu = Fpu::GENERIC;
     let integral = fpu.round_to_integral(step, x, Rounding::TowardZero);
-    let fraction = Float::select(x.is_infinite(), x.like(0), fpu.add(step, x, integral.neg()));
-    [fraction.with_sign(x.is_nan().select(fraction.sign(), x.number().sign())), integral]
+    let fraction = Float::select(x.is_infinite(), x.like(0), fpu.add(step, x, integral.neg()).number());
+    let fraction = Float::select(x.is_nan(), x.like(x.format.quiet_nan()), fraction.with_sign(x.number().sign()));
+    [fpu.flushing(Flushing::Never).result(step, fraction, NanMaker::Other, &[x]), integral]
 }
