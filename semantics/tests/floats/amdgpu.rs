@@ -146,7 +146,6 @@ fn conversions_and_halves() {
         ("gfx900", "", "V_FMA_F16_gfx9_e64 4, %a, 4, %a, 0, %a, 0, 0, 0", &[HALVES], "0x????4500"),
         ("gfx900", "", "V_FMA_F16_gfx9_e64 8, %a, 0, %a, 0, %a, 0, 0, 0", &[], "this source modifier"),
         ("gfx900", "", "V_PACK_B32_F16_e64 4, %a, 1, %a, 0, 0", &[HALVES], "0xbc00c000"),
-        ("gfx900", FLUSH_HALVES, "V_PACK_B32_F16_e64 0, %a, 0, %b, 0, 0", &[0x8001, 0x7c01], "0x7e018000"),
         ("gfx900", "", "V_PK_ADD_F16 10, %a, 4, %a, 0, 0, 0, 0, 0", &[HALVES], "0x4200bc00"),
         ("gfx900", "", "V_PK_MUL_F16 8, %a, 0, 14336, 1, 0, 0, 0, 0", &[HALVES], "0x3800"),
         ("gfx900", "", "V_PK_ADD_F16 8, %a, 8, 15360, 0, 0, 0, 0, 0", &[HALVES], "0xc0004000"),

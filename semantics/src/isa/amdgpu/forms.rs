@@ -17,7 +17,6 @@ pub(super) struct Form {
     pub encoding: Encoding,
     pub cpus: Cpus,
     /// The release of LLVM whose `llc` confirms the form. It is less than 22 for a form that has since been dropped.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub release: u32,
     pub result_places: &'static [Place],
     /// For each source. The last stands for the rest.

@@ -56,8 +56,9 @@ fn has_zero_factor<'a>(unit: &mut Unit<'_, '_, 'a>, fpu: Fpu, factors: [Float<'a
 fn legacy_operands<'a>(unit: &mut Unit<'_, '_, 'a>, fpu: Fpu, [a, b, c]: [Float<'a>; 3]) -> [Float<'a>; 3] {
     let is_zero = has_zero_factor(unit, fpu, [a, b]);
     let is_disputed = is_zero & c.is_zero() & c.number().sign();
-    unit.step.doubt_if("a legacy product of zero plus -0, on which the references differ", is_disputed);
-    [Float::select(is_zero, a.like(0), a), Float::select(is_zero, a.like(0), b), c]
+    let what = "a legacy product of zero plus -0, on which the references differ";
+    let sign = unit.follows_other(what, is_disputed, &[a, b]);
+    [Float::select(is_zero, a.like(0).with_sign(sign), a), Float::select(is_zero, a.like(0), b), c]
 }
 
 /// What lies above the floor, but less than 1. On gfx6, where LLVM calls it faulty, it may be rounded up to 1.
@@ -116,8 +117,10 @@ pub(crate) fn of_byte<'a>(unit: &mut Unit<'_, '_, 'a>, byte: Word<'a>) -> Float<
     unit.fpu.rounding(Rounding::NearestEven).of_integer(unit.step, byte, false, Single)
 }
 
-/// `V_PACK_B32_F16` is no mere move: it flushes, and in IEEE mode it quiets.
+/// AMD's pseudocode has `V_PACK_B32_F16` only move bits. LLVM selects it as if it might flush and quiet them.
 pub(crate) fn packed_half<'a>(unit: &mut Unit<'_, '_, 'a>, x: Float<'a>) -> Word<'a> {
     let quiet = if unit.step.float_modes().is_ieee() { x.bits | x.bits.like(Half.quiet_bit()) } else { x.bits };
-    x.is_nan().select(quiet, unit.fpu.operand(unit.step, x.number()).bits)
+    let canonical = x.is_nan().select(quiet, unit.fpu.operand(unit.step, x.number()).bits);
+    let what = "a denormal or a signalling NaN in V_PACK_B32_F16, on which the references differ";
+    unit.follows_other(what, canonical.ne(x.bits), &[x]).select(canonical, x.bits)
 }

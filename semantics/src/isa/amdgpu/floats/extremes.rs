@@ -58,8 +58,9 @@ pub(crate) fn median<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 3]) 
     let has_nan = a.is_nan() | b.is_nan() | c.is_nan();
     // AMD's pseudocode takes a -0 for the largest beside a +0, and then gives the +0. CLRX gives the -0.
     let is_disputed = !has_nan & middle.bits.is(0) & (a.sign() & b.sign() | c.sign() & (a.sign() | b.sign()));
-    unit.step.doubt_if("the median of -0 and +0, on which the references differ", is_disputed);
-    Float::select(has_nan, least, middle)
+    let what = "the median of -0 and +0, on which the references differ";
+    let is_negated = unit.follows_other(what, is_disputed, &operands);
+    Float::select(has_nan, least, Float::select(is_negated, middle.neg(), middle))
 }
 
 /// `a < b ? a : b`.
@@ -67,9 +68,12 @@ pub(crate) fn min_legacy<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]
     Float::select(unit.fpu.compare(unit.step, a, FloatPred::Olt, b), a, b)
 }
 
-/// `a > b ? a : b`.
+/// `a > b ? a : b`. No reference says which of two zeros it gives.
 pub(crate) fn max_legacy<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]) -> Float<'a> {
-    Float::select(unit.fpu.compare(unit.step, a, FloatPred::Ogt, b), a, b)
+    let [x, y] = [a, b].map(|x| unit.fpu.operand(unit.step, x.number()));
+    let is_tie = x.is_zero() & y.is_zero() & a.number().bits.ne(b.number().bits);
+    let takes_first = unit.follows_other("a legacy maximum of two zeros, which no reference settles", is_tie, &[a, b]);
+    Float::select(x.compare(FloatPred::Ogt, y) | takes_first, a, b)
 }
 
 /// The output modifier, which limits a result to the range from +0 to 1.

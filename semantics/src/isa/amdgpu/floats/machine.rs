@@ -7,7 +7,7 @@ use super::Unit;
 use super::arithmetic::{convert, exponent, fma, mad, of_byte};
 use super::estimates::{division_scale, division_step, estimate, reciprocal};
 use super::extremes::clamped;
-use crate::float::{Float, Flushing, Fpu, Inexact, Rounding};
+use crate::float::{Float, Fpu, Inexact, Rounding};
 use crate::isa::amdgpu::alu::Alu;
 use crate::isa::amdgpu::forms::Encoding;
 use crate::isa::amdgpu::instruction::{Name, Ty};
@@ -235,8 +235,9 @@ impl<'m, 'a> Alu<'_, 'm, 'a> {
         }
         let half = if to == Half { converted } else { x };
         let is_disputed = Fpu::HARDWARE.operand(self.step, half.number()).is_denormal();
-        self.step.doubt_if("a denormal half in V_MAD_MIX, on which the references differ", is_disputed);
-        Fpu::HARDWARE.flushing(Flushing::Always).convert(self.step, x, to)
+        let what = "a denormal half in V_MAD_MIX, on which the references differ";
+        let flushes = self.unit().follows_other(what, is_disputed, &[x]);
+        Float::select(flushes, converted.like(0).with_sign(x.number().sign()), converted)
     }
 
     pub(crate) fn division_scale(&mut self) -> Result<()> {

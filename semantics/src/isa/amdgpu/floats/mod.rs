@@ -8,7 +8,8 @@ pub(super) mod generic;
 pub(super) mod machine;
 
 use super::cpus::Gpu;
-use crate::float::Fpu;
+use crate::Word;
+use crate::float::{Float, Fpu, Question};
 use crate::machine::Step;
 
 /// What an operation runs on.
@@ -22,5 +23,13 @@ pub(super) struct Unit<'s, 'm, 'a> {
 impl<'s, 'm, 'a> Unit<'s, 'm, 'a> {
     pub(super) fn generic(gpu: Gpu, step: &'s mut Step<'m, 'a>) -> Self {
         Unit { gpu, fpu: Fpu::GENERIC, step }
+    }
+
+    /// Whether the machine follows the second of two references, which differ where `matters`. A proof must hold under
+    /// both, and a counterexample that rests on either is none.
+    fn follows_other(&mut self, what: &'static str, matters: Word<'a>, operands: &[Float<'a>]) -> Word<'a> {
+        self.step.doubt_if(what, matters);
+        let numbers = Vec::from_iter(operands.iter().map(|x| x.number()));
+        matters & self.step.machines_answer(Question::Result, 1, &numbers)
     }
 }
