@@ -122,4 +122,14 @@ faults! {
     FactOverstated "fact-overstated"
     /// The rewrite of `(a + b) - a` gives `a`.
     WrongOperandRemains "wrong-operand-remains"
+    /// A NaN that an operation gives may have any payload.
+    AnyNanIsAllowed "any-nan-is-allowed"
+    /// A float with another sign is taken for a negated one, where a later operation reads it.
+    EverySignIsFlipped "every-sign-is-flipped"
+    /// A conversion is looked through as if it were an extension, and so exact.
+    TruncationIsExact "truncation-is-exact"
+    /// What is computed on magnitudes is not given its sign back.
+    MagnitudesLoseSign "magnitudes-lose-sign"
+    /// A value of a half at which the root stays unknown is taken for one at which it is false.
+    OpenCasesHold "open-cases-hold"
 }

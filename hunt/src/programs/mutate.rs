@@ -57,7 +57,7 @@ fn change_opcode(inst: &mut Inst, allowed: &Ops, dice: &mut dyn Dice) {
 }
 
 /// Whether two opcodes take and give floats in the same places, and on the same types.
-fn is_float_kin(a: Op, b: Op) -> bool {
+pub(crate) fn is_float_kin(a: Op, b: Op) -> bool {
     let floats = |op: Op| [op.gives_float(0), op.gives_float(1), op.takes_float(0), op.takes_float(1)];
     let has_one_type = !a.signature().contains('1');
     let are_related =

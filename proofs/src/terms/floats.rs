@@ -81,7 +81,7 @@ impl Graph {
         let new = change(self, old)?;
         let top = self[new].width - 1;
         let (old_sign, new_sign) = (self.slice(old, width - 1, 1), self.slice(new, top, 1));
-        let sign = if sign == self.not(old_sign) { self.not(new_sign) } else { sign };
+        let sign = if sign == self.not(old_sign) || fault!(EverySignIsFlipped) { self.not(new_sign) } else { sign };
         let magnitude = self.slice(new, 0, top);
         Some(self.concat(&[magnitude, sign]))
     }

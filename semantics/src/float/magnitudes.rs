@@ -48,5 +48,6 @@ pub fn on_magnitudes<'a>(prim: FloatPrim, args: &[Word<'a>]) -> Option<Word<'a>>
     };
     let is_nan = (0..args.len()).fold(is_invalid, |any, index| any | x(index).is_nan());
     let magnitude = Float::select(magnitude.is_nan(), a.like(prim.to.infinity()), magnitude);
+    let sign = if fault!(MagnitudesLoseSign) { sign.like(0) } else { sign };
     Some(is_nan.select(a.bits.like(prim.to.quiet_nan()), magnitude.with_sign(sign).bits))
 }

@@ -24,6 +24,7 @@ pub(super) fn made<'a>(
     let args: SmallVec<[Word; 4]> = [step.float_machine()].into_iter().chain(operands.iter().map(|x| x.bits)).collect();
     let nan = number.with(step.open_nan(is_nan, Word::float(prim, &args)));
     let has_legal_payload = is_allowed(nan, operands, must_be_quiet && is_quiet);
+    let has_legal_payload = if fault!(AnyNanIsAllowed) { is_nan } else { has_legal_payload };
     let result = Float::select(is_nan & nan.is_nan() & has_legal_payload, nan, number);
     result.bits.note_number(number.format, number.bits);
     result

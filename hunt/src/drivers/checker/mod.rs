@@ -5,6 +5,7 @@
 
 mod compare;
 mod inputs;
+mod nans;
 mod oracle;
 mod partial;
 
@@ -21,7 +22,7 @@ use mirtv_semantics::planted::Fault;
 
 use super::fuzzer::record::{self, Record};
 use crate::programs::dice::{Dice, Seeded, Stretched};
-use crate::programs::rewrite::{mutant, restated, select_riscv};
+use crate::programs::rewrite::{has_floats, mutant, restated, select_riscv};
 use crate::programs::structured::{self, GLOBALS, Program};
 use crate::{Counts, Failure};
 use oracle::Claim;
@@ -30,6 +31,8 @@ const MUTANTS: usize = 8;
 /// How many inputs the oracle tries on a proof of a right lowering, and on one of a mutant.
 const RUNS_OF_LOWERING: u64 = 3;
 const RUNS_OF_MUTANT: u64 = 8;
+/// Most that is wrong on floats is so only on a few of their edges.
+const RUNS_ON_FLOATS: u64 = 24;
 const REPORT_EVERY: Duration = Duration::from_secs(10);
 
 /// Checks the checker against the interpreter, on generated programs and on mutants of their lowerings.
@@ -47,6 +50,7 @@ pub struct CheckerFuzzer {
     checkers: [Checker; 3],
     lowerings: Vec<Lowering>,
     globals: Globals,
+    odds_of_floats: usize,
     totals: Totals,
     #[cfg(feature = "planted")]
     fault: Option<Fault>,
@@ -60,6 +64,7 @@ pub struct Totals {
     pub lowerings: Counts,
     pub mutants: Counts,
     pub proofs_with_loops: u64,
+    pub proofs_with_floats: u64,
     /// The inputs that the oracle tried, and those of them on which it could compare the two functions.
     pub runs: u64,
     pub useful_runs: u64,
@@ -67,14 +72,12 @@ pub struct Totals {
 
 impl fmt::Display for Totals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Totals { lowerings, mutants, proofs_with_loops, runs, useful_runs } = self;
+        let Totals { lowerings, mutants, proofs_with_loops, proofs_with_floats, runs, useful_runs } = self;
         let (proved_mutants, useful) = (mutants.get("proved"), 100 * useful_runs / runs.max(&1));
         write!(f, "{} programs ({lowerings}), {} mutants ({mutants}), ", lowerings.total(), mutants.total())?;
         write!(f, "{} proofs ", lowerings.get("proved") + proved_mutants)?;
-        write!(
-            f,
-            "({proved_mutants} of mutants, {proofs_with_loops} with loops), {runs} oracle runs ({useful}% useful)"
-        )
+        write!(f, "({proved_mutants} of mutants, {proofs_with_loops} with loops, {proofs_with_floats} with floats), ")?;
+        write!(f, "{runs} oracle runs ({useful}% useful)")
     }
 }
 
@@ -103,10 +106,17 @@ impl CheckerFuzzer {
             checkers: [Mode::Usual, Mode::Strict, Mode::Direct].map(checker),
             lowerings: Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok()).collect(),
             globals: Globals::of(GLOBALS),
+            odds_of_floats: 6,
             totals: Totals::default(),
             #[cfg(feature = "planted")]
             fault: None,
         }
+    }
+
+    /// Nearly all programs are then on floats, and not one in six.
+    #[must_use]
+    pub fn on_floats(self) -> CheckerFuzzer {
+        CheckerFuzzer { odds_of_floats: 1, ..self }
     }
 
     /// Switches a fault on in the checker, and never in the oracle.
@@ -141,7 +151,7 @@ impl CheckerFuzzer {
     }
 
     fn check_program(&mut self, dice: &mut dyn Dice) -> Result<(), Failure> {
-        let program = structured::roll(dice);
+        let program = structured::roll(dice, self.odds_of_floats);
         let (source, lowered) = (&program.function, self.lower(&program, dice));
         let has_loops = mirtv_ir::Cfg::new(source).back_edges().next().is_some();
         let mode = Mode::roll(dice, has_loops);
@@ -195,6 +205,8 @@ impl CheckerFuzzer {
         let verdict = verdict.map_err(|error| self.failure(pair, error))?;
         if matches!(verdict, Verdict::Proved | Verdict::Vacuous) {
             self.totals.proofs_with_loops += u64::from(pair.has_loops && verdict == Verdict::Proved);
+            self.totals.proofs_with_floats += u64::from(has_floats(pair.source) && verdict == Verdict::Proved);
+            let runs = if has_floats(pair.source) { RUNS_ON_FLOATS } else { runs };
             let claim = Claim {
                 source: pair.source,
                 target: pair.target,

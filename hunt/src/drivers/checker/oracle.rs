@@ -10,7 +10,7 @@ use mirtv_semantics::{Bits, Concrete, Config, Halt, Inputs, Loops, Setting, Side
 use super::Totals;
 use super::compare::{compare, compare_until_halt, has_defined_result};
 use super::inputs::Input;
-use super::partial::{ChoiceBit, Partial};
+use super::partial::{Choice, ChoiceBit, Partial};
 use crate::programs::dice::{Dice, Quick};
 
 /// The most edges that close a cycle in a run of the source. The target gets twice as many.
@@ -38,8 +38,8 @@ enum Finding {
 
 struct Run {
     finding: Finding,
-    /// The source's choices that are independent of each other: each one's key and width.
-    choices: Vec<(u64, u32)>,
+    /// The source's choices that are independent of each other.
+    choices: Vec<Choice>,
     read: Inputs,
 }
 
@@ -143,8 +143,10 @@ fn cannot_run(why: impl std::fmt::Display) -> String {
     format!("the interpreter cannot run it: {why}")
 }
 
-/// One bit each of the first choices: mostly the lowest, which rests on no carry, and the same one of all.
-fn some_bits(choices: &[(u64, u32)], dice: &mut dyn Dice) -> Vec<ChoiceBit> {
+/// One bit each of the first choices: mostly the lowest, which rests on no carry, and the same one of all. Of a
+/// NaN, the sign.
+fn some_bits(choices: &[Choice], dice: &mut dyn Dice) -> Vec<ChoiceBit> {
     let index = if dice.one_in(4) { dice.bits_below(32) } else { 0 };
-    choices.iter().take(SPLIT_BITS).map(|&(key, width)| ChoiceBit { key, index: index % width }).collect()
+    let bit = |&Choice { key, width, is_nan }| ChoiceBit { key, index: if is_nan { width - 1 } else { index % width } };
+    choices.iter().take(SPLIT_BITS).map(bit).collect()
 }

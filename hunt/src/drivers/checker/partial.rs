@@ -5,8 +5,18 @@
 
 use std::cell::RefCell;
 
-use mirtv_semantics::{Bits, Concrete, Domain, Inputs, Offset, Prim, Symbol, Variable};
+use mirtv_semantics::{Bits, Concrete, Domain, FloatOp, FloatPrim, Inputs, Offset, Prim, Symbol, Variable};
 use rustc_hash::FxHashMap;
+
+use super::nans;
+
+/// A value that the source picks.
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    pub key: u64,
+    pub width: u32,
+    pub is_nan: bool,
+}
 
 /// One bit of one of the source's choices.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,20 +31,22 @@ pub(super) struct Partial<'a> {
     fixed: &'a [(ChoiceBit, bool)],
     /// The open bits of each word that has some.
     open: RefCell<FxHashMap<u32, Bits>>,
-    /// The key and the width of each choice that was made.
-    pub choices: RefCell<Vec<(u64, u32)>>,
+    /// For each word that is the machine's NaN, those that the source may pick in its place.
+    nans: RefCell<FxHashMap<u32, Ternary>>,
+    pub choices: RefCell<Vec<Choice>>,
 }
 
 /// An argument of an operation.
-struct Ternary {
-    bits: Bits,
-    open: Bits,
+#[derive(Clone)]
+pub(super) struct Ternary {
+    pub bits: Bits,
+    pub open: Bits,
 }
 
 impl<'a> Partial<'a> {
     /// All bits of choices are open but those in `fixed`.
     pub(super) fn new(concrete: Concrete<'a>, fixed: &'a [(ChoiceBit, bool)]) -> Self {
-        Partial { concrete, fixed, open: RefCell::default(), choices: RefCell::default() }
+        Partial { concrete, fixed, open: RefCell::default(), nans: RefCell::default(), choices: RefCell::default() }
     }
 
     pub(super) fn inputs_read(&self) -> Inputs {
@@ -66,6 +78,10 @@ impl Domain for Partial<'_> {
 
     fn apply(&self, prim: Prim, args: &[u32]) -> u32 {
         let result = self.concrete.apply(prim, args);
+        if let Prim::Float(prim @ FloatPrim { op: FloatOp::Nan { .. }, .. }) = prim {
+            let operands: Vec<Ternary> = args[1..].iter().map(|&arg| self.ternary(arg)).collect();
+            self.nans.borrow_mut().insert(result, nans::allowed(prim, &operands));
+        }
         if !args.iter().any(|&arg| self.is_open(arg)) {
             return result;
         }
@@ -74,14 +90,19 @@ impl Domain for Partial<'_> {
     }
 
     fn variable(&self, variable: Variable, width: u32) -> u32 {
-        let Variable::Choice { key, .. } = variable else { return self.concrete.variable(variable, width) };
-        self.choices.borrow_mut().push((key, width));
+        let Variable::Choice { key, hint } = variable else { return self.concrete.variable(variable, width) };
+        let nan = self.nans.borrow().get(&hint).cloned();
+        self.choices.borrow_mut().push(Choice { key, width, is_nan: nan.is_some() });
+        let Ternary { bits, open } = nan.unwrap_or(Ternary { bits: Bits::new(width, 0), open: Bits::ones(width) });
         let (mut ones, mut fixed) = (0, 0);
         for &(bit, value) in self.fixed.iter().filter(|(bit, _)| bit.key == key) {
             fixed |= 1 << bit.index;
             ones |= u128::from(value) << bit.index;
         }
-        self.with_open_bits(self.constant(Bits::new(width, ones)), not(&Bits::new(width, fixed)))
+        self.with_open_bits(
+            self.constant(or(&bits, &Bits::new(width, ones))),
+            and(&open, &not(&Bits::new(width, fixed))),
+        )
     }
 
     fn call(&self, symbol: Symbol, argument: u32) -> u32 {
@@ -124,10 +145,25 @@ fn open_bits(prim: Prim, args: &[Ternary]) -> Bits {
             let surely_differ = and(&xor(&a.bits, &b.bits), &not(&or(&a.open, &b.open)));
             Bits::new(1, surely_differ.is_zero().into())
         }
+        (Prim::Ult, [a, b]) => {
+            let is_less = |a: Bits, b: Bits| Bits::apply(prim, &[&a, &b]);
+            xor(&is_less(not(&may_be_zero(a)), may_be_one(b)), &is_less(may_be_one(a), not(&may_be_zero(b))))
+        }
+        // One NaN is as good as another.
+        (Prim::Float(float), _) if takes_a_nan(float, args) => Bits::new(float.width(), 0),
         (Prim::Ite, [test, a, b]) if test.open.is_zero() => Bits::apply(prim, &[&test.bits, &a.open, &b.open]),
         (Prim::Ite, [_, a, b]) => or(&xor(&a.bits, &b.bits), &or(&a.open, &b.open)),
         _ => Bits::ones(prim.width(args.iter().map(|arg| arg.bits.width()))),
     }
+}
+
+fn takes_a_nan(prim: FloatPrim, args: &[Ternary]) -> bool {
+    let floats = match prim.op {
+        FloatOp::FromInt { .. } => &[],
+        FloatOp::Scale => &args[..1],
+        _ => args,
+    };
+    !prim.is_uninterpreted() && floats.iter().any(|arg| nans::is_surely_nan(prim.from, arg))
 }
 
 fn not(a: &Bits) -> Bits {

@@ -4,10 +4,12 @@
 //! |---|---|
 //! | `faithful`, `riscv` | keep the meaning, as a pass does |
 //! | `motion`, `values`, `exits`, `hasty` | seldom keep it, as the faults of a pass do |
+//! | `floats` | are of both kinds |
 
 mod editor;
 mod exits;
 mod faithful;
+mod floats;
 mod hasty;
 mod motion;
 mod riscv;
@@ -15,7 +17,7 @@ mod values;
 
 use std::iter::repeat_n;
 
-use mirtv_ir::{Flags, Function, verify};
+use mirtv_ir::{Flags, Function, Op, verify};
 pub(crate) use riscv::select as select_riscv;
 
 use crate::Ops;
@@ -26,6 +28,8 @@ use editor::Editor;
 
 /// Some mutants are wrong only where an input is this. The oracle tries it often.
 pub(crate) const RARE_NUMBER: u32 = 0x2b5e_91c7;
+/// Sampling tries the constants that it sees, so some mutants test for that number after a product by this.
+pub(crate) const DISGUISE: u32 = 5;
 
 /// Gives `None` if it finds nothing to change.
 type Rewrite = fn(&mut Editor) -> Option<()>;
@@ -59,6 +63,7 @@ const MUTATIONS: &[(usize, Rewrite)] = &[
     (1, hasty::retarget),
     (24, hasty::select),
     (12, riscv::change_opcode),
+    (60, floats::vary),
 ];
 
 /// `function` after a few rewrites that keep its meaning, or after none.
@@ -67,6 +72,9 @@ pub(crate) fn restated(function: &Function, platform: &'static Platform, dice: &
     for _ in 0..editor.dice.below(4) {
         let rewrite = editor.dice.pick(faithful::REWRITES);
         rewrite(&mut editor);
+    }
+    if has_floats(function) {
+        (0..editor.dice.below(3)).for_each(|_| _ = floats::restate(&mut editor));
     }
     editor.function
 }
@@ -93,4 +101,8 @@ pub(crate) fn mutant(function: &Function, platform: &'static Platform, dice: &mu
 fn one_instruction(editor: &mut Editor) -> Option<()> {
     editor.function = mutate(&editor.function, &Ops::default(), Flags::all(), editor.dice);
     Some(())
+}
+
+pub(crate) fn has_floats(function: &Function) -> bool {
+    function.insts().any(|inst| inst.op().is_some_and(Op::is_float))
 }

@@ -5,6 +5,7 @@
 //! as text, and parsed.
 
 mod control;
+mod floats;
 mod memory;
 mod platform;
 mod values;
@@ -29,6 +30,7 @@ const PLAIN: &[Statement] = &[
     |it| it.arithmetic(),
     |it| it.idiom(),
     |it| it.division(),
+    |it| it.float_arithmetic(),
     |it| it.sink(),
     |it| it.spare_registers(),
     |it| it.masked_pointer(),
@@ -49,9 +51,15 @@ pub(crate) struct Program {
     pub platform: &'static Platform,
 }
 
-pub(crate) fn roll(dice: &mut dyn Dice) -> Program {
+/// One program in `odds_of_floats` is straight code on floats, where the generator knows the target.
+pub(crate) fn roll(dice: &mut dyn Dice, odds_of_floats: usize) -> Program {
     let platform = Platform::roll(dice);
     let target = platform.target(dice);
+    if dice.one_in(odds_of_floats)
+        && let Some(function) = floats::generated(&target, dice)
+    {
+        return Program { function, platform };
+    }
     let text = Writer::new(dice, platform, &target).function();
     let Module { mut functions, .. } = parse(&text, &target).unwrap_or_else(|error| panic!("{error} in\n{text}"));
     Program { function: functions.remove(0), platform }

@@ -48,7 +48,7 @@ pub(super) fn exhaust(graph: &Graph, root: Term, budget: Budget) -> Option<Exhau
             (None, _) => open.push(case..case + 1),
         }
     }
-    if open.is_empty() {
+    if open.is_empty() || fault!(OpenCasesHold) {
         return Some(Exhausted::Never);
     }
     let mut graph = Box::new(graph.clone());

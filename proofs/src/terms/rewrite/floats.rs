@@ -71,7 +71,7 @@ fn as_conversion(prim: Prim) -> Option<FloatPrim> {
 
 /// Of two formats, the wider holds every number of the other.
 fn is_extension(conversion: FloatPrim) -> bool {
-    conversion.to.bits() > conversion.from.bits()
+    conversion.to.bits() > conversion.from.bits() || fault!(TruncationIsExact)
 }
 
 /// The float of the `narrow` format that is the same number as `term`, or a NaN if that is one.
