@@ -147,11 +147,9 @@ impl Slices {
         let width = graph[candidate].width;
         let left = graph.slice(self.value.bits, self.done, width);
         let mask = self.mask.filter(|_| uses_mask).map(|mask| graph.slice(mask, self.done, width));
-        let agrees = prover.prove(
-            graph,
-            Lemma { conditions: self.conditions.clone(), left, right: candidate, mask },
-            &self.opened,
-        )?;
+        let lemma = Lemma { conditions: self.conditions.clone(), left, right: candidate, mask };
+        let lemma = lemma.simplified(graph, |term| prover.shared.contains(&term));
+        let agrees = prover.prove(graph, lemma, &self.opened)?;
         if agrees {
             self.pieces.push(candidate);
             self.done += width;

@@ -130,7 +130,7 @@ impl Claim {
             let mut low = 0;
             for width in widths_of_lanes(graph, left, cared) {
                 let [left, right, part] = [left, right, cared].map(|whole| graph.slice(whole, low, width));
-                let lemma = Lemma::new(graph, left, right, part);
+                let lemma = Lemma::new(graph, left, right, part).simplified(graph, |_| false);
                 if !graph.is_zero(part) && !prover.prove_either_way(graph, lemma)? {
                     return Ok(());
                 }

@@ -114,6 +114,9 @@ fn power_of_two(x: Float<'_>) -> Option<Word<'_>> {
 }
 
 fn scaled<'a>(x: Float<'a>, power: Word<'a>, rounding: Rounding) -> Word<'a> {
+    if power.is_known_zero() {
+        return unless_special(x, x);
+    }
     let exact = Exact::of(x).normalized();
     unless_special(x, Exact { power: exact.power + power, ..exact }.rounded(x.format, rounding))
 }

@@ -42,7 +42,7 @@ fn formulas_and_magnitudes_equal_the_operations() {
             let mut cases = vec![args.clone()];
             if matches!(prim.op, FloatOp::Mul | FloatOp::Div) {
                 let constant = |value| terms.graph.borrow_mut().number(format.bits(), format.nearest(value));
-                cases.extend([-0.25, 1024.0].map(|value| vec![args[0], constant(value)]));
+                cases.extend([-0.25, -1.0, 1024.0].map(|value| vec![args[0], constant(value)]));
             }
             for args in cases {
                 let plain = terms.graph.borrow_mut().operation(Prim::Float(prim), &args);
