@@ -25,22 +25,39 @@ fn function(header: &str, chain: &str, by_lanes: bool) -> Function {
     parse(&format!("name: f\n{header}\nbody: |\n  {body}\n"), &Target::default()).unwrap().functions.remove(0)
 }
 
+/// The verdict, unless it is `proved` with no query.
+fn costly_verdict(source: &Function, target: &Function) -> Option<String> {
+    let (queries, mut options) = (tempfile::tempdir().unwrap(), Options::default());
+    options.dump_smt = Some(queries.path().into());
+    let verdict = Checker::new(options).check(source, target);
+    let count = std::fs::read_dir(queries.path()).unwrap().count();
+    ((&verdict, count) != (&Ok(Verdict::Proved), 0)).then(|| format!("{verdict:?} after {count} queries"))
+}
+
+#[test]
+fn selecting_an_instruction_costs_no_query() {
+    let function = |inst: &str| {
+        let body =
+            format!("%x:vgpr_32(s32) = COPY $vgpr0\n  %y:vgpr_32(s32) = COPY $vgpr1\n  {inst}\n  $vgpr0 = COPY %r");
+        parse(&format!("name: f\nbody: |\n  {body}\n"), &Target::default()).unwrap().functions.remove(0)
+    };
+    for (generic, selected) in
+        [("G_FADD", "V_ADD"), ("G_FSUB", "V_SUB"), ("nnan G_FMUL", "V_MUL"), ("G_FMINNUM_IEEE", "V_MIN")]
+    {
+        let source = function(&format!("%r:_(s32) = {generic} %x, %y"));
+        let target = function(&format!("%r:vgpr_32 = {selected}_F32_e32 %x, %y, implicit $mode, implicit $exec"));
+        assert_eq!(costly_verdict(&source, &target), None, "{generic}");
+    }
+}
+
 #[test]
 fn splitting_a_vector_costs_no_query() {
-    let mut costly = Vec::new();
     for chain in CHAINS {
         for (header, flags) in [("", ""), (FLUSHING, ""), ("", "nnan ninf"), ("", "nsz contract"), ("", "nnan reassoc")]
         {
-            let (chain, queries) = (chain.replace("FLAGS", flags), tempfile::tempdir().unwrap());
-            let mut options = Options::default();
-            options.dump_smt = Some(queries.path().into());
-            let verdict =
-                Checker::new(options).check(&function(header, &chain, false), &function(header, &chain, true));
-            let count = std::fs::read_dir(queries.path()).unwrap().count();
-            if (&verdict, count) != (&Ok(Verdict::Proved), 0) {
-                costly.push(format!("{header} {chain}: {verdict:?} after {count} queries"));
-            }
+            let chain = chain.replace("FLAGS", flags);
+            let verdict = costly_verdict(&function(header, &chain, false), &function(header, &chain, true));
+            assert_eq!(verdict, None, "{header} {chain}");
         }
     }
-    assert!(costly.is_empty(), "{costly:#?}");
 }

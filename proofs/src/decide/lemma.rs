@@ -43,7 +43,7 @@ impl Lemma {
         Lemma { conditions, left, right, mask }
     }
 
-    /// The claim with equal sides, if the right becomes the left once each condition's value stands in its place, down to
+    /// The claim with equal sides, if they become one term once each condition's value stands in its place, down to
     /// the terms for which `stop` holds. So it is with a target that has kept `nnan`, which otherwise takes a solver.
     pub(crate) fn simplified(mut self, graph: &mut Graph, stop: impl Fn(Term) -> bool) -> Lemma {
         let Some(first) = self.conditions.iter().map(|&(term, _)| term).min().filter(|_| graph.has_floats()) else {
@@ -51,14 +51,15 @@ impl Lemma {
         };
         let is_kept = |term: Term| term < first || stop(term);
         let mut new = FxHashMap::<Term, Term>::default();
-        for term in graph.cone([self.right], is_kept) {
+        for term in graph.cone([self.left, self.right], is_kept) {
             let Some(prim) = graph.prim(term).filter(|_| !is_kept(term)) else { continue };
             let args: Args = graph[term].args.iter().map(|arg| *new.get(arg).unwrap_or(arg)).collect();
             let rebuilt = if args == graph[term].args { term } else { graph.apply(prim, &args) };
             let stated = self.conditions.iter().find(|&&(condition, _)| condition == term || condition == rebuilt);
             new.insert(term, stated.map_or(rebuilt, |&(_, value)| graph.number(1, value.into())));
         }
-        if new.get(&self.right) == Some(&self.left) {
+        let [left, right] = [self.left, self.right].map(|side| new.get(&side).copied().unwrap_or(side));
+        if left == right {
             self.right = self.left;
         }
         self

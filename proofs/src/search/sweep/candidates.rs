@@ -189,7 +189,9 @@ impl Sweeper {
         let is_flat = (0..BATCH).all(|at| (wanted[at] ^ wanted[first]) & cared[at] == 0);
         let (own, start) = graph.as_slice(probe.bits);
         found.sort_by_cached_key(|found| {
-            let is_own = is_flat && (found.term, found.low) == (own, start + at);
+            // Without its NaNs a float may pass for an operand, so the same goes for it.
+            let is_same_float = graph.has_floats() && graph.as_shield(found.term) == Some(probe.bits);
+            let is_own = is_same_float || is_flat && (found.term, found.low) == (own, start + at);
             let is_inner =
                 self.shielded.contains(&found.term) || !probe.is_inner && self.only_feeds(graph, found.term, &terms);
             let is_computed = !matches!(graph.prim(found.term), None | Some(Prim::Repeat(_)));

@@ -61,6 +61,12 @@ pub(super) const FLOAT: &[Rule] = &[
     }),
 ];
 
+/// With it, an instruction that must give a quiet NaN is the same term as one that may.
+pub(super) const QUIET_BIT: Rule = ("quiet-bit-of-nan", |g, prim, x| {
+    let nan = as_float(g.prim(x[0])?).filter(|nan| matches!(nan.op, FloatOp::Nan { is_quiet: true, .. }))?;
+    (prim == Prim::Extract { low: nan.to.fraction_bits() - 1, width: 1 }).then(|| g.number(1, 1))
+});
+
 fn as_float(prim: Prim) -> Option<FloatPrim> {
     if let Prim::Float(prim) = prim { Some(prim) } else { None }
 }

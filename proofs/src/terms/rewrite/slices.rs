@@ -27,6 +27,7 @@ pub(super) const EXTRACT: &[Rule] = &[
         }
         Some(g.concat(&pieces))
     }),
+    super::floats::QUIET_BIT,
     ("slice-of-repeat", |g, prim, x| g.as_repeat(x[0]).map(|bit| g.repeat(bit, range(prim).1))),
     ("slice-below-offset", |g, prim, x| {
         let ((base, offset), (low, width)) = (g.as_offset(x[0])?, range(prim));
