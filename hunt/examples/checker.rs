@@ -1,14 +1,14 @@
 //! Runs the checker's own fuzzer with no corpus and no coverage feedback.
 //!
 //! ```text
-//! cargo run --release -p mirtv-hunt --features planted --example checker [floats] faults [SECONDS [FAULT...]]
-//! cargo run --release -p mirtv-hunt --features planted --example checker [floats] clean SECONDS [SEED]
+//! cargo run --release -p mirtv-hunt --features planted --example checker faults [SECONDS [FAULT...]]
+//! cargo run --release -p mirtv-hunt --features planted --example checker clean|floats SECONDS [SEED]
 //! ```
 //!
 //! `faults` times how long one thread takes to find each fault that is planted in the checker. A fault counts as found
 //! only at a wrong proof that is gone without it. It exits with 1 if one is not found in time (120 seconds).
-//! `clean` fuzzes the checker as it is, prints the totals, and exits with 1 at a failure.
-//! With `floats`, nearly all programs are on floats, and a check has time to reach the solver.
+//! `clean` fuzzes the checker as it is, prints the totals, and exits with 1 at a failure. `floats` does the same on
+//! programs with floats, as `faults` does for a fault in those.
 
 use std::env;
 use std::error::Error;
@@ -19,29 +19,18 @@ use mirtv_hunt::CheckerFuzzer;
 use mirtv_semantics::planted::Fault;
 use rayon::prelude::*;
 
-type NewFuzzer = fn() -> CheckerFuzzer;
-
 fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let mut args = env::args().skip(1).peekable();
-    let new: NewFuzzer = match args.next_if_eq("floats") {
-        Some(_) => || CheckerFuzzer::new(5 * CheckerFuzzer::QUICK).on_floats(),
-        None => || CheckerFuzzer::new(CheckerFuzzer::QUICK),
-    };
-    let args: Vec<String> = args.collect();
+    let args: Vec<String> = env::args().skip(1).collect();
     let succeeded = match &args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["faults"] => find_all(new, Fault::ALL, 120.0),
-        ["faults", seconds] => find_all(new, Fault::ALL, seconds.parse()?),
+        ["faults"] => find_all(Fault::ALL, 120.0),
+        ["faults", seconds] => find_all(Fault::ALL, seconds.parse()?),
         ["faults", seconds, names @ ..] => {
             let named = names.iter().map(|name| Fault::from_name(name).ok_or(format!("there is no fault `{name}`")));
-            find_all(new, &named.collect::<Result<Vec<Fault>, _>>()?, seconds.parse()?)
+            find_all(&named.collect::<Result<Vec<Fault>, _>>()?, seconds.parse()?)
         }
-        ["clean", seconds] => runs_clean(new, seconds.parse()?, 1),
-        ["clean", seconds, seed] => runs_clean(new, seconds.parse()?, seed.parse()?),
-        _ => {
-            return Err(
-                "usage: checker [floats] faults [SECONDS [FAULT...]] | checker [floats] clean SECONDS [SEED]".into()
-            );
-        }
+        [what @ ("clean" | "floats"), seconds] => runs_clean(*what == "floats", seconds.parse()?, 1),
+        [what @ ("clean" | "floats"), seconds, seed] => runs_clean(*what == "floats", seconds.parse()?, seed.parse()?),
+        _ => return Err("usage: checker faults [SECONDS [FAULT...]] | checker clean|floats SECONDS [SEED]".into()),
     };
     Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -52,15 +41,21 @@ fn programs_for(seconds: f64) -> impl Iterator<Item = u64> {
     (0..).take_while(move |_| start.elapsed().as_secs_f64() < seconds)
 }
 
-fn runs_clean(new: NewFuzzer, seconds: f64, seed: u64) -> bool {
-    let mut fuzzer = new();
+/// A check on floats samples for long, and needs more time to reach the solver.
+fn fuzzer(on_floats: bool) -> CheckerFuzzer {
+    let quick = CheckerFuzzer::QUICK;
+    if on_floats { CheckerFuzzer::new(10 * quick).on_floats() } else { CheckerFuzzer::new(quick) }
+}
+
+fn runs_clean(on_floats: bool, seconds: f64, seed: u64) -> bool {
+    let mut fuzzer = fuzzer(on_floats);
     let failure = programs_for(seconds).find_map(|index| Some((index, fuzzer.check_seeded(seed, index).err()?)));
     eprintln!("{}", fuzzer.totals());
     failure.inspect(|(index, failure)| println!("# Program {index} of seed {seed}.\n{failure}")).is_none()
 }
 
-fn find_all(new: NewFuzzer, faults: &[Fault], limit: f64) -> bool {
-    let mut times: Vec<f64> = faults.iter().par_bridge().map(|&fault| find(new, fault, limit)).collect();
+fn find_all(faults: &[Fault], limit: f64) -> bool {
+    let mut times: Vec<f64> = faults.iter().par_bridge().map(|&fault| find(fault, limit)).collect();
     times.sort_by(f64::total_cmp);
     let found = times.iter().filter(|seconds| seconds.is_finite()).count();
     if let Some(worst) = times.last() {
@@ -70,9 +65,8 @@ fn find_all(new: NewFuzzer, faults: &[Fault], limit: f64) -> bool {
 }
 
 /// The seconds until the first wrong proof, or infinity.
-fn find(new: NewFuzzer, fault: Fault, limit: f64) -> f64 {
-    let mut faulty = new().with_fault(fault);
-    let mut clean = new();
+fn find(fault: Fault, limit: f64) -> f64 {
+    let (mut faulty, mut clean) = (fuzzer(fault.is_of_floats()).with_fault(fault), fuzzer(fault.is_of_floats()));
     let start = Instant::now();
     let shows_fault = |&index: &u64| {
         faulty.check_seeded(0, index).is_err_and(|failure| failure.is_wrong_proof())

@@ -22,6 +22,12 @@ impl Fault {
         ACTIVE.get() == Some(self)
     }
 
+    /// Whether only a program with floats can show it.
+    pub fn is_of_floats(self) -> bool {
+        use Fault::*;
+        matches!(self, AnyNanIsAllowed | EverySignIsFlipped | TruncationIsExact | MagnitudesLoseSign | OpenCasesHold)
+    }
+
     pub fn from_name(name: &str) -> Option<Fault> {
         Fault::ALL.iter().copied().find(|fault| fault.name() == name)
     }
