@@ -49,6 +49,9 @@ pub struct Properties {
     pub floats_of_llc: FloatOptions,
     /// Read from `machineFunctionInfo`, which stays among the other keys and is printed from there.
     pub hardware_mode: HardwareMode,
+    /// Whether the file has a `mode` there, which may be the default one.
+    #[doc(hidden)]
+    pub states_hardware_mode: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

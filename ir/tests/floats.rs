@@ -88,3 +88,30 @@ fn floats_are_shown_as_numbers() {
     assert_eq!(shown, ["-0.0", "1.5", "inf", "-nan", "snan", "1e-45"]);
     assert_eq!(FloatFormat::Quad.show(0x3fff << 112), "1.0");
 }
+
+#[test]
+fn attributes_are_read_however_they_are_laid_out() {
+    const FLUSH: &str = r#""denormal-fp-math"="preserve-sign,preserve-sign""#;
+    let attributes = |ir: &str| {
+        let text = format!(
+            "--- |\n  {}\n...\n---\nname: f\nbody: |\n  bb.0:\n",
+            ir.replace("FLUSH", FLUSH).replace('\n', "\n  ")
+        );
+        parse(&text, &Target::default()).unwrap().functions[0].properties.floats.attributes().trim().to_owned()
+    };
+    let flushing = [
+        "define void @f() \"denormal-fp-math\" = \"preserve-sign\" { unreachable }",
+        "define void @f({ i32 } %a,\n  i32 %b) ; a comment {\n#0 {\nunreachable }\nattributes #0 = {\n  nounwind\n  FLUSH }",
+        "define void @f() #0 { unreachable }\nattributes #0 = { \"denormal-fp-math\"=\"ieee\" FLUSH }",
+        "define void @f() #0 { unreachable }\nattributes #0 = { memory(none) denormal_fpenv(preservesign) }",
+    ];
+    flushing.into_iter().for_each(|ir| assert_eq!(attributes(ir), FLUSH, "{ir}"));
+    let plain = [
+        "define void @f() { ; FLUSH\nunreachable }",
+        "define void @f() { call void @f() #0  unreachable }\nattributes #0 = { FLUSH }",
+        "define void @f(i32 FLUSH %a) { unreachable }",
+    ];
+    plain.into_iter().for_each(|ir| assert_eq!(attributes(ir), "", "{ir}"));
+    let of_singles = attributes("define void @f() denormal_fpenv(float: positivezero|dynamic) { unreachable }");
+    assert_eq!(of_singles, r#""denormal-fp-math-f32"="positive-zero,dynamic""#);
+}

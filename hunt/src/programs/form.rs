@@ -8,7 +8,7 @@ use crate::Types;
 use crate::programs::abi::Abi;
 use crate::programs::builder::{Builder, constant_operand};
 use crate::programs::dice::Dice;
-use crate::programs::float::{FAST_MATH, takes_fast_math};
+use crate::programs::float::takes_fast_math;
 use crate::programs::types::{MAX_BITS, MAX_LANES, MAX_SCALAR_BITS};
 
 /// An instruction whose register operands are still to be chosen.
@@ -81,7 +81,7 @@ pub(crate) fn optional_flags(op: Op) -> Flags {
         ZExt | UiToFp => Flags::NNEG,
         ICmp => Flags::SAMESIGN,
         PtrAdd => Flags::NUW | Flags::NUSW,
-        _ if takes_fast_math(op) => FAST_MATH,
+        _ if takes_fast_math(op) => Flags::FAST_MATH,
         _ => Flags::empty(),
     }
 }

@@ -7,7 +7,7 @@ use crate::Generator;
 use crate::programs::builder::{constant_operand, renumber};
 use crate::programs::dice::{Dice, Seeded};
 use crate::programs::edges;
-use crate::programs::float::{self, FAST_MATH, LOOSE_FLAGS, modes};
+use crate::programs::float::{self, LOOSE_FLAGS, modes};
 use crate::programs::form::{Role, optional_flags};
 use crate::programs::retype::{Change, core_types, retyped};
 use crate::programs::shape::{self, Part};
@@ -193,11 +193,11 @@ fn vary_flags(function: &mut Function, allowed: Flags, dice: &mut dyn Dice) {
     let insts = function.blocks.iter_mut().flat_map(|block| &mut block.insts);
     for (inst, _) in insts.zip(parts).filter(|(_, part)| *part == Part::Core) {
         let optional = inst.op().map_or(Flags::empty(), optional_flags) & allowed;
-        for flag in optional - FAST_MATH {
+        for flag in optional - Flags::FAST_MATH {
             inst.flags.set(flag, dice.one_in(3));
         }
         // A combine on floats mostly needs its pattern's flags, and a loose one would excuse any result.
-        for flag in ((optional - LOOSE_FLAGS) | inst.flags) & FAST_MATH {
+        for flag in ((optional - LOOSE_FLAGS) | inst.flags) & Flags::FAST_MATH {
             inst.flags.set(flag, inst.flags.contains(flag) != dice.one_in(6));
         }
     }

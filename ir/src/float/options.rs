@@ -136,3 +136,8 @@ impl FloatOptions {
         self.denormals_of_single.filter(|_| format == FloatFormat::Single).or(self.denormals).unwrap_or_default()
     }
 }
+
+impl Flags {
+    /// All the flags of fast math.
+    pub const FAST_MATH: Flags = UNSAFE.union(Flags::NNAN).union(Flags::NINF);
+}

@@ -127,6 +127,7 @@ impl Keys {
                 let value = reader.value()?;
                 if let Ok(Some(mode)) = value.get("mode") {
                     function.properties.hardware_mode = hardware_mode(mode)?;
+                    function.properties.states_hardware_mode = true;
                 }
                 return Ok(Some(value));
             }

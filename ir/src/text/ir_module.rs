@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
+use super::attributes::Attributes;
 use crate::{FloatOptions, Function, Module, Name, Target};
 
 /// What the IR says of one function.
@@ -12,24 +13,28 @@ pub(super) type Declared = (Target, FloatOptions);
 #[derive(Default)]
 pub(super) struct Declarations<'a> {
     pub common: Target,
-    /// The text after each function's name.
+    /// The text from each function's name to the end of the IR.
     functions: FxHashMap<String, &'a str>,
-    /// The text of each `attributes #N`.
+    /// The same from inside the brace of each `attributes #N`.
     groups: FxHashMap<&'a str, &'a str>,
 }
 
 impl<'a> Declarations<'a> {
     pub(super) fn read(ir: &'a str) -> Self {
         let mut found = Declarations::default();
-        for line in ir.lines().map(str::trim) {
+        let mut start = 0;
+        for whole_line in ir.split_inclusive('\n') {
+            let (line, indent) = (whole_line.trim(), whole_line.len() - whole_line.trim_start().len());
+            let onwards = &ir[start + indent..];
+            start += whole_line.len();
             if let Some(rest) = line.strip_prefix("target triple") {
                 found.common.triple = quoted(rest);
             } else if let Some(rest) = line.strip_prefix("target datalayout") {
                 found.common.layout = quoted(rest);
-            } else if let Some((id, text)) = line.strip_prefix("attributes ").and_then(|rest| rest.split_once('=')) {
-                found.groups.insert(id.trim(), text);
-            } else {
-                found.functions.extend(definition(line));
+            } else if let Some((id, _)) = line.strip_prefix("attributes ").and_then(|rest| rest.split_once('=')) {
+                found.groups.insert(id.trim(), onwards.split_once('{').unwrap_or_default().1);
+            } else if let Some((name, rest)) = definition(line) {
+                found.functions.insert(name, &onwards[line.len() - rest.len()..]);
             }
         }
         found
@@ -37,10 +42,12 @@ impl<'a> Declarations<'a> {
 
     /// What `given` states overrides the file.
     pub(super) fn of(&self, function: &str, given: &Target) -> Declared {
-        let own = self.functions.get(function).copied().unwrap_or("");
-        let groups = own.split([' ', '{']).filter_map(|word| self.groups.get(word).copied());
-        let texts: Vec<&str> = groups.chain([own]).filter(|text| text.contains('"')).collect();
-        let attribute = |key: &str| texts.iter().find_map(|text| quoted(text.split_once(&format!("\"{key}\"="))?.1));
+        let Attributes { mut pairs, groups } = Attributes::read(self.functions.get(function).copied().unwrap_or(""));
+        pairs.extend(groups.iter().filter_map(|id| self.groups.get(id)).flat_map(|text| Attributes::read(text).pairs));
+        let attribute = |key: &str| -> Option<Name> {
+            let (_, value) = pairs.iter().rfind(|(name, _)| *name == key)?;
+            (!value.is_empty()).then(|| unescape(value).into())
+        };
         let stated =
             Target { cpu: attribute("target-cpu"), features: attribute("target-features"), ..self.common.clone() };
         (given.or(&stated), FloatOptions::of_attributes(attribute))
@@ -57,7 +64,7 @@ fn definition(line: &str) -> Option<(String, &str)> {
     let (_, rest) = line.strip_prefix("define").filter(|rest| rest.starts_with([' ', '\t']))?.split_once('@')?;
     let (name, rest) = match rest.strip_prefix('"') {
         Some(quoted) => quoted.split_once('"')?,
-        None => rest.split_once(['(', ' ', '\t'])?,
+        None => rest.split_at(rest.find(['(', ' ', '\t'])?),
     };
     Some((unescape(name), rest))
 }

@@ -1,5 +1,6 @@
 //! LLVM's `.mir` text, in and out.
 
+mod attributes;
 mod body;
 mod document;
 mod dump;

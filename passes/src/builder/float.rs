@@ -7,14 +7,6 @@ use mirtv_ir::{DenormalMode, Denormals, Flags, FloatFormat, FloatPred, Op, Opera
 use super::{Builder, Source};
 use crate::cpu::S1;
 
-const FAST_MATH: Flags = Flags::NNAN
-    .union(Flags::NINF)
-    .union(Flags::NSZ)
-    .union(Flags::ARCP)
-    .union(Flags::CONTRACT)
-    .union(Flags::AFN)
-    .union(Flags::REASSOC);
-
 impl Source for f64 {
     fn into_reg(self, b: &Builder, ty: Type) -> VReg {
         b.fconstant(ty, self)
@@ -61,7 +53,7 @@ impl Builder<'_> {
 
     /// The instruction's flags for the same bits in another type, where those of fast math would speak of other floats.
     pub(crate) fn integer_flags(&self) -> Flags {
-        self.inst.flags - FAST_MATH
+        self.inst.flags - Flags::FAST_MATH
     }
 
     /// The format of the first result.

@@ -34,14 +34,16 @@ pub(crate) enum Answer {
     Unknown,
 }
 
+/// A long search among samples for an input on which a term is true.
+type LookFor = fn(&Graph, Term, Budget) -> Option<Point>;
+
 /// The solver, for the check of one function.
 #[derive(Clone, Copy)]
 pub(crate) struct Solver<'a> {
     pub options: &'a Options,
     pub function: &'a str,
     pub budget: Budget,
-    /// A long search among samples for an input on which a term is true.
-    pub look_for: Option<fn(&Graph, Term, Budget) -> Option<Point>>,
+    pub look_for: Option<LookFor>,
     /// The time that it had at first.
     allowance: Duration,
 }

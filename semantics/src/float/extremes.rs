@@ -1,8 +1,8 @@
 //! Minima and maxima.
 
 use super::{Float, Fpu, NanMaker, Question};
-use crate::Side;
 use crate::machine::Step;
+use crate::{Side, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Extreme {
@@ -40,10 +40,8 @@ impl Fpu {
             Nans::AreIgnored => are_nans,
             Nans::SpreadIfSignalling => are_nans | signals,
             Nans::ByRelease => {
-                if step.side() == Side::Source {
-                    let are_zeros = a.is_zero() & b.is_zero();
-                    takes_first = takes_first ^ are_zeros & step.open(are_zeros, signals.like(0));
-                } else {
+                takes_first = takes_first ^ takes_other_zero(step, a, b);
+                if step.side() != Side::Source {
                     step.doubt_if("a signalling NaN in `minnum` or `maxnum`, on which LLVM's releases differ", signals);
                 }
                 let usual = match step.float_modes().target_heeds_signalling.filter(|_| step.side() == Side::Source) {
@@ -57,4 +55,16 @@ impl Fpu {
         let number = Float::select(gives_nan, a.like(a.format.quiet_nan()), number);
         self.result(step, number, NanMaker::Extreme, &operands)
     }
+}
+
+/// Whether `minnum` or `maxnum` gives the zero that the order would not.
+fn takes_other_zero<'a>(step: &mut Step<'_, 'a>, a: Float<'a>, b: Float<'a>) -> Word<'a> {
+    let (are_zeros, modes) = (a.is_zero() & b.is_zero(), step.float_modes());
+    let is_asked = modes.target_heeds_signalling.is_none() && !modes.orders_zeros();
+    let usual = if is_asked { step.machines_answer(Question::FlipsZero, 1, &[a, b]) } else { are_zeros.like(0) };
+    let takes_other = are_zeros & step.open(are_zeros, usual);
+    if step.side() != Side::Source {
+        step.doubt_if("two zeros in `minnum` or `maxnum`, on which LLVM's releases differ", takes_other);
+    }
+    takes_other
 }

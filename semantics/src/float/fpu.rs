@@ -22,6 +22,8 @@ pub(crate) struct Fpu {
 pub(crate) enum Flushing {
     /// If the mode says so, and the source chooses to.
     Perhaps,
+    /// The same, where the machine does not.
+    AgainstHardware,
     ByMode,
     Always,
     Never,
@@ -29,7 +31,7 @@ pub(crate) enum Flushing {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Round {
-    /// To the nearest, as LLVM assumes that the mode says.
+    /// To the nearest, as LLVM assumes that the mode says. Where that may say otherwise, the source can follow it.
     Assumed,
     ByMode,
     Fixed(Rounding),
@@ -137,22 +139,21 @@ impl Fpu {
         let format = operands[0].format;
         step.note_inexact(function, format);
         let mut args = vec![step.float_machine()];
-        args.extend(operands.iter().map(|x| self.operand(step, x.number()).bits).chain(integers.iter().copied()));
+        args.extend(operands.iter().map(|x| self.operand(step, x.canonical()).bits).chain(integers.iter().copied()));
         let number = Float::new(format, Word::float(FloatPrim::new(FloatOp::Inexact(function), format), &args));
-        // This changes no value, and tells a proof which NaN the function gives.
-        let number = Float::select(number.is_nan(), number.like(format.quiet_nan()), number);
-        self.result(step, number, NanMaker::Other, operands)
+        // It is canonical already, but a proof does not know that.
+        self.result(step, number.canonical(), NanMaker::Other, operands)
     }
 
     /// Flushes a denormal and quiets a NaN.
     pub(crate) fn canonicalize<'a>(self, step: &mut Step<'_, 'a>, x: Float<'a>) -> Float<'a> {
-        let number = self.operand(step, x.number());
-        let number = Float::select(x.is_nan(), x.like(x.format.quiet_nan()), number);
+        let number = self.operand(step, x.canonical());
         self.result(step, number, NanMaker::Canonicalize, &[x])
     }
 
+    /// It must flush, as LangRef says of every operation: no fold of LLVM takes it for a move.
     pub(crate) fn compare<'a>(self, step: &mut Step<'_, 'a>, a: Float<'a>, pred: FloatPred, b: Float<'a>) -> Word<'a> {
-        let [a, b] = [a, b].map(|x| self.operand(step, x.number()));
+        let [a, b] = [a, b].map(|x| self.flushing(Flushing::ByMode).operand(step, x.number()));
         a.compare(pred, b)
     }
 
@@ -182,15 +183,16 @@ impl Fpu {
     fn rounded<'a>(self, step: &mut Step<'_, 'a>, prim: FloatPrim, args: &[Word<'a>]) -> Float<'a> {
         let value = |rounding| Word::float(FloatPrim { rounding, ..prim }, args);
         let mode = step.float_modes().rounds_dynamically.then(|| args[0].input(ROUNDING_MODE, 2));
+        let by_mode = |mode: Word<'a>| {
+            let directed = [Rounding::Up, Rounding::Down, Rounding::TowardZero].into_iter().zip(1..);
+            directed
+                .fold(value(Rounding::NearestEven), |rest, (rounding, at)| mode.is(at).select(value(rounding), rest))
+        };
         let bits = match (self.round, mode) {
             (Round::Fixed(rounding), _) => value(rounding),
-            (Round::ByMode, Some(mode)) => [Rounding::Up, Rounding::Down, Rounding::TowardZero]
-                .into_iter()
-                .zip(1..)
-                .fold(value(Rounding::NearestEven), |rest, (rounding, at)| mode.is(at).select(value(rounding), rest)),
+            (Round::ByMode, Some(mode)) => by_mode(mode),
             (Round::Assumed, Some(mode)) if step.side() == Side::Source => {
-                step.ub_if(mode.any());
-                value(Rounding::NearestEven)
+                step.open(mode.any(), mode.number(1, 0)).select(by_mode(mode), value(Rounding::NearestEven))
             }
             _ => value(Rounding::NearestEven),
         };
@@ -207,7 +209,8 @@ fn flush<'a>(step: &mut Step<'_, 'a>, x: Float<'a>, flushing: Flushing, way: Way
         Denormals::PreserveSign => x.flushed(yes, yes),
         Denormals::PositiveZero => x.flushed(yes, !yes),
         _ => {
-            let (mode, bit) = (yes.input(DENORMAL_MODE, 4), u32::from(way == Way::Out));
+            let mode = yes.input(DENORMAL_MODE, 8).slice(if modes.has_own_mode(x.format) { 4 } else { 0 }, 4);
+            let bit = u32::from(way == Way::Out);
             x.flushed(mode.bit(bit), if modes.may_drop_signs() { !mode.bit(bit + 2) } else { yes })
         }
     };
@@ -220,9 +223,15 @@ fn flush<'a>(step: &mut Step<'_, 'a>, x: Float<'a>, flushing: Flushing, way: Way
         _ if actual == Denormals::Ieee && stated == Denormals::Ieee => x,
         _ => {
             if is_contradicted && step.side() != Side::Source {
-                step.doubt_if("denormals, of which the attributes and `machineFunctionInfo` disagree", x.is_denormal());
+                step.doubt_if(
+                    "denormals that the attributes and the machine's mode treat differently",
+                    x.is_denormal(),
+                );
             }
-            let flushes = step.open(x.is_denormal(), yes.like((actual != Denormals::Ieee).into()));
+            let usual = yes.like((actual != Denormals::Ieee && flushing != Flushing::AgainstHardware).into());
+            // Only the source is excused from LangRef's rule that inputs are flushed.
+            let is_open = way == Way::Out || step.side() == Side::Source;
+            let flushes = step.open(if is_open { x.is_denormal() } else { !yes }, usual);
             Float::select(flushes, flushed_as(if actual == Denormals::Ieee { stated } else { actual }), x)
         }
     }

@@ -6,6 +6,7 @@
 mod extremes;
 mod formulas;
 mod fpu;
+mod grants;
 mod inexact;
 mod magnitudes;
 mod modes;
@@ -19,7 +20,7 @@ pub(crate) use fpu::{Flushing, Fpu};
 pub use inexact::Inexact;
 pub use magnitudes::on_magnitudes;
 use mirtv_ir::{FloatFormat, FloatPred};
-pub(crate) use modes::{Modes, is_constrained};
+pub(crate) use modes::{Hardware, Modes, is_constrained};
 pub use prim::{FloatOp, FloatPrim, NanMaker, Question, Rounding};
 
 use crate::Word;
@@ -29,6 +30,7 @@ pub const MACHINE: &str = "float-machine";
 /// The input that holds the direction of rounding, where that is not fixed: to nearest, up, down or towards zero.
 pub(crate) const ROUNDING_MODE: &str = "rounding-mode";
 /// The input for a dynamic denormal mode. Bits 0 and 1 flush inputs and outputs, and bits 2 and 3 drop their signs.
+/// The next four do the same for singles, where those have a mode of their own.
 pub(crate) const DENORMAL_MODE: &str = "denormal-mode";
 
 #[derive(Clone, Copy)]
@@ -58,8 +60,15 @@ impl<'a> Float<'a> {
     }
 
     /// The same float, but that a NaN may be any other. It rests on fewer of the source's choices.
+    ///
+    /// Which NaN that is differs between domains, so no result may depend on its bits.
     pub(crate) fn number(self) -> Self {
         self.with(self.bits.as_number(self.format))
+    }
+
+    /// The same number, and one NaN for all.
+    pub(crate) fn canonical(self) -> Self {
+        Float::select(self.is_nan(), self.like(self.format.quiet_nan()), self.number())
     }
 
     pub(crate) fn select(condition: Word<'a>, then: Self, otherwise: Self) -> Self {

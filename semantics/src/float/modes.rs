@@ -1,56 +1,58 @@
 //! The modes that a pair of functions runs in.
 
-use mirtv_ir::{DenormalMode, Denormals, Flags, FloatFormat, FloatOptions, Function, HardwareMode, Inst, Op};
+use mirtv_ir::{DenormalMode, Denormals, Flags, FloatFormat, FloatOptions, Function, HardwareMode, Inst, Op, Target};
 
+use super::grants::Grants;
 use crate::isa::Isa;
 use crate::{Result, unsupported};
 
 pub(crate) struct Modes {
     options: FloatOptions,
-    /// Only AMDGPU states its own.
-    hardware: Option<HardwareMode>,
+    hardware: Option<Hardware>,
     /// Whether the source has a constrained operation, and so may run with any direction of rounding.
     pub rounds_dynamically: bool,
-    /// Whether the source has a reduction whose order is free.
-    pub reorders: bool,
     /// A guess at whether what stands for `minnum` in the target gives a NaN for a signalling one. `None` if it is
     /// `minnum` there too.
     pub target_heeds_signalling: Option<bool>,
-    /// All the flags that generic instructions of the source have, and of the target.
-    pub flags_of_source: Flags,
-    pub flags_of_target: Flags,
+    pub grants: Grants,
     /// Whether the source has machine code that `nsz` stands on. That has no effect, but LLVM's folds heed it.
     pub has_nsz_on_machine_code: bool,
 }
 
+/// A machine whose mode each function states, as on AMDGPU. Its minima order the two zeros.
+#[derive(Clone, Copy)]
+pub(crate) struct Hardware {
+    pub mode: HardwareMode,
+    /// Whether the mode bears on these.
+    pub flushes_halves: bool,
+    pub flushes_in_extremes: bool,
+}
+
 impl Modes {
     /// They are those of the source and of the `llc` that lowered it. The target need not repeat them.
-    pub(crate) fn new(isa: &dyn Isa, source: &Function, target: &Function) -> Result<Modes> {
+    pub(crate) fn new(machine: &Target, isa: &dyn Isa, source: &Function, target: &Function) -> Result<Modes> {
         let (ours, theirs) = (source.properties, target.properties);
         let options = ours.floats.or(ours.floats_of_llc).or(theirs.floats_of_llc);
         let differs =
             |format: &FloatFormat| theirs.floats.or(options).denormals_of(*format) != options.denormals_of(*format);
-        let states_other_mode = ![HardwareMode::default(), ours.hardware_mode].contains(&theirs.hardware_mode);
-        if states_other_mode || FloatFormat::ALL.iter().any(differs) {
+        let states_mode = theirs.states_hardware_mode || theirs.hardware_mode != HardwareMode::default();
+        let states_other_mode = states_mode && theirs.hardware_mode != ours.hardware_mode;
+        if states_other_mode || FloatFormat::ALL.iter().any(differs) || !options.flags.contains(theirs.floats.flags) {
             return unsupported("a target with other floating-point modes than its source");
         }
-        let flags = |function: &Function| -> Flags {
-            function
-                .insts()
-                .filter(|inst| !inst.flags.is_empty() && inst.opcode.is_generic())
-                .map(|inst| inst.flags)
-                .collect()
-        };
+        if ["powerpc", "ppc"].iter().any(|name| machine.triple().starts_with(name))
+            && [source, target].into_iter().any(has_float_of_128_bits)
+        {
+            return unsupported("a float of 128 bits on PowerPC, which may be a pair of doubles");
+        }
         Ok(Modes {
             options,
-            hardware: isa.float_mode(ours.hardware_mode),
+            hardware: isa.float_hardware(ours.hardware_mode),
             rounds_dynamically: source.insts().any(|inst| inst.op().is_some_and(is_constrained)),
-            reorders: source.insts().any(|inst| matches!(inst.op(), Some(Op::ReduceFAdd | Op::ReduceFMul))),
             target_heeds_signalling: heeds_signalling(target, ours.hardware_mode.ieee),
-            flags_of_source: flags(source) | options.flags,
-            flags_of_target: flags(target),
+            grants: Grants::new(source, target, options.flags),
             has_nsz_on_machine_code: source.insts().any(|inst| {
-                inst.op().is_none() && !inst.opcode.is_generic() && (inst.flags | options.flags).contains(Flags::NSZ)
+                (inst.flags | options.flags).contains(Flags::NSZ) && inst.op().is_none() && !inst.opcode.is_generic()
             }),
         })
     }
@@ -62,12 +64,12 @@ impl Modes {
 
     /// AMDGPU's IEEE bit, without which a signalling NaN is as a quiet one. Other machines have it always.
     pub(crate) fn is_ieee(&self) -> bool {
-        self.hardware.is_none_or(|mode| mode.ieee)
+        self.hardware.is_none_or(|hardware| hardware.mode.ieee)
     }
 
     /// AMDGPU's DX10_CLAMP bit, with which a NaN is clamped to zero.
     pub(crate) fn clamps_nans(&self) -> bool {
-        self.hardware.is_some_and(|mode| mode.dx10_clamp)
+        self.hardware.is_some_and(|hardware| hardware.mode.dx10_clamp)
     }
 
     /// What the function's attributes say.
@@ -79,7 +81,11 @@ impl Modes {
     pub(crate) fn denormals(&self, format: FloatFormat) -> DenormalMode {
         let stated = self.stated_denormals(format);
         let Some(hardware) = self.hardware else { return stated };
-        let own = if format == FloatFormat::Single { hardware.single } else { hardware.others };
+        let own = match format {
+            FloatFormat::Half if !hardware.flushes_halves => return DenormalMode::default(),
+            FloatFormat::Single => hardware.mode.single,
+            _ => hardware.mode.others,
+        };
         let unless_dynamic = |own, stated| if stated == Denormals::Dynamic { stated } else { own };
         DenormalMode {
             output: unless_dynamic(own.output, stated.output),
@@ -87,10 +93,29 @@ impl Modes {
         }
     }
 
+    /// Whether the format's dynamic mode may differ from that of the others.
+    pub(crate) fn has_own_mode(&self, format: FloatFormat) -> bool {
+        format == FloatFormat::Single && (self.hardware.is_some() || self.options.denormals_of_single.is_some())
+    }
+
+    pub(crate) fn flushes_in_extremes(&self) -> bool {
+        self.hardware.is_none_or(|hardware| hardware.flushes_in_extremes)
+    }
+
+    pub(crate) fn orders_zeros(&self) -> bool {
+        self.hardware.is_some()
+    }
+
     /// Whether a dynamic mode may flush to +0. AMDGPU always keeps the sign.
     pub(crate) fn may_drop_signs(&self) -> bool {
         self.hardware.is_none()
     }
+}
+
+fn has_float_of_128_bits(function: &Function) -> bool {
+    let is_float = |inst: &&Inst| inst.op().is_some_and(Op::is_float);
+    let registers = function.insts().filter(is_float).flat_map(|inst| inst.writes().chain(inst.reads()));
+    registers.filter_map(|reg| function.reg(reg.vreg()?).ty).any(|ty| ty.element_bits() == 128)
 }
 
 fn heeds_signalling(target: &Function, is_ieee: bool) -> Option<bool> {

@@ -66,7 +66,7 @@ pub enum NanMaker {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Question {
-    /// Whether `nsz` changes the sign of a zero.
+    /// Whether `nsz` changes the sign of a zero, or `minnum` takes the other of two.
     FlipsZero,
     /// Whether `minnum` or `maxnum` gives a NaN for a signalling one.
     HeedsSignalling,

@@ -9,7 +9,7 @@ mod moves;
 mod pointers;
 
 pub(crate) use arithmetic::with_overflow;
-pub(crate) use float::{FAST_MATH, format_of, from_integer};
+pub(crate) use float::{format_of, from_integer};
 use mirtv_ir::{Op, RegOperand, Type};
 pub(crate) use moves::{single, vscale};
 use smallvec::SmallVec;

@@ -9,6 +9,7 @@ mod riscv;
 use mirtv_ir::target::Bank;
 use mirtv_ir::{Arch, HardwareMode, Inst, RegOperand, Target, VReg};
 
+use crate::float::Hardware;
 use crate::machine::Step;
 use crate::{Halt, Result, Value, Word, unsupported};
 
@@ -97,8 +98,8 @@ pub(crate) trait Isa {
         true
     }
 
-    /// The floating-point mode of a function whose `machineFunctionInfo` says `stated`, if the machine heeds that.
-    fn float_mode(&self, _stated: HardwareMode) -> Option<HardwareMode> {
+    /// How floats are treated in a function whose `machineFunctionInfo` says `stated`, if the machine heeds that.
+    fn float_hardware(&self, _stated: HardwareMode) -> Option<Hardware> {
         None
     }
 

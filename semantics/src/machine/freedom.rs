@@ -3,8 +3,10 @@
 use mirtv_ir::FloatFormat;
 use smallvec::SmallVec;
 
+use super::step::{Aside, Site};
 use super::{Side, Step};
 use crate::Word;
+use crate::domain::mix;
 use crate::float::{Float, FloatOp, FloatPrim, Inexact, MACHINE, Modes, Question};
 
 impl<'a> Step<'_, 'a> {
@@ -24,7 +26,10 @@ impl<'a> Step<'_, 'a> {
 
     /// The same for a NaN, which stays a choice under [`Config::chooses_as_usual`](super::Config::chooses_as_usual).
     pub(crate) fn open_nan(&mut self, matters: Word<'a>, usual: Word<'a>) -> Word<'a> {
-        let key = self.key();
+        // An instruction is run again to pick its undef anew. Its other lanes must then make the same choices.
+        self.opened += 1;
+        let site = Site::new(self.site.index, self.site.round).aside(Aside::OpenFloat, self.lane as usize);
+        let key = mix(site.key, self.opened);
         match self.side() {
             _ if matters.is_known_zero() => usual,
             Side::Target => usual,
@@ -40,8 +45,8 @@ impl<'a> Step<'_, 'a> {
 
     /// What the machine does about something open, in at most 128 bits. That depends on nothing but the operands.
     pub(crate) fn machines_answer(&self, question: Question, width: u32, operands: &[Float<'a>]) -> Word<'a> {
-        let args: SmallVec<[Word; 4]> =
-            [self.float_machine()].into_iter().chain(operands.iter().map(|x| x.bits)).collect();
+        let bits = |x: &Float<'a>| if question == Question::HeedsSignalling { x.bits } else { x.canonical().bits };
+        let args: SmallVec<[Word; 4]> = [self.float_machine()].into_iter().chain(operands.iter().map(bits)).collect();
         Word::float(FloatPrim::new(FloatOp::Open { question, width: width as u8 }, operands[0].format), &args)
     }
 

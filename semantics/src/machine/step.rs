@@ -29,6 +29,7 @@ pub(super) enum Aside {
     Operand,
     SecondLook,
     LoopState,
+    OpenFloat,
 }
 
 impl Site {
@@ -227,6 +228,8 @@ pub(crate) struct Step<'m, 'a> {
     pub(super) consumed: Consumed,
     branch: Option<Branch<'a>>,
     keys: u64,
+    /// How many values have been left open about floats.
+    pub(super) opened: u64,
 }
 
 impl<'m, 'a> Step<'m, 'a> {
@@ -246,6 +249,7 @@ impl<'m, 'a> Step<'m, 'a> {
             consumed: Consumed::nothing_of(inst),
             branch: None,
             keys: 0,
+            opened: 0,
         }
     }
 
@@ -257,8 +261,14 @@ impl<'m, 'a> Step<'m, 'a> {
     }
 
     pub(super) fn finish(&mut self) -> Result<()> {
-        if self.inst.flags.intersects(generic::FAST_MATH) {
+        if self.inst.flags.intersects(Flags::FAST_MATH) {
             self.heed_flags_on_a_move()?;
+        }
+        if !self.float_modes().flags().is_empty()
+            && self.inst.op() == Some(Op::Select)
+            && let Some(ty) = self.inst.defs.first().and_then(|def| self.type_of(def))
+        {
+            self.doubt_selected_float(self.results[0], ty);
         }
         if !self.keeps_origin && self.taint.origin != Origin::None {
             self.taint.origin = Origin::Lost;
@@ -271,7 +281,7 @@ impl<'m, 'a> Step<'m, 'a> {
     fn heed_flags_on_a_move(&mut self) -> Result<()> {
         let is_move = self.inst.op().is_some_and(|op| !op.is_float() || op == Op::FConstant) && self.results.len() == 1;
         let ty = self.inst.defs.first().and_then(|def| self.type_of(def));
-        if let Some(ty) = ty.filter(|_| is_move && !self.consumed.flags.intersects(generic::FAST_MATH)) {
+        if let Some(ty) = ty.filter(|_| is_move && !self.consumed.flags.intersects(Flags::FAST_MATH)) {
             self.results[0] = self.moved_float(self.results[0], ty)?;
         }
         Ok(())

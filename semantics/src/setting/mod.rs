@@ -39,7 +39,7 @@ impl<'a> Setting<'a> {
         refusals::check(&machine, source, target)?;
         opaque::check(registers, description.units.is_some(), source, target)?;
         let isa = isa::of(&machine)?;
-        let float_modes = Modes::new(&*isa, source, target)?;
+        let float_modes = Modes::new(&machine, &*isa, source, target)?;
         let mut setting = Setting {
             description,
             registers,

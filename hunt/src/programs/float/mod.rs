@@ -12,7 +12,6 @@ use crate::programs::{ops, shape};
 pub(crate) const EXACT_FLAGS: Flags = Flags::NNAN.union(Flags::NINF).union(Flags::NSZ).union(Flags::CONTRACT);
 /// Those that excuse any difference, so that a program with one can be proved but not refuted.
 pub(crate) const LOOSE_FLAGS: Flags = Flags::ARCP.union(Flags::AFN).union(Flags::REASSOC);
-pub(crate) const FAST_MATH: Flags = EXACT_FLAGS.union(LOOSE_FLAGS);
 
 /// Whether `function` has a generic instruction on floats.
 pub(crate) fn is_in(function: &Function) -> bool {

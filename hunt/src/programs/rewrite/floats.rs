@@ -5,7 +5,7 @@ use mirtv_ir::{Flags, FloatFormat, FloatPred, Inst, Operand, Pred, RegOperand, T
 
 use super::editor::{Editor, Spot, result};
 use super::{DISGUISE, RARE_NUMBER};
-use crate::programs::float::{self, FAST_MATH, modes};
+use crate::programs::float::{self};
 use crate::programs::mutate::is_float_kin;
 
 /// An instruction on floats with one result.
@@ -169,8 +169,8 @@ fn spelled_out(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Op
         }
         (FSub, [a, b]) => (FAdd, vec![a.clone(), unary(editor, spot, FNeg, b)?]),
         (FMad | Fma, [a, b, c]) => (FAdd, vec![editor.emit(spot, FMul, it.ty, &[a.clone(), b.clone()]), c.clone()]),
-        // One test for each outcome that it holds of. With `strict`, one might flush a denormal and the next not.
-        (FCmp, [Operand::FloatPred(pred), a, b]) if !modes::has_attributes(&editor.function) => {
+        // One test for each outcome that it holds of.
+        (FCmp, [Operand::FloatPred(pred), a, b]) => {
             let outcomes = [FloatPred::Oeq, FloatPred::Ogt, FloatPred::Olt, FloatPred::Uno];
             let mut test = |pred| editor.emit(spot, FCmp, it.ty, &[Operand::FloatPred(pred), a.clone(), b.clone()]);
             let tests = Vec::from_iter(outcomes.into_iter().filter(|&one| *pred as u8 & one as u8 != 0).map(&mut test));
@@ -206,7 +206,7 @@ fn with_other_opcode(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Opt
 }
 
 fn with_more_flags(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let flag = editor.dice.pick_from(FAST_MATH - it.flags).filter(|_| float::takes_fast_math(it.op))?;
+    let flag = editor.dice.pick_from(Flags::FAST_MATH - it.flags).filter(|_| float::takes_fast_math(it.op))?;
     let value = it.again(editor, spot, &it.operands);
     editor[Spot { index: spot.index - 1, ..*spot }].flags = it.flags | flag;
     Some(value)

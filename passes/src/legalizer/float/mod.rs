@@ -144,5 +144,7 @@ fn is_short_type(b: &Builder, ty: Type) -> bool {
 
 /// A bfloat's denormals are denormal in a float too, where the mode for floats might flush them.
 fn keeps_bfloats(b: &Builder) -> bool {
-    b.flushes_denormals(FloatFormat::Single) == Some(false) || b.flushes_denormals(FloatFormat::BFloat) == Some(true)
+    let [single, bfloat] = [FloatFormat::Single, FloatFormat::BFloat].map(|format| b.flushes_denormals(format));
+    // Only a comparison must flush where the mode says so.
+    single.is_some() && single == bfloat || b.op() != FCmp && (single == Some(false) || bfloat == Some(true))
 }

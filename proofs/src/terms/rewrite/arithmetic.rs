@@ -113,6 +113,7 @@ fn predecessor(g: &mut Graph, constant: Term) -> Term {
 }
 
 pub(super) const EQUAL: &[Rule] = &[
+    super::floats::NO_DENORMAL,
     ("equal-to-itself", |g, _, x| (x[0] == x[1]).then(|| g.number(1, 1))),
     ("equal-runs", |g, _, x| {
         let (a, b) = (g.as_repeat(x[0])?, g.as_repeat(x[1])?);

@@ -61,6 +61,21 @@ pub(super) const FLOAT: &[Rule] = &[
     }),
 ];
 
+/// Halves and what one operation makes of them are never denormal in a wider format, so nothing is flushed there.
+pub(super) const NO_DENORMAL: Rule = ("no-denormal-of-halves", |g, _, x| {
+    let (whole, low) = g.as_slice(x[0]);
+    let prim = as_float(g.prim(whole)?).filter(|prim| prim.to.bits() > 16 && g.is_zero(x[1]))?;
+    (low == prim.to.fraction_bits() && g[x[0]].width == prim.to.exponent_bits()).then_some(())?;
+    let of_halves = match prim.op {
+        FloatOp::Convert => [whole][..].into(),
+        FloatOp::Add | FloatOp::Mul | FloatOp::Div | FloatOp::Sqrt => g[whole].args.clone(),
+        _ => return None,
+    };
+    of_halves.into_iter().try_for_each(|term| narrowed(g, term, prim.to, FloatFormat::Half).map(drop))?;
+    let magnitude = g.slice(whole, 0, prim.to.bits() - 1);
+    Some(g.equals_zero(magnitude))
+});
+
 /// With it, an instruction that must give a quiet NaN is the same term as one that may.
 pub(super) const QUIET_BIT: Rule = ("quiet-bit-of-nan", |g, prim, x| {
     let nan = as_float(g.prim(x[0])?).filter(|nan| matches!(nan.op, FloatOp::Nan { is_quiet: true, .. }))?;

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use mirtv_ir::FloatFormat;
 use mirtv_semantics::{FloatOp, FloatPrim, NanMaker, Prim, Rounding};
 
-use super::floats::{FLOAT, QUIET_BIT};
+use super::floats::{FLOAT, NO_DENORMAL, QUIET_BIT};
 use super::rules;
 use crate::terms::graph::{Graph, Term};
 use crate::testing::{PRIMS, can_be_true, first_difference, random_term, variable};
@@ -40,7 +40,10 @@ fn every_rule_is_proved_at_several_widths() {
         PRIMS.iter().chain(&[Prim::Concat, Prim::Extract { low: 0, width: 1 }]).flat_map(|&prim| rules(prim))
     {
         let widths: BTreeSet<u32> = proofs.keys().filter(|(fired, _)| fired == name).map(|(_, width)| *width).collect();
-        assert!(widths.len() >= 3 || *name == QUIET_BIT.0, "{name} fired only at the widths {widths:?}");
+        assert!(
+            widths.len() >= 3 || [QUIET_BIT.0, NO_DENORMAL.0].contains(name),
+            "{name} fired only at the widths {widths:?}"
+        );
     }
 }
 
@@ -49,7 +52,7 @@ fn every_rule_is_proved_at_several_widths() {
 fn every_rule_for_floats_holds_on_edge_values() {
     use FloatOp::*;
     let (mut rng, mut fired) = (Rng::with_seed(1), BTreeSet::new());
-    let names: BTreeSet<&str> = FLOAT.iter().chain([&QUIET_BIT]).map(|rule| rule.0).collect();
+    let names: BTreeSet<&str> = FLOAT.iter().chain([&QUIET_BIT, &NO_DENORMAL]).map(|rule| rule.0).collect();
     for _ in 0..1500 {
         let mut graph = Graph::new(true);
         let [narrow, wide, last] = [(); 3].map(|()| FloatFormat::ALL[rng.usize(..FloatFormat::ALL.len())]);
@@ -81,6 +84,8 @@ fn every_rule_for_floats_holds_on_edge_values() {
         let result = if op == Convert { args[0] } else { graph.apply(prim(op, wide), &args) };
         graph.apply(prim(Convert, last), &[result]);
         graph.apply(prim(ToInt { signed: true, width: 32 }, wide), &[result]);
+        let exponent = graph.slice(result, wide.fraction_bits(), wide.exponent_bits());
+        graph.equals_zero(exponent);
         let nan_args = [variable(&mut graph, 6, 8), result];
         let nan = graph.apply(prim(Nan { of: NanMaker::Other, is_quiet: op == Add }, last), &nan_args);
         graph.slice(nan, last.fraction_bits() - 1, 1);

@@ -1,6 +1,6 @@
 //! Fast-math flags, which every float operand and result of generic code passes through.
 
-use mirtv_ir::{Flags, FloatFormat, Type};
+use mirtv_ir::{Flags, FloatFormat, Op, RegOperand, Type};
 
 use crate::float::{Float, Question};
 use crate::machine::Step;
@@ -10,7 +10,6 @@ use crate::{OrUnsupported, Result, Side, Value, Word};
 const OF_VALUES: Flags = Flags::NNAN.union(Flags::NINF).union(Flags::NSZ);
 /// These allow other values, and LangRef does not say which.
 const LOOSE: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::AFN);
-pub(crate) const FAST_MATH: Flags = OF_VALUES.union(LOOSE).union(Flags::CONTRACT);
 
 pub(crate) fn format_of(ty: Type) -> Result<FloatFormat> {
     FloatFormat::of(ty).or_unsupported(format_args!("a float of the type {}", ty.element()))
@@ -21,11 +20,11 @@ impl<'a> Step<'_, 'a> {
     ///
     /// Those of the whole function were granted to the source, so they bind only a strict target.
     pub(crate) fn fast_math(&mut self) -> Flags {
-        self.flag(FAST_MATH);
+        self.flag(Flags::FAST_MATH);
         match self.side() {
             _ if !self.inst.opcode.is_generic() => Flags::empty(),
-            Side::Target => self.inst.flags & FAST_MATH,
-            _ => self.inst.flags & FAST_MATH | self.float_modes().flags(),
+            Side::Target => self.inst.flags & Flags::FAST_MATH,
+            _ => self.inst.flags & Flags::FAST_MATH | self.float_modes().flags(),
         }
     }
 
@@ -42,10 +41,10 @@ impl<'a> Step<'_, 'a> {
         if self.side() == Side::Source && flags.intersects(LOOSE) {
             self.doubt("a difference that `reassoc`, `arcp` or `afn` may excuse");
         }
-        if (flags - OF_VALUES - self.float_modes().flags_of_source).is_empty() {
+        if self.side() == Side::Source || (flags - OF_VALUES - self.float_modes().grants.to(self.inst)).is_empty() {
             return self.exact_float_result(x);
         }
-        self.doubt("a fast-math flag that allows other values, and that the source does not have");
+        self.doubt("a fast-math flag that allows other values, and that the source does not have there");
         x = Float::new(x.format, self.machines_answer(Question::Result, x.format.bits(), &[x]));
         self.exact_float_result(x)
     }
@@ -62,7 +61,7 @@ impl<'a> Step<'_, 'a> {
         if !flags.contains(Flags::NSZ) {
             return x;
         }
-        let is_kept = self.float_modes().flags_of_target.contains(Flags::NSZ);
+        let is_kept = self.float_modes().grants.of_target.contains(Flags::NSZ);
         let (number, own) = (x.number(), x.number().sign());
         let usual = if is_kept { own ^ self.machines_answer(Question::FlipsZero, 1, &[number]) } else { own };
         let sign = self.open(x.is_zero(), usual);
@@ -74,9 +73,20 @@ impl<'a> Step<'_, 'a> {
         result
     }
 
+    /// The function's flags may or may not bear on a selection by a comparison of floats, whose arms may be integers.
+    pub(crate) fn doubt_selected_float(&mut self, value: Value<'a>, ty: Type) {
+        let (flags, condition) = (self.float_modes().flags(), self.inst.reads().next().and_then(RegOperand::vreg));
+        let is_by_floats = condition.and_then(|it| self.definition(it)).is_some_and(|it| it.op() == Some(Op::FCmp));
+        let Some(format) = FloatFormat::of(ty).filter(|_| is_by_floats && self.side() == Side::Source) else { return };
+        for x in value.split(format.bits()).map(|lane| Float::new(format, lane.bits)) {
+            let is_excused = if flags.contains(Flags::NSZ) { breaks(flags, x) | x.is_zero() } else { breaks(flags, x) };
+            self.doubt_if("a selected value that the function's fast-math attributes may excuse", is_excused);
+        }
+    }
+
     /// Applies the flags of an instruction that only moves bits, as a selection does, to its result of type `ty`.
     pub(crate) fn moved_float(&mut self, value: Value<'a>, ty: Type) -> Result<Value<'a>> {
-        self.flag(FAST_MATH);
+        self.flag(Flags::FAST_MATH);
         let flags = self.inst.flags & OF_VALUES;
         if flags.is_empty() {
             return Ok(value);
@@ -85,7 +95,7 @@ impl<'a> Step<'_, 'a> {
         let lane = |value: Value<'a>| {
             let x = Float::new(format, self.plain(value));
             let (broken, result) = (breaks(flags, x), self.either_zero(flags, x));
-            if self.side() != Side::Source && self.float_modes().flags_of_source.contains(flags) {
+            if self.side() != Side::Source && self.float_modes().grants.of_source.contains(flags) {
                 // LLVM leaves the flags on the parts of a selection that it splits, which are no floats.
                 self.doubt_if("`nnan`, `ninf` or `nsz` on bits that may be no float", broken | result.bits.ne(x.bits));
             }

@@ -6,7 +6,7 @@ mod flags;
 mod reductions;
 
 pub(crate) use conversions::from_integer;
-pub(crate) use flags::{FAST_MATH, format_of};
+pub(crate) use flags::format_of;
 use mirtv_ir::{FloatFormat, Op, Operand};
 
 use super::moves::single;
@@ -225,7 +225,9 @@ fn extreme<'a>(step: &mut Step<'_, 'a>, op: Op, operands: [Float<'a>; 2]) -> Flo
         FMinNumIeee | FMaxNumIeee if step.float_modes().is_ieee() => Nans::SpreadIfSignalling,
         _ => Nans::ByRelease,
     };
-    Fpu { quiets: nans == Nans::SpreadIfSignalling, ..Fpu::GENERIC }.extreme(step, extreme, nans, operands)
+    let flushing = if step.float_modes().flushes_in_extremes() { Flushing::Perhaps } else { Flushing::AgainstHardware };
+    Fpu { quiets: nans == Nans::SpreadIfSignalling, ..Fpu::GENERIC.flushing(flushing) }
+        .extreme(step, extreme, nans, operands)
 }
 
 fn compare(step: &mut Step) -> Result<()> {

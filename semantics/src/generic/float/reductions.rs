@@ -65,7 +65,7 @@ fn combine<'a>(step: &mut Step<'_, 'a>, op: Op, a: Float<'a>, b: Float<'a>) -> F
 /// reorder too. Otherwise nothing is known of its result.
 fn in_any_order<'a>(step: &mut Step<'_, 'a>, in_order: Float<'a>) -> Float<'a> {
     step.doubt("a difference that the order of a reduction may excuse");
-    if step.float_modes().reorders {
+    if step.side() == Side::Source || step.float_modes().grants.may_reorder {
         return in_order;
     }
     Float::new(in_order.format, step.machines_answer(Question::Result, in_order.format.bits(), &[in_order]))

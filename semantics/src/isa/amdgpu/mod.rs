@@ -32,6 +32,7 @@ use mirtv_ir::{HardwareMode, Inst, RegOperand, VReg};
 use self::floats::Unit;
 use self::table::{Entry, TABLE};
 use super::{Isa, Row};
+use crate::float::Hardware;
 use crate::machine::Step;
 use crate::{Result, Value, Word};
 
@@ -103,11 +104,11 @@ impl Isa for Gpu {
     }
 
     /// gfx12 has neither the IEEE bit nor DX10_CLAMP. It quiets every NaN, and clamps one to zero.
-    fn float_mode(&self, mut mode: HardwareMode) -> Option<HardwareMode> {
+    fn float_hardware(&self, mut mode: HardwareMode) -> Option<Hardware> {
         if self.generation >= 12 {
             (mode.ieee, mode.dx10_clamp) = (true, true);
         }
-        Some(mode)
+        Some(Hardware { mode, flushes_halves: self.generation >= 8, flushes_in_extremes: self.generation >= 9 })
     }
 
     /// A wave's scratch is bounded, and its lanes divide it: `GCNSubtarget::getKnownHighZeroBitsForFrameIndex`.

@@ -6,7 +6,7 @@ use mirtv_ir::{Flags, Function, Inst, Operand, Type};
 use super::call::Call;
 use super::value::{Kind, Value};
 use super::{Twin, word, words};
-use crate::programs::float::{FAST_MATH, takes_fast_math};
+use crate::programs::float::takes_fast_math;
 
 /// By the immediate of `G_INTRINSIC_FPTRUNC_ROUND`.
 const ROUNDINGS: [&str; 5] = ["towardzero", "tonearest", "upward", "downward", "tonearestaway"];
@@ -100,7 +100,7 @@ impl Twin<'_> {
 
 /// Those that IR allows on the instruction.
 fn flags(op: Op, inst: &Inst) -> Flags {
-    inst.flags & if takes_fast_math(op) { FAST_MATH } else { Flags::NNEG }
+    inst.flags & if takes_fast_math(op) { Flags::FAST_MATH } else { Flags::NNEG }
 }
 
 /// The name after `llvm.`.

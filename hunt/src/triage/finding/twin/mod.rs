@@ -11,7 +11,6 @@ use std::fmt::Display;
 use mirtv_ir::Op::{self, *};
 use mirtv_ir::{Flags, Function, Inst, Reg, Type};
 
-use crate::programs::float::FAST_MATH;
 use crate::programs::shape;
 use call::Call;
 use value::{Kind, Value};
@@ -145,7 +144,7 @@ fn word(op: Op) -> String {
 fn moves_floats(op: Op, inst: &Inst, operands: &[Value]) -> bool {
     let has_floats = operands.iter().any(|value| value.kind.format.is_some());
     match op {
-        Select => has_floats || inst.flags.intersects(FAST_MATH),
+        Select => has_floats || inst.flags.intersects(Flags::FAST_MATH),
         Freeze | BuildVector | ShuffleVector => has_floats,
         _ => false,
     }

@@ -97,20 +97,12 @@ fn with_nan<'a>(unit: &mut Unit<'_, '_, 'a>, number: Float<'a>, is_nan: Word<'a>
     unit.fpu.result(unit.step, number, NanMaker::Other, &[operand])
 }
 
-/// Before gfx8 no mode flushes a half.
 pub(crate) fn convert<'a>(unit: &mut Unit<'_, '_, 'a>, x: Float<'a>, to: FloatFormat) -> Float<'a> {
-    let mut fpu = unit.fpu;
-    match (unit.gpu.generation, x.format, to) {
-        (..8, Half, _) => fpu.inputs = Flushing::Never,
-        (..8, _, Half) => fpu.outputs = Flushing::Never,
-        _ => {}
-    }
-    fpu.convert(unit.step, x, to)
+    unit.fpu.convert(unit.step, x, to)
 }
 
 pub(crate) fn half_towards_zero<'a>(unit: &mut Unit<'_, '_, 'a>, x: Float<'a>) -> Word<'a> {
-    let fpu = unit.fpu.rounding(Rounding::TowardZero);
-    convert(&mut Unit { gpu: unit.gpu, fpu, step: unit.step }, x, Half).bits
+    unit.fpu.rounding(Rounding::TowardZero).convert(unit.step, x, Half).bits
 }
 
 pub(crate) fn of_byte<'a>(unit: &mut Unit<'_, '_, 'a>, byte: Word<'a>) -> Float<'a> {

@@ -11,7 +11,7 @@ pub(crate) fn estimate<'a>(unit: &mut Unit<'_, '_, 'a>, function: Inexact, opera
 /// It is known to be odd, and LLVM moves negations across it.
 pub(crate) fn reciprocal<'a>(unit: &mut Unit<'_, '_, 'a>, function: Inexact, x: Float<'a>) -> Float<'a> {
     let of_magnitude = estimate(unit, function, &[x.abs()]);
-    Float::select(x.number().sign(), of_magnitude.neg(), of_magnitude)
+    Float::select(x.canonical().sign(), of_magnitude.neg(), of_magnitude)
 }
 
 /// The steps of a division take denormals in any mode.

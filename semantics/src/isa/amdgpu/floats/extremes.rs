@@ -8,7 +8,7 @@ use crate::float::{Extreme, Float, Flushing, Fpu, Nans};
 /// Before gfx9 these flush no denormal.
 fn fpu(unit: &Unit) -> Fpu {
     let fpu = Fpu { quiets: true, ..unit.fpu };
-    if unit.gpu.generation < 9 { fpu.flushing(Flushing::Never) } else { fpu }
+    if unit.step.float_modes().flushes_in_extremes() { fpu } else { fpu.flushing(Flushing::Never) }
 }
 
 /// One NaN is ignored, unless it signals in IEEE mode. gfx12 ignores that too.

@@ -88,11 +88,18 @@ impl<'m, 'a> Unit<'_, 'm, 'a> {
     }
 
     fn estimate<const N: usize>(&mut self, function: Inexact) -> Result<()> {
-        self.rounded(|unit, operands: [_; N]| estimate(unit, function, &operands))
+        let divides = matches!(function, Inexact::Rsq | Inexact::RsqClamp | Inexact::FastDiv);
+        self.rounded(|unit, operands: [_; N]| {
+            let operands = operands.map(|x| if divides { unit.step.zero_of_either_sign(x) } else { x });
+            estimate(unit, function, &operands)
+        })
     }
 
     fn reciprocal(&mut self, function: Inexact) -> Result<()> {
-        self.rounded(|unit, [x]| reciprocal(unit, function, x))
+        self.rounded(|unit, [x]| {
+            let x = unit.step.zero_of_either_sign(x);
+            reciprocal(unit, function, x)
+        })
     }
 
     fn exponent(&mut self) -> Result<()> {
