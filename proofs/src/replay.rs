@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 
-use mirtv_semantics::{Bits, Concrete, Config, Inputs, Loops, Outcome, Prim, Side, Variable, execute, refinement};
+use mirtv_semantics::{
+    Bits, Concrete, Config, FloatChoices, Inputs, Loops, Outcome, Prim, Side, Variable, execute, refinement,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::first_wrong::Traced;
@@ -188,8 +190,10 @@ impl Replay<'_> {
         };
         let domain = Concrete::new(&self.witness.inputs, &free);
         let failed = |why| InternalError(format!("the interpreter cannot run {}: {why}", pair.source.name));
-        let config =
-            Config { trace, loops: Loops::Unroll(self.witness.rounds), ..Config::new(Side::Source, pair.setting) };
+        // With the target's NaNs, a result that is right does not look wrong.
+        let float_choices = if matches!(picks, Fill::Zeros) { FloatChoices::None } else { FloatChoices::All };
+        let loops = Loops::Unroll(self.witness.rounds);
+        let config = Config { trace, loops, float_choices, ..Config::new(Side::Source, pair.setting) };
         let source = execute(&domain, pair.source, &config).map_err(failed)?;
         let target = execute(&domain, pair.target, &config.for_target(side, &source)).map_err(failed)?;
         let demands = refinement(&source, &target).map_err(failed)?;
@@ -209,7 +213,7 @@ impl Replay<'_> {
             doubt: demands.doubts.iter().find(|doubt| !doubt.when.is_known_zero()).map(|doubt| doubt.what),
             target_has_ub: !target.ub.is_known_zero(),
             first_undefined: target.first_undefined,
-            has_choices: has_choices.get(),
+            has_choices: has_choices.get() || source.picked_early,
             has_arbitrary: has_arbitrary.get(),
             input: if trace { self.input(&domain, [&source, &target])? } else { Vec::new() },
             traces: [source.trace(), target.trace()],

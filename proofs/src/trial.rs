@@ -6,7 +6,7 @@
 use std::cell::Cell;
 
 use fastrand::Rng;
-use mirtv_semantics::{Bits, Concrete, Config, Halt, Inputs, Loops, Side, Variable, execute, refinement};
+use mirtv_semantics::{Bits, Concrete, Config, FloatChoices, Halt, Inputs, Loops, Side, Variable, execute, refinement};
 
 use crate::kernel::Pair;
 use crate::replay::Witness;
@@ -54,7 +54,11 @@ impl Trials {
         };
         let unset = |name: u64, width| input(seed, name, width);
         let domain = Concrete::new(&no_inputs, &free).with_unset_inputs(&unset).with_budget(&|work| work > MOST_WORK);
-        let config = Config { loops: Loops::Unroll(ROUNDS), ..Config::new(Side::Source, pair.setting) };
+        let config = Config {
+            loops: Loops::Unroll(ROUNDS),
+            float_choices: FloatChoices::None,
+            ..Config::new(Side::Source, pair.setting)
+        };
         let source = execute(&domain, pair.source, &config)?;
         let target = execute(&domain, pair.target, &config.for_target(pair.side, &source))?;
         self.sightings.add(&source, &target);
@@ -66,7 +70,7 @@ impl Trials {
         let is_wrong = demands.obligations.iter().any(|obligation| !obligation.wrong_bits().is_known_zero());
         let is_in_doubt = demands.doubts.iter().any(|doubt| !doubt.when.is_known_zero());
         // Another choice might have saved the source, and one run cannot tell.
-        if is_wrong && demands.excused.is_known_zero() && !is_in_doubt && !has_chosen.get() {
+        if is_wrong && demands.excused.is_known_zero() && !is_in_doubt && !has_chosen.get() && !source.picked_early {
             self.failure =
                 Some(Witness { inputs: domain.inputs_read(), arbitrary: Box::new(arbitrary), rounds: ROUNDS });
         }

@@ -8,8 +8,8 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::{
-    Bits, Config, Domain, Inputs, Loops, Offset, Prim, Result, Setting, Side, Symbol, Unsupported, Variable, execute,
-    refinement,
+    Bits, Config, Domain, FloatChoices, Inputs, Loops, Offset, Prim, Result, Setting, Side, Symbol, Unsupported,
+    Variable, execute, refinement,
 };
 
 /// How often [`run`] goes round loops before it gives up.
@@ -30,6 +30,7 @@ fn run_verified(function: &Function, inputs: &Inputs) -> Result<Execution> {
         loops: Loops::Unroll(ROUNDS),
         trace: true,
         heeds_promises: false,
+        float_choices: FloatChoices::None,
         ..Config::new(Side::Source, &setting)
     };
     let outcome = execute(&domain, function, &config)?;

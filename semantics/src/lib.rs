@@ -63,7 +63,9 @@ pub use {
     domain::{Domain, Header, Offset, Prim, Symbol, Variable},
     float::{FloatOp, FloatPrim, Inexact, MACHINE, NanMaker, Question, Rounding, as_formula, on_magnitudes},
     interpreter::Concrete,
-    machine::{Cell, Config, Doubt, Invariant, Loops, Outcome, PhiBits, PhiPiece, Side, Spot, Visit, execute},
+    machine::{
+        Cell, Config, Doubt, FloatChoices, Invariant, Loops, Outcome, PhiBits, PhiPiece, Side, Spot, Visit, execute,
+    },
     refinement::{Obligation, Place, RESTS_ON_ACCURACY, Refinement, refinement},
     setting::Setting,
     value::Value,

@@ -31,7 +31,7 @@ fn each_verdict_has_its_word_and_status() {
     for (before, after, verdict, status) in [
         (DOUBLE, SHIFT, "proved", 0),
         (DOUBLE, "%r:_(s32) = G_ADD %x, %y", "miscompile", 1),
-        (DOUBLE, "%r:_(s32) = G_FADD %x, %x", "unsupported", 3),
+        (DOUBLE, "%r:_(s32) = G_READCYCLECOUNTER", "unsupported", 3),
         ("%r:_(s32) = G_IMPLICIT_DEF", DOUBLE, "vacuous", 3),
     ] {
         let folder = pair(&function("f", before), &function("f", after));
@@ -103,7 +103,7 @@ fn lowered_code_states_its_target_and_is_proved() {
 #[test]
 fn a_function_that_cannot_be_lowered_is_marked_and_the_rest_go_on() {
     let folder = Folder::new();
-    folder.write("a.mir", function("f", "%r:_(s32) = G_FSIN %x") + &function("g", SHIFT));
+    folder.write("a.mir", function("f", "%r:_(s32) = G_READCYCLECOUNTER") + &function("g", SHIFT));
     let ran = folder.run("lower a.mir").exits(3);
     assert!(ran.stderr.starts_with("a.mir: f: failed: legalizer: "), "{}", ran.stderr);
     assert_eq!(
@@ -123,7 +123,7 @@ fn colour_is_for_terminals_and_obeys_no_color() {
 
 #[test]
 fn a_name_cannot_steer_the_terminal() {
-    let text = function(r#""a\e[2J\nb""#, "%r:_(s32) = G_FSIN %x");
+    let text = function(r#""a\e[2J\nb""#, "%r:_(s32) = G_READCYCLECOUNTER");
     let ran = Ran::of(pair(&text, &text).mirtv("check a.mir b.mir").env("CLICOLOR_FORCE", "1")).exits(3);
     assert!(ran.stdout.starts_with(r"a.mir: a\u{1b}[2J\nb: "), "{}", ran.stdout);
 }

@@ -127,8 +127,10 @@ fn each_distinct_run_line_counts_unless_only_the_first_is_asked_for() {
 
 #[test]
 fn nothing_decided_is_no_success() {
-    let folder = with_test("keep", &function("f", "%r:_(s32) = G_FSIN %x"));
-    assert!(folder.run("lit t --llc ./llc").exits(3).stdout.contains("commonest unsupported:\n      1  G_FSIN"));
+    let folder = with_test("keep", &function("f", "%r:_(s32) = G_READCYCLECOUNTER"));
+    assert!(
+        folder.run("lit t --llc ./llc").exits(3).stdout.contains("commonest unsupported:\n      1  G_READCYCLECOUNTER")
+    );
     let ran = folder.write("t/a.mir", "# RUN: true\n").run("lit t --llc ./llc").exits(2);
     assert!(ran.stderr.contains("nothing to check"), "{}", ran.stderr);
 }

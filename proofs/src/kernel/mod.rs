@@ -26,7 +26,7 @@ use choices::Choices;
 pub(crate) use choices::Picker;
 pub(crate) use claim::{Agenda, Claim, Conclusion, Proof};
 use mirtv_ir::{Flags, Function};
-use mirtv_semantics::{Config, Halt, Loops, Outcome, Setting, Side, Value, execute, refinement};
+use mirtv_semantics::{Config, FloatChoices, Halt, Loops, Outcome, Setting, Side, Value, execute, refinement};
 pub(crate) use problem::{Caveat, Goal, Problem};
 pub(crate) use prover::Prover;
 
@@ -163,7 +163,7 @@ impl<'a> Kernel<'a> {
             replace: Some(&replace),
             plain_run: Some(&self.source),
             picks_before_shifts: may_pick,
-            chooses_as_usual: may_pick,
+            float_choices: if may_pick { FloatChoices::Nans } else { FloatChoices::All },
             target_run: Some(&self.target),
             ..self.config.clone()
         };

@@ -109,6 +109,10 @@ impl Fpu {
         if to.exponent_bits() > x.format.exponent_bits() {
             fpu.outputs = Flushing::Never;
         }
+        // A comparison must flush, and is often done on extended operands.
+        if step.side() == Side::StrictTarget && fpu.inputs == Flushing::Perhaps {
+            fpu.inputs = Flushing::ByMode;
+        }
         let args = [fpu.operand(step, x.number()).bits];
         let number = fpu.rounded(step, FloatPrim { to, ..FloatPrim::new(FloatOp::Convert, x.format) }, &args);
         fpu.result(step, number, NanMaker::Other, &[x])
@@ -229,9 +233,7 @@ fn flush<'a>(step: &mut Step<'_, 'a>, x: Float<'a>, flushing: Flushing, way: Way
                 );
             }
             let usual = yes.like((actual != Denormals::Ieee && flushing != Flushing::AgainstHardware).into());
-            // Only the source is excused from LangRef's rule that inputs are flushed.
-            let is_open = way == Way::Out || step.side() == Side::Source;
-            let flushes = step.open(if is_open { x.is_denormal() } else { !yes }, usual);
+            let flushes = step.open(x.is_denormal(), usual);
             Float::select(flushes, flushed_as(if actual == Denormals::Ieee { stated } else { actual }), x)
         }
     }

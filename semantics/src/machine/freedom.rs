@@ -9,6 +9,14 @@ use crate::Word;
 use crate::domain::mix;
 use crate::float::{Float, FloatOp, FloatPrim, Inexact, MACHINE, Modes, Question};
 
+/// Which of its choices about floats a source keeps. Otherwise it does as a target would, and has fewer behaviours.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FloatChoices {
+    All,
+    Nans,
+    None,
+}
+
 impl<'a> Step<'_, 'a> {
     pub(crate) fn float_modes(&self) -> &'a Modes {
         &self.setting().float_modes
@@ -17,15 +25,15 @@ impl<'a> Step<'_, 'a> {
     /// A value that is left open, and that counts only where `matters`. The source chooses it once for all uses.
     /// A target has the `usual` one, but in generic code under `strict`.
     pub(crate) fn open(&mut self, matters: Word<'a>, usual: Word<'a>) -> Word<'a> {
-        if self.side() == Side::Source && self.machine.config.chooses_as_usual {
-            self.machine.out.picked_early |= !matters.is_known_zero();
-            return self.open_nan(matters.like(0), usual);
-        }
-        self.open_nan(matters, usual)
+        self.open_unless(self.machine.config.float_choices != FloatChoices::All, matters, usual)
     }
 
-    /// The same for a NaN, which stays a choice under [`Config::chooses_as_usual`](super::Config::chooses_as_usual).
+    /// The same for the NaN that an operation makes.
     pub(crate) fn open_nan(&mut self, matters: Word<'a>, usual: Word<'a>) -> Word<'a> {
+        self.open_unless(self.machine.config.float_choices == FloatChoices::None, matters, usual)
+    }
+
+    fn open_unless(&mut self, source_is_usual: bool, matters: Word<'a>, usual: Word<'a>) -> Word<'a> {
         // An instruction is run again to pick its undef anew. Its other lanes must then make the same choices.
         self.opened += 1;
         let site = Site::new(self.site.index, self.site.round).aside(Aside::OpenFloat, self.lane as usize);
@@ -34,6 +42,10 @@ impl<'a> Step<'_, 'a> {
             _ if matters.is_known_zero() => usual,
             Side::Target => usual,
             Side::StrictTarget if !self.inst.opcode.is_generic() => usual,
+            Side::Source if source_is_usual => {
+                self.machine.out.picked_early = true;
+                usual
+            }
             _ => self.machine.free(key, usual),
         }
     }

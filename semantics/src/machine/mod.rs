@@ -31,6 +31,7 @@ use std::rc::Rc;
 
 pub(crate) use access::{Claims, Direction};
 use events::{Clock, Trace};
+pub use freedom::FloatChoices;
 pub use loops::{Invariant, PhiBits, PhiPiece, Visit};
 use mirtv_ir::target::Bank;
 use mirtv_ir::{Function, Inst, Name, RegInfo, VReg};
@@ -96,9 +97,7 @@ pub struct Config<'a> {
     /// Whether a source picks its undef before a shift by a variable, in place of shifting the marks. It then has fewer
     /// behaviours, and a result that is easier to compare.
     pub picks_before_shifts: bool,
-    /// Whether a source does as a target would wherever LLVM leaves something open about floats, but for which NaN
-    /// it makes. It then has fewer behaviours, and fewer choices.
-    pub chooses_as_usual: bool,
+    pub float_choices: FloatChoices,
     /// For a source, the target's run, if there has been one. It suggests which products to fuse.
     pub target_run: Option<&'a Outcome<'a>>,
     /// For a target, the volatile accesses of its source. A load that it splits then reads what the source's did.
@@ -117,7 +116,7 @@ impl<'a> Config<'a> {
             replace: None,
             plain_run: None,
             picks_before_shifts: false,
-            chooses_as_usual: false,
+            float_choices: FloatChoices::All,
             target_run: None,
             volatile_of_source: Rc::default(),
         }

@@ -25,7 +25,7 @@ pub struct Outcome<'a> {
     pub unfinished: Word<'a>,
     /// Whether some value computed from undef was used twice, but could not be picked anew.
     pub approximate: bool,
-    /// Whether [`Config::picks_before_shifts`] or [`Config::chooses_as_usual`] made a difference.
+    /// Whether [`Config::picks_before_shifts`] or [`Config::float_choices`] made a difference.
     pub picked_early: bool,
     /// Each time that control entered a loop's header.
     pub visits: Vec<Visit<'a>>,

@@ -38,7 +38,9 @@ pub(super) fn sum(step: &mut Step, subtracts: bool) -> Result<()> {
 
 /// `G_FMAD`, which is a product and a sum with the same flags.
 pub(super) fn multiply_add<'a>(step: &mut Step<'_, 'a>, [a, b, c]: [Float<'a>; 3]) -> Float<'a> {
-    let unfused = Fpu::GENERIC.mad(step, a, b, c);
+    let product = Fpu::GENERIC.mul(step, a, b);
+    let product = step.float_operand(product.bits.into(), product.format);
+    let unfused = Fpu::GENERIC.add(step, product, c);
     if may_fuse(step) { fused_or(step, [a, b, c], unfused) } else { unfused }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Unit;
 use crate::Word;
-use crate::float::{Float, Flushing, Fpu, Inexact};
+use crate::float::{Float, Flushing, Fpu, Inexact, NanMaker};
 
 pub(crate) fn estimate<'a>(unit: &mut Unit<'_, '_, 'a>, function: Inexact, operands: &[Float<'a>]) -> Float<'a> {
     unit.fpu.inexact(unit.step, function, operands, &[])
@@ -10,8 +10,10 @@ pub(crate) fn estimate<'a>(unit: &mut Unit<'_, '_, 'a>, function: Inexact, opera
 
 /// It is known to be odd, and LLVM moves negations across it.
 pub(crate) fn reciprocal<'a>(unit: &mut Unit<'_, '_, 'a>, function: Inexact, x: Float<'a>) -> Float<'a> {
-    let of_magnitude = estimate(unit, function, &[x.abs()]);
-    Float::select(x.canonical().sign(), of_magnitude.neg(), of_magnitude)
+    let of_magnitude = estimate(unit, function, &[x.abs()]).number();
+    let number = of_magnitude.with_sign(of_magnitude.sign() ^ x.number().sign());
+    let number = Float::select(x.is_nan(), x, number).canonical();
+    unit.fpu.flushing(Flushing::Never).result(unit.step, number, NanMaker::Other, &[x])
 }
 
 /// The steps of a division take denormals in any mode.

@@ -23,8 +23,8 @@ const SINGLE: &[FloatFormat] = &[Single];
 pub(crate) const ROWS: &[FloatRow] = &[
     ("G_AMDGPU_CLAMP", ALL, |unit| unit.exact(clamp)),
     ("G_AMDGPU_FMED3", NARROW, |unit| unit.exact(median)),
-    ("G_AMDGPU_FMIN_LEGACY", SINGLE, |unit| unit.exact(min_legacy)),
-    ("G_AMDGPU_FMAX_LEGACY", SINGLE, |unit| unit.exact(max_legacy)),
+    ("G_AMDGPU_FMIN_LEGACY", SINGLE, |unit| unit.selection(min_legacy)),
+    ("G_AMDGPU_FMAX_LEGACY", SINGLE, |unit| unit.selection(max_legacy)),
     ("G_AMDGPU_RCP_IFLAG", SINGLE, |unit| unit.reciprocal(Inexact::RcpIflag)),
     ("G_AMDGPU_CVT_F32_UBYTE0", SINGLE, |unit| unit.of_byte(0)),
     ("G_AMDGPU_CVT_F32_UBYTE1", SINGLE, |unit| unit.of_byte(1)),
@@ -85,6 +85,19 @@ impl<'m, 'a> Unit<'_, 'm, 'a> {
     ) -> Result<()> {
         let gpu = self.gpu;
         self.step.compute_exact_float(|step, operands| operation(&mut Unit::generic(gpu, step), operands))
+    }
+
+    /// It is made from a `G_SELECT` and takes its flags, which say nothing of the operand that is not chosen.
+    fn selection(&mut self, operation: impl Fn(&mut Unit<'_, 'm, 'a>, [Float<'a>; 2]) -> Float<'a>) -> Result<()> {
+        let gpu = self.gpu;
+        self.step.lanewise(|step, values: [Value; 2]| {
+            if values.iter().any(|value| value.width() != 32) {
+                return unsupported("these types");
+            }
+            let operands = values.map(|value| Float::new(Single, step.plain(value)));
+            let chosen = operation(&mut Unit::generic(gpu, step), operands);
+            Ok([step.exact_float_result(chosen).into()])
+        })
     }
 
     fn estimate<const N: usize>(&mut self, function: Inexact) -> Result<()> {
