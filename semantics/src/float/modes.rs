@@ -20,7 +20,7 @@ pub(crate) struct Modes {
 }
 
 /// A machine whose mode each function states, as on AMDGPU. Its minima order the two zeros.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Hardware {
     pub mode: HardwareMode,
     /// Whether the mode bears on these.
@@ -36,7 +36,8 @@ impl Modes {
         let differs =
             |format: &FloatFormat| theirs.floats.or(options).denormals_of(*format) != options.denormals_of(*format);
         let states_mode = theirs.states_hardware_mode || theirs.hardware_mode != HardwareMode::default();
-        let states_other_mode = states_mode && theirs.hardware_mode != ours.hardware_mode;
+        let [hardware, other] = [ours, theirs].map(|it| isa.float_hardware(it.hardware_mode));
+        let states_other_mode = states_mode && other != hardware;
         if states_other_mode || FloatFormat::ALL.iter().any(differs) || !options.flags.contains(theirs.floats.flags) {
             return unsupported("a target with other floating-point modes than its source");
         }
@@ -47,7 +48,7 @@ impl Modes {
         }
         Ok(Modes {
             options,
-            hardware: isa.float_hardware(ours.hardware_mode),
+            hardware,
             rounds_dynamically: source.insts().any(|inst| inst.op().is_some_and(is_constrained)),
             target_heeds_signalling: heeds_signalling(target, ours.hardware_mode.ieee),
             grants: Grants::new(source, target, options.flags),
