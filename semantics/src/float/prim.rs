@@ -1,13 +1,14 @@
 //! The operations on floats that a domain must have. All else about floats is a formula on bits.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use mirtv_ir::FloatFormat;
 
 use super::Inexact;
 
 /// A total function on bits. Whatever NaN it takes, the NaN that it gives is positive, quiet and has no payload.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct FloatPrim {
     pub op: FloatOp,
     /// Of the operands that are floats.
@@ -123,6 +124,21 @@ impl FloatPrim {
             FloatOp::Nan { .. } | FloatOp::Open { .. } => 1..count,
             _ => 0..0,
         }
+    }
+}
+
+// Derived, these two would be inlined into those of `Prim`, and make them too large to inline where integers need them.
+impl PartialEq for FloatPrim {
+    #[inline(never)]
+    fn eq(&self, other: &Self) -> bool {
+        (self.op, self.from, self.to, self.rounding) == (other.op, other.from, other.to, other.rounding)
+    }
+}
+
+impl Hash for FloatPrim {
+    #[inline(never)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.op, self.from, self.to, self.rounding).hash(state);
     }
 }
 

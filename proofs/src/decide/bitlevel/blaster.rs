@@ -188,6 +188,7 @@ impl<'g> Blaster<'g> {
         }
     }
 
+    #[cold]
     fn float(&mut self, prim: FloatPrim, args: &[Term]) -> Bus {
         let mut buses: Vec<Bus> = args.iter().map(|&arg| self.bus(arg)).collect();
         let values: Option<Vec<Bits>> = buses.iter().map(|bus| known(bus)).collect();

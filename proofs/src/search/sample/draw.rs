@@ -106,23 +106,30 @@ impl Sampler {
         has_floats.then(|| self.formats[(sample ^ self.memory_seed as usize) % self.formats.len()])
     }
 
+    /// Mostly floats of `format`, and at times those of another, a neighbour of another value, or none.
+    #[cold]
+    fn floats(&mut self, format: FloatFormat, width: u32, sample: usize) -> Option<u128> {
+        let (rng, formats) = (&mut self.rng, &self.formats);
+        Some(match (width >= 16).then(|| rng.u8(..16))? {
+            0..=2 => return None,
+            3 | 4 if !self.columns.is_empty() => {
+                let other = self.columns[rng.usize(..self.columns.len())][sample];
+                floats::near(rng, format, other, width)
+            }
+            5 => {
+                let other = formats[rng.usize(..formats.len())];
+                floats::packed(rng, other, formats, width)
+            }
+            _ => floats::packed(rng, format, formats, width),
+        })
+    }
+
     /// Some samples are all random, which tells terms apart. The others mix in values at which behaviour changes.
     fn word(&mut self, width: u32, sample: usize) -> u128 {
-        let (format, rng) = (self.format_of(sample).filter(|_| width >= 16), &mut self.rng);
-        if let Some(format) = format {
-            match rng.u8(..16) {
-                0..=2 => {}
-                3 | 4 if !self.columns.is_empty() => {
-                    let other = self.columns[rng.usize(..self.columns.len())][sample];
-                    return floats::near(rng, format, other, width);
-                }
-                5 => {
-                    let other = self.formats[rng.usize(..self.formats.len())];
-                    return floats::packed(rng, other, &self.formats, width);
-                }
-                _ => return floats::packed(rng, format, &self.formats, width),
-            }
+        if let Some(float) = self.format_of(sample).and_then(|format| self.floats(format, width, sample)) {
+            return float;
         }
+        let rng = &mut self.rng;
         if self.obedience < 4 && sample >= BATCH - 2 {
             // Few flags fail on zeros, and few divisions on ones.
             return (sample % 2) as u128;
