@@ -17,7 +17,7 @@ use crate::{Error, Generator, Ops, Types};
 /// Time limits for the first tries at a case. Most need a millisecond, so hard ones wait until the easy are done.
 const FIRST_TRIES: [Duration; 3] = [Duration::from_millis(10), Duration::from_millis(100), Duration::from_secs(1)];
 /// For the second, third and last try: once it has decided nothing of so many of an opcode's types in a row, the others,
-/// which are larger, do not get it. Without products, quotients or a miscompile, this holds for the last try alone.
+/// which are larger, do not get it. Without products, quotients, floats or a miscompile, this holds for the last try alone.
 const PATIENCE: [usize; 3] = [usize::MAX, 4, 1];
 /// Functions for one `llc` process. A crash costs another run of those before it.
 const BATCH: usize = 200;
@@ -143,7 +143,8 @@ impl<'a> Prover<'a> {
         let all = types.into_par_iter().zip(sources).zip(lowered).with_max_len(4);
         let mut cases = all.map(case).collect::<Result<Vec<Case>, Error>>()?;
         let later = self.first_tries.iter().chain([self.checker]).skip(1);
-        let is_costly = cases.iter().flat_map(|case| case.source.insts()).filter_map(Inst::op).any(ops::is_costly);
+        let opcodes = || cases.iter().flat_map(|case| case.source.insts()).filter_map(Inst::op);
+        let is_costly = opcodes().any(|op| ops::is_costly(op) || op.is_float());
         for (attempt, (checker, types)) in later.zip(PATIENCE).enumerate() {
             // Whoever has a miscompile to look at should not wait for the hard cases.
             let is_wrong = cases.iter().any(|it| it.checked.outcome.is_miscompile());
