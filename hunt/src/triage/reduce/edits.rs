@@ -61,7 +61,7 @@ fn edited(function: &Function, at: usize, edit: impl FnOnce(&mut Inst)) -> Funct
 fn simpler_forms(inst: &Inst) -> Vec<Inst> {
     let mut forms: Vec<Inst> =
         inst.flags.iter().map(|flag| Inst { flags: inst.flags - flag, ..inst.clone() }).collect();
-    forms.extend(floats::simpler_forms(inst));
+    forms.extend(floats::with_plainer_opcodes(inst));
     if inst.memory.iter().any(|access| access.volatile) {
         let memory = inst.memory.iter().map(|it| mirtv_ir::MemOperand { volatile: false, ..it.clone() }).collect();
         forms.push(Inst { memory, ..inst.clone() });
@@ -86,7 +86,7 @@ fn simpler_forms(inst: &Inst) -> Vec<Inst> {
                 let with_zero = |lane| [&mask[..lane], &[Some(0)], &mask[lane + 1..]].concat();
                 (0..mask.len().min(16)).map(|lane| Operand::ShuffleMask(with_zero(lane))).collect()
             }
-            _ => Vec::new(),
+            _ => floats::simpler_operands(inst, operand),
         };
         for operand in operands {
             let mut form = inst.clone();

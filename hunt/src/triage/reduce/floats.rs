@@ -44,31 +44,27 @@ const PLAINER: &[(Op, Op)] = &[
 /// The plainest first.
 const PREDICATES: [FloatPred; 4] = [FloatPred::Oeq, FloatPred::Olt, FloatPred::Ogt, FloatPred::Uno];
 
-/// `inst` with each plainer opcode, constant, predicate or set of classes.
-pub(super) fn simpler_forms(inst: &Inst) -> Vec<Inst> {
+/// `inst` with each plainer opcode.
+pub(super) fn with_plainer_opcodes(inst: &Inst) -> Vec<Inst> {
     let with_opcode = |op: Op| {
         let count = op.signature().split_once('=').unwrap_or_default().1.len();
         Inst { opcode: op.into(), operands: inst.operands.iter().take(count).cloned().collect(), ..inst.clone() }
     };
-    let mut forms: Vec<Inst> = plainer_opcodes(inst).map(with_opcode).collect();
-    for (at, operand) in inst.operands.iter().enumerate() {
-        let operands: Vec<Operand> = match *operand {
-            Operand::Float { format, bits } => {
-                simpler_floats(format, bits.get()).into_iter().map(|bits| Operand::float(format, bits)).collect()
-            }
-            Operand::FloatPred(_) => PREDICATES.map(Operand::FloatPred).into(),
-            Operand::Imm(mask) if inst.op() == Some(IsFpClass) => {
-                (0..10).map(|bit| Operand::Imm(mask & !(1 << bit))).collect()
-            }
-            _ => Vec::new(),
-        };
-        for operand in operands {
-            let mut form = inst.clone();
-            form.operands[at] = operand;
-            forms.push(form);
+    plainer_opcodes(inst).map(with_opcode).collect()
+}
+
+/// Each plainer constant, predicate or set of classes for an operand of `inst`.
+pub(super) fn simpler_operands(inst: &Inst, operand: &Operand) -> Vec<Operand> {
+    match *operand {
+        Operand::Float { format, bits } => {
+            simpler_floats(format, bits.get()).into_iter().map(|bits| Operand::float(format, bits)).collect()
         }
+        Operand::FloatPred(_) => PREDICATES.map(Operand::FloatPred).into(),
+        Operand::Imm(mask) if inst.op() == Some(IsFpClass) => {
+            (0..10).map(|bit| Operand::Imm(mask & !(1 << bit))).collect()
+        }
+        _ => Vec::new(),
     }
-    forms
 }
 
 /// What a reader has to take in of a float instruction. Any other has none.
