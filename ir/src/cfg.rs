@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::jump_tables::is_indirect_branch;
 use crate::target::Control;
-use crate::{BlockId, Function, Inst, Op, Opcode, Operand};
+use crate::{BlockId, Function, Inst, JumpTables, Op, Opcode, Operand};
 
 /// Edges, order and dominators. Blocks are named by their position in [`Function::blocks`].
 #[derive(Clone, Debug)]
@@ -33,7 +34,8 @@ impl Cfg {
             parents: vec![0; count],
             subtrees: vec![0..1; count],
         };
-        cfg.successors = (0..count).map(|block| cfg.read_successors(function, block)).collect();
+        let tables = function.jump_tables().unwrap_or_default();
+        cfg.successors = (0..count).map(|block| cfg.read_successors(function, &tables, block)).collect();
         for (block, successors) in cfg.successors.iter().enumerate() {
             successors.iter().for_each(|&successor| cfg.predecessors[successor].push(block));
         }
@@ -83,20 +85,25 @@ impl Cfg {
         let this = &function.blocks[block];
         let leaves = |inst: &Inst| match &inst.opcode {
             Opcode::Known(op) => *op == Op::Br,
-            Opcode::Other(name) => matches!(function.target.control(name), Some(Control::Jump | Control::Return(..))),
+            Opcode::Other(name) => {
+                matches!(function.target.control(name), Some(Control::Jump | Control::Return(..)))
+                    || is_indirect_branch(function, inst)
+            }
         };
         let listed = this.successors.as_ref().is_none_or(|list| list.iter().any(|(id, _)| *id == next.id));
         (listed && !this.insts.iter().any(leaves)).then_some(block + 1)
     }
 
-    fn read_successors(&self, function: &Function, block: usize) -> Vec<usize> {
+    fn read_successors(&self, function: &Function, tables: &JumpTables, block: usize) -> Vec<usize> {
         let operands =
             function.blocks[block].insts.iter().filter(|inst| !inst.is_phi()).flat_map(|inst| &inst.operands);
         let named = operands.filter_map(|operand| match operand {
             Operand::Block(id) => self.position(*id),
             _ => None,
         });
-        let mut successors: Vec<usize> = named.chain(Cfg::fallthrough(function, block)).collect();
+        let indirect = tables.destinations(function, &function.blocks[block]).into_iter();
+        let indirect = indirect.filter_map(|id| self.position(id));
+        let mut successors: Vec<usize> = named.chain(indirect).chain(Cfg::fallthrough(function, block)).collect();
         successors.sort_unstable();
         successors.dedup();
         successors

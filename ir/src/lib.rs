@@ -19,6 +19,7 @@ mod float;
 mod function;
 mod globals;
 mod inst;
+mod jump_tables;
 pub mod limits;
 mod opcode;
 // Beyond `Arch` and `Target`, the descriptions of architectures. They grow with the checker.
@@ -36,6 +37,8 @@ pub use function::{Block, BlockId, Function, Module, PoolEntry, Properties, RegI
 pub use globals::global_name;
 pub use globals::{Global, Globals};
 pub use inst::{Flags, FloatBits, Inst, MemOperand, Operand, Pred, Reg, RegFlags, RegOperand, VReg};
+#[doc(hidden)]
+pub use jump_tables::{JumpTable, JumpTables};
 pub use opcode::{Op, Opcode};
 #[doc(inline)]
 pub use target::{Arch, Target};

@@ -5,6 +5,7 @@ mod body;
 mod document;
 mod dump;
 mod ir_module;
+mod jump_tables;
 mod lines;
 mod memory;
 mod operand;

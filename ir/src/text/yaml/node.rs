@@ -65,6 +65,15 @@ impl<'a> Node<'a> {
         T::try_from(sign * i128::from(value)).map_err(|_| self.expected(what))
     }
 
+    /// A key with no value is an empty list.
+    pub(in crate::text) fn list(&self) -> Result<&[Node<'a>], Error> {
+        match &self.value {
+            Value::List(items) => Ok(items),
+            _ if self.is_null() => Ok(&[]),
+            _ => Err(Error::on_line(self.line, "expected a list")),
+        }
+    }
+
     pub(in crate::text) fn map(&self) -> Result<&[(Node<'a>, Node<'a>)], Error> {
         match &self.value {
             Value::Map(entries) => Ok(entries),

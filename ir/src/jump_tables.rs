@@ -1,0 +1,58 @@
+//! Jump tables, and where an indirect branch may lead.
+
+use crate::{Arch, Block, BlockId, Function, Inst, Name, Operand};
+
+/// What a function's key `jumpTable:` says.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct JumpTables {
+    /// How an entry names its block, such as `block-address` or `custom32`.
+    pub kind: Name,
+    pub tables: Vec<JumpTable>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JumpTable {
+    /// The `N` of `%jump-table.N`.
+    pub id: u32,
+    pub blocks: Vec<BlockId>,
+}
+
+impl JumpTables {
+    pub fn get(&self, id: u32) -> Option<&JumpTable> {
+        self.tables.iter().find(|table| table.id == id)
+    }
+
+    /// Where the indirect branch that ends `block` may lead, if there is one: to the blocks of the table that it names,
+    /// else to the listed successors, else to the blocks of any table.
+    pub fn destinations(&self, function: &Function, block: &Block) -> Vec<BlockId> {
+        let Some(branch) = block.insts.iter().find(|inst| is_indirect_branch(function, inst)) else {
+            return Vec::new();
+        };
+        match (branch.operands.iter().find_map(Operand::jump_table), &block.successors) {
+            (Some(id), _) => self.get(id).map(|table| table.blocks.clone()).unwrap_or_default(),
+            (None, Some(listed)) => listed.iter().map(|&(id, _)| id).collect(),
+            (None, None) => self.tables.iter().flat_map(|table| &table.blocks).copied().collect(),
+        }
+    }
+}
+
+/// Whether `inst` always branches, to a block that a register decides.
+pub(crate) fn is_indirect_branch(function: &Function, inst: &Inst) -> bool {
+    let arch = match inst.opcode.name() {
+        "G_BRJT" | "G_BRINDIRECT" => return true,
+        "BR" => Arch::AArch64,
+        "PseudoBRIND" | "PseudoBRINDNonX7" | "PseudoBRINDX7" => Arch::RiscV,
+        "JMP32r" | "JMP32m" | "JMP64r" | "JMP64m" => Arch::X86,
+        _ => return false,
+    };
+    function.target.arch() == arch
+}
+
+impl Operand {
+    /// The `N` of `%jump-table.N`.
+    #[doc(hidden)]
+    pub fn jump_table(&self) -> Option<u32> {
+        let Operand::Other(text) = self else { return None };
+        text.strip_prefix("%jump-table.")?.parse().ok()
+    }
+}
