@@ -7,7 +7,7 @@ mod amdgpu;
 mod riscv;
 
 use mirtv_ir::target::Bank;
-use mirtv_ir::{Arch, HardwareMode, Inst, RegOperand, Target, VReg};
+use mirtv_ir::{Arch, HardwareMode, Inst, Operand, RegOperand, Target, VReg};
 
 use crate::float::Hardware;
 use crate::machine::Step;
@@ -109,11 +109,31 @@ pub(crate) trait Isa {
     }
 }
 
-/// A row that is an opcode's name and its meaning. That is enough for a generic opcode, whose types say the rest.
+/// A row that is the name of an opcode or of an intrinsic, and its meaning. That is enough for generic code, whose types
+/// say the rest.
 pub(crate) type GenericRow = (&'static str, fn(&mut Step) -> Result<()>);
 
 pub(crate) fn find_generic(rows: &[GenericRow], inst: &Inst) -> Option<usize> {
-    rows.iter().position(|(name, _)| *name == inst.opcode.name())
+    let wanted = intrinsic(inst).unwrap_or(inst.opcode.name());
+    rows.iter().position(|(name, _)| *name == wanted)
+}
+
+/// Runs a row that [`find_generic`] found. An intrinsic's name is operand 0, and its arguments follow.
+pub(crate) fn execute_generic(row: &GenericRow, step: &mut Step) -> Result<()> {
+    if intrinsic(step.inst).is_some() {
+        step.operand(0)?;
+    }
+    row.1(step)
+}
+
+/// The intrinsic that `inst` calls.
+fn intrinsic(inst: &Inst) -> Option<&str> {
+    match (inst.opcode.name(), inst.operands.first()?) {
+        ("G_INTRINSIC" | "G_INTRINSIC_W_SIDE_EFFECTS", Operand::Other(text)) => {
+            text.strip_prefix("intrinsic(@")?.strip_suffix(')').filter(|name| name.starts_with("llvm."))
+        }
+        _ => None,
+    }
 }
 
 /// An architecture of which no instruction is modelled.

@@ -28,6 +28,8 @@ pub(crate) enum Direction {
 pub(crate) struct Claims<'a>(Option<&'a MemOperand>);
 
 impl Claims<'_> {
+    pub(crate) const NONE: Self = Claims(None);
+
     /// `None` if there is no memory operand, or its size is unknown.
     pub(crate) fn ty(self) -> Option<Type> {
         self.0?.ty

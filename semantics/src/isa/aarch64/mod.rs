@@ -1,8 +1,11 @@
-//! The generic opcodes that AArch64 adds. The verifier does not know them, so each checks its own types.
+//! The generic opcodes and intrinsics that AArch64 adds. The verifier does not know them, so each checks its own types.
+
+mod addresses;
+mod neon;
 
 use mirtv_ir::{FloatPred, Inst};
 
-use super::{GenericRow, Isa, Row, find_generic};
+use super::{GenericRow, Isa, Row, execute_generic, find_generic};
 use crate::float::{Float, Fpu, Rounding};
 use crate::generic::{format_of, from_integer, single};
 use crate::machine::Step;
@@ -16,7 +19,7 @@ impl Isa for AArch64 {
     }
 
     fn execute(&self, row: Row, step: &mut Step) -> Result<()> {
-        ROWS[row.0].1(step)
+        execute_generic(&ROWS[row.0], step)
     }
 }
 
@@ -58,6 +61,20 @@ const ROWS: &[GenericRow] = &[
     ("G_SITOF", |step| from_integer(step, SIGNED)),
     ("G_UITOF", |step| from_integer(step, UNSIGNED)),
     ("G_FPTRUNC_ODD", narrow_to_odd),
+    ("G_BSP", select_bits),
+    ("G_AARCH64_PREFETCH", prefetch),
+    ("ADRP", addresses::page),
+    ("G_ADD_LOW", addresses::add_low),
+    ("llvm.aarch64.neon.ld2", |step| neon::load_interleaved(step, 2)),
+    ("llvm.aarch64.neon.ld3", |step| neon::load_interleaved(step, 3)),
+    ("llvm.aarch64.neon.ld4", |step| neon::load_interleaved(step, 4)),
+    ("llvm.aarch64.neon.st2", |step| neon::store_interleaved(step, 2)),
+    ("llvm.aarch64.neon.st3", |step| neon::store_interleaved(step, 3)),
+    ("llvm.aarch64.neon.st4", |step| neon::store_interleaved(step, 4)),
+    ("llvm.aarch64.neon.tbl1", |step| neon::look_up(step, 1)),
+    ("llvm.aarch64.neon.tbl2", |step| neon::look_up(step, 2)),
+    ("llvm.aarch64.neon.tbl3", |step| neon::look_up(step, 3)),
+    ("llvm.aarch64.neon.tbl4", |step| neon::look_up(step, 4)),
 ];
 
 /// A fixed shuffle of `operands` vectors. `from` maps a lane and the number of lanes to a lane of the operands.
@@ -154,6 +171,25 @@ fn add_across(step: &mut Step, signed: bool) -> Result<()> {
 fn multiply_long(step: &mut Step, signed: bool) -> Result<()> {
     let bits = step.result_bits();
     step.compute(|_, [a, b]| a.resize(bits, signed) * b.resize(bits, signed))
+}
+
+/// The bits of the second operand where the first has ones, and those of the third elsewhere.
+fn select_bits(step: &mut Step) -> Result<()> {
+    for index in 0..3 {
+        if step.arg_type(index)? != step.result_type(0)? {
+            return unsupported("these types");
+        }
+    }
+    step.lanewise(|step, [mask, set, clear]| {
+        let mask = Value::from(step.plain(mask));
+        Ok([step.unpoisoned(set).and(mask).or(step.unpoisoned(clear).and(mask.not()))])
+    })
+}
+
+/// A hint, which never faults: its kind, then any address.
+fn prefetch(step: &mut Step) -> Result<()> {
+    step.imm(0)?;
+    step.arg(1).map(drop)
 }
 
 fn compare_floats(step: &mut Step, pred: FloatPred) -> Result<()> {
