@@ -2,6 +2,8 @@
 
 The suite's folder holds `functions.tsv`, with the columns `file`, `function` and `class`. The decided share is
 that of proofs and miscompiles among the functions that are not vacuous.
+
+With `--real-code` it scores `mirtv verify` on libraries instead: the decided share, time against llc's, and memory.
 """
 
 import argparse
@@ -13,6 +15,8 @@ import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import real_code
+
 VERDICTS = ["proved", "miscompile", "vacuous", "unknown", "unsupported", "failed", "missing"]
 DECIDED = VERDICTS[:2]
 
@@ -20,14 +24,19 @@ Record = dict[str, str]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="./dev score", description=__doc__, epilog="Other arguments go to lit.")
+    parser = argparse.ArgumentParser(prog="./dev score", description=__doc__, epilog="Other arguments go to mirtv.")
     parser.add_argument("--mirtv", required=True, help=argparse.SUPPRESS)
     parser.add_argument("--suite", type=Path, default=Path("../shared/llvm-tests"))
     parser.add_argument("--llc", default="llc-22")
     parser.add_argument("--only", default="", metavar="FOLDER", help="one target's folder, such as AMDGPU")
     parser.add_argument("--results", type=Path, metavar="FILE", help="score this saved output of lit --json")
     parser.add_argument("--why", metavar="CLASS", help="also count the reasons why this class is not decided")
+    parser.add_argument("--real-code", type=Path, metavar="DIR", help="score verify on DIR/TARGET/*.ll")
+    parser.add_argument("--save", type=Path, metavar="DIR", help="with --real-code, keep verify's JSON as TARGET.jsonl")
     args, rest = parser.parse_known_args()
+    if args.real_code:
+        real_code.score(args, rest)
+        return
     table = args.suite / "functions.tsv"
     if not table.is_file():
         sys.exit(f"error: there is no {table}; name the suite with --suite")
