@@ -5,12 +5,13 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use mirtv_ir::{FloatOptions, Function, Module, Target, ir_target, parse};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::definitions::{Aside, Definition, definitions, exported, only};
+use crate::definitions::{Aside, Definition, definitions, exported, is_same_but_aside, only};
 use crate::diagnostics::{self, MISSING, Place};
 use crate::isolate::{Attempt, Piece, isolate};
 use crate::llc::{unreadable, without_cpu_attributes};
@@ -24,6 +25,8 @@ const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 const TIME_A_BYTE: Duration = Duration::from_micros(30);
 /// The whole pipeline is allowed the timeout, and this many times as long as its part up to the translator took.
 const WHOLE_TO_TRANSLATOR: u32 = 10;
+/// For fewer bytes of IR than this, starting `llc` costs more than its passes do.
+const WORTH_NARROWING: usize = 20_000;
 
 /// A module, with the `llc` and the target that it is for.
 pub struct Compilation {
@@ -42,6 +45,8 @@ pub struct Part {
     pub functions: Vec<(Function, Lowered)>,
     input: Arc<[u8]>,
     time: Duration,
+    /// Whether to set functions aside was seen to change what the passes on IR do.
+    is_indivisible: AtomicBool,
 }
 
 impl Compilation {
@@ -132,6 +137,23 @@ impl Compilation {
         Ok(module.map_or_else(FxHashMap::default, |module| results(module, &output)))
     }
 
+    /// As [`Compilation::stage`], but it may leave out the functions that are not `wanted`, which saves most of the time.
+    pub fn stage_of(&self, part: &Part, pass: &str, wanted: &[&str]) -> Result<FxHashMap<String, Lowered>, Error> {
+        if let Some(input) = part.narrowed(wanted) {
+            let output = self.stop(input.as_bytes(), &format!("-stop-after={pass}"), part.time)?;
+            // The result is only what llc really makes if the machine passes started from the same module.
+            let is_faithful = |module: &Module| {
+                part.ir.as_ref().zip(module.ir.as_ref()).is_some_and(|(whole, ir)| is_same_but_aside(whole, ir))
+            };
+            match self.module(&output).ok().filter(is_faithful) {
+                Some(_) if ran(&output, LEAVES_SSA) => return Ok(FxHashMap::default()),
+                Some(module) => return Ok(results(module, &output)),
+                None => part.is_indivisible.store(true, Ordering::Relaxed),
+            }
+        }
+        self.stage(part, pass)
+    }
+
     /// The inner error is why `llc` stopped, and in which function if it says so.
     fn attempt(&self, input: Arc<[u8]>, stop: &str) -> Result<Result<Part, (String, Option<String>)>, Error> {
         let stopped = |why, output: &Output| match diagnostics::place(&output.stderr) {
@@ -164,7 +186,8 @@ impl Compilation {
             };
             (source, lowered)
         };
-        Ok(Ok(Part { ir, functions: sources.into_iter().map(pair).collect(), input, time }))
+        let functions = sources.into_iter().map(pair).collect();
+        Ok(Ok(Part { ir, functions, input, time, is_indivisible: false.into() }))
     }
 
     fn stop(&self, input: &[u8], stop: &str, time: Duration) -> Result<Output, Error> {
@@ -189,7 +212,18 @@ impl Compilation {
 
     fn failed(&self, name: &str, why: String) -> Part {
         let functions = vec![(Function::new(name, self.target.clone()), Err(why))];
-        Part { ir: None, functions, input: Arc::new([]), time: Duration::ZERO }
+        Part { ir: None, functions, input: Arc::new([]), time: Duration::ZERO, is_indivisible: false.into() }
+    }
+}
+
+impl Part {
+    /// The input with all but the `wanted` functions set aside, if that is worth trying.
+    fn narrowed(&self, wanted: &[&str]) -> Option<String> {
+        let is_worth_it = self.input.len() >= WORTH_NARROWING && !self.is_indivisible.load(Ordering::Relaxed);
+        let text = str::from_utf8(&self.input).ok().filter(|_| is_worth_it)?;
+        let (all, wanted) = (definitions(text), FxHashSet::from_iter(wanted.iter().copied()));
+        let kept: Vec<Definition> = all.iter().filter(|it| wanted.contains(it.name.as_str())).cloned().collect();
+        (kept.len() == wanted.len() && kept.len() < all.len()).then(|| only(text, &all, &kept, Aside::WithBody))
     }
 }
 

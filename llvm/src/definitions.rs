@@ -6,6 +6,7 @@ use mirtv_ir::defined_name;
 const DISCARDABLE: [&str; 5] = ["private", "internal", "linkonce", "linkonce_odr", "available_externally"];
 
 /// A function for which `llc` makes code.
+#[derive(Clone)]
 pub(crate) struct Definition {
     pub name: String,
     /// Its first line's position in the text.
@@ -40,7 +41,16 @@ pub(crate) fn definitions(text: &str) -> Vec<Definition> {
     lines.filter_map(|(at, line)| Some(Definition { name: defined_name(line)?, line: at })).collect()
 }
 
-/// `text` with each of `all` set aside, but for the run `kept` of them.
+/// Whether two printed modules differ only in that the second has some functions set aside with their bodies.
+pub(crate) fn is_same_but_aside(whole: &str, narrowed: &str) -> bool {
+    let is_same = |(ours, theirs): (&str, &str)| {
+        ours == theirs
+            || theirs.starts_with("define available_externally ") && defined_name(ours) == defined_name(theirs)
+    };
+    whole.lines().count() == narrowed.lines().count() && whole.lines().zip(narrowed.lines()).all(is_same)
+}
+
+/// `text` with each of `all` set aside, but for those in `kept`, which are in the same order.
 pub(crate) fn only(text: &str, all: &[Definition], kept: &[Definition], aside: Aside) -> String {
     let has = |list: &[Definition], line| list.binary_search_by_key(&line, |it| it.line).is_ok();
     let (mut result, mut lines) = (String::with_capacity(text.len()), text.lines().enumerate());
@@ -85,6 +95,8 @@ mod tests {
                         define available_externally hidden i32 @\"b c\"() #0 align 2 {\n  ret void\n}\n\
                         define available_externally void @c() {\n}\ndefine weak void @d() {\n}\n";
         assert_eq!(only(text, &all, &all[2..], Aside::WithBody), expected);
+        assert!(is_same_but_aside(text, expected));
+        assert!(!is_same_but_aside(text, &expected.replace("ret void", "unreachable")));
         assert_eq!(only(text, &all, &all[2..], Aside::Emptied), expected.replace("ret void", "unreachable"));
     }
 }

@@ -14,10 +14,11 @@ use rayon::prelude::*;
 use super::{Blame, Checked, Error, Outcome, verdict, with_timeout};
 use crate::pipeline::flags::{has_flags, without_flags};
 
-/// The share of the timeout for each step in the search for how far a function is proved. There are six or so.
-const STEP_SHARE: u32 = 4;
-/// Whether a function is modelled is known before any solving.
+/// A function that has used up its time gets this share of the timeout more, for all steps of its search together.
+const LATE_SHARE: u32 = 4;
+/// Whether a function is modelled is known before any solving: after this long, and so much more for each instruction.
 const GLANCE: Duration = Duration::from_millis(5);
+const GLANCE_AN_INSTRUCTION: Duration = Duration::from_micros(10);
 
 /// A pipeline that can stop after each of its passes.
 pub(super) trait Stages: Sync {
@@ -46,12 +47,22 @@ pub(super) struct Fault {
 /// One function's search for the first stage at which something holds.
 struct Search<'a> {
     source: &'a Function,
+    /// Its timeout is that of one step.
+    checker: &'a Checker,
     /// `None` to look for the first stage that is not decided.
     fault: Option<Fault>,
     /// The stages that may still come before `first`.
     open: Vec<usize>,
     first: usize,
     seen: Vec<Seen>,
+}
+
+/// Checkers for one step of a search.
+struct Hasty {
+    /// All steps together take at most the timeout.
+    brief: Checker,
+    /// They take at most its [`LATE_SHARE`].
+    briefest: Checker,
 }
 
 struct Seen {
@@ -82,8 +93,19 @@ impl Bisection<'_> {
     pub(super) fn follow_up(self, functions: &mut [(Function, Checked)]) -> Result<(), Error> {
         self.reach(functions)?;
         let wrong = functions.iter_mut().filter(|(_, checked)| checked.outcome.is_miscompile());
-        self.blame(wrong.map(|(source, checked)| (&*source, checked)).collect())?;
-        Ok(())
+        let wrong: Vec<_> = wrong.map(|(source, checked)| (&*source, checked)).collect();
+        if wrong.is_empty() || self.stages.passes().len() < 2 {
+            return self.blame(wrong).map(drop);
+        }
+        // Each right stage may use up a step's time. Where the end is refuted at once, a wrong stage will be too.
+        let Hasty { brief, briefest } = &self.hasty();
+        let is_plain = |(source, checked): &(&Function, &mut Checked)| {
+            let again = checked.target.as_ref().map(|target| briefest.check_with(self.globals, source, target));
+            let kind = checked.outcome.counterexample().map(|example| example.kind);
+            matches!(again, Some(Ok(Verdict::Miscompile(example))) if Some(example.kind) == kind)
+        };
+        let checkers = wrong.par_iter().map(|it| if is_plain(it) { brief } else { self.checker }).collect();
+        self.blame_with(wrong, checkers).map(drop)
     }
 
     /// Looks for the last stage that can be decided. If that one is wrong, the function is a miscompile up to there.
@@ -92,21 +114,24 @@ impl Bisection<'_> {
         if passes.len() < 2 {
             return Ok(());
         }
-        let glance = with_timeout(self.checker, GLANCE);
-        let is_worth_it = |(source, checked): &&mut (Function, Checked)| {
-            matches!(checked.outcome, Outcome::Verdict(Verdict::Unknown(_) | Verdict::Unsupported(_)))
-                && !matches!(glance.check_with(self.globals, source, source), Ok(Verdict::Unsupported(_)))
+        let is_worth_it = |(source, checked): &&mut (Function, Checked)| match checked.outcome {
+            Outcome::Verdict(Verdict::Unknown(_)) => true,
+            Outcome::Verdict(Verdict::Unsupported(_)) => self.may_be_modelled(source),
+            _ => false,
         };
+        let Hasty { brief, briefest } = &self.hasty();
         let undecided: Vec<_> = functions.par_iter_mut().filter(is_worth_it).collect();
         let (mut searches, results): (Vec<_>, Vec<_>) = undecided
             .into_iter()
-            .map(|(source, checked)| (Search::new(source, None, passes.len() - 1), checked))
+            .map(|(source, checked)| {
+                let checker = if is_late(checked) { briefest } else { brief };
+                (Search::new(source, checker, None, passes.len() - 1), checked)
+            })
             .unzip();
-        let hasty = with_timeout(self.checker, self.checker.options().timeout / STEP_SHARE);
-        Bisection { checker: &hasty, ..self }.run(&mut searches)?;
+        self.run(&mut searches)?;
         for (search, checked) in searches.into_iter().zip(results) {
             // A proof near the time limit must not turn into an alarm for a flag that is gone by the end.
-            let is_late = matches!(checked.outcome, Outcome::Verdict(Verdict::Unknown(_)));
+            let is_late = is_late(checked);
             let decided = search.seen.into_iter().filter(|seen| match &seen.verdict {
                 Verdict::Miscompile(example) => !is_late || example.kind == Kind::Value,
                 verdict => is_decided(verdict),
@@ -125,16 +150,36 @@ impl Bisection<'_> {
         Ok(())
     }
 
+    fn may_be_modelled(self, source: &Function) -> bool {
+        let glance = with_timeout(self.checker, GLANCE + GLANCE_AN_INSTRUCTION * source.insts().count() as u32);
+        !matches!(glance.check_with(self.globals, source, source), Ok(Verdict::Unsupported(_)))
+    }
+
+    fn hasty(self) -> Hasty {
+        let steps = self.stages.passes().len().next_power_of_two().ilog2().max(1);
+        let with_share = |share| with_timeout(self.checker, self.checker.options().timeout / share);
+        Hasty { brief: with_share(steps), briefest: with_share(steps * LATE_SHARE) }
+    }
+
     /// Blames, for each miscompile, the first pass whose output is wrong in the same way or a worse one.
     /// Gives the fault that each blame went by, in order.
-    pub(super) fn blame(self, mut wrong: Vec<(&Function, &mut Checked)>) -> Result<Vec<Fault>, Error> {
+    pub(super) fn blame(self, wrong: Vec<(&Function, &mut Checked)>) -> Result<Vec<Fault>, Error> {
+        let checkers = vec![self.checker; wrong.len()];
+        self.blame_with(wrong, checkers)
+    }
+
+    fn blame_with(
+        self,
+        mut wrong: Vec<(&Function, &mut Checked)>,
+        checkers: Vec<&Checker>,
+    ) -> Result<Vec<Fault>, Error> {
         let passes = self.stages.passes();
         let Some(last) = passes.len().checked_sub(1) else { return Ok(Vec::new()) };
-        let start = |&(source, ref checked): &(_, &mut Checked)| {
+        let start = |(&(source, ref checked), checker): (&(_, &mut Checked), _)| {
             let early_end = checked.through.as_ref().and_then(|through| passes.iter().position(|pass| pass == through));
-            Ok(Search::new(source, Some(self.fault(source, checked)?), early_end.unwrap_or(last)))
+            Ok(Search::new(source, checker, Some(self.fault(source, checked)?), early_end.unwrap_or(last)))
         };
-        let mut searches = wrong.iter().map(start).collect::<Result<Vec<_>, Error>>()?;
+        let mut searches = wrong.iter().zip(checkers).map(start).collect::<Result<Vec<_>, Error>>()?;
         self.run(&mut searches)?;
         let faults = searches.iter().filter_map(|search| search.fault).collect();
         for (Search { first, seen, .. }, (_, checked)) in searches.into_iter().zip(&mut wrong) {
@@ -183,7 +228,7 @@ impl Bisection<'_> {
         // Most passes leave most functions as they were.
         let verdict = match search.seen.iter().find(|seen| seen.target == target) {
             Some(seen) => seen.verdict.clone(),
-            None => verdict(self.checker, self.globals, search.source, &target)?,
+            None => verdict(search.checker, self.globals, search.source, &target)?,
         };
         match search.fault.map_or(Some(!is_decided(&verdict)), |fault| fault.shows_in(&verdict)) {
             Some(true) => {
@@ -200,9 +245,13 @@ impl Bisection<'_> {
 
 impl<'a> Search<'a> {
     /// `last` is a stage at which it is known to hold.
-    fn new(source: &'a Function, fault: Option<Fault>, last: usize) -> Self {
-        Search { source, fault, open: (0..last).collect(), first: last, seen: Vec::new() }
+    fn new(source: &'a Function, checker: &'a Checker, fault: Option<Fault>, last: usize) -> Self {
+        Search { source, checker, fault, open: (0..last).collect(), first: last, seen: Vec::new() }
     }
+}
+
+fn is_late(checked: &Checked) -> bool {
+    matches!(checked.outcome, Outcome::Verdict(Verdict::Unknown(_)))
 }
 
 fn is_decided(verdict: &Verdict) -> bool {

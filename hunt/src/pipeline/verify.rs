@@ -100,7 +100,8 @@ impl Stages for Stops<'_> {
     }
 
     fn after(&self, index: usize, sources: &[&Function]) -> Result<Vec<Option<Function>>, Error> {
-        let mut stage = self.compilation.stage(self.part, &self.passes[index])?;
+        let names = Vec::from_iter(sources.iter().map(|source| source.name.as_str()));
+        let mut stage = self.compilation.stage_of(self.part, &self.passes[index], &names)?;
         Ok(sources.iter().map(|source| stage.remove(&source.name)?.ok()).collect())
     }
 }
