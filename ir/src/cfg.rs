@@ -86,7 +86,7 @@ impl Cfg {
         let leaves = |inst: &Inst| match &inst.opcode {
             Opcode::Known(op) => *op == Op::Br,
             Opcode::Other(name) => {
-                matches!(function.target.control(name), Some(Control::Jump | Control::Return(..)))
+                matches!(function.target.control(name), Some(Control::Jump | Control::Return(..) | Control::TailCall))
                     || is_indirect_branch(function, inst)
             }
         };

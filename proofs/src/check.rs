@@ -144,14 +144,20 @@ impl<'a> Check<'a> {
     fn refuted(self, strategy: &mut Strategy, point: Point, root: Term) -> Result<Verdict, InternalError> {
         match self.replay(strategy, &point, root)? {
             Replayed::Sure(example) => self.improved(strategy, example, point, root),
-            Replayed::Impossible if self.leniency == Leniency::None => self.with(Leniency::Promises).verdict(),
+            Replayed::Impossible | Replayed::Unconfirmed if self.leniency == Leniency::None => {
+                self.with(Leniency::Promises).verdict()
+            }
+            Replayed::Unconfirmed => Err(InternalError(format!(
+                "the interpreter does not confirm a counterexample to {}",
+                self.pair.source.name
+            ))),
             Replayed::Impossible => {
                 Err(InternalError(format!("a counterexample to {} cannot occur", self.pair.source.name)))
             }
             Replayed::InDoubt(what) => {
                 let sure =
                     (self.leniency < Leniency::Doubts).then(|| self.with(Leniency::Doubts).verdict()).transpose()?;
-                Ok(sure.filter(is_miscompile).unwrap_or(Verdict::Unsupported(what.into())))
+                Ok(sure.filter(is_miscompile).unwrap_or(what.verdict()))
             }
         }
     }
@@ -244,7 +250,9 @@ impl<'a> Check<'a> {
             match self.replay(strategy, &small, root)? {
                 Replayed::Sure(example) if example.kind <= best.kind => return Ok(Verdict::Miscompile(example)),
                 // Small addresses tend to collide, unless the problem knows that they may not.
-                Replayed::Impossible | Replayed::InDoubt(_) if self.leniency < Leniency::Doubts => {
+                Replayed::Impossible | Replayed::Unconfirmed | Replayed::InDoubt(_)
+                    if self.leniency < Leniency::Doubts =>
+                {
                     let again = Some(self.with(Leniency::Doubts).verdict()?).filter(is_miscompile);
                     return Ok(again.unwrap_or(Verdict::Miscompile(best)));
                 }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use mirtv_ir::BlockId;
 use mirtv_semantics::{
     Bits, Concrete, Config, FloatChoices, Inputs, Loops, Outcome, Prim, Side, Variable, execute, refinement,
 };
@@ -12,7 +13,7 @@ use crate::kernel::Pair;
 use crate::terms::graph::{Graph, Head, Term};
 use crate::terms::point::Point;
 use crate::wrong::{self, Wrong};
-use crate::{Counterexample, InternalError, Kind};
+use crate::{Counterexample, InternalError, Kind, Verdict};
 
 /// How many other fillings of the target's arbitrary values a wrong bit must survive to count as a wrong value.
 const FILLINGS: u64 = 8;
@@ -46,15 +47,36 @@ pub(crate) enum Replayed {
     Sure(Box<Counterexample>),
     /// The input breaks a promise, which the problem did not know of.
     Impossible,
+    /// The interpreter, which heeds all promises, sees nothing wrong.
+    Unconfirmed,
     /// The failure may rest on this, which is not modelled exactly.
-    InDoubt(&'static str),
+    InDoubt(Unsure),
+}
+
+/// What a failure may rest on.
+#[derive(Clone, Copy)]
+pub(crate) struct Unsure {
+    what: &'static str,
+    is_of_promise: bool,
+}
+
+impl Unsure {
+    pub(crate) fn verdict(self) -> Verdict {
+        match self.is_of_promise {
+            true => Verdict::Unknown(format!("a difference may rest on a promise of the IR: {}", self.what)),
+            false => Verdict::Unsupported(self.what.into()),
+        }
+    }
 }
 
 pub(crate) fn replay(pair: Pair, witness: &Witness) -> Result<Replayed, InternalError> {
     let replay = Replay { pair, witness };
     // The failure must stand whatever the source picks. The solver has shown that; this tries the two extremes.
-    let first = replay.confirm(Fill::Zeros)?;
-    let second = first.has_choices.then(|| replay.confirm(Fill::Ones)).transpose()?;
+    let Some(first) = replay.confirm(Fill::Zeros)? else { return Ok(Replayed::Unconfirmed) };
+    let second = match first.has_choices.then(|| replay.confirm(Fill::Ones)).transpose()? {
+        Some(None) => return Ok(Replayed::Unconfirmed),
+        second => second.flatten(),
+    };
     if first.is_impossible || second.as_ref().is_some_and(|run| run.is_impossible) {
         return Ok(Replayed::Impossible);
     }
@@ -78,7 +100,17 @@ pub(crate) fn replay(pair: Pair, witness: &Witness) -> Result<Replayed, Internal
     let traced = [Traced::new(pair.source, &source_trace), Traced::new(pair.target, &target_trace)];
     let first_wrong = first.first_undefined.or_else(|| wrong::first_line(&wrong, kind, &traced));
     let differences = wrong::each_once(wrong);
-    let example = Counterexample { kind, input: first.input, differences, source_trace, target_trace, first_wrong };
+    let [source_path, target_path] = first.paths;
+    let example = Counterexample {
+        kind,
+        input: first.input,
+        differences,
+        source_trace,
+        target_trace,
+        first_wrong,
+        source_path,
+        target_path,
+    };
     Ok(Replayed::Sure(example.into()))
 }
 
@@ -111,13 +143,14 @@ impl Fill {
 struct Run {
     wrong: Vec<Wrong>,
     is_impossible: bool,
-    doubt: Option<&'static str>,
+    doubt: Option<Unsure>,
     target_has_ub: bool,
     first_undefined: Option<usize>,
     has_choices: bool,
     has_arbitrary: bool,
     input: Vec<(String, String)>,
     traces: [Vec<Vec<String>>; 2],
+    paths: [Vec<BlockId>; 2],
 }
 
 struct Replay<'a> {
@@ -126,11 +159,9 @@ struct Replay<'a> {
 }
 
 impl Replay<'_> {
-    fn confirm(&self, picks: Fill) -> Result<Run, InternalError> {
+    fn confirm(&self, picks: Fill) -> Result<Option<Run>, InternalError> {
         let run = self.run(self.pair.side, picks, &self.witness.arbitrary, matches!(picks, Fill::Zeros))?;
-        run.filter(|run| !run.wrong.is_empty()).ok_or_else(|| {
-            InternalError(format!("the interpreter does not confirm a counterexample to {}", self.pair.source.name))
-        })
+        Ok(run.filter(|run| !run.wrong.is_empty()))
     }
 
     /// For each broken obligation of `first`, the bits that are wrong whatever the target's arbitrary values.
@@ -210,13 +241,18 @@ impl Replay<'_> {
         Ok(Some(Run {
             wrong,
             is_impossible: !demands.excused.is_known_zero(),
-            doubt: demands.doubts.iter().find(|doubt| !doubt.when.is_known_zero()).map(|doubt| doubt.what),
+            doubt: demands
+                .doubts
+                .iter()
+                .find(|doubt| !doubt.when.is_known_zero())
+                .map(|doubt| Unsure { what: doubt.what, is_of_promise: doubt.is_of_promise }),
             target_has_ub: !target.ub.is_known_zero(),
             first_undefined: target.first_undefined,
             has_choices: has_choices.get() || source.picked_early,
             has_arbitrary: has_arbitrary.get(),
             input: if trace { self.input(&domain, [&source, &target])? } else { Vec::new() },
             traces: [source.trace(), target.trace()],
+            paths: [source.path.clone(), target.path.clone()],
         }))
     }
 
@@ -232,11 +268,13 @@ impl Replay<'_> {
                 input.push((name, bits.to_string()));
             }
         }
-        let read = domain.inputs_read();
+        let mut read = domain.inputs_read();
+        let of_calls = read.take_call_entries();
         let others =
             read.variables.iter().filter(|(name, bits)| !bits.is_zero() && !listed.variables.contains_key(*name));
         input.extend(others.map(|(name, bits)| (name.to_string(), bits.to_string())));
         input.extend(read.memory_entries());
+        input.extend(of_calls);
         Ok(input)
     }
 }

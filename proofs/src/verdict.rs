@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use mirtv_ir::BlockId;
+
 /// The answer to "does the target refine the source?".
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -65,6 +67,9 @@ pub struct Counterexample {
     pub target_trace: Vec<Vec<String>>,
     /// The index of the target's instruction that first goes wrong, as far as the values tell.
     pub first_wrong: Option<usize>,
+    /// Each block that the source entered, in order.
+    pub source_path: Vec<BlockId>,
+    pub target_path: Vec<BlockId>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

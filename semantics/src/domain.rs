@@ -111,13 +111,32 @@ pub enum Symbol {
     Memory { region: Region, epoch: Epoch, lane: Lane },
     /// The bits in which the byte that a volatile load reads at a time differs from what memory holds.
     Volatile,
+    /// A byte of what a call leaves in a register unit, by the call's number and the byte's place.
+    Returned(UnitName),
+}
+
+/// The name of a register unit, in a form that can be copied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct UnitName([u8; 16]);
+
+impl UnitName {
+    /// `None` if the name is too long.
+    pub(crate) fn new(name: &str) -> Option<UnitName> {
+        let mut letters = [0; 16];
+        letters.get_mut(..name.len())?.copy_from_slice(name.as_bytes());
+        Some(UnitName(letters))
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        str::from_utf8(&self.0).unwrap_or_default().trim_end_matches('\0')
+    }
 }
 
 impl Symbol {
     /// The width of its values.
     pub fn width(self) -> u32 {
         match self {
-            Symbol::Memory { .. } | Symbol::Volatile => 8,
+            Symbol::Memory { .. } | Symbol::Volatile | Symbol::Returned(_) => 8,
         }
     }
 }
@@ -135,10 +154,15 @@ pub enum Region {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ObjectId(pub(crate) usize);
 
+/// The width of a call's number. Those on one path are numbered from 1.
+pub(crate) const CALL_BITS: u32 = 32;
+
 /// A point from which memory is known only by what is stored afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Epoch {
     Entry,
+    /// The return from a call. The call's number stands below the address in the argument.
+    Call,
     Loop(Header),
 }
 

@@ -6,7 +6,7 @@ use mirtv_ir::target::{Layout, Registers};
 use mirtv_ir::{Name, Target};
 use num_bigint::BigInt;
 
-use crate::domain::{Epoch, Lane, Region};
+use crate::domain::{CALL_BITS, Epoch, Lane, Region, UnitName};
 use crate::float::{DENORMAL_MODE, MACHINE, ROUNDING_MODE};
 use crate::{Bits, Prim, Symbol};
 
@@ -28,7 +28,13 @@ pub struct BadInput {
 
 /// Marks the registers and the memory of the second lane.
 const OTHER_LANE: &str = "other.";
-const ENVIRONMENT: &[&str] = &["lane", "read-other-lane", "vscale", "frame", MACHINE, ROUNDING_MODE, DENORMAL_MODE];
+/// The number of the call that does not return, or 0 if all do.
+#[doc(hidden)]
+pub const LAST_CALL: &str = "last-call";
+/// Which byte is compared of a block whose length is no constant.
+pub(crate) const BLOCK_BYTE: &str = "block-byte";
+const ENVIRONMENT: &[&str] =
+    &["lane", "read-other-lane", "vscale", "frame", LAST_CALL, BLOCK_BYTE, MACHINE, ROUNDING_MODE, DENORMAL_MODE];
 /// A register unit's initial value is made of inputs of at most this width.
 const CHUNK_BITS: u32 = 64;
 
@@ -54,6 +60,8 @@ impl Inputs {
     /// `other.pSPACE[ADDRESS]=VALUE` is a byte of the second lane's own memory, and `volatile[TIME]=VALUE` the bits
     /// that are flipped in the byte that a volatile load reads after so many bytes and sinks. `float-machine=N`,
     /// `rounding-mode=N` and `denormal-mode=N` settle what a function leaves open about floats.
+    /// `callN.$unit=VALUE` is what the Nth call on the path returns, `callN.pSPACE[ADDRESS]=BYTES` what it leaves in memory,
+    /// and `last-call=N` says that it does not return.
     pub fn assign(&mut self, target: &Target, text: &str) -> Result<(), BadInput> {
         let split = text.rsplit_once('=').ok_or_else(|| "expected NAME=VALUE, such as $vgpr0=0x1".to_owned());
         split
@@ -63,7 +71,13 @@ impl Inputs {
 
     fn set(&mut self, target: &Target, name: &str, value: &str) -> Result<(), String> {
         let (lane, rest) = name.strip_prefix(OTHER_LANE).map_or((Lane::This, name), |rest| (Lane::Other, rest));
+        let of_call = name.strip_prefix("call").and_then(|rest| rest.split_once('.'));
+        let of_call = of_call.and_then(|(call, rest)| Some((call.parse::<u32>().ok()?, rest)));
+        let (call, rest) = of_call.map_or((None, rest), |(call, rest)| (Some(call), rest));
         if let Some(register) = rest.strip_prefix('$') {
+            if let Some(call) = call {
+                return self.set_returned(target, call, register, &number(value)?);
+            }
             return self.set_register(target, register, lane, &number(value)?);
         }
         if ENVIRONMENT.contains(&name) || ["@", "%stack.", "%const."].iter().any(|prefix| name.starts_with(prefix)) {
@@ -80,10 +94,24 @@ impl Inputs {
         let space = function.strip_prefix('p').ok_or(unknown)?;
         let space = space.parse().map_err(|_| "expected an address space after `p`")?;
         let memory = target.description().space(space).and_then(|space| space.memory).unwrap_or(space);
-        let symbol = Symbol::Memory { region: Region::Space(memory), epoch: Epoch::Entry, lane };
+        let epoch = if call.is_some() { Epoch::Call } else { Epoch::Entry };
+        let symbol = Symbol::Memory { region: Region::Space(memory), epoch, lane };
         let values = if lane == Lane::This { bytes(value)? } else { vec![Bits::from_integer(8, &number(value)?)] };
         for (byte, offset) in values.into_iter().zip(0..) {
-            self.set_call(symbol, argument.wrapping_add(offset), byte);
+            let address = argument.wrapping_add(offset);
+            self.set_call(symbol, call.map_or(address, |call| address << CALL_BITS | u128::from(call)), byte);
+        }
+        Ok(())
+    }
+
+    fn set_returned(&mut self, target: &Target, call: u32, name: &str, value: &BigInt) -> Result<(), String> {
+        let unknown = || format!("the register ${name}");
+        let layout = Registers::of(target).layout(name).ok_or_else(unknown)?;
+        let ([piece], Some(bits)) = (&layout.pieces[..], layout.width()) else { return Err(unknown()) };
+        let (unit, value) = (UnitName::new(&piece.unit).ok_or_else(unknown)?, Bits::from_integer(bits, value));
+        for low in (0..bits).step_by(8) {
+            let argument = u128::from((piece.low() + low) / 8) << CALL_BITS | u128::from(call);
+            self.set_call(Symbol::Returned(unit), argument, value.slice(low, 8));
         }
         Ok(())
     }
@@ -150,6 +178,41 @@ impl Inputs {
     }
 }
 
+impl Inputs {
+    /// Takes out what calls gave, which is kept byte by byte, and lists it in the order of the calls as
+    /// [`Inputs::assign`] takes it. Zeros are left out.
+    #[doc(hidden)]
+    pub fn take_call_entries(&mut self) -> Vec<(String, String)> {
+        let mut by_place: BTreeMap<(u32, String), BTreeMap<u128, u8>> = BTreeMap::new();
+        self.variables.retain(|name, bits| {
+            let Some((call, place, at)) = byte_of_call(name) else { return true };
+            by_place.entry((call, place.into())).or_default().insert(at, bits.to_u128().unwrap_or(0) as u8);
+            false
+        });
+        let mut entries = Vec::new();
+        for ((call, place), bytes) in by_place {
+            if place.starts_with('$') {
+                let value: BigInt = bytes.iter().map(|(&at, &byte)| BigInt::from(byte) << (8 * at)).sum();
+                entries.extend((value != BigInt::ZERO).then(|| (format!("call{call}.{place}"), format!("{value:#x}"))));
+            } else {
+                let memory = bytes.into_iter().map(|(address, byte)| ((0, address), byte)).collect();
+                let runs = Inputs { memory, ..Inputs::default() }.memory_entries().into_iter();
+                let runs = runs.filter(|(_, bytes)| bytes.split(' ').any(|byte| byte != "00"));
+                entries
+                    .extend(runs.map(|(name, bytes)| (name.replacen("p0", &format!("call{call}.{place}"), 1), bytes)));
+            }
+        }
+        entries
+    }
+}
+
+/// The call, the register or memory, and the byte's place in it, of a name that [`Home::of`] has made.
+fn byte_of_call(name: &str) -> Option<(u32, &str, u128)> {
+    let (call, rest) = name.strip_prefix("call")?.split_once('.')?;
+    let (place, at) = rest.strip_suffix(']')?.split_once("[0x")?;
+    Some((call.parse().ok()?, place, u128::from_str_radix(at, 16).ok()?))
+}
+
 /// Where [`Inputs`] keeps the value of an uninterpreted function.
 enum Home {
     Memory((u32, u128)),
@@ -163,6 +226,12 @@ impl Home {
                 Lane::This => return Home::Memory((space, argument)),
                 Lane::Other => format!("{OTHER_LANE}p{space}[{argument:#x}]"),
             },
+            Symbol::Memory { region: Region::Space(space), epoch: Epoch::Call, .. } => {
+                format!("call{}.p{space}[{:#x}]", argument as u32, argument >> CALL_BITS)
+            }
+            Symbol::Returned(unit) => {
+                format!("call{}.${}[{:#x}]", argument as u32, unit.as_str(), argument >> CALL_BITS)
+            }
             Symbol::Volatile => format!("volatile[{argument}]"),
             // No counterexample has these, as they arise only where loops are cut.
             Symbol::Memory { .. } => format!("{symbol:?}[{argument:#x}]"),

@@ -62,6 +62,7 @@ pub use {
     bits::Bits,
     domain::{Domain, Header, Offset, Prim, Symbol, Variable},
     float::{FloatOp, FloatPrim, Inexact, MACHINE, NanMaker, Question, Rounding, as_formula, on_magnitudes},
+    inputs::LAST_CALL,
     interpreter::Concrete,
     machine::{
         Cell, Config, Doubt, FloatChoices, Invariant, Loops, Outcome, PhiBits, PhiPiece, Side, Spot, Visit, execute,

@@ -128,6 +128,24 @@ faults! {
     FactOverstated "fact-overstated"
     /// The rewrite of `(a + b) - a` gives `a`.
     WrongOperandRemains "wrong-operand-remains"
+    /// What is called is not compared.
+    AnyCallee "any-callee"
+    /// A call need not name the source's arguments.
+    ArgumentsMayBeDropped "arguments-may-be-dropped"
+    /// Memory is not compared at a call.
+    CallSeesNoMemory "call-sees-no-memory"
+    /// A call leaves memory as it was.
+    CallsKeepMemory "calls-keep-memory"
+    /// A call preserves every register.
+    CallsKeepRegisters "calls-keep-registers"
+    /// Every call returns, so undefined behaviour after one excuses it.
+    CallsAlwaysReturn "calls-always-return"
+    /// An access of the source allows one on the other side of a call.
+    FootprintOutlivesCalls "footprint-outlives-calls"
+    /// The callee of a tail call may read the function's slots.
+    SlotsOutliveTailCall "slots-outlive-tail-call"
+    /// Of a block of any length, only the last byte is compared.
+    OnlyLastByteOfBlock "only-last-byte-of-block"
     /// A NaN that an operation gives may have any payload.
     AnyNanIsAllowed "any-nan-is-allowed"
     /// A float with another sign is taken for a negated one, where a later operation reads it.

@@ -4,7 +4,7 @@ use super::Arch;
 use super::description::ByteOrder::{Big, Little};
 use super::description::Rest::Lost;
 use super::description::Width::Bits;
-use super::description::{Control, Description, Exit, ReturnOperand, Role, Space, True, Unit, Variant, View};
+use super::description::{Control, Description, Exit, Mask, ReturnOperand, Role, Space, True, Unit, Variant, View};
 
 pub(super) const AARCH64: Description = Description {
     arch: Arch::AArch64,
@@ -32,6 +32,13 @@ pub(super) const AARCH64: Description = Description {
         View::low("lr", "x30", 64, Lost),
     ],
     link: Some("lr"),
+    stack_pointer: Some("sp"),
+    masks: &[
+        Mask { names: &["csr_aarch64_aapcs"], keeps: &[("x#", 19..=30), ("d#", 8..=15)] },
+        Mask { names: &["csr_aarch64_aapcs_thisreturn"], keeps: &[("x#", 0..=0), ("x#", 19..=30), ("d#", 8..=15)] },
+        // Darwin reserves x18.
+        Mask { names: &["csr_darwin_aarch64_aapcs"], keeps: &[("x#", 18..=30), ("d#", 8..=15)] },
+    ],
     spaces: &[Space::new(0..=255).in_memory(0), Space::new(270..=271).bits(32), Space::new(272..=272).bits(64)],
     memory_hints: &["\"aarch64-suppress-pair\"", "\"aarch64-strided-access\""],
     scalar_true: Some(True::One),
@@ -42,6 +49,10 @@ pub(super) const AARCH64: Description = Description {
         ("B", Control::Jump),
         ("BL", Control::Call),
         ("BLR", Control::Call),
+        ("TCRETURNdi", Control::TailCall),
+        ("TCRETURNri", Control::TailCall),
+        ("ADJCALLSTACKDOWN", Control::OpenCallFrame),
+        ("ADJCALLSTACKUP", Control::CloseCallFrame),
     ],
     ..Description::UNKNOWN
 };

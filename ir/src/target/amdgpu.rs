@@ -62,6 +62,9 @@ pub(super) const AMDGPU: Description = Description {
     // This lane is active, and no modelled instruction depends on the mode of floating point.
     ambient: &["exec", "exec_lo", "mode"],
     link: Some("sgpr30_sgpr31"),
+    stack_pointer: None,
+    masks: &[],
+    callee_flags: &[],
     classes: &[
         Class::new("vgpr", Unknown, PerLane),
         Class::new("sgpr", Unknown, Uniform),

@@ -23,6 +23,11 @@ pub struct Description {
     pub ambient: &'static [&'static str],
     /// The register that holds the return address when a function starts.
     pub link: Option<&'static str>,
+    pub stack_pointer: Option<&'static str>,
+    /// The first is that of the usual convention.
+    pub masks: &'static [Mask],
+    /// The target flags that a callee may have, which only say how it is linked.
+    pub callee_flags: &'static [&'static str],
     pub classes: &'static [Class],
     pub sub_registers: &'static [SubRegister],
     pub spaces: &'static [Space],
@@ -48,6 +53,9 @@ impl Description {
         has_tuples: false,
         ambient: &[],
         link: None,
+        stack_pointer: None,
+        masks: &[],
+        callee_flags: &[],
         classes: &[],
         sub_registers: &[],
         spaces: &[Space::new(0..=0).in_memory(0)],
@@ -60,6 +68,10 @@ impl Description {
 
     pub fn control(&self, opcode: &str) -> Option<&'static Control> {
         self.control.iter().find(|(name, _)| *name == opcode).map(|(_, control)| control)
+    }
+
+    pub fn mask(&self, name: &str) -> Option<&'static Mask> {
+        self.masks.iter().find(|mask| mask.names.contains(&name))
     }
 
     pub fn space(&self, number: u32) -> Option<&'static Space> {
@@ -231,11 +243,30 @@ impl Space {
     }
 }
 
+/// The registers that a call preserves, beside the stack pointer.
+pub struct Mask {
+    pub names: &'static [&'static str],
+    /// Patterns, each with the numbers that its `#` takes.
+    pub(super) keeps: &'static [(&'static str, RangeInclusive<u32>)],
+}
+
+impl Mask {
+    pub fn kept(&self) -> impl Iterator<Item = crate::Name> {
+        self.keeps.iter().flat_map(|(name, numbers)| numbers.clone().map(|number| super::pattern::write(name, number)))
+    }
+}
+
 /// How an instruction bears on control flow, or on what is observed.
 pub enum Control {
     /// Goes to the block that is its only operand.
     Jump,
+    /// Calls its first operand.
     Call,
+    /// The same, and returns what that does.
+    TailCall,
+    /// Makes room on the stack for the arguments of a call, as many bytes as its first operand says.
+    OpenCallFrame,
+    CloseCallFrame,
     Return(Exit, &'static [ReturnOperand]),
     /// Does nothing, whatever its immediate. Tests use it to keep its implicit operands alive.
     Sink,

@@ -9,7 +9,9 @@ mod registers;
 mod riscv;
 mod x86;
 
-pub use description::{Bank, ByteOrder, Control, Description, Exit, Rest, ReturnOperand, Role, Space, True, Variant};
+pub use description::{
+    Bank, ByteOrder, Control, Description, Exit, Mask, Rest, ReturnOperand, Role, Space, True, Variant,
+};
 pub use registers::{Field, Layout, Piece, Registers};
 
 use crate::Name;

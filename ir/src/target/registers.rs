@@ -52,6 +52,12 @@ pub struct Layout {
     pub pieces: SmallVec<[Piece; 2]>,
 }
 
+impl From<Piece> for Layout {
+    fn from(piece: Piece) -> Layout {
+        Layout { pieces: smallvec![piece] }
+    }
+}
+
 impl Layout {
     /// `None` for an opaque register.
     pub fn width(&self) -> Option<u32> {

@@ -5,7 +5,7 @@ use super::description::Bank::Uniform;
 use super::description::ByteOrder::{Big, Little};
 use super::description::Rest::Lost;
 use super::description::Width::{Bits, Register, Unknown};
-use super::description::{Class, Control, Description, Exit, Role, Space, True, Unit, Variant, View};
+use super::description::{Class, Control, Description, Exit, Mask, Role, Space, True, Unit, Variant, View};
 
 pub(super) const RISCV: Description = Description {
     arch: Arch::RiscV,
@@ -30,6 +30,20 @@ pub(super) const RISCV: Description = Description {
         View::low("f#_h", "f#", 16, Lost),
     ],
     link: Some("x1"),
+    stack_pointer: Some("x2"),
+    // x3 and x4 are reserved, for the global pointer and the thread's.
+    masks: &[
+        Mask { names: &["csr_ilp32_lp64"], keeps: &[("x#", 1..=4), ("x#", 8..=9), ("x#", 18..=27)] },
+        Mask {
+            names: &["csr_ilp32f_lp64f"],
+            keeps: &[("x#", 1..=4), ("x#", 8..=9), ("x#", 18..=27), ("f#_f", 8..=9), ("f#_f", 18..=27)],
+        },
+        Mask {
+            names: &["csr_ilp32d_lp64d"],
+            keeps: &[("x#", 1..=4), ("x#", 8..=9), ("x#", 18..=27), ("f#", 8..=9), ("f#", 18..=27)],
+        },
+    ],
+    callee_flags: &["riscv-call", "riscv-plt"],
     // Only classes of whole general registers, which is how an integer instruction knows its operands. `gprx0` and `sp`
     // are left out, as a register of those cannot hold just any value.
     classes: &[
@@ -49,6 +63,10 @@ pub(super) const RISCV: Description = Description {
         ("PseudoRET", Control::Return(Exit::Caller, &[])),
         ("PseudoCALL", Control::Call),
         ("PseudoCALLIndirect", Control::Call),
+        ("PseudoTAIL", Control::TailCall),
+        ("PseudoTAILIndirect", Control::TailCall),
+        ("ADJCALLSTACKDOWN", Control::OpenCallFrame),
+        ("ADJCALLSTACKUP", Control::CloseCallFrame),
     ],
     ..Description::UNKNOWN
 };

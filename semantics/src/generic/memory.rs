@@ -2,11 +2,11 @@
 
 use mirtv_ir::{Op, Operand, Type};
 
-use crate::machine::memory::Pointer;
+use crate::machine::memory::{Content, Pointer};
 use crate::machine::{Claims, Direction, Step};
-use crate::{Bits, OrUnsupported, Result, Value, unsupported};
+use crate::{Bits, OrUnsupported, Result, Value, Word, unsupported};
 
-/// The longest block operation, in bytes.
+/// The longest block that is taken apart into bytes.
 const LONGEST_BLOCK: u32 = 4096;
 
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
@@ -116,7 +116,8 @@ fn indexed<'m, 'a>(
 
 fn block(step: &mut Step, op: Op) -> Result<()> {
     let length_index = if op == Op::Bzero { 1 } else { 2 };
-    let length = length(step, length_index)?;
+    let (value, stated) = (step.arg(length_index)?, stated_length(step, length_index)?);
+    let any_length = step.exact(value);
     if op != Op::MemcpyInline {
         // Whether the call that it may become can be a tail call.
         step.imm(length_index + 1)?;
@@ -124,21 +125,30 @@ fn block(step: &mut Step, op: Op) -> Result<()> {
     let write = step.claims(Direction::Store)?;
     let read =
         matches!(op, Op::Memcpy | Op::MemcpyInline | Op::Memmove).then(|| step.claims(Direction::Load)).transpose()?;
+    let is_volatile = write.is_volatile() || read.is_some_and(Claims::is_volatile);
+    let Some(length) =
+        stated.and_then(|length| u32::try_from(length.to_u128()?).ok()).filter(|&it| it <= LONGEST_BLOCK)
+    else {
+        if is_volatile {
+            return unsupported(format!(
+                "a volatile block that is not of a constant length up to {LONGEST_BLOCK} bytes"
+            ));
+        }
+        return long_block(step, op, any_length, write, read);
+    };
+    step.ub_if(!any_length.is(length.into()));
     if length == 0 {
         return (0..length_index).try_for_each(|index| step.arg(index).map(drop));
     }
-    if write.is_volatile() || read.is_some_and(Claims::is_volatile) {
+    if is_volatile {
         step.doubt("a volatile block operation, whose accesses LLVM leaves open");
     }
     let to = pointer(step, 0)?;
     let content = match read {
         Some(read) => {
             let from = pointer(step, 1)?;
-            if op != Op::Memmove && from.region == to.region {
-                // The blocks are the same, or apart.
-                let overlap = [from.address - to.address, to.address - from.address]
-                    .map(|distance| (distance - 1).below(u64::from(length) - 1));
-                step.ub_if(overlap[0] | overlap[1]);
+            if op != Op::Memmove {
+                step.keep_apart(to, from, step.number(64, length.into()));
             }
             step.load(from, length, read)?
         }
@@ -149,18 +159,35 @@ fn block(step: &mut Step, op: Op) -> Result<()> {
     step.store(to, content, write)
 }
 
-/// The length must be a constant in the text, so that every domain agrees on it. A flag on the way may yet poison it.
-fn length(step: &mut Step, index: usize) -> Result<u32> {
-    let stated = stated_length(step, index)?.to_u128().filter(|&length| length <= LONGEST_BLOCK.into());
-    let stated = stated.or_unsupported(format_args!("a length over {LONGEST_BLOCK} bytes"))? as u32;
-    let value = step.arg(index)?;
-    let computed = step.plain(value);
-    step.poison_if(!computed.is(stated.into()));
-    step.poison_is_ub();
-    Ok(stated)
+/// With no bytes, nothing is asked of the pointers.
+fn long_block<'a>(
+    step: &mut Step<'_, 'a>,
+    op: Op,
+    length: Word<'a>,
+    write: Claims<'a>,
+    read: Option<Claims<'a>>,
+) -> Result<()> {
+    step.only_if(length.any(), |step| {
+        let to = pointer(step, 0)?;
+        let content = match read {
+            Some(read) => {
+                let from = pointer(step, 1)?;
+                if op != Op::Memmove {
+                    step.keep_apart(to, from, length);
+                }
+                step.access_block(from, length, None, read)?;
+                Content::CopyOf(from)
+            }
+            None if op == Op::Bzero => Content::Byte(step.number(8, 0).into()),
+            None if step.arg_type(1)?.bits() < 8 => return unsupported("a value narrower than a byte"),
+            None => Content::Byte(step.arg(1)?.slice(0, 8)),
+        };
+        step.access_block(to, length, Some(content), write)
+    })
 }
 
-fn stated_length(step: &Step, index: usize) -> Result<Bits> {
+/// The length, if it is a constant in the text. Every domain then agrees on it.
+fn stated_length(step: &Step, index: usize) -> Result<Option<Bits>> {
     let mut reg = step.reg(index)?;
     let mut width = u32::MAX;
     for _ in 0..8 {
@@ -169,10 +196,10 @@ fn stated_length(step: &Step, index: usize) -> Result<Bits> {
         match definition.map(|inst| (inst.op(), inst.operands.first())) {
             Some((Some(Op::Copy | Op::ZExt | Op::Trunc), Some(Operand::Reg(from)))) => reg = from,
             Some((Some(Op::Constant), Some(Operand::Const { value, .. }))) => {
-                return Ok(Bits::from_integer(width, value));
+                return Ok(Some(Bits::from_integer(width, value)));
             }
             _ => break,
         }
     }
-    unsupported("a length that is no constant")
+    Ok(None)
 }

@@ -6,12 +6,14 @@ mod control;
 mod float;
 mod memory;
 mod moves;
+mod named;
 mod pointers;
 
 pub(crate) use arithmetic::with_overflow;
 pub(crate) use float::{format_of, from_integer};
 use mirtv_ir::{Op, RegOperand, Type};
 pub(crate) use moves::{single, vscale};
+pub(crate) use named::execute_named;
 use smallvec::SmallVec;
 
 use crate::machine::Step;

@@ -25,9 +25,11 @@ pub(crate) enum Direction {
 
 /// What a memory operand says of an access. Its address and size come from the instruction.
 #[derive(Clone, Copy)]
-pub(crate) struct Claims<'a>(Option<&'a MemOperand>);
+pub(crate) struct Claims<'a>(pub(super) Option<&'a MemOperand>);
 
 impl Claims<'_> {
+    pub(crate) const NOTHING: Self = Claims(None);
+
     pub(crate) const NONE: Self = Claims(None);
 
     /// `None` if there is no memory operand, or its size is unknown.
@@ -56,7 +58,7 @@ impl<'a> Step<'_, 'a> {
             if self.machine.config.volatile_of_source.iter().next().is_some() {
                 self.doubt("an access with no memory operand, which may be a volatile one");
             }
-            return Ok(Claims(None));
+            return Ok(Claims::NOTHING);
         };
         self.consumed.memory_operand(index);
         let operand = &self.inst.memory[index];
@@ -108,7 +110,8 @@ impl<'a> Step<'_, 'a> {
         let mut value = match self.constant_at(pointer, bytes)? {
             Some(constant) => constant.into(),
             None => {
-                let initial = matches!(pointer.region, Region::Object(_)).then(|| self.undef(8 * bytes));
+                let may_be_slot = matches!(pointer.region, Region::Object(_)) || self.setting().objects.has_slots();
+                let initial = may_be_slot.then(|| self.undef(8 * bytes));
                 let memory = &self.machine.out.memory;
                 memory.read(Reading { pointer, bytes, lane: self.lane, logged: memory.logged(), initial })?
             }
@@ -157,6 +160,7 @@ impl<'a> Step<'_, 'a> {
         let (align, operand) = (claims.0.map_or(1, MemOperand::align).min(PAGE_BYTES), claims.0);
         let access = Access {
             guard: self.machine.guard,
+            era: self.machine.clock.calls,
             pointer,
             bytes,
             align,
@@ -178,7 +182,7 @@ impl<'a> Step<'_, 'a> {
 }
 
 /// The operand claims that the address, less its offset, is aligned as its base is.
-fn is_misaligned<'a>(address: Word<'a>, operand: &MemOperand) -> Word<'a> {
+pub(super) fn is_misaligned<'a>(address: Word<'a>, operand: &MemOperand) -> Word<'a> {
     match operand.base_align.trailing_zeros() {
         0 => address.number(1, 0),
         zeros => {

@@ -7,7 +7,7 @@ use mirtv_ir::{Cfg, Inst, Operand};
 
 use super::events::Clock;
 use super::loops::Nest;
-use super::step::{Aside, Branch, Site};
+use super::step::{Aside, Branches, Site};
 use super::{Loops, Machine, Slot, Step};
 use crate::{OrUnsupported, Result, Word, unsupported};
 
@@ -52,7 +52,12 @@ impl<'a> Machine<'a> {
             if !self.enter(&cfg, &mut nest, block, &edges, first)? {
                 continue;
             }
-            for (next, edge) in self.run_block(&cfg, block, first)? {
+            if self.config.trace {
+                self.out.path.push(function.blocks[block].id);
+            }
+            let edges = self.run_block(&cfg, block, first)?;
+            self.out.registers.end_block();
+            for (next, edge) in edges {
                 let next_rank = cfg.rank(next).filter(|_| cfg.successors(block).contains(&next));
                 let next_rank = next_rank.or_unsupported("a branch that leaves the graph of blocks")?;
                 waiting.entry((round + u32::from(next_rank <= rank), next_rank)).or_default().push(edge);
@@ -120,7 +125,7 @@ impl<'a> Machine<'a> {
         };
         let insts = self.function.blocks[block].insts.iter().enumerate();
         for (offset, inst) in insts.filter(|(_, inst)| !inst.is_phi() && !inst.is_debug()) {
-            if let Some(branch) = self.run_inst(inst, first.after(offset)).map_err(|halt| self.named(inst, halt))? {
+            for branch in self.run_inst(inst, first.after(offset)).map_err(|halt| self.named(inst, halt))? {
                 leave(self, cfg.position(branch.to).or_unsupported("a branch to no block")?, branch.taken);
             }
             if self.config.trace && self.out.ub.is_known_ones() {
@@ -138,21 +143,24 @@ impl<'a> Machine<'a> {
         Ok(edges)
     }
 
-    fn run_inst(&mut self, inst: &'a Inst, site: Site) -> Result<Option<Branch<'a>>> {
+    fn run_inst(&mut self, inst: &'a Inst, site: Site) -> Result<Branches<'a>> {
         match self.config.setting.control(inst) {
-            None => self.step(inst, site),
-            Some(Control::Call) if fault!(CallIsReturn) => Ok(None).inspect(|_| self.guard = self.guard.like(0)),
-            Some(Control::Call) => unsupported("calls are not modelled"),
+            None => return self.step(inst, site),
             Some(Control::Jump) => {
-                Ok(self.evaluate(inst, site, 0, &|step| step.branch_if(step.number(1, 1), 0))?.branch)
+                return Ok(self.evaluate(inst, site, 0, &|step| step.branch_if(step.number(1, 1), 0))?.branches);
             }
-            Some(Control::Sink) => self.sink(inst, site).map(|()| None),
+            Some(Control::Call) if fault!(CallIsReturn) => self.guard = self.guard.like(0),
+            Some(Control::Call) => self.call(inst, site)?,
+            Some(Control::TailCall) => self.tail_call(inst, site)?,
+            Some(Control::OpenCallFrame) => self.move_stack_pointer(inst, site, -1)?,
+            Some(Control::CloseCallFrame) => self.move_stack_pointer(inst, site, 1)?,
+            Some(Control::Sink) => self.sink(inst, site)?,
             Some(Control::Return(exit, operands)) => {
                 self.leave(inst, site, *exit, operands)?;
                 self.guard = self.guard.like(0);
-                Ok(None)
             }
         }
+        Ok(Branches::new())
     }
 
     /// The end of a block with nowhere to go is LLVM's `unreachable`, unless the source is a test that never returns.

@@ -1,4 +1,4 @@
-//! The one ordered trace of what a function does that can be seen while it runs: sinks, volatile accesses, the return.
+//! The one ordered trace of what a function does that can be seen while it runs: sinks, volatile accesses, calls, the return.
 //!
 //! Each event starts at a time on its path. A volatile access lasts a tick for each byte, so that the parts of a split
 //! one fill the time of the whole. Any other event lasts one tick.
@@ -6,12 +6,13 @@
 use mirtv_ir::target::{Exit, Layout, ReturnOperand};
 use mirtv_ir::{Inst, Name, Operand, Reg, RegFlags, RegOperand};
 
+use super::calls::Call;
 use super::consumed::is_ambient;
 use super::memory::Access;
 use super::registers::RegisterFile;
 use super::step::{Aside, Site};
 use super::{Machine, Side, Spot, Step};
-use crate::domain::Lane;
+use crate::domain::{CALL_BITS, Lane};
 use crate::{Result, Symbol, Value, Word, unsupported};
 
 const CLOCK_BITS: u32 = 48;
@@ -24,6 +25,8 @@ pub(crate) struct Clock<'a> {
     latest: u64,
     /// When the last volatile store ended, or 0.
     stored_until: Word<'a>,
+    /// How many calls have been made. What lies between two is an era.
+    pub calls: Word<'a>,
 }
 
 /// LangRef lets execution stop at a volatile store. So an `unreachable` after one excuses only what comes later.
@@ -47,7 +50,13 @@ impl<'a> Halts<'a> {
 impl<'a> Clock<'a> {
     pub(super) fn start(truth: Word<'a>) -> Self {
         let zero = truth.number(CLOCK_BITS, 0);
-        Clock { now: zero, earliest: 0, latest: 0, stored_until: zero }
+        Clock { now: zero, earliest: 0, latest: 0, stored_until: zero, calls: truth.number(CALL_BITS, 0) }
+    }
+
+    /// At a time that is not known, of which `any` gives the bits.
+    pub(super) fn start_at(any: impl Fn(u32) -> Word<'a>) -> Self {
+        let now = any(CLOCK_BITS);
+        Clock { now, calls: any(CALL_BITS), ..Clock::start(now.number(1, 1)) }
     }
 
     fn after(self, ticks: u32) -> Self {
@@ -58,9 +67,10 @@ impl<'a> Clock<'a> {
     pub(super) fn select(condition: Word<'a>, then: Self, otherwise: Self) -> Self {
         let (earliest, latest) = (then.earliest.min(otherwise.earliest), then.latest.max(otherwise.latest));
         let now = if earliest == latest { then.now } else { condition.select(then.now, otherwise.now) };
-        let [ours, theirs] = [then.stored_until, otherwise.stored_until];
-        let stored_until = if ours.id() == theirs.id() { ours } else { condition.select(ours, theirs) };
-        Clock { now, earliest, latest, stored_until }
+        let either = |a: Word<'a>, b: Word<'a>| if a.id() == b.id() { a } else { condition.select(a, b) };
+        let (stored_until, calls) =
+            (either(then.stored_until, otherwise.stored_until), either(then.calls, otherwise.calls));
+        Clock { now, earliest, latest, stored_until, calls }
     }
 }
 
@@ -75,6 +85,7 @@ pub(crate) struct Event<'a> {
 pub(crate) enum Kind<'a> {
     Sink(Sink<'a>),
     Volatile(Access<'a>),
+    Call(Call<'a>),
     /// `None` for falling off the end of a test.
     Return(Option<Return<'a>>),
 }
@@ -99,6 +110,8 @@ pub(crate) struct Return<'a> {
     pub results: Vec<(Name, Layout)>,
     /// Those that it claims to write. No hardware does, and some tests say so.
     pub definitions: Vec<&'a Name>,
+    /// Whether it ends a tail call, and so hands on whatever registers that leaves.
+    pub is_tail: bool,
 }
 
 impl Event<'_> {
@@ -148,6 +161,10 @@ impl<'a> Trace<'a> {
         let overlaps =
             move |event: &&Event| event.start.earliest < to && from < event.start.latest + u64::from(event.ticks());
         self.events[first..last.max(first)].iter().filter(overlaps)
+    }
+
+    pub(crate) fn has_call(&self) -> bool {
+        self.events.iter().any(|event| matches!(event.kind, Kind::Call(_)))
     }
 
     /// Whether the function returns.
@@ -202,13 +219,18 @@ impl<'a> Machine<'a> {
         if fault!(SinkDefinesNothing) { Ok(()) } else { step.finish() }
     }
 
-    pub(super) fn leave(&mut self, inst: &'a Inst, site: Site, exit: Exit, operands: &[ReturnOperand]) -> Result<()> {
+    /// A return that names no address goes where the function was called from.
+    pub(super) fn plain_return(&self, exit: Exit) -> Result<Return<'a>> {
         let setting = self.config.setting;
-        // A return that names no address goes where the function was called from.
         let link =
             setting.description.link.filter(|_| exit == Exit::Caller).map(|link| setting.layout(link)).transpose()?;
         let address = link.map(|link| RegisterFile::new(setting, self.out.truth()).read(&link, 0, Lane::This));
-        let mut event = Return { exit, address, immediate: 0, results: Vec::new(), definitions: Vec::new() };
+        Ok(Return { exit, address, immediate: 0, results: Vec::new(), definitions: Vec::new(), is_tail: false })
+    }
+
+    pub(super) fn leave(&mut self, inst: &'a Inst, site: Site, exit: Exit, operands: &[ReturnOperand]) -> Result<()> {
+        let setting = self.config.setting;
+        let mut event = self.plain_return(exit)?;
         let mut step = Step::new(self, inst, site, Lane::This, 0);
         let mut first_result = inst.explicit().len();
         for (index, operand) in operands.iter().enumerate() {
@@ -247,7 +269,7 @@ impl<'a> Machine<'a> {
 
 impl<'a> Step<'_, 'a> {
     /// Consumes an operand that is a use, and gives it unless it keeps nothing alive.
-    fn live_operand(&self, index: usize) -> Option<&'a RegOperand> {
+    pub(super) fn live_operand(&self, index: usize) -> Option<&'a RegOperand> {
         let reg = self.reg(index).ok().filter(|reg| !reg.flags.contains(RegFlags::DEF))?;
         self.consumed.operand(index);
         let Reg::Physical(name) = &reg.reg else { return Some(reg) };

@@ -103,6 +103,14 @@ impl<'a> Step<'_, 'a> {
         }
     }
 
+    /// An operand that must have no undef or poison bit, or else behaviour is undefined.
+    pub(crate) fn exact(&mut self, value: Value<'a>) -> Word<'a> {
+        if let Some(marks) = either(value.undef, value.poison) {
+            self.ub_if(marks.any());
+        }
+        value.bits
+    }
+
     pub(crate) fn boolean(&self, truth: Word<'a>, width: u32, in_vector: bool) -> Result<Word<'a>> {
         if width == 1 {
             return Ok(truth);

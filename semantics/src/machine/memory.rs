@@ -3,6 +3,8 @@
 //! A read looks back through the stores to its region. Stores in a row whose addresses differ by constants are indexed
 //! by those, so that code which walks one buffer takes linear time.
 
+use std::ops::Range;
+
 use mirtv_ir::{MemOperand, VReg};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -41,6 +43,8 @@ impl<'a> Pointer<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Access<'a> {
     pub guard: Word<'a>,
+    /// How many calls came before.
+    pub era: Word<'a>,
     pub pointer: Pointer<'a>,
     pub bytes: u32,
     pub align: u64,
@@ -54,9 +58,51 @@ pub(crate) struct Access<'a> {
     pub inst: usize,
 }
 
+/// An access of any length, which is not taken apart into bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Block<'a> {
+    pub guard: Word<'a>,
+    pub era: Word<'a>,
+    pub pointer: Pointer<'a>,
+    /// As wide as the address.
+    pub length: Word<'a>,
+    /// `None` for a load.
+    pub stored: Option<Content<'a>>,
+    pub key: u64,
+    pub lane: Lane,
+    /// The index of its instruction, if it has one.
+    pub inst: Option<usize>,
+}
+
+/// What is stored to a block.
+#[derive(Clone, Copy)]
+pub(crate) enum Content<'a> {
+    /// Nothing that may be relied on, as a slot's life starts or ends.
+    Undef,
+    Byte(Value<'a>),
+    /// What was there before the store.
+    CopyOf(Pointer<'a>),
+}
+
+/// Bytes that may be read at any time.
+#[derive(Clone, Copy)]
+pub(crate) struct Grant<'a> {
+    pub guard: Word<'a>,
+    pub pointer: Pointer<'a>,
+    pub bytes: u64,
+    /// Whether they may be written too, as they do not outlive the function.
+    pub is_own: bool,
+}
+
 #[derive(Clone, Copy)]
 enum Entry<'a> {
     Access(Access<'a>),
+    Block(Block<'a>),
+    /// On these paths, the call of this number leaves all but the function's own objects unknown.
+    Call {
+        number: Word<'a>,
+        guard: Word<'a>,
+    },
     /// On these paths, all that can be written becomes unknown again.
     Forget {
         epoch: Epoch,
@@ -96,7 +142,7 @@ pub(crate) struct Reading<'a> {
     pub lane: Lane,
     /// How much of the log counts.
     pub logged: usize,
-    /// What an object holds there at first. Other memory holds an input.
+    /// What stands for bytes of a slot that have not been written.
     pub initial: Option<Value<'a>>,
 }
 
@@ -107,17 +153,58 @@ impl<'a> Memory<'a> {
 
     /// The accesses of the observed lane among the first `logged` entries.
     pub(crate) fn accesses(&self, logged: usize) -> impl Iterator<Item = &Access<'a>> + Clone {
-        self.log[..logged].iter().filter_map(|entry| match entry {
+        self.accesses_in(0..logged)
+    }
+
+    pub(crate) fn accesses_in(&self, places: Range<usize>) -> impl Iterator<Item = &Access<'a>> + Clone {
+        self.log[places].iter().filter_map(|entry| match entry {
             Entry::Access(access) if access.lane == Lane::This => Some(access),
             _ => None,
         })
     }
 
+    pub(crate) fn blocks_in(&self, places: Range<usize>) -> impl Iterator<Item = &Block<'a>> + Clone {
+        self.log[places].iter().filter_map(|entry| match entry {
+            Entry::Block(block) if block.lane == Lane::This => Some(block),
+            _ => None,
+        })
+    }
+
+    /// The place in the log after the last call before `logged` that every path makes.
+    pub(crate) fn after_sure_call(&self, logged: usize) -> usize {
+        let earlier = &self.forgets[..self.forgets.partition_point(|&place| place < logged)];
+        let is_sure = |&&place: &&usize| matches!(self.log[place], Entry::Call { guard, .. } if guard.is_known_ones());
+        earlier.iter().rfind(is_sure).map_or(0, |place| place + 1)
+    }
+
     pub(super) fn forget(&mut self, epoch: Epoch, guard: Word<'a>) {
+        self.add_to_all(Entry::Forget { epoch, guard });
+    }
+
+    pub(super) fn forget_at_call(&mut self, number: Word<'a>, guard: Word<'a>) {
+        self.add_to_all(Entry::Call { number, guard });
+    }
+
+    fn add_to_all(&mut self, entry: Entry<'a>) {
         let place = self.log.len();
-        self.log.push(Entry::Forget { epoch, guard });
+        self.log.push(entry);
         self.forgets.push(place);
-        self.runs.values_mut().for_each(|runs| runs.push(Run { places: vec![place], index: None }));
+        let is_reached = |region| matches!(region, Region::Space(_)) || !matches!(entry, Entry::Call { .. });
+        for (_, runs) in self.runs.iter_mut().filter(|((region, _), _)| is_reached(*region)) {
+            runs.push(Run { places: vec![place], index: None });
+        }
+    }
+
+    fn runs_of(&mut self, region: Region, lane: Lane) -> &mut Vec<Run> {
+        self.runs.entry((region, lane)).or_insert_with(|| vec![Run { places: self.forgets.clone(), index: None }])
+    }
+
+    pub(super) fn add_block(&mut self, block: Block<'a>) {
+        let place = self.log.len();
+        self.log.push(Entry::Block(block));
+        if block.stored.is_some() {
+            self.runs_of(block.pointer.region, block.lane).push(Run { places: vec![place], index: None });
+        }
     }
 
     pub(super) fn add(&mut self, access: Access<'a>) {
@@ -126,8 +213,7 @@ impl<'a> Memory<'a> {
         if access.stored.is_none() {
             return;
         }
-        let at_first = || vec![Run { places: self.forgets.clone(), index: None }];
-        let runs = self.runs.entry((access.pointer.region, access.lane)).or_insert_with(at_first);
+        let runs = self.runs_of(access.pointer.region, access.lane);
         let base = access.pointer.byte(0).base;
         if runs.last().and_then(|run| run.index.as_ref()).is_none_or(|index| index.base != base) {
             runs.push(Run { places: Vec::new(), index: Some(Index { base, by_offset: FxHashMap::default() }) });
@@ -146,16 +232,39 @@ impl<'a> Memory<'a> {
 
     fn read_byte(&self, reading: &Reading<'a>, index: u32) -> Result<Value<'a>> {
         let pointer = reading.pointer;
-        let unknown = |epoch| {
+        let is_object = matches!(pointer.region, Region::Object(_));
+        let symbol = |epoch| {
             let lane = if pointer.is_per_lane { reading.lane } else { Lane::This };
-            Value::from((pointer.address + index).pass_to(Symbol::Memory { region: pointer.region, epoch, lane }))
+            Symbol::Memory { region: pointer.region, epoch, lane }
         };
+        let unknown = |epoch| Value::from((pointer.address + index).pass_to(symbol(epoch)));
+        let unwritten = || reading.initial.map_or_else(|| unknown(Epoch::Entry), |initial| initial.slice(8 * index, 8));
         // What the byte may be, the latest first, each with the condition that it is.
         let mut candidates: SmallVec<[(Word, Value); 4]> = SmallVec::new();
         for place in self.places_backwards(reading, index).filter(|&place| place < reading.logged) {
             match self.log[place] {
                 Entry::Forget { epoch, guard } => candidates.push((guard, unknown(epoch))),
+                Entry::Call { .. } if is_object => {}
+                Entry::Call { number, guard } => {
+                    let argument = Word::concat([number, pointer.address + index]);
+                    candidates.push((guard, argument.pass_to(symbol(Epoch::Call)).into()));
+                }
                 Entry::Access(store) => candidates.extend(store.bytes_at(pointer, index).rev()),
+                Entry::Block(block) => {
+                    let offset = pointer.address - block.pointer.address + index;
+                    let is_inside = block.guard & offset.ult(block.length);
+                    match block.stored.filter(|_| !is_inside.is_known_zero()) {
+                        None => {}
+                        Some(Content::Undef) => candidates.push((is_inside, unwritten())),
+                        Some(Content::Byte(byte)) => candidates.push((is_inside, byte)),
+                        Some(Content::CopyOf(from)) => {
+                            let initial = reading.initial.map(|initial| initial.slice(8 * index, 8));
+                            let pointer = from.plus(offset.zext(from.address.width()));
+                            let earlier = Reading { pointer, bytes: 1, logged: place, initial, ..*reading };
+                            candidates.push((is_inside, self.read_byte(&earlier, 0)?));
+                        }
+                    }
+                }
             }
             if candidates.last().is_some_and(|(condition, _)| condition.is_known_ones()) {
                 break;
@@ -164,7 +273,8 @@ impl<'a> Memory<'a> {
         }
         let oldest = match candidates.last() {
             Some(&(condition, byte)) if condition.is_known_ones() => byte,
-            _ => reading.initial.map_or_else(|| unknown(Epoch::Entry), |initial| initial.slice(8 * index, 8)),
+            _ if is_object => unwritten(),
+            _ => unknown(Epoch::Entry),
         };
         Ok(candidates.into_iter().rev().fold(oldest, |rest, (condition, byte)| Value::select(condition, byte, rest)))
     }
@@ -179,12 +289,15 @@ impl<'a> Memory<'a> {
 
     /// A pointer of one address space may reach another through a window that we do not model.
     pub(super) fn check_windows(&self, setting: &Setting) -> Result<()> {
-        let shared = self.accesses(self.logged()).filter(|access| matches!(access.pointer.region, Region::Space(_)));
+        let accesses = self.accesses(self.logged()).map(|access| (access.pointer, access.stored.is_some()));
+        let blocks = self.blocks_in(0..self.logged()).filter(|block| !matches!(block.stored, Some(Content::Undef)));
+        let all = accesses.chain(blocks.map(|block| (block.pointer, block.stored.is_some())));
+        let shared = all.filter(|(pointer, _)| matches!(pointer.region, Region::Space(_)));
         for outer in setting.description.spaces.iter().filter(|space| !space.windows.is_empty()) {
-            let through = shared.clone().filter(|access| outer.numbers.contains(&access.pointer.address_space));
-            let behind = shared.clone().filter(|access| outer.windows.contains(&access.pointer.address_space));
+            let through = shared.clone().filter(|(pointer, _)| outer.numbers.contains(&pointer.address_space));
+            let behind = shared.clone().filter(|(pointer, _)| outer.windows.contains(&pointer.address_space));
             let both_are_used = through.clone().next().is_some() && behind.clone().next().is_some();
-            if both_are_used && through.chain(behind).any(|access| access.stored.is_some()) {
+            if both_are_used && through.chain(behind).any(|(_, is_store)| is_store) {
                 return unsupported("a flat access that may alias a local or private one");
             }
         }

@@ -9,6 +9,8 @@
 //! private memory of its own and follows the same path.
 
 mod access;
+mod blocks;
+pub(crate) mod calls;
 mod consumed;
 mod control;
 pub(crate) mod events;
@@ -50,6 +52,9 @@ pub fn execute<'a>(domain: &'a dyn Domain, function: &'a Function, config: &Conf
     let mut foresight = Foresight::default();
     loop {
         let mut machine = Machine::new(domain, function, config.clone(), foresight)?;
+        if config.heeds_promises {
+            machine.undefine_exposed_slots();
+        }
         machine.run()?;
         if machine.learned() == foresight {
             machine.finish()?;
@@ -214,11 +219,20 @@ impl<'a> Machine<'a> {
         self.out.memory.check_windows(self.config.setting)?;
         self.out.plainly_excused = self.out.ub | self.out.impossible;
         self.out.ub = self.out.ub | self.out.halts.when;
-        if self.config.heeds_promises { self.heed_promises() } else { Ok(()) }
+        if !self.config.heeds_promises {
+            return Ok(());
+        }
+        self.release_exposed_slots();
+        self.heed_promises()
     }
 
     fn is_cut(&self) -> bool {
         matches!(self.config.loops, Loops::Cut(_))
+    }
+
+    /// A source whose slots keep their bytes has fewer behaviours, and is more like a target that has lost the markers.
+    fn ignores_lifetimes(&self) -> bool {
+        self.is_cut() && self.config.side == Side::Source && !self.config.setting.target_has_markers
     }
 
     fn ub_if(&mut self, condition: Word<'a>) {

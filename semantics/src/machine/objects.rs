@@ -1,7 +1,7 @@
 //! The addresses of stack slots, pool constants, globals and the caller's frame, and what is known of them.
 //!
 //! The function's own objects are memories of their own, addressed by offset. A pointer belongs to one if it comes from
-//! its address by copies and offsets. An access through one that came any other way is unsupported.
+//! its address by copies and offsets. A slot whose address goes any other way is exposed, and lies in ordinary memory.
 
 use mirtv_ir::{Name, Operand, PoolEntry, StackObject, global_name};
 
@@ -72,7 +72,9 @@ impl<'a> Step<'_, 'a> {
         if self.slot(id).and_then(local_offset).is_some() {
             self.doubt("slots with a local-offset, which may be reached from each other");
         }
-        self.taint = self.taint.combine(Taint { origin: Origin::Object(id), ..Taint::default() });
+        if !setting.objects.placement(id).is_exposed {
+            self.taint = self.taint.combine(Taint { origin: Origin::Object(id), ..Taint::default() });
+        }
         Ok(address_of(setting, truth, id).zext(bits))
     }
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use mirtv_ir::target::Bank;
-use mirtv_ir::{FloatFormat, Function, Name};
+use mirtv_ir::{BlockId, FloatFormat, Function, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::events::{Halts, Trace};
-use super::memory::Memory;
+use super::memory::{Grant, Memory};
 use super::registers::{Named, RegisterFile};
 use super::{Config, Invariant, Loops, Side, Visit};
 use crate::domain::Lane;
@@ -31,6 +31,10 @@ pub struct Outcome<'a> {
     pub visits: Vec<Visit<'a>>,
     /// The index of the instruction at which behaviour became undefined. Kept only with the trace.
     pub first_undefined: Option<usize>,
+    /// Each block that was entered. Kept only with the trace.
+    pub path: Vec<BlockId>,
+    /// For a source, the bytes that a target may touch though it does not.
+    pub(crate) grants: Vec<Grant<'a>>,
     pub(crate) halts: Halts<'a>,
     pub(crate) doubts: Vec<Doubt<'a>>,
     /// How often each uninterpreted function on floats was computed.
@@ -38,6 +42,8 @@ pub struct Outcome<'a> {
     /// The operands of each fused multiply-add.
     pub(super) fused: FxHashSet<[u32; 3]>,
     pub(crate) side: Side,
+    /// Whether it is that of one piece of the function.
+    pub(crate) is_piece: bool,
     pub(crate) setting: &'a Setting<'a>,
     /// Set if loops were cut.
     pub(crate) invariant: Option<&'a Invariant>,
@@ -61,6 +67,14 @@ pub struct Outcome<'a> {
 pub struct Doubt<'a> {
     pub what: &'static str,
     pub when: Word<'a>,
+    /// Whether it is about a promise of the IR, which the checker could not rule out that a pass has used.
+    pub is_of_promise: bool,
+}
+
+impl<'a> Doubt<'a> {
+    pub(crate) fn new(what: &'static str, when: Word<'a>) -> Self {
+        Doubt { what, when, is_of_promise: false }
+    }
 }
 
 impl<'a> Outcome<'a> {
@@ -75,11 +89,14 @@ impl<'a> Outcome<'a> {
             picked_early: false,
             visits: Vec::new(),
             first_undefined: None,
+            path: Vec::new(),
+            grants: Vec::new(),
             register_writes: Vec::new(),
             doubts: Vec::new(),
             inexact: BTreeMap::new(),
             fused: FxHashSet::default(),
             side: config.side,
+            is_piece: false,
             setting: config.setting,
             invariant: if let Loops::Cut(invariant) = config.loops { Some(invariant) } else { None },
             registers: RegisterFile::new(config.setting, truth),
@@ -98,9 +115,18 @@ impl<'a> Outcome<'a> {
     }
 
     pub(crate) fn doubt(&mut self, what: &'static str, when: Word<'a>) {
-        match self.doubts.iter_mut().find(|doubt| doubt.what == what) {
-            Some(doubt) => doubt.when = doubt.when | when,
-            None => self.doubts.push(Doubt { what, when }),
+        self.add_doubt(Doubt::new(what, when));
+    }
+
+    /// Says that where `when` holds, the input may break a promise of the IR that is not modelled.
+    pub(crate) fn doubt_of_promise(&mut self, what: &'static str, when: Word<'a>) {
+        self.add_doubt(Doubt { what, when, is_of_promise: true });
+    }
+
+    fn add_doubt(&mut self, new: Doubt<'a>) {
+        match self.doubts.iter_mut().find(|doubt| doubt.what == new.what) {
+            Some(doubt) => doubt.when = doubt.when | new.when,
+            None => self.doubts.push(new),
         }
     }
 

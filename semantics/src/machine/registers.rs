@@ -13,13 +13,23 @@ use crate::{Result, Setting, Value, Word, unsupported};
 pub(crate) struct RegisterFile<'a> {
     /// The units that have been written, whole. An opaque one is as wide as its last write.
     written: FxHashMap<Name, (Piece, Slot<'a>)>,
+    /// What the block at hand has written, where it is not sure to be reached. It reads that back as it is.
+    in_block: FxHashMap<Name, Slot<'a>>,
     setting: &'a Setting<'a>,
     pub(super) truth: Word<'a>,
 }
 
 impl<'a> RegisterFile<'a> {
     pub(crate) fn new(setting: &'a Setting<'a>, truth: Word<'a>) -> Self {
-        RegisterFile { written: FxHashMap::default(), setting, truth }
+        RegisterFile { written: FxHashMap::default(), in_block: FxHashMap::default(), setting, truth }
+    }
+
+    pub(super) fn end_block(&mut self) {
+        self.in_block.clear();
+    }
+
+    fn slot(&self, unit: &str) -> Option<&Slot<'a>> {
+        self.in_block.get(unit).or_else(|| self.written.get(unit).map(|(_, slot)| slot))
     }
 
     pub(super) fn is_written(&self, unit: &str) -> bool {
@@ -45,7 +55,7 @@ impl<'a> RegisterFile<'a> {
     /// `opaque_width` is that of a piece with none of its own. The result is narrower if its last write was.
     pub(crate) fn read_piece(&self, piece: &Piece, opaque_width: u32, lane: Lane) -> Value<'a> {
         let (low, bits) = (piece.low(), piece.bits().unwrap_or(opaque_width));
-        let written = self.written.get(&piece.unit).map(|(_, slot)| slot.lane(lane));
+        let written = self.slot(&piece.unit).map(|slot| slot.lane(lane));
         let unit = written.unwrap_or_else(|| self.initial(piece, low + bits, lane).into());
         unit.slice(low, bits.min(unit.width() - low))
     }
@@ -60,8 +70,8 @@ impl<'a> RegisterFile<'a> {
     }
 
     fn unit_taint(&self, piece: &Piece) -> Taint {
-        match self.written.get(&piece.unit) {
-            Some((_, slot)) => slot.taint,
+        match self.slot(&piece.unit) {
+            Some(slot) => slot.taint,
             None => Taint { divergent: piece.bank == Bank::PerLane, ..Taint::default() },
         }
     }
@@ -87,15 +97,18 @@ impl<'a> RegisterFile<'a> {
                 Role::General | Role::Scratch => {}
             }
             let unit = piece.whole();
-            let old =
-                || Slot::from_fn(has_second_lane, self.unit_taint(&unit), |lane| self.read_piece(&unit, bits, lane));
-            let around = piece.part.map(|_| lost.map_or_else(old, |lost| Slot::uniform(lost, slot.taint)));
+            let old = |file: &Self| {
+                Slot::from_fn(has_second_lane, file.unit_taint(&unit), |lane| file.read_piece(&unit, bits, lane))
+            };
+            let around = piece.part.map(|_| lost.map_or_else(|| old(self), |lost| Slot::uniform(lost, slot.taint)));
             let mut new = around.map_or(part, |around| {
                 let taint = part.taint.join(around.taint);
                 Slot::from_fn(has_second_lane, taint, |lane| around.lane(lane).insert(piece.low(), part.lane(lane)))
             });
             if !guard.is_known_ones() {
-                let old = old();
+                self.in_block.remove(&unit.unit);
+                let old = old(self);
+                self.in_block.insert(unit.unit.clone(), new);
                 if old.this.width() != new.this.width() {
                     return unsupported(format!("writes of several widths to ${}", piece.unit));
                 }

@@ -29,6 +29,7 @@ pub(super) enum Aside {
     Operand,
     SecondLook,
     LoopState,
+    Clobber,
     OpenFloat,
 }
 
@@ -51,8 +52,11 @@ impl Site {
 pub(super) struct Effects<'a> {
     /// In each lane, implicit definitions last.
     pub results: SmallVec<[Slot<'a>; 2]>,
-    pub branch: Option<Branch<'a>>,
+    pub branches: Branches<'a>,
 }
+
+/// The first that is taken counts.
+pub(super) type Branches<'a> = SmallVec<[Branch<'a>; 1]>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Branch<'a> {
@@ -63,17 +67,17 @@ pub(super) struct Branch<'a> {
 }
 
 impl<'a> Machine<'a> {
-    /// Runs an instruction that has a meaning, and gives its branch if it is one.
-    pub(super) fn step(&mut self, inst: &'a Inst, site: Site) -> Result<Option<Branch<'a>>> {
-        let Effects { mut results, branch } = self.evaluate(inst, site, 0, &Step::meaning)?;
+    /// Runs an instruction that has a meaning, and gives its branches.
+    pub(super) fn step(&mut self, inst: &'a Inst, site: Site) -> Result<Branches<'a>> {
+        let Effects { mut results, branches } = self.evaluate(inst, site, 0, &Step::meaning)?;
         // LangRef makes a branch on undef undefined: that is, one that may go either way when undef is picked again.
-        if let Some(first) = branch.filter(|branch| branch.is_picked && self.config.setting.is_strict) {
-            let again = self.evaluate(inst, site.aside(Aside::SecondLook, 0), 1, &Step::meaning)?.branch;
-            again.into_iter().for_each(|second| self.ub_if(first.taken ^ second.taken));
+        if self.config.setting.is_strict && branches.iter().any(|branch| branch.is_picked) {
+            let again = self.evaluate(inst, site.aside(Aside::SecondLook, 0), 1, &Step::meaning)?.branches;
+            branches.iter().zip(again).for_each(|(first, second)| self.ub_if(first.taken ^ second.taken));
         }
         results.iter_mut().for_each(|slot| self.offer_for_replacement(slot));
         self.commit(inst, site, &results)?;
-        Ok(branch)
+        Ok(branches)
     }
 
     fn offer_for_replacement(&self, slot: &mut Slot<'a>) {
@@ -103,7 +107,7 @@ impl<'a> Machine<'a> {
         step.finish()?;
         let leaves_lane = |def| step.taint.divergent && step.read_per_lane && step.is_uniform(def);
         let leaves_lane: SmallVec<[bool; 2]> = inst.writes().map(leaves_lane).collect();
-        let Step { results: first, mut taint, branch, touched_memory, .. } = step;
+        let Step { results: first, mut taint, branches, touched_memory, .. } = step;
         let mut second = None;
         if self.out.has_second_lane && (taint.divergent || touched_memory) {
             // Both lanes run at one time.
@@ -129,7 +133,7 @@ impl<'a> Machine<'a> {
                 Slot { this, other, taint }
             });
         }
-        Ok(Effects { results, branch })
+        Ok(Effects { results, branches })
     }
 
     /// Which lane a move to a shared register reads. The hardware reads the first active lane, the same in every move.
@@ -187,7 +191,13 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn write_physical(&mut self, name: &mirtv_ir::Name, flags: RegFlags, mut slot: Slot<'a>, site: Site) -> Result<()> {
+    pub(super) fn write_physical(
+        &mut self,
+        name: &mirtv_ir::Name,
+        flags: RegFlags,
+        mut slot: Slot<'a>,
+        site: Site,
+    ) -> Result<()> {
         let (layout, width) = (self.config.setting.layout(name)?, slot.this.width());
         let first = &layout.pieces[0];
         if !flags.intersects(RegFlags::IMPLICIT | RegFlags::DEAD) {
@@ -226,7 +236,7 @@ pub(crate) struct Step<'m, 'a> {
     pub(super) results: SmallVec<[Value<'a>; 2]>,
     pub(super) poisoned: Option<Word<'a>>,
     pub(super) consumed: Consumed,
-    branch: Option<Branch<'a>>,
+    branches: Branches<'a>,
     keys: u64,
     /// How many values have been left open about floats.
     pub(super) opened: u64,
@@ -247,14 +257,18 @@ impl<'m, 'a> Step<'m, 'a> {
             results: SmallVec::new(),
             poisoned: None,
             consumed: Consumed::nothing_of(inst),
-            branch: None,
+            branches: Branches::new(),
             keys: 0,
             opened: 0,
         }
     }
 
     pub(super) fn meaning(step: &mut Step<'_, 'a>) -> Result<()> {
-        match step.inst.op().map_or(Err(Halt::UnknownOpcode), |op| generic::execute(step, op)) {
+        let generic = match step.inst.op() {
+            Some(op) => generic::execute(step, op),
+            None => generic::execute_named(step),
+        };
+        match generic {
             Err(Halt::UnknownOpcode) => step.isa().execute(step.isa().decode(step.inst)?, step),
             done => done,
         }
@@ -357,8 +371,22 @@ impl<'m, 'a> Step<'m, 'a> {
         let Operand::Block(to) = *self.operand(index)? else {
             return Err(self.odd_operand(index, "is no block"));
         };
-        self.poison_is_ub();
-        self.branch = Some(Branch { to, taken, is_picked: self.taint.picked });
+        self.branch_to(taken, to);
         Ok(())
+    }
+
+    /// The same for a block that no operand names. Of several branches, the first that is taken counts.
+    pub(crate) fn branch_to(&mut self, taken: Word<'a>, to: BlockId) {
+        self.poison_is_ub();
+        self.branches.push(Branch { to, taken, is_picked: self.taint.picked });
+    }
+
+    /// Does `work` with its accesses and its undefined behaviour only where `condition` holds.
+    pub(crate) fn only_if<T>(&mut self, condition: Word<'a>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.machine.guard;
+        self.machine.guard = outer & condition;
+        let result = work(self);
+        self.machine.guard = outer;
+        result
     }
 }

@@ -1,29 +1,31 @@
 //! The target has the source's events, at the same times.
 //!
-//! Each event of the source must be met by the target's events that fill its time. The return is the last on every path,
+//! Each event of the source must be met by the target's events that fill its time. A path ends in a return or in a call,
 //! so the target can have no others.
 
 use mirtv_ir::target::{Layout, Piece};
 
-use super::memory::{Range, covered};
+use super::footprint::{Range, covered};
 use super::{Got, Pair, Place};
 use crate::domain::Lane;
 use crate::machine::events::{Event, Kind, Return, Sink};
 use crate::machine::memory::Access;
-use crate::{Result, Value, Word};
+use crate::{Doubt, Result, Value, Word};
 
-impl<'a> Pair<'_, 'a> {
+impl<'o, 'a> Pair<'o, 'a> {
     pub(super) fn events(&mut self) -> Result<()> {
-        let mut broken = [!self.truth; 3];
+        let mut broken = [!self.truth; 4];
         for event in self.source.events.iter() {
             let (rule, is_met) = match &event.kind {
                 Kind::Sink(sink) => (0, self.sink(event, sink)?),
                 Kind::Volatile(access) => (1, self.volatile(event, access)?),
+                Kind::Call(call) => (3, self.call(event, call)?),
                 Kind::Return(exit) => (2, self.exit(event, exit.as_ref())?),
             };
             broken[rule] = broken[rule] | self.happens(event) & !is_met;
         }
-        let [sinks, volatile, exit] = broken;
+        let [sinks, volatile, exit, calls] = broken;
+        self.forbid("the same calls, in the same order", calls);
         self.forbid("each operand of a sink is reached", sinks);
         self.forbid("volatile accesses keep their order and their bytes", volatile);
         self.forbid("the same return, after the same sinks and volatile accesses", exit);
@@ -36,15 +38,15 @@ impl<'a> Pair<'_, 'a> {
 
     /// Calls `compare` on each event of the target that may start when `event` does, with the condition that it does.
     /// Gives whether one does for which `compare` was true.
-    fn at_same_time(
+    pub(super) fn at_same_time(
         &mut self,
         event: &Event<'a>,
-        mut compare: impl FnMut(&mut Self, &Event<'a>, Word<'a>) -> bool,
+        mut compare: impl FnMut(&mut Self, &'o Event<'a>, Word<'a>) -> Result<bool>,
     ) -> Result<Word<'a>> {
         let mut is_met = !self.truth;
         for other in self.target.events.during(event.start, 1) {
             let at_once = other.guard & other.start.now.eq(event.start.now);
-            if !at_once.is_known_zero() && compare(self, other, self.happens(event) & at_once) {
+            if !at_once.is_known_zero() && compare(self, other, self.happens(event) & at_once)? {
                 is_met = is_met | at_once;
             }
             is_met.check_budget()?;
@@ -55,7 +57,7 @@ impl<'a> Pair<'_, 'a> {
     fn sink(&mut self, event: &Event<'a>, from: &Sink<'a>) -> Result<Word<'a>> {
         let lanes = self.source.setting.isa.lanes();
         self.at_same_time(event, |pair, other, both| {
-            let Kind::Sink(to) = &other.kind else { return false };
+            let Kind::Sink(to) = &other.kind else { return Ok(false) };
             // A register of 64 lanes that holds a boolean can only be a mask. One of 32 may hold a 0 or a 1.
             let is_mask =
                 from.value.width() == 1 && (to.value.lane_bit.is_some() || lanes == 64 && to.value.width() == 64);
@@ -63,27 +65,36 @@ impl<'a> Pair<'_, 'a> {
             pair.at([Some(from.spot), Some(to.spot)], |pair| {
                 pair.require(Place::Sink(from.name.clone()), both, from.value, Got::new(got, ("sink", other.key)));
             });
-            true
+            Ok(true)
         })
     }
 
     fn exit(&mut self, event: &Event<'a>, from: Option<&Return<'a>>) -> Result<Word<'a>> {
-        self.at_same_time(event, |pair, other, both| match (from, &other.kind) {
-            (Some(from), Kind::Return(Some(to))) => {
-                pair.return_operands(from, to, other.key, both);
-                let writes_no_more = to.definitions.iter().all(|name| from.definitions.contains(name));
-                let same_immediate = from.immediate == to.immediate || fault!(AnyReturnImmediate);
-                from.exit == to.exit && same_immediate && writes_no_more
-            }
-            (None, Kind::Return(_)) => true,
-            (Some(_), Kind::Return(None)) => fault!(DeadEndReturns),
-            _ => false,
+        self.at_same_time(event, |pair, other, both| {
+            Ok(match (from, &other.kind) {
+                (Some(from), Kind::Return(Some(to))) => {
+                    pair.return_operands(from, to, other.key, both);
+                    let writes_no_more = to.definitions.iter().all(|name| from.definitions.contains(name));
+                    let same_immediate = from.immediate == to.immediate || fault!(AnyReturnImmediate);
+                    from.exit == to.exit && same_immediate && writes_no_more
+                }
+                (None, Kind::Return(_)) => true,
+                (Some(_), Kind::Return(None)) => fault!(DeadEndReturns),
+                _ => false,
+            })
         })
     }
 
     fn return_operands(&mut self, from: &Return<'a>, to: &Return<'a>, key: u64, both: Word<'a>) {
         if let (Some(expected), Some(got)) = (from.address, to.address.filter(|_| !fault!(AnyReturnAddress))) {
             self.require(Place::Behaviour("the same return address"), both, expected, Got::new(got, ("address", key)));
+        }
+        if to.is_tail {
+            return;
+        }
+        if from.is_tail {
+            self.forbid("a tail call hands on all its results", both);
+            self.doubts.push(Doubt::new("a tail call that became a call and a return", both));
         }
         // What a return does not name is dead, and a later pass may delete what computes it.
         let is_kept =
@@ -105,11 +116,11 @@ impl<'a> Pair<'_, 'a> {
             let Some(slack) = from.bytes.checked_sub(to.bytes).filter(|_| is_alike) else { continue };
             let is_inside = other.guard & (other.start.now - event.start.now).below(u64::from(slack) + 1);
             if !is_inside.is_known_zero() {
-                parts.push(Range { pointer: to.pointer, guard: is_inside, bytes: to.bytes.into() });
+                parts.push(Range::fixed(to.pointer, is_inside, to.bytes.into()));
                 self.stored_part(from, to, event.guard & is_inside)?;
             }
         }
-        covered(from, parts.into_iter())
+        covered(from.pointer, from.bytes, parts.into_iter())
     }
 
     /// Where `to` is a part of the volatile store `from`, it writes the same.
@@ -128,7 +139,7 @@ impl<'a> Pair<'_, 'a> {
     }
 }
 
-fn contains(outer: &Piece, inner: &Piece) -> bool {
+pub(super) fn contains(outer: &Piece, inner: &Piece) -> bool {
     let end = |piece: &Piece| piece.bits().map_or(u32::MAX, |bits| piece.low() + bits);
     outer.unit == inner.unit && outer.low() <= inner.low() && end(inner) <= end(outer)
 }

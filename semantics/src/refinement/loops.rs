@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::memory::Moment;
 use super::{Got, Pair, Place};
 use crate::domain::Region;
-use crate::machine::memory::Access;
 use crate::{Halt, Invariant, Result, Side, Visit, Word};
 
 impl<'a> Pair<'_, 'a> {
@@ -52,14 +50,10 @@ impl<'a> Pair<'_, 'a> {
     /// Both functions go on from one memory, so all that either has stored must agree, in the slots that they share too.
     fn memory_at_header(&mut self, from: &Visit<'a>, to: &Visit<'a>, guard: Word<'a>) -> Result<()> {
         let objects = &self.source.setting.objects;
-        let is_common = |access: &&Access| match access.pointer.region {
+        let is_common = |region| match region {
             Region::Space(_) => true,
             Region::Object(id) => objects.belongs_to(Side::Source, id) && objects.belongs_to(Side::Target, id),
         };
-        let accesses = self.source.memory.accesses(from.logged).chain(self.target.memory.accesses(to.logged));
-        let is_lost = fault!(NestForgetsStores) && to.round == 0 && self.source.visits.len() > 2;
-        let is_lost = is_lost || fault!(MemoryOnlyOnEntry) && to.round > 0;
-        let accesses = accesses.filter(|access| is_common(access) && !is_lost);
-        self.compare_memory(accesses, Moment { source: from.logged, target: to.logged }, guard)
+        self.compare_memory([0..from.logged, 0..to.logged], is_common, guard)
     }
 }

@@ -1,6 +1,8 @@
 //! What it takes for a target's outcome to refine a source's.
 
+mod calls;
 mod events;
+mod footprint;
 mod loops;
 mod memory;
 mod registers;
@@ -25,22 +27,24 @@ pub struct Refinement<'a> {
     /// Whether the source has undefined behaviour, the input cannot occur, or a loop has not ended.
     pub excused: Word<'a>,
     pub doubts: Vec<Doubt<'a>>,
-    /// Whether the source makes one. That is observed, though it may define no bit.
+    /// Whether the source makes one, or a call. That is observed, though it may define no bit.
     pub has_volatile_access: Word<'a>,
 }
 
 pub fn refinement<'a>(source: &Outcome<'a>, target: &Outcome<'a>) -> Result<Refinement<'a>> {
     let truth = source.truth();
     let goes_on = !source.halts.when;
-    // Where loops are cut, some paths end at a header instead.
-    let at_end = if source.invariant.is_some() { source.events.returns(truth) } else { goes_on };
+    // Some paths end in a call instead, or at a header where loops are cut.
+    let at_end =
+        if source.invariant.is_some() || source.events.has_call() { source.events.returns(truth) } else { goes_on };
     let mut pair =
         Pair { source, target, list: Vec::new(), doubts: [&source.doubts[..], &target.doubts[..]].concat(), truth };
     let is_undefined = goes_on & target.ub | target.plainly_excused;
     pair.forbid_at_any_time("no undefined behaviour", if fault!(TargetMayBeUndefined) { !truth } else { is_undefined });
     if source.inexact != target.inexact {
-        pair.doubts.push(Doubt { what: RESTS_ON_ACCURACY, when: truth });
+        pair.doubts.push(Doubt::new(RESTS_ON_ACCURACY, truth));
     }
+    pair.refuse_new_runtime_calls()?;
     pair.registers(at_end)?;
     pair.events()?;
     pair.final_memory(at_end)?;
@@ -48,7 +52,7 @@ pub fn refinement<'a>(source: &Outcome<'a>, target: &Outcome<'a>) -> Result<Refi
     pair.invariant()?;
     let excused =
         source.plainly_excused | source.impossible | target.impossible | source.unfinished | target.unfinished;
-    let volatile = source.events.iter().filter(|event| matches!(event.kind, Kind::Volatile(_)));
+    let volatile = source.events.iter().filter(|event| matches!(event.kind, Kind::Volatile(_) | Kind::Call(_)));
     let has_volatile_access = volatile.fold(!truth, |any, event| any | event.guard);
     Ok(Refinement { obligations: pair.list, excused, doubts: pair.doubts, has_volatile_access })
 }
@@ -84,12 +88,10 @@ pub enum Place<'a> {
     Register(Name),
     /// The bits of a unit that no such register covers.
     Untouched(Name),
+    /// An operand of a sink or of a call.
     Sink(String),
     /// The bytes that a store of the source writes. For a stack slot, the address is an offset.
-    Memory {
-        region: Region,
-        address: Word<'a>,
-    },
+    Memory { region: Region, address: Word<'a> },
     /// A rule about what the target does, not what it computes.
     Behaviour(&'static str),
 }
@@ -158,7 +160,7 @@ impl<'a> Pair<'_, 'a> {
         self.forbid(rule, broken);
         let when = self.source.halts.when & broken;
         if !when.is_known_zero() {
-            self.doubts.push(Doubt { what: "what the target does on the way to the source's `unreachable`", when });
+            self.doubts.push(Doubt::new("what the target does on the way to the source's `unreachable`", when));
         }
     }
 
@@ -169,6 +171,10 @@ impl<'a> Pair<'_, 'a> {
             0 => value.slice(0, width),
             missing => Value::concat(&[value, Value::undefined(self.truth.number(missing, 0))]),
         };
+        // Marks that the source has too lie only on bits that do not count.
+        let is_shared = |ours: Option<Word>, theirs: Option<Word>| ours.map(Word::id) == theirs.map(Word::id);
+        got.undef = got.undef.filter(|_| !is_shared(expected.undef, got.undef));
+        got.poison = got.poison.filter(|_| !is_shared(expected.poison, got.poison));
         if let Some(undef) = got.undef.filter(|_| self.target.side != Side::Source) {
             let arbitrary = self.truth.variable(Variable::Arbitrary(key), width);
             got = Value { bits: got.bits & !undef | arbitrary & undef, undef: None, ..got };

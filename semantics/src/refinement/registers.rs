@@ -1,5 +1,5 @@
 //! At the end, every bit of every register unit is as the source leaves it. Only a scratch unit that the source does
-//! not name may differ.
+//! not name may differ, or one that a call may clobber.
 
 use std::collections::BTreeMap;
 
@@ -20,11 +20,14 @@ impl<'a> Pair<'_, 'a> {
     pub(super) fn registers(&mut self, at_end: Word<'a>) -> Result<()> {
         let mut covered = self.named_registers(at_end)?;
         self.excuse_rest_of_results(&mut covered);
+        let calls = &self.source.setting.calls;
         let mut units: BTreeMap<&Name, (&Piece, u32)> = BTreeMap::new();
         for (unit, width) in self.target.registers.written().chain(self.source.registers.written()) {
             units.insert(&unit.unit, (unit, width));
         }
-        for (name, (unit, width)) in units.into_iter().filter(|(_, (unit, _))| unit.role != Role::Scratch) {
+        for (name, (unit, width)) in
+            units.into_iter().filter(|(name, (unit, _))| unit.role != Role::Scratch && calls.is_observed(name))
+        {
             let fields = covered.get(name).map_or(&[][..], Vec::as_slice);
             if fields.iter().any(|field| field.low == 0 && field.bits >= width) {
                 continue;
@@ -53,7 +56,7 @@ impl<'a> Pair<'_, 'a> {
                     is_new = true;
                 }
             }
-            if is_new {
+            if is_new && layout.pieces.iter().any(|piece| self.source.setting.calls.is_observed(&piece.unit)) {
                 let [expected, got] =
                     [self.source, self.target].map(|side| side.registers.read(&layout, *width, Lane::This));
                 self.require(Place::Register(name.clone()), at_end, expected, Got::new(got, ("register", name, width)));

@@ -1,11 +1,14 @@
 //! What a source and its target share before either runs: the machine, the module's globals, and their objects.
 
+mod calls;
+mod exposure;
 mod objects;
 mod opaque;
 mod refusals;
 
 use std::cell::RefCell;
 
+pub(crate) use calls::{Calls, external_name};
 use mirtv_ir::target::{Control, Description, Layout, Registers};
 use mirtv_ir::{Function, Globals, Inst, Name, Opcode, Target};
 pub(crate) use objects::{Local, Objects, local_offset};
@@ -22,9 +25,11 @@ pub struct Setting<'a> {
     pub(crate) isa: Box<dyn Isa>,
     pub(crate) globals: &'a Globals,
     pub(crate) objects: Objects,
+    pub(crate) calls: Calls,
     pub(crate) float_modes: Modes,
     /// Whether the source is a test with no return anywhere. A block with no successor then returns, on both sides.
     pub(crate) dead_ends_return: bool,
+    pub(crate) target_has_markers: bool,
     /// Whether a branch on undef is undefined behaviour, on both sides.
     pub(crate) is_strict: bool,
     /// The layouts that have been looked up, each of which took a search of the description.
@@ -46,14 +51,16 @@ impl<'a> Setting<'a> {
             isa,
             globals,
             objects: Objects::paired_by_declaration(&machine, source, target),
+            calls: Calls::new(&machine, source, target),
             float_modes,
             dead_ends_return: false,
+            target_has_markers: target.insts().any(|inst| inst.opcode.name().starts_with("LIFETIME_")),
             is_strict: false,
             layouts: RefCell::default(),
             target: machine,
         };
         setting.dead_ends_return =
-            !source.insts().any(|inst| matches!(setting.control(inst), Some(Control::Return(..))));
+            !source.insts().any(|inst| matches!(setting.control(inst), Some(Control::Return(..) | Control::TailCall)));
         Ok(setting)
     }
 

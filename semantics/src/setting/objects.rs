@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use mirtv_ir::{Function, Name, Operand, StackObject, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::exposure::exposed_slots;
 use crate::Side;
 use crate::domain::ObjectId;
 
@@ -41,6 +42,8 @@ pub(crate) struct Placement {
     pub align: u64,
     /// `None` for a pool constant.
     pub slot_size: Option<u64>,
+    /// Whether either function does more with its address than to load and store. It then lies in ordinary memory.
+    pub is_exposed: bool,
 }
 
 /// The objects that either function names. Slots of no fixed size are left out.
@@ -84,6 +87,13 @@ impl Objects {
             let used = [source, target].map(|function| named(function).collect::<FxHashSet<Local>>());
             objects.add_slots(ours, theirs, &used);
             objects.add_pools(source, target, &used);
+            for (side, function) in [(Side::Source, source), (Side::Target, target)] {
+                for slot in exposed_slots(machine, function) {
+                    if let Some(id) = objects.find(side, Local::Slot(slot)) {
+                        objects.placements[id.0].is_exposed = true;
+                    }
+                }
+            }
         }
         objects
     }
@@ -139,7 +149,7 @@ impl Objects {
     }
 
     fn place(&mut self, name: String, align: u64, slot_size: Option<u64>) -> ObjectId {
-        self.placements.push(Placement { name: name.into(), align, slot_size });
+        self.placements.push(Placement { name: name.into(), align, slot_size, is_exposed: false });
         ObjectId(self.placements.len() - 1)
     }
 
@@ -162,6 +172,10 @@ impl Objects {
 
     pub(crate) fn placement(&self, id: ObjectId) -> &Placement {
         &self.placements[id.0]
+    }
+
+    pub(crate) fn has_slots(&self) -> bool {
+        self.slots().next().is_some()
     }
 
     /// The stack slots of both functions, each with its size.

@@ -1,0 +1,248 @@
+//! Calls and traps, as events.
+//!
+//! Nothing is known of a callee. It sees its arguments and all memory but the function's private slots. Its results, what it
+//! leaves in that memory, and whether it returns at all go by its number on the path, and so both functions share them.
+
+use mirtv_ir::target::{Bank, Exit, Layout, Mask, Piece, Role};
+use mirtv_ir::{Inst, Name, Operand, Reg, RegFlags, RegOperand};
+
+use super::consumed::is_ambient;
+use super::events::{Kind, Return};
+use super::step::{Aside, Site};
+use super::{Machine, Origin, Slot, Step, Taint};
+use crate::domain::{CALL_BITS, Lane, UnitName};
+use crate::setting::external_name;
+use crate::{LAST_CALL, OrUnsupported, Result, Symbol, Value, Word, unsupported};
+
+pub(crate) struct Call<'a> {
+    pub callee: Callee<'a>,
+    pub arguments: Vec<Argument<'a>>,
+    /// `None` if it clobbers only what it names.
+    pub mask: Option<&'static Mask>,
+    /// How much of the log of memory came before.
+    pub logged: usize,
+    /// The index of its instruction.
+    pub inst: usize,
+}
+
+pub(crate) enum Callee<'a> {
+    Address(Value<'a>),
+    /// The name of a function that the compiler calls by itself, and that has no meaning here.
+    Runtime(Name),
+    /// Something that the machine does, such as a trap. The text holds all that must be the same.
+    Operation(String),
+}
+
+pub(crate) struct Argument<'a> {
+    pub name: Name,
+    /// `None` for an argument of an operation, which goes by its name.
+    pub piece: Option<Piece>,
+    pub value: Value<'a>,
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn call(&mut self, inst: &'a Inst, site: Site) -> Result<()> {
+        let call = self.read_call(inst, site)?;
+        let mask = call.mask;
+        self.call_out(site, call)?;
+        self.clobber(mask, site)?;
+        for (position, def) in inst.writes().enumerate() {
+            let Reg::Physical(name) = &def.reg else { return unsupported("a result in a virtual register") };
+            if !self.is_left_alone(def) {
+                let value = self.returned(&self.config.setting.layout(name)?)?;
+                self.write_physical(name, def.flags | RegFlags::IMPLICIT, value, site.aside(Aside::Write, position))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The function's own slots are dead by then, and the callee's results are its own.
+    pub(super) fn tail_call(&mut self, inst: &'a Inst, site: Site) -> Result<()> {
+        if !fault!(SlotsOutliveTailCall) {
+            self.undefine_exposed_slots();
+        }
+        let call = self.read_call(inst, site)?;
+        self.call_out(site, call)?;
+        let setting = self.config.setting;
+        for (unit, _) in setting.calls.clobbered(setting.description.masks.first()) {
+            let layout = Layout::from(unit.clone());
+            let value = self.returned(&layout)?;
+            self.out.registers.write(&layout, value, None, self.guard, false)?;
+        }
+        self.return_from_tail_call(site)
+    }
+
+    pub(super) fn return_from_tail_call(&mut self, site: Site) -> Result<()> {
+        let exit = Return { is_tail: true, ..self.plain_return(Exit::Caller)? };
+        self.record(site.aside(Aside::Operand, 0).key, Kind::Return(Some(exit)));
+        self.guard = self.guard.like(0);
+        Ok(())
+    }
+
+    fn read_call(&mut self, inst: &'a Inst, site: Site) -> Result<Call<'a>> {
+        let (setting, logged) = (self.config.setting, self.out.memory.logged());
+        let stack_pointer =
+            setting.description.stack_pointer.or_unsupported("calls are not modelled on this target")?;
+        let mut step = Step::new(self, inst, site, Lane::This, 0);
+        let mut call = Call { callee: step.callee()?, arguments: Vec::new(), mask: None, logged, inst: site.index };
+        let mut registers = vec![RegOperand::physical(stack_pointer)];
+        for (index, operand) in inst.operands.iter().enumerate().skip(1) {
+            match operand {
+                Operand::Other(name) if call.mask.is_none() => {
+                    call.mask = setting.description.mask(name);
+                    call.mask.into_iter().for_each(|_| step.consumed.operand(index));
+                }
+                // How far a tail call moves the stack.
+                Operand::Imm(0) => step.consumed.operand(index),
+                _ => registers.extend(step.live_operand(index).filter(|reg| reg.reg != registers[0].reg).cloned()),
+            }
+        }
+        for reg in &registers {
+            let Reg::Physical(name) = &reg.reg else { return unsupported("an argument in a virtual register") };
+            let (value, mut low) = (step.read(reg, None)?, 0);
+            for piece in setting.layout(name)?.pieces {
+                let bits = piece.bits().or_unsupported("an argument of unknown width")?;
+                call.arguments.push(Argument {
+                    name: format!("${name}").into(),
+                    piece: Some(piece),
+                    value: value.slice(low, bits),
+                });
+                low += bits;
+            }
+        }
+        if step.taint.origin != Origin::None || step.machine.out.memory.taint.origin != Origin::None {
+            return unsupported("a pointer to a slot or to the constant pool that the callee may reach");
+        }
+        step.consumed.check(step.function(), inst, inst.writes().count(), setting.description)?;
+        Ok(call)
+    }
+
+    /// Hands control to something outside, which may change memory, and may not hand it back.
+    pub(super) fn call_out(&mut self, site: Site, call: Call<'a>) -> Result<()> {
+        if self.out.has_second_lane {
+            return unsupported("a call where a value of another lane is read");
+        }
+        self.record(site.key, Kind::Call(call));
+        self.clock.calls = self.clock.calls + 1;
+        // A piece ends after this instruction, and the next starts on other memory.
+        if self.is_cut() {
+            return Ok(());
+        }
+        if !fault!(CallsKeepMemory) {
+            self.out.memory.forget_at_call(self.clock.calls, self.guard);
+        }
+        if !fault!(CallsAlwaysReturn) {
+            self.guard = self.guard & self.guard.input(LAST_CALL, CALL_BITS).ne(self.clock.calls);
+        }
+        Ok(())
+    }
+
+    /// What a mask does not preserve is arbitrary.
+    pub(super) fn clobber(&mut self, mask: Option<&'static Mask>, site: Site) -> Result<()> {
+        let setting = self.config.setting;
+        for (number, (unit, kept)) in
+            setting.calls.clobbered(mask).iter().enumerate().filter(|_| !fault!(CallsKeepRegisters))
+        {
+            let bits = unit.unit_bits.or_unsupported("a call that clobbers a register of unknown width")?;
+            let mut value = self.undef(site.aside(Aside::Clobber, number).key, bits);
+            if let Some(kept) = kept {
+                value = value.insert(kept.low(), self.out.registers.read_piece(kept, bits, Lane::This));
+            }
+            let slot = Slot::uniform(value, Taint { divergent: unit.bank == Bank::PerLane, ..Taint::default() });
+            self.out.registers.write(&unit.clone().into(), slot, None, self.guard, false)?;
+        }
+        Ok(())
+    }
+
+    /// What the last call has left in a register.
+    fn returned(&self, layout: &Layout) -> Result<Slot<'a>> {
+        let mut parts = Vec::new();
+        for piece in &layout.pieces {
+            let bits = piece.bits().or_unsupported("a result of unknown width")?;
+            parts.push(self.result_of_call(&piece.unit, piece.low(), bits)?);
+        }
+        let divergent = layout.pieces[0].bank == Bank::PerLane;
+        Ok(Slot::uniform(Word::concat(parts).into(), Taint { divergent, ..Taint::default() }))
+    }
+
+    /// So many bits of what the last call gave in a place, from bit `low` up, which starts a byte.
+    pub(super) fn result_of_call(&self, place: &str, low: u32, bits: u32) -> Result<Word<'a>> {
+        let symbol = Symbol::Returned(UnitName::new(place).or_unsupported("a result in this register")?);
+        let byte = |index: u32| Word::concat([self.clock.calls, self.guard.number(16, index.into())]).pass_to(symbol);
+        Ok(Word::concat((low / 8..(low + bits).div_ceil(8)).map(byte)).slice(0, bits))
+    }
+
+    /// Whether a definition only tells LLVM's passes not to move the instruction.
+    pub(super) fn is_left_alone(&self, def: &RegOperand) -> bool {
+        let description = self.config.setting.description;
+        let unit = |name: &str| self.config.setting.layout(name).ok().map(|layout| layout.pieces[0].unit.clone());
+        let is_stack_pointer = matches!(&def.reg, Reg::Physical(name) if unit(name).is_some() && unit(name) == description.stack_pointer.and_then(unit));
+        is_stack_pointer || is_ambient(&def.reg, description)
+    }
+
+    /// Opens the frame of a call's arguments, or closes it: `direction` is -1 or 1.
+    pub(super) fn move_stack_pointer(&mut self, inst: &'a Inst, site: Site, direction: i64) -> Result<()> {
+        let setting = self.config.setting;
+        let name = setting.description.stack_pointer.or_unsupported("calls are not modelled on this target")?;
+        let mut step = Step::new(self, inst, site, Lane::This, 0);
+        let bytes = step.imm(0)?;
+        // The other numbers say how much of that has been pushed, or is popped by the callee.
+        if (1..inst.explicit().len()).try_fold(0, |any, index| step.imm(index).map(|number| any | number))? != 0 {
+            return unsupported("arguments that are pushed, or that the callee pops");
+        }
+        (inst.explicit().len()..inst.operands.len()).for_each(|index| _ = step.live_operand(index));
+        step.consumed.check(step.function(), inst, inst.writes().count(), setting.description)?;
+        if bytes != 0 {
+            let old = step.read(&RegOperand::physical(name), None)?;
+            let distance = step.number(64, bytes.wrapping_mul(direction) as u128).sext(old.width());
+            let moved = (step.exact(old) + distance).into();
+            self.write_physical(&name.into(), RegFlags::IMPLICIT, Slot::uniform(moved, Taint::default()), site)?;
+        }
+        for (position, def) in inst.writes().enumerate() {
+            let Reg::Physical(name) = &def.reg else { return unsupported("a result") };
+            if self.is_left_alone(def) {
+                continue;
+            }
+            let layout = setting.layout(name)?;
+            let bits = layout.width().filter(|_| layout.pieces[0].role == Role::Scratch).or_unsupported("a result")?;
+            let any = Slot::uniform(self.guard.number(bits, 0).into(), Taint::default());
+            self.write_physical(name, RegFlags::DEAD, any, site.aside(Aside::Write, position))?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Step<'_, 'a> {
+    fn callee(&mut self) -> Result<Callee<'a>> {
+        let operand = self.operand(0)?;
+        let description = self.setting().description;
+        if let Some(name) = external_name(description, operand) {
+            return Ok(Callee::Runtime(name.into()));
+        }
+        if operand.reg().is_some() {
+            let address = self.arg(0)?;
+            return Ok(Callee::Address(self.exact(address).into()));
+        }
+        let flagged = operand.flagged_symbol().filter(|(flags, _)| description.callee_flags.contains(flags));
+        match flagged.as_ref().map_or(operand, |(_, symbol)| symbol) {
+            global @ Operand::Global { .. } => {
+                Ok(Callee::Address(self.address(global, self.target().pointer_bits(0))?.into()))
+            }
+            _ => Err(self.odd_operand(0, "is no callee")),
+        }
+    }
+
+    /// A trap with so many immediates. A handler sees memory, and may go on.
+    pub(crate) fn trap(&mut self, immediates: usize) -> Result<()> {
+        let immediates: Vec<i64> = (0..immediates).map(|index| self.imm(index)).collect::<Result<_>>()?;
+        self.operation(format!("{} {immediates:?}", self.inst.opcode), Vec::new())
+    }
+
+    /// Something that the machine does, and that is to the function as a call is.
+    pub(crate) fn operation(&mut self, what: String, arguments: Vec<Argument<'a>>) -> Result<()> {
+        let logged = self.machine.out.memory.logged();
+        let call = Call { callee: Callee::Operation(what), arguments, mask: None, logged, inst: self.site.index };
+        self.touched_memory = true;
+        self.machine.call_out(self.site, call)
+    }
+}

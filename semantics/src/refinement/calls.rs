@@ -1,0 +1,71 @@
+//! The target makes the source's calls: of the same callee, with the same arguments, on the same memory.
+
+use super::events::contains;
+use super::{Got, Pair, Place};
+use crate::domain::Region;
+use crate::machine::calls::{Argument, Call, Callee};
+use crate::machine::events::{Event, Kind};
+use crate::{Result, Spot, Value, Word, unsupported};
+
+impl<'a> Pair<'_, 'a> {
+    /// Gives whether the target has a call that may be this one.
+    pub(super) fn call(&mut self, event: &Event<'a>, from: &Call<'a>) -> Result<Word<'a>> {
+        self.at_same_time(event, |pair, other, both| {
+            let Kind::Call(to) = &other.kind else { return Ok(false) };
+            let spots = [from, to].map(|call| Some(Spot { inst: call.inst, operand: None }));
+            match (&from.callee, &to.callee) {
+                (&Callee::Address(expected), &Callee::Address(got)) if !fault!(AnyCallee) => pair.at(spots, |pair| {
+                    pair.require(Place::Sink("callee".into()), both, expected, Got::new(got, ("callee", other.key)));
+                }),
+                (Callee::Address(_), Callee::Address(_)) => {}
+                (Callee::Runtime(ours), Callee::Runtime(theirs)) if ours == theirs => {}
+                (Callee::Operation(ours), Callee::Operation(theirs)) if ours == theirs => {}
+                _ => return Ok(false),
+            }
+            // A mask is a claim about the callee, which only the source can make.
+            if from.mask.map(|mask| mask.names) != to.mask.map(|mask| mask.names) {
+                let what = "a call with another register mask";
+                pair.forbid("a call keeps its register mask", both);
+                pair.doubts.push(crate::Doubt::new(what, both));
+            }
+            for argument in &from.arguments {
+                let got = Got::new(passed(to, argument), ("argument", &argument.name, other.key));
+                let place = Place::Sink(format!("argument {}", argument.name));
+                pair.at(spots, |pair| pair.require(place, both, argument.value, got));
+            }
+            // A piece ends at its call, and its memory is compared there.
+            if !pair.source.is_piece && !fault!(CallSeesNoMemory) {
+                let sides = [(pair.source, from), (pair.target, to)];
+                let since = sides.map(|(side, call)| side.memory.after_sure_call(call.logged)..call.logged);
+                pair.compare_memory(since, |region| matches!(region, Region::Space(_)), both)?;
+            }
+            Ok(true)
+        })
+    }
+
+    /// What a function of the runtime library does is not known, so it cannot be said to be wrong in place of an opcode.
+    pub(super) fn refuse_new_runtime_calls(&self) -> Result<()> {
+        let [ours, theirs] = [self.source, self.target].map(|side| {
+            side.events.iter().filter_map(|event| match &event.kind {
+                Kind::Call(Call { callee: Callee::Runtime(name), .. }) => Some(name),
+                _ => None,
+            })
+        });
+        let known: Vec<_> = ours.collect();
+        let mut new = theirs.filter(|name| !known.contains(name));
+        new.next().map_or(Ok(()), |name| unsupported(format!("the runtime function {name} is not modelled")))
+    }
+}
+
+/// What `call` has in the place of an argument. A register that it does not name is dead, and may hold anything.
+fn passed<'a>(call: &Call<'a>, wanted: &Argument<'a>) -> Value<'a> {
+    let within = |own: &Argument<'a>| match (&own.piece, &wanted.piece) {
+        (Some(outer), Some(inner)) if contains(outer, inner) => {
+            Some(own.value.slice(inner.low() - outer.low(), wanted.value.width()))
+        }
+        (None, None) if own.name == wanted.name => Some(own.value),
+        _ => None,
+    };
+    let missing = || if fault!(ArgumentsMayBeDropped) { wanted.value } else { Value::undefined(wanted.value.bits) };
+    call.arguments.iter().find_map(within).unwrap_or_else(missing)
+}

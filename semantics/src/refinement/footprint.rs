@@ -1,0 +1,214 @@
+//! The target writes only bytes that the source writes, and reads only in aligned blocks that the source touches.
+//!
+//! A callee may free memory, or never return. So an access of the source allows only those between the same two calls.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::Pair;
+use super::memory::telling_bytes;
+use crate::domain::Region;
+use crate::machine::memory::{Block, Content, Pointer};
+use crate::{Doubt, Offset, Outcome, Result, Spot, Word};
+
+/// Bytes that are touched where `guard` holds.
+#[derive(Clone, Copy)]
+pub(super) struct Range<'a> {
+    pointer: Pointer<'a>,
+    guard: Word<'a>,
+    length: Length<'a>,
+    /// `None` for any.
+    era: Option<Word<'a>>,
+}
+
+#[derive(Clone, Copy)]
+enum Length<'a> {
+    Fixed(u64),
+    Any(Word<'a>),
+}
+
+impl<'a> Range<'a> {
+    pub(super) fn fixed(pointer: Pointer<'a>, guard: Word<'a>, bytes: u64) -> Self {
+        Range { pointer, guard, length: Length::Fixed(bytes), era: None }
+    }
+
+    fn of(block: &Block<'a>) -> Self {
+        let known = block.length.known().and_then(|length| u64::try_from(length.to_u128()?).ok());
+        let length = known.map_or(Length::Any(block.length), Length::Fixed);
+        Range { pointer: block.pointer, guard: block.guard, length, era: Some(block.era) }
+    }
+}
+
+/// An access of the target, or a byte that stands for a block.
+#[derive(Clone, Copy)]
+struct Touch<'a> {
+    pointer: Pointer<'a>,
+    bytes: u32,
+    guard: Word<'a>,
+    era: Word<'a>,
+    is_store: bool,
+    inst: Option<usize>,
+}
+
+fn is_shared(pointer: Pointer) -> bool {
+    matches!(pointer.region, Region::Space(_))
+}
+
+/// Those that mark the life of a slot touch nothing.
+fn blocks<'o, 'a>(side: &'o Outcome<'a>) -> impl Iterator<Item = &'o Block<'a>> {
+    let all = side.memory.blocks_in(0..side.memory.logged());
+    all.filter(|block| is_shared(block.pointer) && !matches!(block.stored, Some(Content::Undef)))
+}
+
+impl<'a> Pair<'_, 'a> {
+    pub(super) fn footprint(&mut self) -> Result<()> {
+        let [touched, written] = [false, true].map(|is_store| Allowed::by(self.source, is_store));
+        let has_windows = touched.ranges.iter().any(|range| self.has_window(range.pointer));
+        let memory = &self.target.memory;
+        let accesses = memory.accesses(memory.logged()).filter(|access| is_shared(access.pointer));
+        let accesses = accesses.map(|it| {
+            let (is_store, inst) = (it.stored.is_some(), Some(it.inst));
+            Touch { pointer: it.pointer, bytes: it.bytes, guard: it.guard, era: it.era, is_store, inst }
+        });
+        let allowed = |is_store| if is_store { &written } else { &touched };
+        let blocks = blocks(self.target).filter(|it| has_windows || !allowed(it.stored.is_some()).has(Range::of(it)));
+        let bytes = blocks.flat_map(|block| {
+            let (era, is_store, inst) = (block.era, block.stored.is_some(), block.inst);
+            telling_bytes(block).map(move |(pointer, guard)| Touch { pointer, bytes: 1, guard, era, is_store, inst })
+        });
+        let mut seen = FxHashSet::default();
+        for touch in accesses.chain(bytes).filter(|touch| !touch.guard.is_known_zero()) {
+            let rule = match touch.is_store {
+                true if fault!(NoStoreFootprint) => continue,
+                false if fault!(NoLoadFootprint) => continue,
+                true => "no store to other bytes",
+                false => "no load from other bytes",
+            };
+            let (allowed, guard) = (allowed(touch.is_store), (!touch.guard.is_known_ones()).then(|| touch.guard.id()));
+            let place = (touch.pointer.address_space, touch.pointer.byte(0), touch.bytes);
+            if !seen.insert((rule, place, guard, touch.era.as_offset())) {
+                continue;
+            }
+            if !allowed.plainly_covers(touch) {
+                let strays = touch.guard & !covered(touch.pointer, touch.bytes, allowed.during(touch.era))?;
+                let spot = touch.inst.map(|inst| Spot { inst, operand: None });
+                self.at([None, spot], |pair| pair.forbid_at_any_time(rule, strays));
+            }
+            if has_windows && !self.has_window(touch.pointer) {
+                self.stays_behind_window(touch, allowed)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn has_window(&self, pointer: Pointer) -> bool {
+        self.source.setting.description.space(pointer.address_space).is_some_and(|space| !space.windows.is_empty())
+    }
+
+    /// A pointer with windows may reach other memory than the same number does in an address space with none. Whether it
+    /// does is not modelled, so it cannot stand for such an access.
+    fn stays_behind_window(&mut self, touch: Touch<'a>, allowed: &Allowed<'a>) -> Result<()> {
+        let (through, plain): (Vec<Range>, Vec<Range>) =
+            allowed.during(touch.era).partition(|range| self.has_window(range.pointer));
+        let leaves = touch.guard & !covered(touch.pointer, touch.bytes, plain.into_iter())?;
+        self.forbid("a flat access stays flat", leaves);
+        let when = leaves & covered(touch.pointer, touch.bytes, through.into_iter())?;
+        self.doubts.push(Doubt::new("a flat access that became a global one", when));
+        Ok(())
+    }
+}
+
+/// Ranges, with an index that settles most accesses without a look at each range.
+struct Allowed<'a> {
+    ranges: Vec<Range<'a>>,
+    /// For a byte in an era, the guards of ranges that hold it.
+    guards: FxHashMap<(Region, Offset, Option<Offset>), SmallVec<[Word<'a>; 1]>>,
+}
+
+impl<'a> Allowed<'a> {
+    /// So much of each range is indexed.
+    const INDEXED_BYTES: u64 = 256;
+
+    /// What the source allows a store, or a load.
+    fn by(source: &Outcome<'a>, is_store: bool) -> Self {
+        let accesses = source.memory.accesses(source.memory.logged()).filter(|access| is_shared(access.pointer));
+        let accesses = accesses.filter(|access| !is_store || access.stored.is_some()).map(|access| {
+            let bytes = u64::from(access.bytes).next_multiple_of(if is_store { 1 } else { access.align });
+            Range { era: Some(access.era), ..Range::fixed(access.pointer, access.guard, bytes) }
+        });
+        let blocks = blocks(source).filter(|block| !is_store || block.stored.is_some()).map(Range::of);
+        let grants = source.grants.iter().filter(|grant| !is_store || grant.is_own);
+        let grants = grants.map(|grant| Range::fixed(grant.pointer, grant.guard, grant.bytes));
+        let mut ranges: Vec<Range> = accesses.chain(blocks).chain(grants).collect();
+        ranges.iter_mut().filter(|_| fault!(FootprintOutlivesCalls)).for_each(|range| range.era = None);
+        let mut guards = FxHashMap::<_, SmallVec<[Word; 1]>>::default();
+        for range in &ranges {
+            let Length::Fixed(bytes) = range.length else { continue };
+            let era = range.era.map(Word::as_offset);
+            for index in 0..bytes.min(Self::INDEXED_BYTES) as u32 {
+                let known = guards.entry((range.pointer.region, range.pointer.byte(index), era)).or_default();
+                if !known.last().is_some_and(|last| last.is_known_ones()) {
+                    known.push(range.guard);
+                }
+            }
+        }
+        Allowed { ranges, guards }
+    }
+
+    /// The ranges, each with a guard that says that it is of `era`.
+    fn during(&self, era: Word<'a>) -> impl Iterator<Item = Range<'a>> {
+        let ours = era.as_offset();
+        self.ranges.iter().filter_map(move |&range| match range.era.map(|theirs| (theirs, theirs.as_offset())) {
+            None => Some(range),
+            Some((_, theirs)) if theirs.base == ours.base => (theirs == ours).then_some(range),
+            Some((theirs, _)) => Some(Range { guard: range.guard & theirs.eq(era), ..range }),
+        })
+    }
+
+    fn plainly_covers(&self, touch: Touch<'a>) -> bool {
+        let eras = [Some(touch.era.as_offset()), None];
+        (0..touch.bytes).all(|index| {
+            let (region, byte) = (touch.pointer.region, touch.pointer.byte(index));
+            let mut guards = eras.iter().filter_map(|&era| self.guards.get(&(region, byte, era))).flatten();
+            guards.any(|&guard| holds_too(guard, touch.guard))
+        })
+    }
+
+    /// Whether some range is plainly the same.
+    fn has(&self, wanted: Range<'a>) -> bool {
+        let start = |range: &Range| (range.pointer.region, range.pointer.byte(0), range.era.map(Word::as_offset));
+        let is_as_long = |range: &Range| match (range.length, wanted.length) {
+            (Length::Fixed(ours), Length::Fixed(theirs)) => ours >= theirs,
+            (Length::Any(ours), Length::Any(theirs)) => ours.id() == theirs.id(),
+            _ => false,
+        };
+        self.ranges.iter().any(|it| is_as_long(it) && start(it) == start(&wanted) && holds_too(it.guard, wanted.guard))
+    }
+}
+
+/// Whether `guard` plainly holds wherever `other` does.
+fn holds_too(guard: Word, other: Word) -> bool {
+    guard.id() == other.id() || guard.is_known_ones()
+}
+
+/// Whether each of the `bytes` at `pointer` lies in one of the ranges.
+pub(super) fn covered<'a>(
+    pointer: Pointer<'a>,
+    bytes: u32,
+    ranges: impl Iterator<Item = Range<'a>>,
+) -> Result<Word<'a>> {
+    let truth = pointer.address.number(1, 1);
+    let mut inside = vec![!truth; bytes as usize];
+    for range in ranges.filter(|range| range.pointer.region == pointer.region) {
+        let distance = pointer.address - range.pointer.address;
+        for (byte, index) in inside.iter_mut().zip(0..).filter(|(byte, _)| !byte.is_known_ones()) {
+            let is_inside = match range.length {
+                Length::Fixed(bytes) => (distance + index).below(bytes),
+                Length::Any(length) => (distance + index).ult(length),
+            };
+            *byte = *byte | range.guard & is_inside;
+        }
+        distance.check_budget()?;
+    }
+    Ok(inside.into_iter().fold(truth, |all, byte| all & byte))
+}

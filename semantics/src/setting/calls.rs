@@ -1,0 +1,107 @@
+//! What the calls of a pair mean for its registers: which they clobber, and which the caller cannot rely on.
+
+use std::collections::BTreeMap;
+
+use mirtv_ir::target::{Control, Description, Mask, Piece, Registers, Role};
+use mirtv_ir::{Function, Inst, Name, Opcode, Operand, Reg, RegFlags, RegOperand, Target};
+use rustc_hash::FxHashSet;
+
+/// A unit that a call clobbers, and the part of it that is preserved, if one is.
+type Clobbered = (Piece, Option<Piece>);
+
+#[derive(Default)]
+pub(crate) struct Calls {
+    /// For each mask. Only the units that either function names are listed, as no other can tell them apart.
+    clobbered: Vec<(&'static Mask, Vec<Clobbered>)>,
+    /// The units that a call may clobber, and in which the source leaves no result.
+    unobserved: FxHashSet<Name>,
+}
+
+impl Calls {
+    pub(super) fn new(machine: &Target, source: &Function, target: &Function) -> Calls {
+        let (description, registers) = (machine.description(), Registers::of(machine));
+        let insts = || source.insts().chain(target.insts());
+        let calls = || insts().filter(|inst| is_call(description, inst));
+        if calls().next().is_none() {
+            return Calls::default();
+        }
+        let names: FxHashSet<&Name> =
+            insts().flat_map(|inst| inst.reads().chain(inst.writes())).filter_map(name).collect();
+        let pieces = |name: &str| registers.layout(name).into_iter().flat_map(|layout| layout.pieces);
+        let mut units: BTreeMap<Name, Piece> =
+            names.into_iter().flat_map(|name| pieces(name)).map(|piece| (piece.unit.clone(), piece.whole())).collect();
+        units.retain(|_, unit| matches!(unit.role, Role::General | Role::Scratch));
+        description.stack_pointer.into_iter().flat_map(pieces).for_each(|piece| _ = units.remove(&piece.unit));
+
+        let named = calls().flat_map(|inst| &inst.operands).filter_map(|operand| match operand {
+            Operand::Other(name) => description.mask(name),
+            _ => None,
+        });
+        let mut found = Calls::default();
+        for mask in description.masks.first().into_iter().chain(named) {
+            if !found.clobbered.iter().any(|(known, _)| known.names == mask.names) {
+                let kept: Vec<Piece> = mask.kept().flat_map(|name| pieces(&name)).collect();
+                let clobbered = |unit: &Piece| match kept.iter().find(|kept| kept.unit == unit.unit) {
+                    Some(kept) if kept.part.is_none() => None,
+                    kept => Some((unit.clone(), kept.cloned())),
+                };
+                found.clobbered.push((mask, units.values().filter_map(clobbered).collect()));
+            }
+        }
+        let lost = found.clobbered.iter().flat_map(|(_, units)| units).filter(|(_, kept)| kept.is_none());
+        found.unobserved = lost.map(|(unit, _)| unit.unit.clone()).collect();
+        found.unobserved.extend(description.link.into_iter().flat_map(pieces).map(|piece| piece.unit));
+        results(description, source).flat_map(|name| pieces(name)).for_each(|it| _ = found.unobserved.remove(&it.unit));
+        found
+    }
+
+    pub(crate) fn clobbered(&self, mask: Option<&Mask>) -> &[Clobbered] {
+        let found = mask.and_then(|mask| self.clobbered.iter().find(|(known, _)| known.names == mask.names));
+        found.map_or(&[], |(_, units)| units)
+    }
+
+    /// Whether the caller may look at what a unit holds when the function returns.
+    pub(crate) fn is_observed(&self, unit: &str) -> bool {
+        !self.unobserved.contains(unit)
+    }
+}
+
+pub(super) fn is_call(description: &Description, inst: &Inst) -> bool {
+    matches!(control(description, inst), Some(Control::Call | Control::TailCall))
+}
+
+fn control(description: &Description, inst: &Inst) -> Option<&'static Control> {
+    if let Opcode::Other(name) = &inst.opcode { description.control(name) } else { None }
+}
+
+/// The call in `later` that comes first, if it has the register `name` for an argument.
+pub(super) fn call_that_takes<'f>(description: &Description, later: &'f [Inst], register: &Name) -> Option<&'f Inst> {
+    let call = later.iter().find(|inst| is_call(description, inst))?;
+    call.reads().any(|reg| name(reg) == Some(register)).then_some(call)
+}
+
+/// The registers that a function returns, or sets by name and not for a call.
+fn results<'f>(description: &'f Description, function: &'f Function) -> impl Iterator<Item = &'f Name> {
+    let positions = function.blocks.iter().flat_map(|block| (0..block.insts.len()).map(move |at| &block.insts[at..]));
+    positions.flat_map(move |onwards| {
+        let (inst, later) = (&onwards[0], &onwards[1..]);
+        let returned = inst.reads().filter(|_| matches!(control(description, inst), Some(Control::Return(..))));
+        let set = inst.writes().filter(|def| !def.flags.intersects(RegFlags::IMPLICIT | RegFlags::DEAD));
+        let set = set.filter_map(name).filter(move |name| call_that_takes(description, later, name).is_none());
+        returned.filter_map(name).chain(set.filter(|_| !is_call(description, inst)))
+    })
+}
+
+fn name(reg: &RegOperand) -> Option<&Name> {
+    if let Reg::Physical(name) = &reg.reg { Some(name) } else { None }
+}
+
+/// The name in a callee such as `&memcpy`, which no IR need declare.
+pub(crate) fn external_name<'o>(description: &Description, callee: &'o Operand) -> Option<&'o str> {
+    let Operand::Other(text) = callee else { return None };
+    let bare = match text.strip_prefix("target-flags(") {
+        Some(rest) => rest.split_once(')').filter(|(flags, _)| description.callee_flags.contains(flags))?.1,
+        None => text,
+    };
+    bare.trim_start().strip_prefix('&')
+}
