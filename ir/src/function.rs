@@ -1,6 +1,6 @@
 //! Files, functions and blocks.
 
-use crate::{Flags, FloatOptions, HardwareMode, Inst, Name, Target, Type, VReg};
+use crate::{Flags, FloatOptions, HardwareMode, Inst, Name, RangeDigest, Target, Type, VReg};
 
 /// A `.mir` file. `to_string` prints it for `llc`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -52,6 +52,9 @@ pub struct Properties {
     /// Whether the file has a `mode` there, which may be the default one.
     #[doc(hidden)]
     pub states_hardware_mode: bool,
+    /// For a function with a `!range`, what the numbers of such nodes mean in its own file.
+    #[doc(hidden)]
+    pub range_digest: RangeDigest,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -34,7 +34,7 @@ pub use cfg::Cfg;
 pub use float::{DenormalMode, Denormals, FloatFormat, FloatOptions, FloatPred, HardwareMode};
 pub use function::{Block, BlockId, Function, Module, PoolEntry, Properties, RegInfo, StackObject};
 #[doc(hidden)]
-pub use globals::global_name;
+pub use globals::{Content, Metadata, Parameter, Pointee, Promises, RangeDigest, Ranges, Signature, global_name};
 pub use globals::{Global, Globals};
 pub use inst::{Flags, FloatBits, Inst, MemOperand, Operand, Pred, Reg, RegFlags, RegOperand, VReg};
 #[doc(hidden)]

@@ -16,7 +16,7 @@ mod yaml;
 
 use rayon::prelude::*;
 
-use crate::{Error, Function, Module, Target, limits};
+use crate::{Error, Function, Metadata, Module, Target, limits};
 pub use dump::BARE_NAME;
 pub use ir_module::defined_name;
 use ir_module::{Declarations, Declared};
@@ -45,7 +45,20 @@ pub fn parse(text: &str, target: &Target) -> Result<Module, Error> {
     let (ir, first) = yaml::module(first)?.map_or((None, first), |(ir, rest)| (Some(ir), rest));
     let declarations = Declarations::read(ir.as_deref().unwrap_or(""));
     let functions = read_documents([first].into_iter().chain(documents), |name| declarations.of(name, target))?;
-    Ok(Module { ir, functions: distinct(functions, "is defined twice")? })
+    let mut functions = distinct(functions, "is defined twice")?;
+    note_ranges(&mut functions, ir.as_deref().unwrap_or(""));
+    Ok(Module { ir, functions })
+}
+
+/// A function is checked against one of another file, where the same `!N` may be another range.
+fn note_ranges(functions: &mut [Function], ir: &str) {
+    let has_range = |function: &Function| {
+        function.insts().flat_map(|inst| &inst.memory).any(|operand| operand.metadata_named("!range").is_some())
+    };
+    let mut digest = None;
+    for function in functions.iter_mut().filter(|function| has_range(function)) {
+        function.properties.range_digest = *digest.get_or_insert_with(|| Metadata::of(ir).digest());
+    }
 }
 
 /// Functions, and the line that each starts on.

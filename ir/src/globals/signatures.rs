@@ -1,0 +1,92 @@
+//! What the declaration of a function promises of its parameters and its result. A call may promise more.
+
+use super::metadata::Ranges;
+use super::tokens::Tokens;
+use super::types::Types;
+use crate::Name;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Signature {
+    pub result: Promises,
+    pub parameters: Vec<Parameter>,
+    pub is_variadic: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// What follows the `%`, as it follows `%ir.` in a memory operand. A declaration has none.
+    pub name: Option<Name>,
+    pub promises: Promises,
+}
+
+/// The attributes of one value.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Promises {
+    pub signext: bool,
+    pub zeroext: bool,
+    pub noundef: bool,
+    pub nonnull: bool,
+    pub noalias: bool,
+    pub range: Option<Ranges>,
+    /// In bytes, as is `dereferenceable`.
+    pub align: Option<u64>,
+    pub dereferenceable: Option<u64>,
+    pub byval: Option<Pointee>,
+    pub sret: Option<Pointee>,
+}
+
+/// What a `byval` or `sret` pointer points to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pointee {
+    /// In bytes, if the type's layout is known.
+    pub size: Option<u64>,
+}
+
+impl Signature {
+    /// From the text before and after a function's name. `None` unless the parameters end on this line.
+    pub(super) fn read<'a>(types: &mut Types<'a>, before: Tokens<'a>, mut after: Tokens<'a>) -> Option<Signature> {
+        after.expect("(")?;
+        let mut items = after.items(")")?;
+        let is_variadic = items.pop_if(|last| last.peek() == Some("...")).is_some();
+        let parameter = |item: Tokens<'a>| Parameter {
+            // A type's name stands first, and a value's last.
+            name: item.skip(1).last().and_then(|token| token.strip_prefix('%')).map(Name::from),
+            promises: Promises::read(types, item),
+        };
+        let parameters = items.into_iter().map(parameter).collect();
+        Some(Signature { result: Promises::read(types, before), parameters, is_variadic })
+    }
+}
+
+impl Promises {
+    /// Passes over the type, and over attributes that it does not know.
+    fn read<'a>(types: &mut Types<'a>, mut tokens: Tokens<'a>) -> Promises {
+        let mut found = Promises::default();
+        while let Some(word) = tokens.next() {
+            let arguments = if tokens.eat("(") { tokens.items(")").unwrap_or_default() } else { Vec::new() };
+            let mut first = arguments.first().copied().unwrap_or(Tokens(""));
+            let mut pointee = || Some(Pointee { size: types.read(&mut first.clone()).map(|ty| ty.size) });
+            match word {
+                "signext" => found.signext = true,
+                "zeroext" => found.zeroext = true,
+                "noundef" => found.noundef = true,
+                "nonnull" => found.nonnull = true,
+                "noalias" => found.noalias = true,
+                "byval" => found.byval = pointee(),
+                "sret" => found.sret = pointee(),
+                "range" => found.range = Ranges::of_attribute(&arguments),
+                "dereferenceable" => found.dereferenceable = first.number(),
+                "align" => {
+                    let stated = if arguments.is_empty() { tokens.number::<u64>() } else { first.number() };
+                    found.align = stated.filter(|align| align.is_power_of_two());
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,169 @@
+//! The types of LLVM IR, as they lie in memory.
+//!
+//! With no data layout, `llc` takes its target's. A type is then known only if no alignment could put padding in it.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::tokens::Tokens;
+use crate::{FloatFormat, limits};
+
+pub(super) struct Laid {
+    pub shape: Shape,
+    /// In bytes, with the padding that it has in an array.
+    pub size: u64,
+    align: u64,
+}
+
+pub(super) enum Shape {
+    Integer {
+        bits: u32,
+    },
+    Float(FloatFormat),
+    Pointer,
+    /// An array or a vector, whose elements are `stride` bytes apart.
+    Sequence {
+        element: Rc<Laid>,
+        count: u64,
+        stride: u64,
+    },
+    /// Each field with its offset.
+    Struct(Vec<(u64, Rc<Laid>)>),
+}
+
+#[derive(Default)]
+pub(super) struct Types<'a> {
+    pub layout: Option<&'a str>,
+    /// What follows `%name = type`. Each is taken out when it is first read, so a type that holds itself is unknown.
+    pub definitions: FxHashMap<&'a str, Tokens<'a>>,
+    named: FxHashMap<&'a str, Option<Rc<Laid>>>,
+}
+
+impl<'a> Types<'a> {
+    /// `None` for a type of no known size, after which `tokens` may stand anywhere.
+    pub(super) fn read(&mut self, tokens: &mut Tokens<'a>) -> Option<Rc<Laid>> {
+        self.nested(tokens, 0)
+    }
+
+    fn nested(&mut self, tokens: &mut Tokens<'a>, depth: usize) -> Option<Rc<Laid>> {
+        let depth = Some(depth + 1).filter(|&depth| depth <= limits::IR_DEPTH)?;
+        let laid = match tokens.next()? {
+            "[" => self.array(tokens, depth)?.into(),
+            "{" => self.structure(tokens, depth, false)?.into(),
+            "<" if tokens.eat("{") => self.structure(tokens, depth, true).filter(|_| tokens.eat(">"))?.into(),
+            "<" => self.vector(tokens, depth)?.into(),
+            "ptr" => self.pointer(tokens)?.into(),
+            name if name.starts_with('%') => {
+                if let Some(mut definition) = self.definitions.remove(name) {
+                    let laid = self.nested(&mut definition, depth);
+                    self.named.insert(name, laid);
+                }
+                self.named.get(name)?.clone()?
+            }
+            word => self.number(word)?.into(),
+        };
+        // Before LLVM 15, these went on to a pointer's or a function's type.
+        (!matches!(tokens.peek(), Some("*" | "(" | "addrspace"))).then_some(laid)
+    }
+
+    fn number(&self, word: &str) -> Option<Laid> {
+        if let Some(&format) = FloatFormat::ALL.iter().find(|format| format.name() == word) {
+            let bytes = u64::from(format.bits() / 8);
+            return self.padded(Shape::Float(format), bytes, self.stated_align('f', 8 * bytes).unwrap_or(bytes));
+        }
+        let bits = word.strip_prefix('i')?.parse().ok().filter(|bits| (1..=limits::TYPE_BITS).contains(bits))?;
+        self.padded(Shape::Integer { bits }, bits.div_ceil(8).into(), self.integer_align(bits.into()))
+    }
+
+    fn pointer(&self, tokens: &mut Tokens) -> Option<Laid> {
+        let mut space = 0;
+        if tokens.eat("addrspace") {
+            tokens.expect("(")?;
+            space = tokens.number().filter(|_| tokens.eat(")"))?;
+        }
+        self.layout?;
+        let of = |space: u64| self.entries('p').find(|fields| fields[0] == space && fields.len() > 2);
+        let (bits, align) = of(space).or_else(|| of(0)).map_or((64, 64), |fields| (fields[1], fields[2]));
+        self.padded(Shape::Pointer, bits.div_ceil(8), align / 8)
+    }
+
+    fn array(&mut self, tokens: &mut Tokens<'a>, depth: usize) -> Option<Laid> {
+        let (count, element) = self.elements(tokens, depth, "]")?;
+        let (stride, align) = (element.size, element.align);
+        self.padded(Shape::Sequence { element, count, stride }, count.checked_mul(stride)?, align)
+    }
+
+    /// The lanes of a vector have no padding between them, so only those of whole bytes are known.
+    fn vector(&mut self, tokens: &mut Tokens<'a>, depth: usize) -> Option<Laid> {
+        let (count, element) = self.elements(tokens, depth, ">")?;
+        let stride = match element.shape {
+            Shape::Integer { bits } => bits.is_multiple_of(8).then_some(bits / 8)?.into(),
+            Shape::Float(format) => (format.bits() / 8).into(),
+            Shape::Pointer => element.size,
+            _ => return None,
+        };
+        let bytes = count.checked_mul(stride)?;
+        let align = self.stated_align('v', bytes.checked_mul(8)?).unwrap_or(bytes.checked_next_power_of_two()?);
+        self.padded(Shape::Sequence { element, count, stride }, bytes, align)
+    }
+
+    fn elements(&mut self, tokens: &mut Tokens<'a>, depth: usize, close: &str) -> Option<(u64, Rc<Laid>)> {
+        let count = tokens.number().filter(|_| tokens.eat("x"))?;
+        Some((count, self.nested(tokens, depth).filter(|_| tokens.eat(close))?))
+    }
+
+    fn structure(&mut self, tokens: &mut Tokens<'a>, depth: usize, is_packed: bool) -> Option<Laid> {
+        let (mut fields, mut end, mut align) = (Vec::new(), 0_u64, 1);
+        while !tokens.eat("}") {
+            if !fields.is_empty() {
+                tokens.expect(",")?;
+            }
+            let field = self.nested(tokens, depth)?;
+            let field_align = if is_packed { 1 } else { field.align };
+            let offset = self.aligned(end, field_align)?;
+            (end, align) = (offset.checked_add(field.size)?, align.max(field_align));
+            fields.push((offset, field));
+        }
+        let least = self.stated_align('a', 0).filter(|_| !is_packed).unwrap_or(1);
+        self.padded(Shape::Struct(fields), self.aligned(end, align)?, align.max(least))
+    }
+
+    fn padded(&self, shape: Shape, bytes: u64, align: u64) -> Option<Laid> {
+        let size = if self.layout.is_none() && !matches!(shape, Shape::Sequence { .. } | Shape::Struct(_)) {
+            bytes.is_power_of_two().then_some(bytes)?
+        } else {
+            self.aligned(bytes, align)?
+        };
+        Some(Laid { shape, size, align: align.max(1) })
+    }
+
+    fn aligned(&self, offset: u64, align: u64) -> Option<u64> {
+        offset.checked_next_multiple_of(align.max(1)).filter(|&aligned| self.layout.is_some() || aligned == offset)
+    }
+
+    /// That of the narrowest listed integer that is as wide, else of the widest. With no layout, the most that it may be.
+    fn integer_align(&self, bits: u64) -> u64 {
+        const DEFAULTS: [(u64, u64); 5] = [(1, 1), (8, 1), (16, 2), (32, 4), (64, 4)];
+        if self.layout.is_none() {
+            return bits.div_ceil(8).next_power_of_two();
+        }
+        let widths = DEFAULTS.iter().map(|&(width, _)| width).chain(self.entries('i').map(|fields| fields[0]));
+        let widths: Vec<u64> = widths.collect();
+        let width = widths.iter().filter(|&&width| width >= bits).min().or(widths.iter().max()).map_or(64, |it| *it);
+        let by_default = DEFAULTS.iter().find(|&&(listed, _)| listed == width).map(|&(_, align)| align);
+        self.stated_align('i', width).or(by_default).unwrap_or(1)
+    }
+
+    /// In bytes, from an entry such as `i64:64`.
+    fn stated_align(&self, letter: char, bits: u64) -> Option<u64> {
+        Some(self.entries(letter).filter(|fields| fields[0] == bits).last()?.get(1)? / 8)
+    }
+
+    /// The numbers of each entry of the layout that starts with `letter`. One that is left out is 0.
+    fn entries(&self, letter: char) -> impl Iterator<Item = Vec<u64>> {
+        let number = |field: &str| if field.is_empty() { Some(0) } else { field.parse().ok() };
+        let entries = self.layout.unwrap_or("").split('-').take(limits::LAYOUT_ENTRIES);
+        entries.filter_map(move |entry| entry.strip_prefix(letter)?.split(':').map(number).collect())
+    }
+}
