@@ -4,7 +4,18 @@ use super::Arch;
 use super::description::ByteOrder::{Big, Little};
 use super::description::Rest::Lost;
 use super::description::Width::Bits;
-use super::description::{Control, Description, Exit, Mask, ReturnOperand, Role, Space, True, Unit, Variant, View};
+use super::description::{
+    Control, Convention, Description, Exit, Mask, ReturnOperand, Role, Space, True, Unit, Variant, View,
+};
+
+const AAPCS: Convention = Convention {
+    integers: &["x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"],
+    integer_results: &["x0", "x1"],
+    floats: &["q0", "q1", "q2", "q3", "q4", "q5", "q6", "q7"],
+    float_results: &["q0", "q1"],
+    float_bits: 128,
+    extends_words: false,
+};
 
 pub(super) const AARCH64: Description = Description {
     arch: Arch::AArch64,
@@ -34,10 +45,12 @@ pub(super) const AARCH64: Description = Description {
     link: Some("lr"),
     stack_pointer: Some("sp"),
     masks: &[
-        Mask { names: &["csr_aarch64_aapcs"], keeps: &[("x#", 19..=30), ("d#", 8..=15)] },
-        Mask { names: &["csr_aarch64_aapcs_thisreturn"], keeps: &[("x#", 0..=0), ("x#", 19..=30), ("d#", 8..=15)] },
+        Mask::new(&["csr_aarch64_aapcs"], &[("x#", 19..=30), ("d#", 8..=15)]).of(&AAPCS),
+        Mask::new(&["csr_aarch64_aapcs_thisreturn"], &[("x#", 0..=0), ("x#", 19..=30), ("d#", 8..=15)]).of(&AAPCS),
         // Darwin reserves x18.
-        Mask { names: &["csr_darwin_aarch64_aapcs"], keeps: &[("x#", 18..=30), ("d#", 8..=15)] },
+        Mask::new(&["csr_darwin_aarch64_aapcs"], &[("x#", 18..=30), ("d#", 8..=15)]).of(&AAPCS),
+        Mask::new(&["csr_darwin_aarch64_aapcs_thisreturn"], &[("x#", 0..=0), ("x#", 18..=30), ("d#", 8..=15)])
+            .of(&AAPCS),
     ],
     spaces: &[Space::new(0..=255).in_memory(0), Space::new(270..=271).bits(32), Space::new(272..=272).bits(64)],
     memory_hints: &["\"aarch64-suppress-pair\"", "\"aarch64-strided-access\""],

@@ -248,9 +248,34 @@ pub struct Mask {
     pub names: &'static [&'static str],
     /// Patterns, each with the numbers that its `#` takes.
     pub(super) keeps: &'static [(&'static str, RangeInclusive<u32>)],
+    /// How the runtime library is called with this mask, if it is.
+    pub convention: Option<&'static Convention>,
+}
+
+/// Where a function of C has its scalar arguments and results, by the units that hold them.
+pub struct Convention {
+    pub integers: &'static [&'static str],
+    pub integer_results: &'static [&'static str],
+    pub floats: &'static [&'static str],
+    pub float_results: &'static [&'static str],
+    /// The widest float that goes in those. Others go as integers do: in a register, in two, or else by reference.
+    pub float_bits: u32,
+    /// Whether an integer of 32 bits is sign-extended to fill its register, even an unsigned one.
+    pub extends_words: bool,
 }
 
 impl Mask {
+    pub(super) const fn new(
+        names: &'static [&'static str],
+        keeps: &'static [(&'static str, RangeInclusive<u32>)],
+    ) -> Mask {
+        Mask { names, keeps, convention: None }
+    }
+
+    pub(super) const fn of(self, convention: &'static Convention) -> Mask {
+        Mask { convention: Some(convention), ..self }
+    }
+
     pub fn kept(&self) -> impl Iterator<Item = crate::Name> {
         self.keeps.iter().flat_map(|(name, numbers)| numbers.clone().map(|number| super::pattern::write(name, number)))
     }

@@ -5,7 +5,16 @@ use super::description::Bank::Uniform;
 use super::description::ByteOrder::{Big, Little};
 use super::description::Rest::Lost;
 use super::description::Width::{Bits, Register, Unknown};
-use super::description::{Class, Control, Description, Exit, Mask, Role, Space, True, Unit, Variant, View};
+use super::description::{Class, Control, Convention, Description, Exit, Mask, Role, Space, True, Unit, Variant, View};
+
+const SOFT_FLOAT: Convention = Convention {
+    integers: &["x10", "x11", "x12", "x13", "x14", "x15"],
+    integer_results: &["x10", "x11"],
+    floats: &["f10", "f11", "f12", "f13", "f14", "f15", "f16", "f17"],
+    float_results: &["f10", "f11"],
+    float_bits: 0,
+    extends_words: true,
+};
 
 pub(super) const RISCV: Description = Description {
     arch: Arch::RiscV,
@@ -33,15 +42,17 @@ pub(super) const RISCV: Description = Description {
     stack_pointer: Some("x2"),
     // x3 and x4 are reserved, for the global pointer and the thread's.
     masks: &[
-        Mask { names: &["csr_ilp32_lp64"], keeps: &[("x#", 1..=4), ("x#", 8..=9), ("x#", 18..=27)] },
-        Mask {
-            names: &["csr_ilp32f_lp64f"],
-            keeps: &[("x#", 1..=4), ("x#", 8..=9), ("x#", 18..=27), ("f#_f", 8..=9), ("f#_f", 18..=27)],
-        },
-        Mask {
-            names: &["csr_ilp32d_lp64d"],
-            keeps: &[("x#", 1..=4), ("x#", 8..=9), ("x#", 18..=27), ("f#", 8..=9), ("f#", 18..=27)],
-        },
+        Mask::new(&["csr_ilp32_lp64"], &[("x#", 1..=4), ("x#", 8..=9), ("x#", 18..=27)]).of(&SOFT_FLOAT),
+        Mask::new(
+            &["csr_ilp32f_lp64f"],
+            &[("x#", 1..=4), ("x#", 8..=9), ("x#", 18..=27), ("f#_f", 8..=9), ("f#_f", 18..=27)],
+        )
+        .of(&Convention { float_bits: 32, ..SOFT_FLOAT }),
+        Mask::new(
+            &["csr_ilp32d_lp64d"],
+            &[("x#", 1..=4), ("x#", 8..=9), ("x#", 18..=27), ("f#", 8..=9), ("f#", 18..=27)],
+        )
+        .of(&Convention { float_bits: 64, ..SOFT_FLOAT }),
     ],
     callee_flags: &["riscv-call", "riscv-plt"],
     // Only classes of whole general registers, which is how an integer instruction knows its operands. `gprx0` and `sp`

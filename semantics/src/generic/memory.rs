@@ -1,6 +1,6 @@
 //! Loads, stores and block operations.
 
-use mirtv_ir::{Op, Operand, Type};
+use mirtv_ir::{Op, Operand, RegOperand, Type};
 
 use crate::machine::memory::{Content, Pointer};
 use crate::machine::{Claims, Direction, Step};
@@ -116,8 +116,8 @@ fn indexed<'m, 'a>(
 
 fn block(step: &mut Step, op: Op) -> Result<()> {
     let length_index = if op == Op::Bzero { 1 } else { 2 };
-    let (value, stated) = (step.arg(length_index)?, stated_length(step, length_index)?);
-    let any_length = step.exact(value);
+    let (value, stated) = (step.arg(length_index)?, stated_constant(step, step.reg(length_index)?)?);
+    let length = step.exact(value);
     if op != Op::MemcpyInline {
         // Whether the call that it may become can be a tail call.
         step.imm(length_index + 1)?;
@@ -125,70 +125,108 @@ fn block(step: &mut Step, op: Op) -> Result<()> {
     let write = step.claims(Direction::Store)?;
     let read =
         matches!(op, Op::Memcpy | Op::MemcpyInline | Op::Memmove).then(|| step.claims(Direction::Load)).transpose()?;
-    let is_volatile = write.is_volatile() || read.is_some_and(Claims::is_volatile);
-    let Some(length) =
-        stated.and_then(|length| u32::try_from(length.to_u128()?).ok()).filter(|&it| it <= LONGEST_BLOCK)
-    else {
-        if is_volatile {
-            return unsupported(format!(
-                "a volatile block that is not of a constant length up to {LONGEST_BLOCK} bytes"
-            ));
-        }
-        return long_block(step, op, any_length, write, read);
-    };
-    step.ub_if(!any_length.is(length.into()));
-    if length == 0 {
-        return (0..length_index).try_for_each(|index| step.arg(index).map(drop));
+    if stated.as_ref().is_some_and(Bits::is_zero) {
+        (0..length_index).try_for_each(|index| step.arg(index).map(drop))?;
     }
-    if is_volatile {
-        step.doubt("a volatile block operation, whose accesses LLVM leaves open");
-    }
-    let to = pointer(step, 0)?;
-    let content = match read {
-        Some(read) => {
-            let from = pointer(step, 1)?;
-            if op != Op::Memmove {
-                step.keep_apart(to, from, step.number(64, length.into()));
-            }
-            step.load(from, length, read)?
-        }
-        None if op == Op::Bzero => step.number(8 * length, 0).into(),
-        None if step.arg_type(1)?.bits() < 8 => return unsupported("a value narrower than a byte"),
-        None => Value::concat(&vec![step.arg(1)?.slice(0, 8); length as usize]),
-    };
-    step.store(to, content, write)
+    BlockOperation { op, length, stated, write, read }.perform(step, &OwnOperands)
 }
 
-/// With no bytes, nothing is asked of the pointers.
-fn long_block<'a>(
-    step: &mut Step<'_, 'a>,
-    op: Op,
-    length: Word<'a>,
-    write: Claims<'a>,
-    read: Option<Claims<'a>>,
-) -> Result<()> {
-    step.only_if(length.any(), |step| {
-        let to = pointer(step, 0)?;
-        let content = match read {
+/// A copy or a fill, by an opcode or by the runtime library.
+pub(crate) struct BlockOperation<'a> {
+    pub op: Op,
+    pub length: Word<'a>,
+    /// The length, if it is a constant in the text.
+    pub stated: Option<Bits>,
+    pub write: Claims<'a>,
+    /// `None` for a fill.
+    pub read: Option<Claims<'a>>,
+}
+
+/// The operands that are read only if the length is not 0.
+pub(crate) trait BlockOperands<'a> {
+    /// The destination has the index 0, and the origin 1.
+    fn pointer(&self, step: &mut Step<'_, 'a>, index: usize) -> Result<Pointer<'a>>;
+    fn byte(&self, step: &mut Step<'_, 'a>) -> Result<Value<'a>>;
+}
+
+struct OwnOperands;
+
+impl<'a> BlockOperands<'a> for OwnOperands {
+    fn pointer(&self, step: &mut Step<'_, 'a>, index: usize) -> Result<Pointer<'a>> {
+        pointer(step, index)
+    }
+
+    fn byte(&self, step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
+        if step.arg_type(1)?.bits() < 8 {
+            return unsupported("a value narrower than a byte");
+        }
+        Ok(step.arg(1)?.slice(0, 8))
+    }
+}
+
+impl<'a> BlockOperation<'a> {
+    pub(crate) fn perform(&self, step: &mut Step<'_, 'a>, operands: &impl BlockOperands<'a>) -> Result<()> {
+        let is_volatile = self.write.is_volatile() || self.read.is_some_and(Claims::is_volatile);
+        let stated = self.stated.as_ref().and_then(|length| u32::try_from(length.to_u128()?).ok());
+        let Some(length) = stated.filter(|&length| length <= LONGEST_BLOCK) else {
+            if is_volatile {
+                return unsupported(format!(
+                    "a volatile block that is not of a constant length up to {LONGEST_BLOCK} bytes"
+                ));
+            }
+            // With no bytes, nothing is asked of the pointers.
+            return step.only_if(self.length.any(), |step| self.as_a_whole(step, operands));
+        };
+        step.ub_if(!self.length.is(length.into()));
+        if length == 0 {
+            return Ok(());
+        }
+        if is_volatile {
+            step.doubt("a volatile block operation, whose accesses LLVM leaves open");
+        }
+        let to = operands.pointer(step, 0)?;
+        let content = match self.read {
             Some(read) => {
-                let from = pointer(step, 1)?;
-                if op != Op::Memmove {
-                    step.keep_apart(to, from, length);
-                }
-                step.access_block(from, length, None, read)?;
+                let from = self.origin(step, operands, to, step.number(64, length.into()))?;
+                step.load(from, length, read)?
+            }
+            None if self.op == Op::Bzero => step.number(8 * length, 0).into(),
+            None => Value::concat(&vec![operands.byte(step)?; length as usize]),
+        };
+        step.store(to, content, self.write)
+    }
+
+    fn as_a_whole(&self, step: &mut Step<'_, 'a>, operands: &impl BlockOperands<'a>) -> Result<()> {
+        let to = operands.pointer(step, 0)?;
+        let content = match self.read {
+            Some(read) => {
+                let from = self.origin(step, operands, to, self.length)?;
+                step.access_block(from, self.length, None, read)?;
                 Content::CopyOf(from)
             }
-            None if op == Op::Bzero => Content::Byte(step.number(8, 0).into()),
-            None if step.arg_type(1)?.bits() < 8 => return unsupported("a value narrower than a byte"),
-            None => Content::Byte(step.arg(1)?.slice(0, 8)),
+            None if self.op == Op::Bzero => Content::Byte(step.number(8, 0).into()),
+            None => Content::Byte(operands.byte(step)?),
         };
-        step.access_block(to, length, Some(content), write)
-    })
+        step.access_block(to, self.length, Some(content), self.write)
+    }
+
+    fn origin(
+        &self,
+        step: &mut Step<'_, 'a>,
+        operands: &impl BlockOperands<'a>,
+        to: Pointer<'a>,
+        length: Word<'a>,
+    ) -> Result<Pointer<'a>> {
+        let from = operands.pointer(step, 1)?;
+        if self.op != Op::Memmove {
+            step.keep_apart(to, from, length);
+        }
+        Ok(from)
+    }
 }
 
-/// The length, if it is a constant in the text. Every domain then agrees on it.
-fn stated_length(step: &Step, index: usize) -> Result<Option<Bits>> {
-    let mut reg = step.reg(index)?;
+/// A register's value, if it is a constant in the text. Every domain then agrees on it.
+pub(crate) fn stated_constant<'a>(step: &Step<'_, 'a>, mut reg: &'a RegOperand) -> Result<Option<Bits>> {
     let mut width = u32::MAX;
     for _ in 0..8 {
         width = width.min(step.shape(reg)?.bits());

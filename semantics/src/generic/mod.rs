@@ -8,9 +8,11 @@ mod memory;
 mod moves;
 mod named;
 mod pointers;
+pub(crate) mod runtime;
 
 pub(crate) use arithmetic::with_overflow;
 pub(crate) use float::{format_of, from_integer};
+pub(crate) use memory::{BlockOperands, BlockOperation, stated_constant};
 use mirtv_ir::{Op, RegOperand, Type};
 pub(crate) use moves::{single, vscale};
 pub(crate) use named::execute_named;

@@ -100,7 +100,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Those of either function, each with its size.
-    fn exposed_slots(&self) -> Vec<(Pointer<'a>, u64)> {
+    pub(super) fn exposed_slots(&self) -> Vec<(Pointer<'a>, u64)> {
         let setting = self.config.setting;
         let address_space = setting.description.stack_space;
         let Some(space) = setting.description.space(address_space) else { return Vec::new() };

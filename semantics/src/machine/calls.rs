@@ -3,6 +3,8 @@
 //! Nothing is known of a callee. It sees its arguments and all memory but the function's private slots. Its results, what it
 //! leaves in that memory, and whether it returns at all go by its number on the path, and so both functions share them.
 
+mod routines;
+
 use mirtv_ir::target::{Bank, Exit, Layout, Mask, Piece, Role};
 use mirtv_ir::{Inst, Name, Operand, Reg, RegFlags, RegOperand};
 
@@ -42,7 +44,10 @@ pub(crate) struct Argument<'a> {
 
 impl<'a> Machine<'a> {
     pub(super) fn call(&mut self, inst: &'a Inst, site: Site) -> Result<()> {
-        let call = self.read_call(inst, site)?;
+        if let Some(routine) = self.config.setting.routine(inst) {
+            return self.call_routine(inst, site, routine);
+        }
+        let call = self.read_call(inst, site, false)?;
         let mask = call.mask;
         self.call_out(site, call)?;
         self.clobber(mask, site)?;
@@ -58,10 +63,13 @@ impl<'a> Machine<'a> {
 
     /// The function's own slots are dead by then, and the callee's results are its own.
     pub(super) fn tail_call(&mut self, inst: &'a Inst, site: Site) -> Result<()> {
+        if let Some(routine) = self.config.setting.routine(inst) {
+            return self.tail_call_routine(inst, site, routine);
+        }
         if !fault!(SlotsOutliveTailCall) {
             self.undefine_exposed_slots();
         }
-        let call = self.read_call(inst, site)?;
+        let call = self.read_call(inst, site, true)?;
         self.call_out(site, call)?;
         let setting = self.config.setting;
         for (unit, _) in setting.calls.clobbered(setting.description.masks.first()) {
@@ -79,25 +87,17 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn read_call(&mut self, inst: &'a Inst, site: Site) -> Result<Call<'a>> {
+    fn read_call(&mut self, inst: &'a Inst, site: Site, is_tail: bool) -> Result<Call<'a>> {
         let (setting, logged) = (self.config.setting, self.out.memory.logged());
         let stack_pointer =
             setting.description.stack_pointer.or_unsupported("calls are not modelled on this target")?;
         let mut step = Step::new(self, inst, site, Lane::This, 0);
-        let mut call = Call { callee: step.callee()?, arguments: Vec::new(), mask: None, logged, inst: site.index };
-        let mut registers = vec![RegOperand::physical(stack_pointer)];
-        for (index, operand) in inst.operands.iter().enumerate().skip(1) {
-            match operand {
-                Operand::Other(name) if call.mask.is_none() => {
-                    call.mask = setting.description.mask(name);
-                    call.mask.into_iter().for_each(|_| step.consumed.operand(index));
-                }
-                // How far a tail call moves the stack.
-                Operand::Imm(0) => step.consumed.operand(index),
-                _ => registers.extend(step.live_operand(index).filter(|reg| reg.reg != registers[0].reg).cloned()),
-            }
-        }
-        for reg in &registers {
+        let callee = step.callee()?;
+        let (mask, uses) = step.call_operands(1, is_tail)?;
+        let mut call = Call { callee, arguments: Vec::new(), mask, logged, inst: site.index };
+        let stack_pointer = RegOperand::physical(stack_pointer);
+        let registers = [&stack_pointer].into_iter().chain(uses.into_iter().filter(|reg| reg.reg != stack_pointer.reg));
+        for reg in registers {
             let Reg::Physical(name) = &reg.reg else { return unsupported("an argument in a virtual register") };
             let (value, mut low) = (step.read(reg, None)?, 0);
             for piece in setting.layout(name)?.pieces {
@@ -230,6 +230,30 @@ impl<'a> Step<'_, 'a> {
             }
             _ => Err(self.odd_operand(0, "is no callee")),
         }
+    }
+
+    /// Consumes the operands of a call from `first` on. Gives its mask, and the registers that it keeps alive.
+    pub(super) fn call_operands(
+        &self,
+        first: usize,
+        is_tail: bool,
+    ) -> Result<(Option<&'static Mask>, Vec<&'a RegOperand>)> {
+        let (mut mask, mut uses) = (None, Vec::new());
+        for (index, operand) in self.inst.operands.iter().enumerate().skip(first) {
+            match operand {
+                Operand::Other(name) if mask.is_none() => {
+                    mask = self.setting().description.mask(name);
+                    mask.into_iter().for_each(|_| self.consumed.operand(index));
+                }
+                // How far a tail call moves the stack.
+                Operand::Imm(0) if is_tail => self.consumed.operand(index),
+                _ => uses.extend(self.live_operand(index)),
+            }
+        }
+        if uses.iter().any(|reg| reg.vreg().is_some()) {
+            return unsupported("an argument in a virtual register");
+        }
+        Ok((mask, uses))
     }
 
     /// A trap with so many immediates. A handler sees memory, and may go on.

@@ -1,10 +1,14 @@
-//! What the calls of a pair mean for its registers: which they clobber, and which the caller cannot rely on.
+//! What the calls of a pair are: which are of the runtime library, what they clobber, and what the caller cannot rely on.
 
 use std::collections::BTreeMap;
 
 use mirtv_ir::target::{Control, Description, Mask, Piece, Registers, Role};
 use mirtv_ir::{Function, Inst, Name, Opcode, Operand, Reg, RegFlags, RegOperand, Target};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Setting;
+use crate::generic::runtime::{Passed, Routine};
+use crate::{Result, unsupported};
 
 /// A unit that a call clobbers, and the part of it that is preserved, if one is.
 type Clobbered = (Piece, Option<Piece>);
@@ -15,6 +19,21 @@ pub(crate) struct Calls {
     clobbered: Vec<(&'static Mask, Vec<Clobbered>)>,
     /// The units that a call may clobber, and in which the source leaves no result.
     unobserved: FxHashSet<Name>,
+    routines: FxHashMap<RoutineKey, Routine>,
+}
+
+/// A routine's name, and that of the mask which tells its convention.
+type RoutineKey = (Name, Option<&'static str>);
+
+impl Setting<'_> {
+    /// What a call of the runtime library means, if that is known. Such a call is no event.
+    pub(crate) fn routine(&self, inst: &Inst) -> Option<&Routine> {
+        self.calls.routines.get(&routine_key(self.description, inst)?)
+    }
+
+    pub(crate) fn calls_anything(&self, inst: &Inst) -> bool {
+        is_call(self.description, inst)
+    }
 }
 
 impl Calls {
@@ -33,12 +52,8 @@ impl Calls {
         units.retain(|_, unit| matches!(unit.role, Role::General | Role::Scratch));
         description.stack_pointer.into_iter().flat_map(pieces).for_each(|piece| _ = units.remove(&piece.unit));
 
-        let named = calls().flat_map(|inst| &inst.operands).filter_map(|operand| match operand {
-            Operand::Other(name) => description.mask(name),
-            _ => None,
-        });
-        let mut found = Calls::default();
-        for mask in description.masks.first().into_iter().chain(named) {
+        let mut found = Calls { routines: routines(machine, calls()), ..Calls::default() };
+        for mask in description.masks.first().into_iter().chain(calls().filter_map(|inst| mask_of(description, inst))) {
             if !found.clobbered.iter().any(|(known, _)| known.names == mask.names) {
                 let kept: Vec<Piece> = mask.kept().flat_map(|name| pieces(&name)).collect();
                 let clobbered = |unit: &Piece| match kept.iter().find(|kept| kept.unit == unit.unit) {
@@ -52,6 +67,11 @@ impl Calls {
         found.unobserved = lost.map(|(unit, _)| unit.unit.clone()).collect();
         found.unobserved.extend(description.link.into_iter().flat_map(pieces).map(|piece| piece.unit));
         results(description, source).flat_map(|name| pieces(name)).for_each(|it| _ = found.unobserved.remove(&it.unit));
+        // The results of a routine that ends the source are the source's.
+        let tails = source.insts().filter(|inst| matches!(control(description, inst), Some(Control::TailCall)));
+        for routine in tails.filter_map(|inst| found.routines.get(&routine_key(description, inst)?)) {
+            routine.results.iter().flat_map(Passed::units).for_each(|&unit| _ = found.unobserved.remove(unit));
+        }
         found
     }
 
@@ -64,6 +84,37 @@ impl Calls {
     pub(crate) fn is_observed(&self, unit: &str) -> bool {
         !self.unobserved.contains(unit)
     }
+}
+
+fn routines<'f>(machine: &Target, calls: impl Iterator<Item = &'f Inst>) -> FxHashMap<RoutineKey, Routine> {
+    let keys: FxHashSet<_> = calls.filter_map(|inst| routine_key(machine.description(), inst)).collect();
+    keys.into_iter().filter_map(|key| find_routine(machine, &key).map(|routine| (key, routine))).collect()
+}
+
+fn find_routine(machine: &Target, (name, mask): &RoutineKey) -> Option<Routine> {
+    Routine::find(machine, name, mask.and_then(|mask| machine.description().mask(mask)))
+}
+
+/// What another function of the runtime library does is not known, so it cannot be called wrong in place of an opcode.
+pub(super) fn refuse_new_runtime_calls(machine: &Target, source: &Function, target: &Function) -> Result<()> {
+    let key = |inst| routine_key(machine.description(), inst);
+    let mut seen: FxHashSet<_> = source.insts().filter_map(key).collect();
+    match target.insts().filter_map(key).find(|key| seen.insert(key.clone()) && find_routine(machine, key).is_none()) {
+        Some((name, _)) => unsupported(format!("the runtime function {name} is not modelled")),
+        None => Ok(()),
+    }
+}
+
+fn routine_key(description: &Description, inst: &Inst) -> Option<RoutineKey> {
+    let name = external_name(description, inst.operands.first().filter(|_| is_call(description, inst))?)?;
+    Some((name.into(), mask_of(description, inst).map(|mask| mask.names[0])))
+}
+
+fn mask_of(description: &Description, call: &Inst) -> Option<&'static Mask> {
+    call.operands.iter().find_map(|operand| match operand {
+        Operand::Other(name) => description.mask(name),
+        _ => None,
+    })
 }
 
 pub(super) fn is_call(description: &Description, inst: &Inst) -> bool {

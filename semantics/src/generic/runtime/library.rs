@@ -1,0 +1,216 @@
+//! The names of the routines, each with its opcode and its prototype: those of libgcc and compiler-rt, and of the C library.
+
+use mirtv_ir::FloatFormat::{self, Double, Half, Quad, Single};
+use mirtv_ir::{Arch, FloatPred, Op, Pred, Target};
+
+use self::Kind::{Float, Integer, Pointer};
+
+pub(super) struct Signature {
+    pub meaning: Meaning,
+    pub arguments: Vec<Kind>,
+    /// The opcode's results. All but the first `returned` are stored through further arguments.
+    pub results: Vec<Kind>,
+    pub returned: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Meaning {
+    Block(Op),
+    Opcode(Op),
+    /// The predicate holds just if the result stands so to zero.
+    Compare(FloatPred, Pred),
+}
+
+/// A type of C.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Integer(u32),
+    Float(FloatFormat),
+    Pointer,
+}
+
+const INT: Kind = Integer(32);
+
+impl Signature {
+    fn new(meaning: Meaning, arguments: &[Kind], results: &[Kind]) -> Signature {
+        Signature { meaning, arguments: arguments.into(), results: results.into(), returned: results.len() }
+    }
+
+    fn of(op: Op, arguments: &[Kind], result: Kind) -> Signature {
+        Signature::new(Meaning::Opcode(op), arguments, &[result])
+    }
+
+    pub(super) fn values(&self) -> impl Iterator<Item = Kind> {
+        self.arguments.iter().chain(&self.results).copied()
+    }
+}
+
+pub(super) fn signature(machine: &Target, name: &str) -> Option<Signature> {
+    let found = of_blocks(machine, name).or_else(|| of_compiler(name)).or_else(|| of_math(machine, name))?;
+    // Darwin's routines for X86 are older than the convention for halves, and take them as integers.
+    let has_half = found.values().any(|kind| kind == Float(Half));
+    (!(has_half && machine.arch() == Arch::X86 && is_darwin(machine))).then_some(found)
+}
+
+fn of_blocks(machine: &Target, name: &str) -> Option<Signature> {
+    let size = Integer(machine.pointer_bits(0));
+    Some(match name {
+        "memcpy" => Signature::new(Meaning::Block(Op::Memcpy), &[Pointer, Pointer, size], &[Pointer]),
+        "memmove" => Signature::new(Meaning::Block(Op::Memmove), &[Pointer, Pointer, size], &[Pointer]),
+        // It takes an `int`, and looks at the low byte only.
+        "memset" => Signature::new(Meaning::Block(Op::Memset), &[Pointer, Integer(8), size], &[Pointer]),
+        "bzero" | "__bzero" => Signature::new(Meaning::Block(Op::Bzero), &[Pointer, size], &[]),
+        _ => return None,
+    })
+}
+
+/// GCC's machine modes, which follow the operation in a name.
+const MODES: &[(&str, Kind)] = &[
+    ("si", Integer(32)),
+    ("di", Integer(64)),
+    ("ti", Integer(128)),
+    ("hf", Float(Half)),
+    ("sf", Float(Single)),
+    ("df", Float(Double)),
+    ("tf", Float(Quad)),
+];
+
+fn strip_mode(name: &str) -> Option<(&str, Kind)> {
+    MODES.iter().find_map(|&(mode, kind)| Some((name.strip_suffix(mode)?, kind)))
+}
+
+/// A name such as `__divti3`: an operation, one or two modes, and perhaps the number of its operands and results.
+fn of_compiler(name: &str) -> Option<Signature> {
+    let name = name.strip_prefix("__")?;
+    let bare = name.strip_suffix(['2', '3']).unwrap_or(name);
+    let ((stem, last), count) = (strip_mode(bare)?, &name[bare.len()..]);
+    let binary = |op| Signature::of(op, &[last, last], last);
+    let shift = |op| Signature::of(op, &[last, INT], last);
+    let compare = |pred, to_zero| Signature::new(Meaning::Compare(pred, to_zero), &[last, last], &[INT]);
+    Some(match (stem, last, count) {
+        ("mul", Integer(_), "3") => binary(Op::Mul),
+        ("div", Integer(_), "3") => binary(Op::SDiv),
+        ("udiv", Integer(_), "3") => binary(Op::UDiv),
+        ("mod", Integer(_), "3") => binary(Op::SRem),
+        ("umod", Integer(_), "3") => binary(Op::URem),
+        ("ashl", Integer(_), "3") => shift(Op::Shl),
+        ("lshr", Integer(_), "3") => shift(Op::LShr),
+        ("ashr", Integer(_), "3") => shift(Op::AShr),
+        ("clz", Integer(_), "2") => Signature::of(Op::CtlzZeroUndef, &[last], INT),
+        ("ctz", Integer(_), "2") => Signature::of(Op::CttzZeroUndef, &[last], INT),
+        ("popcount", Integer(_), "2") => Signature::of(Op::Ctpop, &[last], INT),
+        ("add", Float(_), "3") => binary(Op::FAdd),
+        ("sub", Float(_), "3") => binary(Op::FSub),
+        ("mul", Float(_), "3") => binary(Op::FMul),
+        ("div", Float(_), "3") => binary(Op::FDiv),
+        ("powi", Float(_), "2") => Signature::of(Op::FPowI, &[last, INT], last),
+        ("eq", Float(_), "2") => compare(FloatPred::Oeq, Pred::Eq),
+        ("ne", Float(_), "2") => compare(FloatPred::Une, Pred::Ne),
+        ("lt", Float(_), "2") => compare(FloatPred::Olt, Pred::Slt),
+        ("le", Float(_), "2") => compare(FloatPred::Ole, Pred::Sle),
+        ("gt", Float(_), "2") => compare(FloatPred::Ogt, Pred::Sgt),
+        ("ge", Float(_), "2") => compare(FloatPred::Oge, Pred::Sge),
+        ("unord", Float(_), "2") => compare(FloatPred::Uno, Pred::Ne),
+        _ => {
+            let (stem, from) = strip_mode(stem)?;
+            Signature::of(conversion(stem, from, last, count)?, &[from], last)
+        }
+    })
+}
+
+fn conversion(stem: &str, from: Kind, to: Kind, count: &str) -> Option<Op> {
+    Some(match (stem, from, to, count) {
+        ("extend", Float(from), Float(to), "2") if from.bits() < to.bits() => Op::FpExt,
+        ("trunc", Float(from), Float(to), "2") if from.bits() > to.bits() => Op::FpTrunc,
+        ("fix", Float(_), Integer(_), "") => Op::FpToSi,
+        ("fixuns", Float(_), Integer(_), "") => Op::FpToUi,
+        ("float", Integer(_), Float(_), "") => Op::SiToFp,
+        ("floatun", Integer(_), Float(_), "") => Op::UiToFp,
+        _ => return None,
+    })
+}
+
+/// A function of `math.h`, whose suffix tells the format.
+fn of_math(machine: &Target, name: &str) -> Option<Signature> {
+    let has_long_quads = matches!(machine.arch(), Arch::AArch64 | Arch::RiscV) && !is_darwin(machine);
+    let long_double = (has_long_quads && !is_windows(machine)).then_some(("l", Quad));
+    let mut suffixes = [("", Double), ("f", Single), ("f128", Quad)].into_iter().chain(long_double);
+    let long = Integer(if is_windows(machine) { 32 } else { machine.pointer_bits(0) });
+    let of_darwin = |format| Signature::new(Meaning::Opcode(Op::FSinCos), &[Float(format)], &[Float(format); 2]);
+    match name {
+        "__sincos_stret" if machine.arch() == Arch::AArch64 => Some(of_darwin(Double)),
+        "__sincosf_stret" if machine.arch() == Arch::AArch64 => Some(of_darwin(Single)),
+        _ => suffixes.find_map(|(suffix, format)| math_function(name.strip_suffix(suffix)?, Float(format), long)),
+    }
+}
+
+fn math_function(stem: &str, x: Kind, long: Kind) -> Option<Signature> {
+    let find = |table: &[(&str, Op)]| table.iter().find(|(name, _)| *name == stem).map(|&(_, op)| op);
+    let storing = |op, results: [Kind; 2], returned| Signature {
+        returned,
+        ..Signature::new(Meaning::Opcode(op), &[x], &results)
+    };
+    Some(match stem {
+        "fma" => Signature::of(Op::Fma, &[x; 3], x),
+        "ldexp" => Signature::of(Op::FLdexp, &[x, INT], x),
+        "lround" => Signature::of(Op::LRound, &[x], long),
+        "lrint" => Signature::of(Op::LRint, &[x], long),
+        "llround" => Signature::of(Op::LlRound, &[x], Integer(64)),
+        "llrint" => Signature::of(Op::LlRint, &[x], Integer(64)),
+        "frexp" => storing(Op::FFrexp, [x, INT], 1),
+        "modf" => storing(Op::FModf, [x, x], 1),
+        "sincos" => storing(Op::FSinCos, [x, x], 0),
+        _ => match find(BINARY) {
+            Some(op) => Signature::of(op, &[x, x], x),
+            None => Signature::of(find(UNARY)?, &[x], x),
+        },
+    })
+}
+
+const UNARY: &[(&str, Op)] = &[
+    ("sqrt", Op::FSqrt),
+    ("ceil", Op::FCeil),
+    ("floor", Op::FFloor),
+    ("rint", Op::FRint),
+    ("nearbyint", Op::FNearbyInt),
+    ("trunc", Op::IntrinsicTrunc),
+    ("round", Op::IntrinsicRound),
+    ("roundeven", Op::IntrinsicRoundEven),
+    ("exp", Op::FExp),
+    ("exp2", Op::FExp2),
+    ("exp10", Op::FExp10),
+    ("__exp10", Op::FExp10),
+    ("log", Op::FLog),
+    ("log2", Op::FLog2),
+    ("log10", Op::FLog10),
+    ("sin", Op::FSin),
+    ("cos", Op::FCos),
+    ("tan", Op::FTan),
+    ("asin", Op::FAsin),
+    ("acos", Op::FAcos),
+    ("atan", Op::FAtan),
+    ("sinh", Op::FSinh),
+    ("cosh", Op::FCosh),
+    ("tanh", Op::FTanh),
+];
+
+const BINARY: &[(&str, Op)] = &[
+    ("fmod", Op::FRem),
+    ("pow", Op::FPow),
+    ("atan2", Op::FAtan2),
+    ("copysign", Op::FCopySign),
+    ("fmin", Op::FMinNum),
+    ("fmax", Op::FMaxNum),
+    ("fminimum", Op::FMinimum),
+    ("fmaximum", Op::FMaximum),
+    ("fminimum_num", Op::FMinimumNum),
+    ("fmaximum_num", Op::FMaximumNum),
+];
+
+fn is_darwin(machine: &Target) -> bool {
+    ["apple", "darwin", "macos", "ios", "tvos", "watchos"].iter().any(|word| machine.triple().contains(word))
+}
+
+fn is_windows(machine: &Target) -> bool {
+    ["windows", "win32", "mingw", "cygwin", "uefi"].iter().any(|word| machine.triple().contains(word))
+}

@@ -1,0 +1,300 @@
+//! Calls of the runtime library, which are no events.
+//!
+//! A routine takes its arguments from where the calling convention has them, does what its opcode does, clobbers what the
+//! call's mask does not preserve, and leaves its results. A register that the call does not name as a use is dead, and one
+//! that it does not name as a definition holds no result.
+
+use mirtv_ir::target::{Layout, Mask, Piece};
+use mirtv_ir::{DenormalMode, Inst, Op, Operand, Pred, Reg, RegFlags, RegOperand};
+
+use crate::domain::Lane;
+use crate::generic::runtime::{Body, Passed, Place, Routine, Work};
+use crate::generic::{BlockOperands, BlockOperation, stated_constant};
+use crate::machine::memory::Pointer;
+use crate::machine::step::{Aside, Site};
+use crate::machine::{Claims, Machine, Origin, Slot, Step, Taint, Uses};
+use crate::{Bits, OrUnsupported, Result, Value, Word, unsupported};
+
+/// What a routine leaves in the low bits of a unit.
+type Left<'a> = (&'static str, Slot<'a>);
+
+impl<'a> Machine<'a> {
+    pub(super) fn call_routine(&mut self, inst: &'a Inst, site: Site, routine: &'a Routine) -> Result<()> {
+        let left = self.run_routine(inst, site, routine, false)?;
+        for (position, def) in inst.writes().enumerate() {
+            let Reg::Physical(name) = &def.reg else { return unsupported("a result in a virtual register") };
+            if !self.is_left_alone(def) {
+                let site = site.aside(Aside::Write, position);
+                let slot = self.left_in(inst, site, &left, &self.config.setting.layout(name)?)?;
+                self.write_physical(name, def.flags | RegFlags::IMPLICIT, slot, site)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn tail_call_routine(&mut self, inst: &'a Inst, site: Site, routine: &'a Routine) -> Result<()> {
+        let left = self.run_routine(inst, site, routine, true)?;
+        for (position, (unit, _)) in left.iter().enumerate() {
+            let layout = self.config.setting.layout(unit)?;
+            let slot = self.left_in(inst, site.aside(Aside::Write, position), &left, &layout)?;
+            self.out.registers.write(&layout, slot, None, self.guard, false)?;
+        }
+        self.return_from_tail_call(site)
+    }
+
+    fn run_routine(
+        &mut self,
+        inst: &'a Inst,
+        site: Site,
+        routine: &'a Routine,
+        is_tail: bool,
+    ) -> Result<Vec<Left<'a>>> {
+        let has_exposed_slots = !self.exposed_slots().is_empty();
+        let mut step = Step::new(self, inst, site.aside(Aside::Operand, 0), Lane::This, 0);
+        step.consumed.operand(0);
+        let (mask, uses) = step.call_operands(1, is_tail)?;
+        step.consumed.check(step.function(), inst, inst.writes().count(), step.setting().description)?;
+        let call = RoutineCall { routine, uses, site, is_tail };
+        call.check_modes(&mut step)?;
+        let has_memory = routine.results.iter().any(|result| matches!(result.place, Place::Memory(..)));
+        if is_tail && has_exposed_slots && (has_memory || matches!(routine.work, Work::Block(_))) {
+            // A source's pointer may meet an exposed slot here though it cannot in LLVM.
+            step.doubt("a tail call of the runtime library from a function with exposed slots");
+            step.machine.undefine_exposed_slots();
+        }
+        let results = call.work(&mut step)?;
+        let mut left = Vec::new();
+        for (passed, slot) in routine.results.iter().zip(results) {
+            call.leave(&mut step, passed, slot, &mut left)?;
+        }
+        self.clobber(mask.or(self.usual_mask()), site)?;
+        Ok(left)
+    }
+
+    fn usual_mask(&self) -> Option<&'static Mask> {
+        self.config.setting.description.masks.first()
+    }
+
+    /// What a register holds once a routine has returned.
+    fn left_in(&mut self, inst: &'a Inst, site: Site, left: &[Left<'a>], layout: &Layout) -> Result<Slot<'a>> {
+        let [piece] = &layout.pieces[..] else { return unsupported("a result in several registers") };
+        let (low, bits) = (piece.low(), piece.bits().or_unsupported("a result of unknown width")?);
+        let mut step = Step::new(self, inst, site, Lane::This, 0);
+        Ok(match left.iter().find(|(unit, _)| *unit == piece.unit) {
+            Some((_, slot)) => Slot::uniform(step.any_resize(slot.this, low + bits).slice(low, bits), slot.taint),
+            None => Slot::uniform(step.undef(bits), Taint::default()),
+        })
+    }
+
+    /// Runs a routine's instruction on registers of its own.
+    fn run_body(&mut self, body: &'a Body, arguments: Vec<Slot<'a>>, site: Site) -> Result<Vec<Slot<'a>>> {
+        let mut vregs: Vec<_> = arguments.into_iter().map(Some).collect();
+        vregs.resize(body.0.regs.len(), None);
+        let uses = vec![Uses::default(); vregs.len()];
+        let caller = (
+            std::mem::replace(&mut self.function, &body.0),
+            std::mem::replace(&mut self.vregs, vregs),
+            std::mem::replace(&mut self.uses, uses),
+        );
+        let effects = self.evaluate(body.inst(), site, 0, &Step::meaning);
+        (self.function, self.vregs, self.uses) = caller;
+        Ok(effects?.results.into_vec())
+    }
+}
+
+struct RoutineCall<'a> {
+    routine: &'a Routine,
+    /// The registers that the call keeps alive.
+    uses: Vec<&'a RegOperand>,
+    site: Site,
+    is_tail: bool,
+}
+
+impl<'a> RoutineCall<'a> {
+    fn check_modes(&self, step: &mut Step<'_, 'a>) -> Result<()> {
+        let modes = step.float_modes();
+        for format in self.routine.formats() {
+            if modes.denormals(format) != DenormalMode::default() {
+                return unsupported("a function of the runtime library in a mode that flushes, which it may not heed");
+            }
+            if modes.rounds_dynamically {
+                return unsupported("a function of the runtime library where the direction of rounding may change");
+            }
+        }
+        // A machine with no floating-point unit has another convention, and the same mask.
+        let is_named = |unit: &&str| self.use_of(step, unit).is_some();
+        let floats = || self.routine.arguments.iter().chain(&self.routine.results).filter(|it| it.format.is_some());
+        let is_defined =
+            |unit: &&str| step.inst.writes().any(|def| piece_of(step, def).is_some_and(|it| it.unit == *unit));
+        if floats().next().is_some() && !floats().flat_map(Passed::units).any(|unit| is_named(unit) || is_defined(unit))
+        {
+            step.doubt("a call of the runtime library that has its floats in other registers than the usual ones");
+        }
+        Ok(())
+    }
+
+    fn work(&self, step: &mut Step<'_, 'a>) -> Result<Vec<Slot<'a>>> {
+        let run = |step: &mut Step<'_, 'a>, body| {
+            let arguments = self.routine.arguments.iter().map(|it| self.argument(step, it)).collect::<Result<_>>()?;
+            step.machine.run_body(body, arguments, self.site)
+        };
+        match &self.routine.work {
+            Work::Block(op) => Ok(vec![self.block(step, *op)?]),
+            Work::Compute(body) => run(step, body),
+            Work::Compare(body, to_zero) => {
+                let truth = run(step, body)?[0];
+                Ok(vec![Slot::uniform(some_integer(step, truth.this, *to_zero), truth.taint)])
+            }
+        }
+    }
+
+    /// Gives the destination.
+    fn block(&self, step: &mut Step<'_, 'a>, op: Op) -> Result<Slot<'a>> {
+        let arguments = &self.routine.arguments;
+        let (to, last) = (self.argument(step, &arguments[0])?, &arguments[arguments.len() - 1]);
+        let length = self.argument(step, last)?;
+        step.taint = length.taint;
+        let operation = BlockOperation {
+            op,
+            length: step.exact(length.this),
+            stated: self.stated(step, last.units()[0])?,
+            write: Claims::NOTHING,
+            read: matches!(op, Op::Memcpy | Op::Memmove).then_some(Claims::NOTHING),
+        };
+        operation.perform(step, self)?;
+        Ok(to)
+    }
+
+    /// The constant that the call's block has copied to the whole of a unit, if the text says so.
+    fn stated(&self, step: &Step<'_, 'a>, unit: &str) -> Result<Option<Bits>> {
+        let mut before = self.site.index;
+        let earlier = step.function().blocks.iter().find_map(|block| {
+            let earlier = block.insts.get(..before).filter(|_| before < block.insts.len());
+            before = before.saturating_sub(block.insts.len());
+            earlier
+        });
+        let may_write = |inst: &&Inst| {
+            step.setting().calls_anything(inst)
+                || inst.writes().any(|def| piece_of(step, def).is_some_and(|piece| piece.unit == unit))
+        };
+        let Some(last) = earlier.unwrap_or_default().iter().rfind(may_write) else { return Ok(None) };
+        let is_whole = |reg: &RegOperand| piece_of(step, reg).is_some_and(|piece| piece.part.is_none());
+        match (last.op(), &last.defs[..], &last.operands[..]) {
+            (Some(Op::Copy), [to], [Operand::Reg(from)])
+                if is_whole(to)
+                    && !to.flags.contains(RegFlags::DEAD)
+                    && self.use_of(step, unit).is_some_and(is_whole)
+                    && step.width_of(from)? == step.width_of(to)? =>
+            {
+                stated_constant(step, from)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The widest use that starts at the lowest bit of a unit.
+    fn use_of(&self, step: &Step<'_, 'a>, unit: &str) -> Option<&'a RegOperand> {
+        let bits = |reg| piece_of(step, reg).filter(|piece| piece.unit == unit && piece.low() == 0)?.bits();
+        self.uses.iter().copied().filter(|reg| bits(reg).is_some()).max_by_key(|reg| bits(reg))
+    }
+
+    fn low_bits(&self, step: &mut Step<'_, 'a>, unit: &str, bits: u32) -> Result<Value<'a>> {
+        Ok(match self.use_of(step, unit) {
+            Some(reg) => {
+                let value = step.read(reg, None)?;
+                step.any_resize(value, bits)
+            }
+            None => step.undef(bits),
+        })
+    }
+
+    fn address_in(&self, step: &mut Step<'_, 'a>, unit: &str, align: u32) -> Result<Pointer<'a>> {
+        let pointer = step.pointer(0, |step| {
+            let address = self.low_bits(step, unit, step.target().pointer_bits(0))?;
+            if self.is_tail && step.taint.origin != Origin::None {
+                return unsupported("a tail call that takes a pointer to the function's own frame");
+            }
+            Ok(address)
+        })?;
+        if align > 1 {
+            step.ub_if(pointer.raw.slice(0, align.trailing_zeros()).any());
+        }
+        Ok(pointer)
+    }
+
+    fn argument(&self, step: &mut Step<'_, 'a>, passed: &Passed) -> Result<Slot<'a>> {
+        let bits = passed.ty.bits();
+        step.taint = Taint::default();
+        let value = match passed.place {
+            Place::Register(unit) => self.low_bits(step, unit, bits)?,
+            Place::Extended(unit, wide) => {
+                let whole = self.low_bits(step, unit, wide)?;
+                let whole = step.plain(whole);
+                step.poison_if(!whole.fits(bits, true));
+                step.computed(whole.slice(0, bits))
+            }
+            Place::Pair([low, high]) => {
+                Value::concat(&[self.low_bits(step, low, bits / 2)?, self.low_bits(step, high, bits / 2)?])
+            }
+            Place::Memory(unit, align) => {
+                let pointer = self.address_in(step, unit, align)?;
+                let value = step.load(pointer, bits / 8, Claims::NOTHING)?;
+                // The copy belongs to the routine, which may change it.
+                let (taint, lost) = (step.taint, step.undef(bits));
+                step.store(pointer, lost, Claims::NOTHING)?;
+                step.taint = taint;
+                value
+            }
+        };
+        Ok(Slot::uniform(value, step.taint))
+    }
+
+    fn leave(&self, step: &mut Step<'_, 'a>, passed: &Passed, slot: Slot<'a>, left: &mut Vec<Left<'a>>) -> Result<()> {
+        let mut leave_in = |unit, value| left.push((unit, Slot::uniform(value, slot.taint)));
+        match passed.place {
+            Place::Register(unit) => leave_in(unit, slot.this),
+            Place::Extended(unit, wide) => leave_in(unit, slot.this.moved(|word| word.sext(wide))),
+            Place::Pair(units) => {
+                units.into_iter().zip(slot.this.split(passed.ty.bits() / 2)).for_each(|(it, half)| leave_in(it, half));
+            }
+            Place::Memory(unit, align) => {
+                step.taint = slot.taint;
+                let pointer = self.address_in(step, unit, align)?;
+                step.store(pointer, slot.this, Claims::NOTHING)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'a> BlockOperands<'a> for RoutineCall<'a> {
+    fn pointer(&self, step: &mut Step<'_, 'a>, index: usize) -> Result<Pointer<'a>> {
+        self.address_in(step, self.routine.arguments[index].units()[0], 1)
+    }
+
+    fn byte(&self, step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
+        self.low_bits(step, self.routine.arguments[1].units()[0], 8)
+    }
+}
+
+/// Any `int` for which `to_zero` gives `truth`.
+fn some_integer<'a>(step: &mut Step<'_, 'a>, truth: Value<'a>, to_zero: Pred) -> Value<'a> {
+    let (truth, key, zero) = (step.plain(truth), step.key(), step.number(32, 0));
+    let any = step.machine.free(key, zero);
+    let [minus_one, one] = [zero.ones(), zero.like(1)];
+    let [if_true, if_false]: [Word; 2] = match to_zero {
+        Pred::Ne | Pred::Sgt => [one, zero],
+        Pred::Slt => [minus_one, zero],
+        Pred::Sge => [zero, minus_one],
+        _ => [zero, one],
+    };
+    let fits = any.compare(to_zero, zero).eq(truth);
+    step.computed(fits.select(any, truth.select(if_true, if_false)))
+}
+
+/// Where a physical register lies, if that is in one unit.
+fn piece_of(step: &Step, reg: &RegOperand) -> Option<Piece> {
+    let Reg::Physical(name) = &reg.reg else { return None };
+    let mut pieces = step.setting().layout(name).ok()?.pieces;
+    pieces.pop().filter(|_| pieces.is_empty())
+}
