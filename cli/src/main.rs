@@ -3,11 +3,13 @@
 mod commands;
 mod coverage;
 mod display;
+mod excerpt;
 mod input;
 mod junit;
 mod memory;
 mod options;
 mod output;
+mod path;
 mod reasons;
 mod results;
 mod runtime;

@@ -51,6 +51,10 @@ impl<'a> Record<'a> {
             object["expected"] = by_place(example, |difference| Some(&difference.expected));
             object["got"] = by_place(example, |difference| Some(&difference.got));
             object["wrong_bits"] = by_place(example, |difference| difference.wrong_bits.as_ref());
+            if [Some(self.source), self.target].into_iter().flatten().any(|function| function.blocks.len() > 1) {
+                object["source_path"] = example.source_path.iter().map(|block| block.0).collect();
+                object["target_path"] = example.target_path.iter().map(|block| block.0).collect();
+            }
             let numbers = Floats::of(self.source, self.target).numbers(example);
             if !numbers.is_empty() {
                 object["floats"] = json!(numbers);

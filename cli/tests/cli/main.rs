@@ -11,6 +11,7 @@ mod fake_llc;
 mod floats;
 mod harness;
 mod ir_twins;
+mod large;
 mod manual;
 mod memory;
 mod pairs;
