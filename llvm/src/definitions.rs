@@ -69,7 +69,7 @@ pub(crate) fn only(text: &str, all: &[Definition], kept: &[Definition], aside: A
 }
 
 /// The first line of a definition with that linkage, which may be in no comdat.
-fn available_externally(line: &str) -> String {
+pub(crate) fn available_externally(line: &str) -> String {
     const LOCAL: [&str; 2] = ["private", "internal"];
     const SHARED: [&str; 4] = ["linkonce", "linkonce_odr", "weak", "weak_odr"];
     let mut words = line.split(' ').skip(1).peekable();

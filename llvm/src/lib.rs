@@ -6,6 +6,7 @@ mod compile;
 mod definitions;
 mod diagnostics;
 mod error;
+mod extract;
 mod isolate;
 mod llc;
 mod own_passes;
@@ -19,11 +20,12 @@ pub use llc::{Llc, Lowered};
 pub use process::stop_children;
 pub use run_line::{RunLine, run_lines};
 pub use sinks::{Sinks, with_sinks};
-// What `mirtv-hunt` builds `verify` and `lit` on.
+// What `mirtv-hunt` builds `verify`, `lit` and `reduce` on.
 #[doc(hidden)]
 pub use {
     check_lines::CheckLines,
     compile::{Compilation, Part},
+    extract::extract,
     own_passes::OwnPasses,
     run_line::{NotUnderstood, read_run_lines},
     sinks::{loses_register_write, with_register_sinks},

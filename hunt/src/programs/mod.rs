@@ -8,6 +8,7 @@
 
 pub(crate) mod abi;
 pub(crate) mod builder;
+pub(crate) mod calls;
 pub(crate) mod cases;
 pub(crate) mod dice;
 pub(crate) mod edges;

@@ -20,7 +20,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::finding::{Evidence, Finding};
-use self::reduce::reduce;
+use self::reduce::{Case, cut_down, reduce};
 use self::symptom::{Judge, Symptom};
 use self::undef::{has_undef, without_undef};
 use crate::Error;
@@ -72,10 +72,16 @@ impl<'a> Triage<'a> {
     pub fn reduce(&self, ir: Option<&str>, source: &Function) -> Result<Option<Finding>, Error> {
         let with_ir = Judge { ir, ..self.judge() };
         let Some(symptom) = with_ir.symptom(source, &with_ir.lower(source)?) else { return Ok(None) };
-        let (alone, detached) = (self.judge(), detached(source));
-        let stands_alone = ir.is_some() && alone.shows(&symptom, &detached, &alone.lower(&detached)?);
-        let (judge, source) = if stands_alone { (alone, &detached) } else { (with_ir, source) };
-        Ok(Some(investigate(judge, &symptom, source)?.0))
+        let judge = self.judge();
+        let mut case = Case { ir: ir.map(str::to_owned), function: source.clone() }.with_least_ir(judge, &symptom)?;
+        case.function = cut_down(case.judge(judge), &symptom, &case.function)?;
+        case = case.with_least_ir(judge, &symptom)?;
+        // Single edits may yet remove what needs the IR.
+        if case.ir.is_some() {
+            case.function = reduce(case.judge(judge), &symptom, &case.function)?;
+            case = case.with_least_ir(judge, &symptom)?;
+        }
+        Ok(Some(investigate(case.judge(judge), &symptom, &case.function)?.0))
     }
 
     /// Takes functions that failed, each with what the pipeline made of it, and gives the finding that each is put down to.

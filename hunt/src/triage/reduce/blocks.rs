@@ -1,8 +1,66 @@
 //! The reducer's edits to control flow.
 
-use mirtv_ir::{Cfg, Function, Inst, Op, Operand};
+use mirtv_ir::target::Control;
+use mirtv_ir::{BlockId, Cfg, Function, Inst, Op, Operand};
 
 use super::edits::replaced;
+
+/// The key of a function that lists its jump tables.
+pub(super) const JUMP_TABLES: &str = "jumpTable";
+
+pub(super) fn is_branch(inst: &Inst) -> bool {
+    matches!(inst.opcode.name(), "G_BR" | "G_BRCOND" | "G_BRJT" | "G_BRINDIRECT")
+}
+
+pub(super) fn is_terminator(function: &Function, inst: &Inst) -> bool {
+    let control = function.target.description().control(inst.opcode.name());
+    let leaves = matches!(control, Some(Control::Jump | Control::Return(..) | Control::TailCall));
+    leaves || is_branch(inst) || !inst.is_phi() && inst.operands.iter().any(|it| matches!(it, Operand::Block(_)))
+}
+
+fn jump(to: BlockId) -> Inst {
+    Inst::new(Op::Br, [], [Operand::Block(to)])
+}
+
+/// The function in which the first block of each edge always goes to the second. `None` if its branches are selected.
+pub(super) fn with_only_edges(function: &Function, edges: &[(BlockId, BlockId)]) -> Option<Function> {
+    let (cfg, mut result) = (Cfg::new(function), Some(function).filter(|it| !it.properties.selected)?.clone());
+    // With no block falling into the next, they can be laid out in the order in which they run, and then joined.
+    for (position, block) in result.blocks.iter_mut().enumerate() {
+        block.insts.extend(Cfg::fallthrough(function, position).map(|next| jump(function.blocks[next].id)));
+        if cfg.successors(position).is_empty() && !block.insts.iter().any(|inst| is_terminator(function, inst)) {
+            block.successors = Some(Vec::new());
+        }
+    }
+    for &(from, to) in edges {
+        let block = &mut result.blocks[cfg.position(from)?];
+        block.insts.retain(|inst| !is_terminator(function, inst));
+        block.insts.push(jump(to));
+        block.successors = None;
+    }
+    let mut result = pruned(result);
+    result.blocks = Cfg::new(&result).order().iter().map(|&at| std::mem::take(&mut result.blocks[at])).collect();
+    Some(joined(result))
+}
+
+/// Drops the jump tables if none is used. A table that has lost its branch may name blocks that are gone; it gets the
+/// entry for those.
+pub(super) fn tidy_jump_tables(function: &mut Function) {
+    let is_table = |operand: &Operand| matches!(operand, Operand::Other(text) if text.starts_with("%jump-table."));
+    if !function.insts().flat_map(|inst| &inst.operands).any(is_table) {
+        return function.other_keys.retain(|(key, _)| key != JUMP_TABLES);
+    }
+    let Some((_, text)) = function.other_keys.iter_mut().find(|(key, _)| key == JUMP_TABLES) else { return };
+    let mut pieces = text.split("%bb.");
+    let mut mended = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|letter: char| letter.is_ascii_digit());
+        let id = piece[..piece.len() - rest.len()].parse().ok().map(BlockId);
+        let block = function.blocks.iter().find(|block| Some(block.id) == id).unwrap_or(&function.blocks[0]);
+        mended += &format!("%bb.{}{rest}", block.id.0);
+    }
+    *text = mended;
+}
 
 /// The function with each conditional branch in turn always taken, and never.
 pub(super) fn folded_branches(function: &Function) -> Vec<Function> {
@@ -46,7 +104,7 @@ fn joined(mut function: Function) -> Function {
         let is_straight = |&next: &usize| {
             cfg.successors(next - 1) == [next]
                 && cfg.predecessors(next) == [next - 1]
-                && function.blocks[next - 1].insts.iter().all(|inst| inst.op() != Some(Op::BrCond))
+                && function.blocks[next - 1].insts.iter().all(|inst| inst.op() == Some(Op::Br) || !is_branch(inst))
         };
         let Some(next) = (1..function.blocks.len()).find(is_straight) else { return function };
         let gone = function.blocks.remove(next);

@@ -1,7 +1,10 @@
 //! The edits that the reducer tries on instructions, results and constants.
 
-use mirtv_ir::{FloatFormat, Function, Inst, Op, Operand, Reg, RegOperand, Type, VReg};
+use std::ops::Range;
+
+use mirtv_ir::{FloatFormat, Function, Inst, Operand, Reg, RegOperand, Type, VReg};
 use num_bigint::BigInt;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{blocks, floats, retype};
 use crate::pipeline::flags::without_flags;
@@ -108,7 +111,7 @@ fn dropped_effect(function: &Function, at: usize, inst: &Inst) -> Vec<Function> 
         let observed = observed.filter(|&index| !inst.operands[index].reg().is_some_and(is_written));
         return observed.map(|index| edited(function, at, |sink| drop(sink.operands.remove(index)))).collect();
     }
-    if is_pure(inst) || matches!(inst.op(), Some(Op::Br | Op::BrCond)) {
+    if is_pure(inst) || blocks::is_branch(inst) {
         return Vec::new();
     }
     let mut function = function.clone();
@@ -174,15 +177,55 @@ fn stand_ins(function: &Function, abi: Abi, at: usize, value: VReg) -> Vec<Funct
     found
 }
 
+/// Whether [`without`] can replace each result of `inst`.
+pub(super) fn can_be_input(function: &Function, inst: &Inst) -> bool {
+    Abi::new(&function.target)
+        .is_some_and(|abi| shape::defs(inst).all(|value| portable_type(function, abi, value).is_some()))
+}
+
+/// The function without the instructions at these positions. Each result of theirs that is still read becomes an input.
+pub(super) fn without(function: &Function, ranges: &[Range<usize>]) -> Option<Function> {
+    let mut is_dropped = vec![false; function.insts().count()];
+    ranges.iter().for_each(|range| is_dropped[range.clone()].fill(true));
+    let (mut rest, mut marks) = (function.clone(), is_dropped.iter());
+    rest.blocks.iter_mut().for_each(|block| block.insts.retain(|_| marks.next() == Some(&false)));
+    drop_dead_code(&mut rest);
+    let read: FxHashSet<VReg> = rest.insts().flat_map(shape::uses).collect();
+    let dropped = function.insts().zip(&is_dropped).filter(|(_, is_dropped)| **is_dropped);
+    let lost: Vec<VReg> = dropped.flat_map(|(inst, _)| shape::defs(inst)).filter(|it| read.contains(it)).collect();
+    if lost.is_empty() {
+        return Some(rest);
+    }
+    let abi = Abi::new(&function.target)?;
+    let (mut builder, mut inputs) = (Builder::resume(&rest, abi), FxHashMap::default());
+    for value in lost {
+        let (class, first_new) = (&function.reg(value).class, builder.function.regs.len());
+        inputs.insert(value, builder.input(portable_type(function, abi, value)?, class.as_deref() == Some("sgpr")));
+        builder.function.regs[first_new..].iter_mut().for_each(|info| info.class.clone_from(class));
+    }
+    copy(&rest, &mut builder, |builder, _, inst| {
+        let mut inst = inst.clone();
+        for operand in &mut inst.operands {
+            if let Some(&input) = operand.vreg().and_then(|old| inputs.get(&old))
+                && let Operand::Reg(reg) = operand
+            {
+                reg.reg = Reg::Virtual(input);
+            }
+        }
+        builder.push(inst);
+    });
+    Some(builder.into_function())
+}
+
 /// The function with `value` as its only result.
-fn observing(function: &Function, abi: Abi, value: VReg) -> Option<Function> {
+pub(super) fn observing(function: &Function, abi: Abi, value: VReg) -> Option<Function> {
     let ty = portable_type(function, abi, value)?;
     if function.properties.reg_bank_selected && abi.file_for(ty).is_none() {
         return None;
     }
     let mut builder = Builder::resume(function, abi);
     copy(function, &mut builder, |builder, _, inst| {
-        if !shape::is_sink(inst) && (is_pure(inst) || matches!(inst.op(), Some(Op::Br | Op::BrCond))) {
+        if !shape::is_sink(inst) && (is_pure(inst) || blocks::is_branch(inst)) {
             builder.push(inst.clone());
         }
     });
@@ -198,28 +241,51 @@ fn give_bank(builder: &mut Builder, old: &Function, like: VReg) {
 }
 
 /// Whether `inst` can go once nothing reads its results.
-fn is_pure(inst: &Inst) -> bool {
+pub(super) fn is_pure(inst: &Inst) -> bool {
     let is_virtual = |def: &RegOperand| def.vreg().is_some();
     let has_effect = inst.memory.iter().any(|access| access.store || access.volatile);
     !inst.defs.is_empty() && inst.writes().all(is_virtual) && !has_effect
 }
 
-/// Drops dead instructions and unused live-ins.
-fn tidy(function: &mut Function) {
-    loop {
-        let mut is_read = vec![false; function.regs.len()];
-        function.insts().flat_map(shape::uses).for_each(|used| is_read[used.index()] = true);
-        let before = function.insts().count();
-        for block in &mut function.blocks {
-            block.insts.retain(|inst| !is_pure(inst) || shape::defs(inst).any(|def| is_read[def.index()]));
-        }
-        if function.insts().count() == before {
-            break;
+/// Drops each pure instruction that no effect rests on, round a loop too.
+fn drop_dead_code(function: &mut Function) {
+    let mut definitions = vec![Vec::new(); function.regs.len()];
+    function.insts().for_each(|inst| shape::defs(inst).for_each(|def| definitions[def.index()].push(inst)));
+    let mut is_read = vec![false; function.regs.len()];
+    let mut pending: Vec<&Inst> = function.insts().filter(|inst| !is_pure(inst)).collect();
+    while let Some(inst) = pending.pop() {
+        for used in shape::uses(inst) {
+            is_read[used.index()] = true;
+            pending.append(&mut definitions[used.index()]);
         }
     }
+    for block in &mut function.blocks {
+        block.insts.retain(|inst| !is_pure(inst) || shape::defs(inst).any(|def| is_read[def.index()]));
+    }
+}
+
+/// Drops the stack objects and pool entries that nothing names.
+fn drop_unused_objects(function: &mut Function) {
+    let operands: FxHashSet<Operand> = function.insts().flat_map(|inst| &inst.operands).cloned().collect();
+    let bases = function.insts().flat_map(|inst| &inst.memory).filter_map(|access| access.base.clone());
+    let bases: FxHashSet<_> = bases.collect();
+    function.stack.retain(|object| {
+        let name = format!("%{}stack.{}", if object.fixed { "fixed-" } else { "" }, object.id);
+        let is_named =
+            |base: &str| base.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        operands.contains(&Operand::Stack { id: object.id, fixed: object.fixed }) || bases.iter().any(|it| is_named(it))
+    });
+    function.pool.retain(|entry| operands.contains(&Operand::Pool(entry.id)));
+}
+
+/// Drops dead instructions, and unused live-ins and objects.
+pub(super) fn tidy(function: &mut Function) {
+    drop_dead_code(function);
+    drop_unused_objects(function);
+    blocks::tidy_jump_tables(function);
     let inputs =
         function.insts().filter(|inst| !shape::is_sink(inst)).flat_map(Inst::reads).map(|read| read.reg.clone());
-    let inputs: Vec<Reg> = inputs.collect();
+    let inputs: FxHashSet<Reg> = inputs.filter(|reg| matches!(reg, Reg::Physical(_))).collect();
     let is_read = |part: &str| {
         inputs.iter().any(|reg| matches!(reg, Reg::Physical(name) if name.split('_').any(|it| it == part)))
     };
@@ -227,7 +293,7 @@ fn tidy(function: &mut Function) {
         block.liveins.retain(|name| name.split('_').any(is_read));
     }
     // These keys name registers by number.
-    function.other_keys.retain(|(_, text)| !text.contains('%'));
+    function.other_keys.retain(|(key, text)| key == blocks::JUMP_TABLES || !text.contains('%'));
     modes::state_hardware_mode(function);
     renumber(function);
 }

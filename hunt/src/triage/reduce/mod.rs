@@ -2,19 +2,24 @@
 //!
 //! Each round lists every edit that makes the function cheaper, lowers the results in batches, cheapest first, and
 //! keeps the first that fails in the same way. An edit need not keep the meaning; it must only be valid MIR.
+//! A large function goes through [`cut_down`] first.
 
 mod blocks;
+mod coarse;
 mod edits;
 mod floats;
+mod module;
 mod retype;
 
+pub(crate) use coarse::cut_down;
 use mirtv_ir::{Function, Inst, Op, Operand, Type, verify};
+pub(crate) use module::Case;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::Error;
 use crate::programs::float::{self, modes};
-use crate::programs::shape;
+use crate::programs::{calls, shape};
 use crate::triage::symptom::{Judge, Symptom};
 
 /// The smallest function found that shows `symptom`, or else `source` itself.
@@ -23,7 +28,8 @@ pub(crate) fn reduce(judge: Judge, symptom: &Symptom, source: &Function) -> Resu
     let (batch, mut budget) = match symptom {
         Symptom::Hang => (1, 6),
         Symptom::Crash(_) => (3, 60),
-        _ => (64, 2000 + 50 * source.insts().count()),
+        // So does each that keeps its name.
+        _ => (if judge.ir.is_some() { 2 } else { 64 }, 2000 + 50 * source.insts().count()),
     };
     let mut best = source.clone();
     let mut passed = FxHashSet::default();
@@ -95,7 +101,7 @@ fn cost(function: &Function) -> [u64; 5] {
         types.map(bits).sum(),
         function.insts().flat_map(|inst| &inst.operands).map(detail).sum::<u64>()
             + function.insts().map(floats::detail).sum::<u64>()
-            + function.other_keys.len() as u64,
+            + (function.other_keys.len() + function.stack.len()) as u64,
     ]
 }
 
@@ -132,5 +138,6 @@ fn is_valid(function: &Function) -> bool {
         }
     };
     verify(function).is_ok()
+        && calls::are_frames_balanced(function)
         && function.insts().all(|inst| is_strictly_typed(inst) && float::is_well_typed(function, inst))
 }
