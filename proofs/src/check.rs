@@ -1,13 +1,13 @@
 //! The course of one check: which problems are put to the kernel, in what order, and what verdict that comes to.
 
-use mirtv_ir::{Function, Globals};
-use mirtv_semantics::{Config, Halt, Invariant, Loops, RESTS_ON_ACCURACY, Setting, Side, execute};
+use mirtv_ir::{Cfg, Function, Globals};
+use mirtv_semantics::{Halt, RESTS_ON_ACCURACY, Setting, Side};
 
 use crate::budget::Budget;
 use crate::decide::solver::Solver;
 use crate::kernel::{Caveat, Conclusion, Kernel, Leniency, Pair, Proof, Prover, Stop};
 use crate::replay::{Replayed, Witness, replay};
-use crate::search::invariant::{self, Shape};
+use crate::search::pieces::{PieceSearch, Progress};
 use crate::search::sample::{is_sometimes_true, look_for};
 use crate::search::{Finding, Strategy};
 use crate::terms::Terms;
@@ -16,6 +16,13 @@ use crate::terms::point::Point;
 use crate::trial::Trials;
 use crate::{Checker, Counterexample, Engine, InternalError, Kind, Verdict};
 
+/// A source of up to so many instructions is taken whole at once, unless it has loops or calls.
+const SMALL: usize = 40;
+/// One of up to so many is taken whole where its pieces fail.
+const MEDIUM: usize = 200;
+/// How many runs of the interpreter come before the thorough search, or after a proof with loops.
+const FEW_RUNS: usize = 12;
+const MANY_RUNS: usize = 400;
 /// How many edges that close a cycle are unrolled, in the search for a counterexample.
 const ROUNDS: u32 = 4;
 
@@ -61,17 +68,21 @@ struct Check<'a> {
     leniency: Leniency,
 }
 
-/// What came of the proof by induction.
-enum Induction {
-    Concluded(Verdict),
-    /// Why not, if that is known.
-    Failed(Option<&'static str>),
-}
-
 impl<'a> Check<'a> {
     fn verdict(self) -> Result<Verdict, InternalError> {
+        self.concluding(Check::run)
+    }
+
+    fn verdict_of_whole(self) -> Result<Verdict, InternalError> {
+        self.concluding(|check, tried| check.whole(tried, ""))
+    }
+
+    fn concluding(
+        self,
+        work: impl FnOnce(Self, &mut usize) -> Result<Verdict, Stop>,
+    ) -> Result<Verdict, InternalError> {
         let mut tried = 0;
-        match self.run(&mut tried) {
+        match work(self, &mut tried) {
             Ok(verdict) => Ok(verdict),
             Err(Stop::Halt(Halt::Exhausted)) => Ok(self.undecided(tried)),
             Err(Stop::Halt(why)) => Ok(Verdict::Unsupported(why.to_string())),
@@ -91,10 +102,10 @@ impl<'a> Check<'a> {
         Terms::new(!self.is_direct(), self.budget)
     }
 
-    fn kernel(self, terms: &'a Terms, loops: Loops<'a>) -> Result<Kernel<'a>, Halt> {
+    fn prover(self) -> Prover<'a> {
         let mut solver = Solver::new(&self.checker.options, &self.pair.source.name, self.budget);
         solver.look_for = Some(look_for);
-        Kernel::new(self.pair, terms, Prover::new(solver, &self.checker.cache, is_sometimes_true), loops, self.leniency)
+        Prover::new(solver, &self.checker.cache, is_sometimes_true)
     }
 
     fn undecided(self, tried: usize) -> Verdict {
@@ -103,27 +114,95 @@ impl<'a> Check<'a> {
     }
 
     fn run(self, tried: &mut usize) -> Result<Verdict, Stop> {
+        let Pair { source, target, setting, .. } = self.pair;
+        let size = source.insts().count();
+        let has_loops =
+            [source, target].iter().any(|it| it.blocks.len() > 0 && Cfg::new(it).back_edges().next().is_some());
+        let is_simple = !has_loops && !setting.has_calls();
+        if is_simple && (size <= SMALL || source.blocks.len() == 1 && setting.target().arch() == mirtv_ir::Arch::Amdgpu)
+        {
+            return self.whole(tried, "");
+        }
+        let mut trials = Trials::new(self.pair);
+        let heeds_trials = self.checker.options.runs_loops_to_their_end;
+        let mut progress = self.in_pieces(2, tried, |search| search.quick())?;
+        if !matches!(progress, Some(Progress::Proved(..))) {
+            let example = trials.run(FEW_RUNS, None)?;
+            if let Some(example) = example.filter(|_| heeds_trials) {
+                return self.smaller(example, size);
+            }
+            let ways = if size <= MEDIUM { usize::MAX } else { 2 };
+            progress = self.in_pieces(2, tried, |search| search.thorough(&trials.traces, ways))?.or(progress);
+        } else if has_loops
+            && heeds_trials
+            && size <= MEDIUM
+            && let Some(example) = trials.run(FEW_RUNS / 4, None)?
+        {
+            return Ok(Verdict::Miscompile(example));
+        }
+        let why = match progress {
+            Some(Progress::Proved(proof, has_result)) => {
+                return Ok(verdict_of(proof, !has_result || fault!(LoopsAreVacuous)));
+            }
+            Some(Progress::Stuck(at)) => {
+                format!("the piece that starts in bb.{} could not be", source.blocks[at.block].id.0)
+            }
+            Some(Progress::CannotCut(why)) => why.to_owned(),
+            None => "time ran out".to_owned(),
+        };
+        let example = if heeds_trials && !is_simple || size > MEDIUM {
+            trials.run(MANY_RUNS, Some(self.budget.share(8)))?
+        } else {
+            None
+        };
+        *tried += trials.finished;
+        match example {
+            Some(example) => self.smaller(example, size),
+            None if size <= MEDIUM || !has_loops => self.whole(tried, &why),
+            None => Ok(Verdict::Unknown(format!("not proved, as {why}; {tried} inputs were tried"))),
+        }
+    }
+
+    /// `None` if one part in `share` of the time was not enough.
+    fn in_pieces(
+        self,
+        share: u32,
+        tried: &mut usize,
+        work: impl FnOnce(&mut PieceSearch) -> Result<Progress, Stop>,
+    ) -> Result<Option<Progress>, Stop> {
+        let part = Check { budget: self.budget.share(share), ..self };
+        match work(&mut PieceSearch { pair: self.pair, terms: &|| part.terms(), prover: &|| part.prover(), tried }) {
+            Err(Stop::Halt(Halt::Exhausted)) => Ok(None),
+            progress => progress.map(Some),
+        }
+    }
+
+    /// A run's inputs are large and random. For a small function, the solver's are worth a little time.
+    fn smaller(self, example: Box<Counterexample>, size: usize) -> Result<Verdict, Stop> {
+        let brief = Check { budget: self.budget.share(8), ..self };
+        Ok(match (size <= SMALL).then(|| brief.verdict_of_whole()).transpose()? {
+            Some(Verdict::Miscompile(other)) if other.kind <= example.kind => Verdict::Miscompile(other),
+            _ => Verdict::Miscompile(example),
+        })
+    }
+
+    /// One problem for all paths, with loops unrolled. `why_not_in_pieces` is for a verdict that this leaves open.
+    fn whole(self, tried: &mut usize, why_not_in_pieces: &str) -> Result<Verdict, Stop> {
         let terms = self.terms();
-        let mut strategy = Strategy::new(self.kernel(&terms, Loops::Unroll(ROUNDS))?, tried);
+        let mut strategy = Strategy::new(Kernel::new(self.pair, &terms, self.prover(), ROUNDS, self.leniency)?, tried);
         if strategy.search(|search| search.rests_on_accuracy()) {
             return Ok(Verdict::Unsupported(RESTS_ON_ACCURACY.into()));
         }
         let mut finding = strategy.quick();
-        let mut why_not_induction = None;
-        if strategy.kernel.plain().caveat() == Some(Caveat::Bounded) && !matches!(finding, Finding::Fails(..)) {
-            match self.with_loops(&mut strategy)? {
-                Induction::Concluded(verdict) => return Ok(verdict),
-                Induction::Failed(why) => why_not_induction = why,
-            }
-        }
         if matches!(finding, Finding::Unknown) {
             finding = strategy.thorough()?;
         }
         let unknown = |why: &str, tried: usize| Verdict::Unknown(format!("{why}; {tried} inputs were tried"));
         Ok(match finding {
-            Finding::Concluded(Conclusion::Proved(proof)) => proved(proof, &mut strategy)?,
+            Finding::Concluded(Conclusion::Proved(proof)) => verdict_of(proof, strategy.is_vacuous()?),
             Finding::Concluded(Conclusion::Holds(Caveat::Bounded)) => {
-                let cause = why_not_induction.map_or(String::new(), |why| format!(", as {why}"));
+                let cause =
+                    if why_not_in_pieces.is_empty() { String::new() } else { format!(", as {why_not_in_pieces}") };
                 unknown(
                     &format!("right for {ROUNDS} trips round loops, and not proved beyond{cause}"),
                     strategy.tried(),
@@ -133,9 +212,7 @@ impl<'a> Check<'a> {
                 unknown("the target's undef has too many uses to pick it anew at each", strategy.tried())
             }
             Finding::Fails(point, root) => self.refuted(&mut strategy, point, root)?,
-            Finding::Concluded(Conclusion::Holds(Caveat::DoubtsExcused)) | Finding::Unknown => {
-                self.undecided(strategy.tried())
-            }
+            Finding::Concluded(_) | Finding::Unknown => self.undecided(strategy.tried()),
         })
     }
 
@@ -145,7 +222,7 @@ impl<'a> Check<'a> {
         match self.replay(strategy, &point, root)? {
             Replayed::Sure(example) => self.improved(strategy, example, point, root),
             Replayed::Impossible | Replayed::Unconfirmed if self.leniency == Leniency::None => {
-                self.with(Leniency::Promises).verdict()
+                self.with(Leniency::Promises).verdict_of_whole()
             }
             Replayed::Unconfirmed => Err(InternalError(format!(
                 "the interpreter does not confirm a counterexample to {}",
@@ -155,69 +232,12 @@ impl<'a> Check<'a> {
                 Err(InternalError(format!("a counterexample to {} cannot occur", self.pair.source.name)))
             }
             Replayed::InDoubt(what) => {
-                let sure =
-                    (self.leniency < Leniency::Doubts).then(|| self.with(Leniency::Doubts).verdict()).transpose()?;
+                let sure = (self.leniency < Leniency::Doubts)
+                    .then(|| self.with(Leniency::Doubts).verdict_of_whole())
+                    .transpose()?;
                 Ok(sure.filter(is_miscompile).unwrap_or(what.verdict()))
             }
         }
-    }
-
-    /// Runs both functions to their ends, and tries induction. `unrolled` has the first trips of the same pair.
-    fn with_loops(self, unrolled: &mut Strategy) -> Result<Induction, Stop> {
-        let refuted = |trials: &Trials| -> Result<Option<Induction>, Stop> {
-            Ok(match trials.failure.as_ref().map(|witness| replay(self.pair, witness)).transpose()? {
-                Some(Replayed::Sure(example)) => Some(Induction::Concluded(Verdict::Miscompile(example))),
-                _ => None,
-            })
-        };
-        // The direct engine draws no inputs until it has a proof to test.
-        let trials = (!self.is_direct()).then(|| Trials::run(self.pair)).transpose()?;
-        let heeds_trials = self.checker.options.runs_loops_to_their_end;
-        if let Some(trials) = trials.as_ref().filter(|_| heeds_trials) {
-            unrolled.count(trials.finished);
-            if let Some(refuted) = refuted(trials)? {
-                return Ok(refuted);
-            }
-        }
-        let half = Check { budget: self.budget.share(2), ..self };
-        let induction = match half.induction(trials.as_ref(), &unrolled.kernel) {
-            Err(Stop::Halt(Halt::CannotCut(why))) => Induction::Failed(Some(why)),
-            Err(Stop::Halt(Halt::Exhausted)) => Induction::Failed(None),
-            result => result?,
-        };
-        if matches!(induction, Induction::Concluded(_)) && trials.is_none() && heeds_trials {
-            return Ok(refuted(&Trials::run(self.pair)?)?.unwrap_or(induction));
-        }
-        Ok(induction)
-    }
-
-    fn induction(self, trials: Option<&Trials>, unrolled: &Kernel) -> Result<Induction, Stop> {
-        let invariant = invariant::guess(&self.shapes()?, |guess| match trials {
-            Some(trials) => Ok(trials.sightings.bear_out(guess)),
-            None => guess.survives_solver(unrolled),
-        })?;
-        let Some(invariant) = invariant else { return Ok(Induction::Failed(None)) };
-        let (terms, mut tried) = (self.terms(), 0);
-        let mut strategy = Strategy::new(self.kernel(&terms, Loops::Cut(&invariant))?, &mut tried);
-        // A failure here starts from a state that may never arise.
-        Ok(match strategy.all_steps()? {
-            Finding::Concluded(_) if fault!(LoopsAreVacuous) => Induction::Concluded(Verdict::Vacuous),
-            Finding::Concluded(Conclusion::Proved(proof)) => Induction::Concluded(proved(proof, &mut strategy)?),
-            _ => Induction::Failed(None),
-        })
-    }
-
-    /// The phis of every header, which a run with loops cut reaches whatever the trip counts.
-    fn shapes(self) -> Result<[Shape; 2], Halt> {
-        let (terms, nothing) = (Terms::new(false, self.budget), Invariant::default());
-        let config = Config {
-            loops: Loops::Cut(&nothing),
-            heeds_promises: false,
-            ..Config::new(Side::Source, self.pair.setting)
-        };
-        let source = execute(&terms, self.pair.source, &config)?;
-        let target = execute(&terms, self.pair.target, &config.for_target(self.pair.side, &source))?;
-        Ok([Shape::of(&source), Shape::of(&target)])
     }
 
     fn replay(self, strategy: &Strategy, point: &Point, root: Term) -> Result<Replayed, InternalError> {
@@ -253,7 +273,7 @@ impl<'a> Check<'a> {
                 Replayed::Impossible | Replayed::Unconfirmed | Replayed::InDoubt(_)
                     if self.leniency < Leniency::Doubts =>
                 {
-                    let again = Some(self.with(Leniency::Doubts).verdict()?).filter(is_miscompile);
+                    let again = Some(self.with(Leniency::Doubts).verdict_of_whole()?).filter(is_miscompile);
                     return Ok(again.unwrap_or(Verdict::Miscompile(best)));
                 }
                 _ => {}
@@ -268,6 +288,6 @@ fn is_miscompile(verdict: &Verdict) -> bool {
 }
 
 /// The only way to the verdict `proved`.
-fn proved(_: Proof, strategy: &mut Strategy) -> Result<Verdict, Stop> {
-    Ok(if strategy.is_vacuous()? { Verdict::Vacuous } else { Verdict::Proved })
+fn verdict_of(_: Proof, is_vacuous: bool) -> Verdict {
+    if is_vacuous { Verdict::Vacuous } else { Verdict::Proved }
 }

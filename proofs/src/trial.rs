@@ -1,50 +1,91 @@
-//! Runs both functions to their ends in the interpreter, on a few inputs.
+//! Runs both functions in the interpreter, on inputs that a program is likely to be defined on.
 //!
-//! Unrolling sees only the first trips of a loop. These runs see the rest: they suggest invariants, find failures that
-//! come late, and are the last net under a proof by induction.
+//! Unrolling sees only the first trips of a loop, and a large function is too much for it. These runs see the rest: they
+//! suggest invariants, find failures that come late, and are the last net under a proof by induction.
 
 use std::cell::Cell;
 
 use fastrand::Rng;
-use mirtv_semantics::{Bits, Concrete, Config, FloatChoices, Halt, Inputs, Loops, Side, Variable, execute, refinement};
+use mirtv_ir::{BlockId, FloatFormat, Function, Type};
+use mirtv_semantics::Side;
+use mirtv_semantics::{
+    Bits, Concrete, Config, FloatChoices, Halt, Inputs, LAST_CALL, Loops, Outcome, Unset, Variable, execute, refinement,
+};
+use rustc_hash::FxHashMap;
 
+use crate::budget::Budget;
 use crate::kernel::Pair;
-use crate::replay::Witness;
-use crate::search::invariant::Sightings;
+use crate::replay::{Replayed, Witness, replay};
+use crate::{Counterexample, InternalError};
 
-const RUNS: u64 = 12;
 /// The most edges that close a cycle in one run.
 const ROUNDS: u32 = 300;
-/// The most work in one run, counted in values. It does not look at the clock, so that no proof goes untried.
+/// The most work in one run, counted in values.
 const MOST_WORK: usize = 400_000;
+/// So many runs are kept for what they suggest.
+const TRACED: u64 = 8;
 
-#[derive(Default)]
-pub(crate) struct Trials {
-    pub sightings: Sightings,
-    /// A run on which the target is wrong.
-    pub failure: Option<Witness>,
-    /// How many runs both functions finished.
-    pub finished: usize,
+/// What a run did in one function.
+pub(crate) struct Trace {
+    pub path: Vec<BlockId>,
+    /// By the place of a block, what each of its phis last held, and which of those bits were defined.
+    pub phis: FxHashMap<usize, Vec<[Bits; 2]>>,
 }
 
-impl Trials {
-    pub(crate) fn run(pair: Pair) -> Result<Trials, Halt> {
-        let (mut trials, mut too_long) = (Trials::default(), 0);
-        for seed in 0..RUNS {
-            match trials.run_one(pair, seed) {
-                Err(Halt::Exhausted) => too_long += 1,
-                done => done?,
-            }
-            if trials.failure.is_some() || too_long == 2 {
-                break;
-            }
-        }
-        Ok(trials)
+pub(crate) struct Trials<'a> {
+    pair: Pair<'a>,
+    pub traces: Vec<[Trace; 2]>,
+    /// How many runs both functions finished.
+    pub finished: usize,
+    seeds: std::ops::RangeFrom<u64>,
+}
+
+enum Run {
+    Wrong(Witness),
+    /// The source is undefined, or has not ended, after so many calls.
+    Astray {
+        calls: u32,
+    },
+    Right,
+}
+
+impl<'a> Trials<'a> {
+    pub(crate) fn new(pair: Pair<'a>) -> Self {
+        Trials { pair, traces: Vec::new(), finished: 0, seeds: 0.. }
     }
 
-    fn run_one(&mut self, pair: Pair, seed: u64) -> Result<(), Halt> {
-        let (no_inputs, has_chosen) = (Inputs::default(), Cell::new(false));
-        let arbitrary = move |key: u64, width: u32| random(&mut Rng::with_seed(key ^ seed), width);
+    /// Makes so many more runs, or as many as there is time for if that is limited.
+    pub(crate) fn run(
+        &mut self,
+        count: usize,
+        budget: Option<Budget>,
+    ) -> Result<Option<Box<Counterexample>>, InternalError> {
+        let mut too_long = 0;
+        for _ in (0..count).take_while(|_| !budget.is_some_and(Budget::is_spent)) {
+            let seed = self.seeds.next().unwrap_or_default();
+            let run = match self.run_one(seed, 0) {
+                // What it did before its last call counts, as that may not return.
+                Ok(Run::Astray { calls: calls @ 1.. }) => self.run_one(seed, calls),
+                run => run,
+            };
+            match run {
+                Ok(Run::Wrong(witness)) => {
+                    if let Replayed::Sure(example) = replay(self.pair, &witness)? {
+                        return Ok(Some(example));
+                    }
+                }
+                Ok(_) => {}
+                Err(Halt::Exhausted) if too_long == 0 || budget.is_some() => too_long += 1,
+                Err(_) => break,
+            }
+        }
+        Ok(None)
+    }
+
+    fn run_one(&mut self, seed: u64, last_call: u32) -> Result<Run, Halt> {
+        let (pair, mut inputs, has_chosen) = (self.pair, Inputs::default(), Cell::new(false));
+        inputs.variables.insert(LAST_CALL.into(), Bits::new(32, last_call.into()));
+        let arbitrary = move |key: u64, width: u32| arbitrary(seed, key, width);
         let free = |variable: &Variable, width| match *variable {
             Variable::Arbitrary(key) => arbitrary(key, width),
             _ => {
@@ -52,18 +93,38 @@ impl Trials {
                 Bits::new(width, 0)
             }
         };
-        let unset = |name: u64, width| input(seed, name, width);
-        let domain = Concrete::new(&no_inputs, &free).with_unset_inputs(&unset).with_budget(&|work| work > MOST_WORK);
+        let unset = |unset: Unset| input(seed, unset);
+        let domain = Concrete::new(&inputs, &free).with_typed_inputs(&unset).with_budget(&|work| work > MOST_WORK);
+        let trace = seed < TRACED && last_call == 0;
+        // Most runs of a real program that are long never end.
+        let rounds = if seed % 4 == 3 || pair.source.blocks.len() < 12 { ROUNDS } else { ROUNDS / 8 };
         let config = Config {
-            loops: Loops::Unroll(ROUNDS),
+            loops: Loops::Unroll(rounds),
+            trace,
+            stops_when_undefined: !trace,
             float_choices: FloatChoices::None,
             ..Config::new(Side::Source, pair.setting)
         };
         let source = execute(&domain, pair.source, &config)?;
+        let is_astray = !(source.plainly_excused | source.unfinished).is_known_zero();
+        let astray = Run::Astray { calls: source.calls_while_defined };
+        if is_astray && !trace {
+            return Ok(astray);
+        }
         let target = execute(&domain, pair.target, &config.for_target(pair.side, &source))?;
-        self.sightings.add(&source, &target);
-        if !(source.unfinished | target.unfinished).is_known_zero() {
-            return Ok(());
+        if trace
+            && source.path.len().abs_diff(target.path.len()) <= source.path.len()
+            && source.unfinished.known() == target.unfinished.known()
+        {
+            self.traces.extend(
+                source
+                    .plainly_excused
+                    .is_known_zero()
+                    .then(|| [Trace::of(pair.source, &source), Trace::of(pair.target, &target)]),
+            );
+        }
+        if is_astray || !target.unfinished.is_known_zero() {
+            return Ok(astray);
         }
         self.finished += 1;
         let demands = refinement(&source, &target)?;
@@ -71,24 +132,59 @@ impl Trials {
         let is_in_doubt = demands.doubts.iter().any(|doubt| !doubt.when.is_known_zero());
         // Another choice might have saved the source, and one run cannot tell.
         if is_wrong && demands.excused.is_known_zero() && !is_in_doubt && !has_chosen.get() && !source.picked_early {
-            self.failure =
-                Some(Witness { inputs: domain.inputs_read(), arbitrary: Box::new(arbitrary), rounds: ROUNDS });
+            return Ok(Run::Wrong(Witness { inputs: domain.inputs_read(), arbitrary: Box::new(arbitrary), rounds }));
         }
-        Ok(())
+        Ok(Run::Right)
     }
 }
 
-fn random(rng: &mut Rng, width: u32) -> Bits {
-    Bits::from_fn(width, || rng.u128(..))
+impl Trace {
+    fn of(function: &Function, outcome: &Outcome) -> Trace {
+        let (mut phis, mut indices) = (FxHashMap::<usize, Vec<_>>::default(), 0..);
+        for (block, body) in function.blocks.iter().enumerate() {
+            for (_, index) in body.insts.iter().zip(&mut indices).filter(|(inst, _)| inst.is_phi()) {
+                let held =
+                    outcome.last_result(index).and_then(|value| Some([value.bits.known()?, value.defined().known()?]));
+                held.into_iter().for_each(|held| phis.entry(block).or_default().push(held));
+            }
+        }
+        Trace { path: outcome.path.clone(), phis }
+    }
 }
 
-/// Mostly small, so that loops end. In every other run registers are aligned too, so that accesses are defined.
-fn input(seed: u64, name: u64, width: u32) -> Bits {
-    let mut rng = Rng::with_seed(name ^ Rng::with_seed(seed).u64(..));
-    let step = if seed.is_multiple_of(2) && width > 8 { 16 } else { 1 };
-    match rng.u8(..8) {
-        0 => Bits::new(width, 0),
-        1..=4 => Bits::new(width, rng.u128(1..24 / step + 3) * step),
-        _ => Bits::from_fn(width, || rng.u128(..) / step * step),
+/// The target's undef and poison. Flags break at the ends of a range, so in some runs it lies there.
+fn arbitrary(seed: u64, key: u64, width: u32) -> Bits {
+    let mut rng = Rng::with_seed(key ^ seed);
+    let top = 1 << (width.min(128) - 1);
+    match seed % 4 {
+        1 if width <= 128 => Bits::new(width, [top, top - 1, u128::MAX][rng.usize(..3)]),
+        _ => Bits::from_fn(width, || rng.u128(..)),
     }
+}
+
+/// Pointers are aligned, and other numbers mostly small, so that accesses are defined and loops end.
+fn input(seed: u64, Unset { name, width, address, ty }: Unset) -> Bits {
+    // The bytes of one value are drawn together.
+    let bytes = ty.map_or(1, |ty| u128::from(ty.element_bits().div_ceil(8).next_power_of_two().min(16)));
+    let (start, low) = address.map_or((0, 0), |address| (address - address % bytes, 8 * (address % bytes) as u32));
+    let mut rng =
+        Rng::with_seed(name ^ Rng::with_seed(seed).u64(..) ^ Rng::with_seed(start as u64).u64(..).rotate_left(17));
+    let bits = if address.is_some() { 8 * bytes as u32 } else { width };
+    let is_pointer = ty.is_some_and(|ty| ty.element().is_pointer());
+    // Registers have no type on some targets, nor has what is copied to one.
+    let step = if seed.is_multiple_of(2) && bits > 8 && ty.is_none_or(|ty| ty.bits() >= 64) { 16 } else { 1 };
+    let value = match rng.u8(..8) {
+        0 if is_pointer && seed % 4 == 1 => 0,
+        1 if is_pointer && seed % 4 == 3 => rng.u128(1..8) << 4,
+        _ if is_pointer => rng.u128(1..1 << 19) << 12,
+        0 => 0,
+        1..=4 => rng.u128(1..24 / step + 3) * step,
+        5 if seed % 8 >= 4 => u128::MAX - rng.u128(..2),
+        5 | 6 if seed % 8 < 4 && ty.is_some() => FloatFormat::of(Type::scalar(bits))
+            .filter(|_| seed % 8 == 2)
+            .map_or(rng.u128(..3), |format| format.infinity() / 2 + rng.u128(..1 << format.fraction_bits())),
+        _ if bits > 128 => return Bits::from_fn(width, || rng.u128(..)),
+        _ => rng.u128(..) / step * step,
+    };
+    Bits::new(width, value >> low)
 }

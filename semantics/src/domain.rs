@@ -1,6 +1,6 @@
 //! The bit-vector abstraction that the interpreter and the prover both implement.
 
-use mirtv_ir::{FloatFormat, Name};
+use mirtv_ir::{FloatFormat, Name, Type};
 
 use crate::{Bits, FloatPrim};
 
@@ -29,6 +29,9 @@ pub trait Domain {
     fn as_number(&self, word: u32, _format: FloatFormat) -> u32 {
         word
     }
+
+    /// Says what type the inputs that are read next will be taken for. This serves only to draw likely ones.
+    fn expect(&self, _ty: Option<Type>) {}
 
     /// Whether to give up for want of time or memory. Whatever takes long asks this as it goes.
     fn is_exhausted(&self) -> bool;
@@ -98,10 +101,16 @@ pub enum Variable {
     Arbitrary(u64),
     /// An undef value of the source. A proof may pick it; `hint` is a word that is often the right pick.
     Choice { key: u64, hint: u32 },
-    /// What a phi of the source holds at the start of any trip round a loop.
-    Phi { header: Header, index: usize },
-    /// The same for a register unit that the source writes in a loop.
-    Unit { header: Header, name: Name },
+    /// What a phi of the target holds where a piece starts.
+    Phi { cut: Cut, index: usize },
+    /// Whether the source's bits of that phi are all poison.
+    PoisonPhi { cut: Cut, index: usize },
+    /// A part of a phi of the source that the target does not have.
+    LonePhi { cut: Cut, index: usize, part: usize },
+    /// What a register unit holds where a piece starts.
+    Unit { cut: Cut, name: Name, is_of_target: bool },
+    /// When a piece starts.
+    Time(Cut),
 }
 
 /// An uninterpreted function. Source and target share them all.
@@ -163,13 +172,24 @@ pub enum Epoch {
     Entry,
     /// The return from a call. The call's number stands below the address in the argument.
     Call,
-    Loop(Header),
+    /// The start of a piece, or one of its seals.
+    Piece {
+        cut: Cut,
+        seals: u32,
+    },
 }
 
-/// A loop, by its header's place among the function's headers in reverse postorder. Passes renumber blocks, and
-/// mostly keep this order.
+/// A pair of places at which the two functions are cut, by its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Header(pub(crate) usize);
+pub struct Cut(pub(crate) usize);
+
+impl Cut {
+    pub const ENTRY: Cut = Cut(0);
+
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
 
 /// The lane that is observed, or the second one that runs beside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

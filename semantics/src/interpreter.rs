@@ -3,10 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, Hash};
 
-use mirtv_ir::{Function, Globals};
+use mirtv_ir::{Function, Globals, Type};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use crate::domain::{CALL_BITS, Epoch};
 use crate::{
     Bits, Config, Domain, FloatChoices, Inputs, Loops, Offset, Prim, Result, Setting, Side, Symbol, Unsupported,
     Variable, execute, refinement,
@@ -57,11 +58,25 @@ pub struct Execution {
     pub finished: bool,
 }
 
+/// An input that is read, and has not been set.
+#[derive(Clone, Copy)]
+pub struct Unset {
+    /// A hash of its name, or of the memory or the result that it is a byte of.
+    pub name: u64,
+    pub width: u32,
+    /// The byte's place there.
+    pub address: Option<u128>,
+    /// What the instruction that reads it takes it for, if that is known.
+    pub ty: Option<Type>,
+}
+
 /// The domain in which every value is known.
 pub struct Concrete<'a> {
     inputs: &'a Inputs,
     free: &'a dyn Fn(&Variable, u32) -> Bits,
     unset: &'a dyn Fn(u64, u32) -> Bits,
+    typed: Option<&'a dyn Fn(Unset) -> Bits>,
+    expected: Cell<Option<Type>>,
     is_exhausted: &'a dyn Fn(usize) -> bool,
     values: RefCell<Vec<Bits>>,
     /// The number of values, with wide ones counted as what they cost.
@@ -72,13 +87,28 @@ pub struct Concrete<'a> {
 impl<'a> Concrete<'a> {
     /// `free` gives the value, at a width, of each variable that is not an input.
     pub fn new(inputs: &'a Inputs, free: &'a dyn Fn(&Variable, u32) -> Bits) -> Self {
-        let (values, work, read) = Default::default();
-        Concrete { inputs, free, unset: &|_, width| Bits::new(width, 0), is_exhausted: &|_| false, values, work, read }
+        let (typed, expected, values, work, read) = Default::default();
+        Concrete {
+            inputs,
+            free,
+            unset: &|_, width| Bits::new(width, 0),
+            is_exhausted: &|_| false,
+            typed,
+            expected,
+            values,
+            work,
+            read,
+        }
     }
 
     /// An input that is not set is no longer zero, but what `unset` gives for a hash of its name and a width.
     pub fn with_unset_inputs(self, unset: &'a dyn Fn(u64, u32) -> Bits) -> Self {
         Concrete { unset, ..self }
+    }
+
+    /// The same for one that draws by what an input is taken for. The first that is read then stays.
+    pub fn with_typed_inputs(self, typed: &'a dyn Fn(Unset) -> Bits) -> Self {
+        Concrete { typed: Some(typed), ..self }
     }
 
     /// An execution halts once `is_exhausted` holds of the work done, which is one for each value of up to 128 bits.
@@ -95,8 +125,11 @@ impl<'a> Concrete<'a> {
         self.values.borrow()[word as usize].slice(0, 128).to_u128().unwrap_or(0)
     }
 
-    fn unset(&self, name: impl Hash, width: u32) -> Bits {
-        (self.unset)(FxBuildHasher.hash_one(name), width)
+    fn unset(&self, name: impl Hash, width: u32, address: Option<u128>) -> Bits {
+        match self.typed {
+            Some(typed) => typed(Unset { name: FxBuildHasher.hash_one(name), width, address, ty: self.expected.get() }),
+            None => (self.unset)(FxBuildHasher.hash_one((name, address)), width),
+        }
     }
 }
 
@@ -120,15 +153,20 @@ impl Domain for Concrete<'_> {
 
     fn variable(&self, variable: Variable, width: u32) -> u32 {
         let Variable::Input(name) = variable else { return self.constant((self.free)(&variable, width)) };
-        let set = self.inputs.variables.get(&name).map(|bits| bits.slice(0, width));
-        let bits = set.unwrap_or_else(|| self.unset(&name, width));
+        let earlier = || self.typed.and_then(|_| self.read.borrow().variables.get(&name).cloned());
+        let set = self.inputs.variables.get(&name).cloned().or_else(earlier).map(|bits| bits.slice(0, width));
+        let bits = set.unwrap_or_else(|| self.unset(&name, width, None));
         self.read.borrow_mut().variables.insert(name, bits.clone());
         self.constant(bits)
     }
 
     fn call(&self, symbol: Symbol, argument: u32) -> u32 {
         let argument = self.low_bits(argument);
-        let bits = self.inputs.call(symbol, argument).unwrap_or_else(|| self.unset((symbol, argument), symbol.width()));
+        let is_of_call = matches!(symbol, Symbol::Returned(_) | Symbol::Memory { epoch: Epoch::Call, .. });
+        let (call, address) = if is_of_call { (argument as u32, argument >> CALL_BITS) } else { (0, argument) };
+        let set =
+            self.inputs.call(symbol, argument).or_else(|| self.typed.and(self.read.borrow().call(symbol, argument)));
+        let bits = set.unwrap_or_else(|| self.unset((symbol, call), symbol.width(), Some(address)));
         self.read.borrow_mut().set_call(symbol, argument, bits.clone());
         self.constant(bits)
     }
@@ -139,6 +177,10 @@ impl Domain for Concrete<'_> {
 
     fn as_offset(&self, word: u32) -> Offset {
         Offset { base: None, offset: self.low_bits(word) }
+    }
+
+    fn expect(&self, ty: Option<Type>) {
+        self.expected.set(ty);
     }
 
     fn is_exhausted(&self) -> bool {

@@ -60,15 +60,16 @@ pub use isa::knows_cpu;
 #[doc(hidden)]
 pub use {
     bits::Bits,
-    domain::{Domain, Header, Offset, Prim, Symbol, Variable},
+    domain::{Cut, Domain, Offset, Prim, Symbol, Variable},
     float::{FloatOp, FloatPrim, Inexact, MACHINE, NanMaker, Question, Rounding, as_formula, on_magnitudes},
     inputs::LAST_CALL,
-    interpreter::Concrete,
+    interpreter::{Concrete, Unset},
     machine::{
-        Cell, Config, Doubt, FloatChoices, Invariant, Loops, Outcome, PhiBits, PhiPiece, Side, Spot, Visit, execute,
+        Arrival, Cell, Config, Doubt, FloatChoices, Loops, Outcome, PhiBits, PhiPart, PhiShape, Relation, Seals, Side,
+        Spot, Walk, execute,
     },
-    refinement::{Obligation, Place, RESTS_ON_ACCURACY, Refinement, refinement},
-    setting::Setting,
+    refinement::{Obligation, Place, RESTS_ON_ACCURACY, Refinement, refinement, refinement_of_piece},
+    setting::{Cuts, Position, Setting},
     value::Value,
     word::Word,
 };
@@ -87,7 +88,7 @@ pub enum Halt {
     /// No meaning has the opcode at hand. The machine turns this into `Unsupported` with its name.
     #[error("an unknown opcode")]
     UnknownOpcode,
-    /// Loops were to be cut, and these cannot be.
+    /// The functions were to be cut into pieces, and cannot be.
     #[error("{0}")]
     CannotCut(&'static str),
     #[error("out of time or memory")]

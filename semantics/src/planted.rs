@@ -64,7 +64,7 @@ faults! {
     CallIsReturn "indirect-call-as-return"
     /// A literal gives a 64-bit operand any value.
     LiteralsHaveAnyWidth "literal-of-64-bit-operand"
-    /// The memory at a header whose number ends in the byte 255 is the initial one.
+    /// The memory at a cut whose number ends in the byte 255 is the initial one.
     EpochWraps "loop-header-255"
     /// A mask clears the bits of a pointer above its index.
     MaskClearsHighBits "mask-of-fat-pointer"
@@ -82,8 +82,22 @@ faults! {
     AnyCountBeforeAdd "shift-add-count"
     /// What a sink defines is skipped.
     SinkDefinesNothing "sink-that-defines"
-    /// Memory is not compared on the way into a nest of loops.
-    NestForgetsStores "store-before-nested-loops"
+    /// A piece starts on the memory that the function does.
+    PiecesShareMemory "pieces-share-memory"
+    /// What any proved piece has shown is assumed, whether or not it comes before.
+    AllPiecesCameBefore "all-pieces-came-before"
+    /// A piece may have poison where the source has none.
+    PiecesIgnorePoison "pieces-ignore-poison"
+    /// Private slots are not compared at a cut.
+    SlotsAreNotCarried "slots-are-not-carried"
+    /// Memory is not compared at a seal.
+    SealsAreNotCompared "seals-are-not-compared"
+    /// That a phi of the target is extended is assumed, and not demanded.
+    AnyShapeOfPhi "any-shape-of-phi"
+    /// The two functions agree on the registers that are dead at a cut.
+    DeadUnitsAreShared "dead-units-are-shared"
+    /// A later piece may use what a block sets that lies in several pieces.
+    SharedBlocksKeepValues "shared-blocks-keep-values"
     /// A pick for undef is put in the goals, but not in the excuse.
     ExcuseKeepsChoices "undef-pick-excuses-every-input"
     /// `G_AMDGPU_COPY_VCC_SCC` tests only the low bit.
@@ -112,9 +126,9 @@ faults! {
     NoStoreFootprint "no-store-footprint"
     /// The target may load from any byte.
     NoLoadFootprint "no-load-footprint"
-    /// The invariant of the phis is not demanded on a back edge.
+    /// The invariant of the phis is not demanded after a conditional branch.
     PhisOnlyOnEntry "phis-only-on-entry"
-    /// Memory is not compared on a back edge.
+    /// Memory is not compared after a conditional branch.
     MemoryOnlyOnEntry "memory-only-on-entry"
     /// What holds for the unrolled trips is proved.
     BoundIsProof "bound-is-proof"

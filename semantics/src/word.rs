@@ -131,6 +131,10 @@ impl<'a> Word<'a> {
         Word { id: self.domain.as_number(self.id, format), ..self }
     }
 
+    pub(crate) fn expect(self, ty: Option<mirtv_ir::Type>) {
+        self.domain.expect(ty);
+    }
+
     pub(crate) fn as_offset(self) -> Offset {
         if self.width <= 128 { self.domain.as_offset(self.id) } else { Offset { base: Some(self.id), offset: 0 } }
     }

@@ -18,8 +18,24 @@ use crate::terms::graph::{Graph, Term};
 /// That the target refines the source.
 pub(crate) struct Proof(());
 
+impl Proof {
+    pub(super) fn by_induction() -> Proof {
+        Proof(())
+    }
+}
+
+/// That one piece of the target refines the source's, as the problem of this number states it.
+pub(crate) struct PieceProof(usize);
+
+impl PieceProof {
+    pub(super) fn attempt(&self) -> usize {
+        self.0
+    }
+}
+
 pub(crate) enum Conclusion {
     Proved(Proof),
+    PieceHolds(PieceProof),
     Holds(Caveat),
 }
 
@@ -48,7 +64,11 @@ impl Agenda {
 
     /// `None` while a claim is open.
     pub(crate) fn conclusion(&self) -> Option<Conclusion> {
-        let conclusion = self.caveat.map_or(Conclusion::Proved(Proof(())), Conclusion::Holds);
+        let conclusion = match self.caveat {
+            None => Conclusion::Proved(Proof(())),
+            Some(Caveat::Piece(attempt)) => Conclusion::PieceHolds(PieceProof(attempt)),
+            Some(caveat) => Conclusion::Holds(caveat),
+        };
         self.claims.iter().all(|claim| claim.is_closed).then_some(conclusion)
     }
 

@@ -9,22 +9,26 @@
 //! | Drop the source's flags, or pick its undef and its NaNs | The source is left with fewer behaviours |
 //! | Put other bits in place of a value of the source | An [`Agreement`] shows that they are the same where it is defined |
 //! | Split the goals into [`Claim`]s | No two share a choice |
-//! | Cut loops at an invariant | Refinement demands the invariant at each header, and no pick depends on a later trip |
+//! | Cut both functions into pieces, in an [`Induction`] | Each that is reached is proved from the invariant, and ends in it |
+//! | Mark the target's poison, and spread it | That covers each value that the poison may have |
 //!
 //! A [`Proof`] comes only from an [`Agenda`] whose claims are all closed. Counterexamples need no kernel: each is replayed.
 
 mod agreement;
 mod choices;
 mod claim;
+mod induction;
 mod problem;
 mod prover;
+mod splitting;
 
 use std::cell::RefCell;
 
 pub(crate) use agreement::{Agreement, Slices};
 use choices::Choices;
 pub(crate) use choices::Picker;
-pub(crate) use claim::{Agenda, Claim, Conclusion, Proof};
+pub(crate) use claim::{Agenda, Claim, Conclusion, PieceProof, Proof};
+pub(crate) use induction::{Induction, Tactic, by_induction};
 use mirtv_ir::{Flags, Function};
 use mirtv_semantics::{Config, FloatChoices, Halt, Loops, Outcome, Setting, Side, Value, execute, refinement};
 pub(crate) use problem::{Caveat, Goal, Problem};
@@ -101,11 +105,11 @@ impl<'a> Kernel<'a> {
         pair: Pair<'a>,
         terms: &'a Terms,
         mut prover: Prover<'a>,
-        loops: Loops<'a>,
+        rounds: u32,
         leniency: Leniency,
     ) -> Result<Self, Halt> {
         let (heeds_promises, excuses_doubts) = (leniency >= Leniency::Promises, leniency == Leniency::Doubts);
-        let config = Config { loops, heeds_promises, ..Config::new(Side::Source, pair.setting) };
+        let config = Config { loops: Loops::Unroll(rounds), heeds_promises, ..Config::new(Side::Source, pair.setting) };
         let source = execute(terms, pair.source, &config)?;
         let excuse = term(source.plainly_excused);
         let denied = prover.assume_false(&mut terms.graph.borrow_mut(), excuse);
@@ -133,10 +137,6 @@ impl<'a> Kernel<'a> {
         self.terms
     }
 
-    pub(crate) fn outcomes(&self) -> [&Outcome<'a>; 2] {
-        [&self.source, &self.target]
-    }
-
     /// The problem as the two functions give it.
     pub(crate) fn plain(&self) -> &Problem {
         &self.plain
@@ -161,11 +161,9 @@ impl<'a> Kernel<'a> {
         };
         let config = Config {
             replace: Some(&replace),
-            plain_run: Some(&self.source),
             picks_before_shifts: may_pick,
             float_choices: if may_pick { FloatChoices::Nans } else { FloatChoices::All },
-            target_run: Some(&self.target),
-            ..self.config.clone()
+            ..self.config.for_second_run(&self.source, &self.target)
         };
         let source = execute(terms, bare.as_ref().unwrap_or(self.pair.source), &config)?;
         let demands = refinement(&source, &self.target)?;

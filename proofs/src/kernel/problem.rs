@@ -1,8 +1,9 @@
 //! All that a pair of functions comes to, in terms.
 
-use mirtv_semantics::{Halt, Obligation, Refinement};
+use mirtv_semantics::{Halt, Obligation, Prim, Refinement};
 
 use super::choices::Choices;
+use super::splitting::Splitter;
 use crate::terms::graph::{Graph, Term};
 use crate::terms::{Terms, term};
 
@@ -21,7 +22,7 @@ pub(crate) struct Goal {
 }
 
 impl Goal {
-    fn new(obligation: &Obligation) -> Goal {
+    pub(super) fn new(obligation: &Obligation) -> Goal {
         let wrong = obligation.wrong_bits();
         Goal {
             expected: term(obligation.expected.bits),
@@ -32,6 +33,13 @@ impl Goal {
             is_plain: obligation.got.poison.or(obligation.got.undef).is_none(),
             is_result: obligation.place.holds_bits(),
         }
+    }
+
+    /// That `got` is `expected` on the bits of `cared`.
+    pub(super) fn of_terms(graph: &mut Graph, expected: Term, got: Term, cared: Term) -> Goal {
+        let differing = graph.apply(Prim::Xor, &[expected, got]);
+        let wrong = graph.and(differing, cared);
+        Goal { expected, got, cared, wrong, broken: graph.nonzero(wrong), is_plain: true, is_result: false }
     }
 
     fn map(self, change: impl FnMut(Term) -> Term) -> Goal {
@@ -50,6 +58,8 @@ pub(crate) enum Caveat {
     TargetApproximate,
     /// The inputs on which the model is in doubt were left out.
     DoubtsExcused,
+    /// It is the one of this number in an induction.
+    Piece(usize),
 }
 
 #[derive(Clone)]
@@ -82,6 +92,23 @@ impl Problem {
         }
         let has_volatile_access = term(demands.has_volatile_access);
         Ok(Problem { goals, excused, has_volatile_access, is_approximate, is_strengthened: false, caveat })
+    }
+
+    pub(super) fn of_piece(terms: &Terms, demands: &Refinement, excuse: Term, attempt: usize) -> Result<Problem, Halt> {
+        let excused = terms.graph.borrow_mut().or(excuse, term(demands.excused));
+        let mut splitter = Splitter::new(terms, excused);
+        demands.obligations.iter().for_each(|obligation| splitter.add(obligation));
+        if terms.gave_up() {
+            return Err(Halt::Exhausted);
+        }
+        Ok(Problem {
+            goals: splitter.goals,
+            excused,
+            has_volatile_access: term(demands.has_volatile_access),
+            is_approximate: false,
+            is_strengthened: true,
+            caveat: Some(Caveat::Piece(attempt)),
+        })
     }
 
     /// The problem of another run of the same source. What excused an input still does.

@@ -47,6 +47,19 @@ impl<'a> Prover<'a> {
         denied
     }
 
+    /// Lets lemmas rely on another `excuse` being false too. It has no choices, and the problem must excuse it.
+    pub(super) fn add_facts(&mut self, graph: &Graph, excuse: Term) {
+        self.facts.splice(0..0, graph.conjuncts(excuse, false, usize::MAX));
+    }
+
+    /// From here on, nothing that has been assumed is relied on.
+    pub(super) fn forget_facts(&mut self, graph: &mut Graph) {
+        if !std::mem::take(&mut self.facts).is_empty() {
+            graph.facts = Default::default();
+            graph.rewritten.clear();
+        }
+    }
+
     /// Whether the lemma was proved, by the cheapest means that works. It sees how the `opened` terms are computed,
     /// shared or not.
     pub(super) fn prove(&self, graph: &Graph, lemma: Lemma, opened: &[Term]) -> Result<bool, InternalError> {

@@ -5,8 +5,8 @@
 mod choices;
 mod edges;
 mod improve;
-pub(crate) mod invariant;
 mod nans;
+pub(crate) mod pieces;
 mod refute;
 pub(crate) mod sample;
 mod shrink;
@@ -51,11 +51,6 @@ impl<'s, 'a> Strategy<'s, 'a> {
         *self.tried
     }
 
-    /// Counts inputs that were tried elsewhere.
-    pub(crate) fn count(&mut self, inputs: usize) {
-        *self.tried += inputs;
-    }
-
     fn is_direct(&self) -> bool {
         self.kernel.prover.solver.options.engine == Engine::Direct
     }
@@ -68,13 +63,6 @@ impl<'s, 'a> Strategy<'s, 'a> {
             problem: self.restated.as_ref().unwrap_or(self.kernel.plain()),
             tried: self.tried,
         })
-    }
-
-    pub(crate) fn all_steps(&mut self) -> Result<Finding, Stop> {
-        match self.quick() {
-            Finding::Unknown => self.thorough(),
-            finding => Ok(finding),
-        }
     }
 
     /// The steps that take no lemma and no solver.

@@ -107,6 +107,7 @@ impl<'a> Step<'_, 'a> {
 
     /// The bytes at `pointer`, in the order of addresses.
     pub(crate) fn load(&mut self, pointer: Pointer<'a>, bytes: u32, claims: Claims<'a>) -> Result<Value<'a>> {
+        self.machine.out.memory.approach(pointer);
         let mut value = match self.constant_at(pointer, bytes)? {
             Some(constant) => constant.into(),
             None => {

@@ -3,21 +3,21 @@
 use std::collections::BTreeMap;
 
 use mirtv_ir::target::Control;
-use mirtv_ir::{Cfg, Inst, Operand};
+use mirtv_ir::{Cfg, Function, Inst, Operand};
+use rustc_hash::FxHashMap;
 
 use super::events::Clock;
-use super::loops::Nest;
 use super::step::{Aside, Branches, Site};
 use super::{Loops, Machine, Slot, Step};
-use crate::{OrUnsupported, Result, Word, unsupported};
+use crate::{Cut, Halt, OrUnsupported, Position, Result, Word, unsupported};
 
 /// An edge into a block.
 #[derive(Clone, Copy)]
-struct Edge<'a> {
+pub(super) struct Edge<'a> {
     /// `None` for the way into the function.
-    from: Option<usize>,
-    taken: Word<'a>,
-    clock: Clock<'a>,
+    pub from: Option<usize>,
+    pub taken: Word<'a>,
+    pub clock: Clock<'a>,
 }
 
 /// A phi, and what it receives.
@@ -27,39 +27,42 @@ pub(super) struct Phi<'a> {
     pub slot: Slot<'a>,
 }
 
+/// For each block, the index in the function of its first instruction.
+pub(super) fn block_starts(function: &Function) -> Vec<usize> {
+    let sizes = function.blocks.iter().map(|block| block.insts.len());
+    sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect()
+}
+
 impl<'a> Machine<'a> {
     pub(super) fn run(&mut self) -> Result<()> {
         let function = self.function;
-        let cfg = Cfg::new(function);
-        let mut nest = self.nest(&cfg)?;
-        let sizes = function.blocks.iter().map(|block| block.insts.len());
-        let firsts: Vec<usize> = sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect();
+        let (cfg, starts, no_cuts) = (Cfg::new(function), block_starts(function), FxHashMap::default());
         if function.blocks.is_empty() {
             self.dead_end();
             return Ok(());
+        }
+        if cfg.back_edges().next().is_some() {
+            // One use in the text may be many in a loop.
+            self.uses.iter_mut().for_each(|uses| uses.count += 1);
         }
         // Keyed by round, then by rank, which is an order in which the unrolled graph has no cycle.
         let entry = Edge { from: None, taken: self.guard, clock: self.clock };
         let mut waiting = BTreeMap::from([((0, 0), vec![entry])]);
         while let Some(((round, rank), edges)) = waiting.pop_first() {
             let block = cfg.order()[rank];
-            self.merge(&edges);
             if matches!(self.config.loops, Loops::Unroll(bound) if round > bound) {
+                self.merge(&edges);
                 self.out.unfinished = self.out.unfinished | self.guard;
                 continue;
             }
-            let first = Site::new(firsts[block], round);
-            if !self.enter(&cfg, &mut nest, block, &edges, first)? {
-                continue;
-            }
+            let first = Site::new(starts[block], round);
+            let phis = self.receive_all(&cfg, block, &edges, first)?;
+            phis.into_iter().try_for_each(|phi| self.commit(phi.inst, phi.site, &[phi.slot]))?;
             if self.config.trace {
                 self.out.path.push(function.blocks[block].id);
             }
-            let edges = self.run_block(&cfg, block, first)?;
-            self.out.registers.end_block();
-            for (next, edge) in edges {
-                let next_rank = cfg.rank(next).filter(|_| cfg.successors(block).contains(&next));
-                let next_rank = next_rank.or_unsupported("a branch that leaves the graph of blocks")?;
+            for (next, edge) in self.run_block(&cfg, Position { block, offset: 0 }, first, &no_cuts)? {
+                let next_rank = cfg.rank(next).or_unsupported("a branch that leaves the graph of blocks")?;
                 waiting.entry((round + u32::from(next_rank <= rank), next_rank)).or_default().push(edge);
             }
         }
@@ -74,19 +77,22 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Runs the phis, which all read before any writes. False if the path ends here, at a loop that is cut.
-    fn enter(&mut self, cfg: &Cfg, nest: &mut Nest, block: usize, edges: &[Edge<'a>], first: Site) -> Result<bool> {
+    /// Enters a block, and gives what its phis receive. They all read before any writes.
+    pub(super) fn receive_all(
+        &mut self,
+        cfg: &Cfg,
+        block: usize,
+        edges: &[Edge<'a>],
+        first: Site,
+    ) -> Result<Vec<Phi<'a>>> {
+        self.merge(edges);
         let mut phis = Vec::new();
         for (offset, inst) in self.function.blocks[block].insts.iter().enumerate().filter(|(_, inst)| inst.is_phi()) {
             let site = first.after(offset);
             let slot = self.receive(cfg, inst, site, edges).map_err(|halt| self.named(inst, halt))?;
             phis.push(Phi { inst, site, slot });
         }
-        if !self.visit(nest, block, &mut phis, first)? {
-            return Ok(false);
-        }
-        phis.into_iter().try_for_each(|phi| self.commit(phi.inst, phi.site, &[phi.slot]))?;
-        Ok(true)
+        Ok(phis)
     }
 
     fn receive(&mut self, cfg: &Cfg, phi: &'a Inst, site: Site, edges: &[Edge<'a>]) -> Result<Slot<'a>> {
@@ -113,33 +119,59 @@ impl<'a> Machine<'a> {
         merged.or_unsupported("no edge")
     }
 
-    /// Returns the edges out of the block that may be taken, each with where it leads.
-    fn run_block(&mut self, cfg: &Cfg, block: usize, first: Site) -> Result<Vec<(usize, Edge<'a>)>> {
+    /// Runs up to the block's end or to a cut. Gives the edges out of it that may be taken, each with where it leads.
+    pub(super) fn run_block(
+        &mut self,
+        cfg: &Cfg,
+        Position { block, offset: start }: Position,
+        first: Site,
+        cuts: &FxHashMap<Position, Cut>,
+    ) -> Result<Vec<(usize, Edge<'a>)>> {
         let mut edges = Vec::new();
-        let mut leave = |machine: &mut Self, next: usize, condition: Word<'a>| {
-            let taken = machine.guard & condition;
+        let mut leave = |machine: &mut Self, next: Option<usize>, condition: Word<'a>| {
+            let next = next.filter(|next| cfg.successors(block).contains(next));
+            let (next, taken) =
+                (next.or_unsupported("a branch that leaves the graph of blocks")?, machine.guard & condition);
             if !taken.is_known_zero() {
                 edges.push((next, Edge { from: Some(block), taken, clock: machine.clock }));
             }
             machine.guard = machine.guard & !condition;
+            Ok(())
         };
-        let insts = self.function.blocks[block].insts.iter().enumerate();
-        for (offset, inst) in insts.filter(|(_, inst)| !inst.is_phi() && !inst.is_debug()) {
-            for branch in self.run_inst(inst, first.after(offset)).map_err(|halt| self.named(inst, halt))? {
-                leave(self, cfg.position(branch.to).or_unsupported("a branch to no block")?, branch.taken);
+        for (offset, inst) in self.function.blocks[block].insts.iter().enumerate().skip(start) {
+            let calls = self.clock.calls.id();
+            if !inst.is_phi() && !inst.is_debug() {
+                for branch in self.run_inst(inst, first.after(offset)).map_err(|halt| self.named(inst, halt))? {
+                    leave(self, cfg.position(branch.to), branch.taken)?;
+                }
             }
             if self.config.trace && self.out.ub.is_known_ones() {
                 self.out.first_undefined.get_or_insert(first.index + offset);
             }
+            self.out.calls_while_defined += u32::from(self.clock.calls.id() != calls && self.out.ub.is_known_zero());
+            if self.config.stops_when_undefined && self.out.ub.is_known_ones() {
+                self.guard = self.guard.like(0);
+            }
             self.guard.check_budget()?;
+            if self.is_cut() && !self.guard.is_known_zero() {
+                match cuts.get(&Position { block, offset: offset + 1 }) {
+                    Some(&cut) => self.arrive(cut, Vec::new()),
+                    None if self.clock.calls.id() != calls => {
+                        return Err(Halt::CannotCut("the calls could not be paired"));
+                    }
+                    None => {}
+                }
+            }
             if self.guard.is_known_zero() {
-                return Ok(edges);
+                break;
             }
         }
         match Cfg::fallthrough(self.function, block) {
-            Some(next) => leave(self, next, self.guard.ones()),
+            _ if self.guard.is_known_zero() => {}
+            Some(next) => leave(self, Some(next), self.guard.ones())?,
             None => self.dead_end(),
         }
+        self.out.registers.end_block();
         Ok(edges)
     }
 

@@ -73,7 +73,7 @@ impl<'a> Step<'_, 'a> {
 
     /// Whether the target, if it has been run, is seen to fuse the same. This is only a guess at a choice.
     pub(crate) fn target_fuses(&self, a: Float<'a>, b: Float<'a>, c: Float<'a>) -> bool {
-        self.machine.config.target_run.is_some_and(|target| target.fused.contains(&fused_key(a, b, c)))
+        self.machine.config.fused_by_target.as_ref().is_some_and(|fused| fused.contains(&fused_key(a, b, c)))
     }
 }
 

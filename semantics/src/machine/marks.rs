@@ -90,7 +90,7 @@ impl<'a> Step<'_, 'a> {
         let key = self.key();
         match condition {
             None => value,
-            Some(condition) if self.side() == Side::Target => {
+            Some(condition) if self.side() == Side::Target && !self.machine.config.marks_poison => {
                 condition.select(self.machine.free(key, value.bits), value.bits).into()
             }
             Some(condition) => Value { poison: either(value.poison, Some(condition.repeat(value.width()))), ..value },

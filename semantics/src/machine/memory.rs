@@ -10,8 +10,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Taint;
+use super::seals::{Sealer, Seals};
 use crate::domain::{Epoch, Lane, Region};
-use crate::{Offset, Result, Setting, Symbol, Value, Word, unsupported};
+use crate::{Cut, Offset, Result, Setting, Symbol, Value, Word, unsupported};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Pointer<'a> {
@@ -103,11 +104,15 @@ enum Entry<'a> {
         number: Word<'a>,
         guard: Word<'a>,
     },
-    /// On these paths, all that can be written becomes unknown again.
-    Forget {
-        epoch: Epoch,
-        guard: Word<'a>,
-    },
+    /// Memory becomes unknown again. At a seal, the function's own objects stay as they are.
+    Forget(Epoch),
+}
+
+impl Entry<'_> {
+    /// Whether one that forgets does so in a region.
+    fn bears_on(&self, region: Region) -> bool {
+        matches!(region, Region::Space(_)) || matches!(self, Entry::Forget(Epoch::Piece { seals: 0, .. }))
+    }
 }
 
 /// Entries that follow each other among those that bear on one region, by their places in the log.
@@ -130,6 +135,7 @@ pub(crate) struct Memory<'a> {
     runs: FxHashMap<(Region, Lane), Vec<Run>>,
     /// The places of the entries that forget, with which the runs of a region start.
     forgets: Vec<usize>,
+    sealer: Sealer,
     /// Of all that has been stored.
     pub(super) taint: Taint,
 }
@@ -177,8 +183,38 @@ impl<'a> Memory<'a> {
         earlier.iter().rfind(is_sure).map_or(0, |place| place + 1)
     }
 
-    pub(super) fn forget(&mut self, epoch: Epoch, guard: Word<'a>) {
-        self.add_to_all(Entry::Forget { epoch, guard });
+    pub(super) fn forget(&mut self, epoch: Epoch) {
+        self.add_to_all(Entry::Forget(epoch));
+    }
+
+    pub(super) fn seal_as(&mut self, cut: Cut, rule: &Seals) {
+        self.sealer = Sealer::new(cut, rule.clone());
+    }
+
+    /// For each seal, how much of the log came before it.
+    pub(crate) fn seals(&self) -> &[usize] {
+        &self.sealer.places
+    }
+
+    pub(super) fn seals_to_follow(&self) -> Seals {
+        self.sealer.to_follow()
+    }
+
+    /// Must come before each access.
+    pub(super) fn approach(&mut self, pointer: Pointer<'a>) {
+        if self.sealer.is_due_before(pointer) {
+            self.seal();
+        }
+    }
+
+    pub(super) fn seal_the_rest(&mut self) {
+        while self.sealer.is_behind() {
+            self.seal();
+        }
+    }
+
+    fn seal(&mut self) {
+        self.sealer.seal(self.log.len()).into_iter().for_each(|epoch| self.forget(epoch));
     }
 
     pub(super) fn forget_at_call(&mut self, number: Word<'a>, guard: Word<'a>) {
@@ -189,8 +225,7 @@ impl<'a> Memory<'a> {
         let place = self.log.len();
         self.log.push(entry);
         self.forgets.push(place);
-        let is_reached = |region| matches!(region, Region::Space(_)) || !matches!(entry, Entry::Call { .. });
-        for (_, runs) in self.runs.iter_mut().filter(|((region, _), _)| is_reached(*region)) {
+        for (_, runs) in self.runs.iter_mut().filter(|((region, _), _)| entry.bears_on(*region)) {
             runs.push(Run { places: vec![place], index: None });
         }
     }
@@ -200,14 +235,21 @@ impl<'a> Memory<'a> {
     }
 
     pub(super) fn add_block(&mut self, block: Block<'a>) {
+        self.approach(block.pointer);
         let place = self.log.len();
         self.log.push(Entry::Block(block));
         if block.stored.is_some() {
+            let length = block.length.known().and_then(|length| u64::try_from(length.to_u128()?).ok());
+            self.sealer.note_store(block.pointer, 0, length.unwrap_or(1));
             self.runs_of(block.pointer.region, block.lane).push(Run { places: vec![place], index: None });
         }
     }
 
     pub(super) fn add(&mut self, access: Access<'a>) {
+        if access.stored.is_some() {
+            self.approach(access.pointer);
+            self.sealer.note_store(access.pointer, access.bytes, 0);
+        }
         let place = self.log.len();
         self.log.push(Entry::Access(access));
         if access.stored.is_none() {
@@ -243,8 +285,8 @@ impl<'a> Memory<'a> {
         let mut candidates: SmallVec<[(Word, Value); 4]> = SmallVec::new();
         for place in self.places_backwards(reading, index).filter(|&place| place < reading.logged) {
             match self.log[place] {
-                Entry::Forget { epoch, guard } => candidates.push((guard, unknown(epoch))),
-                Entry::Call { .. } if is_object => {}
+                entry @ (Entry::Forget(_) | Entry::Call { .. }) if !entry.bears_on(pointer.region) => {}
+                Entry::Forget(epoch) => candidates.push((pointer.address.number(1, 1), unknown(epoch))),
                 Entry::Call { number, guard } => {
                     let argument = Word::concat([number, pointer.address + index]);
                     candidates.push((guard, argument.pass_to(symbol(Epoch::Call)).into()));
@@ -283,7 +325,10 @@ impl<'a> Memory<'a> {
     fn places_backwards(&self, reading: &Reading<'a>, index: u32) -> impl Iterator<Item = usize> {
         let byte = reading.pointer.byte(index);
         let runs = self.runs.get(&(reading.pointer.region, reading.lane));
-        let of_runs = runs.into_iter().flatten().rev().flat_map(move |run| run.places_of(byte).iter().rev());
+        // A seal's comparison reads long before the end of the log.
+        let is_earlier = |run: &Run| run.places.first().is_none_or(|&place| place < reading.logged);
+        let earlier = runs.map_or(&[][..], |runs| &runs[..runs.partition_point(is_earlier)]);
+        let of_runs = earlier.iter().rev().flat_map(move |run| run.places_of(byte).iter().rev());
         of_runs.chain(self.forgets.iter().rev().filter(move |_| runs.is_none())).copied()
     }
 

@@ -15,15 +15,17 @@ mod consumed;
 mod control;
 pub(crate) mod events;
 mod freedom;
-mod loops;
+mod invariant;
 mod marks;
 pub(crate) mod memory;
 mod objects;
 mod operands;
 mod outcome;
+mod pieces;
 mod promises;
 mod refusal;
 pub(crate) mod registers;
+mod seals;
 mod slot;
 mod spots;
 mod step;
@@ -34,10 +36,14 @@ use std::rc::Rc;
 pub(crate) use access::{Claims, Direction};
 use events::{Clock, Trace};
 pub use freedom::FloatChoices;
-pub use loops::{Invariant, PhiBits, PhiPiece, Visit};
+pub(crate) use invariant::MISFIT;
+pub use invariant::{PhiBits, PhiPart, PhiShape, Relation};
 use mirtv_ir::target::Bank;
 use mirtv_ir::{Function, Inst, Name, RegInfo, VReg};
 pub use outcome::{Doubt, Outcome};
+pub use pieces::{Arrival, Walk};
+use rustc_hash::{FxHashMap, FxHashSet};
+pub use seals::Seals;
 pub(crate) use slot::{Origin, Slot, Taint};
 pub use spots::{Cell, Spot};
 pub(crate) use step::Step;
@@ -76,11 +82,11 @@ pub enum Side {
 }
 
 #[derive(Clone, Copy)]
-pub enum Loops<'a> {
+pub enum Loops {
     /// Take at most so many edges that close a cycle.
     Unroll(u32),
-    /// Run each loop's body once, from any state in which the invariant holds.
-    Cut(&'a Invariant),
+    /// Stop at the next cut. Only a [`Walk`] does so.
+    Cut,
 }
 
 /// Sees each computed value, and may return bits with no choice in them that agree with it where it is defined.
@@ -91,20 +97,24 @@ type Replace<'a> = dyn Fn(&crate::Value<'a>, bool) -> Option<Word<'a>> + 'a;
 pub struct Config<'a> {
     pub side: Side,
     pub setting: &'a Setting<'a>,
-    pub loops: Loops<'a>,
+    pub loops: Loops,
     /// Keep each instruction's results.
     pub trace: bool,
+    /// Whether a path ends once its behaviour is known to be undefined.
+    pub stops_when_undefined: bool,
     /// Whether [`Outcome::impossible`] also holds where objects overlap or constants are written, which is costly.
     pub heeds_promises: bool,
     pub replace: Option<&'a Replace<'a>>,
-    /// The same function's run without `replace`, whose picks this one repeats where loops are cut.
-    pub plain_run: Option<&'a Outcome<'a>>,
+    /// Whether a target's poison is a mark that spreads. That covers each value that it may have, and leaves the target's
+    /// bits as the source's are.
+    pub marks_poison: bool,
+    pub seals: Seals,
     /// Whether a source picks its undef before a shift by a variable, in place of shifting the marks. It then has fewer
     /// behaviours, and a result that is easier to compare.
     pub picks_before_shifts: bool,
     pub float_choices: FloatChoices,
-    /// For a source, the target's run, if there has been one. It suggests which products to fuse.
-    pub target_run: Option<&'a Outcome<'a>>,
+    /// For a source, the products that its target is seen to fuse.
+    pub fused_by_target: Option<Rc<FxHashSet<[u32; 3]>>>,
     /// For a target, the volatile accesses of its source. A load that it splits then reads what the source's did.
     pub volatile_of_source: Rc<Trace<'a>>,
 }
@@ -117,19 +127,28 @@ impl<'a> Config<'a> {
             setting,
             loops: Loops::Unroll(0),
             trace: false,
+            stops_when_undefined: false,
             heeds_promises: true,
             replace: None,
-            plain_run: None,
+            marks_poison: false,
+            seals: Seals::None,
             picks_before_shifts: false,
             float_choices: FloatChoices::All,
-            target_run: None,
+            fused_by_target: None,
             volatile_of_source: Rc::default(),
         }
     }
 
     /// The same for the target of `source`.
     pub fn for_target(&self, side: Side, source: &Outcome<'a>) -> Self {
-        Config { side, replace: None, volatile_of_source: source.events.only_volatile().into(), ..self.clone() }
+        let (volatile_of_source, seals) = (source.events.only_volatile().into(), source.memory.seals_to_follow());
+        Config { side, replace: None, volatile_of_source, seals, ..self.clone() }
+    }
+
+    /// The same for another run of `source`, which is to do as `target` does.
+    pub fn for_second_run(&self, source: &Outcome<'a>, target: &Outcome<'a>) -> Self {
+        let fused_by_target = (!target.fused.is_empty()).then(|| target.fused.clone().into());
+        Config { fused_by_target, seals: source.memory.seals_to_follow(), ..self.clone() }
     }
 }
 
@@ -137,8 +156,6 @@ impl<'a> Config<'a> {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Foresight {
     has_second_lane: bool,
-    /// Where loops are cut, what any trip may have stored before this one.
-    stored: Taint,
 }
 
 pub(crate) struct Machine<'a> {
@@ -154,6 +171,8 @@ pub(crate) struct Machine<'a> {
     globals: BTreeMap<Name, Word<'a>>,
     needs_second_lane: bool,
     redraws_left: u32,
+    /// In a walk, what the source picked when no bits were replaced, by key.
+    picks: FxHashMap<u64, Word<'a>>,
 }
 
 /// How a virtual register is defined and used.
@@ -163,6 +182,8 @@ struct Uses<'a> {
     writes: u32,
     /// Whether its instruction has been seen to touch memory.
     is_from_memory: bool,
+    /// In a walk, whether a later piece may use it.
+    is_kept: bool,
     definition: Option<Definition<'a>>,
     /// The bank and width of its class, if that is described.
     class: Option<(Bank, Option<u32>)>,
@@ -194,7 +215,6 @@ impl<'a> Machine<'a> {
             }
         }
         let mut out = Outcome::new(function, &config, truth, foresight.has_second_lane);
-        out.memory.taint = foresight.stored;
         out.impossible = objects::misplaced(config.setting, truth)?;
         Ok(Machine {
             function,
@@ -207,12 +227,12 @@ impl<'a> Machine<'a> {
             globals: BTreeMap::new(),
             needs_second_lane: foresight.has_second_lane,
             redraws_left: REDRAWS,
+            picks: FxHashMap::default(),
         })
     }
 
     fn learned(&self) -> Foresight {
-        let stored = if self.is_cut() { self.out.memory.taint } else { Taint::default() };
-        Foresight { has_second_lane: self.needs_second_lane, stored }
+        Foresight { has_second_lane: self.needs_second_lane }
     }
 
     fn finish(&mut self) -> Result<()> {
@@ -222,12 +242,14 @@ impl<'a> Machine<'a> {
         if !self.config.heeds_promises {
             return Ok(());
         }
-        self.release_exposed_slots();
+        if !self.is_cut() {
+            self.release_exposed_slots();
+        }
         self.heed_promises()
     }
 
     fn is_cut(&self) -> bool {
-        matches!(self.config.loops, Loops::Cut(_))
+        matches!(self.config.loops, Loops::Cut)
     }
 
     /// A source whose slots keep their bytes has fewer behaviours, and is more like a target that has lost the markers.
@@ -241,7 +263,7 @@ impl<'a> Machine<'a> {
 
     /// Sets a virtual register on the paths that reach here.
     fn define(&mut self, vreg: VReg, new: Slot<'a>) {
-        let old = self.vregs[vreg.index()].filter(|_| !self.guard.is_known_ones());
+        let old = self.vregs[vreg.index()].filter(|_| !self.guard.is_known_ones() && !self.is_cut());
         self.vregs[vreg.index()] = Some(old.map_or(new, |old| self.select(self.guard, new, old)));
     }
 

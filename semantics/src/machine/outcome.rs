@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use mirtv_ir::target::Bank;
 use mirtv_ir::{BlockId, FloatFormat, Function, Name};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::events::{Halts, Trace};
 use super::memory::{Grant, Memory};
 use super::registers::{Named, RegisterFile};
-use super::{Config, Invariant, Loops, Side, Visit};
+use super::{Arrival, Config, Loops, Side};
 use crate::domain::Lane;
 use crate::{Bits, Inexact, Setting, Value, Word};
 
@@ -27,8 +27,14 @@ pub struct Outcome<'a> {
     pub approximate: bool,
     /// Whether [`Config::picks_before_shifts`] or [`Config::float_choices`] made a difference.
     pub picked_early: bool,
-    /// Each time that control entered a loop's header.
-    pub visits: Vec<Visit<'a>>,
+    /// For a piece, the cuts that it may get to.
+    pub arrivals: Vec<Arrival<'a>>,
+    /// For a piece, the bits of each virtual register that it sets.
+    pub values: Vec<Word<'a>>,
+    /// Those of them that a later piece may use.
+    pub kept: Vec<Word<'a>>,
+    /// How many calls were made before behaviour became undefined, in a domain that knows.
+    pub calls_while_defined: u32,
     /// The index of the instruction at which behaviour became undefined. Kept only with the trace.
     pub first_undefined: Option<usize>,
     /// Each block that was entered. Kept only with the trace.
@@ -45,16 +51,12 @@ pub struct Outcome<'a> {
     /// Whether it is that of one piece of the function.
     pub(crate) is_piece: bool,
     pub(crate) setting: &'a Setting<'a>,
-    /// Set if loops were cut.
-    pub(crate) invariant: Option<&'a Invariant>,
     pub(crate) registers: RegisterFile<'a>,
     /// The physical registers that are written or returned.
     pub(crate) observed: Named,
     pub(crate) events: Trace<'a>,
     pub(crate) memory: Memory<'a>,
     pub(super) has_second_lane: bool,
-    /// Where loops are cut, what the source picked, by key.
-    pub(super) picks: FxHashMap<u64, Word<'a>>,
     /// The physical registers that are read. Kept only with the trace, as is each instruction's last results.
     pub(super) read: Named,
     pub(super) results: Vec<Vec<Value<'a>>>,
@@ -87,7 +89,10 @@ impl<'a> Outcome<'a> {
             unfinished: !truth,
             approximate: false,
             picked_early: false,
-            visits: Vec::new(),
+            arrivals: Vec::new(),
+            values: Vec::new(),
+            kept: Vec::new(),
+            calls_while_defined: 0,
             first_undefined: None,
             path: Vec::new(),
             grants: Vec::new(),
@@ -96,18 +101,21 @@ impl<'a> Outcome<'a> {
             inexact: BTreeMap::new(),
             fused: FxHashSet::default(),
             side: config.side,
-            is_piece: false,
+            is_piece: matches!(config.loops, Loops::Cut),
             setting: config.setting,
-            invariant: if let Loops::Cut(invariant) = config.loops { Some(invariant) } else { None },
             registers: RegisterFile::new(config.setting, truth),
             observed: Named::default(),
             events: Trace::default(),
             memory: Memory::default(),
             has_second_lane,
-            picks: FxHashMap::default(),
             read: Named::default(),
             results: vec![Vec::new(); if config.trace { function.insts().count() } else { 0 }],
         }
+    }
+
+    /// Whether it is that of a piece with a seal.
+    pub fn is_sealed(&self) -> bool {
+        !self.memory.seals().is_empty()
     }
 
     pub(crate) fn truth(&self) -> Word<'a> {
@@ -133,6 +141,11 @@ impl<'a> Outcome<'a> {
     /// For each instruction, its results when it last ran. Needs [`Config::trace`] and a domain that knows them.
     pub fn trace(&self) -> Vec<Vec<String>> {
         self.results.iter().map(|values| values.iter().filter_map(Value::show).collect()).collect()
+    }
+
+    /// The first result of an instruction when it last ran. Needs [`Config::trace`].
+    pub fn last_result(&self, index: usize) -> Option<Value<'a>> {
+        self.results.get(index)?.first().copied()
     }
 
     /// The initial values of the registers that were read, by the names that the function uses, in a domain that

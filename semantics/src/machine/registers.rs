@@ -24,6 +24,11 @@ impl<'a> RegisterFile<'a> {
         RegisterFile { written: FxHashMap::default(), in_block: FxHashMap::default(), setting, truth }
     }
 
+    /// Sets a whole unit, on every path.
+    pub(super) fn set_unit(&mut self, unit: &Piece, slot: Slot<'a>) {
+        self.written.insert(unit.unit.clone(), (unit.clone(), slot));
+    }
+
     pub(super) fn end_block(&mut self) {
         self.in_block.clear();
     }
@@ -69,7 +74,7 @@ impl<'a> RegisterFile<'a> {
         layout.pieces.iter().map(|piece| self.unit_taint(piece)).reduce(Taint::join).unwrap_or_default()
     }
 
-    fn unit_taint(&self, piece: &Piece) -> Taint {
+    pub(super) fn unit_taint(&self, piece: &Piece) -> Taint {
         match self.slot(&piece.unit) {
             Some(slot) => slot.taint,
             None => Taint { divergent: piece.bank == Bank::PerLane, ..Taint::default() },

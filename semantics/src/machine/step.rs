@@ -28,7 +28,6 @@ pub(super) enum Aside {
     Write,
     Operand,
     SecondLook,
-    LoopState,
     Clobber,
     OpenFloat,
 }
@@ -69,6 +68,7 @@ pub(super) struct Branch<'a> {
 impl<'a> Machine<'a> {
     /// Runs an instruction that has a meaning, and gives its branches.
     pub(super) fn step(&mut self, inst: &'a Inst, site: Site) -> Result<Branches<'a>> {
+        self.guard.expect(inst.defs.first().and_then(|def| self.function.reg(def.vreg()?).ty));
         let Effects { mut results, branches } = self.evaluate(inst, site, 0, &Step::meaning)?;
         // LangRef makes a branch on undef undefined: that is, one that may go either way when undef is picked again.
         if self.config.setting.is_strict && branches.iter().any(|branch| branch.is_picked) {
@@ -157,17 +157,17 @@ impl<'a> Machine<'a> {
 
     /// The hint for a pick in place of marked `bits`.
     ///
-    /// Bits that were replaced may, under their marks, depend on a later trip round a loop. So they are no pick where loops
-    /// are cut, and what stood at the same place in the plain run is.
+    /// Bits that were replaced may, under their marks, depend on another piece. So they are no pick in
+    /// a piece, and what stood at the same place in the plain run is.
     pub(super) fn hint(&mut self, key: u64, bits: Word<'a>) -> Word<'a> {
         if self.config.side != Side::Source || !self.is_cut() {
             return bits;
         }
         if self.config.replace.is_none() {
-            self.out.picks.insert(key, bits);
+            self.picks.insert(key, bits);
             return bits;
         }
-        let plain = self.config.plain_run.and_then(|run| run.picks.get(&key).copied());
+        let plain = self.picks.get(&key).copied();
         plain.filter(|pick| pick.width() == bits.width()).unwrap_or(bits.number(bits.width(), 0))
     }
 
@@ -179,7 +179,11 @@ impl<'a> Machine<'a> {
     pub(super) fn commit(&mut self, inst: &'a Inst, site: Site, results: &[Slot<'a>]) -> Result<()> {
         for (position, (def, &slot)) in inst.writes().zip(results).enumerate() {
             match &def.reg {
-                Reg::Virtual(vreg) => self.define(*vreg, slot),
+                Reg::Virtual(vreg) => {
+                    self.out.values.extend(self.is_cut().then_some(slot.this.bits));
+                    self.out.kept.extend(self.uses[vreg.index()].is_kept.then_some(slot.this.bits));
+                    self.define(*vreg, slot)
+                }
                 Reg::Physical(name) => {
                     self.write_physical(name, def.flags, slot, site.aside(Aside::Write, position))?
                 }

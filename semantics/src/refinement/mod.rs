@@ -3,8 +3,8 @@
 mod calls;
 mod events;
 mod footprint;
-mod loops;
 mod memory;
+mod pieces;
 mod registers;
 
 use std::fmt;
@@ -16,7 +16,7 @@ use rustc_hash::FxBuildHasher;
 use crate::domain::{Region, mix};
 use crate::machine::events::Kind;
 use crate::value::either;
-use crate::{Doubt, Outcome, Result, Side, Spot, Value, Variable, Word};
+use crate::{Cuts, Doubt, Outcome, Relation, Result, Side, Spot, Value, Variable, Word};
 
 /// Why nothing can be said where the two sides compute with different uninterpreted functions.
 pub const RESTS_ON_ACCURACY: &str = "the lowering rests on the accuracy of an estimate or of a library function";
@@ -32,11 +32,29 @@ pub struct Refinement<'a> {
 }
 
 pub fn refinement<'a>(source: &Outcome<'a>, target: &Outcome<'a>) -> Result<Refinement<'a>> {
+    demands(source, target, |pair, at_end| pair.final_memory(at_end))
+}
+
+/// The same for the outcomes of one piece. `relations` has one for each cut.
+pub fn refinement_of_piece<'a>(
+    source: &Outcome<'a>,
+    target: &Outcome<'a>,
+    cuts: &Cuts,
+    relations: &[Relation],
+) -> Result<Refinement<'a>> {
+    demands(source, target, |pair, at_end| pair.arrivals(cuts, relations, at_end))
+}
+
+/// `of_state` adds the obligations on memory and on what else is handed on, given the condition that the source returns.
+fn demands<'a>(
+    source: &Outcome<'a>,
+    target: &Outcome<'a>,
+    of_state: impl FnOnce(&mut Pair<'_, 'a>, Word<'a>) -> Result<()>,
+) -> Result<Refinement<'a>> {
     let truth = source.truth();
     let goes_on = !source.halts.when;
-    // Some paths end in a call instead, or at a header where loops are cut.
-    let at_end =
-        if source.invariant.is_some() || source.events.has_call() { source.events.returns(truth) } else { goes_on };
+    // Some paths end in a call instead, or at a cut.
+    let at_end = if source.is_piece || source.events.has_call() { source.events.returns(truth) } else { goes_on };
     let mut pair =
         Pair { source, target, list: Vec::new(), doubts: [&source.doubts[..], &target.doubts[..]].concat(), truth };
     let is_undefined = goes_on & target.ub | target.plainly_excused;
@@ -45,11 +63,12 @@ pub fn refinement<'a>(source: &Outcome<'a>, target: &Outcome<'a>) -> Result<Refi
         pair.doubts.push(Doubt::new(RESTS_ON_ACCURACY, truth));
     }
     pair.refuse_new_runtime_calls()?;
-    pair.registers(at_end)?;
+    if !at_end.is_known_zero() {
+        pair.registers(at_end)?;
+    }
     pair.events()?;
-    pair.final_memory(at_end)?;
+    of_state(&mut pair, at_end)?;
     pair.footprint()?;
-    pair.invariant()?;
     let excused =
         source.plainly_excused | source.impossible | target.impossible | source.unfinished | target.unfinished;
     let volatile = source.events.iter().filter(|event| matches!(event.kind, Kind::Volatile(_) | Kind::Call(_)));

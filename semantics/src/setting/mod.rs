@@ -1,6 +1,7 @@
 //! What a source and its target share before either runs: the machine, the module's globals, and their objects.
 
 mod calls;
+mod cuts;
 mod exposure;
 mod objects;
 mod opaque;
@@ -9,6 +10,7 @@ mod refusals;
 use std::cell::RefCell;
 
 pub(crate) use calls::{Calls, external_name};
+pub use cuts::{Cuts, Position};
 use mirtv_ir::target::{Control, Description, Layout, Registers};
 use mirtv_ir::{Function, Globals, Inst, Name, Opcode, Target};
 pub(crate) use objects::{Local, Objects, local_offset};
@@ -29,6 +31,7 @@ pub struct Setting<'a> {
     pub(crate) float_modes: Modes,
     /// Whether the source is a test with no return anywhere. A block with no successor then returns, on both sides.
     pub(crate) dead_ends_return: bool,
+    has_calls: bool,
     pub(crate) target_has_markers: bool,
     /// Whether a branch on undef is undefined behaviour, on both sides.
     pub(crate) is_strict: bool,
@@ -55,6 +58,7 @@ impl<'a> Setting<'a> {
             float_modes,
             dead_ends_return: false,
             target_has_markers: target.insts().any(|inst| inst.opcode.name().starts_with("LIFETIME_")),
+            has_calls: source.insts().chain(target.insts()).any(|inst| calls::is_call(description, inst)),
             is_strict: false,
             layouts: RefCell::default(),
             target: machine,
@@ -74,6 +78,11 @@ impl<'a> Setting<'a> {
     pub fn with_other_pairing(self, source: &Function, target: &Function) -> Option<Self> {
         let objects = Objects::paired_by_use(&self.target, source, target);
         (objects != self.objects).then_some(Setting { objects, ..self })
+    }
+
+    /// Whether either function has a call.
+    pub fn has_calls(&self) -> bool {
+        self.has_calls
     }
 
     pub fn target(&self) -> &Target {

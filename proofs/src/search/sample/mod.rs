@@ -106,7 +106,7 @@ impl Sampler {
         }
     }
 
-    fn value(&self, graph: &Graph, term: Term, sample: usize) -> Bits {
+    pub(crate) fn value(&self, graph: &Graph, term: Term, sample: usize) -> Bits {
         self.wide
             .get(&term)
             .map_or_else(|| Bits::new(graph[term].width, self.column(term)[sample]), |values| values[sample].clone())

@@ -71,9 +71,22 @@ impl Guide for Sweeper {
 
 impl Sweeper {
     pub(crate) fn new(graph: &Graph, target: impl IntoIterator<Item = Term>, may_settle: bool) -> Sweeper {
+        Sweeper::above(graph, target, |_| false, may_settle)
+    }
+
+    /// One that knows the target's terms only down to those for which `is_leaf` holds.
+    pub(crate) fn above(
+        graph: &Graph,
+        target: impl IntoIterator<Item = Term>,
+        is_leaf: impl Fn(Term) -> bool,
+        may_settle: bool,
+    ) -> Sweeper {
         let (mut users, mut shielded) = (FxHashMap::<Term, Args>::default(), FxHashSet::default());
-        for term in graph.cone(target, |_| false) {
+        for term in graph.cone(target, &is_leaf) {
             users.entry(term).or_default();
+            if is_leaf(term) {
+                continue;
+            }
             graph[term].args.iter().for_each(|&arg| users.entry(arg).or_default().push(term));
             shielded.extend(graph.as_shield(term).map(|arm| graph.as_slice(arm).0));
         }
@@ -106,7 +119,12 @@ impl Sweeper {
         value: Agreement,
         outer: &[Term],
     ) -> Result<Agreement, InternalError> {
-        let is_old = |term: Term| self.users.contains_key(&term) || self.left_over.contains(&term);
+        let is_old = |term: Term| {
+            self.users.contains_key(&term)
+                || self.left_over.contains(&term)
+                || prover.shared.contains(&term)
+                || graph.prim(term).is_none()
+        };
         let mut cone = graph.cone([value.bits()], is_old);
         // What was found of a term that is left over serves each part that uses it.
         cone.retain(|&term| !is_old(term) || self.left_over.contains(&term) && is_hard(graph, term));
@@ -132,7 +150,10 @@ impl Sweeper {
                 return Ok(found.clone());
             }
             let is_exact = graph.is_ones(part.defined()) && self.goes_on_with(graph, atom);
-            let is_old = self.covered.contains_key(&atom) || self.left_over.contains(&atom) || is_exact;
+            let is_old = self.covered.contains_key(&atom)
+                || self.left_over.contains(&atom)
+                || is_exact
+                || prover.shared.contains(&atom);
             let is_new = match graph.known(atom) {
                 Some(_) => self.is_computed_from_undef(graph, part.defined()),
                 None => graph.prim(atom).is_some() && !is_old,

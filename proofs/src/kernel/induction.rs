@@ -1,0 +1,197 @@
+//! A proof piece by piece: each piece that can be reached starts from the invariant, and ends in it.
+//!
+//! A piece may be stated several times, in different ways, until one of them is proved. Only then do the cuts that it gets to
+//! become due, with their relations fixed, and its registers serve the pieces that it dominates.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use mirtv_semantics::{
+    Config, Cut, Cuts, FloatChoices, Halt, Outcome, Relation, Seals, Side, Value, Walk, Word, refinement_of_piece,
+};
+
+use super::claim::PieceProof;
+use super::{Agreement, Choices, Guide, Pair, Problem, Proof, Prover, Restating, Stop};
+use crate::InternalError;
+use crate::terms::graph::Term;
+use crate::terms::{Terms, term};
+
+/// How a piece is stated. Each way is sound.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Tactic {
+    pub marks_poison: bool,
+    pub seals: bool,
+    /// Whether to assume the promises about objects, and what the pieces that dominate this one have shown.
+    pub assumes_all: bool,
+}
+
+/// What the source's second run needs, which each of its instructions calls on.
+struct Helpers<'p, G> {
+    prover: Prover<'p>,
+    guide: Option<G>,
+    failure: Option<InternalError>,
+}
+
+pub(crate) struct Induction<'a, 'p, G> {
+    pair: Pair<'a>,
+    terms: &'a Terms,
+    cuts: &'a Cuts,
+    helpers: &'a RefCell<Helpers<'p, G>>,
+    replace: &'a dyn Fn(&Value<'a>, bool) -> Option<Word<'a>>,
+    walks: [Walk<'a>; 2],
+    relations: Vec<Relation>,
+    /// The cuts that a proved piece gets to, and those of them whose own piece is not proved.
+    reached: BTreeSet<Cut>,
+    due: BTreeSet<Cut>,
+    /// For each proved piece, one bit that is false once it has run.
+    excuses: Vec<(Cut, Term)>,
+    attempt: Option<Attempt<'a>>,
+    attempts: usize,
+}
+
+/// The piece at hand.
+struct Attempt<'a> {
+    cut: Cut,
+    config: Config<'a>,
+    source: Outcome<'a>,
+    target: Outcome<'a>,
+    /// What has been assumed false.
+    excuse: Term,
+}
+
+/// Gives `work` an induction in which only the entry is due.
+pub(crate) fn by_induction<'p, G: Guide, T>(
+    pair: Pair,
+    terms: &Terms,
+    cuts: &Cuts,
+    prover: Prover<'p>,
+    work: impl FnOnce(&mut Induction<'_, 'p, G>) -> Result<T, Stop>,
+) -> Result<T, Stop> {
+    let helpers = RefCell::new(Helpers::<G> { prover, guide: None, failure: None });
+    let replace = |value: &Value, _| {
+        let value = Agreement::trivial(term(value.bits), term(value.defined()));
+        let Helpers { prover, guide, failure } = &mut *helpers.borrow_mut();
+        // The source has no choices in a piece.
+        let mut state = Restating { guide: guide.as_mut()?, prover, fixed: Choices::default(), failure: None };
+        let bits = state.replace(&mut terms.graph.borrow_mut(), value, false);
+        *failure = failure.take().or(state.failure);
+        Some(terms.word(bits?))
+    };
+    let walk = |function, side| Walk::new(terms, function, cuts, Config::new(side, pair.setting));
+    work(&mut Induction {
+        pair,
+        terms,
+        cuts,
+        helpers: &helpers,
+        replace: &replace,
+        walks: [walk(pair.source, Side::Source)?, walk(pair.target, pair.side)?],
+        relations: cuts.all().map(|_| Relation::default()).collect(),
+        reached: [Cut::ENTRY].into(),
+        due: [Cut::ENTRY].into(),
+        excuses: Vec::new(),
+        attempt: None,
+        attempts: 0,
+    })
+}
+
+impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
+    pub(crate) fn terms(&self) -> &'a Terms {
+        self.terms
+    }
+
+    pub(crate) fn with_prover<T>(&self, work: impl FnOnce(&mut Prover<'p>) -> T) -> T {
+        work(&mut self.helpers.borrow_mut().prover)
+    }
+
+    /// The first cut that is due, or the proof if none is.
+    pub(crate) fn next(&self) -> Result<Cut, Proof> {
+        self.due.first().copied().ok_or(Proof::by_induction())
+    }
+
+    pub(crate) fn relation(&self, cut: Cut) -> &Relation {
+        &self.relations[cut.index()]
+    }
+
+    /// False if another relation is fixed there already.
+    pub(crate) fn relate(&mut self, cut: Cut, relation: Relation) -> bool {
+        if !self.reached.contains(&cut) {
+            // A problem that was stated under the old one is void.
+            self.attempts += 1;
+            self.relations[cut.index()] = relation;
+            return true;
+        }
+        self.relations[cut.index()] == relation
+    }
+
+    pub(crate) fn is_fixed(&self, cut: Cut) -> bool {
+        self.reached.contains(&cut)
+    }
+
+    /// Runs the first piece that is due, in both functions.
+    pub(crate) fn run(&mut self, tactic: Tactic) -> Result<(), Halt> {
+        let cut = *self.due.first().expect("a piece is due");
+        (self.attempt, self.attempts) = (None, self.attempts + 1);
+        self.with_prover(|prover| prover.forget_facts(&mut self.terms.graph.borrow_mut()));
+        let config = Config {
+            heeds_promises: tactic.assumes_all,
+            marks_poison: tactic.marks_poison,
+            seals: if tactic.seals { Seals::Lead } else { Seals::None },
+            float_choices: FloatChoices::None,
+            ..Config::new(Side::Source, self.pair.setting)
+        };
+        let relation = &self.relations[cut.index()];
+        let source = self.walks[0].run(cut, relation, config.clone())?;
+        let is_assumed =
+            |earlier| tactic.assumes_all && (self.cuts.dominates(earlier, cut) || fault!(AllPiecesCameBefore));
+        let earlier = self.excuses.iter().filter(|&&(earlier, _)| is_assumed(earlier)).map(|&(_, excuse)| excuse);
+        let excuse = self.terms.graph.borrow_mut().any(earlier.chain([term(source.plainly_excused)]));
+        self.with_prover(|prover| prover.assume_false(&mut self.terms.graph.borrow_mut(), excuse));
+        let target = self.walks[1].run(cut, relation, config.for_target(self.pair.side, &source))?;
+        self.attempt = Some(Attempt { cut, config, source, target, excuse });
+        Ok(())
+    }
+
+    /// The source's and the target's, of the last run.
+    pub(crate) fn outcomes(&self) -> [&Outcome<'a>; 2] {
+        let attempt = self.attempt.as_ref().expect("a piece has been run");
+        [&attempt.source, &attempt.target]
+    }
+
+    /// Runs the source's piece again, on the bits that `guide` shows to agree with its own.
+    pub(crate) fn run_again(&mut self, guide: G) -> Result<(), Stop> {
+        let mut attempt = self.attempt.take().expect("a piece has been run");
+        self.helpers.borrow_mut().guide = Some(guide);
+        let config =
+            Config { replace: Some(self.replace), ..attempt.config.for_second_run(&attempt.source, &attempt.target) };
+        let source = self.walks[0].run(attempt.cut, &self.relations[attempt.cut.index()], config)?;
+        let Helpers { prover, failure, .. } = &mut *self.helpers.borrow_mut();
+        if let Some(error) = failure.take() {
+            return Err(error.into());
+        }
+        prover.add_facts(&self.terms.graph.borrow(), term(source.plainly_excused));
+        attempt.source = source;
+        self.attempt = Some(attempt);
+        Ok(())
+    }
+
+    /// The problem of the last run, under the relations as they are. It supersedes any earlier one.
+    pub(crate) fn problem(&mut self) -> Result<Problem, Halt> {
+        self.attempts += 1;
+        let attempt = self.attempt.as_ref().expect("a piece has been run");
+        let demands = refinement_of_piece(&attempt.source, &attempt.target, self.cuts, &self.relations)?;
+        Problem::of_piece(self.terms, &demands, attempt.excuse, self.attempts)
+    }
+
+    pub(crate) fn accept(&mut self, proof: PieceProof) {
+        assert_eq!(proof.attempt(), self.attempts, "the proof is that of the last problem");
+        let Attempt { cut, source, target, .. } = self.attempt.take().expect("a piece has been run");
+        self.due.remove(&cut);
+        self.excuses.push((cut, term(source.plainly_excused)));
+        // Where only one function may get to a cut, it has been proved that none does.
+        for arrival in source.arrivals.iter().filter(|ours| target.arrivals.iter().any(|it| it.cut == ours.cut)) {
+            if self.reached.insert(arrival.cut) {
+                self.due.insert(arrival.cut);
+            }
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Guesses which places of the two functions go together.
+//!
+//! More cuts make smaller problems, but hold only if the passes have kept more of the blocks. So there are several guesses,
+//! the finest first. None goes by a block's number.
+
+use mirtv_ir::target::Control;
+use mirtv_ir::{BlockId, Cfg, Function, Inst, Opcode, Operand};
+use mirtv_semantics::Position;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A block of the source and one of the target, by their places in `Function::blocks`.
+type Blocks = Vec<[usize; 2]>;
+
+pub(super) struct Graphs<'f> {
+    functions: [&'f Function; 2],
+    cfgs: [Cfg; 2],
+}
+
+impl<'f> Graphs<'f> {
+    pub(super) fn new(source: &'f Function, target: &'f Function) -> Self {
+        Graphs { functions: [source, target], cfgs: [source, target].map(Cfg::new) }
+    }
+
+    /// The guesses that need only the text.
+    pub(super) fn by_text(&self) -> impl Iterator<Item = Vec<[Position; 2]>> {
+        let is_join =
+            |cfg: &Cfg, block: usize| cfg.predecessors(block).iter().filter(|&&it| cfg.rank(it).is_some()).count() > 1;
+        let ways: [&dyn Fn() -> Option<Blocks>; 4] = [
+            &|| self.by_layout(),
+            &|| self.by_label(),
+            &|| self.in_order(|cfg, block| is_join(cfg, block) || is_header(cfg, block)),
+            &|| self.in_order(is_header),
+        ];
+        Vec::from_iter(ways.into_iter().filter_map(|way| self.with_calls(way()?))).into_iter()
+    }
+
+    /// Pairs the headers of loops as runs of both functions on one input enter them, and the others in order.
+    pub(super) fn by_runs(&self, runs: &[[Vec<BlockId>; 2]]) -> Option<Vec<[Position; 2]>> {
+        let mut pairs: Blocks = Vec::new();
+        for paths in runs {
+            let [ours, theirs] = [0, 1].map(|side| {
+                let cfg = &self.cfgs[side];
+                paths[side].iter().filter_map(|&id| cfg.position(id)).filter(|&block| is_header(cfg, block))
+            });
+            for pair in ours.zip(theirs).map(<[usize; 2]>::from) {
+                if !pairs.iter().any(|known| known[0] == pair[0] || known[1] == pair[1]) {
+                    pairs.push(pair);
+                }
+            }
+        }
+        let [ours, theirs] = [0, 1].map(|side| {
+            let (cfg, is_new) = (&self.cfgs[side], |block| pairs.iter().all(|pair| pair[side] != block));
+            Vec::from_iter(cfg.order().iter().copied().filter(|&block| is_header(cfg, block) && is_new(block)))
+        });
+        pairs.extend(ours.into_iter().zip(theirs).map(<[usize; 2]>::from));
+        self.with_calls(pairs)
+    }
+
+    /// Every block, if the two graphs are the same but for their numbers.
+    fn by_layout(&self) -> Option<Blocks> {
+        let [ours, theirs] = &self.cfgs;
+        let is_same = self.functions[0].blocks.len() == self.functions[1].blocks.len()
+            && ours
+                .order()
+                .iter()
+                .all(|&block| theirs.successors(block).iter().all(|it| ours.successors(block).contains(it)));
+        is_same.then(|| {
+            ours.order().iter().filter(|&&block| theirs.rank(block).is_some()).map(|&block| [block; 2]).collect()
+        })
+    }
+
+    /// The first of the blocks that come from each block of the IR.
+    fn by_label(&self) -> Option<Blocks> {
+        let [ours, theirs] = [0, 1].map(|side| {
+            let labelled = self.cfgs[side].order().iter().rev().filter_map(|&block| {
+                let mut words = self.functions[side].blocks[block].label.split([' ', '(', ')', ',']);
+                Some((words.find(|word| word.starts_with('.') || word.starts_with("%ir-block."))?, block))
+            });
+            FxHashMap::from_iter(labelled)
+        });
+        let pairs: Blocks = ours.into_iter().filter_map(|(label, block)| Some([block, *theirs.get(label)?])).collect();
+        (!pairs.is_empty()).then_some(pairs)
+    }
+
+    fn in_order(&self, is_wanted: impl Fn(&Cfg, usize) -> bool) -> Option<Blocks> {
+        let [ours, theirs] = self
+            .cfgs
+            .each_ref()
+            .map(|cfg| Vec::from_iter(cfg.order().iter().copied().filter(|&it| is_wanted(cfg, it))));
+        (ours.len() == theirs.len()).then(|| ours.into_iter().zip(theirs).map(<[usize; 2]>::from).collect())
+    }
+
+    /// The starts of the blocks, and the places after the calls, in the source's order.
+    fn with_calls(&self, mut blocks: Blocks) -> Option<Vec<[Position; 2]>> {
+        // The entry is a cut in any case.
+        blocks.retain(|&pair| pair != [0, 0] || self.cfgs.iter().any(|cfg| is_header(cfg, 0)));
+        blocks.sort_by_key(|pair| self.cfgs[0].rank(pair[0]));
+        let [ours, theirs] = [0, 1].map(|side| self.calls(side, &blocks));
+        let starts = blocks.iter().map(|pair| pair.map(|block| Position { block, offset: 0 }));
+        let mut pairs: Vec<[Position; 2]> = starts.chain(ours.iter().zip(&theirs).map(|(&a, &b)| [a, b])).collect();
+        pairs.sort_by_key(|[ours, _]| (self.cfgs[0].rank(ours.block), ours.offset));
+        (ours.len() == theirs.len()).then_some(pairs)
+    }
+
+    /// The places after the instructions that may call out, by the paired block that they follow.
+    fn calls(&self, side: usize, paired: &Blocks) -> Vec<Position> {
+        let (function, cfg) = (self.functions[side], &self.cfgs[side]);
+        let mut owners: FxHashMap<usize, usize> =
+            paired.iter().zip(1..).map(|(pair, number)| (pair[side], number)).collect();
+        let in_source = FxHashSet::from_iter(self.functions[0].insts().filter_map(runtime_callee));
+        let mut found = Vec::new();
+        for &block in cfg.order() {
+            let inherited = cfg.predecessors(block).iter().filter_map(|before| owners.get(before)).max().copied();
+            let owner = *owners.entry(block).or_insert(inherited.unwrap_or(0));
+            let calls = (1..).zip(&function.blocks[block].insts).filter(|(_, inst)| calls_out(function, inst));
+            // The legalizer's calls stand for opcodes.
+            let calls = calls.filter(|(_, inst)| {
+                runtime_callee(inst).is_none_or(|name| in_source.contains(name) || name.contains("__aarch64_"))
+            });
+            found.extend(calls.map(|(offset, _)| (owner, Position { block, offset })));
+        }
+        found.sort_by_key(|&(owner, _)| owner);
+        found.into_iter().map(|(_, position)| position).collect()
+    }
+}
+
+fn is_header(cfg: &Cfg, block: usize) -> bool {
+    cfg.predecessors(block).iter().any(|&before| cfg.rank(before) >= cfg.rank(block))
+}
+
+fn calls_out(function: &Function, inst: &Inst) -> bool {
+    let is_call = |name: &str| matches!(function.target.description().control(name), Some(Control::Call));
+    let is_event = |name: &str| matches!(name, "G_FENCE" | "G_TRAP" | "G_DEBUGTRAP" | "G_UBSANTRAP");
+    matches!(&inst.opcode, Opcode::Other(name) if is_call(name) || is_event(name))
+        || inst.memory.iter().any(|operand| operand.atomic.is_some())
+}
+
+fn runtime_callee(inst: &Inst) -> Option<&str> {
+    let Some(Operand::Other(text)) = inst.operands.first() else { return None };
+    Some(text.split_once('&')?.1)
+}

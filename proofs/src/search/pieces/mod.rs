@@ -1,0 +1,112 @@
+//! The search for a proof piece by piece: where to cut, what holds at each cut, and how to state each piece.
+
+mod cuts;
+pub(crate) mod debug;
+mod piece;
+mod relations;
+mod shapes;
+
+use mirtv_semantics::{Cuts, Halt, Position, Side};
+
+use crate::kernel::{Pair, Proof, Prover, Stop, by_induction};
+use crate::terms::Terms;
+use crate::trial::Trace;
+use cuts::Graphs;
+use piece::{Ending, Knowledge, Pieces};
+use relations::Sighting;
+
+/// How often an induction starts again with a better guess.
+const GUESSES: usize = 6;
+
+pub(crate) enum Progress {
+    /// With whether the source is seen to have a defined result.
+    Proved(Proof, bool),
+    /// The piece that starts at this place of the source is not proved.
+    Stuck(Position),
+    CannotCut(&'static str),
+}
+
+pub(crate) struct PieceSearch<'s, 'p> {
+    pub pair: Pair<'s>,
+    pub terms: &'s dyn Fn() -> Terms,
+    pub prover: &'s dyn Fn() -> Prover<'p>,
+    pub tried: &'s mut usize,
+}
+
+impl PieceSearch<'_, '_> {
+    /// The finest cuts, and the guesses that the text suggests.
+    pub(crate) fn quick(&mut self) -> Result<Progress, Stop> {
+        let graphs = Graphs::new(self.pair.source, self.pair.target);
+        let mut why = "the loops or the calls could not be paired";
+        for pairs in graphs.by_text() {
+            match Cuts::new(self.pair.setting, self.pair.source, self.pair.target, &pairs) {
+                Ok(cuts) => return self.at(&cuts, &mut Knowledge::default(), false),
+                Err(Halt::CannotCut(reason)) => why = reason,
+                Err(halt) => return Err(halt.into()),
+            }
+        }
+        Ok(Progress::CannotCut(why))
+    }
+
+    /// Each way to cut, with all that `runs` of both functions suggest. Only the first tells where it is stuck.
+    pub(crate) fn thorough(&mut self, runs: &[[Trace; 2]], ways: usize) -> Result<Progress, Stop> {
+        let graphs = Graphs::new(self.pair.source, self.pair.target);
+        let paths = Vec::from_iter(runs.iter().map(|run| run.each_ref().map(|trace| trace.path.clone())));
+        let (mut first, mut done) = (None, Vec::new());
+        for pairs in graphs.by_text().chain(graphs.by_runs(&paths)) {
+            if done.contains(&pairs) || done.len() == ways {
+                continue;
+            }
+            let progress = match Cuts::new(self.pair.setting, self.pair.source, self.pair.target, &pairs) {
+                Ok(cuts) => {
+                    done.push(pairs);
+                    self.with_runs(&cuts, runs)?
+                }
+                Err(Halt::CannotCut(why)) => Progress::CannotCut(why),
+                Err(halt) => return Err(halt.into()),
+            };
+            match (&progress, &first) {
+                (Progress::Proved(..), _) => return Ok(progress),
+                (_, None) | (Progress::Stuck(_), Some(Progress::CannotCut(_))) => first = Some(progress),
+                _ => {}
+            }
+        }
+        Ok(first.unwrap_or(Progress::CannotCut("the loops or the calls could not be paired")))
+    }
+
+    fn with_runs(&mut self, cuts: &Cuts, runs: &[[Trace; 2]]) -> Result<Progress, Stop> {
+        let mut knowledge = Knowledge::default();
+        for cut in cuts.all() {
+            let [ours, theirs] = [Side::Source, self.pair.side].map(|side| cuts.position(side, cut));
+            let sighting = |[source, target]: &[Trace; 2]| {
+                let target = target.phis.get(&theirs.block)?.iter().map(|[bits, _]| bits.clone()).collect();
+                Some(Sighting { source: source.phis.get(&ours.block)?.clone(), target })
+            };
+            knowledge.sightings.insert(cut, runs.iter().filter(|_| ours.offset == 0).filter_map(sighting).collect());
+        }
+        knowledge.shapes = match shapes::guess(self.pair, &(self.terms)(), cuts) {
+            Err(Halt::CannotCut(why)) => return Ok(Progress::CannotCut(why)),
+            Err(Halt::Unsupported(_)) => Vec::new(),
+            shapes => shapes?,
+        };
+        self.at(cuts, &mut knowledge, true)
+    }
+
+    fn at(&mut self, cuts: &Cuts, knowledge: &mut Knowledge, is_thorough: bool) -> Result<Progress, Stop> {
+        for _ in 0..GUESSES {
+            let (terms, pair, tried) = ((self.terms)(), self.pair, &mut *self.tried);
+            let ending = by_induction(pair, &terms, cuts, (self.prover)(), |induction| {
+                Pieces { induction, pair, cuts, knowledge, tried, of_target: Default::default(), is_thorough }
+                    .prove_all()
+            });
+            match ending {
+                Ok(Ending::Proved(proof, has_result)) => return Ok(Progress::Proved(proof, has_result)),
+                Ok(Ending::Stuck(cut)) => return Ok(Progress::Stuck(cuts.position(Side::Source, cut))),
+                Ok(Ending::Misguessed) => {}
+                Err(Stop::Halt(Halt::CannotCut(why))) => return Ok(Progress::CannotCut(why)),
+                Err(stop) => return Err(stop),
+            }
+        }
+        Ok(Progress::CannotCut("no invariant was found"))
+    }
+}

@@ -1,0 +1,208 @@
+//! The search for a proof of one piece after another, at given cuts.
+
+use std::collections::BTreeMap;
+
+use mirtv_semantics::{Bits, Cut, Cuts, Halt, PhiShape, Prim, Relation, Side, Value};
+use rustc_hash::FxHashSet;
+
+use super::relations::{self, Phi, Sighting};
+use crate::Engine;
+use crate::kernel::{Conclusion, Induction, Pair, PieceProof, Problem, Proof, Stop, Tactic};
+use crate::search::Finding;
+use crate::search::refute::Search;
+use crate::search::sample::{BATCH, Sampler};
+use crate::search::sweep::Sweeper;
+use crate::terms::graph::{Graph, Term};
+use crate::terms::term;
+
+/// The cheapest first. Marks and seals keep the terms of both functions alike, but forget things.
+const TACTICS: [Tactic; 3] = [
+    Tactic { marks_poison: true, seals: true, assumes_all: false },
+    Tactic { marks_poison: true, seals: false, assumes_all: false },
+    Tactic { marks_poison: false, seals: false, assumes_all: true },
+];
+
+/// What has been learned of the invariant. It outlasts an induction.
+#[derive(Default)]
+pub(super) struct Knowledge {
+    pub sightings: BTreeMap<Cut, Vec<Sighting>>,
+    /// For each cut, or for none.
+    pub shapes: Vec<Vec<PhiShape>>,
+}
+
+pub(super) enum Ending {
+    /// With whether the source is seen to have a defined result.
+    Proved(Proof, bool),
+    /// A relation that is fixed has turned out wrong, and there is a better guess.
+    Misguessed,
+    Stuck(Cut),
+}
+
+pub(super) struct Pieces<'s, 'a, 'p> {
+    pub induction: &'s mut Induction<'a, 'p, Sweeper>,
+    pub pair: Pair<'s>,
+    pub cuts: &'s Cuts,
+    pub knowledge: &'s mut Knowledge,
+    pub tried: &'s mut usize,
+    /// All that the target has computed so far.
+    pub of_target: FxHashSet<Term>,
+    /// Whether the tactics after the first are tried.
+    pub is_thorough: bool,
+}
+
+impl Pieces<'_, '_, '_> {
+    pub(super) fn prove_all(&mut self) -> Result<Ending, Stop> {
+        let mut has_result = false;
+        loop {
+            let cut = match self.induction.next() {
+                Ok(cut) => cut,
+                Err(proof) => return Ok(Ending::Proved(proof, has_result)),
+            };
+            match self.prove_piece(cut)? {
+                Ok((proof, problem)) => {
+                    has_result = has_result || !self.search(&problem, |search| search.is_vacuous())?;
+                    self.induction.accept(proof);
+                }
+                Err(ending) => return Ok(ending),
+            }
+        }
+    }
+
+    fn prove_piece(&mut self, cut: Cut) -> Result<Result<(PieceProof, Problem), Ending>, Stop> {
+        let mut tactics = TACTICS.into_iter().peekable();
+        let mut has_looked = false;
+        while let Some(&tactic) = tactics.peek() {
+            let (finding, problem) = self.attempt(tactic)?;
+            if let Finding::Concluded(Conclusion::PieceHolds(proof)) = finding {
+                return Ok(Ok((proof, problem)));
+            }
+            if std::env::var_os("DBG").is_some() {
+                super::debug::dump(self, cut, tactic, &finding, &problem);
+            }
+            if self.induction.with_prover(|prover| prover.solver.budget.is_spent()) {
+                return Err(Halt::Exhausted.into());
+            }
+            if !std::mem::replace(&mut has_looked, true) {
+                match self.look_at_arrivals() {
+                    Some(true) => return Ok(Err(Ending::Misguessed)),
+                    Some(false) => continue,
+                    None => {}
+                }
+            }
+            tactics.next();
+            let is_sealed = self.induction.outcomes()[0].is_sealed();
+            tactics.next_if(|next| !is_sealed && *next == Tactic { seals: false, ..tactic });
+            tactics.next_if(|next| next.assumes_all && !self.is_thorough);
+        }
+        Ok(Err(Ending::Stuck(cut)))
+    }
+
+    fn attempt(&mut self, tactic: Tactic) -> Result<(Finding, Problem), Stop> {
+        let first_new = Term(self.induction.terms().graph.borrow().len() as u32);
+        self.induction.run(tactic)?;
+        for (cut, relation) in self.guesses(false) {
+            self.induction.relate(cut, relation);
+        }
+        let mut problem = self.induction.problem()?;
+        if self.induction.with_prover(|prover| prover.solver.options.engine == Engine::Direct) {
+            return Ok((self.search(&problem, |search| search.direct())?, problem));
+        }
+        if let Some(sweeper) = self.sweeper(&problem, first_new) {
+            self.induction.run_again(sweeper)?;
+            problem = self.induction.problem()?;
+        }
+        Ok((self.search(&problem, |search| search.decide())?, problem))
+    }
+
+    fn search<T>(&mut self, problem: &Problem, action: impl FnOnce(&mut Search) -> T) -> T {
+        let (graph, tried) = (&mut self.induction.terms().graph.borrow_mut(), &mut *self.tried);
+        self.induction.with_prover(|prover| action(&mut Search { graph, prover, problem, tried }))
+    }
+
+    /// `None` if the two functions already have the same terms for all that the piece shows or hands on.
+    fn sweeper(&mut self, problem: &Problem, first_new: Term) -> Option<Sweeper> {
+        let (graph, [source, target]) = (&self.induction.terms().graph.borrow(), self.induction.outcomes());
+        let roots = || target.values.iter().map(|&it| term(it)).chain(problem.goals().iter().map(|goal| goal.got));
+        let new = graph.cone(roots(), |term| self.of_target.contains(&term));
+        self.of_target.extend(new);
+        let atoms = |value| graph.parts(term(value)).into_iter().map(|part| graph.atom(part));
+        let is_common =
+            |atom: &Term| graph.known(*atom).is_some() || self.of_target.contains(atom) || graph[*atom].args.is_empty();
+        let is_settled = source.kept.iter().all(|&value| atoms(value).all(|atom| is_common(&atom)))
+            && problem.goals().iter().all(|goal| graph.is_zero(goal.broken));
+        self.induction.with_prover(|prover| {
+            let common = source.values.iter().flat_map(|&value| atoms(value)).filter(is_common);
+            prover.shared.extend(common.filter(|&atom| graph.prim(atom).is_some_and(|prim| prim != Prim::Not)));
+            let is_leaf =
+                |term: Term| term < first_new && (prover.shared.contains(&term) || graph.prim(term).is_none());
+            (!is_settled).then(|| Sweeper::above(graph, roots(), is_leaf, false))
+        })
+    }
+
+    /// The relations at the cuts that the piece gets to, or only at those where none is fixed.
+    fn guesses(&self, of_all: bool) -> Vec<(Cut, Relation)> {
+        let guess = |(cut, sides): (Cut, [&[Value]; 2])| {
+            let [ours, theirs] =
+                [(Side::Source, self.pair.source, sides[0]), (self.pair.side, self.pair.target, sides[1])].map(
+                    |(side, function, phis)| {
+                        Phi::all(function, self.cuts.position(side, cut), phis.iter().map(Value::width))
+                    },
+                );
+            let mut relation =
+                relations::guess(&ours, &theirs, self.knowledge.sightings.get(&cut).map_or(&[], Vec::as_slice));
+            if let Some(shapes) = self.knowledge.shapes.get(cut.index()).filter(|shapes| shapes.len() == theirs.len()) {
+                relation.target.clone_from(shapes);
+            }
+            (cut, relation)
+        };
+        self.arrivals().filter(|(cut, _)| of_all || !self.induction.is_fixed(*cut)).map(guess).collect()
+    }
+
+    fn arrivals(&self) -> impl Iterator<Item = (Cut, [&[Value<'_>]; 2])> {
+        let [source, target] = self.induction.outcomes();
+        source.arrivals.iter().filter_map(|ours| {
+            let theirs = target.arrivals.iter().find(|theirs| theirs.cut == ours.cut)?;
+            Some((ours.cut, [&ours.phis[..], &theirs.phis[..]]))
+        })
+    }
+
+    /// Samples what the phis receive. If that leads to another guess, gives whether the old one is fixed.
+    fn look_at_arrivals(&mut self) -> Option<bool> {
+        let seen: Vec<_> =
+            self.arrivals().map(|(cut, sides)| (cut, sightings(self.induction.terms(), sides))).collect();
+        for (cut, sightings) in seen {
+            self.knowledge.sightings.entry(cut).or_default().extend(sightings);
+        }
+        let unrelated = |relation: &Relation| {
+            relation.source.iter().flatten().filter(|it| it.equals.is_none()).map(|it| it.bits).sum::<u32>()
+        };
+        let mut changed = None;
+        for (cut, new) in self.guesses(true) {
+            let old = self.induction.relation(cut);
+            // Where the target's phis are all spoken for, a difference is more likely a fault than a wrong guess.
+            let is_worse = unrelated(&new) > unrelated(old) && old.source.len() <= old.target.len();
+            if is_worse && !self.is_thorough {
+                self.knowledge.sightings.remove(&cut);
+            } else if new != *old {
+                changed = changed.max(Some(self.induction.is_fixed(cut)));
+            }
+        }
+        changed
+    }
+}
+
+fn sightings(terms: &crate::terms::Terms, [source, target]: [&[Value]; 2]) -> Vec<Sighting> {
+    let ours: Vec<[Term; 2]> = source.iter().map(|phi| [phi.bits, phi.defined()].map(term)).collect();
+    let theirs: Vec<Term> = target.iter().map(|phi| term(phi.bits)).collect();
+    let (graph, mut sampler): (&Graph, _) = (&terms.graph.borrow(), Sampler::new());
+    sampler.next_round();
+    sampler.evaluate(graph, ours.iter().flatten().chain(&theirs).copied(), |_| false);
+    let sighting = |sample| {
+        let value = |term: Term| -> Bits { sampler.value(graph, term, sample) };
+        Sighting {
+            source: ours.iter().map(|both| both.map(value)).collect(),
+            target: theirs.iter().copied().map(value).collect(),
+        }
+    };
+    (0..BATCH).filter(|_| !ours.is_empty()).map(sighting).collect()
+}

@@ -1,0 +1,193 @@
+//! Running a function piece by piece, so that one pass over it stands for every path and every trip count.
+//!
+//! A piece starts from any state that the invariant allows. Its memory is a new epoch that both functions share, its phis are
+//! as the [`Relation`] says, and its physical registers are shared if they are live. It ends at the next cuts, where
+//! refinement demands the same of the state. A call ends a piece, so no undefined behaviour excuses an earlier call.
+//!
+//! Other virtual registers need no invariant. They keep the terms that their own piece gave them, and a variable in those
+//! means what it held when its piece last ran. That is right as each definition dominates its uses.
+
+use mirtv_ir::{Function, Reg, RegFlags};
+
+use super::control::{Edge, block_starts};
+use super::events::Clock;
+use super::step::{Aside, Site};
+use super::{Config, Foresight, Loops, Machine, Origin, Outcome, REDRAWS, Relation, Side, Slot, Step, Taint};
+use crate::domain::{Epoch, Lane};
+use crate::machine::invariant::MISFIT;
+use crate::{Cut, Cuts, Domain, Halt, Position, Result, Value, Variable, Word};
+
+/// One function, and the virtual registers that its pieces have set so far.
+pub struct Walk<'a> {
+    machine: Machine<'a>,
+    cuts: &'a Cuts,
+    starts: Vec<usize>,
+    /// Of the inputs that cannot occur, those that do not depend on the piece.
+    impossible: Word<'a>,
+    /// What any piece may have stored.
+    stored: Taint,
+    /// The physical registers that the function sets by name, each with its width if it has one.
+    named: Vec<(mirtv_ir::Name, u32)>,
+}
+
+/// Control getting to a cut.
+pub struct Arrival<'a> {
+    pub cut: Cut,
+    pub guard: Word<'a>,
+    /// What the phis there receive.
+    pub phis: Vec<Value<'a>>,
+    pub(crate) time: Word<'a>,
+}
+
+impl<'a> Walk<'a> {
+    /// `function` must have passed the verifier, and be on the side that `config` says.
+    pub fn new(domain: &'a dyn Domain, function: &'a Function, cuts: &'a Cuts, config: Config<'a>) -> Result<Self> {
+        if config.setting.is_strict || config.side == Side::StrictTarget {
+            return Err(Halt::CannotCut("with --strict, a phi of the target may hold poison"));
+        }
+        let setting = config.setting;
+        let mut machine = Machine::new(domain, function, config, Foresight::default())?;
+        if machine.uses.iter().any(|uses| uses.writes > 1) {
+            return Err(Halt::CannotCut("a virtual register is written twice"));
+        }
+        for vreg in cuts.of(machine.config.side).used_in_other_pieces(function) {
+            machine.uses[vreg.index()].is_kept = true;
+        }
+        let stores = function.insts().any(|inst| inst.memory.iter().any(|operand| operand.store));
+        let stored = Taint { divergent: stores && setting.isa.lanes() > 1, ..Taint::default() };
+        let defs = function.insts().flat_map(|inst| inst.writes());
+        let mut named: Vec<_> = (defs.filter(|def| !def.flags.intersects(RegFlags::IMPLICIT | RegFlags::DEAD)))
+            .filter_map(|def| if let Reg::Physical(name) = &def.reg { Some(name) } else { None })
+            .collect();
+        named.sort_unstable();
+        named.dedup();
+        let named =
+            named.into_iter().filter_map(|name| Some((name.clone(), setting.layout(name).ok()?.width()?))).collect();
+        Ok(Walk { impossible: machine.out.impossible, machine, cuts, starts: block_starts(function), stored, named })
+    }
+
+    /// Runs the piece that starts at `cut`. Those that dominate it must have been run, and it may be run again.
+    pub fn run(&mut self, cut: Cut, relation: &Relation, config: Config<'a>) -> Result<Outcome<'a>> {
+        let (machine, truth) = (&mut self.machine, self.impossible.number(1, 1));
+        machine.config = Config { loops: Loops::Cut, ..config };
+        machine.out = Outcome::new(machine.function, &machine.config, truth, false);
+        (machine.out.impossible, machine.out.memory.taint) = (self.impossible, self.stored);
+        machine.out.memory.seal_as(cut, &machine.config.seals);
+        machine.guard = truth;
+        machine.clock = Clock::start_at(|bits| truth.variable(Variable::Time(cut), bits));
+        // A source's picks are its hints here, so there is nothing to pick anew.
+        machine.redraws_left = if machine.config.side == Side::Source { 0 } else { REDRAWS };
+        if cut != Cut::ENTRY {
+            self.assume_state(cut, relation)?;
+        }
+        self.run_blocks(cut)?;
+        let machine = &mut self.machine;
+        if machine.needs_second_lane {
+            return Err(Halt::CannotCut("a value of another lane is read"));
+        }
+        let is_lost = |taint: Taint| taint.origin != Origin::None;
+        let keeps_pointer = self.cuts.written.iter().any(|unit| {
+            machine.out.arrivals.iter().any(|it| {
+                self.cuts.units(it.cut).any(|(other, is_live)| is_live && other == unit)
+                    && is_lost(machine.out.registers.unit_taint(unit))
+            })
+        });
+        if keeps_pointer || is_lost(machine.out.memory.taint) {
+            return Err(Halt::CannotCut("a pointer to a slot is kept in memory or in a physical register"));
+        }
+        if !machine.out.events.returns(truth).is_known_zero() {
+            self.named.iter().for_each(|(name, width)| machine.out.observed.add(name, *width));
+        }
+        machine.out.memory.seal_the_rest();
+        machine.finish()?;
+        let empty = Outcome::new(machine.function, &machine.config, truth, false);
+        Ok(std::mem::replace(&mut machine.out, empty))
+    }
+
+    fn assume_state(&mut self, cut: Cut, relation: &Relation) -> Result<()> {
+        let (side, machine) = (self.machine.config.side, &mut self.machine);
+        let (truth, lanes) = (machine.guard, machine.config.setting.isa.lanes());
+        if !(fault!(EpochWraps) && cut.0 % 256 == 255 || fault!(PiecesShareMemory)) {
+            machine.out.memory.forget(Epoch::Piece { cut, seals: 0 });
+        }
+        for (unit, is_live) in self.cuts.units(cut) {
+            let is_of_target = !is_live && side != Side::Source && !fault!(DeadUnitsAreShared);
+            let value = truth
+                .variable(Variable::Unit { cut, name: unit.unit.clone(), is_of_target }, unit.unit_bits.ok_or(MISFIT)?);
+            let taint = Taint { divergent: unit.bank == mirtv_ir::target::Bank::PerLane, ..Taint::default() };
+            machine.out.registers.set_unit(unit, Slot::uniform(value.into(), taint));
+        }
+        let Position { block, offset } = self.cuts.position(side, cut);
+        let insts = machine.function.blocks[block].insts.iter().enumerate();
+        let phis: Vec<_> = insts.filter(|(_, inst)| offset == 0 && inst.is_phi()).collect();
+        relation.check()?;
+        let values = relation.values(side, cut, truth);
+        if values.len() != phis.len() {
+            return Err(MISFIT);
+        }
+        for ((at, phi), value) in phis.into_iter().zip(values) {
+            let site = Site::new(self.starts[block] + at, cut.0 as u32);
+            let step = Step::new(machine, phi, site.aside(Aside::Write, 0), Lane::This, 0);
+            let def = phi.defs.first().filter(|def| def.vreg().is_some() && def.sub.is_none()).ok_or(MISFIT)?;
+            if step.width_of(def)? != Some(value.width()) {
+                return Err(MISFIT);
+            }
+            let taint = Taint { divergent: lanes > 1 && !step.is_uniform(def), ..Taint::default() };
+            machine.commit(phi, site, &[Slot::uniform(value, taint)])?;
+        }
+        Ok(())
+    }
+
+    fn run_blocks(&mut self, cut: Cut) -> Result<()> {
+        let (division, machine) = (self.cuts.of(self.machine.config.side), &mut self.machine);
+        let (cfg, start) = (&division.cfg, division.positions[cut.0]);
+        let first = |block: usize| Site::new(self.starts[block], cut.0 as u32);
+        // Cuts come after all other blocks, as an edge from any of those may lead to one.
+        let key = |block| Some((division.cuts.get(&Position { block, offset: 0 }).copied(), cfg.rank(block)?));
+        let mut waiting = std::collections::BTreeMap::<_, Vec<Edge>>::new();
+        let mut next = Some(start).filter(|_| cut != Cut::ENTRY);
+        if cut == Cut::ENTRY {
+            waiting
+                .insert(key(0).ok_or(MISFIT)?, vec![Edge { from: None, taken: machine.guard, clock: machine.clock }]);
+        }
+        let mut shared = Vec::new();
+        loop {
+            if let Some(from) = next.take() {
+                for (block, edge) in machine.run_block(cfg, from, first(from.block), &division.cuts)? {
+                    waiting.entry(key(block).ok_or(MISFIT)?).or_default().push(edge);
+                }
+            }
+            let Some(((cut, rank), edges)) = waiting.pop_first() else { break };
+            let block = cfg.order()[rank];
+            let phis = machine.receive_all(cfg, block, &edges, first(block))?;
+            if let Some(cut) = cut {
+                if phis.iter().any(|phi| phi.slot.taint.origin != Origin::None) {
+                    return Err(Halt::CannotCut("a phi points to a private slot"));
+                }
+                machine.arrive(cut, phis.iter().map(|phi| phi.slot.this).collect());
+            } else {
+                phis.into_iter().try_for_each(|phi| machine.commit(phi.inst, phi.site, &[phi.slot]))?;
+                shared.extend(division.shared.get(&block));
+                next = Some(Position { block, offset: 0 });
+            }
+        }
+        // What such a block sets depends on the piece that it last ran in, so no later one may use it.
+        for block in shared.into_iter().filter(|_| !fault!(SharedBlocksKeepValues)) {
+            let block: usize = block;
+            let insts = machine.function.blocks[block].insts.iter().enumerate();
+            let own = insts.take_while(|&(offset, _)| !division.cuts.contains_key(&Position { block, offset }));
+            own.flat_map(|(_, inst)| inst.writes())
+                .filter_map(|def| def.vreg())
+                .for_each(|it| machine.vregs[it.index()] = None);
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// Ends the path at hand.
+    pub(super) fn arrive(&mut self, cut: Cut, phis: Vec<Value<'a>>) {
+        self.out.arrivals.push(Arrival { cut, guard: self.guard, phis, time: self.clock.now });
+        self.guard = self.guard.like(0);
+    }
+}
