@@ -1,6 +1,6 @@
 //! Jump tables, and where an indirect branch may lead.
 
-use crate::{Arch, Block, BlockId, Function, Inst, Name, Operand};
+use crate::{Arch, Block, BlockId, Function, Inst, Name, Operand, Target};
 
 /// What a function's key `jumpTable:` says.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,7 +17,26 @@ pub struct JumpTable {
     pub blocks: Vec<BlockId>,
 }
 
+/// How a table lies in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EntryForm {
+    pub bytes: u32,
+    /// Whether an entry, with its sign extended, is its block's distance from the table. Otherwise it is the address.
+    pub is_relative: bool,
+}
+
 impl JumpTables {
+    /// `None` where that is not known. Each target has its own meaning of `custom32`, and its own base for a distance.
+    pub fn entry_form(&self, target: &Target) -> Option<EntryForm> {
+        let (bytes, is_relative) = match (target.arch(), self.kind.as_str()) {
+            (Arch::RiscV, "block-address") => (target.pointer_bits(0) / 8, false),
+            (Arch::RiscV, "custom32") => (4, false),
+            (Arch::RiscV, "label-difference32") => (4, true),
+            _ => return None,
+        };
+        Some(EntryForm { bytes, is_relative })
+    }
+
     pub fn get(&self, id: u32) -> Option<&JumpTable> {
         self.tables.iter().find(|table| table.id == id)
     }

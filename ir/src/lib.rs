@@ -38,7 +38,7 @@ pub use globals::{Content, Metadata, Parameter, Pointee, Promises, RangeDigest, 
 pub use globals::{Global, Globals};
 pub use inst::{Flags, FloatBits, Inst, MemOperand, Operand, Pred, Reg, RegFlags, RegOperand, VReg};
 #[doc(hidden)]
-pub use jump_tables::{JumpTable, JumpTables};
+pub use jump_tables::{EntryForm, JumpTable, JumpTables};
 pub use opcode::{Op, Opcode};
 #[doc(inline)]
 pub use target::{Arch, Target};

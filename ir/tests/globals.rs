@@ -71,8 +71,8 @@ fn no_beginning_of_a_line_makes_the_reader_panic() {
 
 #[test]
 fn a_pool_constant_has_bytes() {
-    let entry = PoolEntry { value: "<2 x float> <float 1.0, float -2.0>".into(), ..PoolEntry::default() };
-    assert_eq!(shown(entry.content().unwrap().bytes(ByteOrder::Little)), "0000803f000000c0");
+    let entry = PoolEntry { value: "<3 x float> <float 1.0, float -2.0, float 0.0>".into(), ..PoolEntry::default() };
+    assert_eq!(shown(entry.content().unwrap().bytes(ByteOrder::Little)), "0000803f000000c000000000");
 }
 
 #[test]

@@ -89,11 +89,12 @@ impl Content {
     }
 }
 
-/// A type's bytes without the padding at the end of an integer, which in a vector is the next lane.
+/// A type's bytes without the padding at the end of a number or a vector. In a vector, that would be the next lane.
 fn stored_bytes(ty: &Laid) -> u64 {
     match ty.shape {
         Shape::Integer { bits } => bits.div_ceil(8).into(),
         Shape::Float(format) => (format.bits() / 8).into(),
+        Shape::Sequence { count, stride, .. } => count * stride,
         _ => ty.size,
     }
 }
@@ -137,11 +138,16 @@ fn string(token: &str) -> Option<Vec<u8>> {
 }
 
 impl PoolEntry {
-    /// `None` unless the constant's size is known without a data layout.
+    /// `None` unless the constant's bytes lie in places that no data layout could change.
     #[doc(hidden)]
     pub fn content(&self) -> Option<Content> {
         let (mut types, mut tokens) = (Types::default(), Tokens(&self.value));
-        let ty = types.read(&mut tokens)?;
-        Content::read(&mut types, &ty, tokens)
+        // A number or a vector has padding only at its end, so any layout will do.
+        types.layout = (!Tokens(&self.value).any(|token| matches!(token, "[" | "{"))).then_some("e");
+        let ty = types.read(&mut tokens).filter(|ty| !has_pointer(ty))?;
+        let mut content = Content::read(&mut types, &ty, tokens)?;
+        content.little_endian.truncate(stored_bytes(&ty) as usize);
+        content.big_endian.truncate(stored_bytes(&ty) as usize);
+        Some(content)
     }
 }

@@ -1,8 +1,8 @@
 //! Opcodes that are the same on every target, and that the verifier does not know.
 
-use crate::isa::{GenericRow, find_generic};
-use crate::machine::Step;
-use crate::{Halt, Result};
+use crate::isa::{GenericRow, execute_generic, find_generic};
+use crate::machine::{Direction, Step};
+use crate::{Halt, Result, unsupported};
 
 const ROWS: &[GenericRow] = &[
     ("LIFETIME_START", |step| step.lifetime_marker()),
@@ -10,8 +10,29 @@ const ROWS: &[GenericRow] = &[
     ("G_TRAP", |step| step.trap(0)),
     ("G_DEBUGTRAP", |step| step.trap(0)),
     ("G_UBSANTRAP", |step| step.trap(1)),
+    ("G_JUMP_TABLE", |step| step.jump_table()),
+    ("G_BRJT", |step| step.branch_by_index()),
+    ("G_BRINDIRECT", |step| step.branch_to_entry()),
+    ("G_PREFETCH", prefetch),
+    ("llvm.threadlocal.address", thread_local_address),
 ];
 
 pub(crate) fn execute_named(step: &mut Step) -> Result<()> {
-    ROWS[find_generic(ROWS, step.inst).ok_or(Halt::UnknownOpcode)?].1(step)
+    execute_generic(&ROWS[find_generic(ROWS, step.inst).ok_or(Halt::UnknownOpcode)?], step)
+}
+
+/// A hint, which never faults: any address, then whether it is for a store, its locality, and which cache.
+fn prefetch(step: &mut Step) -> Result<()> {
+    step.arg(0)?;
+    (1..=3).try_for_each(|index| step.imm(index).map(drop))?;
+    let Some(operand) = step.inst.memory.first() else { return Ok(()) };
+    step.claims(if operand.store { Direction::Store } else { Direction::Load }).map(drop)
+}
+
+/// A function runs in one thread, whose variable `G_GLOBAL_VALUE` already names.
+fn thread_local_address(step: &mut Step) -> Result<()> {
+    if step.arg_type(1)? != step.result_type(0)? {
+        return unsupported("these types");
+    }
+    step.copy(1)
 }

@@ -1,14 +1,14 @@
 //! Loads and stores: how a meaning forms a pointer, what a memory operand claims, and what makes an access undefined.
 
 use mirtv_ir::target::ByteOrder;
-use mirtv_ir::{MemOperand, Type};
+use mirtv_ir::{MemOperand, Op, Type};
 
 use super::events::Kind;
 use super::memory::{Access, Pointer, Reading};
 use super::{Origin, Side, Step};
 use crate::domain::{Lane, Region};
-use crate::value::either;
-use crate::{OrUnsupported, Result, Value, Word, unsupported};
+use crate::value::{either, mark};
+use crate::{Bits, OrUnsupported, Result, Value, Word, unsupported};
 
 /// Words of a memory operand that only license transformations which we would report if they changed a result.
 const HINTS: &[&str] = &["non-temporal", "invariant", "dereferenceable"];
@@ -29,8 +29,6 @@ pub(crate) struct Claims<'a>(pub(super) Option<&'a MemOperand>);
 
 impl Claims<'_> {
     pub(crate) const NOTHING: Self = Claims(None);
-
-    pub(crate) const NONE: Self = Claims(None);
 
     /// `None` if there is no memory operand, or its size is unknown.
     pub(crate) fn ty(self) -> Option<Type> {
@@ -67,7 +65,12 @@ impl<'a> Step<'_, 'a> {
         }
         let is_hint = |word: &str| HINTS.contains(&word) || self.setting().description.memory_hints.contains(&word);
         let word = operand.hints.iter().find(|word| !is_hint(word));
-        let metadata = operand.metadata.iter().find(|item| !ALIAS_METADATA.iter().any(|known| item.starts_with(known)));
+        let is_load = matches!(self.inst.op(), Some(Op::Load | Op::ZExtLoad | Op::SExtLoad));
+        let takes_range = direction == Direction::Load && (is_load || !self.inst.opcode.is_generic());
+        let is_known = |item: &str| {
+            ALIAS_METADATA.iter().any(|known| item.starts_with(known)) || takes_range && item.starts_with("!range ")
+        };
+        let metadata = operand.metadata.iter().find(|item| !is_known(item));
         word.or(metadata).map_or(Ok(Claims(Some(operand))), |what| unsupported(format!("an access marked {what}")))
     }
 
@@ -107,6 +110,9 @@ impl<'a> Step<'_, 'a> {
 
     /// The bytes at `pointer`, in the order of addresses.
     pub(crate) fn load(&mut self, pointer: Pointer<'a>, bytes: u32, claims: Claims<'a>) -> Result<Value<'a>> {
+        if let Some(entry) = self.entry_at(pointer)? {
+            return Ok(entry.into());
+        }
         self.machine.out.memory.approach(pointer);
         let mut value = match self.constant_at(pointer, bytes)? {
             Some(constant) => constant.into(),
@@ -127,7 +133,33 @@ impl<'a> Step<'_, 'a> {
             (self.taint.divergent, self.read_per_lane) = (true, true);
         }
         self.log(pointer, bytes, claims, None)?;
-        Ok(value)
+        self.within_range(value, claims)
+    }
+
+    /// Poisons each lane that is outside the `!range` of a load. Hardware never sees that of a machine instruction.
+    fn within_range(&mut self, loaded: Value<'a>, claims: Claims<'a>) -> Result<Value<'a>> {
+        let has_range = |operand: &&MemOperand| operand.metadata_named("!range").is_some();
+        let Some(operand) = claims.0.filter(has_range).filter(|_| self.inst.opcode.is_generic()) else {
+            return Ok(loaded);
+        };
+        let metadata = self.setting().globals.metadata();
+        let ranges = metadata.ranges(operand).filter(|_| self.function().properties.range_digest == metadata.digest());
+        let ranges = ranges.or_unsupported("a !range that the source's IR does not define in the same way")?;
+        let fits = |ty: Type| ty.element_bits() == ranges.bits && ty.bits() == loaded.width();
+        if !ranges.bits.is_multiple_of(8) || !operand.ty.is_some_and(fits) {
+            return unsupported("a !range of another type than is loaded");
+        }
+        let mut lanes = Vec::new();
+        for lane in loaded.split(ranges.bits) {
+            let number = self.pick(lane);
+            let number = if ranges.bits > 8 && self.is_big_endian()? { number.reverse(8) } else { number };
+            let is_outside = ranges.intervals.iter().fold(self.number(1, 1), |outside, (low, high)| {
+                let [low, high] = [low, high].map(|bound| self.constant(Bits::from_integer(ranges.bits, bound)));
+                outside & !(number - low).ult(high - low)
+            });
+            lanes.push(self.poisoned_if(mark(is_outside), lane));
+        }
+        Ok(Value::concat(&lanes))
     }
 
     /// `value` is whole bytes, in the order of addresses.

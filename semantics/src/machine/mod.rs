@@ -29,6 +29,7 @@ mod seals;
 mod slot;
 mod spots;
 mod step;
+mod switches;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

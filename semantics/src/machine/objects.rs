@@ -3,7 +3,9 @@
 //! The function's own objects are memories of their own, addressed by offset. A pointer belongs to one if it comes from
 //! its address by copies and offsets. A slot whose address goes any other way is exposed, and lies in ordinary memory.
 
+use mirtv_ir::target::ByteOrder;
 use mirtv_ir::{Name, Operand, PoolEntry, StackObject, global_name};
+use num_bigint::{BigInt, Sign};
 
 use super::access::PAGE_BYTES;
 use super::memory::Pointer;
@@ -133,17 +135,16 @@ impl<'a> Step<'_, 'a> {
         Ok(Some((content.zext(width) >> (pointer.address.zext(width) << 3)).zext(8 * bytes)))
     }
 
-    /// An integer, or a vector of integers, in the order of addresses.
+    /// In the order of addresses.
     fn pool_content(&self, entry: &PoolEntry) -> Result<Word<'a>> {
-        let (text, is_big_endian) = (entry.value.as_str(), self.is_big_endian()?);
-        let items = text.split_once("> <").and_then(|(_, items)| items.strip_suffix('>')).unwrap_or(text);
-        let integer = |item: &str| {
-            let (bits, value) = item.trim().strip_prefix('i')?.split_once(' ')?;
-            let bits = bits.parse().ok().filter(|bits| (8..=1024).contains(bits) && bits % 8 == 0)?;
-            let word = self.constant(Bits::from_integer(bits, &value.parse().ok()?));
-            Some(if is_big_endian { word.reverse(8) } else { word })
-        };
-        let parts: Option<Vec<Word>> = items.split(',').map(integer).collect();
-        parts.map(Word::concat).or_unsupported(format_args!("the pool constant `{text}`"))
+        let order = if self.is_big_endian()? { ByteOrder::Big } else { ByteOrder::Little };
+        let bytes: Option<Vec<u8>> = entry.content().and_then(|content| content.bytes(order).iter().copied().collect());
+        let bytes = bytes.filter(|bytes| (1..=PAGE_BYTES as usize).contains(&bytes.len()));
+        Ok(self.constant(bits_of(&bytes.or_unsupported(format_args!("the pool constant `{}`", entry.value))?)))
     }
+}
+
+/// The first byte is the lowest. There must be one.
+pub(super) fn bits_of(bytes: &[u8]) -> Bits {
+    Bits::from_integer(8 * bytes.len() as u32, &BigInt::from_bytes_le(Sign::Plus, bytes))
 }

@@ -6,6 +6,7 @@ mod exposure;
 mod objects;
 mod opaque;
 mod refusals;
+mod switches;
 
 use std::cell::RefCell;
 
@@ -15,6 +16,7 @@ use mirtv_ir::target::{Control, Description, Layout, Registers};
 use mirtv_ir::{Function, Globals, Inst, Name, Opcode, Target};
 pub(crate) use objects::{Local, Objects, local_offset};
 use rustc_hash::FxHashMap;
+pub(crate) use switches::{Link, Switches};
 
 use crate::float::Modes;
 use crate::isa::{self, Isa};

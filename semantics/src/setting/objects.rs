@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use mirtv_ir::{Function, Name, Operand, StackObject, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Switches;
 use super::exposure::exposed_slots;
 use crate::Side;
 use crate::domain::ObjectId;
@@ -25,6 +26,7 @@ struct Members {
     ids: FxHashMap<Local, ObjectId>,
     /// Each one's place in `Function::stack` or in `Function::pool`.
     positions: FxHashMap<ObjectId, usize>,
+    switches: Switches,
 }
 
 impl Members {
@@ -83,6 +85,8 @@ impl Objects {
         let by_abi = machine.variant().map_or(1, |variant| variant.stack_align);
         let frame_align = fixed.map(|object| object.align).fold(by_abi, u64::max);
         let mut objects = Objects { frame_align, ..Objects::default() };
+        objects.of_source.switches = Switches::of(machine, source);
+        objects.of_target.switches = Switches::of(machine, target);
         if ours.len() + theirs.len() + source.pool.len() + target.pool.len() > 0 {
             let used = [source, target].map(|function| named(function).collect::<FxHashSet<Local>>());
             objects.add_slots(ours, theirs, &used);
@@ -155,6 +159,10 @@ impl Objects {
 
     fn members(&self, side: Side) -> &Members {
         if side == Side::Source { &self.of_source } else { &self.of_target }
+    }
+
+    pub(crate) fn switches(&self, side: Side) -> &Switches {
+        &self.members(side).switches
     }
 
     pub(crate) fn find(&self, side: Side, local: Local) -> Option<ObjectId> {

@@ -11,7 +11,7 @@ use crate::{OrUnsupported, Result, Value, unsupported};
 pub(super) fn load_interleaved(step: &mut Step, count: usize) -> Result<()> {
     let ty = common_type((0..count).map(|index| step.result_type(index)))?;
     let pointer = pointer(step, 1, Direction::Load)?;
-    let loaded = step.load(pointer, count as u32 * ty.bits() / 8, Claims::NONE)?;
+    let loaded = step.load(pointer, count as u32 * ty.bits() / 8, Claims::NOTHING)?;
     let elements: Vec<Value> = loaded.split(ty.element_bits()).collect();
     (0..count).try_for_each(|register| {
         let lanes: Vec<Value> = elements.iter().copied().skip(register).step_by(count).collect();
@@ -26,7 +26,7 @@ pub(super) fn store_interleaved(step: &mut Step, count: usize) -> Result<()> {
     let registers: Vec<Vec<Value>> = (1..=count).map(|index| step.arg_lanes(index)).collect::<Result<_>>()?;
     let lanes = 0..ty.lanes() as usize;
     let elements: Vec<Value> = lanes.flat_map(|lane| registers.iter().map(move |register| register[lane])).collect();
-    step.store(pointer, Value::concat(&elements), Claims::NONE)
+    step.store(pointer, Value::concat(&elements), Claims::NOTHING)
 }
 
 /// The one type of all the registers, which must be an arrangement that NEON has.

@@ -1,0 +1,80 @@
+//! Branches through jump tables, on the numbers that [`Switches`] lets stand for addresses.
+//!
+//! Once the index is known to be in range, only its low bits decide. So an edge has the same condition before and after
+//! the index is scaled.
+
+use mirtv_ir::{BlockId, JumpTable};
+use rustc_hash::FxHashMap;
+
+use super::Step;
+use super::memory::Pointer;
+use crate::setting::{Link, Switches};
+use crate::{OrUnsupported, Result, Word, unsupported};
+
+impl<'a> Step<'_, 'a> {
+    /// `G_JUMP_TABLE`.
+    pub(crate) fn jump_table(&mut self) -> Result<()> {
+        self.switches().check()?;
+        self.operand(0)?;
+        self.result(self.number(self.result_bits(), 0))
+    }
+
+    /// `G_BRJT`: the table's address, the table, and an index.
+    pub(crate) fn branch_by_index(&mut self) -> Result<()> {
+        let table = self.table_of_operand(Link::Table)?;
+        self.operand(1)?;
+        if self.arg_type(2)?.is_vector() {
+            return unsupported("these types");
+        }
+        let index = self.arg(2)?;
+        let index = self.plain(index);
+        self.ub_if(!index.below(table.blocks.len() as u64));
+        self.branch_through(table, index);
+        Ok(())
+    }
+
+    /// `G_BRINDIRECT`, to an address that was loaded from a table.
+    pub(crate) fn branch_to_entry(&mut self) -> Result<()> {
+        let (table, offset) = (self.table_of_operand(Link::Destination)?, self.arg(0)?);
+        let index = self.plain(offset) >> self.switches().entry_bytes()?.ilog2();
+        self.branch_through(table, index);
+        Ok(())
+    }
+
+    /// The bytes at `pointer`, if it points into a table. It is undefined unless an entry starts there.
+    pub(super) fn entry_at(&mut self, pointer: Pointer<'a>) -> Result<Option<Word<'a>>> {
+        let mut links = [Link::Place, Link::Table].into_iter();
+        let Some(table) = links.find_map(|link| self.switches().table(pointer.register, link)) else { return Ok(None) };
+        let (bytes, offset) = (self.switches().entry_bytes()?, pointer.raw);
+        self.ub_if(offset.zext(bytes.ilog2()).any() | !(offset >> bytes.ilog2()).below(table.blocks.len() as u64));
+        let entry = offset.zext(8 * bytes);
+        Ok(Some(if self.is_big_endian()? { entry.reverse(8) } else { entry }))
+    }
+
+    fn switches(&self) -> &'a Switches {
+        self.setting().objects.switches(self.side())
+    }
+
+    fn table_of_operand(&self, link: Link) -> Result<&'a JumpTable> {
+        self.switches().check()?;
+        self.operand(0)?;
+        self.switches().table(self.reg(0)?.vreg(), link).or_unsupported("an address that comes from no jump table")
+    }
+
+    /// One branch for each block, in the table's order. The last takes all that is left.
+    fn branch_through(&mut self, table: &JumpTable, index: Word<'a>) {
+        let low = index.zext(table.blocks.len().max(2).next_power_of_two().ilog2());
+        let (mut edges, mut places) = (Vec::<(BlockId, Word)>::new(), FxHashMap::default());
+        for (&block, entry) in table.blocks.iter().zip(0..) {
+            let place = *places.entry(block).or_insert(edges.len());
+            match edges.get_mut(place) {
+                Some((_, taken)) => *taken = *taken | low.is(entry),
+                None => edges.push((block, low.is(entry))),
+            }
+        }
+        if let Some((_, taken)) = edges.last_mut() {
+            *taken = taken.ones();
+        }
+        edges.into_iter().for_each(|(block, taken)| self.branch_to(taken, block));
+    }
+}

@@ -1,0 +1,131 @@
+//! The registers that lead from a jump table to a branch.
+//!
+//! Neither a table's address nor a block's is modelled. The table stands at 0, and each entry holds its own offset. That
+//! is exact if nothing sees those numbers but the instructions that turn them into a branch, which is checked here.
+
+use mirtv_ir::{Cfg, EntryForm, Function, Inst, JumpTable, JumpTables, Op, RegFlags, RegOperand, Target, Type, VReg};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{OrUnsupported, Result, unsupported};
+
+/// What a register holds of a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Link {
+    Table,
+    /// The table's address plus an offset.
+    Place,
+    /// What is loaded from there, with its sign extended.
+    Entry,
+    /// The address of the entry's block.
+    Destination,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Switches {
+    tables: JumpTables,
+    form: Option<EntryForm>,
+    pointer_bits: u32,
+    /// With the table's number.
+    links: FxHashMap<VReg, (Link, u32)>,
+    /// Why the function's tables cannot be modelled.
+    refusal: Option<String>,
+}
+
+impl Switches {
+    pub(super) fn of(machine: &Target, function: &Function) -> Switches {
+        if !function.insts().any(|inst| inst.opcode.name() == "G_JUMP_TABLE") {
+            return Switches::default();
+        }
+        Switches::follow(machine, function)
+            .unwrap_or_else(|why| Switches { refusal: Some(why.to_string()), ..Switches::default() })
+    }
+
+    /// The table of which `reg` holds that link.
+    pub(crate) fn table(&self, reg: Option<VReg>, wanted: Link) -> Option<&JumpTable> {
+        self.links.get(&reg?).filter(|(link, _)| *link == wanted).and_then(|&(_, id)| self.tables.get(id))
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.refusal.as_ref().map_or(Ok(()), |why| unsupported(why.as_str()))
+    }
+
+    pub(crate) fn entry_bytes(&self) -> Result<u32> {
+        Ok(self.form.or_unsupported("this kind of jump table")?.bytes)
+    }
+
+    fn follow(machine: &Target, function: &Function) -> Result<Switches> {
+        let tables = function.jump_tables().or_else(|error| unsupported(format!("the key jumpTable: {error}")))?;
+        let (form, pointer_bits) = (tables.entry_form(machine), machine.pointer_bits(0));
+        let mut switches = Switches { tables, form, pointer_bits, ..Switches::default() };
+        // In this order, a definition comes before its uses.
+        for inst in Cfg::new(function).order().iter().flat_map(|&block| &function.blocks[block].insts) {
+            switches.links.extend(switches.result(function, inst));
+        }
+        let mut written = FxHashSet::default();
+        for inst in function.insts().filter(|inst| !inst.is_debug()) {
+            let is_link = |reg: &RegOperand| reg.vreg().is_some_and(|vreg| switches.links.contains_key(&vreg));
+            let is_written_again = inst.writes().filter(|reg| is_link(reg)).any(|reg| !written.insert(reg.vreg()));
+            let takes_part = inst.opcode.name() == "G_JUMP_TABLE" || inst.reads().any(is_link);
+            if is_written_again || takes_part && switches.result(function, inst).is_none() && !switches.branches(inst) {
+                return unsupported(format!("a jump table that is used for `{}`", function.display_inst(inst)));
+            }
+        }
+        Ok(switches)
+    }
+
+    /// What each register that `inst` reads holds. `None` if it reads one in part, or not at all.
+    fn operands(&self, inst: &Inst) -> Option<Vec<Option<(Link, u32)>>> {
+        let whole = |reg: &RegOperand| reg.vreg().filter(|_| reg.sub.is_none() && !reg.flags.contains(RegFlags::UNDEF));
+        inst.reads().map(|reg| Some(self.links.get(&whole(reg)?).copied())).collect()
+    }
+
+    /// The link that `inst` makes, if it makes one in the right way.
+    fn result(&self, function: &Function, inst: &Inst) -> Option<(VReg, (Link, u32))> {
+        let [def] = &inst.defs[..] else { return None };
+        let def = def.vreg().filter(|_| def.sub.is_none())?;
+        let ty = function.reg(def).ty.filter(|ty| !ty.is_vector() && ty.bits() == self.pointer_bits)?;
+        if inst.opcode.name() == "G_JUMP_TABLE" {
+            let table = self.tables.get(inst.operands.first()?.jump_table()?)?;
+            return (ty.address_space() == Some(0)).then_some((def, (Link::Table, table.id)));
+        }
+        let is_relative = self.form.map(|form| form.is_relative);
+        let link = match (inst.op()?, &self.operands(inst)?[..]) {
+            _ if ty.address_space().is_some_and(|space| space != 0) => return None,
+            (Op::Copy, &[Some(link)]) => link,
+            // A flag would be judged on numbers that stand for others. That of an offset inside the table holds for both.
+            (Op::PtrAdd, &[Some((Link::Table, id)), None]) => (Link::Place, id),
+            (_, _) if !inst.flags.is_empty() => return None,
+            (Op::Load | Op::SExtLoad, &[Some((Link::Table | Link::Place, id))]) if self.loads_entry(inst, ty) => {
+                (if ty.is_pointer() && is_relative == Some(false) { Link::Destination } else { Link::Entry }, id)
+            }
+            (Op::IntToPtr, &[Some((Link::Entry, id))]) if is_relative == Some(false) => (Link::Destination, id),
+            (Op::PtrAdd, &[Some((Link::Table, id)), Some((Link::Entry, of))])
+                if id == of && is_relative == Some(true) =>
+            {
+                (Link::Destination, id)
+            }
+            _ => return None,
+        };
+        Some((def, link))
+    }
+
+    fn loads_entry(&self, inst: &Inst, ty: Type) -> bool {
+        let (Some(form), [operand]) = (self.form, &inst.memory[..]) else { return false };
+        let is_plain = !operand.volatile && operand.atomic.is_none() && operand.metadata.is_empty();
+        is_plain
+            && operand.ty.is_some_and(|stated| !stated.is_vector() && stated.bits() == 8 * form.bytes)
+            && operand.base_align <= form.bytes.into()
+            && (operand.offset as u64).is_multiple_of(operand.base_align.max(1))
+            && (inst.op() == Some(Op::SExtLoad) || ty.bits() == 8 * form.bytes)
+    }
+
+    fn branches(&self, inst: &Inst) -> bool {
+        match (inst.opcode.name(), self.operands(inst).as_deref()) {
+            ("G_BRJT", Some(&[Some((Link::Table, id)), None])) => {
+                inst.operands.get(1).and_then(|named| named.jump_table()) == Some(id)
+            }
+            ("G_BRINDIRECT", Some([Some((Link::Destination, _))])) => true,
+            _ => false,
+        }
+    }
+}
