@@ -44,6 +44,8 @@ pub struct Global {
     pub is_constant: bool,
     /// The bytes of a variable's type, if its layout is known. What another module defines may be larger.
     pub size: Option<u64>,
+    /// That of a variable, unless it is stated by a name.
+    pub address_space: Option<u32>,
 }
 
 impl Globals {
@@ -135,7 +137,15 @@ impl<'a> Reader<'a> {
         let signature = Signature::read(&mut self.types, Tokens(before), Tokens(after));
         self.found.signatures.extend(signature.map(|signature| (name.clone(), signature)));
         let may_be_null = before.split_whitespace().any(|word| word == "extern_weak");
-        Global { align: 1, may_be_null, is_object: true, is_thread_local: false, is_constant: true, size: None }
+        Global {
+            align: 1,
+            may_be_null,
+            is_object: true,
+            is_thread_local: false,
+            is_constant: true,
+            size: None,
+            address_space: None,
+        }
     }
 
     /// `text` is what follows the `=`.
@@ -160,6 +170,7 @@ impl<'a> Reader<'a> {
             is_constant: kind == "constant",
             is_thread_local: prefix.iter().any(|word| word.starts_with("thread_local")),
             size: ty.map(|ty| ty.size),
+            address_space: address_space(Tokens(text), kind),
         })
     }
 
@@ -168,6 +179,12 @@ impl<'a> Reader<'a> {
         let has_any = |wanted: &[&str]| prefix.iter().any(|word| wanted.contains(word));
         !has_any(REPLACEABLE) && (!self.allows_interposition || has_any(&["dso_local", "private", "internal"]))
     }
+}
+
+/// What stands before the word `kind`.
+fn address_space(tokens: Tokens, kind: &str) -> Option<u32> {
+    let mut stated = tokens.take_while(|&token| token != kind).skip_while(|&token| token != "addrspace");
+    stated.nth(2).map_or(Some(0), |number| number.parse().ok())
 }
 
 /// The words of a line that are in no string and no comment.

@@ -9,6 +9,7 @@ mod moves;
 mod named;
 mod pointers;
 pub(crate) mod runtime;
+mod variadic;
 
 pub(crate) use arithmetic::with_overflow;
 pub(crate) use float::{format_of, from_integer};
@@ -17,6 +18,7 @@ use mirtv_ir::{Op, RegOperand, Type};
 pub(crate) use moves::{single, vscale};
 pub(crate) use named::execute_named;
 use smallvec::SmallVec;
+pub(crate) use variadic::{list_bytes, start_list};
 
 use crate::machine::Step;
 use crate::{Halt, OrUnsupported, Result, Value, Word, unsupported};

@@ -13,6 +13,11 @@ const ROWS: &[GenericRow] = &[
     ("G_JUMP_TABLE", |step| step.jump_table()),
     ("G_BRJT", |step| step.branch_by_index()),
     ("G_BRINDIRECT", |step| step.branch_to_entry()),
+    ("G_DYN_STACKALLOC", |step| step.allocate()),
+    ("G_STACKSAVE", |step| step.save_stack()),
+    ("G_STACKRESTORE", |step| step.restore_stack()),
+    ("llvm.va_copy", super::variadic::copy),
+    ("llvm.va_copy.p0", super::variadic::copy),
     ("G_PREFETCH", prefetch),
     ("llvm.threadlocal.address", thread_local_address),
 ];

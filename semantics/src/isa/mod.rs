@@ -103,6 +103,11 @@ pub(crate) trait Isa {
         None
     }
 
+    /// The size of a `va_list`.
+    fn list_bytes(&self, _target: &Target) -> Option<u32> {
+        None
+    }
+
     /// How many low bits hold the address of a stack slot, if the rest are known to be zero.
     fn slot_address_bits(&self) -> Option<u32> {
         None

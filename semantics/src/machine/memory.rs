@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Taint;
+use super::constants::Constants;
 use super::seals::{Sealer, Seals};
 use crate::domain::{Epoch, Lane, Region};
 use crate::{Cut, Offset, Result, Setting, Symbol, Value, Word, unsupported};
@@ -138,6 +139,7 @@ pub(crate) struct Memory<'a> {
     sealer: Sealer,
     /// Of all that has been stored.
     pub(super) taint: Taint,
+    pub(super) constants: Constants<'a>,
 }
 
 /// What to read.
@@ -282,7 +284,10 @@ impl<'a> Memory<'a> {
         let unknown = |epoch| Value::from((pointer.address + index).pass_to(symbol(epoch)));
         let unwritten = || reading.initial.map_or_else(|| unknown(Epoch::Entry), |initial| initial.slice(8 * index, 8));
         // What the byte may be, the latest first, each with the condition that it is.
-        let mut candidates: SmallVec<[(Word, Value); 4]> = SmallVec::new();
+        let mut candidates = self.constants.byte(pointer, index, || unknown(Epoch::Entry));
+        if let Some(&(_, byte)) = candidates.last().filter(|(condition, _)| condition.is_known_ones()) {
+            return Ok(byte);
+        }
         for place in self.places_backwards(reading, index).filter(|&place| place < reading.logged) {
             match self.log[place] {
                 entry @ (Entry::Forget(_) | Entry::Call { .. }) if !entry.bears_on(pointer.region) => {}

@@ -9,8 +9,11 @@
 //! private memory of its own and follows the same path.
 
 mod access;
+mod aliasing;
+mod allocation;
 mod blocks;
 pub(crate) mod calls;
+mod constants;
 mod consumed;
 mod control;
 pub(crate) mod events;
@@ -27,9 +30,11 @@ mod refusal;
 pub(crate) mod registers;
 mod seals;
 mod slot;
+mod spans;
 mod spots;
 mod step;
 mod switches;
+mod touches;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

@@ -33,6 +33,36 @@ pub(super) fn global_address<'a>(setting: &Setting, truth: Word<'a>, name: &str,
     aligned(truth, format!("@{name}"), bits, setting.globals.get(name).map_or(1, |global| global.align))
 }
 
+fn fixed_address<'a>(setting: &Setting, truth: Word<'a>, offset: i64, bits: u32) -> Word<'a> {
+    aligned(truth, "frame", bits, setting.objects.frame_align) + truth.number(64, offset as u128).sext(bits)
+}
+
+/// `raw` as a pointer into ordinary memory, if it is the address there as it stands.
+pub(super) fn pointer_to<'a>(setting: &Setting, address_space: u32, raw: Word<'a>) -> Option<Pointer<'a>> {
+    let space = setting.description.space(address_space)?;
+    let (memory, is_per_lane) = (space.memory?, space.is_per_lane);
+    let is_plain = [address_space, memory].iter().all(|&it| setting.target.pointer_bits(it) == raw.width());
+    is_plain.then_some(Pointer {
+        region: Region::Space(memory),
+        address: raw,
+        raw,
+        address_space,
+        is_per_lane,
+        register: None,
+    })
+}
+
+pub(super) fn global_pointer<'a>(setting: &Setting, truth: Word<'a>, name: &str) -> Option<Pointer<'a>> {
+    let space = setting.globals.get(name)?.address_space.filter(|&space| setting.isa.has_fixed_globals(space))?;
+    pointer_to(setting, space, global_address(setting, truth, name, setting.target.pointer_bits(space)))
+}
+
+/// So far into the caller's frame.
+pub(super) fn fixed_pointer<'a>(setting: &Setting, truth: Word<'a>, offset: i64) -> Option<Pointer<'a>> {
+    let space = setting.description.stack_space;
+    pointer_to(setting, space, fixed_address(setting, truth, offset, setting.target.pointer_bits(space)))
+}
+
 /// Whether some slot of either function would run past the end of memory.
 pub(super) fn misplaced<'a>(setting: &Setting, truth: Word<'a>) -> Result<Word<'a>> {
     let width = setting.target.pointer_bits(setting.description.stack_space);
@@ -64,7 +94,7 @@ impl<'a> Step<'_, 'a> {
             Operand::Stack { id, fixed: true } => {
                 let object = self.function().stack.iter().find(|object| object.fixed && object.id == id);
                 let object = object.or_unsupported("a stack object that is not declared")?;
-                return Ok(aligned(truth, "frame", bits, setting.objects.frame_align) + offset(object.offset));
+                return Ok(fixed_address(setting, truth, object.offset, bits));
             }
             Operand::Stack { id, fixed: false } => Local::Slot(id),
             Operand::Pool(id) => Local::Pool(id),

@@ -6,6 +6,7 @@ use mirtv_ir::target::Bank;
 use mirtv_ir::{BlockId, FloatFormat, Function, Name};
 use rustc_hash::FxHashSet;
 
+use super::constants::Constants;
 use super::events::{Halts, Trace};
 use super::memory::{Grant, Memory};
 use super::registers::{Named, RegisterFile};
@@ -106,7 +107,7 @@ impl<'a> Outcome<'a> {
             registers: RegisterFile::new(config.setting, truth),
             observed: Named::default(),
             events: Trace::default(),
-            memory: Memory::default(),
+            memory: Constants::over_memory(config, truth),
             has_second_lane,
             read: Named::default(),
             results: vec![Vec::new(); if config.trace { function.insts().count() } else { 0 }],

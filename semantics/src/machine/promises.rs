@@ -1,61 +1,28 @@
 //! What the program and the machine promise of objects: that they lie apart, and that some are never written.
 //!
 //! Few proofs need these, and they cost a condition for each two accesses. So the prover asks for them only once a
-//! counterexample has broken one. What an access points into is read from the text, and so is the same in every domain.
+//! counterexample has broken one. What is ruled out must be the same in every domain.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use mirtv_ir::{Name, Op, Operand, RegOperand, VReg, global_name};
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::memory::Access;
-use super::objects::{address_of, global_address};
+use super::objects::{address_of, global_address, pointer_to};
+use super::spans::{Span, SpanIndex};
+use super::touches::{Touch, distinct};
 use super::{Machine, Side};
-use crate::domain::Region;
+use crate::domain::{ObjectId, Region};
+use crate::setting::{Local, Root, Roots, local_offset};
 use crate::{Result, Word};
 
 /// The most slots that are assumed to lie apart. Fewer assumptions are still sound.
 const MOST_SLOTS_APART: usize = 64;
 
-/// What a pointer may be based on.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Root {
-    Global(Name),
-    /// An object in the caller's frame.
-    Fixed(u32),
-}
-
 /// Bytes that belong to one of `roots`, where `guard` holds.
 struct Extent<'a> {
-    roots: BTreeSet<Root>,
+    roots: Roots,
     guard: Word<'a>,
     bytes: Span<'a>,
     region: Region,
     is_written: bool,
-}
-
-/// The bytes from `start` to `start + last`.
-#[derive(Clone, Copy)]
-struct Span<'a> {
-    start: Word<'a>,
-    last: Word<'a>,
-}
-
-impl<'a> Span<'a> {
-    fn new(start: Word<'a>, bytes: u64) -> Self {
-        Span { start, last: start.like((bytes - 1).into()) }
-    }
-
-    fn of(access: &Access<'a>) -> Self {
-        Span::new(access.pointer.address, access.bytes.into())
-    }
-
-    fn overlaps(self, other: Self) -> Word<'a> {
-        if self.start.width() != other.start.width() {
-            return self.start.number(1, 0);
-        }
-        !self.last.ult(other.start - self.start) | !other.last.ult(self.start - other.start)
-    }
 }
 
 impl<'a> Machine<'a> {
@@ -65,19 +32,16 @@ impl<'a> Machine<'a> {
         if self.config.side != Side::Source {
             return Ok(());
         }
-        let mut known = FxHashMap::default();
-        let mut accesses = Vec::new();
-        for &access in self.out.memory.accesses(self.out.memory.logged()) {
-            if matches!(access.pointer.region, Region::Space(_)) {
-                accesses.push((access, self.roots_of(&access, &mut known)));
-                access.guard.check_budget()?;
-            }
-        }
-        self.keep_globals_apart(&accesses)?;
-        self.keep_constants_unwritten(&accesses)
+        let all = self.touches();
+        let touches = distinct(&all);
+        self.keep_globals_apart(&touches)?;
+        self.keep_exposed_slots_apart(&touches)?;
+        self.keep_constants_apart(&touches)?;
+        self.keep_constants_unwritten(&touches)?;
+        self.heed_aliasing(&all, &touches)
     }
 
-    fn rule_out(&mut self, condition: Word<'a>) {
+    pub(super) fn rule_out(&mut self, condition: Word<'a>) {
         self.out.impossible = self.out.impossible | condition;
     }
 
@@ -105,15 +69,19 @@ impl<'a> Machine<'a> {
     }
 
     /// An access stays inside the global that its pointer is based on, so those of two globals do not meet.
-    fn keep_globals_apart(&mut self, accesses: &[(Access<'a>, BTreeSet<Root>)]) -> Result<()> {
-        let extents = self.extents(accesses);
+    fn keep_globals_apart(&mut self, touches: &[Touch<'a>]) -> Result<()> {
+        let extents = self.extents(touches);
         for (index, ours) in extents.iter().enumerate() {
             let may_interfere =
                 |theirs: &&Extent| ours.region == theirs.region && (ours.is_written || theirs.is_written);
-            for theirs in extents[..index].iter().filter(may_interfere).filter(|it| it.roots.is_disjoint(&ours.roots)) {
+            for theirs in extents[..index]
+                .iter()
+                .filter(may_interfere)
+                .filter(|it| it.roots.iter().all(|root| !ours.roots.contains(root)))
+            {
                 let is_object = |root: &Root| match root {
                     Root::Global(name) => self.config.setting.globals.get(name).map(|global| global.is_object),
-                    Root::Fixed(_) => Some(false),
+                    _ => Some(false),
                 };
                 let kinds: Vec<Option<bool>> = ours.roots.iter().chain(&theirs.roots).map(is_object).collect();
                 if kinds.contains(&Some(false)) {
@@ -133,29 +101,29 @@ impl<'a> Machine<'a> {
 
     /// All from a global's start to the end of an access is its own. So of the accesses that are alike but for a known
     /// offset from there, the farthest stands for all.
-    fn extents(&self, accesses: &[(Access<'a>, BTreeSet<Root>)]) -> Vec<Extent<'a>> {
+    fn extents(&self, touches: &[Touch<'a>]) -> Vec<Extent<'a>> {
         let mut extents = BTreeMap::new();
-        for (access, roots) in accesses.iter().filter(|(_, roots)| matches!(roots.first(), Some(Root::Global(_)))) {
-            let mut bytes = Span::of(access);
-            if let (Some(Root::Global(name)), 1) = (roots.first(), roots.len())
-                && access.pointer.raw.width() == bytes.start.width()
+        for touch in touches.iter().filter(|touch| matches!(touch.roots.first(), Some(Root::Global(_)))) {
+            let (mut bytes, roots) = (touch.span, &touch.roots);
+            if let [Root::Global(name)] = &roots[..]
+                && touch.pointer.raw.width() == bytes.start.width()
             {
-                let start = global_address(self.config.setting, access.guard, name, bytes.start.width());
+                let start = global_address(self.config.setting, touch.guard, name, bytes.start.width());
                 bytes = Span { start, last: bytes.start - start + bytes.last };
             }
             let unless_known = |word: Word| word.known().is_none().then(|| word.id());
-            let (region, is_written, start) = (access.pointer.region, access.stored.is_some(), bytes.start.as_offset());
+            let (region, is_written, start) = (touch.pointer.region, touch.is_store, bytes.start.as_offset());
             let key = (
                 roots,
                 region,
                 is_written,
                 (start.base, start.offset),
-                unless_known(access.guard),
+                unless_known(touch.guard),
                 unless_known(bytes.last),
             );
             let kept = extents.entry(key).or_insert_with(|| Extent {
                 roots: roots.clone(),
-                guard: access.guard,
+                guard: touch.guard,
                 bytes,
                 region,
                 is_written,
@@ -167,78 +135,113 @@ impl<'a> Machine<'a> {
         extents.into_values().collect()
     }
 
-    /// Nothing stores to a constant global or to an immutable argument. Bytes that are loaded as `invariant` may be stored
-    /// to if that does not change them, which is not modelled.
-    fn keep_constants_unwritten(&mut self, accesses: &[(Access<'a>, BTreeSet<Root>)]) -> Result<()> {
-        let stores: Vec<&Access> = accesses.iter().map(|(access, _)| access).filter(|it| it.stored.is_some()).collect();
-        for (load, roots) in accesses.iter().filter(|(access, _)| access.stored.is_none()) {
-            let is_constant =
-                !roots.is_empty() && roots.iter().all(|root| self.is_constant(root) || fault!(AllAreConstant));
+    /// An access that is based on a slot stays inside it, and one that is based on anything else stays out of it. No access
+    /// reaches a slot that only the target has.
+    fn keep_exposed_slots_apart(&mut self, touches: &[Touch<'a>]) -> Result<()> {
+        let (setting, truth) = (self.config.setting, self.out.truth());
+        let objects = &setting.objects;
+        let mut exposed = objects.slots().filter(|&(id, _)| objects.placement(id).is_exposed).peekable();
+        let place = |id| pointer_to(setting, setting.description.stack_space, address_of(setting, truth, id));
+        if exposed.peek().is_none() {
+            return Ok(());
+        }
+        let index = SpanIndex::new(touches.iter().map(|touch| touch.span));
+        for (id, size) in exposed.take(MOST_SLOTS_APART) {
+            let Some(slot) = place(id) else { continue };
+            let span = Span::new(slot.address, size);
+            for touch in index.near(span).map(|number| &touches[number]) {
+                let is_foreign = !touch.roots.is_empty() && !touch.roots.iter().any(|it| matches!(it, Root::Slot(_)));
+                if is_foreign || !objects.belongs_to(Side::Source, id) {
+                    self.rule_out(touch.lands_in(slot.region, span));
+                }
+            }
+            truth.check_budget()?;
+        }
+        for touch in touches.iter().filter(|touch| !touch.roots.is_empty()) {
+            let inside = |root: &Root| {
+                let (id, size) = self.own_bytes(root)?;
+                let slot = place(id).filter(|slot| slot.region == touch.pointer.region)?;
+                Some(touch.span.lies_in(Span::new(slot.address, size)))
+            };
+            if let Some(is_inside) = touch.roots.iter().try_fold(!truth, |any, root| Some(any | inside(root)?)) {
+                self.rule_out(touch.guard & !is_inside);
+            }
+        }
+        truth.check_budget()
+    }
+
+    /// A slot of the source and its size there, unless it has a `local-offset` from which others may be reached.
+    fn own_bytes(&self, root: &Root) -> Option<(ObjectId, u64)> {
+        let (&Root::Slot(number), objects) = (root, &self.config.setting.objects) else { return None };
+        let id = objects.find(Side::Source, Local::Slot(number))?;
+        let slot = &self.function.stack[objects.position(Side::Source, id)?];
+        local_offset(slot).is_none().then_some((id, slot.size))
+    }
+
+    /// The bytes that are laid over memory are neither a slot's nor another constant's, and nothing stores to them.
+    fn keep_constants_apart(&mut self, touches: &[Touch<'a>]) -> Result<()> {
+        let (setting, mut broken) = (self.config.setting, !self.out.truth());
+        let constants = &self.out.memory.constants.0;
+        if constants.is_empty() {
+            return Ok(());
+        }
+        let stores: Vec<&Touch> = touches.iter().filter(|touch| touch.is_store).collect();
+        let index = SpanIndex::new(stores.iter().map(|store| store.span));
+        for (position, ours) in constants.iter().enumerate() {
+            // The caller's frame may have two objects in one place.
+            let others = constants[..position].iter().filter(|it| it.global.or(ours.global).is_some());
+            let slots = setting.objects.slots().take(MOST_SLOTS_APART).filter_map(|(id, size)| {
+                let slot = pointer_to(setting, setting.description.stack_space, address_of(setting, broken, id))?;
+                Some((slot.region, Span::new(slot.address, size)))
+            });
+            let others: Vec<_> = others.map(|other| (other.region, other.span)).chain(slots).collect();
+            for (_, other) in others.into_iter().filter(|(region, _)| *region == ours.region) {
+                broken = broken | ours.span.overlaps(other);
+            }
+            broken = index.near(ours.span).fold(broken, |any, it| any | stores[it].lands_in(ours.region, ours.span));
+            broken.check_budget()?;
+        }
+        self.rule_out(broken);
+        Ok(())
+    }
+
+    /// Nothing stores to a constant global or to an immutable argument, but for the function itself as it reuses its
+    /// caller's frame. Bytes that are loaded as `invariant` may be stored to if that does not change them, which is not modelled.
+    fn keep_constants_unwritten(&mut self, touches: &[Touch<'a>]) -> Result<()> {
+        let stores: Vec<&Touch> = touches.iter().filter(|touch| touch.is_store).collect();
+        let index = SpanIndex::new(stores.iter().map(|store| store.span));
+        let is_in_frame = |touch: &Touch| touch.roots.iter().any(|root| matches!(root, Root::Fixed(_)));
+        for load in touches.iter().filter(|touch| !touch.is_store) {
+            let is_constant = !load.roots.is_empty()
+                && load.roots.iter().all(|root| self.is_constant(root) || fault!(AllAreConstant));
             let is_invariant = load.operand.is_some_and(|operand| operand.hints.iter().any(|word| word == "invariant"));
             if !is_constant && !is_invariant {
                 continue;
             }
-            for store in stores.iter().filter(|store| store.pointer.region == load.pointer.region) {
-                let meet = load.guard & store.guard & Span::of(load).overlaps(Span::of(store));
+            for store in index.near(load.span).map(|it| stores[it]).filter(|it| !is_in_frame(it) || !is_in_frame(load))
+            {
                 if is_constant {
-                    self.rule_out(meet)
+                    self.rule_out(load.meets(store))
                 } else {
-                    self.out.doubt("a store to bytes that are loaded as invariant", meet)
+                    self.out.doubt_of_promise("a store to bytes that are loaded as invariant", load.meets(store))
                 }
-                meet.check_budget()?;
             }
+            if self.out.events.has_call() && !is_in_frame(load) {
+                let constants = self.out.memory.constants.0.iter();
+                let may_change = constants.fold(load.guard, |may, it| may & !load.lands_in(it.region, it.span));
+                self.out.doubt_of_promise("bytes that no call changes, as they are constant or invariant", may_change);
+            }
+            load.guard.check_budget()?;
         }
         Ok(())
     }
 
     fn is_constant(&self, root: &Root) -> bool {
-        match root {
-            Root::Global(name) => self.config.setting.globals.get(name).is_some_and(|global| global.is_constant),
-            Root::Fixed(id) => {
-                let object = self.function.stack.iter().find(|object| object.fixed && object.id == *id);
-                object.is_some_and(|object| {
-                    object.other.iter().any(|(key, value)| key == "isImmutable" && value == "true")
-                })
-            }
+        let setting = self.config.setting;
+        match *root {
+            Root::Global(ref name) => setting.globals.get(name).is_some_and(|global| global.is_constant),
+            Root::Fixed(id) => setting.objects.fixed(id).is_some_and(|object| object.is_immutable),
+            _ => false,
         }
-    }
-
-    /// What the memory operand names, else all that the pointer may be based on. Empty if that is not known.
-    fn roots_of(&self, access: &Access<'a>, known: &mut FxHashMap<VReg, BTreeSet<Root>>) -> BTreeSet<Root> {
-        let named = access.operand.and_then(|operand| operand.base.as_deref());
-        if let Some(name) = named.and_then(|base| base.strip_prefix('@')) {
-            return [Root::Global(global_name(name))].into();
-        }
-        if let Some(id) = named.and_then(|base| base.strip_prefix("%fixed-stack.")?.parse().ok()) {
-            return [Root::Fixed(id)].into();
-        }
-        let Some(pointer) = access.pointer.register else { return BTreeSet::new() };
-        known.entry(pointer).or_insert_with(|| self.trace_back(pointer).unwrap_or_default()).clone()
-    }
-
-    fn trace_back(&self, pointer: VReg) -> Option<BTreeSet<Root>> {
-        let (mut roots, mut seen, mut waiting) = (BTreeSet::new(), FxHashSet::from_iter([pointer]), vec![pointer]);
-        while let Some(vreg) = waiting.pop() {
-            let uses = self.uses[vreg.index()];
-            let inst = uses.definition.filter(|_| uses.writes == 1)?.inst;
-            let sources = match (inst.op()?, inst.explicit()) {
-                (Op::GlobalValue, [Operand::Global { name, .. }]) => {
-                    roots.insert(Root::Global(global_name(name)));
-                    continue;
-                }
-                (Op::FrameIndex, &[Operand::Stack { id, fixed: true }]) => {
-                    roots.insert(Root::Fixed(id));
-                    continue;
-                }
-                (Op::Copy | Op::PtrAdd, operands) => &operands[..1],
-                (Op::Select, operands) => &operands[1..],
-                (Op::Phi, operands) => operands,
-                _ => return None,
-            };
-            for source in sources.iter().filter_map(Operand::reg).map(RegOperand::vreg) {
-                waiting.extend(Some(source?).filter(|&source| seen.insert(source)));
-            }
-        }
-        Some(roots)
     }
 }

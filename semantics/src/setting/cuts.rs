@@ -180,6 +180,10 @@ fn writes(setting: &Setting, inst: &Inst) -> Result<Vec<(Piece, bool)>> {
         let replaces = |piece: &Piece| !matches!(piece.part, Some((_, Rest::Kept)));
         found.extend(pieces(setting, def)?.into_iter().map(|piece| (piece.clone(), replaces(&piece))));
     }
+    if matches!(inst.opcode.name(), "G_DYN_STACKALLOC" | "G_STACKRESTORE") {
+        let name = setting.description.stack_pointer.ok_or(Halt::CannotCut("the stack pointer is not known"))?;
+        found.extend(pieces(setting, &RegOperand::physical(name))?.into_iter().map(|piece| (piece, false)));
+    }
     for operand in &inst.operands {
         let mask = if let Operand::Other(name) = operand { setting.description.mask(name) } else { None };
         found.extend(setting.calls.clobbered(mask).iter().map(|(unit, kept)| (unit.clone(), kept.is_none())));

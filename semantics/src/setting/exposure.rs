@@ -13,6 +13,10 @@ use super::calls::{call_that_takes, external_name};
 pub(super) fn exposed_slots(machine: &Target, function: &Function) -> BTreeSet<u32> {
     let (slots, description) = (pointers_to_slots(function), machine.description());
     let mut exposed = BTreeSet::new();
+    // The list that it makes points to slots that no operand names.
+    if function.insts().any(|inst| inst.opcode.name() == "G_VASTART") {
+        exposed.extend(function.stack.iter().filter(|slot| !slot.fixed).map(|slot| slot.id));
+    }
     for block in &function.blocks {
         for (position, inst) in block.insts.iter().enumerate().filter(|(_, inst)| !inst.is_debug()) {
             // A function of the runtime library means an opcode, and keeps no pointer.

@@ -5,6 +5,7 @@ mod cuts;
 mod exposure;
 mod objects;
 mod opaque;
+mod provenance;
 mod refusals;
 mod switches;
 
@@ -15,6 +16,7 @@ pub use cuts::{Cuts, Position};
 use mirtv_ir::target::{Control, Description, Layout, Registers};
 use mirtv_ir::{Function, Globals, Inst, Name, Opcode, Target};
 pub(crate) use objects::{Local, Objects, local_offset};
+pub(crate) use provenance::{Root, Roots};
 use rustc_hash::FxHashMap;
 pub(crate) use switches::{Link, Switches};
 

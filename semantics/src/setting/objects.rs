@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Switches;
 use super::exposure::exposed_slots;
+use super::provenance::Provenance;
 use crate::Side;
 use crate::domain::ObjectId;
 
@@ -56,6 +57,16 @@ pub(crate) struct Objects {
     of_target: Members,
     /// What the caller's frame is aligned to.
     pub frame_align: u64,
+    /// Of the source, as are its objects in the caller's frame.
+    pub provenance: Provenance,
+    fixed: FxHashMap<u32, FixedObject>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FixedObject {
+    pub offset: i64,
+    pub size: u64,
+    pub is_immutable: bool,
 }
 
 /// A slot, and its place in `Function::stack`.
@@ -84,7 +95,16 @@ impl Objects {
             source.stack.iter().filter(|object| object.fixed && (object.offset as u64).is_multiple_of(object.align));
         let by_abi = machine.variant().map_or(1, |variant| variant.stack_align);
         let frame_align = fixed.map(|object| object.align).fold(by_abi, u64::max);
-        let mut objects = Objects { frame_align, ..Objects::default() };
+        let provenance = Provenance::of(machine.description(), source);
+        let mut objects = Objects { frame_align, provenance, ..Objects::default() };
+        for object in source.stack.iter().filter(|object| object.fixed) {
+            let is_immutable = object.other.iter().any(|(key, value)| key == "isImmutable" && value == "true");
+            objects.fixed.entry(object.id).or_insert(FixedObject {
+                offset: object.offset,
+                size: object.size,
+                is_immutable,
+            });
+        }
         objects.of_source.switches = Switches::of(machine, source);
         objects.of_target.switches = Switches::of(machine, target);
         if ours.len() + theirs.len() + source.pool.len() + target.pool.len() > 0 {
@@ -163,6 +183,10 @@ impl Objects {
 
     pub(crate) fn switches(&self, side: Side) -> &Switches {
         &self.members(side).switches
+    }
+
+    pub(crate) fn fixed(&self, id: u32) -> Option<FixedObject> {
+        self.fixed.get(&id).copied()
     }
 
     pub(crate) fn find(&self, side: Side, local: Local) -> Option<ObjectId> {

@@ -2,8 +2,9 @@
 
 mod addresses;
 mod neon;
+mod variadic;
 
-use mirtv_ir::{FloatPred, Inst};
+use mirtv_ir::{FloatPred, Inst, Target};
 
 use super::{GenericRow, Isa, Row, execute_generic, find_generic};
 use crate::float::{Float, Fpu, Rounding};
@@ -20,6 +21,10 @@ impl Isa for AArch64 {
 
     fn execute(&self, row: Row, step: &mut Step) -> Result<()> {
         execute_generic(&ROWS[row.0], step)
+    }
+
+    fn list_bytes(&self, target: &Target) -> Option<u32> {
+        Some(variadic::bytes_of_list(target))
     }
 }
 
@@ -63,6 +68,7 @@ const ROWS: &[GenericRow] = &[
     ("G_FPTRUNC_ODD", narrow_to_odd),
     ("G_BSP", select_bits),
     ("G_AARCH64_PREFETCH", prefetch),
+    ("G_VASTART", variadic::start),
     ("ADRP", addresses::page),
     ("G_ADD_LOW", addresses::add_low),
     ("llvm.aarch64.neon.ld2", |step| neon::load_interleaved(step, 2)),

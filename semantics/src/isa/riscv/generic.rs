@@ -1,11 +1,13 @@
 //! The generic opcodes that RISC-V adds.
 
+use mirtv_ir::{Operand, StackObject};
+
 use super::operations::{self, Binary};
 use crate::float::{Fpu, Rounding};
-use crate::generic::{single, vscale};
+use crate::generic::{single, start_list, vscale};
 use crate::isa::GenericRow;
 use crate::machine::Step;
-use crate::{Result, Word};
+use crate::{OrUnsupported, Result, Word};
 
 pub(super) const ROWS: &[GenericRow] = &[
     ("G_SLLW", |step| on_words(step, operations::sll)),
@@ -22,7 +24,17 @@ pub(super) const ROWS: &[GenericRow] = &[
     ("G_FCVT_WU_RV64", |step| to_word(step, false)),
     ("G_FCLASS", classify),
     ("G_READ_VLENB", |step| single(step, |step| Ok(vector_bytes(step).into()))),
+    ("G_VASTART", start_variadic),
 ];
+
+/// The list is one pointer, to the registers that are saved just below the arguments on the stack.
+fn start_variadic(step: &mut Step) -> Result<()> {
+    let ends_at_zero = |object: &&StackObject| object.offset < 0 && object.offset.unsigned_abs() == object.size;
+    let saved = step.function().stack.iter().filter(|object| object.fixed).find(ends_at_zero);
+    let id = saved.or_unsupported("a function that saves no variadic arguments")?.id;
+    let address = step.address(&Operand::Stack { id, fixed: true }, step.target().pointer_bits(0))?;
+    start_list(step, if step.is_big_endian()? { address.reverse(8) } else { address })
+}
 
 /// A vector register has 64 bits, or 8 bytes, for each unit of vscale.
 pub(super) fn vector_bytes<'a>(step: &mut Step<'_, 'a>) -> Word<'a> {

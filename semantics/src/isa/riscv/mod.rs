@@ -47,6 +47,10 @@ impl Isa for RiscV {
         true
     }
 
+    fn list_bytes(&self, target: &Target) -> Option<u32> {
+        Some(target.pointer_bits(0) / 8)
+    }
+
     fn decode(&self, inst: &Inst) -> Result<Row> {
         let row = *ROWS.get(inst.opcode.name()).ok_or(Halt::UnknownOpcode)?;
         if let Some(instruction) = INSTRUCTIONS.get(row.0) {

@@ -1,0 +1,59 @@
+//! Dynamic allocation, as moves of the stack pointer down a stack that is ordinary memory.
+//!
+//! A source could be given any new bytes. These are the ones that LLVM gives it, so this only leaves it fewer behaviours.
+
+use mirtv_ir::{RegFlags, RegOperand};
+
+use super::step::Aside;
+use super::{Slot, Step};
+use crate::{OrUnsupported, Result, Value, unsupported};
+
+impl<'a> Step<'_, 'a> {
+    /// `G_STACKSAVE`.
+    pub(crate) fn save_stack(&mut self) -> Result<()> {
+        let top = self.stack_top()?;
+        self.result(top)
+    }
+
+    /// `G_STACKRESTORE`.
+    pub(crate) fn restore_stack(&mut self) -> Result<()> {
+        let top = self.arg(0)?;
+        self.set_stack_top(top)
+    }
+
+    /// `G_DYN_STACKALLOC`: a size, which keeps the stack aligned, and any greater alignment.
+    pub(crate) fn allocate(&mut self) -> Result<()> {
+        let (top, size) = (self.stack_top()?, self.arg(0)?);
+        let align = u64::try_from(self.imm(1)?.max(1)).ok().filter(|align| align.is_power_of_two());
+        let align = align.or_unsupported("this alignment")?;
+        if size.width() != top.width() {
+            return unsupported("these types");
+        }
+        let lowered = self.plain(top) - self.plain(size);
+        self.poison_is_ub();
+        let start = lowered & -lowered.like(align.into());
+        self.set_stack_top(start.into())?;
+        self.result(start)
+    }
+
+    fn stack_pointer(&self) -> Result<&'static str> {
+        self.setting().description.stack_pointer.or_unsupported("the stack pointer of this target")
+    }
+
+    /// It is as wide as the result.
+    fn stack_top(&mut self) -> Result<Value<'a>> {
+        // The register may have changed by a later use, so this is never run again for one.
+        self.touched_memory = true;
+        let top = self.read(&RegOperand::physical(self.stack_pointer()?), None)?;
+        if top.width() == self.result_type(0)?.bits() { Ok(top) } else { unsupported("these types") }
+    }
+
+    fn set_stack_top(&mut self, top: Value<'a>) -> Result<()> {
+        let name = self.stack_pointer()?;
+        if self.setting().layout(name)?.width() != Some(top.width()) {
+            return unsupported("these types");
+        }
+        let site = self.site.aside(Aside::Write, self.inst.defs.len());
+        self.machine.write_physical(&name.into(), RegFlags::IMPLICIT, Slot::uniform(top, self.taint), site)
+    }
+}
