@@ -47,7 +47,23 @@ pub(super) const AARCH64: Description = Description {
     masks: &[
         Mask::new(&["csr_aarch64_aapcs"], &[("x#", 19..=30), ("d#", 8..=15)]).of(&AAPCS),
         Mask::new(&["csr_aarch64_aapcs_thisreturn"], &[("x#", 0..=0), ("x#", 19..=30), ("d#", 8..=15)]).of(&AAPCS),
+        Mask::new(&["csr_aarch64_aavpcs"], &[("x#", 19..=30), ("q#", 8..=23)]),
+        Mask::new(&["csr_aarch64_rt_mostregs"], &[("x#", 9..=15), ("x#", 19..=30), ("d#", 8..=15)]),
+        Mask::new(&["csr_aarch64_rt_allregs"], &[("x#", 9..=15), ("x#", 19..=30), ("q#", 8..=31)]),
+        Mask::new(
+            &["csr_aarch64_aapcs_swifttail"],
+            &[("x#", 19..=19), ("x#", 21..=21), ("x#", 23..=30), ("d#", 8..=15)],
+        ),
+        Mask::new(&["csr_aarch64_noneregs"], &[("x#", 29..=30)]),
+        Mask::new(&["csr_aarch64_noregs"], &[]),
         // Darwin reserves x18.
+        Mask::new(&["csr_darwin_aarch64_aavpcs"], &[("x#", 18..=30), ("q#", 8..=23)]),
+        Mask::new(&["csr_darwin_aarch64_rt_mostregs"], &[("x#", 9..=15), ("x#", 18..=30), ("d#", 8..=15)]),
+        Mask::new(&["csr_darwin_aarch64_rt_allregs"], &[("x#", 9..=15), ("x#", 18..=30), ("q#", 8..=31)]),
+        Mask::new(
+            &["csr_darwin_aarch64_aapcs_swifttail"],
+            &[("x#", 18..=19), ("x#", 21..=21), ("x#", 23..=30), ("d#", 8..=15)],
+        ),
         Mask::new(&["csr_darwin_aarch64_aapcs"], &[("x#", 18..=30), ("d#", 8..=15)]).of(&AAPCS),
         Mask::new(&["csr_darwin_aarch64_aapcs_thisreturn"], &[("x#", 0..=0), ("x#", 18..=30), ("d#", 8..=15)])
             .of(&AAPCS),
@@ -62,8 +78,14 @@ pub(super) const AARCH64: Description = Description {
         ("B", Control::Jump),
         ("BL", Control::Call),
         ("BLR", Control::Call),
+        ("BLRNoIP", Control::Call),
         ("TCRETURNdi", Control::TailCall),
         ("TCRETURNri", Control::TailCall),
+        ("TCRETURNriALL", Control::TailCall),
+        ("TCRETURNriBTI", Control::TailCall),
+        ("TCRETURNrinotx16", Control::TailCall),
+        ("TCRETURNrix16x17", Control::TailCall),
+        ("TCRETURNrix17", Control::TailCall),
         ("ADJCALLSTACKDOWN", Control::OpenCallFrame),
         ("ADJCALLSTACKUP", Control::CloseCallFrame),
     ],

@@ -5,7 +5,7 @@ use super::description::Bank::{LaneBit, PerLane, Uniform};
 use super::description::ReturnOperand::{Address, Immediate, Results};
 use super::description::Width::{Bits, LaneMask, Numbered, Unknown};
 use super::description::{
-    ByteOrder, Class, Control, Description, Exit, Rest, Role, Space, SubRegister, True, Unit, Variant, View,
+    ByteOrder, Class, Control, Description, Exit, Kept, Mask, Rest, Role, Space, SubRegister, True, Unit, Variant, View,
 };
 
 const FLAT: u32 = 0;
@@ -19,6 +19,29 @@ const CONSTANT_32: u32 = 6;
 const fn half(name: &'static str, unit: &'static str, low: u32) -> View {
     View { name, unit, low, bits: 16, rest: Rest::Kept }
 }
+
+/// Every convention preserves every other run of eight.
+const VGPRS: Kept = &[
+    ("vgpr#", 40..=47),
+    ("vgpr#", 56..=63),
+    ("vgpr#", 72..=79),
+    ("vgpr#", 88..=95),
+    ("vgpr#", 104..=111),
+    ("vgpr#", 120..=127),
+    ("vgpr#", 136..=143),
+    ("vgpr#", 152..=159),
+    ("vgpr#", 168..=175),
+    ("vgpr#", 184..=191),
+    ("vgpr#", 200..=207),
+    ("vgpr#", 216..=223),
+    ("vgpr#", 232..=239),
+    ("vgpr#", 248..=255),
+];
+const AGPRS: Kept = &[("agpr#", 32..=255)];
+/// Before LLVM 21, also those between.
+const SGPRS: Kept =
+    &[("sgpr#", 30..=39), ("sgpr#", 48..=55), ("sgpr#", 64..=71), ("sgpr#", 80..=87), ("sgpr#", 96..=105)];
+const SGPRS_OF_GRAPHICS: Kept = &[("sgpr#", 4..=31), ("sgpr#", 64..=105)];
 
 pub(super) const AMDGPU: Description = Description {
     arch: Arch::Amdgpu,
@@ -37,6 +60,7 @@ pub(super) const AMDGPU: Description = Description {
         Unit::new("sgpr_null", Bits(32)).role(Role::Zero),
         Unit::new("sp_reg", Bits(32)),
         Unit::new("fp_reg", Bits(32)),
+        Unit::new("private_rsrc_reg", Bits(128)).role(Role::Fixed),
         Unit::new("src_shared_base_lo", Bits(32)).role(Role::Fixed),
         Unit::new("src_shared_base_hi", Bits(32)).role(Role::Fixed),
         Unit::new("src_private_base_lo", Bits(32)).role(Role::Fixed),
@@ -62,9 +86,17 @@ pub(super) const AMDGPU: Description = Description {
     // This lane is active, and no modelled instruction depends on the mode of floating point.
     ambient: &["exec", "exec_lo", "mode"],
     link: Some("sgpr30_sgpr31"),
-    stack_pointer: None,
-    masks: &[],
+    stack_pointer: Some("sgpr32"),
+    masks: &[
+        Mask::joined(&["csr_amdgpu"], &[SGPRS, VGPRS]),
+        Mask::joined(&["csr_amdgpu_gfx90ainsts"], &[SGPRS, VGPRS, AGPRS]),
+        Mask::joined(&["csr_amdgpu_si_gfx"], &[SGPRS_OF_GRAPHICS, VGPRS]),
+        Mask::joined(&["csr_amdgpu_si_gfx_gfx90ainsts"], &[SGPRS_OF_GRAPHICS, VGPRS, AGPRS]),
+    ],
     callee_flags: &[],
+    names_callee_twice: true,
+    reserves_call_frames: true,
+    placeholders: &["sp_reg", "fp_reg", "private_rsrc_reg"],
     classes: &[
         Class::new("vgpr", Unknown, PerLane),
         Class::new("sgpr", Unknown, Uniform),
@@ -121,5 +153,10 @@ pub(super) const AMDGPU: Description = Description {
         ("S_BRANCH", Control::Jump),
         ("SI_CALL", Control::Call),
         ("G_SI_CALL", Control::Call),
+        ("SI_TCRETURN", Control::TailCall),
+        ("SI_TCRETURN_GFX", Control::TailCall),
+        // The stack grows upwards.
+        ("ADJCALLSTACKUP", Control::OpenCallFrame),
+        ("ADJCALLSTACKDOWN", Control::CloseCallFrame),
     ],
 };

@@ -24,10 +24,16 @@ pub struct Description {
     /// The register that holds the return address when a function starts.
     pub link: Option<&'static str>,
     pub stack_pointer: Option<&'static str>,
-    /// The first is that of the usual convention.
+    /// The first is that of a tail call that names none.
     pub masks: &'static [Mask],
     /// The target flags that a callee may have, which only say how it is linked.
     pub callee_flags: &'static [&'static str],
+    /// Whether a call has a second operand: the global that its address is said to be, or 0.
+    pub names_callee_twice: bool,
+    /// Whether each function's frame holds the arguments of its calls, so that no call moves the stack pointer.
+    pub reserves_call_frames: bool,
+    /// Registers that stand for others, which LLVM chooses after selection.
+    pub placeholders: &'static [&'static str],
     pub classes: &'static [Class],
     pub sub_registers: &'static [SubRegister],
     pub spaces: &'static [Space],
@@ -56,6 +62,9 @@ impl Description {
         stack_pointer: None,
         masks: &[],
         callee_flags: &[],
+        names_callee_twice: false,
+        reserves_call_frames: false,
+        placeholders: &[],
         classes: &[],
         sub_registers: &[],
         spaces: &[Space::new(0..=0).in_memory(0)],
@@ -243,11 +252,14 @@ impl Space {
     }
 }
 
+/// Patterns, each with the numbers that its `#` takes.
+pub(super) type Kept = &'static [(&'static str, RangeInclusive<u32>)];
+
 /// The registers that a call preserves, beside the stack pointer.
 pub struct Mask {
     pub names: &'static [&'static str],
-    /// Patterns, each with the numbers that its `#` takes.
-    pub(super) keeps: &'static [(&'static str, RangeInclusive<u32>)],
+    keeps: Kept,
+    also_keeps: &'static [Kept],
     /// How the runtime library is called with this mask, if it is.
     pub convention: Option<&'static Convention>,
 }
@@ -265,11 +277,13 @@ pub struct Convention {
 }
 
 impl Mask {
-    pub(super) const fn new(
-        names: &'static [&'static str],
-        keeps: &'static [(&'static str, RangeInclusive<u32>)],
-    ) -> Mask {
-        Mask { names, keeps, convention: None }
+    pub(super) const fn new(names: &'static [&'static str], keeps: Kept) -> Mask {
+        Mask { names, keeps, also_keeps: &[], convention: None }
+    }
+
+    /// One made of lists that several share.
+    pub(super) const fn joined(names: &'static [&'static str], lists: &'static [Kept]) -> Mask {
+        Mask { also_keeps: lists, ..Mask::new(names, &[]) }
     }
 
     pub(super) const fn of(self, convention: &'static Convention) -> Mask {
@@ -277,7 +291,8 @@ impl Mask {
     }
 
     pub fn kept(&self) -> impl Iterator<Item = crate::Name> {
-        self.keeps.iter().flat_map(|(name, numbers)| numbers.clone().map(|number| super::pattern::write(name, number)))
+        let all = self.keeps.iter().chain(self.also_keeps.iter().copied().flatten());
+        all.flat_map(|(name, numbers)| numbers.clone().map(|number| super::pattern::write(name, number)))
     }
 }
 

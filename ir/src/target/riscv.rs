@@ -53,6 +53,9 @@ pub(super) const RISCV: Description = Description {
             &[("x#", 1..=4), ("x#", 8..=9), ("x#", 18..=27), ("f#", 8..=9), ("f#", 18..=27)],
         )
         .of(&Convention { float_bits: 64, ..SOFT_FLOAT }),
+        Mask::new(&["csr_ilp32e_lp64e"], &[("x#", 1..=4), ("x#", 8..=9)]).of(&SOFT_FLOAT),
+        Mask::new(&["csr_rt_mostregs"], &[("x#", 1..=5), ("x#", 8..=27), ("x#", 29..=31)]),
+        Mask::new(&["csr_rt_mostregs_rve"], &[("x#", 1..=5), ("x#", 8..=15)]),
     ],
     callee_flags: &["riscv-call", "riscv-plt"],
     // Only classes of whole general registers, which is how an integer instruction knows its operands. `gprx0` and `sp`
@@ -74,8 +77,12 @@ pub(super) const RISCV: Description = Description {
         ("PseudoRET", Control::Return(Exit::Caller, &[])),
         ("PseudoCALL", Control::Call),
         ("PseudoCALLIndirect", Control::Call),
+        ("PseudoCALLIndirectNonX7", Control::Call),
+        ("PseudoCALLIndirectX7", Control::Call),
         ("PseudoTAIL", Control::TailCall),
         ("PseudoTAILIndirect", Control::TailCall),
+        ("PseudoTAILIndirectNonX7", Control::TailCall),
+        ("PseudoTAILIndirectX7", Control::TailCall),
         ("ADJCALLSTACKDOWN", Control::OpenCallFrame),
         ("ADJCALLSTACKUP", Control::CloseCallFrame),
     ],

@@ -1,15 +1,29 @@
 //! X86, of 32 and 64 bits.
 
+use std::ops::RangeInclusive;
+
 use super::Arch;
 use super::description::ByteOrder::Little;
 use super::description::Rest::{Kept, Lost};
 use super::description::ReturnOperand::{Immediate, Results};
 use super::description::Width::{Bits, Register};
-use super::description::{Control, Description, Exit, Role, Space, True, Unit, Variant, View};
+use super::description::{Control, Convention, Description, Exit, Mask, Role, Space, True, Unit, Variant, View};
 
 const fn high_byte(name: &'static str, unit: &'static str) -> View {
     View { name, unit, low: 8, bits: 8, rest: Kept }
 }
+
+const SYSTEM_V: Convention = Convention {
+    integers: &["rdi", "rsi", "rdx", "rcx", "r8", "r9"],
+    integer_results: &["rax", "rdx"],
+    floats: &["zmm0", "zmm1", "zmm2", "zmm3", "zmm4", "zmm5", "zmm6", "zmm7"],
+    float_results: &["zmm0", "zmm1"],
+    float_bits: 128,
+    extends_words: false,
+};
+
+/// For a register with no number.
+const ONE: RangeInclusive<u32> = 0..=0;
 
 pub(super) const X86: Description = Description {
     arch: Arch::X86,
@@ -66,6 +80,33 @@ pub(super) const X86: Description = Description {
         View::low("xmm#", "zmm#", 128, Lost),
         View::low("ymm#", "zmm#", 256, Lost),
     ],
+    // No modelled instruction touches the shadow stack, but for a call and its return.
+    ambient: &["ssp"],
+    stack_pointer: Some("rsp"),
+    masks: &[
+        Mask::new(&["csr_64"], &[("rbx", ONE), ("rbp", ONE), ("r#", 12..=15)]).of(&SYSTEM_V),
+        Mask::new(&["csr_64_swifttail"], &[("rbx", ONE), ("rbp", ONE), ("r12", ONE), ("r15", ONE)]),
+        Mask::new(&["csr_64_noneregs"], &[("rbp", ONE)]),
+        Mask::new(
+            &["csr_64_mostregs"],
+            &[
+                ("rbx", ONE),
+                ("rcx", ONE),
+                ("rdx", ONE),
+                ("rsi", ONE),
+                ("rdi", ONE),
+                ("rbp", ONE),
+                ("r#", 8..=15),
+                ("xmm#", 0..=15),
+            ],
+        ),
+        Mask::new(
+            &["csr_win64"],
+            &[("rbx", ONE), ("rsi", ONE), ("rdi", ONE), ("rbp", ONE), ("r#", 12..=15), ("xmm#", 6..=15)],
+        ),
+        Mask::new(&["csr_32"], &[("ebx", ONE), ("esi", ONE), ("edi", ONE), ("ebp", ONE)]),
+    ],
+    callee_flags: &["x86-plt"],
     spaces: &[Space::new(0..=255).in_memory(0), Space::new(270..=271).bits(32), Space::new(272..=272).bits(64)],
     scalar_true: Some(True::One),
     vector_true: Some(True::AllOnes),
@@ -80,6 +121,14 @@ pub(super) const X86: Description = Description {
         ("CALL64pcrel32", Control::Call),
         ("CALL32r", Control::Call),
         ("CALL64r", Control::Call),
+        ("TCRETURNdi", Control::TailCall),
+        ("TCRETURNdi64", Control::TailCall),
+        ("TCRETURNri", Control::TailCall),
+        ("TCRETURNri64", Control::TailCall),
+        ("ADJCALLSTACKDOWN32", Control::OpenCallFrame),
+        ("ADJCALLSTACKDOWN64", Control::OpenCallFrame),
+        ("ADJCALLSTACKUP32", Control::CloseCallFrame),
+        ("ADJCALLSTACKUP64", Control::CloseCallFrame),
     ],
     ..Description::UNKNOWN
 };

@@ -10,6 +10,11 @@ use crate::{Bits, OrUnsupported, Result, Value, Word, unsupported};
 const LONGEST_BLOCK: u32 = 4096;
 
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
+    if op == Op::Load
+        && let Some(symbol) = step.reg(0).ok().and_then(|pointer| step.isa().loaded_symbol(step, pointer))
+    {
+        return Some(load_from_table(step, &symbol));
+    }
     Some(match op {
         Op::Load | Op::ZExtLoad | Op::SExtLoad => pointer(step, 0).and_then(|pointer| load(step, pointer)),
         Op::Store => pointer(step, 1).and_then(|pointer| store(step, pointer)),
@@ -68,6 +73,18 @@ fn load<'a>(step: &mut Step<'_, 'a>, pointer: Pointer<'a>) -> Result<()> {
         *part = step.computed(extended);
     }
     step.result(Value::concat(&parts))
+}
+
+/// An entry of the GOT never changes and may always be read, so this is no access.
+fn load_from_table(step: &mut Step, symbol: &Operand) -> Result<()> {
+    let (claims, bits) = (step.claims(Direction::Load)?, step.target().pointer_bits(0));
+    let is_plain = !claims.is_volatile() && step.inst.memory.iter().all(|it| it.align() <= u64::from(bits / 8));
+    if !is_plain || step.result_type(0)?.bits() != bits || claims.ty().is_none_or(|ty| ty.bits() != bits) {
+        return unsupported("this access to the GOT");
+    }
+    step.operand(0)?;
+    let address = step.address(symbol, bits)?;
+    step.result(address)
 }
 
 fn store<'a>(step: &mut Step<'_, 'a>, pointer: Pointer<'a>) -> Result<()> {

@@ -5,6 +5,7 @@
 mod aarch64;
 mod amdgpu;
 mod riscv;
+mod x86;
 
 use mirtv_ir::target::Bank;
 use mirtv_ir::{Arch, HardwareMode, Inst, Operand, RegOperand, Target, VReg};
@@ -19,6 +20,7 @@ pub(crate) fn of(target: &Target) -> Result<Box<dyn Isa>> {
         Arch::Amdgpu => Box::new(amdgpu::Gpu::new(target)?),
         Arch::AArch64 => Box::new(aarch64::AArch64),
         Arch::RiscV => Box::new(riscv::RiscV::new(target)),
+        Arch::X86 => Box::new(x86::X86),
         _ => Box::new(GenericOnly),
     })
 }
@@ -96,6 +98,11 @@ pub(crate) trait Isa {
     /// Whether a global of an address space has an address that lowering does not choose.
     fn has_fixed_globals(&self, _space: u32) -> bool {
         true
+    }
+
+    /// The global whose address a load through `pointer` gives, if that points to an entry of the GOT.
+    fn loaded_symbol<'a>(&self, _step: &Step<'_, 'a>, _pointer: &'a RegOperand) -> Option<Operand> {
+        None
     }
 
     /// How floats are treated in a function whose `machineFunctionInfo` says `stated`, if the machine heeds that.

@@ -3,9 +3,10 @@
 //! Nothing is known of a callee. It sees its arguments and all memory but the function's private slots. Its results, what it
 //! leaves in that memory, and whether it returns at all go by its number on the path, and so both functions share them.
 
+mod frames;
 mod routines;
 
-use mirtv_ir::target::{Bank, Exit, Layout, Mask, Piece, Role};
+use mirtv_ir::target::{Bank, Exit, Layout, Mask, Piece};
 use mirtv_ir::{Inst, Name, Operand, Reg, RegFlags, RegOperand};
 
 use super::consumed::is_ambient;
@@ -21,10 +22,30 @@ pub(crate) struct Call<'a> {
     pub arguments: Vec<Argument<'a>>,
     /// `None` if it clobbers only what it names.
     pub mask: Option<&'static Mask>,
+    pub form: Form<'a>,
     /// How much of the log of memory came before.
     pub logged: usize,
     /// The index of its instruction.
     pub inst: usize,
+}
+
+/// What else a call says of its callee, which both functions must say alike.
+#[derive(Default, PartialEq)]
+pub(crate) struct Form<'a> {
+    /// The bytes of its arguments that the callee pops.
+    popped: i64,
+    /// How far a tail call moves the stack pointer, where the callee's arguments take other room than the function's.
+    moved: i64,
+    /// Beside an address, the function that it is said to be, which decides the resources that the caller asks for.
+    symbol: Option<&'a Operand>,
+}
+
+/// What follows the callee in a call.
+pub(super) struct Operands<'a> {
+    pub mask: Option<&'static Mask>,
+    pub form: Form<'a>,
+    /// The registers that it keeps alive.
+    pub uses: Vec<&'a RegOperand>,
 }
 
 pub(crate) enum Callee<'a> {
@@ -69,13 +90,14 @@ impl<'a> Machine<'a> {
         if !fault!(SlotsOutliveTailCall) {
             self.undefine_exposed_slots();
         }
-        let call = self.read_call(inst, site, true)?;
+        let (setting, call) = (self.config.setting, self.read_call(inst, site, true)?);
+        let mask = call.mask.or(setting.description.masks.first());
         self.call_out(site, call)?;
-        let setting = self.config.setting;
-        for (unit, _) in setting.calls.clobbered(setting.description.masks.first()) {
+        for (unit, kept) in setting.calls.clobbered(mask) {
             let layout = Layout::from(unit.clone());
-            let value = self.returned(&layout)?;
-            self.out.registers.write(&layout, value, None, self.guard, false)?;
+            let mut slot = self.returned(&layout)?;
+            slot.this = self.with_kept_part(slot.this, kept.as_ref());
+            self.out.registers.write(&layout, slot, None, self.guard, false)?;
         }
         self.return_from_tail_call(site)
     }
@@ -93,8 +115,8 @@ impl<'a> Machine<'a> {
             setting.description.stack_pointer.or_unsupported("calls are not modelled on this target")?;
         let mut step = Step::new(self, inst, site, Lane::This, 0);
         let callee = step.callee()?;
-        let (mask, uses) = step.call_operands(1, is_tail)?;
-        let mut call = Call { callee, arguments: Vec::new(), mask, logged, inst: site.index };
+        let Operands { mask, form, uses } = step.call_operands(is_tail)?;
+        let mut call = Call { callee, arguments: Vec::new(), mask, form, logged, inst: site.index };
         let stack_pointer = RegOperand::physical(stack_pointer);
         let registers = [&stack_pointer].into_iter().chain(uses.into_iter().filter(|reg| reg.reg != stack_pointer.reg));
         for reg in registers {
@@ -144,14 +166,16 @@ impl<'a> Machine<'a> {
             setting.calls.clobbered(mask).iter().enumerate().filter(|_| !fault!(CallsKeepRegisters))
         {
             let bits = unit.unit_bits.or_unsupported("a call that clobbers a register of unknown width")?;
-            let mut value = self.undef(site.aside(Aside::Clobber, number).key, bits);
-            if let Some(kept) = kept {
-                value = value.insert(kept.low(), self.out.registers.read_piece(kept, bits, Lane::This));
-            }
+            let value = self.with_kept_part(self.undef(site.aside(Aside::Clobber, number).key, bits), kept.as_ref());
             let slot = Slot::uniform(value, Taint { divergent: unit.bank == Bank::PerLane, ..Taint::default() });
             self.out.registers.write(&unit.clone().into(), slot, None, self.guard, false)?;
         }
         Ok(())
+    }
+
+    /// `value` for a whole unit, but for the part that a call preserves.
+    fn with_kept_part(&self, value: Value<'a>, kept: Option<&Piece>) -> Value<'a> {
+        kept.map_or(value, |it| value.insert(it.low(), self.out.registers.read_piece(it, value.width(), Lane::This)))
     }
 
     /// What the last call has left in a register.
@@ -179,37 +203,6 @@ impl<'a> Machine<'a> {
         let is_stack_pointer = matches!(&def.reg, Reg::Physical(name) if unit(name).is_some() && unit(name) == description.stack_pointer.and_then(unit));
         is_stack_pointer || is_ambient(&def.reg, description)
     }
-
-    /// Opens the frame of a call's arguments, or closes it: `direction` is -1 or 1.
-    pub(super) fn move_stack_pointer(&mut self, inst: &'a Inst, site: Site, direction: i64) -> Result<()> {
-        let setting = self.config.setting;
-        let name = setting.description.stack_pointer.or_unsupported("calls are not modelled on this target")?;
-        let mut step = Step::new(self, inst, site, Lane::This, 0);
-        let bytes = step.imm(0)?;
-        // The other numbers say how much of that has been pushed, or is popped by the callee.
-        if (1..inst.explicit().len()).try_fold(0, |any, index| step.imm(index).map(|number| any | number))? != 0 {
-            return unsupported("arguments that are pushed, or that the callee pops");
-        }
-        (inst.explicit().len()..inst.operands.len()).for_each(|index| _ = step.live_operand(index));
-        step.consumed.check(step.function(), inst, inst.writes().count(), setting.description)?;
-        if bytes != 0 {
-            let old = step.read(&RegOperand::physical(name), None)?;
-            let distance = step.number(64, bytes.wrapping_mul(direction) as u128).sext(old.width());
-            let moved = (step.exact(old) + distance).into();
-            self.write_physical(&name.into(), RegFlags::IMPLICIT, Slot::uniform(moved, Taint::default()), site)?;
-        }
-        for (position, def) in inst.writes().enumerate() {
-            let Reg::Physical(name) = &def.reg else { return unsupported("a result") };
-            if self.is_left_alone(def) {
-                continue;
-            }
-            let layout = setting.layout(name)?;
-            let bits = layout.width().filter(|_| layout.pieces[0].role == Role::Scratch).or_unsupported("a result")?;
-            let any = Slot::uniform(self.guard.number(bits, 0).into(), Taint::default());
-            self.write_physical(name, RegFlags::DEAD, any, site.aside(Aside::Write, position))?;
-        }
-        Ok(())
-    }
 }
 
 impl<'a> Step<'_, 'a> {
@@ -232,28 +225,26 @@ impl<'a> Step<'_, 'a> {
         }
     }
 
-    /// Consumes the operands of a call from `first` on. Gives its mask, and the registers that it keeps alive.
-    pub(super) fn call_operands(
-        &self,
-        first: usize,
-        is_tail: bool,
-    ) -> Result<(Option<&'static Mask>, Vec<&'a RegOperand>)> {
-        let (mut mask, mut uses) = (None, Vec::new());
+    pub(super) fn call_operands(&self, is_tail: bool) -> Result<Operands<'a>> {
+        let description = self.setting().description;
+        let mut found = Operands { mask: None, form: Form::default(), uses: Vec::new() };
+        let first = if description.names_callee_twice { 2 } else { 1 };
+        found.form.symbol = description.names_callee_twice.then(|| self.operand(1)).transpose()?;
+        found.form.popped = if is_tail { 0 } else { self.popped_by_callee() };
         for (index, operand) in self.inst.operands.iter().enumerate().skip(first) {
             match operand {
-                Operand::Other(name) if mask.is_none() => {
-                    mask = self.setting().description.mask(name);
-                    mask.into_iter().for_each(|_| self.consumed.operand(index));
+                Operand::Other(name) if found.mask.is_none() => {
+                    found.mask = description.mask(name);
+                    found.mask.into_iter().for_each(|_| self.consumed.operand(index));
                 }
-                // How far a tail call moves the stack.
-                Operand::Imm(0) if is_tail => self.consumed.operand(index),
-                _ => uses.extend(self.live_operand(index)),
+                Operand::Imm(_) if is_tail && index == first => found.form.moved = self.imm(index)?,
+                _ => found.uses.extend(self.live_operand(index)),
             }
         }
-        if uses.iter().any(|reg| reg.vreg().is_some()) {
+        if found.uses.iter().any(|reg| reg.vreg().is_some()) || found.form.symbol.is_some_and(|it| it.reg().is_some()) {
             return unsupported("an argument in a virtual register");
         }
-        Ok((mask, uses))
+        Ok(found)
     }
 
     /// A trap with so many immediates. A handler sees memory, and may go on.
@@ -265,7 +256,8 @@ impl<'a> Step<'_, 'a> {
     /// Something that the machine does, and that is to the function as a call is.
     pub(crate) fn operation(&mut self, what: String, arguments: Vec<Argument<'a>>) -> Result<()> {
         let logged = self.machine.out.memory.logged();
-        let call = Call { callee: Callee::Operation(what), arguments, mask: None, logged, inst: self.site.index };
+        let (callee, form) = (Callee::Operation(what), Form::default());
+        let call = Call { callee, arguments, mask: None, form, logged, inst: self.site.index };
         self.touched_memory = true;
         self.machine.call_out(self.site, call)
     }

@@ -12,6 +12,9 @@ impl<'a> Pair<'_, 'a> {
     pub(super) fn call(&mut self, event: &Event<'a>, from: &Call<'a>) -> Result<Word<'a>> {
         self.at_same_time(event, |pair, other, both| {
             let Kind::Call(to) = &other.kind else { return Ok(false) };
+            if from.form != to.form && !fault!(AnyCallee) {
+                return Ok(false);
+            }
             let spots = [from, to].map(|call| Some(Spot { inst: call.inst, operand: None }));
             match (&from.callee, &to.callee) {
                 (&Callee::Address(expected), &Callee::Address(got)) if !fault!(AnyCallee) => pair.at(spots, |pair| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mirtv_ir::target::{Control, Description, Mask, Piece, Registers, Role};
-use mirtv_ir::{Function, Inst, Name, Opcode, Operand, Reg, RegFlags, RegOperand, Target};
+use mirtv_ir::{Function, Inst, Name, Op, Opcode, Operand, Reg, RegFlags, RegOperand, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Setting;
@@ -20,6 +20,9 @@ pub(crate) struct Calls {
     /// The units that a call may clobber, and in which the source leaves no result.
     unobserved: FxHashSet<Name>,
     routines: FxHashMap<RoutineKey, Routine>,
+    /// Whether the source has a value in a physical register while it does what may be lowered to a call. Only tests do,
+    /// and LLVM owes them nothing.
+    pub source_keeps_registers: bool,
 }
 
 /// A routine's name, and that of the mask which tells its convention.
@@ -53,7 +56,7 @@ impl Calls {
         description.stack_pointer.into_iter().flat_map(pieces).for_each(|piece| _ = units.remove(&piece.unit));
 
         let mut found = Calls { routines: routines(machine, calls()), ..Calls::default() };
-        for mask in description.masks.first().into_iter().chain(calls().filter_map(|inst| mask_of(description, inst))) {
+        for mask in calls().filter_map(|inst| mask_of(description, inst).or(description.masks.first())) {
             if !found.clobbered.iter().any(|(known, _)| known.names == mask.names) {
                 let kept: Vec<Piece> = mask.kept().flat_map(|name| pieces(&name)).collect();
                 let clobbered = |unit: &Piece| match kept.iter().find(|kept| kept.unit == unit.unit) {
@@ -66,6 +69,11 @@ impl Calls {
         let lost = found.clobbered.iter().flat_map(|(_, units)| units).filter(|(_, kept)| kept.is_none());
         found.unobserved = lost.map(|(unit, _)| unit.unit.clone()).collect();
         found.unobserved.extend(description.link.into_iter().flat_map(pieces).map(|piece| piece.unit));
+        let clobbered = |name: &Name| {
+            pieces(name).map(|piece| piece.unit).filter(|unit| found.unobserved.contains(unit)).collect::<Vec<_>>()
+        };
+        found.source_keeps_registers = !found.routines.is_empty()
+            && source.blocks.iter().any(|block| keeps_registers(description, &block.insts, clobbered));
         results(description, source).flat_map(|name| pieces(name)).for_each(|it| _ = found.unobserved.remove(&it.unit));
         // The results of a routine that ends the source are the source's.
         let tails = source.insts().filter(|inst| matches!(control(description, inst), Some(Control::TailCall)));
@@ -95,8 +103,22 @@ fn find_routine(machine: &Target, (name, mask): &RoutineKey) -> Option<Routine> 
     Routine::find(machine, name, mask.and_then(|mask| machine.description().mask(mask)))
 }
 
+/// Refuses what the text shows of calls.
+pub(super) fn check(machine: &Target, source: &Function, target: &Function) -> Result<()> {
+    let description = machine.description();
+    let names = |function: &Function, wanted: &str| {
+        function.insts().flat_map(Inst::reads).filter_map(name).any(|name| name == wanted)
+    };
+    if source.insts().any(|inst| is_call(description, inst))
+        && let Some(name) = description.placeholders.iter().find(|name| names(source, name) && !names(target, name))
+    {
+        return unsupported(format!("a call in a function for which a register has been put in place of ${name}"));
+    }
+    refuse_new_runtime_calls(machine, source, target)
+}
+
 /// What another function of the runtime library does is not known, so it cannot be called wrong in place of an opcode.
-pub(super) fn refuse_new_runtime_calls(machine: &Target, source: &Function, target: &Function) -> Result<()> {
+fn refuse_new_runtime_calls(machine: &Target, source: &Function, target: &Function) -> Result<()> {
     let key = |inst| routine_key(machine.description(), inst);
     let mut seen: FxHashSet<_> = source.insts().filter_map(key).collect();
     match target.insts().filter_map(key).find(|key| seen.insert(key.clone()) && find_routine(machine, key).is_none()) {
@@ -141,6 +163,37 @@ fn results<'f>(description: &'f Description, function: &'f Function) -> impl Ite
         let set = set.filter_map(name).filter(move |name| call_that_takes(description, later, name).is_none());
         returned.filter_map(name).chain(set.filter(|_| !is_call(description, inst)))
     })
+}
+
+/// Whether a unit that `units` gives is live across an instruction that a routine may stand for. An argument does not
+/// count, as LLVM must not put a call between it and its own.
+fn keeps_registers(description: &Description, insts: &[Inst], units: impl Fn(&Name) -> Vec<Name>) -> bool {
+    use Op::*;
+    let may_become_call = |inst: &Inst| {
+        inst.op().map_or(inst.opcode.name().starts_with("G_ATOMIC"), |op| {
+            let is_block = matches!(op, Memcpy | Memmove | Memset | Bzero);
+            is_block
+                || matches!(op, Mul | UMulO | SMulO | SDiv | UDiv | SRem | URem)
+                || op.is_float() && op != FConstant
+        })
+    };
+    let (Some(first), Some(last)) = (insts.iter().position(may_become_call), insts.iter().rposition(may_become_call))
+    else {
+        return false;
+    };
+    let mut written = FxHashSet::default();
+    for (index, inst) in insts.iter().enumerate() {
+        let is_input = |register| units(register).iter().any(|unit| !written.contains(unit));
+        let is_result =
+            |register| !units(register).is_empty() && call_that_takes(description, &insts[index..], register).is_none();
+        if index > first && !is_call(description, inst) && inst.reads().filter_map(name).any(is_input)
+            || index < last && inst.defs.iter().filter_map(name).any(is_result)
+        {
+            return true;
+        }
+        written.extend(inst.writes().filter_map(name).flat_map(&units));
+    }
+    false
 }
 
 fn name(reg: &RegOperand) -> Option<&Name> {

@@ -26,7 +26,7 @@ pub(super) fn check(machine: &Target, source: &Function, target: &Function) -> R
     if has_misplaced_slots(source) || has_misplaced_slots(target) {
         return unsupported("slots whose local-offsets make them overlap, or break their alignment");
     }
-    super::calls::refuse_new_runtime_calls(machine, source, target)
+    super::calls::check(machine, source, target)
 }
 
 fn has_pointer(function: &Function) -> bool {

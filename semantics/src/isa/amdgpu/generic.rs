@@ -21,6 +21,7 @@ pub(super) const ROWS: &[GenericRow] = &[
     ("G_AMDGPU_COPY_VCC_SCC", |step| step.compute(|_, [x]| if fault!(ConditionIsLowBit) { x.bit(0) } else { x.any() })),
     ("G_AMDGPU_COPY_SCC_VCC", |step| step.compute(|step, [x]| x.bit(0).zext(step.result_bits()))),
     ("G_AMDGPU_WAVE_ADDRESS", wave_address),
+    ("SI_PC_ADD_REL_OFFSET", super::symbols::relative_address),
     ("llvm.amdgcn.cvt.pk.i16", |step| pack_saturated(step, 1, SIGNED)),
     ("llvm.amdgcn.cvt.pk.u16", |step| pack_saturated(step, 1, UNSIGNED)),
     ("llvm.amdgcn.sffbh", |step| of_words(step, |[x]| first_unlike_sign(x))),

@@ -21,13 +21,14 @@ mod modifiers;
 mod pointers;
 mod registers;
 mod rows;
+mod symbols;
 mod table;
 #[cfg(test)]
 mod tests;
 
 pub(super) use cpus::{Gpu, knows_cpu};
 use mirtv_ir::target::Bank;
-use mirtv_ir::{HardwareMode, Inst, RegOperand, VReg};
+use mirtv_ir::{HardwareMode, Inst, Operand, RegOperand, VReg};
 
 use self::floats::Unit;
 use self::table::{Entry, TABLE};
@@ -101,6 +102,10 @@ impl Isa for Gpu {
 
     fn has_fixed_globals(&self, space: u32) -> bool {
         pointers::has_fixed_globals(space)
+    }
+
+    fn loaded_symbol<'a>(&self, step: &Step<'_, 'a>, pointer: &'a RegOperand) -> Option<Operand> {
+        symbols::loaded_symbol(step, pointer)
     }
 
     /// gfx12 has neither the IEEE bit nor DX10_CLAMP. It quiets every NaN, and clamps one to zero.

@@ -7,12 +7,13 @@
 use mirtv_ir::target::{Layout, Mask, Piece};
 use mirtv_ir::{DenormalMode, Inst, Op, Operand, Pred, Reg, RegFlags, RegOperand};
 
+use super::{Form, Operands};
 use crate::domain::Lane;
 use crate::generic::runtime::{Body, Passed, Place, Routine, Work};
 use crate::generic::{BlockOperands, BlockOperation, stated_constant};
 use crate::machine::memory::Pointer;
 use crate::machine::step::{Aside, Site};
-use crate::machine::{Claims, Machine, Origin, Slot, Step, Taint, Uses};
+use crate::machine::{Claims, Machine, Origin, Side, Slot, Step, Taint, Uses};
 use crate::{Bits, OrUnsupported, Result, Value, Word, unsupported};
 
 /// What a routine leaves in the low bits of a unit.
@@ -52,7 +53,13 @@ impl<'a> Machine<'a> {
         let has_exposed_slots = !self.exposed_slots().is_empty();
         let mut step = Step::new(self, inst, site.aside(Aside::Operand, 0), Lane::This, 0);
         step.consumed.operand(0);
-        let (mask, uses) = step.call_operands(1, is_tail)?;
+        let Operands { mask, form, uses } = step.call_operands(is_tail)?;
+        if form != Form::default() || mask.is_none() && !is_tail {
+            return unsupported("a call of the runtime library that has no mask, or that moves the stack pointer");
+        }
+        if step.side() != Side::Source && step.setting().calls.source_keeps_registers {
+            step.doubt("a physical register that the source keeps alive across what becomes a call");
+        }
         step.consumed.check(step.function(), inst, inst.writes().count(), step.setting().description)?;
         let call = RoutineCall { routine, uses, site, is_tail };
         call.check_modes(&mut step)?;
@@ -167,17 +174,11 @@ impl<'a> RoutineCall<'a> {
 
     /// The constant that the call's block has copied to the whole of a unit, if the text says so.
     fn stated(&self, step: &Step<'_, 'a>, unit: &str) -> Result<Option<Bits>> {
-        let mut before = self.site.index;
-        let earlier = step.function().blocks.iter().find_map(|block| {
-            let earlier = block.insts.get(..before).filter(|_| before < block.insts.len());
-            before = before.saturating_sub(block.insts.len());
-            earlier
-        });
         let may_write = |inst: &&Inst| {
             step.setting().calls_anything(inst)
                 || inst.writes().any(|def| piece_of(step, def).is_some_and(|piece| piece.unit == unit))
         };
-        let Some(last) = earlier.unwrap_or_default().iter().rfind(may_write) else { return Ok(None) };
+        let Some(last) = step.neighbours().0.iter().rfind(may_write) else { return Ok(None) };
         let is_whole = |reg: &RegOperand| piece_of(step, reg).is_some_and(|piece| piece.part.is_none());
         match (last.op(), &last.defs[..], &last.operands[..]) {
             (Some(Op::Copy), [to], [Operand::Reg(from)])
