@@ -159,7 +159,7 @@ impl<'a> Observer<'_, 'a> {
                 as_lane_bit: sink.as_lane_bit.map(|value| self.bits(value)),
             },
             Kind::Volatile(access) => Event::Volatile(self.access(access)?),
-            Kind::Call(_) => return None,
+            Kind::Call(_) | Kind::Relaxed(_) => return None,
             Kind::Return(None) => Event::FallOff,
             Kind::Return(Some(it)) => Event::Return(Return {
                 exit: it.exit,

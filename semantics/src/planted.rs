@@ -160,6 +160,14 @@ faults! {
     SlotsOutliveTailCall "slots-outlive-tail-call"
     /// Of a block of any length, only the last byte is compared.
     OnlyLastByteOfBlock "only-last-byte-of-block"
+    /// A routine takes an `int` that is not sign-extended, where the convention says that it must be.
+    RoutinesIgnoreExtension "routines-ignore-extension"
+    /// A routine that compares floats gives only -1, 0 or 1.
+    ComparisonsGiveOnes "comparisons-give-ones"
+    /// An atomic access may lose part of its ordering, or of its scope.
+    AnyOrderingWillDo "any-ordering-will-do"
+    /// A plain access may pass a relaxed atomic one to the same bytes.
+    RelaxedTouchNoMemory "relaxed-touch-no-memory"
     /// A NaN that an operation gives may have any payload.
     AnyNanIsAllowed "any-nan-is-allowed"
     /// A float with another sign is taken for a negated one, where a later operation reads it.

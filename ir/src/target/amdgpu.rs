@@ -87,6 +87,7 @@ pub(super) const AMDGPU: Description = Description {
     ambient: &["exec", "exec_lo", "mode"],
     link: Some("sgpr30_sgpr31"),
     stack_pointer: Some("sgpr32"),
+    stack_grows_up: true,
     masks: &[
         Mask::joined(&["csr_amdgpu"], &[SGPRS, VGPRS]),
         Mask::joined(&["csr_amdgpu_gfx90ainsts"], &[SGPRS, VGPRS, AGPRS]),
@@ -155,7 +156,6 @@ pub(super) const AMDGPU: Description = Description {
         ("G_SI_CALL", Control::Call),
         ("SI_TCRETURN", Control::TailCall),
         ("SI_TCRETURN_GFX", Control::TailCall),
-        // The stack grows upwards.
         ("ADJCALLSTACKUP", Control::OpenCallFrame),
         ("ADJCALLSTACKDOWN", Control::CloseCallFrame),
     ],

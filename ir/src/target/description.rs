@@ -24,6 +24,7 @@ pub struct Description {
     /// The register that holds the return address when a function starts.
     pub link: Option<&'static str>,
     pub stack_pointer: Option<&'static str>,
+    pub stack_grows_up: bool,
     /// The first is that of a tail call that names none.
     pub masks: &'static [Mask],
     /// The target flags that a callee may have, which only say how it is linked.
@@ -60,6 +61,7 @@ impl Description {
         ambient: &[],
         link: None,
         stack_pointer: None,
+        stack_grows_up: false,
         masks: &[],
         callee_flags: &[],
         names_callee_twice: false,

@@ -15,7 +15,10 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
     {
         return Some(load_from_table(step, &symbol));
     }
+    let is_atomic = step.inst.memory.iter().any(|operand| operand.atomic.is_some());
     Some(match op {
+        Op::Load | Op::ZExtLoad | Op::SExtLoad if is_atomic => super::atomics::load(step, op),
+        Op::Store if is_atomic => super::atomics::store(step),
         Op::Load | Op::ZExtLoad | Op::SExtLoad => pointer(step, 0).and_then(|pointer| load(step, pointer)),
         Op::Store => pointer(step, 1).and_then(|pointer| store(step, pointer)),
         Op::IndexedLoad | Op::IndexedZExtLoad | Op::IndexedSExtLoad => indexed(step, 0, load),
@@ -25,7 +28,7 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
     })
 }
 
-fn pointer<'a>(step: &mut Step<'_, 'a>, index: usize) -> Result<Pointer<'a>> {
+pub(super) fn pointer<'a>(step: &mut Step<'_, 'a>, index: usize) -> Result<Pointer<'a>> {
     let ty = Some(step.arg_type(index)?).filter(|ty| ty.is_pointer());
     let space = ty.and_then(Type::address_space).or_unsupported("an address that is no pointer")?;
     Ok(Pointer { register: step.reg(index)?.vreg(), ..step.pointer(space, |step| step.arg(index))? })

@@ -1,12 +1,14 @@
 //! The meanings of generic opcodes, a file for each family.
 
 mod arithmetic;
+pub(crate) mod atomics;
 mod bitwise;
 mod control;
 mod float;
 mod memory;
 mod moves;
 mod named;
+mod order;
 mod pointers;
 pub(crate) mod runtime;
 mod variadic;
@@ -17,6 +19,7 @@ pub(crate) use memory::{BlockOperands, BlockOperation, stated_constant};
 use mirtv_ir::{Op, RegOperand, Type};
 pub(crate) use moves::{single, vscale};
 pub(crate) use named::execute_named;
+pub(crate) use order::{Order, Ordering};
 use smallvec::SmallVec;
 pub(crate) use variadic::{list_bytes, start_list};
 

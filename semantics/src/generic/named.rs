@@ -23,6 +23,9 @@ const ROWS: &[GenericRow] = &[
 ];
 
 pub(crate) fn execute_named(step: &mut Step) -> Result<()> {
+    if let Some(done) = super::atomics::execute_named(step) {
+        return done;
+    }
     execute_generic(&ROWS[find_generic(ROWS, step.inst).ok_or(Halt::UnknownOpcode)?], step)
 }
 

@@ -37,7 +37,11 @@ impl<'a> Step<'_, 'a> {
     }
 
     fn stack_pointer(&self) -> Result<&'static str> {
-        self.setting().description.stack_pointer.or_unsupported("the stack pointer of this target")
+        let description = self.setting().description;
+        description
+            .stack_pointer
+            .filter(|_| !description.stack_grows_up)
+            .or_unsupported("the stack pointer of this target")
     }
 
     /// It is as wide as the result.

@@ -3,9 +3,11 @@
 //! Nothing is known of a callee. It sees its arguments and all memory but the function's private slots. Its results, what it
 //! leaves in that memory, and whether it returns at all go by its number on the path, and so both functions share them.
 
+mod atomics;
 mod frames;
 mod routines;
 
+pub(crate) use atomics::{Atomic, AtomicClaims, Change, Writes};
 use mirtv_ir::target::{Bank, Exit, Layout, Mask, Piece};
 use mirtv_ir::{Inst, Name, Operand, Reg, RegFlags, RegOperand};
 
@@ -54,6 +56,8 @@ pub(crate) enum Callee<'a> {
     Runtime(Name),
     /// Something that the machine does, such as a trap. The text holds all that must be the same.
     Operation(String),
+    /// The other threads, at an atomic access or a fence.
+    Atomic(Atomic),
 }
 
 pub(crate) struct Argument<'a> {

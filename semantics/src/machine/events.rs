@@ -1,12 +1,14 @@
-//! The one ordered trace of what a function does that can be seen while it runs: sinks, volatile accesses, calls, the return.
+//! The one ordered trace of what a function does that can be seen while it runs: sinks, volatile and atomic
+//! accesses, calls, the return.
 //!
 //! Each event starts at a time on its path. A volatile access lasts a tick for each byte, so that the parts of a split
-//! one fill the time of the whole. Any other event lasts one tick.
+//! one fill the time of the whole. So does an atomic one, as what each byte of either reads goes by its time. Any other
+//! event lasts one tick.
 
 use mirtv_ir::target::{Exit, Layout, ReturnOperand};
 use mirtv_ir::{Inst, Name, Operand, Reg, RegFlags, RegOperand};
 
-use super::calls::Call;
+use super::calls::{Call, Callee};
 use super::consumed::is_ambient;
 use super::memory::Access;
 use super::registers::RegisterFile;
@@ -86,6 +88,8 @@ pub(crate) enum Kind<'a> {
     Sink(Sink<'a>),
     Volatile(Access<'a>),
     Call(Call<'a>),
+    /// An atomic access that orders no other memory.
+    Relaxed(Call<'a>),
     /// `None` for falling off the end of a test.
     Return(Option<Return<'a>>),
 }
@@ -116,7 +120,12 @@ pub(crate) struct Return<'a> {
 
 impl Event<'_> {
     fn ticks(&self) -> u32 {
-        if let Kind::Volatile(access) = &self.kind { access.bytes } else { 1 }
+        match &self.kind {
+            Kind::Volatile(access) => access.bytes,
+            Kind::Call(Call { callee: Callee::Atomic(atomic), .. })
+            | Kind::Relaxed(Call { callee: Callee::Atomic(atomic), .. }) => atomic.bytes.max(1),
+            _ => 1,
+        }
     }
 }
 

@@ -1,17 +1,22 @@
-//! The target makes the source's calls: of the same callee, with the same arguments, on the same memory.
+//! The target makes the source's calls: of the same callee, with the same arguments, on the same memory. Atomic
+//! accesses and fences are compared in the same way.
 
 use super::events::contains;
 use super::{Got, Pair, Place};
 use crate::domain::Region;
-use crate::machine::calls::{Argument, Call, Callee};
+use crate::machine::calls::{Argument, Atomic, Call, Callee, Writes};
 use crate::machine::events::{Event, Kind};
-use crate::{Result, Spot, Value, Word, unsupported};
+use crate::{Result, Spot, Value, Word};
 
 impl<'a> Pair<'_, 'a> {
     /// Gives whether the target has a call that may be this one.
     pub(super) fn call(&mut self, event: &Event<'a>, from: &Call<'a>) -> Result<Word<'a>> {
         self.at_same_time(event, |pair, other, both| {
-            let Kind::Call(to) = &other.kind else { return Ok(false) };
+            let (to, sees_memory) = match (&event.kind, &other.kind) {
+                (Kind::Call(_), Kind::Call(to)) => (to, true),
+                (Kind::Relaxed(_), Kind::Relaxed(to)) => (to, false),
+                _ => return Ok(false),
+            };
             if from.form != to.form && !fault!(AnyCallee) {
                 return Ok(false);
             }
@@ -23,6 +28,7 @@ impl<'a> Pair<'_, 'a> {
                 (Callee::Address(_), Callee::Address(_)) => {}
                 (Callee::Runtime(ours), Callee::Runtime(theirs)) if ours == theirs => {}
                 (Callee::Operation(ours), Callee::Operation(theirs)) if ours == theirs => {}
+                (Callee::Atomic(ours), Callee::Atomic(theirs)) if pair.may_stand_for(theirs, ours, both) => {}
                 _ => return Ok(false),
             }
             // A mask is a claim about the callee, which only the source can make.
@@ -37,7 +43,7 @@ impl<'a> Pair<'_, 'a> {
                 pair.at(spots, |pair| pair.require(place, both, argument.value, got));
             }
             // A piece ends at its call, and its memory is compared there.
-            if !pair.source.is_piece && !fault!(CallSeesNoMemory) {
+            if sees_memory && !pair.source.is_piece && !fault!(CallSeesNoMemory) {
                 let sides = [(pair.source, from), (pair.target, to)];
                 let since = sides.map(|(side, call)| side.memory.after_sure_call(call.logged)..call.logged);
                 pair.compare_memory(since, |region| matches!(region, Region::Space(_)), both)?;
@@ -46,17 +52,16 @@ impl<'a> Pair<'_, 'a> {
         })
     }
 
-    /// What a function of the runtime library does is not known, so it cannot be said to be wrong in place of an opcode.
-    pub(super) fn refuse_new_runtime_calls(&self) -> Result<()> {
-        let [ours, theirs] = [self.source, self.target].map(|side| {
-            side.events.iter().filter_map(|event| match &event.kind {
-                Kind::Call(Call { callee: Callee::Runtime(name), .. }) => Some(name),
-                _ => None,
-            })
-        });
-        let known: Vec<_> = ours.collect();
-        let mut new = theirs.filter(|name| !known.contains(name));
-        new.next().map_or(Ok(()), |name| unsupported(format!("the runtime function {name} is not modelled")))
+    /// Whether an atomic access or a fence of the target does what one of the source does, or more.
+    fn may_stand_for(&mut self, to: &Atomic, from: &Atomic, both: Word<'a>) -> bool {
+        if to.order.has_unclear_scope(&from.order) {
+            self.doubts.push(crate::Doubt::new("a scope that may be wider than the source's", both));
+        }
+        if to.writes != from.writes && [to, from].iter().any(|it| matches!(it.writes, Writes::ResultOf(_))) {
+            self.doubts.push(crate::Doubt::new("an atomic update of a float that became another update", both));
+        }
+        let is_alike = (to.region, to.bytes, &to.writes) == (from.region, from.bytes, &from.writes);
+        is_alike && to.reads >= from.reads && (to.order.includes(&from.order) || fault!(AnyOrderingWillDo))
     }
 }
 

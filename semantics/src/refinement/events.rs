@@ -8,23 +8,28 @@ use mirtv_ir::target::{Layout, Piece};
 use super::footprint::{Range, covered};
 use super::{Got, Pair, Place};
 use crate::domain::Lane;
+use crate::machine::calls::{Call, Callee};
 use crate::machine::events::{Event, Kind, Return, Sink};
 use crate::machine::memory::Access;
 use crate::{Doubt, Result, Value, Word};
 
 impl<'o, 'a> Pair<'o, 'a> {
     pub(super) fn events(&mut self) -> Result<()> {
-        let mut broken = [!self.truth; 4];
+        let mut broken = [!self.truth; 5];
         for event in self.source.events.iter() {
             let (rule, is_met) = match &event.kind {
                 Kind::Sink(sink) => (0, self.sink(event, sink)?),
                 Kind::Volatile(access) => (1, self.volatile(event, access)?),
+                Kind::Relaxed(call) | Kind::Call(call @ Call { callee: Callee::Atomic(_), .. }) => {
+                    (4, self.call(event, call)?)
+                }
                 Kind::Call(call) => (3, self.call(event, call)?),
                 Kind::Return(exit) => (2, self.exit(event, exit.as_ref())?),
             };
             broken[rule] = broken[rule] | self.happens(event) & !is_met;
         }
-        let [sinks, volatile, exit, calls] = broken;
+        let [sinks, volatile, exit, calls, atomics] = broken;
+        self.forbid("the same atomic accesses and fences, in the same order, and none weaker", atomics);
         self.forbid("the same calls, in the same order", calls);
         self.forbid("each operand of a sink is reached", sinks);
         self.forbid("volatile accesses keep their order and their bytes", volatile);

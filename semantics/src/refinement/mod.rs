@@ -62,7 +62,6 @@ fn demands<'a>(
     if source.inexact != target.inexact {
         pair.doubts.push(Doubt::new(RESTS_ON_ACCURACY, truth));
     }
-    pair.refuse_new_runtime_calls()?;
     if !at_end.is_known_zero() {
         pair.registers(at_end)?;
     }

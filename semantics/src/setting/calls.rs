@@ -7,6 +7,7 @@ use mirtv_ir::{Function, Inst, Name, Op, Opcode, Operand, Reg, RegFlags, RegOper
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Setting;
+use crate::generic::Order;
 use crate::generic::runtime::{Passed, Routine};
 use crate::{Result, unsupported};
 
@@ -23,6 +24,8 @@ pub(crate) struct Calls {
     /// Whether the source has a value in a physical register while it does what may be lowered to a call. Only tests do,
     /// and LLVM owes them nothing.
     pub source_keeps_registers: bool,
+    /// Whether a relaxed atomic access seems to have become a stronger one. All are then taken to acquire and release.
+    pub strengthens: bool,
 }
 
 /// A routine's name, and that of the mask which tells its convention.
@@ -44,8 +47,11 @@ impl Calls {
         let (description, registers) = (machine.description(), Registers::of(machine));
         let insts = || source.insts().chain(target.insts());
         let calls = || insts().filter(|inst| is_call(description, inst));
+        let routines = routines(machine, calls());
+        let [ours, theirs] = [source, target].map(|function| count_atomics(description, &routines, function));
+        let strengthens = theirs.relaxed < ours.relaxed && theirs.others > ours.others;
         if calls().next().is_none() {
-            return Calls::default();
+            return Calls { strengthens, ..Calls::default() };
         }
         let names: FxHashSet<&Name> =
             insts().flat_map(|inst| inst.reads().chain(inst.writes())).filter_map(name).collect();
@@ -55,7 +61,7 @@ impl Calls {
         units.retain(|_, unit| matches!(unit.role, Role::General | Role::Scratch));
         description.stack_pointer.into_iter().flat_map(pieces).for_each(|piece| _ = units.remove(&piece.unit));
 
-        let mut found = Calls { routines: routines(machine, calls()), ..Calls::default() };
+        let mut found = Calls { routines, strengthens, ..Calls::default() };
         for mask in calls().filter_map(|inst| mask_of(description, inst).or(description.masks.first())) {
             if !found.clobbered.iter().any(|(known, _)| known.names == mask.names) {
                 let kept: Vec<Piece> = mask.kept().flat_map(|name| pieces(&name)).collect();
@@ -97,6 +103,25 @@ impl Calls {
 fn routines<'f>(machine: &Target, calls: impl Iterator<Item = &'f Inst>) -> FxHashMap<RoutineKey, Routine> {
     let keys: FxHashSet<_> = calls.filter_map(|inst| routine_key(machine.description(), inst)).collect();
     keys.into_iter().filter_map(|key| find_routine(machine, &key).map(|routine| (key, routine))).collect()
+}
+
+#[derive(Default)]
+struct AtomicCounts {
+    relaxed: usize,
+    others: usize,
+}
+
+fn count_atomics(
+    description: &Description,
+    routines: &FxHashMap<RoutineKey, Routine>,
+    function: &Function,
+) -> AtomicCounts {
+    let of_routine = |inst| routines.get(&routine_key(description, inst)?)?.order().cloned();
+    let mut counts = AtomicCounts::default();
+    for order in function.insts().filter_map(|inst| Order::of(inst).or_else(|| of_routine(inst))) {
+        *(if order.is_relaxed() { &mut counts.relaxed } else { &mut counts.others }) += 1;
+    }
+    counts
 }
 
 fn find_routine(machine: &Target, (name, mask): &RoutineKey) -> Option<Routine> {

@@ -4,6 +4,8 @@ use mirtv_ir::FloatFormat::{self, Double, Half, Quad, Single};
 use mirtv_ir::{Arch, FloatPred, Op, Pred, Target};
 
 use self::Kind::{Float, Integer, Pointer};
+use super::AtomicWork;
+use crate::generic::Ordering;
 
 pub(super) struct Signature {
     pub meaning: Meaning,
@@ -19,6 +21,7 @@ pub(super) enum Meaning {
     Opcode(Op),
     /// The predicate holds just if the result stands so to zero.
     Compare(FloatPred, Pred),
+    Atomic(AtomicWork, Ordering),
 }
 
 /// A type of C.
@@ -46,7 +49,10 @@ impl Signature {
 }
 
 pub(super) fn signature(machine: &Target, name: &str) -> Option<Signature> {
-    let found = of_blocks(machine, name).or_else(|| of_compiler(name)).or_else(|| of_math(machine, name))?;
+    let found = of_blocks(machine, name)
+        .or_else(|| of_compiler(name))
+        .or_else(|| of_atomics(machine, name))
+        .or_else(|| of_math(machine, name))?;
     // Darwin's routines for X86 are older than the convention for halves, and take them as integers.
     let has_half = found.values().any(|kind| kind == Float(Half));
     (!(has_half && machine.arch() == Arch::X86 && is_darwin(machine))).then_some(found)
@@ -62,6 +68,36 @@ fn of_blocks(machine: &Target, name: &str) -> Option<Signature> {
         "bzero" | "__bzero" => Signature::new(Meaning::Block(Op::Bzero), &[Pointer, size], &[]),
         _ => return None,
     })
+}
+
+/// A name such as `__aarch64_cas4_acq`: an operation, a size in bytes, and an ordering.
+fn of_atomics(machine: &Target, name: &str) -> Option<Signature> {
+    let (stem, ordering) =
+        name.strip_prefix("__aarch64_").filter(|_| machine.arch() == Arch::AArch64)?.split_once('_')?;
+    let ordering = match ordering {
+        "relax" => Ordering::MONOTONIC,
+        "acq" => Ordering::ACQUIRE,
+        "rel" => Ordering::RELEASE,
+        // AArch64's acquires and releases are sequentially consistent.
+        "acq_rel" => Ordering::SEQ_CST,
+        _ => return None,
+    };
+    let (operation, size) = stem.split_at(stem.find(|letter: char| letter.is_ascii_digit())?);
+    let work = match operation {
+        "cas" => AtomicWork::CompareExchange,
+        "swp" => AtomicWork::Exchange,
+        "ldadd" => AtomicWork::Update(|old, x| old + x),
+        "ldclr" => AtomicWork::Update(|old, x| old & !x),
+        "ldeor" => AtomicWork::Update(|old, x| old ^ x),
+        "ldset" => AtomicWork::Update(|old, x| old | x),
+        _ => return None,
+    };
+    let x = match (size, work) {
+        ("1" | "2" | "4" | "8", _) | ("16", AtomicWork::CompareExchange) => Integer(8 * size.parse::<u32>().ok()?),
+        _ => return None,
+    };
+    let arguments = if let AtomicWork::CompareExchange = work { &[x, x, Pointer][..] } else { &[x, Pointer] };
+    Some(Signature::new(Meaning::Atomic(work, ordering), arguments, &[x]))
 }
 
 /// GCC's machine modes, which follow the operation in a name.

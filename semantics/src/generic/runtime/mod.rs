@@ -11,6 +11,9 @@ use mirtv_ir::target::{Convention, Mask};
 use mirtv_ir::{FloatFormat, Function, Inst, Op, Operand, Pred, Target, Type};
 pub(crate) use placement::{Passed, Place};
 
+use super::Order;
+use super::atomics::Update;
+
 pub(crate) struct Routine {
     pub work: Work,
     pub arguments: Vec<Passed>,
@@ -23,6 +26,16 @@ pub(crate) enum Work {
     Compute(Body),
     /// The result is some integer that stands so to zero if the body's result is true, and only then.
     Compare(Body, Pred),
+    /// Its last argument is the address, and its result the old value.
+    Atomic(AtomicWork, Order),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum AtomicWork {
+    Exchange,
+    /// Of the expected value and the new one.
+    CompareExchange,
+    Update(Update),
 }
 
 /// A function of one instruction, whose first registers are the routine's arguments.
@@ -47,12 +60,17 @@ impl Routine {
         let body = |op, first, results: &[Type]| Body::new(machine, op, first, &types(&arguments), results);
         let work = match signature.meaning {
             Meaning::Block(op) => Work::Block(op),
+            Meaning::Atomic(work, ordering) => Work::Atomic(work, Order::new(ordering)),
             Meaning::Opcode(op) => Work::Compute(body(op, None, &types(&results))),
             Meaning::Compare(pred, to_zero) => {
                 Work::Compare(body(Op::FCmp, Some(Operand::FloatPred(pred)), &[Type::scalar(1)]), to_zero)
             }
         };
         Some(Routine { work, arguments, results })
+    }
+
+    pub(crate) fn order(&self) -> Option<&Order> {
+        if let Work::Atomic(_, order) = &self.work { Some(order) } else { None }
     }
 
     pub(crate) fn formats(&self) -> impl Iterator<Item = FloatFormat> {

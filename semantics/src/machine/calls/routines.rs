@@ -1,4 +1,4 @@
-//! Calls of the runtime library, which are no events.
+//! Calls of the runtime library, which are events only if their opcodes are.
 //!
 //! A routine takes its arguments from where the calling convention has them, does what its opcode does, clobbers what the
 //! call's mask does not preserve, and leaves its results. A register that the call does not name as a use is dead, and one
@@ -7,10 +7,11 @@
 use mirtv_ir::target::{Layout, Mask, Piece};
 use mirtv_ir::{DenormalMode, Inst, Op, Operand, Pred, Reg, RegFlags, RegOperand};
 
-use super::{Form, Operands};
+use super::{AtomicClaims, Change, Form, Operands};
 use crate::domain::Lane;
-use crate::generic::runtime::{Body, Passed, Place, Routine, Work};
-use crate::generic::{BlockOperands, BlockOperation, stated_constant};
+use crate::generic::atomics::{exchanged, updated};
+use crate::generic::runtime::{AtomicWork, Body, Passed, Place, Routine, Work};
+use crate::generic::{BlockOperands, BlockOperation, Order, stated_constant};
 use crate::machine::memory::Pointer;
 use crate::machine::step::{Aside, Site};
 use crate::machine::{Claims, Machine, Origin, Side, Slot, Step, Taint, Uses};
@@ -147,6 +148,7 @@ impl<'a> RoutineCall<'a> {
         };
         match &self.routine.work {
             Work::Block(op) => Ok(vec![self.block(step, *op)?]),
+            Work::Atomic(work, order) => Ok(vec![self.atomic(step, *work, order)?]),
             Work::Compute(body) => run(step, body),
             Work::Compare(body, to_zero) => {
                 let truth = run(step, body)?[0];
@@ -170,6 +172,25 @@ impl<'a> RoutineCall<'a> {
         };
         operation.perform(step, self)?;
         Ok(to)
+    }
+
+    /// Gives the old value.
+    fn atomic(&self, step: &mut Step<'_, 'a>, work: AtomicWork, order: &Order) -> Result<Slot<'a>> {
+        let Some((address, operands)) = self.routine.arguments.split_last().filter(|_| !self.is_tail) else {
+            return unsupported("a tail call of an atomic routine");
+        };
+        let slots: Vec<Slot> = operands.iter().map(|it| self.argument(step, it)).collect::<Result<_>>()?;
+        step.taint = slots.iter().map(|slot| slot.taint).reduce(Taint::join).unwrap_or_default();
+        let claims = AtomicClaims { order: order.clone(), ty: operands[0].ty };
+        let pointer = self.address_in(step, address.units()[0], claims.ty.bits() / 8)?;
+        let old = step.atomic(pointer, claims, |step, old| {
+            Ok(match work {
+                AtomicWork::Exchange => Change::Update { new: slots[0].this, succeeds: None },
+                AtomicWork::CompareExchange => exchanged(step, old, [slots[0].this, slots[1].this]).0,
+                AtomicWork::Update(new) => updated(step, new, old, slots[0].this),
+            })
+        })?;
+        Ok(Slot::uniform(old.into(), Taint::default()))
     }
 
     /// The constant that the call's block has copied to the whole of a unit, if the text says so.
@@ -231,7 +252,9 @@ impl<'a> RoutineCall<'a> {
             Place::Extended(unit, wide) => {
                 let whole = self.low_bits(step, unit, wide)?;
                 let whole = step.plain(whole);
-                step.poison_if(!whole.fits(bits, true));
+                if !fault!(RoutinesIgnoreExtension) {
+                    step.poison_if(!whole.fits(bits, true));
+                }
                 step.computed(whole.slice(0, bits))
             }
             Place::Pair([low, high]) => {
@@ -281,7 +304,7 @@ impl<'a> BlockOperands<'a> for RoutineCall<'a> {
 /// Any `int` for which `to_zero` gives `truth`.
 fn some_integer<'a>(step: &mut Step<'_, 'a>, truth: Value<'a>, to_zero: Pred) -> Value<'a> {
     let (truth, key, zero) = (step.plain(truth), step.key(), step.number(32, 0));
-    let any = step.machine.free(key, zero);
+    let any = if fault!(ComparisonsGiveOnes) { zero } else { step.machine.free(key, zero) };
     let [minus_one, one] = [zero.ones(), zero.like(1)];
     let [if_true, if_false]: [Word; 2] = match to_zero {
         Pred::Ne | Pred::Sgt => [one, zero],

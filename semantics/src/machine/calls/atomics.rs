@@ -1,0 +1,172 @@
+//! Atomic accesses and fences, as events.
+//!
+//! Other threads are not modelled. What an access reads goes by its time on the path, so both functions read the same, and
+//! they must store the same for it. One that acquires or releases is to the function as a call is. A relaxed one keeps only
+//! its place among the events: it is also logged as a plain access, which others may pass where they do not overlap it.
+
+use mirtv_ir::{MemOperand, Name, Type};
+
+use super::{Argument, Call, Callee, Form};
+use crate::domain::Region;
+use crate::generic::Order;
+use crate::machine::access::is_misaligned;
+use crate::machine::events::Kind;
+use crate::machine::memory::Pointer;
+use crate::machine::{Claims, Origin, Step, Taint};
+use crate::{OrUnsupported, Result, Value, Word, unsupported};
+
+/// What is compared of an atomic access or a fence, apart from values.
+pub(crate) struct Atomic {
+    pub order: Order,
+    /// `None` for a fence.
+    pub region: Option<Region>,
+    pub bytes: u32,
+    pub reads: bool,
+    pub writes: Writes,
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Writes {
+    Nothing,
+    Value,
+    /// What this opcode, whose arithmetic is not modelled, makes of an operand.
+    ResultOf(Name),
+}
+
+/// What an access does to its bytes.
+pub(crate) enum Change<'a> {
+    Nothing,
+    /// Without reading them.
+    Overwrite(Value<'a>),
+    /// A failed exchange is no store, and gives the old value as the new one.
+    Update {
+        new: Value<'a>,
+        succeeds: Option<Value<'a>>,
+    },
+    /// By the instruction's own arithmetic, with this operand.
+    Opaque(Value<'a>),
+}
+
+/// What a memory operand says of an atomic access.
+pub(crate) struct AtomicClaims {
+    pub order: Order,
+    pub ty: Type,
+}
+
+/// Words of a memory operand that do not bear on an atomic access.
+const HINTS: &[&str] = &["non-temporal", "dereferenceable"];
+const ALIAS_METADATA: &[&str] = &["!tbaa ", "!alias.scope ", "!noalias "];
+
+impl<'a> Step<'_, 'a> {
+    /// Consumes the instruction's memory operand, which must be atomic, and whose alignment `pointer` must have.
+    pub(crate) fn atomic_claims(&mut self, pointer: Pointer<'a>) -> Result<AtomicClaims> {
+        let operand: &MemOperand = self.inst.memory.first().or_unsupported("no memory operand")?;
+        self.consumed.memory_operand(0);
+        let is_hint = |word: &str| HINTS.contains(&word) || self.setting().description.memory_hints.contains(&word);
+        let word = operand.hints.iter().find(|word| !is_hint(word));
+        let metadata = operand.metadata.iter().find(|item| !ALIAS_METADATA.iter().any(|known| item.starts_with(known)));
+        if let Some(what) = word.or(metadata) {
+            return unsupported(format!("an atomic access marked {what}"));
+        }
+        let order = Order::of_access(operand).or_unsupported("a memory operand with no ordering")?;
+        let ty =
+            operand.ty.filter(|ty| !ty.is_scalable() && ty.bits() % 8 == 0).or_unsupported("this size in memory")?;
+        self.ub_if(is_misaligned(pointer.raw, operand));
+        Ok(AtomicClaims { order, ty })
+    }
+
+    /// Gives what the access reads, which `change` is also given. Values are numbers, whatever the order of bytes.
+    pub(crate) fn atomic(
+        &mut self,
+        pointer: Pointer<'a>,
+        AtomicClaims { order, ty }: AtomicClaims,
+        change: impl FnOnce(&mut Self, Word<'a>) -> Result<Change<'a>>,
+    ) -> Result<Word<'a>> {
+        let bytes = ty.bits() / 8;
+        if ty.is_vector() && self.is_big_endian()? {
+            return unsupported("an atomic access to a big-endian vector");
+        }
+        let old = self.machine.disturbance(pointer.address, bytes);
+        let change = change(self, old)?;
+        if self.taint.origin != Origin::None || !matches!(pointer.region, Region::Space(_)) {
+            return unsupported("an atomic access that may involve a private slot");
+        }
+        let argument = |name: &str, value| Argument { name: name.into(), piece: None, value };
+        let mut arguments = vec![argument("address", pointer.address.into())];
+        let (writes, stored) = match change {
+            Change::Nothing => (Writes::Nothing, None),
+            Change::Overwrite(new) => (Writes::Value, Some(new)),
+            Change::Update { new, .. } => (Writes::Value, Some(new)),
+            Change::Opaque(operand) => (Writes::ResultOf(self.inst.opcode.name().into()), Some(operand)),
+        };
+        if let Some(stored) = stored {
+            let succeeds = if let Change::Update { succeeds, .. } = change { succeeds } else { None };
+            arguments.push(argument("stored", stored));
+            arguments.push(argument("success", succeeds.unwrap_or(old.number(1, 1).into())));
+        }
+        let reads = !matches!(change, Change::Overwrite(_));
+        if order.is_unordered() {
+            self.doubt("an unordered atomic access, which may be merged or dropped");
+        }
+        let is_relaxed =
+            order.is_relaxed() && !matches!(change, Change::Opaque(_)) && !self.setting().calls.strengthens;
+        if is_relaxed {
+            arguments.extend(self.log_relaxed(pointer, bytes, reads, stored)?.map(|held| argument("memory", held)));
+        } else if order.is_relaxed() {
+            self.doubt("a relaxed atomic access that is taken for one that acquires and releases");
+        }
+        // The lanes of a wave take turns.
+        if self.isa().lanes() > 1 && (stored.is_some() || pointer.is_per_lane) {
+            (self.taint.divergent, self.read_per_lane) = (true, true);
+        }
+        let atomic = Atomic { order, region: Some(pointer.region), bytes, reads, writes };
+        self.record_atomic(atomic, arguments, is_relaxed).map(|()| old)
+    }
+
+    pub(crate) fn fence(&mut self, order: Order) -> Result<()> {
+        let fence = Atomic { order, region: None, bytes: 0, reads: false, writes: Writes::Nothing };
+        self.record_atomic(fence, Vec::new(), false)
+    }
+
+    /// Gives what the function itself has left in the bytes, if they are read.
+    fn log_relaxed(
+        &mut self,
+        pointer: Pointer<'a>,
+        bytes: u32,
+        reads: bool,
+        stored: Option<Value<'a>>,
+    ) -> Result<Option<Value<'a>>> {
+        if fault!(RelaxedTouchNoMemory) {
+            return Ok(None);
+        }
+        let taint = self.taint;
+        let held = reads.then(|| self.load(pointer, bytes, Claims::NOTHING)).transpose()?;
+        self.taint = Taint { origin: Origin::None, ..self.taint.join(taint) };
+        if let Some(value) = stored {
+            let is_reversed = bytes > 1 && self.is_big_endian()?;
+            self.store(
+                pointer,
+                if is_reversed { value.moved(|word| word.reverse(8)) } else { value },
+                Claims::NOTHING,
+            )?;
+        }
+        Ok(held)
+    }
+
+    fn record_atomic(&mut self, atomic: Atomic, arguments: Vec<Argument<'a>>, is_relaxed: bool) -> Result<()> {
+        if self.machine.out.has_second_lane {
+            return unsupported("an atomic access or a fence where a value of another lane is read");
+        }
+        if !is_relaxed && self.machine.out.memory.taint.origin != Origin::None {
+            return unsupported("a pointer to a slot or to the constant pool that another thread may reach");
+        }
+        let (callee, logged) = (Callee::Atomic(atomic), self.machine.out.memory.logged());
+        let call = Call { callee, arguments, mask: None, form: Form::default(), logged, inst: self.site.index };
+        self.touched_memory = true;
+        if is_relaxed {
+            self.machine.record(self.site.key, Kind::Relaxed(call));
+            return Ok(());
+        }
+        self.machine.call_out(self.site, call)
+    }
+}
