@@ -2,13 +2,13 @@
 //!
 //! ```text
 //! cargo run --release -p mirtv-hunt --features planted --example checker faults [SECONDS [FAULT...]]
-//! cargo run --release -p mirtv-hunt --features planted --example checker clean|floats SECONDS [SEED]
+//! cargo run --release -p mirtv-hunt --features planted --example checker clean|floats|calls SECONDS [SEED]
 //! ```
 //!
 //! `faults` times how long one thread takes to find each fault that is planted in the checker. A fault counts as found
 //! only at a wrong proof that is gone without it. It exits with 1 if one is not found in time (120 seconds).
 //! `clean` fuzzes the checker as it is, prints the totals, and exits with 1 at a failure. `floats` does the same on
-//! programs with floats, as `faults` does for a fault in those.
+//! programs with floats, as `faults` does for a fault in those, and `calls` on programs with calls and their like.
 
 use std::env;
 use std::error::Error;
@@ -28,9 +28,11 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             let named = names.iter().map(|name| Fault::from_name(name).ok_or(format!("there is no fault `{name}`")));
             find_all(&named.collect::<Result<Vec<Fault>, _>>()?, seconds.parse()?)
         }
-        [what @ ("clean" | "floats"), seconds] => runs_clean(*what == "floats", seconds.parse()?, 1),
-        [what @ ("clean" | "floats"), seconds, seed] => runs_clean(*what == "floats", seconds.parse()?, seed.parse()?),
-        _ => return Err("usage: checker faults [SECONDS [FAULT...]] | checker clean|floats SECONDS [SEED]".into()),
+        [what @ ("clean" | "floats" | "calls"), seconds] => runs_clean(what, seconds.parse()?, 1),
+        [what @ ("clean" | "floats" | "calls"), seconds, seed] => runs_clean(what, seconds.parse()?, seed.parse()?),
+        _ => {
+            return Err("usage: checker faults [SECONDS [FAULT...]] | checker clean|floats|calls SECONDS [SEED]".into());
+        }
     };
     Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -41,14 +43,18 @@ fn programs_for(seconds: f64) -> impl Iterator<Item = u64> {
     (0..).take_while(move |_| start.elapsed().as_secs_f64() < seconds)
 }
 
-/// A check on floats samples for long, and needs more time to reach the solver.
-fn fuzzer(on_floats: bool) -> CheckerFuzzer {
+/// A check on floats samples for long, and one with calls has more to do. They need more time to reach the solver.
+fn fuzzer(kind: &str) -> CheckerFuzzer {
     let quick = CheckerFuzzer::QUICK;
-    if on_floats { CheckerFuzzer::new(10 * quick).on_floats() } else { CheckerFuzzer::new(quick) }
+    match kind {
+        "floats" => CheckerFuzzer::new(10 * quick).on_floats(),
+        "calls" => CheckerFuzzer::new(3 * quick).on_calls(),
+        _ => CheckerFuzzer::new(quick),
+    }
 }
 
-fn runs_clean(on_floats: bool, seconds: f64, seed: u64) -> bool {
-    let mut fuzzer = fuzzer(on_floats);
+fn runs_clean(kind: &str, seconds: f64, seed: u64) -> bool {
+    let mut fuzzer = fuzzer(kind);
     let failure = programs_for(seconds).find_map(|index| Some((index, fuzzer.check_seeded(seed, index).err()?)));
     eprintln!("{}", fuzzer.totals());
     failure.inspect(|(index, failure)| println!("# Program {index} of seed {seed}.\n{failure}")).is_none()
@@ -66,7 +72,8 @@ fn find_all(faults: &[Fault], limit: f64) -> bool {
 
 /// The seconds until the first wrong proof, or infinity.
 fn find(fault: Fault, limit: f64) -> f64 {
-    let (mut faulty, mut clean) = (fuzzer(fault.is_of_floats()).with_fault(fault), fuzzer(fault.is_of_floats()));
+    let kind = if fault.is_of_floats() { "floats" } else { "clean" };
+    let (mut faulty, mut clean) = (fuzzer(kind).with_fault(fault), fuzzer(kind));
     let start = Instant::now();
     let shows_fault = |&index: &u64| {
         faulty.check_seeded(0, index).is_err_and(|failure| failure.is_wrong_proof())

@@ -6,7 +6,7 @@
 //! | lower and check functions, with the built-in passes or `llc` | [`pipeline::Pipeline`] |
 //! | check every case of an opcode | [`Prover`] |
 //! | fuzz the built-in passes, with rules of your own | [`Fuzzer`] |
-//! | fuzz the checker itself | [`CheckerFuzzer`] |
+//! | fuzz the checker itself | [`CheckerFuzzer`]; on real code, [`Mutants`] |
 //! | reduce failures and group them by cause | [`Triage`] |
 //! | search for a long time, and keep what is found | [`campaign::Campaign`] |
 
@@ -22,6 +22,7 @@ use std::io;
 use std::path::PathBuf;
 
 pub use drivers::campaign;
+pub use drivers::checker::mutants::{MutantFailure, MutantTotals, Mutants};
 pub use drivers::checker::{CheckerFuzzer, Totals};
 pub use drivers::failure::Failure;
 pub use drivers::fuzzer::Fuzzer;

@@ -26,6 +26,15 @@ fn the_interpreter_bears_out_every_proof_on_floats() {
     assert!(2 * totals.useful_runs > totals.runs, "{totals}");
 }
 
+#[test]
+fn the_interpreter_bears_out_every_proof_with_calls() {
+    let mut fuzzer = CheckerFuzzer::new(Duration::from_millis(300)).on_calls();
+    (0..50).try_for_each(|index| fuzzer.check_seeded(1, index)).unwrap();
+    let totals = fuzzer.totals();
+    assert!(totals.proofs_with_calls > 20 && totals.mutants.get("miscompile") > 20, "{totals}");
+    assert!(2 * totals.useful_runs > totals.runs, "{totals}");
+}
+
 /// So a fault that is named after a pair is the one that the pair was written to show.
 #[cfg(feature = "planted")]
 #[test]

@@ -34,13 +34,25 @@ impl Verify {
 
     /// Checks the functions that are wanted, by their position in the module.
     pub fn check_some(&self, checker: &Checker, ir: &[u8], is_wanted: impl Fn(usize) -> bool) -> Result<Run, Error> {
+        let (compilation, all, count) = self.plan(ir)?;
+        let (scope, functions) = check_compilation(checker, &compilation, &all, count, is_wanted)?;
+        Ok(Run { line: 0, options: None, target: Target::default(), scope, functions: Ok(functions) })
+    }
+
+    /// The pairs that [`Verify::check`] would check.
+    pub(crate) fn compile(&self, ir: &[u8]) -> Result<Vec<Part>, Error> {
+        let (compilation, all, count) = self.plan(ir)?;
+        Ok(compilation.run(count.filter(|count| *count < all.len()).map(|count| all[count - 1].as_str()))?)
+    }
+
+    /// The module, the passes that can be checked, and how many of them are asked for.
+    fn plan(&self, ir: &[u8]) -> Result<(Compilation, Vec<String>, Option<usize>), Error> {
         let compilation = Compilation::new(self.llc_with_selector(), ir, &self.target, &Target::default())?;
         let own = compilation.passes()?;
         let all =
             own.checkable().ok_or_else(|| Error::Usage("with these options llc does not use GlobalISel".into()))?;
         let count = self.stop_after.as_deref().map(|pass| count_through(&own, all, pass)).transpose()?;
-        let (scope, functions) = check_compilation(checker, &compilation, all, count, is_wanted)?;
-        Ok(Run { line: 0, options: None, target: Target::default(), scope, functions: Ok(functions) })
+        Ok((compilation, all.to_vec(), count))
     }
 
     fn llc_with_selector(&self) -> Llc {

@@ -2,22 +2,41 @@
 
 use std::ops::Range;
 
+use mirtv_ir::target::Control;
 use mirtv_ir::{Function, Inst, Op};
 
-/// Some targets spell these two otherwise, with a suffix.
-pub(crate) fn opens_frame(inst: &Inst) -> bool {
-    inst.opcode.name().starts_with("ADJCALLSTACKDOWN")
+fn control(function: &Function, inst: &Inst) -> Option<&'static Control> {
+    function.target.description().control(inst.opcode.name())
 }
 
-pub(crate) fn closes_frame(inst: &Inst) -> bool {
-    inst.opcode.name().starts_with("ADJCALLSTACKUP")
+/// Whether `inst` is a call that comes back, or a tail call.
+pub(crate) fn is_call(function: &Function, inst: &Inst) -> bool {
+    matches!(control(function, inst), Some(Control::Call | Control::TailCall))
+}
+
+pub(crate) fn is_tail_call(function: &Function, inst: &Inst) -> bool {
+    matches!(control(function, inst), Some(Control::TailCall))
+}
+
+pub(crate) fn opens_frame(function: &Function, inst: &Inst) -> bool {
+    matches!(control(function, inst), Some(Control::OpenCallFrame))
+}
+
+pub(crate) fn closes_frame(function: &Function, inst: &Inst) -> bool {
+    matches!(control(function, inst), Some(Control::CloseCallFrame))
+}
+
+pub(crate) fn is_bracket(function: &Function, inst: &Inst) -> bool {
+    opens_frame(function, inst) || closes_frame(function, inst)
 }
 
 /// Whether each call frame is closed in its block, before the next is opened.
 pub(crate) fn are_frames_balanced(function: &Function) -> bool {
     function.blocks.iter().all(|block| {
-        let marks: Vec<&Inst> = block.insts.iter().filter(|inst| opens_frame(inst) || closes_frame(inst)).collect();
-        marks.chunks(2).all(|pair| matches!(pair, [first, last] if opens_frame(first) && closes_frame(last)))
+        let marks: Vec<&Inst> = block.insts.iter().filter(|inst| is_bracket(function, inst)).collect();
+        marks
+            .chunks(2)
+            .all(|pair| matches!(pair, [first, last] if opens_frame(function, first) && closes_frame(function, last)))
     })
 }
 
@@ -28,9 +47,9 @@ pub(crate) fn sequences(function: &Function) -> Vec<Range<usize>> {
     for block in &function.blocks {
         let mut start = None;
         for (index, inst) in block.insts.iter().enumerate() {
-            if opens_frame(inst) {
+            if opens_frame(function, inst) {
                 start = Some(offset + index);
-            } else if let Some(start) = start.take_if(|_| closes_frame(inst)) {
+            } else if let Some(start) = start.take_if(|_| closes_frame(function, inst)) {
                 let results = block.insts[index + 1..].iter().take_while(is_result).count();
                 found.push(start..offset + index + 1 + results);
             }
@@ -38,4 +57,15 @@ pub(crate) fn sequences(function: &Function) -> Vec<Range<usize>> {
         offset += block.insts.len();
     }
     found
+}
+
+/// Whether others may see or change memory at `inst`, or a slot's life starts or ends there.
+pub(crate) fn is_barrier(function: &Function, inst: &Inst) -> bool {
+    let name = inst.opcode.name();
+    is_call(function, inst)
+        || inst.memory.iter().any(|access| access.atomic.is_some())
+        || name == "G_FENCE"
+        || name.ends_with("TRAP")
+        || name.starts_with("LIFETIME")
+        || name == "G_STACKRESTORE"
 }

@@ -15,6 +15,7 @@ pub(crate) mod edges;
 pub(crate) mod float;
 pub(crate) mod form;
 pub(crate) mod generate;
+pub(crate) mod jump_tables;
 pub(crate) mod like;
 pub(crate) mod mutate;
 pub(crate) mod ops;

@@ -1,18 +1,28 @@
 //! Compares what a source and its target did on one input. It restates the rules of refinement, and shares no code with them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use mirtv_ir::Name;
-use mirtv_semantics::observe::{Access, Bit, Event, Observation, Part, Region, Return};
+use mirtv_semantics::observe::{Access, Bit, Call, Callee, Event, Observation, Part, Return};
+
+use super::memory::{self, Era, Place, byte, places};
 
 /// The error says how the target differs.
-type Same = Result<(), String>;
-type Place = (Region, u128);
+pub(super) type Same = Result<(), String>;
 
 pub(super) fn compare(source: &Observation, target: &Observation) -> Same {
     events(source, target)?;
-    registers(source, target)?;
-    memory(source, target)
+    // Each callee sees memory. So does the caller, with the registers, unless the last callee does not return.
+    let (calls, returns) = (count_calls(source), !matches!(source.events.last(), Some(Event::Call(_))));
+    for era in 0..calls + usize::from(returns) {
+        memory::compare(source, target, era)
+            .map_err(|why| if calls > 0 { format!("after {era} calls, {why}") } else { why })?;
+    }
+    if returns { registers(source, target) } else { Ok(()) }
+}
+
+fn count_calls(side: &Observation) -> usize {
+    side.events.iter().filter(|event| matches!(event, Event::Call(_))).count()
 }
 
 /// The same for a source that halted. Only its events up to the last volatile store are sure to happen.
@@ -25,21 +35,23 @@ pub(super) fn compare_until_halt(source: &Observation, target: &Observation) -> 
 /// Whether some result has a defined bit, so that the function is not vacuous.
 pub(super) fn has_defined_result(source: &Observation) -> bool {
     let is_defined_sink = |event: &Event| matches!(event, Event::Sink { value, .. } if is_defined(value));
-    source.named.iter().any(|part| is_defined(&part.bits))
+    let memory = Era::of(source, 0);
+    source.events.iter().any(|event| matches!(event, Event::Call(_) | Event::Relaxed(_)))
+        || source.named.iter().any(|part| is_defined(&part.bits))
         || source.events.iter().any(is_defined_sink)
-        || last_stores(&source.accesses).values().any(|byte| is_defined(byte.last))
+        || memory.written().any(|place| memory.last(place).is_some_and(is_defined))
 }
 
 fn is_defined(bits: &[Bit]) -> bool {
     bits.iter().any(|bit| matches!(bit, Bit::Is(_)))
 }
 
-fn demand(holds: bool, otherwise: &str) -> Same {
+pub(super) fn demand(holds: bool, otherwise: &str) -> Same {
     if holds { Ok(()) } else { Err(otherwise.to_owned()) }
 }
 
 /// A bit that the target lacks may be anything, so 0 will do.
-fn same_bits(what: &str, expected: &[Bit], got: &[Bit]) -> Same {
+pub(super) fn same_bits(what: &str, expected: &[Bit], got: &[Bit]) -> Same {
     let is_right = |(index, bit): (usize, &Bit)| match (bit, got.get(index).unwrap_or(&Bit::Is(false))) {
         (Bit::Marked | Bit::Open, _) | (_, Bit::Open) => true,
         (_, got) => got == bit,
@@ -82,8 +94,34 @@ fn same_event(ours: &Event, theirs: &Event) -> Same {
         (Event::Sink { value: expected, .. }, Event::Sink { value, .. }) => same_bits("a sink", expected, value),
         (Event::FallOff, Event::FallOff | Event::Return(_)) => Ok(()),
         (Event::Return(ours), Event::Return(theirs)) => same_return(ours, theirs),
+        (Event::Call(ours), Event::Call(theirs)) | (Event::Relaxed(ours), Event::Relaxed(theirs)) => {
+            same_call(ours, theirs)
+        }
         _ => Err("another kind of event".into()),
     }
+}
+
+fn same_call(ours: &Call, theirs: &Call) -> Same {
+    match (&ours.callee, &theirs.callee) {
+        (Callee::Address(expected), Callee::Address(got)) => same_bits("the callee", expected, got)?,
+        (Callee::Named(expected), Callee::Named(got)) => demand(expected == got, &format!("{got} for {expected}"))?,
+        (&Callee::Atomic { region, bytes, reads, writes }, got) => {
+            // A store may have become an exchange.
+            let is_alike = [reads, true].iter().any(|&reads| *got == Callee::Atomic { region, bytes, reads, writes });
+            demand(is_alike, "another kind of atomic operation")?
+        }
+        _ => return Err("another kind of callee".into()),
+    }
+    demand(ours.mask == theirs.mask, "another register mask")?;
+    ours.arguments.iter().try_for_each(|argument| {
+        // A register that the call does not name is dead.
+        let passed = |bit: usize| {
+            let parts = theirs.arguments.iter().filter(|part| part.unit == argument.unit);
+            parts.filter_map(|part| part.bits.get(bit.checked_sub(part.low)?).copied()).next().unwrap_or(Bit::Marked)
+        };
+        let got: Vec<Bit> = (argument.low..argument.low + argument.bits.len()).map(passed).collect();
+        same_bits(&format!("the argument in {}", argument.unit), &argument.bits, &got)
+    })
 }
 
 fn same_return(ours: &Return, theirs: &Return) -> Same {
@@ -91,6 +129,10 @@ fn same_return(ours: &Return, theirs: &Return) -> Same {
     demand(theirs.definitions.iter().all(|name| ours.definitions.contains(name)), "the return writes a register")?;
     if let (Some(expected), Some(got)) = (&ours.address, &theirs.address) {
         same_bits("the return address", expected, got)?;
+    }
+    // A tail call hands on every register, and a return only those that it names.
+    if ours.is_tail || theirs.is_tail {
+        return demand(theirs.is_tail, "a tail call has become a return");
     }
     let is_kept = |part: &Part| (0..part.bits.len()).all(|at| holds(&theirs.results, &part.unit, part.low + at));
     demand(ours.results.iter().all(|part| !is_defined(&part.bits) || is_kept(part)), "the return drops a result")
@@ -124,7 +166,7 @@ fn registers(source: &Observation, target: &Observation) -> Same {
         Some(Event::Return(exit)) => &exit.results[..],
         _ => &[],
     };
-    for (name, unit) in source.units.iter().chain(&target.units) {
+    for (name, unit) in source.units.iter().chain(&target.units).filter(|(_, unit)| !unit.is_clobbered) {
         let [expected, got] = [source, target].map(|side| side.units.get(name).map_or(&unit.initial, |it| &it.last));
         let only_named_bits_count = unit.is_scratch || results.iter().any(|part| part.unit == *name && part.loses_rest);
         let counts = |index| !only_named_bits_count || holds(&source.named, name, index);
@@ -132,43 +174,4 @@ fn registers(source: &Observation, target: &Observation) -> Same {
         same_bits(&format!("${name}"), &counted.collect::<Vec<Bit>>(), got)?;
     }
     Ok(())
-}
-
-/// A byte that has been stored to.
-struct Byte<'o> {
-    initial: &'o [Bit],
-    last: &'o [Bit],
-}
-
-fn memory(source: &Observation, target: &Observation) -> Same {
-    let [ours, theirs] = [source, target].map(|side| last_stores(&side.accesses));
-    demand(theirs.keys().all(|place| ours.contains_key(place)), "a store to a byte that the source does not write")?;
-    for (place, byte) in &ours {
-        let got = theirs.get(place).map_or(byte.initial, |theirs| theirs.last);
-        same_bits("a byte", byte.last, got).map_err(|why| format!("at {:#x}, {why}", place.1))?;
-    }
-    let whole_blocks = |access| places(access, u64::from(access.bytes).next_multiple_of(access.align));
-    let readable: BTreeSet<Place> = source.accesses.iter().flat_map(whole_blocks).collect();
-    let mut touched = target.accesses.iter().flat_map(|access| places(access, access.bytes.into()));
-    demand(touched.all(|place| readable.contains(&place)), "a load from a block that the source does not touch")
-}
-
-fn last_stores(accesses: &[Access]) -> BTreeMap<Place, Byte<'_>> {
-    let mut bytes = BTreeMap::new();
-    for (access, stored) in accesses.iter().filter_map(|access| Some((access, access.stored.as_ref()?))) {
-        for (index, place) in places(access, access.bytes.into()).enumerate() {
-            bytes.insert(place, Byte { initial: byte(&stored.initial, index), last: byte(&stored.value, index) });
-        }
-    }
-    bytes
-}
-
-/// So many bytes from where `access` starts.
-fn places(access: &Access, bytes: u64) -> impl Iterator<Item = Place> {
-    let highest = u128::MAX >> (128 - access.address_bits);
-    (0..bytes).map(move |offset| (access.region, access.address.wrapping_add(offset.into()) & highest))
-}
-
-fn byte(bits: &[Bit], index: usize) -> &[Bit] {
-    &bits[8 * index..8 * index + 8]
 }

@@ -1,16 +1,26 @@
 //! Inputs for the oracle: mostly such that loops end and accesses are defined, and that pointers often alias.
+//!
+//! Real code loads its pointers and its counts from memory, and nothing says which word is which. So for it most words
+//! serve as either: each half is a small number, and the low half is a multiple of 16.
 
 use mirtv_ir::{FloatFormat, Function, Inst, Op, Operand, Reg};
-use mirtv_semantics::{Bits, Inputs};
+use mirtv_semantics::{Bits, Inputs, LAST_CALL, Symbol};
 
 use crate::programs::dice::{Dice, Quick};
-use crate::programs::float;
 use crate::programs::rewrite::{DISGUISE, RARE_NUMBER};
+use crate::programs::{calls, float};
 
 /// Pointers and the first global lie just above this.
 const HEAP: u128 = 0x10_0000;
 /// Further apart than any object is long.
 const STRIDE: u128 = 0x400;
+/// The stack pointer, with the caller's frame above it.
+const STACK: u128 = 0x7000_0000;
+/// The same for real code, whose objects lie above all that its words point to.
+const REAL_OBJECTS: u128 = 0x100 << 32;
+const REAL_STRIDE: u128 = 1 << 24;
+/// The latest call that is first tried as one that does not return.
+const LATEST_STOP: u32 = 24;
 
 /// One input of a pair of functions.
 pub(super) struct Input {
@@ -23,14 +33,34 @@ pub(super) struct Input {
     constants: Vec<u128>,
     /// What most registers and bytes hold on this input, if that is floats.
     format: Option<FloatFormat>,
+    /// The calls that may be tried as the one that does not return, the latest last.
+    stops: Vec<u32>,
+    /// For real code: one word in so many is any number, and not one that serves as a pointer.
+    odds_of_any_word: Option<usize>,
 }
 
 impl Input {
     pub(super) fn new(source: &Function, target: &Function, seed: u64) -> Input {
+        Input::laid_out(source, target, seed, [HEAP, STRIDE], STRIDE)
+    }
+
+    /// Pointers seldom alias, and objects may be large.
+    pub(super) fn for_real_code(source: &Function, target: &Function, seed: u64) -> Input {
+        let mut input = Input::laid_out(source, target, seed, [REAL_OBJECTS; 2], REAL_STRIDE);
+        let dice: &mut dyn Dice = &mut Quick::new(!seed);
+        for (register, place) in pointer_inputs(source).zip(0x10..) {
+            let address: u128 = if dice.one_in(12) { dice.pick(&[0x10 << 32, 0]) } else { place << 32 };
+            input.set.assign(&source.target, &format!("${register}={address}")).ok();
+        }
+        Input { odds_of_any_word: Some(dice.pick(&[1000, 16, 8, 3])), ..input }
+    }
+
+    /// Globals start at the first of `starts` and slots at the second. All lie `stride` apart.
+    fn laid_out(source: &Function, target: &Function, seed: u64, starts: [u128; 2], stride: u128) -> Input {
         let dice: &mut dyn Dice = &mut Quick::new(seed);
         let mut set = Inputs::default();
         let align = dice.pick(&[16, 16, 16, 8, 8, 4, 4, 1]);
-        for register in source.insts().filter_map(|inst| pointer_input(source, inst)) {
+        for register in pointer_inputs(source) {
             let address = HEAP + align * dice.below(4) as u128;
             // A register that cannot be set gets a value as any other does.
             set.assign(&source.target, &format!("${register}={address}")).ok();
@@ -38,7 +68,7 @@ impl Input {
         let mut constants = Vec::new();
         let mut objects = Vec::new();
         for operand in source.insts().chain(target.insts()).flat_map(|inst| &inst.operands) {
-            match operand {
+            match operand.flagged_symbol().as_ref().map_or(operand, |(_, symbol)| symbol) {
                 Operand::Const { value, .. } => constants.extend(Bits::from_integer(128, value).to_u128()),
                 Operand::Float { bits, .. } => constants.push(bits.get()),
                 Operand::Global { name, .. } => objects.push(format!("@{name}")),
@@ -50,14 +80,46 @@ impl Input {
         objects.sort_by(|a, b| b.cmp(a));
         objects.dedup();
         for (name, place) in objects.into_iter().zip(0..) {
-            let address = if name.starts_with('@') { HEAP } else { STRIDE } + place * STRIDE + dice.below(32) as u128;
+            let address = starts[usize::from(!name.starts_with('@'))] + place * stride + dice.below(32) as u128;
             set.variables.insert(name.into(), Bits::new(128, address));
         }
         for register in target.insts().filter_map(|inst| rare_input(target, inst)).filter(|_| dice.one_in(2)) {
             set.assign(&source.target, &format!("${register}={RARE_NUMBER}")).ok();
         }
         let format = dice.pick_from(formats(source)).filter(|_| !dice.one_in(8));
-        Input { seed, set, undef: dice.one_in(2), constants, format }
+        if let Some(pointer) = source.target.description().stack_pointer {
+            set.assign(&source.target, &format!("${pointer}={STACK}")).ok();
+            set.variables.insert("frame".into(), Bits::new(128, STACK));
+        }
+        let mut input =
+            Input { seed, set, undef: dice.one_in(2), constants, format, stops: Vec::new(), odds_of_any_word: None };
+        input.stop_at(0);
+        if source.insts().any(|inst| calls::is_barrier(source, inst)) {
+            let latest = 2 + dice.bits_below(LATEST_STOP);
+            input.stops = (0..=latest.ilog2()).rev().map(|halvings| latest >> halvings).collect();
+        }
+        input
+    }
+
+    /// Makes an earlier call the one that does not return. False if there is none.
+    pub(super) fn stop_earlier(&mut self) -> bool {
+        self.stops.pop().map(|call| self.stop_at(call)).is_some()
+    }
+
+    fn stop_at(&mut self, call: u32) {
+        self.set.variables.insert(LAST_CALL.into(), Bits::new(128, call.into()));
+    }
+
+    /// A byte of memory or of a call's result, if that is made a word at a time.
+    pub(super) fn byte(&self, symbol: Symbol, argument: u128) -> Option<u8> {
+        let (odds, (address, call)) = (self.odds_of_any_word?, symbol.byte_at(argument)?);
+        let key = Quick::new((address / 8) as u64).number() ^ Quick::new(!u64::from(call)).number();
+        let dice: &mut dyn Dice = &mut Quick::new(key ^ !self.seed);
+        let word = match dice.one_in(odds) {
+            true => self.value(key, 64).to_u128()?,
+            false => dice.pick(&[0, 0, 0, 1, 2, 3, 4, 8]) << 32 | dice.pick(&[0, 0, 16, 16, 32, 48]),
+        };
+        Some((word >> (8 * (address % 8))) as u8)
     }
 
     /// The value of any other input, or of an arbitrary value of the target.
@@ -67,7 +129,9 @@ impl Input {
         if let Some(format) = self.format.filter(|_| (16..=128).contains(&width) && !dice.one_in(6)) {
             return Bits::new(width, floats(dice, format, width));
         }
-        match dice.below(8) {
+        // Real code counts with its arguments.
+        let kinds = if self.odds_of_any_word.is_some() && !dice.one_in(3) { 3 } else { 8 };
+        match dice.below(kinds) {
             0 | 1 => Bits::new(width, dice.below(12) as u128),
             2 => Bits::new(width, dice.pick_from(self.constants.iter().copied()).unwrap_or(0)),
             3 => Bits::new(width, dice.pick(&[0, u128::MAX, 1 << (width.min(128) - 1)])),
@@ -103,6 +167,12 @@ fn rare_input<'f>(function: &'f Function, inst: &Inst) -> Option<&'f str> {
         (Reg::Physical(name), Operand::Const { value, .. }) if *value == DISGUISE.into() => Some(name),
         _ => None,
     }
+}
+
+/// The registers that hold an address at the start. After a call they hold its results.
+fn pointer_inputs(function: &Function) -> impl Iterator<Item = &str> {
+    let early = function.insts().take_while(|inst| !calls::opens_frame(function, inst));
+    early.filter_map(|inst| pointer_input(function, inst))
 }
 
 /// The physical register that `inst` copies an address from.

@@ -5,8 +5,11 @@
 
 mod compare;
 mod inputs;
+mod memory;
+pub(crate) mod mutants;
 mod nans;
 mod oracle;
+mod orderings;
 mod partial;
 
 use std::fmt;
@@ -21,9 +24,10 @@ use mirtv_proofs::{Checker, Engine, InternalError, Options, Verdict};
 use mirtv_semantics::planted::Fault;
 
 use super::fuzzer::record::{self, Record};
+use crate::programs::calls::{is_barrier, is_call};
 use crate::programs::dice::{Dice, Seeded, Stretched};
 use crate::programs::rewrite::{has_floats, mutant, restated, select_riscv};
-use crate::programs::structured::{self, GLOBALS, Program};
+use crate::programs::structured::{self, GLOBALS, Odds, Program};
 use crate::{Counts, Failure};
 use oracle::Claim;
 
@@ -50,7 +54,7 @@ pub struct CheckerFuzzer {
     checkers: [Checker; 3],
     lowerings: Vec<Lowering>,
     globals: Globals,
-    odds_of_floats: usize,
+    odds: Odds,
     totals: Totals,
     #[cfg(feature = "planted")]
     fault: Option<Fault>,
@@ -65,6 +69,7 @@ pub struct Totals {
     pub mutants: Counts,
     pub proofs_with_loops: u64,
     pub proofs_with_floats: u64,
+    pub proofs_with_calls: u64,
     /// The inputs that the oracle tried, and those of them on which it could compare the two functions.
     pub runs: u64,
     pub useful_runs: u64,
@@ -72,12 +77,13 @@ pub struct Totals {
 
 impl fmt::Display for Totals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Totals { lowerings, mutants, proofs_with_loops, proofs_with_floats, runs, useful_runs } = self;
+        let Totals { lowerings, mutants, proofs_with_loops, proofs_with_floats, proofs_with_calls, runs, useful_runs } =
+            self;
         let (proved_mutants, useful) = (mutants.get("proved"), 100 * useful_runs / runs.max(&1));
         write!(f, "{} programs ({lowerings}), {} mutants ({mutants}), ", lowerings.total(), mutants.total())?;
         write!(f, "{} proofs ", lowerings.get("proved") + proved_mutants)?;
-        write!(f, "({proved_mutants} of mutants, {proofs_with_loops} with loops, {proofs_with_floats} with floats), ")?;
-        write!(f, "{runs} oracle runs ({useful}% useful)")
+        write!(f, "({proved_mutants} of mutants, {proofs_with_loops} with loops, {proofs_with_floats} with floats, ")?;
+        write!(f, "{proofs_with_calls} with calls), {runs} oracle runs ({useful}% useful)")
     }
 }
 
@@ -106,7 +112,7 @@ impl CheckerFuzzer {
             checkers: [Mode::Usual, Mode::Strict, Mode::Direct].map(checker),
             lowerings: Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok()).collect(),
             globals: Globals::of(GLOBALS),
-            odds_of_floats: 6,
+            odds: Odds { floats: 5, calls: 4 },
             totals: Totals::default(),
             #[cfg(feature = "planted")]
             fault: None,
@@ -116,7 +122,13 @@ impl CheckerFuzzer {
     /// Nearly all programs are then on floats, and not one in six.
     #[must_use]
     pub fn on_floats(self) -> CheckerFuzzer {
-        CheckerFuzzer { odds_of_floats: 1, ..self }
+        CheckerFuzzer { odds: Odds { floats: 1, calls: 64 }, ..self }
+    }
+
+    /// All programs then draw on calls, slots that escape, blocks, atomics and jump tables, and not one in four.
+    #[must_use]
+    pub fn on_calls(self) -> CheckerFuzzer {
+        CheckerFuzzer { odds: Odds { calls: 1, ..self.odds }, ..self }
     }
 
     /// Switches a fault on in the checker, and never in the oracle.
@@ -151,7 +163,7 @@ impl CheckerFuzzer {
     }
 
     fn check_program(&mut self, dice: &mut dyn Dice) -> Result<(), Failure> {
-        let program = structured::roll(dice, self.odds_of_floats);
+        let program = structured::roll(dice, self.odds);
         let (source, lowered) = (&program.function, self.lower(&program, dice));
         let has_loops = mirtv_ir::Cfg::new(source).back_edges().next().is_some();
         let mode = Mode::roll(dice, has_loops);
@@ -183,7 +195,9 @@ impl CheckerFuzzer {
         let Program { function: source, platform } = program;
         let is_for_cpu = |it: &&Lowering| source.target.cpu() == Some(it.cpu()) && source.target.features.is_none();
         let mut function = restated(source, platform, dice);
-        if source.target.arch() == Arch::RiscV && !dice.one_in(4) {
+        // Selected code cannot expose a slot, so that of real programs mostly stays generic.
+        let is_real = source.insts().any(|inst| is_barrier(source, inst));
+        if source.target.arch() == Arch::RiscV && dice.one_in(4) == is_real {
             return Lowered { function: select_riscv(&function, platform, dice), holds_strictly: false };
         }
         let Some(lowering) = self.lowerings.iter().find(is_for_cpu).filter(|_| !dice.one_in(4)) else {
@@ -206,6 +220,7 @@ impl CheckerFuzzer {
         if matches!(verdict, Verdict::Proved | Verdict::Vacuous) {
             self.totals.proofs_with_loops += u64::from(pair.has_loops && verdict == Verdict::Proved);
             self.totals.proofs_with_floats += u64::from(has_floats(pair.source) && verdict == Verdict::Proved);
+            self.totals.proofs_with_calls += u64::from(pair.source.insts().any(|inst| is_call(pair.source, inst)));
             let runs = if has_floats(pair.source) { RUNS_ON_FLOATS } else { runs };
             let claim = Claim {
                 source: pair.source,

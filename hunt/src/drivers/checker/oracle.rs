@@ -2,14 +2,16 @@
 //!
 //! A difference counts only if it is there whatever the source chooses for undef. The choices are left open; then a few
 //! of their bits are given every value in turn, which shows a target that takes one choice in two ways.
+//! A run on which the source is not defined to its end is tried again with a call that does not return.
 
-use mirtv_ir::{Function, Globals};
+use mirtv_ir::{BlockId, Function, Globals};
 use mirtv_semantics::observe::{Bit, Ending};
 use mirtv_semantics::{Bits, Concrete, Config, Halt, Inputs, Loops, Setting, Side, Variable, execute};
 
 use super::Totals;
 use super::compare::{compare, compare_until_halt, has_defined_result};
 use super::inputs::Input;
+use super::orderings;
 use super::partial::{Choice, ChoiceBit, Partial};
 use crate::programs::dice::{Dice, Quick};
 
@@ -29,18 +31,31 @@ pub(super) struct Claim<'a> {
     pub is_vacuous: bool,
 }
 
-enum Finding {
+pub(super) enum Finding {
     Same,
     /// The source has undefined behaviour, does not end, or takes a path that rests on a choice.
     Nothing,
     Different(String),
 }
 
-struct Run {
-    finding: Finding,
+pub(super) struct Run {
+    pub finding: Finding,
+    /// The blocks that the target entered.
+    pub path: Vec<BlockId>,
     /// The source's choices that are independent of each other.
     choices: Vec<Choice>,
+    /// Kept only where there is a difference.
     read: Inputs,
+}
+
+impl Run {
+    /// One line for each input that was read.
+    pub(super) fn input_read(mut self) -> String {
+        let of_calls = self.read.take_call_entries();
+        let variables = self.read.variables.iter().map(|(name, bits)| (name.to_string(), bits.to_string()));
+        let entries = variables.chain(self.read.memory_entries()).chain(of_calls);
+        entries.map(|(name, value)| format!("\n  {name}={value}")).collect()
+    }
 }
 
 impl Claim<'_> {
@@ -57,54 +72,74 @@ impl Claim<'_> {
     fn test_in(self, setting: &Setting, seed: u64, runs: u64, totals: &mut Totals) -> Result<(), String> {
         let mut seeds = Quick::new(seed);
         for _ in 0..runs {
-            let input = Input::new(self.source, self.target, seeds.number());
-            let Run { finding, choices, read } = self.run(setting, &input, &[])?;
+            let mut input = Input::new(self.source, self.target, seeds.number());
+            let run = self.run_until_defined(setting, &mut input)?;
             totals.runs += 1;
-            totals.useful_runs += u64::from(matches!(finding, Finding::Same));
-            let difference = match finding {
-                Finding::Different(how) => Some(how),
-                Finding::Same | Finding::Nothing => self.split(setting, &input, &some_bits(&choices, &mut seeds))?,
+            totals.useful_runs += u64::from(matches!(run.finding, Finding::Same));
+            let difference = match &run.finding {
+                Finding::Different(how) => Some((how.clone(), run)),
+                Finding::Same | Finding::Nothing => {
+                    self.split(setting, &input, &some_bits(&run.choices, &mut seeds))?
+                }
             };
-            if let Some(how) = difference {
-                let variables = read.variables.iter().map(|(name, bits)| (name.to_string(), bits.to_string()));
-                let shown = variables.chain(read.memory_entries()).map(|(name, value)| format!("\n  {name}={value}"));
-                return Err(format!("{how}\non the input{}", shown.collect::<String>()));
+            if let Some((how, run)) = difference {
+                return Err(format!("{how}\non the input{}", run.input_read()));
             }
         }
         Ok(())
     }
 
+    /// Lets earlier and earlier calls of `input` not return, until the run tells something.
+    pub(super) fn run_until_defined(self, setting: &Setting, input: &mut Input) -> Result<Run, String> {
+        loop {
+            let run = self.run(setting, input, &[])?;
+            if !matches!(run.finding, Finding::Nothing) || !input.stop_earlier() {
+                return Ok(run);
+            }
+        }
+    }
+
     /// A difference, if there is one for every value of `bits`.
-    fn split(self, setting: &Setting, input: &Input, bits: &[ChoiceBit]) -> Result<Option<String>, String> {
+    fn split(self, setting: &Setting, input: &Input, bits: &[ChoiceBit]) -> Result<Option<(String, Run)>, String> {
         let mut difference = None;
         for values in (0..1 << bits.len()).filter(|_| !bits.is_empty()) {
             let fixed: Vec<_> = bits.iter().zip(0..).map(|(&bit, place)| (bit, values >> place & 1 == 1)).collect();
             let run = Claim { is_vacuous: false, ..self }.run(setting, input, &fixed)?;
-            match run.finding {
-                Finding::Different(how) if !run.choices.is_empty() => difference = Some(how),
+            match &run.finding {
+                Finding::Different(how) if !run.choices.is_empty() => difference = Some((how.clone(), run)),
                 _ => return Ok(None),
             }
         }
-        Ok(difference.map(|how| format!("the target differs under each choice of the source; under one, {how}")))
+        Ok(difference
+            .map(|(how, run)| (format!("the target differs under each choice of the source; under one, {how}"), run)))
     }
 
-    fn run(self, setting: &Setting, input: &Input, fixed: &[(ChoiceBit, bool)]) -> Result<Run, String> {
+    pub(super) fn run(self, setting: &Setting, input: &Input, fixed: &[(ChoiceBit, bool)]) -> Result<Run, String> {
         let arbitrary = |variable: &Variable, width| match *variable {
             Variable::Arbitrary(key) => input.value(key, width),
             _ => Bits::new(width, 0),
         };
         let unset = |name, width| input.value(name, width);
         let concrete = Concrete::new(&input.set, &arbitrary).with_unset_inputs(&unset);
-        let domain = Partial::new(concrete.with_budget(&|values| values > MOST_VALUES), fixed);
-        let finding = match self.execute(&domain, setting, input) {
+        let bytes = |symbol, argument| input.byte(symbol, argument);
+        let (domain, mut path) =
+            (Partial::new(concrete.with_budget(&|values| values > MOST_VALUES), fixed, &bytes), Vec::new());
+        let finding = match self.execute(&domain, setting, input, &mut path) {
             Ok(finding) => finding,
             Err(Halt::Exhausted) => Finding::Nothing,
             Err(why) => return Err(cannot_run(why)),
         };
-        Ok(Run { finding, choices: domain.choices.take(), read: domain.inputs_read() })
+        let read = if matches!(finding, Finding::Different(_)) { domain.inputs_read() } else { Inputs::default() };
+        Ok(Run { finding, path, choices: domain.choices.take(), read })
     }
 
-    fn execute<'a>(&'a self, domain: &'a Partial, setting: &'a Setting<'a>, input: &Input) -> Result<Finding, Halt> {
+    fn execute<'a>(
+        &'a self,
+        domain: &'a Partial,
+        setting: &'a Setting<'a>,
+        input: &Input,
+        path: &mut Vec<BlockId>,
+    ) -> Result<Finding, Halt> {
         let config = Config { loops: Loops::Unroll(ROUNDS), ..Config::new(Side::Source, setting) };
         let source = execute(domain, self.source, &config)?;
         // One pick then stands for several uses, and to fix it would leave the source too few behaviours.
@@ -120,8 +155,9 @@ impl Claim<'_> {
             return Ok(Finding::Different("the source has a defined result".into()));
         }
         let side = if self.is_strict { Side::StrictTarget } else { Side::Target };
-        let config = Config { loops: Loops::Unroll(2 * ROUNDS), ..config.for_target(side, &source) };
+        let config = Config { loops: Loops::Unroll(2 * ROUNDS), trace: true, ..config.for_target(side, &source) };
         let target = execute(domain, self.target, &config)?;
+        path.clone_from(&target.path);
         let compare = match target.ending() {
             Ending::Unclear => return Ok(Finding::Nothing),
             _ if has_halted => compare_until_halt,
@@ -131,7 +167,11 @@ impl Claim<'_> {
             }
             Ending::StillInLoop => return Ok(Finding::Different("the source ends, and the target does not".into())),
         };
-        Ok(match target.observe(Bit::Is(input.undef)).map(|got| compare(&expected, &got)) {
+        let compare = |got| {
+            compare(&expected, &got)?;
+            if has_halted { Ok(()) } else { orderings::compare((self.source, &expected), (self.target, &got)) }
+        };
+        Ok(match target.observe(Bit::Is(input.undef)).map(compare) {
             Some(Ok(())) => Finding::Same,
             Some(Err(how)) => Finding::Different(how),
             None => Finding::Nothing,

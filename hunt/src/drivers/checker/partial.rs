@@ -34,6 +34,9 @@ pub(super) struct Partial<'a> {
     /// For each word that is the machine's NaN, those that the source may pick in its place.
     nans: RefCell<FxHashMap<u32, Ternary>>,
     pub choices: RefCell<Vec<Choice>>,
+    /// Gives some bytes of memory in place of `concrete`, which knows only a hash of their addresses.
+    bytes: &'a dyn Fn(Symbol, u128) -> Option<u8>,
+    bytes_read: RefCell<Vec<(Symbol, u128, u8)>>,
 }
 
 /// An argument of an operation.
@@ -45,12 +48,21 @@ pub(super) struct Ternary {
 
 impl<'a> Partial<'a> {
     /// All bits of choices are open but those in `fixed`.
-    pub(super) fn new(concrete: Concrete<'a>, fixed: &'a [(ChoiceBit, bool)]) -> Self {
-        Partial { concrete, fixed, open: RefCell::default(), nans: RefCell::default(), choices: RefCell::default() }
+    pub(super) fn new(
+        concrete: Concrete<'a>,
+        fixed: &'a [(ChoiceBit, bool)],
+        bytes: &'a dyn Fn(Symbol, u128) -> Option<u8>,
+    ) -> Self {
+        let (open, nans, choices, bytes_read) = Default::default();
+        Partial { concrete, fixed, open, nans, choices, bytes, bytes_read }
     }
 
     pub(super) fn inputs_read(&self) -> Inputs {
-        self.concrete.inputs_read()
+        let mut read = self.concrete.inputs_read();
+        for &(symbol, argument, byte) in self.bytes_read.borrow().iter() {
+            read.set_call(symbol, argument, Bits::new(8, byte.into()));
+        }
+        read
     }
 
     fn is_open(&self, word: u32) -> bool {
@@ -106,7 +118,14 @@ impl Domain for Partial<'_> {
     }
 
     fn call(&self, symbol: Symbol, argument: u32) -> u32 {
-        let result = self.concrete.call(symbol, argument);
+        let place = self.concrete.as_offset(argument).offset;
+        let result = match (self.bytes)(symbol, place) {
+            Some(byte) => {
+                self.bytes_read.borrow_mut().push((symbol, place, byte));
+                self.constant(Bits::new(8, byte.into()))
+            }
+            None => self.concrete.call(symbol, argument),
+        };
         if self.is_open(argument) { self.with_open_bits(result, Bits::ones(symbol.width())) } else { result }
     }
 

@@ -21,7 +21,11 @@ pub(super) struct Spot {
 
 /// Whether the instruction is neither a phi nor one that ends its block.
 pub(super) fn is_plain(inst: &Inst) -> bool {
-    !inst.is_phi() && !inst.is_return() && !inst.operands.iter().any(|operand| matches!(operand, Operand::Block(_)))
+    let name = inst.opcode.name();
+    let leaves =
+        matches!(name, "G_BRJT" | "G_BRINDIRECT") || name.starts_with("TCRETURN") || name.starts_with("PseudoTAIL");
+    let branches = inst.operands.iter().any(|operand| matches!(operand, Operand::Block(_)));
+    !inst.is_phi() && !inst.is_return() && !leaves && !branches
 }
 
 pub(super) fn is_load(inst: &Inst) -> bool {

@@ -2,7 +2,7 @@
 
 use mirtv_ir::{Block, BlockId, Inst, Op, Operand, RegFlags, RegOperand, Type};
 
-use super::editor::{Editor, Spot, is_plain};
+use super::editor::{Editor, is_plain};
 
 /// Another kind of return, or one with another address or immediate, or one that lacks a result.
 pub(super) fn change_return(editor: &mut Editor) -> Option<()> {
@@ -61,12 +61,9 @@ pub(super) fn clobber(editor: &mut Editor) -> Option<()> {
 /// Splits a block, and branches on undef past an empty one that leads to the same place.
 pub(super) fn branch_on_undef(editor: &mut Editor) -> Option<()> {
     let mut spot = editor.pick(is_plain)?;
-    let unused = editor.function.blocks.iter().map(|block| block.id.0).max()? + 1;
-    let (old, empty, rest) = (editor.function.blocks[spot.block].id, BlockId(unused), BlockId(unused + 1));
-    for Spot { block, index } in editor.spots(Inst::is_phi) {
-        let arms = editor.function.blocks[block].insts[index].operands.iter_mut();
-        arms.filter(|arm| **arm == Operand::Block(old)).for_each(|arm| *arm = Operand::Block(rest));
-    }
+    let (old, empty) = (editor.function.blocks[spot.block].id, editor.unused_block_id());
+    let rest = BlockId(empty.0 + 1);
+    editor.rename_arms(None, old, rest);
     let head = &mut editor.function.blocks[spot.block];
     let tail = Block {
         id: rest,

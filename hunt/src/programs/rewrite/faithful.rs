@@ -2,12 +2,30 @@
 
 use mirtv_ir::{BlockId, Cfg, Inst, MemOperand, Op, Operand, Type};
 
-use super::Rewrite;
 use super::editor::{Editor, Spot, result};
+use super::{Rewrite, blocks, library};
+use crate::programs::jump_tables;
 use crate::programs::structured::block_number;
 
 pub(super) const REWRITES: &[Rewrite] =
     &[renumber_blocks, renumber_slots, raise_alignment, split_access, split_access, split_phi, commute, drop_flags];
+
+/// Those that move blocks and code about, and lower what only real programs have.
+pub(super) const OF_REAL_PROGRAMS: &[Rewrite] = &[
+    blocks::split_block,
+    blocks::split_edge,
+    blocks::merge_blocks,
+    blocks::move_block,
+    blocks::invert_branch,
+    blocks::hoist_arithmetic,
+    blocks::localize,
+    blocks::widen_phi,
+    blocks::peel_case,
+    library::call_library,
+    library::call_library,
+    library::expand_block,
+    library::drop_marks,
+];
 
 fn renumber_blocks(editor: &mut Editor) -> Option<()> {
     let cfg = Cfg::new(&editor.function);
@@ -27,6 +45,10 @@ fn renumber_blocks(editor: &mut Editor) -> Option<()> {
             renumber(id);
         }
     }
+    jump_tables::rename_blocks(&mut editor.function, |mut id| {
+        renumber(&mut id);
+        id
+    });
     Some(())
 }
 
@@ -84,7 +106,8 @@ fn split_access_as(editor: &mut Editor, is_big_endian: bool) -> Option<()> {
     let mut spot = editor.pick(|inst| matches!(inst.op(), Some(Op::Load | Op::Store)))?;
     let (inst, is_load) = (editor[spot].clone(), editor[spot].op() == Some(Op::Load));
     let value = if is_load { result(&inst)? } else { inst.operands[0].vreg()? };
-    let (claims, pointer) = (inst.memory.first()?, inst.explicit().last()?);
+    let (claims, pointer) =
+        (inst.memory.first().filter(|it| it.atomic.is_none() && it.metadata.is_empty())?, inst.explicit().last()?);
     let half = half_of(editor.ty(value).filter(|&ty| claims.ty == Some(ty))?)?;
     let bytes = i64::from(half.bits() / 8);
     let mut places = [(pointer.clone(), 0), (editor.offset_pointer(&mut spot, pointer, bytes)?, bytes)];

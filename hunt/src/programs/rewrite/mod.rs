@@ -3,16 +3,20 @@
 //! | Module | Its rewrites |
 //! |---|---|
 //! | `faithful`, `riscv` | keep the meaning, as a pass does |
-//! | `motion`, `values`, `exits`, `hasty` | seldom keep it, as the faults of a pass do |
-//! | `floats` | are of both kinds |
+//! | `motion`, `values`, `exits`, `hasty`, `calls`, `slips` | seldom keep it, as the faults of a pass do |
+//! | `floats`, `blocks`, `library` | are of both kinds |
 
+mod blocks;
+mod calls;
 mod editor;
 mod exits;
 mod faithful;
 mod floats;
 mod hasty;
+mod library;
 mod motion;
 mod riscv;
+mod slips;
 mod values;
 
 use std::iter::repeat_n;
@@ -66,12 +70,83 @@ const MUTATIONS: &[(usize, Rewrite)] = &[
     (60, floats::vary),
 ];
 
+/// Those of control flow, and of what only real programs have.
+const OF_REAL_PROGRAMS: &[(usize, Rewrite)] = &[
+    (14, calls::cross_barrier),
+    (4, calls::reuse_load),
+    (3, calls::drop_argument),
+    (3, calls::swap_arguments),
+    (3, calls::other_argument),
+    (2, calls::other_callee),
+    (1, calls::other_mask),
+    (3, calls::miscount_call),
+    (4, calls::trust_register),
+    (4, calls::make_tail_call),
+    (12, library::spoil_block),
+    (4, library::expand_block_forwards),
+    (10, library::change_ordering),
+    (5, library::claim_range),
+    (2, library::spoil_object),
+    (1, blocks::swap_targets),
+    (1, blocks::other_target),
+    (2, blocks::other_arm),
+    (2, blocks::narrow_phi),
+    (6, blocks::swap_cases),
+    (2, slips::other_opcode),
+    (1, slips::other_predicate),
+    (1, slips::other_constant),
+    (1, slips::swap_operands),
+    (2, slips::drop_store),
+    (2, slips::delay_store),
+    (1, slips::halve_access),
+    (1, slips::shift_access),
+];
+
+/// Those for what `llc` has lowered: the slips that a pass may make.
+const OF_LOWERED_CODE: &[(usize, Rewrite)] = &[
+    (8, slips::other_opcode),
+    (6, slips::other_predicate),
+    (8, slips::other_constant),
+    (4, slips::swap_operands),
+    (4, slips::drop_store),
+    (4, slips::delay_store),
+    (3, slips::halve_access),
+    (4, slips::shift_access),
+    (3, values::other_value),
+    (2, values::late_trip),
+    (2, motion::hoist),
+    (2, motion::hoist_load),
+    (2, motion::forward),
+    (3, blocks::swap_targets),
+    (3, blocks::other_target),
+    (6, blocks::other_arm),
+    (2, blocks::narrow_phi),
+    (8, blocks::swap_cases),
+    (4, calls::cross_barrier),
+    (2, calls::reuse_load),
+    (2, calls::drop_argument),
+    (2, calls::swap_arguments),
+    (2, calls::other_argument),
+    (1, calls::other_callee),
+    (1, calls::miscount_call),
+    (1, calls::make_tail_call),
+    (1, library::spoil_object),
+    (4, library::change_ordering),
+];
+
 /// `function` after a few rewrites that keep its meaning, or after none.
 pub(crate) fn restated(function: &Function, platform: &'static Platform, dice: &mut dyn Dice) -> Function {
     let mut editor = Editor { function: function.clone(), platform, dice };
     for _ in 0..editor.dice.below(4) {
         let rewrite = editor.dice.pick(faithful::REWRITES);
         rewrite(&mut editor);
+    }
+    for _ in 0..platform.convention.map_or(0, |_| editor.dice.below(6)) {
+        let (rewrite, before) = (editor.dice.pick(faithful::OF_REAL_PROGRAMS), editor.function.clone());
+        // These may give up halfway.
+        if rewrite(&mut editor).is_none() {
+            editor.function = before;
+        }
     }
     if has_floats(function) {
         (0..editor.dice.below(3)).for_each(|_| _ = floats::restate(&mut editor));
@@ -81,9 +156,25 @@ pub(crate) fn restated(function: &Function, platform: &'static Platform, dice: &
 
 /// `function` with one mutation, or now and then two. It is valid MIR.
 pub(crate) fn mutant(function: &Function, platform: &'static Platform, dice: &mut dyn Dice) -> Function {
+    let table = if platform.convention.is_some() && dice.one_in(2) { OF_REAL_PROGRAMS } else { MUTATIONS };
+    let wanted = 1 + usize::from(dice.one_in(6));
+    mutated(function, platform, table, wanted, dice)
+}
+
+/// A function that `llc` has lowered, with one mutation if any applies.
+pub(crate) fn mutant_of_real(function: &Function, platform: &'static Platform, dice: &mut dyn Dice) -> Function {
+    mutated(function, platform, OF_LOWERED_CODE, 1, dice)
+}
+
+fn mutated(
+    function: &Function,
+    platform: &'static Platform,
+    table: &[(usize, Rewrite)],
+    mut wanted: usize,
+    dice: &mut dyn Dice,
+) -> Function {
     let mut mutant = function.clone();
-    let mut wanted = 1 + usize::from(dice.one_in(6));
-    let lots: Vec<Rewrite> = MUTATIONS.iter().flat_map(|&(weight, mutation)| repeat_n(mutation, weight)).collect();
+    let lots: Vec<Rewrite> = table.iter().flat_map(|&(weight, mutation)| repeat_n(mutation, weight)).collect();
     for _ in 0..64 {
         let mutation = dice.pick(&lots);
         let mut editor = Editor { function: mutant.clone(), platform, dice };

@@ -86,7 +86,8 @@ fn assign_classes(function: &mut Function) {
         let insts = function.insts().filter(|inst| is_wanted(inst));
         insts.flat_map(|inst| inst.reads().chain(&inst.defs)).filter_map(RegOperand::vreg).collect()
     };
-    let (by_machine, by_generic) = (named_by(|inst| inst.op().is_none()), named_by(|inst| inst.opcode.is_generic()));
+    let (by_machine, by_generic) =
+        (named_by(|inst| inst.op().is_none() && !inst.opcode.is_generic()), named_by(|inst| inst.opcode.is_generic()));
     for vreg in by_machine {
         let info = &mut function.regs[vreg.index()];
         info.class = Some("gpr".into());
@@ -163,7 +164,7 @@ fn access(editor: &Editor, inst: &Inst) -> Option<Selected> {
         Op::ZExtLoad => ["LBU", "LHU", "LWU", "LD"],
         _ => ["LB", "LH", "LW", "LD"],
     };
-    let bits = inst.memory.first()?.ty?.bits();
+    let bits = inst.memory.first().filter(|access| access.atomic.is_none())?.ty?.bits();
     let opcode = opcodes[[8, 16, 32, 64].iter().position(|&size| size == bits)?];
     let (pointer, value) = inst.explicit().split_last()?;
     let folded = editor.operands_of(Op::PtrAdd, pointer).and_then(|sum| {

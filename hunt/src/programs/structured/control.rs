@@ -1,4 +1,4 @@
-//! Loops, branches and exits.
+//! Loops, branches, jump tables and exits.
 
 use mirtv_ir::Type;
 
@@ -29,15 +29,7 @@ struct Carried {
 
 impl Writer<'_> {
     pub(super) fn main_part(&mut self) {
-        if self.style.is_only_loop {
-            self.counted_loop(1);
-        } else if self.style.has_loops {
-            self.statements(1, 0);
-            self.counted_loop(1);
-            self.statements(0, 0);
-        } else {
-            self.statements(2, 0);
-        }
+        (0..self.style.parts).for_each(|_| self.part());
         self.exit();
         if self.style.has_branches && self.dice.one_in(4) {
             // Nothing leads here.
@@ -48,11 +40,24 @@ impl Writer<'_> {
         }
     }
 
+    fn part(&mut self) {
+        if self.style.is_only_loop {
+            self.counted_loop(1);
+        } else if self.style.has_loops {
+            self.statements(1, 0);
+            self.counted_loop(1);
+            self.statements(0, 0);
+        } else {
+            self.statements(2, 0);
+        }
+    }
+
     /// At least `least` of them, inside so many loops and branches.
     fn statements(&mut self, least: usize, depth: u32) {
         for _ in 0..least + usize::from(self.dice.one_in(if depth == 0 { 2 } else { 4 })) {
             match self.dice.below(8) {
                 7 if self.style.has_branches && depth < DEEPEST_NEST => self.diamond(depth + 1),
+                2 | 3 if self.style.has_switches && depth < DEEPEST_NEST => self.switch(depth + 1),
                 5 | 6 if self.style.has_branches => self.early_exit(),
                 4 if self.style.has_loops && depth == 0 && self.dice.one_in(2) => self.counted_loop(DEEPEST_NEST),
                 _ => self.statement(),
@@ -72,7 +77,7 @@ impl Writer<'_> {
     }
 
     /// Makes the block at hand one that falls into no other.
-    fn no_successors(&mut self) {
+    pub(super) fn no_successors(&mut self) {
         let label = format!("bb.{}:", self.block);
         match self.body.iter().position(|line| *line == label) {
             Some(at) => self.body.insert(at + 1, "successors:".into()),
@@ -81,6 +86,12 @@ impl Writer<'_> {
     }
 
     fn exit(&mut self) {
+        if let (Some(convention), Some(exit), true) =
+            (self.platform.convention, self.style.exit, self.style.ends_in_calls)
+            && !self.dice.one_in(4)
+        {
+            return self.exit_by_call(convention, exit);
+        }
         let (results, word) = (&self.platform.results[..self.style.results], self.platform.word);
         let unread = self.take_unread(0, word);
         let shares =
@@ -90,6 +101,10 @@ impl Writer<'_> {
             self.line(format!("${name} = COPY {value}"));
         }
         let Some(exit) = self.style.exit else { return self.no_successors() };
+        self.return_with(exit, results);
+    }
+
+    pub(super) fn return_with(&mut self, exit: &str, results: &[&str]) {
         let kept: Vec<String> = results.iter().map(|name| format!("implicit ${name}")).collect();
         self.line(format!("{exit}{} {}", if exit.contains(' ') { "," } else { "" }, kept.join(", ")));
     }
@@ -115,19 +130,63 @@ impl Writer<'_> {
         let (condition, bits) = (self.condition(), self.width());
         let [then, otherwise, join] = [(); 3].map(|()| self.new_block());
         self.line(format!("G_BRCOND {condition}, %bb.{otherwise}"));
-        let arms = [then, otherwise].map(|block| {
-            let outer = self.values.len();
-            self.open(block);
-            self.statements(usize::from(block == then), depth);
-            let unread = self.take_unread(outer, bits);
-            let value = self.folded(unread, bits);
-            self.values.truncate(outer);
-            self.line(format!("G_BR %bb.{join}"));
-            format!("{value}, %bb.{}", self.block)
-        });
-        self.open(join);
+        let arms = [then, otherwise].map(|block| self.arm(block, usize::from(block == then), join, bits, depth));
+        self.join(join, &arms, bits);
+    }
+
+    /// A block of at least so many statements that goes on to `join`. Gives its arm of the phi there.
+    fn arm(&mut self, block: u32, least: usize, join: u32, bits: u32, depth: u32) -> String {
+        let outer = self.values.len();
+        self.open(block);
+        self.statements(least, depth);
+        let unread = self.take_unread(outer, bits);
+        let value = self.folded(unread, bits);
+        self.values.truncate(outer);
+        self.line(format!("G_BR %bb.{join}"));
+        format!("{value}, %bb.{}", self.block)
+    }
+
+    fn join(&mut self, block: u32, arms: &[String], bits: u32) {
+        self.open(block);
         let phi = self.scalar(bits, format!("G_PHI {}", arms.join(", ")));
         self.keep(phi, bits);
+    }
+
+    /// A jump table, whose index is masked, or else tested as in LLVM's code, or else may be out of range.
+    fn switch(&mut self, depth: u32) {
+        let (ty, bits, join) = (self.pointer_type(0), self.width(), self.new_block());
+        let cases: Vec<u32> = (0..2 + self.dice.below(2)).map(|_| self.new_block()).collect();
+        let mut entries = cases.clone();
+        entries.resize_with(4, || self.dice.pick(&cases));
+        let (mut index, last) = (self.variable(ty.bits()), self.constant(ty.bits(), entries.len() - 1));
+        match self.dice.below(8) {
+            0..4 => index = self.scalar(ty.bits(), format!("G_AND {index}, {last}")),
+            4..7 => {
+                let is_outside = self.scalar(1, format!("G_ICMP intpred(ugt), {index}, {last}"));
+                self.leave_if(is_outside, cases[0]);
+            }
+            _ => {}
+        }
+        let name = format!("%jump-table.{}", self.tables.len());
+        self.tables.push(entries);
+        let table = self.define(ty, format!("G_JUMP_TABLE {name}"));
+        self.line(format!("G_BRJT {table}, {name}, {index}"));
+        let arms: Vec<String> =
+            cases.iter().map(|&case| self.arm(case, usize::from(case == cases[1]), join, bits, depth)).collect();
+        self.join(join, &arms, bits);
+    }
+
+    /// The key `jumpTable`, if there is a table.
+    pub(super) fn jump_tables(&self) -> String {
+        let Some(convention) = self.platform.convention.filter(|_| !self.tables.is_empty()) else {
+            return String::new();
+        };
+        let entry = |(id, blocks): (usize, &Vec<u32>)| {
+            let blocks: Vec<String> = blocks.iter().map(|block| format!("'%bb.{block}'")).collect();
+            format!("    - {{ id: {id}, blocks: [ {} ] }}\n", blocks.join(", "))
+        };
+        let entries: String = self.tables.iter().enumerate().map(entry).collect();
+        format!("jumpTable:\n  kind: {}\n  entries:\n{entries}", convention.table_entry)
     }
 
     /// Mostly more trips than the checker unrolls, and few enough to run.

@@ -5,20 +5,20 @@ use mirtv_ir::{Arch, MemOperand, Type};
 use super::{Register, Writer};
 
 /// The size of a stack slot. Accesses stay within so many bytes of any pointer.
-const REACH: u32 = 16;
+pub(super) const REACH: u32 = 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Pointer {
-    register: Register,
-    ty: Type,
+    pub register: Register,
+    pub ty: Type,
     /// What may be claimed of it.
-    align: u32,
-    object: Object,
+    pub align: u32,
+    pub object: Object,
 }
 
 /// What a pointer points into.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Object {
+pub(super) enum Object {
     Slot,
     Constant,
     Other,
@@ -35,7 +35,7 @@ pub(super) struct Place {
 }
 
 impl Writer<'_> {
-    fn pointer_type(&self, space: u32) -> Type {
+    pub(super) fn pointer_type(&self, space: u32) -> Type {
         Type::pointer(space, self.target.pointer_bits(space))
     }
 
@@ -55,14 +55,14 @@ impl Writer<'_> {
         }
     }
 
-    fn pointer_input(&mut self, registers: &[(&str, u32)]) -> Pointer {
+    pub(super) fn pointer_input(&mut self, registers: &[(&str, u32)]) -> Pointer {
         let (name, space) = self.dice.pick(registers);
         let ty = self.pointer_type(space);
         let register = self.define_in_prologue(ty, format!("COPY ${name}"));
         Pointer { register, ty, align: self.dice.pick(&[4, 4, 8, 16, 1]), object: Object::Other }
     }
 
-    fn slot(&mut self) -> Pointer {
+    pub(super) fn slot(&mut self) -> Pointer {
         let (id, align) = (self.slots.len(), self.dice.pick(&[4, 8, 16]));
         self.slots.push(format!("  - {{ id: {id}, size: {REACH}, alignment: {align} }}\n"));
         let ty = self.pointer_type(self.target.description().stack_space);
@@ -83,8 +83,10 @@ impl Writer<'_> {
 
     fn global(&mut self) -> Pointer {
         let ty = self.pointer_type(u32::from(self.target.arch() == Arch::Amdgpu));
-        let (name, align, object) =
-            self.dice.pick(&[("a", 16, Object::Other), ("b", 8, Object::Other), ("c", 4, Object::Constant)]);
+        let (a, b, c) = (("a", 16, Object::Other), ("b", 8, Object::Other), ("c", 4, Object::Constant));
+        // The contents of the last are known.
+        let known = if self.platform.convention.is_some() { ("d", 4, Object::Constant) } else { c };
+        let (name, align, object) = self.dice.pick(&[a, b, c, known]);
         Pointer { register: self.define_in_prologue(ty, format!("G_GLOBAL_VALUE @{name}")), ty, align, object }
     }
 
@@ -109,6 +111,11 @@ impl Writer<'_> {
             return place;
         }
         let index = self.dice.below(self.pointers.len());
+        self.place_in(index)
+    }
+
+    /// A new place behind one of [`Writer::pointers`].
+    pub(super) fn place_in(&mut self, index: usize) -> Place {
         let (base, word) = (self.pointers[index], self.platform.word / 8);
         let bytes = self.dice.pick(&[word, word, word, 4, 8, 2, 1]);
         let is_volatile = self.style.has_volatile && !self.dice.one_in(3);
@@ -163,12 +170,12 @@ impl Writer<'_> {
         self.line(format!("G_STORE {value}, {} :: {claims}", place.address));
     }
 
-    fn store_something(&mut self, place: Place) {
+    pub(super) fn store_something(&mut self, place: Place) {
         let value = self.operand(self.platform.word.max(8 * place.bytes));
         self.store_to(place, value);
     }
 
-    fn load_and_keep(&mut self, place: Place) {
+    pub(super) fn load_and_keep(&mut self, place: Place) {
         let (value, bits) = self.load_from(place);
         self.keep(value, bits);
     }

@@ -1,27 +1,39 @@
-//! Programs for the checker's own fuzzer: loops, branches, memory and returns around a little arithmetic.
+//! Programs for the checker's own fuzzer: loops, branches, memory, calls and returns around a little arithmetic.
 //!
 //! Each program draws on only a few kinds of statement, so that those meet each other often. Values that nothing has
 //! read flow into the next phi or into the results, so that most changes to a program can be seen. The code is written
 //! as text, and parsed.
 
+pub(crate) mod atomics;
+mod calls;
 mod control;
+mod convention;
 mod floats;
 mod memory;
+mod objects;
 mod platform;
 mod values;
 
+use std::sync::LazyLock;
+
 pub(crate) use control::block_number;
-use mirtv_ir::{Function, Module, Target, parse};
+use mirtv_ir::{Function, Globals, Module, RangeDigest, Target, parse};
 pub(crate) use platform::Platform;
 
 use crate::programs::dice::Dice;
+use convention::Convention;
 use memory::{Place, Pointer};
 use values::Value;
 
-/// The IR that declares the globals which programs name.
+/// The IR that declares the globals, functions and ranges which programs name.
 pub(crate) const GLOBALS: &str = "@a = addrspace(1) global [8 x i32] zeroinitializer, align 16\n\
                                   @b = addrspace(1) global [8 x i32] zeroinitializer, align 8\n\
-                                  @c = external addrspace(1) constant [8 x i32], align 4\n";
+                                  @c = external addrspace(1) constant [8 x i32], align 4\n\
+                                  @d = constant [4 x i32] [i32 1, i32 258, i32 -1, i32 0], align 4\n\
+                                  declare void @f()\n\
+                                  declare void @g()\n\
+                                  !0 = !{i8 0, i8 12}\n\
+                                  !1 = !{i8 0, i8 2}\n";
 
 type Statement = fn(&mut Writer);
 
@@ -45,24 +57,57 @@ const MEMORY: &[Statement] = &[
     |it| it.load_twice(),
     |it| it.store_and_load(),
 ];
+/// What compilers make of C, beyond arithmetic and plain accesses.
+const OF_REAL_PROGRAMS: &[Statement] = &[
+    |it| it.call(),
+    |it| it.call(),
+    |it| it.call_between_accesses(),
+    |it| it.call_between_accesses(),
+    |it| it.trap(),
+    |it| it.scoped_slot(),
+    |it| it.scoped_slot(),
+    |it| it.hidden_pointer(),
+    |it| it.hidden_pointer(),
+    |it| it.dynamic_allocation(),
+    |it| it.block_of_any_length(),
+    |it| it.block_of_any_length(),
+    |it| it.atomic(),
+    |it| it.atomic(),
+    |it| it.load_in_range(),
+];
+
+/// One program in so many is of each kind.
+#[derive(Clone, Copy)]
+pub(crate) struct Odds {
+    /// Straight code on floats, where the generator knows the target.
+    pub floats: usize,
+    /// Code with calls, objects that escape, atomics and jump tables.
+    pub calls: usize,
+}
 
 pub(crate) struct Program {
     pub function: Function,
     pub platform: &'static Platform,
 }
 
-/// One program in `odds_of_floats` is straight code on floats, where the generator knows the target.
-pub(crate) fn roll(dice: &mut dyn Dice, odds_of_floats: usize) -> Program {
-    let platform = Platform::roll(dice);
+pub(crate) fn roll(dice: &mut dyn Dice, odds: Odds) -> Program {
+    let is_like_c = dice.one_in(odds.calls);
+    let platform = if is_like_c { Platform::roll_with_calls(dice) } else { Platform::roll(dice) };
     let target = platform.target(dice);
-    if dice.one_in(odds_of_floats)
+    if !is_like_c
+        && dice.one_in(odds.floats)
         && let Some(function) = floats::generated(&target, dice)
     {
         return Program { function, platform };
     }
-    let text = Writer::new(dice, platform, &target).function();
+    let style = if is_like_c { Style::like_c(dice, platform) } else { Style::roll(dice, platform) };
+    let text = Writer::new(dice, platform, &target, style).function();
     let Module { mut functions, .. } = parse(&text, &target).unwrap_or_else(|error| panic!("{error} in\n{text}"));
-    Program { function: functions.remove(0), platform }
+    let mut function = functions.remove(0);
+    // As if the file had opened with the IR, so that its ranges are known.
+    static RANGES: LazyLock<RangeDigest> = LazyLock::new(|| Globals::of(GLOBALS).metadata().digest());
+    function.properties.range_digest = *RANGES;
+    Program { function, platform }
 }
 
 struct Writer<'d> {
@@ -76,6 +121,8 @@ struct Writer<'d> {
     /// The entries of `stack:` and of `fixedStack:`.
     slots: Vec<String>,
     arguments: Vec<String>,
+    /// The blocks of each jump table.
+    tables: Vec<Vec<u32>>,
     registers: u32,
     /// The numbers that blocks have been given, the entry's first.
     blocks: Vec<u32>,
@@ -97,13 +144,18 @@ struct Style {
     has_memory: bool,
     has_flags: bool,
     has_volatile: bool,
+    has_switches: bool,
+    /// Whether an exit may be a call or a trap.
+    ends_in_calls: bool,
+    /// How many times over the main part is written.
+    parts: usize,
     /// `None` for a test that falls off its end.
     exit: Option<&'static str>,
     results: usize,
 }
 
-impl<'d> Writer<'d> {
-    fn new(dice: &'d mut dyn Dice, platform: &'static Platform, target: &'d Target) -> Self {
+impl Style {
+    fn roll(dice: &mut dyn Dice, platform: &'static Platform) -> Style {
         let is_plain = dice.one_in(3);
         let has_memory = !is_plain && !dice.one_in(5);
         let mut statements: Vec<Statement> = (0..1 + dice.below(2)).map(|_| dice.pick(PLAIN)).collect();
@@ -126,7 +178,7 @@ impl<'d> Writer<'d> {
         if is_only_loop && !dice.one_in(4) {
             statements = vec![dice.pick(&statements)];
         }
-        let style = Style {
+        Style {
             statements,
             has_loops,
             is_only_loop,
@@ -134,10 +186,40 @@ impl<'d> Writer<'d> {
             has_memory,
             has_flags: dice.one_in(5),
             has_volatile: dice.one_in(3),
+            has_switches: false,
+            ends_in_calls: false,
+            parts: 1,
             exit: dice.pick_from(platform.returns.iter().copied()).filter(|_| !dice.one_in(8)),
             results: 1 + dice.below(platform.results.len()),
-        };
-        let (prologue, body, slots, arguments, values, pointers, places) = Default::default();
+        }
+    }
+
+    fn like_c(dice: &mut dyn Dice, platform: &'static Platform) -> Style {
+        let mut statements: Vec<Statement> = (0..1 + dice.below(2)).map(|_| dice.pick(OF_REAL_PROGRAMS)).collect();
+        statements.extend((0..dice.below(2)).map(|_| dice.pick(MEMORY)));
+        statements.extend(dice.one_in(3).then(|| dice.pick(PLAIN)));
+        statements.extend(dice.one_in(16).then(|| dice.pick(WITH_CHOICES)));
+        let (has_loops, has_branches) = (dice.one_in(2), dice.one_in(2));
+        Style {
+            statements,
+            has_loops,
+            is_only_loop: has_loops && !has_branches && dice.one_in(2),
+            has_branches,
+            has_memory: true,
+            has_flags: dice.one_in(5),
+            has_volatile: dice.one_in(8),
+            has_switches: has_branches && dice.one_in(2),
+            ends_in_calls: dice.one_in(2),
+            parts: if dice.one_in(12) { 2 + dice.below(5) } else { 1 },
+            exit: platform.returns.first().copied(),
+            results: 1,
+        }
+    }
+}
+
+impl<'d> Writer<'d> {
+    fn new(dice: &'d mut dyn Dice, platform: &'static Platform, target: &'d Target, style: Style) -> Self {
+        let (prologue, body, slots, arguments, tables, values, pointers, places) = Default::default();
         let (registers, block, blocks) = (0, 0, vec![0]);
         Writer {
             dice,
@@ -148,6 +230,7 @@ impl<'d> Writer<'d> {
             body,
             slots,
             arguments,
+            tables,
             registers,
             blocks,
             block,
@@ -164,8 +247,9 @@ impl<'d> Writer<'d> {
         }
         self.main_part();
         let stack = format!("stack:\n{}fixedStack:\n{}", self.slots.concat(), self.arguments.concat());
+        let tables = self.jump_tables();
         let lines = self.prologue.iter().chain(&self.body).map(|line| format!("  {line}\n"));
-        format!("name: source\n{stack}body: |\n  bb.0:\n{}", lines.collect::<String>())
+        format!("name: source\n{stack}{tables}body: |\n  bb.0:\n{}", lines.collect::<String>())
     }
 
     fn statement(&mut self) {

@@ -1,7 +1,8 @@
 //! The targets that structured programs are written for, and the registers and returns that each has.
 
-use mirtv_ir::Target;
+use mirtv_ir::{Arch, Target};
 
+use super::convention::{self, Convention};
 use crate::programs::dice::Dice;
 
 pub(crate) struct Platform {
@@ -24,7 +25,9 @@ pub(crate) struct Platform {
     /// Without the registers that they keep alive.
     pub returns: &'static [&'static str],
     pub sink: Option<&'static str>,
+    /// A call, where calls are not modelled.
     pub call: Option<&'static str>,
+    pub convention: Option<&'static Convention>,
 }
 
 impl Platform {
@@ -32,6 +35,23 @@ impl Platform {
         const OTHERS: &[&Platform] =
             &[&AARCH64, &AARCH64, &AARCH64, &RV32, &RV32, &RV64, &RV64, &X86, &X86, &ARM, &MIPS, &UNDESCRIBED];
         if dice.one_in(2) { dice.pick(OTHERS) } else { dice.pick(&[&BUILT_IN, &BUILT_IN, &BUILT_IN, &AMDGPU]) }
+    }
+
+    /// One whose calls are modelled.
+    pub(crate) fn roll_with_calls(dice: &mut dyn Dice) -> &'static Platform {
+        dice.pick(&[&AARCH64, &AARCH64, &RV64, &RV32])
+    }
+
+    /// That of a function which was not generated.
+    pub(crate) fn of(target: &Target) -> Option<&'static Platform> {
+        Some(match target.arch() {
+            Arch::Amdgpu => &AMDGPU,
+            Arch::AArch64 => &AARCH64,
+            Arch::RiscV if target.pointer_bits(0) == 32 => &RV32,
+            Arch::RiscV => &RV64,
+            Arch::X86 => &X86,
+            _ => return None,
+        })
     }
 
     pub(crate) fn target(&self, dice: &mut dyn Dice) -> Target {
@@ -80,6 +100,7 @@ const AMDGPU: Platform = Platform {
     ],
     sink: Some("S_NOP 0"),
     call: None,
+    convention: None,
 };
 
 /// What the built-in passes lower.
@@ -94,7 +115,7 @@ const AARCH64: Platform = Platform {
     results: &["w0", "w1", "w2"],
     spares: &[("x19", 64), ("w19", 32), ("d8", 64), ("s8", 32)],
     returns: &["RET_ReallyLR", "RET $lr", "RET $x9"],
-    call: Some("BLR $x8"),
+    convention: Some(&convention::AARCH64),
     ..CPU
 };
 
@@ -106,6 +127,7 @@ const RV32: Platform = Platform {
     results: &["x10", "x11", "x12"],
     spares: &[("x9", 32), ("x9_h", 16), ("f8_d", 64), ("f8_f", 32)],
     returns: &["PseudoRET"],
+    convention: Some(&convention::RISCV),
     ..CPU
 };
 

@@ -237,10 +237,4 @@ impl Writer<'_> {
             self.line(format!("${name} = COPY {value}"));
         }
     }
-
-    /// Calls are not modelled, so the checker must refuse one that can be reached.
-    pub(super) fn call(&mut self) {
-        let Some(call) = self.platform.call else { return self.arithmetic() };
-        self.line(call.into());
-    }
 }

@@ -4,9 +4,7 @@ use mirtv_ir::target::Control;
 use mirtv_ir::{BlockId, Cfg, Function, Inst, Op, Operand};
 
 use super::edits::replaced;
-
-/// The key of a function that lists its jump tables.
-pub(super) const JUMP_TABLES: &str = "jumpTable";
+use crate::programs::jump_tables;
 
 pub(super) fn is_branch(inst: &Inst) -> bool {
     matches!(inst.opcode.name(), "G_BR" | "G_BRCOND" | "G_BRJT" | "G_BRINDIRECT")
@@ -46,20 +44,11 @@ pub(super) fn with_only_edges(function: &Function, edges: &[(BlockId, BlockId)])
 /// Drops the jump tables if none is used. A table that has lost its branch may name blocks that are gone; it gets the
 /// entry for those.
 pub(super) fn tidy_jump_tables(function: &mut Function) {
-    let is_table = |operand: &Operand| matches!(operand, Operand::Other(text) if text.starts_with("%jump-table."));
-    if !function.insts().flat_map(|inst| &inst.operands).any(is_table) {
-        return function.other_keys.retain(|(key, _)| key != JUMP_TABLES);
+    if !function.insts().flat_map(|inst| &inst.operands).any(|operand| operand.jump_table().is_some()) {
+        return function.other_keys.retain(|(key, _)| key != jump_tables::KEY);
     }
-    let Some((_, text)) = function.other_keys.iter_mut().find(|(key, _)| key == JUMP_TABLES) else { return };
-    let mut pieces = text.split("%bb.");
-    let mut mended = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let rest = piece.trim_start_matches(|letter: char| letter.is_ascii_digit());
-        let id = piece[..piece.len() - rest.len()].parse().ok().map(BlockId);
-        let block = function.blocks.iter().find(|block| Some(block.id) == id).unwrap_or(&function.blocks[0]);
-        mended += &format!("%bb.{}{rest}", block.id.0);
-    }
-    *text = mended;
+    let blocks: Vec<BlockId> = function.blocks.iter().map(|block| block.id).collect();
+    jump_tables::rename_blocks(function, |id| if blocks.contains(&id) { id } else { blocks[0] });
 }
 
 /// The function with each conditional branch in turn always taken, and never.

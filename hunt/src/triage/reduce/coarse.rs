@@ -30,7 +30,7 @@ const LEAST_TIME: Duration = Duration::from_millis(100);
 const MARGIN: u32 = 3;
 
 pub(crate) fn is_large(function: &Function) -> bool {
-    size(function) > SMALL || function.insts().any(calls::opens_frame)
+    size(function) > SMALL || function.insts().any(|inst| calls::opens_frame(function, inst))
 }
 
 /// A smaller function that shows `symptom`, or else `source` itself.

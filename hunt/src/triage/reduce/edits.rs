@@ -11,6 +11,7 @@ use crate::pipeline::flags::without_flags;
 use crate::programs::abi::Abi;
 use crate::programs::builder::{Builder, constant_operand, copy, renumber};
 use crate::programs::float::modes;
+use crate::programs::jump_tables;
 use crate::programs::shape::{self, Part};
 
 /// Each edit is a copy of the function, so a long one has only this many of its instructions edited in a round.
@@ -293,7 +294,7 @@ pub(super) fn tidy(function: &mut Function) {
         block.liveins.retain(|name| name.split('_').any(is_read));
     }
     // These keys name registers by number.
-    function.other_keys.retain(|(key, text)| key == blocks::JUMP_TABLES || !text.contains('%'));
+    function.other_keys.retain(|(key, text)| key == jump_tables::KEY || !text.contains('%'));
     modes::state_hardware_mode(function);
     renumber(function);
 }

@@ -1,0 +1,108 @@
+//! Calls, and the ways in which a function may end with one.
+
+use super::{Convention, Register, Writer};
+
+impl Writer<'_> {
+    /// Where calls are not modelled, the checker must refuse one that can be reached.
+    pub(super) fn call(&mut self) {
+        match (self.platform.convention, self.platform.call) {
+            (Some(convention), _) => {
+                let has_result = !self.dice.one_in(3);
+                let result = self.framed_call(convention, has_result);
+                result.into_iter().for_each(|result| self.keep(result, self.platform.word));
+            }
+            (None, Some(call)) => self.line(call.into()),
+            (None, None) => self.arithmetic(),
+        }
+    }
+
+    /// Memory is used on both sides of a call, so that it matters which side.
+    pub(super) fn call_between_accesses(&mut self) {
+        let access: [fn(&mut Self); 3] = [Self::load, Self::store, Self::update];
+        self.dice.pick(&access)(self);
+        self.call();
+        self.dice.pick(&access)(self);
+    }
+
+    pub(super) fn trap(&mut self) {
+        let trap = self.dice.pick(&["G_TRAP", "G_DEBUGTRAP", "G_UBSANTRAP 1", "G_UBSANTRAP 2"]);
+        self.line(trap.into());
+    }
+
+    /// Ends the block with a tail call, a call and then a return, or a call or a trap and then `unreachable`.
+    pub(super) fn exit_by_call(&mut self, convention: &Convention, exit: &str) {
+        let unread = self.take_unread(0, self.platform.word);
+        let sum = self.folded(unread, self.platform.word);
+        self.keep(sum, self.platform.word);
+        match self.dice.below(6) {
+            0 | 1 => {
+                let (callee, arguments) = (self.callee(), self.register_arguments(convention));
+                let names = self.pass(arguments);
+                self.line(convention.tail_call(&callee, &names));
+            }
+            2 | 3 => {
+                let (has_result, name) = (self.dice.one_in(2), convention.register(0, false));
+                match self.framed_call(convention, has_result) {
+                    Some(result) => {
+                        self.line(format!("${name} = COPY {result}"));
+                        self.return_with(exit, &[name]);
+                    }
+                    None => self.return_with(exit, &[]),
+                }
+            }
+            4 => {
+                self.framed_call(convention, false);
+                self.no_successors();
+            }
+            _ => {
+                self.trap();
+                self.no_successors();
+            }
+        }
+    }
+
+    fn framed_call(&mut self, convention: &Convention, has_result: bool) -> Option<Register> {
+        let (callee, arguments) = (self.callee(), self.register_arguments(convention));
+        let count = if self.dice.one_in(4) { 1 + self.dice.bits_below(2) } else { 0 };
+        let on_stack: Vec<Register> = (0..count).map(|_| self.operand(self.platform.word)).collect();
+        let [open, close] = convention.frame(8 * count);
+        self.line(open);
+        for (value, position) in on_stack.into_iter().zip(0..) {
+            let ty = self.pointer_type(0);
+            let top = self.define(ty, format!("COPY ${}", convention.stack_pointer));
+            let offset = self.constant(ty.bits(), 8 * position);
+            let address = self.define(ty, format!("G_PTR_ADD {top}, {offset}"));
+            self.line(format!("G_STORE {value}, {address} :: (store (s{}) into stack, align 1)", self.platform.word));
+        }
+        let (names, result) = (self.pass(arguments), has_result.then(|| convention.register(0, false)));
+        self.line(convention.call(&callee, &names, result));
+        self.line(close);
+        result.map(|name| self.scalar(self.platform.word, format!("COPY ${name}")))
+    }
+
+    fn callee(&mut self) -> String {
+        match self.dice.below(5) {
+            0 | 1 => "@f".into(),
+            2 | 3 => "@g".into(),
+            _ => self.pointer_input(self.platform.pointers).register.to_string(),
+        }
+    }
+
+    /// A pointer among them lets its slot escape.
+    fn register_arguments(&mut self, convention: &Convention) -> Vec<(&'static str, Register)> {
+        let argument = |writer: &mut Self, position| {
+            let pointer = writer.dice.pick_from(writer.pointers.iter().copied()).filter(|_| writer.dice.one_in(2));
+            match pointer {
+                Some(pointer) => (convention.register(position, true), pointer.register),
+                None => (convention.register(position, false), writer.operand(writer.platform.word)),
+            }
+        };
+        let count = self.dice.pick(&[1, 1, 2, 2, convention.register_count(), 0]);
+        (0..count).map(|position| argument(self, position)).collect()
+    }
+
+    fn pass(&mut self, arguments: Vec<(&'static str, Register)>) -> Vec<&'static str> {
+        arguments.iter().for_each(|(name, value)| self.line(format!("${name} = COPY {value}")));
+        arguments.into_iter().map(|(name, _)| name).collect()
+    }
+}
