@@ -57,6 +57,15 @@ def score(args: argparse.Namespace, rest: list[str]) -> None:
         print_cost(ours, [before, after])
 
 
+def check_mutants(args: argparse.Namespace, rest: list[str]) -> int:
+    """Gives the exit status, which is 1 after a wrong proof. Cargo puts the program beside mirtv."""
+    command: Command = [Path(args.mirtv).parent / "examples/mutants", f"--llc={args.llc}", f"--stop-after={LAST_PASS}"]
+    command += [f"--out={args.save}", *rest] if args.save else rest
+    for folder, level in targets(args):
+        command += [f"--opt={level}", *sorted(folder.glob("*.ll"))]
+    return subprocess.run(command, check=False).returncode
+
+
 def targets(args: argparse.Namespace) -> list[tuple[Path, int]]:
     found = [(args.real_code / name, level) for name, level in LEVELS.items() if args.only in ("", name)]
     if not found:

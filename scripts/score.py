@@ -4,6 +4,7 @@ The suite's folder holds `functions.tsv`, with the columns `file`, `function` an
 that of proofs and miscompiles among the functions that are not vacuous.
 
 With `--real-code` it scores `mirtv verify` on libraries instead: the decided share, time against llc's, and memory.
+With `--mutants` too, it checks mutants of the lowered functions; other arguments then go to hunt/examples/mutants.rs.
 """
 
 import argparse
@@ -32,8 +33,15 @@ def main() -> None:
     parser.add_argument("--results", type=Path, metavar="FILE", help="score this saved output of lit --json")
     parser.add_argument("--why", metavar="CLASS", help="also count the reasons why this class is not decided")
     parser.add_argument("--real-code", type=Path, metavar="DIR", help="score verify on DIR/TARGET/*.ll")
-    parser.add_argument("--save", type=Path, metavar="DIR", help="with --real-code, keep verify's JSON as TARGET.jsonl")
+    parser.add_argument(
+        "--save", type=Path, metavar="DIR", help="with --real-code, keep verify's JSON, or the failing mutants"
+    )
+    parser.add_argument("--mutants", action="store_true", help="with --real-code, look for wrong proofs of mutants")
     args, rest = parser.parse_known_args()
+    if args.mutants and not args.real_code:
+        parser.error("--mutants needs --real-code")
+    if args.mutants:
+        sys.exit(real_code.check_mutants(args, rest))
     if args.real_code:
         real_code.score(args, rest)
         return
