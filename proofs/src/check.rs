@@ -119,20 +119,22 @@ impl<'a> Check<'a> {
         let has_loops =
             [source, target].iter().any(|it| it.blocks.len() > 0 && Cfg::new(it).back_edges().next().is_some());
         let is_simple = !has_loops && !setting.has_calls();
-        if is_simple && (size <= SMALL || source.blocks.len() == 1 && setting.target().arch() == mirtv_ir::Arch::Amdgpu)
-        {
+        let touches_memory = source.insts().any(|inst| !inst.memory.is_empty());
+        if is_simple && source.blocks.len() <= 1 && !touches_memory && size <= SMALL || is_simple && setting.is_strict() {
             return self.whole(tried, "");
         }
         let mut trials = Trials::new(self.pair);
         let heeds_trials = self.checker.options.runs_loops_to_their_end;
-        let mut progress = self.in_pieces(2, tried, |search| search.quick())?;
+        let mut progress = self.in_pieces(1, tried, |search| search.quick())?;
         if !matches!(progress, Some(Progress::Proved(..))) {
             let example = trials.run(FEW_RUNS, None)?;
             if let Some(example) = example.filter(|_| heeds_trials) {
                 return self.smaller(example, size);
             }
             let ways = if size <= MEDIUM { usize::MAX } else { 2 };
-            progress = self.in_pieces(2, tried, |search| search.thorough(&trials.traces, ways))?.or(progress);
+            if !matches!(progress, Some(Progress::TooHard(_))) {
+                progress = self.in_pieces(2, tried, |search| search.thorough(&trials.traces, ways))?.or(progress);
+            }
         } else if has_loops
             && heeds_trials
             && size <= MEDIUM
@@ -144,7 +146,7 @@ impl<'a> Check<'a> {
             Some(Progress::Proved(proof, has_result)) => {
                 return Ok(verdict_of(proof, !has_result || fault!(LoopsAreVacuous)));
             }
-            Some(Progress::Stuck(at)) => {
+            Some(Progress::Stuck(at) | Progress::TooHard(at)) => {
                 format!("the piece that starts in bb.{} could not be", source.blocks[at.block].id.0)
             }
             Some(Progress::CannotCut(why)) => why.to_owned(),
@@ -158,7 +160,7 @@ impl<'a> Check<'a> {
         *tried += trials.finished;
         match example {
             Some(example) => self.smaller(example, size),
-            None if size <= MEDIUM || !has_loops => self.whole(tried, &why),
+            None if size <= MEDIUM => self.whole(tried, &why),
             None => Ok(Verdict::Unknown(format!("not proved, as {why}; {tried} inputs were tried"))),
         }
     }

@@ -53,6 +53,11 @@ impl<'a> Solver<'a> {
         Solver { options, function, budget, look_for: None, allowance: budget.time_left() }
     }
 
+    /// The same solver, as if it had started with `budget`.
+    pub(crate) fn anew(self, budget: Budget) -> Self {
+        Solver { budget, allowance: budget.time_left(), ..self }
+    }
+
     pub(crate) fn has_most_of_its_time(&self) -> bool {
         self.time_left() > self.allowance / 2
     }

@@ -77,6 +77,7 @@ pub(crate) fn by_induction<'p, G: Guide, T>(
         *failure = failure.take().or(state.failure);
         Some(terms.word(bits?))
     };
+    terms.graph.borrow_mut().narrow_width = Some(32);
     let walk = |function, side| Walk::new(terms, function, cuts, Config::new(side, pair.setting));
     work(&mut Induction {
         pair,
@@ -161,6 +162,8 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
     pub(crate) fn run_again(&mut self, guide: G) -> Result<(), Stop> {
         let mut attempt = self.attempt.take().expect("a piece has been run");
         self.helpers.borrow_mut().guide = Some(guide);
+        // Facts would rewrite away some of the source's poison, which a later piece may need.
+        self.terms.graph.borrow_mut().forget_facts();
         let config =
             Config { replace: Some(self.replace), ..attempt.config.for_second_run(&attempt.source, &attempt.target) };
         let source = self.walks[0].run(attempt.cut, &self.relations[attempt.cut.index()], config)?;

@@ -16,6 +16,8 @@ use crate::terms::graph::{Graph, Head, Term};
 /// With so much time left, the solver gets a short turn before the longest of the other methods.
 const TIME_FOR_TURNS: Duration = Duration::from_secs(2);
 const SHARE_OF_A_TURN: u32 = 64;
+/// How many operations may lie between a fact and what it speaks of.
+const CLOSE: u32 = 4;
 
 pub(crate) struct Prover<'a> {
     pub solver: Solver<'a>,
@@ -54,10 +56,8 @@ impl<'a> Prover<'a> {
 
     /// From here on, nothing that has been assumed is relied on.
     pub(super) fn forget_facts(&mut self, graph: &mut Graph) {
-        if !std::mem::take(&mut self.facts).is_empty() {
-            graph.facts = Default::default();
-            graph.rewritten.clear();
-        }
+        self.facts.clear();
+        graph.forget_facts();
     }
 
     /// Whether the lemma was proved, by the cheapest means that works. It sees how the `opened` terms are computed,
@@ -87,7 +87,7 @@ impl<'a> Prover<'a> {
         if self.solver.budget.is_spent() {
             return Ok(false);
         }
-        lemma.conditions.extend(self.facts.iter().take(MOST_CONDITIONS));
+        lemma.conditions.extend(self.facts_for(graph, &lemma, is_free));
         let (small, lemma, key) = lemma.detach(graph, is_free);
         if let Some(proved) = self.cache.get(key) {
             return Ok(proved);
@@ -98,6 +98,17 @@ impl<'a> Prover<'a> {
             self.cache.insert(key, proved);
         }
         Ok(proved)
+    }
+
+    /// Of many facts, those that are closest to the lemma's own terms.
+    fn facts_for(&self, graph: &Graph, lemma: &Lemma, is_free: &dyn Fn(Term) -> bool) -> Vec<(Term, bool)> {
+        if self.facts.len() <= MOST_CONDITIONS {
+            return self.facts.clone();
+        }
+        let own = graph.cone(lemma.sides(), |term| is_free(term) || graph.prim(term).is_none());
+        let own: FxHashSet<Term> = own.into_iter().filter(|&term| graph.known(term).is_none()).collect();
+        let is_close = |&&(fact, _): &&(Term, bool)| is_within(graph, fact, &own, CLOSE);
+        self.facts.iter().filter(is_close).take(MOST_CONDITIONS).copied().collect()
     }
 
     fn decide(&self, graph: &Graph, lemma: &Lemma, may_solve: bool) -> Result<bool, InternalError> {
@@ -155,4 +166,10 @@ impl<'a> Prover<'a> {
         let claim = Claim::new(&small, &lemma, self.solver.budget.share(3).deadline);
         claim.is_some_and(|mut claim| claim.for_some_choice() == Decision::Holds)
     }
+}
+
+/// Whether one of `terms` is at most `depth` operations below `root`.
+fn is_within(graph: &Graph, root: Term, terms: &FxHashSet<Term>, depth: u32) -> bool {
+    let args = || graph[root].args.iter().take(2).filter(|_| depth > 0 && graph.prim(root).is_some());
+    terms.contains(&root) || args().any(|&arg| is_within(graph, arg, terms, depth - 1))
 }

@@ -51,6 +51,8 @@ pub(crate) struct Graph {
     pub rewritten: FxHashMap<(Prim, Args), Term>,
     /// Off, only constants are folded.
     pub rewrites: bool,
+    /// The width of the arithmetic that a legalizer may have doubled, if rules are to undo that.
+    pub narrow_width: Option<u32>,
     pub facts: Facts,
     pub floats: Floats,
     /// A measure of the time that has gone into building terms.

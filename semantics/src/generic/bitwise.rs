@@ -32,7 +32,8 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         Op::AssertZext | Op::AssertSext => step.imm(1).and_then(|size| {
             step.compute(|step, [x]| {
                 step.poison_if(!x.fits(size as u32, op == Op::AssertSext));
-                x
+                // Where that holds this is `x`, in the form that an extension which it makes needless has.
+                x.zext((size as u32).clamp(1, x.width())).resize(x.width(), op == Op::AssertSext)
             })
         }),
         Op::Shl | Op::LShr | Op::AShr => step.lanewise(|step, [x, amount]| Ok([shift(step, op, x, amount)])),

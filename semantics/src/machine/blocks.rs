@@ -48,8 +48,8 @@ impl<'a> Step<'_, 'a> {
     pub(crate) fn keep_apart(&mut self, to: Pointer<'a>, from: Pointer<'a>, length: Word<'a>) {
         if from.region == to.region {
             let rest = length.zext(to.address.width()) - 1;
-            let overlap =
-                [from.address - to.address, to.address - from.address].map(|distance| (distance - 1).ult(rest));
+            let distance = from.address - to.address;
+            let overlap = [distance - 1, distance + rest].map(|moved| moved.ult(rest));
             self.ub_if(overlap[0] | overlap[1]);
         }
     }

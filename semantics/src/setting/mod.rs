@@ -89,6 +89,10 @@ impl<'a> Setting<'a> {
         self.has_calls
     }
 
+    pub fn is_strict(&self) -> bool {
+        self.is_strict
+    }
+
     pub fn target(&self) -> &Target {
         &self.target
     }

@@ -23,6 +23,8 @@ pub(crate) enum Progress {
     Proved(Proof, bool),
     /// The piece that starts at this place of the source is not proved.
     Stuck(Position),
+    /// The same, and it is not refuted either.
+    TooHard(Position),
     CannotCut(&'static str),
 }
 
@@ -66,7 +68,7 @@ impl PieceSearch<'_, '_> {
                 Err(halt) => return Err(halt.into()),
             };
             match (&progress, &first) {
-                (Progress::Proved(..), _) => return Ok(progress),
+                (Progress::Proved(..) | Progress::TooHard(_), _) => return Ok(progress),
                 (_, None) | (Progress::Stuck(_), Some(Progress::CannotCut(_))) => first = Some(progress),
                 _ => {}
             }
@@ -95,13 +97,16 @@ impl PieceSearch<'_, '_> {
     fn at(&mut self, cuts: &Cuts, knowledge: &mut Knowledge, is_thorough: bool) -> Result<Progress, Stop> {
         for _ in 0..GUESSES {
             let (terms, pair, tried) = ((self.terms)(), self.pair, &mut *self.tried);
-            let ending = by_induction(pair, &terms, cuts, (self.prover)(), |induction| {
-                Pieces { induction, pair, cuts, knowledge, tried, of_target: Default::default(), is_thorough }
+            let prover = (self.prover)();
+            let budget = prover.solver.budget;
+            let ending = by_induction(pair, &terms, cuts, prover, |induction| {
+                Pieces { induction, pair, cuts, knowledge, tried, budget, of_target: Default::default(), is_thorough }
                     .prove_all()
             });
             match ending {
                 Ok(Ending::Proved(proof, has_result)) => return Ok(Progress::Proved(proof, has_result)),
                 Ok(Ending::Stuck(cut)) => return Ok(Progress::Stuck(cuts.position(Side::Source, cut))),
+                Ok(Ending::TooHard(cut)) => return Ok(Progress::TooHard(cuts.position(Side::Source, cut))),
                 Ok(Ending::Misguessed) => {}
                 Err(Stop::Halt(Halt::CannotCut(why))) => return Ok(Progress::CannotCut(why)),
                 Err(stop) => return Err(stop),

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::relations::{self, Phi, Sighting};
 use crate::Engine;
+use crate::budget::Budget;
 use crate::kernel::{Conclusion, Induction, Pair, PieceProof, Problem, Proof, Stop, Tactic};
 use crate::search::Finding;
 use crate::search::refute::Search;
@@ -22,6 +23,9 @@ const TACTICS: [Tactic; 3] = [
     Tactic { marks_poison: false, seals: false, assumes_all: true },
 ];
 
+/// One piece gets one part in so many of the time that is left.
+const SHARE_OF_A_PIECE: u32 = 4;
+
 /// What has been learned of the invariant. It outlasts an induction.
 #[derive(Default)]
 pub(super) struct Knowledge {
@@ -36,6 +40,7 @@ pub(super) enum Ending {
     /// A relation that is fixed has turned out wrong, and there is a better guess.
     Misguessed,
     Stuck(Cut),
+    TooHard(Cut),
 }
 
 pub(super) struct Pieces<'s, 'a, 'p> {
@@ -44,6 +49,7 @@ pub(super) struct Pieces<'s, 'a, 'p> {
     pub cuts: &'s Cuts,
     pub knowledge: &'s mut Knowledge,
     pub tried: &'s mut usize,
+    pub budget: Budget,
     /// All that the target has computed so far.
     pub of_target: FxHashSet<Term>,
     /// Whether the tactics after the first are tried.
@@ -79,8 +85,12 @@ impl Pieces<'_, '_, '_> {
             if std::env::var_os("DBG").is_some() {
                 super::debug::dump(self, cut, tactic, &finding, &problem);
             }
-            if self.induction.with_prover(|prover| prover.solver.budget.is_spent()) {
+            if self.budget.is_spent() {
                 return Err(Halt::Exhausted.into());
+            }
+            // More ways to state what is too hard only take more time.
+            if matches!(finding, Finding::Unknown) {
+                return Ok(Err(Ending::TooHard(cut)));
             }
             if !std::mem::replace(&mut has_looked, true) {
                 match self.look_at_arrivals() {
@@ -99,6 +109,7 @@ impl Pieces<'_, '_, '_> {
 
     fn attempt(&mut self, tactic: Tactic) -> Result<(Finding, Problem), Stop> {
         let first_new = Term(self.induction.terms().graph.borrow().len() as u32);
+        self.induction.with_prover(|prover| prover.solver = prover.solver.anew(self.budget.share(SHARE_OF_A_PIECE)));
         self.induction.run(tactic)?;
         for (cut, relation) in self.guesses(false) {
             self.induction.relate(cut, relation);
@@ -135,7 +146,7 @@ impl Pieces<'_, '_, '_> {
             prover.shared.extend(common.filter(|&atom| graph.prim(atom).is_some_and(|prim| prim != Prim::Not)));
             let is_leaf =
                 |term: Term| term < first_new && (prover.shared.contains(&term) || graph.prim(term).is_none());
-            (!is_settled).then(|| Sweeper::above(graph, roots(), is_leaf, false))
+            (!is_settled).then(|| Sweeper::of_piece(graph, roots(), is_leaf))
         })
     }
 

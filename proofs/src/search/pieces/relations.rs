@@ -61,6 +61,9 @@ pub(super) fn guess(source: &[Phi], target: &[Phi], sightings: &[Sighting]) -> R
         Relation { source: Vec::new(), target: target.iter().map(|it| PhiShape::any(it.width)).collect() };
     for (index, ours) in source.iter().enumerate() {
         let (mut parts, mut low) = (Vec::new(), 0);
+        // Of a phi that is split, any part may be dead.
+        let parts_of_it = target.iter().map(|it| it.width).filter(|&bits| bits >= 8 && ours.width.is_multiple_of(bits));
+        let dead_bits = parts_of_it.min().unwrap_or(ours.width);
         while low < ours.width {
             let rank = |&other: &usize| (!ours.is_namesake_of(&target[other]), is_taken[other] || is_reserved[other]);
             // A phi that is another's already needs some evidence.
@@ -69,7 +72,7 @@ pub(super) fn guess(source: &[Phi], target: &[Phi], sightings: &[Sighting]) -> R
             others.sort_by_key(rank);
             let candidates = others.into_iter().flat_map(|other| ways(ours, low, &target[other], other));
             let mut plausible = candidates.filter(|way| sightings.iter().all(|seen| seen.bears_out(index, low, way)));
-            for part in plausible.next().unwrap_or_else(|| vec![PhiPart { bits: ours.width - low, equals: None }]) {
+            for part in plausible.next().unwrap_or_else(|| vec![PhiPart { bits: dead_bits.min(ours.width - low), equals: None }]) {
                 part.equals.into_iter().for_each(|of| is_taken[of.index] = true);
                 low += part.bits;
                 parts.push(part);

@@ -17,6 +17,9 @@ const WINDOW_OF_DIVISION: usize = 8000;
 /// And for a product, with several terms for each two limbs.
 pub(super) const WINDOW_OF_PRODUCT: usize = 3000;
 
+/// How many levels of shared terms a second search looks into.
+const DEPTH: usize = 2;
+
 /// A value and the candidates for it, all sampled.
 pub(super) struct Probe {
     pub bits: Term,
@@ -39,7 +42,31 @@ impl Sweeper {
         value: Agreement,
         is_inner: bool,
     ) -> Result<Agreement, InternalError> {
-        let Some((probe, mut slices)) = self.probe(graph, prover, &value) else { return Ok(value) };
+        let found = self.find_at_depth(graph, prover, value.clone(), is_inner, 0)?;
+        let is_whole = |graph: &Graph, found: &Agreement| {
+            let is_of_target = |&part: &Term| graph.known(part).is_some() || self.users.contains_key(&graph.atom(part));
+            graph.parts(found.bits()).iter().all(is_of_target)
+        };
+        if !self.is_of_piece || is_whole(graph, &found) {
+            return Ok(found);
+        }
+        // A combine may know something of the operands, from how they are computed.
+        let found = self.find_at_depth(graph, prover, value.clone(), is_inner, DEPTH)?;
+        let is_of_target = |&part: &Term| graph.known(part).is_some() || self.users.contains_key(&graph.atom(part));
+        // A value that the target has only in part is more likely dead there, and would fall to pieces.
+        Ok(if graph.parts(found.bits()).iter().all(is_of_target) { found } else { value })
+    }
+
+    /// Looks into so many levels of the shared terms that the value is computed from.
+    fn find_at_depth(
+        &mut self,
+        graph: &mut Graph,
+        prover: &Prover,
+        value: Agreement,
+        is_inner: bool,
+        depth: usize,
+    ) -> Result<Agreement, InternalError> {
+        let Some((probe, mut slices)) = self.probe_at_depth(graph, prover, &value, depth) else { return Ok(value) };
         let probe = Probe { is_inner, ..probe };
         let width = graph[probe.bits].width;
         // Some bits of a float are no easier to prove than all.
@@ -62,6 +89,10 @@ impl Sweeper {
 
     /// `None` if the value is not worth a search.
     pub(super) fn probe(&mut self, graph: &mut Graph, prover: &Prover, value: &Agreement) -> Option<(Probe, Slices)> {
+        self.probe_at_depth(graph, prover, value, 0)
+    }
+
+    fn probe_at_depth(&mut self, graph: &mut Graph, prover: &Prover, value: &Agreement, depth: usize) -> Option<(Probe, Slices)> {
         if graph.is_zero(value.defined()) || !prover.solver.has_most_of_its_time() {
             return None;
         }
@@ -80,7 +111,13 @@ impl Sweeper {
             WINDOW
         };
         let leaves: FxHashSet<Term> = own.into_iter().filter(|&term| is_variable(graph, term)).collect();
-        let opened = if multiplies { self.determined_by(graph, prover, &leaves) } else { Vec::new() };
+        let mut opened = if multiplies { self.determined_by(graph, prover, &leaves) } else { Vec::new() };
+        let mut leaves = leaves;
+        for _ in 0..depth {
+            opened.extend(Vec::from_iter(leaves.iter().filter(|it| prover.shared.contains(it) && !opened.contains(it))));
+            let below = graph.small_cone(root, |term| is_leaf(graph, term) && !opened.contains(&term), WINDOW)?;
+            leaves.extend(below.into_iter().filter(|&term| is_variable(graph, term)));
+        }
         let mut candidates = self.downstream(graph, prover, &leaves.iter().chain(&opened).copied().collect(), window);
         candidates.extend(opened.iter().filter(|&&term| graph.atom(term) == term));
         // The target may have folded what the source has yet to.

@@ -44,6 +44,7 @@ pub(crate) struct Sweeper {
     /// A frozen choice is also in values that are not settled, where it must be picked in the same way.
     picks: Picks,
     may_settle: bool,
+    is_of_piece: bool,
 }
 
 impl Guide for Sweeper {
@@ -75,7 +76,11 @@ impl Sweeper {
     }
 
     /// One that knows the target's terms only down to those for which `is_leaf` holds.
-    pub(crate) fn above(
+    pub(crate) fn of_piece(graph: &Graph, target: impl IntoIterator<Item = Term>, is_leaf: impl Fn(Term) -> bool) -> Sweeper {
+        Sweeper { is_of_piece: true, ..Sweeper::above(graph, target, is_leaf, false) }
+    }
+
+    fn above(
         graph: &Graph,
         target: impl IntoIterator<Item = Term>,
         is_leaf: impl Fn(Term) -> bool,
@@ -99,7 +104,7 @@ impl Sweeper {
         let (covered, found, left_over, picks) = Default::default();
         let mut sampler = Sampler::new();
         sampler.ones.clone_from(&undefs);
-        Sweeper { users, shielded, undefs, covered, found, left_over, sampler, picks, may_settle }
+        Sweeper { users, shielded, undefs, covered, found, left_over, sampler, picks, may_settle, is_of_piece: false }
     }
 
     /// Bits that agree with `value`, made of the target's terms as far as they can be found.

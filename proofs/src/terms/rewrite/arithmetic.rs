@@ -87,7 +87,7 @@ pub(super) const PRODUCT: &[Rule] = &[
 ];
 
 /// The least width, 2 or more, from which both terms are extended.
-fn significant_bits(g: &mut Graph, terms: &[Term], signed: bool) -> u32 {
+pub(super) fn significant_bits(g: &mut Graph, terms: &[Term], signed: bool) -> u32 {
     let mut of = |term: Term| {
         let (width, top) = (g[term].width, *g.parts(term).last()?);
         let run = match g.known(top) {
@@ -120,6 +120,8 @@ pub(super) const EQUAL: &[Rule] = &[
         let differ = g.apply(Prim::Xor, &[a, b]);
         Some(g.not(differ))
     }),
+    super::narrowing::COMPARE,
+    ("known-to-differ", |g, _, x| g.contradicts_facts(x[0], g.known(x[1])?).then(|| g.number(1, 0))),
     ("equal-by-parts", |g, prim, x| {
         x.iter().all(|&side| g.known(side).is_some() || g.prim(side) == Some(Prim::Concat)).then_some(())?;
         g.by_parts(x, |g, sides| g.apply(prim, sides)).map(|parts| g.all(parts))
@@ -154,6 +156,7 @@ pub(super) const LESS: &[Rule] = &[
     ("less-than-zero", |g, prim, x| {
         g.is_zero(x[1]).then(|| if prim == Prim::Ult { g.number(1, 0) } else { g.slice(x[0], g[x[0]].width - 1, 1) })
     }),
+    super::narrowing::COMPARE,
     ("constant-to-the-right", |g, prim, x| {
         g.known(x[0]).filter(|_| prim == Prim::Ult)?;
         if g.is_ones(x[0]) {

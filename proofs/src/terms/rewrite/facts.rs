@@ -3,7 +3,7 @@
 //! LLVM splits an access with `nuw` offsets and smaller alignments, which hold only because the source's access does.
 //! Terms built after [`Graph::assume`] are right only where the assumption holds, so a proof must state it too.
 
-use mirtv_semantics::Prim;
+use mirtv_semantics::{Bits, Prim};
 use rustc_hash::FxHashMap;
 
 use crate::terms::graph::{Graph, Term};
@@ -13,6 +13,8 @@ pub(crate) struct Facts {
     /// For a base: offsets, each with the largest value of `base + offset`.
     bounds: FxHashMap<Term, Vec<(u128, u128)>>,
     low_zeros: FxHashMap<Term, u32>,
+    /// For a difference of two addresses, the facts that speak of nothing else. So it is with the blocks of a `memcpy`.
+    of_distances: FxHashMap<Term, Vec<(Term, bool)>>,
 }
 
 impl Facts {
@@ -21,9 +23,18 @@ impl Facts {
     }
 }
 
+/// The most terms between a fact and the distance that it speaks of.
+const SMALL_FACT: usize = 12;
+
 impl Graph {
     /// Lets rules rely on `term` being `value`.
     pub(crate) fn assume(&mut self, term: Term, value: bool) {
+        let is_distance = |term| self.prim(term) == Some(Prim::Sub);
+        let cone = self.small_cone(term, is_distance, SMALL_FACT).unwrap_or_default();
+        let mut leaves = cone.into_iter().filter(|&it| self.known(it).is_none() && (is_distance(it) || self.prim(it).is_none()));
+        if let (Some(distance), None) = (leaves.next().filter(|&it| is_distance(it)), leaves.next()) {
+            self.facts.of_distances.entry(distance).or_default().push((term, value));
+        }
         if let Some([x, limit]) = self.as_op(term, Prim::Ult).filter(|_| value)
             && let Some(limit @ 1..) = self.known(limit).and_then(|limit| limit.to_u128())
             && let Some((base, offset)) = self.split_offset(x)
@@ -39,6 +50,27 @@ impl Graph {
             let count = self[zero].width.max(self.facts.low_zeros(whole));
             self.facts.low_zeros.insert(whole, count + u32::from(fault!(FactOverstated)));
         }
+    }
+
+    /// From here on, rules rely on nothing.
+    pub(crate) fn forget_facts(&mut self) {
+        let Facts { bounds, low_zeros, of_distances } = std::mem::take(&mut self.facts);
+        if !(bounds.is_empty() && low_zeros.is_empty() && of_distances.is_empty()) {
+            self.rewritten.clear();
+        }
+    }
+
+    /// Whether some fact is false if `term` is `value`.
+    pub(super) fn contradicts_facts(&self, term: Term, value: &Bits) -> bool {
+        let facts = self.facts.of_distances.get(&term).into_iter().flatten();
+        facts.clone().any(|&(fact, holds)| self.value_given(fact, term, value).is_ones() != holds)
+    }
+
+    /// The value of a term whose only variable is `given`.
+    fn value_given(&self, term: Term, given: Term, value: &Bits) -> Bits {
+        let Some(prim) = self.prim(term).filter(|_| term != given) else { return self.known(term).unwrap_or(value).clone() };
+        let args = Vec::from_iter(self[term].args.iter().map(|&arg| self.value_given(arg, given, value)));
+        Bits::apply(prim, &Vec::from_iter(&args))
     }
 
     fn split_offset(&self, term: Term) -> Option<(Term, u128)> {

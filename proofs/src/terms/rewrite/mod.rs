@@ -8,6 +8,7 @@ mod arithmetic;
 mod facts;
 mod floats;
 mod logic;
+mod narrowing;
 mod slices;
 #[cfg(test)]
 mod tests;

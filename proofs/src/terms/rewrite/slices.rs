@@ -42,6 +42,7 @@ pub(super) const EXTRACT: &[Rule] = &[
         let sum = g.insert(base, 0, filling);
         Some(g.slice(sum, low, width))
     }),
+    super::narrowing::SLICE_OF_WIDE,
 ];
 
 pub(super) const CONCAT: &[Rule] = &[
@@ -74,7 +75,7 @@ fn join(g: &mut Graph, low: Term, high: Term) -> Option<Term> {
         let bit = g.as_repeat(low)?;
         (g.as_repeat(high)? == bit).then(|| g.repeat(bit, width))
     } else {
-        None
+        super::narrowing::rejoined(g, low, high)
     }
 }
 
