@@ -11,7 +11,7 @@ use super::access::PAGE_BYTES;
 use super::memory::Pointer;
 use super::{Origin, Side, Step, Taint};
 use crate::domain::{ObjectId, Region};
-use crate::setting::{Local, local_offset};
+use crate::setting::{Local, Placement};
 use crate::{Bits, OrUnsupported, Result, Setting, Word, unsupported};
 
 /// An input, with the low bits that its alignment clears.
@@ -100,14 +100,20 @@ impl<'a> Step<'_, 'a> {
             Operand::Pool(id) => Local::Pool(id),
             _ => return unsupported("this operand"),
         };
-        let id = setting.objects.find(self.side(), local).or_unsupported("an object of no fixed size")?;
-        if self.slot(id).and_then(local_offset).is_some() {
-            self.doubt("slots with a local-offset, which may be reached from each other");
+        let member = setting.objects.find(self.side(), local).or_unsupported("an object of no fixed size")?;
+        let placement = setting.objects.placement(member.id);
+        if placement.is_guessed {
+            self.doubt("slots that may have been merged in another way");
         }
-        if !setting.objects.placement(id).is_exposed {
-            self.taint = self.taint.combine(Taint { origin: Origin::Object(id), ..Taint::default() });
+        // A slot that was private may no longer be, and less is known of its address.
+        if placement.is_shared && (placement.is_exposed || setting.isa.slot_address_bits().is_some()) {
+            self.doubt("slots that lie in one object");
         }
-        Ok(address_of(setting, truth, id).zext(bits))
+        if !placement.is_exposed {
+            self.taint = self.taint.combine(Taint { origin: Origin::Object(member.id), ..Taint::default() });
+        }
+        let start = address_of(setting, truth, member.id);
+        Ok((start + start.like(member.offset.into())).zext(bits))
     }
 
     fn global_address(&mut self, name: &Name, bits: u32) -> Result<Word<'a>> {
@@ -153,8 +159,12 @@ impl<'a> Step<'_, 'a> {
             return Ok(u64::from(self.pool_content(entry)?.width() / 8));
         }
         let slot = self.slot(id).or_unsupported("an object of the other function")?;
-        let whole_blocks = slot.size.checked_next_multiple_of(slot.align.min(PAGE_BYTES)).unwrap_or(slot.size);
-        Ok(if is_load && self.side() != Side::Source { whole_blocks } else { slot.size })
+        let (size, align) = match self.setting().objects.placement(id) {
+            &Placement { is_shared: true, slot_size: Some(size), align, .. } => (size, align),
+            _ => (slot.size, slot.align),
+        };
+        let whole_blocks = size.checked_next_multiple_of(align.min(PAGE_BYTES)).unwrap_or(size);
+        Ok(if is_load && self.side() != Side::Source { whole_blocks } else { size })
     }
 
     /// The bytes at `pointer`, if it points into the constant pool.

@@ -9,8 +9,8 @@ use super::objects::{address_of, global_address, pointer_to};
 use super::spans::{Span, SpanIndex};
 use super::touches::{Touch, distinct};
 use super::{Machine, Side};
-use crate::domain::{ObjectId, Region};
-use crate::setting::{Local, Root, Roots, local_offset};
+use crate::domain::Region;
+use crate::setting::{Local, Root, Roots};
 use crate::{Result, Word};
 
 /// The most slots that are assumed to lie apart. Fewer assumptions are still sound.
@@ -159,23 +159,16 @@ impl<'a> Machine<'a> {
         }
         for touch in touches.iter().filter(|touch| !touch.roots.is_empty()) {
             let inside = |root: &Root| {
-                let (id, size) = self.own_bytes(root)?;
-                let slot = place(id).filter(|slot| slot.region == touch.pointer.region)?;
-                Some(touch.span.lies_in(Span::new(slot.address, size)))
+                let &Root::Slot(number) = root else { return None };
+                let member = objects.find(Side::Source, Local::Slot(number))?;
+                let start = place(member.id).filter(|slot| slot.region == touch.pointer.region)?.address;
+                Some(touch.span.lies_in(Span::new(start + start.like(member.offset.into()), member.size?)))
             };
             if let Some(is_inside) = touch.roots.iter().try_fold(!truth, |any, root| Some(any | inside(root)?)) {
                 self.rule_out(touch.guard & !is_inside);
             }
         }
         truth.check_budget()
-    }
-
-    /// A slot of the source and its size there, unless it has a `local-offset` from which others may be reached.
-    fn own_bytes(&self, root: &Root) -> Option<(ObjectId, u64)> {
-        let (&Root::Slot(number), objects) = (root, &self.config.setting.objects) else { return None };
-        let id = objects.find(Side::Source, Local::Slot(number))?;
-        let slot = &self.function.stack[objects.position(Side::Source, id)?];
-        local_offset(slot).is_none().then_some((id, slot.size))
     }
 
     /// The bytes that are laid over memory are neither a slot's nor another constant's, and nothing stores to them.

@@ -3,8 +3,11 @@
 mod calls;
 mod cuts;
 mod exposure;
+mod lifetimes;
+mod local_block;
 mod objects;
 mod opaque;
+mod pairing;
 mod provenance;
 mod refusals;
 mod switches;
@@ -15,7 +18,7 @@ pub(crate) use calls::{Calls, external_name};
 pub use cuts::{Cuts, Position};
 use mirtv_ir::target::{Control, Description, Layout, Registers};
 use mirtv_ir::{Function, Globals, Inst, Name, Opcode, Target};
-pub(crate) use objects::{Local, Objects, local_offset};
+pub(crate) use objects::{Local, Objects, Placement};
 pub(crate) use provenance::{Root, Roots};
 use rustc_hash::FxHashMap;
 pub(crate) use switches::{Link, Switches};
@@ -80,7 +83,7 @@ impl<'a> Setting<'a> {
     /// The same with the stack slots paired in another way, if there is another likely one. Any pairing is sound, and a
     /// wrong one may raise a false alarm.
     pub fn with_other_pairing(self, source: &Function, target: &Function) -> Option<Self> {
-        let objects = Objects::paired_by_use(&self.target, source, target);
+        let objects = Objects::paired_otherwise(&self.target, source, target);
         (objects != self.objects).then_some(Setting { objects, ..self })
     }
 

@@ -1,15 +1,19 @@
 //! Stack slots and pool constants, and which of the source's is which of the target's.
 //!
 //! The compiler chooses a slot's number, alignment and address. So a slot of the source may be given the address of any
-//! slot of the target that is as large and as aligned, if no other has it. Pool constants pair by their text.
-
-use std::collections::VecDeque;
+//! slot of the target that is as large and as aligned, if no other is live there. Pool constants pair by their text.
+//!
+//! The target's slots that have a `local-offset` may be taken as one object or as several. Both are sound, as the second
+//! only makes more of the target undefined. It is tried first unless an access seems to go from one to another.
 
 use mirtv_ir::{Function, Name, Operand, StackObject, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Switches;
 use super::exposure::exposed_slots;
+use super::lifetimes::marker;
+use super::local_block::{LocalBlock, local_offset, reaches_across};
+use super::pairing::{Pairing, Slot, pair};
 use super::provenance::Provenance;
 use crate::Side;
 use crate::domain::ObjectId;
@@ -21,18 +25,33 @@ pub(crate) enum Local {
     Pool(u32),
 }
 
+/// Where a slot or a pool constant lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Member {
+    pub id: ObjectId,
+    pub offset: u64,
+    /// That of a slot, unless it has a `local-offset`, from which others may be reached.
+    pub size: Option<u64>,
+}
+
 /// One function's objects.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Members {
-    ids: FxHashMap<Local, ObjectId>,
-    /// Each one's place in `Function::stack` or in `Function::pool`.
+    ids: FxHashMap<Local, Member>,
+    /// Each one's place in `Function::stack` or in `Function::pool`. For a shared object, that of one of its slots.
     positions: FxHashMap<ObjectId, usize>,
     switches: Switches,
 }
 
 impl Members {
-    fn add(&mut self, local: Local, id: ObjectId, position: usize) {
-        self.ids.insert(local, id);
+    fn add_constant(&mut self, number: u32, id: ObjectId, position: usize) {
+        self.ids.insert(Local::Pool(number), Member { id, offset: 0, size: None });
+        self.positions.insert(id, position);
+    }
+
+    fn add_slot(&mut self, (position, slot): Slot, (id, offset): (ObjectId, u64)) {
+        let size = local_offset(slot).is_none().then_some(slot.size);
+        self.ids.insert(Local::Slot(slot.id), Member { id, offset, size });
         self.positions.insert(id, position);
     }
 }
@@ -47,6 +66,10 @@ pub(crate) struct Placement {
     pub slot_size: Option<u64>,
     /// Whether either function does more with its address than to load and store. It then lies in ordinary memory.
     pub is_exposed: bool,
+    /// Whether several slots of a function lie in it. An access may then reach all of its bytes.
+    pub is_shared: bool,
+    /// Whether its slots have lifetime markers, and may have been merged in another way.
+    pub is_guessed: bool,
 }
 
 /// The objects that either function names. Slots of no fixed size are left out.
@@ -69,27 +92,38 @@ pub(crate) struct FixedObject {
     pub is_immutable: bool,
 }
 
-/// A slot, and its place in `Function::stack`.
-type Slot<'f> = (usize, &'f StackObject);
-
 impl Objects {
-    /// `llc` prints slots in the order in which they were declared, and adds its own at the end.
     pub(super) fn paired_by_declaration(machine: &Target, source: &Function, target: &Function) -> Objects {
-        let [ours, theirs] = [source, target].map(|function| slots(function).collect::<Vec<_>>());
-        Objects::new(machine, source, target, &ours, &theirs)
+        Objects::in_order(machine, source, target, reaches_across(source) || reaches_across(target))
     }
 
-    /// Pairs slots in the order in which instructions first name them.
-    pub(super) fn paired_by_use(machine: &Target, source: &Function, target: &Function) -> Objects {
+    /// With the target's local block as one object, if it has one. Otherwise in the order in which instructions first name slots.
+    pub(super) fn paired_otherwise(machine: &Target, source: &Function, target: &Function) -> Objects {
+        if LocalBlock::of(slots(target).map(|(_, slot)| slot)).is_some() {
+            return Objects::in_order(machine, source, target, true);
+        }
         let [ours, theirs] = [source, target].map(|function| {
             let mut by_id: FxHashMap<u32, Slot> = slots(function).map(|slot| (slot.1.id, slot)).collect();
             let ids = named(function).filter_map(|local| if let Local::Slot(id) = local { Some(id) } else { None });
             ids.filter_map(|id| by_id.remove(&id)).collect::<Vec<_>>()
         });
-        Objects::new(machine, source, target, &ours, &theirs)
+        Objects::new(machine, source, target, [&ours, &theirs], None)
     }
 
-    fn new(machine: &Target, source: &Function, target: &Function, ours: &[Slot], theirs: &[Slot]) -> Objects {
+    /// `llc` prints slots in the order in which they were declared, and adds its own at the end.
+    fn in_order(machine: &Target, source: &Function, target: &Function, as_block: bool) -> Objects {
+        let [ours, theirs] = [source, target].map(|function| slots(function).collect::<Vec<_>>());
+        let block = as_block.then(|| LocalBlock::of(theirs.iter().map(|&(_, slot)| slot))).flatten();
+        Objects::new(machine, source, target, [&ours, &theirs], block)
+    }
+
+    fn new(
+        machine: &Target,
+        source: &Function,
+        target: &Function,
+        [ours, theirs]: [&[Slot]; 2],
+        block: Option<LocalBlock>,
+    ) -> Objects {
         // A fixed object's alignment says that the frame has it too, if its offset does.
         let fixed =
             source.stack.iter().filter(|object| object.fixed && (object.offset as u64).is_multiple_of(object.align));
@@ -109,11 +143,11 @@ impl Objects {
         objects.of_target.switches = Switches::of(machine, target);
         if ours.len() + theirs.len() + source.pool.len() + target.pool.len() > 0 {
             let used = [source, target].map(|function| named(function).collect::<FxHashSet<Local>>());
-            objects.add_slots(ours, theirs, &used);
+            objects.add_slots(source, [ours, theirs], block, &used);
             objects.add_pools(source, target, &used);
             for (side, function) in [(Side::Source, source), (Side::Target, target)] {
                 for slot in exposed_slots(machine, function) {
-                    if let Some(id) = objects.find(side, Local::Slot(slot)) {
+                    if let Some(Member { id, .. }) = objects.find(side, Local::Slot(slot)) {
                         objects.placements[id.0].is_exposed = true;
                     }
                 }
@@ -122,25 +156,37 @@ impl Objects {
         objects
     }
 
-    fn add_slots(&mut self, ours: &[Slot], theirs: &[Slot], [by_source, by_target]: &[FxHashSet<Local>; 2]) {
-        let partners = pair(ours, theirs);
+    fn add_slots(
+        &mut self,
+        source: &Function,
+        [ours, theirs]: [&[Slot]; 2],
+        block: Option<LocalBlock>,
+        [by_source, by_target]: &[FxHashSet<Local>; 2],
+    ) {
+        let Pairing { partners, is_merged } = pair(source, ours, theirs);
+        let marked: FxHashSet<u32> = source.insts().filter(|_| is_merged).filter_map(marker).map(|it| it.0).collect();
+        let block = block.map(|block| (block, self.place("%stack.block".into(), block.align, Some(block.size))));
+        block.iter().for_each(|(_, id)| self.placements[id.0].is_shared = true);
+        let in_block = |slot: &StackObject| block.and_then(|(block, id)| Some((id, block.offset_of(slot)?)));
         let mut ours: Vec<(Slot, Option<Slot>)> = ours.iter().copied().zip(partners).collect();
         ours.sort_by_key(|((position, _), _)| *position);
-        for ((position, slot), partner) in
-            ours.into_iter().filter(|((_, slot), _)| by_source.contains(&Local::Slot(slot.id)))
-        {
-            let placed = partner.map_or(slot, |(_, partner)| partner);
-            let id = self.place(format!("%stack.{}", slot.id), placed.align, Some(placed.size));
-            self.of_source.add(Local::Slot(slot.id), id, position);
-            if let Some((position, partner)) = partner {
-                self.of_target.add(Local::Slot(partner.id), id, position);
-            }
+        for (slot, partner) in ours.into_iter().filter(|((_, slot), _)| by_source.contains(&Local::Slot(slot.id))) {
+            let taken = partner.and_then(|(_, partner)| self.of_target.ids.get(&Local::Slot(partner.id)));
+            let shared = taken.map(|it| (it.id, it.offset)).or_else(|| in_block(partner?.1));
+            let (_, placed) = partner.unwrap_or(slot);
+            let (id, offset) = shared
+                .unwrap_or_else(|| (self.place(format!("%stack.{}", slot.1.id), placed.align, Some(placed.size)), 0));
+            self.placements[id.0].is_shared |= shared.is_some();
+            self.placements[id.0].is_guessed |= marked.contains(&slot.1.id);
+            self.of_source.add_slot(slot, (id, offset));
+            partner.into_iter().for_each(|partner| self.of_target.add_slot(partner, (id, offset)));
         }
         for &(position, slot) in theirs {
             let local = Local::Slot(slot.id);
             if by_target.contains(&local) && !self.of_target.ids.contains_key(&local) {
-                let id = self.place(self.own_name("%stack", slot.id, local), slot.align, Some(slot.size));
-                self.of_target.add(local, id, position);
+                let name = self.own_name("%stack", slot.id, local);
+                let place = in_block(slot).unwrap_or_else(|| (self.place(name, slot.align, Some(slot.size)), 0));
+                self.of_target.add_slot((position, slot), place);
             }
         }
     }
@@ -152,7 +198,7 @@ impl Objects {
         {
             let id = self.place(format!("%const.{}", entry.id), entry.align.unwrap_or(1), None);
             by_text.entry(&entry.value).or_insert(id);
-            self.of_source.add(Local::Pool(entry.id), id, position);
+            self.of_source.add_constant(entry.id, id, position);
         }
         for (position, entry) in
             target.pool.iter().enumerate().filter(|(_, it)| by_target.contains(&Local::Pool(it.id)))
@@ -163,7 +209,7 @@ impl Objects {
                 None => self.place(self.own_name("%const", entry.id, local), align, None),
             };
             self.placements[id.0].align = align;
-            self.of_target.add(local, id, position);
+            self.of_target.add_constant(entry.id, id, position);
         }
     }
 
@@ -173,7 +219,14 @@ impl Objects {
     }
 
     fn place(&mut self, name: String, align: u64, slot_size: Option<u64>) -> ObjectId {
-        self.placements.push(Placement { name: name.into(), align, slot_size, is_exposed: false });
+        self.placements.push(Placement {
+            name: name.into(),
+            align,
+            slot_size,
+            is_exposed: false,
+            is_shared: false,
+            is_guessed: false,
+        });
         ObjectId(self.placements.len() - 1)
     }
 
@@ -189,7 +242,7 @@ impl Objects {
         self.fixed.get(&id).copied()
     }
 
-    pub(crate) fn find(&self, side: Side, local: Local) -> Option<ObjectId> {
+    pub(crate) fn find(&self, side: Side, local: Local) -> Option<Member> {
         self.members(side).ids.get(&local).copied()
     }
 
@@ -217,36 +270,6 @@ impl Objects {
             .enumerate()
             .filter_map(|(index, placement)| Some((ObjectId(index), placement.slot_size?)))
     }
-}
-
-/// For each of `ours`, the first of `theirs` with its name and size that is still free, else with its size, else any.
-fn pair<'f>(ours: &[Slot], theirs: &[Slot<'f>]) -> Vec<Option<Slot<'f>>> {
-    let (mut partners, mut is_taken) = (vec![None; ours.len()], vec![false; theirs.len()]);
-    for (by_name, by_size) in [(true, true), (false, true), (false, false)] {
-        let key = |slot: &StackObject| (name(slot).filter(|_| by_name), by_size.then_some(slot.size));
-        let mut free: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
-        for index in (0..theirs.len()).filter(|&index| !is_taken[index]) {
-            free.entry(key(theirs[index].1)).or_default().push_back(index);
-        }
-        for ((_, slot), partner) in ours.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none()) {
-            let Some(queue) = free.get_mut(&key(slot)) else { continue };
-            let holds_it = |index: &usize| theirs[*index].1.size >= slot.size && theirs[*index].1.align >= slot.align;
-            if let Some(index) = queue.front().copied().filter(holds_it) {
-                queue.pop_front();
-                (is_taken[index], *partner) = (true, Some(theirs[index]));
-            }
-        }
-    }
-    partners
-}
-
-/// Where `localstackalloc` has put a slot in its block.
-pub(crate) fn local_offset(slot: &StackObject) -> Option<i64> {
-    slot.other.iter().find(|(key, _)| key == "local-offset")?.1.parse().ok()
-}
-
-fn name(slot: &StackObject) -> Option<Name> {
-    slot.other.iter().find(|(key, value)| key == "name" && !value.is_empty()).map(|(_, value)| value.clone())
 }
 
 /// The slots that are plain bytes of the function's own frame.

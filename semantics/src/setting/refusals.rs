@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use mirtv_ir::{Function, Inst, MemOperand, Op, Target};
+use mirtv_ir::{Function, Inst, MemOperand, Op, StackObject, Target};
 
-use super::local_offset;
+use super::local_block::{local_offset, reaches_across};
 use crate::{Result, unsupported};
 
 pub(super) fn check(machine: &Target, source: &Function, target: &Function) -> Result<()> {
@@ -23,10 +23,25 @@ pub(super) fn check(machine: &Target, source: &Function, target: &Function) -> R
     if !stray_memory_operands(machine, target, spared).is_subset(&stray_memory_operands(machine, source, None)) {
         return unsupported("a memory operand of another address space than its pointer");
     }
+    if has_slot_twice(source) || has_slot_twice(target) {
+        return unsupported("a stack object that is declared twice");
+    }
     if has_misplaced_slots(source) || has_misplaced_slots(target) {
         return unsupported("slots whose local-offsets make them overlap, or break their alignment");
     }
+    // The block is laid out as the target says, and the source must find each slot in its place there.
+    if reaches_across(source) && !layout(source).eq(layout(target)) {
+        return unsupported("a source that relies on local-offsets, and a target with other slots");
+    }
     super::calls::check(machine, source, target)
+}
+
+fn layout(function: &Function) -> impl Iterator<Item = &StackObject> {
+    function.stack.iter().filter(|slot| !slot.fixed)
+}
+
+fn has_slot_twice(function: &Function) -> bool {
+    function.stack.iter().map(|slot| (slot.fixed, slot.id)).collect::<BTreeSet<_>>().len() < function.stack.len()
 }
 
 fn has_pointer(function: &Function) -> bool {

@@ -1,0 +1,68 @@
+//! Which slots of a function are never live together, by its lifetime markers.
+//!
+//! A slot that has a start is dead at first. While it is dead, a store to it is undefined and a load gives anything. So two
+//! such slots may have one address, if no marker of either is reached while the other may be live.
+
+use std::collections::BTreeSet;
+
+use mirtv_ir::{Cfg, Function, Inst, Operand};
+use rustc_hash::FxHashSet;
+
+/// With more, none is taken to be dead at any time, as the analysis is quadratic.
+const MOST_SLOTS: usize = 512;
+
+#[derive(Default)]
+pub(super) struct Lifetimes {
+    started: FxHashSet<u32>,
+    /// A slot, and one that may be live at one of its markers.
+    conflicts: FxHashSet<(u32, u32)>,
+}
+
+impl Lifetimes {
+    pub(super) fn of(function: &Function) -> Lifetimes {
+        let cfg = Cfg::new(function);
+        let markers: Vec<Vec<(u32, bool)>> =
+            function.blocks.iter().map(|block| block.insts.iter().filter_map(marker).collect()).collect();
+        let reached = cfg.order().iter().flat_map(|&block| &markers[block]);
+        let started = reached.filter(|(_, starts)| *starts).map(|&(slot, _)| slot).collect();
+        let mut found = Lifetimes { started, conflicts: FxHashSet::default() };
+        // A branch may leave a block before one of its markers.
+        let branches_early = |insts: &[Inst]| {
+            let is_branch =
+                |inst: &Inst| !inst.is_phi() && inst.operands.iter().any(|it| matches!(it, Operand::Block(_)));
+            insts.iter().skip_while(|inst| !is_branch(inst)).any(|inst| marker(inst).is_some())
+        };
+        if found.started.len() > MOST_SLOTS || function.blocks.iter().any(|block| branches_early(&block.insts)) {
+            return Lifetimes::default();
+        }
+        let (mut at_ends, mut changed) = (vec![BTreeSet::new(); markers.len()], true);
+        while std::mem::take(&mut changed) {
+            for &block in cfg.order() {
+                let mut live: BTreeSet<u32> =
+                    cfg.predecessors(block).iter().flat_map(|&before| &at_ends[before]).copied().collect();
+                for &(slot, starts) in &markers[block] {
+                    found.conflicts.extend(live.iter().map(|&other| (slot, other)));
+                    _ = if starts { live.insert(slot) } else { live.remove(&slot) };
+                }
+                changed |= live != at_ends[block];
+                at_ends[block] = live;
+            }
+        }
+        found
+    }
+
+    pub(super) fn are_apart(&self, a: u32, b: u32) -> bool {
+        [(a, b), (b, a)].iter().all(|pair| self.started.contains(&pair.0) && !self.conflicts.contains(pair))
+    }
+}
+
+/// The slot of a marker, and whether its life starts there.
+pub(super) fn marker(inst: &Inst) -> Option<(u32, bool)> {
+    let starts = match inst.opcode.name() {
+        "LIFETIME_START" => true,
+        "LIFETIME_END" => false,
+        _ => return None,
+    };
+    let &Operand::Stack { id, fixed: false } = inst.operands.first()? else { return None };
+    Some((id, starts))
+}
