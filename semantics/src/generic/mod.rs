@@ -18,7 +18,7 @@ pub(crate) use float::{format_of, from_integer};
 pub(crate) use memory::{BlockOperands, BlockOperation, stated_constant};
 use mirtv_ir::{Op, RegOperand, Type};
 pub(crate) use moves::{single, vscale};
-pub(crate) use named::execute_named;
+pub(crate) use named::{execute_named, is_named};
 pub(crate) use order::{Order, Ordering};
 use smallvec::SmallVec;
 pub(crate) use variadic::{list_bytes, start_list};

@@ -1,5 +1,7 @@
 //! Opcodes that are the same on every target, and that the verifier does not know.
 
+use mirtv_ir::Inst;
+
 use crate::isa::{GenericRow, execute_generic, find_generic};
 use crate::machine::{Direction, Step};
 use crate::{Halt, Result, unsupported};
@@ -21,6 +23,10 @@ const ROWS: &[GenericRow] = &[
     ("G_PREFETCH", prefetch),
     ("llvm.threadlocal.address", thread_local_address),
 ];
+
+pub(crate) fn is_named(inst: &Inst) -> bool {
+    find_generic(ROWS, inst).is_some()
+}
 
 pub(crate) fn execute_named(step: &mut Step) -> Result<()> {
     if let Some(done) = super::atomics::execute_named(step) {

@@ -25,6 +25,7 @@ impl Machine<'_> {
         let setting = self.config.setting;
         let is_machine_code = inst.op().is_none() && !inst.opcode.is_generic() && !inst.is_debug();
         is_machine_code
+            && !crate::generic::is_named(inst)
             && setting.control(inst).is_none()
             && matches!(setting.isa.decode(inst), Err(Halt::UnknownOpcode))
     }
