@@ -30,6 +30,7 @@ impl<'a> Machine<'a> {
         let parameters = self.parameters();
         self.heed_attributes(&parameters, distinct);
         self.grant_reads(&parameters);
+        self.doubt_speculation(distinct);
         self.heed_noalias(&parameters, distinct)?;
         self.heed_metadata(all, distinct)
     }
@@ -89,6 +90,18 @@ impl<'a> Machine<'a> {
         let grants = objects.chain(arguments).map(|(pointer, bytes)| Grant { guard, pointer, bytes, is_own: false });
         let grants: Vec<Grant> = grants.collect();
         self.out.grants.extend(grants);
+    }
+
+    /// Where the source passes by a `dereferenceable` load, a target may make it, and no grant says at which address.
+    fn doubt_speculation(&mut self, touches: &[Touch<'a>]) {
+        let (truth, speculable) = (self.out.truth(), &self.config.setting.objects.provenance.speculable);
+        let mut is_made = vec![!truth; speculable.len()];
+        for touch in touches {
+            speculable.binary_search(&touch.inst).into_iter().for_each(|at| is_made[at] = is_made[at] | touch.guard);
+        }
+        if let Some(are_made) = is_made.into_iter().reduce(|all, made| all & made) {
+            self.out.doubt_of_promise("a load that is dereferenceable", !are_made);
+        }
     }
 
     /// While the function runs, bytes that are written and are accessed through a `noalias` argument are accessed in no other way.

@@ -39,6 +39,8 @@ pub(crate) struct Provenance {
     pub names: BTreeSet<(VReg, Name)>,
     /// An argument, an offset and a size, for each load from one that is marked `dereferenceable`.
     pub dereferenceable: BTreeSet<(VReg, i64, u32)>,
+    /// The index of each other generic load with that mark, unless it is plainly of an object.
+    pub speculable: Vec<usize>,
     /// Whether the function stores to its caller's frame, as it does for a tail call or to save variadic arguments.
     pub writes_frame: bool,
     /// The index of each instruction that starts a block, or follows a call or the marker of a slot's life.
@@ -50,7 +52,10 @@ impl Provenance {
         let mut found = Provenance::default();
         if source.insts().any(|inst| !inst.memory.is_empty() || !pointers(inst).is_empty()) {
             found.follow_pointers(description, source);
-            source.insts().for_each(|inst| found.note_accesses(inst));
+            for (index, inst) in source.insts().enumerate() {
+                found.note_accesses(inst);
+                found.note_pointer(index, inst);
+            }
             found.divide(description, source);
         }
         found
@@ -148,6 +153,7 @@ impl Provenance {
                 return smallvec![Root::StackPointer];
             }
             (None, _) if inst.opcode.name() == "G_DYN_STACKALLOC" => return smallvec![Root::StackPointer],
+            (None, [Operand::Other(name), rest @ ..]) if name == "intrinsic(@llvm.threadlocal.address)" => rest,
             (Some(Op::Copy | Op::PtrAdd | Op::AssertAlign), [first, ..]) => std::slice::from_ref(first),
             (Some(Op::Select), [_, arms @ ..]) | (Some(Op::Phi), arms) => arms,
             _ => return Roots::new(),
@@ -173,17 +179,23 @@ impl Provenance {
             self.writes_frame |= is_store && roots.iter().any(|root| matches!(root, Root::Fixed(_)));
             self.accessed.extend(roots);
         }
-        let (&[(index, _)], [operand]) = (pointers(inst), &inst.memory[..]) else { return };
-        let Some((base, offset)) = inst.operands[index].vreg().map(|pointer| self.base(pointer)) else { return };
-        // The base is then the argument itself, and not just based on it.
-        if self.roots.get(&base).is_none_or(|roots| roots[..] != [Root::Argument(base)]) {
-            return;
-        }
-        let name = operand.base.as_deref().and_then(|base| base.strip_prefix("%ir."));
-        self.names.extend(name.filter(|_| offset == operand.offset).map(|name| (base, name.into())));
+    }
+
+    /// What the memory operand of a load or a store says of its pointer.
+    fn note_pointer(&mut self, index: usize, inst: &Inst) {
+        let (&[(position, _)], [operand]) = (pointers(inst), &inst.memory[..]) else { return };
+        let Some(pointer) = inst.operands[position].vreg() else { return };
+        let ((base, offset), roots) = (self.base(pointer), self.roots(Some(pointer), Some(operand)));
         let is_marked = operand.hints.iter().any(|word| word == "dereferenceable");
-        let bytes = operand.ty.filter(|ty| is_marked && !ty.is_scalable()).map(|ty| ty.bits().div_ceil(8));
-        self.dereferenceable.extend(bytes.map(|bytes| (base, offset, bytes)));
+        // The base is then the argument itself, and not just based on it.
+        if roots[..] == [Root::Argument(base)] {
+            let name = operand.base.as_deref().and_then(|base| base.strip_prefix("%ir."));
+            self.names.extend(name.filter(|_| offset == operand.offset).map(|name| (base, name.into())));
+            let bytes = operand.ty.filter(|ty| is_marked && !ty.is_scalable()).map(|ty| ty.bits().div_ceil(8));
+            self.dereferenceable.extend(bytes.map(|bytes| (base, offset, bytes)));
+        } else if is_marked && (roots.is_empty() || roots.iter().any(|root| matches!(root, Root::Argument(_)))) {
+            self.speculable.push(index);
+        }
     }
 }
 
