@@ -122,7 +122,7 @@ fn has_float_of_128_bits(function: &Function) -> bool {
 fn heeds_signalling(target: &Function, is_ieee: bool) -> Option<bool> {
     use Op::*;
     let mut heeds = is_ieee;
-    for op in target.insts().filter_map(Inst::op) {
+    for op in target.insts().filter_map(|inst| crate::generic::runtime::opcode_of(&target.target, inst)) {
         match op {
             FMinNum | FMaxNum | ReduceFMin | ReduceFMax => return None,
             FMinNumIeee | FMaxNumIeee if !is_ieee => return None,

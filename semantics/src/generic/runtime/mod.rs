@@ -78,6 +78,14 @@ impl Routine {
     }
 }
 
+/// An instruction's own opcode, or that of the routine which it calls. This serves guesses only.
+pub(crate) fn opcode_of(machine: &Target, inst: &Inst) -> Option<Op> {
+    inst.op().or_else(|| {
+        let name = crate::setting::external_name(machine.description(), inst.operands.first()?)?;
+        if let Meaning::Opcode(op) = library::signature(machine, name)?.meaning { Some(op) } else { None }
+    })
+}
+
 fn keeps_result(mask: &Mask, convention: &Convention) -> bool {
     mask.kept().any(|name| name == convention.integer_results[0])
 }
