@@ -75,6 +75,9 @@ impl Calls {
         let lost = found.clobbered.iter().flat_map(|(_, units)| units).filter(|(_, kept)| kept.is_none());
         found.unobserved = lost.map(|(unit, _)| unit.unit.clone()).collect();
         found.unobserved.extend(description.link.into_iter().flat_map(pieces).map(|piece| piece.unit));
+        // A mask may preserve a register that the caller has first to overwrite.
+        let arguments = found.routines.values().flat_map(|routine| &routine.arguments).flat_map(Passed::units);
+        found.unobserved.extend(arguments.map(|&unit| unit.into()));
         let clobbered = |name: &Name| {
             pieces(name).map(|piece| piece.unit).filter(|unit| found.unobserved.contains(unit)).collect::<Vec<_>>()
         };

@@ -130,12 +130,10 @@ impl<'a> RoutineCall<'a> {
             }
         }
         // A machine with no floating-point unit has another convention, and the same mask.
-        let is_named = |unit: &&str| self.use_of(step, unit).is_some();
-        let floats = || self.routine.arguments.iter().chain(&self.routine.results).filter(|it| it.format.is_some());
-        let is_defined =
-            |unit: &&str| step.inst.writes().any(|def| piece_of(step, def).is_some_and(|it| it.unit == *unit));
-        if floats().next().is_some() && !floats().flat_map(Passed::units).any(|unit| is_named(unit) || is_defined(unit))
-        {
+        let floats = self.routine.arguments.iter().chain(&self.routine.results).filter(|it| it.format.is_some());
+        let units: Vec<&str> = floats.flat_map(Passed::units).copied().collect();
+        let mut named = step.inst.writes().chain(self.uses.iter().copied()).filter_map(|reg| piece_of(step, reg));
+        if !units.is_empty() && !named.any(|piece| units.contains(&piece.unit.as_str())) {
             step.doubt("a call of the runtime library that has its floats in other registers than the usual ones");
         }
         Ok(())
