@@ -1,28 +1,19 @@
 //! The course of one check: which problems are put to the kernel, in what order, and what verdict that comes to.
 
-use mirtv_ir::{Cfg, Function, Globals};
+use mirtv_ir::{Function, Globals, Op};
 use mirtv_semantics::{Halt, RESTS_ON_ACCURACY, Setting, Side};
 
 use crate::budget::Budget;
 use crate::decide::solver::Solver;
 use crate::kernel::{Caveat, Conclusion, Kernel, Leniency, Pair, Proof, Prover, Stop};
 use crate::replay::{Replayed, Witness, replay};
-use crate::search::pieces::{PieceSearch, Progress};
 use crate::search::sample::{is_sometimes_true, look_for};
 use crate::search::{Finding, Strategy};
 use crate::terms::Terms;
 use crate::terms::graph::Term;
 use crate::terms::point::Point;
-use crate::trial::Trials;
 use crate::{Checker, Counterexample, Engine, InternalError, Kind, Verdict};
 
-/// A source of up to so many instructions is taken whole at once, unless it has loops or calls.
-const SMALL: usize = 40;
-/// One of up to so many is taken whole where its pieces fail.
-const MEDIUM: usize = 200;
-/// How many runs of the interpreter come before the thorough search, or after a proof with loops.
-const FEW_RUNS: usize = 12;
-const MANY_RUNS: usize = 400;
 /// How many edges that close a cycle are unrolled, in the search for a counterexample.
 const ROUNDS: u32 = 4;
 
@@ -61,10 +52,10 @@ pub(crate) fn check(
 }
 
 #[derive(Clone, Copy)]
-struct Check<'a> {
-    checker: &'a Checker,
-    pair: Pair<'a>,
-    budget: Budget,
+pub(crate) struct Check<'a> {
+    pub checker: &'a Checker,
+    pub pair: Pair<'a>,
+    pub budget: Budget,
     leniency: Leniency,
 }
 
@@ -73,8 +64,8 @@ impl<'a> Check<'a> {
         self.concluding(Check::run)
     }
 
-    fn verdict_of_whole(self) -> Result<Verdict, InternalError> {
-        self.concluding(|check, tried| check.whole(tried, ""))
+    pub(crate) fn verdict_of_whole(self) -> Result<Verdict, InternalError> {
+        self.concluding(|check, tried| check.whole(tried, None))
     }
 
     fn concluding(
@@ -94,15 +85,22 @@ impl<'a> Check<'a> {
         Check { leniency, ..self }
     }
 
+    /// With one part in `divisor` of the time that is left.
+    pub(crate) fn with_share(self, divisor: u32) -> Self {
+        Check { budget: self.budget.share(divisor), ..self }
+    }
+
     fn is_direct(self) -> bool {
         self.checker.options.engine == Engine::Direct
     }
 
-    fn terms(self) -> Terms {
-        Terms::new(!self.is_direct(), self.budget)
+    pub(crate) fn terms(self) -> Terms {
+        let terms = Terms::new(!self.is_direct(), self.budget);
+        terms.graph.borrow_mut().narrow_width = is_widened(self.pair).then_some(32);
+        terms
     }
 
-    fn prover(self) -> Prover<'a> {
+    pub(crate) fn prover(self) -> Prover<'a> {
         let mut solver = Solver::new(&self.checker.options, &self.pair.source.name, self.budget);
         solver.look_for = Some(look_for);
         Prover::new(solver, &self.checker.cache, is_sometimes_true)
@@ -113,83 +111,8 @@ impl<'a> Check<'a> {
         Verdict::Unknown(format!("not decided in the {wanted} allowed; {tried} inputs were tried"))
     }
 
-    fn run(self, tried: &mut usize) -> Result<Verdict, Stop> {
-        let Pair { source, target, setting, .. } = self.pair;
-        let size = source.insts().count();
-        let has_loops =
-            [source, target].iter().any(|it| it.blocks.len() > 0 && Cfg::new(it).back_edges().next().is_some());
-        let is_simple = !has_loops && !setting.has_calls();
-        let touches_memory = source.insts().any(|inst| !inst.memory.is_empty());
-        if is_simple && source.blocks.len() <= 1 && !touches_memory && size <= SMALL || is_simple && setting.is_strict() {
-            return self.whole(tried, "");
-        }
-        let mut trials = Trials::new(self.pair);
-        let heeds_trials = self.checker.options.runs_loops_to_their_end;
-        let mut progress = self.in_pieces(1, tried, |search| search.quick())?;
-        if !matches!(progress, Some(Progress::Proved(..))) {
-            let example = trials.run(FEW_RUNS, None)?;
-            if let Some(example) = example.filter(|_| heeds_trials) {
-                return self.smaller(example, size);
-            }
-            let ways = if size <= MEDIUM { usize::MAX } else { 2 };
-            if !matches!(progress, Some(Progress::TooHard(_))) {
-                progress = self.in_pieces(2, tried, |search| search.thorough(&trials.traces, ways))?.or(progress);
-            }
-        } else if has_loops
-            && heeds_trials
-            && size <= MEDIUM
-            && let Some(example) = trials.run(FEW_RUNS / 4, None)?
-        {
-            return Ok(Verdict::Miscompile(example));
-        }
-        let why = match progress {
-            Some(Progress::Proved(proof, has_result)) => {
-                return Ok(verdict_of(proof, !has_result || fault!(LoopsAreVacuous)));
-            }
-            Some(Progress::Stuck(at) | Progress::TooHard(at)) => {
-                format!("the piece that starts in bb.{} could not be", source.blocks[at.block].id.0)
-            }
-            Some(Progress::CannotCut(why)) => why.to_owned(),
-            None => "time ran out".to_owned(),
-        };
-        let example = if heeds_trials && !is_simple || size > MEDIUM {
-            trials.run(MANY_RUNS, Some(self.budget.share(8)))?
-        } else {
-            None
-        };
-        *tried += trials.finished;
-        match example {
-            Some(example) => self.smaller(example, size),
-            None if size <= MEDIUM => self.whole(tried, &why),
-            None => Ok(Verdict::Unknown(format!("not proved, as {why}; {tried} inputs were tried"))),
-        }
-    }
-
-    /// `None` if one part in `share` of the time was not enough.
-    fn in_pieces(
-        self,
-        share: u32,
-        tried: &mut usize,
-        work: impl FnOnce(&mut PieceSearch) -> Result<Progress, Stop>,
-    ) -> Result<Option<Progress>, Stop> {
-        let part = Check { budget: self.budget.share(share), ..self };
-        match work(&mut PieceSearch { pair: self.pair, terms: &|| part.terms(), prover: &|| part.prover(), tried }) {
-            Err(Stop::Halt(Halt::Exhausted)) => Ok(None),
-            progress => progress.map(Some),
-        }
-    }
-
-    /// A run's inputs are large and random. For a small function, the solver's are worth a little time.
-    fn smaller(self, example: Box<Counterexample>, size: usize) -> Result<Verdict, Stop> {
-        let brief = Check { budget: self.budget.share(8), ..self };
-        Ok(match (size <= SMALL).then(|| brief.verdict_of_whole()).transpose()? {
-            Some(Verdict::Miscompile(other)) if other.kind <= example.kind => Verdict::Miscompile(other),
-            _ => Verdict::Miscompile(example),
-        })
-    }
-
     /// One problem for all paths, with loops unrolled. `why_not_in_pieces` is for a verdict that this leaves open.
-    fn whole(self, tried: &mut usize, why_not_in_pieces: &str) -> Result<Verdict, Stop> {
+    pub(crate) fn whole(self, tried: &mut usize, why_not_in_pieces: Option<&str>) -> Result<Verdict, Stop> {
         let terms = self.terms();
         let mut strategy = Strategy::new(Kernel::new(self.pair, &terms, self.prover(), ROUNDS, self.leniency)?, tried);
         if strategy.search(|search| search.rests_on_accuracy()) {
@@ -203,8 +126,7 @@ impl<'a> Check<'a> {
         Ok(match finding {
             Finding::Concluded(Conclusion::Proved(proof)) => verdict_of(proof, strategy.is_vacuous()?),
             Finding::Concluded(Conclusion::Holds(Caveat::Bounded)) => {
-                let cause =
-                    if why_not_in_pieces.is_empty() { String::new() } else { format!(", as {why_not_in_pieces}") };
+                let cause = why_not_in_pieces.map_or(String::new(), |why| format!(", as {why}"));
                 unknown(
                     &format!("right for {ROUNDS} trips round loops, and not proved beyond{cause}"),
                     strategy.tried(),
@@ -285,11 +207,22 @@ impl<'a> Check<'a> {
     }
 }
 
+/// Whether the source computes on 32 bits, and the target only on 64.
+fn is_widened(pair: Pair) -> bool {
+    let computes_on = |function: &Function, bits| {
+        let is_arithmetic = |op| matches!(op, Op::Add | Op::Sub | Op::Mul | Op::SDiv | Op::UDiv | Op::ICmp);
+        let insts = function.insts().filter(|inst| inst.op().is_some_and(is_arithmetic));
+        let mut types = insts.filter_map(|inst| function.reg(inst.operands.last()?.vreg()?).ty);
+        types.any(|ty| ty.element_bits() == bits)
+    };
+    computes_on(pair.source, 32) && computes_on(pair.target, 64) && !computes_on(pair.target, 32)
+}
+
 fn is_miscompile(verdict: &Verdict) -> bool {
     matches!(verdict, Verdict::Miscompile(_))
 }
 
 /// The only way to the verdict `proved`.
-fn verdict_of(_: Proof, is_vacuous: bool) -> Verdict {
+pub(crate) fn verdict_of(_: Proof, is_vacuous: bool) -> Verdict {
     if is_vacuous { Verdict::Vacuous } else { Verdict::Proved }
 }

@@ -24,6 +24,7 @@ extern crate mirtv_semantics;
 
 mod budget;
 mod check;
+mod course;
 mod decide;
 mod first_wrong;
 mod kernel;

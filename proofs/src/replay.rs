@@ -24,7 +24,10 @@ type Arbitrary<'a> = dyn Fn(u64, u32) -> Bits + 'a;
 /// All that the interpreter needs to repeat a failure.
 pub(crate) struct Witness {
     pub inputs: Inputs,
-    pub arbitrary: Box<Arbitrary<'static>>,
+    /// The target's arbitrary values that matter, by key and width.
+    pub values: FxHashMap<(u64, u32), Bits>,
+    /// The others.
+    pub others: Box<Arbitrary<'static>>,
     /// The most edges that close a cycle.
     pub rounds: u32,
 }
@@ -38,8 +41,11 @@ impl Witness {
                 values.insert((key, bits.width()), bits.clone());
             }
         }
-        let arbitrary = move |key, width| values.get(&(key, width)).cloned().unwrap_or(Bits::new(width, 0));
-        Witness { inputs: point.inputs(graph, root), arbitrary: Box::new(arbitrary), rounds }
+        Witness { inputs: point.inputs(graph, root), values, others: Box::new(|_, width| Bits::new(width, 0)), rounds }
+    }
+
+    pub(crate) fn arbitrary(&self, key: u64, width: u32) -> Bits {
+        self.values.get(&(key, width)).cloned().unwrap_or_else(|| (self.others)(key, width))
     }
 }
 
@@ -160,7 +166,7 @@ struct Replay<'a> {
 
 impl Replay<'_> {
     fn confirm(&self, picks: Fill) -> Result<Option<Run>, InternalError> {
-        let run = self.run(self.pair.side, picks, &self.witness.arbitrary, matches!(picks, Fill::Zeros))?;
+        let run = self.run(self.pair.side, picks, &|key, width| self.witness.arbitrary(key, width), matches!(picks, Fill::Zeros))?;
         Ok(run.filter(|run| !run.wrong.is_empty()))
     }
 
@@ -193,7 +199,7 @@ impl Replay<'_> {
     fn trace_with_marks(&self) -> Result<Option<Vec<Vec<String>>>, InternalError> {
         for fill in Fill::all() {
             let arbitrary = |key, width| match fill {
-                Fill::Zeros => (self.witness.arbitrary)(key, width),
+                Fill::Zeros => self.witness.arbitrary(key, width),
                 _ => fill.value(key, width),
             };
             if let Some(run) =

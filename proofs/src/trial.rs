@@ -55,17 +55,22 @@ impl<'a> Trials<'a> {
     }
 
     /// Makes so many more runs, or as many as there is time for if that is limited.
-    pub(crate) fn run(
-        &mut self,
-        count: usize,
-        budget: Option<Budget>,
-    ) -> Result<Option<Box<Counterexample>>, InternalError> {
+    pub(crate) fn run(&mut self, count: usize, budget: Option<Budget>) -> Result<Option<Box<Counterexample>>, InternalError> {
+        self.run_all(None, count, budget)
+    }
+
+    /// The same, with only those inputs drawn that `start` leaves open.
+    pub(crate) fn run_from(&mut self, start: &Witness, count: usize) -> Result<Option<Box<Counterexample>>, InternalError> {
+        self.run_all(Some(start), count, None)
+    }
+
+    fn run_all(&mut self, start: Option<&Witness>, count: usize, budget: Option<Budget>) -> Result<Option<Box<Counterexample>>, InternalError> {
         let mut too_long = 0;
         for _ in (0..count).take_while(|_| !budget.is_some_and(Budget::is_spent)) {
             let seed = self.seeds.next().unwrap_or_default();
-            let run = match self.run_one(seed, 0) {
+            let run = match self.run_one(start, seed, 0) {
                 // What it did before its last call counts, as that may not return.
-                Ok(Run::Astray { calls: calls @ 1.. }) => self.run_one(seed, calls),
+                Ok(Run::Astray { calls: calls @ 1.. }) => self.run_one(start, seed, calls),
                 run => run,
             };
             match run {
@@ -82,12 +87,13 @@ impl<'a> Trials<'a> {
         Ok(None)
     }
 
-    fn run_one(&mut self, seed: u64, last_call: u32) -> Result<Run, Halt> {
-        let (pair, mut inputs, has_chosen) = (self.pair, Inputs::default(), Cell::new(false));
+    fn run_one(&mut self, start: Option<&Witness>, seed: u64, last_call: u32) -> Result<Run, Halt> {
+        let (pair, has_chosen) = (self.pair, Cell::new(false));
+        let (mut inputs, values) = start.map(|start| (start.inputs.clone(), start.values.clone())).unwrap_or_default();
         inputs.variables.insert(LAST_CALL.into(), Bits::new(32, last_call.into()));
-        let arbitrary = move |key: u64, width: u32| arbitrary(seed, key, width);
+        let others = move |key: u64, width: u32| arbitrary(seed, key, width);
         let free = |variable: &Variable, width| match *variable {
-            Variable::Arbitrary(key) => arbitrary(key, width),
+            Variable::Arbitrary(key) => values.get(&(key, width)).cloned().unwrap_or_else(|| others(key, width)),
             _ => {
                 has_chosen.set(true);
                 Bits::new(width, 0)
@@ -132,7 +138,7 @@ impl<'a> Trials<'a> {
         let is_in_doubt = demands.doubts.iter().any(|doubt| !doubt.when.is_known_zero());
         // Another choice might have saved the source, and one run cannot tell.
         if is_wrong && demands.excused.is_known_zero() && !is_in_doubt && !has_chosen.get() && !source.picked_early {
-            return Ok(Run::Wrong(Witness { inputs: domain.inputs_read(), arbitrary: Box::new(arbitrary), rounds }));
+            return Ok(Run::Wrong(Witness { inputs: domain.inputs_read(), values: values.clone(), others: Box::new(others), rounds }));
         }
         Ok(Run::Right)
     }

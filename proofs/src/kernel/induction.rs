@@ -77,7 +77,6 @@ pub(crate) fn by_induction<'p, G: Guide, T>(
         *failure = failure.take().or(state.failure);
         Some(terms.word(bits?))
     };
-    terms.graph.borrow_mut().narrow_width = Some(32);
     let walk = |function, side| Walk::new(terms, function, cuts, Config::new(side, pair.setting));
     work(&mut Induction {
         pair,

@@ -15,6 +15,7 @@
 //! A [`Proof`] comes only from an [`Agenda`] whose claims are all closed. Counterexamples need no kernel: each is replayed.
 
 mod agreement;
+mod carries;
 mod choices;
 mod claim;
 mod induction;

@@ -3,10 +3,11 @@
 //! Poison and undefined behaviour are long disjunctions, of which the target's mostly has some of the source's terms. Only
 //! each of the others needs a goal, which is then small.
 
-use mirtv_semantics::{Obligation, Value};
-use rustc_hash::FxHashSet;
+use mirtv_semantics::{Obligation, Prim, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Goal;
+use super::carries::Sums;
 use crate::terms::graph::{Graph, Term};
 use crate::terms::{Terms, term};
 
@@ -14,6 +15,9 @@ pub(super) struct Splitter<'t> {
     terms: &'t Terms,
     /// What holds of every input that is not excused.
     facts: FxHashSet<(Term, bool)>,
+    /// For a bit, those that the facts make false where it is true.
+    excluded_by: FxHashMap<Term, Vec<Term>>,
+    sums: Option<Sums>,
     /// The bits that have a goal, each with the value that it must have and where.
     asked: FxHashSet<(Term, bool, Term)>,
     pub goals: Vec<Goal>,
@@ -23,7 +27,12 @@ impl<'t> Splitter<'t> {
     pub(super) fn new(terms: &'t Terms, excused: Term) -> Self {
         let graph = terms.graph.borrow();
         let facts = if graph.rewrites { graph.conjuncts(excused, false, usize::MAX) } else { Vec::new() };
-        Splitter { terms, facts: facts.into_iter().collect(), asked: FxHashSet::default(), goals: Vec::new() }
+        let mut excluded_by = FxHashMap::<Term, Vec<Term>>::default();
+        for [a, b] in facts.iter().filter(|(_, value)| !value).filter_map(|&(fact, _)| graph.as_op(fact, Prim::And)) {
+            excluded_by.entry(a).or_default().push(b);
+            excluded_by.entry(b).or_default().push(a);
+        }
+        Splitter { terms, facts: facts.into_iter().collect(), excluded_by, sums: None, asked: FxHashSet::default(), goals: Vec::new() }
     }
 
     pub(super) fn add(&mut self, obligation: &Obligation) {
@@ -60,15 +69,61 @@ impl<'t> Splitter<'t> {
         if graph.is_zero(broken) || graph.is_zero(cared) {
             return;
         }
-        let conditions: FxHashSet<(Term, bool)> = graph.conjuncts(cared, true, usize::MAX).into_iter().collect();
+        let mut conditions = graph.conjuncts(cared, true, usize::MAX);
+        let guards = [cared].into_iter().chain(conditions.iter().filter(|(_, value)| *value).map(|&(bit, _)| bit));
+        let excluded = Vec::from_iter(guards.filter_map(|guard| self.excluded_by.get(&guard)).flatten().copied());
+        conditions.extend(excluded.into_iter().flat_map(|bit| graph.conjuncts(bit, false, usize::MAX)));
+        let mut given = Given { conditions: conditions.into_iter().collect(), sums: None };
         for (bit, value) in graph.conjuncts(broken, false, usize::MAX) {
-            let is_given = self.facts.contains(&(bit, value)) || conditions.contains(&(bit, value));
-            if !is_given && self.asked.insert((bit, value, cared)) {
-                let expected = graph.number(1, value.into());
-                self.goals.push(Goal::of_terms(graph, expected, bit, cared));
+            if self.is_given(&given, bit, value) || !self.asked.insert((bit, value, cared)) || self.follows(graph, &mut given, bit, value) {
+                continue;
+            }
+            // Undefined behaviour under a guard is taken apart under that guard.
+            let both = graph.as_op::<2>(bit, Prim::And).filter(|_| !value && graph.is_ones(cared));
+            let guarded = both.into_iter().flat_map(|[a, b]| [[a, b], [b, a]]).find(|[guard, _]| self.excluded_by.contains_key(guard));
+            match guarded {
+                Some([guard, broken]) => self.forbid(graph, broken, guard),
+                None => {
+                    let expected = graph.number(1, value.into());
+                    self.goals.push(Goal::of_terms(graph, expected, bit, cared));
+                }
             }
         }
     }
+
+    fn is_given(&self, given: &Given, bit: Term, value: bool) -> bool {
+        self.facts.contains(&(bit, value)) || given.conditions.contains(&(bit, value))
+    }
+
+    /// Whether it follows from the sums that do not carry that `bit` has `value`.
+    fn follows(&mut self, graph: &mut Graph, given: &mut Given, bit: Term, value: bool) -> bool {
+        if let Some([inner]) = graph.as_op(bit, Prim::Not) {
+            return self.follows(graph, given, inner, !value);
+        }
+        // So `nusw` is broken: by a carry with an offset that is not negative, or by none with one that is.
+        if let Some(both) = graph.as_op::<2>(bit, Prim::Xor).filter(|_| !value) {
+            return both.into_iter().all(|side| self.is_clear_beside_carry(graph, given, side) || self.follows(graph, given, side, false));
+        }
+        if !graph.rewrites || graph.prim(bit) != Some(Prim::Ult) {
+            return false;
+        }
+        let of_facts = self.sums.get_or_insert_with(|| Sums::new(graph, self.facts.iter().copied()));
+        let of_conditions = given.sums.get_or_insert_with(|| Sums::new(graph, given.conditions.iter().copied()));
+        of_facts.show(of_conditions, graph, bit, value)
+    }
+
+    /// Whether `bit` is given to be the same as one that is given to be 0.
+    fn is_clear_beside_carry(&self, graph: &Graph, given: &Given, bit: Term) -> bool {
+        let is_clear = |other: Term| graph.conjuncts(other, false, usize::MAX).into_iter().all(|(it, value)| self.is_given(given, it, value));
+        let same = self.facts.iter().chain(&given.conditions).filter(|(_, value)| !value).filter_map(|&(fact, _)| graph.as_op::<2>(fact, Prim::Xor));
+        is_clear(bit) || same.into_iter().any(|[a, b]| a == bit && is_clear(b) || b == bit && is_clear(a))
+    }
+}
+
+/// What holds wherever some bits are cared for.
+struct Given {
+    conditions: FxHashSet<(Term, bool)>,
+    sums: Option<Sums>,
 }
 
 /// Widths that add up to that of the terms, and end wherever a part of one does.

@@ -8,6 +8,7 @@ mod improve;
 mod nans;
 pub(crate) mod pieces;
 mod refute;
+pub(crate) mod route;
 pub(crate) mod sample;
 mod shrink;
 mod sweep;

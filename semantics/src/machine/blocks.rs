@@ -34,7 +34,9 @@ impl<'a> Step<'_, 'a> {
             Region::Space(_) => {
                 let index_bits = self.target().index_bits(pointer.address_space).min(pointer.raw.width());
                 let last = pointer.raw.slice(0, index_bits).zext(wide) + length.zext(wide) - 1;
-                self.ub_if(last.slice(index_bits, wide - index_bits).any());
+                if self.side() == Side::Source {
+                    self.ub_if(last.slice(index_bits, wide - index_bits).any());
+                }
                 self.ub_if(length.zext(wide).slice(index_bits, wide - index_bits).any());
             }
         }

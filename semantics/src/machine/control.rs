@@ -45,6 +45,9 @@ impl<'a> Machine<'a> {
             // One use in the text may be many in a loop.
             self.uses.iter_mut().for_each(|uses| uses.count += 1);
         }
+        if let Loops::Along(route) = self.config.loops {
+            return self.run_along(&cfg, &starts, route);
+        }
         // Keyed by round, then by rank, which is an order in which the unrolled graph has no cycle.
         let entry = Edge { from: None, taken: self.guard, clock: self.clock };
         let mut waiting = BTreeMap::from([((0, 0), vec![entry])]);
@@ -65,6 +68,27 @@ impl<'a> Machine<'a> {
                 let next_rank = cfg.rank(next).or_unsupported("a branch that leaves the graph of blocks")?;
                 waiting.entry((round + u32::from(next_rank <= rank), next_rank)).or_default().push(edge);
             }
+        }
+        Ok(())
+    }
+
+    fn run_along(&mut self, cfg: &Cfg, starts: &[usize], route: &[usize]) -> Result<()> {
+        let (truth, mut round) = (self.guard, 0);
+        let mut edge = Edge { from: None, taken: truth, clock: self.clock };
+        for (index, &block) in route.iter().enumerate() {
+            let (first, next) = (Site::new(starts[block], round), route.get(index + 1));
+            let phis = self.receive_all(cfg, block, &[edge], first)?;
+            phis.into_iter().try_for_each(|phi| self.commit(phi.inst, phi.site, &[phi.slot]))?;
+            if next.is_none() && !cfg.successors(block).is_empty() {
+                self.fall_off();
+                break;
+            }
+            let edges = self.run_block(cfg, Position { block, offset: 0 }, first, &FxHashMap::default())?;
+            let Some(&next) = next else { break };
+            let taken = edges.iter().filter(|(to, _)| *to == next).fold(!truth, |any, (_, edge)| any | edge.taken);
+            self.out.unfinished = self.out.unfinished | !taken;
+            round += u32::from(cfg.rank(next) <= cfg.rank(block));
+            edge = Edge { from: Some(block), taken: truth, clock: self.clock };
         }
         Ok(())
     }
@@ -149,6 +173,9 @@ impl<'a> Machine<'a> {
                 self.out.first_undefined.get_or_insert(first.index + offset);
             }
             self.out.calls_while_defined += u32::from(self.clock.calls.id() != calls && self.out.ub.is_known_zero());
+            if matches!(self.config.loops, Loops::Along(_)) && self.clock.calls.id() != calls && !self.guard.is_known_zero() {
+                (self.out.unfinished, self.guard) = (self.out.unfinished | !self.guard, self.guard.ones());
+            }
             if self.config.stops_when_undefined && self.out.ub.is_known_ones() {
                 self.guard = self.guard.like(0);
             }

@@ -88,11 +88,14 @@ pub enum Side {
 }
 
 #[derive(Clone, Copy)]
-pub enum Loops {
+pub enum Loops<'a> {
     /// Take at most so many edges that close a cycle.
     Unroll(u32),
     /// Stop at the next cut. Only a [`Walk`] does so.
     Cut,
+    /// Go through these blocks, by their places, and stop after the phis of the last unless it is an exit. An input that
+    /// takes another path, or on which a call does not return, counts as unfinished.
+    Along(&'a [usize]),
 }
 
 /// Sees each computed value, and may return bits with no choice in them that agree with it where it is defined.
@@ -103,7 +106,7 @@ type Replace<'a> = dyn Fn(&crate::Value<'a>, bool) -> Option<Word<'a>> + 'a;
 pub struct Config<'a> {
     pub side: Side,
     pub setting: &'a Setting<'a>,
-    pub loops: Loops,
+    pub loops: Loops<'a>,
     /// Keep each instruction's results.
     pub trace: bool,
     /// Whether a path ends once its behaviour is known to be undefined.

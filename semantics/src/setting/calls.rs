@@ -62,7 +62,8 @@ impl Calls {
         description.stack_pointer.into_iter().flat_map(pieces).for_each(|piece| _ = units.remove(&piece.unit));
 
         let mut found = Calls { routines, strengthens, ..Calls::default() };
-        for mask in calls().filter_map(|inst| mask_of(description, inst).or(description.masks.first())) {
+        // A mask may keep more than the function's own caller relies on, as `thisreturn` does.
+        for mask in description.masks.iter().take(1).chain(calls().filter_map(|inst| mask_of(description, inst))) {
             if !found.clobbered.iter().any(|(known, _)| known.names == mask.names) {
                 let kept: Vec<Piece> = mask.kept().flat_map(|name| pieces(&name)).collect();
                 let clobbered = |unit: &Piece| match kept.iter().find(|kept| kept.unit == unit.unit) {

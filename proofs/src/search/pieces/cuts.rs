@@ -124,6 +124,10 @@ impl<'f> Graphs<'f> {
     }
 }
 
+pub(crate) fn have_same_graph(source: &Function, target: &Function) -> bool {
+    Graphs::new(source, target).by_layout().is_some()
+}
+
 fn is_header(cfg: &Cfg, block: usize) -> bool {
     cfg.predecessors(block).iter().any(|&before| cfg.rank(before) >= cfg.rank(block))
 }

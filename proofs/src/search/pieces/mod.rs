@@ -6,12 +6,14 @@ mod piece;
 mod relations;
 mod shapes;
 
-use mirtv_semantics::{Cuts, Halt, Position, Side};
+use mirtv_ir::{Function, Type};
+use mirtv_semantics::{Cuts, PhiShape, Halt, Position, Side};
 
 use crate::kernel::{Pair, Proof, Prover, Stop, by_induction};
 use crate::terms::Terms;
 use crate::trial::Trace;
 use cuts::Graphs;
+pub(crate) use cuts::have_same_graph;
 use piece::{Ending, Knowledge, Pieces};
 use relations::Sighting;
 
@@ -26,6 +28,7 @@ pub(crate) enum Progress {
     /// The same, and it is not refuted either.
     TooHard(Position),
     CannotCut(&'static str),
+    OutOfTime,
 }
 
 pub(crate) struct PieceSearch<'s, 'p> {
@@ -42,7 +45,12 @@ impl PieceSearch<'_, '_> {
         let mut why = "the loops or the calls could not be paired";
         for pairs in graphs.by_text() {
             match Cuts::new(self.pair.setting, self.pair.source, self.pair.target, &pairs) {
-                Ok(cuts) => return self.at(&cuts, &mut Knowledge::default(), false),
+                Ok(cuts) => {
+                    let widths = |function| phi_bits(function).sum::<u32>();
+                    let is_extended = widths(self.pair.target) > widths(self.pair.source);
+                    let shapes = if is_extended { self.shapes(&cuts)? } else { Vec::new() };
+                    return self.at(&cuts, &mut Knowledge { shapes, ..Knowledge::default() }, false);
+                }
                 Err(Halt::CannotCut(reason)) => why = reason,
                 Err(halt) => return Err(halt.into()),
             }
@@ -51,12 +59,12 @@ impl PieceSearch<'_, '_> {
     }
 
     /// Each way to cut, with all that `runs` of both functions suggest. Only the first tells where it is stuck.
-    pub(crate) fn thorough(&mut self, runs: &[[Trace; 2]], ways: usize) -> Result<Progress, Stop> {
+    pub(crate) fn thorough(&mut self, runs: &[[Trace; 2]], tries_coarser: bool) -> Result<Progress, Stop> {
         let graphs = Graphs::new(self.pair.source, self.pair.target);
         let paths = Vec::from_iter(runs.iter().map(|run| run.each_ref().map(|trace| trace.path.clone())));
         let (mut first, mut done) = (None, Vec::new());
         for pairs in graphs.by_text().chain(graphs.by_runs(&paths)) {
-            if done.contains(&pairs) || done.len() == ways {
+            if done.contains(&pairs) || !done.is_empty() && !tries_coarser {
                 continue;
             }
             let progress = match Cuts::new(self.pair.setting, self.pair.source, self.pair.target, &pairs) {
@@ -86,12 +94,16 @@ impl PieceSearch<'_, '_> {
             };
             knowledge.sightings.insert(cut, runs.iter().filter(|_| ours.offset == 0).filter_map(sighting).collect());
         }
-        knowledge.shapes = match shapes::guess(self.pair, &(self.terms)(), cuts) {
-            Err(Halt::CannotCut(why)) => return Ok(Progress::CannotCut(why)),
-            Err(Halt::Unsupported(_)) => Vec::new(),
-            shapes => shapes?,
-        };
+        knowledge.shapes = self.shapes(cuts)?;
         self.at(cuts, &mut knowledge, true)
+    }
+
+    /// What stops the guess stops the proof too, which then tells why.
+    fn shapes(&self, cuts: &Cuts) -> Result<Vec<Vec<PhiShape>>, Halt> {
+        match shapes::guess(self.pair, &(self.terms)(), cuts) {
+            Err(Halt::CannotCut(_) | Halt::Unsupported(_)) => Ok(Vec::new()),
+            shapes => shapes,
+        }
     }
 
     fn at(&mut self, cuts: &Cuts, knowledge: &mut Knowledge, is_thorough: bool) -> Result<Progress, Stop> {
@@ -114,4 +126,9 @@ impl PieceSearch<'_, '_> {
         }
         Ok(Progress::CannotCut("no invariant was found"))
     }
+}
+
+fn phi_bits(function: &Function) -> impl Iterator<Item = u32> {
+    let phis = function.insts().filter(|inst| inst.is_phi());
+    phis.filter_map(|phi| function.reg(phi.defs.first()?.vreg()?).ty).map(Type::bits)
 }

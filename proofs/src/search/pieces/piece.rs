@@ -13,7 +13,7 @@ use crate::search::Finding;
 use crate::search::refute::Search;
 use crate::search::sample::{BATCH, Sampler};
 use crate::search::sweep::Sweeper;
-use crate::terms::graph::{Graph, Term};
+use crate::terms::graph::{Graph, Head, Term};
 use crate::terms::term;
 
 /// The cheapest first. Marks and seals keep the terms of both functions alike, but forget things.
@@ -144,6 +144,9 @@ impl Pieces<'_, '_, '_> {
         self.induction.with_prover(|prover| {
             let common = source.values.iter().flat_map(|&value| atoms(value)).filter(is_common);
             prover.shared.extend(common.filter(|&atom| graph.prim(atom).is_some_and(|prim| prim != Prim::Not)));
+            // What is loaded is one value, and not so many bytes.
+            let is_loaded = |&value: &Term| graph[value].args.len() > 1 && graph.parts(value).iter().all(|&it| matches!(graph[it].head, Head::Call(_)));
+            prover.shared.extend(source.values.iter().map(|&value| term(value)).filter(is_loaded).filter(|_| std::env::var_os("LD").is_some()));
             let is_leaf =
                 |term: Term| term < first_new && (prover.shared.contains(&term) || graph.prim(term).is_none());
             (!is_settled).then(|| Sweeper::of_piece(graph, roots(), is_leaf))

@@ -72,7 +72,10 @@ pub(super) fn guess(source: &[Phi], target: &[Phi], sightings: &[Sighting]) -> R
             others.sort_by_key(rank);
             let candidates = others.into_iter().flat_map(|other| ways(ours, low, &target[other], other));
             let mut plausible = candidates.filter(|way| sightings.iter().all(|seen| seen.bears_out(index, low, way)));
-            for part in plausible.next().unwrap_or_else(|| vec![PhiPart { bits: dead_bits.min(ours.width - low), equals: None }]) {
+            for part in plausible
+                .next()
+                .unwrap_or_else(|| vec![PhiPart { bits: dead_bits.min(ours.width - low), equals: None }])
+            {
                 part.equals.into_iter().for_each(|of| is_taken[of.index] = true);
                 low += part.bits;
                 parts.push(part);

@@ -92,7 +92,13 @@ impl Sweeper {
         self.probe_at_depth(graph, prover, value, 0)
     }
 
-    fn probe_at_depth(&mut self, graph: &mut Graph, prover: &Prover, value: &Agreement, depth: usize) -> Option<(Probe, Slices)> {
+    fn probe_at_depth(
+        &mut self,
+        graph: &mut Graph,
+        prover: &Prover,
+        value: &Agreement,
+        depth: usize,
+    ) -> Option<(Probe, Slices)> {
         if graph.is_zero(value.defined()) || !prover.solver.has_most_of_its_time() {
             return None;
         }
@@ -114,7 +120,8 @@ impl Sweeper {
         let mut opened = if multiplies { self.determined_by(graph, prover, &leaves) } else { Vec::new() };
         let mut leaves = leaves;
         for _ in 0..depth {
-            opened.extend(Vec::from_iter(leaves.iter().filter(|it| prover.shared.contains(it) && !opened.contains(it))));
+            opened
+                .extend(Vec::from_iter(leaves.iter().filter(|it| prover.shared.contains(it) && !opened.contains(it))));
             let below = graph.small_cone(root, |term| is_leaf(graph, term) && !opened.contains(&term), WINDOW)?;
             leaves.extend(below.into_iter().filter(|&term| is_variable(graph, term)));
         }

@@ -76,7 +76,11 @@ impl Sweeper {
     }
 
     /// One that knows the target's terms only down to those for which `is_leaf` holds.
-    pub(crate) fn of_piece(graph: &Graph, target: impl IntoIterator<Item = Term>, is_leaf: impl Fn(Term) -> bool) -> Sweeper {
+    pub(crate) fn of_piece(
+        graph: &Graph,
+        target: impl IntoIterator<Item = Term>,
+        is_leaf: impl Fn(Term) -> bool,
+    ) -> Sweeper {
         Sweeper { is_of_piece: true, ..Sweeper::above(graph, target, is_leaf, false) }
     }
 

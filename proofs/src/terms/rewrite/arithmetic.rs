@@ -47,6 +47,7 @@ pub(super) const PRODUCT: &[Rule] = &[
         };
         Some(g.apply(prim, &[x[0], operand]))
     }),
+    super::narrowing::PRODUCT,
     // Solvers cannot relate two dividers, so each division is brought to one operation at its least width.
     ("remainder-at-least-width", |g, prim, x| {
         let (width, signed) = (g[x[0]].width, prim == Prim::SRem);

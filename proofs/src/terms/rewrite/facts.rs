@@ -29,10 +29,7 @@ const SMALL_FACT: usize = 12;
 impl Graph {
     /// Lets rules rely on `term` being `value`.
     pub(crate) fn assume(&mut self, term: Term, value: bool) {
-        let is_distance = |term| self.prim(term) == Some(Prim::Sub);
-        let cone = self.small_cone(term, is_distance, SMALL_FACT).unwrap_or_default();
-        let mut leaves = cone.into_iter().filter(|&it| self.known(it).is_none() && (is_distance(it) || self.prim(it).is_none()));
-        if let (Some(distance), None) = (leaves.next().filter(|&it| is_distance(it)), leaves.next()) {
+        if let Some(distance) = self.only_distance(term) {
             self.facts.of_distances.entry(distance).or_default().push((term, value));
         }
         if let Some([x, limit]) = self.as_op(term, Prim::Ult).filter(|_| value)
@@ -52,6 +49,16 @@ impl Graph {
         }
     }
 
+    /// The difference that a small term speaks of, if it has no other variable than that and its low half.
+    fn only_distance(&mut self, term: Term) -> Option<Term> {
+        let is_distance = |term| self.prim(term) == Some(Prim::Sub);
+        let mut leaves = self.small_cone(term, is_distance, SMALL_FACT)?;
+        leaves.retain(|&it| is_distance(it) || self.known(it).is_none() && self.prim(it).is_none());
+        let distance = leaves.iter().copied().max_by_key(|&it| self[it].width).filter(|&it| is_distance(it))?;
+        let half = super::narrowing::narrowed(self, distance);
+        leaves.into_iter().all(|it| it == distance || Some(it) == half).then_some(distance)
+    }
+
     /// From here on, rules rely on nothing.
     pub(crate) fn forget_facts(&mut self) {
         let Facts { bounds, low_zeros, of_distances } = std::mem::take(&mut self.facts);
@@ -60,17 +67,22 @@ impl Graph {
         }
     }
 
-    /// Whether some fact is false if `term` is `value`.
-    pub(super) fn contradicts_facts(&self, term: Term, value: &Bits) -> bool {
-        let facts = self.facts.of_distances.get(&term).into_iter().flatten();
-        facts.clone().any(|&(fact, holds)| self.value_given(fact, term, value).is_ones() != holds)
+    /// Whether some fact is false if `distance` is `value`.
+    pub(super) fn contradicts_facts(&self, distance: Term, value: &Bits) -> bool {
+        let mut facts = self.facts.of_distances.get(&distance).into_iter().flatten();
+        facts.any(|&(fact, holds)| self.value_given(fact, value).is_ones() != holds)
     }
 
-    /// The value of a term whose only variable is `given`.
-    fn value_given(&self, term: Term, given: Term, value: &Bits) -> Bits {
-        let Some(prim) = self.prim(term).filter(|_| term != given) else { return self.known(term).unwrap_or(value).clone() };
-        let args = Vec::from_iter(self[term].args.iter().map(|&arg| self.value_given(arg, given, value)));
-        Bits::apply(prim, &Vec::from_iter(&args))
+    /// The value of a term whose only variables are a distance and its low half.
+    fn value_given(&self, term: Term, distance: &Bits) -> Bits {
+        match (self.known(term), self.prim(term)) {
+            (Some(bits), _) => bits.clone(),
+            (_, None | Some(Prim::Sub)) => distance.slice(0, self[term].width),
+            (_, Some(prim)) => {
+                let args = Vec::from_iter(self[term].args.iter().map(|&arg| self.value_given(arg, distance)));
+                Bits::apply(prim, &Vec::from_iter(&args))
+            }
+        }
     }
 
     fn split_offset(&self, term: Term) -> Option<(Term, u128)> {

@@ -29,8 +29,20 @@ pub(super) const COMPARE: Rule = ("compare-at-least-width", |g, prim, x| {
     Some(g.apply(prim, &sides))
 });
 
+/// A check for overflow multiplies at twice the width, which extended operands do not need.
+pub(super) const PRODUCT: Rule = ("product-that-fits", |g, prim, x| {
+    let (width, half) = (g[x[0]].width, 2 * g.narrow_width.filter(|_| prim == Prim::Mul)?);
+    let mut fits = |signed| width == 2 * half && x.iter().map(|&it| significant_bits(g, &[it, it], signed)).sum::<u32>() <= half;
+    let signed = [false, true].into_iter().find(|&signed| fits(signed))?;
+    let halves = [x[0], x[1]].map(|side| g.slice(side, 0, half));
+    let product = g.apply(prim, &halves);
+    let high = if signed { g.slice(product, half - 1, 1) } else { g.number(1, 0) };
+    let high = g.repeat(high, half);
+    Some(g.concat(&[product, high]))
+});
+
 /// The low half of a sum or a product, as that of the low halves.
-fn narrowed(g: &mut Graph, term: Term) -> Option<Term> {
+pub(super) fn narrowed(g: &mut Graph, term: Term) -> Option<Term> {
     let half = g.narrow_width.filter(|&half| g[term].width == 2 * half)?;
     let prim = g.prim(term).filter(|prim| matches!(prim, Prim::Add | Prim::Sub | Prim::Mul))?;
     let halves = [0, 1].map(|side| g.slice(g[term].args[side], 0, half));

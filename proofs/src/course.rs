@@ -1,0 +1,121 @@
+//! The course of a check that goes piece by piece: proofs first, then runs and routes that may refute it.
+
+use mirtv_ir::{Cfg, Function};
+use mirtv_semantics::{Halt, Position};
+
+use crate::check::{Check, verdict_of};
+use crate::kernel::Stop;
+use crate::search::pieces::{PieceSearch, Progress, have_same_graph};
+use crate::search::route;
+use crate::trial::Trials;
+use crate::{Counterexample, Verdict};
+
+/// Sizes of a source, in instructions. A small one gets every means, and a medium one may still be taken whole.
+const SMALL: usize = 40;
+const MEDIUM: usize = 200;
+/// Runs of the interpreter: after a proof with loops, before the thorough search, and as a last resort.
+const RUNS_AFTER_PROOF: usize = 2;
+const FEW_RUNS: usize = 8;
+const MANY_RUNS: usize = 400;
+const ROUTES: u64 = 6;
+/// How often the rest is drawn of an input that the solver has begun.
+const RUNS_FROM_ROUTE: usize = 12;
+
+impl Check<'_> {
+    pub(crate) fn run(self, tried: &mut usize) -> Result<Verdict, Stop> {
+        let (source, setting) = (self.pair.source, self.pair.setting);
+        let (size, has_loops) = (source.insts().count(), has_loops(source) || has_loops(self.pair.target));
+        let is_acyclic = !has_loops && !setting.has_calls();
+        let is_straight = is_acyclic && source.blocks.len() <= 1;
+        // Pieces pay where there are paths or memory to take apart, and know nothing of choices.
+        let touches_memory = source.insts().any(|inst| !inst.memory.is_empty());
+        if is_straight && !touches_memory || is_acyclic && setting.is_strict() || source.blocks.is_empty() {
+            return self.whole(tried, None);
+        }
+        let mut trials = Trials::new(self.pair);
+        let heeds_runs = self.checker.options.runs_loops_to_their_end;
+        let mut progress = self.with_share(if is_straight { 2 } else { 1 }).in_pieces(tried, |search| search.quick())?;
+        let runs = match progress {
+            Progress::Proved(..) if has_loops && heeds_runs && size <= MEDIUM => RUNS_AFTER_PROOF,
+            Progress::Proved(..) => 0,
+            _ if is_straight && size <= MEDIUM => return self.whole(tried, None),
+            _ => FEW_RUNS,
+        };
+        if let Some(example) = trials.run(runs, None)?.filter(|_| heeds_runs) {
+            return self.improved_by_solver(example, size);
+        }
+        if matches!(progress, Progress::Stuck(_) | Progress::CannotCut(_)) {
+            let tries_coarser = size <= SMALL || !have_same_graph(source, self.pair.target);
+            progress = self.with_share(2).in_pieces(tried, |search| search.thorough(&trials.traces, tries_coarser))?;
+        }
+        let (why, stuck_at) = match progress {
+            Progress::Proved(proof, has_result) => return Ok(verdict_of(proof, !has_result || fault!(LoopsAreVacuous))),
+            Progress::Stuck(at) => (format!("a piece of {} may go wrong", name(source, at)), Some(at)),
+            Progress::TooHard(at) => (format!("a piece of {} is too hard", name(source, at)), None),
+            Progress::CannotCut(why) => (why.to_owned(), None),
+            Progress::OutOfTime => ("time ran out".to_owned(), None),
+        };
+        let mut example = None;
+        if let Some(at) = stuck_at.filter(|_| size > SMALL) {
+            example = self.with_share(3).along_routes(at, &mut trials)?;
+        }
+        if example.is_none() && (size > SMALL || has_loops && heeds_runs) {
+            example = trials.run(if size > SMALL { MANY_RUNS } else { FEW_RUNS }, Some(self.budget.share(24)))?;
+        }
+        *tried += trials.finished;
+        match example {
+            Some(example) => self.improved_by_solver(example, size),
+            None if size <= SMALL || is_straight => self.whole(tried, Some(&why)),
+            None if size <= MEDIUM => self.with_share(if is_acyclic { 2 } else { 12 }).whole(tried, Some(&why)),
+            None => Ok(Verdict::Unknown(format!("not proved, as {why}; {tried} inputs were tried"))),
+        }
+    }
+
+    fn in_pieces(self, tried: &mut usize, work: impl FnOnce(&mut PieceSearch) -> Result<Progress, Stop>) -> Result<Progress, Stop> {
+        match work(&mut PieceSearch { pair: self.pair, terms: &|| self.terms(), prover: &|| self.prover(), tried }) {
+            Err(Stop::Halt(Halt::Exhausted)) => Ok(Progress::OutOfTime),
+            progress => progress,
+        }
+    }
+
+    fn along_routes(self, at: Position, trials: &mut Trials) -> Result<Option<Box<Counterexample>>, Stop> {
+        if !have_same_graph(self.pair.source, self.pair.target) {
+            return Ok(None);
+        }
+        let mut done = Vec::new();
+        for attempt in (0..ROUTES).take_while(|_| !self.budget.is_spent()) {
+            let route = route::route(self.pair.source, at.block, attempt);
+            if done.contains(&route) {
+                continue;
+            }
+            let t0 = std::time::Instant::now();
+            let start = match route::start(self.pair, &self.terms(), self.prover().solver, &route) {
+                Err(Stop::Halt(_)) => None,
+                start => start?,
+            };
+            if std::env::var_os("DBG").is_some() { eprintln!("ROUTE {} {route:?} {} {:?}", self.pair.source.name, start.is_some(), t0.elapsed()); }
+            if let Some(start) = start && let Some(example) = trials.run_from(&start, RUNS_FROM_ROUTE)? {
+                return Ok(Some(example));
+            }
+            done.push(route);
+        }
+        Ok(None)
+    }
+
+    /// A run's inputs are large and random. For a small function, the solver's are worth a little time.
+    fn improved_by_solver(self, example: Box<Counterexample>, size: usize) -> Result<Verdict, Stop> {
+        Ok(match (size <= SMALL).then(|| self.with_share(8).verdict_of_whole()).transpose()? {
+            Some(Verdict::Miscompile(other)) if other.kind <= example.kind => Verdict::Miscompile(other),
+            _ => Verdict::Miscompile(example),
+        })
+    }
+}
+
+fn has_loops(function: &Function) -> bool {
+    let branches = || function.insts().flat_map(|inst| &inst.operands).any(|it| matches!(it, mirtv_ir::Operand::Block(_)));
+    (function.blocks.len() > 1 || branches()) && Cfg::new(function).back_edges().next().is_some()
+}
+
+fn name(function: &Function, at: Position) -> String {
+    format!("bb.{}", function.blocks[at.block].id.0)
+}

@@ -1,0 +1,75 @@
+//! Looks for inputs that lead to a piece which is not proved, and on which the target goes astray there.
+//!
+//! Both functions are run along one path, which makes a small problem of a large function. The solver's answer is only a
+//! start for the interpreter, which runs on to see whether the difference shows.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use fastrand::Rng;
+use mirtv_ir::{Cfg, Function};
+use mirtv_semantics::{Config, FloatChoices, Loops, Outcome, Place, Side, Value, Word, execute, refinement};
+
+use crate::decide::solver::{Answer, Solver};
+use crate::kernel::{Pair, Stop};
+use crate::replay::Witness;
+use crate::terms::{Terms, term};
+
+/// A way to `block`, and on to one of its successors. The first `attempt` gives the shortest, and later ones others.
+pub(crate) fn route(function: &Function, block: usize, attempt: u64) -> Vec<usize> {
+    let (cfg, mut rng) = (Cfg::new(function), Rng::with_seed(attempt));
+    let spread = if attempt < 2 { 1 } else { 16 };
+    let costs = Vec::from_iter(function.blocks.iter().map(|it| (it.insts.len() + 1) * rng.usize(1..=spread).pow(2)));
+    let (mut before, mut waiting) = (vec![None; costs.len()], BinaryHeap::from([Reverse((0, 0, 0))]));
+    while let Some(Reverse((cost, here, from))) = waiting.pop() {
+        if before[here].is_none() {
+            before[here] = Some(from);
+            waiting.extend(cfg.successors(here).iter().map(|&next| Reverse((cost + costs[next], next, here))));
+        }
+    }
+    let mut route = Vec::from_iter(std::iter::successors(Some(block), |&it| before[it].filter(|_| it != 0)));
+    route.reverse();
+    route.extend(cfg.successors(block).iter().cycle().nth(attempt as usize));
+    route
+}
+
+/// The two functions must have the same graph of blocks.
+pub(crate) fn start(pair: Pair, terms: &Terms, solver: Solver, route: &[usize]) -> Result<Option<Witness>, Stop> {
+    let config = Config {
+        loops: Loops::Along(route),
+        trace: true,
+        marks_poison: true,
+        float_choices: FloatChoices::None,
+        ..Config::new(Side::Source, pair.setting)
+    };
+    let source = execute(terms, pair.source, &config)?;
+    let target = execute(terms, pair.target, &config.for_target(Side::Target, &source))?;
+    let demands = refinement(&source, &target)?;
+    let last = route[route.len() - 1];
+    let returns = Cfg::new(pair.source).successors(last).is_empty();
+    let counts = |place: &Place| returns || !matches!(place, Place::Register(_) | Place::Untouched(_));
+    let broken = demands.obligations.iter().filter(|it| counts(&it.place)).map(|it| it.wrong_bits().any());
+    let [ours, theirs] = [(pair.source, &source), (pair.target, &target)].map(|(function, run)| phis(function, run, last));
+    let in_phis = ours.iter().zip(&theirs).filter(|_| ours.len() == theirs.len()).map(|(&a, &b)| differs(a, b));
+    let goes_astray = broken.chain(in_phis).fold(target.unfinished, |any, this| any | this);
+    let doubts = demands.doubts.iter().map(|doubt| doubt.when).filter(|when| !when.is_known_ones());
+    let excused = doubts.fold(source.plainly_excused | source.unfinished | source.impossible, |any, this| any | this);
+    let root = term(goes_astray & !excused);
+    let graph = &terms.graph.borrow();
+    Ok(match (terms.gave_up() || graph.is_zero(root)).then_some(Ok(Answer::Unknown)).unwrap_or_else(|| solver.solve(graph, root, false))? {
+        Answer::At(point) => Some(Witness::at(&point, graph, root, 0)),
+        _ => None,
+    })
+}
+
+fn phis<'a>(function: &Function, run: &Outcome<'a>, block: usize) -> Vec<Value<'a>> {
+    let first = function.blocks[..block].iter().map(|it| it.insts.len()).sum();
+    let indices = (first..).zip(&function.blocks[block].insts).filter(|(_, inst)| inst.is_phi());
+    indices.filter_map(|(index, _)| run.last_result(index)).collect()
+}
+
+/// On the bits that both have.
+fn differs<'a>(ours: Value<'a>, theirs: Value<'a>) -> Word<'a> {
+    let [ours, theirs] = [ours, theirs].map(|it| it.slice(0, ours.width().min(theirs.width())));
+    ((ours.bits ^ theirs.bits | !theirs.defined()) & ours.defined()).any()
+}
