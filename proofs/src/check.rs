@@ -208,7 +208,7 @@ impl<'a> Check<'a> {
 }
 
 /// Whether the source computes on 32 bits, and the target only on 64.
-fn is_widened(pair: Pair) -> bool {
+pub(crate) fn is_widened(pair: Pair) -> bool {
     let computes_on = |function: &Function, bits| {
         let is_arithmetic = |op| matches!(op, Op::Add | Op::Sub | Op::Mul | Op::SDiv | Op::UDiv | Op::ICmp);
         let insts = function.insts().filter(|inst| inst.op().is_some_and(is_arithmetic));

@@ -3,7 +3,7 @@
 use mirtv_ir::{Cfg, Function};
 use mirtv_semantics::{Halt, Position};
 
-use crate::check::{Check, verdict_of};
+use crate::check::{Check, is_widened, verdict_of};
 use crate::kernel::Stop;
 use crate::search::pieces::{PieceSearch, Progress, have_same_graph};
 use crate::search::route;
@@ -19,7 +19,7 @@ const FEW_RUNS: usize = 8;
 const MANY_RUNS: usize = 400;
 const ROUTES: u64 = 6;
 /// How often the rest is drawn of an input that the solver has begun.
-const RUNS_FROM_ROUTE: usize = 12;
+const RUNS_FROM_ROUTE: usize = 6;
 
 impl Check<'_> {
     pub(crate) fn run(self, tried: &mut usize) -> Result<Verdict, Stop> {
@@ -29,12 +29,16 @@ impl Check<'_> {
         let is_straight = is_acyclic && source.blocks.len() <= 1;
         // Pieces pay where there are paths or memory to take apart, and know nothing of choices.
         let touches_memory = source.insts().any(|inst| !inst.memory.is_empty());
-        if is_straight && !touches_memory || is_acyclic && setting.is_strict() || source.blocks.is_empty() {
+        if is_straight && !touches_memory && !is_widened(self.pair)
+            || is_acyclic && setting.is_strict()
+            || source.blocks.is_empty()
+        {
             return self.whole(tried, None);
         }
         let mut trials = Trials::new(self.pair);
         let heeds_runs = self.checker.options.runs_loops_to_their_end;
-        let mut progress = self.with_share(if is_straight { 2 } else { 1 }).in_pieces(tried, |search| search.quick())?;
+        let mut progress =
+            self.with_share(if is_straight { 2 } else { 1 }).in_pieces(tried, |search| search.quick())?;
         let runs = match progress {
             Progress::Proved(..) if has_loops && heeds_runs && size <= MEDIUM => RUNS_AFTER_PROOF,
             Progress::Proved(..) => 0,
@@ -44,34 +48,41 @@ impl Check<'_> {
         if let Some(example) = trials.run(runs, None)?.filter(|_| heeds_runs) {
             return self.improved_by_solver(example, size);
         }
+        if let Progress::Stuck(at) | Progress::TooHard(at) = progress
+            && let Some(example) =
+                self.with_share(4).along_routes(at, &mut trials)?.filter(|_| heeds_runs || !has_loops)
+        {
+            return self.improved_by_solver(example, size);
+        }
         if matches!(progress, Progress::Stuck(_) | Progress::CannotCut(_)) {
             let tries_coarser = size <= SMALL || !have_same_graph(source, self.pair.target);
             progress = self.with_share(2).in_pieces(tried, |search| search.thorough(&trials.traces, tries_coarser))?;
         }
-        let (why, stuck_at) = match progress {
-            Progress::Proved(proof, has_result) => return Ok(verdict_of(proof, !has_result || fault!(LoopsAreVacuous))),
-            Progress::Stuck(at) => (format!("a piece of {} may go wrong", name(source, at)), Some(at)),
-            Progress::TooHard(at) => (format!("a piece of {} is too hard", name(source, at)), None),
-            Progress::CannotCut(why) => (why.to_owned(), None),
-            Progress::OutOfTime => ("time ran out".to_owned(), None),
+        let why = match progress {
+            Progress::Proved(proof, has_result) => {
+                return Ok(verdict_of(proof, !has_result || fault!(LoopsAreVacuous)));
+            }
+            Progress::Stuck(at) => format!("a piece of {} may go wrong", name(source, at)),
+            Progress::TooHard(at) => format!("a piece of {} is too hard", name(source, at)),
+            Progress::CannotCut(why) => why.to_owned(),
+            Progress::OutOfTime => "time ran out".to_owned(),
         };
-        let mut example = None;
-        if let Some(at) = stuck_at.filter(|_| size > SMALL) {
-            example = self.with_share(3).along_routes(at, &mut trials)?;
-        }
-        if example.is_none() && (size > SMALL || has_loops && heeds_runs) {
-            example = trials.run(if size > SMALL { MANY_RUNS } else { FEW_RUNS }, Some(self.budget.share(24)))?;
-        }
+        let runs = if size > SMALL { MANY_RUNS } else { FEW_RUNS };
+        let example = trials.run(runs, Some(self.budget.share(24)))?.filter(|_| heeds_runs);
         *tried += trials.finished;
         match example {
             Some(example) => self.improved_by_solver(example, size),
             None if size <= SMALL || is_straight => self.whole(tried, Some(&why)),
-            None if size <= MEDIUM => self.with_share(if is_acyclic { 2 } else { 12 }).whole(tried, Some(&why)),
+            None if size <= MEDIUM => self.with_share(if is_acyclic { 4 } else { 16 }).whole(tried, Some(&why)),
             None => Ok(Verdict::Unknown(format!("not proved, as {why}; {tried} inputs were tried"))),
         }
     }
 
-    fn in_pieces(self, tried: &mut usize, work: impl FnOnce(&mut PieceSearch) -> Result<Progress, Stop>) -> Result<Progress, Stop> {
+    fn in_pieces(
+        self,
+        tried: &mut usize,
+        work: impl FnOnce(&mut PieceSearch) -> Result<Progress, Stop>,
+    ) -> Result<Progress, Stop> {
         match work(&mut PieceSearch { pair: self.pair, terms: &|| self.terms(), prover: &|| self.prover(), tried }) {
             Err(Stop::Halt(Halt::Exhausted)) => Ok(Progress::OutOfTime),
             progress => progress,
@@ -88,14 +99,25 @@ impl Check<'_> {
             if done.contains(&route) {
                 continue;
             }
-            let t0 = std::time::Instant::now();
-            let start = match route::start(self.pair, &self.terms(), self.prover().solver, &route) {
-                Err(Stop::Halt(_)) => None,
-                start => start?,
-            };
-            if std::env::var_os("DBG").is_some() { eprintln!("ROUTE {} {route:?} {} {:?}", self.pair.source.name, start.is_some(), t0.elapsed()); }
-            if let Some(start) = start && let Some(example) = trials.run_from(&start, RUNS_FROM_ROUTE)? {
-                return Ok(Some(example));
+            // Promises make the problem far larger, and are needed only if the first answer breaks one.
+            for heeds_promises in [false, true] {
+                let t0 = std::time::Instant::now();
+                let start = match route::start(self.pair, &self.terms(), self.prover().solver, &route, heeds_promises) {
+                    Err(Stop::Halt(_)) => None,
+                    start => start?,
+                };
+                if std::env::var_os("DBG").is_some() {
+                    eprintln!(
+                        "ROUTE {} {route:?} {heeds_promises} {} {:?}",
+                        self.pair.source.name,
+                        start.is_some(),
+                        t0.elapsed()
+                    );
+                }
+                let Some(start) = start else { break };
+                if let Some(example) = trials.run_from(&start, RUNS_FROM_ROUTE)? {
+                    return Ok(Some(example));
+                }
             }
             done.push(route);
         }
@@ -112,7 +134,8 @@ impl Check<'_> {
 }
 
 fn has_loops(function: &Function) -> bool {
-    let branches = || function.insts().flat_map(|inst| &inst.operands).any(|it| matches!(it, mirtv_ir::Operand::Block(_)));
+    let branches =
+        || function.insts().flat_map(|inst| &inst.operands).any(|it| matches!(it, mirtv_ir::Operand::Block(_)));
     (function.blocks.len() > 1 || branches()) && Cfg::new(function).back_edges().next().is_some()
 }
 

@@ -166,7 +166,12 @@ struct Replay<'a> {
 
 impl Replay<'_> {
     fn confirm(&self, picks: Fill) -> Result<Option<Run>, InternalError> {
-        let run = self.run(self.pair.side, picks, &|key, width| self.witness.arbitrary(key, width), matches!(picks, Fill::Zeros))?;
+        let run = self.run(
+            self.pair.side,
+            picks,
+            &|key, width| self.witness.arbitrary(key, width),
+            matches!(picks, Fill::Zeros),
+        )?;
         Ok(run.filter(|run| !run.wrong.is_empty()))
     }
 

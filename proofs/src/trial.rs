@@ -55,16 +55,29 @@ impl<'a> Trials<'a> {
     }
 
     /// Makes so many more runs, or as many as there is time for if that is limited.
-    pub(crate) fn run(&mut self, count: usize, budget: Option<Budget>) -> Result<Option<Box<Counterexample>>, InternalError> {
+    pub(crate) fn run(
+        &mut self,
+        count: usize,
+        budget: Option<Budget>,
+    ) -> Result<Option<Box<Counterexample>>, InternalError> {
         self.run_all(None, count, budget)
     }
 
     /// The same, with only those inputs drawn that `start` leaves open.
-    pub(crate) fn run_from(&mut self, start: &Witness, count: usize) -> Result<Option<Box<Counterexample>>, InternalError> {
+    pub(crate) fn run_from(
+        &mut self,
+        start: &Witness,
+        count: usize,
+    ) -> Result<Option<Box<Counterexample>>, InternalError> {
         self.run_all(Some(start), count, None)
     }
 
-    fn run_all(&mut self, start: Option<&Witness>, count: usize, budget: Option<Budget>) -> Result<Option<Box<Counterexample>>, InternalError> {
+    fn run_all(
+        &mut self,
+        start: Option<&Witness>,
+        count: usize,
+        budget: Option<Budget>,
+    ) -> Result<Option<Box<Counterexample>>, InternalError> {
         let mut too_long = 0;
         for _ in (0..count).take_while(|_| !budget.is_some_and(Budget::is_spent)) {
             let seed = self.seeds.next().unwrap_or_default();
@@ -103,7 +116,7 @@ impl<'a> Trials<'a> {
         let domain = Concrete::new(&inputs, &free).with_typed_inputs(&unset).with_budget(&|work| work > MOST_WORK);
         let trace = seed < TRACED && last_call == 0;
         // Most runs of a real program that are long never end.
-        let rounds = if seed % 4 == 3 || pair.source.blocks.len() < 12 { ROUNDS } else { ROUNDS / 8 };
+        let rounds = if seed % 4 == 3 { ROUNDS } else { ROUNDS / 8 };
         let config = Config {
             loops: Loops::Unroll(rounds),
             trace,
@@ -138,7 +151,12 @@ impl<'a> Trials<'a> {
         let is_in_doubt = demands.doubts.iter().any(|doubt| !doubt.when.is_known_zero());
         // Another choice might have saved the source, and one run cannot tell.
         if is_wrong && demands.excused.is_known_zero() && !is_in_doubt && !has_chosen.get() && !source.picked_early {
-            return Ok(Run::Wrong(Witness { inputs: domain.inputs_read(), values: values.clone(), others: Box::new(others), rounds }));
+            return Ok(Run::Wrong(Witness {
+                inputs: domain.inputs_read(),
+                values: values.clone(),
+                others: Box::new(others),
+                rounds,
+            }));
         }
         Ok(Run::Right)
     }

@@ -88,8 +88,6 @@ faults! {
     AllPiecesCameBefore "all-pieces-came-before"
     /// A piece may have poison where the source has none.
     PiecesIgnorePoison "pieces-ignore-poison"
-    /// That a sum does not carry is assumed while it is shown.
-    CarriesAreCircular "carries-are-circular"
     /// Private slots are not compared at a cut.
     SlotsAreNotCarried "slots-are-not-carried"
     /// Memory is not compared at a seal.

@@ -4,7 +4,7 @@
 //! summands, whose total as an integer is at least its value, and equal to it if that total fits the width.
 
 use mirtv_semantics::{Bits, Prim};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::terms::graph::{Graph, Term};
 
@@ -20,13 +20,16 @@ struct Total {
 }
 
 impl Total {
-    fn of(graph: &Graph, term: Term) -> Total {
+    /// The sums in `whole` are not taken apart.
+    fn of(graph: &Graph, term: Term, whole: &FxHashSet<Term>) -> Total {
         let mut total = Total { width: graph[term].width, terms: Vec::new(), constant: 0 };
         let mut waiting = vec![term];
         while let Some(term) = waiting.pop() {
             match (graph.known(term).and_then(Bits::to_u128), graph.as_op::<2>(term, Prim::Add)) {
                 (Some(constant), _) => total.constant += constant,
-                (_, Some(both)) if total.terms.len() + waiting.len() < MOST_SUMMANDS => waiting.extend(both),
+                (_, Some(both)) if !whole.contains(&term) && total.terms.len() + waiting.len() < MOST_SUMMANDS => {
+                    waiting.extend(both)
+                }
                 _ => total.terms.push(term),
             }
         }
@@ -42,60 +45,73 @@ impl Total {
 
     fn is_at_most(&self, other: &Total) -> bool {
         let mut rest = other.terms.iter();
-        self.width == other.width && self.constant <= other.constant && self.terms.iter().all(|term| rest.any(|it| it == term))
+        self.width == other.width
+            && self.constant <= other.constant
+            && self.terms.iter().all(|term| rest.any(|it| it == term))
     }
 }
 
 /// The two summands, if `bit` has `value` just when their sum does not carry.
-fn summands(graph: &mut Graph, bit: Term, value: bool) -> Option<[Total; 2]> {
+fn summands(graph: &mut Graph, bit: Term, value: bool) -> Option<[Term; 2]> {
     let [left, right] = graph.as_op(bit, Prim::Ult).filter(|&[left, _]| graph[left].width <= WIDEST)?;
     let (ours, other) = if value {
-        let zero = graph.known(right).is_some_and(|limit| !limit.is_zero()).then(|| graph.number(graph[right].width, 0))?;
+        let zero =
+            graph.known(right).is_some_and(|limit| !limit.is_zero()).then(|| graph.number(graph[right].width, 0))?;
         (left, graph.apply(Prim::Sub, &[zero, right]))
     } else {
         (right, graph.not(left))
     };
-    Some([ours, other].map(|term| Total::of(graph, term)))
+    Some([ours, other])
 }
 
 /// Sums that are known not to carry.
-#[derive(Clone, Default)]
 pub(super) struct Sums {
     /// Under each term that is in one.
     by_term: FxHashMap<Term, Vec<[Total; 2]>>,
+    /// The summands that are sums of which nothing is known.
+    whole: FxHashSet<Term>,
 }
 
 impl Sums {
     pub(super) fn new(graph: &mut Graph, facts: impl Iterator<Item = (Term, bool)>) -> Sums {
-        let mut sums = Sums::default();
-        for (bit, value) in facts {
-            let Some([a, b]) = summands(graph, bit, value) else { continue };
-            a.plus(&b).terms.into_iter().for_each(|term| sums.by_term.entry(term).or_default().push([a.clone(), b.clone()]));
+        let pairs = Vec::from_iter(facts.filter_map(|(bit, value)| summands(graph, bit, value)));
+        let base = |graph: &Graph, term| graph.as_offset(term).map_or(term, |(base, _)| base);
+        let mut whole = FxHashSet::from_iter(pairs.iter().flatten().map(|&term| base(graph, term)));
+        for pair in &pairs {
+            if pair.iter().all(|&term| graph.known(term).is_none()) {
+                let sum = graph.apply(Prim::Add, pair);
+                whole.remove(&base(graph, sum));
+            }
         }
-        sums
+        let mut by_term = FxHashMap::<Term, Vec<_>>::default();
+        for [a, b] in pairs.iter().map(|pair| pair.map(|term| Total::of(graph, term, &whole))) {
+            a.plus(&b).terms.into_iter().for_each(|term| by_term.entry(term).or_default().push([a.clone(), b.clone()]));
+        }
+        Sums { by_term, whole }
     }
 
-    /// Whether these and `more` show that `bit` has `value`.
-    pub(super) fn show(&self, more: &Sums, graph: &mut Graph, bit: Term, value: bool) -> bool {
-        summands(graph, bit, value).is_some_and(|[a, b]| fits([self, more], &a.plus(&b), &mut FxHashMap::default()))
+    /// Whether they show that `bit` has `value`.
+    pub(super) fn show(&self, graph: &mut Graph, bit: Term, value: bool) -> bool {
+        let totals = summands(graph, bit, value).map(|pair| pair.map(|term| Total::of(graph, term, &self.whole)));
+        totals.is_some_and(|[a, b]| self.fits(&a.plus(&b), &mut FxHashMap::default()))
     }
-}
 
-/// A total fits if it is at most that of a sum which does not carry, and whose two summands fit.
-fn fits(known: [&Sums; 2], total: &Total, seen: &mut FxHashMap<Total, bool>) -> bool {
-    let Some(last) = total.terms.last() else { return total.constant >> total.width == 0 };
-    if total.terms.len() == 1 && total.constant == 0 {
-        return true;
+    /// A total fits if it is at most that of a sum which does not carry, and whose two summands fit.
+    fn fits(&self, total: &Total, seen: &mut FxHashMap<Total, bool>) -> bool {
+        let Some(last) = total.terms.last() else { return total.constant >> total.width == 0 };
+        if total.terms.len() == 1 && total.constant == 0 {
+            return true;
+        }
+        if let Some(&answer) = seen.get(total) {
+            return answer;
+        }
+        // While a total is under way it counts as not fitting, so that no argument is circular.
+        seen.insert(total.clone(), false);
+        let mut sums = self.by_term.get(last).into_iter().flatten();
+        let answer = sums.any(|[a, b]| total.is_at_most(&a.plus(b)) && self.fits(a, seen) && self.fits(b, seen));
+        seen.insert(total.clone(), answer);
+        answer
     }
-    // While a total is under way it counts as not fitting, so that no argument is circular.
-    if let Some(&answer) = seen.get(total) {
-        return answer;
-    }
-    seen.insert(total.clone(), fault!(CarriesAreCircular));
-    let mut sums = known.into_iter().filter_map(|sums| sums.by_term.get(last)).flatten();
-    let answer = sums.any(|[a, b]| total.is_at_most(&a.plus(b)) && fits(known, a, seen) && fits(known, b, seen));
-    seen.insert(total.clone(), answer);
-    answer
 }
 
 #[cfg(test)]
@@ -123,7 +139,7 @@ mod tests {
             let facts = graph.conjuncts(given, false, usize::MAX);
             let sums = Sums::new(&mut graph, facts.iter().copied());
             for (bit, value) in graph.conjuncts(goal, false, usize::MAX).into_iter().filter(|it| !facts.contains(it)) {
-                if sums.show(&Sums::default(), &mut graph, bit, value) {
+                if sums.show(&mut graph, bit, value) {
                     let (holds, wrong) = (graph.not(given), if value { graph.not(bit) } else { bit });
                     let root = graph.and(holds, wrong);
                     assert!(!can_be_true(&graph, root));

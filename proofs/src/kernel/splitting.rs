@@ -17,7 +17,8 @@ pub(super) struct Splitter<'t> {
     facts: FxHashSet<(Term, bool)>,
     /// For a bit, those that the facts make false where it is true.
     excluded_by: FxHashMap<Term, Vec<Term>>,
-    sums: Option<Sums>,
+    /// By the bit that says where they are known.
+    sums: FxHashMap<Term, Sums>,
     /// The bits that have a goal, each with the value that it must have and where.
     asked: FxHashSet<(Term, bool, Term)>,
     pub goals: Vec<Goal>,
@@ -32,7 +33,14 @@ impl<'t> Splitter<'t> {
             excluded_by.entry(a).or_default().push(b);
             excluded_by.entry(b).or_default().push(a);
         }
-        Splitter { terms, facts: facts.into_iter().collect(), excluded_by, sums: None, asked: FxHashSet::default(), goals: Vec::new() }
+        Splitter {
+            terms,
+            facts: facts.into_iter().collect(),
+            excluded_by,
+            sums: FxHashMap::default(),
+            asked: FxHashSet::default(),
+            goals: Vec::new(),
+        }
     }
 
     pub(super) fn add(&mut self, obligation: &Obligation) {
@@ -73,14 +81,20 @@ impl<'t> Splitter<'t> {
         let guards = [cared].into_iter().chain(conditions.iter().filter(|(_, value)| *value).map(|&(bit, _)| bit));
         let excluded = Vec::from_iter(guards.filter_map(|guard| self.excluded_by.get(&guard)).flatten().copied());
         conditions.extend(excluded.into_iter().flat_map(|bit| graph.conjuncts(bit, false, usize::MAX)));
-        let mut given = Given { conditions: conditions.into_iter().collect(), sums: None };
+        let given = Given { cared, conditions: conditions.into_iter().collect() };
         for (bit, value) in graph.conjuncts(broken, false, usize::MAX) {
-            if self.is_given(&given, bit, value) || !self.asked.insert((bit, value, cared)) || self.follows(graph, &mut given, bit, value) {
+            if self.is_given(&given, bit, value)
+                || !self.asked.insert((bit, value, cared))
+                || self.follows(graph, &given, bit, value)
+            {
                 continue;
             }
             // Undefined behaviour under a guard is taken apart under that guard.
             let both = graph.as_op::<2>(bit, Prim::And).filter(|_| !value && graph.is_ones(cared));
-            let guarded = both.into_iter().flat_map(|[a, b]| [[a, b], [b, a]]).find(|[guard, _]| self.excluded_by.contains_key(guard));
+            let guarded = both
+                .into_iter()
+                .flat_map(|[a, b]| [[a, b], [b, a]])
+                .find(|[guard, _]| self.excluded_by.contains_key(guard));
             match guarded {
                 Some([guard, broken]) => self.forbid(graph, broken, guard),
                 None => {
@@ -96,26 +110,34 @@ impl<'t> Splitter<'t> {
     }
 
     /// Whether it follows from the sums that do not carry that `bit` has `value`.
-    fn follows(&mut self, graph: &mut Graph, given: &mut Given, bit: Term, value: bool) -> bool {
+    fn follows(&mut self, graph: &mut Graph, given: &Given, bit: Term, value: bool) -> bool {
         if let Some([inner]) = graph.as_op(bit, Prim::Not) {
             return self.follows(graph, given, inner, !value);
         }
         // So `nusw` is broken: by a carry with an offset that is not negative, or by none with one that is.
         if let Some(both) = graph.as_op::<2>(bit, Prim::Xor).filter(|_| !value) {
-            return both.into_iter().all(|side| self.is_clear_beside_carry(graph, given, side) || self.follows(graph, given, side, false));
+            return both
+                .into_iter()
+                .all(|side| self.is_clear_beside_carry(graph, given, side) || self.follows(graph, given, side, false));
         }
         if !graph.rewrites || graph.prim(bit) != Some(Prim::Ult) {
             return false;
         }
-        let of_facts = self.sums.get_or_insert_with(|| Sums::new(graph, self.facts.iter().copied()));
-        let of_conditions = given.sums.get_or_insert_with(|| Sums::new(graph, given.conditions.iter().copied()));
-        of_facts.show(of_conditions, graph, bit, value)
+        let known = || self.facts.iter().chain(&given.conditions).copied();
+        self.sums.entry(given.cared).or_insert_with(|| Sums::new(graph, known())).show(graph, bit, value)
     }
 
     /// Whether `bit` is given to be the same as one that is given to be 0.
     fn is_clear_beside_carry(&self, graph: &Graph, given: &Given, bit: Term) -> bool {
-        let is_clear = |other: Term| graph.conjuncts(other, false, usize::MAX).into_iter().all(|(it, value)| self.is_given(given, it, value));
-        let same = self.facts.iter().chain(&given.conditions).filter(|(_, value)| !value).filter_map(|&(fact, _)| graph.as_op::<2>(fact, Prim::Xor));
+        let is_clear = |other: Term| {
+            graph.conjuncts(other, false, usize::MAX).into_iter().all(|(it, value)| self.is_given(given, it, value))
+        };
+        let same = self
+            .facts
+            .iter()
+            .chain(&given.conditions)
+            .filter(|(_, value)| !value)
+            .filter_map(|&(fact, _)| graph.as_op::<2>(fact, Prim::Xor));
         is_clear(bit) || same.into_iter().any(|[a, b]| a == bit && is_clear(b) || b == bit && is_clear(a))
     }
 }
@@ -123,7 +145,7 @@ impl<'t> Splitter<'t> {
 /// What holds wherever some bits are cared for.
 struct Given {
     conditions: FxHashSet<(Term, bool)>,
-    sums: Option<Sums>,
+    cared: Term,
 }
 
 /// Widths that add up to that of the terms, and end wherever a part of one does.

@@ -34,11 +34,18 @@ pub(crate) fn route(function: &Function, block: usize, attempt: u64) -> Vec<usiz
 }
 
 /// The two functions must have the same graph of blocks.
-pub(crate) fn start(pair: Pair, terms: &Terms, solver: Solver, route: &[usize]) -> Result<Option<Witness>, Stop> {
+pub(crate) fn start(
+    pair: Pair,
+    terms: &Terms,
+    solver: Solver,
+    route: &[usize],
+    heeds_promises: bool,
+) -> Result<Option<Witness>, Stop> {
     let config = Config {
         loops: Loops::Along(route),
         trace: true,
         marks_poison: true,
+        heeds_promises,
         float_choices: FloatChoices::None,
         ..Config::new(Side::Source, pair.setting)
     };
@@ -49,17 +56,23 @@ pub(crate) fn start(pair: Pair, terms: &Terms, solver: Solver, route: &[usize]) 
     let returns = Cfg::new(pair.source).successors(last).is_empty();
     let counts = |place: &Place| returns || !matches!(place, Place::Register(_) | Place::Untouched(_));
     let broken = demands.obligations.iter().filter(|it| counts(&it.place)).map(|it| it.wrong_bits().any());
-    let [ours, theirs] = [(pair.source, &source), (pair.target, &target)].map(|(function, run)| phis(function, run, last));
+    let [ours, theirs] =
+        [(pair.source, &source), (pair.target, &target)].map(|(function, run)| phis(function, run, last));
     let in_phis = ours.iter().zip(&theirs).filter(|_| ours.len() == theirs.len()).map(|(&a, &b)| differs(a, b));
     let goes_astray = broken.chain(in_phis).fold(target.unfinished, |any, this| any | this);
     let doubts = demands.doubts.iter().map(|doubt| doubt.when).filter(|when| !when.is_known_ones());
     let excused = doubts.fold(source.plainly_excused | source.unfinished | source.impossible, |any, this| any | this);
     let root = term(goes_astray & !excused);
     let graph = &terms.graph.borrow();
-    Ok(match (terms.gave_up() || graph.is_zero(root)).then_some(Ok(Answer::Unknown)).unwrap_or_else(|| solver.solve(graph, root, false))? {
-        Answer::At(point) => Some(Witness::at(&point, graph, root, 0)),
-        _ => None,
-    })
+    Ok(
+        match (terms.gave_up() || graph.is_zero(root))
+            .then_some(Ok(Answer::Unknown))
+            .unwrap_or_else(|| solver.solve(graph, root, false))?
+        {
+            Answer::At(point) => Some(Witness::at(&point, graph, root, 0)),
+            _ => None,
+        },
+    )
 }
 
 fn phis<'a>(function: &Function, run: &Outcome<'a>, block: usize) -> Vec<Value<'a>> {

@@ -173,7 +173,10 @@ impl<'a> Machine<'a> {
                 self.out.first_undefined.get_or_insert(first.index + offset);
             }
             self.out.calls_while_defined += u32::from(self.clock.calls.id() != calls && self.out.ub.is_known_zero());
-            if matches!(self.config.loops, Loops::Along(_)) && self.clock.calls.id() != calls && !self.guard.is_known_zero() {
+            if matches!(self.config.loops, Loops::Along(_))
+                && self.clock.calls.id() != calls
+                && !self.guard.is_known_zero()
+            {
                 (self.out.unfinished, self.guard) = (self.out.unfinished | !self.guard, self.guard.ones());
             }
             if self.config.stops_when_undefined && self.out.ub.is_known_ones() {

@@ -7,7 +7,7 @@ mod relations;
 mod shapes;
 
 use mirtv_ir::{Function, Type};
-use mirtv_semantics::{Cuts, PhiShape, Halt, Position, Side};
+use mirtv_semantics::{Cuts, Halt, PhiShape, Position, Side};
 
 use crate::kernel::{Pair, Proof, Prover, Stop, by_induction};
 use crate::terms::Terms;

@@ -10,9 +10,10 @@ use crate::Engine;
 use crate::budget::Budget;
 use crate::kernel::{Conclusion, Induction, Pair, PieceProof, Problem, Proof, Stop, Tactic};
 use crate::search::Finding;
+use crate::search::nans::FloatResult;
 use crate::search::refute::Search;
 use crate::search::sample::{BATCH, Sampler};
-use crate::search::sweep::Sweeper;
+use crate::search::sweep::{Scope, Sweeper};
 use crate::terms::graph::{Graph, Head, Term};
 use crate::terms::term;
 
@@ -24,7 +25,7 @@ const TACTICS: [Tactic; 3] = [
 ];
 
 /// One piece gets one part in so many of the time that is left.
-const SHARE_OF_A_PIECE: u32 = 4;
+const SHARE_OF_A_PIECE: u32 = 6;
 
 /// What has been learned of the invariant. It outlasts an induction.
 #[derive(Default)]
@@ -137,19 +138,28 @@ impl Pieces<'_, '_, '_> {
         let new = graph.cone(roots(), |term| self.of_target.contains(&term));
         self.of_target.extend(new);
         let atoms = |value| graph.parts(term(value)).into_iter().map(|part| graph.atom(part));
-        let is_common =
-            |atom: &Term| graph.known(*atom).is_some() || self.of_target.contains(atom) || graph[*atom].args.is_empty();
-        let is_settled = source.kept.iter().all(|&value| atoms(value).all(|atom| is_common(&atom)))
-            && problem.goals().iter().all(|goal| graph.is_zero(goal.broken));
+        let is_common = |atom: &Term| self.of_target.contains(atom) || graph[*atom].args.is_empty();
+        let open = problem.goals().iter().filter(|goal| !graph.is_zero(goal.broken));
+        let kept = source.kept.iter().filter(|&&value| !atoms(value).all(|atom| is_common(&atom)));
+        let wanted =
+            Vec::from_iter(open.flat_map(|goal| [goal.broken, problem.excused()]).chain(kept.map(|&it| term(it))));
         self.induction.with_prover(|prover| {
-            let common = source.values.iter().flat_map(|&value| atoms(value)).filter(is_common);
-            prover.shared.extend(common.filter(|&atom| graph.prim(atom).is_some_and(|prim| prim != Prim::Not)));
-            // What is loaded is one value, and not so many bytes.
-            let is_loaded = |&value: &Term| graph[value].args.len() > 1 && graph.parts(value).iter().all(|&it| matches!(graph[it].head, Head::Call(_)));
-            prover.shared.extend(source.values.iter().map(|&value| term(value)).filter(is_loaded).filter(|_| std::env::var_os("LD").is_some()));
+            for &value in &source.values {
+                share(graph, &mut prover.shared, term(value), is_common);
+            }
+            if wanted.is_empty() {
+                return None;
+            }
             let is_leaf =
                 |term: Term| term < first_new && (prover.shared.contains(&term) || graph.prim(term).is_none());
-            (!is_settled).then(|| Sweeper::of_piece(graph, roots(), is_leaf))
+            let wanted = FxHashSet::from_iter(graph.cone(wanted, is_leaf));
+            let idle = source
+                .values
+                .iter()
+                .filter(|&&value| !atoms(value).any(|atom| wanted.contains(&atom) && !is_common(&atom)));
+            let in_registers = target.values.iter().flat_map(|&value| atoms(value)).collect();
+            let scope = Scope { in_registers, idle: idle.map(|&value| term(value)).collect() };
+            Some(Sweeper::of_piece(graph, roots(), is_leaf, scope))
         })
     }
 
@@ -219,4 +229,17 @@ fn sightings(terms: &crate::terms::Terms, [source, target]: [&[Value]; 2]) -> Ve
         }
     };
     (0..BATCH).filter(|_| !ours.is_empty()).map(sighting).collect()
+}
+
+/// Lets lemmas take for free variables the parts of a value of the source that the target has too.
+fn share(graph: &Graph, shared: &mut FxHashSet<Term>, value: Term, is_common: impl Fn(&Term) -> bool) {
+    let parts = graph.parts(value);
+    // What is loaded is one value, and not so many bytes.
+    if parts.len() > 1 && parts.iter().all(|part| matches!(graph[*part].head, Head::Call(_)) && is_common(part)) {
+        shared.insert(value);
+    }
+    for atom in parts.into_iter().map(|part| graph.atom(part)).filter(is_common) {
+        shared.extend(graph.prim(atom).is_some_and(|prim| prim != Prim::Not).then_some(atom));
+        shared.extend(FloatResult::of(graph, atom).into_iter().flat_map(|result| result.free_terms(graph)));
+    }
 }

@@ -43,18 +43,12 @@ impl Sweeper {
         is_inner: bool,
     ) -> Result<Agreement, InternalError> {
         let found = self.find_at_depth(graph, prover, value.clone(), is_inner, 0)?;
-        let is_whole = |graph: &Graph, found: &Agreement| {
-            let is_of_target = |&part: &Term| graph.known(part).is_some() || self.users.contains_key(&graph.atom(part));
-            graph.parts(found.bits()).iter().all(is_of_target)
-        };
-        if !self.is_of_piece || is_whole(graph, &found) {
+        let is_of_target = found.bits() != value.bits() || self.users.contains_key(&graph.atom(value.bits()));
+        if self.scope.is_none() || is_of_target || is_inner {
             return Ok(found);
         }
         // A combine may know something of the operands, from how they are computed.
-        let found = self.find_at_depth(graph, prover, value.clone(), is_inner, DEPTH)?;
-        let is_of_target = |&part: &Term| graph.known(part).is_some() || self.users.contains_key(&graph.atom(part));
-        // A value that the target has only in part is more likely dead there, and would fall to pieces.
-        Ok(if graph.parts(found.bits()).iter().all(is_of_target) { found } else { value })
+        self.find_at_depth(graph, prover, value, is_inner, DEPTH)
     }
 
     /// Looks into so many levels of the shared terms that the value is computed from.
@@ -67,7 +61,10 @@ impl Sweeper {
         depth: usize,
     ) -> Result<Agreement, InternalError> {
         let Some((probe, mut slices)) = self.probe_at_depth(graph, prover, &value, depth) else { return Ok(value) };
-        let probe = Probe { is_inner, ..probe };
+        let mut probe = Probe { is_inner, ..probe };
+        if let Some(scope) = self.scope.as_ref().filter(|_| !is_inner) {
+            probe.candidates.retain(|term| scope.in_registers.contains(term) || graph.known(*term).is_some());
+        }
         let width = graph[probe.bits].width;
         // Some bits of a float are no easier to prove than all.
         let is_float = FloatResult::within(graph, probe.bits).is_some();
@@ -75,13 +72,16 @@ impl Sweeper {
             let at = slices.done();
             let mut runs = self.runs(graph, &probe, at);
             runs.retain(|run| !is_float || run[0].width == width);
+            // In a piece, a word that the target has only in part is more likely dead there.
+            let is_word = self.scope.is_some() && width <= 64;
+            runs.retain(|run| !is_word || run.iter().map(|found| found.width).sum::<u32>() == width);
             for run in runs {
                 if take(graph, prover, &mut slices, &run)? {
                     break;
                 }
             }
             if slices.done() == at {
-                slices.keep(graph, gap(at, width));
+                slices.keep(graph, if is_word { width } else { gap(at, width) });
             }
         }
         Ok(slices.finish(graph))

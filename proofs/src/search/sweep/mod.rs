@@ -44,7 +44,16 @@ pub(crate) struct Sweeper {
     /// A frozen choice is also in values that are not settled, where it must be picked in the same way.
     picks: Picks,
     may_settle: bool,
-    is_of_piece: bool,
+    /// `None` for a whole function.
+    scope: Option<Scope>,
+}
+
+/// What is worth looking for in a piece, and where. It is large, and most of it is the same in both functions.
+pub(crate) struct Scope {
+    /// The terms that the target's registers are made of.
+    pub in_registers: FxHashSet<Term>,
+    /// The values of the source that nothing which is open rests on.
+    pub idle: FxHashSet<Term>,
 }
 
 impl Guide for Sweeper {
@@ -56,6 +65,7 @@ impl Guide for Sweeper {
         rests_on_choices: bool,
     ) -> Result<Option<Agreement>, InternalError> {
         match rests_on_choices {
+            _ if self.scope.as_ref().is_some_and(|scope| scope.idle.contains(&value.bits())) => Ok(None),
             _ if prover.solver.budget.is_spent() => Ok(None),
             true if self.may_settle => self.settle(graph, prover, value),
             true => Ok(None),
@@ -80,8 +90,9 @@ impl Sweeper {
         graph: &Graph,
         target: impl IntoIterator<Item = Term>,
         is_leaf: impl Fn(Term) -> bool,
+        scope: Scope,
     ) -> Sweeper {
-        Sweeper { is_of_piece: true, ..Sweeper::above(graph, target, is_leaf, false) }
+        Sweeper { scope: Some(scope), ..Sweeper::above(graph, target, is_leaf, false) }
     }
 
     fn above(
@@ -108,7 +119,7 @@ impl Sweeper {
         let (covered, found, left_over, picks) = Default::default();
         let mut sampler = Sampler::new();
         sampler.ones.clone_from(&undefs);
-        Sweeper { users, shielded, undefs, covered, found, left_over, sampler, picks, may_settle, is_of_piece: false }
+        Sweeper { users, shielded, undefs, covered, found, left_over, sampler, picks, may_settle, scope: None }
     }
 
     /// Bits that agree with `value`, made of the target's terms as far as they can be found.

@@ -32,7 +32,8 @@ pub(super) const COMPARE: Rule = ("compare-at-least-width", |g, prim, x| {
 /// A check for overflow multiplies at twice the width, which extended operands do not need.
 pub(super) const PRODUCT: Rule = ("product-that-fits", |g, prim, x| {
     let (width, half) = (g[x[0]].width, 2 * g.narrow_width.filter(|_| prim == Prim::Mul)?);
-    let mut fits = |signed| width == 2 * half && x.iter().map(|&it| significant_bits(g, &[it, it], signed)).sum::<u32>() <= half;
+    let mut fits =
+        |signed| width == 2 * half && x.iter().map(|&it| significant_bits(g, &[it, it], signed)).sum::<u32>() <= half;
     let signed = [false, true].into_iter().find(|&signed| fits(signed))?;
     let halves = [x[0], x[1]].map(|side| g.slice(side, 0, half));
     let product = g.apply(prim, &halves);
