@@ -98,6 +98,7 @@ pub(super) const AMDGPU: Description = Description {
     names_callee_twice: true,
     reserves_call_frames: true,
     placeholders: &["sp_reg", "fp_reg", "private_rsrc_reg"],
+    reserving_keys: &["scratchRSrcReg"],
     classes: &[
         Class::new("vgpr", Unknown, PerLane),
         Class::new("sgpr", Unknown, Uniform),

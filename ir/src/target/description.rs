@@ -35,6 +35,8 @@ pub struct Description {
     pub reserves_call_frames: bool,
     /// Registers that stand for others, which LLVM chooses after selection.
     pub placeholders: &'static [&'static str],
+    /// Keys of `machineFunctionInfo` that name a register which no call changes, though no mask says so.
+    pub reserving_keys: &'static [&'static str],
     pub classes: &'static [Class],
     pub sub_registers: &'static [SubRegister],
     pub spaces: &'static [Space],
@@ -67,6 +69,7 @@ impl Description {
         names_callee_twice: false,
         reserves_call_frames: false,
         placeholders: &[],
+        reserving_keys: &[],
         classes: &[],
         sub_registers: &[],
         spaces: &[Space::new(0..=0).in_memory(0)],

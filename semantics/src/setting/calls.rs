@@ -59,7 +59,7 @@ impl Calls {
         let mut units: BTreeMap<Name, Piece> =
             names.into_iter().flat_map(|name| pieces(name)).map(|piece| (piece.unit.clone(), piece.whole())).collect();
         units.retain(|_, unit| matches!(unit.role, Role::General | Role::Scratch));
-        description.stack_pointer.into_iter().flat_map(pieces).for_each(|piece| _ = units.remove(&piece.unit));
+        reserved(description, source).flat_map(pieces).for_each(|piece| _ = units.remove(&piece.unit));
 
         let mut found = Calls { routines, strengthens, ..Calls::default() };
         // A mask may keep more than the function's own caller relies on, as `thisreturn` does.
@@ -102,6 +102,16 @@ impl Calls {
     pub(crate) fn is_observed(&self, unit: &str) -> bool {
         !self.unobserved.contains(unit)
     }
+}
+
+/// The registers that no call changes, whatever its mask.
+fn reserved<'f>(description: &'f Description, function: &'f Function) -> impl Iterator<Item = &'f str> {
+    let lines = function.other_keys.iter().flat_map(|(_, text)| text.lines());
+    let stated = lines
+        .filter_map(|line| line.trim().split_once(':'))
+        .filter(|(key, _)| description.reserving_keys.contains(key));
+    let stated = stated.map(|(_, register)| register.trim_matches([' ', '\'', '"', '$']));
+    stated.chain(description.stack_pointer).chain(description.placeholders.iter().copied())
 }
 
 fn routines<'f>(machine: &Target, calls: impl Iterator<Item = &'f Inst>) -> FxHashMap<RoutineKey, Routine> {

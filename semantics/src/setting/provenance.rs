@@ -85,6 +85,10 @@ impl Provenance {
 
     fn divide(&mut self, description: &Description, source: &Function) {
         let ends_one = |inst: &Inst| matches!(&inst.opcode, Opcode::Other(name) if name.starts_with("LIFETIME_") || description.control(name).is_some());
+        // Another thread may reuse memory as a callee may.
+        let ends_one = |inst: &Inst| {
+            ends_one(inst) || inst.opcode.name() == "G_FENCE" || inst.memory.iter().any(|it| it.atomic.is_some())
+        };
         let starts = source
             .blocks
             .iter()
