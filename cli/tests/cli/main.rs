@@ -2,6 +2,7 @@
 
 mod amdgpu_floats;
 mod baseline;
+mod calls;
 mod campaigns;
 mod check;
 mod check_lines;
@@ -16,4 +17,5 @@ mod manual;
 mod memory;
 mod pairs;
 mod real_llc;
+mod routines;
 mod verify;
