@@ -204,7 +204,8 @@ impl<'a> Machine<'a> {
     pub(super) fn is_left_alone(&self, def: &RegOperand) -> bool {
         let description = self.config.setting.description;
         let unit = |name: &str| self.config.setting.layout(name).ok().map(|layout| layout.pieces[0].unit.clone());
-        let is_stack_pointer = matches!(&def.reg, Reg::Physical(name) if unit(name).is_some() && unit(name) == description.stack_pointer.and_then(unit));
+        let own = if let Reg::Physical(name) = &def.reg { unit(name) } else { None };
+        let is_stack_pointer = own.is_some() && own == description.stack_pointer.and_then(unit);
         is_stack_pointer || is_ambient(&def.reg, description)
     }
 }

@@ -57,7 +57,7 @@ impl<'a> Pair<'_, 'a> {
         if to.order.has_unclear_scope(&from.order) {
             self.doubts.push(crate::Doubt::new("a scope that may be wider than the source's", both));
         }
-        if to.writes != from.writes && [to, from].iter().any(|it| matches!(it.writes, Writes::ResultOf(_))) {
+        if to.writes != from.writes && [to, from].iter().any(|it| matches!(it.writes, Writes::ResultOf(..))) {
             self.doubts.push(crate::Doubt::new("an atomic update of a float that became another update", both));
         }
         let is_alike = (to.region, to.bytes, &to.writes) == (from.region, from.bytes, &from.writes);

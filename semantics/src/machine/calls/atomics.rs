@@ -29,8 +29,8 @@ pub(crate) struct Atomic {
 pub(crate) enum Writes {
     Nothing,
     Value,
-    /// What this opcode, whose arithmetic is not modelled, makes of an operand.
-    ResultOf(Name),
+    /// What this opcode, whose arithmetic is not modelled, makes of an operand of this type.
+    ResultOf(Name, Type),
 }
 
 /// What an access does to its bytes.
@@ -97,7 +97,7 @@ impl<'a> Step<'_, 'a> {
             Change::Nothing => (Writes::Nothing, None),
             Change::Overwrite(new) => (Writes::Value, Some(new)),
             Change::Update { new, .. } => (Writes::Value, Some(new)),
-            Change::Opaque(operand) => (Writes::ResultOf(self.inst.opcode.name().into()), Some(operand)),
+            Change::Opaque(operand) => (Writes::ResultOf(self.inst.opcode.name().into(), ty), Some(operand)),
         };
         if let Some(stored) = stored {
             let succeeds = if let Change::Update { succeeds, .. } = change { succeeds } else { None };
