@@ -72,18 +72,37 @@ fn find_all(faults: &[Fault], limit: f64) -> bool {
 
 /// The seconds until the first wrong proof, or infinity.
 fn find(fault: Fault, limit: f64) -> f64 {
-    let kind = if fault.is_of_floats() { "floats" } else { "clean" };
-    let (mut faulty, mut clean) = (fuzzer(kind).with_fault(fault), fuzzer(kind));
-    let start = Instant::now();
-    let shows_fault = |&index: &u64| {
-        faulty.check_seeded(0, index).is_err_and(|failure| failure.is_wrong_proof())
-            && clean.check_seeded(0, index).is_ok()
-    };
-    let Some(index) = programs_for(limit).find(shows_fault) else {
-        println!("{:36} not found in {} programs", fault.name(), faulty.totals().lowerings.total());
+    let kinds: &[&str] = if fault.is_of_floats() { &["floats"] } else { &["clean", "calls"] };
+    let search =
+        |kind: &&str| Search { faulty: fuzzer(kind).with_fault(fault), clean: fuzzer(kind), programs: 0, seconds: 0.0 };
+    let mut searches: Vec<Search> = kinds.iter().map(search).collect();
+    // Each kind of program gets the same time.
+    let mut step = |_| searches.iter_mut().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).is_some_and(Search::step);
+    let is_found = programs_for(limit).any(&mut step);
+    let (programs, seconds) = searches.iter().fold((0, 0.0), |sum, it| (sum.0 + it.programs, sum.1 + it.seconds));
+    if !is_found {
+        println!("{:36} not found in {programs} programs", fault.name());
         return f64::INFINITY;
-    };
-    let seconds = start.elapsed().as_secs_f64();
-    println!("{:36} {seconds:7.2} s {:7} programs", fault.name(), index + 1);
+    }
+    println!("{:36} {seconds:7.2} s {programs:7} programs", fault.name());
     seconds
+}
+
+/// The search for one fault among one kind of program.
+struct Search {
+    faulty: CheckerFuzzer,
+    clean: CheckerFuzzer,
+    programs: u64,
+    seconds: f64,
+}
+
+impl Search {
+    /// Whether the next program shows the fault.
+    fn step(&mut self) -> bool {
+        let (start, index) = (Instant::now(), self.programs);
+        let shows_fault = self.faulty.check_seeded(0, index).is_err_and(|failure| failure.is_wrong_proof())
+            && self.clean.check_seeded(0, index).is_ok();
+        (self.programs, self.seconds) = (index + 1, self.seconds + start.elapsed().as_secs_f64());
+        shows_fault
+    }
 }

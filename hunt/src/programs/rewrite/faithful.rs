@@ -3,7 +3,7 @@
 use mirtv_ir::{BlockId, Cfg, Inst, MemOperand, Op, Operand, Type};
 
 use super::editor::{Editor, Spot, result};
-use super::{Rewrite, blocks, library};
+use super::{Rewrite, blocks, library, soft_floats};
 use crate::programs::jump_tables;
 use crate::programs::structured::block_number;
 
@@ -23,6 +23,7 @@ pub(super) const OF_REAL_PROGRAMS: &[Rewrite] = &[
     blocks::peel_case,
     library::call_library,
     library::call_library,
+    soft_floats::call_routine,
     library::expand_block,
     library::drop_marks,
 ];

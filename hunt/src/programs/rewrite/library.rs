@@ -1,9 +1,9 @@
 //! Lowerings of block operations and of what only marks memory, right and wrong.
 
-use mirtv_ir::{Inst, MemOperand, Op, Operand, RegOperand, Type};
+use mirtv_ir::{Inst, MemOperand, Op, Operand, Pred, RegOperand, Type};
 
-use super::editor::Editor;
-use crate::programs::structured::atomics;
+use super::editor::{Editor, Spot};
+use crate::programs::structured::{Convention, atomics};
 
 fn is_block_operation(inst: &Inst) -> bool {
     matches!(inst.op(), Some(Op::Memcpy | Op::Memmove | Op::Memset))
@@ -21,13 +21,26 @@ pub(super) fn call_library(editor: &mut Editor) -> Option<()> {
         values[1] = editor.emit(&mut spot, Op::ZExt, Type::scalar(editor.platform.word), &values[1..2]);
     }
     let registers = [0, 1, 2].map(|position| convention.register(position, !(is_set && position == 1)));
-    let [open, close] = convention.frame(0).map(|text| editor.parse(&text));
     let name = format!("&{}", inst.opcode.name().trim_start_matches("G_").to_lowercase());
-    let call = editor.parse(&convention.call(&name, &registers, None));
-    let copies =
-        registers.into_iter().zip(values).map(|(to, it)| Inst::new(Op::Copy, [RegOperand::physical(to)], [it]));
-    [open].into_iter().chain(copies).chain([call, close]).for_each(|inst| editor.insert(&mut spot, inst));
+    editor.insert_call(&mut spot, convention, &convention.call(&name, &registers, None), &registers, values);
     Some(())
+}
+
+impl Editor<'_> {
+    /// `call` in its frame, after copies of `values` to `registers`.
+    pub(super) fn insert_call(
+        &mut self,
+        spot: &mut Spot,
+        convention: &Convention,
+        call: &str,
+        registers: &[&str],
+        values: Vec<Operand>,
+    ) {
+        let ([open, close], call) = (convention.frame(0).map(|text| self.parse(&text)), self.parse(call));
+        let copies =
+            registers.iter().zip(values).map(|(&to, it)| Inst::new(Op::Copy, [RegOperand::physical(to)], [it]));
+        [open].into_iter().chain(copies).chain([call, close]).for_each(|inst| self.insert(spot, inst));
+    }
 }
 
 /// A short one becomes loads of all its bytes, and then stores.
@@ -85,15 +98,18 @@ pub(super) fn spoil_block(editor: &mut Editor) -> Option<()> {
         0 if !is_set => editor[spot].operands.swap(0, 1),
         1 if !is_set => editor[spot].opcode = editor.dice.pick(&[Op::Memcpy, Op::Memmove]).into(),
         way => {
+            // A block of one byte stays as it is, so that no last byte is lost with a first.
             let one = editor.constant(&mut spot, ty.bits(), 1);
-            let least = editor.emit(&mut spot, Op::UMin, ty, &[old[2].clone(), one]);
-            let op = editor.dice.pick(&[Op::Sub, Op::Sub, Op::Add]);
-            let length = editor.emit(&mut spot, op, ty, &[old[2].clone(), least]);
+            let is_long =
+                editor.emit(&mut spot, Op::ICmp, Type::scalar(1), &[Operand::Pred(Pred::Ugt), old[2].clone(), one]);
+            let step = editor.emit(&mut spot, Op::ZExt, ty, &[is_long]);
+            let op = editor.dice.pick(&[Op::Sub, Op::Sub, Op::Sub, Op::Add]);
+            let length = editor.emit(&mut spot, op, ty, &[old[2].clone(), step.clone()]);
             editor[spot].operands[2] = length;
-            // The block then ends where it did.
-            for at in (0..2 - usize::from(is_set)).filter(|_| way.is_multiple_of(2)) {
-                let pointer = editor.offset_pointer(&mut spot, &old[at], 1)?;
-                editor[spot].operands[at] = pointer;
+            for (at, pointer) in old.iter().enumerate().take(if way == 3 { 0 } else { 2 - usize::from(is_set) }) {
+                let moved =
+                    editor.emit(&mut spot, Op::PtrAdd, editor.ty(pointer.vreg()?)?, &[pointer.clone(), step.clone()]);
+                editor[spot].operands[at] = moved;
             }
         }
     }

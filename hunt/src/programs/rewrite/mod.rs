@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `faithful`, `riscv` | keep the meaning, as a pass does |
 //! | `motion`, `values`, `exits`, `hasty`, `calls`, `slips` | seldom keep it, as the faults of a pass do |
-//! | `floats`, `blocks`, `library` | are of both kinds |
+//! | `floats`, `blocks`, `library`, `soft_floats` | are of both kinds |
 
 mod blocks;
 mod calls;
@@ -17,6 +17,7 @@ mod library;
 mod motion;
 mod riscv;
 mod slips;
+mod soft_floats;
 mod values;
 
 use std::iter::repeat_n;
@@ -73,7 +74,7 @@ const MUTATIONS: &[(usize, Rewrite)] = &[
 /// Those of control flow, and of what only real programs have.
 const OF_REAL_PROGRAMS: &[(usize, Rewrite)] = &[
     (14, calls::cross_barrier),
-    (4, calls::reuse_load),
+    (8, calls::reuse_load),
     (3, calls::drop_argument),
     (3, calls::swap_arguments),
     (3, calls::other_argument),
@@ -81,7 +82,9 @@ const OF_REAL_PROGRAMS: &[(usize, Rewrite)] = &[
     (1, calls::other_mask),
     (3, calls::miscount_call),
     (4, calls::trust_register),
-    (4, calls::make_tail_call),
+    (10, calls::make_tail_call),
+    (12, soft_floats::call_routine_hastily),
+    (4, slips::add_flag),
     (12, library::spoil_block),
     (4, library::expand_block_forwards),
     (10, library::change_ordering),
@@ -89,14 +92,14 @@ const OF_REAL_PROGRAMS: &[(usize, Rewrite)] = &[
     (2, library::spoil_object),
     (1, blocks::swap_targets),
     (1, blocks::other_target),
-    (2, blocks::other_arm),
+    (4, blocks::other_arm),
     (2, blocks::narrow_phi),
     (6, blocks::swap_cases),
     (2, slips::other_opcode),
     (1, slips::other_predicate),
     (1, slips::other_constant),
     (1, slips::swap_operands),
-    (2, slips::drop_store),
+    (4, slips::drop_store),
     (2, slips::delay_store),
     (1, slips::halve_access),
     (1, slips::shift_access),
@@ -108,6 +111,7 @@ const OF_LOWERED_CODE: &[(usize, Rewrite)] = &[
     (6, slips::other_predicate),
     (8, slips::other_constant),
     (4, slips::swap_operands),
+    (2, slips::add_flag),
     (4, slips::drop_store),
     (4, slips::delay_store),
     (3, slips::halve_access),

@@ -1,6 +1,6 @@
 //! Mutations of one opcode, predicate, constant or access, which suit any function at any stage.
 
-use mirtv_ir::{Inst, Op, Operand, Pred, Type};
+use mirtv_ir::{Flags, Inst, Op, Operand, Pred, Type};
 
 use super::editor::{Editor, Spot, is_plain};
 use crate::programs::builder::constant_operand;
@@ -37,6 +37,14 @@ pub(super) fn other_opcode(editor: &mut Editor) -> Option<()> {
 pub(super) fn other_predicate(editor: &mut Editor) -> Option<()> {
     let spot = editor.pick(|inst| inst.op() == Some(Op::ICmp))?;
     editor[spot].operands[0] = Operand::Pred(editor.dice.pick(&Pred::ALL));
+    Some(())
+}
+
+/// A promise that need not hold, so that the value is the same but may be poison.
+pub(super) fn add_flag(editor: &mut Editor) -> Option<()> {
+    let spot = editor.pick(|inst| matches!(inst.op(), Some(Op::Add | Op::Sub | Op::Mul | Op::Shl)))?;
+    let flag = editor.dice.pick(&[Flags::NUW, Flags::NSW]);
+    editor[spot].flags |= flag;
     Some(())
 }
 

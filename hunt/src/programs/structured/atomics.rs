@@ -5,9 +5,9 @@ use super::memory::Object;
 
 /// LLVM's numbers for acquire, release, acq_rel and seq_cst.
 pub(crate) const FENCE_ORDERINGS: [i64; 4] = [4, 5, 6, 7];
-pub(crate) const LOAD_ORDERINGS: &[&str] = &["acquire", "monotonic", "seq_cst", "unordered"];
-pub(crate) const STORE_ORDERINGS: &[&str] = &["release", "monotonic", "seq_cst", "unordered"];
-pub(crate) const UPDATE_ORDERINGS: &[&str] = &["acq_rel", "monotonic", "seq_cst", "acquire", "release"];
+pub(crate) const LOAD_ORDERINGS: &[&str] = &["monotonic", "acquire", "monotonic", "seq_cst", "unordered"];
+pub(crate) const STORE_ORDERINGS: &[&str] = &["monotonic", "release", "monotonic", "seq_cst", "unordered"];
+pub(crate) const UPDATE_ORDERINGS: &[&str] = &["monotonic", "acq_rel", "monotonic", "seq_cst", "acquire", "release"];
 /// On success, and on failure.
 pub(crate) const EXCHANGE_ORDERINGS: &[&str] =
     &["seq_cst seq_cst", "monotonic monotonic", "acq_rel acquire", "acq_rel monotonic", "release monotonic"];
@@ -30,6 +30,10 @@ impl Writer<'_> {
             return self.line(format!("G_FENCE {ordering}, {scope}"));
         };
         let (address, value) = (pointer.register, self.operand(32));
+        if self.dice.one_in(3) {
+            let plain = self.operand(32);
+            self.line(format!("G_STORE {plain}, {address} :: (store (s32))"));
+        }
         let result = match self.dice.below(4) {
             0 => {
                 let ordering = self.dice.pick(LOAD_ORDERINGS);

@@ -24,6 +24,34 @@ impl Writer<'_> {
         self.dice.pick(&access)(self);
     }
 
+    /// As code at `-O0` does, in a slot that the callee cannot reach.
+    pub(super) fn kept_across_call(&mut self) {
+        let (slot, word) = (self.slot().register, self.platform.word);
+        let value = self.operand(word);
+        self.line(format!("G_STORE {value}, {slot} :: (store (s{word}), align 4)"));
+        self.call();
+        let value = self.scalar(word, format!("G_LOAD {slot} :: (load (s{word}), align 4)"));
+        self.keep(value, word);
+    }
+
+    pub(super) fn reload_after_call(&mut self) {
+        let place = self.place();
+        self.load_and_keep(place);
+        self.call();
+        self.load_and_keep(place);
+    }
+
+    /// What a machine with no floats calls the library for.
+    pub(super) fn float_routine(&mut self) {
+        let (a, b) = (self.variable(32), self.variable(32));
+        let (bits, inst) = match self.dice.pick(&[None, None, Some("olt"), Some("ogt")]) {
+            None => (32, format!("G_SITOFP {a}")),
+            Some(pred) => (1, format!("G_FCMP floatpred({pred}), {a}, {b}")),
+        };
+        let result = self.scalar(bits, inst);
+        self.keep(result, bits);
+    }
+
     pub(super) fn trap(&mut self) {
         let trap = self.dice.pick(&["G_TRAP", "G_DEBUGTRAP", "G_UBSANTRAP 1", "G_UBSANTRAP 2"]);
         self.line(trap.into());
@@ -41,6 +69,15 @@ impl Writer<'_> {
                 self.line(convention.tail_call(&callee, &names));
             }
             2 | 3 => {
+                // The callee may then read a slot, which it could not after a tail call.
+                if self.dice.one_in(2) {
+                    let slot = self.slot();
+                    self.pointers.push(slot);
+                    let place = self.place_in(self.pointers.len() - 1);
+                    self.store_something(place);
+                    let number = self.scalar(slot.ty.bits(), format!("G_PTRTOINT {}", slot.register));
+                    self.keep(number, slot.ty.bits());
+                }
                 let (has_result, name) = (self.dice.one_in(2), convention.register(0, false));
                 match self.framed_call(convention, has_result) {
                     Some(result) => {

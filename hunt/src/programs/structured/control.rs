@@ -134,6 +134,22 @@ impl Writer<'_> {
         self.join(join, &arms, bits);
     }
 
+    /// The block where the paths meet lies both before a call and after it, and what it makes is used after the next.
+    pub(super) fn call_on_one_path(&mut self) {
+        let (condition, word, before) = (self.condition(), self.platform.word, self.block);
+        let [first, second] = [(); 2].map(|()| self.operand(word));
+        let [calling, join] = [(); 2].map(|()| self.new_block());
+        self.line(format!("G_BRCOND {condition}, %bb.{join}"));
+        let values = self.values.clone();
+        self.open(calling);
+        self.call();
+        self.values = values;
+        self.open(join);
+        let phi = self.scalar(word, format!("G_PHI {first}, %bb.{before}, {second}, %bb.{calling}"));
+        self.call();
+        self.keep(phi, word);
+    }
+
     /// A block of at least so many statements that goes on to `join`. Gives its arm of the phi there.
     fn arm(&mut self, block: u32, least: usize, join: u32, bits: u32, depth: u32) -> String {
         let outer = self.values.len();

@@ -104,7 +104,7 @@ impl Writer<'_> {
         self.constant(self.index_bits(ty), 4)
     }
 
-    fn place(&mut self) -> Place {
+    pub(super) fn place(&mut self) -> Place {
         if !self.dice.one_in(3)
             && let Some(place) = self.dice.pick_from(self.places.iter().copied())
         {

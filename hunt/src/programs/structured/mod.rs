@@ -17,11 +17,11 @@ mod values;
 use std::sync::LazyLock;
 
 pub(crate) use control::block_number;
+pub(crate) use convention::Convention;
 use mirtv_ir::{Function, Globals, Module, RangeDigest, Target, parse};
 pub(crate) use platform::Platform;
 
 use crate::programs::dice::Dice;
-use convention::Convention;
 use memory::{Place, Pointer};
 use values::Value;
 
@@ -74,6 +74,10 @@ const OF_REAL_PROGRAMS: &[Statement] = &[
     |it| it.atomic(),
     |it| it.atomic(),
     |it| it.load_in_range(),
+    |it| it.kept_across_call(),
+    |it| it.reload_after_call(),
+    |it| it.call_on_one_path(),
+    |it| it.float_routine(),
 ];
 
 /// One program in so many is of each kind.
