@@ -26,6 +26,8 @@ pub(crate) struct Calls {
     pub source_keeps_registers: bool,
     /// Whether a relaxed atomic access seems to have become a stronger one. All are then taken to acquire and release.
     pub strengthens: bool,
+    /// Whether the target has a new fence, or a plain access seems to have become atomic. Neither need be wrong.
+    pub adds_order: bool,
 }
 
 /// A routine's name, and that of the mask which tells its convention.
@@ -50,8 +52,10 @@ impl Calls {
         let routines = routines(machine, calls());
         let [ours, theirs] = [source, target].map(|function| count_atomics(description, &routines, function));
         let strengthens = theirs.relaxed < ours.relaxed && theirs.others > ours.others;
+        let is_made_atomic = theirs.plain < ours.plain && theirs.relaxed + theirs.others > ours.relaxed + ours.others;
+        let adds_order = is_made_atomic || theirs.fences > ours.fences;
         if calls().next().is_none() {
-            return Calls { strengthens, ..Calls::default() };
+            return Calls { strengthens, adds_order, ..Calls::default() };
         }
         let names: FxHashSet<&Name> =
             insts().flat_map(|inst| inst.reads().chain(inst.writes())).filter_map(name).collect();
@@ -61,7 +65,7 @@ impl Calls {
         units.retain(|_, unit| matches!(unit.role, Role::General | Role::Scratch));
         reserved(description, source).flat_map(pieces).for_each(|piece| _ = units.remove(&piece.unit));
 
-        let mut found = Calls { routines, strengthens, ..Calls::default() };
+        let mut found = Calls { routines, strengthens, adds_order, ..Calls::default() };
         // A mask may keep more than the function's own caller relies on, as `thisreturn` does.
         for mask in description.masks.iter().take(1).chain(calls().filter_map(|inst| mask_of(description, inst))) {
             if !found.clobbered.iter().any(|(known, _)| known.names == mask.names) {
@@ -123,6 +127,9 @@ fn routines<'f>(machine: &Target, calls: impl Iterator<Item = &'f Inst>) -> FxHa
 struct AtomicCounts {
     relaxed: usize,
     others: usize,
+    /// Accesses that are not atomic.
+    plain: usize,
+    fences: usize,
 }
 
 fn count_atomics(
@@ -132,8 +139,13 @@ fn count_atomics(
 ) -> AtomicCounts {
     let of_routine = |inst| routines.get(&routine_key(description, inst)?)?.order().cloned();
     let mut counts = AtomicCounts::default();
-    for order in function.insts().filter_map(|inst| Order::of(inst).or_else(|| of_routine(inst))) {
-        *(if order.is_relaxed() { &mut counts.relaxed } else { &mut counts.others }) += 1;
+    for inst in function.insts() {
+        match Order::of(inst).or_else(|| of_routine(inst)) {
+            Some(order) if order.is_relaxed() => counts.relaxed += 1,
+            Some(_) => counts.others += 1,
+            None if inst.opcode.name() == "G_FENCE" => counts.fences += 1,
+            None => counts.plain += inst.memory.len(),
+        }
     }
     counts
 }

@@ -160,6 +160,9 @@ impl<'a> Step<'_, 'a> {
         if !is_relaxed && self.machine.out.memory.taint.origin != Origin::None {
             return unsupported("a pointer to a slot or to the constant pool that another thread may reach");
         }
+        if self.setting().calls.adds_order {
+            self.doubt("a fence or an atomic access that the source does not have");
+        }
         let (callee, logged) = (Callee::Atomic(atomic), self.machine.out.memory.logged());
         let call = Call { callee, arguments, mask: None, form: Form::default(), logged, inst: self.site.index };
         self.touched_memory = true;
