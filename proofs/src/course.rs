@@ -6,7 +6,7 @@ use mirtv_semantics::{Halt, Position};
 use crate::check::{Check, is_widened, verdict_of};
 use crate::kernel::Stop;
 use crate::search::pieces::{PieceSearch, Progress, have_same_graph};
-use crate::search::route;
+use crate::search::route::{self, Sign};
 use crate::trial::Trials;
 use crate::{Counterexample, Verdict};
 
@@ -42,19 +42,28 @@ impl Check<'_> {
         let runs = match progress {
             Progress::Proved(..) if has_loops && heeds_runs && size <= MEDIUM => RUNS_AFTER_PROOF,
             Progress::Proved(..) => 0,
-            _ if is_straight && size <= MEDIUM => return self.whole(tried, None),
+            _ if is_straight && (size <= SMALL || !is_widened(self.pair)) => return self.whole(tried, None),
             _ => FEW_RUNS,
         };
         if let Some(example) = trials.run(runs, None)?.filter(|_| heeds_runs) {
             return self.improved_by_solver(example, size);
         }
-        if let Progress::Stuck(at) | Progress::TooHard(at) = progress
-            && let Some(example) =
-                self.with_share(4).along_routes(at, &mut trials)?.filter(|_| heeds_runs || !has_loops)
+        let lead = match progress {
+            Progress::Stuck(at) => Some((at, Sign::Difference, 4)),
+            Progress::Poisons(at) => Some((at, Sign::PoisonIn(at.block), 4)),
+            Progress::TooHard(at) => Some((at, Sign::Difference, 24)),
+            _ => None,
+        };
+        if let Some((at, sign, share)) = lead.filter(|_| heeds_runs || !has_loops)
+            && let Some(example) = self.with_share(share).along_routes(at, sign, &mut trials)?
         {
             return self.improved_by_solver(example, size);
         }
-        if matches!(progress, Progress::Stuck(_) | Progress::CannotCut(_)) {
+        let may_be_mended = match progress {
+            Progress::Stuck(_) | Progress::CannotCut(_) => true,
+            _ => size <= SMALL && !matches!(progress, Progress::Proved(..)),
+        };
+        if may_be_mended {
             let tries_coarser = size <= SMALL || !have_same_graph(source, self.pair.target);
             progress = self.with_share(2).in_pieces(tried, |search| search.thorough(&trials.traces, tries_coarser))?;
         }
@@ -63,6 +72,7 @@ impl Check<'_> {
                 return Ok(verdict_of(proof, !has_result || fault!(LoopsAreVacuous)));
             }
             Progress::Stuck(at) => format!("a piece of {} may go wrong", name(source, at)),
+            Progress::Poisons(at) => format!("the target may make poison in {}", name(source, at)),
             Progress::TooHard(at) => format!("a piece of {} is too hard", name(source, at)),
             Progress::CannotCut(why) => why.to_owned(),
             Progress::OutOfTime => "time ran out".to_owned(),
@@ -72,8 +82,10 @@ impl Check<'_> {
         *tried += trials.finished;
         match example {
             Some(example) => self.improved_by_solver(example, size),
-            None if size <= SMALL || is_straight => self.whole(tried, Some(&why)),
-            None if size <= MEDIUM => self.with_share(if is_acyclic { 4 } else { 16 }).whole(tried, Some(&why)),
+            None if size <= SMALL || is_straight && may_be_mended => self.whole(tried, Some(&why)),
+            None if size <= MEDIUM && may_be_mended => {
+                self.with_share(if is_acyclic { 4 } else { 16 }).whole(tried, Some(&why))
+            }
             None => Ok(Verdict::Unknown(format!("not proved, as {why}; {tried} inputs were tried"))),
         }
     }
@@ -89,7 +101,7 @@ impl Check<'_> {
         }
     }
 
-    fn along_routes(self, at: Position, trials: &mut Trials) -> Result<Option<Box<Counterexample>>, Stop> {
+    fn along_routes(self, at: Position, sign: Sign, trials: &mut Trials) -> Result<Option<Box<Counterexample>>, Stop> {
         if !have_same_graph(self.pair.source, self.pair.target) {
             return Ok(None);
         }
@@ -102,10 +114,11 @@ impl Check<'_> {
             // Promises make the problem far larger, and are needed only if the first answer breaks one.
             for heeds_promises in [false, true] {
                 let t0 = std::time::Instant::now();
-                let start = match route::start(self.pair, &self.terms(), self.prover().solver, &route, heeds_promises) {
-                    Err(Stop::Halt(_)) => None,
-                    start => start?,
-                };
+                let start =
+                    match route::start(self.pair, &self.terms(), self.prover().solver, &route, sign, heeds_promises) {
+                        Err(Stop::Halt(_)) => None,
+                        start => start?,
+                    };
                 if std::env::var_os("DBG").is_some() {
                     eprintln!(
                         "ROUTE {} {route:?} {heeds_promises} {} {:?}",

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use mirtv_ir::{BlockId, FloatFormat, Function, Type};
 use mirtv_semantics::Side;
 use mirtv_semantics::{
-    Bits, Concrete, Config, FloatChoices, Halt, Inputs, LAST_CALL, Loops, Outcome, Unset, Variable, execute, refinement,
+    Bits, Concrete, Config, FloatChoices, Halt, LAST_CALL, Loops, Outcome, Unset, Variable, execute, refinement,
 };
 use rustc_hash::FxHashMap;
 

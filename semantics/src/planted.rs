@@ -64,8 +64,6 @@ faults! {
     CallIsReturn "indirect-call-as-return"
     /// A literal gives a 64-bit operand any value.
     LiteralsHaveAnyWidth "literal-of-64-bit-operand"
-    /// The memory at a cut whose number ends in the byte 255 is the initial one.
-    EpochWraps "loop-header-255"
     /// A mask clears the bits of a pointer above its index.
     MaskClearsHighBits "mask-of-fat-pointer"
     /// Every AMDGPU has every opcode.

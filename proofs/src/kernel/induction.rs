@@ -77,6 +77,7 @@ pub(crate) fn by_induction<'p, G: Guide, T>(
         *failure = failure.take().or(state.failure);
         Some(terms.word(bits?))
     };
+    terms.graph.borrow_mut().spells_divisions = true;
     let walk = |function, side| Walk::new(terms, function, cuts, Config::new(side, pair.setting));
     work(&mut Induction {
         pair,

@@ -19,6 +19,8 @@ pub(crate) struct Goal {
     /// Whether the target's value has no marks, so that equal bits are all it takes.
     pub(super) is_plain: bool,
     pub is_result: bool,
+    /// Whether it is a part of what makes the target poison or undefined.
+    pub is_of_marks: bool,
 }
 
 impl Goal {
@@ -32,6 +34,7 @@ impl Goal {
             broken: term(wrong.any()),
             is_plain: obligation.got.poison.or(obligation.got.undef).is_none(),
             is_result: obligation.place.holds_bits(),
+            is_of_marks: false,
         }
     }
 
@@ -39,13 +42,22 @@ impl Goal {
     pub(super) fn of_terms(graph: &mut Graph, expected: Term, got: Term, cared: Term) -> Goal {
         let differing = graph.apply(Prim::Xor, &[expected, got]);
         let wrong = graph.and(differing, cared);
-        Goal { expected, got, cared, wrong, broken: graph.nonzero(wrong), is_plain: true, is_result: false }
+        Goal {
+            expected,
+            got,
+            cared,
+            wrong,
+            broken: graph.nonzero(wrong),
+            is_plain: true,
+            is_result: false,
+            is_of_marks: true,
+        }
     }
 
     fn map(self, change: impl FnMut(Term) -> Term) -> Goal {
-        let Goal { expected, got, cared, wrong, broken, is_plain, is_result } = self;
+        let Goal { expected, got, cared, wrong, broken, is_plain, is_result, is_of_marks } = self;
         let [expected, got, cared, wrong, broken] = [expected, got, cared, wrong, broken].map(change);
-        Goal { expected, got, cared, wrong, broken, is_plain, is_result }
+        Goal { expected, got, cared, wrong, broken, is_plain, is_result, is_of_marks }
     }
 }
 

@@ -7,8 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use fastrand::Rng;
-use mirtv_ir::{Cfg, Function};
-use mirtv_semantics::{Config, FloatChoices, Loops, Outcome, Place, Side, Value, Word, execute, refinement};
+use mirtv_ir::{Cfg, Function, Inst};
+use mirtv_semantics::{Config, FloatChoices, Halt, Loops, Outcome, Place, Side, Value, Word, execute, refinement};
 
 use crate::decide::solver::{Answer, Solver};
 use crate::kernel::{Pair, Stop};
@@ -33,12 +33,22 @@ pub(crate) fn route(function: &Function, block: usize, attempt: u64) -> Vec<usiz
     route
 }
 
+/// What counts as going astray.
+#[derive(Clone, Copy)]
+pub(crate) enum Sign {
+    /// Any difference that could be seen up to the end of the route.
+    Difference,
+    /// Poison in this block of the target and none in the source's, which is far less to ask of the solver.
+    PoisonIn(usize),
+}
+
 /// The two functions must have the same graph of blocks.
 pub(crate) fn start(
     pair: Pair,
     terms: &Terms,
     solver: Solver,
     route: &[usize],
+    sign: Sign,
     heeds_promises: bool,
 ) -> Result<Option<Witness>, Stop> {
     let config = Config {
@@ -51,34 +61,51 @@ pub(crate) fn start(
     };
     let source = execute(terms, pair.source, &config)?;
     let target = execute(terms, pair.target, &config.for_target(Side::Target, &source))?;
-    let demands = refinement(&source, &target)?;
-    let last = route[route.len() - 1];
+    let goes_astray = match sign {
+        Sign::Difference => difference(pair, [&source, &target], route[route.len() - 1])?,
+        Sign::PoisonIn(block) => {
+            let has_poison = |function, run: &Outcome<'_>| {
+                let marks = results(function, run, block).filter_map(|(_, value)| value.poison);
+                Vec::from_iter(marks.map(|marks| term(marks.any())))
+            };
+            let [ours, theirs] = [has_poison(pair.source, &source), has_poison(pair.target, &target)];
+            let [ours, theirs] =
+                [ours, theirs].map(|bits| terms.graph.borrow_mut().any(bits)).map(|any| terms.word(any));
+            theirs & !ours
+        }
+    };
+    let root = term(goes_astray & !(source.plainly_excused | source.unfinished | source.impossible));
+    let graph = &terms.graph.borrow();
+    if terms.gave_up() || graph.is_zero(root) {
+        return Ok(None);
+    }
+    Ok(match solver.solve(graph, root, false)? {
+        Answer::At(point) => Some(Witness::at(&point, graph, root, 0)),
+        _ => None,
+    })
+}
+
+fn difference<'a>(pair: Pair, [source, target]: [&Outcome<'a>; 2], last: usize) -> Result<Word<'a>, Halt> {
+    let demands = refinement(source, target)?;
     let returns = Cfg::new(pair.source).successors(last).is_empty();
     let counts = |place: &Place| returns || !matches!(place, Place::Register(_) | Place::Untouched(_));
     let broken = demands.obligations.iter().filter(|it| counts(&it.place)).map(|it| it.wrong_bits().any());
-    let [ours, theirs] =
-        [(pair.source, &source), (pair.target, &target)].map(|(function, run)| phis(function, run, last));
-    let in_phis = ours.iter().zip(&theirs).filter(|_| ours.len() == theirs.len()).map(|(&a, &b)| differs(a, b));
-    let goes_astray = broken.chain(in_phis).fold(target.unfinished, |any, this| any | this);
+    let [ours, theirs] = [(pair.source, source), (pair.target, target)]
+        .map(|(function, run)| Vec::from_iter(results(function, run, last).filter(|(inst, _)| inst.is_phi())));
+    let in_phis = ours.iter().zip(&theirs).filter(|_| ours.len() == theirs.len()).map(|(a, b)| differs(a.1, b.1));
+    let any = broken.chain(in_phis).fold(target.unfinished, |any, this| any | this);
     let doubts = demands.doubts.iter().map(|doubt| doubt.when).filter(|when| !when.is_known_ones());
-    let excused = doubts.fold(source.plainly_excused | source.unfinished | source.impossible, |any, this| any | this);
-    let root = term(goes_astray & !excused);
-    let graph = &terms.graph.borrow();
-    Ok(
-        match (terms.gave_up() || graph.is_zero(root))
-            .then_some(Ok(Answer::Unknown))
-            .unwrap_or_else(|| solver.solve(graph, root, false))?
-        {
-            Answer::At(point) => Some(Witness::at(&point, graph, root, 0)),
-            _ => None,
-        },
-    )
+    Ok(doubts.fold(any, |sure, doubt| sure & !doubt))
 }
 
-fn phis<'a>(function: &Function, run: &Outcome<'a>, block: usize) -> Vec<Value<'a>> {
+/// The instructions of a block that have been run, each with its first result.
+fn results<'f, 'a>(
+    function: &'f Function,
+    run: &Outcome<'a>,
+    block: usize,
+) -> impl Iterator<Item = (&'f Inst, Value<'a>)> {
     let first = function.blocks[..block].iter().map(|it| it.insts.len()).sum();
-    let indices = (first..).zip(&function.blocks[block].insts).filter(|(_, inst)| inst.is_phi());
-    indices.filter_map(|(index, _)| run.last_result(index)).collect()
+    (first..).zip(&function.blocks[block].insts).filter_map(|(index, inst)| Some((inst, run.last_result(index)?)))
 }
 
 /// On the bits that both have.

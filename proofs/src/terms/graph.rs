@@ -53,6 +53,8 @@ pub(crate) struct Graph {
     pub rewrites: bool,
     /// The width of the arithmetic that a legalizer may have doubled, if rules are to undo that.
     pub narrow_width: Option<u32>,
+    /// Whether a signed division by a power of two is spelled with a shift, as the combiners do.
+    pub spells_divisions: bool,
     pub facts: Facts,
     pub floats: Floats,
     /// A measure of the time that has gone into building terms.

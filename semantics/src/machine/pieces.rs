@@ -107,7 +107,7 @@ impl<'a> Walk<'a> {
     fn assume_state(&mut self, cut: Cut, relation: &Relation) -> Result<()> {
         let (side, machine) = (self.machine.config.side, &mut self.machine);
         let (truth, lanes) = (machine.guard, machine.config.setting.isa.lanes());
-        if !(fault!(EpochWraps) && cut.0 % 256 == 255 || fault!(PiecesShareMemory)) {
+        if !fault!(PiecesShareMemory) {
             machine.out.memory.forget(Epoch::Piece { cut, seals: 0 });
         }
         for (unit, is_live) in self.cuts.units(cut) {
@@ -150,7 +150,7 @@ impl<'a> Walk<'a> {
             waiting
                 .insert(key(0).ok_or(MISFIT)?, vec![Edge { from: None, taken: machine.guard, clock: machine.clock }]);
         }
-        let mut shared = Vec::new();
+
         loop {
             if let Some(from) = next.take() {
                 for (block, edge) in machine.run_block(cfg, from, first(from.block), &division.cuts)? {
@@ -167,18 +167,9 @@ impl<'a> Walk<'a> {
                 machine.arrive(cut, phis.iter().map(|phi| phi.slot.this).collect());
             } else {
                 phis.into_iter().try_for_each(|phi| machine.commit(phi.inst, phi.site, &[phi.slot]))?;
-                shared.extend(division.shared.get(&block));
+
                 next = Some(Position { block, offset: 0 });
             }
-        }
-        // What such a block sets depends on the piece that it last ran in, so no later one may use it.
-        for block in shared.into_iter().filter(|_| !fault!(SharedBlocksKeepValues)) {
-            let block: usize = block;
-            let insts = machine.function.blocks[block].insts.iter().enumerate();
-            let own = insts.take_while(|&(offset, _)| !division.cuts.contains_key(&Position { block, offset }));
-            own.flat_map(|(_, inst)| inst.writes())
-                .filter_map(|def| def.vreg())
-                .for_each(|it| machine.vregs[it.index()] = None);
         }
         Ok(())
     }

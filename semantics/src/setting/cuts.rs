@@ -34,8 +34,6 @@ pub(crate) struct Division {
     /// That of the entry is where its block starts, though a branch there does not lead to it.
     pub positions: Vec<Position>,
     pub cuts: FxHashMap<Position, Cut>,
-    /// The blocks whose starts lie in several pieces.
-    pub shared: FxHashSet<usize>,
 }
 
 impl Cuts {
@@ -43,6 +41,9 @@ impl Cuts {
     pub fn new(setting: &Setting, source: &Function, target: &Function, pairs: &[[Position; 2]]) -> Result<Cuts> {
         let divide = |function, side: usize| Division::new(function, pairs.iter().map(|pair| pair[side]));
         let sides = [divide(source, 0)?, divide(target, 1)?];
+        if sides.iter().any(|side| side.lacking().is_some()) && !fault!(SharedBlocksKeepValues) {
+            return Err(Halt::CannotCut("the blocks where paths from several cuts meet could not be paired"));
+        }
         let mut written = BTreeMap::new();
         for (function, division) in [source, target].into_iter().zip(&sides) {
             for inst in division.before_cuts(function) {
@@ -56,6 +57,11 @@ impl Cuts {
         }
         let live = Liveness { setting, units: &written }.at_cuts(source, &sides[0])?;
         Ok(Cuts { sides, written, live })
+    }
+
+    /// A block of a function that must be a cut too, if it is cut at `positions`.
+    pub fn lacking(function: &Function, positions: impl Iterator<Item = Position>) -> Option<usize> {
+        Division::new(function, positions).ok()?.lacking()
     }
 
     /// In the order in which they were given, the entry first.
@@ -106,11 +112,11 @@ impl Division {
         if cuts.len() + 1 != positions.len() || !positions.iter().all(is_legal) {
             return Err(Halt::CannotCut("the functions do not have the same places"));
         }
-        let mut division = Division { cfg: Cfg::new(function), positions, cuts, shared: FxHashSet::default() };
+        let division = Division { cfg: Cfg::new(function), positions, cuts };
         if division.cfg.back_edges().any(|(_, block)| !division.is_cut(block)) {
             return Err(Halt::CannotCut("the loops could not be paired"));
         }
-        division.shared = division.shared_blocks();
+
         Ok(division)
     }
 
@@ -118,14 +124,22 @@ impl Division {
         self.cuts.contains_key(&Position { block, offset: 0 })
     }
 
-    fn shared_blocks(&self) -> FxHashSet<usize> {
+    /// What a block sets that lies in several pieces depends on which it last ran in, so no later piece may use that.
+    fn lacking(&self) -> Option<usize> {
+        self.shared_blocks()
+            .into_iter()
+            .find(|&block| self.positions.iter().any(|cut| self.cfg.dominates(block, cut.block)))
+    }
+
+    /// The blocks whose starts lie in several pieces.
+    fn shared_blocks(&self) -> Vec<usize> {
         // The piece that the end of each block lies in, or `None` for several.
         let mut last: FxHashMap<usize, Option<Position>> = FxHashMap::default();
         for &position in &self.positions {
             let known = last.entry(position.block).or_insert(Some(position));
             *known = known.filter(|known| known.offset > position.offset).or(Some(position));
         }
-        let mut shared = FxHashSet::default();
+        let mut shared = Vec::new();
         for &block in self.cfg.order().iter().skip(1).filter(|&&block| !self.is_cut(block)) {
             let mut owners =
                 self.cfg.predecessors(block).iter().filter(|&&it| self.cfg.rank(it).is_some()).map(|it| last[it]);

@@ -5,7 +5,7 @@
 
 use mirtv_ir::target::Control;
 use mirtv_ir::{BlockId, Cfg, Function, Inst, Opcode, Operand};
-use mirtv_semantics::Position;
+use mirtv_semantics::{Cuts, Position};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A block of the source and one of the target, by their places in `Function::blocks`.
@@ -31,7 +31,7 @@ impl<'f> Graphs<'f> {
             &|| self.in_order(|cfg, block| is_join(cfg, block) || is_header(cfg, block)),
             &|| self.in_order(is_header),
         ];
-        Vec::from_iter(ways.into_iter().filter_map(|way| self.with_calls(way()?))).into_iter()
+        Vec::from_iter(ways.into_iter().filter_map(|way| self.completed(way()?))).into_iter()
     }
 
     /// Pairs the headers of loops as runs of both functions on one input enter them, and the others in order.
@@ -53,7 +53,18 @@ impl<'f> Graphs<'f> {
             Vec::from_iter(cfg.order().iter().copied().filter(|&block| is_header(cfg, block) && is_new(block)))
         });
         pairs.extend(ours.into_iter().zip(theirs).map(<[usize; 2]>::from));
-        self.with_calls(pairs)
+        self.completed(pairs)
+    }
+
+    /// With the calls, and with the blocks where paths from several cuts meet, as far as both functions have those.
+    fn completed(&self, mut blocks: Blocks) -> Option<Vec<[Position; 2]>> {
+        loop {
+            let pairs = self.with_calls(blocks.clone())?;
+            let lacking = |side: usize| Cuts::lacking(self.functions[side], pairs.iter().map(|pair| pair[side]));
+            let is_complete = blocks.len() == self.cfgs[0].order().len();
+            let Some(both) = (!is_complete).then(|| lacking(0).zip(lacking(1))).flatten() else { return Some(pairs) };
+            blocks.push(both.into());
+        }
     }
 
     /// Every block, if the two graphs are the same but for their numbers.

@@ -27,6 +27,8 @@ pub(crate) enum Progress {
     Stuck(Position),
     /// The same, and it is not refuted either.
     TooHard(Position),
+    /// The same, as the target makes poison of its own undef there.
+    Poisons(Position),
     CannotCut(&'static str),
     OutOfTime,
 }
@@ -112,13 +114,24 @@ impl PieceSearch<'_, '_> {
             let prover = (self.prover)();
             let budget = prover.solver.budget;
             let ending = by_induction(pair, &terms, cuts, prover, |induction| {
-                Pieces { induction, pair, cuts, knowledge, tried, budget, of_target: Default::default(), is_thorough }
-                    .prove_all()
+                Pieces {
+                    induction,
+                    pair,
+                    cuts,
+                    knowledge,
+                    tried,
+                    budget,
+                    of_target: Default::default(),
+                    in_registers: Default::default(),
+                    is_thorough,
+                }
+                .prove_all()
             });
             match ending {
                 Ok(Ending::Proved(proof, has_result)) => return Ok(Progress::Proved(proof, has_result)),
                 Ok(Ending::Stuck(cut)) => return Ok(Progress::Stuck(cuts.position(Side::Source, cut))),
                 Ok(Ending::TooHard(cut)) => return Ok(Progress::TooHard(cuts.position(Side::Source, cut))),
+                Ok(Ending::Poisons(cut)) => return Ok(Progress::Poisons(cuts.position(Side::Source, cut))),
                 Ok(Ending::Misguessed) => {}
                 Err(Stop::Halt(Halt::CannotCut(why))) => return Ok(Progress::CannotCut(why)),
                 Err(stop) => return Err(stop),

@@ -18,9 +18,10 @@ use crate::terms::graph::{Graph, Head, Term};
 use crate::terms::term;
 
 /// The cheapest first. Marks and seals keep the terms of both functions alike, but forget things.
-const TACTICS: [Tactic; 3] = [
+const TACTICS: [Tactic; 4] = [
     Tactic { marks_poison: true, seals: true, assumes_all: false },
     Tactic { marks_poison: true, seals: false, assumes_all: false },
+    Tactic { marks_poison: true, seals: true, assumes_all: true },
     Tactic { marks_poison: false, seals: false, assumes_all: true },
 ];
 
@@ -42,6 +43,8 @@ pub(super) enum Ending {
     Misguessed,
     Stuck(Cut),
     TooHard(Cut),
+    /// The target has poison that comes of its own undef, which no other way to state the piece changes.
+    Poisons(Cut),
 }
 
 pub(super) struct Pieces<'s, 'a, 'p> {
@@ -53,6 +56,8 @@ pub(super) struct Pieces<'s, 'a, 'p> {
     pub budget: Budget,
     /// All that the target has computed so far.
     pub of_target: FxHashSet<Term>,
+    /// Those of its terms that its registers are made of.
+    pub in_registers: FxHashSet<Term>,
     /// Whether the tactics after the first are tried.
     pub is_thorough: bool,
 }
@@ -93,6 +98,9 @@ impl Pieces<'_, '_, '_> {
             if matches!(finding, Finding::Unknown) {
                 return Ok(Err(Ending::TooHard(cut)));
             }
+            if !self.is_thorough && self.poisons_by_undef(&finding, &problem) {
+                return Ok(Err(Ending::Poisons(cut)));
+            }
             if !std::mem::replace(&mut has_looked, true) {
                 match self.look_at_arrivals() {
                     Some(true) => return Ok(Err(Ending::Misguessed)),
@@ -103,9 +111,22 @@ impl Pieces<'_, '_, '_> {
             tactics.next();
             let is_sealed = self.induction.outcomes()[0].is_sealed();
             tactics.next_if(|next| !is_sealed && *next == Tactic { seals: false, ..tactic });
-            tactics.next_if(|next| next.assumes_all && !self.is_thorough);
+            while tactics.next_if(|next| next.assumes_all && !self.is_thorough).is_some() {}
         }
         Ok(Err(Ending::Stuck(cut)))
+    }
+
+    fn poisons_by_undef(&self, finding: &Finding, problem: &Problem) -> bool {
+        let (Finding::Fails(point, root), graph) = (finding, &self.induction.terms().graph.borrow()) else {
+            return false;
+        };
+        let cone = graph.cone([*root], |_| false);
+        let mut of_marks = problem.goals().iter().filter(|goal| goal.is_of_marks && cone.contains(&goal.broken));
+        of_marks.any(|goal| {
+            let own = graph.cone([goal.got], |_| false);
+            own.iter().any(|&term| graph.is_arbitrary(term))
+                && point.evaluate(graph, &graph.cone([goal.broken], |_| false)).0.is_ones()
+        })
     }
 
     fn attempt(&mut self, tactic: Tactic) -> Result<(Finding, Problem), Stop> {
@@ -138,7 +159,10 @@ impl Pieces<'_, '_, '_> {
         let new = graph.cone(roots(), |term| self.of_target.contains(&term));
         self.of_target.extend(new);
         let atoms = |value| graph.parts(term(value)).into_iter().map(|part| graph.atom(part));
-        let is_common = |atom: &Term| self.of_target.contains(atom) || graph[*atom].args.is_empty();
+        self.in_registers.extend(target.values.iter().flat_map(|&value| atoms(value)));
+        // A selection may be only a step of the target's instruction, as it is of a minimum of floats.
+        let is_step = |atom: &Term| graph.prim(*atom) == Some(Prim::Ite) && !self.in_registers.contains(atom);
+        let is_common = |atom: &Term| self.of_target.contains(atom) && !is_step(atom) || graph[*atom].args.is_empty();
         let open = problem.goals().iter().filter(|goal| !graph.is_zero(goal.broken));
         let kept = source.kept.iter().filter(|&&value| !atoms(value).all(|atom| is_common(&atom)));
         let wanted =

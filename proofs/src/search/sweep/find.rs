@@ -43,7 +43,7 @@ impl Sweeper {
         is_inner: bool,
     ) -> Result<Agreement, InternalError> {
         let found = self.find_at_depth(graph, prover, value.clone(), is_inner, 0)?;
-        let is_of_target = found.bits() != value.bits() || self.users.contains_key(&graph.atom(value.bits()));
+        let is_of_target = found.bits() != value.bits() || self.may_end_at(graph.atom(value.bits()));
         if self.scope.is_none() || is_of_target || is_inner {
             return Ok(found);
         }

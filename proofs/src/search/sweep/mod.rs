@@ -169,7 +169,7 @@ impl Sweeper {
             if let Some(found) = self.found.get(&key) {
                 return Ok(found.clone());
             }
-            let is_exact = graph.is_ones(part.defined()) && self.goes_on_with(graph, atom);
+            let is_exact = graph.is_ones(part.defined()) && self.goes_on_with(graph, atom) && self.may_end_at(atom);
             let is_old = self.covered.contains_key(&atom)
                 || self.left_over.contains(&atom)
                 || is_exact
@@ -193,6 +193,11 @@ impl Sweeper {
             self.left_over.extend(sought.get(&graph.atom(part)));
         }
         Ok(result)
+    }
+
+    /// Whether a value of the source may be taken for this term of the target.
+    fn may_end_at(&self, term: Term) -> bool {
+        self.scope.as_ref().is_none_or(|scope| scope.in_registers.contains(&term))
     }
 
     /// Whether the target has this very term, and does not just guard it against a case in which it is right anyway.

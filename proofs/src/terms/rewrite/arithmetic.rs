@@ -48,6 +48,17 @@ pub(super) const PRODUCT: &[Rule] = &[
         Some(g.apply(prim, &[x[0], operand]))
     }),
     super::narrowing::PRODUCT,
+    ("signed-quotient-by-shift", |g, prim, x| {
+        let width = g[x[0]].width;
+        let power = g
+            .as_power_of_two(x[1])
+            .filter(|power| g.spells_divisions && prim == Prim::SDiv && (1..width - 1).contains(power))?;
+        let sign = g.slice(x[0], width - 1, 1);
+        let rounding = [g.repeat(sign, power), g.number(width - power, 0)];
+        let (rounding, amount) = (g.concat(&rounding), g.number(width, power.into()));
+        let sum = g.apply(Prim::Add, &[x[0], rounding]);
+        Some(g.apply(Prim::AShr, &[sum, amount]))
+    }),
     // Solvers cannot relate two dividers, so each division is brought to one operation at its least width.
     ("remainder-at-least-width", |g, prim, x| {
         let (width, signed) = (g[x[0]].width, prim == Prim::SRem);

@@ -23,6 +23,10 @@ fn every_rule_is_proved_at_several_widths() {
         let width = [3, 4, 6, 32, 130][round % 5];
         let mut graph = Graph::new(true);
         let assumed = (round % 4 == 0).then(|| assume_facts(&mut graph, &mut rng, width));
+        if round % 3 == 0 {
+            (graph.narrow_width, graph.spells_divisions) = (Some((width / 2).min(rng.u32(1..4))), true);
+            compute_widely(&mut graph, &mut rng);
+        }
         random_term(&mut graph, &mut rng, width, 3);
         for (name, before, after) in std::mem::take(&mut graph.fired) {
             let count = proofs.entry((name, width)).or_default();
@@ -118,14 +122,36 @@ fn extended(graph: &mut Graph, rng: &mut Rng, number: u64, from: FloatFormat, to
     graph.insert(x, top, sign)
 }
 
+/// Operations of twice and of four times the narrow width, on extended operands, which are taken apart and put together.
+fn compute_widely(graph: &mut Graph, rng: &mut Rng) {
+    let half = graph.narrow_width.unwrap();
+    let width = half << rng.u32(1..3);
+    let operands = [7, 8].map(|number| {
+        let x = variable(graph, number, rng.u32(1..width));
+        let top = if rng.bool() { graph.slice(x, graph[x].width - 1, 1) } else { graph.number(1, 0) };
+        let high = graph.repeat(top, width - graph[x].width);
+        graph.concat(&[x, high])
+    });
+    let result = graph.apply([Prim::Add, Prim::Sub, Prim::Mul][rng.usize(..3)], &operands);
+    let low = rng.u32(..half);
+    let parts = [graph.slice(result, low, half - low), graph.slice(result, half, rng.u32(1..=half))];
+    graph.concat(&parts);
+}
+
 /// Bounds and aligns the first variable, and returns the condition.
 fn assume_facts(graph: &mut Graph, rng: &mut Rng, width: u32) -> Term {
     let x = variable(graph, 0, width);
     let [offset, limit] = [rng.u128(..3), rng.u128(1..8)].map(|value| graph.number(width, value));
     let moved = graph.apply(Prim::Add, &[x, offset]);
     let (low, zero) = (graph.slice(x, 0, 2), graph.number(2, 0));
-    let facts = [graph.operation(Prim::Ult, &[moved, limit]), graph.operation(Prim::Eq, &[low, zero])];
-    let both = graph.operation(Prim::And, &facts);
+    let ends = [5, 6].map(|number| variable(graph, number, width));
+    let distance = graph.apply(Prim::Sub, &ends);
+    let facts = [
+        graph.operation(Prim::Ult, &[moved, limit]),
+        graph.operation(Prim::Eq, &[low, zero]),
+        graph.apply(Prim::Ult, &[limit, distance]),
+    ];
+    let both = facts.into_iter().reduce(|a, b| graph.operation(Prim::And, &[a, b])).unwrap();
     facts.into_iter().for_each(|fact| graph.assume(fact, true));
     // The rules that built the condition had no facts to use.
     graph.fired.clear();
@@ -135,6 +161,8 @@ fn assume_facts(graph: &mut Graph, rng: &mut Rng, width: u32) -> Term {
         graph.apply(Prim::Ult, &[moved, limit]);
         let bits = graph.slice(moved, 0, rng.u32(1..3));
         graph.equals_zero(bits);
+        let near = graph.number(width, rng.u128(..9));
+        graph.apply(Prim::Eq, &[distance, near]);
     }
     both
 }
