@@ -113,20 +113,11 @@ impl Check<'_> {
             }
             // Promises make the problem far larger, and are needed only if the first answer breaks one.
             for heeds_promises in [false, true] {
-                let t0 = std::time::Instant::now();
                 let start =
                     match route::start(self.pair, &self.terms(), self.prover().solver, &route, sign, heeds_promises) {
                         Err(Stop::Halt(_)) => None,
                         start => start?,
                     };
-                if std::env::var_os("DBG").is_some() {
-                    eprintln!(
-                        "ROUTE {} {route:?} {heeds_promises} {} {:?}",
-                        self.pair.source.name,
-                        start.is_some(),
-                        t0.elapsed()
-                    );
-                }
                 let Some(start) = start else { break };
                 if let Some(example) = trials.run_from(&start, RUNS_FROM_ROUTE)? {
                     return Ok(Some(example));

@@ -73,27 +73,11 @@ impl<'a> Solver<'a> {
 
     /// Whether the one-bit `root` can be 1; with `for_all_choices`, whatever the source chooses.
     pub(crate) fn solve(&self, graph: &Graph, root: Term, for_all_choices: bool) -> Result<Answer, InternalError> {
-        let t0 = std::time::Instant::now();
-        let r = if floats::has_floats(graph, root) {
+        if floats::has_floats(graph, root) {
             floats::solve(self, graph, root, for_all_choices)
         } else {
             self.ask(graph, root, for_all_choices, Arithmetic::Exact)
-        };
-        if std::env::var("LEM").is_ok_and(|ms| t0.elapsed().as_millis() >= ms.parse().unwrap()) {
-            eprintln!(
-                "SOLVE {} {:?} n={} {} {}",
-                self.function,
-                t0.elapsed(),
-                graph.cone([root], |_| false).len(),
-                match r {
-                    Ok(Answer::At(_)) => "sat",
-                    Ok(Answer::Never) => "unsat",
-                    _ => "?",
-                },
-                crate::search::pieces::debug::show(graph, root, 3, &|_| false).chars().take(200).collect::<String>()
-            );
         }
-        r
     }
 
     /// One query. Its model gives uninterpreted operations on floats whatever values suit it.

@@ -92,26 +92,8 @@ impl<'a> Prover<'a> {
         if let Some(proved) = self.cache.get(key) {
             return Ok(proved);
         }
-        let t0 = std::time::Instant::now();
+
         let proved = self.decide(&small, &lemma, may_solve)?;
-        if std::env::var("LEM").is_ok_and(|ms| t0.elapsed().as_millis() >= ms.parse().unwrap()) {
-            let s = |t| {
-                crate::search::pieces::debug::show(&small, t, 6, &|_| false)
-                    .replace("Arbitrary", "v")
-                    .chars()
-                    .take(500)
-                    .collect::<String>()
-            };
-            eprintln!(
-                "LEMMA {} {proved} {:?} n={} conds={}\n   {}\n   {}",
-                self.solver.function,
-                t0.elapsed(),
-                small.len(),
-                lemma.conditions.len(),
-                s(lemma.left),
-                s(lemma.right)
-            );
-        }
         // A lemma that met the end of its function's time has not had its chance.
         if proved || may_solve && self.solver.has_most_of_its_time() {
             self.cache.insert(key, proved);

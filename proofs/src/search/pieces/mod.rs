@@ -1,7 +1,7 @@
 //! The search for a proof piece by piece: where to cut, what holds at each cut, and how to state each piece.
 
 mod cuts;
-pub(crate) mod debug;
+
 mod piece;
 mod relations;
 mod shapes;

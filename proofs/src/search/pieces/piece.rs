@@ -88,9 +88,6 @@ impl Pieces<'_, '_, '_> {
             if let Finding::Concluded(Conclusion::PieceHolds(proof)) = finding {
                 return Ok(Ok((proof, problem)));
             }
-            if std::env::var_os("DBG").is_some() {
-                super::debug::dump(self, cut, tactic, &finding, &problem);
-            }
             if self.budget.is_spent() {
                 return Err(Halt::Exhausted.into());
             }
