@@ -90,7 +90,7 @@ impl<'a> Check<'a> {
         Check { budget: self.budget.share(divisor), ..self }
     }
 
-    fn is_direct(self) -> bool {
+    pub(crate) fn is_direct(self) -> bool {
         self.checker.options.engine == Engine::Direct
     }
 

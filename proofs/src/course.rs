@@ -1,10 +1,10 @@
 //! The course of a check that goes piece by piece: proofs first, then runs and routes that may refute it.
 
-use mirtv_ir::{Cfg, Function};
+use mirtv_ir::{Cfg, Function, Op, Operand};
 use mirtv_semantics::{Halt, Position};
 
 use crate::check::{Check, is_widened, verdict_of};
-use crate::kernel::Stop;
+use crate::kernel::{Pair, Stop};
 use crate::search::pieces::{PieceSearch, Progress, have_same_graph};
 use crate::search::route::{self, Sign};
 use crate::trial::Trials;
@@ -21,73 +21,69 @@ const ROUTES: u64 = 6;
 /// How often the rest is drawn of an input that the solver has begun.
 const RUNS_FROM_ROUTE: usize = 6;
 
+/// What of a pair decides the course.
+#[derive(Clone, Copy)]
+struct Outline {
+    size: usize,
+    has_loops: bool,
+    /// Whether it has neither loops nor calls, so that one problem can prove it.
+    is_simple: bool,
+    /// Whether it is one block besides.
+    is_straight: bool,
+}
+
+impl Outline {
+    fn of(pair: Pair) -> Outline {
+        let has_loops = has_loops(pair.source) || has_loops(pair.target);
+        let is_simple = !has_loops && !pair.setting.has_calls();
+        let is_straight = is_simple && pair.source.blocks.len() <= 1;
+        Outline { size: pair.source.insts().count(), has_loops, is_simple, is_straight }
+    }
+}
+
 impl Check<'_> {
     pub(crate) fn run(self, tried: &mut usize) -> Result<Verdict, Stop> {
-        let (source, setting) = (self.pair.source, self.pair.setting);
-        let (size, has_loops) = (source.insts().count(), has_loops(source) || has_loops(self.pair.target));
-        let is_acyclic = !has_loops && !setting.has_calls();
-        let is_straight = is_acyclic && source.blocks.len() <= 1;
-        // Pieces pay where there are paths or memory to take apart, and know nothing of choices.
-        let touches_memory = source.insts().any(|inst| !inst.memory.is_empty());
-        if is_straight && !touches_memory && !is_widened(self.pair)
-            || is_acyclic && setting.is_strict()
-            || source.blocks.is_empty()
-        {
+        let outline = Outline::of(self.pair);
+        if !self.suits_pieces(outline) {
             return self.whole(tried, None);
         }
         let mut trials = Trials::new(self.pair);
-        let heeds_runs = self.checker.options.runs_loops_to_their_end;
-        let mut progress =
-            self.with_share(if is_straight { 2 } else { 1 }).in_pieces(tried, |search| search.quick())?;
-        let runs = match progress {
-            Progress::Proved(..) if has_loops && heeds_runs && size <= MEDIUM => RUNS_AFTER_PROOF,
-            Progress::Proved(..) => 0,
-            _ if is_straight && (size <= SMALL || !is_widened(self.pair)) => return self.whole(tried, None),
-            _ => FEW_RUNS,
-        };
-        if let Some(example) = trials.run(runs, None)?.filter(|_| heeds_runs) {
-            return self.improved_by_solver(example, size);
-        }
-        let lead = match progress {
-            Progress::Stuck(at) => Some((at, Sign::Difference, 4)),
-            Progress::Poisons(at) => Some((at, Sign::PoisonIn(at.block), 4)),
-            Progress::TooHard(at) => Some((at, Sign::Difference, 24)),
-            _ => None,
-        };
-        if let Some((at, sign, share)) = lead.filter(|_| heeds_runs || !has_loops)
-            && let Some(example) = self.with_share(share).along_routes(at, sign, &mut trials)?
-        {
-            return self.improved_by_solver(example, size);
-        }
-        let may_be_mended = match progress {
-            Progress::Stuck(_) | Progress::CannotCut(_) => true,
-            _ => size <= SMALL && !matches!(progress, Progress::Proved(..)),
-        };
-        if may_be_mended {
-            let tries_coarser = size <= SMALL || !have_same_graph(source, self.pair.target);
-            progress = self.with_share(2).in_pieces(tried, |search| search.thorough(&trials.traces, tries_coarser))?;
-        }
-        let why = match progress {
-            Progress::Proved(proof, has_result) => {
-                return Ok(verdict_of(proof, !has_result || fault!(LoopsAreVacuous)));
+        let share = if outline.is_straight { 2 } else { 1 };
+        let mut progress = self.with_share(share).in_pieces(tried, |search| search.quick())?;
+        if !matches!(progress, Progress::Proved(..)) {
+            // Taken whole, a block has its choices, and is refuted or proved outright.
+            if outline.is_straight && (outline.size <= SMALL || !is_widened(self.pair)) {
+                return self.whole(tried, None);
             }
-            Progress::Stuck(at) => format!("a piece of {} may go wrong", name(source, at)),
-            Progress::Poisons(at) => format!("the target may make poison in {}", name(source, at)),
-            Progress::TooHard(at) => format!("a piece of {} is too hard", name(source, at)),
-            Progress::CannotCut(why) => why.to_owned(),
-            Progress::OutOfTime => "time ran out".to_owned(),
-        };
-        let runs = if size > SMALL { MANY_RUNS } else { FEW_RUNS };
-        let example = trials.run(runs, Some(self.budget.share(24)))?.filter(|_| heeds_runs);
-        *tried += trials.finished;
-        match example {
-            Some(example) => self.improved_by_solver(example, size),
-            None if size <= SMALL || is_straight && may_be_mended => self.whole(tried, Some(&why)),
-            None if size <= MEDIUM && may_be_mended => {
-                self.with_share(if is_acyclic { 4 } else { 16 }).whole(tried, Some(&why))
+            if let Some(example) = self.refute(&progress, &mut trials)? {
+                return self.improved_by_solver(example, outline);
             }
-            None => Ok(Verdict::Unknown(format!("not proved, as {why}; {tried} inputs were tried"))),
+            if may_be_mended(&progress, outline) {
+                let tries_coarser = outline.size <= SMALL || !have_same_graph(self.pair.source, self.pair.target);
+                progress =
+                    self.with_share(2).in_pieces(tried, |search| search.thorough(&trials.traces, tries_coarser))?;
+            }
         }
+        let Progress::Proved(proof, has_result) = progress else {
+            return self.unproved(&progress, outline, trials, tried);
+        };
+        let has_net = outline.has_loops && outline.size <= MEDIUM && self.checker.options.runs_loops_to_their_end;
+        Ok(match trials.run(if has_net { RUNS_AFTER_PROOF } else { 0 }, None)? {
+            Some(example) => Verdict::Miscompile(example),
+            None => verdict_of(proof, !has_result || fault!(LoopsAreVacuous)),
+        })
+    }
+
+    /// Pieces pay where there are paths or memory to take apart, and their sweep where values were widened or selections of
+    /// floats became minima.
+    fn suits_pieces(self, outline: Outline) -> bool {
+        let source = self.pair.source;
+        let has = |op| source.insts().any(|inst| inst.op() == Some(op));
+        let pays = !outline.is_straight
+            || source.insts().any(|inst| !inst.memory.is_empty())
+            || is_widened(self.pair)
+            || has(Op::FCmp) && has(Op::Select);
+        pays && !source.blocks.is_empty() && !(outline.is_simple && self.pair.setting.is_strict())
     }
 
     fn in_pieces(
@@ -99,6 +95,30 @@ impl Check<'_> {
             Err(Stop::Halt(Halt::Exhausted)) => Ok(Progress::OutOfTime),
             progress => progress,
         }
+    }
+
+    /// The direct engine draws no inputs, and the checker's own fuzzer wants to see what a proof alone comes to.
+    fn refutes_by_runs(self) -> bool {
+        !self.is_direct() && self.checker.options.runs_loops_to_their_end
+    }
+
+    /// A few runs, then the routes to the piece that was not proved.
+    fn refute(self, progress: &Progress, trials: &mut Trials) -> Result<Option<Box<Counterexample>>, Stop> {
+        // They also suggest invariants.
+        let example = trials.run(FEW_RUNS, None)?;
+        let (at, share) = match *progress {
+            _ if !self.refutes_by_runs() => return Ok(None),
+            Progress::Stuck(at) | Progress::Poisons(at) if example.is_none() => (at, 4),
+            Progress::TooHard(at) if example.is_none() => (at, 24),
+            _ => return Ok(example),
+        };
+        if matches!(progress, Progress::Poisons(_))
+            && let Some(example) = self.with_share(6).along_routes(at, Sign::PoisonIn(at.block), trials)?
+        {
+            return Ok(Some(example));
+        }
+        let share = if matches!(progress, Progress::Poisons(_)) { 2 * share } else { share };
+        self.with_share(share).along_routes(at, Sign::Difference, trials)
     }
 
     fn along_routes(self, at: Position, sign: Sign, trials: &mut Trials) -> Result<Option<Box<Counterexample>>, Stop> {
@@ -128,21 +148,63 @@ impl Check<'_> {
         Ok(None)
     }
 
+    /// The last resorts: more runs, and the function taken whole if it is not large.
+    fn unproved(
+        self,
+        progress: &Progress,
+        outline: Outline,
+        mut trials: Trials,
+        tried: &mut usize,
+    ) -> Result<Verdict, Stop> {
+        if self.refutes_by_runs() {
+            let runs = if outline.size > SMALL { MANY_RUNS } else { FEW_RUNS };
+            if let Some(example) = trials.run(runs, Some(self.budget.share(32)))? {
+                return self.improved_by_solver(example, outline);
+            }
+            *tried += trials.finished;
+        }
+        let why = self.why(progress);
+        let share = match outline.size {
+            ..=SMALL => 1,
+            _ if self.is_direct() || outline.is_straight && may_be_mended(progress, outline) => 1,
+            ..=MEDIUM if may_be_mended(progress, outline) => {
+                if outline.is_simple {
+                    2
+                } else {
+                    16
+                }
+            }
+            _ => return Ok(Verdict::Unknown(format!("not proved, as {why}; {tried} inputs were tried"))),
+        };
+        self.with_share(share).whole(tried, Some(&why))
+    }
+
+    fn why(self, progress: &Progress) -> String {
+        let block = |at: &Position| self.pair.source.blocks[at.block].id.0;
+        match progress {
+            Progress::Stuck(at) => format!("a piece of bb.{} may go wrong", block(at)),
+            Progress::Poisons(at) => format!("the target may make poison of its undef in bb.{}", block(at)),
+            Progress::TooHard(at) => format!("a piece of bb.{} is too hard for its share of the time", block(at)),
+            Progress::CannotCut(why) => (*why).to_owned(),
+            Progress::OutOfTime | Progress::Proved(..) => "time ran out".to_owned(),
+        }
+    }
+
     /// A run's inputs are large and random. For a small function, the solver's are worth a little time.
-    fn improved_by_solver(self, example: Box<Counterexample>, size: usize) -> Result<Verdict, Stop> {
-        Ok(match (size <= SMALL).then(|| self.with_share(8).verdict_of_whole()).transpose()? {
+    fn improved_by_solver(self, example: Box<Counterexample>, outline: Outline) -> Result<Verdict, Stop> {
+        Ok(match (outline.size <= SMALL).then(|| self.with_share(8).verdict_of_whole()).transpose()? {
             Some(Verdict::Miscompile(other)) if other.kind <= example.kind => Verdict::Miscompile(other),
             _ => Verdict::Miscompile(example),
         })
     }
 }
 
-fn has_loops(function: &Function) -> bool {
-    let branches =
-        || function.insts().flat_map(|inst| &inst.operands).any(|it| matches!(it, mirtv_ir::Operand::Block(_)));
-    (function.blocks.len() > 1 || branches()) && Cfg::new(function).back_edges().next().is_some()
+/// Whether other cuts, a stronger invariant or more assumptions are worth a try.
+fn may_be_mended(progress: &Progress, outline: Outline) -> bool {
+    matches!(progress, Progress::Stuck(_) | Progress::CannotCut(_)) || outline.size <= SMALL
 }
 
-fn name(function: &Function, at: Position) -> String {
-    format!("bb.{}", function.blocks[at.block].id.0)
+fn has_loops(function: &Function) -> bool {
+    let branches = || function.insts().flat_map(|inst| &inst.operands).any(|it| matches!(it, Operand::Block(_)));
+    (function.blocks.len() > 1 || branches()) && Cfg::new(function).back_edges().next().is_some()
 }

@@ -65,8 +65,8 @@ pub use {
     inputs::LAST_CALL,
     interpreter::{Concrete, Unset},
     machine::{
-        Arrival, Cell, Config, Doubt, FloatChoices, Loops, Outcome, PhiBits, PhiPart, PhiShape, Relation, Seals, Side,
-        Spot, Walk, execute,
+        Arrival, Cell, Config, Doubt, FloatChoices, Loans, Loops, Outcome, PhiBits, PhiPart, PhiShape, Relation, Seals,
+        Side, Spot, Walk, execute,
     },
     refinement::{Obligation, Place, RESTS_ON_ACCURACY, Refinement, refinement, refinement_of_piece},
     setting::{Cuts, Position, Setting},

@@ -86,6 +86,10 @@ faults! {
     AllPiecesCameBefore "all-pieces-came-before"
     /// A piece may have poison where the source has none.
     PiecesIgnorePoison "pieces-ignore-poison"
+    /// Memory that is taken to be as it was in an earlier piece may have been stored to.
+    EpochsNeverEnd "epochs-never-end"
+    /// What the next piece touches may be read before a call.
+    LoansPassCalls "loans-pass-calls"
     /// Private slots are not compared at a cut.
     SlotsAreNotCarried "slots-are-not-carried"
     /// Memory is not compared at a seal.
@@ -103,7 +107,7 @@ faults! {
     /// A dead end is as good as any return.
     DeadEndReturns "unreachable-in-target"
     /// Induction does not see volatile accesses.
-    CutLosesVolatile "volatile-hoisted-from-loop"
+    CutLosesVolatile "pieces-lose-volatile"
     /// A volatile load reads what memory holds.
     VolatileIsSteady "volatile-loads-equal"
     /// An `unreachable` excuses the volatile stores before it.

@@ -124,7 +124,7 @@ mod tests {
     #[test]
     fn z3_agrees_with_what_is_shown_of_random_sums() {
         let (mut rng, mut shown) = (Rng::with_seed(1), 0);
-        for _ in 0..3000 {
+        for _ in 0..12_000 {
             let mut graph = Graph::new(true);
             let mut terms = Vec::from_iter((0..3).map(|number| variable(&mut graph, number, 20)));
             terms.extend([1, 7, 1 << 19, (1 << 20) - 2].map(|value| graph.number(20, value)));

@@ -7,7 +7,8 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use mirtv_semantics::{
-    Config, Cut, Cuts, FloatChoices, Halt, Outcome, Relation, Seals, Side, Value, Walk, Word, refinement_of_piece,
+    Config, Cut, Cuts, FloatChoices, Halt, Loans, Outcome, Relation, Seals, Side, Value, Walk, Word,
+    refinement_of_piece,
 };
 
 use super::claim::PieceProof;
@@ -21,7 +22,7 @@ use crate::terms::{Terms, term};
 pub(crate) struct Tactic {
     pub marks_poison: bool,
     pub seals: bool,
-    /// Whether to assume the promises about objects, and what the pieces that dominate this one have shown.
+    /// Whether to assume the promises about objects, and what the pieces around this one show.
     pub assumes_all: bool,
 }
 
@@ -45,6 +46,8 @@ pub(crate) struct Induction<'a, 'p, G> {
     due: BTreeSet<Cut>,
     /// For each proved piece, one bit that is false once it has run.
     excuses: Vec<(Cut, Term)>,
+    /// The source's runs of the proved pieces whose memory a later one goes on with.
+    lenders: Vec<(Cut, Outcome<'a>)>,
     attempt: Option<Attempt<'a>>,
     attempts: usize,
 }
@@ -57,6 +60,7 @@ struct Attempt<'a> {
     target: Outcome<'a>,
     /// What has been assumed false.
     excuse: Term,
+    loans: Loans<'a>,
 }
 
 /// Gives `work` an induction in which only the entry is due.
@@ -90,6 +94,7 @@ pub(crate) fn by_induction<'p, G: Guide, T>(
         reached: [Cut::ENTRY].into(),
         due: [Cut::ENTRY].into(),
         excuses: Vec::new(),
+        lenders: Vec::new(),
         attempt: None,
         attempts: 0,
     })
@@ -140,16 +145,50 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
             float_choices: FloatChoices::None,
             ..Config::new(Side::Source, self.pair.setting)
         };
-        let relation = &self.relations[cut.index()];
-        let source = self.walks[0].run(cut, relation, config.clone())?;
-        let is_assumed =
-            |earlier| tactic.assumes_all && (self.cuts.dominates(earlier, cut) || fault!(AllPiecesCameBefore));
-        let earlier = self.excuses.iter().filter(|&&(earlier, _)| is_assumed(earlier)).map(|&(_, excuse)| excuse);
-        let excuse = self.terms.graph.borrow_mut().any(earlier.chain([term(source.plainly_excused)]));
+        let mut source = self.walks[0].run(cut, &self.relations[cut.index()], config.clone())?;
+        let (mut excuses, mut loans) = (Vec::new(), Loans::default());
+        if tactic.assumes_all {
+            self.look_back(cut, source.ub, &mut excuses, &mut loans);
+            self.look_ahead(&source, &config, &mut excuses, &mut loans);
+        }
+        loans.grant_to(&mut source);
+        let excuse = self.terms.graph.borrow_mut().any(excuses.into_iter().chain([term(source.plainly_excused)]));
         self.with_prover(|prover| prover.assume_false(&mut self.terms.graph.borrow_mut(), excuse));
-        let target = self.walks[1].run(cut, relation, config.for_target(self.pair.side, &source))?;
-        self.attempt = Some(Attempt { cut, config, source, target, excuse });
+        let target =
+            self.walks[1].run(cut, &self.relations[cut.index()], config.for_target(self.pair.side, &source))?;
+        self.attempt = Some(Attempt { cut, config, source, target, excuse, loans });
         Ok(())
+    }
+
+    /// The pieces that dominate this one have run, and were defined. What they touched since the last call is still there.
+    fn look_back(&self, cut: Cut, any_bit: Word<'a>, excuses: &mut Vec<Term>, loans: &mut Loans<'a>) {
+        let came_before = |earlier| self.cuts.dominates(earlier, cut) || fault!(AllPiecesCameBefore);
+        excuses.extend(self.excuses.iter().filter(|&&(earlier, _)| came_before(earlier)).map(|&(_, excuse)| excuse));
+        let epoch = self.relations[cut.index()].memory;
+        for (earlier, run) in &self.lenders {
+            if epoch.is_some() && run.last_epoch() == epoch && came_before(*earlier) {
+                loans.add(run, any_bit | !any_bit);
+            }
+        }
+    }
+
+    /// The source is sure to run the piece that it gets to, and a target may have hoisted some of that. Its variables must
+    /// be new, so that a proof holds whatever they will be.
+    fn look_ahead(
+        &mut self,
+        source: &Outcome<'a>,
+        config: &Config<'a>,
+        excuses: &mut Vec<Term>,
+        loans: &mut Loans<'a>,
+    ) {
+        let may_pass = !source.has_call() || fault!(LoansPassCalls);
+        for arrival in source.arrivals.iter().filter(|it| may_pass && !self.reached.contains(&it.cut)) {
+            let relation = Relation::of_source(arrival.phis.iter().map(Value::width));
+            if let Ok(next) = self.walks[0].run(arrival.cut, &relation, config.clone()) {
+                excuses.push(term(arrival.guard & next.plainly_excused));
+                loans.add(&next, arrival.guard);
+            }
+        }
     }
 
     /// The source's and the target's, of the last run.
@@ -166,7 +205,8 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
         self.terms.graph.borrow_mut().forget_facts();
         let config =
             Config { replace: Some(self.replace), ..attempt.config.for_second_run(&attempt.source, &attempt.target) };
-        let source = self.walks[0].run(attempt.cut, &self.relations[attempt.cut.index()], config)?;
+        let mut source = self.walks[0].run(attempt.cut, &self.relations[attempt.cut.index()], config)?;
+        attempt.loans.grant_to(&mut source);
         let Helpers { prover, failure, .. } = &mut *self.helpers.borrow_mut();
         if let Some(error) = failure.take() {
             return Err(error.into());
@@ -195,6 +235,9 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
             if self.reached.insert(arrival.cut) {
                 self.due.insert(arrival.cut);
             }
+        }
+        if source.arrivals.iter().any(|arrival| self.relations[arrival.cut.index()].memory.is_some()) {
+            self.lenders.push((cut, source));
         }
     }
 }

@@ -4,6 +4,7 @@
 //! it may be taken to hold what the target's does, since that is one of its behaviours. So the relation needs no marks,
 //! unless it also says something of the target alone: that may be false where the source is poison.
 
+use crate::domain::Epoch;
 use crate::{Cut, Halt, Result, Side, Value, Variable, Word};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -11,6 +12,8 @@ pub struct Relation {
     /// For each phi of the source, its parts, from the lowest bit up.
     pub source: Vec<Vec<PhiPart>>,
     pub target: Vec<PhiShape>,
+    /// The epoch that memory is still in, if nothing can have changed it since. Otherwise a new one starts.
+    pub memory: Option<Epoch>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +58,11 @@ impl PhiShape {
 pub(crate) const MISFIT: Halt = Halt::CannotCut("the invariant does not fit the phis");
 
 impl Relation {
+    /// One that says nothing of the source's phis, which have these widths.
+    pub fn of_source(widths: impl Iterator<Item = u32>) -> Relation {
+        Relation { source: widths.map(|bits| vec![PhiPart { bits, equals: None }]).collect(), ..Relation::default() }
+    }
+
     /// Fails unless it speaks of bits that exist.
     pub(crate) fn check(&self) -> Result<()> {
         let is_shape = |it: &PhiShape| (1..=it.width).contains(&it.significant) && it.low_zeros < it.width;

@@ -105,14 +105,17 @@ enum Entry<'a> {
         number: Word<'a>,
         guard: Word<'a>,
     },
-    /// Memory becomes unknown again. At a seal, the function's own objects stay as they are.
-    Forget(Epoch),
+    /// Memory becomes that of an epoch. At a seal, the function's own objects stay as they are.
+    Forget {
+        epoch: Epoch,
+        in_objects: bool,
+    },
 }
 
 impl Entry<'_> {
     /// Whether one that forgets does so in a region.
     fn bears_on(&self, region: Region) -> bool {
-        matches!(region, Region::Space(_)) || matches!(self, Entry::Forget(Epoch::Piece { seals: 0, .. }))
+        matches!(region, Region::Space(_)) || matches!(self, Entry::Forget { in_objects: true, .. })
     }
 }
 
@@ -186,7 +189,26 @@ impl<'a> Memory<'a> {
     }
 
     pub(super) fn forget(&mut self, epoch: Epoch) {
-        self.add_to_all(Entry::Forget(epoch));
+        self.add_to_all(Entry::Forget { epoch, in_objects: true });
+    }
+
+    /// The same for all but the function's own objects.
+    pub(super) fn forget_shared(&mut self, epoch: Epoch) {
+        self.add_to_all(Entry::Forget { epoch, in_objects: false });
+    }
+
+    /// The epoch that all but the function's own objects are in, unless something has been stored to them since it began.
+    pub(super) fn unchanged_epoch(&self) -> Option<Epoch> {
+        let is_shared = |pointer: Pointer| matches!(pointer.region, Region::Space(_));
+        for entry in self.log.iter().rev() {
+            match *entry {
+                Entry::Forget { epoch, .. } => return Some(epoch),
+                Entry::Access(access) if access.stored.is_none() || !is_shared(access.pointer) => {}
+                Entry::Block(block) if block.stored.is_none() || !is_shared(block.pointer) => {}
+                _ => return None,
+            }
+        }
+        Some(Epoch::Entry)
     }
 
     pub(super) fn seal_as(&mut self, cut: Cut, rule: &Seals) {
@@ -216,7 +238,7 @@ impl<'a> Memory<'a> {
     }
 
     fn seal(&mut self) {
-        self.sealer.seal(self.log.len()).into_iter().for_each(|epoch| self.forget(epoch));
+        self.sealer.seal(self.log.len()).into_iter().for_each(|epoch| self.forget_shared(epoch));
     }
 
     pub(super) fn forget_at_call(&mut self, number: Word<'a>, guard: Word<'a>) {
@@ -290,8 +312,8 @@ impl<'a> Memory<'a> {
         }
         for place in self.places_backwards(reading, index).filter(|&place| place < reading.logged) {
             match self.log[place] {
-                entry @ (Entry::Forget(_) | Entry::Call { .. }) if !entry.bears_on(pointer.region) => {}
-                Entry::Forget(epoch) => candidates.push((pointer.address.number(1, 1), unknown(epoch))),
+                entry @ (Entry::Forget { .. } | Entry::Call { .. }) if !entry.bears_on(pointer.region) => {}
+                Entry::Forget { epoch, .. } => candidates.push((pointer.address.number(1, 1), unknown(epoch))),
                 Entry::Call { number, guard } => {
                     let argument = Word::concat([number, pointer.address + index]);
                     candidates.push((guard, argument.pass_to(symbol(Epoch::Call)).into()));

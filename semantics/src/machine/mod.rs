@@ -47,7 +47,7 @@ pub use invariant::{PhiBits, PhiPart, PhiShape, Relation};
 use mirtv_ir::target::Bank;
 use mirtv_ir::{Function, Inst, Name, RegInfo, VReg};
 pub use outcome::{Doubt, Outcome};
-pub use pieces::{Arrival, Walk};
+pub use pieces::{Arrival, Loans, Walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use seals::Seals;
 pub(crate) use slot::{Origin, Slot, Taint};

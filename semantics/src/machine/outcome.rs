@@ -114,9 +114,9 @@ impl<'a> Outcome<'a> {
         }
     }
 
-    /// Whether it is that of a piece with a seal.
+    /// Whether it is that of a piece with a seal before its last access.
     pub fn is_sealed(&self) -> bool {
-        !self.memory.seals().is_empty()
+        self.memory.seals().first().is_some_and(|&place| place + 1 < self.memory.logged())
     }
 
     pub(crate) fn truth(&self) -> Word<'a> {

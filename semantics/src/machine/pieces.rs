@@ -11,6 +11,7 @@ use mirtv_ir::{Function, Reg, RegFlags};
 
 use super::control::{Edge, block_starts};
 use super::events::Clock;
+use super::memory::Grant;
 use super::step::{Aside, Site};
 use super::{Config, Foresight, Loops, Machine, Origin, Outcome, REDRAWS, Relation, Side, Slot, Step, Taint};
 use crate::domain::{Epoch, Lane};
@@ -110,6 +111,7 @@ impl<'a> Walk<'a> {
         if !fault!(PiecesShareMemory) {
             machine.out.memory.forget(Epoch::Piece { cut, seals: 0 });
         }
+        relation.memory.into_iter().for_each(|epoch| machine.out.memory.forget_shared(epoch));
         for (unit, is_live) in self.cuts.units(cut) {
             let is_of_target = !is_live && side != Side::Source && !fault!(DeadUnitsAreShared);
             let value = truth
@@ -172,6 +174,37 @@ impl<'a> Walk<'a> {
             }
         }
         Ok(())
+    }
+}
+
+/// Bytes that the source touches in another piece, with no call between that and this one. So the target may read them here.
+#[derive(Clone, Default)]
+pub struct Loans<'a>(Vec<Grant<'a>>);
+
+impl<'a> Loans<'a> {
+    /// Adds all that `piece` touches, for where `guard` holds.
+    pub fn add(&mut self, piece: &Outcome<'a>, guard: Word<'a>) {
+        self.0.extend(piece.memory.accesses(piece.memory.logged()).map(|access| Grant {
+            guard: guard & access.guard,
+            pointer: access.pointer,
+            bytes: u64::from(access.bytes).next_multiple_of(access.align),
+            is_own: false,
+        }));
+    }
+
+    pub fn grant_to(&self, source: &mut Outcome<'a>) {
+        source.grants.extend(&self.0);
+    }
+}
+
+impl Outcome<'_> {
+    pub fn has_call(&self) -> bool {
+        self.events.has_call()
+    }
+
+    /// For a piece, the epoch that memory is in where it ends, if nothing has changed it since that began.
+    pub fn last_epoch(&self) -> Option<Epoch> {
+        self.memory.unchanged_epoch().filter(|_| !self.has_call())
     }
 }
 

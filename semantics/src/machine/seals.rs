@@ -57,7 +57,12 @@ impl Sealer {
     }
 
     pub(super) fn is_behind(&self) -> bool {
-        matches!(&self.rule, Seals::Follow(sizes) if self.places.len() < sizes.len())
+        match &self.rule {
+            Seals::None => false,
+            // So that the next piece can go on from a whole epoch.
+            Seals::Lead => self.base.is_some(),
+            Seals::Follow(sizes) => self.places.len() < sizes.len(),
+        }
     }
 
     fn size(&self) -> u64 {

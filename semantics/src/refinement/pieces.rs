@@ -28,6 +28,10 @@ impl<'a> Pair<'_, 'a> {
                 self.forbid("the same events in each piece", ours & from.time.ne(to.time));
                 self.phis(&relations[cut.index()], from, to)?;
                 self.units(cuts, from);
+                let stays = |epoch| [self.source, self.target].iter().all(|side| side.last_epoch() == Some(epoch));
+                if !relations[cut.index()].memory.is_none_or(stays) && !fault!(EpochsNeverEnd) {
+                    self.forbid("memory stays as it is", ours);
+                }
                 goes_on = goes_on | ours;
             }
         }

@@ -80,8 +80,7 @@ impl Cuts {
             (_, Cut::ENTRY) => false,
             (Cut::ENTRY, _) => true,
             _ if ours.block == theirs.block => ours.offset < theirs.offset,
-            // A branch before `earlier` may leave its block.
-            _ => ours.offset == 0 && self.sides[0].cfg.dominates(ours.block, theirs.block),
+            _ => self.sides[0].cfg.dominates(ours.block, theirs.block),
         }
     }
 
@@ -105,8 +104,10 @@ impl Division {
             else {
                 return false;
             };
-            let is_branch =
-                |inst: &Inst| !inst.is_phi() && inst.operands.iter().any(|it| matches!(it, Operand::Block(_)));
+            let is_branch = |inst: &Inst| {
+                let names_block = inst.operands.iter().any(|it| matches!(it, Operand::Block(_)));
+                !inst.is_phi() && names_block || matches!(inst.opcode.name(), "G_BRJT" | "G_BRINDIRECT")
+            };
             offset == 0 || !after.iter().any(Inst::is_phi) && !before.iter().any(is_branch)
         };
         if cuts.len() + 1 != positions.len() || !positions.iter().all(is_legal) {

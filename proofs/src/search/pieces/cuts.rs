@@ -67,6 +67,25 @@ impl<'f> Graphs<'f> {
         }
     }
 
+    /// Whether neither function has a store or a call on the ways to these places from the blocks that dominate them.
+    pub(super) fn is_quiet_before(&self, places: [Position; 2]) -> bool {
+        (0..2).all(|side| {
+            let (function, cfg, Position { block, offset }) = (self.functions[side], &self.cfgs[side], places[side]);
+            let (mut waiting, mut seen) = (cfg.predecessors(block).to_vec(), FxHashSet::default());
+            while let Some(before) = waiting.pop() {
+                if (before == block || !cfg.dominates(before, block)) && seen.insert(before) {
+                    waiting.extend(cfg.predecessors(before));
+                }
+            }
+            let changes = |inst: &Inst| {
+                inst.memory.iter().any(|it| it.store)
+                    || calls_out(function, inst)
+                    || inst.opcode.name().starts_with("LIFETIME_")
+            };
+            offset == 0 && !seen.iter().any(|&it| function.blocks[it].insts.iter().any(changes))
+        })
+    }
+
     /// Every block, if the two graphs are the same but for their numbers.
     fn by_layout(&self) -> Option<Blocks> {
         let [ours, theirs] = &self.cfgs;

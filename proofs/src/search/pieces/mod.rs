@@ -7,7 +7,7 @@ mod relations;
 mod shapes;
 
 use mirtv_ir::{Function, Type};
-use mirtv_semantics::{Cuts, Halt, PhiShape, Position, Side};
+use mirtv_semantics::{Cut, Cuts, Halt, PhiShape, Position, Side};
 
 use crate::kernel::{Pair, Proof, Prover, Stop, by_induction};
 use crate::terms::Terms;
@@ -97,6 +97,10 @@ impl PieceSearch<'_, '_> {
             knowledge.sightings.insert(cut, runs.iter().filter(|_| ours.offset == 0).filter_map(sighting).collect());
         }
         knowledge.shapes = self.shapes(cuts)?;
+        let graphs = Graphs::new(self.pair.source, self.pair.target);
+        let is_quiet =
+            |&cut: &Cut| graphs.is_quiet_before([Side::Source, self.pair.side].map(|side| cuts.position(side, cut)));
+        knowledge.quiet = cuts.all().filter(is_quiet).collect();
         self.at(cuts, &mut knowledge, true)
     }
 

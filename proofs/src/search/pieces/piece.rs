@@ -1,8 +1,8 @@
 //! The search for a proof of one piece after another, at given cuts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use mirtv_semantics::{Bits, Cut, Cuts, Halt, PhiShape, Prim, Relation, Side, Value};
+use mirtv_semantics::{Bits, Cut, Cuts, Halt, Outcome, PhiShape, Prim, Relation, Side, Value};
 use rustc_hash::FxHashSet;
 
 use super::relations::{self, Phi, Sighting};
@@ -34,6 +34,8 @@ pub(super) struct Knowledge {
     pub sightings: BTreeMap<Cut, Vec<Sighting>>,
     /// For each cut, or for none.
     pub shapes: Vec<Vec<PhiShape>>,
+    /// The cuts at which memory is as the piece that dominates them has left it.
+    pub quiet: BTreeSet<Cut>,
 }
 
 pub(super) enum Ending {
@@ -198,6 +200,10 @@ impl Pieces<'_, '_, '_> {
             if let Some(shapes) = self.knowledge.shapes.get(cut.index()).filter(|shapes| shapes.len() == theirs.len()) {
                 relation.target.clone_from(shapes);
             }
+            relation.memory = match self.induction.outcomes().map(Outcome::last_epoch) {
+                _ if self.induction.is_fixed(cut) => self.induction.relation(cut).memory,
+                [ours, theirs] => ours.filter(|_| ours == theirs && self.knowledge.quiet.contains(&cut)),
+            };
             (cut, relation)
         };
         self.arrivals().filter(|(cut, _)| of_all || !self.induction.is_fixed(*cut)).map(guess).collect()

@@ -58,7 +58,7 @@ pub(super) fn guess(source: &[Phi], target: &[Phi], sightings: &[Sighting]) -> R
     let is_reserved: Vec<bool> =
         target.iter().map(|theirs| source.iter().any(|it| it.is_namesake_of(theirs))).collect();
     let mut relation =
-        Relation { source: Vec::new(), target: target.iter().map(|it| PhiShape::any(it.width)).collect() };
+        Relation { target: target.iter().map(|it| PhiShape::any(it.width)).collect(), ..Relation::default() };
     for (index, ours) in source.iter().enumerate() {
         let (mut parts, mut low) = (Vec::new(), 0);
         // Of a phi that is split, any part may be dead.

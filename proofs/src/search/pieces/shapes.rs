@@ -23,7 +23,8 @@ pub(super) fn guess(pair: Pair, terms: &Terms, cuts: &Cuts) -> Result<Vec<Vec<Ph
         let mut is_stale = false;
         for cut in cuts.all() {
             let Some(known) = &shapes[cut.index()] else { continue };
-            let outcome = walk.run(cut, &Relation { source: Vec::new(), target: as_shapes(known) }, config.clone())?;
+            let outcome =
+                walk.run(cut, &Relation { target: as_shapes(known), ..Relation::default() }, config.clone())?;
             for arrival in &outcome.arrivals {
                 let graph = &mut terms.graph.borrow_mut();
                 let brought = Vec::from_iter(arrival.phis.iter().map(|phi| Known::of(graph, term(phi.bits))));
