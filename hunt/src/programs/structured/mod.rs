@@ -203,7 +203,12 @@ impl Style {
         statements.extend((0..dice.below(2)).map(|_| dice.pick(MEMORY)));
         statements.extend(dice.one_in(3).then(|| dice.pick(PLAIN)));
         statements.extend(dice.one_in(16).then(|| dice.pick(WITH_CHOICES)));
-        let (has_loops, has_branches) = (dice.one_in(2), dice.one_in(2));
+        // Only a short program with no loop can be proved whole, where its pieces fail.
+        let is_short = dice.one_in(3);
+        if is_short {
+            statements.truncate(1);
+        }
+        let [has_loops, has_branches] = [(); 2].map(|()| !is_short && !dice.one_in(3));
         Style {
             statements,
             has_loops,
@@ -214,7 +219,7 @@ impl Style {
             has_volatile: dice.one_in(8),
             has_switches: has_branches && dice.one_in(2),
             ends_in_calls: dice.one_in(2),
-            parts: if dice.one_in(12) { 2 + dice.below(5) } else { 1 },
+            parts: if !is_short && dice.one_in(8) { 2 + dice.below(5) } else { 1 },
             exit: platform.returns.first().copied(),
             results: 1,
         }
