@@ -212,7 +212,12 @@ impl<'a> Observer<'_, 'a> {
         for grant in &self.outcome.grants {
             if truth(grant.guard)? {
                 let (region, address) = (grant.pointer.region, number(grant.pointer.address)?);
-                grants.push(Grant { region, address, bytes: grant.bytes, is_own: grant.is_own });
+                grants.push(Grant {
+                    region,
+                    address,
+                    bytes: grant.bytes,
+                    is_own: grant.stores != crate::machine::memory::Stores::Never,
+                });
             }
         }
         Some(Observation { units, named, events, accesses: self.accesses()?, grants })

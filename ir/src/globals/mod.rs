@@ -42,6 +42,8 @@ pub struct Global {
     pub is_thread_local: bool,
     /// Whether it is `constant`, or a function.
     pub is_constant: bool,
+    /// Whether it is a `constant` whose initializer nothing can replace.
+    pub has_fixed_content: bool,
     /// The bytes of a variable's type, if its layout is known. What another module defines may be larger.
     pub size: Option<u64>,
     /// That of a variable, unless it is stated by a name.
@@ -143,6 +145,7 @@ impl<'a> Reader<'a> {
             is_object: true,
             is_thread_local: false,
             is_constant: true,
+            has_fixed_content: false,
             size: None,
             address_space: None,
         }
@@ -168,6 +171,7 @@ impl<'a> Reader<'a> {
             may_be_null: prefix.contains(&"extern_weak"),
             is_object,
             is_constant: kind == "constant",
+            has_fixed_content: kind == "constant" && self.is_definitive(prefix),
             is_thread_local: prefix.iter().any(|word| word.starts_with("thread_local")),
             size: ty.map(|ty| ty.size),
             address_space: address_space(Tokens(text), kind),

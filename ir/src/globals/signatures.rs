@@ -11,6 +11,8 @@ pub struct Signature {
     pub result: Promises,
     pub parameters: Vec<Parameter>,
     pub is_variadic: bool,
+    /// Whether it names a calling convention that may preserve other registers than C's.
+    pub has_own_convention: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -58,7 +60,9 @@ impl Signature {
             promises: Promises::read(types, item),
         };
         let parameters = items.into_iter().map(parameter).collect();
-        Some(Signature { result: Promises::read(types, before), parameters, is_variadic })
+        let is_convention = |word: &str| word.ends_with("cc") || word.starts_with("cc") || word.ends_with("_pcs");
+        let has_own_convention = before.filter(|word| !matches!(*word, "ccc" | "fastcc")).any(is_convention);
+        Some(Signature { result: Promises::read(types, before), parameters, is_variadic, has_own_convention })
     }
 }
 

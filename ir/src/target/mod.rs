@@ -93,6 +93,18 @@ impl Target {
         Some(!word.starts_with('-'))
     }
 
+    /// Whether the platform or an option keeps a register from the allocator, so that callers and callees share it.
+    #[doc(hidden)]
+    pub fn reserves(&self, register: &str) -> bool {
+        const WITH_X18: &[&str] = &["apple", "darwin", "windows", "win32", "mingw", "android", "fuchsia", "ohos"];
+        let by_platform = match self.arch() {
+            Arch::AArch64 => register == "x18" && WITH_X18.iter().any(|system| self.triple().contains(system)),
+            Arch::RiscV => matches!(register, "x3" | "x4"),
+            _ => false,
+        };
+        by_platform || self.feature(&format!("reserve-{register}")) == Some(true)
+    }
+
     /// False also where the order is not known.
     pub fn is_big_endian(&self) -> bool {
         self.byte_order() == Some(ByteOrder::Big)

@@ -181,7 +181,7 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
         excuses: &mut Vec<Term>,
         loans: &mut Loans<'a>,
     ) {
-        let may_pass = !source.has_call() || fault!(LoansPassCalls);
+        let may_pass = !source.may_stop() || fault!(LoansPassCalls);
         for arrival in source.arrivals.iter().filter(|it| may_pass && !self.reached.contains(&it.cut)) {
             let relation = Relation::of_source(arrival.phis.iter().map(Value::width));
             if let Ok(next) = self.walks[0].run(arrival.cut, &relation, config.clone()) {
@@ -206,6 +206,10 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
         let config =
             Config { replace: Some(self.replace), ..attempt.config.for_second_run(&attempt.source, &attempt.target) };
         let mut source = self.walks[0].run(attempt.cut, &self.relations[attempt.cut.index()], config)?;
+        // What excused the first run still does, and speaks of its epochs.
+        if !source.is_sealed_as(&attempt.source) {
+            return Err(Halt::CannotCut("two runs of a piece have their seals in different places").into());
+        }
         attempt.loans.grant_to(&mut source);
         let Helpers { prover, failure, .. } = &mut *self.helpers.borrow_mut();
         if let Some(error) = failure.take() {

@@ -8,6 +8,8 @@ pub(crate) struct Order {
     orderings: [Ordering; 2],
     scope: Scope,
     is_volatile: bool,
+    /// No pass merges or drops the access of a routine, so it may stand for a volatile one.
+    is_of_routine: bool,
 }
 
 /// A set of guarantees.
@@ -48,9 +50,9 @@ impl Ordering {
 }
 
 impl Order {
-    /// For all threads.
-    pub(crate) fn new(ordering: Ordering) -> Order {
-        Order { orderings: [ordering; 2], scope: Scope::System, is_volatile: false }
+    /// It is for all threads.
+    pub(crate) fn of_routine(ordering: Ordering) -> Order {
+        Order { orderings: [ordering; 2], scope: Scope::System, is_volatile: false, is_of_routine: true }
     }
 
     /// `None` if the access is not atomic.
@@ -69,7 +71,7 @@ impl Order {
             [success, failure] => [success, failure],
             _ => return None,
         };
-        Some(Order { orderings, scope, is_volatile: operand.volatile })
+        Some(Order { orderings, scope, is_volatile: operand.volatile, is_of_routine: false })
     }
 
     /// By the numbers of LLVM's `AtomicOrdering` and `SyncScope`.
@@ -81,7 +83,7 @@ impl Order {
             1 => Scope::System,
             number => Scope::Other(number.to_string().into()),
         };
-        Some(Order { scope, ..Order::new(ordering) })
+        Some(Order { orderings: [ordering; 2], scope, is_volatile: false, is_of_routine: false })
     }
 
     /// That of an instruction's atomic memory operand.
@@ -102,7 +104,7 @@ impl Order {
     pub(crate) fn includes(&self, other: &Order) -> bool {
         let has_scope = self.scope == other.scope || self.scope == Scope::System || other.scope == Scope::Thread;
         let has_orderings = self.orderings.iter().zip(other.orderings).all(|(ours, theirs)| ours.includes(theirs));
-        has_scope && has_orderings && self.is_volatile >= other.is_volatile
+        has_scope && has_orderings && (self.is_volatile || self.is_of_routine || !other.is_volatile)
     }
 
     /// Whether one of the two scopes may lie inside the other, though that is not known here.

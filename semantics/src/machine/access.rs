@@ -178,6 +178,7 @@ impl<'a> Step<'_, 'a> {
         if let Some(operand) = claims.0 {
             self.ub_if(is_misaligned(pointer.raw, operand));
         }
+        self.stay_above_stack(pointer)?;
         match pointer.region {
             Region::Object(id) => {
                 let size = self.reach_in(id, stored.is_none())?;
@@ -199,6 +200,7 @@ impl<'a> Step<'_, 'a> {
             align,
             operand,
             stored,
+            is_atomic: self.is_atomic,
             key: self.key(),
             lane: self.lane,
             inst: self.site.index,

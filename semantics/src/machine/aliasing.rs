@@ -3,12 +3,14 @@
 //! Alias metadata is assumed only of two accesses in one run of a block, with no call between them. Farther apart, memory may
 //! have been freed and used again, or a scope may have begun anew, so there an overlap is only a doubt.
 
+use std::collections::BTreeSet;
+
 use mirtv_ir::{Name, Promises, VReg};
 use rustc_hash::FxHashMap;
 
 use super::Machine;
 use super::access::PAGE_BYTES;
-use super::memory::Grant;
+use super::memory::{Grant, Stores};
 use super::objects::{fixed_pointer, global_pointer, pointer_to};
 use super::spans::SpanIndex;
 use super::touches::Touch;
@@ -30,7 +32,8 @@ impl<'a> Machine<'a> {
         let parameters = self.parameters();
         self.heed_attributes(&parameters, distinct);
         self.grant_reads(&parameters);
-        self.doubt_speculation(distinct);
+        self.doubt_speculation(&parameters, distinct);
+        self.doubt_initializers(distinct);
         self.heed_noalias(&parameters, distinct)?;
         self.heed_metadata(all, distinct)
     }
@@ -81,26 +84,51 @@ impl<'a> Machine<'a> {
             _ => None,
         });
         let declared = parameters.iter().filter_map(|&(vreg, promises)| Some((vreg, 0, promises.dereferenceable?)));
-        let marked =
-            setting.objects.provenance.dereferenceable.iter().map(|&(vreg, at, bytes)| (vreg, at, bytes.into()));
+        // LLVM also marks a load that only a test before it makes safe. So a mark counts only where the IR is silent.
+        let marked = setting.objects.provenance.dereferenceable.iter();
+        let marked = marked.filter(|&&(_, vreg, ..)| parameters.iter().all(|&(known, _)| known != vreg));
+        let marked = BTreeSet::from_iter(marked.map(|&(_, vreg, at, bytes)| (vreg, at, bytes.into())));
         let arguments = declared.chain(marked).filter_map(|(vreg, offset, bytes): (VReg, i64, u64)| {
             let (space, raw) = self.argument(vreg)?;
             Some((pointer_to(setting, space, raw)?.plus(guard.number(64, offset as u128)), bytes))
         });
-        let grants = objects.chain(arguments).map(|(pointer, bytes)| Grant { guard, pointer, bytes, is_own: false });
+        let grants =
+            objects.chain(arguments).map(|(pointer, bytes)| Grant { guard, pointer, bytes, stores: Stores::Never });
         let grants: Vec<Grant> = grants.collect();
         self.out.grants.extend(grants);
     }
 
     /// Where the source passes by a `dereferenceable` load, a target may make it, and no grant says at which address.
-    fn doubt_speculation(&mut self, touches: &[Touch<'a>]) {
-        let (truth, speculable) = (self.out.truth(), &self.config.setting.objects.provenance.speculable);
+    fn doubt_speculation(&mut self, parameters: &Parameters<'a>, touches: &[Touch<'a>]) {
+        let (truth, provenance) = (self.out.truth(), &self.config.setting.objects.provenance);
+        let is_undeclared = |vreg| parameters.iter().any(|&(known, it)| known == vreg && it.dereferenceable.is_none());
+        let undeclared = provenance.dereferenceable.iter().filter(|&&(_, vreg, ..)| is_undeclared(vreg));
+        let mut speculable =
+            Vec::from_iter(undeclared.map(|&(inst, ..)| inst).chain(provenance.speculable.iter().copied()));
+        speculable.sort_unstable();
         let mut is_made = vec![!truth; speculable.len()];
         for touch in touches {
             speculable.binary_search(&touch.inst).into_iter().for_each(|at| is_made[at] = is_made[at] | touch.guard);
         }
         if let Some(are_made) = is_made.into_iter().reduce(|all, made| all & made) {
             self.out.doubt_of_promise("a load that is dereferenceable", !are_made);
+        }
+    }
+
+    /// A pass may have folded a load from a constant whose bytes are not all known here.
+    fn doubt_initializers(&mut self, touches: &[Touch<'a>]) {
+        let setting = self.config.setting;
+        for touch in touches.iter().filter(|_| setting.drops_loads) {
+            let is_unknown = |root: &Root| match root {
+                Root::Global(name) => {
+                    setting.globals.get(name).is_some_and(|it| it.has_fixed_content)
+                        && !self.out.memory.constants.knows(name)
+                }
+                _ => false,
+            };
+            if touch.roots.iter().any(is_unknown) {
+                self.out.doubt_of_promise("the initializer of a constant", touch.guard);
+            }
         }
     }
 

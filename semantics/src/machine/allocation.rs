@@ -4,9 +4,14 @@
 
 use mirtv_ir::{RegFlags, RegOperand};
 
+use super::memory::Pointer;
 use super::step::Aside;
-use super::{Slot, Step};
+use super::{Side, Slot, Step};
+use crate::domain::Region;
 use crate::{OrUnsupported, Result, Value, unsupported};
+
+/// No object lies so near below the stack pointer, where a signal's frame may go at any time.
+const FREE_STACK: u64 = 8192;
 
 impl<'a> Step<'_, 'a> {
     /// `G_STACKSAVE`.
@@ -34,6 +39,20 @@ impl<'a> Step<'_, 'a> {
         let start = lowered & -lowered.like(align.into());
         self.set_stack_top(start.into())?;
         self.result(start)
+    }
+
+    /// An access to the free stack is undefined. The target is held to half of it, as its own stack pointer may be lower by
+    /// the frame of a call.
+    pub(super) fn stay_above_stack(&mut self, pointer: Pointer<'a>) -> Result<()> {
+        let is_on_stack = pointer.address_space == self.setting().description.stack_space;
+        if !self.setting().frees_stack || !is_on_stack || !matches!(pointer.region, Region::Space(_)) {
+            return Ok(());
+        }
+        let layout = self.setting().layout(self.stack_pointer()?)?;
+        let top = self.machine.out.registers.read(&layout, 0, self.lane).bits.zext(pointer.raw.width());
+        let free = if self.side() == Side::Source { FREE_STACK } else { FREE_STACK / 2 };
+        self.ub_if((top - pointer.raw - 1).below(free));
+        Ok(())
     }
 
     fn stack_pointer(&self) -> Result<&'static str> {

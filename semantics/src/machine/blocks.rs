@@ -3,10 +3,10 @@
 use mirtv_ir::Operand;
 
 use super::access::is_misaligned;
-use super::memory::{Block, Content, Grant, Pointer};
+use super::memory::{Block, Content, Grant, Pointer, Stores};
 use super::objects::address_of;
 use super::{Claims, Machine, Side, Step};
-use crate::domain::{Lane, Region, mix};
+use crate::domain::{Lane, ObjectId, Region, mix};
 use crate::{OrUnsupported, Result, Word, unsupported};
 
 impl<'a> Step<'_, 'a> {
@@ -32,6 +32,7 @@ impl<'a> Step<'_, 'a> {
                 self.ub_if(size.ult(pointer.address.zext(wide) + length.zext(wide)));
             }
             Region::Space(_) => {
+                self.stay_above_stack(pointer)?;
                 let index_bits = self.target().index_bits(pointer.address_space).min(pointer.raw.width());
                 let last = pointer.raw.slice(0, index_bits).zext(wide) + length.zext(wide) - 1;
                 if self.side() == Side::Source {
@@ -81,7 +82,7 @@ impl<'a> Step<'_, 'a> {
 impl<'a> Machine<'a> {
     /// On the path at hand, nothing is known of the slots that lie in ordinary memory.
     pub(super) fn undefine_exposed_slots(&mut self) {
-        for ((pointer, size), number) in self.exposed_slots().into_iter().zip(0..) {
+        for ((_, pointer, size), number) in self.exposed_slots().into_iter().zip(0..) {
             let (length, key) = (pointer.address.like(size.into()), mix(number, self.out.memory.logged() as u64));
             let (guard, era, stored) = (self.guard, self.clock.calls, Some(Content::Undef));
             for lane in [Lane::This, Lane::Other] {
@@ -90,25 +91,35 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Once the function has ended, nobody sees what its slots hold. So a target may use them as it likes.
+    /// Once the function has ended, nobody sees what its slots hold. So a target may use them while nobody else can.
     pub(super) fn release_exposed_slots(&mut self) {
         if self.config.side == Side::Source {
             self.guard = self.out.truth();
             self.undefine_exposed_slots();
-            let grant = |(pointer, bytes)| Grant { guard: self.guard, pointer, bytes, is_own: true };
+            let objects = &self.config.setting.objects;
+            let grant = |(id, pointer, bytes)| {
+                let may_escape = objects.belongs_to(Side::Source, id) && !objects.placement(id).is_shared;
+                Grant {
+                    guard: self.guard,
+                    pointer,
+                    bytes,
+                    stores: if may_escape { Stores::BeforeCalls } else { Stores::Always },
+                }
+            };
             let grants = Vec::from_iter(self.exposed_slots().into_iter().map(grant));
             self.out.grants.extend(grants);
         }
     }
 
     /// Those of either function, each with its size.
-    pub(super) fn exposed_slots(&self) -> Vec<(Pointer<'a>, u64)> {
+    pub(super) fn exposed_slots(&self) -> Vec<(ObjectId, Pointer<'a>, u64)> {
         let setting = self.config.setting;
         let address_space = setting.description.stack_space;
         let Some(space) = setting.description.space(address_space) else { return Vec::new() };
         let slot = |(id, size)| {
             let (raw, region) = (address_of(setting, self.out.truth(), id), Region::Space(space.memory?));
             Some((
+                id,
                 Pointer { region, address: raw, raw, address_space, is_per_lane: space.is_per_lane, register: None },
                 size,
             ))

@@ -25,6 +25,7 @@ pub(crate) struct Call<'a> {
     /// `None` if it clobbers only what it names.
     pub mask: Option<&'static Mask>,
     pub form: Form<'a>,
+    pub is_tail: bool,
     /// How much of the log of memory came before.
     pub logged: usize,
     /// The index of its instruction.
@@ -76,6 +77,11 @@ impl<'a> Machine<'a> {
         let mask = call.mask;
         self.call_out(site, call)?;
         self.clobber(mask, site)?;
+        let calls = &self.config.setting.calls;
+        for (unit, _) in calls.clobbered(mask).iter().filter(|(unit, _)| calls.shared.contains(&unit.unit)) {
+            let layout = Layout::from(unit.clone());
+            self.out.registers.write(&layout, self.returned(&layout)?, None, self.guard, false)?;
+        }
         for (position, def) in inst.writes().enumerate() {
             let Reg::Physical(name) = &def.reg else { return unsupported("a result in a virtual register") };
             if !self.is_left_alone(def) {
@@ -120,10 +126,11 @@ impl<'a> Machine<'a> {
         let mut step = Step::new(self, inst, site, Lane::This, 0);
         let callee = step.callee()?;
         let Operands { mask, form, uses } = step.call_operands(is_tail)?;
-        let mut call = Call { callee, arguments: Vec::new(), mask, form, logged, inst: site.index };
-        let stack_pointer = RegOperand::physical(stack_pointer);
-        let registers = [&stack_pointer].into_iter().chain(uses.into_iter().filter(|reg| reg.reg != stack_pointer.reg));
-        for reg in registers {
+        let mut call = Call { callee, arguments: Vec::new(), mask, form, is_tail, logged, inst: site.index };
+        let unnamed = [stack_pointer].into_iter().chain(setting.calls.shared.iter().map(Name::as_str));
+        let unnamed = Vec::from_iter(unnamed.map(RegOperand::physical));
+        let named = uses.into_iter().filter(|reg| unnamed.iter().all(|other| other.reg != reg.reg));
+        for reg in unnamed.iter().chain(named) {
             let Reg::Physical(name) = &reg.reg else { return unsupported("an argument in a virtual register") };
             let (value, mut low) = (step.read(reg, None)?, 0);
             for piece in setting.layout(name)?.pieces {
@@ -163,12 +170,11 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    /// What a mask does not preserve is arbitrary.
+    /// What a mask does not preserve is arbitrary, unless it is reserved.
     pub(super) fn clobber(&mut self, mask: Option<&'static Mask>, site: Site) -> Result<()> {
         let setting = self.config.setting;
-        for (number, (unit, kept)) in
-            setting.calls.clobbered(mask).iter().enumerate().filter(|_| !fault!(CallsKeepRegisters))
-        {
+        let lost = setting.calls.clobbered(mask).iter().filter(|(unit, _)| !setting.calls.shared.contains(&unit.unit));
+        for (number, (unit, kept)) in lost.enumerate().filter(|_| !fault!(CallsKeepRegisters)) {
             let bits = unit.unit_bits.or_unsupported("a call that clobbers a register of unknown width")?;
             let value = self.with_kept_part(self.undef(site.aside(Aside::Clobber, number).key, bits), kept.as_ref());
             let slot = Slot::uniform(value, Taint { divergent: unit.bank == Bank::PerLane, ..Taint::default() });
@@ -262,7 +268,7 @@ impl<'a> Step<'_, 'a> {
     pub(crate) fn operation(&mut self, what: String, arguments: Vec<Argument<'a>>) -> Result<()> {
         let logged = self.machine.out.memory.logged();
         let (callee, form) = (Callee::Operation(what), Form::default());
-        let call = Call { callee, arguments, mask: None, form, logged, inst: self.site.index };
+        let call = Call { callee, arguments, mask: None, form, is_tail: false, logged, inst: self.site.index };
         self.touched_memory = true;
         self.machine.call_out(self.site, call)
     }

@@ -62,6 +62,11 @@ impl<'a> Constants<'a> {
         Constants(provenance.accessed.iter().filter_map(constant).take(MOST_CONSTANTS).collect())
     }
 
+    /// Whether each byte of a global's initializer is known.
+    pub(super) fn knows(&self, global: &Name) -> bool {
+        self.0.iter().any(|it| it.global == Some(global) && !it.bytes.is_empty() && !it.bytes.contains(&None))
+    }
+
     /// What the byte so far after `pointer` may be, each with the condition that it is. `at_entry` gives what it held at first.
     pub(super) fn byte(
         &self,

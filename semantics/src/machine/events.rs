@@ -176,6 +176,10 @@ impl<'a> Trace<'a> {
         self.events.iter().any(|event| matches!(event.kind, Kind::Call(_)))
     }
 
+    pub(crate) fn has_volatile_store(&self) -> bool {
+        self.events.iter().any(|event| matches!(event.kind, Kind::Volatile(Access { stored: Some(_), .. })))
+    }
+
     /// Whether the function returns.
     pub(crate) fn returns(&self, truth: Word<'a>) -> Word<'a> {
         let returns = self.events.iter().filter(|event| matches!(event.kind, Kind::Return(_)));

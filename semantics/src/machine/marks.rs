@@ -91,7 +91,11 @@ impl<'a> Step<'_, 'a> {
         match condition {
             None => value,
             Some(condition) if self.side() == Side::Target && !self.machine.config.marks_poison => {
-                condition.select(self.machine.free(key, value.bits), value.bits).into()
+                // An earlier piece may have left marks.
+                Value {
+                    poison: value.poison,
+                    ..condition.select(self.machine.free(key, value.bits), value.bits).into()
+                }
             }
             Some(condition) => Value { poison: either(value.poison, Some(condition.repeat(value.width()))), ..value },
         }

@@ -53,6 +53,8 @@ pub(crate) struct Access<'a> {
     pub operand: Option<&'a MemOperand>,
     /// What a store writes, in the order of addresses.
     pub stored: Option<Value<'a>>,
+    /// Whether it only records what an atomic event has done.
+    pub is_atomic: bool,
     /// Names the access in every domain.
     pub key: u64,
     pub lane: Lane,
@@ -76,6 +78,13 @@ pub(crate) struct Block<'a> {
     pub inst: Option<usize>,
 }
 
+impl Block<'_> {
+    /// A marker of a slot's life is none.
+    pub(crate) fn is_store(&self) -> bool {
+        matches!(self.stored, Some(Content::Byte(_) | Content::CopyOf(_)))
+    }
+}
+
 /// What is stored to a block.
 #[derive(Clone, Copy)]
 pub(crate) enum Content<'a> {
@@ -92,8 +101,16 @@ pub(crate) struct Grant<'a> {
     pub guard: Word<'a>,
     pub pointer: Pointer<'a>,
     pub bytes: u64,
-    /// Whether they may be written too, as they do not outlive the function.
-    pub is_own: bool,
+    pub stores: Stores,
+}
+
+/// When granted bytes may be written too, as they do not outlive the function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stores {
+    Never,
+    /// A callee may hand them to another thread.
+    BeforeCalls,
+    Always,
 }
 
 #[derive(Clone, Copy)]
@@ -218,6 +235,23 @@ impl<'a> Memory<'a> {
     /// For each seal, how much of the log came before it.
     pub(crate) fn seals(&self) -> &[usize] {
         &self.sealer.places
+    }
+
+    /// What each epoch stands for: the instructions of the stores between its seal and the one before.
+    pub(super) fn sealed_stores(&self) -> Vec<Vec<Option<usize>>> {
+        let store = |entry: &Entry| match *entry {
+            Entry::Access(it) if it.stored.is_some() => Some(Some(it.inst)),
+            Entry::Block(it) if it.stored.is_some() => Some(it.inst),
+            _ => None,
+        };
+        let is_shared = |entry: &&Entry| match entry {
+            Entry::Access(Access { pointer, .. }) | Entry::Block(Block { pointer, .. }) => {
+                matches!(pointer.region, Region::Space(_))
+            }
+            _ => false,
+        };
+        let stretches = [0].iter().chain(self.seals()).zip(self.seals());
+        stretches.map(|(&from, &to)| self.log[from..to].iter().filter(is_shared).filter_map(store).collect()).collect()
     }
 
     pub(super) fn seals_to_follow(&self) -> Seals {

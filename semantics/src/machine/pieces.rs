@@ -11,7 +11,7 @@ use mirtv_ir::{Function, Reg, RegFlags};
 
 use super::control::{Edge, block_starts};
 use super::events::Clock;
-use super::memory::Grant;
+use super::memory::{Grant, Stores};
 use super::step::{Aside, Site};
 use super::{Config, Foresight, Loops, Machine, Origin, Outcome, REDRAWS, Relation, Side, Slot, Step, Taint};
 use crate::domain::{Epoch, Lane};
@@ -188,7 +188,7 @@ impl<'a> Loans<'a> {
             guard: guard & access.guard,
             pointer: access.pointer,
             bytes: u64::from(access.bytes).next_multiple_of(access.align),
-            is_own: false,
+            stores: Stores::Never,
         }));
     }
 
@@ -200,6 +200,16 @@ impl<'a> Loans<'a> {
 impl Outcome<'_> {
     pub fn has_call(&self) -> bool {
         self.events.has_call()
+    }
+
+    /// Whether each epoch of memory means the same in another run of this piece.
+    pub fn is_sealed_as(&self, other: &Outcome) -> bool {
+        self.memory.sealed_stores() == other.memory.sealed_stores()
+    }
+
+    /// Whether execution may stop in it for good, so that nothing later excuses it.
+    pub fn may_stop(&self) -> bool {
+        self.has_call() || self.events.has_volatile_store()
     }
 
     /// For a piece, the epoch that memory is in where it ends, if nothing has changed it since that began.

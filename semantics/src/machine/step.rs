@@ -237,6 +237,8 @@ pub(crate) struct Step<'m, 'a> {
     /// Whether something has been read that each lane has of its own.
     pub(super) read_per_lane: bool,
     pub(super) touched_memory: bool,
+    /// Whether its accesses are those of an atomic event.
+    pub(super) is_atomic: bool,
     pub(super) results: SmallVec<[Value<'a>; 2]>,
     pub(super) poisoned: Option<Word<'a>>,
     pub(super) consumed: Consumed,
@@ -258,6 +260,7 @@ impl<'m, 'a> Step<'m, 'a> {
             keeps_origin: false,
             read_per_lane: false,
             touched_memory: false,
+            is_atomic: false,
             results: SmallVec::new(),
             poisoned: None,
             consumed: Consumed::nothing_of(inst),

@@ -42,6 +42,7 @@ impl<'a> Pair<'_, 'a> {
                 let place = Place::Sink(format!("argument {}", argument.name));
                 pair.at(spots, |pair| pair.require(place, both, argument.value, got));
             }
+            pair.frame_at_call(from, to, both);
             // A piece ends at its call, and its memory is compared there.
             if sees_memory && !pair.source.is_piece && !fault!(CallSeesNoMemory) {
                 let sides = [(pair.source, from), (pair.target, to)];

@@ -95,6 +95,9 @@ impl<'o, 'a> Pair<'o, 'a> {
             self.require(Place::Behaviour("the same return address"), both, expected, Got::new(got, ("address", key)));
         }
         if to.is_tail {
+            if !from.is_tail && self.source.setting.calls.has_own_convention {
+                self.refuse("a new tail call in a function with a calling convention of its own", both);
+            }
             return;
         }
         if from.is_tail {

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::Pair;
 use super::memory::telling_bytes;
-use crate::domain::Region;
-use crate::machine::memory::{Block, Content, Pointer};
+use crate::domain::{CALL_BITS, Region};
+use crate::machine::memory::{Block, Content, Pointer, Stores};
 use crate::{Doubt, Offset, Outcome, Result, Spot, Word};
 
 /// Bytes that are touched where `guard` holds.
@@ -65,7 +65,8 @@ impl<'a> Pair<'_, 'a> {
         let [touched, written] = [false, true].map(|is_store| Allowed::by(self.source, is_store));
         let has_windows = touched.ranges.iter().any(|range| self.has_window(range.pointer));
         let memory = &self.target.memory;
-        let accesses = memory.accesses(memory.logged()).filter(|access| is_shared(access.pointer));
+        // An atomic event is held to the source's.
+        let accesses = memory.accesses(memory.logged()).filter(|it| is_shared(it.pointer) && !it.is_atomic);
         let accesses = accesses.map(|it| {
             let (is_store, inst) = (it.stored.is_some(), Some(it.inst));
             Touch { pointer: it.pointer, bytes: it.bytes, guard: it.guard, era: it.era, is_store, inst }
@@ -132,13 +133,16 @@ impl<'a> Allowed<'a> {
     /// What the source allows a store, or a load.
     fn by(source: &Outcome<'a>, is_store: bool) -> Self {
         let accesses = source.memory.accesses(source.memory.logged()).filter(|access| is_shared(access.pointer));
-        let accesses = accesses.filter(|access| !is_store || access.stored.is_some()).map(|access| {
+        // Other threads may use the bytes of an atomic store, so it allows no plain one.
+        let accesses = accesses.filter(|it| !is_store || it.stored.is_some() && !it.is_atomic).map(|access| {
             let bytes = u64::from(access.bytes).next_multiple_of(if is_store { 1 } else { access.align });
             Range { era: Some(access.era), ..Range::fixed(access.pointer, access.guard, bytes) }
         });
         let blocks = blocks(source).filter(|block| !is_store || block.stored.is_some()).map(Range::of);
-        let grants = source.grants.iter().filter(|grant| !is_store || grant.is_own);
-        let grants = grants.map(|grant| Range::fixed(grant.pointer, grant.guard, grant.bytes));
+        let grants = source.grants.iter().filter(|grant| !is_store || grant.stores != Stores::Never).map(|grant| {
+            let era = (is_store && grant.stores == Stores::BeforeCalls).then(|| grant.guard.number(CALL_BITS, 0));
+            Range { era, ..Range::fixed(grant.pointer, grant.guard, grant.bytes) }
+        });
         let mut ranges: Vec<Range> = accesses.chain(blocks).chain(grants).collect();
         ranges.iter_mut().filter(|_| fault!(FootprintOutlivesCalls)).for_each(|range| range.era = None);
         let mut guards = FxHashMap::<_, SmallVec<[Word; 1]>>::default();

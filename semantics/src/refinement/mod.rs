@@ -3,6 +3,7 @@
 mod calls;
 mod events;
 mod footprint;
+mod frame;
 mod memory;
 mod pieces;
 mod registers;
@@ -68,6 +69,7 @@ fn demands<'a>(
     pair.events()?;
     of_state(&mut pair, at_end)?;
     pair.footprint()?;
+    pair.stores_to_dead_slots();
     let excused =
         source.plainly_excused | source.impossible | target.impossible | source.unfinished | target.unfinished;
     let volatile = source.events.iter().filter(|event| matches!(event.kind, Kind::Volatile(_) | Kind::Call(_)));
@@ -164,6 +166,12 @@ impl<'a> Pair<'_, 'a> {
             let (place, expected) = (Place::Behaviour(rule), (!self.truth).into());
             self.list.push(Obligation { place, guard: self.truth, expected, got: broken.into(), spots: [None; 2] });
         }
+    }
+
+    /// For what the target may well be right to do, though that cannot be shown.
+    fn refuse(&mut self, what: &'static str, when: Word<'a>) {
+        self.forbid(what, when);
+        self.doubts.push(Doubt::new(what, when));
     }
 
     /// Says where the obligations arise that `add` adds.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mirtv_ir::target::{Control, Description, Mask, Piece, Registers, Role};
-use mirtv_ir::{Function, Inst, Name, Op, Opcode, Operand, Reg, RegFlags, RegOperand, Target};
+use mirtv_ir::{Function, Globals, Inst, Name, Op, Opcode, Operand, Reg, RegFlags, RegOperand, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Setting;
@@ -20,6 +20,10 @@ pub(crate) struct Calls {
     clobbered: Vec<(&'static Mask, Vec<Clobbered>)>,
     /// The units that a call may clobber, and in which the source leaves no result.
     unobserved: FxHashSet<Name>,
+    /// The reserved units that either function names. Each callee sees them, and may change those that its mask does not keep.
+    pub shared: Vec<Name>,
+    /// Whether the function has a calling convention other than C's.
+    pub has_own_convention: bool,
     routines: FxHashMap<RoutineKey, Routine>,
     /// Whether the source has a value in a physical register while it does what may be lowered to a call. Only tests do,
     /// and LLVM owes them nothing.
@@ -45,13 +49,15 @@ impl Setting<'_> {
 }
 
 impl Calls {
-    pub(super) fn new(machine: &Target, source: &Function, target: &Function) -> Calls {
+    pub(super) fn new(machine: &Target, globals: &Globals, source: &Function, target: &Function) -> Calls {
         let (description, registers) = (machine.description(), Registers::of(machine));
         let insts = || source.insts().chain(target.insts());
         let calls = || insts().filter(|inst| is_call(description, inst));
         let routines = routines(machine, calls());
         let [ours, theirs] = [source, target].map(|function| count_atomics(description, &routines, function));
-        let strengthens = theirs.relaxed < ours.relaxed && theirs.others > ours.others;
+        // A routine does not say whether it is volatile.
+        let is_outlined = ours.volatile > 0 && routines.values().any(|routine| routine.order().is_some());
+        let strengthens = theirs.relaxed < ours.relaxed && theirs.others > ours.others || is_outlined;
         let is_made_atomic = theirs.plain < ours.plain && theirs.relaxed + theirs.others > ours.relaxed + ours.others;
         let adds_order = is_made_atomic || theirs.fences > ours.fences;
         if calls().next().is_none() {
@@ -62,10 +68,12 @@ impl Calls {
         let pieces = |name: &str| registers.layout(name).into_iter().flat_map(|layout| layout.pieces);
         let mut units: BTreeMap<Name, Piece> =
             names.into_iter().flat_map(|name| pieces(name)).map(|piece| (piece.unit.clone(), piece.whole())).collect();
+        let shared: Vec<Name> = units.keys().filter(|unit| machine.reserves(unit)).cloned().collect();
         units.retain(|_, unit| matches!(unit.role, Role::General | Role::Scratch));
         reserved(description, source).flat_map(pieces).for_each(|piece| _ = units.remove(&piece.unit));
 
-        let mut found = Calls { routines, strengthens, adds_order, ..Calls::default() };
+        let has_own_convention = globals.signature(&source.name).is_some_and(|it| it.has_own_convention);
+        let mut found = Calls { routines, shared, has_own_convention, strengthens, adds_order, ..Calls::default() };
         // A mask may keep more than the function's own caller relies on, as `thisreturn` does.
         for mask in description.masks.iter().take(1).chain(calls().filter_map(|inst| mask_of(description, inst))) {
             if !found.clobbered.iter().any(|(known, _)| known.names == mask.names) {
@@ -79,6 +87,7 @@ impl Calls {
         }
         let lost = found.clobbered.iter().flat_map(|(_, units)| units).filter(|(_, kept)| kept.is_none());
         found.unobserved = lost.map(|(unit, _)| unit.unit.clone()).collect();
+        found.unobserved.retain(|unit| !found.shared.contains(unit));
         found.unobserved.extend(description.link.into_iter().flat_map(pieces).map(|piece| piece.unit));
         // A mask may preserve a register that the caller has first to overwrite.
         let arguments = found.routines.values().flat_map(|routine| &routine.arguments).flat_map(Passed::units);
@@ -127,6 +136,8 @@ fn routines<'f>(machine: &Target, calls: impl Iterator<Item = &'f Inst>) -> FxHa
 struct AtomicCounts {
     relaxed: usize,
     others: usize,
+    /// Of the others.
+    volatile: usize,
     /// Accesses that are not atomic.
     plain: usize,
     fences: usize,
@@ -140,6 +151,7 @@ fn count_atomics(
     let of_routine = |inst| routines.get(&routine_key(description, inst)?)?.order().cloned();
     let mut counts = AtomicCounts::default();
     for inst in function.insts() {
+        counts.volatile += inst.memory.iter().filter(|it| it.atomic.is_some() && it.volatile).count();
         match Order::of(inst).or_else(|| of_routine(inst)) {
             Some(order) if order.is_relaxed() => counts.relaxed += 1,
             Some(_) => counts.others += 1,
@@ -165,7 +177,16 @@ pub(super) fn check(machine: &Target, source: &Function, target: &Function) -> R
     {
         return unsupported(format!("a call in a function for which a register has been put in place of ${name}"));
     }
+    let blocks = |function: &Function| function.insts().filter(|inst| may_call_for_block(description, inst)).count();
+    if source.insts().any(|inst| inst.op() == Some(Op::MemcpyInline)) && blocks(target) > blocks(source) {
+        return unsupported("a G_MEMCPY_INLINE that may have become a call");
+    }
     refuse_new_runtime_calls(machine, source, target)
+}
+
+fn may_call_for_block(description: &Description, inst: &Inst) -> bool {
+    matches!(inst.op(), Some(Op::Memcpy | Op::Memmove))
+        || routine_key(description, inst).is_some_and(|(name, _)| matches!(name.as_str(), "memcpy" | "memmove"))
 }
 
 /// What another function of the runtime library does is not known, so it cannot be called wrong in place of an opcode.

@@ -195,7 +195,8 @@ fn writes(setting: &Setting, inst: &Inst) -> Result<Vec<(Piece, bool)>> {
         let replaces = |piece: &Piece| !matches!(piece.part, Some((_, Rest::Kept)));
         found.extend(pieces(setting, def)?.into_iter().map(|piece| (piece.clone(), replaces(&piece))));
     }
-    if matches!(inst.opcode.name(), "G_DYN_STACKALLOC" | "G_STACKRESTORE") {
+    let is_frame = matches!(setting.control(inst), Some(Control::OpenCallFrame | Control::CloseCallFrame));
+    if is_frame || matches!(inst.opcode.name(), "G_DYN_STACKALLOC" | "G_STACKRESTORE") {
         let name = setting.description.stack_pointer.ok_or(Halt::CannotCut("the stack pointer is not known"))?;
         found.extend(pieces(setting, &RegOperand::physical(name))?.into_iter().map(|piece| (piece, false)));
     }
@@ -262,9 +263,11 @@ impl Liveness<'_> {
                 .for_each(|at| live[at] = is_live);
         };
         writes(self.setting, inst)?.iter().filter(|(_, replaces)| *replaces).for_each(|(piece, _)| set(piece, false));
-        let stack_pointer = self.setting.description.stack_pointer.filter(|_| self.setting.control(inst).is_some());
-        let stack_pointer = stack_pointer.map(RegOperand::physical);
-        for reg in inst.reads().filter(|reg| !reg.flags.contains(RegFlags::UNDEF)).chain(&stack_pointer) {
+        let unnamed = self.setting.description.stack_pointer.into_iter();
+        let unnamed = unnamed.chain(self.setting.calls.shared.iter().map(Name::as_str));
+        let reads_them = self.setting.frees_stack || self.setting.control(inst).is_some();
+        let unnamed = Vec::from_iter(unnamed.filter(|_| reads_them).map(RegOperand::physical));
+        for reg in inst.reads().filter(|reg| !reg.flags.contains(RegFlags::UNDEF)).chain(&unnamed) {
             pieces(self.setting, reg)?.iter().for_each(|piece| set(piece, true));
         }
         Ok(())

@@ -3,7 +3,7 @@
 //! A slot that has a start is dead at first. While it is dead, a store to it is undefined and a load gives anything. So two
 //! such slots may have one address, if no marker of either is reached while the other may be live.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mirtv_ir::{Cfg, Function, Inst, Operand};
 use rustc_hash::FxHashSet;
@@ -11,21 +11,26 @@ use rustc_hash::FxHashSet;
 /// With more, none is taken to be dead at any time, as the analysis is quadratic.
 const MOST_SLOTS: usize = 512;
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Lifetimes {
     started: FxHashSet<u32>,
     /// A slot, and one that may be live at one of its markers.
     conflicts: FxHashSet<(u32, u32)>,
+    /// The slots that may be live from the instruction of this index on.
+    live_from: BTreeMap<usize, BTreeSet<u32>>,
 }
 
 impl Lifetimes {
     pub(super) fn of(function: &Function) -> Lifetimes {
+        if !function.insts().any(|inst| marker(inst).is_some()) {
+            return Lifetimes::default();
+        }
         let cfg = Cfg::new(function);
         let markers: Vec<Vec<(u32, bool)>> =
             function.blocks.iter().map(|block| block.insts.iter().filter_map(marker).collect()).collect();
         let reached = cfg.order().iter().flat_map(|&block| &markers[block]);
         let started = reached.filter(|(_, starts)| *starts).map(|&(slot, _)| slot).collect();
-        let mut found = Lifetimes { started, conflicts: FxHashSet::default() };
+        let mut found = Lifetimes { started, ..Lifetimes::default() };
         // A branch may leave a block before one of its markers.
         let branches_early = |insts: &[Inst]| {
             let is_branch =
@@ -48,7 +53,25 @@ impl Lifetimes {
                 at_ends[block] = live;
             }
         }
+        let mut index = 0;
+        for (block, body) in function.blocks.iter().enumerate() {
+            let mut live = BTreeSet::from_iter(cfg.predecessors(block).iter().flat_map(|&it| &at_ends[it]).copied());
+            found.live_from.insert(index, live.clone());
+            for inst in &body.insts {
+                index += 1;
+                if let Some((slot, starts)) = marker(inst) {
+                    _ = if starts { live.insert(slot) } else { live.remove(&slot) };
+                    found.live_from.insert(index, live.clone());
+                }
+            }
+        }
         found
+    }
+
+    /// Whether a slot is dead on every way to the instruction of this index.
+    pub(super) fn is_dead(&self, slot: u32, inst: usize) -> bool {
+        let live = self.live_from.range(..=inst).next_back();
+        self.started.contains(&slot) && live.is_some_and(|(_, live)| !live.contains(&slot))
     }
 
     pub(super) fn are_apart(&self, a: u32, b: u32) -> bool {

@@ -10,6 +10,7 @@ mod opaque;
 mod pairing;
 mod provenance;
 mod refusals;
+mod stack_pointer;
 mod switches;
 
 use std::cell::RefCell;
@@ -39,6 +40,10 @@ pub struct Setting<'a> {
     /// Whether the source is a test with no return anywhere. A block with no successor then returns, on both sides.
     pub(crate) dead_ends_return: bool,
     has_calls: bool,
+    /// Whether an access may lie below the stack pointer, which must then be asked of each.
+    pub(crate) frees_stack: bool,
+    /// Whether the target has fewer loads, so that it may have folded one.
+    pub(crate) drops_loads: bool,
     pub(crate) target_has_markers: bool,
     /// Whether a branch on undef is undefined behaviour, on both sides.
     pub(crate) is_strict: bool,
@@ -53,6 +58,8 @@ impl<'a> Setting<'a> {
         let (description, registers) = (machine.description(), Registers::of(&machine));
         refusals::check(&machine, source, target)?;
         opaque::check(registers, description.units.is_some(), source, target)?;
+        stack_pointer::check(description, source, target)?;
+        let loads = |function: &Function| function.insts().flat_map(|inst| &inst.memory).filter(|it| it.load).count();
         let isa = isa::of(&machine)?;
         let float_modes = Modes::new(&machine, &*isa, source, target)?;
         let mut setting = Setting {
@@ -61,11 +68,13 @@ impl<'a> Setting<'a> {
             isa,
             globals,
             objects: Objects::paired_by_declaration(&machine, source, target),
-            calls: Calls::new(&machine, source, target),
+            calls: Calls::new(&machine, globals, source, target),
             float_modes,
             dead_ends_return: false,
             target_has_markers: target.insts().any(|inst| inst.opcode.name().starts_with("LIFETIME_")),
             has_calls: source.insts().chain(target.insts()).any(|inst| calls::is_call(description, inst)),
+            frees_stack: stack_pointer::may_be_passed(description, source, target),
+            drops_loads: loads(target) < loads(source),
             is_strict: false,
             layouts: RefCell::default(),
             target: machine,

@@ -6,15 +6,15 @@
 //! The target's slots that have a `local-offset` may be taken as one object or as several. Both are sound, as the second
 //! only makes more of the target undefined. It is tried first unless an access seems to go from one to another.
 
-use mirtv_ir::{Function, Name, Operand, StackObject, Target};
+use mirtv_ir::{Function, Name, Operand, StackObject, Target, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Switches;
 use super::exposure::exposed_slots;
-use super::lifetimes::marker;
+use super::lifetimes::{Lifetimes, marker};
 use super::local_block::{LocalBlock, local_offset, reaches_across};
 use super::pairing::{Pairing, Slot, pair};
-use super::provenance::Provenance;
+use super::provenance::{Provenance, Root};
 use crate::Side;
 use crate::domain::ObjectId;
 
@@ -41,6 +41,7 @@ struct Members {
     /// Each one's place in `Function::stack` or in `Function::pool`. For a shared object, that of one of its slots.
     positions: FxHashMap<ObjectId, usize>,
     switches: Switches,
+    lifetimes: Lifetimes,
 }
 
 impl Members {
@@ -82,6 +83,8 @@ pub(crate) struct Objects {
     pub frame_align: u64,
     /// Of the source, as are its objects in the caller's frame.
     pub provenance: Provenance,
+    /// Only if the target has lifetime markers.
+    provenance_of_target: Provenance,
     fixed: FxHashMap<u32, FixedObject>,
 }
 
@@ -141,6 +144,11 @@ impl Objects {
         }
         objects.of_source.switches = Switches::of(machine, source);
         objects.of_target.switches = Switches::of(machine, target);
+        objects.of_source.lifetimes = Lifetimes::of(source);
+        objects.of_target.lifetimes = Lifetimes::of(target);
+        if target.insts().any(|inst| marker(inst).is_some()) {
+            objects.provenance_of_target = Provenance::of(machine.description(), target);
+        }
         if ours.len() + theirs.len() + source.pool.len() + target.pool.len() > 0 {
             let used = [source, target].map(|function| named(function).collect::<FxHashSet<Local>>());
             objects.add_slots(source, [ours, theirs], block, &used);
@@ -257,6 +265,33 @@ impl Objects {
 
     pub(crate) fn placement(&self, id: ObjectId) -> &Placement {
         &self.placements[id.0]
+    }
+
+    /// Each slot of a side: its object and its offset there, and whether it may be live at an instruction.
+    fn lives(&self, side: Side, inst: usize) -> impl Iterator<Item = ((ObjectId, u64), bool)> {
+        let Members { ids, lifetimes, .. } = self.members(side);
+        ids.iter().filter_map(move |(local, member)| match *local {
+            Local::Slot(slot) => Some(((member.id, member.offset), !lifetimes.is_dead(slot, inst))),
+            Local::Pool(_) => None,
+        })
+    }
+
+    pub(crate) fn is_live(&self, side: Side, place: (ObjectId, u64), inst: usize) -> bool {
+        self.lives(side, inst).any(|it| it == (place, true))
+    }
+
+    pub(crate) fn has_live_slot(&self, side: Side, id: ObjectId, inst: usize) -> bool {
+        self.lives(side, inst).any(|((other, _), is_live)| other == id && is_live)
+    }
+
+    pub(crate) fn dead_places(&self, side: Side, inst: usize) -> Vec<(ObjectId, u64)> {
+        self.lives(side, inst).filter_map(|(place, is_live)| (!is_live).then_some(place)).collect()
+    }
+
+    /// The one slot that a pointer is based on, in a target with lifetime markers.
+    pub(crate) fn slot_behind_target_pointer(&self, pointer: VReg) -> Option<ObjectId> {
+        let [Root::Slot(slot)] = self.provenance_of_target.roots(Some(pointer), None)[..] else { return None };
+        Some(self.find(Side::Target, Local::Slot(slot))?.id)
     }
 
     pub(crate) fn has_slots(&self) -> bool {

@@ -37,10 +37,12 @@ pub(crate) struct Provenance {
     pub accessed: BTreeSet<Root>,
     /// The name in the IR of each argument, where a memory operand tells it.
     pub names: BTreeSet<(VReg, Name)>,
-    /// An argument, an offset and a size, for each load from one that is marked `dereferenceable`.
-    pub dereferenceable: BTreeSet<(VReg, i64, u32)>,
+    /// Each load from an argument that is marked `dereferenceable`: its index, the argument, an offset and a size.
+    pub dereferenceable: Vec<(usize, VReg, i64, u32)>,
     /// The index of each other generic load with that mark, unless it is plainly of an object.
     pub speculable: Vec<usize>,
+    /// The index of each call that is plainly given a pointer to a slot, in a register.
+    pub passes_slot: BTreeSet<usize>,
     /// Whether the function stores to its caller's frame, as it does for a tail call or to save variadic arguments.
     pub writes_frame: bool,
     /// The index of each instruction that starts a block, or follows a call or the marker of a slot's life.
@@ -50,13 +52,15 @@ pub(crate) struct Provenance {
 impl Provenance {
     pub(super) fn of(description: &Description, source: &Function) -> Provenance {
         let mut found = Provenance::default();
-        if source.insts().any(|inst| !inst.memory.is_empty() || !pointers(inst).is_empty()) {
+        let accesses = |inst: &Inst| !inst.memory.is_empty() || !pointers(inst).is_empty();
+        if !source.stack.is_empty() || source.insts().any(accesses) {
             found.follow_pointers(description, source);
             for (index, inst) in source.insts().enumerate() {
                 found.note_accesses(inst);
                 found.note_pointer(index, inst);
             }
             found.divide(description, source);
+            found.note_calls(description, source);
         }
         found
     }
@@ -94,6 +98,20 @@ impl Provenance {
             .iter()
             .flat_map(|block| (0..block.insts.len()).map(|offset| offset == 0 || ends_one(&block.insts[offset - 1])));
         self.stretches = starts.enumerate().filter_map(|(index, is_start)| is_start.then_some(index)).collect();
+    }
+
+    fn note_calls(&mut self, description: &Description, source: &Function) {
+        let mut holders: Vec<&Reg> = Vec::new();
+        for (index, inst) in source.insts().enumerate() {
+            if super::calls::is_call(description, inst) {
+                self.passes_slot.extend(inst.reads().any(|it| holders.contains(&&it.reg)).then_some(index));
+                holders.clear();
+            } else if let (Some(Op::Copy), [def], [from]) = (inst.op(), &inst.defs[..], inst.explicit()) {
+                holders.retain(|&reg| *reg != def.reg);
+                let is_slot = matches!(self.roots(from.vreg(), None)[..], [Root::Slot(_)]);
+                holders.extend((is_slot && def.vreg().is_none()).then_some(&def.reg));
+            }
+        }
     }
 
     fn follow_pointers(&mut self, description: &Description, source: &Function) {
@@ -196,7 +214,7 @@ impl Provenance {
             let name = operand.base.as_deref().and_then(|base| base.strip_prefix("%ir."));
             self.names.extend(name.filter(|_| offset == operand.offset).map(|name| (base, name.into())));
             let bytes = operand.ty.filter(|ty| is_marked && !ty.is_scalable()).map(|ty| ty.bits().div_ceil(8));
-            self.dereferenceable.extend(bytes.map(|bytes| (base, offset, bytes)));
+            self.dereferenceable.extend(bytes.map(|bytes| (index, base, offset, bytes)));
         } else if is_marked && (roots.is_empty() || roots.iter().any(|root| matches!(root, Root::Argument(_)))) {
             self.speculable.push(index);
         }

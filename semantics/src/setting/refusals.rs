@@ -23,6 +23,10 @@ pub(super) fn check(machine: &Target, source: &Function, target: &Function) -> R
     if !stray_memory_operands(machine, target, spared).is_subset(&stray_memory_operands(machine, source, None)) {
         return unsupported("a memory operand of another address space than its pointer");
     }
+    let is_pad = |label: &str| label.contains("landing-pad") || label.contains("ehfunclet-entry");
+    if source.blocks.iter().chain(&target.blocks).any(|block| is_pad(&block.label)) {
+        return unsupported("a block that an exception leads to");
+    }
     if has_slot_twice(source) || has_slot_twice(target) {
         return unsupported("a stack object that is declared twice");
     }

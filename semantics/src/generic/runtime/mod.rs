@@ -60,7 +60,7 @@ impl Routine {
         let body = |op, first, results: &[Type]| Body::new(machine, op, first, &types(&arguments), results);
         let work = match signature.meaning {
             Meaning::Block(op) => Work::Block(op),
-            Meaning::Atomic(work, ordering) => Work::Atomic(work, Order::new(ordering)),
+            Meaning::Atomic(work, ordering) => Work::Atomic(work, Order::of_routine(ordering)),
             Meaning::Opcode(op) => Work::Compute(body(op, None, &types(&results))),
             Meaning::Compare(pred, to_zero) => {
                 Work::Compare(body(Op::FCmp, Some(Operand::FloatPred(pred)), &[Type::scalar(1)]), to_zero)

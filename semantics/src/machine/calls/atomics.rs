@@ -99,10 +99,11 @@ impl<'a> Step<'_, 'a> {
             Change::Update { new, .. } => (Writes::Value, Some(new)),
             Change::Opaque(operand) => (Writes::ResultOf(self.inst.opcode.name().into(), ty), Some(operand)),
         };
+        let succeeds = if let Change::Update { succeeds, .. } = change { succeeds } else { None };
+        let succeeds = succeeds.unwrap_or(old.number(1, 1).into());
         if let Some(stored) = stored {
-            let succeeds = if let Change::Update { succeeds, .. } = change { succeeds } else { None };
             arguments.push(argument("stored", stored));
-            arguments.push(argument("success", succeeds.unwrap_or(old.number(1, 1).into())));
+            arguments.push(argument("success", succeeds));
         }
         let reads = !matches!(change, Change::Overwrite(_));
         if order.is_unordered() {
@@ -111,7 +112,8 @@ impl<'a> Step<'_, 'a> {
         let is_relaxed =
             order.is_relaxed() && !matches!(change, Change::Opaque(_)) && !self.setting().calls.strengthens;
         if is_relaxed {
-            arguments.extend(self.log_relaxed(pointer, bytes, reads, stored)?.map(|held| argument("memory", held)));
+            let held = self.log_relaxed(pointer, bytes, reads, stored.map(|value| (value, succeeds.bits)))?;
+            arguments.extend(held.map(|held| argument("memory", held)));
         } else if order.is_relaxed() {
             self.doubt("a relaxed atomic access that is taken for one that acquires and releases");
         }
@@ -128,27 +130,25 @@ impl<'a> Step<'_, 'a> {
         self.record_atomic(fence, Vec::new(), false)
     }
 
-    /// Gives what the function itself has left in the bytes, if they are read.
+    /// Gives what the function itself has left in the bytes, if they are read. A value is stored where its bit is 1.
     fn log_relaxed(
         &mut self,
         pointer: Pointer<'a>,
         bytes: u32,
         reads: bool,
-        stored: Option<Value<'a>>,
+        stored: Option<(Value<'a>, Word<'a>)>,
     ) -> Result<Option<Value<'a>>> {
         if fault!(RelaxedTouchNoMemory) {
             return Ok(None);
         }
         let taint = self.taint;
+        self.is_atomic = true;
         let held = reads.then(|| self.load(pointer, bytes, Claims::NOTHING)).transpose()?;
         self.taint = Taint { origin: Origin::None, ..self.taint.join(taint) };
-        if let Some(value) = stored {
+        if let Some((value, succeeds)) = stored {
             let is_reversed = bytes > 1 && self.is_big_endian()?;
-            self.store(
-                pointer,
-                if is_reversed { value.moved(|word| word.reverse(8)) } else { value },
-                Claims::NOTHING,
-            )?;
+            let value = if is_reversed { value.moved(|word| word.reverse(8)) } else { value };
+            self.only_if(succeeds, |step| step.store(pointer, value, Claims::NOTHING))?;
         }
         Ok(held)
     }
@@ -164,7 +164,15 @@ impl<'a> Step<'_, 'a> {
             self.doubt("a fence or an atomic access that the source does not have");
         }
         let (callee, logged) = (Callee::Atomic(atomic), self.machine.out.memory.logged());
-        let call = Call { callee, arguments, mask: None, form: Form::default(), logged, inst: self.site.index };
+        let call = Call {
+            callee,
+            arguments,
+            mask: None,
+            form: Form::default(),
+            is_tail: false,
+            logged,
+            inst: self.site.index,
+        };
         self.touched_memory = true;
         if is_relaxed {
             self.machine.record(self.site.key, Kind::Relaxed(call));
