@@ -136,6 +136,19 @@ fn a_crash_is_worse_than_a_proof_in_part() {
 }
 
 #[test]
+fn a_routine_stands_for_a_volatile_atomic_update() {
+    let function = |ordering| {
+        format!(
+            "define i32 @{ordering}(ptr %p) \"target-features\"=\"+outline-atomics\" {{\n  \
+             %r = atomicrmw volatile add ptr %p, i32 1 {ordering}\n  ret i32 %r\n}}\n"
+        )
+    };
+    let Some(folder) = with_ir(&["monotonic", "seq_cst"].map(function).concat()) else { return };
+    let ran = folder.run("verify a.ll --llc llc-22 --triple aarch64 --stop-after regbankselect --json");
+    assert_eq!(ran.exits(0).column("verdict"), ["proved"; 2]);
+}
+
+#[test]
 fn shards_share_out_the_functions() {
     let Some(folder) = with_ir(&["@a", "@b", "@c"].map(|name| SUB.replace("@sub", name)).concat()) else { return };
     let shard =
