@@ -149,6 +149,16 @@ fn a_routine_stands_for_a_volatile_atomic_update() {
 }
 
 #[test]
+fn riscv_keeps_flags_on_a_word_shift_and_may_save_no_variadic_register() {
+    let shift = "define i32 @shift(i32 %x, i32 %n) {\n  %r = shl nuw nsw i32 %x, %n\n  ret i32 %r\n}\n";
+    let list = "define void @list(ptr %list, i64, i64, i64, i64, i64, i64, i64, i64, ...) {\n  \
+                call void @llvm.va_start.p0(ptr %list)\n  ret void\n}\n";
+    let Some(folder) = with_ir(&[shift, list].concat()) else { return };
+    let ran = folder.run("verify a.ll --llc llc-22 --triple riscv64 --stop-after regbankselect --json");
+    assert_eq!(ran.exits(0).column("verdict"), ["proved"; 2]);
+}
+
+#[test]
 fn shards_share_out_the_functions() {
     let Some(folder) = with_ir(&["@a", "@b", "@c"].map(|name| SUB.replace("@sub", name)).concat()) else { return };
     let shard =

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use mirtv_ir::{Name, Promises, VReg};
+use mirtv_ir::{Inst, Name, Op, Promises, VReg};
 use rustc_hash::FxHashMap;
 
 use super::Machine;
@@ -126,7 +126,8 @@ impl<'a> Machine<'a> {
                 }
                 _ => false,
             };
-            if touch.roots.iter().any(is_unknown) {
+            let is_load = |inst: &Inst| matches!(inst.op(), Some(Op::Load | Op::ZExtLoad | Op::SExtLoad));
+            if touch.roots.iter().any(is_unknown) && self.function.insts().nth(touch.inst).is_some_and(is_load) {
                 self.out.doubt_of_promise("the initializer of a constant", touch.guard);
             }
         }

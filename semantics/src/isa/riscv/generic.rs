@@ -1,6 +1,6 @@
 //! The generic opcodes that RISC-V adds.
 
-use mirtv_ir::{Operand, StackObject};
+use mirtv_ir::{Flags, Operand, StackObject};
 
 use super::operations::{self, Binary};
 use crate::float::{Fpu, Rounding};
@@ -27,11 +27,13 @@ pub(super) const ROWS: &[GenericRow] = &[
     ("G_VASTART", start_variadic),
 ];
 
-/// The list is one pointer, to the registers that are saved just below the arguments on the stack.
+/// The list is one pointer, to the registers that are saved just below the arguments on the stack. If named
+/// arguments take every register, it points to the last object, which follows them.
 fn start_variadic(step: &mut Step) -> Result<()> {
     let ends_at_zero = |object: &&StackObject| object.offset < 0 && object.offset.unsigned_abs() == object.size;
-    let saved = step.function().stack.iter().filter(|object| object.fixed).find(ends_at_zero);
-    let id = saved.or_unsupported("a function that saves no variadic arguments")?.id;
+    let fixed = step.function().stack.iter().filter(|object| object.fixed);
+    let last = fixed.clone().max_by_key(|object| object.offset).filter(|_| fixed.clone().all(|it| it.offset >= 0));
+    let id = fixed.clone().find(ends_at_zero).or(last).or_unsupported("a function with no variadic arguments")?.id;
     let address = step.address(&Operand::Stack { id, fixed: true }, step.target().pointer_bits(0))?;
     start_list(step, if step.is_big_endian()? { address.reverse(8) } else { address })
 }
@@ -43,6 +45,8 @@ pub(super) fn vector_bytes<'a>(step: &mut Step<'_, 'a>) -> Word<'a> {
 
 /// These work on the low 32 bits, never trap, and extend the result's sign.
 fn on_words(step: &mut Step, operation: Binary) -> Result<()> {
+    // The legalizer changes only the opcode, and so leaves flags that no pass reads.
+    step.flag(Flags::NUW | Flags::NSW | Flags::EXACT);
     let bits = step.result_bits();
     step.compute(|_, [a, b]| operation(a.zext(32), b.zext(32)).sext(bits))
 }
