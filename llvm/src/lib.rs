@@ -6,6 +6,8 @@ mod compile;
 mod definitions;
 mod diagnostics;
 mod error;
+#[doc(hidden)]
+pub mod execution;
 mod extract;
 mod isolate;
 mod llc;

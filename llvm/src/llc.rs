@@ -150,6 +150,15 @@ impl Llc {
     }
 
     pub(crate) fn run(&self, command: &mut Command, input: &[u8], time: Duration) -> Result<Output, Error> {
+        self.run_binary(command, input, time).map(Output::into_text)
+    }
+
+    pub(crate) fn run_binary(
+        &self,
+        command: &mut Command,
+        input: &[u8],
+        time: Duration,
+    ) -> Result<Output<Vec<u8>>, Error> {
         let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         let cut = left.filter(|left| *left < time);
         if cut == Some(Duration::ZERO) {
@@ -164,7 +173,7 @@ impl Llc {
         }
     }
 
-    pub(crate) fn check_cpu(&self, output: &Output, target: &Target) -> Result<(), Error> {
+    pub(crate) fn check_cpu<T>(&self, output: &Output<T>, target: &Target) -> Result<(), Error> {
         match target.cpu().filter(|cpu| diagnostics::ignores_cpu(&output.stderr, cpu)) {
             Some(cpu) => Err(Error::new(format!("llc {} knows no CPU `{cpu}` for {}", self.version, target.triple()))),
             None => Ok(()),
@@ -172,7 +181,7 @@ impl Llc {
     }
 
     /// Why the process gave no result, if it gave none.
-    pub(crate) fn failure(&self, output: &Output) -> Option<String> {
+    pub(crate) fn failure<T>(&self, output: &Output<T>) -> Option<String> {
         let what = match output.status {
             Some(status) if status.success() => return None,
             Some(_) if diagnostics::lacks_memory(&output.stderr) && self.memory_mib.is_some() => {

@@ -25,15 +25,21 @@ pub(crate) struct Limits {
     pub bytes: Option<u64>,
 }
 
-pub(crate) struct Output {
+pub(crate) struct Output<T = String> {
     /// `None` if the time ran out.
     pub status: Option<ExitStatus>,
-    pub stdout: String,
+    pub stdout: T,
     pub stderr: String,
 }
 
+impl Output<Vec<u8>> {
+    pub(crate) fn into_text(self) -> Output {
+        Output { status: self.status, stdout: text(self.stdout), stderr: self.stderr }
+    }
+}
+
 /// Runs `command` on `input`. Its streams are nameless files, which cannot fill up as pipes do and leave no litter.
-pub(crate) fn run(command: &mut Command, input: &[u8], limits: Limits) -> io::Result<Output> {
+pub(crate) fn run(command: &mut Command, input: &[u8], limits: Limits) -> io::Result<Output<Vec<u8>>> {
     let [mut stdin, stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
     stdin.write_all(input)?;
     stdin.rewind()?;
@@ -65,7 +71,7 @@ pub(crate) fn run(command: &mut Command, input: &[u8], limits: Limits) -> io::Re
     if was_stopped {
         return Err(io::ErrorKind::Interrupted.into());
     }
-    Ok(Output { status: ended.then_some(status), stdout: read(stdout)?, stderr: read(stderr)? })
+    Ok(Output { status: ended.then_some(status), stdout: read(stdout)?, stderr: text(read(stderr)?) })
 }
 
 /// Limits a process that has just started, and then what it has started already, as a wrapper script may have. Later
@@ -96,9 +102,13 @@ fn groups() -> MutexGuard<'static, Option<Vec<Pid>>> {
 }
 
 /// Reads one byte more than the parser takes, so that it refuses a cut text.
-fn read(mut file: File) -> io::Result<String> {
+fn read(mut file: File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    Ok(bytes)
+}
+
+fn text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
