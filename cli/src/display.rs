@@ -4,7 +4,7 @@
 use std::fmt::Write;
 
 use mirtv_hunt::finding::Line;
-use mirtv_hunt::pipeline::{Floats, Numbers};
+use mirtv_hunt::pipeline::{Confirmation, Floats, Numbers};
 use mirtv_ir::{BlockId, Function};
 use mirtv_proofs::{Counterexample, Difference};
 
@@ -21,7 +21,13 @@ const MOST_INPUTS: usize = 24;
 const MOST_PLACES: usize = 6;
 
 /// The lines that follow a miscompile's heading.
-pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &Function, notes: &[String]) -> String {
+pub(crate) fn miscompile(
+    example: &Counterexample,
+    source: &Function,
+    target: &Function,
+    notes: &[String],
+    confirmation: Option<&Confirmation>,
+) -> String {
     let mut text = String::from("\n");
     let floats = Floats::of(source, Some(target));
     let numbers = floats.numbers(example);
@@ -49,6 +55,9 @@ pub(crate) fn miscompile(example: &Counterexample, source: &Function, target: &F
     }
     rows(&mut text, "also wrong", rest(places.len(), most_places));
     rows(&mut text, "note", notes.iter().map(|note| plain(note)));
+    for (label, lines) in confirmation.into_iter().flat_map(crate::confirmation::rows) {
+        rows(&mut text, label, lines);
+    }
     let traces = [floats.source_trace(&example.source_trace), floats.target_trace(&example.target_trace)];
     let [before, after] = if is_large {
         let lines = excerpt::choose(example, source, target);

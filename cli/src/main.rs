@@ -1,6 +1,7 @@
 //! The `mirtv` program: arguments, terminal output and JSON.
 
 mod commands;
+mod confirmation;
 mod coverage;
 mod display;
 mod excerpt;

@@ -1,13 +1,13 @@
 //! Reporting one function after another: its JSON object or its text, the count of each verdict, and the exit status.
 
 use anstyle::Style;
-use mirtv_hunt::pipeline::{Blame, Checked, Floats, Outcome};
+use mirtv_hunt::pipeline::{Blame, Checked, Confirmation, Floats, Outcome};
 use mirtv_ir::Function;
 use mirtv_proofs::{Counterexample, Difference};
 use serde_json::{Map, Value, json};
 
-use crate::display;
 use crate::output::{self, BAD, GOOD, OPEN, counted, plain};
+use crate::{confirmation, display};
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,7 @@ pub(crate) struct Record<'a> {
     /// The pass whose output is `target`, where that is not the last.
     pub through: Option<&'a str>,
     pub proved_through: Option<&'a str>,
+    pub confirmation: Option<&'a Confirmation>,
     /// Whether it is a miscompile that `--known` lists.
     pub known: bool,
 }
@@ -36,7 +37,8 @@ impl<'a> Record<'a> {
     pub(crate) fn new(file: &'a str, source: &'a Function, checked: &'a Checked) -> Self {
         let (target, blame) = (checked.target.as_ref(), checked.blame.as_ref());
         let (through, proved_through) = (checked.through.as_deref(), checked.proved_through.as_deref());
-        Record { file, source, target, outcome: &checked.outcome, blame, through, proved_through, known: false }
+        let (outcome, confirmation) = (&checked.outcome, checked.confirmation.as_ref());
+        Record { file, source, target, outcome, blame, through, proved_through, confirmation, known: false }
     }
 
     /// The object of `--json`, to which a command may add keys.
@@ -64,6 +66,7 @@ impl<'a> Record<'a> {
             object["pass"] = blame.pass.as_str().into();
             blame.rule.iter().for_each(|rule| object["rule"] = rule.as_str().into());
         }
+        self.confirmation.into_iter().for_each(|it| confirmation::add_keys(&mut object, it));
         if self.known {
             object["known"] = true.into();
         }
@@ -79,8 +82,11 @@ impl<'a> Record<'a> {
         if let Some(example) = self.outcome.counterexample() {
             text += &format!(" ({}{})", example.kind, if self.known { ", known" } else { "" });
             text.extend(self.blame.map(|blame| format!(" in {}", plain(&blame.to_string()))));
-            if let (Some(target), false) = (self.target, self.known) {
-                text += &display::miscompile(example, self.source, target, &self.notes());
+            match self.target.filter(|_| !self.known) {
+                Some(target) => {
+                    text += &display::miscompile(example, self.source, target, &self.notes(), self.confirmation)
+                }
+                None => text.extend(self.confirmation.map(|it| format!("; confirmed: {}", confirmation::answer(it)))),
             }
         }
         text
@@ -114,6 +120,7 @@ pub(crate) struct Tally {
     /// In the order of [`Outcome::NAMES`].
     counts: [usize; Outcome::NAMES.len()],
     known: usize,
+    confirmations: confirmation::Counts,
     errors: usize,
 }
 
@@ -122,6 +129,7 @@ impl Tally {
         let position = Outcome::NAMES.iter().position(|name| *name == record.outcome.name());
         position.into_iter().for_each(|position| self.counts[position] += 1);
         self.known += usize::from(record.known);
+        record.confirmation.into_iter().for_each(|it| self.confirmations.add(it));
     }
 
     /// Shows an error after which the run goes on.
@@ -150,6 +158,10 @@ impl Tally {
         } else {
             Status::Success
         }
+    }
+
+    pub(crate) fn confirmations(&self) -> confirmation::Counts {
+        self.confirmations
     }
 
     /// Such as `3 functions: 2 proved, 1 miscompile`.

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostics::{self, MISSING, Place};
 use crate::isolate::{Attempt, Piece, isolate};
-use crate::llc::{unreadable, without_cpu_attributes};
+use crate::llc::{unreadable, without_target_attributes};
 use crate::{Error, Llc, Lowered};
 
 /// What one process is allowed, on top of the timeout, for each function that it is given.
@@ -22,7 +22,7 @@ impl Llc {
             return Ok(Vec::new());
         }
         // A function's attributes would overrule the arguments, and `Function::target` already takes them in.
-        let ir = ir.map(|ir| without_cpu_attributes(ir).replace("\"target-features\"=", "\"features\"="));
+        let ir = ir.map(without_target_attributes);
         let header = Module { ir, functions: Vec::new() };
         let (defined, header) = (header.ir_functions(), header.to_string());
         let mut results = vec![Err(String::new()); functions.len()];

@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::definitions::{Aside, Definition, definitions, exported, is_same_but_aside, only};
 use crate::diagnostics::{self, MISSING, Place};
+use crate::execution::Unfinished;
 use crate::isolate::{Attempt, Piece, isolate};
 use crate::llc::{unreadable, without_cpu_attributes};
 use crate::own_passes::{LEAVES_SSA, TRANSLATOR};
@@ -154,6 +155,11 @@ impl Compilation {
         self.stage(part, pass)
     }
 
+    /// The functions of `part`, to be compiled to the end in the same way.
+    pub fn unfinished(&self, part: &Part) -> Unfinished {
+        Unfinished::of_ir(self.llc.clone(), self.target.clone(), part.input.clone())
+    }
+
     /// The inner error is why `llc` stopped, and in which function if it says so.
     fn attempt(&self, input: Arc<[u8]>, stop: &str) -> Result<Result<Part, (String, Option<String>)>, Error> {
         let stopped = |why, output: &Output| match diagnostics::place(&output.stderr) {
@@ -229,7 +235,7 @@ impl Part {
 
 impl Llc {
     /// A module as LLVM prints it, before any pass. An error is one of the IR itself.
-    fn as_printed(&self, ir: &[u8], triple: Option<&str>) -> Result<String, Error> {
+    pub(crate) fn as_printed(&self, ir: &[u8], triple: Option<&str>) -> Result<String, Error> {
         let mut command = self.bare_command();
         command.args(["-x", "ir", "-stop-before=pre-isel-intrinsic-lowering"]);
         command.args(triple.map(|triple| format!("-mtriple={triple}")));

@@ -203,3 +203,8 @@ pub(crate) fn unreadable(error: &mirtv_ir::Error) -> String {
 pub(crate) fn without_cpu_attributes(ir: &str) -> String {
     ir.replace("\"target-cpu\"=", "\"cpu\"=")
 }
+
+/// The same for its features too.
+pub(crate) fn without_target_attributes(ir: &str) -> String {
+    without_cpu_attributes(ir).replace("\"target-features\"=", "\"features\"=")
+}

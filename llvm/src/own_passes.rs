@@ -64,7 +64,7 @@ impl OwnPasses {
         Some(self.position(pass)?.saturating_sub(self.position(TRANSLATOR)?))
     }
 
-    fn position(&self, pass: &str) -> Option<usize> {
+    pub(crate) fn position(&self, pass: &str) -> Option<usize> {
         let pass = pass.strip_suffix(",0").unwrap_or(pass);
         self.names.iter().position(|name| name == pass)
     }

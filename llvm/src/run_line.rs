@@ -67,7 +67,7 @@ impl RunLine {
     }
 }
 
-const RANGE_OPTIONS: [&str; 5] = ["start-after", "start-before", "stop-after", "stop-before", "passes"];
+pub(crate) const RANGE_OPTIONS: [&str; 5] = ["start-after", "start-before", "stop-after", "stop-before", "passes"];
 /// Options that we set ourselves, that a release build lacks, or that load code.
 const DROPPED: [&str; 13] = [
     "o",

@@ -1,11 +1,13 @@
 //! `mirtv fuzz`: a campaign.
 
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use mirtv_hunt::campaign::{Campaign, Event};
+use mirtv_hunt::finding::Finding;
 use mirtv_hunt::is_generic_only;
 use mirtv_hunt::pipeline::{Pipeline, Scope};
 use mirtv_ir::{Arch, Function, Op, Target};
@@ -27,6 +29,9 @@ Examples:
 
 The same command goes on where it stopped. Without --count or --time, it runs until it is interrupted.";
 
+const OPS_HELP: &str = "Opcodes and groups, such as core or shift,G_ADD; -NAME takes away. --help lists the groups \
+                        [default: default on AMDGPU, else all]";
+
 /// Almost all proofs take milliseconds, and a search should not wait on the few that take minutes.
 const SEARCH_TIMEOUT: Duration = Duration::from_millis(100);
 /// No program here takes `llc` a twentieth of this.
@@ -35,6 +40,7 @@ const LLC_TIMEOUT: Duration = Duration::from_secs(1);
 /// Lower and check random programs, and keep one reduced finding for each cause
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_arg("ops", |arg| arg.help(OPS_HELP)))]
 pub(crate) struct Args {
     /// The campaign's folder
     #[arg(long, value_name = "DIR")]
@@ -54,6 +60,9 @@ pub(crate) struct Args {
     /// Give each program all of --timeout, not just 0.1 s for its proof and 1 s for llc
     #[arg(long)]
     patient: bool,
+    /// Run each finding's compiled code on its counterexample, natively or under QEMU
+    #[arg(long)]
+    confirm: bool,
     /// Print one JSON object for each finding
     #[arg(long)]
     json: bool,
@@ -72,7 +81,8 @@ pub(crate) struct Args {
 pub(crate) fn run(mut args: Args) -> Result<Status> {
     let (target, known) = (args.pipeline.compiler.target(&args.target), args.gate.known()?);
     let llc_timeout = if args.patient { args.check.timeout } else { args.check.timeout.min(LLC_TIMEOUT) };
-    let pipeline = pipeline(&args.pipeline, &target, args.programs.ops.as_slice(), llc_timeout)?;
+    let pipeline =
+        pipeline(&args.pipeline, &target, args.programs.ops.clone().unwrap_or_default().as_slice(), llc_timeout)?;
     if !args.patient {
         args.check.timeout = args.check.timeout.min(SEARCH_TIMEOUT);
     }
@@ -82,6 +92,12 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
         (args.programs.seed, args.count, args.time, args.shard);
     campaign.corpus =
         args.corpus.as_deref().map(|folder| corpus(folder, &target, pipeline.llc())).transpose()?.unwrap_or_default();
+
+    let shorter = without_selection(&args.pipeline, &pipeline);
+    if target.arch() != Arch::Amdgpu {
+        widen_unless_begun(&mut campaign, &shorter, &args)?;
+    }
+    let pipeline = campaign.pipeline;
 
     let (line, start) = (ProgressBar::new_spinner(), Instant::now());
     let (mut shown, mut total, mut faults) = (start, 0, 0);
@@ -121,10 +137,26 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
         output::note(format_args!("this run:\n{}{}", coverage.text(), reasons.text()));
         coverage.warn_if_idle();
     }
-    let status = report::show(&report, &known, args.json, args.gate.require_proved);
+    let confirm = |finding: &Finding| args.confirm.then(|| finding.confirm(pipeline.llc())).flatten();
+    let status = report::show(&report, &known, args.json, args.gate.require_proved, confirm);
     let seconds = start.elapsed().as_secs_f64();
     output::note(format_args!("{total} checked in {seconds:.1} s, {:.0} a second", total as f64 / seconds));
     Ok(if faults > 0 && status != Status::Miscompile { Status::Error } else { status })
+}
+
+/// A CPU's programs have loads, stores and branches by default. An earlier default had none, and stopped before
+/// selection with the `shorter` pipeline. A folder that was begun so goes on as it was.
+fn widen_unless_begun<'a>(campaign: &mut Campaign<'a>, shorter: &'a Pipeline, args: &Args) -> Result<()> {
+    let whole = mem::replace(&mut campaign.pipeline, shorter);
+    if !campaign.fits(&args.out) {
+        campaign.pipeline = whole;
+    } else if args.pipeline.passes.is_none() {
+        output::note(format_args!("going on with this folder's passes, {}", shorter.passes().join(",")));
+    }
+    if args.programs.ops.is_none() && !campaign.has_begun(&args.out) {
+        campaign.generator = campaign.generator.clone().with_ops("all".parse()?);
+    }
+    Ok(())
 }
 
 /// Unless told otherwise, it stops before selection where the selected code would not be modelled.
@@ -141,7 +173,7 @@ pub(super) fn without_selection(options: &PipelineOptions, pipeline: &Pipeline) 
 pub(super) fn is_selection_modelled(target: &Target, ops: &[Op]) -> bool {
     match target.arch() {
         Arch::Amdgpu => !ops.iter().copied().any(is_generic_only),
-        Arch::RiscV => !ops.iter().copied().any(Op::is_float),
+        Arch::AArch64 | Arch::RiscV | Arch::X86 => true,
         _ => false,
     }
 }

@@ -36,9 +36,9 @@ pub(super) struct ProgramOptions {
     /// The same seed gives the same functions
     #[arg(long, value_name = "N", default_value = "0")]
     pub seed: u64,
-    /// Opcodes and groups, such as core or shift,G_ADD; -NAME takes away. --help lists the groups
-    #[arg(long, value_name = "LIST", default_value = "default", allow_hyphen_values = true, long_help = groups())]
-    pub ops: Ops,
+    /// Opcodes and groups, such as core or shift,G_ADD; -NAME takes away. --help lists the groups [default: default]
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true, long_help = groups())]
+    pub ops: Option<Ops>,
     /// common (s16, s32, s64, s128 and vectors of them), scalar (s8 to s64) or all
     #[arg(long, value_name = "SET", default_value = "all")]
     types: Types,
@@ -46,7 +46,7 @@ pub(super) struct ProgramOptions {
 
 impl ProgramOptions {
     pub(super) fn generator(&self, target: Target) -> Result<Generator> {
-        Ok(Generator::new(target)?.with_ops(self.ops.clone()).with_types(self.types))
+        Ok(Generator::new(target)?.with_ops(self.ops.clone().unwrap_or_default()).with_types(self.types))
     }
 }
 
@@ -62,7 +62,10 @@ fn groups() -> String {
         _ => ops.as_slice().iter().map(|op| op.name()).collect::<Vec<_>>().join(" "),
     };
     let rows: String = Ops::groups().map(|(name, ops)| format!("\n  {name:14} {}", members(name, ops))).collect();
-    format!("Opcodes and groups, such as core or shift,G_ADD; -NAME takes away. The groups:{rows}")
+    format!(
+        "Opcodes and groups, such as core or shift,G_ADD; -NAME takes away. Without this option it is the group \
+         default, or all for fuzz on a target other than AMDGPU. The groups:{rows}"
+    )
 }
 
 pub(crate) fn run(args: Args) -> Result<Status> {
@@ -71,7 +74,7 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let functions = (0..args.count).map(|index| generator.seeded(args.programs.seed, index));
     if target != Target::default() {
         output::print(Module::stating_target(functions.collect()));
-    } else if args.programs.ops.as_slice().iter().any(|op| op.is_float()) {
+    } else if args.programs.ops.iter().flat_map(Ops::as_slice).any(|op| op.is_float()) {
         output::print(stating_attributes(functions.collect()));
     } else {
         functions.for_each(output::print);

@@ -30,7 +30,7 @@ pub(crate) struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Take the CHECK lines that update_mir_test_checks.py wrote as the output, and run no llc
-    #[arg(long, conflicts_with_all = ["llc", "llc_arg", "passes"])]
+    #[arg(long, conflicts_with_all = ["llc", "llc_arg", "passes", "confirm"])]
     checks: bool,
     /// Take only the first RUN line of each file
     #[arg(long)]
@@ -53,6 +53,7 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let lit = args.pipeline.llc(args.check.timeout)?.map(|llc| {
         let mut lit = Lit::new(llc);
         (lit.target, lit.passes, lit.first_run) = (target.clone(), args.pipeline.passes.clone(), args.first_run);
+        lit.confirm = args.suite.confirm;
         lit
     });
     let mut checks = Checks::default();

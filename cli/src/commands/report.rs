@@ -7,8 +7,10 @@ use anyhow::{Context, Result};
 use mirtv_hunt::campaign::{Entry, Report};
 use mirtv_hunt::finding::{Difference, Finding, Line};
 use mirtv_hunt::known::Known;
+use mirtv_hunt::pipeline::Confirmation;
 use serde_json::{Map, Value, json};
 
+use crate::confirmation;
 use crate::options::GateOptions;
 use crate::output::{self, BAD, OPEN, counted, plain};
 use crate::results::Status;
@@ -42,20 +44,27 @@ pub(crate) fn run(args: Args) -> Result<Status> {
         fs::write(path, report.html()).with_context(|| format!("cannot write {}", path.display()))?;
     }
     report.subjects.iter().for_each(|subject| output::note(format_args!("campaign: {}", plain(subject))));
-    Ok(show(&report, &known, args.json, args.gate.require_proved))
+    Ok(show(&report, &known, args.json, args.gate.require_proved, |_| None))
 }
 
 /// Lists the findings that are not known, and gives the exit status.
-pub(super) fn show(report: &Report, known: &Known, json: bool, require_proved: bool) -> Status {
+pub(super) fn show(
+    report: &Report,
+    known: &Known,
+    json: bool,
+    require_proved: bool,
+    confirm: impl Fn(&Finding) -> Option<Confirmation>,
+) -> Status {
     let new: Vec<&Entry> = report.entries.iter().filter(|entry| !known.has_finding(&entry.finding.id)).collect();
     for Entry { finding, reproducer, hits, .. } in &new {
-        let path = reproducer.display().to_string();
+        let (path, confirmation) = (reproducer.display().to_string(), confirm(finding));
         if json {
             let mut object = self::json(finding, &path);
             (object["reproducer"], object["programs"]) = (path.into(), (*hits).into());
+            confirmation.iter().for_each(|it| confirmation::add_keys(&mut object, it));
             output::println(object);
         } else {
-            output::println(format_args!("{}\n  {}\n", heading(finding, *hits), plain(&path)));
+            output::println(format_args!("{}\n  {}\n", heading(finding, *hits, confirmation.as_ref()), plain(&path)));
         }
     }
     let (counts, silenced) = (&report.counts, report.entries.len() - new.len());
@@ -100,10 +109,13 @@ pub(super) fn json(finding: &Finding, file: &str) -> Value {
 }
 
 /// The kind and title, then the identifier and the failing input.
-pub(super) fn heading(finding: &Finding, hits: u64) -> String {
+pub(super) fn heading(finding: &Finding, hits: u64, confirmation: Option<&Confirmation>) -> String {
     let style = if finding.is_miscompile() { BAD } else { OPEN };
     let rule = finding.rule.as_ref().map_or(String::new(), |rule| format!(", by rule {}", plain(rule)));
-    let facts: String = finding.facts().iter().map(|fact| format!("\n  {}", plain(fact))).collect();
+    let mut facts: String = finding.facts().iter().map(|fact| format!("\n  {}", plain(fact))).collect();
+    for (mut label, lines) in confirmation.into_iter().flat_map(confirmation::rows) {
+        facts.extend(lines.iter().map(|line| format!("\n  {:<10}{line}", std::mem::take(&mut label))));
+    }
     let (kind, title, id) = (plain(&finding.kind), plain(&finding.title), plain(&finding.id));
     let times = counted(hits as usize, "time");
     format!("{style}{kind}{style:#}: {title}{rule}\n  {id}, seen {times}{facts}")

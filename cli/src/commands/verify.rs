@@ -65,6 +65,7 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let paths = input::files(&args.paths, &[Format::Ir, Format::Bitcode])?;
     let mut verify = Verify::new(args.llc.required(args.check.timeout)?);
     (verify.target, verify.opt, verify.stop_after) = (args.llc.target(&args.target), args.opt, args.stop_after.clone());
+    verify.confirm = args.suite.confirm;
     let checker = args.check.checker()?;
     let (index, shards) = args.shard;
     let mut suite = Suite::new(&args.suite, &paths, Coverage::of(Some(&verify.llc)), true)?;

@@ -27,6 +27,9 @@ use crate::{junit, output};
 
 #[derive(clap::Args)]
 pub(crate) struct SuiteOptions {
+    /// Run each miscompiled function's compiled code on its counterexample, natively or under QEMU
+    #[arg(long)]
+    pub confirm: bool,
     /// Also write a JUnit XML report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -142,6 +145,7 @@ impl<'a> Suite<'a> {
 
     fn summary(&self) -> String {
         let mut text = format!("{}\n{}", self.tally.summary(), self.coverage.text());
+        text.extend(self.tally.confirmations().row());
         text.extend((self.skipped > 0).then(|| format!("\nfiles with no RUN line that leaves MIR: {}", self.skipped)));
         match &self.comparison {
             Some(comparison) => format!("{text}\n{}", comparison.text()),

@@ -196,3 +196,25 @@ fn prove_finds_the_flags_that_llc_gets_wrong() {
         }
     }
 }
+
+#[test]
+fn cpus_are_fuzzed_through_selection_with_memory_and_branches() {
+    let folder = with_llc();
+    for triple in ["aarch64", "riscv64", "x86_64"] {
+        folder.run(&format!("fuzz --llc ./llc --triple {triple} --types scalar --count 300 --out {triple}")).exits(0);
+        assert!(folder.read(&format!("{triple}/campaign.json")).contains("regbankselect,instruction-select"));
+        let run = fs::read_dir(folder.path(triple).join("runs")).unwrap().next().unwrap().unwrap().path();
+        let run = fs::read_to_string(run).unwrap();
+        assert!(["G_LOAD", "G_STORE", "G_PHI"].iter().all(|opcode| run.contains(opcode)), "{run}");
+    }
+}
+
+#[test]
+fn a_folder_of_the_earlier_defaults_goes_on_as_it_was() {
+    let folder = with_llc();
+    let fuzz = "fuzz --llc ./llc --triple aarch64 --types scalar --out out";
+    folder.run(&format!("{fuzz} --passes legalizer,regbankselect --ops default --count 20")).exits(0);
+    let ran = folder.run(&format!("{fuzz} --count 30")).exits(0);
+    ran.says("legalizer to regbankselect").says("30 programs").says("10 checked");
+    folder.run(&format!("{fuzz} --passes legalizer,regbankselect,instruction-select --count 30")).exits(2);
+}

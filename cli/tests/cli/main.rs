@@ -6,6 +6,7 @@ mod calls;
 mod campaigns;
 mod check;
 mod check_lines;
+mod confirm;
 mod counterexamples;
 mod errors;
 mod fake_llc;

@@ -6,6 +6,7 @@
 mod bisect;
 mod blame;
 mod changed;
+pub(crate) mod confirm;
 pub(crate) mod counts;
 pub(crate) mod flags;
 mod floats;
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 pub use blame::Blame;
 #[doc(hidden)]
 pub use changed::is_changed;
+pub use confirm::{Confirmation, RealResult, RealRun};
 #[doc(hidden)]
 pub use floats::Floats;
 pub use floats::Numbers;

@@ -3,7 +3,7 @@
 use mirtv_ir::Function;
 use mirtv_proofs::{Counterexample, Verdict};
 
-use super::Blame;
+use super::{Blame, Confirmation};
 
 /// A function's outcome, with what is needed to show it.
 #[derive(Clone, Debug)]
@@ -19,11 +19,13 @@ pub struct Checked {
     pub proved_through: Option<String>,
     /// Where `target` was read from a test's checks, their prefix.
     pub prefix: Option<String>,
+    /// For a miscompile, on request: what the compiled code does when it is run.
+    pub confirmation: Option<Confirmation>,
 }
 
 impl Checked {
     pub fn new(outcome: Outcome, target: Option<Function>) -> Checked {
-        Checked { outcome, target, blame: None, through: None, proved_through: None, prefix: None }
+        Checked { outcome, target, blame: None, through: None, proved_through: None, prefix: None, confirmation: None }
     }
 }
 

@@ -5,6 +5,7 @@ use mirtv_llvm::{Compilation, Llc, OwnPasses, Part};
 use mirtv_proofs::Checker;
 
 use super::bisect::{Bisection, Stages};
+use super::confirm::confirm_in_ir;
 use super::run::{Run, Scope};
 use super::{Checked, Error, map, outcome};
 
@@ -19,12 +20,14 @@ pub struct Verify {
     pub opt: u8,
     /// The last pass to check. `None` for the last one that leaves the code in SSA form.
     pub stop_after: Option<String>,
+    /// Whether to run the compiled code of each miscompile.
+    pub confirm: bool,
 }
 
 impl Verify {
     /// At `-O2`, to the end.
     pub fn new(llc: Llc) -> Verify {
-        Verify { llc, target: Target::default(), opt: 2, stop_after: None }
+        Verify { llc, target: Target::default(), opt: 2, stop_after: None, confirm: false }
     }
 
     /// Checks each function of a module, which is text or bitcode.
@@ -35,7 +38,7 @@ impl Verify {
     /// Checks the functions that are wanted, by their position in the module.
     pub fn check_some(&self, checker: &Checker, ir: &[u8], is_wanted: impl Fn(usize) -> bool) -> Result<Run, Error> {
         let (compilation, all, count) = self.plan(ir)?;
-        let (scope, functions) = check_compilation(checker, &compilation, &all, count, is_wanted)?;
+        let (scope, functions) = check_compilation(checker, &compilation, &all, count, self.confirm, is_wanted)?;
         Ok(Run { line: 0, options: None, target: Target::default(), scope, functions: Ok(functions) })
     }
 
@@ -80,6 +83,7 @@ pub(super) fn check_compilation(
     compilation: &Compilation,
     checkable: &[String],
     count: Option<usize>,
+    confirm: bool,
     is_wanted: impl Fn(usize) -> bool,
 ) -> Result<(Scope, Vec<(Function, Checked)>), Error> {
     let passes = &checkable[..count.unwrap_or(usize::MAX).min(checkable.len())];
@@ -94,6 +98,9 @@ pub(super) fn check_compilation(
         let mut functions: Vec<_> = pairs.into_iter().zip(outcomes).map(checked).collect();
         Bisection { stages: &Stops { compilation, part: &part, passes }, checker, globals }
             .follow_up(&mut functions)?;
+        if confirm {
+            confirm_in_ir(&compilation.unfinished(&part), globals, &mut functions);
+        }
         all.extend(functions);
     }
     Ok((Scope { is_translated: true, ..Scope::of(passes) }, all))

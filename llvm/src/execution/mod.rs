@@ -13,18 +13,22 @@
 //! # Ok::<(), mirtv_llvm::Error>(())
 //! ```
 //!
-//! The code is trusted not to make system calls. Nothing here confines it but limits of time and memory.
+//! Nothing confines the code but limits of time and memory. For code that others wrote, [`Unfinished`] tells which
+//! functions call nothing.
 
+mod assembly;
 mod driver;
 mod program;
 mod script;
 mod toolchain;
+mod unfinished;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use program::Program;
 pub use toolchain::{Language, Object, Toolchain};
+pub use unfinished::{Finished, Unfinished};
 
 /// The addresses of the program and its stack. A [`Region`] in them is not mapped, so it must lie in the program's
 /// writable data, or on the stack.

@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use object::{Object as _, ObjectSymbol};
+use object::{Object as _, ObjectSection, ObjectSymbol};
 use rustc_hash::FxHashMap;
 use tempfile::TempDir;
 
@@ -29,6 +29,9 @@ pub struct Program {
     toolchain: Toolchain,
     folder: TempDir,
     symbols: FxHashMap<String, Range<u64>>,
+    /// All constants, and where they start.
+    constants: (u64, Vec<u8>),
+    variables: Vec<Range<u64>>,
 }
 
 impl Program {
@@ -43,12 +46,36 @@ impl Program {
         let symbols = file.symbols().filter(|symbol| !symbol.is_undefined()).filter_map(|symbol| {
             Some((symbol.name().ok()?.to_owned(), symbol.address()..symbol.address().checked_add(symbol.size())?))
         });
-        Ok(Program { toolchain, folder, symbols: symbols.collect() })
+        let constants = file.section_by_name(".rodata").and_then(|it| Some((it.address(), it.data().ok()?.to_vec())));
+        let variables = [".data", ".bss"].into_iter().filter_map(|name| file.section_by_name(name));
+        let variables = variables.map(|section| section.address()..section.address() + section.size()).collect();
+        Ok(Program {
+            toolchain,
+            folder,
+            symbols: symbols.collect(),
+            constants: constants.unwrap_or_default(),
+            variables,
+        })
     }
 
     /// The addresses of a function or a variable.
     pub fn symbol(&self, name: &str) -> Option<Range<u64>> {
         self.symbols.get(name).cloned()
+    }
+
+    /// The byte at an address among the program's constants.
+    pub fn constant(&self, address: u64) -> Option<u8> {
+        let (start, bytes) = &self.constants;
+        bytes.get(usize::try_from(address.checked_sub(*start)?).ok()?).copied()
+    }
+
+    pub fn is_variable(&self, address: u64) -> bool {
+        self.variables.iter().any(|section| section.contains(&address))
+    }
+
+    /// The name and the bytes of each register that a call can set and see.
+    pub fn registers(&self) -> impl Iterator<Item = (String, usize)> {
+        self.toolchain.machine().slots().into_iter().map(|slot| (slot.name, slot.bytes))
     }
 
     /// How each call ended. Many share a process, so one may see what an earlier one left in the program's variables.

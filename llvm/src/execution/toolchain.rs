@@ -11,7 +11,7 @@ use object::{Architecture, Object as _, ObjectSymbol};
 
 use super::driver::{DATA, ENTRY, Machine};
 use super::{Program, RESERVED};
-use crate::process::{self, Limits};
+use crate::process::{self, Limits, Output};
 use crate::{Error, Llc};
 
 const TOOL_LIMITS: Limits = Limits { time: Duration::from_secs(60), bytes: Some(4 << 30) };
@@ -36,7 +36,7 @@ pub struct Object {
 
 impl Object {
     fn read(bytes: Vec<u8>) -> Result<Object, Error> {
-        let file = object::File::parse(&*bytes).map_err(|_| Error::new("llc's output is no ELF object"))?;
+        let file = object::File::parse(&*bytes).map_err(|_| Error::new("only code in ELF objects can be run"))?;
         let undefined = file.symbols().filter(ObjectSymbol::is_undefined).filter_map(|symbol| symbol.name().ok());
         let undefined = undefined.filter(|name| !name.is_empty()).map(str::to_owned).collect();
         let riscv_flags = match (file.architecture(), file.flags()) {
@@ -100,14 +100,25 @@ impl Toolchain {
 
     /// Runs `llc` to the end, with its own arguments and then `args`. It gets ten times its time for one function.
     pub fn compile(&self, input: &[u8], language: Language, target: &Target, args: &[&str]) -> Result<Object, Error> {
+        let args = [args, &["-filetype=obj"]].concat();
+        Object::read(self.run_llc(input, language, target, &args)?.stdout)
+    }
+
+    pub(super) fn run_llc(
+        &self,
+        input: &[u8],
+        language: Language,
+        target: &Target,
+        args: &[&str],
+    ) -> Result<Output<Vec<u8>>, Error> {
         let llc = self.llc.clone().with_args(args.iter().map(|&arg| arg.to_owned()));
         let mut command = llc.command(target);
-        command.args(["-filetype=obj", "-x", if language == Language::Mir { "mir" } else { "ir" }]);
+        command.args(["-x", if language == Language::Mir { "mir" } else { "ir" }]);
         let output = llc.run_binary(&mut command, input, llc.patience().saturating_mul(10))?;
         llc.check_cpu(&output, target)?;
         match llc.failure(&output) {
             Some(why) => Err(Error::in_input(why, &output.stderr)),
-            None => Object::read(output.stdout),
+            None => Ok(output),
         }
     }
 
@@ -136,6 +147,7 @@ impl Toolchain {
         link.args([
             "--threads=1",
             "--no-relax",
+            "--discard-none",
             "-e",
             ENTRY,
             "driver.o",
@@ -169,7 +181,7 @@ fn layout() -> String {
     format!(
         "SECTIONS {{
             .text {start:#x} : {{ *(.text .text.*) }}
-            .rodata ALIGN(0x10000) : {{ *(.rodata .rodata.* .srodata .srodata.*) }}
+            .rodata ALIGN(0x10000) : {{ *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.*) }}
             .data ALIGN(0x10000) : {{ *(.data .data.* .sdata .sdata.* .got .got.*) }}
             .bss : {{ *(.bss .bss.* .sbss .sbss.* COMMON) }}
             .mirtv {DATA:#x} : {{ *(.mirtv) }}

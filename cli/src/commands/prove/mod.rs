@@ -54,6 +54,9 @@ pub(crate) struct Args {
     /// Give each case all of --timeout, even after smaller cases of its opcode have run out of it
     #[arg(long)]
     patient: bool,
+    /// Run each finding's compiled code on its counterexample, natively or under QEMU
+    #[arg(long, conflicts_with = "json")]
+    confirm: bool,
     /// Print one JSON object for each case
     #[arg(long)]
     json: bool,
@@ -101,9 +104,10 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
     }
     if is_whole {
         let count = SEQUENCES * limit;
+        let memory = if target.arch() == Arch::Amdgpu { "core,memory" } else { "core,memory,branch" };
         let sequences = [
             ("sequences", "default", count),
-            ("memory sequences", "core,memory", count / 8),
+            ("memory sequences", memory, count / 8),
             ("float sequences", floats, count / 4),
         ];
         for (title, group, count) in sequences {
@@ -116,7 +120,7 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
             view.show("combined sequences", &combining, &cases, &mut triages[2], false)?;
         }
     }
-    view.list(&triages);
+    view.list(&triages, |finding| args.confirm.then(|| finding.confirm(selecting.llc())).flatten());
     if is_whole && args.pipeline.is_built_in() {
         let lowerings = targets.iter().filter_map(|target| Lowering::new(target.cpu()?).ok());
         let rules: BTreeSet<&str> = lowerings.flat_map(|lowering| lowering.rule_names()).collect();
@@ -150,7 +154,7 @@ fn like(mut args: Args, path: &Path) -> Result<Status> {
         let cases = args.prover(&pipeline, &checker, &targets(&pattern.target), limit)?.like(pattern)?;
         view.show(&output::plain(&pattern.name), &pipeline, &cases, &mut triage, patterns.len() <= 8)?;
     }
-    view.list(&[triage]);
+    view.list(&[triage], |finding| args.confirm.then(|| finding.confirm(pipeline.llc())).flatten());
     Ok(view.finish(args.gate.require_proved))
 }
 

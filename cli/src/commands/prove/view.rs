@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use mirtv_hunt::finding::Finding;
 use mirtv_hunt::known::Known;
-use mirtv_hunt::pipeline::{Outcome, Pipeline, Scope};
+use mirtv_hunt::pipeline::{Confirmation, Outcome, Pipeline, Scope};
 use mirtv_hunt::{Case, Counts, Triage};
 use mirtv_llvm::{Llc, Lowered};
 
@@ -118,7 +118,7 @@ impl View {
     }
 
     /// What stayed unknown, then each finding.
-    pub(super) fn list(&self, triages: &[Triage]) {
+    pub(super) fn list(&self, triages: &[Triage], confirm: impl Fn(&Finding) -> Option<Confirmation>) {
         if self.json {
             return;
         }
@@ -130,7 +130,8 @@ impl View {
         findings.sort_by_key(|(finding, _)| finding.rank());
         findings.dedup_by(|later, first| (later.0.id == first.0.id).then(|| first.1 += later.1).is_some());
         for (finding, hits) in findings.into_iter().filter(|(finding, _)| !self.known.has_finding(&finding.id)) {
-            output::println(format_args!("\n{}\n{}", report::heading(finding, hits), report::listings(finding)));
+            let heading = report::heading(finding, hits, confirm(finding).as_ref());
+            output::println(format_args!("\n{heading}\n{}", report::listings(finding)));
         }
     }
 

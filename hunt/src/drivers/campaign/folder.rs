@@ -56,12 +56,21 @@ pub(super) struct Run {
 impl Folder {
     /// Makes the folder, or opens it if it is of the same compiler, passes and target.
     pub(super) fn create(path: &Path, campaign: &Campaign) -> Result<Folder, Error> {
+        Folder::claim(path, &Folder::subject_of(campaign))
+    }
+
+    /// The folder, if there is one and it is of the same compiler, passes and target.
+    pub(super) fn existing(path: &Path, campaign: &Campaign) -> Option<Folder> {
+        Folder::open(path).ok().filter(|folder| folder.subject == Folder::subject_of(campaign))
+    }
+
+    fn subject_of(campaign: &Campaign) -> String {
         let (pipeline, target) = (campaign.pipeline, &campaign.generator.target);
         let mut words = vec![finding::compiler(pipeline), pipeline.passes().join(","), target.triple().to_owned()];
         words.extend(target.cpu().into_iter().chain(target.features.as_deref()).map(str::to_owned));
         words.extend(pipeline.llc().into_iter().flat_map(|llc| llc.args()).cloned());
         words.extend(campaign.checker.options().strict.then(|| "strict".to_owned()));
-        Folder::claim(path, &words.join(" "))
+        words.join(" ")
     }
 
     fn claim(path: &Path, subject: &str) -> Result<Folder, Error> {
@@ -101,6 +110,10 @@ impl Folder {
         hasher.write(format!("{} {}", generator.ops, generator.types).as_bytes());
         campaign.corpus.iter().for_each(|function| hasher.write(function.to_string().as_bytes()));
         self.path.join(format!("runs/seed{}-shard{index}of{shards}-{:016x}.json", campaign.seed, hasher.finish()))
+    }
+
+    pub(super) fn has_run(&self, campaign: &Campaign) -> bool {
+        self.run_path(campaign).exists()
     }
 
     pub(super) fn read_run(&self, campaign: &Campaign) -> Result<Run, Error> {

@@ -79,6 +79,16 @@ impl<'a> Campaign<'a> {
         Campaign { pipeline, checker, generator, seed: 0, count: None, time: None, shard: (0, 1), corpus: Vec::new() }
     }
 
+    /// Whether `folder` holds a campaign of the same compiler, passes and target.
+    pub fn fits(&self, folder: &Path) -> bool {
+        Folder::existing(folder, self).is_some()
+    }
+
+    /// Whether `folder` holds a run of the same programs too, which [`Campaign::run`] would go on with.
+    pub fn has_begun(&self, folder: &Path) -> bool {
+        Folder::existing(folder, self).is_some_and(|folder| folder.has_run(self))
+    }
+
     /// Starts in `folder`, or goes on where the same campaign stopped there. Reports on this run alone, although
     /// other seeds and shards may share the folder.
     pub fn run(&self, folder: &Path, mut notify: impl FnMut(Event) + Send) -> Result<Report, Error> {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::{Language, Lit, Refusal, Run, read_mir, with_targets};
 use crate::pipeline::bisect::Bisection;
 use crate::pipeline::blame::Prefixes;
+use crate::pipeline::confirm::confirm_in_mir;
 use crate::pipeline::{Checked, Error, Outcome, Pipeline, Scope, map, outcome};
 
 /// A command whose functions have been lowered.
@@ -36,7 +37,9 @@ impl Lit {
         let mut results = Vec::new();
         for ((command, run), lowering) in commands.iter().zip(&runs).zip(lowerings) {
             let functions = match lowering {
-                Ok(lowering) => Ok(lowering.conclude(checker, rows.iter_mut().map_while(Iterator::next))?),
+                Ok(lowering) => {
+                    Ok(lowering.conclude(checker, self.confirm, rows.iter_mut().map_while(Iterator::next))?)
+                }
                 Err(refusal) => Err(refusal),
             };
             let scope = Scope { is_translated: language == Language::Ir, ..Scope::of_command(run) };
@@ -68,12 +71,16 @@ impl Lowering {
     fn conclude(
         self,
         checker: &Checker,
+        confirm: bool,
         outcomes: impl Iterator<Item = Outcome>,
     ) -> Result<Vec<(Function, Checked)>, Error> {
         let checked = |((source, lowered), outcome)| (source, Checked::new(outcome, Result::ok(lowered)));
         let mut functions: Vec<_> = self.functions.into_iter().zip(outcomes).map(checked).collect();
         let stages = &Prefixes { pipeline: &self.pipeline, ir: self.ir.as_deref() };
         Bisection { stages, checker, globals: &self.globals }.follow_up(&mut functions)?;
+        if confirm {
+            confirm_in_mir(&self.pipeline, self.ir.as_deref(), &self.globals, &mut functions);
+        }
         Ok(functions)
     }
 }

@@ -26,6 +26,8 @@ pub struct Lit {
     pub passes: Option<Vec<String>>,
     /// Take only the first command of each test.
     pub first_run: bool,
+    /// Whether to run the compiled code of each miscompile.
+    pub confirm: bool,
 }
 
 /// The language of a test.
@@ -40,7 +42,7 @@ type Command = Result<RunLine, NotUnderstood>;
 
 impl Lit {
     pub fn new(llc: Llc) -> Lit {
-        Lit { llc, target: Target::default(), passes: None, first_run: false }
+        Lit { llc, target: Target::default(), passes: None, first_run: false, confirm: false }
     }
 
     /// Refuses a CPU, a pass or an argument that would fail every test alike. `text` is any test, for its triple.

@@ -13,9 +13,8 @@ impl Lit {
     /// A file with no `RUN` line is compiled as for [`Verify`].
     pub(super) fn compile(&self, checker: &Checker, text: &str, run: &RunLine) -> Result<Run, Error> {
         let result = match run.line {
-            0 => {
-                Verify { target: self.target.clone(), ..Verify::new(self.llc.clone()) }.check(checker, text.as_bytes())
-            }
+            0 => Verify { target: self.target.clone(), confirm: self.confirm, ..Verify::new(self.llc.clone()) }
+                .check(checker, text.as_bytes()),
             _ => self.compile_as_written(checker, text, run),
         };
         match result {
@@ -46,7 +45,8 @@ impl Lit {
                 refuse("the RUN line stops at no pass after irtranslator, which is trusted; mirtv verify goes on")
             }
             count => {
-                let (scope, functions) = check_compilation(checker, &compilation, checkable, count, |_| true)?;
+                let (scope, functions) =
+                    check_compilation(checker, &compilation, checkable, count, self.confirm, |_| true)?;
                 Ok(Run::of(run, scope, Ok(functions)))
             }
         }

@@ -1,5 +1,6 @@
 //! A reduced failure, with all that it takes to show it and to file it.
 
+mod confirm;
 mod issue;
 mod twin;
 
