@@ -179,3 +179,15 @@ fn the_findings_of_a_campaign_are_run_even_those_of_an_earlier_one() {
         "prove --llc ./llc --triple aarch64 --passes legalizer --opcode G_SUB --types scalar --cases 1 --confirm";
     folder.run(prove).exits(1).says("confirmed yes");
 }
+
+#[test]
+fn a_test_with_a_module_of_ir_keeps_its_globals_and_may_name_its_blocks() {
+    let Some(folder) = folder() else { return };
+    let ir = "--- |\n  @g = global i64 0\n  define void @other() { ret void }\n  \
+              define void @f() {\n  entry:\n    ret void\n  }\n...\n---\nname: other\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n---\n";
+    let insts = "%p:_(p0) = G_GLOBAL_VALUE @g;%x:_(s64) = COPY $x0;%y:_(s64) = G_LOAD %p :: (load (s64) from @g);\
+                 %r:_(s64) = G_SUB %x, %y;$x0 = COPY %r;RET_ReallyLR implicit $x0";
+    folder.write("a.mir", mir("aarch64", insts).replace("bb.0", "bb.0.entry").replace("---\n", ir));
+    let ran = folder.run("lit a.mir --llc ./llc --passes aarch64-prelegalizer-combiner --confirm --json").exits(1);
+    assert_eq!(Value::from_iter(ran.json().iter().map(answer)), json!([null, true]));
+}

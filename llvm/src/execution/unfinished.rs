@@ -56,7 +56,12 @@ impl Unfinished {
         let (side, pass) =
             stop.filter(|(_, pass)| own.position(pass).is_some()).unwrap_or(("after", last_stage(function)));
 
-        let function = with_liveness(with_register_sinks(function).unwrap_or_else(|| function.clone()));
+        let mut function = with_liveness(with_register_sinks(function).unwrap_or_else(|| function.clone()));
+        function.strip_debug_info();
+        for block in function.blocks.iter_mut().filter(|block| block.label.starts_with('.')) {
+            // The IR's body, whose block this names, may be emptied.
+            block.label.drain(..block.label.find(" (").unwrap_or(block.label.len()));
+        }
         let module = match ir {
             Some(ir) => {
                 let ir = extract(&llc.as_printed(ir.as_bytes(), Some(target.triple()))?, &function);
@@ -128,7 +133,6 @@ fn with_liveness(mut function: Function) -> Function {
         Reg::Physical(name) if name != "noreg" => Some(name.clone()),
         _ => None,
     };
-    function.strip_debug_info();
     if std::mem::replace(&mut function.properties.tracks_reg_liveness, true) {
         return function;
     }
