@@ -33,8 +33,20 @@ const OTHER_LANE: &str = "other.";
 pub const LAST_CALL: &str = "last-call";
 /// Which byte is compared of a block whose length is no constant.
 pub(crate) const BLOCK_BYTE: &str = "block-byte";
-const ENVIRONMENT: &[&str] =
-    &["lane", "read-other-lane", "vscale", "frame", LAST_CALL, BLOCK_BYTE, MACHINE, ROUNDING_MODE, DENORMAL_MODE];
+/// The address from which the linker counts the offsets of thread-local variables.
+pub(crate) const THREAD_POINTER: &str = "thread-pointer";
+const ENVIRONMENT: &[&str] = &[
+    THREAD_POINTER,
+    "lane",
+    "read-other-lane",
+    "vscale",
+    "frame",
+    LAST_CALL,
+    BLOCK_BYTE,
+    MACHINE,
+    ROUNDING_MODE,
+    DENORMAL_MODE,
+];
 /// A register unit's initial value is made of inputs of at most this width.
 const CHUNK_BITS: u32 = 64;
 
@@ -56,7 +68,8 @@ pub(crate) fn chunks(unit: &str, unit_bits: Option<u32>, bits: u32, lane: Lane) 
 
 impl Inputs {
     /// Takes `$reg=VALUE`, `other.$vgprN=VALUE`, `@global=ADDRESS`, `%stack.N=VALUE`, `%const.N=VALUE`, `lane=N`,
-    /// `read-other-lane=1`, `vscale=N`, `frame=ADDRESS`, or `pSPACE[ADDRESS]=BYTES` with two hexadecimal digits a byte.
+    /// `read-other-lane=1`, `vscale=N`, `frame=ADDRESS`, `thread-pointer=ADDRESS`,
+    /// or `pSPACE[ADDRESS]=BYTES` with two hexadecimal digits a byte.
     /// `other.pSPACE[ADDRESS]=VALUE` is a byte of the second lane's own memory, and `volatile[TIME]=VALUE` the bits
     /// that are flipped in the byte that a volatile load reads after so many bytes and sinks. `float-machine=N`,
     /// `rounding-mode=N` and `denormal-mode=N` settle what a function leaves open about floats.

@@ -66,6 +66,10 @@ faults! {
     LiteralsHaveAnyWidth "literal-of-64-bit-operand"
     /// A mask clears the bits of a pointer above its index.
     MaskClearsHighBits "mask-of-fat-pointer"
+    /// `SUBREG_TO_REG` finds zeros above any definition.
+    AnyDefinitionClears "high-half-of-an-insertion"
+    /// A condition is read from the last comparison, whatever has set the flags since.
+    FlagsAreOfLastComparison "flags-set-again"
     /// Every AMDGPU has every opcode.
     AnyCpuHasIt "opcode-not-on-cpu"
     /// All lanes load the same from private memory.

@@ -5,7 +5,8 @@ use super::description::ByteOrder::{Big, Little};
 use super::description::Rest::Lost;
 use super::description::Width::Bits;
 use super::description::{
-    Control, Convention, Description, Exit, Mask, ReturnOperand, Role, Space, True, Unit, Variant, View,
+    Class, Control, Convention, Description, Exit, File, Mask, ReturnOperand, Role, Space, SubRegister, TableStep,
+    True, Unit, Variant, View,
 };
 
 const AAPCS: Convention = Convention {
@@ -26,10 +27,10 @@ pub(super) const AARCH64: Description = Description {
     ],
     units: Some(&[
         Unit::new("x#", Bits(64)),
-        Unit::new("q#", Bits(128)),
+        Unit::new("q#", Bits(128)).file(File::Float),
         Unit::new("sp", Bits(64)),
         Unit::new("xzr", Bits(64)).role(Role::Zero),
-        Unit::new("nzcv", Bits(32)).role(Role::Scratch),
+        Unit::new("nzcv", Bits(32)).role(Role::Scratch).file(File::Special),
     ]),
     views: &[
         View::low("w#", "x#", 32, Lost),
@@ -42,6 +43,8 @@ pub(super) const AARCH64: Description = Description {
         View::low("fp", "x29", 64, Lost),
         View::low("lr", "x30", 64, Lost),
     ],
+    // Nothing that is modelled writes it.
+    ambient: &["fpcr"],
     link: Some("lr"),
     stack_pointer: Some("sp"),
     masks: &[
@@ -68,6 +71,43 @@ pub(super) const AARCH64: Description = Description {
         Mask::new(&["csr_darwin_aarch64_aapcs_thisreturn"], &[("x#", 0..=0), ("x#", 18..=30), ("d#", 8..=15)])
             .of(&AAPCS),
     ],
+    classes: &[
+        Class::general("gpr32*", Bits(32)),
+        Class::general("gpr64", Bits(64)),
+        Class::general("gpr64a*", Bits(64)),
+        Class::general("gpr64common*", Bits(64)),
+        Class::general("gpr64noip*", Bits(64)),
+        Class::general("gpr64sp", Bits(64)),
+        Class::general("gpr64_with_*", Bits(64)),
+        Class::general("tcgpr*", Bits(64)),
+        Class::general("xseqpairsclass", Bits(128)),
+        Class::float("fpr8", 8),
+        Class::float("fpr16*", 16),
+        Class::float("fpr32*", 32),
+        Class::float("fpr64*", 64),
+        Class::float("fpr128*", 128),
+        // A tuple of `d` registers lies as the `q` registers that hold them do, since `dsub1` names a part of either.
+        Class::float("dd", 256),
+        Class::float("ddd", 384),
+        Class::float("dddd", 512),
+        Class::float("qq", 256),
+        Class::float("qqq", 384),
+        Class::float("qqqq", 512),
+    ],
+    sub_registers: &[
+        SubRegister::new("sub_32", 0, 32),
+        SubRegister::new("bsub", 0, 8),
+        SubRegister::new("hsub", 0, 16),
+        SubRegister::new("ssub", 0, 32),
+        SubRegister::new("dsub", 0, 64),
+        SubRegister::new("dsub0", 0, 64),
+        SubRegister::new("dsub1", 128, 64),
+        SubRegister::new("dsub2", 256, 64),
+        SubRegister::new("dsub3", 384, 64),
+        SubRegister::new("qsub#", 0, 128),
+        SubRegister::new("sube64", 0, 64),
+        SubRegister::new("subo64", 64, 64),
+    ],
     spaces: &[Space::new(0..=255).in_memory(0), Space::new(270..=271).bits(32), Space::new(272..=272).bits(64)],
     memory_hints: &["\"aarch64-suppress-pair\"", "\"aarch64-strided-access\""],
     scalar_true: Some(True::One),
@@ -88,6 +128,13 @@ pub(super) const AARCH64: Description = Description {
         ("TCRETURNrix17", Control::TailCall),
         ("ADJCALLSTACKDOWN", Control::OpenCallFrame),
         ("ADJCALLSTACKUP", Control::CloseCallFrame),
+    ],
+    traps: &["BRK"],
+    fences: &["DMB", "MEMBARRIER"],
+    table_steps: &[
+        ("MOVaddrJT", TableStep::Address),
+        ("JumpTableDest32", TableStep::Lookup),
+        ("BR", TableStep::Branch),
     ],
     ..Description::UNKNOWN
 };

@@ -160,4 +160,5 @@ pub(super) const AMDGPU: Description = Description {
         ("ADJCALLSTACKUP", Control::OpenCallFrame),
         ("ADJCALLSTACKDOWN", Control::CloseCallFrame),
     ],
+    ..Description::UNKNOWN
 };

@@ -48,6 +48,11 @@ pub struct Description {
     pub scalar_true: Option<True>,
     pub vector_true: Option<True>,
     pub control: &'static [(&'static str, Control)],
+    /// The machine instructions that are events though they name no memory.
+    pub traps: &'static [&'static str],
+    pub fences: &'static [&'static str],
+    /// The machine instructions that may lead from a jump table to a branch.
+    pub table_steps: &'static [(&'static str, TableStep)],
 }
 
 impl Description {
@@ -78,7 +83,27 @@ impl Description {
         scalar_true: None,
         vector_true: None,
         control: &[],
+        traps: &[],
+        fences: &[],
+        table_steps: &[],
     };
+
+    pub fn is_fence(&self, opcode: &str) -> bool {
+        opcode == "G_FENCE" || self.fences.contains(&opcode)
+    }
+
+    pub fn is_trap(&self, opcode: &str) -> bool {
+        matches!(opcode, "G_TRAP" | "G_DEBUGTRAP" | "G_UBSANTRAP") || self.traps.contains(&opcode)
+    }
+
+    pub fn table_step(&self, opcode: &str) -> Option<TableStep> {
+        self.table_steps.iter().find(|(name, _)| *name == opcode).map(|&(_, step)| step)
+    }
+
+    /// Whether it branches to blocks that it does not name.
+    pub fn is_indirect_branch(&self, opcode: &str) -> bool {
+        matches!(opcode, "G_BRJT" | "G_BRINDIRECT") || self.table_step(opcode) == Some(TableStep::Branch)
+    }
 
     pub fn control(&self, opcode: &str) -> Option<&'static Control> {
         self.control.iter().find(|(name, _)| *name == opcode).map(|(_, control)| control)
@@ -149,16 +174,31 @@ pub enum Bank {
     LaneBit,
 }
 
+/// Which instructions of a CPU can name a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum File {
+    General,
+    /// Those on floats and on vectors.
+    Float,
+    /// None, but as an implicit operand.
+    Special,
+}
+
 pub struct Unit {
     pub name: &'static str,
     pub width: Width,
     pub role: Role,
     pub bank: Bank,
+    pub file: File,
 }
 
 impl Unit {
     pub(super) const fn new(name: &'static str, width: Width) -> Unit {
-        Unit { name, width, role: Role::General, bank: Bank::Uniform }
+        Unit { name, width, role: Role::General, bank: Bank::Uniform, file: File::General }
+    }
+
+    pub(super) const fn file(self, file: File) -> Unit {
+        Unit { file, ..self }
     }
 
     pub(super) const fn role(self, role: Role) -> Unit {
@@ -209,11 +249,20 @@ pub struct Class {
     pub name: &'static str,
     pub width: Width,
     pub bank: Bank,
+    pub file: File,
 }
 
 impl Class {
     pub(super) const fn new(name: &'static str, width: Width, bank: Bank) -> Class {
-        Class { name, width, bank }
+        Class { name, width, bank, file: File::General }
+    }
+
+    pub(super) const fn general(name: &'static str, width: Width) -> Class {
+        Class::new(name, width, Bank::Uniform)
+    }
+
+    pub(super) const fn float(name: &'static str, bits: u32) -> Class {
+        Class { file: File::Float, ..Class::general(name, Width::Bits(bits)) }
     }
 }
 
@@ -222,6 +271,12 @@ pub struct SubRegister {
     pub name: &'static str,
     pub low: u32,
     pub bits: u32,
+}
+
+impl SubRegister {
+    pub(super) const fn new(name: &'static str, low: u32, bits: u32) -> SubRegister {
+        SubRegister { name, low, bits }
+    }
 }
 
 /// Address spaces that behave alike.
@@ -315,6 +370,27 @@ pub enum Control {
     Return(Exit, &'static [ReturnOperand]),
     /// Does nothing, whatever its immediate. Tests use it to keep its implicit operands alive.
     Sink,
+}
+
+/// What a machine instruction does on the way from a jump table to a branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TableStep {
+    /// Gives the address of the table that each of its operands names.
+    Address,
+    /// Gives the high part of that address.
+    High,
+    /// Adds the low part to it.
+    Low,
+    /// Adds two registers.
+    Sum,
+    /// Adds a multiple of its first register to its second.
+    ScaledSum,
+    /// Loads so many bytes from a register plus 0, and extends their sign.
+    Load(u32),
+    /// Gives the block's address for a table's address, an index and the table.
+    Lookup,
+    /// Goes to the address in a register, plus 0 if it has an immediate.
+    Branch,
 }
 
 /// Where a return leaves to.

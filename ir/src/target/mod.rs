@@ -10,7 +10,8 @@ mod riscv;
 mod x86;
 
 pub use description::{
-    Bank, ByteOrder, Control, Convention, Description, Exit, Mask, Rest, ReturnOperand, Role, Space, True, Variant,
+    Bank, ByteOrder, Control, Convention, Description, Exit, File, Mask, Rest, ReturnOperand, Role, Space, TableStep,
+    True, Variant,
 };
 pub use registers::{Field, Layout, Piece, Registers};
 

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::description::{Bank, Description, Rest, Role, Width};
+use super::description::{Bank, Description, File, Rest, Role, Width};
 use super::{Target, pattern};
 use crate::Name;
 
@@ -112,6 +112,14 @@ impl Registers {
         let classes = self.description.classes;
         let (class, number) = classes.iter().find_map(|class| Some((class, pattern::read(class.name, name)?)))?;
         Some((class.bank, self.bits(class.width, number, Some(lanes))))
+    }
+
+    pub fn file_of_class(&self, name: &str) -> Option<File> {
+        self.description.classes.iter().find(|class| pattern::read(class.name, name).is_some()).map(|class| class.file)
+    }
+
+    pub fn file_of_unit(&self, name: &str) -> Option<File> {
+        self.description.units?.iter().find(|unit| pattern::read(unit.name, name).is_some()).map(|unit| unit.file)
     }
 
     fn bits(&self, width: Width, number: u32, lanes: Option<u32>) -> Option<u32> {

@@ -1,11 +1,12 @@
 //! RISC-V, of 32 and 64 bits.
 
 use super::Arch;
-use super::description::Bank::Uniform;
 use super::description::ByteOrder::{Big, Little};
 use super::description::Rest::Lost;
 use super::description::Width::{Bits, Register, Unknown};
-use super::description::{Class, Control, Convention, Description, Exit, Mask, Role, Space, True, Unit, Variant, View};
+use super::description::{
+    Class, Control, Convention, Description, Exit, File, Mask, Role, Space, TableStep, True, Unit, Variant, View,
+};
 
 const SOFT_FLOAT: Convention = Convention {
     integers: &["x10", "x11", "x12", "x13", "x14", "x15"],
@@ -28,8 +29,8 @@ pub(super) const RISCV: Description = Description {
     units: Some(&[
         Unit::new("x0", Register).role(Role::Zero),
         Unit::new("x#", Register),
-        Unit::new("f#", Bits(64)),
-        Unit::new("v#", Unknown),
+        Unit::new("f#", Bits(64)).file(File::Float),
+        Unit::new("v#", Unknown).file(File::Special),
     ]),
     views: &[
         View::low("x#_w", "x#", 32, Lost),
@@ -38,6 +39,8 @@ pub(super) const RISCV: Description = Description {
         View::low("f#_f", "f#", 32, Lost),
         View::low("f#_h", "f#", 16, Lost),
     ],
+    // Nothing that is modelled writes it.
+    ambient: &["frm"],
     link: Some("x1"),
     stack_pointer: Some("x2"),
     // x3 and x4 are reserved, for the global pointer and the thread's.
@@ -58,16 +61,18 @@ pub(super) const RISCV: Description = Description {
         Mask::new(&["csr_rt_mostregs_rve"], &[("x#", 1..=5), ("x#", 8..=15)]),
     ],
     callee_flags: &["riscv-call", "riscv-plt"],
-    // Only classes of whole general registers, which is how an integer instruction knows its operands. `gprx0` and `sp`
-    // are left out, as a register of those cannot hold just any value.
+    // `gprx0` and `sp` are left out, as a register of those cannot hold just any value.
     classes: &[
-        Class::new("gpr", Register, Uniform),
-        Class::new("gprc", Register, Uniform),
-        Class::new("gprc_and_*", Register, Uniform),
-        Class::new("gprjalr*", Register, Uniform),
-        Class::new("gprnox*", Register, Uniform),
-        Class::new("gprtc*", Register, Uniform),
-        Class::new("sr07", Register, Uniform),
+        Class::general("gpr", Register),
+        Class::general("gprc", Register),
+        Class::general("gprc_and_*", Register),
+        Class::general("gprjalr*", Register),
+        Class::general("gprnox*", Register),
+        Class::general("gprtc*", Register),
+        Class::general("sr07", Register),
+        Class::float("fpr16", 16),
+        Class::float("fpr32*", 32),
+        Class::float("fpr64*", 64),
     ],
     spaces: &[Space::new(0..=u32::MAX).in_memory(0)],
     scalar_true: Some(True::One),
@@ -85,6 +90,24 @@ pub(super) const RISCV: Description = Description {
         ("PseudoTAILIndirectX7", Control::TailCall),
         ("ADJCALLSTACKDOWN", Control::OpenCallFrame),
         ("ADJCALLSTACKUP", Control::CloseCallFrame),
+    ],
+    traps: &["UNIMP", "EBREAK"],
+    fences: &["FENCE", "FENCE_TSO", "MEMBARRIER"],
+    table_steps: &[
+        ("PseudoMovAddr", TableStep::Address),
+        ("PseudoLLA", TableStep::Address),
+        ("LUI", TableStep::High),
+        ("ADDI", TableStep::Low),
+        ("ADD", TableStep::Sum),
+        ("SH2ADD", TableStep::ScaledSum),
+        ("SH3ADD", TableStep::ScaledSum),
+        ("SH2ADD_UW", TableStep::ScaledSum),
+        ("SH3ADD_UW", TableStep::ScaledSum),
+        ("LW", TableStep::Load(4)),
+        ("LD", TableStep::Load(8)),
+        ("PseudoBRIND", TableStep::Branch),
+        ("PseudoBRINDNonX7", TableStep::Branch),
+        ("PseudoBRINDX7", TableStep::Branch),
     ],
     ..Description::UNKNOWN
 };

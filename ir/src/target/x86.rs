@@ -6,8 +6,11 @@ use super::Arch;
 use super::description::ByteOrder::Little;
 use super::description::Rest::{Kept, Lost};
 use super::description::ReturnOperand::{Immediate, Results};
+use super::description::TableStep::Branch;
 use super::description::Width::{Bits, Register};
-use super::description::{Control, Convention, Description, Exit, Mask, Role, Space, True, Unit, Variant, View};
+use super::description::{
+    Class, Control, Convention, Description, Exit, File, Mask, Role, Space, SubRegister, True, Unit, Variant, View,
+};
 
 const fn high_byte(name: &'static str, unit: &'static str) -> View {
     View { name, unit, low: 8, bits: 8, rest: Kept }
@@ -32,18 +35,19 @@ pub(super) const X86: Description = Description {
         Variant::new(&["i#", "x86"], Little, 32).stack_align(4),
     ],
     units: Some(&[
-        Unit::new("rax", Register),
+        // Products, quotients and shifts have operands in these three.
+        Unit::new("rax", Register).role(Role::Scratch),
+        Unit::new("rcx", Register).role(Role::Scratch),
+        Unit::new("rdx", Register).role(Role::Scratch),
         Unit::new("rbx", Register),
-        Unit::new("rcx", Register),
-        Unit::new("rdx", Register),
         Unit::new("rsi", Register),
         Unit::new("rdi", Register),
         Unit::new("rbp", Register),
         Unit::new("rsp", Register),
         Unit::new("r#", Bits(64)),
-        Unit::new("zmm#", Bits(512)),
-        Unit::new("fp#", Bits(80)),
-        Unit::new("eflags", Bits(32)).role(Role::Scratch),
+        Unit::new("zmm#", Bits(512)).file(File::Float),
+        Unit::new("fp#", Bits(80)).file(File::Special),
+        Unit::new("eflags", Bits(32)).role(Role::Scratch).file(File::Special),
     ]),
     views: &[
         View::low("eax", "rax", 32, Lost),
@@ -80,8 +84,8 @@ pub(super) const X86: Description = Description {
         View::low("xmm#", "zmm#", 128, Lost),
         View::low("ymm#", "zmm#", 256, Lost),
     ],
-    // No modelled instruction touches the shadow stack, but for a call and its return.
-    ambient: &["ssp"],
+    // No modelled instruction touches the shadow stack, but for a call and its return. None writes the modes.
+    ambient: &["ssp", "mxcsr"],
     stack_pointer: Some("rsp"),
     masks: &[
         Mask::new(&["csr_64"], &[("rbx", ONE), ("rbp", ONE), ("r#", 12..=15)]).of(&SYSTEM_V),
@@ -107,6 +111,26 @@ pub(super) const X86: Description = Description {
         Mask::new(&["csr_32"], &[("ebx", ONE), ("esi", ONE), ("edi", ONE), ("ebp", ONE)]),
     ],
     callee_flags: &["x86-plt"],
+    classes: &[
+        Class::general("gr8*", Bits(8)),
+        Class::general("gr16*", Bits(16)),
+        Class::general("gr32*", Bits(32)),
+        Class::general("gr64*", Bits(64)),
+        Class::float("fr16*", 16),
+        Class::float("fr32*", 32),
+        Class::float("fr64*", 64),
+        Class::float("vr128*", 128),
+        Class::float("vr256*", 256),
+        Class::float("vr512*", 512),
+    ],
+    sub_registers: &[
+        SubRegister::new("sub_8bit", 0, 8),
+        SubRegister::new("sub_8bit_hi", 8, 8),
+        SubRegister::new("sub_16bit", 0, 16),
+        SubRegister::new("sub_32bit", 0, 32),
+        SubRegister::new("sub_xmm", 0, 128),
+        SubRegister::new("sub_ymm", 0, 256),
+    ],
     spaces: &[Space::new(0..=255).in_memory(0), Space::new(270..=271).bits(32), Space::new(272..=272).bits(64)],
     scalar_true: Some(True::One),
     vector_true: Some(True::AllOnes),
@@ -130,5 +154,9 @@ pub(super) const X86: Description = Description {
         ("ADJCALLSTACKUP32", Control::CloseCallFrame),
         ("ADJCALLSTACKUP64", Control::CloseCallFrame),
     ],
+    traps: &["TRAP", "INT3"],
+    fences: &["MFENCE", "MEMBARRIER"],
+    // GlobalISel makes no jump tables here, and these have no meaning.
+    table_steps: &[("JMP32r", Branch), ("JMP32m", Branch), ("JMP64r", Branch), ("JMP64m", Branch)],
     ..Description::UNKNOWN
 };

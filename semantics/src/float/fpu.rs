@@ -118,6 +118,12 @@ impl Fpu {
         fpu.result(step, number, NanMaker::Other, &[x])
     }
 
+    /// Of the two neighbours of an inexact result, the one whose last bit is set.
+    pub(crate) fn convert_to_odd<'a>(self, step: &mut Step<'_, 'a>, x: Float<'a>, to: FloatFormat) -> Float<'a> {
+        let [down, up] = [Rounding::Down, Rounding::Up].map(|way| self.rounding(way).convert(step, x, to));
+        Float::select(down.number().bits.bit(0), down, up)
+    }
+
     /// `integer` has at most 128 bits.
     pub(crate) fn of_integer<'a>(
         self,

@@ -110,13 +110,13 @@ pub(crate) fn updated<'a>(step: &mut Step<'_, 'a>, new: Update, old: Word<'a>, o
     Change::Update { new: step.computed(new(old, operand)), succeeds: None }
 }
 
-/// Gives the change, and whether the exchange succeeds.
+/// Gives the change, and whether the exchange succeeds. `old` is compared with its sign extended, if `expected` is wider.
 pub(crate) fn exchanged<'a>(
     step: &mut Step<'_, 'a>,
     old: Word<'a>,
     [expected, new]: [Value<'a>; 2],
 ) -> (Change<'a>, Value<'a>) {
-    let is_equal = old.eq(step.plain(expected));
+    let is_equal = old.sext(expected.width()).eq(step.plain(expected));
     let poisoned = step.take_poison();
     let [new, succeeds] =
         [Value::select(is_equal, new, old.into()), is_equal.into()].map(|value| step.poisoned_if(poisoned, value));

@@ -47,6 +47,7 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
             let whole = step.any_resize(whole, width);
             insert_sub_register(step, whole, 1)
         }),
+        Op::SubregToReg => single(step, widen_sub_register),
         _ => return None,
     })
 }
@@ -183,6 +184,25 @@ fn select(step: &mut Step) -> Result<()> {
 fn reg_sequence<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     let whole = step.undef(step.result_type(0)?.bits());
     (0..step.inst.explicit().len()).step_by(2).try_fold(whole, |whole, index| insert_sub_register(step, whole, index))
+}
+
+/// `SUBREG_TO_REG` sets no bits. Those above the sub-register are what its definition left there.
+fn widen_sub_register<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
+    // Up to LLVM 22, an immediate comes first. It only claims what those bits are.
+    let index = usize::from(step.imm(0).is_ok());
+    let width = step.result_type(0)?.bits();
+    let is_low = match step.operand(index + 1)? {
+        Operand::SubRegIndex(name) => Some(step.sub_register(name)?) == step.width_of(step.reg(index)?)?.map(low_field),
+        _ => false,
+    };
+    let has_same_file = step.file_of(step.reg(index)?) == step.file_of(step.next_def()?);
+    let is_cleared = is_low && has_same_file && step.is_cleared_above(step.reg(index)?);
+    let whole = if is_cleared { step.number(width, 0).into() } else { step.undef(width) };
+    insert_sub_register(step, whole, index)
+}
+
+fn low_field(bits: u32) -> Field {
+    Field { low: 0, bits }
 }
 
 /// Inserts operand `index` at the sub-register that the next operand names.

@@ -14,6 +14,7 @@ const ROWS: &[GenericRow] = &[
     ("G_UBSANTRAP", |step| step.trap(1)),
     ("G_JUMP_TABLE", |step| step.jump_table()),
     ("G_BRJT", |step| step.branch_by_index()),
+    ("JUMP_TABLE_DEBUG_INFO", |step| step.imm(0).map(drop)),
     ("G_BRINDIRECT", |step| step.branch_to_entry()),
     ("G_DYN_STACKALLOC", |step| step.allocate()),
     ("G_STACKSAVE", |step| step.save_stack()),

@@ -29,7 +29,7 @@ impl Ordering {
     pub(crate) const MONOTONIC: Ordering = Ordering(0b0001);
     pub(crate) const ACQUIRE: Ordering = Ordering(0b0011);
     pub(crate) const RELEASE: Ordering = Ordering(0b0101);
-    const ACQ_REL: Ordering = Ordering(0b0111);
+    pub(crate) const ACQ_REL: Ordering = Ordering(0b0111);
     pub(crate) const SEQ_CST: Ordering = Ordering(0b1111);
 
     fn from_word(word: &str) -> Option<Ordering> {
@@ -84,6 +84,25 @@ impl Order {
             number => Scope::Other(number.to_string().into()),
         };
         Some(Order { orderings: [ordering; 2], scope, is_volatile: false, is_of_routine: false })
+    }
+
+    /// That of a fence for all threads.
+    pub(crate) fn of_barrier(ordering: Ordering) -> Order {
+        Order { is_of_routine: false, ..Order::of_routine(ordering) }
+    }
+
+    /// That of an instruction which only keeps the compiler from moving accesses past it.
+    pub(crate) fn of_compiler_barrier() -> Order {
+        Order { scope: Scope::Thread, ..Order::of_barrier(Ordering::SEQ_CST) }
+    }
+
+    /// What is left of it on an instruction that guarantees no more than `strength`.
+    pub(crate) fn limited_to(self, strength: Ordering) -> Order {
+        // Within one thread, any instruction keeps its order.
+        if self.scope == Scope::Thread {
+            return self;
+        }
+        Order { orderings: self.orderings.map(|ordering| Ordering(ordering.0 & strength.0)), ..self }
     }
 
     /// That of an instruction's atomic memory operand.

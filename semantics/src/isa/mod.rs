@@ -4,12 +4,15 @@
 
 mod aarch64;
 mod amdgpu;
+mod cpu;
+mod operations;
 mod riscv;
 mod x86;
 
-use mirtv_ir::target::Bank;
+use mirtv_ir::target::{Bank, File};
 use mirtv_ir::{Arch, HardwareMode, Inst, Operand, RegOperand, Target, VReg};
 
+use self::cpu::Cpu;
 use crate::float::Hardware;
 use crate::machine::Step;
 use crate::{Halt, Result, Value, Word, unsupported};
@@ -18,9 +21,9 @@ use crate::{Halt, Result, Value, Word, unsupported};
 pub(crate) fn of(target: &Target) -> Result<Box<dyn Isa>> {
     Ok(match target.arch() {
         Arch::Amdgpu => Box::new(amdgpu::Gpu::new(target)?),
-        Arch::AArch64 => Box::new(aarch64::AArch64),
-        Arch::RiscV => Box::new(riscv::RiscV::new(target)),
-        Arch::X86 => Box::new(x86::X86),
+        Arch::AArch64 => Box::new(Cpu::new(&aarch64::AARCH64, target)),
+        Arch::RiscV => Box::new(Cpu::new(&riscv::RISCV, target)),
+        Arch::X86 => Box::new(Cpu::new(&x86::X86, target)),
         _ => Box::new(GenericOnly),
     })
 }
@@ -46,6 +49,11 @@ pub(crate) trait Isa {
 
     /// Whether any instruction that a selector emits has a row, and not only generic ones.
     fn has_machine_code(&self) -> bool {
+        false
+    }
+
+    /// Whether the instruction makes zero all bits of a unit above its first result. `None` is a copy between two files.
+    fn clears_above(&self, _inst: Option<&Inst>, _file: File, _bits: u32) -> bool {
         false
     }
 

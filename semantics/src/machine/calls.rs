@@ -261,7 +261,12 @@ impl<'a> Step<'_, 'a> {
     /// A trap with so many immediates. A handler sees memory, and may go on.
     pub(crate) fn trap(&mut self, immediates: usize) -> Result<()> {
         let immediates: Vec<i64> = (0..immediates).map(|index| self.imm(index)).collect::<Result<_>>()?;
-        self.operation(format!("{} {immediates:?}", self.inst.opcode), Vec::new())
+        self.trap_as(self.inst.opcode.name(), &immediates)
+    }
+
+    /// The trap that a generic opcode with these immediates is.
+    pub(crate) fn trap_as(&mut self, opcode: &str, immediates: &[i64]) -> Result<()> {
+        self.operation(format!("{opcode} {immediates:?}"), Vec::new())
     }
 
     /// Something that the machine does, and that is to the function as a call is.

@@ -13,11 +13,13 @@ mod aliasing;
 mod allocation;
 mod blocks;
 pub(crate) mod calls;
+mod comparisons;
 mod constants;
 mod consumed;
 mod control;
 pub(crate) mod events;
 mod freedom;
+mod high_bits;
 mod invariant;
 mod marks;
 pub(crate) mod memory;
@@ -40,6 +42,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub(crate) use access::{Claims, Direction};
+pub(crate) use comparisons::{Compared, Comparison};
 use events::{Clock, Trace};
 pub use freedom::FloatChoices;
 pub(crate) use invariant::MISFIT;
@@ -182,6 +185,8 @@ pub(crate) struct Machine<'a> {
     redraws_left: u32,
     /// In a walk, what the source picked when no bits were replaced, by key.
     picks: FxHashMap<u64, Word<'a>>,
+    /// The last flags that a comparison has set.
+    comparison: Option<(Word<'a>, Comparison<'a>)>,
 }
 
 /// How a virtual register is defined and used.
@@ -237,6 +242,7 @@ impl<'a> Machine<'a> {
             needs_second_lane: foresight.has_second_lane,
             redraws_left: REDRAWS,
             picks: FxHashMap::default(),
+            comparison: None,
         })
     }
 

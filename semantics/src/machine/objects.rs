@@ -116,12 +116,33 @@ impl<'a> Step<'_, 'a> {
         Ok((start + start.like(member.offset.into())).zext(bits))
     }
 
+    /// The same where another part of that address has been read. The two make one pointer, and no sum of two.
+    pub(crate) fn address_beside_its_part(&mut self, operand: &Operand, bits: u32) -> Result<Word<'a>> {
+        let of_part = std::mem::take(&mut self.taint);
+        let address = self.address(operand, bits)?;
+        self.taint = self.taint.join(of_part);
+        Ok(address)
+    }
+
     fn global_address(&mut self, name: &Name, bits: u32) -> Result<Word<'a>> {
         if self.setting().globals.get(name).is_some_and(|global| global.is_thread_local)
             && !self.inst.opcode.is_generic()
         {
             return unsupported("a thread-local variable");
         }
+        self.address_in_thread(name, bits)
+    }
+
+    /// The address of a thread-local variable, at `offset` bytes.
+    pub(crate) fn thread_local_address(&mut self, name: &str, offset: i64, bits: u32) -> Result<Word<'a>> {
+        let name = global_name(name);
+        if self.setting().globals.get(&name).is_some_and(|global| !global.is_thread_local) {
+            return unsupported("a global that is not thread-local");
+        }
+        Ok(self.address_in_thread(&name, bits)? + self.number(64, offset as u128).sext(bits))
+    }
+
+    fn address_in_thread(&mut self, name: &Name, bits: u32) -> Result<Word<'a>> {
         let address = global_address(self.setting(), self.machine.out.truth(), name, bits);
         let space = self.inst.defs.first().and_then(|def| self.type_of(def)?.address_space());
         if space.is_none_or(|space| space == 0) {

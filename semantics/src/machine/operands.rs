@@ -1,6 +1,6 @@
 //! Reading an instruction's operands and giving its results. Each way to read an operand consumes it.
 
-use mirtv_ir::target::{Bank, Field, Piece, Role};
+use mirtv_ir::target::{Bank, Field, File, Piece, Role};
 use mirtv_ir::{Inst, Name, Operand, Reg, RegFlags, RegOperand, Type, VReg};
 
 use super::consumed::is_ambient;
@@ -119,6 +119,15 @@ impl<'a> Step<'_, 'a> {
         match &reg.reg {
             Reg::Physical(name) => Some(self.setting().layout(name).ok()?.pieces[0].bank),
             Reg::Virtual(vreg) => Some(self.isa().bank(self, *vreg, self.class_of(*vreg)?.0)),
+        }
+    }
+
+    /// `None` for a virtual register with no class that is described.
+    pub(crate) fn file_of(&self, reg: &RegOperand) -> Option<File> {
+        let registers = self.setting().registers;
+        match &reg.reg {
+            Reg::Physical(name) => registers.file_of_unit(&self.setting().layout(name).ok()?.pieces[0].unit),
+            Reg::Virtual(vreg) => registers.file_of_class(self.function().reg(*vreg).class.as_deref()?),
         }
     }
 

@@ -33,10 +33,23 @@ impl<'a> Step<'_, 'a> {
         Ok(())
     }
 
+    /// What stands for the address of a table, or for a part of it, in machine code.
+    pub(crate) fn table_address(&self, bits: u32) -> Result<Word<'a>> {
+        self.switches().check().map(|()| self.number(bits, 0))
+    }
+
+    /// What stands for the address of a block, given its `index` in the table whose address is operand 0.
+    pub(crate) fn table_destination(&mut self, index: Word<'a>) -> Result<Word<'a>> {
+        let table = self.table_of_operand(Link::Table)?;
+        self.poison_is_ub();
+        self.ub_if(!index.below(table.blocks.len() as u64));
+        Ok(index << self.switches().index_shift())
+    }
+
     /// `G_BRINDIRECT`, to an address that was loaded from a table.
     pub(crate) fn branch_to_entry(&mut self) -> Result<()> {
         let (table, offset) = (self.table_of_operand(Link::Destination)?, self.arg(0)?);
-        let index = self.plain(offset) >> self.switches().entry_bytes()?.ilog2();
+        let index = self.plain(offset) >> self.switches().index_shift();
         self.branch_through(table, index);
         Ok(())
     }

@@ -155,7 +155,7 @@ fn count_atomics(
         match Order::of(inst).or_else(|| of_routine(inst)) {
             Some(order) if order.is_relaxed() => counts.relaxed += 1,
             Some(_) => counts.others += 1,
-            None if inst.opcode.name() == "G_FENCE" => counts.fences += 1,
+            None if description.is_fence(inst.opcode.name()) => counts.fences += 1,
             None => counts.plain += inst.memory.len(),
         }
     }

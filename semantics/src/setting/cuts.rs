@@ -106,7 +106,7 @@ impl Division {
             };
             let is_branch = |inst: &Inst| {
                 let names_block = inst.operands.iter().any(|it| matches!(it, Operand::Block(_)));
-                !inst.is_phi() && names_block || matches!(inst.opcode.name(), "G_BRJT" | "G_BRINDIRECT")
+                !inst.is_phi() && names_block || function.target.description().is_indirect_branch(inst.opcode.name())
             };
             offset == 0 || !after.iter().any(Inst::is_phi) && !before.iter().any(is_branch)
         };

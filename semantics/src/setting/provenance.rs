@@ -91,7 +91,9 @@ impl Provenance {
         let ends_one = |inst: &Inst| matches!(&inst.opcode, Opcode::Other(name) if name.starts_with("LIFETIME_") || description.control(name).is_some());
         // Another thread may reuse memory as a callee may.
         let ends_one = |inst: &Inst| {
-            ends_one(inst) || inst.opcode.name() == "G_FENCE" || inst.memory.iter().any(|it| it.atomic.is_some())
+            ends_one(inst)
+                || description.is_fence(inst.opcode.name())
+                || inst.memory.iter().any(|it| it.atomic.is_some())
         };
         let starts = source
             .blocks

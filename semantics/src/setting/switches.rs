@@ -3,7 +3,10 @@
 //! Neither a table's address nor a block's is modelled. The table stands at 0, and each entry holds its own offset. That
 //! is exact if nothing sees those numbers but the instructions that turn them into a branch, which is checked here.
 
-use mirtv_ir::{Cfg, EntryForm, Function, Inst, JumpTable, JumpTables, Op, RegFlags, RegOperand, Target, Type, VReg};
+use mirtv_ir::target::{Registers, TableStep};
+use mirtv_ir::{
+    Cfg, EntryForm, Function, Inst, JumpTable, JumpTables, Op, Operand, RegFlags, RegOperand, Target, Type, VReg,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{OrUnsupported, Result, unsupported};
@@ -11,6 +14,8 @@ use crate::{OrUnsupported, Result, unsupported};
 /// What a register holds of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Link {
+    /// The high part of its address.
+    High,
     Table,
     /// The table's address plus an offset.
     Place,
@@ -33,7 +38,7 @@ pub(crate) struct Switches {
 
 impl Switches {
     pub(super) fn of(machine: &Target, function: &Function) -> Switches {
-        if !function.insts().any(|inst| inst.opcode.name() == "G_JUMP_TABLE") {
+        if !function.insts().any(|inst| named_table(inst).is_some() || inst.opcode.name() == "G_JUMP_TABLE") {
             return Switches::default();
         }
         Switches::follow(machine, function)
@@ -53,20 +58,27 @@ impl Switches {
         Ok(self.form.or_unsupported("this kind of jump table")?.bytes)
     }
 
+    /// What stands for a block's address is its index, shifted left by so much.
+    pub(crate) fn index_shift(&self) -> u32 {
+        self.form.map_or(0, |form| form.bytes.ilog2())
+    }
+
     fn follow(machine: &Target, function: &Function) -> Result<Switches> {
         let tables = function.jump_tables().or_else(|error| unsupported(format!("the key jumpTable: {error}")))?;
         let (form, pointer_bits) = (tables.entry_form(machine), machine.pointer_bits(0));
         let mut switches = Switches { tables, form, pointer_bits, ..Switches::default() };
         // In this order, a definition comes before its uses.
         for inst in Cfg::new(function).order().iter().flat_map(|&block| &function.blocks[block].insts) {
-            switches.links.extend(switches.result(function, inst));
+            switches.links.extend(switches.result(machine, function, inst));
         }
         let mut written = FxHashSet::default();
         for inst in function.insts().filter(|inst| !inst.is_debug()) {
             let is_link = |reg: &RegOperand| reg.vreg().is_some_and(|vreg| switches.links.contains_key(&vreg));
             let is_written_again = inst.writes().filter(|reg| is_link(reg)).any(|reg| !written.insert(reg.vreg()));
-            let takes_part = inst.opcode.name() == "G_JUMP_TABLE" || inst.reads().any(is_link);
-            if is_written_again || takes_part && switches.result(function, inst).is_none() && !switches.branches(inst) {
+            let takes_part =
+                inst.opcode.name() == "G_JUMP_TABLE" || named_table(inst).is_some() || inst.reads().any(is_link);
+            let is_step = || switches.result(machine, function, inst).is_some() || switches.branches(machine, inst);
+            if is_written_again || takes_part && !is_step() {
                 return unsupported(format!("a jump table that is used for `{}`", function.display_inst(inst)));
             }
         }
@@ -80,9 +92,18 @@ impl Switches {
     }
 
     /// The link that `inst` makes, if it makes one in the right way.
-    fn result(&self, function: &Function, inst: &Inst) -> Option<(VReg, (Link, u32))> {
-        let [def] = &inst.defs[..] else { return None };
-        let def = def.vreg().filter(|_| def.sub.is_none())?;
+    fn result(&self, machine: &Target, function: &Function, inst: &Inst) -> Option<(VReg, (Link, u32))> {
+        let def = inst.defs.first().and_then(|def| def.vreg().filter(|_| def.sub.is_none()))?;
+        if let Some(step) = machine.description().table_step(inst.opcode.name()) {
+            return Some((def, self.result_of_machine_code(step, inst)?));
+        }
+        if inst.defs.len() != 1 {
+            return None;
+        }
+        let class = function.reg(def).class.as_deref().and_then(|name| Registers::of(machine).class(name, 1));
+        if inst.op() == Some(Op::Copy) && class.is_some_and(|(_, bits)| bits == Some(self.pointer_bits)) {
+            return Some((def, (*self.operands(inst)?.first()?)?));
+        }
         let ty = function.reg(def).ty.filter(|ty| !ty.is_vector() && ty.bits() == self.pointer_bits)?;
         if inst.opcode.name() == "G_JUMP_TABLE" {
             let table = self.tables.get(inst.operands.first()?.jump_table()?)?;
@@ -109,23 +130,66 @@ impl Switches {
         Some((def, link))
     }
 
+    fn result_of_machine_code(&self, step: TableStep, inst: &Inst) -> Option<(Link, u32)> {
+        let named = named_table(inst).filter(|&id| self.tables.get(id).is_some());
+        let names_only_it = inst.explicit().iter().all(|it| it.flagged_jump_table().map(|(_, id)| id) == named);
+        let is_table = |operand| matches!(operand, Some((Link::Table, _)));
+        Some(match (step, &self.operands(inst)?[..]) {
+            (TableStep::Address, []) if names_only_it => (Link::Table, named?),
+            (TableStep::High, []) => (Link::High, named?),
+            (TableStep::Low, &[Some((Link::High, id))]) if named == Some(id) => (Link::Table, id),
+            (TableStep::Lookup, &[Some((Link::Table, id)), None]) if named == Some(id) => (Link::Destination, id),
+            _ if named_table(inst).is_some() => return None,
+            (TableStep::Sum, &[Some((Link::Table, id)), None]) => (Link::Place, id),
+            (TableStep::Sum | TableStep::ScaledSum, &[None, Some((Link::Table, id))]) => (Link::Place, id),
+            (TableStep::Sum, &[table, Some((Link::Entry, id))] | &[Some((Link::Entry, id)), table])
+                if is_table(table) && table?.1 == id && self.form?.is_relative =>
+            {
+                (Link::Destination, id)
+            }
+            (TableStep::Load(bytes), &[Some((Link::Table | Link::Place, id))])
+                if bytes == self.form?.bytes && adds_nothing(inst) && self.reads_entry(inst) =>
+            {
+                (if self.form?.is_relative { Link::Entry } else { Link::Destination }, id)
+            }
+            _ => return None,
+        })
+    }
+
     fn loads_entry(&self, inst: &Inst, ty: Type) -> bool {
+        let is_whole = self.form.is_some_and(|form| ty.bits() == 8 * form.bytes);
+        self.reads_entry(inst) && (inst.op() == Some(Op::SExtLoad) || is_whole)
+    }
+
+    /// Whether its memory operand fits an entry.
+    fn reads_entry(&self, inst: &Inst) -> bool {
         let (Some(form), [operand]) = (self.form, &inst.memory[..]) else { return false };
         let is_plain = !operand.volatile && operand.atomic.is_none() && operand.metadata.is_empty();
         is_plain
             && operand.ty.is_some_and(|stated| !stated.is_vector() && stated.bits() == 8 * form.bytes)
             && operand.base_align <= form.bytes.into()
             && (operand.offset as u64).is_multiple_of(operand.base_align.max(1))
-            && (inst.op() == Some(Op::SExtLoad) || ty.bits() == 8 * form.bytes)
     }
 
-    fn branches(&self, inst: &Inst) -> bool {
+    fn branches(&self, machine: &Target, inst: &Inst) -> bool {
         match (inst.opcode.name(), self.operands(inst).as_deref()) {
             ("G_BRJT", Some(&[Some((Link::Table, id)), None])) => {
                 inst.operands.get(1).and_then(|named| named.jump_table()) == Some(id)
             }
-            ("G_BRINDIRECT", Some([Some((Link::Destination, _))])) => true,
+            ("G_BRJT", _) => false,
+            (name, Some([Some((Link::Destination, _))])) => {
+                machine.description().is_indirect_branch(name) && adds_nothing(inst)
+            }
             _ => false,
         }
     }
+}
+
+fn named_table(inst: &Inst) -> Option<u32> {
+    inst.operands.iter().find_map(Operand::flagged_jump_table).map(|(_, id)| id)
+}
+
+/// Whether no offset but 0 follows its register.
+fn adds_nothing(inst: &Inst) -> bool {
+    matches!(inst.explicit(), [_] | [_, Operand::Imm(0)])
 }

@@ -163,8 +163,9 @@ fn is_header(cfg: &Cfg, block: usize) -> bool {
 }
 
 fn calls_out(function: &Function, inst: &Inst) -> bool {
-    let is_call = |name: &str| matches!(function.target.description().control(name), Some(Control::Call));
-    let is_event = |name: &str| matches!(name, "G_FENCE" | "G_TRAP" | "G_DEBUGTRAP" | "G_UBSANTRAP");
+    let description = function.target.description();
+    let is_call = |name: &str| matches!(description.control(name), Some(Control::Call));
+    let is_event = |name: &str| description.is_fence(name) || description.is_trap(name);
     matches!(&inst.opcode, Opcode::Other(name) if is_call(name) || is_event(name))
         || inst.memory.iter().any(|operand| operand.atomic.is_some())
 }

@@ -1,10 +1,13 @@
-//! Addresses in the small code model: `ADRP` gives a symbol's page, and `G_ADD_LOW` adds its place in that page.
+//! The addresses of symbols. In the small code model, `ADRP` gives a symbol's page, and another instruction adds its place
+//! in that page.
 //!
-//! That the page is within reach of the instruction holds for every program that links.
+//! That a symbol is within reach of an instruction holds for every program that links.
 
-use mirtv_ir::{Inst, Operand, RegFlags};
+use mirtv_ir::Operand;
 
+use super::classes::X;
 use crate::generic::single;
+use crate::isa::cpu::{Kind, Operands, Table};
 use crate::machine::Step;
 use crate::{Result, Word, unsupported};
 
@@ -12,53 +15,88 @@ const PAGE_BITS: u32 = 12;
 
 /// The target flags of each part. Any others name another address, such as that of an entry of the GOT.
 const PAGE: &str = "aarch64-page";
-const PLACE_IN_PAGE: &str = "aarch64-pageoff, aarch64-nc";
+pub(super) const PLACE_IN_PAGE: &str = "aarch64-pageoff, aarch64-nc";
+/// Those of the two parts of a thread-local variable's offset.
+pub(super) const THREAD_HIGH: &str = "aarch64-hi12, aarch64-tls";
+pub(super) const THREAD_LOW: &str = "aarch64-pageoff, aarch64-nc, aarch64-tls";
 
-pub(super) fn page(step: &mut Step) -> Result<()> {
-    single(step, |step| Ok((address(step, &symbol(step, 0, PAGE)?)? >> PAGE_BITS << PAGE_BITS).into()))
+pub(super) fn add(table: &mut Table) {
+    table.row("ADRP", [X], [Kind::Symbol(PAGE)]).means(|x| {
+        let address = symbol(x)?;
+        x.give_address(page(address))
+    });
+    table.row("ADR", [X], [Kind::Symbol("")]).means(|x| {
+        let address = symbol(x)?;
+        x.give_address(address)
+    });
+    for (name, not_run) in [("MOVaddr", None), ("MOVaddrCP", None), ("MOVaddrJT", Some(Table::IN_SWITCH))] {
+        table.row(name, [X], [PAGE, PLACE_IN_PAGE].map(Kind::Symbol)).not_run(not_run).means(|x| {
+            let high = page(symbol(x)?);
+            let address = high + place_in_page(x)?;
+            x.give_address(address)
+        });
+    }
+    table.row("LOADgot", [X], [Kind::Symbol("aarch64-got")]).means(|x| {
+        let address = x.address_from_got(64)?;
+        x.give_address(address)
+    });
+    table.bare("MOVbaseTLS", [X]).not_run(Table::IN_THREAD).means(|x| x.give(x.thread_pointer(64)));
 }
 
-pub(super) fn add_low(step: &mut Step) -> Result<()> {
-    let symbol = symbol(step, 1, PLACE_IN_PAGE)?;
-    single(step, |step| {
-        if adds_to_page_of(step, &symbol)? {
-            // The sum is then the very term that a `G_GLOBAL_VALUE` gives, wherever the `ADRP` stands.
-            step.operand(0)?;
-            return Ok(address(step, &symbol)?.into());
+fn symbol<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Word<'a>> {
+    check_pointers(x.step)?;
+    x.symbol(64)
+}
+
+fn check_pointers(step: &Step) -> Result<()> {
+    if step.target().pointer_bits(0) == 64 { Ok(()) } else { unsupported("a pointer that has not 64 bits") }
+}
+
+fn low_part(address: Word) -> Word {
+    address.slice(0, PAGE_BITS).zext(64)
+}
+
+/// As a difference, so that adding the low part gives the very term that a `G_GLOBAL_VALUE` does.
+fn page(address: Word) -> Word {
+    address - low_part(address)
+}
+
+pub(super) fn place_in_page<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Word<'a>> {
+    check_pointers(x.step)?;
+    x.symbol_beside_its_part(64).map(low_part)
+}
+
+/// What `ADDXri` makes of `base` and its last two operands: a part of a symbol, and a shift that must be 0.
+pub(super) fn add_part<'a>(x: &mut Operands<'_, '_, 'a>, base: Word<'a>) -> Result<Word<'a>> {
+    let sum = match x.symbol_flags() {
+        Some(PLACE_IN_PAGE) => base + place_in_page(x)?,
+        flags => {
+            let [address, thread] = x.thread_local(64)?;
+            let low = low_part(address - thread);
+            // The offset has 24 bits in each program that links.
+            if flags == Some(THREAD_LOW) { base + low } else { base - thread + address - low }
         }
+    };
+    if x.imm()? == 0 { Ok(sum) } else { unsupported("a part of a symbol that is shifted") }
+}
+
+/// `G_ADD_LOW`.
+pub(super) fn add_low(step: &mut Step) -> Result<()> {
+    check_pointers(step)?;
+    let symbol = match step.operand(1)?.flagged_symbol() {
+        Some((PLACE_IN_PAGE, Operand::Global { offset, .. })) if i32::try_from(offset).is_err() => {
+            return unsupported("an offset from a global that no code model reaches");
+        }
+        Some((PLACE_IN_PAGE, symbol)) => symbol,
+        _ => return Err(step.odd_operand(1, &format!("is no global or pool constant with the flags {PLACE_IN_PAGE}"))),
+    };
+    single(step, |step| {
         let base = step.arg(0)?;
-        if base.width() != 64 {
+        if base.width() != 64 || step.result_type(0)?.bits() != 64 {
             return unsupported("these types");
         }
-        Ok((step.plain(base) + address(step, &symbol)?.slice(0, PAGE_BITS).zext(64)).into())
+        let base = step.plain(base);
+        step.keeps_origin = true;
+        Ok((base + low_part(step.address_beside_its_part(&symbol, 64)?)).into())
     })
-}
-
-/// Whether the only definition of operand 0 is an `ADRP` of `symbol`.
-fn adds_to_page_of(step: &Step, symbol: &Operand) -> Result<bool> {
-    let is_its_page = |inst: &Inst| {
-        let named = inst.operands.first().and_then(Operand::flagged_symbol);
-        inst.opcode.name() == "ADRP" && named.is_some_and(|(flags, named)| flags == PAGE && named == *symbol)
-    };
-    let base = step.reg(0)?;
-    let whole = base.vreg().filter(|_| base.sub.is_none() && !base.flags.intersects(RegFlags::UNDEF | RegFlags::DEF));
-    Ok(whole.and_then(|vreg| step.definition(vreg)).is_some_and(is_its_page))
-}
-
-fn symbol(step: &Step, index: usize, flags: &str) -> Result<Operand> {
-    match step.operand(index)?.flagged_symbol() {
-        Some((_, Operand::Global { offset, .. })) if i32::try_from(offset).is_err() => {
-            unsupported("an offset from a global that no code model reaches")
-        }
-        Some((stated, symbol)) if stated == flags => Ok(symbol),
-        _ => Err(step.odd_operand(index, &format!("is no global or pool constant with the flags {flags}"))),
-    }
-}
-
-fn address<'a>(step: &mut Step<'_, 'a>, symbol: &Operand) -> Result<Word<'a>> {
-    if step.result_type(0)?.bits() != 64 || step.target().pointer_bits(0) != 64 {
-        return unsupported("a pointer that has not 64 bits");
-    }
-    step.keeps_origin = true;
-    step.address(symbol, 64)
 }

@@ -2,22 +2,24 @@
 
 use mirtv_ir::{Flags, Operand, StackObject};
 
-use super::operations::{self, Binary};
-use crate::float::{Fpu, Rounding};
+use super::floats::{class_of, rounding_of, to_integer};
+use super::operations::{div, divu, remu};
+use crate::float::Fpu;
 use crate::generic::{single, start_list, vscale};
 use crate::isa::GenericRow;
+use crate::isa::operations::{Binary, rol, ror, sll, sra, srl};
 use crate::machine::Step;
 use crate::{OrUnsupported, Result, Word};
 
 pub(super) const ROWS: &[GenericRow] = &[
-    ("G_SLLW", |step| on_words(step, operations::sll)),
-    ("G_SRLW", |step| on_words(step, operations::srl)),
-    ("G_SRAW", |step| on_words(step, operations::sra)),
-    ("G_ROLW", |step| on_words(step, operations::rol)),
-    ("G_RORW", |step| on_words(step, operations::ror)),
-    ("G_DIVUW", |step| on_words(step, operations::divu)),
-    ("G_REMUW", |step| on_words(step, operations::remu)),
-    ("G_DIVW", |step| on_words(step, operations::div)),
+    ("G_SLLW", |step| on_words(step, sll)),
+    ("G_SRLW", |step| on_words(step, srl)),
+    ("G_SRAW", |step| on_words(step, sra)),
+    ("G_ROLW", |step| on_words(step, rol)),
+    ("G_RORW", |step| on_words(step, ror)),
+    ("G_DIVUW", |step| on_words(step, divu)),
+    ("G_REMUW", |step| on_words(step, remu)),
+    ("G_DIVW", |step| on_words(step, div)),
     ("G_CLZW", |step| step.compute(|step, [x]| x.zext(32).leading_zeros(x.number(step.result_bits(), 32)))),
     ("G_CTZW", |step| step.compute(|step, [x]| x.zext(32).trailing_zeros(x.number(step.result_bits(), 32)))),
     ("G_FCVT_W_RV64", |step| to_word(step, true)),
@@ -51,25 +53,14 @@ fn on_words(step: &mut Step, operation: Binary) -> Result<()> {
     step.compute(|_, [a, b]| operation(a.zext(32), b.zext(32)).sext(bits))
 }
 
-/// `fcvt.w` and `fcvt.wu`. They saturate, give the largest number for a NaN, and both extend the result's sign.
+/// `fcvt.w` and `fcvt.wu`, which both extend the result's sign.
 fn to_word(step: &mut Step, signed: bool) -> Result<()> {
-    use Rounding::*;
-    let field = usize::try_from(step.imm(1)?).ok();
-    let rounding = field.and_then(|field| [NearestEven, TowardZero, Down, Up, NearestAway].get(field).copied());
-    let (rounding, bits) = (rounding.ok_or_else(|| step.odd_operand(1, "is no fixed rounding"))?, step.result_bits());
-    step.compute_from_floats(|step, [x]| {
-        let integral = if rounding == TowardZero { x } else { Fpu::GENERIC.round_to_integral(step, x, rounding) };
-        let word = integral.to_integer(32, signed);
-        Ok(x.is_nan().select(word.extreme(word.number(1, 0), signed), word).sext(bits))
-    })
+    let rounding = rounding_of(step.imm(1)?).ok_or_else(|| step.odd_operand(1, "is no fixed rounding"))?;
+    let bits = step.result_bits();
+    step.compute_from_floats(|step, [x]| Ok(to_integer(step, Fpu::GENERIC, x, rounding, 32, signed).sext(bits)))
 }
 
-/// `fclass` has the bits of `llvm.is.fpclass`, but for the two NaNs, which come last.
 fn classify(step: &mut Step) -> Result<()> {
     let bits = step.result_bits();
-    step.compute_from_floats(|_, [x]| {
-        let mut class = x.class();
-        class.rotate_left(2);
-        Ok(Word::concat(class).zext(bits))
-    })
+    step.compute_from_floats(|_, [x]| Ok(class_of(x).zext(bits)))
 }

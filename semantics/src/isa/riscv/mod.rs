@@ -1,68 +1,56 @@
-//! RISC-V's integer machine code, for RV32 and RV64, and the generic opcodes that it adds.
+//! RISC-V, of 32 and 64 bits: its machine instructions, a file for each family, and the generic opcodes that it adds.
 //!
-//! [`table`] has a row for each opcode, and [`cpu`] says which rows a target has. [`formats`] runs a row: it reads the
-//! [`operands`], and applies one of the [`operations`]. The tests run every row under QEMU.
-//!
-//! No access traps for being misaligned: as in generic code, only the alignment that a memory operand claims counts.
+//! A meaning follows the unprivileged specification, and a row has LLVM's name and operands. No plain access traps for being
+//! misaligned: as in generic code, only the alignment that a memory operand claims counts.
 
-mod cpu;
-mod formats;
+mod addresses;
+mod atomics;
+mod control;
+mod features;
+mod floats;
 mod generic;
-mod operands;
+mod integer;
 mod operations;
-mod table;
 #[cfg(test)]
 mod tests;
 
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use mirtv_ir::{Inst, Target};
-use rustc_hash::FxHashMap;
+use mirtv_ir::target::File;
 
-use super::{Isa, Row};
-use crate::machine::Step;
-use crate::{Halt, Result};
-use cpu::Cpu;
-use table::INSTRUCTIONS;
+use super::cpu::{Architecture, Class, Features, Table};
 
-/// The machine instructions are numbered first, then the generic ones.
-static ROWS: LazyLock<FxHashMap<&str, Row>> = LazyLock::new(|| {
-    let machine = INSTRUCTIONS.iter().map(|instruction| instruction.name);
-    let generic = generic::ROWS.iter().map(|(name, _)| *name);
-    machine.chain(generic).zip((0..).map(Row)).collect()
-});
+pub(super) static RISCV: Architecture = Architecture {
+    generic: generic::ROWS,
+    table: |xlen| if xlen == 32 { &RV32 } else { &RV64 },
+    features: &features::CATALOGUE,
+    list_bytes: |target| Some(target.pointer_bits(0) / 8),
+    copy_clears_above: |_, _| false,
+};
 
-pub(super) struct RiscV {
-    cpu: Cpu,
+static RV32: LazyLock<Table> = LazyLock::new(|| table(32));
+static RV64: LazyLock<Table> = LazyLock::new(|| table(64));
+
+fn table(xlen: u32) -> Table {
+    let mut table = Table::default();
+    [integer::add, addresses::add, control::add, floats::add, atomics::add]
+        .iter()
+        .for_each(|add| add(&mut table, xlen));
+    table
 }
 
-impl RiscV {
-    pub(super) fn new(target: &Target) -> RiscV {
-        RiscV { cpu: Cpu::of(target) }
-    }
+const SIMM12: RangeInclusive<i64> = -2048..=2047;
+
+const fn general(xlen: u32) -> Class {
+    Class { excludes: is_missing, ..Class::new("gpr", File::General, xlen) }
 }
 
-impl Isa for RiscV {
-    fn has_machine_code(&self) -> bool {
-        true
-    }
+/// The embedded base set has 16 registers.
+fn is_missing(name: &str, features: Features) -> bool {
+    name[1..].parse::<u8>().ok().is_none_or(|number| number >= if features.has("e") { 16 } else { 32 })
+}
 
-    fn list_bytes(&self, target: &Target) -> Option<u32> {
-        Some(target.pointer_bits(0) / 8)
-    }
-
-    fn decode(&self, inst: &Inst) -> Result<Row> {
-        let row = *ROWS.get(inst.opcode.name()).ok_or(Halt::UnknownOpcode)?;
-        if let Some(instruction) = INSTRUCTIONS.get(row.0) {
-            self.cpu.check_has(instruction)?;
-        }
-        Ok(row)
-    }
-
-    fn execute(&self, row: Row, step: &mut Step) -> Result<()> {
-        match INSTRUCTIONS.get(row.0) {
-            Some(instruction) => formats::execute(self.cpu, instruction, step),
-            None => generic::ROWS[row.0 - INSTRUCTIONS.len()].1(step),
-        }
-    }
+const fn float(bits: u32) -> Class {
+    Class::new(["fpr16", "fpr32", "fpr64"][bits.ilog2() as usize - 4], File::Float, bits)
 }

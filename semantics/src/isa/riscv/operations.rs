@@ -1,34 +1,7 @@
-//! What the instructions compute, at any width. The short ones are written in the table.
+//! What the integer instructions compute, at any width. The short ones are written in the table.
 
+use crate::isa::operations::{sll, srl};
 use crate::{Prim, Word};
-
-pub(super) type Unary = for<'w> fn(Word<'w>) -> Word<'w>;
-pub(super) type Binary = for<'w> fn(Word<'w>, Word<'w>) -> Word<'w>;
-
-/// Only so many low bits of a shift amount or of a bit's index count.
-fn masked(amount: Word) -> Word {
-    amount & (amount.width() - 1)
-}
-
-pub(super) fn sll<'w>(a: Word<'w>, b: Word<'w>) -> Word<'w> {
-    a << masked(b)
-}
-
-pub(super) fn srl<'w>(a: Word<'w>, b: Word<'w>) -> Word<'w> {
-    a >> masked(b)
-}
-
-pub(super) fn sra<'w>(a: Word<'w>, b: Word<'w>) -> Word<'w> {
-    a.ashr(masked(b))
-}
-
-pub(super) fn rol<'w>(a: Word<'w>, b: Word<'w>) -> Word<'w> {
-    sll(a, b) | srl(a, -b)
-}
-
-pub(super) fn ror<'w>(a: Word<'w>, b: Word<'w>) -> Word<'w> {
-    srl(a, b) | sll(a, -b)
-}
 
 pub(super) fn slt<'w>(a: Word<'w>, b: Word<'w>) -> Word<'w> {
     a.slt(b).zext(a.width())
@@ -66,18 +39,6 @@ pub(super) fn remu<'w>(a: Word<'w>, b: Word<'w>) -> Word<'w> {
 /// The low 32 bits, extended with zeros.
 pub(super) fn unsigned_word(a: Word) -> Word {
     a.zext(32).zext(a.width())
-}
-
-pub(super) fn clz(a: Word) -> Word {
-    a.leading_zeros(a.like(a.width().into()))
-}
-
-pub(super) fn ctz(a: Word) -> Word {
-    a.trailing_zeros(a.like(a.width().into()))
-}
-
-pub(super) fn cpop(a: Word) -> Word {
-    a.count_ones(a.width())
 }
 
 /// Each byte that is not zero becomes all ones.

@@ -1,0 +1,187 @@
+//! Loads and stores of one register or of a pair, in each addressing mode.
+
+use super::addresses::{PLACE_IN_PAGE, place_in_page};
+use super::classes::{W, X, X_OR_SP, float};
+use crate::generic::Ordering;
+use crate::isa::cpu::{Class, Kind, Operands, Table, range};
+use crate::machine::memory::Pointer;
+use crate::{Result, Value, unsupported};
+
+/// What moves between a register and memory.
+#[derive(Clone, Copy)]
+struct Transfer {
+    name: &'static str,
+    class: Class,
+    bytes: u32,
+    signed: bool,
+}
+
+const fn plain(name: &'static str, class: Class, bytes: u32) -> Transfer {
+    Transfer { name, class, bytes, signed: false }
+}
+
+const fn signed(name: &'static str, class: Class, bytes: u32) -> Transfer {
+    Transfer { name, class, bytes, signed: true }
+}
+
+const SINGLES: [Transfer; 8] = [
+    plain("BB", W, 1),
+    plain("HH", W, 2),
+    plain("B", float(8), 1),
+    plain("H", float(16), 2),
+    signed("SBW", W, 1),
+    signed("SBX", X, 1),
+    signed("SHW", W, 2),
+    signed("SHX", X, 2),
+];
+
+/// These have pairs too.
+const WIDE: [Transfer; 6] = [
+    plain("W", W, 4),
+    plain("X", X, 8),
+    plain("S", float(32), 4),
+    plain("D", float(64), 8),
+    plain("Q", float(128), 16),
+    signed("SW", X, 4),
+];
+
+#[derive(Clone, Copy)]
+enum Mode {
+    /// 12 bits that count the size of the access, or a symbol's place in its page.
+    Scaled,
+    /// A register of so many bits, whether to extend its sign, and whether it counts the size of the access.
+    Indexed(u32),
+    /// A signed immediate of `bits` that counts `unit` bytes.
+    Signed { bits: u32, unit: u32, update: Update },
+}
+
+/// Whether the base plus the offset is a result, and whether it is accessed.
+#[derive(Clone, Copy, PartialEq)]
+enum Update {
+    Never,
+    Before,
+    After,
+}
+
+const UPDATES: [(&str, Update); 3] = [("i", Update::Never), ("pre", Update::Before), ("post", Update::After)];
+
+pub(super) fn add(table: &mut Table) {
+    for transfer in SINGLES.into_iter().chain(WIDE) {
+        let signed = UPDATES.map(|(suffix, update)| (suffix, Mode::Signed { bits: 9, unit: 1, update }));
+        for (suffix, mode) in
+            [("ui", Mode::Scaled), ("roW", Mode::Indexed(32)), ("roX", Mode::Indexed(64))].into_iter().chain(signed)
+        {
+            let stem = if suffix == "i" { "UR" } else { "R" };
+            rows(table, &format!("{stem}{}{suffix}", transfer.name), transfer, mode, 1);
+        }
+    }
+    for transfer in WIDE {
+        for (suffix, update) in UPDATES {
+            let mode = Mode::Signed { bits: 7, unit: transfer.bytes, update };
+            rows(table, &format!("P{}{suffix}", transfer.name), transfer, mode, 2);
+            if update == Update::Never && !transfer.signed {
+                rows(table, &format!("NP{}i", transfer.name), transfer, mode, 2);
+            }
+        }
+    }
+    let unscaled = Mode::Signed { bits: 9, unit: 1, update: Update::Never };
+    let hints = [
+        ("PRFMui", Mode::Scaled),
+        ("PRFMroW", Mode::Indexed(32)),
+        ("PRFMroX", Mode::Indexed(64)),
+        ("PRFUMi", unscaled),
+    ];
+    for (name, mode) in hints {
+        table.row(name, [], [vec![range(0..=23)], mode.kinds()].concat()).means(|x| x.prefetch());
+    }
+}
+
+/// The load and the store of `count` registers.
+fn rows(table: &mut Table, name: &str, transfer: Transfer, mode: Mode, count: usize) {
+    let Transfer { class, bytes, signed, .. } = transfer;
+    let (updated, registers) = (mode.updates().then_some(X_OR_SP), vec![class; count]);
+    let is_float = class.file != W.file;
+    let strength = (count == 1 && bytes <= 8).then_some(Ordering::MONOTONIC);
+    table.needing(if is_float { &["fp-armv8"] } else { &[] }, |table| {
+        let load = table.row(format!("LD{name}"), updated.into_iter().chain(registers.clone()), mode.kinds());
+        load.may_be_atomic(strength).means(move |x| {
+            let pointer = mode.pointer(x, bytes)?;
+            let loaded = x.load(pointer, bytes * count as u32)?;
+            mode.update_base(x, 0)?;
+            in_order(x, loaded.split(8 * bytes).collect())?.into_iter().try_for_each(|value| {
+                let value = x.extended(value, class.bits, signed);
+                x.give(value)
+            })
+        });
+        if signed {
+            return;
+        }
+        let operands = registers.into_iter().map(Kind::from).chain(mode.kinds());
+        table.row(format!("ST{name}"), updated, operands).may_be_atomic(strength).means(move |x| {
+            let values: Vec<Value> = (0..count).map(|_| Ok(x.value()?.slice(0, 8 * bytes))).collect::<Result<_>>()?;
+            let pointer = mode.pointer(x, bytes)?;
+            x.store(pointer, Value::concat(&in_order(x, values)?))?;
+            mode.update_base(x, count)
+        });
+    });
+}
+
+/// The first of a pair has the lower address in either byte order.
+fn in_order<'a>(x: &Operands<'_, '_, 'a>, mut values: Vec<Value<'a>>) -> Result<Vec<Value<'a>>> {
+    if x.step.is_big_endian()? {
+        values.reverse();
+    }
+    Ok(values)
+}
+
+impl Mode {
+    fn updates(self) -> bool {
+        matches!(self, Mode::Signed { update: Update::Before | Update::After, .. })
+    }
+
+    fn kinds(self) -> Vec<Kind> {
+        let base = Kind::Base(X_OR_SP);
+        match self {
+            Mode::Scaled => vec![base.or(Kind::Slot), range(0..=4095).or(Kind::Symbol(PLACE_IN_PAGE))],
+            Mode::Indexed(bits) => vec![base, if bits == 32 { W } else { X }.into(), range(0..=1), range(0..=1)],
+            Mode::Signed { bits, .. } => {
+                let reach = 1 << (bits - 1);
+                vec![if self.updates() { base } else { base.or(Kind::Slot) }, range(-reach..=reach - 1)]
+            }
+        }
+    }
+
+    fn pointer<'a>(self, x: &mut Operands<'_, '_, 'a>, bytes: u32) -> Result<Pointer<'a>> {
+        x.pointer(|x| {
+            let base = x.value()?;
+            let offset = match self {
+                Mode::Scaled if x.symbol_flags().is_some() => {
+                    // The instruction has no room for the low bits, and the linker refuses to drop them.
+                    let offset = place_in_page(x)?;
+                    x.step.ub_if((offset & (bytes - 1)).any());
+                    offset
+                }
+                Mode::Scaled => x.imm_word(64)? * bytes,
+                Mode::Indexed(bits) => {
+                    let is_plain = bits == 64 && x.step.imm(x.next + 2)? == 0;
+                    let index = if is_plain { x.exact_word()? } else { x.as_number(|x| x.exact_word())? };
+                    index.resize(64, x.imm()? != 0) << (x.count()? * bytes.ilog2())
+                }
+                Mode::Signed { unit, update, .. } => x.imm_word(64)? * if update == Update::After { 0 } else { unit },
+            };
+            // Any mark makes the access undefined, so it does not matter which bits of the sum have one.
+            Ok(Value { bits: base.bits + offset, ..base })
+        })
+    }
+
+    /// Gives the new base, if there is one. The old one is the operand of this index.
+    fn update_base(self, x: &mut Operands, base: usize) -> Result<()> {
+        let Mode::Signed { unit, update: Update::Before | Update::After, .. } = self else { return Ok(()) };
+        if x.step.inst.defs.iter().skip(1).any(|def| def.reg == x.step.inst.defs[0].reg) {
+            return unsupported("a load into its own base");
+        }
+        x.next = base;
+        let moved = x.word()? + x.imm_word(64)? * unit;
+        x.give(moved)
+    }
+}

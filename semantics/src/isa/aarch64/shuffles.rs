@@ -1,0 +1,152 @@
+//! NEON's instructions that only move lanes, and so carry undef with them.
+
+use super::classes::{ANY_WIDTH, Lanes, Q, SIZES, Size, UP_TO_32, float, tuple};
+use crate::isa::cpu::{Class, Kind, Operands, Table, range};
+use crate::isa::operations::reverse_within;
+use crate::{Result, Value};
+
+// For a lane of the result and the number of lanes, the lane of both operands that it comes from.
+
+pub(super) fn zip1(lane: usize, count: usize) -> usize {
+    lane / 2 + lane % 2 * count
+}
+
+pub(super) fn zip2(lane: usize, count: usize) -> usize {
+    count / 2 + zip1(lane, count)
+}
+
+pub(super) fn uzp1(lane: usize, _: usize) -> usize {
+    2 * lane
+}
+
+pub(super) fn uzp2(lane: usize, _: usize) -> usize {
+    2 * lane + 1
+}
+
+pub(super) fn trn1(lane: usize, count: usize) -> usize {
+    (lane & !1) + lane % 2 * count
+}
+
+pub(super) fn trn2(lane: usize, count: usize) -> usize {
+    trn1(lane, count) + 1
+}
+
+type Permutation = fn(usize, usize) -> usize;
+
+const PERMUTATIONS: [(&str, Permutation); 6] =
+    [("ZIP1", zip1), ("ZIP2", zip2), ("UZP1", uzp1), ("UZP2", uzp2), ("TRN1", trn1), ("TRN2", trn2)];
+
+pub(super) fn add(table: &mut Table) {
+    for lanes in Lanes::of(ANY_WIDTH) {
+        permutations(table, lanes);
+        let general = Size::holding(lanes.bits).class;
+        table.row(format!("DUP{lanes}gpr"), [lanes.class()], [general]).means(move |x| {
+            let lane = x.value()?.slice(0, lanes.bits);
+            x.give(Value::concat(&vec![lane; lanes.count as usize]))
+        });
+        duplicate(table, format!("DUP{lanes}lane"), lanes);
+    }
+    for &bits in ANY_WIDTH {
+        duplicate(table, format!("DUPi{bits}"), Lanes { count: 1, bits });
+        single_lanes(table, bits);
+    }
+    for lanes in Lanes::of(&[8]) {
+        let class = lanes.class();
+        table
+            .row(format!("EXT{lanes}"), [class], [class.into(), class.into(), range(0..=i64::from(lanes.count) - 1)])
+            .means(move |x| {
+                let (both, start) = (Value::concat(&x.values::<2>()?), x.count()?);
+                x.give(both.slice(8 * start, class.bits))
+            });
+        look_ups(table, lanes);
+    }
+}
+
+/// The number of a lane of `bits` in a whole register.
+pub(super) fn lane_number(bits: u32) -> Kind {
+    range(0..=i64::from(128 / bits) - 1)
+}
+
+/// `first`, then a register and the number of one of its lanes. For lanes of 16 bits, only 16 registers have an encoding.
+pub(super) fn indexed_operands(first: &[Class], bits: u32) -> Vec<Kind> {
+    let low =
+        Class { name: "fpr128_lo", excludes: |name, _| name[1..].parse().is_ok_and(|number: u8| number > 15), ..Q };
+    first.iter().copied().chain([if bits == 16 { low } else { Q }]).map(Kind::from).chain([lane_number(bits)]).collect()
+}
+
+/// Reads a register and the number of a lane.
+fn lane<'a>(x: &mut Operands<'_, '_, 'a>, bits: u32) -> Result<Value<'a>> {
+    Ok(x.value()?.slice(x.count()? * bits, bits))
+}
+
+pub(super) fn lane_everywhere<'a>(x: &mut Operands<'_, '_, 'a>, lanes: Lanes) -> Result<Value<'a>> {
+    Ok(Value::concat(&vec![lane(x, lanes.bits)?; lanes.count as usize]))
+}
+
+fn duplicate(table: &mut Table, name: String, lanes: Lanes) {
+    table.row(name, [float(lanes.whole())], [Q.into(), lane_number(lanes.bits)]).means(move |x| {
+        let result = lane_everywhere(x, lanes)?;
+        x.give(result)
+    });
+}
+
+fn permutations(table: &mut Table, lanes: Lanes) {
+    let (class, count) = (lanes.class(), lanes.count as usize);
+    for (name, from) in PERMUTATIONS {
+        table.row(format!("{name}{lanes}"), [class], [class; 2]).means(move |x| {
+            let both: Vec<Value> = Value::concat(&x.values::<2>()?).split(lanes.bits).collect();
+            x.give(Value::concat(&Vec::from_iter((0..count).map(|lane| both[from(lane, count)]))))
+        });
+    }
+    for group in [16, 32, 64].into_iter().filter(|&group| group > lanes.bits) {
+        table.row(format!("REV{group}{lanes}"), [class], [class]).means(move |x| {
+            let result = x.value()?.moved(|word| reverse_within(word, lanes.bits, group));
+            x.give(result)
+        });
+    }
+}
+
+fn single_lanes(table: &mut Table, bits: u32) {
+    let (general, number) = (Size::holding(bits).class, || lane_number(bits));
+    table.row(format!("INSvi{bits}gpr"), [Q], [Q.into(), number(), general.into()]).means(move |x| {
+        let result = x.value()?.insert(x.count()? * bits, x.value()?.slice(0, bits));
+        x.give(result)
+    });
+    table.row(format!("INSvi{bits}lane"), [Q], [Q.into(), number(), Q.into(), number()]).means(move |x| {
+        let result = x.value()?.insert(x.count()? * bits, lane(x, bits)?);
+        x.give(result)
+    });
+    let signed = SIZES.into_iter().filter(|size| size.bits > bits && UP_TO_32.contains(&bits));
+    let signed = signed.map(|size| (format!("SMOVvi{bits}to{}", size.bits), size.class, true));
+    for (name, class, signed) in signed.chain([(format!("UMOVvi{bits}"), general, false)]) {
+        table.row(name, [class], [Q.into(), number()]).means(move |x| {
+            let lane = lane(x, bits)?;
+            let result = x.extended(lane, class.bits, signed);
+            x.give(result)
+        });
+    }
+}
+
+/// Each index picks a byte of a tuple. One past its end gives zero, or with `TBX` keeps the first operand's byte.
+fn look_ups(table: &mut Table, lanes: Lanes) {
+    for (count, word) in (1..).zip(["One", "Two", "Three", "Four"]) {
+        for (name, keeps) in [("TBL", false), ("TBX", true)] {
+            let operands = keeps.then_some(lanes.class()).into_iter().chain([tuple(count, 128), lanes.class()]);
+            table.row(format!("{name}{lanes}{word}"), [lanes.class()], operands).means(move |x| {
+                let others = if keeps { x.value()? } else { x.number(lanes.whole(), 0).into() };
+                let [bytes, indices] = x.values()?;
+                let picked = indices.split(8).zip(others.split(8)).map(|(index, other)| {
+                    let index = x.step.plain(index);
+                    let byte = bytes.moved(|word| (word >> (index.zext(word.width()) << 3)).slice(0, 8));
+                    x.step.computed(if keeps {
+                        Value::select(index.below((16 * count).into()), byte, other)
+                    } else {
+                        byte
+                    })
+                });
+                let result = Value::concat(&picked.collect::<Vec<_>>());
+                x.give(result)
+            });
+        }
+    }
+}

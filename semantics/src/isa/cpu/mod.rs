@@ -1,0 +1,95 @@
+//! What the instruction sets of CPUs share: a table whose rows say, as data, which operands an instruction has.
+//!
+//! That data serves twice. [`kinds`] refuses an instruction that the hardware could not encode, so a meaning reads its
+//! [`operands`] in order and checks nothing. The tests build instructions from it, and run them.
+
+mod accesses;
+mod features;
+mod kinds;
+mod operands;
+mod table;
+#[cfg(test)]
+pub(super) mod tests;
+
+use std::cell::OnceCell;
+use std::sync::LazyLock;
+
+pub(super) use features::{Catalogue, Features};
+pub(super) use kinds::{Class, Kind, any_of, range};
+use mirtv_ir::target::File;
+use mirtv_ir::{Inst, Target};
+pub(super) use operands::Operands;
+pub(super) use table::{Instruction, Table};
+
+use super::{GenericRow, Isa, Row, execute_generic, find_generic};
+use crate::machine::Step;
+use crate::{Halt, Result};
+
+pub(super) struct Architecture {
+    /// The generic opcodes and intrinsics that it adds.
+    pub generic: &'static [GenericRow],
+    /// The machine instructions, for general registers of so many bits.
+    pub table: fn(u32) -> &'static Table,
+    pub features: &'static LazyLock<Catalogue>,
+    pub list_bytes: fn(&Target) -> Option<u32>,
+    /// Whether a copy from another file into so many bits clears the rest of the unit.
+    pub copy_clears_above: fn(File, u32) -> bool,
+}
+
+pub(super) struct Cpu {
+    architecture: &'static Architecture,
+    target: Target,
+    features: OnceCell<Features>,
+}
+
+impl Cpu {
+    pub(super) fn new(architecture: &'static Architecture, target: &Target) -> Cpu {
+        Cpu { architecture, target: target.clone(), features: OnceCell::new() }
+    }
+
+    fn table(&self) -> &'static Table {
+        (self.architecture.table)(self.target.variant().map_or(64, |variant| variant.register_bits))
+    }
+
+    fn features(&self) -> Features {
+        *self.features.get_or_init(|| self.architecture.features.of(&self.target))
+    }
+}
+
+/// The generic rows are numbered first.
+impl Isa for Cpu {
+    fn decode(&self, inst: &Inst) -> Result<Row> {
+        let generic = self.architecture.generic;
+        if inst.opcode.is_generic() {
+            return find_generic(generic, inst).map(Row).ok_or(Halt::UnknownOpcode);
+        }
+        let index = self.table().find(inst).ok_or(Halt::UnknownOpcode)?;
+        self.table()[index].needs.iter().try_for_each(|need| self.features().check(need))?;
+        Ok(Row(generic.len() + index))
+    }
+
+    fn execute(&self, Row(index): Row, step: &mut Step) -> Result<()> {
+        let generic = self.architecture.generic;
+        if let Some(row) = generic.get(index) {
+            return execute_generic(row, step);
+        }
+        let row = &self.table()[index - generic.len()];
+        kinds::check(row, step, self.features())?;
+        (row.meaning)(&mut Operands::new(step, row, self.features()))
+    }
+
+    fn has_machine_code(&self) -> bool {
+        true
+    }
+
+    fn clears_above(&self, inst: Option<&Inst>, file: File, bits: u32) -> bool {
+        let Some(inst) = inst else { return (self.architecture.copy_clears_above)(file, bits) };
+        let results = self.table().find(inst).map_or(&[][..], |index| &self.table()[index].results);
+        let mut alike = results.iter().filter(|class| (class.file, class.bits) == (file, bits)).peekable();
+        alike.peek().is_some() && alike.all(|class| class.clears_above)
+    }
+
+    fn list_bytes(&self, target: &Target) -> Option<u32> {
+        (self.architecture.list_bytes)(target)
+    }
+}

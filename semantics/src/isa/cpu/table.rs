@@ -1,0 +1,168 @@
+//! The rows of a CPU's table, and how one is written.
+
+use std::ops::Index;
+
+use mirtv_ir::{FloatFormat, Inst};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Class, Kind, Operands};
+use crate::Result;
+use crate::generic::Ordering;
+
+type Meaning = dyn Fn(&mut Operands) -> Result<()> + Send + Sync;
+
+pub(crate) struct Instruction {
+    pub name: String,
+    /// The registers left of `=`.
+    pub results: Vec<Class>,
+    /// The explicit operands, in LLVM's order.
+    pub operands: Vec<Kind>,
+    /// The physical registers that it reads, and those that it writes, in LLVM's order.
+    pub uses: Vec<&'static str>,
+    pub sets: Vec<&'static str>,
+    /// See [`Features::check`](super::Features::check).
+    pub needs: Vec<&'static str>,
+    /// The ordering that it guarantees as an atomic access, if it can be one.
+    pub strength: Option<Ordering>,
+    /// Whether it is never anything else.
+    pub is_atomic: bool,
+    /// The format of the floats that it reads, or else of those that it gives.
+    pub floats: Option<FloatFormat>,
+    /// The format of its results, if a NaN among them is the machine's choice.
+    pub makes_nans: Option<FloatFormat>,
+    /// Why the tests cannot run it, if they cannot.
+    pub not_run: Option<&'static str>,
+    pub(super) meaning: Box<Meaning>,
+}
+
+#[derive(Default)]
+pub(crate) struct Table {
+    rows: Vec<Instruction>,
+    /// A name has several rows where LLVM's releases differ in its operands. The newest comes first.
+    by_name: FxHashMap<String, SmallVec<[usize; 1]>>,
+    /// What the rows that are being added need.
+    needs: Vec<&'static str>,
+}
+
+/// Why rows cannot be run alone.
+impl Table {
+    pub(crate) const TRAPS: &str = "it traps";
+    pub(crate) const ORDERS: &str = "only another thread could see what it does";
+    pub(crate) const IN_SWITCH: &str = "it is a step from a jump table to a branch, whose addresses are not modelled";
+    pub(crate) const IN_THREAD: &str = "it needs thread-local storage, which the driver does not set up";
+    pub(crate) const IS_OLD: &str = "only earlier releases of LLVM have this form";
+}
+
+impl Table {
+    /// Starts a row, which [`Draft::means`] adds.
+    pub(crate) fn row<K: Into<Kind>>(
+        &mut self,
+        name: impl Into<String>,
+        results: impl IntoIterator<Item = Class>,
+        operands: impl IntoIterator<Item = K>,
+    ) -> Draft<'_> {
+        let row = Instruction {
+            name: name.into(),
+            results: results.into_iter().collect(),
+            operands: operands.into_iter().map(Into::into).collect(),
+            uses: Vec::new(),
+            sets: Vec::new(),
+            needs: self.needs.clone(),
+            strength: None,
+            is_atomic: false,
+            floats: None,
+            makes_nans: None,
+            not_run: None,
+            meaning: Box::new(|_| Ok(())),
+        };
+        Draft { table: self, row }
+    }
+
+    /// A row with no explicit operand.
+    pub(crate) fn bare(&mut self, name: impl Into<String>, results: impl IntoIterator<Item = Class>) -> Draft<'_> {
+        self.row::<Kind>(name, results, [])
+    }
+
+    /// Each row that `add` adds needs these features too.
+    pub(crate) fn needing(&mut self, needs: &[&'static str], add: impl FnOnce(&mut Table)) {
+        let outer = self.needs.len();
+        self.needs.extend(needs);
+        add(self);
+        self.needs.truncate(outer);
+    }
+
+    pub(super) fn find(&self, inst: &Inst) -> Option<usize> {
+        let rows = self.by_name.get(inst.opcode.name())?;
+        let fits = |&&index: &&usize| self.rows[index].operands.len() == inst.explicit().len();
+        rows.iter().find(fits).or(rows.first()).copied()
+    }
+
+    #[cfg(test)]
+    pub(crate) fn rows(&self) -> &[Instruction] {
+        &self.rows
+    }
+}
+
+impl Index<usize> for Table {
+    type Output = Instruction;
+
+    fn index(&self, index: usize) -> &Instruction {
+        &self.rows[index]
+    }
+}
+
+#[must_use]
+pub(crate) struct Draft<'t> {
+    table: &'t mut Table,
+    row: Instruction,
+}
+
+impl Draft<'_> {
+    pub(crate) fn uses(mut self, registers: impl IntoIterator<Item = &'static str>) -> Self {
+        self.row.uses.extend(registers);
+        self
+    }
+
+    pub(crate) fn sets(mut self, registers: impl IntoIterator<Item = &'static str>) -> Self {
+        self.row.sets.extend(registers);
+        self
+    }
+
+    pub(crate) fn needs(mut self, need: &'static str) -> Self {
+        self.row.needs.push(need);
+        self
+    }
+
+    /// A plain access, which is atomic if its memory operand says so.
+    pub(crate) fn may_be_atomic(mut self, strength: Option<Ordering>) -> Self {
+        self.row.strength = strength;
+        self
+    }
+
+    pub(crate) fn atomic(mut self, strength: Ordering) -> Self {
+        (self.row.strength, self.row.is_atomic) = (Some(strength), true);
+        self
+    }
+
+    pub(crate) fn reads_floats(mut self, format: FloatFormat) -> Self {
+        self.row.floats = Some(format);
+        self
+    }
+
+    pub(crate) fn makes_floats(mut self, format: FloatFormat) -> Self {
+        (self.row.floats, self.row.makes_nans) = (self.row.floats.or(Some(format)), Some(format));
+        self
+    }
+
+    pub(crate) fn not_run(mut self, why: impl Into<Option<&'static str>>) -> Self {
+        self.row.not_run = why.into();
+        self
+    }
+
+    pub(crate) fn means(mut self, meaning: impl Fn(&mut Operands) -> Result<()> + Send + Sync + 'static) {
+        self.row.meaning = Box::new(meaning);
+        self.table.by_name.entry(self.row.name.clone()).or_default().push(self.table.rows.len());
+        self.table.rows.push(self.row);
+    }
+}

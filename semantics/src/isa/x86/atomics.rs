@@ -1,0 +1,46 @@
+//! Locked updates and fences. Each update orders all accesses.
+
+use super::flags::{EFLAGS, Flags};
+use super::places::{Mode, Place, accumulators, general, kinds};
+use crate::generic::atomics::{exchanged, updated};
+use crate::generic::{Order, Ordering};
+use crate::isa::cpu::Table;
+use crate::machine::calls::Change;
+
+pub(super) fn add(table: &mut Table, mode: Mode) {
+    for bits in mode.sizes(8) {
+        let (class, [accumulator, _]) = (general(bits), accumulators(bits));
+        let (register, memory) = (Place::Register(class), mode.memory(bits));
+        table.row(format!("XCHG{bits}rm"), [class], kinds(&[register, memory])).atomic(Ordering::SEQ_CST).means(
+            move |x| {
+                let (new, pointer) = (x.value()?, mode.pointer(x)?);
+                // It is also how a store that orders all accesses is made.
+                let is_store = x.step.inst.memory.iter().all(|operand| !operand.load);
+                let change = if is_store { Change::Overwrite(new) } else { Change::Update { new, succeeds: None } };
+                let old = x.update(pointer, bits / 8, |_, _| change)?;
+                x.give(old)
+            },
+        );
+        let add = table.row(format!("LXADD{bits}"), [class], kinds(&[register, memory])).sets([EFLAGS]);
+        add.atomic(Ordering::SEQ_CST).means(move |x| {
+            let (operand, pointer) = (x.value()?, mode.pointer(x)?);
+            let old = x.update(pointer, bits / 8, |step, old| updated(step, |old, x| old + x, old, operand))?;
+            x.give(old)?;
+            Flags::default().set(x)
+        });
+        let exchange = table.row(format!("LCMPXCHG{bits}"), [], kinds(&[memory, register]));
+        exchange.uses([accumulator]).sets([accumulator, EFLAGS]).atomic(Ordering::SEQ_CST).means(move |x| {
+            let (pointer, new, expected) = (mode.pointer(x)?, x.value()?, x.implicit(accumulator)?);
+            let old = x.update(pointer, bits / 8, |step, old| exchanged(step, old, [expected, new]).0)?;
+            x.set(accumulator, old)?;
+            Flags::of_sum(x.step.plain(expected), old, None, true).set(x)
+        });
+    }
+    let full = table.bare("MFENCE", []).needs("sse2").not_run(Table::ORDERS);
+    full.means(|x| x.step.fence(Order::of_barrier(Ordering::SEQ_CST)));
+    // The machine keeps the order of all accesses, but for a load after a store.
+    table.bare("MEMBARRIER", []).not_run(Table::ORDERS).means(|x| {
+        x.step.doubt("a MEMBARRIER, which may stand for any fence within one thread");
+        x.step.fence(Order::of_barrier(Ordering::ACQ_REL))
+    });
+}

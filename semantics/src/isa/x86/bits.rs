@@ -1,0 +1,180 @@
+//! Shifts, rotations, and the instructions that count, test or pick bits.
+
+use super::flags::{EFLAGS, Flags};
+use super::places::{Mode, Place, general, kinds, write};
+use crate::isa::cpu::{Kind, Operands, Table, range};
+use crate::isa::operations::{Binary, Unary, clz, cpop, ctz, rol, ror, sll, sra, srl};
+use crate::{Result, Value, Word};
+
+/// With the last bit that is shifted out, given the operand and an amount that is not zero and less than its width.
+const SHIFTS: [(&str, Binary, Option<Binary>); 5] = [
+    ("SHL", |a, by| a << by, Some(|a, by| (a << (by - 1)).sign())),
+    ("SHR", |a, by| a >> by, Some(|a, by| (a >> (by - 1)).bit(0))),
+    ("SAR", |a, by| a.ashr(by), Some(|a, by| (a >> (by - 1)).bit(0))),
+    ("ROL", rol, None),
+    ("ROR", ror, None),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Amount {
+    One,
+    Immediate,
+    InCl,
+}
+
+impl Amount {
+    fn kind(self) -> Option<Kind> {
+        (self == Amount::Immediate).then(|| Kind::any_number(8))
+    }
+
+    fn register(self) -> Option<&'static str> {
+        (self == Amount::InCl).then_some("cl")
+    }
+
+    /// Five bits count, or six for an operand of 64. So a narrow operand can be shifted out.
+    fn read<'a>(self, x: &mut Operands<'_, '_, 'a>, bits: u32) -> Result<Word<'a>> {
+        let byte = match self {
+            Amount::One => x.number(8, 1),
+            Amount::Immediate => x.imm_word(8)?,
+            Amount::InCl => x.implicit_word("cl")?,
+        };
+        Ok(byte.slice(0, bits.max(32).ilog2()).zext(bits))
+    }
+}
+
+pub(super) fn add(table: &mut Table, mode: Mode) {
+    for bits in mode.sizes(8) {
+        mode.places(general(bits)).into_iter().for_each(|place| shifts(table, place, bits));
+    }
+    for bits in mode.sizes(16) {
+        mode.places(general(bits)).into_iter().for_each(|place| counts(table, place, bits));
+        for second in [Place::Register(general(bits)), Place::Immediate { bits, stored: 8 }] {
+            let operands = kinds(&[Place::Register(general(bits)), second]);
+            table.row(format!("BT{bits}r{}", second.letter()), [], operands).sets([EFLAGS]).means(move |x| {
+                let carry = Some(srl(x.word()?, second.word(x)?).bit(0));
+                Flags { carry, ..Flags::default() }.set(x)
+            });
+        }
+    }
+    for bits in mode.sizes(32) {
+        table.row(format!("BSWAP{bits}r"), [general(bits)], [general(bits)]).means(|x| x.unary(|a| a.reverse(8)));
+        double_shifts(table, bits);
+        for place in mode.places(general(bits)) {
+            table.needing(&["bmi"], |table| lowest_bits(table, place, bits));
+            table.needing(&["bmi2"], |table| of_bmi2(table, place, bits));
+        }
+    }
+}
+
+fn shifts(table: &mut Table, place: Place, bits: u32) {
+    let amounts = [("1", Amount::One), ("i", Amount::Immediate), ("CL", Amount::InCl)];
+    for ((suffix, amount), (name, shift, last_out)) in amounts.into_iter().flat_map(|it| SHIFTS.map(|row| (it, row))) {
+        let operands = place.kinds().into_iter().chain(amount.kind());
+        let row = table.row(format!("{name}{bits}{}{suffix}", place.letter()), place.result(), operands);
+        row.uses(amount.register()).sets([EFLAGS]).means(move |x| {
+            let (value, pointer) = place.read_to_update(x)?;
+            let (a, by) = (x.step.plain(value), amount.read(x, bits)?);
+            write(x, pointer, shift(a, by))?;
+            let flags =
+                last_out.map(|last_out| Flags { carry: Some(last_out(a, by)), ..Flags::of_result(shift(a, by)) });
+            flags.unwrap_or_default().set_if(x, by.any() & by.below(bits.into()))
+        });
+    }
+}
+
+/// The second register supplies the bits that are shifted in.
+fn double_shifts(table: &mut Table, bits: u32) {
+    for (name, is_left) in [("SHLD", true), ("SHRD", false)] {
+        for (suffix, amount) in [("rri8", Amount::Immediate), ("rrCL", Amount::InCl)] {
+            let operands = [general(bits).into(), general(bits).into()].into_iter().chain(amount.kind());
+            table
+                .row(format!("{name}{bits}{suffix}"), [general(bits)], operands)
+                .uses(amount.register())
+                .sets([EFLAGS])
+                .means(move |x| {
+                    let ([a, b], by) = (x.words()?, amount.read(x, bits)?.zext(2 * bits));
+                    let result = if is_left {
+                        (Word::concat([b, a]) << by).slice(bits, bits)
+                    } else {
+                        (Word::concat([a, b]) >> by).slice(0, bits)
+                    };
+                    x.give(result)?;
+                    Flags::of_result(result).set_if(x, by.any())
+                });
+        }
+    }
+}
+
+fn counts(table: &mut Table, place: Place, bits: u32) {
+    let (class, form) = (general(bits), place.letter());
+    for (name, need, count) in [("LZCNT", "lzcnt", clz as Unary), ("TZCNT", "bmi", ctz), ("POPCNT", "popcnt", cpop)] {
+        table.row(format!("{name}{bits}r{form}"), [class], place.kinds()).needs(need).sets([EFLAGS]).means(move |x| {
+            let a = place.word(x)?;
+            let carry = if name == "POPCNT" { x.number(1, 0) } else { a.is(0) };
+            x.give(count(a))?;
+            Flags { carry: Some(carry), zero: Some(count(a).is(0)), ..Flags::default() }.set(x)
+        });
+    }
+    // For zero, the result's register stays as it was. Since LLVM 20, that is an operand.
+    for (name, find) in [("BSF", ctz as Unary), ("BSR", |a| clz(a) ^ (a.width() - 1))] {
+        for has_old in [true, false] {
+            let operands = has_old.then_some(class.into()).into_iter().chain(place.kinds());
+            let row = table.row(format!("{name}{bits}r{form}"), [class.clearing(false)], operands);
+            row.sets([EFLAGS]).not_run((!has_old).then_some(Table::IS_OLD)).means(move |x| {
+                let (old, a) = (if has_old { x.value()? } else { x.step.undef(bits) }, place.word(x)?);
+                x.give(Value::select(a.is(0), old, find(a).into()))?;
+                Flags { zero: Some(a.is(0)), ..Flags::default() }.set(x)
+            });
+        }
+    }
+}
+
+/// The flags of BMI: those of logic, but for the carry and the parity.
+fn flags_with_carry<'a>(result: Word<'a>, carry: Word<'a>) -> Flags<'a> {
+    Flags { carry: Some(carry), parity: None, of: None, ..Flags::of_logic(result) }
+}
+
+fn lowest_bits(table: &mut Table, place: Place, bits: u32) {
+    let (class, form) = (general(bits), place.letter());
+    let rows =
+        [("BLSI", (|a| a & -a) as Unary, false), ("BLSR", |a| a & (a - 1), true), ("BLSMSK", |a| a ^ (a - 1), true)];
+    for (name, operation, carries_on_zero) in rows {
+        table.row(format!("{name}{bits}r{form}"), [class], place.kinds()).sets([EFLAGS]).means(move |x| {
+            let a = place.word(x)?;
+            x.give(operation(a))?;
+            flags_with_carry(operation(a), if carries_on_zero { a.is(0) } else { a.any() }).set(x)
+        });
+    }
+    table.row(format!("ANDN{bits}r{form}"), [class], kinds(&[Place::Register(class), place])).sets([EFLAGS]).means(
+        move |x| {
+            let result = !x.word()? & place.word(x)?;
+            x.give(result)?;
+            flags_with_carry(result, x.number(1, 0)).set(x)
+        },
+    );
+}
+
+fn of_bmi2(table: &mut Table, place: Place, bits: u32) {
+    let (class, form) = (general(bits), place.letter());
+    for (name, shift) in [("SHLX", sll as Binary), ("SHRX", srl), ("SARX", sra)] {
+        table.row(format!("{name}{bits}r{form}"), [class], kinds(&[place, Place::Register(class)])).means(move |x| {
+            let result = shift(place.word(x)?, x.word()?);
+            x.give(result)
+        });
+    }
+    table.row(format!("RORX{bits}{form}i"), [class], place.kinds().into_iter().chain([range(0..=255)])).means(
+        move |x| {
+            let result = ror(place.word(x)?, x.imm_word(bits)?);
+            x.give(result)
+        },
+    );
+    // It clears the bits from an index up.
+    table.row(format!("BZHI{bits}r{form}"), [class], kinds(&[place, Place::Register(class)])).sets([EFLAGS]).means(
+        move |x| {
+            let (a, index) = (place.word(x)?, x.low_word(8)?.zext(bits));
+            let result = a & !(a.ones() << index);
+            x.give(result)?;
+            flags_with_carry(result, !index.below(bits.into())).set(x)
+        },
+    );
+}

@@ -1,0 +1,153 @@
+//! SSE's and AVX's instructions on vectors of integers.
+
+use super::encodings::{Encoding, Packed, by_halves};
+use super::places::{Mode, Place, kinds, vector};
+use crate::isa::cpu::{Kind, Table};
+use crate::isa::operations::Binary;
+use crate::{Value, Word};
+
+/// The letter of each width of lane.
+pub(super) fn letter(bits: u32) -> char {
+    ['B', 'W', 'D', 'Q'][bits.ilog2() as usize - 3]
+}
+
+/// A width of lane, and the feature that has the instruction for it.
+type Widths = &'static [(u32, &'static str)];
+
+const ALL: Widths = &[(8, "sse2"), (16, "sse2"), (32, "sse2"), (64, "sse2")];
+const NARROW: Widths = &[(8, "sse2"), (16, "sse2")];
+const SIGNED_EXTREMES: Widths = &[(8, "sse4.1"), (16, "sse2"), (32, "sse4.1")];
+const UNSIGNED_EXTREMES: Widths = &[(8, "sse2"), (16, "sse4.1"), (32, "sse4.1")];
+
+/// The letter of the width follows each name.
+const BY_WIDTH: [(&str, Widths, Binary); 16] = [
+    ("PADD", ALL, |a, b| a + b),
+    ("PSUB", ALL, |a, b| a - b),
+    ("PADDS", NARROW, |a, b| a.saturating(b, false, true)),
+    ("PADDUS", NARROW, |a, b| a.saturating(b, false, false)),
+    ("PSUBS", NARROW, |a, b| a.saturating(b, true, true)),
+    ("PSUBUS", NARROW, |a, b| a.saturating(b, true, false)),
+    ("PAVG", NARROW, |a, b| (a.zext(a.width() + 1) + b.zext(a.width() + 1) + 1).slice(1, a.width())),
+    ("PMULL", &[(16, "sse2"), (32, "sse4.1")], |a, b| a * b),
+    ("PMULH", &[(16, "sse2")], |a, b| a.mul_high(b, true)),
+    ("PMULHU", &[(16, "sse2")], |a, b| a.mul_high(b, false)),
+    ("PMINS", SIGNED_EXTREMES, |a, b| a.min(b, true)),
+    ("PMAXS", SIGNED_EXTREMES, |a, b| a.max(b, true)),
+    ("PMINU", UNSIGNED_EXTREMES, |a, b| a.min(b, false)),
+    ("PMAXU", UNSIGNED_EXTREMES, |a, b| a.max(b, false)),
+    ("PCMPEQ", &[(8, "sse2"), (16, "sse2"), (32, "sse2"), (64, "sse4.1")], |a, b| a.eq(b).repeat(a.width())),
+    ("PCMPGT", &[(8, "sse2"), (16, "sse2"), (32, "sse2"), (64, "sse4.2")], |a, b| b.slt(a).repeat(a.width())),
+];
+
+/// Each with the width of a lane of its result, and its feature.
+const WIDENING: [(&str, u32, &str, Binary); 4] = [
+    ("PMULUDQ", 64, "sse2", |a, b| a.zext(32).zext(64) * b.zext(32).zext(64)),
+    ("PMULDQ", 64, "sse4.1", |a, b| a.zext(32).sext(64) * b.zext(32).sext(64)),
+    ("PMADDWD", 32, "sse2", |a, b| sum_of_parts(a, b, 16, |a, b| a.sext(32) * b.sext(32))),
+    ("PSADBW", 64, "sse2", |a, b| sum_of_parts(a, b, 8, |a, b| a.distance(b, false).zext(64))),
+];
+
+const LOGIC: [(&str, Binary); 4] =
+    [("AND", |a, b| a & b), ("ANDN", |a, b| !a & b), ("OR", |a, b| a | b), ("XOR", |a, b| a ^ b)];
+
+/// An amount of the width or more shifts all bits out. Each has lanes up to this width.
+const SHIFTS: [(&str, u32, Binary); 3] =
+    [("PSLL", 64, |a, by| a << by), ("PSRL", 64, |a, by| a >> by), ("PSRA", 32, |a, by| a.ashr(by))];
+
+fn sum_of_parts<'w>(a: Word<'w>, b: Word<'w>, bits: u32, term: Binary) -> Word<'w> {
+    (0..a.width()).step_by(bits as usize).fold(a.like(0), |sum, low| sum + term(a.slice(low, bits), b.slice(low, bits)))
+}
+
+pub(super) fn add(table: &mut Table, mode: Mode) {
+    let mut lanewise = |stem: String, encodings: &[Encoding], bits: u32, operation: Binary| {
+        Packed::new(stem, encodings.to_vec()).add(table, mode, move |x, both: [Value; 2], _| {
+            x.lanes(both[0].width() / bits, both, |_, [a, b]| operation(a, b))
+        });
+    };
+    for (stem, widths, operation) in BY_WIDTH {
+        for &(bits, need) in widths {
+            lanewise(format!("{stem}{}", letter(bits)), &Encoding::all(need, "avx2"), bits, operation);
+        }
+    }
+    for (stem, bits, need, operation) in WIDENING {
+        lanewise(stem.into(), &Encoding::all(need, "avx2"), bits, operation);
+    }
+    for (stem, operation) in LOGIC {
+        lanewise(format!("P{stem}"), &Encoding::all("sse2", "avx2"), 8, operation);
+        lanewise(format!("{stem}PS"), &Encoding::all("sse", "avx"), 32, operation);
+        lanewise(format!("{stem}PD"), &Encoding::all("sse2", "avx"), 64, operation);
+    }
+    for (stem, widest, shift) in SHIFTS {
+        let of_avx2 = Encoding::all("", "avx2").map(|encoding| Encoding { need: "avx2", ..encoding });
+        for bits in [32, 64].into_iter().filter(|&bits| bits <= widest) {
+            lanewise(format!("{stem}V{}", letter(bits)), &of_avx2[1..], bits, shift);
+        }
+    }
+    for (stem, widest, shift) in SHIFTS {
+        for bits in [16, 32, 64].into_iter().filter(|&bits| bits <= widest) {
+            let stem = format!("{stem}{}", letter(bits));
+            Encoding::all("sse2", "avx2").into_iter().for_each(|it| shift_all(table, &stem, it, bits, shift));
+        }
+    }
+    for bits in [8, 16, 32] {
+        Packed::new(format!("PABS{}", letter(bits)), Encoding::all("ssse3", "avx2")).add(
+            table,
+            mode,
+            move |x, [a], _| x.lanes(a.width() / bits, [a], |_, [a]| a.abs()),
+        );
+    }
+    packs(table, mode);
+    extensions(table, mode);
+}
+
+/// By one amount: an immediate, or the low 64 bits of a register.
+fn shift_all(table: &mut Table, stem: &str, encoding: Encoding, bits: u32, shift: Binary) {
+    let class = encoding.class();
+    for (form, amount) in [("ri", Kind::any_number(8)), ("rr", vector(128).into())] {
+        table.row(encoding.name(stem, form), [class], [class.into(), amount]).needs(encoding.need).means(move |x| {
+            let (operand, amount) = (x.value()?, if form == "ri" { x.imm_word(8)?.zext(64) } else { x.low_word(64)? });
+            let amount = amount.min(amount.like(bits.into()), false).zext(bits);
+            let result = x.lanes(class.bits / bits, [operand], |_, [a]| shift(a, amount));
+            x.give(result)
+        });
+    }
+}
+
+/// The signed lanes of both operands, saturated to half their width.
+fn packs(table: &mut Table, mode: Mode) {
+    let rows = [
+        ("PACKSSWB", 16, true, "sse2"),
+        ("PACKSSDW", 32, true, "sse2"),
+        ("PACKUSWB", 16, false, "sse2"),
+        ("PACKUSDW", 32, false, "sse4.1"),
+    ];
+    for (stem, bits, signed, need) in rows {
+        Packed::new(stem, Encoding::all(need, "avx2")).add(table, mode, move |x, both: [Value; 2], _| {
+            by_halves(both, |both, _| {
+                x.lanes(256 / bits, [Value::concat(&both)], |_, [a]| {
+                    if signed { a } else { a.max(a.like(0), true) }.saturate(bits / 2, signed)
+                })
+            })
+        });
+    }
+}
+
+fn extensions(table: &mut Table, mode: Mode) {
+    let widths =
+        [8, 16, 32].into_iter().flat_map(|from| [16, 32, 64].map(|to| (from, to))).filter(|(from, to)| from < to);
+    for ((from, to), encoding) in widths.flat_map(|widths| Encoding::all("sse4.1", "avx2").map(|it| (widths, it))) {
+        let count = encoding.bits / to;
+        for (source, (sign, signed)) in [Place::Register(vector(128)), mode.memory(count * from)]
+            .into_iter()
+            .flat_map(|it| [(it, ('S', true)), (it, ('Z', false))])
+        {
+            let name =
+                encoding.name(&format!("PMOV{sign}X{}{}", letter(from), letter(to)), &format!("r{}", source.letter()));
+            table.row(name, [encoding.class()], kinds(&[source])).needs(encoding.need).means(move |x| {
+                let operand = source.read(x)?.slice(0, count * from);
+                let result = x.lanes(count, [operand], |_, [a]| a.resize(to, signed));
+                x.give(result)
+            });
+        }
+    }
+}

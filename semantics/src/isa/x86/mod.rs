@@ -1,0 +1,47 @@
+//! X86, of 32 and 64 bits: its machine instructions, a file for each family. x87 and AVX-512 are not modelled.
+//!
+//! A meaning follows Intel's Software Developer's Manual, and a row has LLVM's name and operands.
+
+mod arithmetic;
+mod atomics;
+mod bits;
+mod conditions;
+mod encodings;
+mod features;
+mod flags;
+mod lanes;
+mod moves;
+mod packed_floats;
+mod places;
+mod products;
+mod scalar_floats;
+mod shuffles;
+#[cfg(test)]
+mod tests;
+mod vector_moves;
+
+use std::sync::LazyLock;
+
+use mirtv_ir::target::File;
+
+use super::cpu::{Architecture, Table};
+use places::Mode;
+
+pub(super) static X86: Architecture = Architecture {
+    generic: &[],
+    table: |bits| if bits == 32 { &OF_32_BITS } else { &OF_64_BITS },
+    features: &features::CATALOGUE,
+    list_bytes: |_| None,
+    copy_clears_above: |file, bits| file == File::General && bits == 32,
+};
+
+static OF_32_BITS: LazyLock<Table> = LazyLock::new(|| table(Mode { bits: 32 }));
+static OF_64_BITS: LazyLock<Table> = LazyLock::new(|| table(Mode { bits: 64 }));
+
+fn table(mode: Mode) -> Table {
+    let mut table = Table::default();
+    let general = [moves::add, arithmetic::add, products::add, bits::add, conditions::add, atomics::add];
+    let vector = [scalar_floats::add, packed_floats::add, lanes::add, shuffles::add, vector_moves::add];
+    general.iter().chain(&vector).for_each(|add| add(&mut table, mode));
+    table
+}

@@ -1,0 +1,108 @@
+//! SSE's and AVX's instructions on vectors of floats.
+
+use mirtv_ir::FloatFormat::{self, Double, Single};
+
+use super::encodings::{Encoding, Packed, registers_then};
+use super::places::{Mode, Place, kinds, vector};
+use super::scalar_floats::{BINARY, FORMATS, FPU, FUSED, ORDERS, direction, fused, mask, predicates, truncated};
+use crate::float::Float;
+use crate::isa::cpu::{Table, range};
+use crate::machine::Step;
+use crate::{OrUnsupported, Word};
+
+pub(super) fn add(table: &mut Table, mode: Mode) {
+    for (format, letter, need) in FORMATS {
+        let (all, floats) = (Encoding::all(need, "avx"), Some(format));
+        for (stem, operation, makes_nans) in BINARY {
+            let packed = Packed::new(format!("{stem}P{letter}"), all);
+            Packed { reads_floats: floats, makes_floats: floats.filter(|_| makes_nans), ..packed }.add(
+                table,
+                mode,
+                move |x, both, _| x.floats(format, both, |step, both| operation(step, both).bits),
+            );
+        }
+        for encoding in all {
+            let packed = Packed::new(format!("CMPP{letter}"), [encoding]).with(predicates(encoding));
+            Packed { reads_floats: floats, ..packed }
+                .add(table, mode, move |x, both, code| x.floats(format, both, |step, both| mask(step, both, code)));
+            encoding.places(mode).into_iter().for_each(|place| unary(table, encoding, format, letter, place));
+        }
+        for (encoding, last) in all[1..].iter().flat_map(|&it| it.places(mode).map(|place| (it, place))) {
+            fused_rows(table, encoding, format, letter, last);
+        }
+    }
+    conversions(table, mode);
+}
+
+fn unary(table: &mut Table, encoding: Encoding, format: FloatFormat, letter: char, source: Place) {
+    let (class, form) = (encoding.class(), source.letter());
+    let root = table.row(encoding.name(&format!("SQRTP{letter}"), &form), [class], source.kinds());
+    root.needs(encoding.need).makes_floats(format).means(move |x| {
+        let operand = source.read(x)?;
+        let result = x.floats(format, [operand], |step, [x]| FPU.sqrt(step, x).bits);
+        x.give(result)
+    });
+    let name = encoding.name(&format!("ROUNDP{letter}"), &format!("{form}i"));
+    let round = table.row(name, [class], source.kinds().into_iter().chain([range(0..=15)]));
+    round.needs(encoding.need).needs("sse4.1").makes_floats(format).means(move |x| {
+        let (operand, code) = (source.read(x)?, x.count()?);
+        let rounding = direction(x.step, code).or_unsupported("a direction of rounding that is not fixed")?;
+        let result = x.floats(format, [operand], |step, [x]| FPU.round_to_integral(step, x, rounding).bits);
+        x.give(result)
+    });
+}
+
+fn fused_rows(table: &mut Table, encoding: Encoding, format: FloatFormat, letter: char, last: Place) {
+    let class = encoding.class();
+    for ((name, product, sum), (digits, order)) in FUSED.into_iter().flat_map(|it| ORDERS.map(|order| (it, order))) {
+        let operands = kinds(&[Place::Register(class), Place::Register(class), last]);
+        let name = encoding.name(&format!("{name}{digits}P{letter}"), &last.letter());
+        table.row(name, [class], operands).needs("fma").makes_floats(format).means(move |x| {
+            let operands = registers_then::<3>(x, last)?;
+            let result =
+                x.floats(format, order.map(|index| operands[index]), |step, it| fused(step, it, [product, sum]).bits);
+            x.give(result)
+        });
+    }
+}
+
+/// A format, or `None` for a signed integer of 32 bits.
+type Element = Option<FloatFormat>;
+
+fn conversions(table: &mut Table, mode: Mode) {
+    let rows: [(&str, Element, Element); 6] = [
+        ("CVTDQ2PS", None, Some(Single)),
+        ("CVTDQ2PD", None, Some(Double)),
+        ("CVTTPS2DQ", Some(Single), None),
+        ("CVTTPD2DQ", Some(Double), None),
+        ("CVTPS2PD", Some(Single), Some(Double)),
+        ("CVTPD2PS", Some(Double), Some(Single)),
+    ];
+    for (encoding, (stem, from, to)) in
+        Encoding::all("sse2", "avx").into_iter().flat_map(|it| rows.map(|row| (it, row)))
+    {
+        // The wider elements fill the register. The narrower ones are its low lanes, and in a result zeros follow them.
+        let [old, new] = [from, to].map(|element| element.map_or(32, FloatFormat::bits));
+        let count = encoding.bits / old.max(new);
+        let [source, result] = [old, new].map(|bits| vector((count * bits).max(128)).clearing(encoding.is_avx));
+        let memory = Place::Memory { mode, bits: count * old, is_aligned: !encoding.is_avx && count * old == 128 };
+        for place in [Place::Register(source), memory] {
+            let mut row = table.row(encoding.name(stem, &format!("r{}", place.letter())), [result], place.kinds());
+            row = from.into_iter().fold(row, |row, format| row.reads_floats(format));
+            to.into_iter().fold(row, |row, format| row.makes_floats(format)).needs(encoding.need).means(move |x| {
+                let operand = place.read(x)?.slice(0, count * old);
+                let lanes = x.lanes(count, [operand], |step, [lane]| convert(step, lane, from, to));
+                x.give(lanes.moved(|word| word.zext(result.bits)))
+            });
+        }
+    }
+}
+
+fn convert<'a>(step: &mut Step<'_, 'a>, lane: Word<'a>, from: Element, to: Element) -> Word<'a> {
+    match (from.map(|format| Float::new(format, lane)), to) {
+        (Some(x), Some(to)) => FPU.convert(step, x, to).bits,
+        (Some(x), None) => truncated(x, 32),
+        (None, Some(to)) => FPU.of_integer(step, lane, true, to).bits,
+        (None, None) => lane,
+    }
+}

@@ -1,0 +1,151 @@
+//! Whole vectors and single lanes that move between registers and memory.
+
+use super::encodings::Encoding;
+use super::lanes::letter;
+use super::moves::copy;
+use super::places::{Mode, Place, general, kinds, vector, write};
+use crate::Value;
+use crate::isa::cpu::{Kind, Table};
+
+pub(super) fn add(table: &mut Table, mode: Mode) {
+    let rows = [
+        ("MOVAPS", "sse", true),
+        ("MOVAPD", "sse2", true),
+        ("MOVDQA", "sse2", true),
+        ("MOVUPS", "sse", false),
+        ("MOVUPD", "sse2", false),
+        ("MOVDQU", "sse2", false),
+    ];
+    for (stem, need, is_aligned) in rows {
+        for encoding in Encoding::all(need, "avx") {
+            let (register, memory) =
+                (Place::Register(encoding.class()), Place::Memory { mode, bits: encoding.bits, is_aligned });
+            for (form, to, from) in [("rr", register, register), ("rm", register, memory), ("mr", memory, register)] {
+                table.needing(&[encoding.need], |table| copy(table, encoding.name(stem, form), to, from));
+            }
+        }
+    }
+    let constants = [
+        ("V_SET0", 128, 0, "sse"),
+        ("V_SETALLONES", 128, -1, "sse2"),
+        ("AVX_SET0", 256, 0, "avx"),
+        ("AVX2_SETALLONES", 256, -1, "avx2"),
+    ];
+    for (name, bits, value, need) in constants {
+        table.bare(name, [vector(bits)]).needs(need).means(move |x| x.give(x.number(bits, value)));
+    }
+    for encoding in Encoding::narrow("sse2") {
+        table.needing(&[encoding.need], |table| {
+            low_lanes(table, mode, encoding);
+            mode.sizes(8).for_each(|bits| single_lanes(table, mode, encoding, bits));
+        });
+    }
+    signs(table);
+    broadcasts(table, mode);
+    halves(table, mode);
+}
+
+/// A move into the lowest lane clears the others.
+fn low_lanes(table: &mut Table, mode: Mode, encoding: Encoding) {
+    let ([word, in_memory], whole) = (mode.places(general(32)), Place::Register(encoding.class()));
+    let mut sources = vec![("MOVDI2PDIrr", word), ("MOVDI2PDIrm", in_memory), ("MOVSSrm", in_memory)];
+    sources.extend([("MOVQI2PQIrm", mode.memory(64)), ("MOVSDrm", mode.memory(64))]);
+    let mut destinations =
+        vec![("MOVPDI2DIrr", word, 32), ("MOVPDI2DImr", in_memory, 32), ("MOVPQI2QImr", mode.memory(64), 64)];
+    if mode.bits == 64 {
+        sources.push(("MOV64toPQIrr", Place::Register(general(64))));
+        destinations.push(("MOVPQIto64rr", Place::Register(general(64)), 64));
+    }
+    for (name, source) in sources {
+        table.row(encoding.name(name, ""), whole.result(), source.kinds()).means(move |x| {
+            let result = source.read(x)?.moved(|word| word.zext(128));
+            x.give(result)
+        });
+    }
+    for (name, to, bits) in destinations {
+        let operands = if to.result().is_some() { whole.kinds() } else { kinds(&[to, whole]) };
+        table.row(encoding.name(name, ""), to.result(), operands).means(move |x| {
+            let (pointer, lane) = (to.pointer(x)?, x.value()?.slice(0, bits));
+            write(x, pointer, lane)
+        });
+    }
+}
+
+fn single_lanes(table: &mut Table, mode: Mode, encoding: Encoding, bits: u32) {
+    let (class, general, need) = (encoding.class(), general(bits.max(32)), if bits == 16 { "sse2" } else { "sse4.1" });
+    for source in [Place::Register(general), mode.memory(bits)] {
+        let name = encoding.name(&format!("PINSR{}", letter(bits)), &format!("r{}i", source.letter()));
+        let operands = kinds(&[Place::Register(class), source]).into_iter().chain([Kind::any_number(8)]);
+        table.row(name, [class], operands).needs(need).means(move |x| {
+            let (whole, lane, index) = (x.value()?, source.read(x)?.slice(0, bits), x.count()? % (128 / bits));
+            x.give(whole.insert(index * bits, lane))
+        });
+    }
+    let name = encoding.name(&format!("PEXTR{}", letter(bits)), "rri");
+    table.row(name, [general], [class.into(), Kind::any_number(8)]).needs(need).means(move |x| {
+        let lane = x.value()?.slice(x.count()? % (128 / bits) * bits, bits);
+        x.give(lane.moved(|word| word.zext(general.bits)))
+    });
+}
+
+/// The sign of each lane, as one bit of a general register.
+fn signs(table: &mut Table) {
+    for (stem, bits, need, wide) in
+        [("PMOVMSKB", 8, "sse2", "avx2"), ("MOVMSKPS", 32, "sse", "avx"), ("MOVMSKPD", 64, "sse2", "avx")]
+    {
+        for encoding in Encoding::all(need, wide) {
+            table.row(encoding.name(stem, "rr"), [general(32)], [encoding.class()]).needs(encoding.need).means(
+                move |x| {
+                    let signs: Vec<Value> = x.value()?.split(bits).map(|lane| lane.slice(bits - 1, 1)).collect();
+                    let result = Value::concat(&signs).moved(|word| word.zext(32));
+                    x.give(result)
+                },
+            );
+        }
+    }
+}
+
+fn broadcasts(table: &mut Table, mode: Mode) {
+    let integers = [8, 16, 32, 64].map(|bits| (format!("PBROADCAST{}", letter(bits)), bits, "avx2"));
+    for (stem, bits, from_memory) in
+        integers.into_iter().chain([("BROADCASTSS".into(), 32, "avx"), ("BROADCASTSD".into(), 64, "avx")])
+    {
+        for encoding in Encoding::all("", "avx").into_iter().skip(if stem == "BROADCASTSD" { 2 } else { 1 }) {
+            for (source, need) in [(Place::Register(vector(128)), "avx2"), (mode.memory(bits), from_memory)] {
+                let name = encoding.name(&stem, &format!("r{}", source.letter()));
+                table.row(name, [encoding.class()], source.kinds()).needs(need).means(move |x| {
+                    let lane = source.read(x)?.slice(0, bits);
+                    x.give(Value::concat(&vec![lane; (encoding.bits / bits) as usize]))
+                });
+            }
+        }
+    }
+}
+
+fn halves(table: &mut Table, mode: Mode) {
+    let (whole, half, byte) = (Place::Register(vector(256)), vector(128).clearing(true), || [Kind::any_number(8)]);
+    for (letter, need) in [('F', "avx"), ('I', "avx2")] {
+        for place in mode.places(half) {
+            let operands = kinds(&[whole, place]).into_iter().chain(byte());
+            table.row(format!("VINSERT{letter}128r{}i", place.letter()), whole.result(), operands).needs(need).means(
+                move |x| {
+                    let (whole, half, index) = (x.value()?, place.read(x)?, x.count()? & 1);
+                    x.give(whole.insert(128 * index, half))
+                },
+            );
+            let operands = if place.result().is_some() { whole.kinds() } else { kinds(&[place, whole]) };
+            let name = format!("VEXTRACT{letter}128{}ri", place.letter());
+            table.row(name, place.result(), operands.into_iter().chain(byte())).needs(need).means(move |x| {
+                let (pointer, half) = (place.pointer(x)?, x.value()?.slice(128 * (x.count()? & 1), 128));
+                write(x, pointer, half)
+            });
+        }
+        // Four bits for each half of the result pick one of the four halves, or zero.
+        let operands = kinds(&[whole, whole]).into_iter().chain(byte());
+        table.row(format!("VPERM2{letter}128rri"), whole.result(), operands).needs(need).means(|x| {
+            let (all, control, zero) = (Value::concat(&x.values::<2>()?), x.count()?, x.number(128, 0).into());
+            let half = |control: u32| if control & 8 == 0 { all.slice(128 * (control & 3), 128) } else { zero };
+            x.give(Value::concat(&[half(control), half(control >> 4)]))
+        });
+    }
+}
