@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use mirtv_ir::target::{Registers, Role};
+use mirtv_ir::target::Registers;
 use mirtv_ir::{Arch, BlockId, Function, Inst, Name, Reg};
 use mirtv_llvm::execution::Program;
 use mirtv_llvm::with_register_sinks;
@@ -20,6 +20,8 @@ use mirtv_semantics::{
 use super::Alarm;
 use crate::programs::dice::Quick;
 
+/// An epilogue may change these.
+const FLAGS: [&str; 2] = ["nzcv", "eflags"];
 const ROUNDS: u32 = 10_000;
 const MOST_VALUES: usize = 2_000_000;
 /// How many picks of the source are tried beside the usual one.
@@ -268,7 +270,7 @@ fn result_units(source: &Function, target: &Function) -> BTreeSet<Name> {
     let compiled = with_register_sinks(target);
     let returns = source.insts().chain(compiled.as_ref().unwrap_or(target).insts()).filter(|inst| inst.is_return());
     let named = physical_reads(returns).flat_map(|name| units(source, name));
-    named.filter(|unit| !saved.contains(unit)).collect()
+    named.filter(|unit| !saved.contains(unit) && !FLAGS.contains(&unit.as_str())).collect()
 }
 
 pub(super) fn physical_reads<'f>(insts: impl Iterator<Item = &'f Inst>) -> impl Iterator<Item = &'f Name> {
@@ -278,10 +280,10 @@ pub(super) fn physical_reads<'f>(insts: impl Iterator<Item = &'f Inst>) -> impl 
     })
 }
 
-/// Those that a register lies in, unless they hold flags.
+/// Those that a register lies in.
 fn units(function: &Function, register: &str) -> Vec<Name> {
     let pieces = Registers::of(&function.target).layout(register).into_iter().flat_map(|layout| layout.pieces);
-    pieces.filter(|piece| piece.role != Role::Scratch).map(|piece| piece.unit).collect()
+    pieces.map(|piece| piece.unit).collect()
 }
 
 fn cannot_interpret(why: impl std::fmt::Display) -> String {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use mirtv_ir::target::Registers;
 use mirtv_ir::{Arch, BlockId, Name};
 use mirtv_llvm::execution::{RESERVED, STACK_POINTER};
-use mirtv_semantics::{Bits, Inputs};
+use mirtv_semantics::{Bits, Inputs, MACHINE};
 
 use super::model::{Access, Model, Picks, physical_reads};
 use super::obstacles::named_globals;
@@ -61,11 +61,14 @@ pub(super) fn to_real_addresses(model: &Model) -> Result<(Inputs, bool), String>
     Ok((mover.inputs, is_moved))
 }
 
-/// Without what a call cannot set, such as a rounding mode or what a volatile load reads.
+/// Without what a call cannot set, such as a rounding mode or what a volatile load reads. The kind of NaNs
+/// stays, as the source may make those on any machine.
 fn settable(model: &Model, original: &Inputs) -> Inputs {
     let mut inputs = original.clone();
     let unit = |name: &Name| name.strip_prefix('$').and_then(|rest| rest.split('.').next()).map(str::to_owned);
-    inputs.variables.retain(|name, _| unit(name).is_some_and(|unit| model.units.contains_key(&unit)));
+    inputs
+        .variables
+        .retain(|name, _| name == MACHINE || unit(name).is_some_and(|unit| model.units.contains_key(&unit)));
     inputs
 }
 
