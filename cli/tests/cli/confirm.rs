@@ -191,3 +191,13 @@ fn a_test_with_a_module_of_ir_keeps_its_globals_and_may_name_its_blocks() {
     let ran = folder.run("lit a.mir --llc ./llc --passes aarch64-prelegalizer-combiner --confirm --json").exits(1);
     assert_eq!(Value::from_iter(ran.json().iter().map(answer)), json!([null, true]));
 }
+
+#[test]
+fn a_volatile_load_that_is_made_twice_is_not_called_right() {
+    let Some(folder) = folder() else { return };
+    // X86's selector folds the load into `BSF`, and keeps it too.
+    let ir = "define i32 @f(ptr %p) {\n  %x = load volatile i32, ptr %p\n  \
+              %r = call i32 @llvm.cttz.i32(i32 %x, i1 true)\n  ret i32 %r\n}\n";
+    let ran = folder.write("a.ll", ir).run("verify a.ll --triple x86_64 --llc llc-22 --confirm").exits(1);
+    ran.says("not run: its results are right, and a run does not show its volatile accesses");
+}

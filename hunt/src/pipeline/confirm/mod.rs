@@ -155,6 +155,10 @@ impl<'a> Alarm<'a> {
             Ending::Faulted(signal) => no_return(signal.name()),
             Ending::Endless => no_return("does not end"),
         };
+        let is_of_rules = self.got.iter().all(|(place, _)| *place == Difference::BEHAVIOUR);
+        if wrong.is_empty() && is_of_rules && obstacles::has_volatile_access(self.source) {
+            return Err("its results are right, and a run does not show its volatile accesses".into());
+        }
         match behaviour.doubt.filter(|_| !wrong.is_empty()) {
             Some(doubt) => Err(format!("its result may rest on {doubt}")),
             None => Ok(RealRun { input, is_moved, wrong }),

@@ -108,8 +108,9 @@ impl<'a> Model<'a> {
         let of_machine = [description.stack_pointer, description.link].into_iter().flatten();
         let of_machine = of_machine.chain(["x3", "x4"].into_iter().filter(|_| source.target.arch() == Arch::RiscV));
         let registers = of_machine.flat_map(|name| units(source, name)).map(|unit| format!("${unit}"));
-        let slots = source.stack.iter().filter(|slot| !slot.fixed).map(|slot| format!("%stack.{}", slot.id));
-        let pool = source.pool.iter().map(|entry| format!("%const.{}", entry.id));
+        let slots = source.stack.iter().chain(&target.stack).filter(|slot| !slot.fixed);
+        let slots = BTreeSet::from_iter(slots.map(|slot| format!("%stack.{}", slot.id)));
+        let pool = BTreeSet::from_iter(source.pool.iter().chain(&target.pool).map(|it| format!("%const.{}", it.id)));
         Ok(Model {
             alarm,
             program,

@@ -33,6 +33,10 @@ pub(super) fn may_load_early(source: &Function) -> bool {
     source.insts().flat_map(|inst| &inst.memory).any(|access| is_promised(access) && !is_on_stack(access))
 }
 
+pub(super) fn has_volatile_access(source: &Function) -> bool {
+    source.insts().flat_map(|inst| &inst.memory).any(|access| access.volatile)
+}
+
 pub(super) fn named_globals(function: &Function) -> impl Iterator<Item = Name> {
     function.insts().flat_map(|inst| &inst.operands).filter_map(|operand| match operand {
         Operand::Global { name, .. } => Some(global_name(name)),
