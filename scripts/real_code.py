@@ -20,7 +20,6 @@ from pathlib import Path
 
 # Each target's folder, and llc's level for it.
 LEVELS = {"aarch64-O0": 0, "aarch64": 2, "riscv64": 2}
-LAST_PASS = "regbankselect"
 DECIDED = ["proved", "miscompile"]
 REASONS_SHOWN = 8
 
@@ -42,7 +41,7 @@ def score(args: argparse.Namespace, rest: list[str]) -> None:
         compile_all: list[Command] = [
             [args.llc, "-global-isel", "-global-isel-abort=0", f"-O{level}", file, "-o", os.devnull] for file in files
         ]
-        options = [f"--llc={args.llc}", f"--opt={level}", f"--stop-after={LAST_PASS}", "--jobs=1", "--json"]
+        options = [f"--llc={args.llc}", f"--opt={level}", *last_pass(args), "--jobs=1", "--json"]
         if not any(arg.startswith("--timeout") for arg in rest):
             options.append("--timeout=2")
         before = [run(command, (0,))[0] for command in compile_all]
@@ -59,11 +58,15 @@ def score(args: argparse.Namespace, rest: list[str]) -> None:
 
 def check_mutants(args: argparse.Namespace, rest: list[str]) -> int:
     """Gives the exit status, which is 1 after a wrong proof. Cargo puts the program beside mirtv."""
-    command: Command = [Path(args.mirtv).parent / "examples/mutants", f"--llc={args.llc}", f"--stop-after={LAST_PASS}"]
+    command: Command = [Path(args.mirtv).parent / "examples/mutants", f"--llc={args.llc}", *last_pass(args)]
     command += [f"--out={args.save}", *rest] if args.save else rest
     for folder, level in targets(args):
         command += [f"--opt={level}", *sorted(folder.glob("*.ll"))]
     return subprocess.run(command, check=False).returncode
+
+
+def last_pass(args: argparse.Namespace) -> list[str]:
+    return [f"--stop-after={args.stop_after}"] if args.stop_after else []
 
 
 def targets(args: argparse.Namespace) -> list[tuple[Path, int]]:

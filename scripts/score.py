@@ -36,6 +36,7 @@ def main() -> None:
     parser.add_argument(
         "--save", type=Path, metavar="DIR", help="with --real-code, keep verify's JSON, or the failing mutants"
     )
+    parser.add_argument("--stop-after", metavar="PASS", help="with --real-code; by default, as far as verify goes")
     parser.add_argument("--mutants", action="store_true", help="with --real-code, look for wrong proofs of mutants")
     args, rest = parser.parse_known_args()
     if args.mutants and not args.real_code:

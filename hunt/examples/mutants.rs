@@ -21,7 +21,7 @@ use mirtv_llvm::Llc;
 struct Options {
     llc: PathBuf,
     opt: u8,
-    stop_after: String,
+    stop_after: Option<String>,
     timeout: Duration,
     seed: u64,
     each: u64,
@@ -29,14 +29,14 @@ struct Options {
 }
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let (llc, stop_after, timeout) = ("llc-22".into(), "regbankselect".into(), Duration::from_secs(1));
-    let mut options = Options { llc, opt: 2, stop_after, timeout, seed: 0, each: 6, out: None };
+    let (llc, timeout) = ("llc-22".into(), Duration::from_secs(1));
+    let mut options = Options { llc, opt: 2, stop_after: None, timeout, seed: 0, each: 6, out: None };
     let mut totals = MutantTotals::default();
     for argument in env::args().skip(1) {
         match argument.strip_prefix("--").map(|option| option.split_once('=')) {
             Some(Some(("llc", value))) => options.llc = value.into(),
             Some(Some(("opt", value))) => options.opt = value.parse()?,
-            Some(Some(("stop-after", value))) => options.stop_after = value.into(),
+            Some(Some(("stop-after", value))) => options.stop_after = Some(value.into()),
             Some(Some(("timeout", value))) => options.timeout = Duration::try_from_secs_f64(value.parse()?)?,
             Some(Some(("seed", value))) => options.seed = value.parse()?,
             Some(Some(("each", value))) => options.each = value.parse()?,
@@ -62,7 +62,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
 
 fn check_file(options: &Options, path: &str) -> Result<MutantTotals, Box<dyn Error>> {
     let mut verify = Verify::new(Llc::new(&options.llc)?);
-    (verify.opt, verify.stop_after) = (options.opt, Some(options.stop_after.clone()));
+    (verify.opt, verify.stop_after) = (options.opt, options.stop_after.clone());
     Ok(Mutants::new(options.timeout, options.seed, options.each).check(&verify, &fs::read(path)?)?)
 }
 

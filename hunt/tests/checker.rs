@@ -13,7 +13,7 @@ fn the_interpreter_bears_out_every_proof() {
     assert!(lowerings.percent(lowerings.get("proved")) > 50.0, "{totals}");
     assert!(mutants.percent(mutants.get("miscompile")) > 25.0, "{totals}");
     assert!(mutants.percent(mutants.get("proved")) > 10.0, "{totals}");
-    assert!(totals.proofs_with_loops > 20, "{totals}");
+    assert!(totals.proofs_with_loops > 20 && totals.proofs_with_machine_code > 20, "{totals}");
     assert!(2 * totals.useful_runs > totals.runs, "{totals}");
 }
 

@@ -276,7 +276,6 @@ fn interpreter_and_z3_agree_on_every_opcode() {
             assert!(!z3_disagrees(&mut terms.graph.borrow_mut(), fixed, &results), "{case} on {inputs:?}");
         }
     }
-    // LLVM's releases disagree on what SUBREG_TO_REG leaves in the other bits, so it is not modelled.
-    let missing: Vec<&Op> = Op::ALL.iter().filter(|op| !seen.contains(op) && **op != Op::SubregToReg).collect();
+    let missing: Vec<&Op> = Op::ALL.iter().filter(|op| !seen.contains(op)).collect();
     assert!(missing.is_empty(), "no case for {missing:?}");
 }

@@ -64,6 +64,7 @@ pub use {
     float::{FloatOp, FloatPrim, Inexact, MACHINE, NanMaker, Question, Rounding, as_formula, on_magnitudes},
     inputs::LAST_CALL,
     interpreter::{Concrete, Unset},
+    isa::rows,
     machine::{
         Arrival, Cell, Config, Doubt, FloatChoices, Loans, Loops, Outcome, PhiBits, PhiPart, PhiShape, Relation, Seals,
         Side, Spot, Walk, execute,

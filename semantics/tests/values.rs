@@ -76,8 +76,8 @@ fn bad_inputs_are_named() {
 fn the_manual_lists_the_table_of_opcodes() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/opcodes.md");
     let page = std::fs::read_to_string(path).unwrap();
-    let names = Vec::from_iter(Op::ALL.iter().filter(|op| **op != Op::SubregToReg).map(|op| op.name()));
-    let [before, _, after] = Vec::from_iter(page.split("```")).try_into().unwrap();
+    let names = Vec::from_iter(Op::ALL.iter().map(|op| op.name()));
+    let [before, _, after] = Vec::from_iter(page.splitn(3, "```")).try_into().unwrap();
     let rows: String = names.chunks(5).map(|row| row.join(" ") + "\n").collect();
     let generated = format!("{before}```\n{rows}```{after}");
     if std::env::var_os("MIRTV_UPDATE").is_some() {

@@ -137,6 +137,14 @@ fn a_test_goes_on_from_its_last_pass_on_each_architecture() {
 }
 
 #[test]
+fn a_store_that_is_too_wide_shows_though_it_stores_zeros() {
+    let Some(folder) = folder() else { return };
+    let test = crate::harness::root().join("docs/findings/indexed-store-too-wide.mir");
+    let ran = Ran::of(folder.mirtv("lit --llc llc-22 --confirm --json").arg(test)).exits(1);
+    assert_eq!(answer(&ran.json()[0]), true);
+}
+
+#[test]
 fn a_fault_confirms_undefined_behaviour() {
     let Some(folder) = folder() else { return };
     let insts = "%p:_(p0) = COPY $x0;%n:_(s64) = G_CONSTANT i64 4194304;%zero:_(s64) = G_SUB %n, %n;\

@@ -10,6 +10,8 @@ const SUB: &str = "define i32 @sub(i32 %a, i32 %b) {\n  %r = sub i32 %a, %b\n  r
 const LOW_40: &str = "define i64 @low_40(i64 %x) {\n  %a = shl i64 %x, 24\n  %r = ashr i64 %a, 24\n  ret i64 %r\n}\n";
 const ROUND_TRIP: &str = "define ptr @round_trip(ptr %p) {\n  %i = ptrtoint ptr %p to i32\n  \
                           %q = inttoptr i32 %i to ptr\n  ret ptr %q\n}\n";
+/// Makes an instruction that has no row of the one that `SUB` is selected to on AArch64.
+const NOT_MODELLED: &str = "s/SUBS*Wrr/CRC32Wrr/";
 
 fn with_ir(text: &str) -> Option<Folder> {
     let folder = has_llvm("llc-22").then(Folder::new)?;
@@ -78,11 +80,12 @@ fn a_wrong_value_is_not_put_down_to_a_stray_flag() {
 #[test]
 fn where_the_end_is_not_modelled_the_last_stage_that_is_gets_checked() {
     let Some(folder) = with_ir(SUB) else { return };
-    let ran = folder.run("verify a.ll --llc llc-22 --triple aarch64 --json").exits(3);
+    folder.script("llc", &spoiled("instruction-select", NOT_MODELLED));
+    let ran = folder.run("verify a.ll --llc ./llc --triple aarch64 --json").exits(3);
     assert_eq!([ran.column("verdict"), ran.column("proved_through")].concat(), ["unsupported", "regbankselect"]);
-    assert!(ran.column("reason")[0].starts_with("SUBWrr: "), "{}", ran.stdout);
-    folder.run("verify a.ll --llc llc-22 --triple aarch64 --stop-after regbankselect").exits(0);
-    folder.script("llc", &spoiled("legalizer", "s/G_SUB/G_ADD/"));
+    assert!(ran.column("reason")[0].starts_with("CRC32Wrr: "), "{}", ran.stdout);
+    folder.run("verify a.ll --llc ./llc --triple aarch64 --stop-after regbankselect").exits(0);
+    folder.script("llc", &spoiled("legalizer", &format!("s/G_SUB/G_ADD/; {NOT_MODELLED}")));
     let ran = folder.run("verify a.ll --llc ./llc --triple aarch64 --json").exits(1);
     assert_eq!([ran.column("pass"), ran.column("through")].concat(), ["legalizer", "regbankselect"]);
 }
@@ -129,8 +132,9 @@ fn no_function_goes_missing_or_hides_behind_its_name() {
 #[test]
 fn a_crash_is_worse_than_a_proof_in_part() {
     let Some(folder) = with_ir(SUB) else { return };
-    folder.write("old", folder.run("verify a.ll --llc llc-22 --triple aarch64 --json").exits(3).stdout);
-    folder.run("verify a.ll --llc llc-22 --triple aarch64 --baseline old").exits(0);
+    folder.script("llc", &spoiled("instruction-select", NOT_MODELLED));
+    folder.write("old", folder.run("verify a.ll --llc ./llc --triple aarch64 --json").exits(3).stdout);
+    folder.run("verify a.ll --llc ./llc --triple aarch64 --baseline old").exits(0);
     folder.script("llc", "case $* in *phi-node*) kill -SEGV $$ ;; esac\nexec llc-22 \"$@\"");
     folder.run("verify a.ll --llc ./llc --triple aarch64 --baseline old").exits(1).says("proved through regbankselect");
 }

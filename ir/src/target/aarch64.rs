@@ -115,6 +115,8 @@ pub(super) const AARCH64: Description = Description {
     control: &[
         ("RET_ReallyLR", Control::Return(Exit::Caller, &[])),
         ("RET", Control::Return(Exit::Caller, &[ReturnOperand::Address])),
+        // LLVM's tests of its selection patterns end in this.
+        ("PATCHABLE_RET", Control::Return(Exit::Caller, &[ReturnOperand::Results])),
         ("B", Control::Jump),
         ("BL", Control::Call),
         ("BLR", Control::Call),

@@ -116,6 +116,7 @@ pub(super) const X86: Description = Description {
         Class::general("gr16*", Bits(16)),
         Class::general("gr32*", Bits(32)),
         Class::general("gr64*", Bits(64)),
+        Class::general("low32_addr_access*", Bits(32)),
         Class::float("fr16*", 16),
         Class::float("fr32*", 32),
         Class::float("fr64*", 64),

@@ -21,6 +21,7 @@ pub use inexact::Inexact;
 pub use magnitudes::on_magnitudes;
 use mirtv_ir::{FloatFormat, FloatPred};
 pub(crate) use modes::{Hardware, Modes, is_constrained};
+pub(crate) use nan::MadeNans;
 pub use prim::{FloatOp, FloatPrim, NanMaker, Question, Rounding};
 
 use crate::Word;

@@ -2,6 +2,7 @@
 
 use mirtv_ir::{DenormalMode, Denormals, Flags, FloatFormat, FloatOptions, Function, HardwareMode, Inst, Op, Target};
 
+use super::MadeNans;
 use super::grants::Grants;
 use crate::isa::Isa;
 use crate::{Result, unsupported};
@@ -15,6 +16,8 @@ pub(crate) struct Modes {
     /// `minnum` there too.
     pub target_heeds_signalling: Option<bool>,
     pub grants: Grants,
+    /// Generic code may yet be folded, or become a call. So this is known only of a target that has none on floats.
+    pub made_nans: MadeNans,
     /// Whether the source has machine code that `nsz` stands on. That has no effect, but LLVM's folds heed it.
     pub has_nsz_on_machine_code: bool,
 }
@@ -46,11 +49,16 @@ impl Modes {
         {
             return unsupported("a float of 128 bits on PowerPC, which may be a pair of doubles");
         }
+        let is_on_floats = |inst| crate::generic::runtime::opcode_of(&target.target, inst).is_some_and(Op::is_float);
+        let is_selected = !target.insts().any(|inst| inst.opcode.is_generic() || is_on_floats(inst));
+        let made_nans = if is_selected { isa.made_nans() } else { MadeNans::Unknown };
         Ok(Modes {
+            made_nans,
             options,
             hardware,
             rounds_dynamically: source.insts().any(|inst| inst.op().is_some_and(is_constrained)),
-            target_heeds_signalling: heeds_signalling(target, ours.hardware_mode.ieee),
+            target_heeds_signalling: heeds_signalling(target, ours.hardware_mode.ieee)
+                .map(|heeds| heeds && made_nans != MadeNans::Canonical),
             grants: Grants::new(source, target, options.flags),
             has_nsz_on_machine_code: source.insts().any(|inst| {
                 (inst.flags | options.flags).contains(Flags::NSZ) && inst.op().is_none() && !inst.opcode.is_generic()

@@ -1,6 +1,6 @@
 //! Opcodes that make or move bits, and carry undef and poison with them bit by bit.
 
-use mirtv_ir::target::Field;
+use mirtv_ir::target::{Field, File};
 use mirtv_ir::{Flags, Op, Operand};
 
 use crate::machine::Step;
@@ -44,7 +44,7 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         Op::RegSequence => single(step, reg_sequence),
         Op::InsertSubreg => single(step, |step| {
             let (whole, width) = (step.arg(0)?, step.result_type(0)?.bits());
-            let whole = step.any_resize(whole, width);
+            let whole = if widens_load(step)? { step.number(width, 0).into() } else { step.any_resize(whole, width) };
             insert_sub_register(step, whole, 1)
         }),
         Op::SubregToReg => single(step, widen_sub_register),
@@ -191,18 +191,27 @@ fn widen_sub_register<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     // Up to LLVM 22, an immediate comes first. It only claims what those bits are.
     let index = usize::from(step.imm(0).is_ok());
     let width = step.result_type(0)?.bits();
-    let is_low = match step.operand(index + 1)? {
-        Operand::SubRegIndex(name) => Some(step.sub_register(name)?) == step.width_of(step.reg(index)?)?.map(low_field),
-        _ => false,
-    };
-    let has_same_file = step.file_of(step.reg(index)?) == step.file_of(step.next_def()?);
-    let is_cleared = is_low && has_same_file && step.is_cleared_above(step.reg(index)?);
+    let is_cleared = has_zeros_above(step, index)? || fault!(AnyDefinitionClears);
     let whole = if is_cleared { step.number(width, 0).into() } else { step.undef(width) };
     insert_sub_register(step, whole, index)
 }
 
-fn low_field(bits: u32) -> Field {
-    Field { low: 0, bits }
+/// To convert a narrow integer in memory, AArch64 loads it into a float register and inserts that into an `IMPLICIT_DEF` of
+/// one float. It counts on the zeros that the load leaves above it, as if it had written `SUBREG_TO_REG`.
+fn widens_load(step: &Step) -> Result<bool> {
+    let definition = |index| step.definition(step.reg(index).ok()?.vreg()?);
+    let is_one_float = step.file_of(step.next_def()?) == Some(File::Float) && step.result_type(0)?.bits() <= 64;
+    let is_undefined = definition(0).is_some_and(|inst| inst.op() == Some(Op::MachineImplicitDef));
+    let is_loaded = definition(1).is_some_and(|inst| inst.op().is_none() && inst.memory.iter().any(|it| it.load));
+    Ok(is_one_float && is_undefined && is_loaded && has_zeros_above(step, 1)?)
+}
+
+/// Whether operand `index` is all of the lowest sub-register, which the next operand names, and has only zeros above it.
+fn has_zeros_above(step: &Step, index: usize) -> Result<bool> {
+    let (part, Operand::SubRegIndex(name)) = (step.reg(index)?, step.operand(index + 1)?) else { return Ok(false) };
+    let Field { low, bits } = step.sub_register(name)?;
+    let is_lowest = low == 0 && step.width_of(part)? == Some(bits);
+    Ok(is_lowest && step.file_of(part) == step.file_of(step.next_def()?) && step.is_cleared_above(part))
 }
 
 /// Inserts operand `index` at the sub-register that the next operand names.

@@ -13,19 +13,37 @@ use mirtv_ir::target::{Bank, File};
 use mirtv_ir::{Arch, HardwareMode, Inst, Operand, RegOperand, Target, VReg};
 
 use self::cpu::Cpu;
-use crate::float::Hardware;
+use crate::float::{Hardware, MadeNans};
 use crate::machine::Step;
 use crate::{Halt, Result, Value, Word, unsupported};
 
 /// The instruction set of a target's CPU.
 pub(crate) fn of(target: &Target) -> Result<Box<dyn Isa>> {
-    Ok(match target.arch() {
-        Arch::Amdgpu => Box::new(amdgpu::Gpu::new(target)?),
-        Arch::AArch64 => Box::new(Cpu::new(&aarch64::AARCH64, target)),
-        Arch::RiscV => Box::new(Cpu::new(&riscv::RISCV, target)),
-        Arch::X86 => Box::new(Cpu::new(&x86::X86, target)),
-        _ => Box::new(GenericOnly),
+    Ok(match cpu_of(target) {
+        Some(cpu) => Box::new(cpu),
+        None if target.arch() == Arch::Amdgpu => Box::new(amdgpu::Gpu::new(target)?),
+        None => Box::new(GenericOnly),
     })
+}
+
+fn cpu_of(target: &Target) -> Option<Cpu> {
+    let architecture = match target.arch() {
+        Arch::AArch64 => &aarch64::AARCH64,
+        Arch::RiscV => &riscv::RISCV,
+        Arch::X86 => &x86::X86,
+        _ => return None,
+    };
+    Some(Cpu::new(architecture, target))
+}
+
+/// The tables of CPUs, from which the checker's own fuzzer draws instructions.
+pub mod rows {
+    pub use super::cpu::{Class, Instruction, Kind};
+
+    /// The machine instructions that a target has, if it is such a CPU.
+    pub fn of(target: &mirtv_ir::Target) -> impl Iterator<Item = &'static Instruction> + use<> {
+        super::cpu_of(target).map(|cpu| cpu.rows()).into_iter().flatten()
+    }
 }
 
 /// False for an AMDGPU of no generation that is modelled. On other targets, any CPU is accepted.
@@ -116,6 +134,10 @@ pub(crate) trait Isa {
     /// How floats are treated in a function whose `machineFunctionInfo` says `stated`, if the machine heeds that.
     fn float_hardware(&self, _stated: HardwareMode) -> Option<Hardware> {
         None
+    }
+
+    fn made_nans(&self) -> MadeNans {
+        MadeNans::Unknown
     }
 
     /// The size of a `va_list`.

@@ -36,7 +36,7 @@ impl Step<'_, '_> {
             match inst.op() {
                 _ if !seen.insert(vreg) => {}
                 Some(Op::Copy | Op::MachinePhi) => waiting.extend(inst.explicit().iter().filter_map(Operand::reg)),
-                _ if self.isa().clears_above(Some(inst), file, bits) || fault!(AnyDefinitionClears) => {}
+                _ if self.isa().clears_above(Some(inst), file, bits) => {}
                 _ => return false,
             }
         }

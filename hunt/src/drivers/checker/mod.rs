@@ -17,7 +17,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use mirtv_ir::{Arch, Function, Globals, Module, verify};
+use mirtv_ir::{Function, Globals, Module, verify};
 use mirtv_passes::{Lowering, Pass};
 use mirtv_proofs::{Checker, Engine, InternalError, Options, Verdict};
 #[cfg(feature = "planted")]
@@ -26,7 +26,7 @@ use mirtv_semantics::planted::Fault;
 use super::fuzzer::record::{self, Record};
 use crate::programs::calls::{is_barrier, is_call};
 use crate::programs::dice::{Dice, Seeded, Stretched};
-use crate::programs::rewrite::{has_floats, mutant, restated, select_riscv};
+use crate::programs::rewrite::{has_floats, has_instructions, mutant, restated, select, with_instructions};
 use crate::programs::structured::{self, GLOBALS, Odds, Program};
 use crate::{Counts, Failure};
 use oracle::Claim;
@@ -70,6 +70,8 @@ pub struct Totals {
     pub proofs_with_loops: u64,
     pub proofs_with_floats: u64,
     pub proofs_with_calls: u64,
+    /// Those whose target has machine code of a CPU.
+    pub proofs_with_machine_code: u64,
     /// The inputs that the oracle tried, and those of them on which it could compare the two functions.
     pub runs: u64,
     pub useful_runs: u64,
@@ -77,13 +79,13 @@ pub struct Totals {
 
 impl fmt::Display for Totals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Totals { lowerings, mutants, proofs_with_loops, proofs_with_floats, proofs_with_calls, runs, useful_runs } =
-            self;
+        let Totals { lowerings, mutants, proofs_with_loops, proofs_with_floats, runs, useful_runs, .. } = self;
         let (proved_mutants, useful) = (mutants.get("proved"), 100 * useful_runs / runs.max(&1));
         write!(f, "{} programs ({lowerings}), {} mutants ({mutants}), ", lowerings.total(), mutants.total())?;
         write!(f, "{} proofs ", lowerings.get("proved") + proved_mutants)?;
         write!(f, "({proved_mutants} of mutants, {proofs_with_loops} with loops, {proofs_with_floats} with floats, ")?;
-        write!(f, "{proofs_with_calls} with calls), {runs} oracle runs ({useful}% useful)")
+        write!(f, "{} with calls, {} with a CPU's code), ", self.proofs_with_calls, self.proofs_with_machine_code)?;
+        write!(f, "{runs} oracle runs ({useful}% useful)")
     }
 }
 
@@ -163,7 +165,10 @@ impl CheckerFuzzer {
     }
 
     fn check_program(&mut self, dice: &mut dyn Dice) -> Result<(), Failure> {
-        let program = structured::roll(dice, self.odds);
+        let mut program = structured::roll(dice, self.odds);
+        if dice.one_in(3) {
+            program.function = with_instructions(&program.function, program.platform, dice);
+        }
         let (source, lowered) = (&program.function, self.lower(&program, dice));
         let has_loops = mirtv_ir::Cfg::new(source).back_edges().next().is_some();
         let mode = Mode::roll(dice, has_loops);
@@ -195,10 +200,11 @@ impl CheckerFuzzer {
         let Program { function: source, platform } = program;
         let is_for_cpu = |it: &&Lowering| source.target.cpu() == Some(it.cpu()) && source.target.features.is_none();
         let mut function = restated(source, platform, dice);
-        // Selected code cannot expose a slot, so that of real programs mostly stays generic.
         let is_real = source.insts().any(|inst| is_barrier(source, inst));
-        if source.target.arch() == Arch::RiscV && dice.one_in(4) == is_real {
-            return Lowered { function: select_riscv(&function, platform, dice), holds_strictly: false };
+        if !dice.one_in(if is_real { 2 } else { 4 })
+            && let Some(function) = select(&function, platform, dice)
+        {
+            return Lowered { function, holds_strictly: false };
         }
         let Some(lowering) = self.lowerings.iter().find(is_for_cpu).filter(|_| !dice.one_in(4)) else {
             return Lowered { function, holds_strictly: true };
@@ -221,6 +227,7 @@ impl CheckerFuzzer {
             self.totals.proofs_with_loops += u64::from(pair.has_loops && verdict == Verdict::Proved);
             self.totals.proofs_with_floats += u64::from(has_floats(pair.source) && verdict == Verdict::Proved);
             self.totals.proofs_with_calls += u64::from(pair.source.insts().any(|inst| is_call(pair.source, inst)));
+            self.totals.proofs_with_machine_code += u64::from(has_instructions(pair.target));
             let runs = if has_floats(pair.source) { RUNS_ON_FLOATS } else { runs };
             let claim = Claim {
                 source: pair.source,

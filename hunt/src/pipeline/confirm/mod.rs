@@ -12,7 +12,7 @@ mod results;
 
 use mirtv_ir::{Function, Globals};
 use mirtv_llvm::Llc;
-use mirtv_llvm::execution::{Ending, Finished, Signal, State, Unfinished};
+use mirtv_llvm::execution::{Call, Ending, Finished, Program, Signal, State, Unfinished};
 use mirtv_proofs::{Difference, Kind};
 use mirtv_semantics::Inputs;
 use rayon::prelude::*;
@@ -136,25 +136,12 @@ impl<'a> Alarm<'a> {
         }
 
         let call = results::call(&model, &inputs, &behaviour);
-        let ending = finished.program.run(std::slice::from_ref(&call)).map_err(|error| error.message().to_owned())?;
+        let compare = |states: [&State; 2]| self.compare(&model, &inputs, is_moved, &behaviour, states);
+        let mut wrong = self.make(&finished.program, &call, compare)?;
+        if wrong.is_empty() && !call.state.memory.is_empty() {
+            wrong = self.make(&finished.program, &results::with_marked_memory(call, &behaviour), compare)?;
+        }
         let input = model.listed(&inputs, &behaviour);
-        let no_return = |got: &str| {
-            vec![RealResult { place: Difference::BEHAVIOUR.into(), expected: "returns".into(), got: got.into() }]
-        };
-        let wrong = match &ending[0] {
-            Ending::Returned(after) => self.compare(&model, &inputs, is_moved, &behaviour, [&call.state, after])?,
-            Ending::Unmappable => return Err("its memory cannot be mapped".into()),
-            Ending::Faulted(Signal::IllegalInstruction) => {
-                return Err("it has an instruction that this processor or QEMU lacks, or one that traps".into());
-            }
-            Ending::Faulted(Signal::Segmentation) if obstacles::may_load_early(self.source) => {
-                return Err(
-                    "it faults, which may rest on memory that the IR promises and the counterexample lacks".into()
-                );
-            }
-            Ending::Faulted(signal) => no_return(signal.name()),
-            Ending::Endless => no_return("does not end"),
-        };
         let is_of_rules = self.got.iter().all(|(place, _)| *place == Difference::BEHAVIOUR);
         if wrong.is_empty() && is_of_rules && obstacles::has_volatile_access(self.source) {
             return Err("its results are right, and a run does not show its volatile accesses".into());
@@ -162,6 +149,30 @@ impl<'a> Alarm<'a> {
         match behaviour.doubt.filter(|_| !wrong.is_empty()) {
             Some(doubt) => Err(format!("its result may rest on {doubt}")),
             None => Ok(RealRun { input, is_moved, wrong }),
+        }
+    }
+
+    /// Makes the call, and gives what is wrong. `compare` is given the states before and after it, if it returns.
+    fn make(
+        &self,
+        program: &Program,
+        call: &Call,
+        compare: impl Fn([&State; 2]) -> Result<Vec<RealResult>, String>,
+    ) -> Result<Vec<RealResult>, String> {
+        let no_return = |got: &str| {
+            Ok(vec![RealResult { place: Difference::BEHAVIOUR.into(), expected: "returns".into(), got: got.into() }])
+        };
+        match &program.run(std::slice::from_ref(call)).map_err(|error| error.message().to_owned())?[0] {
+            Ending::Returned(after) => compare([&call.state, after]),
+            Ending::Unmappable => Err("its memory cannot be mapped".into()),
+            Ending::Faulted(Signal::IllegalInstruction) => {
+                Err("it has an instruction that this processor or QEMU lacks, or one that traps".into())
+            }
+            Ending::Faulted(Signal::Segmentation) if obstacles::may_load_early(self.source) => {
+                Err("it faults, which may rest on memory that the IR promises and the counterexample lacks".into())
+            }
+            Ending::Faulted(signal) => no_return(signal.name()),
+            Ending::Endless => no_return("does not end"),
         }
     }
 

@@ -11,6 +11,7 @@ use super::moving::{ARGUMENTS, MAPPABLE};
 
 /// So many bytes on each side of an access are watched too, for a store that is too wide.
 const MARGIN: u64 = 64;
+const MARK: u8 = 0xa5;
 
 pub(super) fn call(model: &Model, inputs: &Inputs, behaviour: &Behaviour) -> Call {
     let mut call = Call::new(&model.alarm.source.name);
@@ -35,6 +36,17 @@ pub(super) fn call(model: &Model, inputs: &Inputs, behaviour: &Behaviour) -> Cal
             Some(region) if region.address + region.bytes.len() as u64 == address => region.bytes.push(byte),
             _ => call.state.memory.push(Region { address, bytes: vec![byte] }),
         }
+    }
+    call
+}
+
+/// With another value in each byte that the source does not read. A stray store of zeros over zeros would not show.
+pub(super) fn with_marked_memory(mut call: Call, behaviour: &Behaviour) -> Call {
+    let loads = behaviour.accesses.iter().filter(|access| access.stored.is_none());
+    let read: BTreeSet<u64> = loads.flat_map(|load| load.address..load.address + load.bytes).collect();
+    for region in &mut call.state.memory {
+        let unread = (region.address..).zip(&mut region.bytes).filter(|(address, _)| !read.contains(address));
+        unread.for_each(|(_, byte)| *byte ^= MARK);
     }
     call
 }

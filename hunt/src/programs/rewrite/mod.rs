@@ -2,10 +2,11 @@
 //!
 //! | Module | Its rewrites |
 //! |---|---|
-//! | `faithful`, `riscv` | keep the meaning, as a pass does |
+//! | `faithful`, and `selection` with a file for each CPU | keep the meaning, as a pass does |
 //! | `motion`, `values`, `exits`, `hasty`, `calls`, `slips` | seldom keep it, as the faults of a pass do |
-//! | `floats`, `blocks`, `library`, `soft_floats` | are of both kinds |
+//! | `floats`, `blocks`, `library`, `soft_floats`, `rows` | are of both kinds |
 
+mod aarch64;
 mod blocks;
 mod calls;
 mod editor;
@@ -16,14 +17,18 @@ mod hasty;
 mod library;
 mod motion;
 mod riscv;
+mod rows;
+mod selection;
 mod slips;
 mod soft_floats;
 mod values;
+mod x86;
 
 use std::iter::repeat_n;
 
 use mirtv_ir::{Flags, Function, Op, verify};
-pub(crate) use riscv::select as select_riscv;
+pub(crate) use rows::{has_instructions, with_instructions};
+pub(crate) use selection::select;
 
 use crate::Ops;
 use crate::programs::dice::Dice;
@@ -67,7 +72,10 @@ const MUTATIONS: &[(usize, Rewrite)] = &[
     (1, exits::branch_on_undef),
     (1, hasty::retarget),
     (24, hasty::select),
-    (12, riscv::change_opcode),
+    (16, rows::other_row),
+    (8, rows::other_immediate),
+    (8, rows::drop_instruction),
+    (8, rows::set_flags_again),
     (60, floats::vary),
 ];
 
@@ -108,6 +116,9 @@ const OF_REAL_PROGRAMS: &[(usize, Rewrite)] = &[
 /// Those for what `llc` has lowered: the slips that a pass may make.
 const OF_LOWERED_CODE: &[(usize, Rewrite)] = &[
     (8, slips::other_opcode),
+    (16, rows::other_row),
+    (16, rows::other_immediate),
+    (4, rows::drop_instruction),
     (6, slips::other_predicate),
     (8, slips::other_constant),
     (4, slips::swap_operands),

@@ -1,4 +1,4 @@
-//! A small selector for RISC-V, and a mutation that reaches each of its machine opcodes.
+//! A small selector for RISC-V.
 //!
 //! It selects what works on whole registers, and leaves the rest generic.
 
@@ -7,21 +7,6 @@ use mirtv_ir::{Flags, Function, Inst, Op, Operand, Pred, RegOperand};
 use super::editor::{Editor, Spot, result};
 use crate::programs::dice::Dice;
 use crate::programs::structured::Platform;
-
-/// The machine opcodes. Those of one row take the same operands, but for the one that takes none.
-const KIN: &[&str] = &[
-    "ADD SUB AND OR XOR SLT SLTU SLL SRL SRA ADDW SUBW SLLW SRLW SRAW MUL MULH MULHU MULHSU MULW DIV DIVU REM REMU \
-     DIVW DIVUW REMW REMUW SH1ADD SH2ADD SH3ADD ADD_UW SH1ADD_UW SH2ADD_UW SH3ADD_UW ANDN ORN XNOR ROL ROR ROLW RORW \
-     MIN MAX MINU MAXU PACK PACKW PACKH BCLR BSET BINV BEXT CZERO_EQZ CZERO_NEZ",
-    "ADDI ANDI ORI XORI SLTI SLTIU ADDIW SLLI SRLI SRAI SLLIW SRLIW SRAIW SLLI_UW RORI RORIW BCLRI BSETI BINVI BEXTI",
-    "CLZ CTZ CPOP CLZW CTZW CPOPW SEXT_B SEXT_H ZEXT_H_RV32 ZEXT_H_RV64 ORC_B REV8_RV32 REV8_RV64 BREV8 ZIP_RV32 \
-     UNZIP_RV32",
-    "LB LH LW LD LBU LHU LWU",
-    "SB SH SW SD",
-    "BEQ BNE BLT BGE BLTU BGEU",
-    "LUI PseudoMovImm PseudoReadVLENB",
-    "PseudoLLA PseudoLGA",
-];
 
 /// A generic opcode, the feature that it needs, and its machine opcodes: on registers, and with an immediate.
 const OPERATIONS: &[(Op, &str, &str, Option<&str>)] = &[
@@ -60,7 +45,7 @@ const BRANCHES: [(Pred, &str); 6] = [
 /// An opcode and its operands.
 type Selected = (&'static str, Vec<Operand>);
 
-pub(crate) fn select(function: &Function, platform: &'static Platform, dice: &mut dyn Dice) -> Function {
+pub(super) fn select(function: &Function, platform: &'static Platform, dice: &mut dyn Dice) -> Function {
     let mut editor = Editor { function: function.clone(), platform, dice };
     // Backwards, so that patterns still see the generic instructions that define their operands.
     for spot in editor.spots(|_| true).into_iter().rev() {
@@ -187,15 +172,4 @@ fn comparison(editor: &Editor, condition: &Operand) -> Option<(usize, [Operand; 
         _ => (pred, [a, b]),
     };
     Some((BRANCHES.iter().position(|&(known, _)| known == pred)?, operands))
-}
-
-pub(super) fn change_opcode(editor: &mut Editor) -> Option<()> {
-    let kin = |inst: &Inst| KIN.iter().find(|row| row.split(' ').any(|opcode| opcode == inst.opcode.name()));
-    let spot = editor.pick(|inst| kin(inst).is_some())?;
-    let row = kin(&editor[spot])?;
-    editor[spot].opcode = editor.dice.pick_from(row.split(' '))?.into();
-    if editor[spot].opcode.name() == "PseudoReadVLENB" {
-        editor[spot].operands.clear();
-    }
-    Some(())
 }

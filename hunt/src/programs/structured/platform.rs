@@ -110,6 +110,7 @@ const CPU: Platform = Platform { cpus: &[""], features: &[""], fat_pointers: &[]
 
 const AARCH64: Platform = Platform {
     triples: &["aarch64", "aarch64", "aarch64_be"],
+    features: &["", "+v8.9a,+fullfp16"],
     inputs: &["w0", "w1", "w2"],
     pointers: &[("x3", 0), ("x4", 0)],
     results: &["w0", "w1", "w2"],
@@ -121,7 +122,13 @@ const AARCH64: Platform = Platform {
 
 const RV32: Platform = Platform {
     triples: &["riscv32", "riscv32", "riscv32be"],
-    features: &["+m,+v,+zba,+zbb,+zbs,+zbkb,+zicond", "+m,+zba,+zbb,+zbs,+zbkb,+zicond", "+M,+Zba,+Zbb,+Zbs", "+m", ""],
+    features: &[
+        "+m,+v,+zfh,+zba,+zbb,+zbs,+zbkb,+zicond",
+        "+m,+d,+zba,+zbb,+zbs,+zbkb,+zicond",
+        "+M,+Zba,+Zbb,+Zbs",
+        "+m",
+        "",
+    ],
     inputs: &["x10", "x11", "x12"],
     pointers: &[("x13", 0), ("x14", 0)],
     results: &["x10", "x11", "x12"],
@@ -140,6 +147,7 @@ const RV64: Platform = Platform {
 
 const X86: Platform = Platform {
     triples: &["x86_64"],
+    cpus: &["", "haswell"],
     inputs: &["edi", "esi", "edx"],
     pointers: &[("rcx", 0), ("r8", 0)],
     results: &["eax", "edx"],

@@ -26,6 +26,11 @@ pub(super) fn add(table: &mut Table) {
             let row = table.row(name, [to], [from]).reads_floats(Double).makes_floats(Single);
             row.means(|x| x.on_floats(Double, |step, [x]| FPU.convert_to_odd(step, x, Single)));
         }
+        table.row("FCVTXNv4f32", [Q], [Q, Q]).reads_floats(Double).makes_floats(Single).means(|x| {
+            let [rest, source] = x.values()?;
+            let half = x.floats(Double, [source], |step, [x]| FPU.convert_to_odd(step, x, Single).bits);
+            x.give(rest.insert(64, half))
+        });
     });
     for (format, letter, needs) in FORMATS {
         table.needing(needs, |table| {

@@ -27,12 +27,14 @@ mod widening;
 use std::sync::LazyLock;
 
 use super::cpu::{Architecture, Table};
+use crate::float::MadeNans;
 
 pub(super) static AARCH64: Architecture = Architecture {
     generic: generic::ROWS,
     table: |_| &TABLE,
     features: &features::CATALOGUE,
     list_bytes: |target| Some(variadic::bytes_of_list(target)),
+    nans: MadeNans::KeptByConversions,
     copy_clears_above: |_, bits| bits >= 32,
 };
 

@@ -84,8 +84,12 @@ impl Features {
     }
 
     /// `need` is a feature, or several between `|` of which one is enough.
+    pub(super) fn meet(self, need: &str) -> bool {
+        need.split('|').any(|feature| self.has(feature))
+    }
+
     pub(super) fn check(self, need: &str) -> Result<()> {
-        if need.split('|').any(|feature| self.has(feature)) {
+        if self.meet(need) {
             return Ok(());
         }
         unsupported(format!("it needs +{}, which the target is not known to have", need.replace('|', " or +")))

@@ -11,15 +11,21 @@ use crate::{Result, unsupported};
 
 /// The registers that an operand may name.
 #[derive(Clone, Copy)]
-pub(crate) struct Class {
+pub struct Class {
     /// One of LLVM's classes that lies inside it, which the tests use.
     pub name: &'static str,
     pub file: File,
     pub bits: u32,
     /// Whether a physical register of that file and width has no encoding here.
-    pub excludes: fn(&str, Features) -> bool,
+    pub(crate) excludes: fn(&str, Features) -> bool,
     /// Whether a result makes the rest of its unit zero.
     pub clears_above: bool,
+}
+
+impl PartialEq for Class {
+    fn eq(&self, other: &Class) -> bool {
+        self.name == other.name
+    }
 }
 
 impl Class {
@@ -39,8 +45,8 @@ impl Class {
     }
 }
 
-#[derive(Clone)]
-pub(crate) enum Kind {
+#[derive(Clone, PartialEq)]
+pub enum Kind {
     Register(Class),
     /// The register to which an access adds its offset.
     Base(Class),

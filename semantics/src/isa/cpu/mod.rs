@@ -15,13 +15,16 @@ use std::cell::OnceCell;
 use std::sync::LazyLock;
 
 pub(super) use features::{Catalogue, Features};
-pub(super) use kinds::{Class, Kind, any_of, range};
+pub use kinds::{Class, Kind};
+pub(super) use kinds::{any_of, range};
 use mirtv_ir::target::File;
 use mirtv_ir::{Inst, Target};
 pub(super) use operands::Operands;
-pub(super) use table::{Instruction, Table};
+pub use table::Instruction;
+pub(super) use table::Table;
 
 use super::{GenericRow, Isa, Row, execute_generic, find_generic};
+use crate::float::MadeNans;
 use crate::machine::Step;
 use crate::{Halt, Result};
 
@@ -32,6 +35,7 @@ pub(super) struct Architecture {
     pub table: fn(u32) -> &'static Table,
     pub features: &'static LazyLock<Catalogue>,
     pub list_bytes: fn(&Target) -> Option<u32>,
+    pub nans: MadeNans,
     /// Whether a copy from another file into so many bits clears the rest of the unit.
     pub copy_clears_above: fn(File, u32) -> bool,
 }
@@ -49,6 +53,12 @@ impl Cpu {
 
     fn table(&self) -> &'static Table {
         (self.architecture.table)(self.target.variant().map_or(64, |variant| variant.register_bits))
+    }
+
+    /// Those that the target has.
+    pub(super) fn rows(&self) -> impl Iterator<Item = &'static Instruction> + use<> {
+        let features = self.features();
+        self.table().rows().iter().filter(move |row| row.needs.iter().all(|need| features.meet(need)))
     }
 
     fn features(&self) -> Features {
@@ -87,6 +97,10 @@ impl Isa for Cpu {
         let results = self.table().find(inst).map_or(&[][..], |index| &self.table()[index].results);
         let mut alike = results.iter().filter(|class| (class.file, class.bits) == (file, bits)).peekable();
         alike.peek().is_some() && alike.all(|class| class.clears_above)
+    }
+
+    fn made_nans(&self) -> MadeNans {
+        self.architecture.nans
     }
 
     fn list_bytes(&self, target: &Target) -> Option<u32> {

@@ -12,7 +12,7 @@ use crate::generic::Ordering;
 
 type Meaning = dyn Fn(&mut Operands) -> Result<()> + Send + Sync;
 
-pub(crate) struct Instruction {
+pub struct Instruction {
     pub name: String,
     /// The registers left of `=`.
     pub results: Vec<Class>,
@@ -21,10 +21,10 @@ pub(crate) struct Instruction {
     /// The physical registers that it reads, and those that it writes, in LLVM's order.
     pub uses: Vec<&'static str>,
     pub sets: Vec<&'static str>,
-    /// See [`Features::check`](super::Features::check).
+    /// Features. Where one has several names between `|`, any of those is enough.
     pub needs: Vec<&'static str>,
     /// The ordering that it guarantees as an atomic access, if it can be one.
-    pub strength: Option<Ordering>,
+    pub(crate) strength: Option<Ordering>,
     /// Whether it is never anything else.
     pub is_atomic: bool,
     /// The format of the floats that it reads, or else of those that it gives.
@@ -98,7 +98,6 @@ impl Table {
         rows.iter().find(fits).or(rows.first()).copied()
     }
 
-    #[cfg(test)]
     pub(crate) fn rows(&self) -> &[Instruction] {
         &self.rows
     }

@@ -20,12 +20,14 @@ use std::sync::LazyLock;
 use mirtv_ir::target::File;
 
 use super::cpu::{Architecture, Class, Features, Table};
+use crate::float::MadeNans;
 
 pub(super) static RISCV: Architecture = Architecture {
     generic: generic::ROWS,
     table: |xlen| if xlen == 32 { &RV32 } else { &RV64 },
     features: &features::CATALOGUE,
     list_bytes: |target| Some(target.pointer_bits(0) / 8),
+    nans: MadeNans::Canonical,
     copy_clears_above: |_, _| false,
 };
 

@@ -25,6 +25,7 @@ use std::sync::LazyLock;
 use mirtv_ir::target::File;
 
 use super::cpu::{Architecture, Table};
+use crate::float::MadeNans;
 use places::Mode;
 
 pub(super) static X86: Architecture = Architecture {
@@ -32,6 +33,7 @@ pub(super) static X86: Architecture = Architecture {
     table: |bits| if bits == 32 { &OF_32_BITS } else { &OF_64_BITS },
     features: &features::CATALOGUE,
     list_bytes: |_| None,
+    nans: MadeNans::KeptByConversions,
     copy_clears_above: |file, bits| file == File::General && bits == 32,
 };
 

@@ -59,12 +59,26 @@ fn quotient(table: &mut Table, name: String, place: Place, bits: u32, signed: bo
         let dividend =
             Word::concat(uses.iter().map(|register| x.implicit_word(register)).collect::<Result<Vec<_>, _>>()?);
         x.step.poison_is_ub();
-        let quotient = dividend.binary(if signed { Prim::SDiv } else { Prim::UDiv }, divisor.resize(2 * bits, signed));
-        let fits = if signed { quotient.fits(bits, true) } else { dividend.slice(bits, bits).ult(divisor) };
+        let ([quotient, remainder], fits) = divide(dividend, divisor, signed);
         x.step.ub_if(divisor.is(0) | !fits);
-        let quotient = quotient.slice(0, bits);
         x.set(low, quotient)?;
-        x.set(high, dividend.slice(0, bits) - quotient * divisor)?;
+        x.set(high, remainder)?;
         Flags::default().set(x)
     });
+}
+
+/// The quotient and the remainder of a dividend that is twice as wide as its divisor, and whether that quotient fits.
+///
+/// Compiled code only extends its dividend. That case stands apart, so that it gives the terms of generic code.
+fn divide<'a>(dividend: Word<'a>, divisor: Word<'a>, signed: bool) -> ([Word<'a>; 2], Word<'a>) {
+    let (bits, primitives) =
+        (divisor.width(), if signed { [Prim::SDiv, Prim::SRem] } else { [Prim::UDiv, Prim::URem] });
+    let (low, high, is_extended) = (dividend.slice(0, bits), dividend.slice(bits, bits), dividend.fits(bits, signed));
+    let wide = |primitive| dividend.binary(primitive, divisor.resize(2 * bits, signed));
+    let results = primitives.map(|it| is_extended.select(low.binary(it, divisor), wide(it).slice(0, bits)));
+    if !signed {
+        return (results, high.ult(divisor));
+    }
+    let overflows = low.eq(low.signed_min()) & divisor.eq(divisor.ones());
+    (results, is_extended.select(!overflows, wide(Prim::SDiv).fits(bits, true)))
 }

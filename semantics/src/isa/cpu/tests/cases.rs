@@ -8,6 +8,7 @@ use mirtv_ir::{FloatFormat, Function, parse};
 
 use super::Platform;
 use super::trials::is_modelled;
+use crate::float::MadeNans;
 use crate::isa::cpu::{Class, Instruction, Kind};
 
 pub(super) struct Case {
@@ -22,7 +23,7 @@ pub(super) struct Case {
     pub base: Option<String>,
     pub is_atomic: bool,
     pub floats: Option<FloatFormat>,
-    /// Of the first output.
+    /// That of the first output, if it is not known which NaN that holds.
     pub makes_nans: Option<FloatFormat>,
 }
 
@@ -222,6 +223,11 @@ impl<'p> Builder<'p> {
         let function =
             parse(&own, &platform.target).unwrap_or_else(|error| panic!("{error}:\n{own}")).functions.remove(0);
         let (floats, makes_nans) = row.map_or((None, None), |row| (row.floats, row.makes_nans));
+        let makes_nans = makes_nans.filter(|&format| match platform.architecture.nans {
+            MadeNans::Unknown => true,
+            MadeNans::Canonical => false,
+            MadeNans::KeptByConversions => floats == Some(format),
+        });
         Case {
             name: name.into(),
             body: text.replace(ACCESS, ""),
