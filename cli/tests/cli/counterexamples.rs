@@ -62,7 +62,7 @@ fn what_is_not_modelled_is_named() {
         check(body, body).exits(3).says(words);
     }
     let folder = Folder::new();
-    folder.write("a.mir", "%0:_(s32) = COPY $a0\n%1:_(s32) = ADDu %0, %0\n$v0 = COPY %1\n");
+    folder.write("a.mir", "%0:gpr32 = COPY $a0\n%1:gpr32 = ADDu %0, %0\n$v0 = COPY %1\n");
     let ran = folder.run("check a.mir a.mir --triple mipsel").exits(3);
     ran.says("ADDu: this opcode is not modelled; on this target, stop before instruction-select");
 }

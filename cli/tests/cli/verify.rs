@@ -163,6 +163,14 @@ fn riscv_keeps_flags_on_a_word_shift_and_may_save_no_variadic_register() {
 }
 
 #[test]
+fn an_array_of_variable_length_is_in_no_other_slots_way() {
+    let function = "declare void @use(ptr, ptr)\ndefine void @f(i64 %n) {\n  %fixed = alloca [40 x i8]\n  \
+                    %array = alloca i8, i64 %n\n  call void @use(ptr %fixed, ptr %array)\n  ret void\n}\n";
+    let Some(folder) = with_ir(function) else { return };
+    folder.run("verify a.ll --llc llc-22 --triple aarch64 --require-proved").exits(0);
+}
+
+#[test]
 fn shards_share_out_the_functions() {
     let Some(folder) = with_ir(&["@a", "@b", "@c"].map(|name| SUB.replace("@sub", name)).concat()) else { return };
     let shard =

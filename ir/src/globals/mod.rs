@@ -33,8 +33,9 @@ pub struct Globals {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Global {
-    /// The stated alignment in bytes, else 1.
+    /// In bytes: the stated alignment, else the least that a data layout gives its type, else 1.
     pub align: u64,
+    pub states_align: bool,
     /// Whether it is `extern_weak`, and so at address 0 if nothing defines it.
     pub may_be_null: bool,
     /// False for an `alias` or an `ifunc`, which name another's bytes.
@@ -141,6 +142,7 @@ impl<'a> Reader<'a> {
         let may_be_null = before.split_whitespace().any(|word| word == "extern_weak");
         Global {
             align: 1,
+            states_align: false,
             may_be_null,
             is_object: true,
             is_thread_local: false,
@@ -166,8 +168,10 @@ impl<'a> Reader<'a> {
             self.room -= ty.size as usize;
             self.found.contents.insert(name.clone(), content);
         }
+        let of_type = ty.as_ref().filter(|_| self.types.layout.is_some()).map(|ty| ty.align);
         Some(Global {
-            align: stated.filter(|align| align.is_power_of_two()).unwrap_or(1),
+            align: stated.or(of_type).filter(|align| align.is_power_of_two()).unwrap_or(1),
+            states_align: stated.is_some(),
             may_be_null: prefix.contains(&"extern_weak"),
             is_object,
             is_constant: kind == "constant",

@@ -13,7 +13,7 @@ pub(super) struct Laid {
     pub shape: Shape,
     /// In bytes, with the padding that it has in an array.
     pub size: u64,
-    align: u64,
+    pub align: u64,
 }
 
 pub(super) enum Shape {

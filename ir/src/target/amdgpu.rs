@@ -124,9 +124,9 @@ pub(super) const AMDGPU: Description = Description {
         Class::new("av_#*", Numbered, PerLane),
     ],
     sub_registers: &[
-        SubRegister { name: "sub#", low: 0, bits: 32 },
-        SubRegister { name: "lo16", low: 0, bits: 16 },
-        SubRegister { name: "hi16", low: 16, bits: 16 },
+        SubRegister::new("sub#", 0, 32),
+        SubRegister::new("lo16", 0, 16),
+        SubRegister::new("hi16", 16, 16),
     ],
     spaces: &[
         Space { is_per_lane: true, windows: &[LOCAL, PRIVATE], ..Space::new(FLAT..=FLAT).in_memory(GLOBAL) },

@@ -271,11 +271,18 @@ pub struct SubRegister {
     pub name: &'static str,
     pub low: u32,
     pub bits: u32,
+    /// How many bits above it a write [loses](Rest::Lost).
+    pub lost: u32,
 }
 
 impl SubRegister {
     pub(super) const fn new(name: &'static str, low: u32, bits: u32) -> SubRegister {
-        SubRegister { name, low, bits }
+        SubRegister { name, low, bits, lost: 0 }
+    }
+
+    /// It starts a register of so many bits, the rest of which the hardware may clear.
+    pub(super) const fn losing_rest_of(self, whole: u32) -> SubRegister {
+        SubRegister { lost: whole - self.bits, ..self }
     }
 }
 
@@ -360,7 +367,7 @@ impl Mask {
 pub enum Control {
     /// Goes to the block that is its only operand.
     Jump,
-    /// Calls its first operand.
+    /// Calls its first operand, or what its instruction set loads through the first ones.
     Call,
     /// The same, and returns what that does.
     TailCall,

@@ -132,6 +132,11 @@ impl Registers {
         }
     }
 
+    /// How many bits above a sub-register a write of it loses.
+    pub fn lost_above(&self, name: &str) -> u32 {
+        self.description.sub_registers.iter().find(|sub| sub.name == name).map_or(0, |sub| sub.lost)
+    }
+
     /// The bits that an index such as `sub1`, `sub2_sub3` or `sub1_hi16` names.
     pub fn sub_register(&self, name: &str) -> Option<Field> {
         let single = |name: &str| {

@@ -1,7 +1,7 @@
 //! Opcodes that make or move bits, and carry undef and poison with them bit by bit.
 
 use mirtv_ir::target::{Field, File};
-use mirtv_ir::{Flags, Op, Operand};
+use mirtv_ir::{Flags, Op, Operand, RegFlags};
 
 use crate::machine::Step;
 use crate::value::either;
@@ -44,7 +44,10 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         Op::RegSequence => single(step, reg_sequence),
         Op::InsertSubreg => single(step, |step| {
             let (whole, width) = (step.arg(0)?, step.result_type(0)?.bits());
-            let whole = if widens_load(step)? { step.number(width, 0).into() } else { step.any_resize(whole, width) };
+            if counts_on_zeros(step)? {
+                return with_zeros_above(step, 1);
+            }
+            let whole = step.any_resize(whole, width);
             insert_sub_register(step, whole, 1)
         }),
         Op::SubregToReg => single(step, widen_sub_register),
@@ -190,27 +193,39 @@ fn reg_sequence<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
 fn widen_sub_register<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     // Up to LLVM 22, an immediate comes first. It only claims what those bits are.
     let index = usize::from(step.imm(0).is_ok());
-    let width = step.result_type(0)?.bits();
-    let is_cleared = has_zeros_above(step, index)? || fault!(AnyDefinitionClears);
-    let whole = if is_cleared { step.number(width, 0).into() } else { step.undef(width) };
+    if has_zeros_above(step, index)? || fault!(AnyDefinitionClears) {
+        return with_zeros_above(step, index);
+    }
+    let whole = step.undef(step.result_type(0)?.bits());
     insert_sub_register(step, whole, index)
 }
 
-/// To convert a narrow integer in memory, AArch64 loads it into a float register and inserts that into an `IMPLICIT_DEF` of
-/// one float. It counts on the zeros that the load leaves above it, as if it had written `SUBREG_TO_REG`.
-fn widens_load(step: &Step) -> Result<bool> {
+fn with_zeros_above<'a>(step: &mut Step<'_, 'a>, index: usize) -> Result<Value<'a>> {
+    let width = step.result_type(0)?.bits();
+    Ok(step.arg(index)?.moved(|word| word.zext(width)))
+}
+
+/// AArch64 widens a narrow integer in a float register by inserting it into an undef one, as if it had written
+/// `SUBREG_TO_REG`. It does so for a load that is to be converted, and for the sum of a vector's lanes.
+fn counts_on_zeros(step: &Step) -> Result<bool> {
     let definition = |index| step.definition(step.reg(index).ok()?.vreg()?);
-    let is_one_float = step.file_of(step.next_def()?) == Some(File::Float) && step.result_type(0)?.bits() <= 64;
-    let is_undefined = definition(0).is_some_and(|inst| inst.op() == Some(Op::MachineImplicitDef));
-    let is_loaded = definition(1).is_some_and(|inst| inst.op().is_none() && inst.memory.iter().any(|it| it.load));
-    Ok(is_one_float && is_undefined && is_loaded && has_zeros_above(step, 1)?)
+    let is_undefined = step.reg(0)?.flags.contains(RegFlags::UNDEF)
+        || definition(0).is_some_and(|inst| inst.op() == Some(Op::MachineImplicitDef));
+    let Some(inst) = definition(1).filter(|inst| is_undefined && inst.op().is_none()) else { return Ok(false) };
+    let is_load_of_one = inst.memory.iter().any(|it| it.load) && step.result_type(0)?.bits() <= 64;
+    let is_reduction = match inst.explicit() {
+        [Operand::Reg(vector)] => step.width_of(vector)? > step.width_of(step.reg(1)?)?,
+        _ => false,
+    };
+    let is_float = step.file_of(step.next_def()?) == Some(File::Float);
+    Ok(is_float && (is_load_of_one || is_reduction) && has_zeros_above(step, 1)?)
 }
 
 /// Whether operand `index` is all of the lowest sub-register, which the next operand names, and has only zeros above it.
 fn has_zeros_above(step: &Step, index: usize) -> Result<bool> {
     let (part, Operand::SubRegIndex(name)) = (step.reg(index)?, step.operand(index + 1)?) else { return Ok(false) };
     let Field { low, bits } = step.sub_register(name)?;
-    let is_lowest = low == 0 && step.width_of(part)? == Some(bits);
+    let is_lowest = low == 0 && step.width_of(part)? == Some(bits) && bits <= step.result_type(0)?.bits();
     Ok(is_lowest && step.file_of(part) == step.file_of(step.next_def()?) && step.is_cleared_above(part))
 }
 
@@ -219,10 +234,6 @@ fn insert_sub_register<'a>(step: &mut Step<'_, 'a>, whole: Value<'a>, index: usi
     let Operand::SubRegIndex(name) = step.operand(index + 1)? else {
         return unsupported("a sub-register given by number");
     };
-    let Field { low, bits: width } = step.sub_register(name)?;
-    if low + width > whole.width() {
-        return unsupported(format!("the sub-register {name} of a narrower register"));
-    }
     let part = step.arg(index)?;
-    Ok(whole.insert(low, step.any_resize(part, width)))
+    step.write_sub_register(whole, name, part)
 }

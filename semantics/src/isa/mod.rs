@@ -10,7 +10,7 @@ mod riscv;
 mod x86;
 
 use mirtv_ir::target::{Bank, File};
-use mirtv_ir::{Arch, HardwareMode, Inst, Operand, RegOperand, Target, VReg};
+use mirtv_ir::{Arch, Function, HardwareMode, Inst, Operand, RegOperand, Target, VReg};
 
 use self::cpu::Cpu;
 use crate::float::{Hardware, MadeNans};
@@ -134,6 +134,16 @@ pub(crate) trait Isa {
     /// How floats are treated in a function whose `machineFunctionInfo` says `stated`, if the machine heeds that.
     fn float_hardware(&self, _stated: HardwareMode) -> Option<Hardware> {
         None
+    }
+
+    /// Refuses a pair for what does not show in one instruction.
+    fn check_pair(&self, _source: &Function, _target: &Function) -> Result<()> {
+        Ok(())
+    }
+
+    /// For a call through memory: the address that it loads, and the number of operands that say from where.
+    fn load_callee<'a>(&self, _step: &mut Step<'_, 'a>) -> Result<Option<(Value<'a>, usize)>> {
+        Ok(None)
     }
 
     fn made_nans(&self) -> MadeNans {

@@ -120,12 +120,16 @@ impl<'a> Machine<'a> {
     }
 
     fn read_call(&mut self, inst: &'a Inst, site: Site, is_tail: bool) -> Result<Call<'a>> {
-        let (setting, logged) = (self.config.setting, self.out.memory.logged());
+        let setting = self.config.setting;
         let stack_pointer =
             setting.description.stack_pointer.or_unsupported("calls are not modelled on this target")?;
         let mut step = Step::new(self, inst, site, Lane::This, 0);
-        let callee = step.callee()?;
-        let Operands { mask, form, uses } = step.call_operands(is_tail)?;
+        let (callee, taken) = match step.isa().load_callee(&mut step)? {
+            Some((address, taken)) => (Callee::Address(step.exact(address).into()), taken),
+            None => (step.callee()?, 1),
+        };
+        let (Operands { mask, form, uses }, logged) =
+            (step.call_operands(is_tail, taken)?, step.machine.out.memory.logged());
         let mut call = Call { callee, arguments: Vec::new(), mask, form, is_tail, logged, inst: site.index };
         let unnamed = [stack_pointer].into_iter().chain(setting.calls.shared.iter().map(Name::as_str));
         let unnamed = Vec::from_iter(unnamed.map(RegOperand::physical));
@@ -236,10 +240,11 @@ impl<'a> Step<'_, 'a> {
         }
     }
 
-    pub(super) fn call_operands(&self, is_tail: bool) -> Result<Operands<'a>> {
+    /// `taken` is the number of operands that give the callee.
+    pub(super) fn call_operands(&self, is_tail: bool, taken: usize) -> Result<Operands<'a>> {
         let description = self.setting().description;
         let mut found = Operands { mask: None, form: Form::default(), uses: Vec::new() };
-        let first = if description.names_callee_twice { 2 } else { 1 };
+        let first = taken + usize::from(description.names_callee_twice);
         found.form.symbol = description.names_callee_twice.then(|| self.operand(1)).transpose()?;
         found.form.popped = if is_tail { 0 } else { self.popped_by_callee() };
         for (index, operand) in self.inst.operands.iter().enumerate().skip(first) {

@@ -3,48 +3,54 @@
 //! Many instructions clear those bits. A copy does not, as it may be coalesced away, and so hands on what it was given.
 
 use mirtv_ir::target::Role;
-use mirtv_ir::{Op, Operand, Reg, RegFlags, RegOperand};
+use mirtv_ir::{Inst, Op, Operand, Reg, RegFlags, RegOperand};
 use rustc_hash::FxHashSet;
 
 use super::Step;
 
-impl Step<'_, '_> {
+impl<'a> Step<'_, 'a> {
     /// Whether each instruction that the register's value may come from clears the bits above it.
-    pub(crate) fn is_cleared_above(&self, reg: &RegOperand) -> bool {
+    ///
+    /// A copy from another file is such an instruction too. But two of those, there and back, may be removed together.
+    pub(crate) fn is_cleared_above(&self, reg: &'a RegOperand) -> bool {
         let (Some(file), Ok(Some(bits))) = (self.file_of(reg), self.width_of(reg)) else { return false };
-        let is_whole = |reg: &RegOperand| reg.sub.is_none() && !reg.flags.contains(RegFlags::UNDEF);
-        let (mut waiting, mut seen) = (vec![reg], FxHashSet::default());
-        while let Some(reg) = waiting.pop() {
-            if self.width_of(reg) != Ok(Some(bits)) || reg.flags.contains(RegFlags::UNDEF) {
-                return false;
-            }
+        self.copied_into(reg).into_iter().all(|(reg, definition)| {
             if self.file_of(reg) != Some(file) {
-                // No coalescer can remove a copy from another file.
-                if self.file_of(reg).is_some() && self.isa().clears_above(None, file, bits) {
-                    continue;
-                }
-                return false;
+                return self.file_of(reg).is_some() && self.isa().clears_above(None, file, bits);
             }
-            let Some(vreg) = reg.vreg().filter(|_| is_whole(reg)) else {
-                if self.is_zero_register(reg) {
-                    continue;
-                }
-                return false;
-            };
-            let writes_it = |def: &RegOperand| def.vreg() == Some(vreg) && def.sub.is_none();
-            let Some(inst) = self.definition(vreg).filter(|inst| inst.defs.iter().any(writes_it)) else { return false };
-            match inst.op() {
-                _ if !seen.insert(vreg) => {}
-                Some(Op::Copy | Op::MachinePhi) => waiting.extend(inst.explicit().iter().filter_map(Operand::reg)),
-                _ if self.isa().clears_above(Some(inst), file, bits) => {}
-                _ => return false,
+            let is_whole = self.width_of(reg) == Ok(Some(bits)) && reg.sub.is_none();
+            let clears = |inst| is_copy(inst) || self.isa().clears_above(Some(inst), file, bits);
+            is_whole && (self.is_zero_register(reg) || definition.is_some_and(clears))
+        })
+    }
+
+    /// Whether coalescing may put the zero register in its place.
+    pub(crate) fn may_become_zero_register(&self, reg: &'a RegOperand) -> bool {
+        self.copied_into(reg).into_iter().any(|(reg, _)| self.is_zero_register(reg))
+    }
+
+    /// `reg` and each register that copies and phis lead to it from, with the one instruction that writes all of it.
+    fn copied_into(&self, reg: &'a RegOperand) -> Vec<(&'a RegOperand, Option<&'a Inst>)> {
+        let (mut waiting, mut seen, mut found) = (vec![reg], FxHashSet::default(), Vec::new());
+        while let Some(reg) = waiting.pop() {
+            let vreg = reg.vreg().filter(|_| !reg.flags.contains(RegFlags::UNDEF));
+            let writes_it = |def: &RegOperand| def.vreg() == vreg && def.sub.is_none();
+            let definition = vreg.and_then(|it| self.definition(it)).filter(|inst| inst.defs.iter().any(writes_it));
+            found.push((reg, definition));
+            if let Some(copy) = definition.filter(|inst| is_copy(inst) && seen.insert(vreg)) {
+                waiting.extend(copy.explicit().iter().filter_map(Operand::reg));
             }
         }
-        true
+        found
     }
 
     fn is_zero_register(&self, reg: &RegOperand) -> bool {
         let Reg::Physical(name) = &reg.reg else { return false };
-        self.setting().layout(name).is_ok_and(|layout| layout.pieces[0].role == Role::Zero)
+        let is_zero = self.setting().layout(name).is_ok_and(|layout| layout.pieces[0].role == Role::Zero);
+        is_zero && !reg.flags.contains(RegFlags::UNDEF)
     }
+}
+
+fn is_copy(inst: &Inst) -> bool {
+    matches!(inst.op(), Some(Op::Copy | Op::MachinePhi))
 }

@@ -21,6 +21,7 @@ pub(crate) mod events;
 mod freedom;
 mod high_bits;
 mod invariant;
+mod liveness;
 mod marks;
 pub(crate) mod memory;
 mod objects;

@@ -133,6 +133,14 @@ impl<'a> Step<'_, 'a> {
         self.address_in_thread(name, bits)
     }
 
+    /// LLVM may give such a global more than its type needs.
+    pub(crate) fn names_global_of_unstated_alignment(&self) -> bool {
+        self.inst.operands.iter().filter_map(Operand::flagged_symbol).any(|(_, symbol)| match symbol {
+            Operand::Global { name, .. } => self.setting().globals.get(&name).is_none_or(|it| !it.states_align),
+            _ => false,
+        })
+    }
+
     /// The address of a thread-local variable, at `offset` bytes.
     pub(crate) fn thread_local_address(&mut self, name: &str, offset: i64, bits: u32) -> Result<Word<'a>> {
         let name = global_name(name);

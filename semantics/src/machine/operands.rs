@@ -145,7 +145,11 @@ impl<'a> Step<'_, 'a> {
         let key = self.key();
         if reg.flags.contains(RegFlags::UNDEF) {
             let width = self.width_of(reg)?.or(opaque_width).unwrap_or(64);
-            return Ok(self.undef_in(reg, width));
+            // One instruction finds one value in it, which is how `x - x` gives 0.
+            let earlier = self.undef_reads.iter().find(|(other, _)| (&other.reg, &other.sub) == (&reg.reg, &reg.sub));
+            let value = earlier.map(|&(_, value)| value).unwrap_or_else(|| self.undef_in(reg, width));
+            self.undef_reads.push((reg.clone(), value));
+            return Ok(value);
         }
         let (value, taint) = match &reg.reg {
             Reg::Virtual(vreg) => {
@@ -248,15 +252,22 @@ impl<'a> Step<'_, 'a> {
         value.lane_bit = value.lane_bit.filter(|_| self.is_uniform(def));
         if let Some(sub) = &def.sub {
             let vreg = def.vreg().or_unsupported("a part of a physical register")?;
-            let (low, whole) = (self.sub_register(sub)?.low, self.whole_width(vreg)?);
-            if low + value.width() > whole {
-                return unsupported(format!("the sub-register {sub} of a narrower register"));
-            }
             let is_first = def.flags.contains(RegFlags::UNDEF) || self.machine.vregs[vreg.index()].is_none();
-            value = if is_first { self.undef(whole) } else { self.read(&vreg.into(), None)? }.insert(low, value);
+            let whole = if is_first { self.undef(self.whole_width(vreg)?) } else { self.read(&vreg.into(), None)? };
+            value = self.write_sub_register(whole, sub, value)?;
         }
         self.results.push(value);
         Ok(())
+    }
+
+    /// What `whole` holds once `part` has been written into it. The hardware may clear the bits above that.
+    pub(crate) fn write_sub_register(&mut self, whole: Value<'a>, name: &str, part: Value<'a>) -> Result<Value<'a>> {
+        let Field { low, bits } = self.sub_register(name)?;
+        let above = whole.width().checked_sub(low + bits);
+        let above = above.or_unsupported(format_args!("the sub-register {name} of a narrower register"))?;
+        let lost = if fault!(InsertionKeepsRest) { 0 } else { self.setting().registers.lost_above(name).min(above) };
+        let part = self.any_resize(part, bits);
+        Ok(whole.insert(low, self.any_resize(part, bits + lost)))
     }
 
     /// Copies an operand to the result, with whatever conversion a copy between those registers makes.

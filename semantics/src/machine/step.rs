@@ -177,7 +177,12 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn commit(&mut self, inst: &'a Inst, site: Site, results: &[Slot<'a>]) -> Result<()> {
-        for (position, (def, &slot)) in inst.writes().zip(results).enumerate() {
+        // Dead ones come first, as a part of one may be a result that lives.
+        let writes = |are_dead: bool| {
+            let all = inst.writes().zip(results).enumerate();
+            all.filter(move |(_, (def, _))| (def.vreg().is_none() && def.flags.contains(RegFlags::DEAD)) == are_dead)
+        };
+        for (position, (def, &slot)) in writes(true).chain(writes(false)) {
             match &def.reg {
                 Reg::Virtual(vreg) => {
                     self.out.values.extend(self.is_cut().then_some(slot.this.bits));
@@ -241,6 +246,8 @@ pub(crate) struct Step<'m, 'a> {
     pub(super) is_atomic: bool,
     pub(super) results: SmallVec<[Value<'a>; 2]>,
     pub(super) poisoned: Option<Word<'a>>,
+    /// The operands with the flag `undef` that have been read.
+    pub(super) undef_reads: Vec<(RegOperand, Value<'a>)>,
     pub(super) consumed: Consumed,
     branches: Branches<'a>,
     keys: u64,
@@ -263,6 +270,7 @@ impl<'m, 'a> Step<'m, 'a> {
             is_atomic: false,
             results: SmallVec::new(),
             poisoned: None,
+            undef_reads: Vec::new(),
             consumed: Consumed::nothing_of(inst),
             branches: Branches::new(),
             keys: 0,

@@ -28,8 +28,9 @@ impl LocalBlock {
     }
 }
 
+/// An object of variable size is given one too, though it lies elsewhere.
 pub(super) fn local_offset(slot: &StackObject) -> Option<i64> {
-    slot.other.iter().find(|(key, _)| key == "local-offset")?.1.parse().ok()
+    slot.other.iter().find(|(key, _)| key == "local-offset" && slot.size > 0)?.1.parse().ok()
 }
 
 /// Whether some access seems to go from the address of one such slot to another. A machine may scale an access's immediate by

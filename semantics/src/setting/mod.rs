@@ -61,6 +61,7 @@ impl<'a> Setting<'a> {
         stack_pointer::check(description, source, target)?;
         let loads = |function: &Function| function.insts().flat_map(|inst| &inst.memory).filter(|it| it.load).count();
         let isa = isa::of(&machine)?;
+        isa.check_pair(source, target)?;
         let float_modes = Modes::new(&machine, &*isa, source, target)?;
         let mut setting = Setting {
             description,

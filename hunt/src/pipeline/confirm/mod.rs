@@ -80,8 +80,12 @@ pub(super) fn confirm_in_ir(code: &Unfinished, globals: &Globals, functions: &mu
         return;
     }
     let finished = code.finish(&Vec::from_iter(runnable.iter().map(|(source, _)| source.name.as_str())));
+    let has_several = runnable.len() > 1;
     runnable.into_par_iter().for_each(|(source, checked)| {
-        checked.confirmation = Alarm::of(source, checked, globals).map(|alarm| alarm.confirm(&finished));
+        // Another of them may be what `llc` or the linker fails on.
+        let alone = (finished.is_err() && has_several).then(|| code.finish(&[&source.name]));
+        let finished = alone.as_ref().unwrap_or(&finished);
+        checked.confirmation = Alarm::of(source, checked, globals).map(|alarm| alarm.confirm(finished));
     });
 }
 

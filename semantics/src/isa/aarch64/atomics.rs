@@ -1,5 +1,7 @@
 //! Ordered loads and stores, the updates of LSE, and barriers. Exclusive loads and stores are not modelled.
 
+use mirtv_ir::{Inst, Operand};
+
 use super::classes::{Size, W, X_OR_SP};
 use crate::generic::atomics::{Update, exchanged, updated};
 use crate::generic::{Order, Ordering};
@@ -24,6 +26,10 @@ const UPDATES: [(&str, Update); 8] = [
 ];
 
 const ADDRESS: Kind = Kind::Base(X_OR_SP);
+
+/// The barriers of the inner shareable domain.
+const FOR_LOADS: i64 = 9;
+const FOR_ALL: i64 = 11;
 
 pub(super) fn add(table: &mut Table) {
     for (letter, bytes) in SIZES {
@@ -53,9 +59,8 @@ pub(super) fn add(table: &mut Table) {
             x.give(status)
         });
     }
-    // The barriers of the inner shareable domain: for loads, and for all accesses.
-    table.row("DMB", [], [any_of([9, 11])]).not_run(Table::ORDERS).means(|x| {
-        let ordering = if x.imm()? == 9 { Ordering::ACQUIRE } else { Ordering::SEQ_CST };
+    table.row("DMB", [], [any_of([FOR_LOADS, FOR_ALL])]).not_run(Table::ORDERS).means(|x| {
+        let ordering = if x.imm()? == FOR_LOADS { Ordering::ACQUIRE } else { Ordering::SEQ_CST };
         x.step.fence(Order::of_barrier(ordering))
     });
     table.bare("MEMBARRIER", []).not_run(Table::ORDERS).means(|x| x.step.fence(Order::of_compiler_barrier()));
@@ -86,12 +91,15 @@ fn updates(table: &mut Table, letter: char, bytes: u32, (suffix, ordering): (&st
     });
 }
 
-/// An update into the zero register is no load, and so acquires nothing.
+/// An update into the zero register is no load. So it acquires nothing, and a barrier for loads does not wait for it.
 fn check_result_is_kept(x: &Operands, ordering: Ordering) -> Result<()> {
-    let acquires = [Ordering::ACQUIRE, Ordering::SEQ_CST].contains(&ordering);
-    if acquires && x.step.inst.defs[0].vreg().is_none() {
-        unsupported("a result in a physical register")
-    } else {
-        Ok(())
+    let orders_loads = |inst: &Inst| inst.opcode.name() == "DMB" && inst.explicit() == [Operand::Imm(FOR_LOADS)];
+    let is_ordered =
+        || [Ordering::ACQUIRE, Ordering::SEQ_CST].contains(&ordering) || x.step.function().insts().any(orders_loads);
+    if x.step.inst.defs[0].vreg().is_none() && is_ordered() {
+        return unsupported(
+            "a result in a physical register, which as the zero register would not be ordered as a load",
+        );
     }
+    Ok(())
 }

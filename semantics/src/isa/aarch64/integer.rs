@@ -3,7 +3,7 @@
 use super::classes::{SIGNS, SIZES, Size, W, X};
 use crate::isa::cpu::{Kind, Table, any_of, range};
 use crate::isa::operations::{Binary, Unary, cls, clz, cpop, ctz, reverse_within, ror, sll, sra, srl};
-use crate::{Prim, Value, Word};
+use crate::{Prim, Value, Word, unsupported};
 
 /// The flags of each 16 bits of an address in the large code model, the lowest first.
 const QUARTERS: [&str; 4] =
@@ -85,11 +85,15 @@ fn constants(table: &mut Table, size: Size) {
         table.row(name, [class], operands).means(move |x| {
             let rest = if keeps_rest { x.value()? } else { x.number(bits, 0).into() };
             let of_address = x.symbol_flags().and_then(|flags| QUARTERS.iter().position(|it| *it == flags));
-            let (quarter, low) = match of_address {
-                // The linker puts in the part that the flags name, and the assembler shifts it by that alone.
-                Some(index) => (x.symbol(64)?.slice(16 * index as u32, 16), x.skip().map(|_| 16 * index as u32)?),
-                None => (x.imm_word(16)?, x.count()?),
+            let quarter = match of_address {
+                Some(index) => x.symbol(64)?.slice(16 * index as u32, 16),
+                None => x.imm_word(16)?,
             };
+            let low = x.count()?;
+            // Assembly takes the shift from the flags, and an object file from the operand.
+            if of_address.is_some_and(|index| 16 * index as u32 != low) {
+                return unsupported("a quarter of an address with the shift of another");
+            }
             x.give_address(rest.insert(low, quarter.into()))
         });
     }

@@ -1,5 +1,7 @@
 //! Loads and stores of one register or of a pair, in each addressing mode.
 
+use mirtv_ir::Operand;
+
 use super::addresses::{PLACE_IN_PAGE, place_in_page};
 use super::classes::{W, X, X_OR_SP, float};
 use crate::generic::Ordering;
@@ -158,7 +160,11 @@ impl Mode {
                 Mode::Scaled if x.symbol_flags().is_some() => {
                     // The instruction has no room for the low bits, and the linker refuses to drop them.
                     let offset = place_in_page(x)?;
-                    x.step.ub_if((offset & (bytes - 1)).any());
+                    let is_misaligned = (offset & (bytes - 1)).any();
+                    if x.step.names_global_of_unstated_alignment() {
+                        x.step.doubt_if("the alignment of a global that states none", is_misaligned);
+                    }
+                    x.step.ub_if(is_misaligned);
                     offset
                 }
                 Mode::Scaled => x.imm_word(64)? * bytes,
@@ -177,8 +183,9 @@ impl Mode {
     /// Gives the new base, if there is one. The old one is the operand of this index.
     fn update_base(self, x: &mut Operands, base: usize) -> Result<()> {
         let Mode::Signed { unit, update: Update::Before | Update::After, .. } = self else { return Ok(()) };
-        if x.step.inst.defs.iter().skip(1).any(|def| def.reg == x.step.inst.defs[0].reg) {
-            return unsupported("a load into its own base");
+        let updated = &x.step.inst.defs[0].reg;
+        if x.step.inst.operands[..base].iter().filter_map(Operand::reg).any(|stored| stored.reg == *updated) {
+            return unsupported("a store of the base that it updates");
         }
         x.next = base;
         let moved = x.word()? + x.imm_word(64)? * unit;

@@ -34,6 +34,7 @@ pub(super) static AARCH64: Architecture = Architecture {
     table: |_| &TABLE,
     features: &features::CATALOGUE,
     list_bytes: |target| Some(variadic::bytes_of_list(target)),
+    check_pair: |_, _| Ok(()),
     nans: MadeNans::KeptByConversions,
     copy_clears_above: |_, bits| bits >= 32,
 };

@@ -107,6 +107,12 @@ fn pointer<'a>(x: &mut Operands<'_, '_, 'a>, direction: Direction) -> Result<(Po
 fn update_base(x: &mut Operands, bytes: u32) -> Result<()> {
     x.next -= 1;
     let base = x.word()?;
-    let moved = if x.eat("xzr")? { base + bytes } else { base + x.word()? };
+    if x.eat("xzr")? {
+        return x.give(base + bytes);
+    }
+    if x.step.may_become_zero_register(x.step.reg(x.next)?) {
+        return unsupported("an increment that is a copy of $xzr, and so may come to stand for the size");
+    }
+    let moved = base + x.word()?;
     x.give(moved)
 }

@@ -1,11 +1,13 @@
 //! Sums, differences and logic on general registers, with each form of their second operand.
 
+use mirtv_ir::Operand;
+
 use super::addresses::{self, PLACE_IN_PAGE, THREAD_HIGH, THREAD_LOW};
 use super::classes::{SIZES, Size, W, X};
 use super::flags::{Flags, NZCV};
 use crate::isa::cpu::{Kind, Operands, Table, any_of, range};
 use crate::isa::operations::Binary;
-use crate::{Result, Word};
+use crate::{Result, Word, unsupported};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Second {
@@ -49,6 +51,10 @@ fn sum(table: &mut Table, size: Size, second: Second, subtract: bool, sets_flags
             [PLACE_IN_PAGE, THREAD_HIGH, THREAD_LOW].map(Kind::Symbol).into_iter().fold(operands[1].clone(), Kind::or);
     }
     table.row(name, [result], operands).sets(sets_flags.then_some(NZCV)).means(move |x| {
+        // The frame's layout replaces both the immediate and its shift.
+        if matches!(x.peek(), Operand::Stack { .. }) && (x.step.imm(1).is_err() || x.step.imm(2)? != 0) {
+            return unsupported("a slot with a shifted or symbolic offset");
+        }
         let a = x.word()?;
         if x.symbol_flags().is_some() {
             let address = addresses::add_part(x, a)?;

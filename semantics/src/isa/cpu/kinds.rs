@@ -136,12 +136,22 @@ pub(super) fn check(row: &Instruction, step: &Step, features: Features) -> Resul
     if defs.len() != row.results.len() {
         return unsupported(format!("the number of its results, {} and not {}", defs.len(), row.results.len()));
     }
+    if defs.iter().enumerate().any(|(index, def)| defs[..index].iter().any(|other| other.reg == def.reg)) {
+        return unsupported("two results in one register");
+    }
     for (class, def) in row.results.iter().zip(defs) {
         if !class.holds(step, def, features)? {
             return unsupported("a result in a register that it cannot write");
         }
     }
-    for (index, (kind, operand)) in row.operands.iter().zip(operands).enumerate() {
+    check_first_operands(row, step, features)
+}
+
+pub(super) fn check_first_operands(row: &Instruction, step: &Step, features: Features) -> Result<()> {
+    if step.inst.operands.len() < row.operands.len() {
+        return unsupported("the number of its operands");
+    }
+    for (index, (kind, operand)) in row.operands.iter().zip(&step.inst.operands).enumerate() {
         if !kind.holds(step, operand, features)? {
             return Err(step.odd_operand(index, "has no encoding that is modelled"));
         }

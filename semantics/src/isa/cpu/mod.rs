@@ -18,7 +18,7 @@ pub(super) use features::{Catalogue, Features};
 pub use kinds::{Class, Kind};
 pub(super) use kinds::{any_of, range};
 use mirtv_ir::target::File;
-use mirtv_ir::{Inst, Target};
+use mirtv_ir::{Function, Inst, Target};
 pub(super) use operands::Operands;
 pub use table::Instruction;
 pub(super) use table::Table;
@@ -26,7 +26,7 @@ pub(super) use table::Table;
 use super::{GenericRow, Isa, Row, execute_generic, find_generic};
 use crate::float::MadeNans;
 use crate::machine::Step;
-use crate::{Halt, Result};
+use crate::{Halt, Result, Value};
 
 pub(super) struct Architecture {
     /// The generic opcodes and intrinsics that it adds.
@@ -35,6 +35,8 @@ pub(super) struct Architecture {
     pub table: fn(u32) -> &'static Table,
     pub features: &'static LazyLock<Catalogue>,
     pub list_bytes: fn(&Target) -> Option<u32>,
+    /// Refuses a source and a target for what no single row can see.
+    pub check_pair: fn(&Function, &Function) -> Result<()>,
     pub nans: MadeNans,
     /// Whether a copy from another file into so many bits clears the rest of the unit.
     pub copy_clears_above: fn(File, u32) -> bool,
@@ -85,7 +87,20 @@ impl Isa for Cpu {
         }
         let row = &self.table()[index - generic.len()];
         kinds::check(row, step, self.features())?;
-        (row.meaning)(&mut Operands::new(step, row, self.features()))
+        (row.meaning)(&mut Operands::new(step, row, self.features()))?;
+        step.heed_marks_of_liveness()
+    }
+
+    fn check_pair(&self, source: &Function, target: &Function) -> Result<()> {
+        (self.architecture.check_pair)(source, target)
+    }
+
+    fn load_callee<'a>(&self, step: &mut Step<'_, 'a>) -> Result<Option<(Value<'a>, usize)>> {
+        let Some(row) = self.table().find(step.inst).map(|index| &self.table()[index]) else { return Ok(None) };
+        kinds::check_first_operands(row, step, self.features())?;
+        let mut operands = Operands::new(step, row, self.features());
+        (row.meaning)(&mut operands)?;
+        Ok(operands.callee.map(|callee| (callee, operands.next)))
     }
 
     fn has_machine_code(&self) -> bool {

@@ -20,13 +20,15 @@ pub(crate) struct Operands<'s, 'm, 'a> {
     pub next: usize,
     /// The ordering that it guarantees as an atomic access: its row's, unless an operand says otherwise.
     pub strength: Option<Ordering>,
+    /// What the row of a call has loaded. The machine makes the call.
+    pub callee: Option<Value<'a>>,
     /// When all its results are poison.
     poison: Option<Word<'a>>,
 }
 
 impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
     pub(super) fn new(step: &'s mut Step<'m, 'a>, row: &'static Instruction, features: Features) -> Self {
-        Operands { step, features, row, next: 0, strength: row.strength, poison: None }
+        Operands { step, features, row, next: 0, strength: row.strength, callee: None, poison: None }
     }
 
     pub(crate) fn peek(&self) -> &'a Operand {

@@ -48,6 +48,7 @@ pub(crate) struct Table {
 /// Why rows cannot be run alone.
 impl Table {
     pub(crate) const TRAPS: &str = "it traps";
+    pub(crate) const CALLS: &str = "it is a call";
     pub(crate) const ORDERS: &str = "only another thread could see what it does";
     pub(crate) const IN_SWITCH: &str = "it is a step from a jump table to a branch, whose addresses are not modelled";
     pub(crate) const IN_THREAD: &str = "it needs thread-local storage, which the driver does not set up";

@@ -5,6 +5,7 @@
 
 mod addresses;
 mod atomics;
+mod boxing;
 mod control;
 mod features;
 mod floats;
@@ -27,6 +28,7 @@ pub(super) static RISCV: Architecture = Architecture {
     table: |xlen| if xlen == 32 { &RV32 } else { &RV64 },
     features: &features::CATALOGUE,
     list_bytes: |target| Some(target.pointer_bits(0) / 8),
+    check_pair: boxing::check,
     nans: MadeNans::Canonical,
     copy_clears_above: |_, _| false,
 };

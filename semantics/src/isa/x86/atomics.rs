@@ -26,7 +26,7 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
             let (operand, pointer) = (x.value()?, mode.pointer(x)?);
             let old = x.update(pointer, bits / 8, |step, old| updated(step, |old, x| old + x, old, operand))?;
             x.give(old)?;
-            Flags::default().set(x)
+            Flags::of_sum(old, x.step.plain(operand), None, false).set(x)
         });
         let exchange = table.row(format!("LCMPXCHG{bits}"), [], kinds(&[memory, register]));
         exchange.uses([accumulator]).sets([accumulator, EFLAGS]).atomic(Ordering::SEQ_CST).means(move |x| {

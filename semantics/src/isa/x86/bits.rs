@@ -74,9 +74,10 @@ fn shifts(table: &mut Table, place: Place, bits: u32) {
         row.uses(amount.register()).sets([EFLAGS]).means(move |x| {
             let (value, pointer) = place.read_to_update(x)?;
             let (a, by) = (x.step.plain(value), amount.read(x, bits)?);
-            write(x, pointer, shift(a, by))?;
-            let flags =
-                last_out.map(|last_out| Flags { carry: Some(last_out(a, by)), ..Flags::of_result(shift(a, by)) });
+            let result = shift(a, by);
+            write(x, pointer, result)?;
+            let overflow = (amount == Amount::One).then(|| a.sign() ^ result.sign());
+            let flags = last_out.map(|it| Flags { carry: Some(it(a, by)), overflow, ..Flags::of_result(result) });
             flags.unwrap_or_default().set_if(x, by.any() & by.below(bits.into()))
         });
     }

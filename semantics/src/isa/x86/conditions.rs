@@ -1,4 +1,4 @@
-//! What reads the flags: branches, selections and booleans. Also traps.
+//! What reads the flags: branches, selections and booleans. Also traps, and the call through memory.
 
 use super::flags::{self, EFLAGS, Flags, condition};
 use super::places::{Mode, Place, general, kinds, vector, write};
@@ -43,9 +43,14 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
         table.bare(format!("SETB_C{bits}r"), [general(bits)]).uses([EFLAGS]).sets([EFLAGS]).means(move |x| {
             let carry = flags::carry(x)?;
             x.give(carry.repeat(bits))?;
-            Flags::default().set(x)
+            Flags { carry: Some(carry), ..Flags::default() }.set(x)
         });
     }
+    let entry = mode.memory(mode.bits);
+    table.row(format!("CALL{}m", mode.bits), [], entry.kinds()).not_run(Table::CALLS).means(move |x| {
+        x.callee = Some(entry.read(x)?);
+        Ok(())
+    });
     for (name, generic) in [("TRAP", "G_TRAP"), ("INT3", "G_DEBUGTRAP")] {
         table.bare(name, []).not_run(Table::TRAPS).means(move |x| x.step.trap_as(generic, &[]));
     }

@@ -13,6 +13,7 @@ mod lanes;
 mod moves;
 mod packed_floats;
 mod places;
+mod prefixes;
 mod products;
 mod scalar_floats;
 mod shuffles;
@@ -33,6 +34,7 @@ pub(super) static X86: Architecture = Architecture {
     table: |bits| if bits == 32 { &OF_32_BITS } else { &OF_64_BITS },
     features: &features::CATALOGUE,
     list_bytes: |_| None,
+    check_pair: prefixes::check,
     nans: MadeNans::KeptByConversions,
     copy_clears_above: |file, bits| file == File::General && bits == 32,
 };

@@ -3,8 +3,7 @@
 use super::flags::{EFLAGS, Flags};
 use super::places::{Mode, Place, accumulators, general, kinds, write};
 use crate::generic::Ordering;
-use crate::isa::cpu::{Kind, Operands, Table};
-use crate::{Result, Word, unsupported};
+use crate::isa::cpu::{Kind, Table};
 
 pub(super) fn add(table: &mut Table, mode: Mode) {
     for bits in mode.sizes(8) {
@@ -55,26 +54,11 @@ pub(super) fn copy(table: &mut Table, name: String, to: Place, from: Place) {
 }
 
 fn load(table: &mut Table, mode: Mode, bits: u32) {
-    const GOT: &str = "x86-gotpcrel";
-    let mut operands = mode.address_kinds();
-    if bits == 64 {
-        operands[3] = operands[3].clone().or(Kind::Symbol(GOT));
-    }
-    table.row(format!("MOV{bits}rm"), [general(bits)], operands).may_be_atomic(Some(Ordering::SEQ_CST)).means(
-        move |x| {
-            let is_of_got = x.step.inst.operands[3].flagged_symbol().is_some();
-            let value = if is_of_got { address_from_got(x)?.into() } else { mode.memory(bits).read(x)? };
-            x.give(value)
-        },
-    );
-}
-
-fn address_from_got<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Word<'a>> {
-    if !x.eat("rip")? || x.skip().and_then(|_| x.eat("noreg")) != Ok(true) {
-        return unsupported("an entry of the global offset table with an offset");
-    }
-    let address = x.address_from_got(64)?;
-    x.skip().map(|_| address)
+    let row = table.row(format!("MOV{bits}rm"), [general(bits)], mode.address_kinds());
+    row.may_be_atomic(Some(Ordering::SEQ_CST)).means(move |x| {
+        let value = mode.memory(bits).read(x)?;
+        x.give(value)
+    });
 }
 
 /// A number of `stored` bits, extended with zeros, or a symbol. That fits in each program that links.

@@ -4,7 +4,9 @@ use mirtv_ir::target::File;
 
 use crate::isa::cpu::{Class, Kind, Operands, any_of, range};
 use crate::machine::memory::Pointer;
-use crate::{Result, Value, Word, unsupported};
+use crate::{Result, Side, Value, Word, unsupported};
+
+const GOT: &str = "x86-gotpcrel";
 
 /// A write of 32 bits clears the high half. A narrower one keeps the rest.
 pub(super) const fn general(bits: u32) -> Class {
@@ -43,7 +45,7 @@ impl Mode {
         let (class, none) = (general(self.bits), || Kind::Fixed("noreg"));
         let index = Class { excludes: |name, _| matches!(name, "esp" | "rsp"), ..class };
         let base = none().or(Kind::Fixed("rip")).or(Kind::Base(class)).or(Kind::Slot);
-        let displacement = range(i32::MIN.into()..=i32::MAX.into()).or(Kind::Symbol(""));
+        let displacement = range(i32::MIN.into()..=i32::MAX.into()).or(Kind::Symbol("")).or(Kind::Symbol(GOT));
         vec![base, any_of([1, 2, 4, 8]), none().or(index.into()), displacement, none()]
     }
 
@@ -64,7 +66,16 @@ impl Mode {
         if is_relative && (index.is_some() || x.symbol_flags().is_none() || self.bits == 32) {
             return unsupported("an address that rests on the place of the instruction");
         }
-        let displacement = if x.symbol_flags().is_some() { x.symbol(self.bits)?.zext(bits) } else { x.imm_word(bits)? };
+        let displacement = match x.symbol_flags() {
+            // Without `$rip`, the distance from the instruction to the entry is taken for an address.
+            Some(GOT) if !is_relative && x.step.side() != Side::Source => {
+                let distance = x.skip().map(|_| x.step.undef(bits))?;
+                x.step.plain(distance)
+            }
+            Some(GOT) => return unsupported("the address of an entry of the global offset table"),
+            Some(_) => x.symbol(self.bits)?.zext(bits),
+            None => x.imm_word(bits)?,
+        };
         x.skip()?;
         Ok(index.map_or(base, |index| base + index) + displacement)
     }
@@ -153,6 +164,11 @@ impl Place {
     }
 
     pub(super) fn read<'a>(self, x: &mut Operands<'_, '_, 'a>) -> Result<Value<'a>> {
+        if matches!(self, Place::Memory { mode: Mode { bits: 64 }, bits: 64, .. })
+            && let Some(address) = read_from_got(x)?
+        {
+            return Ok(address.into());
+        }
         Ok(self.read_to_update(x)?.0)
     }
 
@@ -160,6 +176,20 @@ impl Place {
         let value = self.read(x)?;
         Ok(x.step.plain(value))
     }
+}
+
+/// The address of a global, if the next operands name its entry of the global offset table.
+fn read_from_got<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Option<Word<'a>>> {
+    let is_entry = x.step.inst.operands[x.next + 3].flagged_symbol().is_some_and(|(flags, _)| flags == GOT);
+    if !is_entry || !x.eat("rip")? {
+        return Ok(None);
+    }
+    let (_scale, has_index) = (x.skip()?, !x.eat("noreg")?);
+    if has_index {
+        return unsupported("an entry of the global offset table with an index");
+    }
+    let (address, _segment) = (x.address_from_got(64)?, x.skip()?);
+    Ok(Some(address))
 }
 
 /// Stores a result at `pointer`, or else gives it.

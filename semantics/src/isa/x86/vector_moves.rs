@@ -32,7 +32,11 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
         ("AVX2_SETALLONES", 256, -1, "avx2"),
     ];
     for (name, bits, value, need) in constants {
-        table.bare(name, [vector(bits)]).needs(need).means(move |x| x.give(x.number(bits, value)));
+        // Where there are bits above it there is AVX, whose encoding it then takes.
+        table
+            .bare(name, [vector(bits).clearing(bits == 128)])
+            .needs(need)
+            .means(move |x| x.give(x.number(bits, value)));
     }
     for encoding in Encoding::narrow("sse2") {
         table.needing(&[encoding.need], |table| {

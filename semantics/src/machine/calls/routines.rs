@@ -54,7 +54,7 @@ impl<'a> Machine<'a> {
         let has_exposed_slots = !self.exposed_slots().is_empty();
         let mut step = Step::new(self, inst, site.aside(Aside::Operand, 0), Lane::This, 0);
         step.consumed.operand(0);
-        let Operands { mask, form, uses } = step.call_operands(is_tail)?;
+        let Operands { mask, form, uses } = step.call_operands(is_tail, 1)?;
         if form != Form::default() || mask.is_none() && !is_tail {
             return unsupported("a call of the runtime library that has no mask, or that moves the stack pointer");
         }

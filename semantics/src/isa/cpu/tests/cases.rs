@@ -92,7 +92,10 @@ impl<'p> Builder<'p> {
         if let Some(flags) = flags.filter(|_| rng.u8(..4) > 0) {
             let is_plain =
                 |it: &Instruction| it.operands.iter().all(|kind| !matches!(kind, Kind::Either(_) | Kind::Base(_)));
-            let compares = |it: &&Instruction| it.sets == [flags] && it.results.is_empty() && is_plain(it);
+            // X86's test of a bit leaves most flags undefined.
+            let compares = |it: &&Instruction| {
+                it.sets == [flags] && it.results.is_empty() && is_plain(it) && !it.name.starts_with("BT")
+            };
             let setters: Vec<&Instruction> = self.platform.table().rows().iter().filter(compares).collect();
             let setter = setters[rng.usize(..setters.len())];
             self.instruction(setter, rng);
