@@ -68,6 +68,8 @@ faults! {
     MaskClearsHighBits "mask-of-fat-pointer"
     /// `SUBREG_TO_REG` finds zeros above any definition.
     AnyDefinitionClears "high-half-of-an-insertion"
+    /// A hint on an argument or a result is a precondition, whatever the IR promises.
+    HintsArePromises "extension-is-not-promised"
     /// A write of a sub-register keeps all other bits.
     InsertionKeepsRest "insertion-clears-the-rest"
     /// A condition is read from the last comparison, whatever has set the flags since.

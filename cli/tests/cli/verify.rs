@@ -12,6 +12,49 @@ const ROUND_TRIP: &str = "define ptr @round_trip(ptr %p) {\n  %i = ptrtoint ptr 
                           %q = inttoptr i32 %i to ptr\n  ret ptr %q\n}\n";
 /// Makes an instruction that has no row of the one that `SUB` is selected to on AArch64.
 const NOT_MODELLED: &str = "s/SUBS*Wrr/CRC32Wrr/";
+/// A `va_list`, a long `memset`, a result that is not used, and a switch whose blocks share one comparison.
+const PLAIN_C: &str = "
+declare signext i32 @use(ptr)
+define void @variadic(i32 %n, ...) {
+  %list = alloca [32 x i8], align 8
+  call void @llvm.va_start.p0(ptr %list)
+  call i32 @use(ptr %list)
+  ret void
+}
+define void @cleared(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 1900, i1 false)
+  call signext i32 @use(ptr %p)
+  ret void
+}
+define void @unused(ptr %p, i32 signext %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %loop]
+  call signext i32 @use(ptr %p)
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %end
+end:
+  ret void
+}
+define void @compared_once(ptr %p) {
+entry:
+  br label %loop
+loop:
+  %x = call signext i32 @use(ptr %p)
+  %above = icmp sgt i32 %x, 50
+  br i1 %above, label %end, label %next
+next:
+  %same = icmp eq i32 %x, 50
+  br i1 %same, label %other, label %loop
+other:
+  call signext i32 @use(ptr null)
+  br label %loop
+end:
+  ret void
+}
+";
 
 fn with_ir(text: &str) -> Option<Folder> {
     let folder = has_llvm("llc-22").then(Folder::new)?;
@@ -168,6 +211,18 @@ fn an_array_of_variable_length_is_in_no_other_slots_way() {
                     %array = alloca i8, i64 %n\n  call void @use(ptr %fixed, ptr %array)\n  ret void\n}\n";
     let Some(folder) = with_ir(function) else { return };
     folder.run("verify a.ll --llc llc-22 --triple aarch64 --require-proved").exits(0);
+}
+
+#[test]
+fn what_selection_and_the_machine_passes_make_of_plain_c_is_proved() {
+    let Some(folder) = with_ir(PLAIN_C) else { return };
+    for triple in ["aarch64-linux-gnu", "riscv64 --mattr +m"] {
+        let ran = folder.run(&format!("verify a.ll --llc llc-22 --json --triple {triple}"));
+        assert_eq!(ran.column("verdict"), ["proved"; 4], "{triple}");
+    }
+    folder.script("llc", &spoiled("instruction-select", "s/MOVi32imm -56/MOVi32imm -48/"));
+    let ran = folder.run("verify a.ll --llc ./llc --json --triple aarch64-linux-gnu");
+    assert_ne!(ran.column("verdict")[0], "proved");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Loads, stores and block operations.
 
-use mirtv_ir::{Op, Operand, RegOperand, Type};
+use mirtv_ir::{Inst, Op, Operand, RegFlags, RegOperand, Type};
 
 use crate::machine::memory::{Content, Pointer};
 use crate::machine::{Claims, Direction, Step};
@@ -136,7 +136,8 @@ fn indexed<'m, 'a>(
 
 fn block(step: &mut Step, op: Op) -> Result<()> {
     let length_index = if op == Op::Bzero { 1 } else { 2 };
-    let (value, stated) = (step.arg(length_index)?, stated_constant(step, step.reg(length_index)?)?);
+    let value = step.arg(length_index)?;
+    let stated = stated_constant(step, step.reg(length_index)?, value);
     let length = step.exact(value);
     if op != Op::MemcpyInline {
         // Whether the call that it may become can be a tail call.
@@ -245,19 +246,35 @@ impl<'a> BlockOperation<'a> {
     }
 }
 
-/// A register's value, if it is a constant in the text. Every domain then agrees on it.
-pub(crate) fn stated_constant<'a>(step: &Step<'_, 'a>, mut reg: &'a RegOperand) -> Result<Option<Bits>> {
-    let mut width = u32::MAX;
-    for _ in 0..8 {
-        width = width.min(step.shape(reg)?.bits());
-        let definition = reg.vreg().filter(|_| reg.sub.is_none()).and_then(|vreg| step.definition(vreg));
-        match definition.map(|inst| (inst.op(), inst.operands.first())) {
-            Some((Some(Op::Copy | Op::ZExt | Op::Trunc), Some(Operand::Reg(from)))) => reg = from,
-            Some((Some(Op::Constant), Some(Operand::Const { value, .. }))) => {
-                return Ok(Some(Bits::from_integer(width, value)));
-            }
-            _ => break,
-        }
-    }
-    Ok(None)
+/// The `value` of a register, if it is a constant in the text. Every domain then agrees on it.
+fn stated_constant<'a>(step: &Step<'_, 'a>, reg: &'a RegOperand, value: Value) -> Option<Bits> {
+    is_stated(step, reg, LONGEST_CONSTANT).then(|| value.bits.known())?
+}
+
+/// The same for what an instruction gives.
+pub(crate) fn stated_result<'a>(step: &Step<'_, 'a>, inst: &'a Inst, value: Value) -> Option<Bits> {
+    is_of_immediates(step, inst, LONGEST_CONSTANT).then(|| value.bits.known())?
+}
+
+/// How many instructions in a row may make a constant.
+const LONGEST_CONSTANT: u32 = 8;
+
+fn is_stated<'a>(step: &Step<'_, 'a>, reg: &'a RegOperand, depth: u32) -> bool {
+    let vreg = reg.vreg().filter(|_| depth > 0 && !reg.flags.contains(RegFlags::UNDEF));
+    step.is_zero_register(reg)
+        || vreg.and_then(|it| step.definition(it)).is_some_and(|it| is_of_immediates(step, it, depth))
+}
+
+fn is_of_immediates<'a>(step: &Step<'_, 'a>, inst: &'a Inst, depth: u32) -> bool {
+    let is_exact = match inst.op() {
+        Some(Op::SubregToReg) => inst.reads().all(|part| step.is_cleared_above(part)),
+        Some(Op::Copy) => inst.reads().all(|from| step.width_of(from) == step.width_of(&inst.defs[0])),
+        Some(op) => matches!(op, Op::Constant | Op::ZExt | Op::Trunc),
+        None => !inst.opcode.is_generic() && !inst.explicit().is_empty() && inst.memory.is_empty(),
+    };
+    is_exact
+        && inst.operands.iter().all(|operand| match operand {
+            Operand::Reg(reg) => reg.flags.contains(RegFlags::DEF) || is_stated(step, reg, depth - 1),
+            other => matches!(other, Operand::Imm(_) | Operand::Const { .. } | Operand::SubRegIndex(_)),
+        })
 }

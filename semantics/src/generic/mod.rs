@@ -15,7 +15,7 @@ mod variadic;
 
 pub(crate) use arithmetic::with_overflow;
 pub(crate) use float::{format_of, from_integer};
-pub(crate) use memory::{BlockOperands, BlockOperation, stated_constant};
+pub(crate) use memory::{BlockOperands, BlockOperation, stated_result};
 use mirtv_ir::{Op, RegOperand, Type};
 pub(crate) use moves::{single, vscale};
 pub(crate) use named::{execute_named, is_named};

@@ -80,12 +80,12 @@ impl<'a> Machine<'a> {
         let calls = &self.config.setting.calls;
         for (unit, _) in calls.clobbered(mask).iter().filter(|(unit, _)| calls.shared.contains(&unit.unit)) {
             let layout = Layout::from(unit.clone());
-            self.out.registers.write(&layout, self.returned(&layout)?, None, self.guard, false)?;
+            self.out.registers.write(&layout, self.returned(inst, &layout)?, None, self.guard, false)?;
         }
         for (position, def) in inst.writes().enumerate() {
             let Reg::Physical(name) = &def.reg else { return unsupported("a result in a virtual register") };
             if !self.is_left_alone(def) {
-                let value = self.returned(&self.config.setting.layout(name)?)?;
+                let value = self.returned(inst, &self.config.setting.layout(name)?)?;
                 self.write_physical(name, def.flags | RegFlags::IMPLICIT, value, site.aside(Aside::Write, position))?;
             }
         }
@@ -105,7 +105,7 @@ impl<'a> Machine<'a> {
         self.call_out(site, call)?;
         for (unit, kept) in setting.calls.clobbered(mask) {
             let layout = Layout::from(unit.clone());
-            let mut slot = self.returned(&layout)?;
+            let mut slot = self.returned(inst, &layout)?;
             slot.this = self.with_kept_part(slot.this, kept.as_ref());
             self.out.registers.write(&layout, slot, None, self.guard, false)?;
         }
@@ -193,11 +193,12 @@ impl<'a> Machine<'a> {
     }
 
     /// What the last call has left in a register.
-    fn returned(&self, layout: &Layout) -> Result<Slot<'a>> {
+    fn returned(&self, call: &Inst, layout: &Layout) -> Result<Slot<'a>> {
         let mut parts = Vec::new();
         for piece in &layout.pieces {
             let bits = piece.bits().or_unsupported("a result of unknown width")?;
-            parts.push(self.result_of_call(&piece.unit, piece.low(), bits)?);
+            let (setting, whole) = (self.config.setting, self.result_of_call(&piece.unit, 0, piece.low() + bits)?);
+            parts.push(setting.extended_result(call, &piece.unit, whole).slice(piece.low(), bits));
         }
         let divergent = layout.pieces[0].bank == Bank::PerLane;
         Ok(Slot::uniform(Word::concat(parts).into(), Taint { divergent, ..Taint::default() }))

@@ -44,7 +44,7 @@ impl<'a> Step<'_, 'a> {
         found
     }
 
-    fn is_zero_register(&self, reg: &RegOperand) -> bool {
+    pub(crate) fn is_zero_register(&self, reg: &RegOperand) -> bool {
         let Reg::Physical(name) = &reg.reg else { return false };
         let is_zero = self.setting().layout(name).is_ok_and(|layout| layout.pieces[0].role == Role::Zero);
         is_zero && !reg.flags.contains(RegFlags::UNDEF)

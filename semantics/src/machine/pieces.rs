@@ -112,14 +112,16 @@ impl<'a> Walk<'a> {
             machine.out.memory.forget(Epoch::Piece { cut, seals: 0 });
         }
         relation.memory.into_iter().for_each(|epoch| machine.out.memory.forget_shared(epoch));
+        let Position { block, offset } = self.cuts.position(side, cut);
+        let (setting, last) = (machine.config.setting, machine.function.blocks[block].insts[..offset].last());
         for (unit, is_live) in self.cuts.units(cut) {
             let is_of_target = !is_live && side != Side::Source && !fault!(DeadUnitsAreShared);
             let value = truth
                 .variable(Variable::Unit { cut, name: unit.unit.clone(), is_of_target }, unit.unit_bits.ok_or(MISFIT)?);
+            let value = last.map_or(value, |call| setting.left_by(call, &unit.unit, value));
             let taint = Taint { divergent: unit.bank == mirtv_ir::target::Bank::PerLane, ..Taint::default() };
             machine.out.registers.set_unit(unit, Slot::uniform(value.into(), taint));
         }
-        let Position { block, offset } = self.cuts.position(side, cut);
         let insts = machine.function.blocks[block].insts.iter().enumerate();
         let phis: Vec<_> = insts.filter(|(_, inst)| offset == 0 && inst.is_phi()).collect();
         relation.check()?;

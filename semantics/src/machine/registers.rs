@@ -54,7 +54,7 @@ impl<'a> RegisterFile<'a> {
         let lane = if piece.bank == Bank::PerLane { lane } else { Lane::This };
         let inputs =
             chunks(&piece.unit, piece.unit_bits, bits, lane).map(|(name, width)| self.truth.input(name, width));
-        self.setting.isa.initial(&piece.unit, Word::concat(inputs))
+        self.setting.extensions.argument(&piece.unit, self.setting.isa.initial(&piece.unit, Word::concat(inputs)))
     }
 
     /// `opaque_width` is that of a piece with none of its own. The result is narrower if its last write was.

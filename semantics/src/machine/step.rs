@@ -320,6 +320,10 @@ impl<'m, 'a> Step<'m, 'a> {
         self.machine.config.side
     }
 
+    pub(crate) fn target_spells_lists(&self) -> bool {
+        self.setting().target_spells_lists
+    }
+
     pub(crate) fn is_second_lane(&self) -> bool {
         self.lane == Lane::Other
     }

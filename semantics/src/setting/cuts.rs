@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use mirtv_ir::target::{Control, Piece, Rest, Role};
-use mirtv_ir::{Cfg, Function, Inst, Name, Operand, Reg, RegFlags, RegOperand, VReg};
+use mirtv_ir::{Cfg, Function, Inst, Name, Op, Operand, Reg, RegFlags, RegOperand, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Cut, Halt, Result, Setting, Side};
@@ -55,7 +55,7 @@ impl Cuts {
         if written.iter().any(|unit| unit.unit_bits.is_none()) {
             return Err(Halt::CannotCut("a register of unknown width is written before a cut"));
         }
-        let live = Liveness { setting, units: &written }.at_cuts(source, &sides[0])?;
+        let live = Liveness { setting, units: &written, used: used_registers(source) }.at_cuts(source, &sides[0])?;
         Ok(Cuts { sides, written, live })
     }
 
@@ -207,10 +207,26 @@ fn writes(setting: &Setting, inst: &Inst) -> Result<Vec<(Piece, bool)>> {
     Ok(found)
 }
 
+/// Those that are read, other than by a copy, a hint or a truncation whose own result is not.
+fn used_registers(function: &Function) -> FxHashSet<VReg> {
+    let (mut used, insts) = (FxHashSet::default(), Vec::from_iter(function.insts()));
+    let only_hands_on = |inst: &Inst| matches!(inst.op(), Some(Op::Copy | Op::AssertSext | Op::AssertZext | Op::Trunc));
+    let (moves, others): (Vec<&Inst>, _) = insts.into_iter().partition(|inst| only_hands_on(inst));
+    used.extend(others.into_iter().flat_map(Inst::reads).filter_map(RegOperand::vreg));
+    for inst in moves.into_iter().rev() {
+        if inst.writes().any(|def| def.vreg().is_none_or(|vreg| used.contains(&vreg))) {
+            used.extend(inst.reads().filter_map(RegOperand::vreg));
+        }
+    }
+    used
+}
+
 /// Which units the source may read, or its caller look at. A mistake here only costs a proof.
 struct Liveness<'s> {
     setting: &'s Setting<'s>,
     units: &'s [Piece],
+    /// The virtual registers that something reads.
+    used: FxHashSet<VReg>,
 }
 
 impl Liveness<'_> {
@@ -256,6 +272,11 @@ impl Liveness<'_> {
     }
 
     fn step_back(&self, inst: &Inst, live: &mut [bool]) -> Result<()> {
+        // The translator copies a call's result even if nothing wants it, and `livevars` later marks that as dead.
+        let is_unused = |def: &RegOperand| def.vreg().is_some_and(|vreg| !self.used.contains(&vreg));
+        if inst.op() == Some(Op::Copy) && inst.writes().all(is_unused) {
+            return Ok(());
+        }
         let mut set = |piece: &Piece, is_live| {
             self.units
                 .binary_search_by(|unit| unit.unit.cmp(&piece.unit))

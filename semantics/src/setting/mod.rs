@@ -3,6 +3,7 @@
 mod calls;
 mod cuts;
 mod exposure;
+mod extensions;
 mod lifetimes;
 mod local_block;
 mod objects;
@@ -17,6 +18,7 @@ use std::cell::RefCell;
 
 pub(crate) use calls::{Calls, external_name};
 pub use cuts::{Cuts, Position};
+use extensions::Extensions;
 use mirtv_ir::target::{Control, Description, Layout, Registers};
 use mirtv_ir::{Function, Globals, Inst, Name, Opcode, Target};
 pub(crate) use objects::{Local, Objects, Placement};
@@ -36,6 +38,7 @@ pub struct Setting<'a> {
     pub(crate) globals: &'a Globals,
     pub(crate) objects: Objects,
     pub(crate) calls: Calls,
+    pub(crate) extensions: Extensions,
     pub(crate) float_modes: Modes,
     /// Whether the source is a test with no return anywhere. A block with no successor then returns, on both sides.
     pub(crate) dead_ends_return: bool,
@@ -45,6 +48,8 @@ pub struct Setting<'a> {
     /// Whether the target has fewer loads, so that it may have folded one.
     pub(crate) drops_loads: bool,
     pub(crate) target_has_markers: bool,
+    /// Whether the target has no `G_VASTART`, and so says what each list holds.
+    pub(crate) target_spells_lists: bool,
     /// Whether a branch on undef is undefined behaviour, on both sides.
     pub(crate) is_strict: bool,
     /// The layouts that have been looked up, each of which took a search of the description.
@@ -70,9 +75,11 @@ impl<'a> Setting<'a> {
             globals,
             objects: Objects::paired_by_declaration(&machine, source, target),
             calls: Calls::new(&machine, globals, source, target),
+            extensions: Extensions::of(description, globals, source),
             float_modes,
             dead_ends_return: false,
             target_has_markers: target.insts().any(|inst| inst.opcode.name().starts_with("LIFETIME_")),
+            target_spells_lists: !target.insts().any(|inst| inst.opcode.name() == "G_VASTART"),
             has_calls: source.insts().chain(target.insts()).any(|inst| calls::is_call(description, inst)),
             frees_stack: stack_pointer::may_be_passed(description, source, target),
             drops_loads: loads(target) < loads(source),

@@ -114,7 +114,14 @@ impl Writer<'_> {
         let (names, result) = (self.pass(arguments), has_result.then(|| convention.register(0, false)));
         self.line(convention.call(&callee, &names, result));
         self.line(close);
-        result.map(|name| self.scalar(self.platform.word, format!("COPY ${name}")))
+        let (word, name) = (self.platform.word, result?);
+        let result = self.scalar(word, format!("COPY ${name}"));
+        if !self.dice.one_in(3) {
+            return Some(result);
+        }
+        // Only `@g` promises this.
+        self.scalar(word, format!("G_ASSERT_SEXT {result}, 8"));
+        Some(self.scalar(word, format!("G_SEXT_INREG {result}, 8")))
     }
 
     fn callee(&mut self) -> String {

@@ -31,7 +31,7 @@ pub(crate) const GLOBALS: &str = "@a = addrspace(1) global [8 x i32] zeroinitial
                                   @c = external addrspace(1) constant [8 x i32], align 4\n\
                                   @d = constant [4 x i32] [i32 1, i32 258, i32 -1, i32 0], align 4\n\
                                   declare void @f()\n\
-                                  declare void @g()\n\
+                                  declare signext i8 @g()\n\
                                   !0 = !{i8 0, i8 12}\n\
                                   !1 = !{i8 0, i8 2}\n";
 

@@ -3,8 +3,8 @@
 //! More cuts make smaller problems, but hold only if the passes have kept more of the blocks. So there are several guesses,
 //! the finest first. None goes by a block's number.
 
-use mirtv_ir::target::Control;
-use mirtv_ir::{BlockId, Cfg, Function, Inst, Opcode, Operand};
+use mirtv_ir::target::{Control, File, Registers};
+use mirtv_ir::{BlockId, Cfg, Function, Inst, Name, Opcode, Operand};
 use mirtv_semantics::{Cuts, Position};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -58,6 +58,7 @@ impl<'f> Graphs<'f> {
 
     /// With the calls, and with the blocks where paths from several cuts meet, as far as both functions have those.
     fn completed(&self, mut blocks: Blocks) -> Option<Vec<[Position; 2]>> {
+        blocks.retain(|&pair| !self.inherits_flags(pair));
         loop {
             let pairs = self.with_calls(blocks.clone())?;
             let lacking = |side: usize| Cuts::lacking(self.functions[side], pairs.iter().map(|pair| pair[side]));
@@ -65,6 +66,14 @@ impl<'f> Graphs<'f> {
             let Some(both) = (!is_complete).then(|| lacking(0).zip(lacking(1))).flatten() else { return Some(pairs) };
             blocks.push(both.into());
         }
+    }
+
+    /// Whether the target's block reads what the one before it has compared. No invariant can say what those flags hold.
+    fn inherits_flags(&self, [ours, theirs]: [usize; 2]) -> bool {
+        let ([source, target], registers) = (self.functions, Registers::of(&self.functions[1].target));
+        let is_flags = |name: &&Name| registers.file_of_unit(name) == Some(File::Special);
+        let mut flags = target.blocks[theirs].liveins.iter().filter(is_flags);
+        self.cfgs[1].predecessors(theirs).len() == 1 && flags.any(|name| !source.blocks[ours].liveins.contains(name))
     }
 
     /// Whether neither function has a store or a call on the ways to these places from the blocks that dominate them.

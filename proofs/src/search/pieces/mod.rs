@@ -6,6 +6,7 @@ mod piece;
 mod relations;
 mod shapes;
 
+use mirtv_ir::target::Registers;
 use mirtv_ir::{Function, Type};
 use mirtv_semantics::{Cut, Cuts, Halt, PhiShape, Position, Side};
 
@@ -146,6 +147,9 @@ impl PieceSearch<'_, '_> {
 }
 
 fn phi_bits(function: &Function) -> impl Iterator<Item = u32> {
-    let phis = function.insts().filter(|inst| inst.is_phi());
-    phis.filter_map(|phi| function.reg(phi.defs.first()?.vreg()?).ty).map(Type::bits)
+    let (phis, registers) = (function.insts().filter(|inst| inst.is_phi()), Registers::of(&function.target));
+    phis.filter_map(move |phi| {
+        let info = function.reg(phi.defs.first()?.vreg()?);
+        info.ty.map(Type::bits).or_else(|| registers.class(info.class.as_deref()?, 1)?.1)
+    })
 }

@@ -3,7 +3,7 @@
 //!
 //! The target is run with the strongest guess, which is weakened by what each edge brings, until it holds.
 
-use mirtv_semantics::{Config, Cut, Cuts, Halt, PhiShape, Relation, Walk};
+use mirtv_semantics::{Config, Cut, Cuts, Halt, PhiShape, Prim, Relation, Walk};
 
 use crate::kernel::Pair;
 use crate::terms::graph::{Graph, Term};
@@ -12,6 +12,8 @@ use crate::terms::{Terms, term};
 /// After so many passes over the function, what still changes is given up.
 const PATIENCE: usize = 2;
 const MOST_PASSES: usize = 8;
+/// How many operations one bit is followed through.
+const DEPTH: u32 = 4;
 
 /// For each cut, the shape of each phi. Empty for one that is not reached.
 pub(super) fn guess(pair: Pair, terms: &Terms, cuts: &Cuts) -> Result<Vec<Vec<PhiShape>>, Halt> {
@@ -66,7 +68,8 @@ impl Known {
             Some(bits) => (0..bits.width()).rev().take_while(|&at| bits.bit(at) == graph.is_ones(sign)).count() as u32,
             None => graph.as_repeat(highest).map_or(1, |_| graph[highest].width),
         };
-        let signs = run + u32::from(run < width && graph.slice(term, width - run - 1, 1) == sign);
+        let is_one_more = run < width && bit(graph, term, width - run - 1, DEPTH) == bit(graph, sign, 0, DEPTH);
+        let signs = run + u32::from(is_one_more);
         Known { width, high_zeros: if graph.is_zero(sign) { run } else { 0 }, signs, low_zeros }
     }
 
@@ -89,5 +92,21 @@ impl Known {
             is_signed,
             low_zeros: self.low_zeros.min(self.width - 1),
         }
+    }
+}
+
+/// One bit of a term, as the same logic on that bit of its operands. The copies of a sign are computed in that way.
+fn bit(graph: &mut Graph, term: Term, index: u32, depth: u32) -> Term {
+    let slice = graph.slice(term, index, 1);
+    let (whole, index) = graph.as_slice(slice);
+    match graph.prim(whole).filter(|_| depth > 0) {
+        Some(prim @ (Prim::And | Prim::Or | Prim::Xor | Prim::Not | Prim::Ite)) => {
+            let mut args = graph[whole].args.clone();
+            args.iter_mut()
+                .skip(usize::from(prim == Prim::Ite))
+                .for_each(|arg| *arg = bit(graph, *arg, index, depth - 1));
+            graph.apply(prim, &args)
+        }
+        _ => slice,
     }
 }

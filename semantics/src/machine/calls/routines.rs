@@ -5,13 +5,13 @@
 //! that it does not name as a definition holds no result.
 
 use mirtv_ir::target::{Layout, Mask, Piece};
-use mirtv_ir::{DenormalMode, Inst, Op, Operand, Pred, Reg, RegFlags, RegOperand};
+use mirtv_ir::{DenormalMode, Inst, Op, Pred, Reg, RegFlags, RegOperand};
 
 use super::{AtomicClaims, Change, Form, Operands};
 use crate::domain::Lane;
 use crate::generic::atomics::{exchanged, updated};
 use crate::generic::runtime::{AtomicWork, Body, Passed, Place, Routine, Work};
-use crate::generic::{BlockOperands, BlockOperation, Order, stated_constant};
+use crate::generic::{BlockOperands, BlockOperation, Order, stated_result};
 use crate::machine::memory::Pointer;
 use crate::machine::step::{Aside, Site};
 use crate::machine::{Claims, Machine, Origin, Side, Slot, Step, Taint, Uses};
@@ -164,7 +164,7 @@ impl<'a> RoutineCall<'a> {
         let operation = BlockOperation {
             op,
             length: step.exact(length.this),
-            stated: self.stated(step, last.units()[0])?,
+            stated: self.stated(step, last.units()[0], length.this),
             write: Claims::NOTHING,
             read: matches!(op, Op::Memcpy | Op::Memmove).then_some(Claims::NOTHING),
         };
@@ -191,25 +191,17 @@ impl<'a> RoutineCall<'a> {
         Ok(Slot::uniform(old.into(), Taint::default()))
     }
 
-    /// The constant that the call's block has copied to the whole of a unit, if the text says so.
-    fn stated(&self, step: &Step<'_, 'a>, unit: &str) -> Result<Option<Bits>> {
+    /// The constant that the call's block has put in the whole of a unit, if the text says so.
+    fn stated(&self, step: &Step<'_, 'a>, unit: &str, value: Value) -> Option<Bits> {
         let may_write = |inst: &&Inst| {
             step.setting().calls_anything(inst)
                 || inst.writes().any(|def| piece_of(step, def).is_some_and(|piece| piece.unit == unit))
         };
-        let Some(last) = step.neighbours().0.iter().rfind(may_write) else { return Ok(None) };
+        let last = step.neighbours().0.iter().rfind(may_write)?;
         let is_whole = |reg: &RegOperand| piece_of(step, reg).is_some_and(|piece| piece.part.is_none());
-        match (last.op(), &last.defs[..], &last.operands[..]) {
-            (Some(Op::Copy), [to], [Operand::Reg(from)])
-                if is_whole(to)
-                    && !to.flags.contains(RegFlags::DEAD)
-                    && self.use_of(step, unit).is_some_and(is_whole)
-                    && step.width_of(from)? == step.width_of(to)? =>
-            {
-                stated_constant(step, from)
-            }
-            _ => Ok(None),
-        }
+        let [to] = &last.defs[..] else { return None };
+        let is_taken_whole = is_whole(to) && self.use_of(step, unit).is_some_and(is_whole);
+        stated_result(step, last, value).filter(|_| is_taken_whole && !to.flags.contains(RegFlags::DEAD))
     }
 
     /// The widest use that starts at the lowest bit of a unit.
