@@ -27,6 +27,8 @@ pub struct Parameter {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Promises {
+    /// The width of its type, if that is an integer.
+    pub bits: Option<u32>,
     pub signext: bool,
     pub zeroext: bool,
     pub noundef: bool,
@@ -88,7 +90,7 @@ impl Promises {
                     let stated = if arguments.is_empty() { tokens.number::<u64>() } else { first.number() };
                     found.align = stated.filter(|align| align.is_power_of_two());
                 }
-                _ => {}
+                _ => found.bits = found.bits.or(word.strip_prefix('i').and_then(|bits| bits.parse().ok())),
             }
         }
         found

@@ -201,8 +201,13 @@ fn widen_sub_register<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
 }
 
 fn with_zeros_above<'a>(step: &mut Step<'_, 'a>, index: usize) -> Result<Value<'a>> {
-    let width = step.result_type(0)?.bits();
-    Ok(step.arg(index)?.moved(|word| word.zext(width)))
+    let Operand::SubRegIndex(name) = step.operand(index + 1)? else {
+        return unsupported("a sub-register given by number");
+    };
+    // The other registers of a tuple stay as they are.
+    let (part, width) = (step.arg(index)?, step.result_type(0)?.bits());
+    let cleared = width.min(part.width() + step.lost_above(name));
+    Ok(step.any_resize(part.moved(|word| word.zext(cleared)), width))
 }
 
 /// AArch64 widens a narrow integer in a float register by inserting it into an undef one, as if it had written

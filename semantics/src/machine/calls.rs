@@ -82,7 +82,7 @@ impl<'a> Machine<'a> {
             let layout = Layout::from(unit.clone());
             self.out.registers.write(&layout, self.returned(inst, &layout)?, None, self.guard, false)?;
         }
-        for (position, def) in inst.writes().enumerate() {
+        for (position, def) in self.in_order_of_writing(inst) {
             let Reg::Physical(name) = &def.reg else { return unsupported("a result in a virtual register") };
             if !self.is_left_alone(def) {
                 let value = self.returned(inst, &self.config.setting.layout(name)?)?;
@@ -130,6 +130,9 @@ impl<'a> Machine<'a> {
         };
         let (Operands { mask, form, uses }, logged) =
             (step.call_operands(is_tail, taken)?, step.machine.out.memory.logged());
+        if setting.extensions.may_be_lost {
+            step.doubt("a promise about the result of a callee that the target does not name");
+        }
         let mut call = Call { callee, arguments: Vec::new(), mask, form, is_tail, logged, inst: site.index };
         let unnamed = [stack_pointer].into_iter().chain(setting.calls.shared.iter().map(Name::as_str));
         let unnamed = Vec::from_iter(unnamed.map(RegOperand::physical));

@@ -1,10 +1,29 @@
 //! The implicit operands that `livevars` adds to an instruction, to say that a part of one of its registers lives on or dies.
 
 use mirtv_ir::target::Piece;
-use mirtv_ir::{Reg, RegFlags, RegOperand};
+use mirtv_ir::{Inst, Reg, RegFlags, RegOperand};
+use smallvec::SmallVec;
 
-use super::Step;
+use super::{Machine, Step};
 use crate::Result;
+
+impl Machine<'_> {
+    /// The definitions, each with its position. One may be a part of another, and must neither die with that nor cut it short.
+    /// So dead ones come first, and then the narrow ones.
+    pub(super) fn in_order_of_writing<'i>(&self, inst: &'i Inst) -> SmallVec<[(usize, &'i RegOperand); 4]> {
+        let mut writes: SmallVec<[_; 4]> = inst.writes().enumerate().collect();
+        if writes.iter().filter(|(_, def)| def.vreg().is_none()).count() > 1 {
+            writes.sort_by_cached_key(|(_, def)| match &def.reg {
+                Reg::Physical(name) => {
+                    let width = self.config.setting.layout(name).ok().and_then(|layout| layout.width());
+                    (!def.flags.contains(RegFlags::DEAD), width)
+                }
+                Reg::Virtual(_) => (false, None),
+            });
+        }
+        writes
+    }
+}
 
 impl Step<'_, '_> {
     /// Consumes them, once the meaning has read and given all else.

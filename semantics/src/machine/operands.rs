@@ -108,6 +108,11 @@ impl<'a> Step<'_, 'a> {
         self.setting().registers.sub_register(name).or_unsupported(format_args!("the sub-register {name}"))
     }
 
+    /// How many bits above a sub-register the hardware may clear when it is written.
+    pub(crate) fn lost_above(&self, name: &str) -> u32 {
+        self.setting().registers.lost_above(name)
+    }
+
     /// The only instruction that writes the register, if there is just one.
     pub(crate) fn definition(&self, vreg: VReg) -> Option<&'a Inst> {
         let uses = &self.machine.uses[vreg.index()];
@@ -145,11 +150,7 @@ impl<'a> Step<'_, 'a> {
         let key = self.key();
         if reg.flags.contains(RegFlags::UNDEF) {
             let width = self.width_of(reg)?.or(opaque_width).unwrap_or(64);
-            // One instruction finds one value in it, which is how `x - x` gives 0.
-            let earlier = self.undef_reads.iter().find(|(other, _)| (&other.reg, &other.sub) == (&reg.reg, &reg.sub));
-            let value = earlier.map(|&(_, value)| value).unwrap_or_else(|| self.undef_in(reg, width));
-            self.undef_reads.push((reg.clone(), value));
-            return Ok(value);
+            return Ok(self.read_undef(reg, width));
         }
         let (value, taint) = match &reg.reg {
             Reg::Virtual(vreg) => {
@@ -164,6 +165,21 @@ impl<'a> Step<'_, 'a> {
         let Some(sub) = &reg.sub else { return Ok(value) };
         let Field { low, bits } = self.sub_register(sub)?;
         Ok(self.any_resize(value, value.width().max(low + bits)).slice(low, bits))
+    }
+
+    /// A machine instruction finds one value in a physical register, which is how `x - x` gives 0. Two uses of a virtual one
+    /// mostly get the same register too, but not if one is tied to a result.
+    fn read_undef(&mut self, reg: &RegOperand, width: u32) -> Value<'a> {
+        let is_machine_code = self.inst.op().is_none() && !self.inst.opcode.is_generic();
+        let earlier = self.undef_reads.iter().find(|(other, _)| is_machine_code && *other == reg.reg);
+        match earlier.map(|&(_, value)| value) {
+            Some(value) if reg.vreg().is_none() && value.width() == width => return value,
+            Some(_) => self.doubt("two undef operands that may get the same register"),
+            None => {}
+        }
+        let value = self.undef_in(reg, width);
+        self.undef_reads.push((reg.reg.clone(), value));
+        value
     }
 
     /// What a register holds that has not been written: in each lane something else, unless the lanes share it.
@@ -265,7 +281,7 @@ impl<'a> Step<'_, 'a> {
         let Field { low, bits } = self.sub_register(name)?;
         let above = whole.width().checked_sub(low + bits);
         let above = above.or_unsupported(format_args!("the sub-register {name} of a narrower register"))?;
-        let lost = if fault!(InsertionKeepsRest) { 0 } else { self.setting().registers.lost_above(name).min(above) };
+        let lost = if fault!(InsertionKeepsRest) { 0 } else { self.lost_above(name).min(above) };
         let part = self.any_resize(part, bits);
         Ok(whole.insert(low, self.any_resize(part, bits + lost)))
     }

@@ -177,12 +177,8 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn commit(&mut self, inst: &'a Inst, site: Site, results: &[Slot<'a>]) -> Result<()> {
-        // Dead ones come first, as a part of one may be a result that lives.
-        let writes = |are_dead: bool| {
-            let all = inst.writes().zip(results).enumerate();
-            all.filter(move |(_, (def, _))| (def.vreg().is_none() && def.flags.contains(RegFlags::DEAD)) == are_dead)
-        };
-        for (position, (def, &slot)) in writes(true).chain(writes(false)) {
+        for (position, def) in self.in_order_of_writing(inst) {
+            let Some(&slot) = results.get(position) else { continue };
             match &def.reg {
                 Reg::Virtual(vreg) => {
                     self.out.values.extend(self.is_cut().then_some(slot.this.bits));
@@ -247,7 +243,7 @@ pub(crate) struct Step<'m, 'a> {
     pub(super) results: SmallVec<[Value<'a>; 2]>,
     pub(super) poisoned: Option<Word<'a>>,
     /// The operands with the flag `undef` that have been read.
-    pub(super) undef_reads: Vec<(RegOperand, Value<'a>)>,
+    pub(super) undef_reads: Vec<(Reg, Value<'a>)>,
     pub(super) consumed: Consumed,
     branches: Branches<'a>,
     keys: u64,

@@ -16,6 +16,8 @@ pub(crate) struct Extensions {
     of_arguments: FxHashMap<Name, Extension>,
     /// By callee and unit.
     of_results: FxHashMap<(Name, Name), Extension>,
+    /// Whether the target may call one of those by its address, and so not be seen to get the promise.
+    pub may_be_lost: bool,
 }
 
 /// The low `from` bits of a unit fill its low `to` bits.
@@ -27,15 +29,17 @@ struct Extension {
 }
 
 impl Extensions {
-    pub(super) fn of(description: &Description, globals: &Globals, source: &Function) -> Extensions {
+    pub(super) fn of(description: &Description, globals: &Globals, source: &Function, target: &Function) -> Extensions {
         let mut found = Extensions::default();
         let parameters = globals.signature(&source.name).map_or(&[][..], |own| &own.parameters);
         let arguments = asserted(description, source, source.blocks.first().map_or(&[], |entry| &entry.insts));
-        let is_promised = |signed: bool| {
-            let promised = parameters.iter().filter(|it| promises(&it.promises, signed)).count();
-            arguments.iter().filter(|(_, it)| it.signed == signed).count() <= promised || fault!(HintsArePromises)
-        };
-        found.of_arguments.extend(arguments.iter().filter(|(_, it)| is_promised(it.signed)).cloned());
+        // A parameter on the stack has no hint here, so some may be passed over.
+        let mut left = parameters.iter();
+        found.of_arguments.extend(
+            arguments
+                .into_iter()
+                .filter(|(_, it)| left.any(|own| it.is_promised_by(&own.promises)) || fault!(HintsArePromises)),
+        );
         for insts in source.blocks.iter().map(|block| &block.insts) {
             for (index, callee) in
                 insts.iter().enumerate().filter_map(|(index, it)| Some((index, callee(description, it)?)))
@@ -43,13 +47,15 @@ impl Extensions {
                 let Some(signature) = globals.signature(&callee) else { continue };
                 let results = asserted(description, source, &insts[index + 1..]);
                 if let [(unit, extension)] = &results[..]
-                    && (promises(&signature.result, extension.signed) || fault!(HintsArePromises))
+                    && (extension.is_promised_by(&signature.result) || fault!(HintsArePromises))
                     && insts[index].writes().any(|def| unit_of(source, &def.reg).is_some_and(|it| it == *unit))
                 {
                     found.of_results.insert((callee, unit.clone()), *extension);
                 }
             }
         }
+        let named = |function: &Function| function.insts().filter_map(|inst| callee(description, inst)).count();
+        found.may_be_lost = !found.of_results.is_empty() && named(target) < named(source);
         found
     }
 
@@ -84,15 +90,15 @@ impl Setting<'_> {
 }
 
 impl Extension {
+    fn is_promised_by(self, promises: &Promises) -> bool {
+        promises.bits == Some(self.from) && if self.signed { promises.signext } else { promises.zeroext }
+    }
+
     fn apply(self, bits: Word) -> Word {
         let (width, to) = (bits.width(), self.to.min(bits.width()));
         let low = bits.slice(0, self.from.min(to)).resize(to, self.signed);
         if to == width { low } else { Word::concat([low, bits.slice(to, width - to)]) }
     }
-}
-
-fn promises(promises: &Promises, signed: bool) -> bool {
-    if signed { promises.signext } else { promises.zeroext }
 }
 
 fn callee(description: &Description, inst: &Inst) -> Option<Name> {

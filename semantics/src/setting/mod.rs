@@ -75,7 +75,7 @@ impl<'a> Setting<'a> {
             globals,
             objects: Objects::paired_by_declaration(&machine, source, target),
             calls: Calls::new(&machine, globals, source, target),
-            extensions: Extensions::of(description, globals, source),
+            extensions: Extensions::of(description, globals, source, target),
             float_modes,
             dead_ends_return: false,
             target_has_markers: target.insts().any(|inst| inst.opcode.name().starts_with("LIFETIME_")),

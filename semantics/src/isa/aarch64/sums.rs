@@ -173,7 +173,7 @@ impl Second {
 fn masks(size: Size) -> Kind {
     let widths = [2, 4, 8, 16, 32, 64].into_iter().filter(|&width| width <= i64::from(size.bits));
     let codes = widths.flat_map(|width: i64| {
-        let first = if width == 64 { 1 << 12 } else { -2 * width & 63 };
+        let first = if width == 64 { 1 << 12 } else { (-2 * width) & 63 };
         (0..width).map(move |rotation| first | rotation << 6..=first | rotation << 6 | (width - 2))
     });
     Kind::Immediate(codes.collect())

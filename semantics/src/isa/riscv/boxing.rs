@@ -3,7 +3,7 @@
 //! Each write of that width puts them there, and so does a caller. They are not modelled, so code that could lack them is refused.
 
 use mirtv_ir::target::{Control, File, Registers};
-use mirtv_ir::{Function, Inst, Name, Op, Reg, RegOperand};
+use mirtv_ir::{Function, Inst, Name, Op, Reg, RegFlags, RegOperand};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Result, unsupported};
@@ -16,15 +16,18 @@ pub(super) fn check(source: &Function, target: &Function) -> Result<()> {
 }
 
 fn reads_part_of_a_float(function: &Function) -> bool {
-    let mut written = FxHashMap::default();
-    function.insts().any(|inst| {
-        let mut reads = inst.reads().filter_map(|reg| view(function, reg));
-        let is_part = reads.any(|(unit, bits)| written.get(&unit).is_some_and(|&whole| bits < whole));
-        written.extend(inst.writes().filter_map(|reg| view(function, reg)));
-        if inst.is_return() {
-            written.clear();
-        }
-        is_part || is_narrowing_copy(function, inst)
+    let all_writes = Vec::from_iter(function.insts().flat_map(Inst::writes).filter_map(|reg| view(function, reg)));
+    function.blocks.iter().enumerate().any(|(index, block)| {
+        let mut written = FxHashMap::default();
+        block.insts.iter().any(|inst| {
+            let is_part = |(unit, bits): (Name, u32)| match written.get(&unit) {
+                Some(&whole) => bits < whole,
+                None => index > 0 && all_writes.iter().any(|(other, whole)| *other == unit && bits < *whole),
+            };
+            let reads_part = inst.reads().filter_map(|reg| view(function, reg)).any(is_part);
+            written.extend(inst.writes().filter_map(|reg| view(function, reg)));
+            reads_part || is_narrowing_copy(function, inst)
+        })
     })
 }
 
@@ -43,12 +46,12 @@ fn is_narrowing_copy(function: &Function, inst: &Inst) -> bool {
 
 /// Whether the target takes an argument, or hands on a float, at another width. A new call has registers of its own.
 fn names_other_widths(source: &Function, target: &Function) -> bool {
-    let views = |function: &Function| -> FxHashSet<(Name, u32)> {
-        function
-            .insts()
-            .flat_map(|inst| inst.reads().chain(inst.writes()))
-            .filter_map(|reg| view(function, reg))
-            .collect()
+    // Each with whether it is written and whether it is implicit, which tell an argument from a result.
+    let views = |function: &Function| -> FxHashSet<((Name, u32), bool, bool)> {
+        let of =
+            |reg: &RegOperand, is_def| Some((view(function, reg)?, is_def, reg.flags.contains(RegFlags::IMPLICIT)));
+        let reads = function.insts().flat_map(Inst::reads).filter_map(|reg| of(reg, false));
+        reads.chain(function.insts().flat_map(Inst::writes).filter_map(|reg| of(reg, true))).collect()
     };
     let calls = |function: &Function| {
         let is_call = |inst: &&Inst| {
@@ -57,8 +60,10 @@ fn names_other_widths(source: &Function, target: &Function) -> bool {
         function.insts().filter(is_call).count()
     };
     let ours = views(source);
-    calls(target) <= calls(source)
-        && views(target).difference(&ours).any(|(unit, _)| ours.iter().any(|(other, _)| other == unit))
+    let has_other_width = |((unit, bits), ..): &((Name, u32), bool, bool)| {
+        ours.iter().any(|((other, width), ..)| other == unit && width != bits)
+    };
+    calls(target) <= calls(source) && views(target).difference(&ours).any(has_other_width)
 }
 
 /// The unit and the width of a physical float register.
