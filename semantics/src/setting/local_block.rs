@@ -1,7 +1,7 @@
 //! The block in which `localstackalloc` lays slots out, so that one base register can reach several of them.
 
-use mirtv_ir::{Function, Inst, Operand, StackObject};
-use rustc_hash::FxHashMap;
+use mirtv_ir::{Function, Inst, Operand, RegOperand, StackObject, VReg};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The slots of a function that have a `local-offset`, as one object.
 #[derive(Clone, Copy)]
@@ -31,6 +31,19 @@ impl LocalBlock {
 /// An object of variable size is given one too, though it lies elsewhere.
 pub(super) fn local_offset(slot: &StackObject) -> Option<i64> {
     slot.other.iter().find(|(key, _)| key == "local-offset" && slot.size > 0)?.1.parse().ok()
+}
+
+/// Whether a machine instruction gives the address of such a slot, and an access takes it.
+pub(super) fn may_have_base_register(function: &Function) -> bool {
+    let is_placed = |operand: &Operand| {
+        let mut slots = function.stack.iter().filter(|slot| local_offset(slot).is_some());
+        slots.any(|slot| *operand == Operand::Stack { id: slot.id, fixed: false })
+    };
+    let (accesses, others): (Vec<&Inst>, Vec<&Inst>) =
+        function.insts().filter(|inst| !inst.opcode.is_generic()).partition(|inst| !inst.memory.is_empty());
+    let makers = others.into_iter().filter(|inst| inst.operands.iter().any(is_placed));
+    let bases: FxHashSet<VReg> = makers.flat_map(|inst| &inst.defs).filter_map(RegOperand::vreg).collect();
+    accesses.into_iter().flat_map(Inst::reads).filter_map(RegOperand::vreg).any(|vreg| bases.contains(&vreg))
 }
 
 /// Whether some access seems to go from the address of one such slot to another. A machine may scale an access's immediate by

@@ -3,8 +3,9 @@
 //! The compiler chooses a slot's number, alignment and address. So a slot of the source may be given the address of any
 //! slot of the target that is as large and as aligned, if no other is live there. Pool constants pair by their text.
 //!
-//! The target's slots that have a `local-offset` may be taken as one object or as several. Both are sound, as the second
-//! only makes more of the target undefined. It is tried first unless an access seems to go from one to another.
+//! The target's slots that have a `local-offset` may be taken as several objects, which only makes more of the target undefined.
+//! They are one only if it has a base register for them, as LLVM otherwise lays them out anew. That is tried first if an access
+//! seems to go from one to another.
 
 use mirtv_ir::{Function, Name, Operand, StackObject, Target, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Switches;
 use super::exposure::exposed_slots;
 use super::lifetimes::{Lifetimes, marker};
-use super::local_block::{LocalBlock, local_offset, reaches_across};
+use super::local_block::{LocalBlock, local_offset, may_have_base_register, reaches_across};
 use super::pairing::{Pairing, Slot, pair};
 use super::provenance::{Provenance, Root};
 use crate::Side;
@@ -102,7 +103,7 @@ impl Objects {
 
     /// With the target's local block as one object, if it has one. Otherwise in the order in which instructions first name slots.
     pub(super) fn paired_otherwise(machine: &Target, source: &Function, target: &Function) -> Objects {
-        if LocalBlock::of(slots(target).map(|(_, slot)| slot)).is_some() {
+        if LocalBlock::of(slots(target).map(|(_, slot)| slot)).is_some() && may_have_base_register(target) {
             return Objects::in_order(machine, source, target, true);
         }
         let [ours, theirs] = [source, target].map(|function| {
@@ -172,6 +173,8 @@ impl Objects {
         [by_source, by_target]: &[FxHashSet<Local>; 2],
     ) {
         let Pairing { partners, is_merged } = pair(source, ours, theirs);
+        // A slot that has shrunk would have the block's padding to itself, if LLVM keeps to the block at all.
+        let block = block.filter(|_| is_merged || theirs.len() < ours.len() || partners.iter().all(Option::is_some));
         let marked: FxHashSet<u32> = source.insts().filter(|_| is_merged).filter_map(marker).map(|it| it.0).collect();
         let block = block.map(|block| (block, self.place("%stack.block".into(), block.align, Some(block.size))));
         block.iter().for_each(|(_, id)| self.placements[id.0].is_shared = true);
