@@ -59,6 +59,11 @@ impl Compilation {
         let is_bitcode = BITCODE_MAGIC.iter().any(|magic| ir.starts_with(magic));
         let text =
             if is_bitcode { Cow::Owned(llc.as_printed(ir, triple.as_deref())?) } else { String::from_utf8_lossy(ir) };
+        // `llc` would read such a file, but its triple would be missed here.
+        if let Some(line) = text.lines().position(|line| line.trim_end().contains('\r')) {
+            let advice = "save the file with LF or CRLF";
+            return Err(Error::new(format!("line {} ends in a carriage return alone; {advice}", line + 1)));
+        }
         let features: Vec<&str> = [defaults, given].iter().filter_map(|target| target.features.as_deref()).collect();
         let target = Target {
             triple: triple.or(ir_target(&text).triple),

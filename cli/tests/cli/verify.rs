@@ -226,6 +226,12 @@ fn what_selection_and_the_machine_passes_make_of_plain_c_is_proved() {
 }
 
 #[test]
+fn lines_that_end_in_a_carriage_return_alone_are_refused() {
+    let Some(folder) = with_ir(&["; a comment\n", GPU, SUB].concat().replace('\n', "\r")) else { return };
+    folder.run("verify a.ll --llc llc-22").exits(2).says("a.ll").says("line 1 ends in a carriage return alone");
+}
+
+#[test]
 fn shards_share_out_the_functions() {
     let Some(folder) = with_ir(&["@a", "@b", "@c"].map(|name| SUB.replace("@sub", name)).concat()) else { return };
     let shard =

@@ -30,7 +30,11 @@ pub(super) fn address_of<'a>(setting: &Setting, truth: Word<'a>, id: ObjectId) -
 }
 
 pub(super) fn global_address<'a>(setting: &Setting, truth: Word<'a>, name: &str, bits: u32) -> Word<'a> {
-    aligned(truth, format!("@{name}"), bits, setting.globals.get(name).map_or(1, |global| global.align))
+    // One input serves each width at which the address is taken.
+    let (global, target) = (setting.globals.get(name), &setting.target);
+    let is_in_first_space = global.is_some_and(|global| global.address_space == Some(0));
+    let width = if is_in_first_space { target.pointer_bits(0) } else { target.pointer_bits(0).max(bits) };
+    aligned(truth, format!("@{name}"), width, global.map_or(1, |global| global.align)).zext(bits)
 }
 
 fn fixed_address<'a>(setting: &Setting, truth: Word<'a>, offset: i64, bits: u32) -> Word<'a> {
