@@ -3,12 +3,13 @@
 //! | Module | Its rewrites |
 //! |---|---|
 //! | `faithful`, and `selection` with a file for each CPU | keep the meaning, as a pass does |
-//! | `motion`, `values`, `exits`, `hasty`, `calls`, `slips` | seldom keep it, as the faults of a pass do |
+//! | `motion`, `values`, `exits`, `hasty`, `detours`, `calls`, `slips` | seldom keep it, as the faults of a pass do |
 //! | `floats`, `blocks`, `library`, `soft_floats`, `rows` | are of both kinds |
 
 mod aarch64;
 mod blocks;
 mod calls;
+mod detours;
 mod editor;
 mod exits;
 mod faithful;
@@ -76,6 +77,10 @@ const MUTATIONS: &[(usize, Rewrite)] = &[
     (8, rows::other_immediate),
     (8, rows::drop_instruction),
     (8, rows::set_flags_again),
+    (4, detours::write_beside),
+    (4, detours::widen_a_copy),
+    (4, detours::select_on_old_flags),
+    (16, detours::trust_hint),
     (60, floats::vary),
 ];
 

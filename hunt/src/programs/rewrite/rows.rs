@@ -30,25 +30,35 @@ fn row_of(function: &Function, inst: &Inst) -> Option<&'static Instruction> {
 }
 
 fn mix_in(editor: &mut Editor) -> Option<()> {
+    let row = draw(editor, |row| !row.results.is_empty())?;
+    reroute(editor, |code, value| {
+        let (bits, width) = (code.bits(&value)?, row.results[0].bits);
+        if let Some(flags) = row.uses.first() {
+            let setter = draw(code.editor, |row| row.uses.is_empty() && row.sets.contains(flags))?;
+            instruction(code, setter, value.clone())?;
+        }
+        let made = instruction(code, row, value.clone())?.remove(0);
+        let whole = generic(code, Op::Copy, width, [made]);
+        // Each bit of a result that is wider than the value has its turn.
+        let low = code.editor.dice.bits_below(width.saturating_sub(bits) + 1);
+        let low = constant(code, width, low.into());
+        let part = generic(code, Op::LShr, width, [whole, low]);
+        let part = resized(code, part, bits)?;
+        Some(generic(code, Op::Xor, bits, [value, part]))
+    })
+}
+
+/// The uses of some scalar get what `change` makes of it.
+pub(super) fn reroute(editor: &mut Editor, change: impl FnOnce(&mut Code, Operand) -> Option<Operand>) -> Option<()> {
     let is_scalar =
         |inst: &Inst| result(inst).and_then(|vreg| editor.ty(vreg)).is_some_and(|ty| ty.is_scalar() && ty.bits() >= 8);
     let spots = editor.spots(|inst| is_plain(inst) && inst.opcode.is_generic() && is_scalar(inst));
     let spot = editor.dice.pick_from(spots)?;
-    let (old, row) = (result(&editor[spot])?, draw(editor, |row| !row.results.is_empty())?);
-    let (value, ty) = (editor.new_reg_like(old), editor.ty(old)?);
+    let old = result(&editor[spot])?;
+    let value = editor.new_reg_like(old);
     let mut code = Code { editor, insts: Vec::new() };
-    if let Some(flags) = row.uses.first() {
-        let setter = draw(code.editor, |row| row.uses.is_empty() && row.sets.contains(flags))?;
-        instruction(&mut code, setter, value.into())?;
-    }
-    let made = instruction(&mut code, row, value.into())?.remove(0);
-    let whole = generic(&mut code, Op::Copy, row.results[0].bits, [made]);
-    // Each bit of a result that is wider than the value has its turn.
-    let low = code.editor.dice.bits_below(row.results[0].bits.saturating_sub(ty.bits()) + 1);
-    let low = constant(&mut code, row.results[0].bits, low.into());
-    let part = generic(&mut code, Op::LShr, row.results[0].bits, [whole, low]);
-    let part = resized(&mut code, part, ty.bits())?;
-    code.insts.push(Inst::new(Op::Xor, [old.into()], [value.into(), part]));
+    let changed = change(&mut code, value.into())?;
+    code.insts.push(Inst::new(Op::Copy, [old.into()], [changed]));
     code.editor[spot].defs[0] = value.into();
     code.put(Spot { index: spot.index + 1, ..spot });
     Some(())
@@ -115,17 +125,17 @@ fn immediate(kind: &Kind, dice: &mut dyn Dice) -> Option<Operand> {
     Some(Operand::Imm(near.clamp(*range.start(), *range.end())))
 }
 
-fn generic(code: &mut Code, op: Op, bits: u32, operands: impl IntoIterator<Item = Operand>) -> Operand {
+pub(super) fn generic(code: &mut Code, op: Op, bits: u32, operands: impl IntoIterator<Item = Operand>) -> Operand {
     let result = code.editor.function.new_reg(Type::scalar(bits));
     code.insts.push(Inst::new(op, [result.into()], operands));
     result.into()
 }
 
-fn constant(code: &mut Code, bits: u32, value: i64) -> Operand {
+pub(super) fn constant(code: &mut Code, bits: u32, value: i64) -> Operand {
     generic(code, Op::Constant, bits, [constant_operand(bits, &value.into())])
 }
 
-fn resized(code: &mut Code, value: Operand, bits: u32) -> Option<Operand> {
+pub(super) fn resized(code: &mut Code, value: Operand, bits: u32) -> Option<Operand> {
     Some(match code.bits(&value)?.cmp(&bits) {
         std::cmp::Ordering::Less => generic(code, Op::SExt, bits, [value]),
         std::cmp::Ordering::Equal => value,
