@@ -71,6 +71,21 @@ impl Inst {
         self.defs.iter().chain(extra)
     }
 
+    /// Whether it is an instruction of some target, and neither generic nor one of LLVM's own, such as `COPY`.
+    #[doc(hidden)]
+    pub fn is_machine_code(&self) -> bool {
+        self.op().is_none() && !self.opcode.is_generic()
+    }
+
+    /// The name of the intrinsic that it calls, such as `llvm.amdgcn.if`.
+    #[doc(hidden)]
+    pub fn intrinsic(&self) -> Option<&str> {
+        let Operand::Other(text) = self.operands.first().filter(|_| self.opcode.name().starts_with("G_INTRINSIC"))? else {
+            return None;
+        };
+        text.strip_prefix("intrinsic(@")?.strip_suffix(')').filter(|name| name.starts_with("llvm."))
+    }
+
     pub fn is_phi(&self) -> bool {
         matches!(self.op(), Some(Op::Phi | Op::MachinePhi))
     }

@@ -12,10 +12,14 @@ use crate::search::{Finding, Strategy};
 use crate::terms::Terms;
 use crate::terms::graph::Term;
 use crate::terms::point::Point;
+use crate::trial::Trials;
 use crate::{Checker, Counterexample, Engine, InternalError, Kind, Verdict};
 
 /// How many edges that close a cycle are unrolled, in the search for a counterexample.
 const ROUNDS: u32 = 4;
+/// Runs of two lanes: those that are made in any case, and those for which there may be time.
+const FEW_WAVES: usize = 4;
+const MANY_WAVES: usize = 600;
 
 pub(crate) fn check(
     checker: &Checker,
@@ -61,7 +65,18 @@ pub(crate) struct Check<'a> {
 
 impl<'a> Check<'a> {
     fn verdict(self) -> Result<Verdict, InternalError> {
-        self.concluding(Check::run)
+        let verdict = self.concluding(Check::run)?;
+        let is_open = matches!(verdict, Verdict::Unknown(_) | Verdict::Unsupported(_));
+        if !is_open || !self.pair.setting.has_lanes_that_interact() || !self.checker.options.runs_loops_to_their_end {
+            return Ok(verdict);
+        }
+        // What rests on the other lanes is in doubt until two of them are run.
+        let mut trials = Trials::in_wave(self.pair);
+        let example = match trials.run(FEW_WAVES, None)? {
+            None => trials.run(MANY_WAVES, Some(self.budget.share(8)))?,
+            example => example,
+        };
+        Ok(example.map_or(verdict, Verdict::Miscompile))
     }
 
     pub(crate) fn verdict_of_whole(self) -> Result<Verdict, InternalError> {

@@ -81,6 +81,7 @@ impl Check<'_> {
         let has = |op| source.insts().any(|inst| inst.op() == Some(op));
         let pays = !outline.is_straight
             || source.insts().any(|inst| !inst.memory.is_empty())
+            || self.pair.setting.source_gathers()
             || is_widened(self.pair)
             || has(Op::FCmp) && has(Op::Select);
         pays && !source.blocks.is_empty() && !(outline.is_simple && self.pair.setting.is_strict())

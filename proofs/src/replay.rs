@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use mirtv_ir::BlockId;
 use mirtv_semantics::{
-    Bits, Concrete, Config, FloatChoices, Inputs, Loops, Outcome, Prim, Side, Variable, execute, refinement,
+    Bits, Concrete, Config, FloatChoices, Inputs, LANES, Loops, Outcome, Prim, Side, Variable, execute, refinement,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,6 +30,8 @@ pub(crate) struct Witness {
     pub others: Box<Arbitrary<'static>>,
     /// The most edges that close a cycle.
     pub rounds: u32,
+    /// Whether two lanes run as a wave.
+    pub in_wave: bool,
 }
 
 impl Witness {
@@ -41,7 +43,8 @@ impl Witness {
                 values.insert((key, bits.width()), bits.clone());
             }
         }
-        Witness { inputs: point.inputs(graph, root), values, others: Box::new(|_, width| Bits::new(width, 0)), rounds }
+        let others = Box::new(|_, width| Bits::new(width, 0));
+        Witness { inputs: point.inputs(graph, root), values, others, rounds, in_wave: false }
     }
 
     pub(crate) fn arbitrary(&self, key: u64, width: u32) -> Bits {
@@ -235,7 +238,7 @@ impl Replay<'_> {
         // With the target's NaNs, a result that is right does not look wrong.
         let float_choices = if matches!(picks, Fill::Zeros) { FloatChoices::None } else { FloatChoices::All };
         let loops = Loops::Unroll(self.witness.rounds);
-        let config = Config { trace, loops, float_choices, ..Config::new(Side::Source, pair.setting) };
+        let config = Config { trace, loops, in_wave: self.witness.in_wave, float_choices, ..Config::new(Side::Source, pair.setting) };
         let source = execute(&domain, pair.source, &config).map_err(failed)?;
         let target = execute(&domain, pair.target, &config.for_target(side, &source)).map_err(failed)?;
         let demands = refinement(&source, &target).map_err(failed)?;
@@ -279,6 +282,7 @@ impl Replay<'_> {
                 input.push((name, bits.to_string()));
             }
         }
+        input.extend(self.witness.in_wave.then(|| (LANES.to_owned(), "2".to_owned())));
         let mut read = domain.inputs_read();
         let of_calls = read.take_call_entries();
         let others =

@@ -38,6 +38,7 @@ pub(crate) struct Trials<'a> {
     /// How many runs both functions finished.
     pub finished: usize,
     seeds: std::ops::RangeFrom<u64>,
+    in_wave: bool,
 }
 
 enum Run {
@@ -51,7 +52,12 @@ enum Run {
 
 impl<'a> Trials<'a> {
     pub(crate) fn new(pair: Pair<'a>) -> Self {
-        Trials { pair, traces: Vec::new(), finished: 0, seeds: 0.. }
+        Trials { pair, traces: Vec::new(), finished: 0, seeds: 0.., in_wave: false }
+    }
+
+    /// Runs of two lanes that may take different paths.
+    pub(crate) fn in_wave(pair: Pair<'a>) -> Self {
+        Trials { seeds: TRACED.., in_wave: true, ..Trials::new(pair) }
     }
 
     /// Makes so many more runs, or as many as there is time for if that is limited.
@@ -104,6 +110,7 @@ impl<'a> Trials<'a> {
         let (pair, has_chosen) = (self.pair, Cell::new(false));
         let (mut inputs, values) = start.map(|start| (start.inputs.clone(), start.values.clone())).unwrap_or_default();
         inputs.variables.insert(LAST_CALL.into(), Bits::new(32, last_call.into()));
+        
         let others = move |key: u64, width: u32| arbitrary(seed, key, width);
         let free = |variable: &Variable, width| match *variable {
             Variable::Arbitrary(key) => values.get(&(key, width)).cloned().unwrap_or_else(|| others(key, width)),
@@ -121,6 +128,7 @@ impl<'a> Trials<'a> {
             loops: Loops::Unroll(rounds),
             trace,
             stops_when_undefined: !trace,
+            in_wave: self.in_wave,
             float_choices: FloatChoices::None,
             ..Config::new(Side::Source, pair.setting)
         };
@@ -155,6 +163,7 @@ impl<'a> Trials<'a> {
                 inputs: domain.inputs_read(),
                 values: values.clone(),
                 others: Box::new(others),
+                in_wave: self.in_wave,
                 rounds,
             }));
         }
@@ -166,9 +175,9 @@ impl Trace {
     fn of(function: &Function, outcome: &Outcome) -> Trace {
         let (mut phis, mut indices) = (FxHashMap::<usize, Vec<_>>::default(), 0..);
         for (block, body) in function.blocks.iter().enumerate() {
-            for (_, index) in body.insts.iter().zip(&mut indices).filter(|(inst, _)| inst.is_phi()) {
+            for (phi, index) in body.insts.iter().zip(&mut indices).filter(|(inst, _)| inst.is_phi()) {
                 let held =
-                    outcome.last_result(index).and_then(|value| Some([value.bits.known()?, value.defined().known()?]));
+                    phi.defs.first().and_then(|def| outcome.last_of_phi(index, def.vreg()?)).and_then(|value| Some([value.bits.known()?, value.defined().known()?]));
                 held.into_iter().for_each(|held| phis.entry(block).or_default().push(held));
             }
         }

@@ -35,7 +35,18 @@ pub const LAST_CALL: &str = "last-call";
 pub(crate) const BLOCK_BYTE: &str = "block-byte";
 /// The address from which the linker counts the offsets of thread-local variables.
 pub(crate) const THREAD_POINTER: &str = "thread-pointer";
+/// The number of the lane that runs beside the observed one.
+pub(crate) const SECOND_LANE: &str = "second-lane";
+/// If it is 2, the two lanes run as a wave of their own, and may take different paths.
+#[doc(hidden)]
+pub const LANES: &str = "lanes";
+/// Which reading of the references holds for the end of a buffer.
+pub(crate) const RANGE_CHECK: &str = "range-check";
+
 const ENVIRONMENT: &[&str] = &[
+    SECOND_LANE,
+    LANES,
+    RANGE_CHECK,
     THREAD_POINTER,
     "lane",
     "read-other-lane",

@@ -62,7 +62,7 @@ pub use {
     bits::Bits,
     domain::{Cut, Domain, Offset, Prim, Symbol, Variable},
     float::{FloatOp, FloatPrim, Inexact, MACHINE, NanMaker, Question, Rounding, as_formula, on_magnitudes},
-    inputs::LAST_CALL,
+    inputs::{LANES, LAST_CALL},
     interpreter::{Concrete, Unset},
     isa::rows,
     machine::{

@@ -52,6 +52,30 @@ macro_rules! faults {
 }
 
 faults! {
+    /// A phi that the lanes share is as a waiting lane's own path would leave it.
+    WaitingChangesNothing "scalar-phi-at-divergent-join"
+    /// A scalar register keeps the value of the trip in which this lane left its loop.
+    ScalarsKeepTheirTrip "scalar-leaves-divergent-loop"
+    /// No mask wakes a lane before its turn.
+    LanesWakeInTurn "lanes-woken-early"
+    /// What other lanes hold of one value, they hold of any.
+    OtherLanesAreAlike "ballot-of-another-condition"
+    /// A barrier of the wave holds its whole group.
+    WaveIsGroup "wave-barrier-for-group"
+    /// A load of half a register keeps the other half on every CPU.
+    HalvesAreKept "d16-load-with-sramecc"
+    /// A scalar load heeds the low bits of its address.
+    ScalarLoadsTakeAnyAddress "unaligned-scalar-load"
+    /// The sum of a flat base and its offset says which memory is meant.
+    OffsetsCrossApertures "flat-offset-leaves-aperture"
+    /// gfx1250 extends a vector offset with zeros.
+    VectorOffsetsAreUnsigned "saddr-unsigned-offset"
+    /// The parts of a scratch address may wrap around.
+    ScratchOffsetsWrap "scratch-base-below-zero"
+    /// Every access to a buffer is in its range.
+    BuffersHaveNoBounds "buffer-offset-in-base"
+    /// A target may take any load to be of constant memory.
+    AnyLoadIsSteady "load-made-invariant"
     /// Every target is little-endian.
     AlwaysLittleEndian "big-endian-triple"
     /// A branch on undef is defined even with `strict`.

@@ -56,6 +56,14 @@ impl Metadata {
         Ranges::of_items(self.node(number(operand.metadata_named("!range")?)?)?)
     }
 
+    /// The numbers of the node that a line of IR attaches as `kind`.
+    pub(super) fn attached(&self, line: &str, kind: &str) -> Option<Vec<u64>> {
+        let words = super::plain_words(line);
+        let reference = words.windows(2).find(|pair| pair[0] == kind)?[1];
+        let value = |item: &Item| if let Item::Integer { value, .. } = item { u64::try_from(value).ok() } else { None };
+        self.node(number(reference)?)?.iter().map(value).collect()
+    }
+
     pub(super) fn node(&self, number: u32) -> Option<&[Item]> {
         self.nodes.get(&number).map(Vec::as_slice)
     }

@@ -27,6 +27,7 @@ pub struct Globals {
     contents: FxHashMap<Name, Content>,
     signatures: FxHashMap<Name, Signature>,
     metadata: Metadata,
+    addresses: FxHashMap<Name, u64>,
 }
 
 /// A global variable, a function, or another name for one.
@@ -55,9 +56,10 @@ impl Globals {
     /// Reads the declarations of a module as LLVM prints them, one a line. What it cannot read stays unknown.
     pub fn of(ir: &str) -> Globals {
         let mut reader = Reader { room: limits::ALL_CONSTANT_BYTES, ..Reader::default() };
+        reader.found.metadata = Metadata::of(ir);
         ir.lines().for_each(|line| reader.survey(line.trim()));
         ir.lines().for_each(|line| _ = reader.declaration(line.trim()));
-        Globals { metadata: Metadata::of(ir), ..reader.found }
+        reader.found
     }
 
     /// `name` lacks the `@`. It may be in quotes.
@@ -79,6 +81,11 @@ impl Globals {
         self.signatures.get(&global_name(name))
     }
 
+    /// The address of a variable whose `!absolute_symbol` allows only one.
+    pub fn absolute_address(&self, name: &str) -> Option<u64> {
+        self.addresses.get(&global_name(name)).copied()
+    }
+
     pub fn metadata(&self) -> &Metadata {
         &self.metadata
     }
@@ -97,6 +104,8 @@ pub fn global_name(written: &str) -> Name {
 struct Reader<'a> {
     found: Globals,
     types: Types<'a>,
+    /// The text of each group of attributes, by its `#N`.
+    groups: FxHashMap<&'a str, &'a str>,
     /// Whether another module's definition may take the place of any that is not local to this one.
     allows_interposition: bool,
     /// How many more bytes of constants may be kept.
@@ -113,6 +122,10 @@ impl<'a> Reader<'a> {
                 self.types.definitions.extend(name.map(|name| (name, tokens)));
             }
             Some(b'!') => self.allows_interposition |= line.contains("!\"SemanticInterposition\""),
+            Some(b'a') => {
+                let group = line.strip_prefix("attributes ").and_then(|rest| rest.split_once('='));
+                self.groups.extend(group.map(|(id, text)| (id.trim(), text)));
+            }
             _ if line.starts_with("target datalayout") => {
                 self.types.layout = line.split('"').nth(1).filter(|layout| !layout.is_empty());
             }
@@ -137,7 +150,13 @@ impl<'a> Reader<'a> {
     }
 
     fn function(&mut self, name: &Name, before: &'a str, after: &'a str) -> Global {
-        let signature = Signature::read(&mut self.types, Tokens(before), Tokens(after));
+        let mut signature = Signature::read(&mut self.types, Tokens(before), Tokens(after));
+        if let Some(signature) = signature.as_mut().filter(|_| before.starts_with("define ")) {
+            let groups = plain_words(after).into_iter().filter_map(|word| self.groups.get(word).copied());
+            signature.attributes = Vec::from_iter(groups.chain([after])).join(" ");
+            let sizes = self.found.metadata.attached(after, "!reqd_work_group_size");
+            signature.required_group = sizes.and_then(|sizes| <[u64; 3]>::try_from(sizes).ok());
+        }
         self.found.signatures.extend(signature.map(|signature| (name.clone(), signature)));
         let may_be_null = before.split_whitespace().any(|word| word == "extern_weak");
         Global {
@@ -167,6 +186,9 @@ impl<'a> Reader<'a> {
         {
             self.room -= ty.size as usize;
             self.found.contents.insert(name.clone(), content);
+        }
+        if let Some(&[start, end]) = self.found.metadata.attached(text, "!absolute_symbol").as_deref() {
+            self.found.addresses.extend((start.checked_add(1) == Some(end)).then(|| (name.clone(), start)));
         }
         let of_type = ty.as_ref().filter(|_| self.types.layout.is_some()).map(|ty| ty.align);
         Some(Global {

@@ -13,6 +13,9 @@ pub struct Signature {
     pub is_variadic: bool,
     /// Whether it names a calling convention that may preserve other registers than C's.
     pub has_own_convention: bool,
+    /// Of a definition: the text of its groups of attributes, and of its own line.
+    pub(super) attributes: String,
+    pub(super) required_group: Option<[u64; 3]>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -64,7 +67,21 @@ impl Signature {
         let parameters = items.into_iter().map(parameter).collect();
         let is_convention = |word: &str| word.ends_with("cc") || word.starts_with("cc") || word.ends_with("_pcs");
         let has_own_convention = before.filter(|word| !matches!(*word, "ccc" | "fastcc")).any(is_convention);
-        Some(Signature { result: Promises::read(types, before), parameters, is_variadic, has_own_convention })
+        let result = Promises::read(types, before);
+        Some(Signature { result, parameters, is_variadic, has_own_convention, ..Signature::default() })
+    }
+
+    /// The value of a definition's string attribute, which is empty if it has none.
+    #[doc(hidden)]
+    pub fn attribute(&self, key: &str) -> Option<&str> {
+        let (_, rest) = self.attributes.rsplit_once(&format!("\"{key}\""))?;
+        Some(rest.strip_prefix("=\"").and_then(|value| value.split('"').next()).unwrap_or(""))
+    }
+
+    /// The sizes of `!reqd_work_group_size`.
+    #[doc(hidden)]
+    pub fn required_group(&self) -> Option<[u32; 3]> {
+        self.required_group.map(|sizes| sizes.map(|size| u32::try_from(size).unwrap_or(u32::MAX)))
     }
 }
 

@@ -83,8 +83,10 @@ pub(super) const AMDGPU: Description = Description {
         ("src_private_base", &["src_private_base_lo", "src_private_base_hi"]),
     ],
     has_tuples: true,
-    // This lane is active, and no modelled instruction depends on the mode of floating point.
-    ambient: &["exec", "exec_lo", "mode"],
+    // The machine knows which lanes are active, the mode of floating point, and where scratch memory lies.
+    ambient: &["exec", "exec_lo", "mode", "flat_scr"],
+    active_lanes: &["exec", "exec_lo", "exec_hi"],
+    lane_conditions: Some("vcc_lo"),
     link: Some("sgpr30_sgpr31"),
     stack_pointer: Some("sgpr32"),
     stack_grows_up: true,
@@ -133,9 +135,9 @@ pub(super) const AMDGPU: Description = Description {
         Space::new(GLOBAL..=GLOBAL).in_memory(GLOBAL),
         Space::new(REGION..=REGION).bits(32).in_memory(REGION),
         Space::new(LOCAL..=LOCAL).bits(32).in_memory(LOCAL),
-        Space::new(CONSTANT..=CONSTANT).in_memory(GLOBAL),
+        Space::new(CONSTANT..=CONSTANT).in_memory(GLOBAL).constant(),
         Space { is_per_lane: true, ..Space::new(PRIVATE..=PRIVATE).bits(32).in_memory(PRIVATE) },
-        Space::new(CONSTANT_32..=CONSTANT_32).bits(32).in_memory(GLOBAL),
+        Space::new(CONSTANT_32..=CONSTANT_32).bits(32).in_memory(GLOBAL).constant(),
         // Buffer pointers: a resource with an offset, a resource alone, and one with an index and an offset.
         Space::new(7..=7).bits(160).index_bits(32),
         Space::new(8..=8).bits(128).index_bits(48),
@@ -159,6 +161,17 @@ pub(super) const AMDGPU: Description = Description {
         ("SI_TCRETURN_GFX", Control::TailCall),
         ("ADJCALLSTACKUP", Control::OpenCallFrame),
         ("ADJCALLSTACKDOWN", Control::CloseCallFrame),
+    ],
+    fences: &["ATOMIC_FENCE"],
+    barriers: &[
+        "llvm.amdgcn.s.barrier",
+        "llvm.amdgcn.s.barrier.signal",
+        "llvm.amdgcn.s.barrier.wait",
+        "llvm.amdgcn.wave.barrier",
+        "S_BARRIER",
+        "S_BARRIER_SIGNAL_IMM",
+        "S_BARRIER_WAIT",
+        "WAVE_BARRIER",
     ],
     ..Description::UNKNOWN
 };

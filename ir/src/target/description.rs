@@ -21,6 +21,10 @@ pub struct Description {
     pub has_tuples: bool,
     /// Registers that an instruction may name as an implicit use though its meaning does not read them.
     pub ambient: &'static [&'static str],
+    /// The names of the register that says which lanes are active, and of its parts.
+    pub active_lanes: &'static [&'static str],
+    /// The first unit of the register in which instructions find a condition for each lane.
+    pub lane_conditions: Option<&'static str>,
     /// The register that holds the return address when a function starts.
     pub link: Option<&'static str>,
     pub stack_pointer: Option<&'static str>,
@@ -51,6 +55,8 @@ pub struct Description {
     /// The machine instructions that are events though they name no memory.
     pub traps: &'static [&'static str],
     pub fences: &'static [&'static str],
+    /// Opcodes and intrinsics.
+    pub barriers: &'static [&'static str],
     /// The machine instructions that may lead from a jump table to a branch.
     pub table_steps: &'static [(&'static str, TableStep)],
 }
@@ -66,6 +72,8 @@ impl Description {
         groups: &[],
         has_tuples: false,
         ambient: &[],
+        active_lanes: &[],
+        lane_conditions: None,
         link: None,
         stack_pointer: None,
         stack_grows_up: false,
@@ -85,8 +93,14 @@ impl Description {
         control: &[],
         traps: &[],
         fences: &[],
+        barriers: &[],
         table_steps: &[],
     };
+
+    /// Whether the lanes of a group wait for each other at it.
+    pub fn is_barrier(&self, inst: &crate::Inst) -> bool {
+        self.barriers.contains(&inst.intrinsic().unwrap_or(inst.opcode.name()))
+    }
 
     pub fn is_fence(&self, opcode: &str) -> bool {
         opcode == "G_FENCE" || self.fences.contains(&opcode)
@@ -299,11 +313,13 @@ pub struct Space {
     pub is_per_lane: bool,
     /// Other address spaces that a pointer can reach, through windows whose places are not known.
     pub windows: &'static [u32],
+    /// Whether nothing changes what is read through it while the program runs.
+    pub is_constant: bool,
 }
 
 impl Space {
     pub(super) const fn new(numbers: RangeInclusive<u32>) -> Space {
-        Space { numbers, pointer_bits: None, index_bits: None, memory: None, is_per_lane: false, windows: &[] }
+        Space { numbers, pointer_bits: None, index_bits: None, memory: None, is_per_lane: false, windows: &[], is_constant: false }
     }
 
     pub(super) const fn bits(self, bits: u32) -> Space {
@@ -312,6 +328,10 @@ impl Space {
 
     pub(super) const fn index_bits(self, bits: u32) -> Space {
         Space { index_bits: Some(bits), ..self }
+    }
+
+    pub(super) const fn constant(self) -> Space {
+        Space { is_constant: true, ..self }
     }
 
     pub(super) const fn in_memory(self, memory: u32) -> Space {

@@ -48,6 +48,8 @@ pub(crate) struct Induction<'a, 'p, G> {
     excuses: Vec<(Cut, Term)>,
     /// The source's runs of the proved pieces whose memory a later one goes on with.
     lenders: Vec<(Cut, Outcome<'a>)>,
+    /// The constant memory that the source reads in each proved piece, where it reads any.
+    constants: Vec<(Cut, Loans<'a>)>,
     attempt: Option<Attempt<'a>>,
     attempts: usize,
 }
@@ -95,6 +97,7 @@ pub(crate) fn by_induction<'p, G: Guide, T>(
         due: [Cut::ENTRY].into(),
         excuses: Vec::new(),
         lenders: Vec::new(),
+        constants: Vec::new(),
         attempt: None,
         attempts: 0,
     })
@@ -147,6 +150,7 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
         };
         let mut source = self.walks[0].run(cut, &self.relations[cut.index()], config.clone())?;
         let (mut excuses, mut loans) = (Vec::new(), Loans::default());
+        self.constants.iter().filter(|&&(earlier, _)| self.cuts.dominates(earlier, cut)).for_each(|(_, it)| loans.extend(it));
         if tactic.assumes_all {
             self.look_back(cut, source.ub, &mut excuses, &mut loans);
             self.look_ahead(&source, &config, &mut excuses, &mut loans);
@@ -234,6 +238,9 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
         let Attempt { cut, source, target, .. } = self.attempt.take().expect("a piece has been run");
         self.due.remove(&cut);
         self.excuses.push((cut, term(source.plainly_excused)));
+        let mut constants = Loans::default();
+        constants.add_steady(&source);
+        self.constants.extend((!constants.is_empty()).then_some((cut, constants)));
         // Where only one function may get to a cut, it has been proved that none does.
         for arrival in source.arrivals.iter().filter(|ours| target.arrivals.iter().any(|it| it.cut == ours.cut)) {
             if self.reached.insert(arrival.cut) {

@@ -35,6 +35,11 @@ const UPDATES: &[(&str, Update)] = &[
 /// These need not heed the function's modes, so nothing is known of what they store.
 const FLOAT_UPDATES: &[&str] = &["FADD", "FSUB", "FMAX", "FMIN", "FMAXIMUM", "FMINIMUM"];
 
+/// By what follows `G_ATOMICRMW_`.
+pub(crate) fn update_named(name: &str) -> Option<Update> {
+    UPDATES.iter().find(|(known, _)| *known == name).map(|&(_, update)| update)
+}
+
 /// For the opcodes that the verifier does not know. `None` if it is none of these.
 pub(super) fn execute_named(step: &mut Step) -> Option<Result<()>> {
     Some(match step.inst.opcode.name() {
@@ -44,9 +49,9 @@ pub(super) fn execute_named(step: &mut Step) -> Option<Result<()>> {
         "G_AMDGPU_ATOMIC_CMPXCHG" => packed_compare_exchange(step),
         "G_ATOMICRMW_XCHG" => update(step, |_, _, new| Change::Update { new, succeeds: None }),
         name => match name.strip_prefix("G_ATOMICRMW_")? {
-            name if FLOAT_UPDATES.contains(&name) => update(step, |_, _, operand| Change::Opaque(operand)),
+            name if FLOAT_UPDATES.contains(&name) => update(step, |step, _, operand| Change::Opaque(step.inst.opcode.name().into(), operand)),
             name => {
-                let &(_, new) = UPDATES.iter().find(|(known, _)| *known == name)?;
+                let new = update_named(name)?;
                 match step.result_type(0) {
                     Ok(ty) if ty.is_vector() => unsupported("an update of a vector of integers"),
                     _ => update(step, |step, old, operand| updated(step, new, old, operand)),
@@ -71,7 +76,7 @@ pub(super) fn store(step: &mut Step) -> Result<()> {
     step.atomic(pointer, claims, |_, _| Ok(Change::Overwrite(new))).map(drop)
 }
 
-fn fence(step: &mut Step) -> Result<()> {
+pub(crate) fn fence(step: &mut Step) -> Result<()> {
     let order = Order::of_fence(step.imm(0)?, step.imm(1)?).or_unsupported("this ordering")?;
     step.fence(order)
 }
@@ -99,7 +104,7 @@ fn update<'m, 'a>(
     let (operand, ty) = (operand(step, 1, &claims)?, claims.ty);
     let is_whole = step.arg_type(1)? == ty;
     let old = step.atomic(pointer, claims, |step, old| match change(step, old, operand) {
-        Change::Opaque(_) if !is_whole => unsupported("a float of another type than is in memory"),
+        Change::Opaque(..) if !is_whole => unsupported("a float of another type than is in memory"),
         change => Ok(change),
     })?;
     step.result(old)

@@ -3,7 +3,7 @@
 use mirtv_ir::{Flags, Op};
 
 use super::moves::single;
-use crate::machine::Step;
+use crate::machine::{Side, Step};
 use crate::{Result, Value, Word, unsupported};
 
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
@@ -23,9 +23,10 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         Op::AddrSpaceCast => step.lanewise(|step, [x]| {
             let x = step.plain(x);
             let from = step.arg_type(0)?.address_space().unwrap_or(0);
-            Ok([step.isa().cast(step, from, result_space(step)?, x)?.into()])
+            let to = result_space(step)?;
+            Ok([step.isa().cast(step, from, to, x)?.into()])
         }),
-        Op::GlobalValue if !step.isa().has_fixed_globals(result_space(step).ok()?) => {
+        Op::GlobalValue if !step.has_address(step.inst.operands.first()?, result_space(step).ok()?) => {
             unsupported("a variable whose address the lowering chooses")
         }
         Op::FrameIndex | Op::GlobalValue | Op::ConstantPool => single(step, |step| {
@@ -46,13 +47,17 @@ fn index_bits(step: &Step) -> Result<u32> {
 }
 
 fn add(step: &mut Step) -> Result<()> {
-    let index_bits = index_bits(step)?;
+    let (index_bits, space) = (index_bits(step)?, result_space(step)?);
     step.keeps_origin = true;
     step.compute(|step, [base, offset]| {
         let offset = offset.sext(index_bits);
         let (sum, carry) = base.zext(index_bits).add_or_sub(offset, None, false, false);
         step.promise(Flags::NUW, || carry);
         step.promise(Flags::NUSW | Flags::INBOUNDS, || carry ^ offset.sign());
+        if step.flag(Flags::INBOUNDS) && step.side() == Side::Source && sum.width() == base.width() {
+            let leaves_object = step.isa().lie_apart(step, space, [base, sum]);
+            leaves_object.into_iter().for_each(|condition| step.poison_if(condition));
+        }
         Value::from(base).insert(0, sum.into()).bits
     })
 }

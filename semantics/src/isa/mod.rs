@@ -5,23 +5,26 @@
 mod aarch64;
 mod amdgpu;
 mod cpu;
+mod lanes;
 mod operations;
 mod riscv;
 mod x86;
 
 use mirtv_ir::target::{Bank, File};
-use mirtv_ir::{Arch, Function, HardwareMode, Inst, Operand, RegOperand, Target, VReg};
+use mirtv_ir::{Arch, Function, Globals, HardwareMode, Inst, Operand, RegOperand, Target, Type};
 
 use self::cpu::Cpu;
+pub(crate) use self::lanes::{LaneRole, Suspension};
+use crate::domain::Lane;
 use crate::float::{Hardware, MadeNans};
 use crate::machine::Step;
 use crate::{Halt, Result, Value, Word, unsupported};
 
-/// The instruction set of a target's CPU.
-pub(crate) fn of(target: &Target) -> Result<Box<dyn Isa>> {
+/// The instruction set of a target's CPU, as it runs a source and what that is lowered to.
+pub(crate) fn of(target: &Target, globals: &Globals, pair: [&Function; 2]) -> Result<Box<dyn Isa>> {
     Ok(match cpu_of(target) {
         Some(cpu) => Box::new(cpu),
-        None if target.arch() == Arch::Amdgpu => Box::new(amdgpu::Gpu::new(target)?),
+        None if target.arch() == Arch::Amdgpu => Box::new(amdgpu::Amdgpu::new(target, globals, pair)?),
         None => Box::new(GenericOnly),
     })
 }
@@ -80,9 +83,48 @@ pub(crate) trait Isa {
         1
     }
 
-    /// The bank of a virtual register whose class lies in `of_class`.
-    fn bank(&self, _step: &Step, _vreg: VReg, of_class: Bank) -> Bank {
-        of_class
+    /// The bank of a virtual register, given the bank and the width of its class, and the only instruction that writes it.
+    fn bank(&self, class: (Bank, Option<u32>), _ty: Option<Type>, _definition: Option<&Inst>) -> Bank {
+        class.0
+    }
+
+    fn lane_role(&self, _inst: &Inst) -> LaneRole {
+        LaneRole::Plain
+    }
+
+    /// `beside` is any word of the domain. The two lanes have different numbers.
+    fn lane_number<'a>(&self, beside: Word<'a>, _lane: Lane) -> Word<'a> {
+        beside.number(1, 0)
+    }
+
+    /// A lane mask with this lane's `bit`. If they `agree`, so have the other active lanes.
+    fn mask_of_bit<'a>(&self, _step: &mut Step<'_, 'a>, bit: Value<'a>, _agree: bool) -> Value<'a> {
+        bit
+    }
+
+    /// What a register holds that the description lists among `active_lanes`.
+    fn active_lanes<'a>(&self, step: &mut Step<'_, 'a>, _name: &str) -> Value<'a> {
+        step.number(1, 1).into()
+    }
+
+    /// For each window of an address space: whether a pointer lies in it, and the address space and the address there.
+    fn windows<'a>(&self, _step: &mut Step<'_, 'a>, _pointer: Word<'a>) -> Option<Vec<(Word<'a>, u32, Word<'a>)>> {
+        None
+    }
+
+    /// One bit: no access of the source has these bytes, for what the machine keeps there.
+    fn is_out_of_reach<'a>(&self, _step: &mut Step<'_, 'a>, _space: u32, _pointer: Word<'a>, _bytes: u32) -> Option<Word<'a>> {
+        None
+    }
+
+    /// One bit: no object has both pointers in it.
+    fn lie_apart<'a>(&self, _step: &mut Step<'_, 'a>, _space: u32, _pointers: [Word<'a>; 2]) -> Option<Word<'a>> {
+        None
+    }
+
+    /// Constant memory that is there while the function runs: its address space, the register that points to it, its size.
+    fn argument_segment(&self) -> Option<(u32, &str, u64)> {
+        None
     }
 
     /// What a copy of `value` between two registers gives.
@@ -112,7 +154,7 @@ pub(crate) trait Isa {
     }
 
     /// `G_ADDRSPACE_CAST`. By default it changes nothing between address spaces that name one memory.
-    fn cast<'a>(&self, step: &Step<'_, 'a>, from: u32, to: u32, pointer: Word<'a>) -> Result<Word<'a>> {
+    fn cast<'a>(&self, step: &mut Step<'_, 'a>, from: u32, to: u32, pointer: Word<'a>) -> Result<Word<'a>> {
         let [ours, theirs] = [from, to].map(|number| step.target().description().space(number)?.memory);
         if ours.is_some() && ours == theirs {
             Ok(pointer)
@@ -180,12 +222,7 @@ pub(crate) fn execute_generic(row: &GenericRow, step: &mut Step) -> Result<()> {
 
 /// The intrinsic that `inst` calls.
 fn intrinsic(inst: &Inst) -> Option<&str> {
-    match (inst.opcode.name(), inst.operands.first()?) {
-        ("G_INTRINSIC" | "G_INTRINSIC_W_SIDE_EFFECTS", Operand::Other(text)) => {
-            text.strip_prefix("intrinsic(@")?.strip_suffix(')').filter(|name| name.starts_with("llvm."))
-        }
-        _ => None,
-    }
+    inst.intrinsic().filter(|_| !inst.opcode.name().contains("CONVERGENT"))
 }
 
 /// An architecture of which no instruction is modelled.

@@ -5,7 +5,7 @@ use mirtv_ir::{MemOperand, Op, Type};
 
 use super::events::Kind;
 use super::memory::{Access, Pointer, Reading};
-use super::{Origin, Side, Step};
+use super::{Origin, Side, Step, Taint};
 use crate::domain::{Lane, Region};
 use crate::value::{either, mark};
 use crate::{Bits, OrUnsupported, Result, Value, Word, unsupported};
@@ -25,18 +25,26 @@ pub(crate) enum Direction {
 
 /// What a memory operand says of an access. Its address and size come from the instruction.
 #[derive(Clone, Copy)]
-pub(crate) struct Claims<'a>(pub(super) Option<&'a MemOperand>);
+pub(crate) struct Claims<'a> {
+    pub(super) operand: Option<&'a MemOperand>,
+    /// Whether the operand speaks of this very address.
+    states_alignment: bool,
+}
 
 impl Claims<'_> {
-    pub(crate) const NOTHING: Self = Claims(None);
+    pub(crate) const NOTHING: Self = Claims { operand: None, states_alignment: false };
+
+    pub(crate) fn at_any_alignment(self) -> Self {
+        Claims { states_alignment: false, ..self }
+    }
 
     /// `None` if there is no memory operand, or its size is unknown.
     pub(crate) fn ty(self) -> Option<Type> {
-        self.0?.ty
+        self.operand?.ty
     }
 
     pub(crate) fn is_volatile(self) -> bool {
-        self.0.is_some_and(|operand| operand.volatile)
+        self.operand.is_some_and(|operand| operand.volatile)
     }
 }
 
@@ -71,7 +79,24 @@ impl<'a> Step<'_, 'a> {
             ALIAS_METADATA.iter().any(|known| item.starts_with(known)) || takes_range && item.starts_with("!range ")
         };
         let metadata = operand.metadata.iter().find(|item| !is_known(item));
-        word.or(metadata).map_or(Ok(Claims(Some(operand))), |what| unsupported(format!("an access marked {what}")))
+        let claims = Claims { operand: Some(operand), states_alignment: true };
+        word.or(metadata).map_or(Ok(claims), |what| unsupported(format!("an access marked {what}")))
+    }
+
+    /// The same for an instruction that stands for several accesses, and may have a memory operand for each. Those come in
+    /// any order, and so say nothing of its alignment.
+    pub(crate) fn claims_of_merged(&mut self, direction: Direction) -> Result<Claims<'a>> {
+        let claims = self.claims(direction)?;
+        let all = &self.inst.memory;
+        if all.len() <= 1 {
+            return Ok(claims);
+        }
+        let is_alike = |it: &MemOperand| (it.load, it.store) == (all[0].load, all[0].store);
+        if all.iter().any(|it| it.volatile || it.atomic.is_some() || !is_alike(it)) {
+            return unsupported("several memory operands, of which one is volatile or atomic");
+        }
+        (0..all.len()).for_each(|index| self.consumed.memory_operand(index));
+        Ok(claims.at_any_alignment())
     }
 
     /// The address that `read` gives, in an address space. One with an undef or poison bit is undefined behaviour.
@@ -80,9 +105,17 @@ impl<'a> Step<'_, 'a> {
         address_space: u32,
         read: impl FnOnce(&mut Self) -> Result<Value<'a>>,
     ) -> Result<Pointer<'a>> {
-        // What is loaded through a pointer is not derived from it.
-        let outer = std::mem::take(&mut self.taint.origin);
+        let outer = self.start_address();
         let value = read(self)?;
+        self.finish_address(outer, address_space, value)
+    }
+
+    /// What is loaded through a pointer is not derived from it. So this sets aside the origin of what has been read so far.
+    pub(crate) fn start_address(&mut self) -> Origin {
+        std::mem::take(&mut self.taint.origin)
+    }
+
+    pub(crate) fn finish_address(&mut self, outer: Origin, address_space: u32, value: Value<'a>) -> Result<Pointer<'a>> {
         let origin = std::mem::replace(&mut self.taint.origin, outer);
         self.poison_is_ub();
         if let Some(marks) = either(value.undef, value.poison) {
@@ -113,6 +146,9 @@ impl<'a> Step<'_, 'a> {
         if let Some(entry) = self.entry_at(pointer)? {
             return Ok(entry.into());
         }
+        if let Some(value) = self.load_through_windows(pointer, bytes, claims)? {
+            return Ok(value);
+        }
         self.machine.out.memory.approach(pointer);
         let mut value = match self.constant_at(pointer, bytes)? {
             Some(constant) => constant.into(),
@@ -120,7 +156,8 @@ impl<'a> Step<'_, 'a> {
                 let may_be_slot = matches!(pointer.region, Region::Object(_)) || self.setting().objects.has_slots();
                 let initial = may_be_slot.then(|| self.undef(8 * bytes));
                 let memory = &self.machine.out.memory;
-                memory.read(Reading { pointer, bytes, lane: self.lane, logged: memory.logged(), initial })?
+                let logged = if self.is_steady(pointer, claims) { 0 } else { memory.logged() };
+                memory.read(Reading { pointer, bytes, lane: self.lane, logged, initial })?
             }
         };
         if claims.is_volatile() && !fault!(VolatileIsSteady) {
@@ -128,18 +165,38 @@ impl<'a> Step<'_, 'a> {
         }
         let stored = self.machine.out.memory.taint;
         self.machine.out.approximate |= stored.picked;
-        self.taint = self.taint.join(stored);
+        // Lanes that load from one address at one time get one value, whichever of them stored it.
+        self.taint = self.taint.join(Taint { divergent: false, ..stored });
         if pointer.is_per_lane && !fault!(PrivateIsShared) {
-            (self.taint.divergent, self.read_per_lane) = (true, true);
+            self.take_from_own_lane();
         }
         self.log(pointer, bytes, claims, None)?;
         self.within_range(value, claims)
     }
 
+    /// Whether a load is said to be of constant memory, where the target has such. It then reads what the function started
+    /// with, and a target's load is held to be of bytes of which its source says the same.
+    fn is_steady(&self, pointer: Pointer, claims: Claims) -> bool {
+        let spaces = self.setting().description.spaces;
+        let may_be = spaces.iter().any(|it| it.is_constant && it.memory.map(Region::Space) == Some(pointer.region));
+        let may_matter = self.machine.is_cut() || self.setting().changes_memory;
+        may_be && may_matter && !pointer.is_per_lane && !claims.is_volatile() && self.is_said_to_be_constant(claims)
+    }
+
+    fn is_said_to_be_constant(&self, claims: Claims) -> bool {
+        claims.operand.is_some_and(|operand| operand.load && self.setting().is_constant(operand))
+    }
+
+    /// Whether nothing in the function has stored to what a load reads, as far as the text says.
+    pub(crate) fn is_unwritten(&self, claims: Claims) -> bool {
+        let is_marked = |operand: &MemOperand| operand.hints.iter().any(|word| word.contains("noclobber"));
+        !self.setting().changes_memory || self.is_said_to_be_constant(claims) || claims.operand.is_some_and(is_marked)
+    }
+
     /// Poisons each lane that is outside the `!range` of a load. Hardware never sees that of a machine instruction.
     fn within_range(&mut self, loaded: Value<'a>, claims: Claims<'a>) -> Result<Value<'a>> {
         let has_range = |operand: &&MemOperand| operand.metadata_named("!range").is_some();
-        let Some(operand) = claims.0.filter(has_range).filter(|_| self.inst.opcode.is_generic()) else {
+        let Some(operand) = claims.operand.filter(has_range).filter(|_| self.inst.opcode.is_generic()) else {
             return Ok(loaded);
         };
         let metadata = self.setting().globals.metadata();
@@ -167,6 +224,9 @@ impl<'a> Step<'_, 'a> {
         if self.pool_entry(pointer).is_some() {
             return unsupported("a store to the constant pool");
         }
+        if self.store_through_windows(pointer, value, claims)? {
+            return Ok(());
+        }
         let memory = &mut self.machine.out.memory;
         memory.taint = memory.taint.join(self.taint);
         self.log(pointer, value.width() / 8, claims, Some(value))
@@ -175,7 +235,8 @@ impl<'a> Step<'_, 'a> {
     /// Adds the access, with what makes it undefined: a false alignment, bytes outside its object, or, in the source,
     /// bytes that wrap around the pointer's index, as those of no object do.
     fn log(&mut self, pointer: Pointer<'a>, bytes: u32, claims: Claims<'a>, stored: Option<Value<'a>>) -> Result<()> {
-        if let Some(operand) = claims.0 {
+        let aligned = claims.operand.filter(|_| claims.states_alignment);
+        if let Some(operand) = aligned {
             self.ub_if(is_misaligned(pointer.raw, operand));
         }
         self.stay_above_stack(pointer)?;
@@ -188,10 +249,12 @@ impl<'a> Step<'_, 'a> {
                 let index_bits = self.target().index_bits(pointer.address_space).min(pointer.raw.width());
                 let index = pointer.raw.slice(0, index_bits);
                 self.ub_if(index.add_or_sub(index.like((bytes - 1).into()), None, false, false).1);
+                let is_out_of_reach = self.isa().is_out_of_reach(self, pointer.address_space, pointer.raw, bytes);
+                is_out_of_reach.into_iter().for_each(|condition| self.ub_if(condition));
             }
             Region::Space(_) => {}
         }
-        let (align, operand) = (claims.0.map_or(1, MemOperand::align).min(PAGE_BYTES), claims.0);
+        let (align, operand) = (aligned.map_or(1, MemOperand::align).min(PAGE_BYTES), claims.operand);
         let access = Access {
             guard: self.machine.guard,
             era: self.machine.clock.calls,
@@ -201,6 +264,7 @@ impl<'a> Step<'_, 'a> {
             operand,
             stored,
             is_atomic: self.is_atomic,
+            is_steady: self.is_steady(pointer, claims),
             key: self.key(),
             lane: self.lane,
             inst: self.site.index,

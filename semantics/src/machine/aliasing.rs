@@ -10,10 +10,12 @@ use rustc_hash::FxHashMap;
 
 use super::Machine;
 use super::access::PAGE_BYTES;
-use super::memory::{Grant, Stores};
+use super::memory::{Grant, Pointer, Stores};
+use super::registers::RegisterFile;
 use super::objects::{fixed_pointer, global_pointer, pointer_to};
 use super::spans::SpanIndex;
 use super::touches::Touch;
+use crate::domain::Lane;
 use crate::setting::Root;
 use crate::{Result, Word};
 
@@ -92,10 +94,22 @@ impl<'a> Machine<'a> {
             let (space, raw) = self.argument(vreg)?;
             Some((pointer_to(setting, space, raw)?.plus(guard.number(64, offset as u128)), bytes))
         });
-        let grants =
-            objects.chain(arguments).map(|(pointer, bytes)| Grant { guard, pointer, bytes, stores: Stores::Never });
+        let grants = objects.chain(arguments).map(|(pointer, bytes): (Pointer, u64)| {
+            let is_steady = setting.description.space(pointer.address_space).is_some_and(|space| space.is_constant);
+            Grant { guard, pointer, bytes, stores: Stores::Never, is_steady }
+        });
         let grants: Vec<Grant> = grants.collect();
         self.out.grants.extend(grants);
+    }
+
+    /// A target may load from the arguments of a kernel.
+    pub(super) fn grant_arguments(&mut self) {
+        let (setting, guard) = (self.config.setting, self.out.truth());
+        let grant = setting.isa.argument_segment().and_then(|(space, register, bytes)| {
+            let start = RegisterFile::new(setting, guard).read(&setting.layout(register).ok()?, 0, Lane::This);
+            Some(Grant { guard, pointer: pointer_to(setting, space, start.bits)?, bytes, stores: Stores::Never, is_steady: true })
+        });
+        self.out.grants.extend(grant);
     }
 
     /// Where the source passes by a `dereferenceable` load, a target may make it, and no grant says at which address.

@@ -21,7 +21,7 @@ impl<'a> Step<'_, 'a> {
         if self.pool_entry(pointer).is_some() {
             return unsupported("a block of any length in the constant pool");
         }
-        if let Some(operand) = claims.0 {
+        if let Some(operand) = claims.operand {
             self.ub_if(is_misaligned(pointer.raw, operand));
         }
         // One bit more than either, so that nothing wraps.
@@ -104,6 +104,7 @@ impl<'a> Machine<'a> {
                     pointer,
                     bytes,
                     stores: if may_escape { Stores::BeforeCalls } else { Stores::Always },
+                    is_steady: false,
                 }
             };
             let grants = Vec::from_iter(self.exposed_slots().into_iter().map(grant));

@@ -159,8 +159,11 @@ impl<'a> Machine<'a> {
 
     /// Hands control to something outside, which may change memory, and may not hand it back.
     pub(super) fn call_out(&mut self, site: Site, call: Call<'a>) -> Result<()> {
-        if self.out.has_second_lane {
+        if self.out.has_second_lane && self.lanes.is_none() {
             return unsupported("a call where a value of another lane is read");
+        }
+        if self.is_waiting() {
+            return Ok(());
         }
         self.record(site.key, Kind::Call(call));
         self.clock.calls = self.clock.calls + 1;
@@ -171,7 +174,7 @@ impl<'a> Machine<'a> {
         if !fault!(CallsKeepMemory) {
             self.out.memory.forget_at_call(self.clock.calls, self.guard);
         }
-        if !fault!(CallsAlwaysReturn) {
+        if !fault!(CallsAlwaysReturn) && self.lanes.is_none() {
             self.guard = self.guard & self.guard.input(LAST_CALL, CALL_BITS).ne(self.clock.calls);
         }
         Ok(())
@@ -284,6 +287,6 @@ impl<'a> Step<'_, 'a> {
         let (callee, form) = (Callee::Operation(what), Form::default());
         let call = Call { callee, arguments, mask: None, form, is_tail: false, logged, inst: self.site.index };
         self.touched_memory = true;
-        self.machine.call_out(self.site, call)
+        if self.lane == Lane::This { self.machine.call_out(self.site, call) } else { Ok(()) }
     }
 }

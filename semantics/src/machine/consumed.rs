@@ -78,6 +78,6 @@ fn needs_reading(operand: &Operand, description: &Description) -> bool {
     }
 }
 
-pub(super) fn is_ambient(reg: &Reg, description: &Description) -> bool {
+pub(crate) fn is_ambient(reg: &Reg, description: &Description) -> bool {
     matches!(reg, Reg::Physical(name) if description.ambient.contains(&name.as_str()))
 }

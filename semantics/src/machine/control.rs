@@ -45,6 +45,10 @@ impl<'a> Machine<'a> {
             // One use in the text may be many in a loop.
             self.uses.iter_mut().for_each(|uses| uses.count += 1);
         }
+        if let (Loops::Unroll(bound), true) = (self.config.loops, self.config.in_wave) {
+            return self.run_wave(&cfg, bound);
+        }
+        self.check_wave()?;
         if let Loops::Along(route) = self.config.loops {
             return self.run_along(&cfg, &starts, route);
         }
@@ -134,13 +138,15 @@ impl<'a> Machine<'a> {
             let meaning = |step: &mut Step<'_, 'a>| {
                 // The other arms are for other edges.
                 (0..phi.explicit().len()).for_each(|index| step.consumed.operand(index));
-                step.copy(index)
+                step.copy(index)?;
+                step.keep_own_bit()
             };
             let slot = self.evaluate(phi, site.aside(Aside::Operand, index), 0, &meaning)?.results[0];
             merged = Some(merged.map_or(slot, |rest| self.select(edge.taken, slot, rest)));
             self.guard.check_budget()?;
         }
-        merged.or_unsupported("no edge")
+        let merged = merged.or_unsupported("no edge")?;
+        Ok(Slot { taint: self.phi_taint(&phi.defs[0], merged.taint), ..merged })
     }
 
     /// Runs up to the block's end or to a cut. Gives the edges out of it that may be taken, each with where it leads.
@@ -151,6 +157,7 @@ impl<'a> Machine<'a> {
         first: Site,
         cuts: &FxHashMap<Position, Cut>,
     ) -> Result<Vec<(usize, Edge<'a>)>> {
+        (self.block, self.block_guard) = (block, self.guard);
         let mut edges = Vec::new();
         let mut leave = |machine: &mut Self, next: Option<usize>, condition: Word<'a>| {
             let next = next.filter(|next| cfg.successors(block).contains(next));
@@ -205,7 +212,7 @@ impl<'a> Machine<'a> {
         Ok(edges)
     }
 
-    fn run_inst(&mut self, inst: &'a Inst, site: Site) -> Result<Branches<'a>> {
+    pub(super) fn run_inst(&mut self, inst: &'a Inst, site: Site) -> Result<Branches<'a>> {
         match self.config.setting.control(inst) {
             None => return self.step(inst, site),
             Some(Control::Jump) => {
@@ -226,7 +233,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The end of a block with nowhere to go is LLVM's `unreachable`, unless the source is a test that never returns.
-    fn dead_end(&mut self) {
+    pub(super) fn dead_end(&mut self) {
         let returns = self.config.setting.dead_ends_return || fault!(DeadEndReturns);
         if returns { self.fall_off() } else { self.reach_unreachable() }
     }

@@ -189,12 +189,20 @@ impl<'a> Trace<'a> {
 
 impl<'a> Machine<'a> {
     pub(super) fn record(&mut self, key: u64, kind: Kind<'a>) {
+        if self.is_waiting() {
+            return;
+        }
         let event = Event { guard: self.guard, start: self.clock, key, kind };
         self.clock = self.clock.after(event.ticks());
         if matches!(event.kind, Kind::Volatile(Access { stored: Some(_), .. })) {
             self.clock.stored_until = self.clock.now;
         }
         self.out.events.push(event);
+    }
+
+    /// Whether the lane at hand is one that a wave has left behind.
+    pub(super) fn is_waiting(&self) -> bool {
+        self.lanes.is_some() && self.guard.is_known_zero()
     }
 
     pub(super) fn reach_unreachable(&mut self) {

@@ -55,6 +55,8 @@ pub(crate) struct Access<'a> {
     pub stored: Option<Value<'a>>,
     /// Whether it only records what an atomic event has done.
     pub is_atomic: bool,
+    /// Whether it is a load that takes its bytes never to change.
+    pub is_steady: bool,
     /// Names the access in every domain.
     pub key: u64,
     pub lane: Lane,
@@ -102,6 +104,8 @@ pub(crate) struct Grant<'a> {
     pub pointer: Pointer<'a>,
     pub bytes: u64,
     pub stores: Stores,
+    /// Whether they never change.
+    pub is_steady: bool,
 }
 
 /// When granted bytes may be written too, as they do not outlive the function.

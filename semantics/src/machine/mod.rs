@@ -4,9 +4,9 @@
 //! There is one state and no forking. Blocks run in order, each under the condition that control reaches it, and a
 //! write takes effect under that condition. In the interpreter the conditions are known, so one path runs.
 //!
-//! Where many lanes run each instruction, the state is that of one lane. If a value that differs between lanes moves to
-//! a register that they share, the function is run again with a second lane beside the first, which has registers and
-//! private memory of its own and follows the same path.
+//! Where many lanes run each instruction, the state is that of one lane, on its own path. If a value that differs between
+//! lanes moves to a register that they share, the function is run again with a second lane beside the first, which has
+//! registers and private memory of its own and follows the same path. Only in [`wave`] do the two part.
 
 mod access;
 mod aliasing;
@@ -21,6 +21,7 @@ pub(crate) mod events;
 mod freedom;
 mod high_bits;
 mod invariant;
+mod lanes;
 mod liveness;
 mod marks;
 pub(crate) mod memory;
@@ -38,18 +39,21 @@ mod spots;
 mod step;
 mod switches;
 mod touches;
+mod wave;
+mod windows;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub(crate) use access::{Claims, Direction};
 pub(crate) use comparisons::{Compared, Comparison};
+pub(crate) use consumed::is_ambient;
 use events::{Clock, Trace};
 pub use freedom::FloatChoices;
 pub(crate) use invariant::MISFIT;
 pub use invariant::{PhiBits, PhiPart, PhiShape, Relation};
 use mirtv_ir::target::Bank;
-use mirtv_ir::{Function, Inst, Name, RegInfo, VReg};
+use mirtv_ir::{Function, Inst, Name, Reg, RegInfo, RegOperand, VReg};
 pub use outcome::{Doubt, Outcome};
 pub use pieces::{Arrival, Loans, Walk};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -65,7 +69,7 @@ const REDRAWS: u32 = 2000;
 
 /// Runs `function`, which must have passed the verifier and be on the side of the setting that `config` says.
 pub fn execute<'a>(domain: &'a dyn Domain, function: &'a Function, config: &Config<'a>) -> Result<Outcome<'a>> {
-    let mut foresight = Foresight::default();
+    let mut foresight = Foresight { has_second_lane: config.in_wave };
     loop {
         let mut machine = Machine::new(domain, function, config.clone(), foresight)?;
         if config.heeds_promises {
@@ -111,6 +115,8 @@ pub struct Config<'a> {
     pub side: Side,
     pub setting: &'a Setting<'a>,
     pub loops: Loops<'a>,
+    /// Whether two lanes are run as a wave runs them. The domain must know its values.
+    pub in_wave: bool,
     /// Keep each instruction's results.
     pub trace: bool,
     /// Whether a path ends once its behaviour is known to be undefined.
@@ -139,6 +145,7 @@ impl<'a> Config<'a> {
             side,
             setting,
             loops: Loops::Unroll(0),
+            in_wave: false,
             trace: false,
             stops_when_undefined: false,
             heeds_promises: true,
@@ -180,6 +187,11 @@ pub(crate) struct Machine<'a> {
     /// Whether control reaches the instruction at hand.
     guard: Word<'a>,
     clock: Clock<'a>,
+    /// The block at hand, by its place, and whether control reaches its start.
+    block: usize,
+    block_guard: Word<'a>,
+    /// Only in a wave.
+    lanes: Option<wave::Lanes<'a>>,
     /// The addresses of the globals of address space 0 that have been named.
     globals: BTreeMap<Name, Word<'a>>,
     needs_second_lane: bool,
@@ -233,6 +245,9 @@ impl<'a> Machine<'a> {
         out.impossible = objects::misplaced(config.setting, truth)?;
         Ok(Machine {
             function,
+            block: 0,
+            block_guard: truth,
+            lanes: config.in_wave.then(wave::Lanes::new),
             config,
             out,
             vregs: vec![None; function.regs.len()],
@@ -255,6 +270,7 @@ impl<'a> Machine<'a> {
         self.out.memory.check_windows(self.config.setting)?;
         self.out.plainly_excused = self.out.ub | self.out.impossible;
         self.out.ub = self.out.ub | self.out.halts.when;
+        self.grant_arguments();
         if !self.config.heeds_promises {
             return Ok(());
         }
@@ -281,6 +297,19 @@ impl<'a> Machine<'a> {
     fn define(&mut self, vreg: VReg, new: Slot<'a>) {
         let old = self.vregs[vreg.index()].filter(|_| !self.guard.is_known_ones() && !self.is_cut());
         self.vregs[vreg.index()] = Some(old.map_or(new, |old| self.select(self.guard, new, old)));
+    }
+
+    /// `None` before bank selection.
+    fn bank(&self, reg: &RegOperand) -> Option<Bank> {
+        let setting = self.config.setting;
+        match &reg.reg {
+            Reg::Physical(name) => Some(setting.layout(name).ok()?.pieces[0].bank),
+            Reg::Virtual(vreg) => {
+                let uses = &self.uses[vreg.index()];
+                let definition = uses.definition.filter(|_| uses.writes == 1).map(|definition| definition.inst);
+                Some(setting.isa.bank(uses.class?, self.function.reg(*vreg).ty, definition))
+            }
+        }
     }
 
     fn select(&self, condition: Word<'a>, then: Slot<'a>, otherwise: Slot<'a>) -> Slot<'a> {

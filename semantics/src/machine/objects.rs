@@ -30,6 +30,9 @@ pub(super) fn address_of<'a>(setting: &Setting, truth: Word<'a>, id: ObjectId) -
 }
 
 pub(super) fn global_address<'a>(setting: &Setting, truth: Word<'a>, name: &str, bits: u32) -> Word<'a> {
+    if let Some(address) = setting.placed_global(name) {
+        return truth.number(bits, address.into());
+    }
     // One input serves each width at which the address is taken.
     let (global, target) = (setting.globals.get(name), &setting.target);
     let is_in_first_space = global.is_some_and(|global| global.address_space == Some(0));
@@ -57,7 +60,10 @@ pub(super) fn pointer_to<'a>(setting: &Setting, address_space: u32, raw: Word<'a
 }
 
 pub(super) fn global_pointer<'a>(setting: &Setting, truth: Word<'a>, name: &str) -> Option<Pointer<'a>> {
-    let space = setting.globals.get(name)?.address_space.filter(|&space| setting.isa.has_fixed_globals(space))?;
+    let space = setting.globals.get(name)?.address_space?;
+    if !setting.has_address(name, space) {
+        return None;
+    }
     pointer_to(setting, space, global_address(setting, truth, name, setting.target.pointer_bits(space)))
 }
 
@@ -135,6 +141,11 @@ impl<'a> Step<'_, 'a> {
             return unsupported("a thread-local variable");
         }
         self.address_in_thread(name, bits)
+    }
+
+    /// Whether an operand is a global of an address space whose address is not for the lowering to choose.
+    pub(crate) fn has_address(&self, operand: &Operand, space: u32) -> bool {
+        !matches!(operand, Operand::Global { name, .. } if !self.setting().has_address(name, space))
     }
 
     /// LLVM may give such a global more than its type needs.

@@ -4,9 +4,10 @@ use mirtv_ir::target::{Bank, Field, File, Piece, Role};
 use mirtv_ir::{Inst, Name, Operand, Reg, RegFlags, RegOperand, Type, VReg};
 
 use super::consumed::is_ambient;
+use super::registers::RegisterFile;
 use super::step::Site;
 use super::{Definition, Slot, Step, Taint};
-use crate::{Halt, OrUnsupported, Result, Value, unsupported};
+use crate::{Halt, OrUnsupported, Result, Value, Word, unsupported};
 
 /// The longest chain of instructions that is run again for one use.
 const REDRAW_DEPTH: u32 = 48;
@@ -52,6 +53,19 @@ impl<'a> Step<'_, 'a> {
     /// A register that an earlier instruction has read, and that this one does not name.
     pub(crate) fn earlier(&mut self, reg: &RegOperand) -> Result<Value<'a>> {
         self.read(reg, None)
+    }
+
+    /// What a physical register held when the function started.
+    pub(crate) fn argument_register(&mut self, name: &str) -> Result<Word<'a>> {
+        let layout = self.setting().layout(name)?;
+        let width = layout.width().or_unsupported("a register of unknown width")?;
+        if layout.pieces[0].bank == Bank::PerLane {
+            self.take_from_own_lane();
+        }
+        if self.machine.config.trace {
+            self.machine.out.read.add(&name.into(), width);
+        }
+        Ok(RegisterFile::new(self.setting(), self.machine.out.truth()).read(&layout, width, self.lane).bits)
     }
 
     /// The first implicit use for which `is_wanted` holds.
@@ -121,10 +135,7 @@ impl<'a> Step<'_, 'a> {
 
     /// `None` before bank selection.
     pub(crate) fn bank(&self, reg: &RegOperand) -> Option<Bank> {
-        match &reg.reg {
-            Reg::Physical(name) => Some(self.setting().layout(name).ok()?.pieces[0].bank),
-            Reg::Virtual(vreg) => Some(self.isa().bank(self, *vreg, self.class_of(*vreg)?.0)),
-        }
+        self.machine.bank(reg)
     }
 
     /// `None` for a virtual register with no class that is described.
@@ -156,7 +167,10 @@ impl<'a> Step<'_, 'a> {
             Reg::Virtual(vreg) => {
                 self.check_class(*vreg)?;
                 let slot = self.use_virtual(*vreg, key)?;
-                (slot.lane(self.lane), slot.taint)
+                self.after_waiting(*vreg, slot, key)?
+            }
+            Reg::Physical(name) if self.setting().description.active_lanes.contains(&name.as_str()) => {
+                (self.isa().active_lanes(self, name), Taint::default())
             }
             Reg::Physical(name) => self.use_physical(name, opaque_width)?,
         };
@@ -170,8 +184,7 @@ impl<'a> Step<'_, 'a> {
     /// A machine instruction finds one value in a physical register, which is how `x - x` gives 0. Two uses of a virtual one
     /// mostly get the same register too, but not if one is tied to a result.
     fn read_undef(&mut self, reg: &RegOperand, width: u32) -> Value<'a> {
-        let is_machine_code = self.inst.op().is_none() && !self.inst.opcode.is_generic();
-        let earlier = self.undef_reads.iter().find(|(other, _)| is_machine_code && *other == reg.reg);
+        let earlier = self.undef_reads.iter().find(|(other, _)| self.inst.is_machine_code() && *other == reg.reg);
         match earlier.map(|&(_, value)| value) {
             Some(value) if reg.vreg().is_none() && value.width() == width => return value,
             Some(_) => self.doubt("two undef operands that may get the same register"),
@@ -185,7 +198,7 @@ impl<'a> Step<'_, 'a> {
     /// What a register holds that has not been written: in each lane something else, unless the lanes share it.
     pub(crate) fn undef_in(&mut self, reg: &RegOperand, width: u32) -> Value<'a> {
         if self.bank(reg) == Some(Bank::PerLane) {
-            (self.taint.divergent, self.read_per_lane) = (true, true);
+            self.take_from_own_lane();
         }
         self.undef(width)
     }
@@ -230,7 +243,8 @@ impl<'a> Step<'_, 'a> {
             Reg::Virtual(vreg) => machine.uses[vreg.index()].writes <= 1,
             Reg::Physical(name) => is_ambient(&reg.reg, setting.description) || is_zero(name),
         };
-        let is_pure = uses.writes == 1 && !inst.is_phi() && !uses.is_from_memory && inst.reads().all(is_steady);
+        let is_of_wave = machine.lanes.is_some() || machine.wave().has_interplay && !inst.opcode.is_generic();
+        let is_pure = uses.writes == 1 && !inst.is_phi() && !uses.is_from_memory && !is_of_wave && inst.reads().all(is_steady);
         if !is_pure || self.depth >= REDRAW_DEPTH || machine.redraws_left == 0 {
             machine.out.approximate = true;
             return Ok(slot);
@@ -265,7 +279,7 @@ impl<'a> Step<'_, 'a> {
             value = self.any_resize(value, width);
         }
         // Where lanes do not share a mask, each may come to hold another one.
-        value.lane_bit = value.lane_bit.filter(|_| self.is_uniform(def));
+        value.lane_bit = value.lane_bit.filter(|_| self.is_uniform(def) || self.is_used_as_mask(def));
         if let Some(sub) = &def.sub {
             let vreg = def.vreg().or_unsupported("a part of a physical register")?;
             let is_first = def.flags.contains(RegFlags::UNDEF) || self.machine.vregs[vreg.index()].is_none();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mirtv_ir::target::Bank;
-use mirtv_ir::{BlockId, FloatFormat, Function, Name};
+use mirtv_ir::{BlockId, FloatFormat, Function, Name, VReg};
 use rustc_hash::FxHashSet;
 
 use super::constants::Constants;
@@ -147,6 +147,13 @@ impl<'a> Outcome<'a> {
     /// The first result of an instruction when it last ran. Needs [`Config::trace`].
     pub fn last_result(&self, index: usize) -> Option<Value<'a>> {
         self.results.get(index)?.first().copied()
+    }
+
+    /// What a phi last held, as a piece would be handed it. Needs [`Config::trace`].
+    pub fn last_of_phi(&self, index: usize, phi: VReg) -> Option<Value<'a>> {
+        let value = self.last_result(index)?;
+        let own_bit = value.lane_bit.filter(|_| self.setting.wave(self.side).is_only_mask(phi));
+        Some(own_bit.map_or(value, |bit| Value { poison: value.has_poison(), ..bit.into() }))
     }
 
     /// The initial values of the registers that were read, by the names that the function uses, in a domain that

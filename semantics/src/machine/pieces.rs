@@ -8,8 +8,9 @@
 //! means what it held when its piece last ran. That is right as each definition dominates its uses.
 
 use mirtv_ir::{Function, Reg, RegFlags};
+use rustc_hash::FxHashMap;
 
-use super::control::{Edge, block_starts};
+use super::control::{Edge, Phi, block_starts};
 use super::events::Clock;
 use super::memory::{Grant, Stores};
 use super::step::{Aside, Site};
@@ -25,8 +26,8 @@ pub struct Walk<'a> {
     starts: Vec<usize>,
     /// Of the inputs that cannot occur, those that do not depend on the piece.
     impossible: Word<'a>,
-    /// What any piece may have stored.
-    stored: Taint,
+    /// What the phis of a cut receive from the piece that dominates it, and when they do.
+    gates: FxHashMap<Cut, (Word<'a>, Vec<Value<'a>>)>,
     /// The physical registers that the function sets by name, each with its width if it has one.
     named: Vec<(mirtv_ir::Name, u32)>,
 }
@@ -48,14 +49,14 @@ impl<'a> Walk<'a> {
         }
         let setting = config.setting;
         let mut machine = Machine::new(domain, function, config, Foresight::default())?;
+        machine.check_wave()?;
         if machine.uses.iter().any(|uses| uses.writes > 1) {
             return Err(Halt::CannotCut("a virtual register is written twice"));
         }
         for vreg in cuts.of(machine.config.side).used_in_other_pieces(function) {
             machine.uses[vreg.index()].is_kept = true;
         }
-        let stores = function.insts().any(|inst| inst.memory.iter().any(|operand| operand.store));
-        let stored = Taint { divergent: stores && setting.isa.lanes() > 1, ..Taint::default() };
+        
         let defs = function.insts().flat_map(|inst| inst.writes());
         let mut named: Vec<_> = (defs.filter(|def| !def.flags.intersects(RegFlags::IMPLICIT | RegFlags::DEAD)))
             .filter_map(|def| if let Reg::Physical(name) = &def.reg { Some(name) } else { None })
@@ -64,7 +65,8 @@ impl<'a> Walk<'a> {
         named.dedup();
         let named =
             named.into_iter().filter_map(|name| Some((name.clone(), setting.layout(name).ok()?.width()?))).collect();
-        Ok(Walk { impossible: machine.out.impossible, machine, cuts, starts: block_starts(function), stored, named })
+        let (impossible, gates) = (machine.out.impossible, FxHashMap::default());
+        Ok(Walk { impossible, machine, cuts, starts: block_starts(function), gates, named })
     }
 
     /// Runs the piece that starts at `cut`. Those that dominate it must have been run, and it may be run again.
@@ -72,7 +74,7 @@ impl<'a> Walk<'a> {
         let (machine, truth) = (&mut self.machine, self.impossible.number(1, 1));
         machine.config = Config { loops: Loops::Cut, ..config };
         machine.out = Outcome::new(machine.function, &machine.config, truth, false);
-        (machine.out.impossible, machine.out.memory.taint) = (self.impossible, self.stored);
+        machine.out.impossible = self.impossible;
         machine.out.memory.seal_as(cut, &machine.config.seals);
         machine.guard = truth;
         machine.clock = Clock::start_at(|bits| truth.variable(Variable::Time(cut), bits));
@@ -83,8 +85,10 @@ impl<'a> Walk<'a> {
         }
         self.run_blocks(cut)?;
         let machine = &mut self.machine;
-        if machine.needs_second_lane {
-            return Err(Halt::CannotCut("a value of another lane is read"));
+        for arrival in machine.out.arrivals.iter().filter(|it| !it.phis.is_empty() && machine.config.side != Side::Source) {
+            if self.cuts.of(machine.config.side).runs_before_each(cut, arrival.cut) {
+                self.gates.insert(arrival.cut, (arrival.guard, arrival.phis.clone()));
+            }
         }
         let is_lost = |taint: Taint| taint.origin != Origin::None;
         let keeps_pointer = self.cuts.written.iter().any(|unit| {
@@ -107,7 +111,7 @@ impl<'a> Walk<'a> {
 
     fn assume_state(&mut self, cut: Cut, relation: &Relation) -> Result<()> {
         let (side, machine) = (self.machine.config.side, &mut self.machine);
-        let (truth, lanes) = (machine.guard, machine.config.setting.isa.lanes());
+        let truth = machine.guard;
         if !fault!(PiecesShareMemory) {
             machine.out.memory.forget(Epoch::Piece { cut, seals: 0 });
         }
@@ -125,18 +129,30 @@ impl<'a> Walk<'a> {
         let insts = machine.function.blocks[block].insts.iter().enumerate();
         let phis: Vec<_> = insts.filter(|(_, inst)| offset == 0 && inst.is_phi()).collect();
         relation.check()?;
-        let values = relation.values(side, cut, truth);
+        let mut values = relation.values(side, cut, truth);
         if values.len() != phis.len() {
             return Err(MISFIT);
         }
-        for ((at, phi), value) in phis.into_iter().zip(values) {
+        // A pass may add a phi to hand on a value of an earlier piece along one edge. No relation says that.
+        if let Some((gate, received)) = self.gates.get(&cut) {
+            let is_lone = |&index: &usize| relation.equalities().all(|(.., of)| of.index != index);
+            for index in (0..values.len()).filter(is_lone).filter(|&index| relation.target[index].width > 1) {
+                values[index] = Value::select(*gate, received[index], values[index]);
+            }
+        }
+        (machine.block, machine.block_guard) = (block, truth);
+        for ((at, phi), mut value) in phis.into_iter().zip(values) {
             let site = Site::new(self.starts[block] + at, cut.0 as u32);
-            let step = Step::new(machine, phi, site.aside(Aside::Write, 0), Lane::This, 0);
+            let mut step = Step::new(machine, phi, site.aside(Aside::Write, 0), Lane::This, 0);
             let def = phi.defs.first().filter(|def| def.vreg().is_some() && def.sub.is_none()).ok_or(MISFIT)?;
+            let taint = step.machine.phi_taint(def, Taint::default());
+            if step.machine.hands_on_own_bit(def) && value.width() == 1 {
+                value = step.isa().mask_of_bit(&mut step, value, !taint.divergent);
+            }
             if step.width_of(def)? != Some(value.width()) {
                 return Err(MISFIT);
             }
-            let taint = Taint { divergent: lanes > 1 && !step.is_uniform(def), ..Taint::default() };
+            
             machine.commit(phi, site, &[Slot::uniform(value, taint)])?;
         }
         Ok(())
@@ -168,7 +184,8 @@ impl<'a> Walk<'a> {
                 if phis.iter().any(|phi| phi.slot.taint.origin != Origin::None) {
                     return Err(Halt::CannotCut("a phi points to a private slot"));
                 }
-                machine.arrive(cut, phis.iter().map(|phi| phi.slot.this).collect());
+                let handed_on = phis.iter().map(|phi| machine.handed_on(phi)).collect::<Result<_>>()?;
+                machine.arrive(cut, handed_on);
             } else {
                 phis.into_iter().try_for_each(|phi| machine.commit(phi.inst, phi.site, &[phi.slot]))?;
 
@@ -191,7 +208,24 @@ impl<'a> Loans<'a> {
             pointer: access.pointer,
             bytes: u64::from(access.bytes).next_multiple_of(access.align),
             stores: Stores::Never,
+            is_steady: access.is_steady,
         }));
+    }
+
+    /// Adds the constant memory that `piece` reads, which stays there whatever comes between.
+    pub fn add_steady(&mut self, piece: &Outcome<'a>) {
+        let first = self.0.len();
+        self.add(piece, piece.truth());
+        let added = self.0.split_off(first);
+        self.0.extend(added.into_iter().filter(|grant| grant.is_steady));
+    }
+
+    pub fn extend(&mut self, other: &Loans<'a>) {
+        self.0.extend(&other.0);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn grant_to(&self, source: &mut Outcome<'a>) {
@@ -221,6 +255,23 @@ impl Outcome<'_> {
 }
 
 impl<'a> Machine<'a> {
+    /// Of a lane mask, the next piece knows only this lane's bit.
+    fn hands_on_own_bit(&self, phi: &mirtv_ir::RegOperand) -> bool {
+        phi.vreg().is_some_and(|vreg| self.wave().is_only_mask(vreg))
+    }
+
+    fn handed_on(&mut self, &Phi { inst, site, slot }: &Phi<'a>) -> Result<Value<'a>> {
+        let def = &inst.defs[0];
+        if slot.taint.divergent && !self.phi_taint(def, Taint::default()).divergent {
+            return Err(Halt::CannotCut("it is not known which phis may differ between lanes"));
+        }
+        if !self.hands_on_own_bit(def) {
+            return Ok(slot.this);
+        }
+        let mut step = Step::new(self, inst, site.aside(Aside::Write, 0), Lane::This, 0);
+        Ok(step.isa().own_bit(&mut step, slot.this)?.unwrap_or(slot.this))
+    }
+
     /// Ends the path at hand.
     pub(super) fn arrive(&mut self, cut: Cut, phis: Vec<Value<'a>>) {
         self.out.arrivals.push(Arrival { cut, guard: self.guard, phis, time: self.clock.now });

@@ -207,7 +207,7 @@ impl<'a> Machine<'a> {
         for load in touches.iter().filter(|touch| !touch.is_store) {
             let is_constant = !load.roots.is_empty()
                 && load.roots.iter().all(|root| self.is_constant(root) || fault!(AllAreConstant));
-            let is_invariant = load.operand.is_some_and(|operand| operand.hints.iter().any(|word| word == "invariant"));
+            let is_invariant = load.operand.is_some_and(|operand| self.config.setting.is_constant(operand));
             if !is_constant && !is_invariant {
                 continue;
             }

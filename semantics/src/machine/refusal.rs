@@ -23,8 +23,7 @@ impl Machine<'_> {
 
     fn is_unknown_machine_code(&self, inst: &Inst) -> bool {
         let setting = self.config.setting;
-        let is_machine_code = inst.op().is_none() && !inst.opcode.is_generic() && !inst.is_debug();
-        is_machine_code
+        inst.is_machine_code() && !inst.is_debug()
             && !crate::generic::is_named(inst)
             && setting.control(inst).is_none()
             && matches!(setting.isa.decode(inst), Err(Halt::UnknownOpcode))

@@ -101,13 +101,16 @@ impl<'a> Machine<'a> {
         depth: u32,
         meaning: &dyn Fn(&mut Step<'_, 'a>) -> Result<()>,
     ) -> Result<Effects<'a>> {
+        if self.lanes.is_some() {
+            return self.evaluate_in_wave(inst, site, depth, meaning);
+        }
         let start = self.clock;
         let mut step = Step::new(self, inst, site, Lane::This, depth);
         meaning(&mut step)?;
         step.finish()?;
-        let leaves_lane = |def| step.taint.divergent && step.read_per_lane && step.is_uniform(def);
+        let leaves_lane = |def| step.taint.divergent && step.read_per_lane && (step.gathers || step.is_uniform(def));
         let leaves_lane: SmallVec<[bool; 2]> = inst.writes().map(leaves_lane).collect();
-        let Step { results: first, mut taint, branches, touched_memory, .. } = step;
+        let Step { results: first, mut taint, branches, touched_memory, gathers, .. } = step;
         let mut second = None;
         if self.out.has_second_lane && (taint.divergent || touched_memory) {
             // Both lanes run at one time.
@@ -126,8 +129,12 @@ impl<'a> Machine<'a> {
         for (index, &this) in first.iter().enumerate() {
             let other = second.as_ref().map_or(this, |second| second[index]);
             results.push(if leaves_lane[index] && this.lane_bit.is_none() {
-                self.needs_second_lane = true;
-                let value = Value::select(self.reads_other_lane(inst, site), other, this);
+                let value = if self.is_cut() {
+                    self.of_first_lane(site.index, site.round, this)
+                } else {
+                    self.needs_second_lane = true;
+                    Value::select(self.reads_other_lane(inst, site, gathers), other, this)
+                };
                 Slot::uniform(value, Taint { divergent: false, ..taint })
             } else {
                 Slot { this, other, taint }
@@ -138,11 +145,10 @@ impl<'a> Machine<'a> {
 
     /// Which lane a move to a shared register reads. The hardware reads the first active lane, the same in every move.
     /// A copy or a generic instruction of the source promises only some lane.
-    fn reads_other_lane(&self, inst: &Inst, site: Site) -> Word<'a> {
-        let first_active = self.guard.input("read-other-lane", 1);
+    fn reads_other_lane(&mut self, inst: &Inst, site: Site, gathers: bool) -> Word<'a> {
+        let first_active = self.is_other_lane_first(site.index, site.round);
         let key = Site::new(site.index, site.round).aside(Aside::LanePick, 0).key;
-        let is_machine_code = inst.op().is_none() && !inst.opcode.is_generic();
-        if self.config.side == Side::Source && !is_machine_code { self.free(key, first_active) } else { first_active }
+        if self.config.side == Side::Source && !inst.is_machine_code() && !gathers { self.free(key, first_active) } else { first_active }
     }
 
     /// A value that the source picks, where `hint` is a likely pick, or one that is arbitrary in a target.
@@ -185,6 +191,8 @@ impl<'a> Machine<'a> {
                     self.out.kept.extend(self.uses[vreg.index()].is_kept.then_some(slot.this.bits));
                     self.define(*vreg, slot)
                 }
+                // The machine keeps track of the active lanes by itself.
+                Reg::Physical(_) if def.flags.contains(RegFlags::IMPLICIT) && self.is_active_lanes(def) => {}
                 Reg::Physical(name) => {
                     self.write_physical(name, def.flags, slot, site.aside(Aside::Write, position))?
                 }
@@ -194,6 +202,10 @@ impl<'a> Machine<'a> {
             *traced = results.iter().take(inst.defs.len()).map(|slot| slot.this).collect();
         }
         Ok(())
+    }
+
+    fn is_active_lanes(&self, reg: &RegOperand) -> bool {
+        matches!(&reg.reg, Reg::Physical(name) if self.config.setting.description.active_lanes.contains(&name.as_str()))
     }
 
     pub(super) fn write_physical(
@@ -237,6 +249,8 @@ pub(crate) struct Step<'m, 'a> {
     pub keeps_origin: bool,
     /// Whether something has been read that each lane has of its own.
     pub(super) read_per_lane: bool,
+    /// Whether its results are those of the first active lane.
+    pub(super) gathers: bool,
     pub(super) touched_memory: bool,
     /// Whether its accesses are those of an atomic event.
     pub(super) is_atomic: bool,
@@ -245,7 +259,7 @@ pub(crate) struct Step<'m, 'a> {
     /// The operands with the flag `undef` that have been read.
     pub(super) undef_reads: Vec<(Reg, Value<'a>)>,
     pub(super) consumed: Consumed,
-    branches: Branches<'a>,
+    pub(super) branches: Branches<'a>,
     keys: u64,
     /// How many values have been left open about floats.
     pub(super) opened: u64,
@@ -262,6 +276,7 @@ impl<'m, 'a> Step<'m, 'a> {
             taint: Taint::default(),
             keeps_origin: false,
             read_per_lane: false,
+            gathers: false,
             touched_memory: false,
             is_atomic: false,
             results: SmallVec::new(),
@@ -320,9 +335,7 @@ impl<'m, 'a> Step<'m, 'a> {
         self.setting().target_spells_lists
     }
 
-    pub(crate) fn is_second_lane(&self) -> bool {
-        self.lane == Lane::Other
-    }
+    
 
     pub(super) fn setting(&self) -> &'a Setting<'a> {
         self.machine.config.setting
@@ -360,15 +373,21 @@ impl<'m, 'a> Step<'m, 'a> {
         mix(self.site.key, self.keys)
     }
 
-    /// The second lane's behaviour is covered when it is the first. An instruction run again has had its effect.
+    /// Outside a wave, the second lane's behaviour is covered when it is the first.
+    /// An instruction run again has had its effect.
     fn has_effect(&self) -> bool {
-        self.lane == Lane::This && self.depth == 0
+        (self.lane == Lane::This || self.is_in_wave()) && self.depth == 0
     }
 
     pub(crate) fn ub_if(&mut self, condition: Word<'a>) {
         if self.has_effect() {
             self.machine.ub_if(condition);
         }
+    }
+
+    /// Says that no input makes `condition` hold.
+    pub(crate) fn rule_out(&mut self, condition: Word<'a>) {
+        self.machine.rule_out(condition);
     }
 
     /// Says that this instruction is held to more than LLVM may promise. See [`Doubt`](super::Doubt).

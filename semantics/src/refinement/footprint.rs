@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Pair;
 use super::memory::telling_bytes;
 use crate::domain::{CALL_BITS, Region};
-use crate::machine::memory::{Block, Content, Pointer, Stores};
+use crate::machine::memory::{Access, Block, Content, Pointer, Stores};
 use crate::{Doubt, Offset, Outcome, Result, Spot, Word};
 
 /// Bytes that are touched where `guard` holds.
@@ -19,6 +19,15 @@ pub(super) struct Range<'a> {
     length: Length<'a>,
     /// `None` for any.
     era: Option<Word<'a>>,
+}
+
+/// What is asked of bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Load,
+    Store,
+    /// That they never change.
+    SteadyLoad,
 }
 
 #[derive(Clone, Copy)]
@@ -62,11 +71,12 @@ fn blocks<'o, 'a>(side: &'o Outcome<'a>) -> impl Iterator<Item = &'o Block<'a>> 
 
 impl<'a> Pair<'_, 'a> {
     pub(super) fn footprint(&mut self) -> Result<()> {
-        let [touched, written] = [false, true].map(|is_store| Allowed::by(self.source, is_store));
+        let [touched, written] = [Use::Load, Use::Store].map(|wanted| Allowed::by(self.source, wanted));
+        self.steady_loads()?;
         let has_windows = touched.ranges.iter().any(|range| self.has_window(range.pointer));
         let memory = &self.target.memory;
         // An atomic event is held to the source's.
-        let accesses = memory.accesses(memory.logged()).filter(|it| is_shared(it.pointer) && !it.is_atomic);
+        let accesses = memory.accesses(memory.logged()).filter(|it| is_shared(it.pointer) && !it.is_atomic && !it.is_steady);
         let accesses = accesses.map(|it| {
             let (is_store, inst) = (it.stored.is_some(), Some(it.inst));
             Touch { pointer: it.pointer, bytes: it.bytes, guard: it.guard, era: it.era, is_store, inst }
@@ -102,6 +112,27 @@ impl<'a> Pair<'_, 'a> {
         Ok(())
     }
 
+    /// The hardware reads what is there now. That is what was there at the start only if the source says so too.
+    fn steady_loads(&mut self) -> Result<()> {
+        let memory = &self.target.memory;
+        let mut loads = memory.accesses(memory.logged()).filter(|it| it.is_steady && !it.guard.is_known_zero()).peekable();
+        if loads.peek().is_none() {
+            return Ok(());
+        }
+        let [steady, touched] = [Use::SteadyLoad, Use::Load].map(|wanted| Allowed::by(self.source, wanted));
+        for &Access { pointer, bytes, guard, era, inst, .. } in loads {
+            if steady.plainly_covers(Touch { pointer, bytes, guard, era, is_store: false, inst: Some(inst) }) {
+                continue;
+            }
+            let may_change = guard & !covered(pointer, bytes, steady.during(era))?;
+            let is_there = covered(pointer, bytes, touched.during(era))?;
+            let broken = if fault!(AnyLoadIsSteady) { may_change & !is_there } else { may_change };
+            self.at([None, Some(Spot { inst, operand: None })], |pair| pair.forbid_at_any_time("no load from other bytes", broken));
+            self.doubts.push(Doubt::new("a load that only the target takes to be of constant memory", may_change & is_there));
+        }
+        Ok(())
+    }
+
     fn has_window(&self, pointer: Pointer) -> bool {
         self.source.setting.description.space(pointer.address_space).is_some_and(|space| !space.windows.is_empty())
     }
@@ -130,16 +161,18 @@ impl<'a> Allowed<'a> {
     /// So much of each range is indexed.
     const INDEXED_BYTES: u64 = 256;
 
-    /// What the source allows a store, or a load.
-    fn by(source: &Outcome<'a>, is_store: bool) -> Self {
-        let accesses = source.memory.accesses(source.memory.logged()).filter(|access| is_shared(access.pointer));
+    /// What the source allows.
+    fn by(source: &Outcome<'a>, wanted: Use) -> Self {
+        let (is_store, is_steady) = (wanted == Use::Store, wanted == Use::SteadyLoad);
+        let accesses = source.memory.accesses(source.memory.logged());
+        let accesses = accesses.filter(|access| is_shared(access.pointer) && (access.is_steady || !is_steady));
         // Other threads may use the bytes of an atomic store, so it allows no plain one.
         let accesses = accesses.filter(|it| !is_store || it.stored.is_some() && !it.is_atomic).map(|access| {
             let bytes = u64::from(access.bytes).next_multiple_of(if is_store { 1 } else { access.align });
-            Range { era: Some(access.era), ..Range::fixed(access.pointer, access.guard, bytes) }
+            Range { era: (!access.is_steady).then_some(access.era), ..Range::fixed(access.pointer, access.guard, bytes) }
         });
-        let blocks = blocks(source).filter(|block| !is_store || block.stored.is_some()).map(Range::of);
-        let grants = source.grants.iter().filter(|grant| !is_store || grant.stores != Stores::Never).map(|grant| {
+        let blocks = blocks(source).filter(|block| !is_steady && (!is_store || block.stored.is_some())).map(Range::of);
+        let grants = source.grants.iter().filter(|grant| grant.is_steady || !is_steady).filter(|grant| !is_store || grant.stores != Stores::Never).map(|grant| {
             let era = (is_store && grant.stores == Stores::BeforeCalls).then(|| grant.guard.number(CALL_BITS, 0));
             Range { era, ..Range::fixed(grant.pointer, grant.guard, grant.bytes) }
         });

@@ -121,6 +121,21 @@ impl Division {
         Ok(division)
     }
 
+    /// Whether the piece of `earlier` runs before each time that `cut` is got to, and since the last such time.
+    pub(crate) fn runs_before_each(&self, earlier: Cut, cut: Cut) -> bool {
+        let [from, to] = [earlier, cut].map(|cut| self.positions[cut.0].block);
+        if from == to || !self.cfg.dominates(from, to) {
+            return false;
+        }
+        let (mut waiting, mut seen) = (self.cfg.predecessors(to).to_vec(), FxHashSet::default());
+        while let Some(block) = waiting.pop() {
+            if block != from && seen.insert(block) {
+                waiting.extend(self.cfg.predecessors(block));
+            }
+        }
+        !seen.contains(&to)
+    }
+
     fn is_cut(&self, block: usize) -> bool {
         self.cuts.contains_key(&Position { block, offset: 0 })
     }

@@ -13,6 +13,7 @@ mod provenance;
 mod refusals;
 mod stack_pointer;
 mod switches;
+mod wave;
 
 use std::cell::RefCell;
 
@@ -20,15 +21,16 @@ pub(crate) use calls::{Calls, external_name};
 pub use cuts::{Cuts, Position};
 use extensions::Extensions;
 use mirtv_ir::target::{Control, Description, Layout, Registers};
-use mirtv_ir::{Function, Globals, Inst, Name, Opcode, Target};
+use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Opcode, Target};
 pub(crate) use objects::{Local, Objects, Placement};
 pub(crate) use provenance::{Root, Roots};
 use rustc_hash::FxHashMap;
 pub(crate) use switches::{Link, Switches};
+pub(crate) use wave::{Fate, Wave};
 
 use crate::float::Modes;
 use crate::isa::{self, Isa};
-use crate::{OrUnsupported, Result};
+use crate::{OrUnsupported, Result, Side};
 
 pub struct Setting<'a> {
     pub(crate) target: Target,
@@ -40,9 +42,15 @@ pub struct Setting<'a> {
     pub(crate) calls: Calls,
     pub(crate) extensions: Extensions,
     pub(crate) float_modes: Modes,
+    /// That of the source, and that of the target.
+    waves: [Wave; 2],
+    /// Whether a pointer with windows may reach what the functions access in another way too.
+    pub(crate) looks_through_windows: bool,
     /// Whether the source is a test with no return anywhere. A block with no successor then returns, on both sides.
     pub(crate) dead_ends_return: bool,
     has_calls: bool,
+    /// Whether either function may store, or let another do so.
+    pub(crate) changes_memory: bool,
     /// Whether an access may lie below the stack pointer, which must then be asked of each.
     pub(crate) frees_stack: bool,
     /// Whether the target has fewer loads, so that it may have folded one.
@@ -65,12 +73,14 @@ impl<'a> Setting<'a> {
         opaque::check(registers, description.units.is_some(), source, target)?;
         stack_pointer::check(description, source, target)?;
         let loads = |function: &Function| function.insts().flat_map(|inst| &inst.memory).filter(|it| it.load).count();
-        let isa = isa::of(&machine)?;
+        let isa = isa::of(&machine, globals, [source, target])?;
         isa.check_pair(source, target)?;
         let float_modes = Modes::new(&machine, &*isa, source, target)?;
         let mut setting = Setting {
             description,
             registers,
+            waves: [source, target].map(|function| Wave::of(function, &*isa, registers, description)),
+            looks_through_windows: mixes_windows(description, source, target),
             isa,
             globals,
             objects: Objects::paired_by_declaration(&machine, source, target),
@@ -81,6 +91,7 @@ impl<'a> Setting<'a> {
             target_has_markers: target.insts().any(|inst| inst.opcode.name().starts_with("LIFETIME_")),
             target_spells_lists: !target.insts().any(|inst| inst.opcode.name() == "G_VASTART"),
             has_calls: source.insts().chain(target.insts()).any(|inst| calls::is_call(description, inst)),
+            changes_memory: source.insts().chain(target.insts()).any(|inst| may_change_memory(description, inst)),
             frees_stack: stack_pointer::may_be_passed(description, source, target),
             drops_loads: loads(target) < loads(source),
             is_strict: false,
@@ -109,6 +120,36 @@ impl<'a> Setting<'a> {
         self.has_calls
     }
 
+    /// Whether what one lane of a wave gets may depend on what the others hold, or on where they go.
+    pub fn has_lanes_that_interact(&self) -> bool {
+        self.waves.iter().any(|wave| wave.has_interplay)
+    }
+
+    /// Whether the source hands a value from lane to lane.
+    pub fn source_gathers(&self) -> bool {
+        self.waves[0].gathers
+    }
+
+    /// Whether a load's operand says that its bytes never change.
+    pub(crate) fn is_constant(&self, operand: &MemOperand) -> bool {
+        operand.hints.iter().any(|word| word == "invariant")
+            || self.description.space(operand.address_space).is_some_and(|space| space.is_constant)
+    }
+
+    /// Where the IR has put a variable whose place would otherwise be for the lowering to choose.
+    pub(crate) fn placed_global(&self, name: &str) -> Option<u64> {
+        let is_open = !self.isa.has_fixed_globals(self.globals.get(name)?.address_space?);
+        self.globals.absolute_address(name).filter(|_| is_open)
+    }
+
+    pub(crate) fn has_address(&self, name: &str, space: u32) -> bool {
+        self.isa.has_fixed_globals(space) || self.placed_global(name).is_some()
+    }
+
+    pub(crate) fn wave(&self, side: Side) -> &Wave {
+        &self.waves[usize::from(side != Side::Source)]
+    }
+
     pub fn is_strict(&self) -> bool {
         self.is_strict
     }
@@ -132,4 +173,24 @@ impl<'a> Setting<'a> {
         self.layouts.borrow_mut().insert(register.into(), layout.clone());
         Ok(layout)
     }
+}
+
+/// Whether the pair stores, and accesses both an address space with windows and one behind them.
+fn mixes_windows(description: &Description, source: &Function, target: &Function) -> bool {
+    let operands = || source.insts().chain(target.insts()).flat_map(|inst| &inst.memory);
+    let is_mixed = |outer: &mirtv_ir::target::Space| {
+        operands().any(|it| outer.windows.contains(&it.address_space))
+            && operands().any(|it| outer.numbers.contains(&it.address_space))
+    };
+    description.spaces.iter().filter(|space| !space.windows.is_empty()).any(is_mixed) && operands().any(|it| it.store)
+}
+
+/// An instruction with no result that is not known to be harmless may be a store with no memory operand.
+fn may_change_memory(description: &Description, inst: &Inst) -> bool {
+    let name = inst.opcode.name();
+    inst.memory.iter().any(|it| it.store || it.atomic.is_some())
+        || calls::is_call(description, inst)
+        || description.is_fence(name)
+        || description.is_barrier(inst)
+        || inst.memory.is_empty() && ["STORE", "WRITE", "ATOMIC"].iter().any(|word| name.contains(word))
 }

@@ -176,6 +176,7 @@ fn calls_out(function: &Function, inst: &Inst) -> bool {
     let is_call = |name: &str| matches!(description.control(name), Some(Control::Call));
     let is_event = |name: &str| description.is_fence(name) || description.is_trap(name);
     matches!(&inst.opcode, Opcode::Other(name) if is_call(name) || is_event(name))
+        || description.is_barrier(inst)
         || inst.memory.iter().any(|operand| operand.atomic.is_some())
 }
 

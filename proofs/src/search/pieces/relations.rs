@@ -69,7 +69,8 @@ pub(super) fn guess(source: &[Phi], target: &[Phi], sightings: &[Sighting]) -> R
             // A phi that is another's already needs some evidence.
             let mut others: Vec<usize> =
                 (0..target.len()).filter(|it| rank(it) != (true, true) || !sightings.is_empty()).collect();
-            others.sort_by_key(rank);
+            // A boolean is more likely a mask than the low bit of a number.
+            others.sort_by_key(|other| (rank(other), ours.width == 1 && target[*other].width != 1));
             let candidates = others.into_iter().flat_map(|other| ways(ours, low, &target[other], other));
             let mut plausible = candidates.filter(|way| sightings.iter().all(|seen| seen.bears_out(index, low, way)));
             for part in plausible

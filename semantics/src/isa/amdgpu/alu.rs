@@ -2,7 +2,9 @@
 
 use mirtv_ir::{Operand, RegFlags};
 
+use super::Amdgpu;
 use super::cpus::Gpu;
+use super::launch::Launch;
 use super::forms::Encoding;
 use super::instruction::{Implicit, Instruction, Kind, Name, Ty};
 use crate::machine::Step;
@@ -13,6 +15,7 @@ pub(super) type Meaning = fn(&mut Alu) -> Result<()>;
 /// An instruction whose operands are known to be those of its row.
 pub(super) struct Alu<'s, 'm, 'a> {
     pub gpu: Gpu,
+    pub launch: &'s Launch,
     pub row: &'s Instruction,
     pub step: &'s mut Step<'m, 'a>,
     /// For each operand, whether the meaning has read it as a field.
@@ -21,8 +24,8 @@ pub(super) struct Alu<'s, 'm, 'a> {
 
 const MOST_OPERANDS: usize = 16;
 
-pub(super) fn execute(gpu: Gpu, row: &Instruction, step: &mut Step) -> Result<()> {
-    let mut alu = Alu { gpu, row, step, fields_read: [false; MOST_OPERANDS] };
+pub(super) fn execute(&Amdgpu { gpu, ref launch, .. }: &Amdgpu, row: &Instruction, step: &mut Step) -> Result<()> {
+    let mut alu = Alu { gpu, launch, row, step, fields_read: [false; MOST_OPERANDS] };
     (row.meaning)(&mut alu)?;
     // A field of 0 does nothing, so that is the only value that a meaning may ignore.
     for (index, &(name, kind)) in row.operands.iter().enumerate() {
@@ -59,7 +62,11 @@ impl<'a> Alu<'_, '_, 'a> {
     /// The low `width` bits of an operand, with no modifier applied.
     pub(super) fn raw(&mut self, index: usize, width: u32) -> Result<Value<'a>> {
         let value = match self.step.operand(index)? {
+            &Operand::Imm(value @ (0 | -1)) if width == self.gpu.wave && self.step.makes_mask() => {
+                Value { lane_bit: Some(self.step.number(1, value as u128)), ..self.step.number(width, value as u128).into() }
+            }
             Operand::Imm(value) => self.step.number(width, *value as u128).into(),
+            slot @ Operand::Stack { .. } => self.step.address(slot, 32)?.into(),
             Operand::Reg(reg) if self.step.is_lane_bit(reg) => {
                 let bit = self.step.arg(index)?;
                 self.gpu.mask_around(self.step, bit)

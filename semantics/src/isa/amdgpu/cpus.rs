@@ -24,6 +24,9 @@ pub(super) enum Feature {
     AddSubU64,
     BitOp3,
     DeepLearning,
+    /// Whether the registers may have error correction.
+    ErrorCorrection,
+    FlatAtomicAddF32,
     FmaMix,
     FmacF64,
     Gfx90a,
@@ -65,6 +68,8 @@ const FEATURES: &[(Feature, &str, &[u32])] = &[
     (AddSubU64, "add-sub-u64-insts", &[]),
     (BitOp3, "bitop3-insts", &[]),
     (DeepLearning, "dl-insts", &[10, 11, 12]),
+    (ErrorCorrection, "sramecc", &[]),
+    (FlatAtomicAddF32, "flat-atomic-fadd-f32-inst", &[]),
     (FmaMix, "fma-mix-insts", &[10, 11, 12]),
     (FmacF64, "fmacf64-inst", &[]),
     (Gfx90a, "gfx90a-insts", &[]),
@@ -138,9 +143,9 @@ const FAMILIES: &[Family] = &[
     family(9, &[MadMacF32], &["gfx9-generic"]),
     family(9, &[MadMacF32, MadMix], &["gfx900", "gfx902", "gfx909", "gfx90c"]),
     family(9, &[MadMacF32, FmaMix], &["gfx904"]),
-    family(9, &[MadMacF32, FmaMix, DeepLearning], &["gfx906"]),
-    family(9, &[MadMacF32, FmaMix, DeepLearning, Matrix], &["gfx908"]),
-    family(9, &[MadMacF32, FmaMix, DeepLearning, Matrix, Gfx90a, FmacF64, PackedF32], &["gfx90a"]),
+    family(9, &[MadMacF32, FmaMix, DeepLearning, ErrorCorrection], &["gfx906"]),
+    family(9, &[MadMacF32, FmaMix, DeepLearning, Matrix], &["gfx908"]).and(&[ErrorCorrection]),
+    family(9, &[MadMacF32, FmaMix, DeepLearning, Matrix, Gfx90a, FmacF64, PackedF32], &["gfx90a"]).and(&[ErrorCorrection]),
     family(9, OF_GFX940, &["gfx940", "gfx941", "gfx942", "gfx9-4-generic"]),
     family(9, OF_GFX940, &["gfx950"]).and(&[BitOp3, Minimum3, PackedMinimum3, PackedConversion]),
     family(10, &[Gfx1010, MadMacF32], &["gfx1010", "gfx1011", "gfx1012", "gfx1013", "gfx10-1-generic"]),
@@ -155,10 +160,11 @@ const FAMILIES: &[Family] = &[
         PackedMinimum3,
         PackedConversion,
         Tanh,
+        ErrorCorrection,
     ]),
 ];
 
-const OF_GFX940: &[Feature] = &[FmaMix, DeepLearning, Matrix, Gfx90a, FmacF64, PackedF32, Gfx940, LshlAddU64];
+const OF_GFX940: &[Feature] = &[FmaMix, DeepLearning, Matrix, Gfx90a, FmacF64, PackedF32, Gfx940, LshlAddU64, ErrorCorrection, FlatAtomicAddF32];
 
 pub(crate) fn knows_cpu(target: &Target) -> bool {
     family_of(target).is_some()
@@ -192,6 +198,15 @@ impl Gpu {
             features = features.set(feature, target.feature(name).unwrap_or(is_default));
         }
         Ok(Gpu { generation, wave, features })
+    }
+
+    pub(super) fn may_correct_errors(self) -> bool {
+        self.features.has(ErrorCorrection)
+    }
+
+    /// Whether a flat pointer to private memory holds the lane's number, and so reaches that of any lane.
+    pub(super) fn has_global_scratch(self) -> bool {
+        self.is_among(Cpus::GFX1250)
     }
 
     pub(super) fn is_among(self, cpus: Cpus) -> bool {

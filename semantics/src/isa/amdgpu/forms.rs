@@ -59,6 +59,8 @@ pub(super) enum Encoding {
     Sdwa,
     /// A pseudo-instruction that LLVM expands to whatever its operands need.
     Expanded,
+    /// SMEM, DS, FLAT and MUBUF.
+    Memory,
 }
 
 pub(super) const SGPR: &[Place] = &[Sgpr];
@@ -171,6 +173,7 @@ impl Form {
             implicit_uses: self.uses.to_vec(),
             implicit_defs: [self.defs, self.clobbers].concat(),
             meaning: operation.meaning,
+            access: None,
         };
         for &ty in &operation.results {
             match ty {

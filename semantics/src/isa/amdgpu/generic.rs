@@ -1,6 +1,6 @@
 //! The generic opcodes and the intrinsics that AMDGPU adds for integers.
 
-use super::arithmetic::{SIGNED, UNSIGNED, field, first_unlike_sign, multiply_add};
+use super::arithmetic::{SIGNED, UNSIGNED, align, field, first_unlike_sign, multiply_add, permute, product_24};
 use crate::generic::{single, with_overflow};
 use crate::isa::GenericRow;
 use crate::machine::Step;
@@ -24,6 +24,12 @@ pub(super) const ROWS: &[GenericRow] = &[
     ("SI_PC_ADD_REL_OFFSET", super::symbols::relative_address),
     ("llvm.amdgcn.cvt.pk.i16", |step| pack_saturated(step, 1, SIGNED)),
     ("llvm.amdgcn.cvt.pk.u16", |step| pack_saturated(step, 1, UNSIGNED)),
+    ("llvm.amdgcn.mul.u24", |step| multiply_24(step, UNSIGNED)),
+    ("llvm.amdgcn.mul.i24", |step| multiply_24(step, SIGNED)),
+    ("llvm.amdgcn.mulhi.u24", |step| of_words(step, |[a, b]| product_24(a, b, 64, UNSIGNED).slice(32, 32))),
+    ("llvm.amdgcn.mulhi.i24", |step| of_words(step, |[a, b]| product_24(a, b, 64, SIGNED).slice(32, 32))),
+    ("llvm.amdgcn.alignbyte", |step| of_words(step, |[a, b, bytes]| align(a, b, bytes.zext(2).zext(64) << 3))),
+    ("llvm.amdgcn.perm", |step| of_words(step, |[a, b, selectors]| permute(a, b, selectors))),
     ("llvm.amdgcn.sffbh", |step| of_words(step, |[x]| first_unlike_sign(x))),
     ("llvm.amdgcn.ubfe", |step| bit_field(step, UNSIGNED)),
     ("llvm.amdgcn.sbfe", |step| bit_field(step, SIGNED)),
@@ -37,6 +43,11 @@ fn of_words<'a, const N: usize>(step: &mut Step<'_, 'a>, operation: impl Fn([Wor
         }
         Ok([operation(values.map(|value| step.plain(value))).into()])
     })
+}
+
+/// The result has 32 bits, or 64.
+fn multiply_24(step: &mut Step, signed: bool) -> Result<()> {
+    step.compute(|step, [a, b]| product_24(a, b, step.result_bits(), signed))
 }
 
 /// The vector ALU reads five bits of the size and the scalar one seven, and LLVM selects either.

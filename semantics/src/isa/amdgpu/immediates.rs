@@ -84,7 +84,7 @@ fn takes_literal(gpu: Gpu, encoding: Encoding) -> bool {
     match encoding {
         Encoding::Scalar | Encoding::Short | Encoding::Expanded => true,
         Encoding::Long => gpu.is_among(since(10).with(Vop3Literal)),
-        Encoding::Sdwa => false,
+        Encoding::Sdwa | Encoding::Memory => false,
     }
 }
 

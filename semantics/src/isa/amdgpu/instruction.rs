@@ -6,6 +6,8 @@ use super::alu::Meaning;
 use super::cpus::{Cpus, Gpu};
 use super::forms::Form;
 use super::immediates;
+use super::memory::Access;
+use crate::isa::LaneRole;
 use crate::{Result, unsupported};
 
 pub(super) struct Instruction {
@@ -19,6 +21,7 @@ pub(super) struct Instruction {
     pub implicit_uses: Vec<Implicit>,
     pub implicit_defs: Vec<Implicit>,
     pub meaning: Meaning,
+    pub access: Option<Access>,
 }
 
 /// LLVM's name for an operand.
@@ -40,8 +43,19 @@ pub(super) enum Name {
     DstSel,
     DstUnused,
     BitOp3,
-    /// The sub-register from which an index counts.
+    /// What is added to an address, or the sub-register from which an index counts.
     Offset,
+    SecondOffset,
+    /// The part of an address that each lane has of its own.
+    Address,
+    ScalarBase,
+    ScalarOffset,
+    Descriptor,
+    /// What is stored.
+    Data(usize),
+    Policy,
+    Swizzled,
+    Gds,
 }
 
 #[derive(Clone, Copy)]
@@ -97,6 +111,7 @@ pub(super) enum Implicit {
     Vcc,
     Scc,
     M0,
+    FlatScratch,
     /// The virtual register that an operand is a part of.
     Whole,
 }
@@ -113,6 +128,8 @@ impl Instruction {
             let fits = match (kind, operand) {
                 (Kind::Field, Operand::Imm(_)) | (Kind::Data(_), Operand::Reg(_)) => true,
                 (Kind::Data(data), Operand::Imm(_)) => data.places.contains(&Place::Immediate),
+                // A later pass puts the address where the instruction can take it.
+                (Kind::Data(data), Operand::Stack { .. }) => data.ty == Ty::B32,
                 _ => false,
             };
             if !fits {
@@ -128,6 +145,29 @@ impl Instruction {
             return unsupported(format!("no implicit-def {}", missing.describe(gpu)));
         }
         immediates::check(gpu, self, inst)
+    }
+
+    pub(super) fn lane_role(&self) -> LaneRole {
+        let is_scalar = self.form.encoding == super::forms::Encoding::Scalar || self.opcode.starts_with("S_MOV_");
+        let stem = self.opcode.strip_prefix("S_").and_then(|rest| rest.split('_').next()).filter(|_| is_scalar);
+        let (operand, result) = (self.position(Name::MaskIn), self.results.iter().position(|data| data.ty == Ty::Mask));
+        match stem {
+            Some("MOV") => LaneRole::Move,
+            Some("CSELECT") => LaneRole::Select,
+            Some("NOT") => LaneRole::Logic(|a, _| !a),
+            Some("AND") => LaneRole::Logic(|a, b| a & b),
+            Some("OR") => LaneRole::Logic(|a, b| a | b),
+            Some("XOR") => LaneRole::Logic(|a, b| a ^ b),
+            Some("ANDN2") => LaneRole::Logic(|a, b| a & !b),
+            Some("ORN2") => LaneRole::Logic(|a, b| a | !b),
+            Some("NAND") => LaneRole::Logic(|a, b| !(a & b)),
+            Some("NOR") => LaneRole::Logic(|a, b| !(a | b)),
+            Some("XNOR") => LaneRole::Logic(|a, b| a == b),
+            _ if ["V_READFIRSTLANE_", "V_READLANE_"].iter().any(|it| self.opcode.starts_with(it)) => LaneRole::Gathers,
+            _ if ["V_MBCNT_", "V_WRITELANE_"].iter().any(|it| self.opcode.starts_with(it)) => LaneRole::Own,
+            _ if operand.or(result).is_some() => LaneRole::Masks { operand, result },
+            _ => LaneRole::Plain,
+        }
     }
 
     pub(super) fn position(&self, wanted: Name) -> Option<usize> {
@@ -182,6 +222,7 @@ impl Implicit {
             (Implicit::Vcc, _) => &["vcc"],
             (Implicit::Scc, _) => &["scc"],
             (Implicit::M0, _) => &["m0"],
+            (Implicit::FlatScratch, _) => &["flat_scr"],
             (Implicit::Whole, _) => &[],
         }
     }
@@ -216,6 +257,15 @@ impl std::fmt::Display for Name {
             Name::DstUnused => f.write_str("dst_unused"),
             Name::BitOp3 => f.write_str("bitop3"),
             Name::Offset => f.write_str("offset"),
+            Name::SecondOffset => f.write_str("offset1"),
+            Name::Address => f.write_str("vaddr"),
+            Name::ScalarBase => f.write_str("saddr"),
+            Name::ScalarOffset => f.write_str("soffset"),
+            Name::Descriptor => f.write_str("srsrc"),
+            Name::Data(number) => write!(f, "data{number}"),
+            Name::Policy => f.write_str("cpol"),
+            Name::Swizzled => f.write_str("swz"),
+            Name::Gds => f.write_str("gds"),
         }
     }
 }

@@ -5,6 +5,7 @@ use mirtv_ir::{Operand, Pred, Reg, RegOperand};
 use super::alu::Alu;
 use super::arithmetic::{UNSIGNED, multiply_add, truth_table};
 use super::instruction::{Name, Ty};
+use super::kernel::{from_lane, into_lane, lanes_below};
 use crate::{OrUnsupported, Result, Value, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +31,7 @@ const LARGEST_SHIFT_BEFORE_ADD: u64 = 4;
 
 impl<'a> Alu<'_, '_, 'a> {
     pub(super) fn copy(&mut self) -> Result<()> {
+        self.step.keeps_origin = true;
         let [value] = self.sources()?;
         self.result(value)
     }
@@ -53,6 +55,12 @@ impl<'a> Alu<'_, '_, 'a> {
         }
         let words = self.words()?;
         self.result(operation(words))
+    }
+
+    /// One that LLVM may use to add an offset to the address of a slot.
+    pub(super) fn displace<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
+        self.step.keeps_origin = true;
+        self.compute(operation)
     }
 
     /// An operation that also gives `$scc` or a carry.
@@ -111,7 +119,7 @@ impl<'a> Alu<'_, '_, 'a> {
     /// A sum that wraps, or with `clamp` saturates.
     pub(super) fn sum(&mut self, sum: Sum, signed: bool) -> Result<()> {
         let clamps = self.clamps()?;
-        self.compute(|words| {
+        self.displace(|words| {
             let [a, b] = sum.order(words);
             match (clamps, sum.subtracts()) {
                 (true, subtracts) => a.saturating(b, subtracts, signed),
@@ -124,6 +132,7 @@ impl<'a> Alu<'_, '_, 'a> {
     /// A sum, and whether it overflowed.
     pub(super) fn sum_with_overflow(&mut self, sum: Sum, signed: bool) -> Result<()> {
         let [a, b] = sum.order(self.words()?);
+        self.step.keeps_origin = true;
         let (wrapped, overflow) = a.add_or_sub(b, None, sum.subtracts(), signed);
         let result = if self.clamps()? { a.saturating(b, sum.subtracts(), signed) } else { wrapped };
         self.results(result, overflow)
@@ -138,6 +147,7 @@ impl<'a> Alu<'_, '_, 'a> {
 
     /// `$scc` says whether the exact result overflows.
     pub(super) fn scaled_sum(&mut self, shift: u32) -> Result<()> {
+        self.step.keeps_origin = true;
         self.flagged(|[a, b]| {
             let exact = (a.zext(64) << shift) + b.zext(64);
             (exact.zext(32), !exact.fits(32, UNSIGNED))
@@ -189,6 +199,25 @@ impl<'a> Alu<'_, '_, 'a> {
 
     pub(super) fn pack_saturated(&mut self, signed: bool) -> Result<()> {
         self.compute(|words: [Word; 2]| Word::concat(words.map(|word| word.saturate(16, signed))))
+    }
+
+    /// `V_MBCNT`, for the 32 lanes from `first` up.
+    pub(super) fn count_lanes_below(&mut self, first: u32) -> Result<()> {
+        let [mask, base] = self.words()?;
+        let count = lanes_below(self.gpu, self.step, mask, first);
+        self.result(count + base)
+    }
+
+    pub(super) fn read_lane(&mut self) -> Result<()> {
+        let [value, lane] = self.sources()?;
+        let read = from_lane(self.gpu, self.step, value, lane);
+        self.result(read)
+    }
+
+    pub(super) fn write_lane(&mut self) -> Result<()> {
+        let operands = self.sources()?;
+        let written = into_lane(self.gpu, self.step, operands);
+        self.result(written)
     }
 
     pub(super) fn bit_op3(&mut self) -> Result<()> {

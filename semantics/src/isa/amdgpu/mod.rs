@@ -8,6 +8,7 @@
 
 mod alu;
 mod arithmetic;
+mod control;
 mod cpus;
 mod floats;
 mod forms;
@@ -15,8 +16,11 @@ mod generic;
 mod immediates;
 mod indexing;
 mod instruction;
+mod kernel;
+mod launch;
 mod masks;
 mod meanings;
+mod memory;
 mod modifiers;
 mod pointers;
 mod registers;
@@ -26,46 +30,106 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub(super) use cpus::{Gpu, knows_cpu};
+pub(super) use cpus::knows_cpu;
 use mirtv_ir::target::Bank;
-use mirtv_ir::{HardwareMode, Inst, Operand, RegOperand, VReg};
+use mirtv_ir::{Function, Globals, HardwareMode, Inst, Operand, RegOperand, Target, Type};
 
+use self::cpus::Gpu;
 use self::floats::Unit;
+use self::launch::Launch;
 use self::table::{Entry, TABLE};
-use super::{Isa, Row};
+use super::{Isa, LaneRole, Row};
+use crate::domain::Lane;
 use crate::float::Hardware;
 use crate::machine::Step;
 use crate::{Result, Value, Word};
 
-impl Isa for Gpu {
+/// A processor, as it runs one pair of functions.
+pub(super) struct Amdgpu {
+    gpu: Gpu,
+    launch: Launch,
+    /// Whether the target has instructions that rely on where flat memory has its apertures.
+    has_flat_code: bool,
+    /// The same for where private memory ends.
+    has_scratch_code: bool,
+}
+
+impl Amdgpu {
+    pub(super) fn new(target: &Target, globals: &Globals, pair: [&Function; 2]) -> Result<Amdgpu> {
+        let gpu = Gpu::new(target)?;
+        let has = |prefix| pair[1].insts().any(|inst| inst.opcode.name().starts_with(prefix));
+        let launch = Launch::new(gpu, target.triple(), globals, pair);
+        Ok(Amdgpu { gpu, launch, has_flat_code: has("FLAT_") && gpu.generation >= 9, has_scratch_code: has("SCRATCH_") })
+    }
+}
+
+impl Isa for Amdgpu {
     fn has_machine_code(&self) -> bool {
         true
     }
 
     fn decode(&self, inst: &Inst) -> Result<Row> {
-        TABLE.decode(*self, inst)
+        TABLE.decode(self.gpu, inst)
     }
 
     fn execute(&self, row: Row, step: &mut Step) -> Result<()> {
-        if table::intrinsic(step.inst).is_some() {
+        if step.inst.intrinsic().is_some() {
             step.operand(0)?;
         }
         match TABLE.entry(row) {
-            &Entry::Float(row) => floats::generic::execute(row, &mut Unit::generic(*self, step)),
+            &Entry::Float(row) => floats::generic::execute(row, &mut Unit::generic(self.gpu, step)),
             Entry::Generic(meaning) => meaning(step),
+            Entry::Wave((.., meaning)) => meaning(self, step),
             Entry::Machine(row) => {
-                registers::check(*self, row, step)?;
-                alu::execute(*self, row, step)
+                registers::check(self.gpu, row, step)?;
+                alu::execute(self, row, step)
             }
         }
     }
 
     fn lanes(&self) -> u32 {
-        self.wave
+        self.gpu.wave
     }
 
-    fn bank(&self, step: &Step, vreg: VReg, of_class: Bank) -> Bank {
-        if of_class == Bank::Uniform && self.is_typed_mask(step, vreg) { Bank::LaneBit } else { of_class }
+    fn bank(&self, (bank, bits): (Bank, Option<u32>), ty: Option<Type>, definition: Option<&Inst>) -> Bank {
+        if bank == Bank::Uniform && self.gpu.is_typed_mask(bits, ty, definition) { Bank::LaneBit } else { bank }
+    }
+
+    fn lane_role(&self, inst: &Inst) -> LaneRole {
+        if inst.op().is_some() { LaneRole::Plain } else { TABLE.lane_role(inst) }
+    }
+
+    fn lane_number<'a>(&self, beside: Word<'a>, lane: Lane) -> Word<'a> {
+        self.gpu.lane_in_wave(beside, lane)
+    }
+
+    fn mask_of_bit<'a>(&self, step: &mut Step<'_, 'a>, bit: Value<'a>, agree: bool) -> Value<'a> {
+        if agree { self.gpu.mask_of_all(step, bit) } else { self.gpu.mask_around(step, bit) }
+    }
+
+    fn active_lanes<'a>(&self, step: &mut Step<'_, 'a>, name: &str) -> Value<'a> {
+        self.gpu.read_exec(step, name)
+    }
+
+    fn windows<'a>(&self, step: &mut Step<'_, 'a>, pointer: Word<'a>) -> Option<Vec<(Word<'a>, u32, Word<'a>)>> {
+        (!self.gpu.has_global_scratch()).then(|| pointers::windows(step, pointer).into())
+    }
+
+    /// No object lies across the edge of an aperture. A lane's private memory is far smaller than half its address space.
+    fn is_out_of_reach<'a>(&self, step: &mut Step<'_, 'a>, space: u32, pointer: Word<'a>, bytes: u32) -> Option<Word<'a>> {
+        match space {
+            pointers::PRIVATE if self.has_scratch_code => Some(pointer.sign()),
+            _ => self.lie_apart(step, space, [pointer, pointer + (bytes - 1)]),
+        }
+    }
+
+    fn lie_apart<'a>(&self, step: &mut Step<'_, 'a>, space: u32, pointers: [Word<'a>; 2]) -> Option<Word<'a>> {
+        let is_flat = space == pointers::FLAT && pointers[0].width() == 64;
+        (is_flat && self.has_flat_code).then(|| pointers::leaves_aperture(step, pointers))
+    }
+
+    fn argument_segment(&self) -> Option<(u32, &str, u64)> {
+        self.launch.argument_segment().map(|(register, bytes)| (pointers::CONSTANT, register, bytes))
     }
 
     fn convert_copy<'a>(
@@ -75,20 +139,20 @@ impl Isa for Gpu {
         from: &RegOperand,
         value: Value<'a>,
     ) -> Result<Value<'a>> {
-        self.copy_boolean(step, to, from, value)
+        self.gpu.copy_boolean(step, to, from, value)
     }
 
     fn own_bit<'a>(&self, step: &mut Step<'_, 'a>, mask: Value<'a>) -> Result<Option<Value<'a>>> {
-        Ok(Some(self.bit_at_lane(step, mask)))
+        Ok(Some(self.gpu.bit_at_lane(step, mask)))
     }
 
-    /// This lane is active.
+    /// This lane is active, and an aperture starts at a multiple of its size.
     fn initial<'a>(&self, unit: &str, input: Word<'a>) -> Word<'a> {
         match unit {
-            "exec_lo" => input | self.own_lane(input).slice(0, 32),
-            "exec_hi" if self.wave == 64 => input | self.own_lane(input).slice(32, 32),
-            "exec_hi" => input.like(0),
-            _ => input,
+            "exec_lo" => input | self.gpu.own_lane(input).slice(0, 32),
+            "exec_hi" if self.gpu.wave == 64 => input | self.gpu.own_lane(input).slice(32, 32),
+            "exec_hi" | "src_shared_base_lo" | "src_private_base_lo" => input.like(0),
+            _ => self.launch.initial(unit, input),
         }
     }
 
@@ -96,8 +160,8 @@ impl Isa for Gpu {
         pointers::address(step, space, pointer)
     }
 
-    fn cast<'a>(&self, step: &Step<'_, 'a>, from: u32, to: u32, pointer: Word<'a>) -> Result<Word<'a>> {
-        pointers::cast(step, from, to, pointer)
+    fn cast<'a>(&self, step: &mut Step<'_, 'a>, from: u32, to: u32, pointer: Word<'a>) -> Result<Word<'a>> {
+        pointers::cast(self.gpu, step, from, to, pointer)
     }
 
     fn has_fixed_globals(&self, space: u32) -> bool {
@@ -110,15 +174,15 @@ impl Isa for Gpu {
 
     /// gfx12 has neither the IEEE bit nor DX10_CLAMP. It quiets every NaN, and clamps one to zero.
     fn float_hardware(&self, mut mode: HardwareMode) -> Option<Hardware> {
-        if self.generation >= 12 {
+        if self.gpu.generation >= 12 {
             (mode.ieee, mode.dx10_clamp) = (true, true);
         }
-        Some(Hardware { mode, flushes_halves: self.generation >= 8, flushes_in_extremes: self.generation >= 9 })
+        Some(Hardware { mode, flushes_halves: self.gpu.generation >= 8, flushes_in_extremes: self.gpu.generation >= 9 })
     }
 
     /// A wave's scratch is bounded, and its lanes divide it: `GCNSubtarget::getKnownHighZeroBitsForFrameIndex`.
     fn slot_address_bits(&self) -> Option<u32> {
-        let of_wave = if self.generation >= 12 { 26 } else { 23 };
-        Some(of_wave - self.wave.ilog2())
+        let of_wave = if self.gpu.generation >= 12 { 26 } else { 23 };
+        Some(of_wave - self.gpu.wave.ilog2())
     }
 }

@@ -33,7 +33,7 @@ pub(super) fn check(gpu: Gpu, row: &Instruction, step: &mut Step) -> Result<()> 
         }
     }
     match row.form.encoding {
-        Encoding::Scalar | Encoding::Expanded => Ok(()),
+        Encoding::Scalar | Encoding::Expanded | Encoding::Memory => Ok(()),
         Encoding::Short | Encoding::Long | Encoding::Sdwa => check_constant_bus(gpu, row, inst, &sgprs),
     }
 }

@@ -2,15 +2,15 @@
 
 use std::sync::LazyLock;
 
-use mirtv_ir::{Inst, Operand};
+use mirtv_ir::Inst;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::cpus::Gpu;
 use super::floats::generic::FloatRow;
 use super::instruction::Instruction;
-use super::{floats, generic, rows};
-use crate::isa::Row;
+use super::{Amdgpu, control, floats, generic, kernel, memory, rows};
+use crate::isa::{LaneRole, Row};
 use crate::machine::Step;
 use crate::{Halt, Result, unsupported};
 
@@ -24,7 +24,11 @@ pub(super) struct Table {
     by_opcode: FxHashMap<String, SmallVec<[Row; 2]>>,
 }
 
+/// An opcode or an intrinsic that bears on the wave or on its launch, and that checks its operands by itself.
+pub(super) type WaveRow = (&'static str, LaneRole, fn(&Amdgpu, &mut Step) -> Result<()>);
+
 pub(super) enum Entry {
+    Wave(WaveRow),
     /// Every processor has the generic opcodes, and their types say the rest.
     Generic(fn(&mut Step) -> Result<()>),
     Float(FloatRow),
@@ -36,6 +40,9 @@ impl Table {
         let mut table = Table::default();
         for &(opcode, meaning) in generic::ROWS {
             table.add(opcode.into(), Entry::Generic(meaning));
+        }
+        for &row in [control::ROWS, kernel::ROWS, memory::buffers::ROWS].into_iter().flatten() {
+            table.add(row.0.into(), Entry::Wave(row));
         }
         for &row in floats::generic::ROWS {
             table.add(row.0.into(), Entry::Float(row));
@@ -58,11 +65,21 @@ impl Table {
         &self.entries[row.0]
     }
 
+    /// The rows of one opcode have their masks in the same places.
+    pub(super) fn lane_role(&self, inst: &Inst) -> LaneRole {
+        match self.by_opcode.get(inst.intrinsic().unwrap_or(inst.opcode.name())).map(|rows| self.entry(rows[0])) {
+            Some(&Entry::Wave((_, role, _))) => role,
+            Some(Entry::Machine(row)) => row.lane_role(),
+            Some(Entry::Float(("llvm.amdgcn.fcmp", ..))) => LaneRole::Gathers,
+            _ => LaneRole::Plain,
+        }
+    }
+
     pub(super) fn decode(&self, gpu: Gpu, inst: &Inst) -> Result<Row> {
         let mut refusal = None;
-        for &row in self.by_opcode.get(intrinsic(inst).unwrap_or(inst.opcode.name())).ok_or(Halt::UnknownOpcode)? {
+        for &row in self.by_opcode.get(inst.intrinsic().unwrap_or(inst.opcode.name())).ok_or(Halt::UnknownOpcode)? {
             match self.entry(row) {
-                Entry::Generic(_) | Entry::Float(_) => return Ok(row),
+                Entry::Generic(_) | Entry::Float(_) | Entry::Wave(_) => return Ok(row),
                 Entry::Machine(machine) if fault!(AnyCpuHasIt) && machine.check(gpu, inst).is_ok() => return Ok(row),
                 Entry::Machine(machine) if gpu.is_among(machine.cpus) => match machine.check(gpu, inst) {
                     Ok(()) => return Ok(row),
@@ -75,12 +92,4 @@ impl Table {
     }
 }
 
-/// The intrinsic that `inst` calls, if that has no side effects.
-pub(super) fn intrinsic(inst: &Inst) -> Option<&str> {
-    match (inst.opcode.name(), inst.operands.first()?) {
-        ("G_INTRINSIC" | "G_INTRINSIC_CONVERGENT", Operand::Other(text)) => {
-            text.strip_prefix("intrinsic(@")?.strip_suffix(')').filter(|name| name.starts_with("llvm."))
-        }
-        _ => None,
-    }
-}
+

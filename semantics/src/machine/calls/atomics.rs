@@ -7,7 +7,7 @@
 use mirtv_ir::{MemOperand, Name, Type};
 
 use super::{Argument, Call, Callee, Form};
-use crate::domain::Region;
+use crate::domain::{Lane, Region};
 use crate::generic::Order;
 use crate::machine::access::is_misaligned;
 use crate::machine::events::Kind;
@@ -43,8 +43,8 @@ pub(crate) enum Change<'a> {
         new: Value<'a>,
         succeeds: Option<Value<'a>>,
     },
-    /// By the instruction's own arithmetic, with this operand.
-    Opaque(Value<'a>),
+    /// By the arithmetic of the generic opcode that is named, with this operand.
+    Opaque(Name, Value<'a>),
 }
 
 /// What a memory operand says of an atomic access.
@@ -93,11 +93,12 @@ impl<'a> Step<'_, 'a> {
         }
         let argument = |name: &str, value| Argument { name: name.into(), piece: None, value };
         let mut arguments = vec![argument("address", pointer.address.into())];
+        let is_opaque = matches!(change, Change::Opaque(..));
         let (writes, stored) = match change {
             Change::Nothing => (Writes::Nothing, None),
             Change::Overwrite(new) => (Writes::Value, Some(new)),
             Change::Update { new, .. } => (Writes::Value, Some(new)),
-            Change::Opaque(operand) => (Writes::ResultOf(self.inst.opcode.name().into(), ty), Some(operand)),
+            Change::Opaque(ref opcode, operand) => (Writes::ResultOf(opcode.clone(), ty), Some(operand)),
         };
         let succeeds = if let Change::Update { succeeds, .. } = change { succeeds } else { None };
         let succeeds = succeeds.unwrap_or(old.number(1, 1).into());
@@ -110,7 +111,7 @@ impl<'a> Step<'_, 'a> {
             self.doubt("an unordered atomic access, which may be merged or dropped");
         }
         let is_relaxed =
-            order.is_relaxed() && !matches!(change, Change::Opaque(_)) && !self.setting().calls.strengthens;
+            order.is_relaxed() && !is_opaque && !self.setting().calls.strengthens;
         if is_relaxed {
             let held = self.log_relaxed(pointer, bytes, reads, stored.map(|value| (value, succeeds.bits)))?;
             arguments.extend(held.map(|held| argument("memory", held)));
@@ -154,7 +155,10 @@ impl<'a> Step<'_, 'a> {
     }
 
     fn record_atomic(&mut self, atomic: Atomic, arguments: Vec<Argument<'a>>, is_relaxed: bool) -> Result<()> {
-        if self.machine.out.has_second_lane {
+        if self.is_in_wave() && self.lane == Lane::Other {
+            return Ok(());
+        }
+        if self.machine.out.has_second_lane && !self.is_in_wave() {
             return unsupported("an atomic access or a fence where a value of another lane is read");
         }
         if !is_relaxed && self.machine.out.memory.taint.origin != Origin::None {

@@ -1,14 +1,14 @@
 //! The generic opcodes and the intrinsics that AMDGPU adds for floats.
 
 use mirtv_ir::FloatFormat::{self, Double, Half, Single};
-use mirtv_ir::{FloatPred, Type};
+use mirtv_ir::FloatPred;
 
 use super::Unit;
 use super::arithmetic::{exponent, fma_legacy, fract, half_towards_zero, mad, mantissa, mul_legacy, of_byte, scale};
 use super::estimates::{division_scale, division_step, estimate, normalized, reciprocal, trig_preop};
 use super::extremes::{clamp, max_legacy, median, min_legacy};
 use crate::float::{Float, Inexact};
-use crate::generic::single;
+use crate::isa::amdgpu::kernel::give_votes;
 use crate::isa::amdgpu::arithmetic::{SIGNED, UNSIGNED};
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
@@ -189,13 +189,10 @@ impl<'m, 'a> Unit<'_, 'm, 'a> {
     fn compare_lanes(&mut self) -> Result<()> {
         let pred = usize::try_from(self.step.imm(3)?).ok().and_then(|number| FloatPred::ALL.get(number));
         let pred = *pred.or_unsupported("this predicate")?;
-        if !self.step.is_uniform(self.step.next_def()?) || self.step.result_type(0)? != Type::scalar(self.gpu.wave) {
-            return unsupported("a lane mask that is not in an sgpr of the wave's size");
-        }
+        
         let [a, b] = self.arguments()?;
         let holds = self.fpu.compare(self.step, a, pred, b);
-        let (gpu, holds) = (self.gpu, self.step.computed(holds));
-        single(self.step, |step| Ok(gpu.mask_of_active(step, holds)))
+        give_votes(self.gpu, self.step, holds)
     }
 
     /// The last argument says whether the numerator is to be scaled, or the denominator.

@@ -11,7 +11,7 @@ use crate::float::{Float, Fpu, Inexact, Rounding};
 use crate::isa::amdgpu::alu::Alu;
 use crate::isa::amdgpu::forms::Encoding;
 use crate::isa::amdgpu::instruction::{Name, Ty};
-use crate::isa::amdgpu::table::intrinsic;
+
 use crate::machine::{Side, Step};
 use crate::{OrUnsupported, RESTS_ON_ACCURACY, Result, Value, Word, unsupported};
 
@@ -269,7 +269,7 @@ pub(crate) fn refuse_mode(step: &mut Step) -> Result<()> {
     let divides = step
         .function()
         .insts()
-        .any(|inst| intrinsic(inst) == Some("llvm.amdgcn.div.scale") || inst.opcode.name().starts_with("V_DIV_SCALE_"));
+        .any(|inst| inst.intrinsic() == Some("llvm.amdgcn.div.scale") || inst.opcode.name().starts_with("V_DIV_SCALE_"));
     unsupported(match step.side() {
         Side::Target | Side::StrictTarget if divides => RESTS_ON_ACCURACY,
         _ => "an access to a hardware register, such as the floating-point mode",

@@ -6,6 +6,7 @@ mod float_forms;
 mod floats;
 mod halves;
 mod indexed;
+mod memory;
 mod scalar;
 mod scalar_floats;
 mod vector;
@@ -23,7 +24,7 @@ pub(super) fn all() -> Vec<Instruction> {
     let of_floats = [floats::all(), conversions::all(), scalar_floats::all(), comparisons::of_floats()];
     let operations = of_integers.iter().chain(&of_floats).flatten();
     let rows = operations.flat_map(|operation| operation.forms.iter().map(|form| form.lay_out(operation)));
-    rows.filter(|row| !row.cpus.is_empty()).collect()
+    rows.chain(memory::all()).filter(|row| !row.cpus.is_empty()).collect()
 }
 
 pub(super) struct Operation {

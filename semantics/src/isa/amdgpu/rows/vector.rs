@@ -11,7 +11,7 @@ use crate::isa::amdgpu::cpus::Feature::{
 };
 use crate::isa::amdgpu::cpus::{Cpus, gfx, only, since};
 use crate::isa::amdgpu::forms::{
-    ANY, E32, E64, E64_CLAMP, E64_MODIFIERS, E64_OP_SEL, Form, SDWA, SDWA_GFX8, SGPR, VECTOR_PSEUDO, VGPR,
+    ANY, E32, E64, E64_CLAMP, E64_MODIFIERS, E64_OP_SEL, Encoding, Form, SCALAR, SDWA, SDWA_GFX8, SGPR, VECTOR_PSEUDO, VGPR,
 };
 use crate::isa::amdgpu::instruction::Implicit::Vcc;
 use crate::isa::amdgpu::instruction::Name::{self, Clamp, DstSel, DstUnused, SrcSel};
@@ -39,6 +39,11 @@ fn moves() -> Vec<Operation> {
         &[VECTOR_PSEUDO, E32.on(GFX940), E64.on(GFX940), E32.on(Cpus::GFX1250), E64.on(Cpus::GFX1250)];
     const SELECT_64: &[Form] = &[VECTOR_PSEUDO.on(Cpus::ALL.with(Wave64))];
     const TO_SGPR: &[Form] = &[Form { suffix: "", result_places: SGPR, source_places: &[VGPR], ..E32 }];
+    const OF_ONE_LANE: Form = Form { suffix: "", uses: &[], encoding: Encoding::Expanded, ..E64 };
+    const FROM_LANE: &[Form] = &[Form { result_places: SGPR, source_places: &[VGPR, SCALAR], ..OF_ONE_LANE }];
+    const INTO_LANE: &[Form] = &[Form { source_places: &[SCALAR, SCALAR, VGPR], ..OF_ONE_LANE }];
+    const TO_EITHER_FILE: &[Form] =
+        &[Form { suffix: "_IMM_PSEUDO", result_places: &[Vgpr, Agpr], source_places: &[&[Immediate]], ..VECTOR_PSEUDO }];
     const AGPR: &[Place] = &[Agpr];
     const MATRIX: Form = E64.on(only(9).with(Matrix));
     const GFX90A: Form = E64.on(only(9).with(Gfx90a));
@@ -53,6 +58,10 @@ fn moves() -> Vec<Operation> {
         op("V_MOV_B64", UNARY_64, MOV_64, |alu| alu.copy()),
         // The machine chooses the lane, as it does whenever a lane's value goes to an sgpr.
         op("V_READFIRSTLANE_B32", UNARY, TO_SGPR, |alu| alu.copy()),
+        op("V_READLANE_B32", BINARY, FROM_LANE, |alu| alu.read_lane()),
+        op("V_WRITELANE_B32", TERNARY, INTO_LANE, |alu| alu.write_lane()),
+        op("AV_MOV_B32", UNARY, TO_EITHER_FILE, |alu| alu.copy()),
+        op("AV_MOV_B64", UNARY_64, TO_EITHER_FILE, |alu| alu.copy()),
         op("V_ACCVGPR_READ_B32", UNARY, FROM_AGPR, |alu| alu.copy()),
         op("V_ACCVGPR_WRITE_B32", UNARY, TO_AGPR, |alu| alu.copy()),
         op("V_ACCVGPR_MOV_B32", UNARY, AMONG_AGPRS, |alu| alu.copy()),
@@ -121,8 +130,8 @@ fn products() -> Vec<Operation> {
         op("V_MUL_I32_I24", BINARY, VOP2_CLAMP, |alu| alu.compute(|[a, b]| product_24(a, b, 32, SIGNED))),
         op("V_MUL_HI_U32_U24", BINARY, VOP2, |alu| alu.compute(|[a, b]| product_24(a, b, 64, UNSIGNED).slice(32, 32))),
         op("V_MUL_HI_I32_I24", BINARY, VOP2, |alu| alu.compute(|[a, b]| product_24(a, b, 64, SIGNED).slice(32, 32))),
-        op("V_MAD_U32_U24", TERNARY, VOP3_CLAMP, |alu| alu.compute(|[a, b, c]| product_24(a, b, 32, UNSIGNED) + c)),
-        op("V_MAD_I32_I24", TERNARY, VOP3_CLAMP, |alu| alu.compute(|[a, b, c]| product_24(a, b, 32, SIGNED) + c)),
+        op("V_MAD_U32_U24", TERNARY, VOP3_CLAMP, |alu| alu.displace(|[a, b, c]| product_24(a, b, 32, UNSIGNED) + c)),
+        op("V_MAD_I32_I24", TERNARY, VOP3_CLAMP, |alu| alu.displace(|[a, b, c]| product_24(a, b, 32, SIGNED) + c)),
         op("V_MAD_U64_U32", (&[U64, Mask], &[B32, B32, U64]), MAD_64, |alu| alu.multiply_add_64(UNSIGNED)),
         op("V_MAD_I64_I32", (&[I64, Mask], &[B32, B32, I64]), MAD_64, |alu| alu.multiply_add_64(SIGNED)),
     ]
@@ -178,6 +187,8 @@ fn fields() -> Vec<Operation> {
         op("V_BFREV_B32", UNARY, VOP1, |alu| alu.compute(|[x]| x.reverse(1))),
         op("V_PERM_B32", TERNARY, &[E64.on(since(8))], |alu| alu.compute(|[a, b, bytes]| permute(a, b, bytes))),
         op("V_BCNT_U32_B32", BINARY, ONCE_VOP2, |alu| alu.compute(|[x, base]| x.count_ones(32) + base)),
+        op("V_MBCNT_LO_U32_B32", BINARY, ONCE_VOP2, |alu| alu.count_lanes_below(0)),
+        op("V_MBCNT_HI_U32_B32", BINARY, ONCE_VOP2, |alu| alu.count_lanes_below(32)),
         op("V_FFBH_U32", UNARY, VOP1, |alu| alu.compute(|[x]| first_from_top(x))),
         op("V_FFBH_I32", UNARY, VOP1, |alu| alu.compute(|[x]| first_unlike_sign(x))),
         op("V_FFBL_B32", UNARY, VOP1, |alu| alu.compute(|[x]| first_from_bottom(x))),
@@ -217,9 +228,9 @@ fn fused() -> Vec<Operation> {
     const LSHL_ADD: Form = E64.on(Cpus::ALL.with(LshlAddU64));
     const LSHL_ADD_64: &[Form] = &[LSHL_ADD.on(only(9)), LSHL_ADD.on(Cpus::GFX1250)];
     let operations = [
-        op("V_ADD3_U32", TERNARY, VOP3, |alu| alu.compute(|[a, b, c]| a + b + c)),
+        op("V_ADD3_U32", TERNARY, VOP3, |alu| alu.displace(|[a, b, c]| a + b + c)),
         op("V_XAD_U32", TERNARY, VOP3, |alu| alu.compute(|[a, b, c]| (a ^ b) + c)),
-        op("V_LSHL_ADD_U32", TERNARY, VOP3, |alu| alu.compute(|[a, amount, b]| shl(a, amount) + b)),
+        op("V_LSHL_ADD_U32", TERNARY, VOP3, |alu| alu.displace(|[a, amount, b]| shl(a, amount) + b)),
         op("V_LSHL_ADD_U64", (&[U64], &[U64, B32, U64]), LSHL_ADD_64, |alu| alu.shift_and_add_64()),
         op("V_ADD_LSHL_U32", TERNARY, VOP3, |alu| alu.compute(|[a, b, amount]| shl(a + b, amount))),
         op("V_LSHL_OR_B32", TERNARY, VOP3, |alu| alu.compute(|[a, amount, b]| shl(a, amount) | b)),

@@ -1,0 +1,254 @@
+//! Loads, stores and atomic updates, scalar and vector. The size and the address come from the opcode and its operands.
+//!
+//! What is moved follows AMD's pseudocode for RDNA3 and CDNA, and CLRX's pages on SMRD, SMEM, DS, FLAT and MUBUF.
+//! [`addresses`] and [`buffers`] name the references for where it goes.
+
+mod addresses;
+pub(super) mod buffers;
+
+use mirtv_ir::Type;
+
+use super::alu::Alu;
+use super::cpus::Cpus;
+use super::instruction::Name;
+use super::symbols;
+use crate::generic::Order;
+use crate::generic::atomics::{exchanged, update_named, updated};
+use crate::machine::calls::{AtomicClaims, Change};
+use crate::machine::memory::Pointer;
+use crate::machine::Direction;
+use crate::{OrUnsupported, Result, Value, Word, unsupported};
+
+/// What a row of a memory instruction does.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub addressing: Addressing,
+    pub action: Action,
+    /// Of each element that is moved.
+    pub bytes: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Addressing {
+    Scalar,
+    Flat,
+    Global,
+    Scratch,
+    /// Through a descriptor, with what the vector operand holds.
+    Buffer(buffers::Mode),
+    Local,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Action {
+    Load { signed: bool, part: Part },
+    Store { part: Part },
+    /// Two elements, whose offsets count in so many of them.
+    LoadTwo { stride: u32 },
+    StoreTwo { stride: u32 },
+    Atomic(Update),
+}
+
+/// Where in its register a narrow value lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Part {
+    Whole,
+    Low,
+    High,
+    /// The register has 16 bits.
+    Half,
+}
+
+/// The names are what follows `G_ATOMICRMW_` in the generic opcode that does the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Update {
+    Exchange,
+    Integer(&'static str),
+    /// On so many floats.
+    Float(&'static str, u32),
+    /// With whether the value to compare comes before the one to store.
+    CompareExchange { compared_first: bool },
+}
+
+/// The bits of `cpol`, LLVM's `CPol`. The others only say how caches are used.
+const RETURNS: i64 = 1;
+const CACHING: i64 = 0x3f | 1 << 31;
+const SCALES_OFFSET: i64 = 1 << 11;
+
+pub(super) fn execute(alu: &mut Alu) -> Result<()> {
+    let access @ Access { action, bytes, .. } = alu.row.access.or_unsupported("a row with no access")?;
+    alu.check_policy(access)?;
+    match action {
+        Action::Load { signed, part } => {
+            let loaded = alu.load(access)?;
+            alu.place_loaded(loaded, signed, part)
+        }
+        Action::Store { part } => {
+            let low = if part == Part::High { 16 } else { 0 };
+            let value = alu.data(Name::Data(0))?.slice(low, 8 * bytes);
+            alu.store(access, value)
+        }
+        Action::LoadTwo { stride } => {
+            let claims = alu.step.claims_of_merged(Direction::Load)?.at_any_alignment();
+            let [first, second] = alu.two_local_pointers(bytes, stride)?;
+            let halves = [alu.step.load(first, bytes, claims)?, alu.step.load(second, bytes, claims)?];
+            alu.result(Value::concat(&halves))
+        }
+        Action::StoreTwo { stride } => {
+            let claims = alu.step.claims_of_merged(Direction::Store)?.at_any_alignment();
+            if alu.field(Name::Offset)? == alu.field(Name::SecondOffset)? {
+                return unsupported("two stores to one place, whose order no reference gives");
+            }
+            let [first, second] = alu.two_local_pointers(bytes, stride)?;
+            let values = [alu.data(Name::Data(0))?, alu.data(Name::Data(1))?];
+            alu.step.store(first, values[0], claims)?;
+            alu.step.store(second, values[1], claims)
+        }
+        Action::Atomic(update) => alu.update(access, update),
+    }
+}
+
+impl<'a> Alu<'_, '_, 'a> {
+    fn data(&mut self, name: Name) -> Result<Value<'a>> {
+        let (index, ty) = self.locate(name)?;
+        self.raw(index, ty.bits(self.gpu))
+    }
+
+    fn check_policy(&mut self, access: Access) -> Result<()> {
+        let (policy, is_atomic) = (self.field(Name::Policy)?, matches!(access.action, Action::Atomic(_)));
+        let known = CACHING | if self.gpu.is_among(Cpus::GFX1250) { SCALES_OFFSET } else { 0 };
+        let has_policy = self.row.position(Name::Policy).is_some();
+        if policy as u32 & !(known as u32) != 0 {
+            return unsupported("this cpol");
+        }
+        if is_atomic && has_policy && (policy & RETURNS != 0) == self.row.results.is_empty() {
+            return unsupported("an atomic update whose cpol does not say whether it has a result");
+        }
+        if self.field(Name::Gds)? != 0 {
+            return unsupported("an access to the global data share");
+        }
+        Ok(())
+    }
+
+    /// What an offset in a register counts in.
+    fn scale(&mut self, bytes: u32) -> Result<u32> {
+        Ok(if self.field(Name::Policy)? & SCALES_OFFSET == 0 { 1 } else { bytes })
+    }
+
+    fn load(&mut self, access: Access) -> Result<Value<'a>> {
+        if let Some(address) = self.entry_of_got(access)? {
+            return Ok(address.into());
+        }
+        if Order::of(self.step.inst).is_some() {
+            return Ok(self.atomic(access, |_, _| Change::Nothing)?.into());
+        }
+        let claims = self.step.claims_of_merged(Direction::Load)?;
+        if access.addressing == Addressing::Scalar && !self.step.is_unwritten(claims) {
+            return unsupported("a scalar load of memory that the function may write, which its cache does not see");
+        }
+        match self.reach(access)? {
+            Reach::Pointer(pointer) => self.step.load(pointer, access.bytes, claims),
+            Reach::Buffer(buffer) => buffer.load(self.step, access.bytes, claims),
+        }
+    }
+
+    /// An entry of the GOT never changes and may always be read, so this is no access.
+    fn entry_of_got(&mut self, access: Access) -> Result<Option<Word<'a>>> {
+        let base = self.row.position(Name::ScalarBase).filter(|_| access.addressing == Addressing::Scalar);
+        let Some(symbol) = base.and_then(|index| symbols::loaded_symbol(self.step, self.step.reg(index).ok()?)) else {
+            return Ok(None);
+        };
+        let is_volatile = self.step.claims(Direction::Load)?.is_volatile();
+        if access.bytes != 8 || is_volatile || self.field(Name::Offset)? != 0 {
+            return unsupported("this access to the GOT");
+        }
+        self.step.operand(self.locate(Name::ScalarBase)?.0)?;
+        self.step.address(&symbol, 64).map(Some)
+    }
+
+    fn place_loaded(&mut self, loaded: Value<'a>, signed: bool, part: Part) -> Result<()> {
+        let width = if part == Part::Whole { loaded.width().max(32) } else { 16 };
+        let value = match (loaded.width() < width, signed) {
+            (false, _) => loaded,
+            (true, true) => self.step.plain(loaded).sext(width).into(),
+            (true, false) => loaded.moved(|word| word.zext(width)),
+        };
+        let value = self.step.computed(value);
+        if matches!(part, Part::Whole | Part::Half) {
+            return self.result(value);
+        }
+        let old = self.data(Name::OldResult)?;
+        // With error correction on, the whole register is written: `GCNSubtarget::d16PreservesUnusedBits`.
+        let old = if self.gpu.may_correct_errors() && !fault!(HalvesAreKept) { self.step.undef(32) } else { old };
+        self.result(old.insert(if part == Part::High { 16 } else { 0 }, value))
+    }
+
+    fn store(&mut self, access: Access, value: Value<'a>) -> Result<()> {
+        if Order::of(self.step.inst).is_some() {
+            return self.atomic(access, |_, _| Change::Overwrite(value)).map(drop);
+        }
+        let claims = self.step.claims_of_merged(Direction::Store)?;
+        match self.reach(access)? {
+            Reach::Pointer(pointer) => self.step.store(pointer, value, claims),
+            Reach::Buffer(buffer) => buffer.store(self.step, value, claims),
+        }
+    }
+
+    fn update(&mut self, access: Access, update: Update) -> Result<()> {
+        let (bits, mut data) = (8 * access.bytes, self.data(Name::Data(0))?);
+        if self.row.position(Name::Data(1)).is_some() {
+            data = Value::concat(&[data, self.data(Name::Data(1))?]);
+        }
+        let old = match update {
+            Update::Exchange => self.atomic(access, |_, _| Change::Update { new: data, succeeds: None }),
+            Update::Integer(name) => {
+                let new = update_named(name).or_unsupported("this update")?;
+                self.atomic(access, |step, old| updated(step, new, old, data))
+            }
+            Update::Float(name, _) => {
+                self.atomic(access, |_, _| Change::Opaque(format!("G_ATOMICRMW_{name}").into(), data))
+            }
+            Update::CompareExchange { compared_first } => {
+                let [low, high] = [data.slice(0, bits), data.slice(bits, bits)];
+                let operands = if compared_first { [low, high] } else { [high, low] };
+                self.atomic(access, |step, old| exchanged(step, old, operands).0)
+            }
+        }?;
+        if self.row.results.is_empty() { Ok(()) } else { self.result(old) }
+    }
+
+    /// The ordering is that of the memory operand, from which a later pass makes waits and cache controls.
+    fn atomic(
+        &mut self,
+        access: Access,
+        change: impl FnOnce(&mut crate::machine::Step<'_, 'a>, Word<'a>) -> Change<'a>,
+    ) -> Result<Word<'a>> {
+        if access.addressing == Addressing::Scalar || access.bytes > 8 {
+            return unsupported("an atomic access by an instruction that makes none");
+        }
+        let pointer = match self.reach(access)? {
+            Reach::Pointer(pointer) => pointer,
+            Reach::Buffer(buffer) => buffer.pointer_in_range(self.step, access.bytes)?,
+        };
+        let AtomicClaims { order, ty: stated } = self.step.atomic_claims(pointer)?;
+        let ty = match access.action {
+            Action::Atomic(Update::Float(_, lanes @ 2..)) if stated.lanes() == lanes && stated.bits() == 32 => stated,
+            Action::Atomic(Update::Float(_, 2..)) => return unsupported("a float of another type than is in memory"),
+            _ => Type::scalar(8 * access.bytes),
+        };
+        self.require_alignment(pointer, access.bytes);
+        self.step.atomic(pointer, AtomicClaims { order, ty }, |step, old| Ok(change(step, old)))
+    }
+
+    fn require_alignment(&mut self, pointer: Pointer<'a>, bytes: u32) {
+        if bytes > 1 {
+            self.step.ub_if(pointer.raw.zext(bytes.ilog2()).any());
+        }
+    }
+}
+
+/// Where an instruction's bytes are.
+enum Reach<'a> {
+    Pointer(Pointer<'a>),
+    Buffer(buffers::Buffer<'a>),
+}
