@@ -80,7 +80,8 @@ impl Inst {
     /// The name of the intrinsic that it calls, such as `llvm.amdgcn.if`.
     #[doc(hidden)]
     pub fn intrinsic(&self) -> Option<&str> {
-        let Operand::Other(text) = self.operands.first().filter(|_| self.opcode.name().starts_with("G_INTRINSIC"))? else {
+        let Operand::Other(text) = self.operands.first().filter(|_| self.opcode.name().starts_with("G_INTRINSIC"))?
+        else {
             return None;
         };
         text.strip_prefix("intrinsic(@")?.strip_suffix(')').filter(|name| name.starts_with("llvm."))

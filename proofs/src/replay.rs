@@ -238,7 +238,13 @@ impl Replay<'_> {
         // With the target's NaNs, a result that is right does not look wrong.
         let float_choices = if matches!(picks, Fill::Zeros) { FloatChoices::None } else { FloatChoices::All };
         let loops = Loops::Unroll(self.witness.rounds);
-        let config = Config { trace, loops, in_wave: self.witness.in_wave, float_choices, ..Config::new(Side::Source, pair.setting) };
+        let config = Config {
+            trace,
+            loops,
+            in_wave: self.witness.in_wave,
+            float_choices,
+            ..Config::new(Side::Source, pair.setting)
+        };
         let source = execute(&domain, pair.source, &config).map_err(failed)?;
         let target = execute(&domain, pair.target, &config.for_target(side, &source)).map_err(failed)?;
         let demands = refinement(&source, &target).map_err(failed)?;

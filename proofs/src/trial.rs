@@ -110,7 +110,7 @@ impl<'a> Trials<'a> {
         let (pair, has_chosen) = (self.pair, Cell::new(false));
         let (mut inputs, values) = start.map(|start| (start.inputs.clone(), start.values.clone())).unwrap_or_default();
         inputs.variables.insert(LAST_CALL.into(), Bits::new(32, last_call.into()));
-        
+
         let others = move |key: u64, width: u32| arbitrary(seed, key, width);
         let free = |variable: &Variable, width| match *variable {
             Variable::Arbitrary(key) => values.get(&(key, width)).cloned().unwrap_or_else(|| others(key, width)),
@@ -176,8 +176,11 @@ impl Trace {
         let (mut phis, mut indices) = (FxHashMap::<usize, Vec<_>>::default(), 0..);
         for (block, body) in function.blocks.iter().enumerate() {
             for (phi, index) in body.insts.iter().zip(&mut indices).filter(|(inst, _)| inst.is_phi()) {
-                let held =
-                    phi.defs.first().and_then(|def| outcome.last_of_phi(index, def.vreg()?)).and_then(|value| Some([value.bits.known()?, value.defined().known()?]));
+                let held = phi
+                    .defs
+                    .first()
+                    .and_then(|def| outcome.last_of_phi(index, def.vreg()?))
+                    .and_then(|value| Some([value.bits.known()?, value.defined().known()?]));
                 held.into_iter().for_each(|held| phis.entry(block).or_default().push(held));
             }
         }

@@ -31,7 +31,8 @@ fn run_verified(function: &Function, inputs: &Inputs) -> Result<Execution> {
         loops: Loops::Unroll(ROUNDS),
         trace: true,
         heeds_promises: false,
-        in_wave: setting.isa.lanes() > 1 && inputs.variables.get(crate::LANES).is_some_and(|it| it.to_u128() == Some(2)),
+        in_wave: setting.isa.lanes() > 1
+            && inputs.variables.get(crate::LANES).is_some_and(|it| it.to_u128() == Some(2)),
         float_choices: FloatChoices::None,
         ..Config::new(Side::Source, &setting)
     };

@@ -319,7 +319,15 @@ pub struct Space {
 
 impl Space {
     pub(super) const fn new(numbers: RangeInclusive<u32>) -> Space {
-        Space { numbers, pointer_bits: None, index_bits: None, memory: None, is_per_lane: false, windows: &[], is_constant: false }
+        Space {
+            numbers,
+            pointer_bits: None,
+            index_bits: None,
+            memory: None,
+            is_per_lane: false,
+            windows: &[],
+            is_constant: false,
+        }
     }
 
     pub(super) const fn bits(self, bits: u32) -> Space {

@@ -150,7 +150,10 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
         };
         let mut source = self.walks[0].run(cut, &self.relations[cut.index()], config.clone())?;
         let (mut excuses, mut loans) = (Vec::new(), Loans::default());
-        self.constants.iter().filter(|&&(earlier, _)| self.cuts.dominates(earlier, cut)).for_each(|(_, it)| loans.extend(it));
+        self.constants
+            .iter()
+            .filter(|&&(earlier, _)| self.cuts.dominates(earlier, cut))
+            .for_each(|(_, it)| loans.extend(it));
         if tactic.assumes_all {
             self.look_back(cut, source.ub, &mut excuses, &mut loans);
             self.look_ahead(&source, &config, &mut excuses, &mut loans);

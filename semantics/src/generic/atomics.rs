@@ -49,7 +49,9 @@ pub(super) fn execute_named(step: &mut Step) -> Option<Result<()>> {
         "G_AMDGPU_ATOMIC_CMPXCHG" => packed_compare_exchange(step),
         "G_ATOMICRMW_XCHG" => update(step, |_, _, new| Change::Update { new, succeeds: None }),
         name => match name.strip_prefix("G_ATOMICRMW_")? {
-            name if FLOAT_UPDATES.contains(&name) => update(step, |step, _, operand| Change::Opaque(step.inst.opcode.name().into(), operand)),
+            name if FLOAT_UPDATES.contains(&name) => {
+                update(step, |step, _, operand| Change::Opaque(step.inst.opcode.name().into(), operand))
+            }
             name => {
                 let new = update_named(name)?;
                 match step.result_type(0) {

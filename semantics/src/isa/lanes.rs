@@ -40,7 +40,9 @@ impl LaneRole {
     /// The operand whose lanes it wakes.
     pub(crate) fn woken(self) -> Option<usize> {
         match self {
-            LaneRole::Resumes { mask: operand } | LaneRole::Suspends { kind: Suspension::Else, operand } => Some(operand),
+            LaneRole::Resumes { mask: operand } | LaneRole::Suspends { kind: Suspension::Else, operand } => {
+                Some(operand)
+            }
             _ => None,
         }
     }

@@ -113,7 +113,13 @@ pub(crate) trait Isa {
     }
 
     /// One bit: no access of the source has these bytes, for what the machine keeps there.
-    fn is_out_of_reach<'a>(&self, _step: &mut Step<'_, 'a>, _space: u32, _pointer: Word<'a>, _bytes: u32) -> Option<Word<'a>> {
+    fn is_out_of_reach<'a>(
+        &self,
+        _step: &mut Step<'_, 'a>,
+        _space: u32,
+        _pointer: Word<'a>,
+        _bytes: u32,
+    ) -> Option<Word<'a>> {
         None
     }
 

@@ -115,7 +115,12 @@ impl<'a> Step<'_, 'a> {
         std::mem::take(&mut self.taint.origin)
     }
 
-    pub(crate) fn finish_address(&mut self, outer: Origin, address_space: u32, value: Value<'a>) -> Result<Pointer<'a>> {
+    pub(crate) fn finish_address(
+        &mut self,
+        outer: Origin,
+        address_space: u32,
+        value: Value<'a>,
+    ) -> Result<Pointer<'a>> {
         let origin = std::mem::replace(&mut self.taint.origin, outer);
         self.poison_is_ub();
         if let Some(marks) = either(value.undef, value.poison) {

@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 use super::Machine;
 use super::access::PAGE_BYTES;
 use super::memory::{Grant, Pointer, Stores};
-use super::registers::RegisterFile;
 use super::objects::{fixed_pointer, global_pointer, pointer_to};
+use super::registers::RegisterFile;
 use super::spans::SpanIndex;
 use super::touches::Touch;
 use crate::domain::Lane;
@@ -107,7 +107,13 @@ impl<'a> Machine<'a> {
         let (setting, guard) = (self.config.setting, self.out.truth());
         let grant = setting.isa.argument_segment().and_then(|(space, register, bytes)| {
             let start = RegisterFile::new(setting, guard).read(&setting.layout(register).ok()?, 0, Lane::This);
-            Some(Grant { guard, pointer: pointer_to(setting, space, start.bits)?, bytes, stores: Stores::Never, is_steady: true })
+            Some(Grant {
+                guard,
+                pointer: pointer_to(setting, space, start.bits)?,
+                bytes,
+                stores: Stores::Never,
+                is_steady: true,
+            })
         });
         self.out.grants.extend(grant);
     }

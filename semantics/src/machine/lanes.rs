@@ -55,7 +55,8 @@ impl<'a> Step<'_, 'a> {
 
     /// Whether it pays to keep this lane's bit beside the result. In a wave, masks are plain numbers.
     pub(crate) fn makes_mask(&self) -> bool {
-        let is_scalar = matches!(self.isa().lane_role(self.inst), LaneRole::Logic(_) | LaneRole::Move | LaneRole::Select);
+        let is_scalar =
+            matches!(self.isa().lane_role(self.inst), LaneRole::Logic(_) | LaneRole::Move | LaneRole::Select);
         self.inst.defs.first().is_some_and(|def| self.is_used_as_mask(def) || self.is_lane_bit(def))
             && (is_scalar || !self.inst.is_machine_code())
             && !self.is_in_wave()
@@ -141,8 +142,6 @@ impl<'a> Step<'_, 'a> {
         Ok(())
     }
 
-    
-
     /// A virtual register as this instruction finds it, once the wave has run what this lane has waited for.
     pub(super) fn after_waiting(&mut self, vreg: VReg, slot: Slot<'a>, key: u64) -> Result<(Value<'a>, Taint)> {
         let (value, scattered) = (slot.lane(self.lane), Taint { divergent: true, ..slot.taint });
@@ -161,7 +160,9 @@ impl<'a> Step<'_, 'a> {
                 let bit = self.isa().own_bit(self, value)?.unwrap_or(value);
                 (self.isa().mask_of_bit(self, bit, false), scattered)
             }
-            Some(Fate::OwnBit) if value.width() > 1 => return unsupported("a lane mask of another width than its wave"),
+            Some(Fate::OwnBit) if value.width() > 1 => {
+                return unsupported("a lane mask of another width than its wave");
+            }
             Some(_) if self.lane == Lane::Other => (unknown(self, OF_OTHER_LANES), scattered),
             Some(_) => (value, scattered),
         })

@@ -200,6 +200,8 @@ pub(crate) struct Machine<'a> {
     picks: FxHashMap<u64, Word<'a>>,
     /// The last flags that a comparison has set.
     comparison: Option<(Word<'a>, Comparison<'a>)>,
+    /// For a carry, and whether it is a borrow, the operands that it comes of.
+    carries: FxHashMap<(u32, bool), [Word<'a>; 2]>,
 }
 
 /// How a virtual register is defined and used.
@@ -259,6 +261,7 @@ impl<'a> Machine<'a> {
             redraws_left: REDRAWS,
             picks: FxHashMap::default(),
             comparison: None,
+            carries: FxHashMap::default(),
         })
     }
 

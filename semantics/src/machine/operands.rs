@@ -244,7 +244,8 @@ impl<'a> Step<'_, 'a> {
             Reg::Physical(name) => is_ambient(&reg.reg, setting.description) || is_zero(name),
         };
         let is_of_wave = machine.lanes.is_some() || machine.wave().has_interplay && !inst.opcode.is_generic();
-        let is_pure = uses.writes == 1 && !inst.is_phi() && !uses.is_from_memory && !is_of_wave && inst.reads().all(is_steady);
+        let is_pure =
+            uses.writes == 1 && !inst.is_phi() && !uses.is_from_memory && !is_of_wave && inst.reads().all(is_steady);
         if !is_pure || self.depth >= REDRAW_DEPTH || machine.redraws_left == 0 {
             machine.out.approximate = true;
             return Ok(slot);

@@ -56,7 +56,7 @@ impl<'a> Walk<'a> {
         for vreg in cuts.of(machine.config.side).used_in_other_pieces(function) {
             machine.uses[vreg.index()].is_kept = true;
         }
-        
+
         let defs = function.insts().flat_map(|inst| inst.writes());
         let mut named: Vec<_> = (defs.filter(|def| !def.flags.intersects(RegFlags::IMPLICIT | RegFlags::DEAD)))
             .filter_map(|def| if let Reg::Physical(name) = &def.reg { Some(name) } else { None })
@@ -77,6 +77,7 @@ impl<'a> Walk<'a> {
         machine.out.impossible = self.impossible;
         machine.out.memory.seal_as(cut, &machine.config.seals);
         machine.guard = truth;
+        machine.carries.clear();
         machine.clock = Clock::start_at(|bits| truth.variable(Variable::Time(cut), bits));
         // A source's picks are its hints here, so there is nothing to pick anew.
         machine.redraws_left = if machine.config.side == Side::Source { 0 } else { REDRAWS };
@@ -85,7 +86,9 @@ impl<'a> Walk<'a> {
         }
         self.run_blocks(cut)?;
         let machine = &mut self.machine;
-        for arrival in machine.out.arrivals.iter().filter(|it| !it.phis.is_empty() && machine.config.side != Side::Source) {
+        for arrival in
+            machine.out.arrivals.iter().filter(|it| !it.phis.is_empty() && machine.config.side != Side::Source)
+        {
             if self.cuts.of(machine.config.side).runs_before_each(cut, arrival.cut) {
                 self.gates.insert(arrival.cut, (arrival.guard, arrival.phis.clone()));
             }
@@ -152,7 +155,7 @@ impl<'a> Walk<'a> {
             if step.width_of(def)? != Some(value.width()) {
                 return Err(MISFIT);
             }
-            
+
             machine.commit(phi, site, &[Slot::uniform(value, taint)])?;
         }
         Ok(())

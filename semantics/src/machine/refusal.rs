@@ -23,7 +23,8 @@ impl Machine<'_> {
 
     fn is_unknown_machine_code(&self, inst: &Inst) -> bool {
         let setting = self.config.setting;
-        inst.is_machine_code() && !inst.is_debug()
+        inst.is_machine_code()
+            && !inst.is_debug()
             && !crate::generic::is_named(inst)
             && setting.control(inst).is_none()
             && matches!(setting.isa.decode(inst), Err(Halt::UnknownOpcode))

@@ -148,7 +148,11 @@ impl<'a> Machine<'a> {
     fn reads_other_lane(&mut self, inst: &Inst, site: Site, gathers: bool) -> Word<'a> {
         let first_active = self.is_other_lane_first(site.index, site.round);
         let key = Site::new(site.index, site.round).aside(Aside::LanePick, 0).key;
-        if self.config.side == Side::Source && !inst.is_machine_code() && !gathers { self.free(key, first_active) } else { first_active }
+        if self.config.side == Side::Source && !inst.is_machine_code() && !gathers {
+            self.free(key, first_active)
+        } else {
+            first_active
+        }
     }
 
     /// A value that the source picks, where `hint` is a likely pick, or one that is arbitrary in a target.
@@ -334,8 +338,6 @@ impl<'m, 'a> Step<'m, 'a> {
     pub(crate) fn target_spells_lists(&self) -> bool {
         self.setting().target_spells_lists
     }
-
-    
 
     pub(super) fn setting(&self) -> &'a Setting<'a> {
         self.machine.config.setting

@@ -82,7 +82,14 @@ impl<'a> Machine<'a> {
     }
 
     /// A shared phi goes by the wave's edge, and any other by each lane's own.
-    fn enter(&mut self, cfg: &Cfg, block: usize, from: Option<usize>, first: Site, bounds: &mut [Bound<'a>; 2]) -> Result<()> {
+    fn enter(
+        &mut self,
+        cfg: &Cfg,
+        block: usize,
+        from: Option<usize>,
+        first: Site,
+        bounds: &mut [Bound<'a>; 2],
+    ) -> Result<()> {
         let brought = bounds.each_mut().map(|bound| bound.take_if(|(to, _)| *to == block));
         for (number, mut phi) in self.receive_from(cfg, block, from, first)?.into_iter().enumerate() {
             let def = phi.inst.defs.first().or_unsupported("a phi with no result")?;
@@ -198,7 +205,9 @@ impl<'a> Machine<'a> {
             let values = [runs[0].0[index], runs[1].0[index]];
             let is_for_all = gathers || self.is_for_all(def);
             results.push(match values {
-                _ if is_for_all && (gathers || values[0].width() > 1 || def.vreg().is_none() || self.is_uniform(def)) => {
+                _ if is_for_all
+                    && (gathers || values[0].width() > 1 || def.vreg().is_none() || self.is_uniform(def)) =>
+                {
                     let value = self.for_all(inst, site, values, runs[0].2 && !gathers);
                     Slot::uniform(value, Taint { divergent: true, ..taint })
                 }
@@ -229,7 +238,8 @@ impl<'a> Machine<'a> {
         let numbers = BOTH.map(|lane| self.config.setting.isa.lane_number(self.guard, lane));
         let (active, leader) = (self.lanes().active, self.lanes().leader());
         if let [Some(ours), Some(theirs)] = values.map(|value| value.lane_bit) {
-            let place = |bit: Word<'a>, lane: usize| bit.zext(values[0].width()) << numbers[lane].zext(values[0].width());
+            let place =
+                |bit: Word<'a>, lane: usize| bit.zext(values[0].width()) << numbers[lane].zext(values[0].width());
             let poison = |lane: usize| values[lane].poison.filter(|_| active[lane]);
             return Value { poison: either(poison(0), poison(1)), ..(place(ours, 0) | place(theirs, 1)).into() };
         }
@@ -248,7 +258,9 @@ impl<'a> Machine<'a> {
     fn kept(&self, def: &RegOperand, lane: Lane, like: Value<'a>) -> Value<'a> {
         let old = match &def.reg {
             Reg::Virtual(vreg) => self.vregs[vreg.index()].map(|slot| slot.lane(lane)),
-            Reg::Physical(name) => self.config.setting.layout(name).ok().map(|it| self.out.registers.read(&it, 0, lane)),
+            Reg::Physical(name) => {
+                self.config.setting.layout(name).ok().map(|it| self.out.registers.read(&it, 0, lane))
+            }
         };
         old.unwrap_or_else(|| like.bits.like(0).into())
     }

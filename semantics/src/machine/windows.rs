@@ -49,7 +49,12 @@ impl<'a> Step<'_, 'a> {
     }
 
     /// Gives whether the store has been made.
-    pub(super) fn store_through_windows(&mut self, pointer: Pointer<'a>, value: Value<'a>, claims: Claims<'a>) -> Result<bool> {
+    pub(super) fn store_through_windows(
+        &mut self,
+        pointer: Pointer<'a>,
+        value: Value<'a>,
+        claims: Claims<'a>,
+    ) -> Result<bool> {
         let Some(ways) = self.ways_of(pointer, claims) else { return Ok(false) };
         for (taken, pointer) in ways {
             self.only_if(taken, |step| step.store(pointer, value, claims))?;

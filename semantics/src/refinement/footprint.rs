@@ -76,7 +76,8 @@ impl<'a> Pair<'_, 'a> {
         let has_windows = touched.ranges.iter().any(|range| self.has_window(range.pointer));
         let memory = &self.target.memory;
         // An atomic event is held to the source's.
-        let accesses = memory.accesses(memory.logged()).filter(|it| is_shared(it.pointer) && !it.is_atomic && !it.is_steady);
+        let accesses =
+            memory.accesses(memory.logged()).filter(|it| is_shared(it.pointer) && !it.is_atomic && !it.is_steady);
         let accesses = accesses.map(|it| {
             let (is_store, inst) = (it.stored.is_some(), Some(it.inst));
             Touch { pointer: it.pointer, bytes: it.bytes, guard: it.guard, era: it.era, is_store, inst }
@@ -115,7 +116,8 @@ impl<'a> Pair<'_, 'a> {
     /// The hardware reads what is there now. That is what was there at the start only if the source says so too.
     fn steady_loads(&mut self) -> Result<()> {
         let memory = &self.target.memory;
-        let mut loads = memory.accesses(memory.logged()).filter(|it| it.is_steady && !it.guard.is_known_zero()).peekable();
+        let mut loads =
+            memory.accesses(memory.logged()).filter(|it| it.is_steady && !it.guard.is_known_zero()).peekable();
         if loads.peek().is_none() {
             return Ok(());
         }
@@ -127,8 +129,11 @@ impl<'a> Pair<'_, 'a> {
             let may_change = guard & !covered(pointer, bytes, steady.during(era))?;
             let is_there = covered(pointer, bytes, touched.during(era))?;
             let broken = if fault!(AnyLoadIsSteady) { may_change & !is_there } else { may_change };
-            self.at([None, Some(Spot { inst, operand: None })], |pair| pair.forbid_at_any_time("no load from other bytes", broken));
-            self.doubts.push(Doubt::new("a load that only the target takes to be of constant memory", may_change & is_there));
+            self.at([None, Some(Spot { inst, operand: None })], |pair| {
+                pair.forbid_at_any_time("no load from other bytes", broken)
+            });
+            self.doubts
+                .push(Doubt::new("a load that only the target takes to be of constant memory", may_change & is_there));
         }
         Ok(())
     }
@@ -169,13 +174,21 @@ impl<'a> Allowed<'a> {
         // Other threads may use the bytes of an atomic store, so it allows no plain one.
         let accesses = accesses.filter(|it| !is_store || it.stored.is_some() && !it.is_atomic).map(|access| {
             let bytes = u64::from(access.bytes).next_multiple_of(if is_store { 1 } else { access.align });
-            Range { era: (!access.is_steady).then_some(access.era), ..Range::fixed(access.pointer, access.guard, bytes) }
+            Range {
+                era: (!access.is_steady).then_some(access.era),
+                ..Range::fixed(access.pointer, access.guard, bytes)
+            }
         });
         let blocks = blocks(source).filter(|block| !is_steady && (!is_store || block.stored.is_some())).map(Range::of);
-        let grants = source.grants.iter().filter(|grant| grant.is_steady || !is_steady).filter(|grant| !is_store || grant.stores != Stores::Never).map(|grant| {
-            let era = (is_store && grant.stores == Stores::BeforeCalls).then(|| grant.guard.number(CALL_BITS, 0));
-            Range { era, ..Range::fixed(grant.pointer, grant.guard, grant.bytes) }
-        });
+        let grants = source
+            .grants
+            .iter()
+            .filter(|grant| grant.is_steady || !is_steady)
+            .filter(|grant| !is_store || grant.stores != Stores::Never)
+            .map(|grant| {
+                let era = (is_store && grant.stores == Stores::BeforeCalls).then(|| grant.guard.number(CALL_BITS, 0));
+                Range { era, ..Range::fixed(grant.pointer, grant.guard, grant.bytes) }
+            });
         let mut ranges: Vec<Range> = accesses.chain(blocks).chain(grants).collect();
         ranges.iter_mut().filter(|_| fault!(FootprintOutlivesCalls)).for_each(|range| range.era = None);
         let mut guards = FxHashMap::<_, SmallVec<[Word; 1]>>::default();

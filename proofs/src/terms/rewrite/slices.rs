@@ -63,7 +63,7 @@ pub(super) const CONCAT: &[Rule] = &[
     }),
 ];
 
-/// Two constants, two adjacent slices of one term, or two runs of one bit.
+/// Two constants, two adjacent slices of one term, two runs of one bit, or the halves of a sum.
 fn join(g: &mut Graph, low: Term, high: Term) -> Option<Term> {
     let ((a, start), (b, next), width) = (g.as_slice(low), g.as_slice(high), g[low].width + g[high].width);
     let is_run = |term| g[term].width == 1 || matches!(g.prim(term), Some(Prim::Repeat(_)));
@@ -75,7 +75,31 @@ fn join(g: &mut Graph, low: Term, high: Term) -> Option<Term> {
         let bit = g.as_repeat(low)?;
         (g.as_repeat(high)? == bit).then(|| g.repeat(bit, width))
     } else {
-        super::narrowing::rejoined(g, low, high)
+        super::narrowing::rejoined(g, low, high).or_else(|| whole_sum(g, low, high))
+    }
+}
+
+/// How many sums in a row are looked through for their low bits.
+const LONGEST_SUM: u32 = 5;
+
+/// A wide sum's low bits, if `high` is bits of it and `low` the sum of its operands' bits below those.
+fn whole_sum(g: &mut Graph, low: Term, high: Term) -> Option<Term> {
+    let (whole, start) = g.as_slice(high);
+    let is_sum = |term| matches!(g.prim(term), Some(Prim::Add | Prim::Sub));
+    (start == g[low].width && is_sum(whole)).then_some(())?;
+    let [ours, theirs] = [low, whole].map(|term| sum_of_low_bits(g, term, start, LONGEST_SUM));
+    (ours == theirs).then(|| g.slice(whole, 0, start + g[high].width))
+}
+
+/// The low bits of a term, with the truncation moved into its sums.
+fn sum_of_low_bits(g: &mut Graph, term: Term, width: u32, depth: u32) -> Term {
+    let low = g.slice(term, 0, width);
+    match g.as_slice(low) {
+        (whole, 0) if depth > 0 && matches!(g.prim(whole), Some(Prim::Add | Prim::Sub)) => {
+            let operands = [0, 1].map(|side| sum_of_low_bits(g, g[whole].args[side], width, depth - 1));
+            g.prim(whole).map_or(low, |prim| g.apply(prim, &operands))
+        }
+        _ => low,
     }
 }
 

@@ -27,6 +27,9 @@ fn every_rule_is_proved_at_several_widths() {
             (graph.narrow_width, graph.spells_divisions) = (Some((width / 2).min(rng.u32(1..4))), true);
             compute_widely(&mut graph, &mut rng);
         }
+        if round % 7 == 0 {
+            add_in_halves(&mut graph, &mut rng, width);
+        }
         random_term(&mut graph, &mut rng, width, 3);
         for (name, before, after) in std::mem::take(&mut graph.fired) {
             let count = proofs.entry((name, width)).or_default();
@@ -136,6 +139,16 @@ fn compute_widely(graph: &mut Graph, rng: &mut Rng) {
     let low = rng.u32(..half);
     let parts = [graph.slice(result, low, half - low), graph.slice(result, half, rng.u32(1..=half))];
     graph.concat(&parts);
+}
+
+/// Joins a narrow sum to the high bits of a wide one, which is mostly of the same operands.
+fn add_in_halves(graph: &mut Graph, rng: &mut Rng, width: u32) {
+    let (half, prim) = (rng.u32(1..width), [Prim::Add, Prim::Sub][rng.usize(..2)]);
+    let wide = [7, 8].map(|number| variable(graph, number, width));
+    let low = [wide[rng.usize(..4) / 3], wide[1]].map(|operand| graph.slice(operand, 0, half));
+    let (low, whole) = (graph.apply(prim, &low), graph.apply(prim, &wide));
+    let high = graph.slice(whole, half, width - half);
+    graph.concat(&[low, high]);
 }
 
 /// Bounds and aligns the first variable, and returns the condition.

@@ -4,9 +4,9 @@ use mirtv_ir::{Operand, RegFlags};
 
 use super::Amdgpu;
 use super::cpus::Gpu;
-use super::launch::Launch;
 use super::forms::Encoding;
 use super::instruction::{Implicit, Instruction, Kind, Name, Ty};
+use super::launch::Launch;
 use crate::machine::Step;
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
@@ -62,9 +62,10 @@ impl<'a> Alu<'_, '_, 'a> {
     /// The low `width` bits of an operand, with no modifier applied.
     pub(super) fn raw(&mut self, index: usize, width: u32) -> Result<Value<'a>> {
         let value = match self.step.operand(index)? {
-            &Operand::Imm(value @ (0 | -1)) if width == self.gpu.wave && self.step.makes_mask() => {
-                Value { lane_bit: Some(self.step.number(1, value as u128)), ..self.step.number(width, value as u128).into() }
-            }
+            &Operand::Imm(value @ (0 | -1)) if width == self.gpu.wave && self.step.makes_mask() => Value {
+                lane_bit: Some(self.step.number(1, value as u128)),
+                ..self.step.number(width, value as u128).into()
+            },
             Operand::Imm(value) => self.step.number(width, *value as u128).into(),
             slot @ Operand::Stack { .. } => self.step.address(slot, 32)?.into(),
             Operand::Reg(reg) if self.step.is_lane_bit(reg) => {

@@ -113,7 +113,8 @@ pub(super) fn give_mask<'a>(gpu: Gpu, step: &mut Step<'_, 'a>, mask: Value<'a>) 
 
 /// Tests often leave these out.
 fn clobber(step: &mut Step, registers: &[Implicit], gpu: Gpu) -> Result<()> {
-    let is_definition = |operand: &&Operand| operand.reg().is_some_and(|reg| reg.flags.contains(mirtv_ir::RegFlags::DEF));
+    let is_definition =
+        |operand: &&Operand| operand.reg().is_some_and(|reg| reg.flags.contains(mirtv_ir::RegFlags::DEF));
     for def in step.inst.operands.iter().filter(is_definition).filter_map(Operand::reg) {
         let Some(register) = registers.iter().find(|register| register.is(gpu, &def.reg)) else { break };
         let lost = step.undef(1);

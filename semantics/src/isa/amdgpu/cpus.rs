@@ -145,7 +145,8 @@ const FAMILIES: &[Family] = &[
     family(9, &[MadMacF32, FmaMix], &["gfx904"]),
     family(9, &[MadMacF32, FmaMix, DeepLearning, ErrorCorrection], &["gfx906"]),
     family(9, &[MadMacF32, FmaMix, DeepLearning, Matrix], &["gfx908"]).and(&[ErrorCorrection]),
-    family(9, &[MadMacF32, FmaMix, DeepLearning, Matrix, Gfx90a, FmacF64, PackedF32], &["gfx90a"]).and(&[ErrorCorrection]),
+    family(9, &[MadMacF32, FmaMix, DeepLearning, Matrix, Gfx90a, FmacF64, PackedF32], &["gfx90a"])
+        .and(&[ErrorCorrection]),
     family(9, OF_GFX940, &["gfx940", "gfx941", "gfx942", "gfx9-4-generic"]),
     family(9, OF_GFX940, &["gfx950"]).and(&[BitOp3, Minimum3, PackedMinimum3, PackedConversion]),
     family(10, &[Gfx1010, MadMacF32], &["gfx1010", "gfx1011", "gfx1012", "gfx1013", "gfx10-1-generic"]),
@@ -164,7 +165,8 @@ const FAMILIES: &[Family] = &[
     ]),
 ];
 
-const OF_GFX940: &[Feature] = &[FmaMix, DeepLearning, Matrix, Gfx90a, FmacF64, PackedF32, Gfx940, LshlAddU64, ErrorCorrection, FlatAtomicAddF32];
+const OF_GFX940: &[Feature] =
+    &[FmaMix, DeepLearning, Matrix, Gfx90a, FmacF64, PackedF32, Gfx940, LshlAddU64, ErrorCorrection, FlatAtomicAddF32];
 
 pub(crate) fn knows_cpu(target: &Target) -> bool {
     family_of(target).is_some()

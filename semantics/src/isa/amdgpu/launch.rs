@@ -13,7 +13,8 @@ use crate::{OrUnsupported, Result, Word, unsupported};
 /// The most work-items in a group whose function states no limit.
 const MOST_ITEMS: u32 = 1024;
 const ITEM_KEYS: [&str; 3] = ["workItemIDX", "workItemIDY", "workItemIDZ"];
-const ITEM_INTRINSICS: [&str; 3] = ["llvm.amdgcn.workitem.id.x", "llvm.amdgcn.workitem.id.y", "llvm.amdgcn.workitem.id.z"];
+const ITEM_INTRINSICS: [&str; 3] =
+    ["llvm.amdgcn.workitem.id.x", "llvm.amdgcn.workitem.id.y", "llvm.amdgcn.workitem.id.z"];
 const GROUP_KEYS: [&str; 3] = ["workGroupIDX", "workGroupIDY", "workGroupIDZ"];
 const ARGUMENTS_KEY: &str = "kernargSegmentPtr";
 /// The arguments of a kernel are aligned to 16 bytes.
@@ -83,7 +84,9 @@ impl Launch {
                 zeros.push((register.into(), mask & above));
             }
         }
-        if let (true, Ok(Place { register, .. })) = (asks_for("llvm.amdgcn.kernarg.segment.ptr"), self.place(ARGUMENTS_KEY)) {
+        if let (true, Ok(Place { register, .. })) =
+            (asks_for("llvm.amdgcn.kernarg.segment.ptr"), self.place(ARGUMENTS_KEY))
+        {
             zeros.extend(register.split('_').next().map(|low| (low.into(), (1 << ARGUMENTS_LOW_ZEROS) - 1)));
         }
         zeros

@@ -80,7 +80,9 @@ impl Gpu {
     pub(super) fn bit_of_operand<'a>(self, step: &mut Step<'_, 'a>, index: usize) -> Result<Value<'a>> {
         let (reg, value) = (step.reg(index)?, step.arg(index)?);
         match value.width() {
-            1 if !step.inst.opcode.is_generic() && step.is_uniform(reg) => unsupported("a scalar boolean as a lane mask"),
+            1 if !step.inst.opcode.is_generic() && step.is_uniform(reg) => {
+                unsupported("a scalar boolean as a lane mask")
+            }
             1 => Ok(value),
             width if width == self.wave && step.bank(reg) != Some(Bank::PerLane) => Ok(self.lane_bit(step, value)),
             _ => unsupported("a lane mask that is not in an sgpr of the wave's size"),

@@ -1,6 +1,6 @@
 //! The shapes that meanings take, in terms of which a row is one line.
 
-use mirtv_ir::{Operand, Pred, Reg, RegOperand};
+use mirtv_ir::{Operand, Pred, Reg, RegFlags, RegOperand};
 
 use super::alu::Alu;
 use super::arithmetic::{UNSIGNED, multiply_add, truth_table};
@@ -134,6 +134,9 @@ impl<'a> Alu<'_, '_, 'a> {
         let [a, b] = sum.order(self.words()?);
         self.step.keeps_origin = true;
         let (wrapped, overflow) = a.add_or_sub(b, None, sum.subtracts(), signed);
+        if !signed && overflow.known().is_none() {
+            self.step.note_carry(overflow, [a, b], sum.subtracts());
+        }
         let result = if self.clamps()? { a.saturating(b, sum.subtracts(), signed) } else { wrapped };
         self.results(result, overflow)
     }
@@ -141,8 +144,18 @@ impl<'a> Alu<'_, '_, 'a> {
     /// A sum that takes a carry and gives one.
     pub(super) fn sum_with_carry(&mut self, sum: Sum) -> Result<()> {
         let [a, b] = sum.order(self.words()?);
-        let (result, carry) = a.add_or_sub(b, Some(self.flag()?), sum.subtracts(), UNSIGNED);
+        let carry_in = self.flag()?;
+        let (mut result, carry) = a.add_or_sub(b, Some(carry_in), sum.subtracts(), UNSIGNED);
+        if let Some([low_a, low_b]) = self.step.below_carry(carry_in, sum.subtracts()).filter(|_| self.ends_sum()) {
+            let [a, b] = [[low_a, a], [low_b, b]].map(Word::concat);
+            result = if sum.subtracts() { a - b } else { a + b }.slice(low_a.width(), result.width());
+        }
         self.results(result, carry)
+    }
+
+    /// Whether its carry goes nowhere, as that of the high half of an address does.
+    fn ends_sum(&self) -> bool {
+        self.step.inst.writes().skip(1).all(|def| def.flags.contains(RegFlags::DEAD))
     }
 
     /// `$scc` says whether the exact result overflows.

@@ -59,7 +59,12 @@ impl Amdgpu {
         let gpu = Gpu::new(target)?;
         let has = |prefix| pair[1].insts().any(|inst| inst.opcode.name().starts_with(prefix));
         let launch = Launch::new(gpu, target.triple(), globals, pair);
-        Ok(Amdgpu { gpu, launch, has_flat_code: has("FLAT_") && gpu.generation >= 9, has_scratch_code: has("SCRATCH_") })
+        Ok(Amdgpu {
+            gpu,
+            launch,
+            has_flat_code: has("FLAT_") && gpu.generation >= 9,
+            has_scratch_code: has("SCRATCH_"),
+        })
     }
 }
 
@@ -116,7 +121,13 @@ impl Isa for Amdgpu {
     }
 
     /// No object lies across the edge of an aperture. A lane's private memory is far smaller than half its address space.
-    fn is_out_of_reach<'a>(&self, step: &mut Step<'_, 'a>, space: u32, pointer: Word<'a>, bytes: u32) -> Option<Word<'a>> {
+    fn is_out_of_reach<'a>(
+        &self,
+        step: &mut Step<'_, 'a>,
+        space: u32,
+        pointer: Word<'a>,
+        bytes: u32,
+    ) -> Option<Word<'a>> {
         match space {
             pointers::PRIVATE if self.has_scratch_code => Some(pointer.sign()),
             _ => self.lie_apart(step, space, [pointer, pointer + (bytes - 1)]),

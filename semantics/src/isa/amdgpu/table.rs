@@ -91,5 +91,3 @@ impl Table {
         refusal.map_or_else(|| unsupported("this CPU does not have it"), Err)
     }
 }
-
-

@@ -110,8 +110,7 @@ impl<'a> Step<'_, 'a> {
         if order.is_unordered() {
             self.doubt("an unordered atomic access, which may be merged or dropped");
         }
-        let is_relaxed =
-            order.is_relaxed() && !is_opaque && !self.setting().calls.strengthens;
+        let is_relaxed = order.is_relaxed() && !is_opaque && !self.setting().calls.strengthens;
         if is_relaxed {
             let held = self.log_relaxed(pointer, bytes, reads, stored.map(|value| (value, succeeds.bits)))?;
             arguments.extend(held.map(|held| argument("memory", held)));

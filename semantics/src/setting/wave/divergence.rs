@@ -32,7 +32,8 @@ impl Wave {
                     if may_part && is_divergent && !is_for_all() && parted.insert(block) {
                         self.part_for_good(code, block);
                     }
-                    self.has_interplay |= is_divergent && line.inst.operands.iter().any(|it| matches!(it, Operand::Block(_)));
+                    self.has_interplay |=
+                        is_divergent && line.inst.operands.iter().any(|it| matches!(it, Operand::Block(_)));
                 }
             }
             if known == (self.divergent.len(), parted.len()) {
@@ -77,7 +78,8 @@ impl Wave {
         let spaces = inst.reads().filter_map(|reg| code.function.reg(reg.vreg()?).ty?.address_space());
         let loads_its_own = inst.memory.iter().any(|it| it.store || is_private(it.address_space))
             || !inst.memory.is_empty() && spaces.into_iter().any(is_private);
-        let is_unwritten = matches!(inst.op(), Some(Op::ImplicitDef | Op::MachineImplicitDef)) && inst.defs.iter().any(is_per_lane);
+        let is_unwritten =
+            matches!(inst.op(), Some(Op::ImplicitDef | Op::MachineImplicitDef)) && inst.defs.iter().any(is_per_lane);
         match role {
             LaneRole::Gathers => false,
             LaneRole::Own | LaneRole::Suspends { .. } | LaneRole::Breaks { .. } => true,

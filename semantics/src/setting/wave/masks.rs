@@ -19,7 +19,8 @@ impl Masks {
     pub(super) fn of(code: &Code) -> Masks {
         let (mut masks, mut numbers) = (Vec::new(), Vec::new());
         for line in code.in_order().filter(|&line| !hands_on_bits(code, line)) {
-            let is_to_condition = line.inst.op() == Some(Op::Copy) && line.inst.defs.iter().any(|to| is_condition(code, to));
+            let is_to_condition =
+                line.inst.op() == Some(Op::Copy) && line.inst.defs.iter().any(|to| is_condition(code, to));
             for (index, operand) in line.inst.operands.iter().enumerate() {
                 let list = if line.role.takes_mask(index) || is_to_condition { &mut masks } else { &mut numbers };
                 list.extend(operand.vreg());

@@ -50,7 +50,12 @@ pub(crate) enum Fate {
 }
 
 impl Wave {
-    pub(super) fn of(function: &Function, isa: &dyn Isa, registers: Registers, description: &'static Description) -> Wave {
+    pub(super) fn of(
+        function: &Function,
+        isa: &dyn Isa,
+        registers: Registers,
+        description: &'static Description,
+    ) -> Wave {
         if isa.lanes() == 1 {
             return Wave::default();
         }

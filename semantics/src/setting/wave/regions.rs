@@ -47,11 +47,12 @@ fn ways(code: &Code, line: Line, kind: Suspension) -> Option<[usize; 2]> {
         inst.operands.iter().find_map(|it| if let Operand::Block(id) = it { code.cfg.position(*id) } else { None })
     };
     let lines = Vec::from_iter(code.lines_of(line.block).filter(|it| !it.inst.is_phi()));
-    let (conditional, otherwise) = match *lines.iter().skip_while(|it| destination(it.inst).is_none()).collect::<Vec<_>>() {
-        [conditional] => (conditional, Cfg::fallthrough(code.function, line.block)?),
-        [conditional, jump] if is_jump(code, jump.inst) => (conditional, destination(jump.inst)?),
-        _ => return None,
-    };
+    let (conditional, otherwise) =
+        match *lines.iter().skip_while(|it| destination(it.inst).is_none()).collect::<Vec<_>>() {
+            [conditional] => (conditional, Cfg::fallthrough(code.function, line.block)?),
+            [conditional, jump] if is_jump(code, jump.inst) => (conditional, destination(jump.inst)?),
+            _ => return None,
+        };
     // A machine instruction branches by itself, the other way than its intrinsic's result says.
     let is_inverted = conditional.index == line.index || negates(code, conditional.inst, line.inst.defs.first()?)?;
     let taken = destination(conditional.inst)?;
@@ -72,7 +73,8 @@ fn negates(code: &Code, branch: &Inst, result: &RegOperand) -> Option<bool> {
     let [x, mask] = xor.explicit() else { return None };
     let mask = code.definition(mask.vreg()?)?.inst;
     let is_true = matches!(mask.explicit(), [Operand::Const { value, .. }] if value.bit(0));
-    (xor.op() == Some(Op::Xor) && x.vreg() == result.vreg() && mask.op() == Some(Op::Constant) && is_true).then_some(true)
+    (xor.op() == Some(Op::Xor) && x.vreg() == result.vreg() && mask.op() == Some(Op::Constant) && is_true)
+        .then_some(true)
 }
 
 impl Region {
@@ -87,7 +89,11 @@ impl Region {
         let written: FxHashSet<Name> = self.blocks.iter().flat_map(|&block| written_for_all(code, block)).collect();
         let later = if written.is_empty() { FxHashSet::default() } else { code.reached(&[self.join], None) };
         let is_read = |&block: &usize| inherited(code, block).iter().any(|unit| written.contains(unit));
-        if later.iter().any(is_read) { Err("a physical scalar register that is written while lanes wait") } else { Ok(()) }
+        if later.iter().any(is_read) {
+            Err("a physical scalar register that is written while lanes wait")
+        } else {
+            Ok(())
+        }
     }
 
     /// The instructions of the join that wake lanes before anything is done that needs them.
@@ -107,7 +113,9 @@ impl Region {
 fn needs_lanes(code: &Code, inst: &Inst) -> bool {
     let is_idle = inst.is_phi() || inst.op() == Some(Op::MachineImplicitDef);
     let is_of_lanes = |reg: &RegOperand| code.names_active_lanes(reg) || code.bank(reg) != Some(Bank::Uniform);
-    !is_idle && (inst.reads().chain(inst.writes()).any(is_of_lanes) || code.description.control(inst.opcode.name()).is_some())
+    !is_idle
+        && (inst.reads().chain(inst.writes()).any(is_of_lanes)
+            || code.description.control(inst.opcode.name()).is_some())
 }
 
 /// The units that lanes share and that a block writes, other than for a call or by one.
@@ -119,7 +127,8 @@ fn written_for_all(code: &Code, block: usize) -> Vec<Name> {
     for (at, inst) in insts.iter().enumerate() {
         for def in inst.writes().filter(|def| !code.names_active_lanes(def)) {
             let mirtv_ir::Reg::Physical(name) = &def.reg else { continue };
-            let keeps_stack = (is_frame(inst) || is_call(code.description, inst)) && code.description.stack_pointer == Some(name);
+            let keeps_stack =
+                (is_frame(inst) || is_call(code.description, inst)) && code.description.stack_pointer == Some(name);
             if !keeps_stack && call_that_takes(code.description, &insts[at..], name).is_none() {
                 units.extend(code.pieces(def).into_iter().filter(|it| it.bank == Bank::Uniform).map(|it| it.unit));
             }

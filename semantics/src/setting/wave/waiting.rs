@@ -148,7 +148,8 @@ impl<'c, 'f> Waiting<'c, 'f> {
                 }
             }
         }
-        let wakes = |line: &Line| line.role.woken().is_some_and(|it| waiting.operand(*line, it).own_bit() != Held::Bit(false));
+        let wakes =
+            |line: &Line| line.role.woken().is_some_and(|it| waiting.operand(*line, it).own_bit() != Held::Bit(false));
         if lines.iter().any(wakes) && !fault!(LanesWakeInTurn) { Err(WAKES_TOO_EARLY) } else { Ok(waiting) }
     }
 
@@ -202,7 +203,8 @@ impl<'c, 'f> Waiting<'c, 'f> {
         let Some(line) = self.code.definition(vreg).filter(|_| self.is_rewritten(vreg)) else {
             return self.old_register(vreg);
         };
-        let is_passed = |region: &Region| line.block != region.start && self.code.cfg.dominates(line.block, region.start);
+        let is_passed =
+            |region: &Region| line.block != region.start && self.code.cfg.dominates(line.block, region.start);
         if self.region.is_some_and(is_passed) { self.new(vreg).meet(self.old_register(vreg)) } else { self.new(vreg) }
     }
 
@@ -241,7 +243,10 @@ impl<'c, 'f> Waiting<'c, 'f> {
             None => is_ambient(&reg.reg, self.code.description) && !self.code.names_active_lanes(reg),
         };
         let has_run = self.region.is_some_and(|region| self.code.cfg.dominates(block, region.branch));
-        has_run && inst.memory.is_empty() && !matches!(role, LaneRole::Own | LaneRole::Gathers) && inst.reads().all(is_same)
+        has_run
+            && inst.memory.is_empty()
+            && !matches!(role, LaneRole::Own | LaneRole::Gathers)
+            && inst.reads().all(is_same)
     }
 
     /// What a phi gets from the blocks of the region, and straight from the branch of `entered`.

@@ -8,8 +8,8 @@ use super::arithmetic::{exponent, fma_legacy, fract, half_towards_zero, mad, man
 use super::estimates::{division_scale, division_step, estimate, normalized, reciprocal, trig_preop};
 use super::extremes::{clamp, max_legacy, median, min_legacy};
 use crate::float::{Float, Inexact};
-use crate::isa::amdgpu::kernel::give_votes;
 use crate::isa::amdgpu::arithmetic::{SIGNED, UNSIGNED};
+use crate::isa::amdgpu::kernel::give_votes;
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
 /// An opcode or an intrinsic, the formats of its first operand, and its meaning.
@@ -189,7 +189,7 @@ impl<'m, 'a> Unit<'_, 'm, 'a> {
     fn compare_lanes(&mut self) -> Result<()> {
         let pred = usize::try_from(self.step.imm(3)?).ok().and_then(|number| FloatPred::ALL.get(number));
         let pred = *pred.or_unsupported("this predicate")?;
-        
+
         let [a, b] = self.arguments()?;
         let holds = self.fpu.compare(self.step, a, pred, b);
         give_votes(self.gpu, self.step, holds)

@@ -266,10 +266,9 @@ pub(crate) const MODE_OPCODES: [&str; 7] = [
 
 /// The mode is the same throughout a function. LLVM changes it for the steps of a division.
 pub(crate) fn refuse_mode(step: &mut Step) -> Result<()> {
-    let divides = step
-        .function()
-        .insts()
-        .any(|inst| inst.intrinsic() == Some("llvm.amdgcn.div.scale") || inst.opcode.name().starts_with("V_DIV_SCALE_"));
+    let divides = step.function().insts().any(|inst| {
+        inst.intrinsic() == Some("llvm.amdgcn.div.scale") || inst.opcode.name().starts_with("V_DIV_SCALE_")
+    });
     unsupported(match step.side() {
         Side::Target | Side::StrictTarget if divides => RESTS_ON_ACCURACY,
         _ => "an access to a hardware register, such as the floating-point mode",

@@ -34,7 +34,9 @@ impl<'a> Alu<'_, '_, 'a> {
             Addressing::Flat => self.pointer(FLAT, |alu| alu.flat_address(bytes)),
             Addressing::Global => self.pointer(GLOBAL, |alu| alu.global_address(bytes)),
             Addressing::Scratch => self.pointer(PRIVATE, |alu| alu.scratch_address(bytes)),
-            Addressing::Buffer(mode) if self.has_scratch_descriptor()? => self.pointer(PRIVATE, |alu| alu.spill_address(mode)),
+            Addressing::Buffer(mode) if self.has_scratch_descriptor()? => {
+                self.pointer(PRIVATE, |alu| alu.spill_address(mode))
+            }
             Addressing::Buffer(mode) => return self.buffer(mode).map(Reach::Buffer),
             Addressing::Local => {
                 let offset = self.offset(Name::Offset, unsigned(16))?;
@@ -44,7 +46,11 @@ impl<'a> Alu<'_, '_, 'a> {
         pointer.map(Reach::Pointer)
     }
 
-    fn pointer(&mut self, space: u32, read: impl FnOnce(&mut Alu<'_, '_, 'a>) -> Result<Word<'a>>) -> Result<Pointer<'a>> {
+    fn pointer(
+        &mut self,
+        space: u32,
+        read: impl FnOnce(&mut Alu<'_, '_, 'a>) -> Result<Word<'a>>,
+    ) -> Result<Pointer<'a>> {
         let outer = self.step.start_address();
         let address = read(self)?;
         self.step.finish_address(outer, space, address.into())
@@ -199,7 +205,8 @@ impl<'a> Alu<'_, '_, 'a> {
             Mode::Wide => (None, Some(vector), scalar.like(0)),
         };
         let holds_pointer = self.gpu.generation <= 7 && self.is_said_to_be_global();
-        Buffer { gpu: self.gpu, descriptor, holds_pointer, wide, index, offset: plus(variable, offset), scalar }.checked(self.step)
+        Buffer { gpu: self.gpu, descriptor, holds_pointer, wide, index, offset: plus(variable, offset), scalar }
+            .checked(self.step)
     }
 
     pub(super) fn two_local_pointers(&mut self, bytes: u32, stride: u32) -> Result<[Pointer<'a>; 2]> {

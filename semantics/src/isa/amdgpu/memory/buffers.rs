@@ -42,7 +42,8 @@ impl<'a> Buffer<'a> {
         if self.gpu.is_among(Cpus::GFX1250) {
             return unsupported("a descriptor of gfx1250");
         }
-        let swizzles = if self.gpu.generation >= 11 { self.descriptor.slice(62, 2).any() } else { self.descriptor.bit(63) };
+        let swizzles =
+            if self.gpu.generation >= 11 { self.descriptor.slice(62, 2).any() } else { self.descriptor.bit(63) };
         step.ub_if(if self.holds_pointer { self.descriptor.bit(119) } else { self.descriptor.bit(119) | swizzles });
         Ok(self)
     }
@@ -70,7 +71,9 @@ impl<'a> Buffer<'a> {
             let in_bytes = counts_scalar.select(last + self.scalar.zext(34), last).ult(records.zext(34));
             let (in_records, in_record) = (index.ult(records), last.ult(stride.zext(34)));
             if self.gpu.generation < 10 {
-                return stride.is(0).select(in_bytes, if self.index.is_some() { in_records & in_record } else { in_records });
+                return stride
+                    .is(0)
+                    .select(in_bytes, if self.index.is_some() { in_records & in_record } else { in_records });
             }
             let [low, high] = [124, 125].map(|bit| self.descriptor.bit(bit));
             high.select(low.select(in_bytes, records.any()), low.select(in_records, in_records & in_record))
@@ -107,7 +110,9 @@ impl<'a> Buffer<'a> {
     pub(super) fn store(self, step: &mut Step<'_, 'a>, value: Value<'a>, claims: Claims<'a>) -> Result<()> {
         self.parts(value.width() / 8).try_for_each(|(past, size)| {
             let (is_in_range, pointer) = (self.is_in_range(step, past, size), self.pointer(step, past)?);
-            step.only_if(is_in_range, |step| step.store(pointer, value.slice(8 * past, 8 * size), claims.at_any_alignment()))
+            step.only_if(is_in_range, |step| {
+                step.store(pointer, value.slice(8 * past, 8 * size), claims.at_any_alignment())
+            })
         })
     }
 }

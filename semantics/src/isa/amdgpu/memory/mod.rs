@@ -14,9 +14,9 @@ use super::instruction::Name;
 use super::symbols;
 use crate::generic::Order;
 use crate::generic::atomics::{exchanged, update_named, updated};
+use crate::machine::Direction;
 use crate::machine::calls::{AtomicClaims, Change};
 use crate::machine::memory::Pointer;
-use crate::machine::Direction;
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
 /// What a row of a memory instruction does.
@@ -41,11 +41,20 @@ pub(super) enum Addressing {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Action {
-    Load { signed: bool, part: Part },
-    Store { part: Part },
+    Load {
+        signed: bool,
+        part: Part,
+    },
+    Store {
+        part: Part,
+    },
     /// Two elements, whose offsets count in so many of them.
-    LoadTwo { stride: u32 },
-    StoreTwo { stride: u32 },
+    LoadTwo {
+        stride: u32,
+    },
+    StoreTwo {
+        stride: u32,
+    },
     Atomic(Update),
 }
 
@@ -67,7 +76,9 @@ pub(super) enum Update {
     /// On so many floats.
     Float(&'static str, u32),
     /// With whether the value to compare comes before the one to store.
-    CompareExchange { compared_first: bool },
+    CompareExchange {
+        compared_first: bool,
+    },
 }
 
 /// The bits of `cpol`, LLVM's `CPol`. The others only say how caches are used.

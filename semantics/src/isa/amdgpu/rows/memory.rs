@@ -91,11 +91,19 @@ impl Transfer {
         if self.returns && !self.is_load() { "_RTN" } else { "" }
     }
 
-    fn row(&self, opcode: String, addressing: Addressing, cpus: Cpus, mut operands: Vec<Operand>, uses: &[Implicit]) -> Instruction {
+    fn row(
+        &self,
+        opcode: String,
+        addressing: Addressing,
+        cpus: Cpus,
+        mut operands: Vec<Operand>,
+        uses: &[Implicit],
+    ) -> Instruction {
         if self.is_load() && matches!(self.part(), Low | High) {
             operands.push(register(OldResult, 1, DATA));
         }
-        let is_double = matches!(self.action, Action::LoadTwo { .. }) || self.compares() && matches!(addressing, Addressing::Buffer(_));
+        let is_double = matches!(self.action, Action::LoadTwo { .. })
+            || self.compares() && matches!(addressing, Addressing::Buffer(_));
         let mut result = self.data(1 + u32::from(is_double));
         if addressing == Addressing::Scalar {
             result.places = SGPR;
@@ -136,7 +144,8 @@ fn scalar_loads() -> Vec<Instruction> {
         ("_SGPR_IMM", since(9), vec![variable, field(Offset)]),
     ];
     let mut rows = Vec::new();
-    for (transfer, (suffix, cpus, offsets)) in transfers.iter().flat_map(|it| forms.iter().map(move |form| (it, form))) {
+    for (transfer, (suffix, cpus, offsets)) in transfers.iter().flat_map(|it| forms.iter().map(move |form| (it, form)))
+    {
         let operands = [&[register(ScalarBase, 2, SGPR)], &offsets[..], &[field(Policy)]].concat();
         // A wide load has a twin whose result may not overlap its operands.
         let twin = (transfer.bytes > 4 && *suffix != "_IMM_ci").then_some("_ec");
@@ -151,7 +160,9 @@ fn scalar_loads() -> Vec<Instruction> {
 /// The loads and stores that flat, global, scratch and buffer instructions share.
 fn vector_moves() -> Vec<Transfer> {
     let mut all = Vec::new();
-    for (name, words, cpus) in [("DWORD", 1, Cpus::ALL), ("DWORDX2", 2, Cpus::ALL), ("DWORDX3", 3, since(7)), ("DWORDX4", 4, Cpus::ALL)] {
+    for (name, words, cpus) in
+        [("DWORD", 1, Cpus::ALL), ("DWORDX2", 2, Cpus::ALL), ("DWORDX3", 3, since(7)), ("DWORDX4", 4, Cpus::ALL)]
+    {
         all.push(load(&format!("LOAD_{name}"), 4 * words, false, Whole, cpus));
         all.push(store(&format!("STORE_{name}"), 4 * words, Whole, cpus));
     }
@@ -248,7 +259,9 @@ fn segments() -> Vec<Instruction> {
                 Half => format!("{prefix}_{name}{suffix}_t16"),
                 _ => format!("{prefix}_{name}{suffix}{result}"),
             };
-            rows.extend(sets.iter().map(|&cpus| transfer.row(opcode.clone(), addressing, cpus, operands.clone(), uses)));
+            rows.extend(
+                sets.iter().map(|&cpus| transfer.row(opcode.clone(), addressing, cpus, operands.clone(), uses)),
+            );
         }
     }
     rows
@@ -271,13 +284,20 @@ fn buffers() -> Vec<Instruction> {
         transfers.retain(|transfer| transfer.part() != Half);
         // Only gfx6 and gfx7 update global memory in this way.
         if matches!(mode, Mode::Nothing | Mode::Wide) {
-            transfers.extend(vector_atomics(addressing).into_iter().map(|it| Transfer { cpus: it.cpus.and(gfx(6..=7)), ..it }));
+            transfers.extend(
+                vector_atomics(addressing).into_iter().map(|it| Transfer { cpus: it.cpus.and(gfx(6..=7)), ..it }),
+            );
         }
         for (transfer, (encoding, cpus, scalar)) in transfers.iter().flat_map(|it| encodings.map(|form| (it, form))) {
             let is_atomic = matches!(transfer.action, Action::Atomic(_));
             let mut operands = Vec::from_iter(transfer.written());
             operands.extend((words > 0).then(|| register(Address, words, VGPR)));
-            operands.extend([register(Descriptor, 4, SGPR), register(ScalarOffset, 1, scalar), field(Offset), field(Policy)]);
+            operands.extend([
+                register(Descriptor, 4, SGPR),
+                register(ScalarOffset, 1, scalar),
+                field(Offset),
+                field(Policy),
+            ]);
             operands.extend((!is_atomic).then(|| field(Swizzled)));
             // An intrinsic's store has a twin that turns the helper lanes of a pixel shader off.
             let twin = matches!(transfer.action, Action::Store { .. }) && mode != Mode::Wide;
@@ -309,7 +329,9 @@ fn local_moves() -> Vec<Transfer> {
         all.push(store(&format!("WRITE_B{bits}_D16_HI"), bits / 8, High, HALVES));
         all.push(store(&format!("WRITE_B{bits}_t16"), bits / 8, Half, TRUE16));
     }
-    for (bits, (infix, stride)) in [32, 64].into_iter().flat_map(|bits| [("", 1), ("ST64", 64)].map(|form| (bits, form))) {
+    for (bits, (infix, stride)) in
+        [32, 64].into_iter().flat_map(|bits| [("", 1), ("ST64", 64)].map(|form| (bits, form)))
+    {
         let two = |name, action, returns| Transfer { name, action, bytes: bits / 8, returns, cpus: Cpus::ALL };
         all.push(two(format!("READ2{infix}_B{bits}"), Action::LoadTwo { stride }, true));
         all.push(two(format!("WRITE2{infix}_B{bits}"), Action::StoreTwo { stride }, false));
@@ -349,7 +371,8 @@ fn late_local_atomics() -> Vec<Transfer> {
         ("SUB_CLAMP", "U32", 4, Integer("USUB_SAT"), since(12)),
     ];
     let named = |(name, ty, bytes, update, cpus): (&str, &str, u32, Update, Cpus)| {
-        atomic(name, bytes, update, cpus).map(|it| Transfer { name: format!("{name}{}_{ty}", it.suffix_of_result()), ..it })
+        atomic(name, bytes, update, cpus)
+            .map(|it| Transfer { name: format!("{name}{}_{ty}", it.suffix_of_result()), ..it })
     };
     kinds.into_iter().flat_map(named).collect()
 }
@@ -363,9 +386,11 @@ fn local() -> Vec<Instruction> {
         operands.extend([Some(Offset), has_two.then_some(SecondOffset), Some(Gds)].into_iter().flatten().map(field));
         transfer.row(format!("DS_{}{suffix}", transfer.name), Addressing::Local, cpus, operands, uses)
     };
-    let (early, mut late): (Vec<_>, Vec<_>) = local_moves().into_iter().chain(local_atomics()).partition(|it| it.part() == Whole);
+    let (early, mut late): (Vec<_>, Vec<_>) =
+        local_moves().into_iter().chain(local_atomics()).partition(|it| it.part() == Whole);
     late.extend(late_local_atomics());
     // The opcodes that read `$m0` remain for the global data share.
-    let twins = early.iter().flat_map(|it| [row(it, "", gfx(6..=11), &[M0, Exec]), row(it, "_gfx9", since(9), &[Exec])]);
+    let twins =
+        early.iter().flat_map(|it| [row(it, "", gfx(6..=11), &[M0, Exec]), row(it, "_gfx9", since(9), &[Exec])]);
     twins.chain(late.iter().map(|it| row(it, "", Cpus::ALL, &[Exec]))).collect()
 }

@@ -11,7 +11,8 @@ use crate::isa::amdgpu::cpus::Feature::{
 };
 use crate::isa::amdgpu::cpus::{Cpus, gfx, only, since};
 use crate::isa::amdgpu::forms::{
-    ANY, E32, E64, E64_CLAMP, E64_MODIFIERS, E64_OP_SEL, Encoding, Form, SCALAR, SDWA, SDWA_GFX8, SGPR, VECTOR_PSEUDO, VGPR,
+    ANY, E32, E64, E64_CLAMP, E64_MODIFIERS, E64_OP_SEL, Encoding, Form, SCALAR, SDWA, SDWA_GFX8, SGPR, VECTOR_PSEUDO,
+    VGPR,
 };
 use crate::isa::amdgpu::instruction::Implicit::Vcc;
 use crate::isa::amdgpu::instruction::Name::{self, Clamp, DstSel, DstUnused, SrcSel};
@@ -42,8 +43,12 @@ fn moves() -> Vec<Operation> {
     const OF_ONE_LANE: Form = Form { suffix: "", uses: &[], encoding: Encoding::Expanded, ..E64 };
     const FROM_LANE: &[Form] = &[Form { result_places: SGPR, source_places: &[VGPR, SCALAR], ..OF_ONE_LANE }];
     const INTO_LANE: &[Form] = &[Form { source_places: &[SCALAR, SCALAR, VGPR], ..OF_ONE_LANE }];
-    const TO_EITHER_FILE: &[Form] =
-        &[Form { suffix: "_IMM_PSEUDO", result_places: &[Vgpr, Agpr], source_places: &[&[Immediate]], ..VECTOR_PSEUDO }];
+    const TO_EITHER_FILE: &[Form] = &[Form {
+        suffix: "_IMM_PSEUDO",
+        result_places: &[Vgpr, Agpr],
+        source_places: &[&[Immediate]],
+        ..VECTOR_PSEUDO
+    }];
     const AGPR: &[Place] = &[Agpr];
     const MATRIX: Form = E64.on(only(9).with(Matrix));
     const GFX90A: Form = E64.on(only(9).with(Gfx90a));
