@@ -11,6 +11,7 @@ use crate::trial::Trials;
 use crate::{Counterexample, Verdict};
 
 /// Sizes of a source, in instructions. A small one gets every means, and a medium one may still be taken whole.
+const FEW: usize = 16;
 const SMALL: usize = 40;
 const MEDIUM: usize = 200;
 /// Runs of the interpreter: after a proof with loops, before the thorough search, and as a last resort.
@@ -74,14 +75,15 @@ impl Check<'_> {
         })
     }
 
-    /// Pieces pay where there are paths or memory to take apart, and their sweep where values were widened or selections of
-    /// floats became minima.
+    /// Pieces pay where there are paths or memory to take apart, other lanes to name, or many NaNs to choose. Their sweep pays
+    /// where values were widened or selections of floats became minima.
     fn suits_pieces(self, outline: Outline) -> bool {
         let source = self.pair.source;
         let has = |op| source.insts().any(|inst| inst.op() == Some(op));
         let pays = !outline.is_straight
             || source.insts().any(|inst| !inst.memory.is_empty())
             || self.pair.setting.source_gathers()
+            || outline.size > FEW && source.insts().any(|inst| inst.op().is_some_and(Op::is_float))
             || is_widened(self.pair)
             || has(Op::FCmp) && has(Op::Select);
         pays && !source.blocks.is_empty() && !(outline.is_simple && self.pair.setting.is_strict())

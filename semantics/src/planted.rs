@@ -76,6 +76,8 @@ faults! {
     BuffersHaveNoBounds "buffer-offset-in-base"
     /// A target may take any load to be of constant memory.
     AnyLoadIsSteady "load-made-invariant"
+    /// A phi in a loop still holds what it had on the way in.
+    GatesOutliveLoops "lone-phi-in-loop"
     /// Every target is little-endian.
     AlwaysLittleEndian "big-endian-triple"
     /// A branch on undef is defined even with `strict`.

@@ -15,6 +15,8 @@ pub(crate) struct Modes {
     /// A guess at whether what stands for `minnum` in the target gives a NaN for a signalling one. `None` if it is
     /// `minnum` there too.
     pub target_heeds_signalling: Option<bool>,
+    /// A guess at whether what stands for `frexp` in the target gives the exponent 0 for what is not finite.
+    pub target_zeroes_exponents: bool,
     pub grants: Grants,
     /// Generic code may yet be folded, or become a call. So this is known only of a target that has none on floats.
     pub made_nans: MadeNans,
@@ -59,10 +61,11 @@ impl Modes {
             rounds_dynamically: source.insts().any(|inst| inst.op().is_some_and(is_constrained)),
             target_heeds_signalling: heeds_signalling(target, ours.hardware_mode.ieee)
                 .map(|heeds| heeds && made_nans != MadeNans::Canonical),
+            target_zeroes_exponents: hardware.is_some() && !target.insts().any(|inst| inst.opcode.name() == "G_FFREXP"),
             grants: Grants::new(source, target, options.flags),
-            has_nsz_on_machine_code: source.insts().any(|inst| {
-                (inst.flags | options.flags).contains(Flags::NSZ) && inst.op().is_none() && !inst.opcode.is_generic()
-            }),
+            has_nsz_on_machine_code: source
+                .insts()
+                .any(|inst| (inst.flags | options.flags).contains(Flags::NSZ) && inst.is_machine_code()),
         })
     }
 

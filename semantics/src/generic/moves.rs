@@ -180,7 +180,11 @@ fn select(step: &mut Step) -> Result<()> {
     }
     single(step, |step| {
         let condition = step.arg(0)?;
-        Ok(Value::select(step.truth_of(condition, false)?, step.arg(1)?, step.arg(2)?))
+        let (condition, a, b) = (step.truth_of(condition, false)?, step.arg(1)?, step.arg(2)?);
+        let bits = step.selected_at_once(a.width());
+        Ok(Value::concat(&Vec::from_iter(
+            a.split(bits).zip(b.split(bits)).map(|(a, b)| Value::select(condition, a, b)),
+        )))
     })
 }
 

@@ -80,6 +80,11 @@ impl Relation {
         })
     }
 
+    /// Whether it says nothing of a phi in terms of the other function's.
+    pub(super) fn is_lone(&self, side: Side, index: usize) -> bool {
+        self.equalities().all(|(ours, .., of)| index != if side == Side::Source { ours } else { of.index })
+    }
+
     /// What the phis of one side hold, in any state that the relation allows.
     pub(super) fn values<'a>(&self, side: Side, cut: Cut, truth: Word<'a>) -> Vec<Value<'a>> {
         let of_target = |(index, &shape): (usize, &PhiShape)| {

@@ -26,10 +26,17 @@ pub struct Walk<'a> {
     starts: Vec<usize>,
     /// Of the inputs that cannot occur, those that do not depend on the piece.
     impossible: Word<'a>,
-    /// What the phis of a cut receive from the piece that dominates it, and when they do.
-    gates: FxHashMap<Cut, (Word<'a>, Vec<Value<'a>>)>,
+    /// For a cut, what its phis receive straight from a piece that dominates it.
+    gates: FxHashMap<Cut, Gate<'a>>,
     /// The physical registers that the function sets by name, each with its width if it has one.
     named: Vec<(mirtv_ir::Name, u32)>,
+}
+
+struct Gate<'a> {
+    from: Cut,
+    /// Whether that is the way by which control has come.
+    is_taken: Word<'a>,
+    phis: Vec<Value<'a>>,
 }
 
 /// Control getting to a cut.
@@ -85,14 +92,9 @@ impl<'a> Walk<'a> {
             self.assume_state(cut, relation)?;
         }
         self.run_blocks(cut)?;
+        self.note_gates(cut);
         let machine = &mut self.machine;
-        for arrival in
-            machine.out.arrivals.iter().filter(|it| !it.phis.is_empty() && machine.config.side != Side::Source)
-        {
-            if self.cuts.of(machine.config.side).runs_before_each(cut, arrival.cut) {
-                self.gates.insert(arrival.cut, (arrival.guard, arrival.phis.clone()));
-            }
-        }
+
         let is_lost = |taint: Taint| taint.origin != Origin::None;
         let keeps_pointer = self.cuts.written.iter().any(|unit| {
             machine.out.arrivals.iter().any(|it| {
@@ -110,6 +112,18 @@ impl<'a> Walk<'a> {
         machine.finish()?;
         let empty = Outcome::new(machine.function, &machine.config, truth, false);
         Ok(std::mem::replace(&mut machine.out, empty))
+    }
+
+    fn note_gates(&mut self, from: Cut) {
+        let division = self.cuts.of(self.machine.config.side);
+        self.gates.retain(|_, gate| gate.from != from);
+        for Arrival { cut, guard, phis, .. } in &self.machine.out.arrivals {
+            if !phis.is_empty() && (division.runs_before_each(from, *cut) || fault!(GatesOutliveLoops)) {
+                let is_only_way = division.cfg.predecessors(division.positions[cut.0].block).len() == 1;
+                let is_taken = if is_only_way { guard.ones() } else { *guard };
+                self.gates.insert(*cut, Gate { from, is_taken, phis: phis.clone() });
+            }
+        }
     }
 
     fn assume_state(&mut self, cut: Cut, relation: &Relation) -> Result<()> {
@@ -136,11 +150,12 @@ impl<'a> Walk<'a> {
         if values.len() != phis.len() {
             return Err(MISFIT);
         }
-        // A pass may add a phi to hand on a value of an earlier piece along one edge. No relation says that.
-        if let Some((gate, received)) = self.gates.get(&cut) {
-            let is_lone = |&index: &usize| relation.equalities().all(|(.., of)| of.index != index);
-            for index in (0..values.len()).filter(is_lone).filter(|&index| relation.target[index].width > 1) {
-                values[index] = Value::select(*gate, received[index], values[index]);
+        // A pass may add or remove a phi that only hands on a value of an earlier piece. No relation says that.
+        if let Some(gate) = self.gates.get(&cut) {
+            for (index, (value, &received)) in values.iter_mut().zip(&gate.phis).enumerate() {
+                if relation.is_lone(side, index) && value.width() == received.width() {
+                    *value = Value::select(gate.is_taken, received, *value);
+                }
             }
         }
         (machine.block, machine.block_guard) = (block, truth);
@@ -233,6 +248,15 @@ impl<'a> Loans<'a> {
 
     pub fn grant_to(&self, source: &mut Outcome<'a>) {
         source.grants.extend(&self.0);
+    }
+}
+
+impl Step<'_, '_> {
+    /// A piece is mostly proved by equal terms. So a generic selection is made word by word where its target's must be.
+    pub(crate) fn selected_at_once(&self, bits: u32) -> u32 {
+        let word =
+            self.setting().target_selects_bits.filter(|word| self.machine.is_cut() && bits.is_multiple_of(*word));
+        word.unwrap_or(bits)
     }
 }
 

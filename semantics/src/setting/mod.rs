@@ -56,6 +56,8 @@ pub struct Setting<'a> {
     /// Whether the target has fewer loads, so that it may have folded one.
     pub(crate) drops_loads: bool,
     pub(crate) target_has_markers: bool,
+    /// The width of a register, if the target is machine code whose selections go by registers.
+    pub(crate) target_selects_bits: Option<u32>,
     /// Whether the target has no `G_VASTART`, and so says what each list holds.
     pub(crate) target_spells_lists: bool,
     /// Whether a branch on undef is undefined behaviour, on both sides.
@@ -79,6 +81,8 @@ impl<'a> Setting<'a> {
         let mut setting = Setting {
             description,
             registers,
+            target_selects_bits: (machine.variant().map(|variant| variant.register_bits))
+                .filter(|_| isa.lanes() > 1 && !target.insts().any(|inst| inst.opcode.is_generic())),
             waves: [source, target].map(|function| Wave::of(function, &*isa, registers, description)),
             looks_through_windows: mixes_windows(description, source, target),
             isa,

@@ -12,7 +12,7 @@ use mirtv_ir::{FloatFormat, Op, Operand};
 use super::moves::single;
 use crate::float::{Extreme, Float, Flushing, Fpu, Inexact, NanMaker, Nans, Question, Rounding, is_constrained};
 use crate::machine::Step;
-use crate::{Result, Value, Word, unsupported};
+use crate::{Result, Side, Value, Word, unsupported};
 
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
     use Op::*;
@@ -267,7 +267,10 @@ fn split_exponent(step: &mut Step) -> Result<()> {
         let fraction = Float::select(x.is_finite() & !x.is_zero(), fraction, x);
         let fraction = Float::select(x.is_nan(), x.like(format.quiet_nan()), fraction);
         let fraction = fpu.flushing(Flushing::Never).result(step, fraction, NanMaker::Other, &[given]);
-        let usual = step.machines_answer(Question::Result, width, &[x]);
+        let usual = match step.side() == Side::Source && step.float_modes().target_zeroes_exponents {
+            true => step.number(width, 0),
+            false => step.machines_answer(Question::Result, width, &[x]),
+        };
         let exponent = x.is_zero().select(exponent.like(0), exponent).sext(width);
         let exponent = x.is_finite().select(exponent, step.open(!x.is_finite(), usual));
         step.check_format(0, x)?;

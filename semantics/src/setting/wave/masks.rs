@@ -1,7 +1,7 @@
 //! Which registers are lane masks. It is their uses that tell: a mask whose bits are counted is a number too.
 
 use mirtv_ir::target::Bank;
-use mirtv_ir::{Op, RegFlags, RegOperand, VReg};
+use mirtv_ir::{Op, RegOperand, VReg};
 use rustc_hash::FxHashSet;
 
 use super::code::{Code, Line};
@@ -67,14 +67,21 @@ fn may_be_mask(code: &Code, reg: &RegOperand) -> bool {
 }
 
 /// Whether each bit of its result comes from that bit of its operands, and nothing else comes of them.
-pub(super) fn hands_on_bits(code: &Code, Line { inst, role, .. }: Line) -> bool {
+pub(super) fn hands_on_bits(code: &Code, line @ Line { inst, role, .. }: Line) -> bool {
     let is_bitwise = inst.is_phi()
         || inst.op() == Some(Op::Copy)
         || matches!(role, LaneRole::Logic(_) | LaneRole::Move | LaneRole::Select);
     let mut others = inst.writes().skip(1);
     is_bitwise
         && inst.defs.first().is_some_and(|def| may_be_mask(code, def))
-        && others.all(|def| def.flags.contains(RegFlags::DEAD))
+        && others.all(|def| !is_read_after(code, line, def))
+}
+
+/// In its own block, which is where a flag is mostly read.
+fn is_read_after(code: &Code, line: Line, def: &RegOperand) -> bool {
+    let is_it = |reg: &RegOperand| reg.reg == def.reg;
+    let mut later = code.lines[line.index + 1..code.indices(line.block).end].iter().map(|it| it.inst);
+    later.find(|inst| inst.reads().chain(inst.writes()).any(is_it)).is_some_and(|inst| inst.reads().any(is_it))
 }
 
 /// Those of `found` that may be masks, and all whose bits are handed on to them.
