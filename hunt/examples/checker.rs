@@ -2,13 +2,14 @@
 //!
 //! ```text
 //! cargo run --release -p mirtv-hunt --features planted --example checker faults [SECONDS [FAULT...]]
-//! cargo run --release -p mirtv-hunt --features planted --example checker clean|floats|calls SECONDS [SEED]
+//! cargo run --release -p mirtv-hunt --features planted --example checker clean|floats|calls|kernels SECONDS [SEED]
 //! ```
 //!
 //! `faults` times how long one thread takes to find each fault that is planted in the checker. A fault counts as found
 //! only at a wrong proof that is gone without it. It exits with 1 if one is not found in time (120 seconds).
 //! `clean` fuzzes the checker as it is, prints the totals, and exits with 1 at a failure. `floats` does the same on
-//! programs with floats, as `faults` does for a fault in those, and `calls` on programs with calls and their like.
+//! programs with floats, as `faults` does for a fault in those, `calls` on programs with calls and their like, and
+//! `kernels` on those for a GPU's wave.
 
 use std::env;
 use std::error::Error;
@@ -28,10 +29,14 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             let named = names.iter().map(|name| Fault::from_name(name).ok_or(format!("there is no fault `{name}`")));
             find_all(&named.collect::<Result<Vec<Fault>, _>>()?, seconds.parse()?)
         }
-        [what @ ("clean" | "floats" | "calls"), seconds] => runs_clean(what, seconds.parse()?, 1),
-        [what @ ("clean" | "floats" | "calls"), seconds, seed] => runs_clean(what, seconds.parse()?, seed.parse()?),
+        [what @ ("clean" | "floats" | "calls" | "kernels"), seconds] => runs_clean(what, seconds.parse()?, 1),
+        [what @ ("clean" | "floats" | "calls" | "kernels"), seconds, seed] => {
+            runs_clean(what, seconds.parse()?, seed.parse()?)
+        }
         _ => {
-            return Err("usage: checker faults [SECONDS [FAULT...]] | checker clean|floats|calls SECONDS [SEED]".into());
+            return Err(
+                "usage: checker faults [SECONDS [FAULT...]] | checker clean|floats|calls|kernels SECONDS [SEED]".into(),
+            );
         }
     };
     Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -49,6 +54,7 @@ fn fuzzer(kind: &str) -> CheckerFuzzer {
     match kind {
         "floats" => CheckerFuzzer::new(10 * quick).on_floats(),
         "calls" => CheckerFuzzer::new(3 * quick).on_calls(),
+        "kernels" => CheckerFuzzer::new(3 * quick).on_kernels(),
         _ => CheckerFuzzer::new(quick),
     }
 }
@@ -72,7 +78,11 @@ fn find_all(faults: &[Fault], limit: f64) -> bool {
 
 /// The seconds until the first wrong proof, or infinity.
 fn find(fault: Fault, limit: f64) -> f64 {
-    let kinds: &[&str] = if fault.is_of_floats() { &["floats"] } else { &["clean", "calls"] };
+    let kinds: &[&str] = match fault {
+        _ if fault.is_of_floats() => &["floats"],
+        _ if fault.is_of_kernels() => &["kernels"],
+        _ => &["clean", "calls"],
+    };
     let search =
         |kind: &&str| Search { faulty: fuzzer(kind).with_fault(fault), clean: fuzzer(kind), programs: 0, seconds: 0.0 };
     let mut searches: Vec<Search> = kinds.iter().map(search).collect();

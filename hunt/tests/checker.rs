@@ -35,6 +35,15 @@ fn the_interpreter_bears_out_every_proof_with_calls() {
     assert!(2 * totals.useful_runs > totals.runs, "{totals}");
 }
 
+#[test]
+fn a_wave_of_two_lanes_bears_out_every_proof() {
+    let mut fuzzer = CheckerFuzzer::new(Duration::from_millis(300)).on_kernels();
+    (0..40).try_for_each(|index| fuzzer.check_seeded(1, index)).unwrap();
+    let totals = fuzzer.totals();
+    assert!(totals.proofs_with_divergence > 10 && totals.mutants.get("miscompile") > 20, "{totals}");
+    assert!(2 * totals.useful_runs > totals.runs, "{totals}");
+}
+
 /// So a fault that is named after a pair is the one that the pair was written to show.
 #[cfg(feature = "planted")]
 #[test]

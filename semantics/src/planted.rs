@@ -28,6 +28,11 @@ impl Fault {
         matches!(self, AnyNanIsAllowed | EverySignIsFlipped | TruncationIsExact | MagnitudesLoseSign | OpenCasesHold)
     }
 
+    /// Whether only a program for a GPU's wave can show it. Those come first in the list.
+    pub fn is_of_kernels(self) -> bool {
+        self as usize <= Fault::AnyLoadIsSteady as usize
+    }
+
     pub fn from_name(name: &str) -> Option<Fault> {
         Fault::ALL.iter().copied().find(|fault| fault.name() == name)
     }
@@ -56,6 +61,8 @@ faults! {
     WaitingChangesNothing "scalar-phi-at-divergent-join"
     /// A scalar register keeps the value of the trip in which this lane left its loop.
     ScalarsKeepTheirTrip "scalar-leaves-divergent-loop"
+    /// A kernel need not ask for the LDS that its variables take.
+    VariablesNeedNoRoom "variable-without-room"
     /// No mask wakes a lane before its turn.
     LanesWakeInTurn "lanes-woken-early"
     /// What other lanes hold of one value, they hold of any.

@@ -4,7 +4,8 @@
 //! All take their choices from `dice` and their well-typed instructions from `form`. Nothing here runs a
 //! pass or checks a program.
 //!
-//! The checker's own fuzzer has programs with loops (`structured`), and right and wrong changes to those (`rewrite`).
+//! The checker's own fuzzer has programs with loops (`structured`), right and wrong changes to those (`rewrite`), and
+//! GPU programs that come with their machine code (`kernels`).
 
 pub(crate) mod abi;
 pub(crate) mod builder;
@@ -16,6 +17,7 @@ pub(crate) mod float;
 pub(crate) mod form;
 pub(crate) mod generate;
 pub(crate) mod jump_tables;
+pub(crate) mod kernels;
 pub(crate) mod like;
 pub(crate) mod mutate;
 pub(crate) mod ops;

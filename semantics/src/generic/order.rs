@@ -55,6 +55,12 @@ impl Order {
         Order { orderings: [ordering; 2], scope: Scope::System, is_volatile: false, is_of_routine: true }
     }
 
+    /// That of an intrinsic which is atomic by its name. It orders nothing else, and has a scope like no other.
+    pub(crate) fn of_intrinsic(operand: &MemOperand) -> Order {
+        let (scope, is_volatile) = (Scope::Other("intrinsic".into()), operand.volatile);
+        Order { orderings: [Ordering::MONOTONIC; 2], scope, is_volatile, is_of_routine: false }
+    }
+
     /// `None` if the access is not atomic.
     pub(crate) fn of_access(operand: &MemOperand) -> Option<Order> {
         let text = operand.atomic.as_deref()?;

@@ -174,6 +174,16 @@ pub(crate) trait Isa {
         true
     }
 
+    /// The address that lowering chooses for a global of any other space, if that can be told.
+    fn chosen_address(&self, _name: &str) -> Option<u64> {
+        None
+    }
+
+    /// Whether a right lowering may well choose others.
+    fn guesses_addresses(&self) -> bool {
+        false
+    }
+
     /// The global whose address a load through `pointer` gives, if that points to an entry of the GOT.
     fn loaded_symbol<'a>(&self, _step: &Step<'_, 'a>, _pointer: &'a RegOperand) -> Option<Operand> {
         None

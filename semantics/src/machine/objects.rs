@@ -98,6 +98,9 @@ impl<'a> Step<'_, 'a> {
         let offset = |bytes: i64| truth.number(64, bytes as u128).sext(bits);
         let local = match *operand {
             Operand::Global { ref name, offset: bytes } => {
+                if setting.isa.guesses_addresses() && setting.isa.chosen_address(name).is_some() {
+                    self.doubt("several variables whose order in memory the lowering chooses");
+                }
                 return Ok(self.global_address(&global_name(name), bits)? + offset(bytes));
             }
             // The caller's frame is ordinary memory.

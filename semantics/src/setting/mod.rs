@@ -140,10 +140,10 @@ impl<'a> Setting<'a> {
             || self.description.space(operand.address_space).is_some_and(|space| space.is_constant)
     }
 
-    /// Where the IR has put a variable whose place would otherwise be for the lowering to choose.
+    /// Where the IR or the lowering puts a variable whose place is not for the linker to choose.
     pub(crate) fn placed_global(&self, name: &str) -> Option<u64> {
         let is_open = !self.isa.has_fixed_globals(self.globals.get(name)?.address_space?);
-        self.globals.absolute_address(name).filter(|_| is_open)
+        self.globals.absolute_address(name).or_else(|| self.isa.chosen_address(name)).filter(|_| is_open)
     }
 
     pub(crate) fn has_address(&self, name: &str, space: u32) -> bool {

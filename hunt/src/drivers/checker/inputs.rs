@@ -4,7 +4,7 @@
 //! serve as either: each half is a small number, and the low half is a multiple of 16.
 
 use mirtv_ir::{FloatFormat, Function, Inst, Op, Operand, Reg};
-use mirtv_semantics::{Bits, Inputs, LAST_CALL, Symbol};
+use mirtv_semantics::{Bits, Inputs, LAST_CALL, Setting, Symbol};
 
 use crate::programs::dice::{Dice, Quick};
 use crate::programs::rewrite::{DISGUISE, RARE_NUMBER};
@@ -64,6 +64,7 @@ impl Input {
             let address = HEAP + align * dice.below(4) as u128;
             // A register that cannot be set gets a value as any other does.
             set.assign(&source.target, &format!("${register}={address}")).ok();
+            set.assign(&source.target, &format!("other.${register}={}", address + STRIDE / 2)).ok();
         }
         let mut constants = Vec::new();
         let mut objects = Vec::new();
@@ -99,6 +100,11 @@ impl Input {
             input.stops = (0..=latest.ilog2()).rev().map(|halvings| latest >> halvings).collect();
         }
         input
+    }
+
+    /// Whether two lanes are to run as a wave does.
+    pub(super) fn runs_as_wave(&self, setting: &Setting) -> bool {
+        setting.has_lanes_that_interact() && !setting.has_calls() && !self.seed.is_multiple_of(4)
     }
 
     /// Makes an earlier call the one that does not return. False if there is none.

@@ -26,8 +26,9 @@ use mirtv_semantics::planted::Fault;
 use super::fuzzer::record::{self, Record};
 use crate::programs::calls::{is_barrier, is_call};
 use crate::programs::dice::{Dice, Seeded, Stretched};
+use crate::programs::kernels::Kernel;
 use crate::programs::rewrite::{has_floats, has_instructions, mutant, restated, select, with_instructions};
-use crate::programs::structured::{self, GLOBALS, Odds, Program};
+use crate::programs::structured::{self, GLOBALS, Odds, Platform, Program};
 use crate::{Counts, Failure};
 use oracle::Claim;
 
@@ -35,8 +36,8 @@ const MUTANTS: usize = 8;
 /// How many inputs the oracle tries on a proof of a right lowering, and on one of a mutant.
 const RUNS_OF_LOWERING: u64 = 3;
 const RUNS_OF_MUTANT: u64 = 8;
-/// Most that is wrong on floats is so only on a few of their edges.
-const RUNS_ON_FLOATS: u64 = 24;
+/// Most that is wrong on floats is so only on a few of their edges, and in a wave only where its lanes disagree.
+const RUNS_ON_EDGES: u64 = 24;
 const REPORT_EVERY: Duration = Duration::from_secs(10);
 
 /// Checks the checker against the interpreter, on generated programs and on mutants of their lowerings.
@@ -55,6 +56,7 @@ pub struct CheckerFuzzer {
     lowerings: Vec<Lowering>,
     globals: Globals,
     odds: Odds,
+    odds_of_kernel: usize,
     totals: Totals,
     #[cfg(feature = "planted")]
     fault: Option<Fault>,
@@ -70,6 +72,7 @@ pub struct Totals {
     pub proofs_with_loops: u64,
     pub proofs_with_floats: u64,
     pub proofs_with_calls: u64,
+    pub proofs_with_divergence: u64,
     /// Those whose target has machine code of a CPU.
     pub proofs_with_machine_code: u64,
     /// The inputs that the oracle tried, and those of them on which it could compare the two functions.
@@ -84,6 +87,7 @@ impl fmt::Display for Totals {
         write!(f, "{} programs ({lowerings}), {} mutants ({mutants}), ", lowerings.total(), mutants.total())?;
         write!(f, "{} proofs ", lowerings.get("proved") + proved_mutants)?;
         write!(f, "({proved_mutants} of mutants, {proofs_with_loops} with loops, {proofs_with_floats} with floats, ")?;
+        write!(f, "{} with divergent branches, ", self.proofs_with_divergence)?;
         write!(f, "{} with calls, {} with a CPU's code), ", self.proofs_with_calls, self.proofs_with_machine_code)?;
         write!(f, "{runs} oracle runs ({useful}% useful)")
     }
@@ -115,6 +119,7 @@ impl CheckerFuzzer {
             lowerings: Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok()).collect(),
             globals: Globals::of(GLOBALS),
             odds: Odds { floats: 5, calls: 4 },
+            odds_of_kernel: 8,
             totals: Totals::default(),
             #[cfg(feature = "planted")]
             fault: None,
@@ -124,13 +129,19 @@ impl CheckerFuzzer {
     /// Nearly all programs are then on floats, and not one in six.
     #[must_use]
     pub fn on_floats(self) -> CheckerFuzzer {
-        CheckerFuzzer { odds: Odds { floats: 1, calls: 64 }, ..self }
+        CheckerFuzzer { odds: Odds { floats: 1, calls: 64 }, odds_of_kernel: 64, ..self }
     }
 
     /// All programs then draw on calls, slots that escape, blocks, atomics and jump tables, and not one in four.
     #[must_use]
     pub fn on_calls(self) -> CheckerFuzzer {
-        CheckerFuzzer { odds: Odds { calls: 1, ..self.odds }, ..self }
+        CheckerFuzzer { odds: Odds { calls: 1, ..self.odds }, odds_of_kernel: 64, ..self }
+    }
+
+    /// All programs are then for a GPU's wave, with their machine code, and not one in eight.
+    #[must_use]
+    pub fn on_kernels(self) -> CheckerFuzzer {
+        CheckerFuzzer { odds_of_kernel: 1, ..self }
     }
 
     /// Switches a fault on in the checker, and never in the oracle.
@@ -165,11 +176,35 @@ impl CheckerFuzzer {
     }
 
     fn check_program(&mut self, dice: &mut dyn Dice) -> Result<(), Failure> {
+        if dice.one_in(self.odds_of_kernel) {
+            return self.check_kernel(dice);
+        }
         let mut program = structured::roll(dice, self.odds);
         if dice.one_in(3) {
             program.function = with_instructions(&program.function, program.platform, dice);
         }
-        let (source, lowered) = (&program.function, self.lower(&program, dice));
+        let lowered = self.lower(&program, dice);
+        self.check_lowering(&program.function, &lowered, dice, &|dice| {
+            mutant(&lowered.function, program.platform, dice)
+        })
+    }
+
+    fn check_kernel(&mut self, dice: &mut dyn Dice) -> Result<(), Failure> {
+        let kernel = Kernel::roll(dice);
+        let lowered = Lowered { function: kernel.lowered.clone(), holds_strictly: false };
+        self.check_lowering(&kernel.source, &lowered, dice, &|dice| {
+            let slipped = kernel.slipped(dice).filter(|_| !dice.one_in(3));
+            slipped.unwrap_or_else(|| mutant(&kernel.lowered, Platform::AMDGPU, dice))
+        })
+    }
+
+    fn check_lowering(
+        &mut self,
+        source: &Function,
+        lowered: &Lowered,
+        dice: &mut dyn Dice,
+        mutant: &dyn Fn(&mut dyn Dice) -> Function,
+    ) -> Result<(), Failure> {
         let has_loops = mirtv_ir::Cfg::new(source).back_edges().next().is_some();
         let mode = Mode::roll(dice, has_loops);
         let pair = Pair { source, target: &lowered.function, mode, has_loops, seed: dice.below(1 << 30) as u64 };
@@ -188,7 +223,7 @@ impl CheckerFuzzer {
         // Where one check runs out of time, so do most on that program.
         let (start, allowed) = (Instant::now(), 2 * self.checkers[mode as usize].options().timeout);
         for _ in (0..MUTANTS).take_while(|_| start.elapsed() < allowed) {
-            let target = &mutant(&lowered.function, program.platform, dice);
+            let target = &mutant(dice);
             let verdict = self.check_pair(Pair { target, ..pair }, RUNS_OF_MUTANT)?;
             self.totals.mutants.add(verdict.name(), 1);
         }
@@ -228,7 +263,10 @@ impl CheckerFuzzer {
             self.totals.proofs_with_floats += u64::from(has_floats(pair.source) && verdict == Verdict::Proved);
             self.totals.proofs_with_calls += u64::from(pair.source.insts().any(|inst| is_call(pair.source, inst)));
             self.totals.proofs_with_machine_code += u64::from(has_instructions(pair.target));
-            let runs = if has_floats(pair.source) { RUNS_ON_FLOATS } else { runs };
+            let has_lanes = pair.target.insts().any(|inst| inst.opcode.name().starts_with("V_CMP_"));
+            self.totals.proofs_with_divergence +=
+                u64::from(pair.target.insts().any(|inst| inst.opcode.name() == "SI_END_CF"));
+            let runs = if has_floats(pair.source) || has_lanes { RUNS_ON_EDGES } else { runs };
             let claim = Claim {
                 source: pair.source,
                 target: pair.target,

@@ -2,11 +2,12 @@
 //!
 //! A difference counts only if it is there whatever the source chooses for undef. The choices are left open; then a few
 //! of their bits are given every value in turn, which shows a target that takes one choice in two ways.
+//! Where lanes interact, most inputs are for two of them, which run as a wave does.
 //! A run on which the source is not defined to its end is tried again with a call that does not return.
 
 use mirtv_ir::{BlockId, Function, Globals};
 use mirtv_semantics::observe::{Bit, Ending};
-use mirtv_semantics::{Bits, Concrete, Config, Halt, Inputs, Loops, Setting, Side, Variable, execute};
+use mirtv_semantics::{Bits, Concrete, Config, Halt, Inputs, LANES, Loops, Setting, Side, Variable, execute};
 
 use super::Totals;
 use super::compare::{compare, compare_until_halt, has_defined_result};
@@ -46,6 +47,7 @@ pub(super) struct Run {
     choices: Vec<Choice>,
     /// Kept only where there is a difference.
     read: Inputs,
+    is_of_wave: bool,
 }
 
 impl Run {
@@ -53,6 +55,7 @@ impl Run {
     pub(super) fn input_read(mut self) -> String {
         let of_calls = self.read.take_call_entries();
         let variables = self.read.variables.iter().map(|(name, bits)| (name.to_string(), bits.to_string()));
+        let variables = variables.chain(self.is_of_wave.then(|| (LANES.into(), "2".into())));
         let entries = variables.chain(self.read.memory_entries()).chain(of_calls);
         entries.map(|(name, value)| format!("\n  {name}={value}")).collect()
     }
@@ -130,7 +133,7 @@ impl Claim<'_> {
             Err(why) => return Err(cannot_run(why)),
         };
         let read = if matches!(finding, Finding::Different(_)) { domain.inputs_read() } else { Inputs::default() };
-        Ok(Run { finding, path, choices: domain.choices.take(), read })
+        Ok(Run { finding, path, choices: domain.choices.take(), read, is_of_wave: input.runs_as_wave(setting) })
     }
 
     fn execute<'a>(
@@ -140,7 +143,8 @@ impl Claim<'_> {
         input: &Input,
         path: &mut Vec<BlockId>,
     ) -> Result<Finding, Halt> {
-        let config = Config { loops: Loops::Unroll(ROUNDS), ..Config::new(Side::Source, setting) };
+        let in_wave = input.runs_as_wave(setting);
+        let config = Config { loops: Loops::Unroll(ROUNDS), in_wave, ..Config::new(Side::Source, setting) };
         let source = execute(domain, self.source, &config)?;
         // One pick then stands for several uses, and to fix it would leave the source too few behaviours.
         if source.approximate {

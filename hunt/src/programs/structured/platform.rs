@@ -31,6 +31,7 @@ pub(crate) struct Platform {
 }
 
 impl Platform {
+    pub(crate) const AMDGPU: &Platform = &AMDGPU;
     pub(crate) fn roll(dice: &mut dyn Dice) -> &'static Platform {
         const OTHERS: &[&Platform] =
             &[&AARCH64, &AARCH64, &AARCH64, &RV32, &RV32, &RV64, &RV64, &X86, &X86, &ARM, &MIPS, &UNDESCRIBED];

@@ -2,11 +2,11 @@
 
 use mirtv_ir::{Operand, RegFlags};
 
-use super::Amdgpu;
 use super::cpus::Gpu;
 use super::forms::Encoding;
 use super::instruction::{Implicit, Instruction, Kind, Name, Ty};
 use super::launch::Launch;
+use super::{Amdgpu, symbols};
 use crate::machine::Step;
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
@@ -68,6 +68,10 @@ impl<'a> Alu<'_, '_, 'a> {
             },
             Operand::Imm(value) => self.step.number(width, *value as u128).into(),
             slot @ Operand::Stack { .. } => self.step.address(slot, 32)?.into(),
+            other @ Operand::Other(_) => {
+                let (symbol, low) = symbols::half_of_address(other).or_unsupported("this kind of operand")?;
+                self.step.address(&symbol, 64)?.slice(low, 32).into()
+            }
             Operand::Reg(reg) if self.step.is_lane_bit(reg) => {
                 let bit = self.step.arg(index)?;
                 self.gpu.mask_around(self.step, bit)
@@ -136,10 +140,10 @@ impl<'a> Alu<'_, '_, 'a> {
             return self.step.result(bit);
         }
         let mask = self.gpu.mask_of_active(self.step, bit);
-        match self.row.form.encoding {
-            Encoding::Short => self.step.implicit_result(Implicit::Vcc.names(self.gpu), mask),
-            _ => self.step.result(mask),
+        if self.row.implicit_defs.contains(&Implicit::Vcc) {
+            return self.step.implicit_result(Implicit::Vcc.names(self.gpu), mask);
         }
+        self.step.result(mask)
     }
 
     pub(super) fn results(&mut self, value: impl Into<Value<'a>>, flag: impl Into<Value<'a>>) -> Result<()> {

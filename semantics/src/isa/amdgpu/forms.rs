@@ -175,16 +175,18 @@ impl Form {
             meaning: operation.meaning,
             access: None,
         };
+        let is_in_vcc =
+            self.encoding == Encoding::Short || self.encoding == Encoding::Sdwa && operation.results != [Ty::Mask];
         for &ty in &operation.results {
             match ty {
-                Ty::Mask if self.encoding == Encoding::Short => row.implicit_defs.push(Implicit::Vcc),
+                Ty::Mask if is_in_vcc => row.implicit_defs.push(Implicit::Vcc),
                 Ty::Mask => row.results.push(data(ty, SGPR)),
                 _ => row.results.push(data(ty, self.result_places)),
             }
         }
         for (number, &ty) in operation.sources.iter().enumerate() {
             match ty {
-                Ty::Mask if self.encoding == Encoding::Short => row.implicit_uses.push(Implicit::Vcc),
+                Ty::Mask if is_in_vcc => row.implicit_uses.push(Implicit::Vcc),
                 Ty::Mask => row.operands.push((Name::MaskIn, Kind::Data(data(ty, SGPR)))),
                 _ => {
                     let places = self.source_places[number.min(self.source_places.len() - 1)];

@@ -22,6 +22,13 @@ pub(super) fn check(gpu: Gpu, row: &Instruction, inst: &Inst) -> Result<()> {
         if !fits(value, bits) {
             return unsupported(format!("{value} as {name}, which has {bits} bits"));
         }
+        if let Ty::Constant { is_signed } = data.ty {
+            let extended = if is_signed { i64::from(value as i16) } else { i64::from(value as u16) };
+            if extended != value && !fault!(LiteralsHaveAnyWidth) {
+                return unsupported(format!("{value} as {name}, which 16 bits do not extend to"));
+            }
+            continue;
+        }
         if encoding == Encoding::Expanded || is_inline(gpu, data, value) {
             continue;
         }
@@ -63,7 +70,7 @@ pub(super) fn is_inline(gpu: Gpu, data: Data, value: i64) -> bool {
             is_small((value as i32).into()) || is_float(Single, word)
         }
         (Ty::U64 | Ty::I64 | Ty::Float(_), _) => is_small(value) || is_float(Double, value as u64),
-        (Ty::Mask | Ty::Tuple(_), _) => false,
+        (Ty::Mask | Ty::Tuple(_) | Ty::Constant { .. }, _) => false,
     }
 }
 

@@ -5,8 +5,8 @@ use mirtv_ir::{FloatFormat, Inst, Operand, Reg, RegFlags, RegOperand};
 use super::alu::Meaning;
 use super::cpus::{Cpus, Gpu};
 use super::forms::Form;
-use super::immediates;
 use super::memory::Access;
+use super::{immediates, symbols};
 use crate::isa::LaneRole;
 use crate::{Result, unsupported};
 
@@ -91,6 +91,10 @@ pub(super) enum Ty {
     U64,
     /// Takes a literal sign-extended.
     I64,
+    /// The 16 bits of a SOPK instruction, which the hardware extends to 32.
+    Constant {
+        is_signed: bool,
+    },
     /// A bit for each lane.
     Mask,
     /// This many 32-bit registers.
@@ -130,6 +134,9 @@ impl Instruction {
                 (Kind::Data(data), Operand::Imm(_)) => data.places.contains(&Place::Immediate),
                 // A later pass puts the address where the instruction can take it.
                 (Kind::Data(data), Operand::Stack { .. }) => data.ty == Ty::B32,
+                (Kind::Data(data), Operand::Other(_)) => {
+                    data.ty == Ty::B32 && self.opcode.contains("_MOV_") && symbols::half_of_address(operand).is_some()
+                }
                 _ => false,
             };
             if !fits {
@@ -195,7 +202,7 @@ impl Ty {
     pub(super) fn bits(self, gpu: Gpu) -> u32 {
         match self {
             Ty::B16 | Ty::True16 => 16,
-            Ty::B32 | Ty::Packed => 32,
+            Ty::B32 | Ty::Packed | Ty::Constant { .. } => 32,
             Ty::U64 | Ty::I64 | Ty::PackedSingles => 64,
             Ty::Float(format) => format.bits(),
             Ty::Mask => gpu.wave,

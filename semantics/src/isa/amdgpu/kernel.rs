@@ -26,6 +26,8 @@ pub(super) const ROWS: &[WaveRow] = &[
     ("llvm.amdgcn.dispatch.id", Plain, |it, step| it.launch.give(step, "dispatchID")),
     ("llvm.amdgcn.queue.ptr", Plain, |it, step| it.launch.give(step, "queuePtr")),
     ("llvm.amdgcn.wavefrontsize", Plain, |it, step| step.result(step.number(32, it.gpu.wave.into()))),
+    ("llvm.amdgcn.groupstaticsize", Plain, static_size),
+    ("GET_GROUPSTATICSIZE", Plain, static_size),
     ("llvm.amdgcn.is.shared", Plain, |it, step| pointers::is_in_window(it.gpu, step, pointers::LOCAL)),
     ("llvm.amdgcn.is.private", Plain, |it, step| pointers::is_in_window(it.gpu, step, pointers::PRIVATE)),
     ("llvm.amdgcn.addrspacecast.nonnull", Plain, |it, step| pointers::cast_other_than_null(it.gpu, step)),
@@ -54,6 +56,11 @@ const GROUP_BARRIER: &str = "a barrier of the group";
 
 fn lacking() -> Result<()> {
     unsupported("this CPU does not have it")
+}
+
+fn static_size(amdgpu: &Amdgpu, step: &mut Step) -> Result<()> {
+    let bytes = amdgpu.variables.bytes.or_unsupported("a size of LDS that is not yet known")?;
+    step.result(step.number(32, bytes.into()))
 }
 
 fn group_barrier(step: &mut Step) -> Result<()> {

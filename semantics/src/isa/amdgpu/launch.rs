@@ -101,6 +101,12 @@ impl Launch {
         self.infos.iter().find_map(|info| value_of(info, key))
     }
 
+    /// The bytes of LDS that the source and the target have set aside, if they are kernels.
+    pub(super) fn local_bytes(&self) -> Option<[u64; 2]> {
+        let [source, target] = self.infos.each_ref().map(|info| value_of(info, "ldsSize")?.parse::<u32>().ok());
+        Some([source?, target?].map(u64::from)).filter(|_| self.is_kernel)
+    }
+
     /// The register that holds the descriptor of scratch memory.
     pub(super) fn is_scratch_descriptor(&self, register: &str) -> bool {
         let is_stated = |info: &String| value_of(info, "scratchRSrcReg").map(register_name) == Some(register);

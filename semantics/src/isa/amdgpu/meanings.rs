@@ -3,7 +3,7 @@
 use mirtv_ir::{Operand, Pred, Reg, RegFlags, RegOperand};
 
 use super::alu::Alu;
-use super::arithmetic::{UNSIGNED, multiply_add, truth_table};
+use super::arithmetic::{UNSIGNED, lshr, multiply_add, truth_table};
 use super::instruction::{Name, Ty};
 use super::kernel::{from_lane, into_lane, lanes_below};
 use crate::{OrUnsupported, Result, Value, Word};
@@ -81,6 +81,13 @@ impl<'a> Alu<'_, '_, 'a> {
     pub(super) fn compare(&mut self, pred: Pred) -> Result<()> {
         let [a, b] = self.words()?;
         self.flag_result(a.compare(pred, b))
+    }
+
+    /// Whether the bit that the second source numbers is as `wanted`.
+    pub(super) fn test_bit(&mut self, wanted: bool) -> Result<()> {
+        let [x, number] = self.words()?;
+        let bit = lshr(x, number).bit(0);
+        self.flag_result(if wanted { bit } else { !bit })
     }
 
     /// Logic, in which an undef bit stays in its place.

@@ -29,6 +29,7 @@ mod symbols;
 mod table;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 pub(super) use cpus::knows_cpu;
 use mirtv_ir::target::Bank;
@@ -38,6 +39,7 @@ use self::cpus::Gpu;
 use self::floats::Unit;
 use self::launch::Launch;
 use self::table::{Entry, TABLE};
+use self::variables::Layout;
 use super::{Isa, LaneRole, Row};
 use crate::domain::Lane;
 use crate::float::Hardware;
@@ -48,6 +50,7 @@ use crate::{Result, Value, Word};
 pub(super) struct Amdgpu {
     gpu: Gpu,
     launch: Launch,
+    variables: Layout,
     /// Whether the target has instructions that rely on where flat memory has its apertures.
     has_flat_code: bool,
     /// The same for where private memory ends.
@@ -61,6 +64,7 @@ impl Amdgpu {
         let launch = Launch::new(gpu, target.triple(), globals, pair);
         Ok(Amdgpu {
             gpu,
+            variables: launch.local_bytes().map_or_else(Layout::default, |stated| Layout::new(globals, pair, stated)),
             launch,
             has_flat_code: has("FLAT_") && gpu.generation >= 9,
             has_scratch_code: has("SCRATCH_"),
@@ -85,6 +89,7 @@ impl Isa for Amdgpu {
             &Entry::Float(row) => floats::generic::execute(row, &mut Unit::generic(self.gpu, step)),
             Entry::Generic(meaning) => meaning(step),
             Entry::Wave((.., meaning)) => meaning(self, step),
+            Entry::BufferAtomic(atomic) => atomic.execute(self.gpu, step),
             Entry::Machine(row) => {
                 registers::check(self.gpu, row, step)?;
                 alu::execute(self, row, step)
@@ -177,6 +182,14 @@ impl Isa for Amdgpu {
 
     fn has_fixed_globals(&self, space: u32) -> bool {
         pointers::has_fixed_globals(space)
+    }
+
+    fn chosen_address(&self, name: &str) -> Option<u64> {
+        self.variables.address(name)
+    }
+
+    fn guesses_addresses(&self) -> bool {
+        self.variables.rests_on_order
     }
 
     fn loaded_symbol<'a>(&self, step: &Step<'_, 'a>, pointer: &'a RegOperand) -> Option<Operand> {

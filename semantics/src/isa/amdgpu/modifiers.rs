@@ -1,13 +1,13 @@
 //! The fields that change what a vector instruction reads and writes: source modifiers, `clamp`, and SDWA's selectors.
 
 use mirtv_ir::target::Field;
-use mirtv_ir::{FloatFormat, RegFlags, RegOperand};
+use mirtv_ir::{RegFlags, RegOperand};
 
 use super::alu::Alu;
 use super::cpus::Feature::IntClamp;
 use super::cpus::since;
 use super::forms::Encoding;
-use super::instruction::{Implicit, Name};
+use super::instruction::{Implicit, Name, Ty};
 use crate::{Result, Value, Word, unsupported};
 
 // The bits of a source's modifiers, LLVM's `SISrcMods`.
@@ -143,8 +143,8 @@ impl<'a> Alu<'_, '_, 'a> {
 
     fn packed_halves(&mut self, number: usize, needs_high: bool) -> Result<[Value<'a>; 2]> {
         let (index, ty) = self.locate(Name::Src(number))?;
-        // A constant for two halves that are floats is all of its 32 bits.
-        if needs_high && self.row.source(number).is_none_or(|data| data.format != Some(FloatFormat::Half)) {
+        // A constant for two halves is all of its 32 bits, as LLVM's `getInlineEncodingV216` says of the hardware.
+        if needs_high && ty != Ty::Packed {
             self.check_high_half(index)?;
         }
         let (whole, half) = (self.raw(index, ty.bits(self.gpu))?, ty.bits(self.gpu) / 2);

@@ -1,4 +1,4 @@
-//! The addresses of functions and globals: relative to the program counter, or loaded from the GOT.
+//! The addresses of functions and globals: absolute, relative to the program counter, or loaded from the GOT.
 
 use mirtv_ir::{Inst, Op, Operand, RegFlags, RegOperand};
 
@@ -26,6 +26,15 @@ pub(super) fn relative_address(step: &mut Step) -> Result<()> {
     step.result(address)?;
     let carry = step.undef(1);
     step.implicit_result(&["scc"], carry)
+}
+
+/// The global that an operand names, and the lowest bit of the half of its address that the linker puts there.
+pub(super) fn half_of_address(operand: &Operand) -> Option<(Operand, u32)> {
+    match operand.flagged_symbol()? {
+        ("amdgpu-abs32-lo", symbol @ Operand::Global { .. }) => Some((symbol, 0)),
+        ("amdgpu-abs32-hi", symbol @ Operand::Global { .. }) => Some((symbol, 32)),
+        _ => None,
+    }
 }
 
 /// The global whose entry of the GOT a register points to.

@@ -29,6 +29,7 @@ pub(super) type WaveRow = (&'static str, LaneRole, fn(&Amdgpu, &mut Step) -> Res
 
 pub(super) enum Entry {
     Wave(WaveRow),
+    BufferAtomic(memory::intrinsics::Atomic),
     /// Every processor has the generic opcodes, and their types say the rest.
     Generic(fn(&mut Step) -> Result<()>),
     Float(FloatRow),
@@ -41,8 +42,11 @@ impl Table {
         for &(opcode, meaning) in generic::ROWS {
             table.add(opcode.into(), Entry::Generic(meaning));
         }
-        for &row in [control::ROWS, kernel::ROWS, memory::buffers::ROWS].into_iter().flatten() {
+        for &row in [control::ROWS, kernel::ROWS, memory::intrinsics::ROWS].into_iter().flatten() {
             table.add(row.0.into(), Entry::Wave(row));
+        }
+        for (name, atomic) in memory::intrinsics::atomics() {
+            table.add(name, Entry::BufferAtomic(atomic));
         }
         for &row in floats::generic::ROWS {
             table.add(row.0.into(), Entry::Float(row));
@@ -79,7 +83,7 @@ impl Table {
         let mut refusal = None;
         for &row in self.by_opcode.get(inst.intrinsic().unwrap_or(inst.opcode.name())).ok_or(Halt::UnknownOpcode)? {
             match self.entry(row) {
-                Entry::Generic(_) | Entry::Float(_) | Entry::Wave(_) => return Ok(row),
+                Entry::Generic(_) | Entry::Float(_) | Entry::Wave(_) | Entry::BufferAtomic(_) => return Ok(row),
                 Entry::Machine(machine) if fault!(AnyCpuHasIt) && machine.check(gpu, inst).is_ok() => return Ok(row),
                 Entry::Machine(machine) if gpu.is_among(machine.cpus) => match machine.check(gpu, inst) {
                     Ok(()) => return Ok(row),

@@ -55,11 +55,11 @@ pub(crate) struct AtomicClaims {
 
 /// Words of a memory operand that do not bear on an atomic access.
 const HINTS: &[&str] = &["non-temporal", "dereferenceable"];
-const ALIAS_METADATA: &[&str] = &["!tbaa ", "!alias.scope ", "!noalias "];
+const ALIAS_METADATA: &[&str] = &["!tbaa ", "!alias.scope ", "!noalias ", "!noalias.addrspace "];
 
 impl<'a> Step<'_, 'a> {
-    /// Consumes the instruction's memory operand, which must be atomic, and whose alignment `pointer` must have.
-    pub(crate) fn atomic_claims(&mut self, pointer: Pointer<'a>) -> Result<AtomicClaims> {
+    /// Consumes the instruction's memory operand, which must say nothing that an atomic access would have to heed.
+    pub(crate) fn atomic_operand(&mut self) -> Result<&'a MemOperand> {
         let operand: &MemOperand = self.inst.memory.first().or_unsupported("no memory operand")?;
         self.consumed.memory_operand(0);
         let is_hint = |word: &str| HINTS.contains(&word) || self.setting().description.memory_hints.contains(&word);
@@ -68,6 +68,12 @@ impl<'a> Step<'_, 'a> {
         if let Some(what) = word.or(metadata) {
             return unsupported(format!("an atomic access marked {what}"));
         }
+        Ok(operand)
+    }
+
+    /// The same for one that must be atomic, and whose alignment `pointer` must have.
+    pub(crate) fn atomic_claims(&mut self, pointer: Pointer<'a>) -> Result<AtomicClaims> {
+        let operand = self.atomic_operand()?;
         let order = Order::of_access(operand).or_unsupported("a memory operand with no ordering")?;
         let ty =
             operand.ty.filter(|ty| !ty.is_scalable() && ty.bits() % 8 == 0).or_unsupported("this size in memory")?;

@@ -93,6 +93,7 @@ impl Wave {
 fn gives_plain_mask(code: &Code, line: Line) -> bool {
     let is_plain = |operand: &Operand| match operand {
         Operand::Imm(number) => matches!(number, 0 | -1),
+        Operand::Const { value, .. } => matches!(i64::try_from(value), Ok(0 | -1)),
         Operand::Reg(reg) if reg.flags.contains(RegFlags::UNDEF) => false,
         Operand::Reg(reg) => {
             code.names_active_lanes(reg)
@@ -101,5 +102,6 @@ fn gives_plain_mask(code: &Code, line: Line) -> bool {
         _ => matches!(operand, Operand::Block(_)),
     };
     matches!(line.role, LaneRole::Masks { result: Some(_), .. })
-        || hands_on_bits(code, line) && line.inst.explicit().iter().all(is_plain)
+        || (hands_on_bits(code, line) || line.inst.op() == Some(Op::Constant))
+            && line.inst.explicit().iter().all(is_plain)
 }

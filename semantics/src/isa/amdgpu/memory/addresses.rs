@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use mirtv_ir::{Operand, Reg};
 
+use super::atomics::require_alignment;
 use super::buffers::{Buffer, Mode};
 use super::{Access, Addressing, Reach};
 use crate::isa::amdgpu::alu::Alu;
@@ -204,7 +205,7 @@ impl<'a> Alu<'_, '_, 'a> {
             Mode::Both => (Some(vector.slice(0, 32)), None, vector.slice(32, 32)),
             Mode::Wide => (None, Some(vector), scalar.like(0)),
         };
-        let holds_pointer = self.gpu.generation <= 7 && self.is_said_to_be_global();
+        let holds_pointer = self.gpu.generation <= 8 && self.is_said_to_be_global();
         Buffer { gpu: self.gpu, descriptor, holds_pointer, wide, index, offset: plus(variable, offset), scalar }
             .checked(self.step)
     }
@@ -232,7 +233,7 @@ impl<'a> Alu<'_, '_, 'a> {
             let limit = self.step.exact(limit);
             let is_beyond = limit.zext(33).ult(pointer.raw.zext(33) + bytes);
             self.step.ub_if(limit.ne(limit.ones()) & is_beyond);
-            self.require_alignment(pointer, bytes.next_power_of_two());
+            require_alignment(self.step, pointer, bytes.next_power_of_two());
         } else if let Some(index) = self.step.inst.operands.iter().position(names_m0) {
             self.step.operand(index)?;
         }

@@ -4,18 +4,20 @@
 //! [`addresses`] and [`buffers`] name the references for where it goes.
 
 mod addresses;
+mod atomics;
 pub(super) mod buffers;
+pub(super) mod intrinsics;
 
 use mirtv_ir::Type;
 
+pub(super) use self::atomics::Update;
 use super::alu::Alu;
 use super::cpus::Cpus;
 use super::instruction::Name;
 use super::symbols;
 use crate::generic::Order;
-use crate::generic::atomics::{exchanged, update_named, updated};
 use crate::machine::Direction;
-use crate::machine::calls::{AtomicClaims, Change};
+use crate::machine::calls::Change;
 use crate::machine::memory::Pointer;
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
@@ -66,19 +68,6 @@ pub(super) enum Part {
     High,
     /// The register has 16 bits.
     Half,
-}
-
-/// The names are what follows `G_ATOMICRMW_` in the generic opcode that does the same.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Update {
-    Exchange,
-    Integer(&'static str),
-    /// On so many floats.
-    Float(&'static str, u32),
-    /// With whether the value to compare comes before the one to store.
-    CompareExchange {
-        compared_first: bool,
-    },
 }
 
 /// The bits of `cpol`, LLVM's `CPol`. The others only say how caches are used.
@@ -151,7 +140,8 @@ impl<'a> Alu<'_, '_, 'a> {
             return Ok(address.into());
         }
         if Order::of(self.step.inst).is_some() {
-            return Ok(self.atomic(access, |_, _| Change::Nothing)?.into());
+            let ty = Type::scalar(8 * access.bytes);
+            return Ok(self.atomic_reach(access)?.atomically(self.step, ty, |_, _| Change::Nothing)?.into());
         }
         let claims = self.step.claims_of_merged(Direction::Load)?;
         if access.addressing == Addressing::Scalar && !self.step.is_unwritten(claims) {
@@ -196,7 +186,8 @@ impl<'a> Alu<'_, '_, 'a> {
 
     fn store(&mut self, access: Access, value: Value<'a>) -> Result<()> {
         if Order::of(self.step.inst).is_some() {
-            return self.atomic(access, |_, _| Change::Overwrite(value)).map(drop);
+            let ty = Type::scalar(value.width());
+            return self.atomic_reach(access)?.atomically(self.step, ty, |_, _| Change::Overwrite(value)).map(drop);
         }
         let claims = self.step.claims_of_merged(Direction::Store)?;
         match self.reach(access)? {
@@ -206,55 +197,19 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     fn update(&mut self, access: Access, update: Update) -> Result<()> {
-        let (bits, mut data) = (8 * access.bytes, self.data(Name::Data(0))?);
+        let mut data = self.data(Name::Data(0))?;
         if self.row.position(Name::Data(1)).is_some() {
             data = Value::concat(&[data, self.data(Name::Data(1))?]);
         }
-        let old = match update {
-            Update::Exchange => self.atomic(access, |_, _| Change::Update { new: data, succeeds: None }),
-            Update::Integer(name) => {
-                let new = update_named(name).or_unsupported("this update")?;
-                self.atomic(access, |step, old| updated(step, new, old, data))
-            }
-            Update::Float(name, _) => {
-                self.atomic(access, |_, _| Change::Opaque(format!("G_ATOMICRMW_{name}").into(), data))
-            }
-            Update::CompareExchange { compared_first } => {
-                let [low, high] = [data.slice(0, bits), data.slice(bits, bits)];
-                let operands = if compared_first { [low, high] } else { [high, low] };
-                self.atomic(access, |step, old| exchanged(step, old, operands).0)
-            }
-        }?;
+        let old = self.atomic_reach(access)?.update(self.step, update, access.bytes, data)?;
         if self.row.results.is_empty() { Ok(()) } else { self.result(old) }
     }
 
-    /// The ordering is that of the memory operand, from which a later pass makes waits and cache controls.
-    fn atomic(
-        &mut self,
-        access: Access,
-        change: impl FnOnce(&mut crate::machine::Step<'_, 'a>, Word<'a>) -> Change<'a>,
-    ) -> Result<Word<'a>> {
+    fn atomic_reach(&mut self, access: Access) -> Result<Reach<'a>> {
         if access.addressing == Addressing::Scalar || access.bytes > 8 {
             return unsupported("an atomic access by an instruction that makes none");
         }
-        let pointer = match self.reach(access)? {
-            Reach::Pointer(pointer) => pointer,
-            Reach::Buffer(buffer) => buffer.pointer_in_range(self.step, access.bytes)?,
-        };
-        let AtomicClaims { order, ty: stated } = self.step.atomic_claims(pointer)?;
-        let ty = match access.action {
-            Action::Atomic(Update::Float(_, lanes @ 2..)) if stated.lanes() == lanes && stated.bits() == 32 => stated,
-            Action::Atomic(Update::Float(_, 2..)) => return unsupported("a float of another type than is in memory"),
-            _ => Type::scalar(8 * access.bytes),
-        };
-        self.require_alignment(pointer, access.bytes);
-        self.step.atomic(pointer, AtomicClaims { order, ty }, |step, old| Ok(change(step, old)))
-    }
-
-    fn require_alignment(&mut self, pointer: Pointer<'a>, bytes: u32) {
-        if bytes > 1 {
-            self.step.ub_if(pointer.raw.zext(bytes.ilog2()).any());
-        }
+        self.reach(access)
     }
 }
 

@@ -9,10 +9,11 @@ use super::{F16, F32, F64, Operation, on, op};
 use crate::isa::amdgpu::alu::Meaning;
 use crate::isa::amdgpu::cpus::Feature::Insts16;
 use crate::isa::amdgpu::cpus::{gfx, since};
-use crate::isa::amdgpu::forms::{E32, E64, E64_MODIFIERS, Encoding, Form, SDWA, SDWA_GFX8, SOP};
+use crate::isa::amdgpu::forms::{E32, E64, E64_MODIFIERS, Encoding, Form, SDWA, SDWA_GFX8, SGPR, SOP};
 use crate::isa::amdgpu::instruction::Implicit::Scc;
 use crate::isa::amdgpu::instruction::Name::{Clamp, OpSel, SrcSel};
-use crate::isa::amdgpu::instruction::Ty::{B16, B32, I64, Mask, U64};
+use crate::isa::amdgpu::instruction::Place::Immediate;
+use crate::isa::amdgpu::instruction::Ty::{B16, B32, Constant, I64, Mask, U64};
 use crate::isa::amdgpu::instruction::{Name, Ty};
 
 /// The relation as the vector ALU and the scalar ALU spell it, the type of a 64-bit operand, and the meaning.
@@ -49,6 +50,7 @@ const FLOAT_RELATIONS: &[(&str, Meaning)] = &[
 ];
 
 const SOPC: &[Form] = &[Form { defs: &[Scc], ..SOP }];
+const SOPK: &[Form] = &[Form { defs: &[Scc], source_places: &[SGPR, &[Immediate]], ..SOP.on(gfx(6..=11)) }];
 const SDWA_FIELDS: &[Name] = &[Clamp, SrcSel(0), SrcSel(1)];
 const VOPC_32: &[Form] = &[E32, E64, SDWA_GFX8.fields(SDWA_FIELDS), SDWA.fields(SDWA_FIELDS)];
 const VOPC_64: &[Form] = &[E32, E64];
@@ -68,10 +70,16 @@ pub(super) fn all() -> Vec<Operation> {
             op("S_CMP_LG_U64", (&[], &[U64, U64]), SOPC, |alu| alu.compare(Pred::Ne)),
         ],
     );
+    for (ty, name) in [(B32, "B32"), (U64, "B64")] {
+        operations.push(op(format!("S_BITCMP0_{name}"), (&[], &[ty, B32]), SOPC, |alu| alu.test_bit(false)));
+        operations.push(op(format!("S_BITCMP1_{name}"), (&[], &[ty, B32]), SOPC, |alu| alu.test_bit(true)));
+    }
     for &(vector, scalar, wide, meaning) in RELATIONS {
+        let constant = Constant { is_signed: wide == I64 };
         let of_halves = |forms| op(format!("V_CMP_{vector}16"), (&[Mask], &[B16, B16]), forms, meaning);
         operations.extend([
             op(format!("S_CMP_{scalar}32"), (&[], &[B32, B32]), SOPC, meaning),
+            op(format!("S_CMPK_{scalar}32"), (&[], &[B32, constant]), SOPK, meaning),
             op(format!("V_CMP_{vector}32"), (&[Mask], &[B32, B32]), VOPC_32, meaning),
             op(format!("V_CMP_{vector}64"), (&[Mask], &[wide, wide]), VOPC_64, meaning),
             of_halves(VOPC_16_GFX11),

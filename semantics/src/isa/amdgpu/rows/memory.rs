@@ -282,12 +282,7 @@ fn buffers() -> Vec<Instruction> {
         let addressing = Addressing::Buffer(mode);
         let mut transfers = vector_moves();
         transfers.retain(|transfer| transfer.part() != Half);
-        // Only gfx6 and gfx7 update global memory in this way.
-        if matches!(mode, Mode::Nothing | Mode::Wide) {
-            transfers.extend(
-                vector_atomics(addressing).into_iter().map(|it| Transfer { cpus: it.cpus.and(gfx(6..=7)), ..it }),
-            );
-        }
+        transfers.extend(vector_atomics(addressing));
         for (transfer, (encoding, cpus, scalar)) in transfers.iter().flat_map(|it| encodings.map(|form| (it, form))) {
             let is_atomic = matches!(transfer.action, Action::Atomic(_));
             let mut operands = Vec::from_iter(transfer.written());

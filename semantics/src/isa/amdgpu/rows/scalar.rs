@@ -8,7 +8,7 @@ use crate::isa::amdgpu::cpus::{gfx, since};
 use crate::isa::amdgpu::forms::{Encoding, Form, SOP};
 use crate::isa::amdgpu::instruction::Implicit::Scc;
 use crate::isa::amdgpu::instruction::Place::Immediate;
-use crate::isa::amdgpu::instruction::Ty::{B32, I64, U64};
+use crate::isa::amdgpu::instruction::Ty::{B32, Constant, I64, U64};
 use crate::isa::amdgpu::meanings::Sum::{Add, Sub};
 
 const SETTING_SCC: Form = Form { defs: &[Scc], ..SOP };
@@ -20,6 +20,7 @@ const CARRIES: &[Form] = &[Form { uses: &[Scc], ..SETTING_SCC }];
 /// These have a twin that may stand among a block's terminators.
 const PLAIN_OR_TERM: &[Form] = &[SOP, SOP.named("_term")];
 const SETS_SCC_OR_TERM: &[Form] = &[SETTING_SCC, SETTING_SCC.named("_term")];
+const OF_CONSTANT: &[Form] = &[Form { source_places: &[&[Immediate]], ..SOP }];
 const ANY_IMMEDIATE: &[Form] =
     &[Form { suffix: "_IMM_PSEUDO", encoding: Encoding::Expanded, source_places: &[&[Immediate]], ..SOP }];
 /// The pseudo-instruction is split in halves before gfx12, and from then on keeps its operands as they are.
@@ -42,6 +43,7 @@ fn moves() -> Vec<Operation> {
         op("S_MOV_B32", UNARY, PLAIN_OR_TERM, |alu| alu.copy()),
         op("S_MOV_B64", UNARY_64, PLAIN_OR_TERM, |alu| alu.copy()),
         op("S_MOV_B64", UNARY_64, ANY_IMMEDIATE, |alu| alu.copy()),
+        op("S_MOVK_I32", (&[B32], &[Constant { is_signed: true }]), OF_CONSTANT, |alu| alu.copy()),
         op("S_CSELECT_B32", BINARY, READS_SCC, |alu| alu.scalar_select()),
         op("S_CSELECT_B64", BINARY_64, READS_SCC, |alu| alu.scalar_select()),
         op("S_SEXT_I32_I8", UNARY, PLAIN, |alu| alu.extend_sign(8)),

@@ -70,7 +70,9 @@ fn moves() -> Vec<Operation> {
         op("V_ACCVGPR_READ_B32", UNARY, FROM_AGPR, |alu| alu.copy()),
         op("V_ACCVGPR_WRITE_B32", UNARY, TO_AGPR, |alu| alu.copy()),
         op("V_ACCVGPR_MOV_B32", UNARY, AMONG_AGPRS, |alu| alu.copy()),
-        op("V_CNDMASK_B32", (&[B32], &[B32, B32, Mask]), &[E32, E64_MODIFIERS], |alu| alu.vector_select()),
+        op("V_CNDMASK_B32", (&[B32], &[B32, B32, Mask]), &[E32, E64_MODIFIERS, SDWA_GFX8, SDWA], |alu| {
+            alu.vector_select()
+        }),
         op("V_CNDMASK_B64", (&[U64], &[U64, U64, Mask]), SELECT_64, |alu| alu.vector_select()),
     ]
 }
@@ -93,16 +95,16 @@ fn logic() -> Vec<Operation> {
 fn sums() -> Vec<Operation> {
     const CARRY_OUT: Signature = (&[B32, Mask], &[B32, B32]);
     const CARRY_THROUGH: Signature = (&[B32, Mask], &[B32, B32, Mask]);
-    const SHORT_UNTIL_GFX9: &[Form] = &[E32.on(gfx(6..=9)), E64_CLAMP];
+    const SHORT_UNTIL_GFX9: &[Form] = &[E32.on(gfx(6..=9)), E64_CLAMP, SDWA_GFX8, SDWA.on(only(9))];
     const HAS_SUM_64: Cpus = Cpus::GFX1250.with(AddSubU64);
     const SUM_64: &[Form] = &[E32.on(HAS_SUM_64), E64_CLAMP.on(HAS_SUM_64), Form { clobbers: &[Vcc], ..VECTOR_PSEUDO }];
     let mut operations = vec![
         op("V_ADD_CO_U32", CARRY_OUT, SHORT_UNTIL_GFX9, |alu| alu.sum_with_overflow(Add, UNSIGNED)),
         op("V_SUB_CO_U32", CARRY_OUT, SHORT_UNTIL_GFX9, |alu| alu.sum_with_overflow(Sub, UNSIGNED)),
         op("V_SUBREV_CO_U32", CARRY_OUT, SHORT_UNTIL_GFX9, |alu| alu.sum_with_overflow(SubRev, UNSIGNED)),
-        op("V_ADDC_U32", CARRY_THROUGH, &[E32, E64_CLAMP], |alu| alu.sum_with_carry(Add)),
-        op("V_SUBB_U32", CARRY_THROUGH, &[E32, E64_CLAMP], |alu| alu.sum_with_carry(Sub)),
-        op("V_SUBBREV_U32", CARRY_THROUGH, &[E32, E64_CLAMP], |alu| alu.sum_with_carry(SubRev)),
+        op("V_ADDC_U32", CARRY_THROUGH, VOP2_CLAMP, |alu| alu.sum_with_carry(Add)),
+        op("V_SUBB_U32", CARRY_THROUGH, VOP2_CLAMP, |alu| alu.sum_with_carry(Sub)),
+        op("V_SUBBREV_U32", CARRY_THROUGH, VOP2_CLAMP, |alu| alu.sum_with_carry(SubRev)),
         op("V_ADD_U64", BINARY_64, SUM_64, |alu| alu.sum(Add, UNSIGNED)),
         op("V_SUB_U64", BINARY_64, SUM_64, |alu| alu.sum(Sub, UNSIGNED)),
         op("V_SAD_U32", TERNARY, VOP3_CLAMP, |alu| alu.compute(|[a, b, c]| a.distance(b, UNSIGNED) + c)),

@@ -11,24 +11,16 @@ use std::{env, thread};
 
 use mirtv_ir::{Target, parse};
 
-use super::cpus::Gpu;
-use super::forms::Encoding;
-use super::indexing::{SUB0, SUB0_SUB1};
-use super::instruction::{Data, Implicit, Instruction, Kind, Name, Place, Ty};
-use super::{knows_cpu, rows};
+use super::writer::Writer;
+use super::{CPUS, gpu};
+use crate::isa::amdgpu::cpus::Gpu;
+use crate::isa::amdgpu::instruction::Instruction;
+use crate::isa::amdgpu::{knows_cpu, rows};
 use crate::{Inputs, run};
-
-const CPUS: [&str; 15] = [
-    "tahiti", "hawaii", "fiji", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030",
-    "gfx1100", "gfx1150", "gfx1200", "gfx1250",
-];
 
 /// What the assembler has where no row should be: opcodes that `llc` cannot encode for gfx9, or prints by their names of
 /// gfx8.
 const WITHOUT_ROW: [&str; 5] = ["v_mad_i16", "v_mad_u16", "v_mad_f16", "v_fma_legacy_f16", "v_div_fixup_legacy_f16"];
-
-/// No class of virtual registers suits every 16-bit operand.
-const HALF: &str = "$vgpr0_lo16";
 
 #[test]
 fn every_row_runs() {
@@ -121,10 +113,6 @@ fn a_wave_has_one_size_that_the_processor_can_run() {
     }
 }
 
-fn gpu(cpu: &str) -> Gpu {
-    Gpu::new(&Target::amdgpu(cpu)).unwrap()
-}
-
 /// The assembly for the rows of one release and processor. `llc` verifies MIR as it reads it.
 fn compile(release: u32, cpu: &str) -> Result<String, String> {
     let (gpu, rows) = (gpu(cpu), rows::all());
@@ -150,7 +138,9 @@ fn instructions(assembly: &str) -> impl Iterator<Item = &str> {
     // What `llc` adds to wait and to switch modes is no row.
     let added = ["s_wait", "s_nop", "v_nop", "s_set", "s_delay", "s_endpgm", "s_code_end"];
     let is_row = move |line: &&str| !added.iter().any(|prefix| line.starts_with(prefix));
-    assembly.lines().map(str::trim).filter(|line| line.starts_with("s_") || line.starts_with("v_")).filter(is_row)
+    let kinds = ["s_", "v_", "ds_", "flat_", "global_", "scratch_", "buffer_"];
+    let is_instruction = move |line: &&str| kinds.iter().any(|prefix| line.starts_with(prefix));
+    assembly.lines().map(str::trim).filter(is_instruction).filter(is_row)
 }
 
 fn mnemonics(assembled: &Output) -> BTreeSet<String> {
@@ -160,7 +150,7 @@ fn mnemonics(assembled: &Output) -> BTreeSet<String> {
 
 /// One instruction for each row. Terminators come last.
 fn function(gpu: Gpu, rows: &[&Instruction]) -> String {
-    let mut writer = Writer { gpu, registers: 0, body: String::new() };
+    let mut writer = Writer::new(gpu);
     let (terminators, others): (Vec<&Instruction>, Vec<_>) = rows.iter().partition(|row| row.form.suffix == "_term");
     for row in others {
         let line = writer.instruction(row);
@@ -171,86 +161,6 @@ fn function(gpu: Gpu, rows: &[&Instruction]) -> String {
     let module = "--- |\n  define amdgpu_cs void @rows() { unreachable }\n...\n";
     let header = "name: rows\ntracksRegLiveness: true\nmachineFunctionInfo:\n  isEntryFunction: true";
     format!("{module}---\n{header}\nbody: |\n  bb.0:\n{}{ending}    S_ENDPGM 0\n...\n", writer.body)
-}
-
-/// LLVM has most of these read `$mode`.
-fn has_floats(row: &Instruction) -> bool {
-    ["_F16", "_F32", "_F64"].iter().any(|format| row.opcode.contains(format))
-}
-
-struct Writer {
-    gpu: Gpu,
-    registers: u32,
-    /// Each source is defined just before its use, so that nothing is spilled.
-    body: String,
-}
-
-impl Writer {
-    fn instruction(&mut self, row: &Instruction) -> String {
-        let results: Vec<String> = row.results.iter().map(|&data| self.result(row, data)).collect();
-        let mut operands: Vec<String> =
-            row.operands.iter().map(|&(name, kind)| self.operand(row, name, kind)).collect();
-        if row.opcode.starts_with("V_DIV_SCALE") {
-            // What is scaled must be the numerator or the denominator.
-            operands[1] = operands[3].clone();
-        }
-        let name = |implicit: &Implicit| implicit.names(self.gpu).first();
-        operands.extend(row.implicit_defs.iter().filter_map(name).map(|name| format!("implicit-def ${name}")));
-        operands.extend(row.implicit_uses.iter().filter_map(name).map(|name| format!("implicit undef ${name}")));
-        operands.extend(has_floats(row).then(|| "implicit $mode".into()));
-        if row.implicit_uses.contains(&Implicit::Whole) {
-            operands.push(format!("implicit {}", operands[0].split('.').next().unwrap()));
-        }
-        let left = if results.is_empty() { String::new() } else { results.join(", ") + " = " };
-        format!("    {left}{} {}\n", row.opcode, operands.join(", "))
-    }
-
-    fn result(&mut self, row: &Instruction, data: Data) -> String {
-        if data.ty == Ty::Mask && row.form.encoding == Encoding::Sdwa && self.gpu.generation == 8 {
-            return "$vcc".into();
-        }
-        if data.ty == Ty::True16 {
-            return HALF.into();
-        }
-        self.registers += 1;
-        format!("%r{}:{}", self.registers, self.class(data))
-    }
-
-    fn operand(&mut self, row: &Instruction, name: Name, kind: Kind) -> String {
-        let is_wide = |&(_, kind): &(Name, Kind)| matches!(kind, Kind::Data(Data { ty: Ty::U64, .. }));
-        match (name, kind) {
-            (Name::Offset, _) => if row.operands.iter().any(is_wide) { SUB0_SUB1 } else { SUB0 }.to_string(),
-            (Name::DstSel, _) => "6".into(),
-            (_, Kind::Field) => "0".into(),
-            (_, Kind::Data(data)) if data.places == [Place::Immediate] => "1".into(),
-            (_, Kind::Data(Data { ty: Ty::True16, .. })) => format!("undef {HALF}"),
-            (_, Kind::Data(data)) if row.implicit_uses.contains(&Implicit::Whole) => {
-                let whole = self.input(Data { ty: Ty::Tuple(4), ..data });
-                whole + if data.ty == Ty::U64 { ".sub0_sub1" } else { ".sub0" }
-            }
-            (_, Kind::Data(data)) => self.input(data),
-        }
-    }
-
-    fn input(&mut self, data: Data) -> String {
-        self.registers += 1;
-        let name = format!("%r{}", self.registers);
-        self.body += &format!("    {name}:{} = IMPLICIT_DEF\n", self.class(data));
-        name
-    }
-
-    /// A class that every opcode takes for such an operand.
-    fn class(&self, data: Data) -> String {
-        match (data.places[0], data.ty, data.ty.bits(self.gpu)) {
-            (Place::Agpr, ..) => "agpr_32".into(),
-            (Place::Vgpr, Ty::B16, _) if self.gpu.generation >= 11 => "vgpr_32_lo128".into(),
-            (Place::Vgpr, _, ..=32) => "vgpr_32".into(),
-            (Place::Vgpr, _, bits) => format!("vreg_{bits}_align2"),
-            (_, _, ..=32) => "sreg_32_xm0_xexec".into(),
-            (_, _, 64) => "sreg_64_xexec".into(),
-            (_, _, bits) => format!("sgpr_{bits}"),
-        }
-    }
 }
 
 /// If the program does not run, the test says that it is skipped. A required one fails it under `MIRTV_REQUIRE_LLVM`.

@@ -1,0 +1,221 @@
+//! Accesses, each in the addressing mode that suits it. A slip takes one that only seems to.
+
+use super::{Kind, Register, SCALAR, Statement, VECTOR, Writer};
+
+pub(super) const STATEMENTS: &[Statement] = &[
+    |it| it.global_access(),
+    |it| it.indexed_access(),
+    |it| it.uniform_load(),
+    |it| it.flat_access(),
+    |it| it.scratch_access(),
+    |it| it.local_access(),
+    |it| it.two_local_loads(),
+    |it| it.buffer_access(),
+    |it| it.load_of_half(),
+    |it| it.atomic_sum(),
+];
+
+const WIDE: &str = "vreg_64_align2";
+const GLOBAL: Kind = ("p1", WIDE);
+const UNIFORM_GLOBAL: Kind = ("p1", "sreg_64_xexec");
+/// The last word of a descriptor whose range counts in bytes.
+const RAW_BUFFER: i64 = 0x3101_6fac;
+
+/// The opcodes that load and store a word, and their operands.
+struct Mode {
+    opcodes: [&'static str; 2],
+    /// Of a load, and of a store with `{}` for the word.
+    operands: [String; 2],
+}
+
+impl Writer<'_> {
+    /// The generic sum of a pointer and a constant.
+    fn displaced(&mut self, ty: &str, base: Register, offset: i64) -> Register {
+        let bits = if matches!(ty, "p3" | "p5") { 32 } else { 64 };
+        let offset = self.generic(&format!("s{bits}"), format!("G_CONSTANT i{bits} {offset}"));
+        self.generic(ty, format!("G_PTR_ADD {base}, {offset}"))
+    }
+
+    /// A small multiple of 4.
+    fn index(&mut self) -> Register {
+        let value = self.vector();
+        self.with_constant("AND", value, 12)
+    }
+
+    fn load_or_store(&mut self, pointer: Register, space: u32, Mode { opcodes, operands }: Mode) {
+        let implicit = if matches!(space, 0 | 5) { "implicit $exec, implicit $flat_scr" } else { "implicit $exec" };
+        if self.dice.one_in(2) {
+            let claim = format!(":: (load (s32), addrspace {space})");
+            let selected = format!("{} {}, {implicit} {claim}", opcodes[0], operands[0]);
+            let loaded = self.define(VECTOR, format!("G_LOAD {pointer} {claim}"), selected);
+            return self.known.vectors.push(loaded);
+        }
+        let (value, claim) = (self.vector(), format!(":: (store (s32), addrspace {space})"));
+        let selected = format!("{} {}, {implicit} {claim}", opcodes[1], operands[1].replace("{}", &value.to_string()));
+        self.lines(format!("G_STORE {value}, {pointer} {claim}"), selected);
+    }
+
+    fn global_access(&mut self) {
+        let (base, offset) = (self.input(GLOBAL, "vgpr2_vgpr3"), self.dice.pick(&[4, -4, 16, 2044]));
+        let pointer = self.displaced("p1", base, offset);
+        let offset = if self.slips() { -offset } else { offset };
+        self.load_or_store(pointer, 1, plain(["GLOBAL_LOAD_DWORD", "GLOBAL_STORE_DWORD"], base, offset));
+    }
+
+    /// A scalar base and a vector offset, which only gfx1250 takes as signed.
+    fn indexed_access(&mut self) {
+        let (base, index) = (self.input(UNIFORM_GLOBAL, "sgpr2_sgpr3"), self.index());
+        let (index, is_signed) = (self.with_constant("SUB", index, 8), self.dice.one_in(2));
+        let wide = self.generic("s64", format!("G_{}EXT {index}", if is_signed { 'S' } else { 'Z' }));
+        let pointer = self.generic("p1", format!("G_PTR_ADD {base}, {wide}"));
+        let high = if is_signed { format!("V_ASHRREV_I32_e64 31, {index}") } else { "V_MOV_B32_e32 0".into() };
+        let high = self.selected("vgpr_32", format!("{high}, implicit $exec"));
+        let wide = self.selected(WIDE, format!("REG_SEQUENCE {index}, %subreg.sub0, {high}, %subreg.sub1"));
+        let sum = self.wide_sum(wide, &base.to_string());
+        let mode = match is_signed == (self.cpu == "gfx1250") || self.slips() {
+            true => Mode {
+                opcodes: ["GLOBAL_LOAD_DWORD_SADDR", "GLOBAL_STORE_DWORD_SADDR"],
+                operands: [format!("{base}, {index}, 0, 0"), format!("{index}, {{}}, {base}, 0, 0")],
+            },
+            false => plain(["GLOBAL_LOAD_DWORD", "GLOBAL_STORE_DWORD"], sum, 0),
+        };
+        self.load_or_store(pointer, 1, mode);
+    }
+
+    fn wide_sum(&mut self, a: Register, b: &str) -> Register {
+        self.selected(WIDE, format!("V_ADD_U64_PSEUDO {a}, {b}, implicit-def dead $vcc, implicit $exec"))
+    }
+
+    /// Only an aligned load of memory that never changes may be a scalar one.
+    fn uniform_load(&mut self) {
+        let base = self.input(UNIFORM_GLOBAL, "sgpr2_sgpr3");
+        let (hint, align) = self.dice.pick(&[("invariant", 4), ("invariant", 1), ("", 4)]);
+        let claim = |hint: &str| format!(":: ({hint} load (s32), align {align}, addrspace 1)");
+        let address = self.selected(WIDE, format!("COPY {base}"));
+        let (kind, selected) = match (hint, align) == ("invariant", 4) || self.slips() {
+            true => (("s32", "sreg_32_xm0_xexec"), format!("S_LOAD_DWORD_IMM {base}, 0, 0 {}", claim("invariant"))),
+            false => (VECTOR, format!("GLOBAL_LOAD_DWORD {address}, 0, 0, implicit $exec {}", claim(hint))),
+        };
+        let loaded = self.define(kind, format!("G_LOAD {base} {}", claim(hint)), selected);
+        let loaded = self.in_vgpr(loaded);
+        self.known.vectors.push(loaded);
+    }
+
+    /// The offset carries into the half that says which memory is meant.
+    fn flat_access(&mut self) {
+        let (low, high) = (self.constant(SCALAR, -16), self.vector());
+        let (low, number) = (self.in_vgpr(low), self.generic("s64", format!("G_MERGE_VALUES {low}, {high}")));
+        let sequence = format!("REG_SEQUENCE {low}, %subreg.sub0, {high}, %subreg.sub1");
+        let base = self.define(("p0", WIDE), format!("G_INTTOPTR {number}"), sequence);
+        let (pointer, sum) = (self.displaced("p0", base, 16), self.wide_sum(base, "16"));
+        let (base, offset) = if self.slips() { (base, 16) } else { (sum, 0) };
+        self.load_or_store(pointer, 0, plain(["FLAT_LOAD_DWORD", "FLAT_STORE_DWORD"], base, offset));
+    }
+
+    /// The base is below zero.
+    fn scratch_access(&mut self) {
+        let index = self.index();
+        let base = self.with_constant("SUB", index, 16);
+        let pointer = self.generic("p5", format!("G_INTTOPTR {base}"));
+        let pointer = self.displaced("p5", pointer, 16);
+        let (base, offset) = if self.generation >= 12 || self.slips() { (base, 16) } else { (index, 0) };
+        let operands = [format!("{base}, {offset}, 0"), format!("{{}}, {base}, {offset}, 0")];
+        self.load_or_store(pointer, 5, Mode { opcodes: ["SCRATCH_LOAD_DWORD", "SCRATCH_STORE_DWORD"], operands });
+    }
+
+    fn local_base(&mut self) -> Register {
+        let index = self.index();
+        self.define(("p3", "vgpr_32"), format!("G_INTTOPTR {index}"), format!("COPY {index}"))
+    }
+
+    fn local_access(&mut self) {
+        let (base, offset) = (self.local_base(), self.dice.pick(&[0, 4, 8, 65532]));
+        let pointer = self.displaced("p3", base, offset);
+        let offset = if self.slips() { offset / 4 } else { offset };
+        self.load_or_store(pointer, 3, plain(["DS_READ_B32_gfx9", "DS_WRITE_B32_gfx9"], base, offset));
+    }
+
+    fn two_local_loads(&mut self) {
+        let (base, [first, second]) = (self.local_base(), self.dice.pick(&[[0, 1], [3, 1], [64, 128]]));
+        let (form, unit) = if first == 64 { ("ST64", 64) } else { ("", 1) };
+        let (form, claim) = (if first == 64 && self.slips() { "" } else { form }, "(load (s32), addrspace 3)");
+        let (low, high) = (first / unit, second / unit);
+        let both = format!("DS_READ2{form}_B32_gfx9 {base}, {low}, {high}, 0, implicit $exec :: {claim}, {claim}");
+        let both = self.selected(WIDE, both);
+        for (half, words) in [first, second].into_iter().enumerate() {
+            let pointer = self.displaced("p3", base, 4 * words);
+            let loaded = self.define(VECTOR, format!("G_LOAD {pointer} :: {claim}"), format!("COPY {both}.sub{half}"));
+            self.known.vectors.push(loaded);
+        }
+    }
+
+    /// A constant may move from the vector offset to the instruction's own, and not to the base.
+    fn buffer_access(&mut self) {
+        if self.cpu == "gfx1250" {
+            return self.global_access();
+        }
+        let [base, high, moved, records, flags] =
+            [0x10_0000, 0, 0x10_0008, 16, RAW_BUFFER].map(|it| self.constant(SCALAR, it));
+        let (index, zero) = (self.index(), high);
+        let offset = self.with_constant("ADD", index, 8);
+        let (start, constant) = if self.slips() { (moved, 0) } else { (base, 8) };
+        let descriptor = self.define(
+            ("<4 x s32>", "sgpr_128"),
+            format!("G_BUILD_VECTOR {base}, {high}, {records}, {flags}"),
+            format!("REG_SEQUENCE {start}, %subreg.sub0, {high}, %subreg.sub1, {records}, %subreg.sub2, {flags}, %subreg.sub3"),
+        );
+        let (value, encoding) = (self.vector(), if self.generation >= 12 { "_VBUFFER_OFFEN" } else { "_OFFEN" });
+        let generic = |name: &str, data: &str| {
+            format!(
+                "G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.raw.buffer.{name}), {data}{descriptor}, {offset}, {zero}, 0"
+            )
+        };
+        let (place, data) = (format!("{index}, {descriptor}, {zero}, {constant}"), format!("{value}, "));
+        let (generic, selected, claim) = match self.dice.below(3) {
+            0 => (generic("load", ""), format!("BUFFER_LOAD_DWORD{encoding} {place}, 0, 0"), "load"),
+            1 => (generic("store", &data), format!("BUFFER_STORE_DWORD{encoding} {data}{place}, 0, 0"), "store"),
+            _ => (
+                generic("atomic.add", &data),
+                format!("BUFFER_ATOMIC_ADD{encoding}_RTN {data}{place}, 1"),
+                "load store",
+            ),
+        };
+        let [generic, selected] = [generic, selected + ", implicit $exec"]
+            .map(|inst| format!("{inst} :: ({claim} (s32), align 1, addrspace 8)"));
+        if claim == "store" {
+            return self.lines(generic, selected);
+        }
+        let loaded = self.define(VECTOR, generic, selected);
+        self.known.vectors.push(loaded);
+    }
+
+    /// Into the low half of a register, whose high half stays only where no error correction is.
+    fn load_of_half(&mut self) {
+        let (pointer, old, claim) = (self.input(GLOBAL, "vgpr2_vgpr3"), self.vector(), ":: (load (s16), addrspace 1)");
+        let selected = format!("GLOBAL_LOAD_USHORT {pointer}, 0, 0, implicit $exec {claim}");
+        let (low, high) = (
+            self.define(VECTOR, format!("G_ZEXTLOAD {pointer} {claim}"), selected),
+            self.with_constant("AND", old, -0x1_0000),
+        );
+        let selected = match !matches!(self.cpu, "gfx90a" | "gfx1250") || self.slips() {
+            true => format!("GLOBAL_LOAD_SHORT_D16 {pointer}, 0, 0, {old}, implicit $exec {claim}"),
+            false => format!("V_OR_B32_e64 {low}, {high}, implicit $exec"),
+        };
+        let joined = self.define(VECTOR, format!("G_OR {low}, {high}"), selected);
+        self.known.vectors.push(joined);
+    }
+
+    fn atomic_sum(&mut self) {
+        let (pointer, value) = (self.input(GLOBAL, "vgpr2_vgpr3"), self.vector());
+        let (update, claim) =
+            (if self.slips() { "SUB" } else { "ADD" }, ":: (load store monotonic (s32), addrspace 1)");
+        let selected = format!("GLOBAL_ATOMIC_{update}_RTN {pointer}, {value}, 0, 1, implicit $exec {claim}");
+        let old = self.define(VECTOR, format!("G_ATOMICRMW_ADD {pointer}, {value} {claim}"), selected);
+        self.known.vectors.push(old);
+    }
+}
+
+/// An address in vgprs, and a constant offset.
+fn plain(opcodes: [&'static str; 2], base: Register, offset: i64) -> Mode {
+    Mode { opcodes, operands: [format!("{base}, {offset}, 0"), format!("{base}, {{}}, {offset}, 0")] }
+}
