@@ -122,7 +122,10 @@ impl<'a> Step<'_, 'a> {
     pub(crate) fn uniform_arg(&mut self, index: usize) -> Result<Value<'a>> {
         let outer = std::mem::take(&mut self.taint);
         let value = self.arg(index)?;
-        let differs = self.taint.divergent && !self.is_uniform(self.reg(index)?);
+        let reg = self.reg(index)?;
+        let slot = reg.vreg().and_then(|vreg| self.machine.vregs[vreg.index()]).filter(|_| self.is_in_wave());
+        let is_seen_to_agree = slot.is_some_and(|it| it.this.bits.known() == it.other.bits.known());
+        let differs = self.taint.divergent && !self.is_uniform(reg) && !is_seen_to_agree;
         self.taint = outer.combine(Taint { divergent: false, ..self.taint });
         Ok(match differs {
             false => value,

@@ -98,16 +98,16 @@ impl Atomic {
     }
 }
 
-/// Reads the operands from the descriptor on, which is operand `first`.
+/// Reads the operands from the descriptor on, which is operand `first`. Each lane may have its own of any.
 fn generic_buffer<'a>(gpu: Gpu, step: &mut Step<'_, 'a>, listing: Listing, first: usize) -> Result<Buffer<'a>> {
-    let mut word = |index: usize, bits: u32, is_uniform: bool| {
-        let value = if is_uniform { step.uniform_arg(index)? } else { step.arg(index)? };
+    let mut word = |index: usize, bits: u32| {
+        let value = step.arg(index)?;
         if value.width() == bits { Ok(step.exact(value)) } else { unsupported("these types") }
     };
     let after_index = first + 1 + usize::from(listing != Raw);
-    let descriptor = word(first, 128, true)?;
-    let mut index = (listing != Raw).then(|| word(first + 1, 32, false)).transpose()?;
-    let (mut offset, scalar) = (word(after_index, 32, false)?, word(after_index + 1, 32, true)?);
+    let descriptor = word(first, 128)?;
+    let mut index = (listing != Raw).then(|| word(first + 1, 32)).transpose()?;
+    let (mut offset, scalar) = (word(after_index, 32)?, word(after_index + 1, 32)?);
     let mut flags = step.imm(after_index + 2)?;
     if listing == Legalized {
         offset = offset + offset.like(flags as u128);
