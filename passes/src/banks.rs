@@ -8,7 +8,7 @@ use mirtv_ir::Op::{self, *};
 use mirtv_ir::{Flags, Operand, Pred, VReg};
 
 use crate::Builder;
-use crate::cpu::{Bank, Cpu, S1, S16, S32, S64, V2S16, tuple};
+use crate::cpu::{Bank, Cpu, S1, S16, S32, S64, Space, V2S16, tuple};
 use crate::rule::{Table, always};
 
 pub(crate) fn table(cpu: Cpu) -> Table {
@@ -17,6 +17,7 @@ pub(crate) fn table(cpu: Cpu) -> Table {
     table.ops(&[Br]).legal(always);
     table.ops(&[Copy]).legal(|b| b.results().next().is_none()).lower("bank-of-input", input);
     table.ops(&[Phi]).lower("phi-to-vgprs", phi);
+    table.ops(&[Load]).rule("scalar-unit", |b| is_uniform(b) && suits_scalar_load(b), scalar);
     table.ops(&[Load, ZExtLoad, SExtLoad, Store]).lower("vector-unit", vector);
     table
         .ops(&[Constant, ImplicitDef, FrameIndex, GlobalValue, Freeze, Trunc, AnyExt, Bitcast, PtrToInt, IntToPtr])
@@ -51,6 +52,7 @@ fn is_uniform(b: &Builder) -> bool {
         Select => index == 0 && bug!(b, SelectIgnoresDivergentCondition),
         Shl | LShr | AShr => index == 1 && bug!(b, ShiftIgnoresDivergentAmount),
         MergeValues => index > 0 && bug!(b, MergeTakesBankOfFirstPart),
+        Load => bug!(b, ScalarLoadOfDivergentAddress),
         _ => false,
     };
     b.uses().enumerate().all(|(index, x)| b.bank_of(x) == Some(Bank::Sgpr) || is_ignored(index))
@@ -64,8 +66,20 @@ fn has_scalar_form(b: &Builder) -> bool {
     }
 }
 
+/// The scalar unit loads whole, aligned words, through a cache that sees no store.
+pub(crate) fn suits_scalar_load(b: &Builder) -> bool {
+    let access = &b.inst().memory[0];
+    let is_unwritten = match Space::of(b.source_type()) {
+        Some(Space::Constant) => true,
+        Some(Space::Global) => access.hints.iter().any(|hint| hint == "invariant"),
+        _ => false,
+    };
+    let is_of_words = access.align() >= 4 && access.ty.is_some_and(|ty| matches!(ty.bits(), 32 | 64 | 128));
+    is_unwritten && is_of_words && !access.volatile && access.atomic.is_none()
+}
+
 /// `x` in `bank`, by a copy if need be.
-fn moved(b: &Builder, x: VReg, bank: Bank) -> VReg {
+pub(crate) fn moved(b: &Builder, x: VReg, bank: Bank) -> VReg {
     if b.bank_of(x) == Some(bank) { x } else { b.on(bank).emit(Copy, b.type_of(x), &[x]) }
 }
 

@@ -37,13 +37,13 @@ impl Cpu {
         })
     }
 
-    /// 16-bit vector instructions, 64-bit scalar equality, 96-bit memory accesses, 64-bit shifts in `REV` form, and
-    /// roundings of doubles.
+    /// 16-bit vector instructions, 64-bit scalar equality, flat and 96-bit memory accesses, 64-bit shifts in `REV`
+    /// form, and roundings of doubles.
     pub(crate) fn has_gfx8(self) -> bool {
         self.generation >= 8
     }
 
-    /// Packed 16-bit instructions, the scalar high multiply, and a vector add with no carry.
+    /// Packed 16-bit instructions, the scalar high multiply, a vector add with no carry, and `GLOBAL_` accesses.
     pub(crate) fn has_gfx9(self) -> bool {
         self.generation >= 9
     }
@@ -85,6 +85,29 @@ impl Bank {
             (Bank::Vgpr, ..=32) => "vgpr_32".into(),
             (Bank::Vgpr, _) => format!("vreg_{bits}").into(),
         }
+    }
+}
+
+/// The address spaces that the selector has instructions for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    Flat,
+    Global,
+    Local,
+    Constant,
+    Private,
+}
+
+impl Space {
+    pub(crate) fn of(pointer: Type) -> Option<Space> {
+        Some(match pointer.address_space()? {
+            0 => Space::Flat,
+            1 => Space::Global,
+            3 => Space::Local,
+            4 => Space::Constant,
+            5 => Space::Private,
+            _ => return None,
+        })
     }
 }
 

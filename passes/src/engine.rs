@@ -7,7 +7,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use mirtv_ir::{BlockId, Cfg, Function, Inst, Op, Properties, RegInfo, RegOperand, VReg, check_types, limits};
+use mirtv_ir::{BlockId, Cfg, Function, Inst, Name, Op, Properties, RegInfo, RegOperand, VReg, check_types, limits};
 use rustc_hash::FxHashMap;
 
 use crate::builder::Built;
@@ -26,10 +26,23 @@ pub(crate) struct Run {
     pub(crate) is_finished: bool,
 }
 
+impl Run {
+    /// Goes on with `next`, which gets what is left of `steps`, unless this run was cut short.
+    pub(crate) fn then(mut self, steps: usize, next: impl FnOnce(usize) -> Result<Run, Error>) -> Result<Run, Error> {
+        if self.is_finished {
+            let next = next(steps - self.fired.len())?;
+            self.fired.extend(next.fired);
+            self.is_finished = next.is_finished;
+        }
+        Ok(self)
+    }
+}
+
 pub(crate) fn run(pass: Pass, table: &Table, cpu: Cpu, function: &mut Function, steps: usize) -> Result<Run, Error> {
     let cfg = Cfg::new(function);
     let (count, old_regs) = (function.blocks.len(), function.regs.len());
-    let state = State::new(cpu, function.properties, take(&mut function.regs));
+    let regs = take(&mut function.regs);
+    let state = State::new(cpu, function, regs);
     let mut engine = Engine { pass, table, state, steps, is_finished: true, fired: Vec::new(), edges: Vec::new() };
     let mut kept = vec![Vec::new(); count];
     let mut bodies = Vec::with_capacity(count);
@@ -60,6 +73,8 @@ pub(crate) fn run(pass: Pass, table: &Table, cpu: Cpu, function: &mut Function, 
 pub(crate) struct State {
     pub(crate) cpu: Cpu,
     pub(crate) properties: Properties,
+    /// The physical register through which private memory is reached.
+    pub(crate) scratch_descriptor: Name,
     pub(crate) regs: Vec<RegInfo>,
     /// The instructions that no rule will change again.
     insts: Vec<Inst>,
@@ -70,9 +85,10 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub(crate) fn new(cpu: Cpu, properties: Properties, regs: Vec<RegInfo>) -> State {
+    pub(crate) fn new(cpu: Cpu, function: &Function, regs: Vec<RegInfo>) -> State {
+        let (properties, scratch_descriptor) = (function.properties, crate::selector::scratch_descriptor(function));
         let links = vec![(None, None); regs.len()];
-        State { cpu, properties, insts: Vec::new(), links, regs, constants: FxHashMap::default() }
+        State { cpu, properties, scratch_descriptor, insts: Vec::new(), links, regs, constants: FxHashMap::default() }
     }
 
     pub(crate) fn def(&self, vreg: VReg) -> Option<&Inst> {
@@ -173,10 +189,8 @@ impl Engine<'_> {
         if self.pass.iterates() {
             return Ok(None);
         }
-        let is_late =
-            !inst.memory.is_empty() || matches!(inst.op(), Some(Op::Phi | Op::Br | Op::BrCond | Op::FrameIndex));
-        let hint = if is_late { ": memory and branches are lowered up to regbankselect" } else { "" };
-        Err(Error::new(format!("{} has no rule for `{}`{hint}", self.pass, describe(inst, &self.state.regs))))
+        let inst = describe(inst, &self.state.regs);
+        Err(Error::new(format!("{} has no rule for `{inst}` on {}", self.pass, self.state.cpu.name)))
     }
 
     fn apply(&mut self, mut rewrite: Rewrite, (inst, depth): Work, stack: &mut Vec<Work>) -> Result<(), Error> {

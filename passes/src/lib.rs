@@ -23,13 +23,19 @@
 /// Whether a planted fault is switched on. Without the feature it is `false`, and the fault is not compiled in.
 #[cfg(feature = "planted")]
 macro_rules! bug {
+    (on $cpu:expr, $bug:ident) => {
+        $cpu.bug == Some($crate::planted::Bug::$bug)
+    };
     ($builder:expr, $bug:ident) => {
-        $builder.cpu().bug == Some($crate::planted::Bug::$bug)
+        bug!(on $builder.cpu(), $bug)
     };
 }
 
 #[cfg(not(feature = "planted"))]
 macro_rules! bug {
+    (on $cpu:expr, $bug:ident) => {
+        bug!($cpu, $bug)
+    };
     ($builder:expr, $bug:ident) => {{
         let _ = $builder;
         false
@@ -43,6 +49,7 @@ mod combiner;
 mod cpu;
 mod engine;
 mod fired;
+mod flow;
 mod legalizer;
 mod lowering;
 #[cfg(feature = "planted")]

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use mirtv_ir::{Arch, Function, Inst, Op, RegOperand, Type, verify};
 
 use crate::cpu::Cpu;
-use crate::engine::{self, State};
+use crate::engine::{self, Run, State};
 use crate::fired::describe;
 use crate::rule::{Table, erase};
-use crate::{Builder, Error, Fired, Outcome, Pass, Rule, banks, combiner, legalizer, selector};
+use crate::{Builder, Error, Fired, Outcome, Pass, Rule, banks, combiner, flow, legalizer, selector};
 
 /// Some rules take time and room that grow with the square of these.
 const MAX_BITS: u32 = 8192;
@@ -20,6 +20,8 @@ const MAX_LANES: u32 = 128;
 pub struct Lowering {
     cpu: Cpu,
     tables: Arc<[Table; 4]>,
+    /// The selector's rules for loads and stores.
+    accesses: Arc<Table>,
 }
 
 impl Lowering {
@@ -30,7 +32,7 @@ impl Lowering {
         let unknown = || Error::new(format!("the built-in pipeline has no CPU `{cpu}`; it has {known}"));
         let cpu = Cpu::from_name(cpu).ok_or_else(unknown)?;
         let tables = [combiner::table(), legalizer::table(cpu), banks::table(cpu), selector::table(cpu)];
-        Ok(Lowering { cpu, tables: Arc::new(tables) })
+        Ok(Lowering { cpu, tables: Arc::new(tables), accesses: Arc::new(selector::memory::table(cpu)) })
     }
 
     pub fn cpu(&self) -> &'static str {
@@ -49,8 +51,12 @@ impl Lowering {
         let mut output = function.clone();
         if pass == Pass::RegBankSelect {
             output.regs.iter_mut().for_each(|info| info.class = None);
+            flow::close_loops(self.cpu, &mut output);
         }
-        let run = engine::run(pass, &self.tables[pass as usize], self.cpu, &mut output, steps)?;
+        let run = match pass {
+            Pass::InstructionSelect => self.select(&mut output, steps)?,
+            _ => engine::run(pass, &self.tables[pass as usize], self.cpu, &mut output, steps)?,
+        };
         if run.is_finished {
             self.finish(pass, &mut output)?;
         }
@@ -71,7 +77,12 @@ impl Lowering {
     }
 
     fn rule_names_of(&self, pass: Pass) -> Vec<&'static str> {
-        self.tables[pass as usize].rule_names()
+        let mut names = self.tables[pass as usize].rule_names();
+        if pass == Pass::InstructionSelect {
+            names.extend(self.accesses.rule_names().into_iter().chain(selector::divergent::RULES));
+            names.sort_unstable();
+        }
+        names
     }
 
     /// Adds a rule, which is tried before all others, even on an instruction that is legal.
@@ -116,6 +127,16 @@ impl Lowering {
         }
     }
 
+    fn select(&self, function: &mut Function, steps: usize) -> Result<Run, Error> {
+        let pass = Pass::InstructionSelect;
+        let mut run = Run { fired: Vec::new(), is_finished: true };
+        if function.insts().any(|inst| !inst.memory.is_empty()) {
+            run = engine::run(pass, &self.accesses, self.cpu, function, steps)?;
+        }
+        run.then(steps, |steps| engine::run(pass, &self.tables[pass as usize], self.cpu, function, steps))?
+            .then(steps, |steps| selector::divergent::run(self.cpu, function, steps))
+    }
+
     fn finish(&self, pass: Pass, function: &mut Function) -> Result<(), Error> {
         match pass {
             Pass::Combiner => {}
@@ -137,7 +158,7 @@ impl Lowering {
     }
 
     fn first_illegal(&self, function: &Function) -> Option<String> {
-        let state = State::new(self.cpu, function.properties, function.regs.clone());
+        let state = State::new(self.cpu, function, function.regs.clone());
         let table = &self.tables[Pass::Legalizer as usize];
         let illegal = function.insts().filter(|inst| !inst.is_debug() && !table.is_legal(&Builder::new(&state, inst)));
         // An artifact is only left because of some other instruction, which is the one to name.

@@ -34,7 +34,20 @@ macro_rules! bugs {
 impl Bug {
     /// Whether only a program with loads or stores shows the fault.
     pub const fn needs_memory(self) -> bool {
-        matches!(self, Bug::StorePaddingNotZeroed | Bug::SplitStoreIsBigEndian | Bug::SplitLoadRoundsOffsetToWords)
+        use Bug::*;
+        matches!(
+            self,
+            StorePaddingNotZeroed
+                | SplitStoreIsBigEndian
+                | SplitLoadRoundsOffsetToWords
+                | ScalarLoadOfDivergentAddress
+                | OffsetLosesSign
+        )
+    }
+
+    /// Whether only a program with branches shows the fault.
+    pub const fn needs_branches(self) -> bool {
+        matches!(self, Bug::LaneMaskLeavesLoop | Bug::ScalarBranchOnDivergentCondition)
     }
 
     /// The float opcode whose lowering the fault spoils, or one of them, if only such an opcode shows it.
@@ -236,4 +249,12 @@ bugs! {
     UnsignedConversionIsSigned "unsigned-conversion-is-signed" InstructionSelect
     /// `une` is selected as `one`.
     NotEqualIsOrdered "not-equal-is-ordered" InstructionSelect
+    /// A negative offset is folded into an access as a positive one.
+    OffsetLosesSign "offset-loses-sign" InstructionSelect
+    /// The whole wave takes a branch if any lane does.
+    ScalarBranchOnDivergentCondition "scalar-branch-on-divergent-condition" InstructionSelect
+    /// A load of constant memory is scalar whatever its address.
+    ScalarLoadOfDivergentAddress "scalar-load-of-divergent-address" RegBankSelect
+    /// A boolean leaves a divergent loop as a lane mask, which later trips overwrite.
+    LaneMaskLeavesLoop "lane-mask-leaves-loop" RegBankSelect
 }

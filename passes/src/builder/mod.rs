@@ -6,7 +6,7 @@ mod parts;
 
 use std::cell::{Cell, RefCell};
 
-use mirtv_ir::{BlockId, Flags, Inst, Op, Operand, Pred, RegInfo, RegOperand, Type, VReg};
+use mirtv_ir::{BlockId, Flags, Inst, Name, Op, Operand, Pred, RegInfo, RegOperand, Type, VReg};
 use num_bigint::{BigInt, BigUint};
 use num_traits::{One, ToPrimitive};
 
@@ -116,6 +116,10 @@ impl<'a> Builder<'a> {
 
     pub(crate) fn cpu(&self) -> Cpu {
         self.state.cpu
+    }
+
+    pub(crate) fn scratch_descriptor(&self) -> Name {
+        self.state.scratch_descriptor.clone()
     }
 
     pub(crate) fn uses(&self) -> impl Iterator<Item = VReg> + use<'a> {

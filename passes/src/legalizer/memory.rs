@@ -33,7 +33,7 @@ pub(super) fn is_plain(b: &Builder) -> bool {
     fits && access(b).ty.is_some() && access(b).atomic.is_none() && matches!(b.bits_of(pointer(b)), 32 | 64)
 }
 
-pub(super) fn is_legal(b: &Builder) -> bool {
+pub(crate) fn is_legal(b: &Builder) -> bool {
     let (value, stored) = shape(b);
     let extends = matches!(b.op(), Op::ZExtLoad | Op::SExtLoad);
     access(b).ty.is_some()

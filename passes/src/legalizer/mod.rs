@@ -23,7 +23,7 @@ mod vectors;
 use mirtv_ir::Op::{self, *};
 
 use self::conditions::*;
-pub(crate) use self::{artifacts::is_artifact, edges::is_sink};
+pub(crate) use self::{artifacts::is_artifact, edges::is_sink, memory::is_legal as is_legal_access};
 use crate::cpu::{Cpu, S1, S16, S32, S64, V2S16};
 use crate::rule::{Rows, Table, always};
 

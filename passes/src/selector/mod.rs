@@ -2,8 +2,14 @@
 //!
 //! A value narrower than 32 bits lies in the low bits of a register, with anything above it. A lane mask takes a
 //! pair of sgprs. The scalar unit's condition travels through `$scc` from one instruction to the next, and no further.
+//!
+//! [`memory`] has a table that runs before this one, and [`divergent`] takes the branches that this one leaves.
 
+mod addresses;
+mod branches;
+pub(crate) mod divergent;
 mod float;
+pub(crate) mod memory;
 mod moves;
 mod scalar;
 mod vector;
@@ -11,6 +17,7 @@ mod vector;
 use mirtv_ir::Op::*;
 use mirtv_ir::{Inst, Operand, RegFlags, RegInfo, RegOperand, Type, VReg};
 
+pub(crate) use self::addresses::scratch_descriptor;
 use crate::Builder;
 use crate::cpu::{Bank, Cpu, S1, S16, S32, S64, V2S16, fills_register};
 use crate::legalizer::is_sink;
@@ -18,7 +25,7 @@ use crate::rule::Table;
 
 pub(crate) fn table(cpu: Cpu) -> Table {
     let mut table = Table::new();
-    table.others().legal(|b| is_sink(b.inst()));
+    table.others().legal(|b| is_sink(b.inst()) || memory::is_selected(b.inst()));
     table.ops(&[Copy]).rule("select-lane-mask", moves::makes_lane_mask, moves::lane_mask).rule(
         "select-copy",
         holds_bits,
@@ -91,6 +98,19 @@ pub(crate) fn table(cpu: Cpu) -> Table {
         .rule("select-cselect", |b| is_uniform(b, &[S32; 4]) || is_uniform(b, &[S64, S32, S64, S64]), scalar::select)
         .rule("select-cndmask", |b| is_divergent(b, &[S32, S1, S32, S32]), vector::select);
     table.ops(&[PtrAdd]).rule("select-ptr-add", is_address_sum, ptr_add);
+
+    table.ops(&[Phi]).rule(
+        "select-phi",
+        |b| holds_bits(b) && banks(b).all(|bank| bank == Some(Bank::Vgpr)),
+        branches::phi,
+    );
+    table.ops(&[Br]).lower("select-jump", branches::jump);
+    table.ops(&[BrCond]).rule(
+        "select-scalar-branch",
+        |b| is_uniform(b, &[S32]) || is_divergent(b, &[S1]) && bug!(b, ScalarBranchOnDivergentCondition),
+        branches::conditional,
+    );
+    table.ops(&[BrCond]).legal(|b| is_divergent(b, &[S1]));
     float::add_floats(&mut table, cpu);
     table
 }

@@ -17,7 +17,7 @@ fn writes_scc() -> Operand {
 }
 
 /// Puts a condition into `$scc`, and gives the operand that reads it.
-fn load_scc(b: &Builder, condition: VReg) -> Operand {
+pub(super) fn load_scc(b: &Builder, condition: VReg) -> Operand {
     b.push(Inst::new(Op::Copy, [RegOperand::physical("scc")], [condition.into()]));
     implicit("scc", RegFlags::empty())
 }
