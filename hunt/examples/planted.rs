@@ -35,10 +35,11 @@ fn main() -> Result<ExitCode, Box<dyn Error + Send + Sync>> {
 /// The seconds until the first counterexample, or infinity.
 fn hunt(bug: Bug, limit: f64) -> Result<f64, Box<dyn Error + Send + Sync>> {
     let lowerings = Lowering::CPUS.iter().map(|cpu| Lowering::new(cpu).map(|lowering| lowering.with_bug(bug)));
-    // A fault in a load, a store or a float cannot show among the default opcodes.
-    let ops = match (bug.needs_memory(), bug.float_opcode()) {
-        (true, _) => "core,memory".parse()?,
-        (_, Some(_)) => "built-in-float".parse()?,
+    // A fault in a load, a store, a branch or a float cannot show among the default opcodes.
+    let ops = match bug.float_opcode() {
+        Some(_) => "built-in-float".parse()?,
+        _ if bug.needs_memory() => "core,memory".parse()?,
+        _ if bug.needs_branches() => "core,branch".parse()?,
         _ => Ops::default(),
     };
     let fuzzer = Fuzzer::new(lowerings.collect::<Result<_, _>>()?, ops)?;

@@ -12,14 +12,13 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, iter};
 
-use mirtv_ir::{Flags, Function, Inst, Target, parse, verify};
+use mirtv_ir::{Flags, Function, Target, parse, verify};
 use mirtv_passes::{Fired, Lowering, Pass};
 use mirtv_proofs::{Checker, Engine, Options, Verdict};
 
 use crate::pipeline::{Outcome, Pipeline};
 use crate::programs::dice::{Dice, Seeded, Stretched};
 use crate::programs::mutate::mutate;
-use crate::programs::ops;
 use crate::{Counts, Error, Failure, Generator, Ops};
 use record::{Record, Recorder};
 use screen::LOG_EVERY;
@@ -214,8 +213,7 @@ impl Fuzzer {
         let (generator, combines) = (dice.below(self.generators.len()), dice.one_in(2));
         let (source, pipeline) =
             (self.generators[generator].roll("fuzzed".into(), dice), &self.pipelines[usize::from(combines)]);
-        let stops_early = source.blocks.len() > 1 || source.insts().filter_map(Inst::op).any(ops::is_generic_only);
-        (source, pipeline.prefix(pipeline.passes().len() - usize::from(stops_early)))
+        (source, pipeline.clone())
     }
 
     fn lower_and_check(&self, dice: &mut dyn Dice) -> Result<&'static str, Failure> {

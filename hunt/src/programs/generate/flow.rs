@@ -1,6 +1,6 @@
-//! Branches: an `if` with or without an `else`, whose arms meet in phis.
+//! Branches: an `if` with or without an `else`, whose arms meet in phis, and a loop of a few trips.
 
-use mirtv_ir::{BlockId, Flags, Inst, Op, Operand, Type, VReg};
+use mirtv_ir::{BlockId, Flags, Inst, Op, Operand, Pred, Type, VReg};
 
 use super::program::Program;
 use crate::programs::form::Role;
@@ -12,21 +12,35 @@ struct Arm {
 }
 
 impl Program<'_> {
-    pub(super) fn branch(&mut self) {
+    pub(super) fn control_flow(&mut self) {
+        match self.dice.below(4) {
+            0 | 1 => self.branch(true),
+            2 => self.branch(false),
+            _ => self.counted_loop(),
+        }
+    }
+
+    fn branch(&mut self, has_else: bool) {
         let condition = if self.dice.one_in(3) { self.input(Type::scalar(1)) } else { self.condition() };
-        let head = self.builder.function.blocks.len() - 1;
+        let head = self.last_block();
         let mut types = Vec::new();
         let first = self.arm(&mut types);
-        let middle = self.builder.function.blocks.len();
-        let second = self.arm(&mut types);
+        let mut second = self.arm(&mut types);
+        let mut ways = [second.last_block, BlockId(head.0 + 1)];
+        if !has_else {
+            // The join takes the place of the second arm, whose values are computed before the branch.
+            let supply = self.builder.function.blocks.pop().expect("the second arm is one block");
+            self.insts_of(head).extend(supply.insts);
+            second.last_block = head;
+        }
         let join = self.open_block();
 
-        let jump = |to: BlockId| Inst::new(Op::Br, [], [Operand::Block(to)]);
-        let blocks = &mut self.builder.function.blocks;
-        let fork = Inst::new(Op::BrCond, [], [condition.into(), Operand::Block(BlockId(middle as u32))]);
-        blocks[head].insts.extend([fork, jump(BlockId(head as u32 + 1))]);
-        for arm in [&first, &second] {
-            blocks[arm.last_block.0 as usize].insts.push(jump(join));
+        if self.dice.one_in(2) {
+            ways.reverse();
+        }
+        self.insts_of(head).extend(fork(condition, ways));
+        for arm in [&first, &second].into_iter().filter(|arm| arm.last_block != head) {
+            self.insts_of(arm.last_block).push(jump(join));
         }
         for (at, &ty) in types.iter().enumerate() {
             let arms = [&first, &second].map(|arm| [arm.values[at].into(), Operand::Block(arm.last_block)]);
@@ -58,7 +72,60 @@ impl Program<'_> {
         }
         let inner = self.values.split_off(outer);
         self.unread.retain(|value| !inner.contains(value));
-        Arm { last_block: BlockId(self.builder.function.blocks.len() as u32 - 1), values }
+        Arm { last_block: self.last_block(), values }
+    }
+
+    /// A loop of one to three trips, as an input says, that carries one value. What it computes may be used after it.
+    fn counted_loop(&mut self) {
+        let (word, ty) = (Type::scalar(32), self.any_type());
+        let operands = [self.input(word), self.builder.constant(word, 3)];
+        let trips = self.builder.emit(Op::And, word, &operands);
+        let starts = [self.builder.constant(word, 0), self.operand(ty, Role::Data)];
+        let (entry, header) = (self.last_block(), self.open_block());
+        self.insts_of(entry).push(jump(header));
+        let [count, carried] = starts.map(|start| {
+            let arm = vec![start.into(), Operand::Block(entry)];
+            self.builder.emit_with(Op::Phi, self.builder.ty(start), Flags::empty(), arm)
+        });
+        self.values.push(count);
+        self.define(carried);
+
+        for _ in 0..self.dice.below(3).min(self.fuel) {
+            self.step();
+        }
+        if self.dice.one_in(2) {
+            let bound = self.input(word);
+            let is_early = self.compare(Pred::Ult, count, bound);
+            self.define(is_early);
+        }
+        let next_carried = self.earlier(ty).expect("the carried value has this type");
+        let one = self.builder.constant(word, 1);
+        let next_count = self.builder.emit(Op::Add, word, &[count, one]);
+
+        let (latch, exit) = (self.last_block(), BlockId(self.last_block().0 + 1));
+        let (pred, ways) = self.dice.pick(&[(Pred::Ult, [header, exit]), (Pred::Uge, [exit, header])]);
+        let condition = self.compare(pred, next_count, trips);
+        self.insts_of(latch).extend(fork(condition, ways));
+        for (phi, next) in self.insts_of(header).iter_mut().zip([next_count, next_carried]) {
+            phi.operands.extend([next.into(), Operand::Block(latch)]);
+        }
+        self.open_block();
+        // Its last use may be in the loop, where nothing would observe it.
+        if !self.unread.contains(&next_carried) {
+            self.unread.push(next_carried);
+        }
+    }
+
+    fn compare(&mut self, pred: Pred, x: VReg, y: VReg) -> VReg {
+        self.builder.emit_with(Op::ICmp, Type::scalar(1), Flags::empty(), vec![Operand::Pred(pred), x.into(), y.into()])
+    }
+
+    fn last_block(&self) -> BlockId {
+        BlockId(self.builder.function.blocks.len() as u32 - 1)
+    }
+
+    fn insts_of(&mut self, block: BlockId) -> &mut Vec<Inst> {
+        &mut self.builder.function.blocks[block.0 as usize].insts
     }
 
     /// Blocks are numbered by their position.
@@ -67,4 +134,12 @@ impl Program<'_> {
         self.builder.open_block(id);
         id
     }
+}
+
+fn jump(to: BlockId) -> Inst {
+    Inst::new(Op::Br, [], [Operand::Block(to)])
+}
+
+fn fork(condition: VReg, [if_true, if_false]: [BlockId; 2]) -> [Inst; 2] {
+    [Inst::new(Op::BrCond, [], [condition.into(), Operand::Block(if_true)]), jump(if_false)]
 }

@@ -3,6 +3,7 @@
 //! A program is a few instructions, each on the results of earlier ones, on inputs or on edge constants. Every result
 //! that no instruction reads is returned, so nothing is dead.
 
+mod accesses;
 mod float_idioms;
 mod flow;
 mod idioms;

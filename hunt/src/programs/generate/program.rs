@@ -83,7 +83,7 @@ impl<'a> Program<'a> {
         self.fuel = self.fuel.saturating_sub(1);
         let op = self.opcode();
         if op == Op::Phi {
-            return self.branch();
+            return self.control_flow();
         }
         let (mut form, mut anchor) = self.form(op);
         if let (Op::ExtractVectorElt | Op::InsertVectorElt, Some(Slot::Reg(ty, Role::Below(lanes)))) =
@@ -102,6 +102,7 @@ impl<'a> Program<'a> {
         for (at, &(ty, role)) in registers.iter().enumerate() {
             values.push(match anchor.take_if(|_| place == Some(at)) {
                 Some(value) => self.read(value),
+                None if form.memory.is_some() && matches!(role, Role::Address) => self.accessed_address(ty),
                 None => self.operand(ty, role),
             });
         }
@@ -141,7 +142,7 @@ impl<'a> Program<'a> {
             };
             let form = self
                 .form_on(op, ty, self.generator.wide_booleans && self.types == Types::All)
-                .filter(|form| !self.mixes_with_flat(form));
+                .filter(|form| form.memory.as_ref().is_none_or(|access| self.can_access(access.address_space)));
             if let Some(form) = form.filter(|form| !self.generator.avoids(op, ty, form.results.first().copied())) {
                 return (form, anchor);
             }
@@ -157,15 +158,6 @@ impl<'a> Program<'a> {
             dice: &mut arbitrary::Unstructured::new(&[]),
         };
         (plain.into_iter().find_map(|ty| first.choose(op, ty)).expect("each opcode has a form on a plain type"), None)
-    }
-
-    /// A flat pointer may point into local or private memory, at a place that the checker does not model.
-    fn mixes_with_flat(&self, form: &Form) -> bool {
-        let mut earlier =
-            self.builder.function.insts().flat_map(|inst| &inst.memory).map(|access| access.address_space);
-        form.memory
-            .as_ref()
-            .is_some_and(|new| earlier.any(|old| matches!((old, new.address_space), (0, 3 | 5) | (3 | 5, 0))))
     }
 
     fn form_on(&mut self, op: Op, ty: Type, wide_booleans: bool) -> Option<Form> {
@@ -281,7 +273,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    fn earlier(&mut self, ty: Type) -> Option<VReg> {
+    pub(super) fn earlier(&mut self, ty: Type) -> Option<VReg> {
         let candidates = self.values.iter().rev().copied().filter(|&value| self.builder.ty(value) == ty);
         let value = self.dice.pick_from(candidates)?;
         Some(self.read(value))
@@ -302,7 +294,6 @@ impl<'a> Program<'a> {
         result
     }
 
-    /// Accesses near each other are those that may overlap, merge or be reordered.
     fn address(&mut self, ty: Type, roll: usize) -> VReg {
         let base = if roll >= 8 { self.earlier(ty) } else { None }.unwrap_or_else(|| self.input(ty));
         if roll < 20 {
