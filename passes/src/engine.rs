@@ -74,7 +74,7 @@ pub(crate) struct State {
     pub(crate) cpu: Cpu,
     pub(crate) properties: Properties,
     /// The physical register through which private memory is reached.
-    pub(crate) scratch_descriptor: Name,
+    pub(crate) scratch_descriptor: Option<Name>,
     pub(crate) regs: Vec<RegInfo>,
     /// The instructions that no rule will change again.
     insts: Vec<Inst>,
@@ -86,7 +86,7 @@ pub(crate) struct State {
 
 impl State {
     pub(crate) fn new(cpu: Cpu, function: &Function, regs: Vec<RegInfo>) -> State {
-        let (properties, scratch_descriptor) = (function.properties, crate::selector::scratch_descriptor(function));
+        let (properties, scratch_descriptor) = (function.properties, crate::selector::scratch::descriptor(function));
         let links = vec![(None, None); regs.len()];
         State { cpu, properties, scratch_descriptor, insts: Vec::new(), links, regs, constants: FxHashMap::default() }
     }

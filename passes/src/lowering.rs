@@ -131,6 +131,7 @@ impl Lowering {
         let pass = Pass::InstructionSelect;
         let mut run = Run { fired: Vec::new(), is_finished: true };
         if function.insts().any(|inst| !inst.memory.is_empty()) {
+            selector::scratch::reserve_descriptor(function);
             run = engine::run(pass, &self.accesses, self.cpu, function, steps)?;
         }
         run.then(steps, |steps| engine::run(pass, &self.tables[pass as usize], self.cpu, function, steps))?

@@ -129,11 +129,53 @@ fn accesses_are_cut_by_address_space_and_alignment() {
             _ => format!("%x:_({ty}) = G_LOAD %p {memory}\nS_ENDPGM 0, implicit %x"),
         };
         let mut function = function(&format!("%p:_(p{space}) = COPY ${register}\n{code}"));
-        rules(&lowering(cpu), &[Pass::Legalizer, Pass::RegBankSelect], &mut function);
+        rules(&lowering(cpu), &Pass::ALL, &mut function);
         let found: Vec<_> = function.insts().flat_map(|inst| &inst.memory).map(|it| it.ty.unwrap().bits()).collect();
         assert_eq!(found, sizes, "{function}");
-        assert!(error(&lowering(cpu), Pass::InstructionSelect, function).ends_with("up to regbankselect"));
     }
+}
+
+/// Why the selector refuses what the earlier passes make of `body`.
+fn selector_error(cpu: &str, body: &str) -> String {
+    let mut function = function(body);
+    rules(&lowering(cpu), &Pass::ALL[..3], &mut function);
+    error(&lowering(cpu), Pass::InstructionSelect, function)
+}
+
+#[test]
+fn tahiti_has_no_flat_access() {
+    let message =
+        selector_error("tahiti", "%p:_(p0) = COPY $vgpr0_vgpr1\n%x:_(s32) = G_LOAD %p :: (volatile load (s32))");
+    assert!(message.contains("no rule for `%x:vgpr(s32) = G_LOAD") && message.ends_with("on tahiti"), "{message}");
+}
+
+#[test]
+fn only_a_uniform_branch_may_have_any_shape() {
+    for shape in [
+        "G_BRCOND %c, %bb.2; bb.1:; S_ENDPGM 0; bb.2:; S_ENDPGM 0",
+        "bb.1:; G_BRCOND %c, %bb.3; bb.2:; G_BR %bb.1; bb.3:; S_ENDPGM 0",
+        "bb.1:; G_BRCOND %c, %bb.3; bb.2:; G_BRCOND %c, %bb.1; bb.3:; S_ENDPGM 0",
+        "G_BRCOND %c, %bb.2; bb.1:; G_BRCOND %c, %bb.3; bb.2:; S_NOP 0; bb.3:; S_ENDPGM 0",
+    ] {
+        let body = |bank| format!("%a:_(s32) = COPY ${bank}0; %c:_(s1) = G_TRUNC %a; {shape}").replace("; ", "\n");
+        let message = selector_error("fiji", &body("vgpr"));
+        assert!(message.contains("G_BRCOND") && message.contains("a divergent branch must"), "{message}");
+        assert!(rules(&lowering("fiji"), &Pass::ALL, &mut function(&body("sgpr"))).contains(&"select-scalar-branch"));
+    }
+}
+
+#[test]
+fn a_lane_mask_may_not_leave_a_divergent_loop() {
+    let function = function(
+        "%a:vgpr(s32) = COPY $vgpr0
+         bb.1:
+         %c:vcc(s1) = G_ICMP intpred(eq), %a, %a
+         G_BRCOND %c, %bb.1
+         bb.2:
+         %r:vgpr(s32) = G_SELECT %c, %a, %a
+         S_ENDPGM 0, implicit %r",
+    );
+    assert!(error(&lowering("fiji"), Pass::InstructionSelect, function).ends_with("leaves the divergent loop"));
 }
 
 #[test]

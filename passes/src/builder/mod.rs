@@ -118,7 +118,7 @@ impl<'a> Builder<'a> {
         self.state.cpu
     }
 
-    pub(crate) fn scratch_descriptor(&self) -> Name {
+    pub(crate) fn scratch_descriptor(&self) -> Option<Name> {
         self.state.scratch_descriptor.clone()
     }
 

@@ -1,6 +1,6 @@
-//! The parts of an address: a base, a constant offset that fits the instruction, and the descriptor of scratch memory.
+//! The parts of an address: a base, and a constant offset that fits the instruction.
 
-use mirtv_ir::{Function, Name, Op, VReg};
+use mirtv_ir::{Op, VReg};
 use num_traits::ToPrimitive;
 
 use crate::Builder;
@@ -57,14 +57,4 @@ fn constant_sum(b: &Builder, pointer: VReg) -> Option<(VReg, i64)> {
 fn before_copy(b: &Builder, x: VReg) -> VReg {
     let from = b.match_def(x, Op::Copy).and_then(|uses| uses.first().copied());
     from.filter(|&from| b.bank_of(from) == Some(Bank::Sgpr) && b.type_of(from) == b.type_of(x)).unwrap_or(x)
-}
-
-/// The register that `machineFunctionInfo` names, or else LLVM's placeholder.
-pub(crate) fn scratch_descriptor(function: &Function) -> Name {
-    let info = function.other_keys.iter().find(|(key, _)| key == "machineFunctionInfo");
-    let stated = info.and_then(|(_, text)| {
-        let (_, register) = text.split_once("scratchRSrcReg:")?.1.split_once('$')?;
-        register.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').next()
-    });
-    stated.unwrap_or("private_rsrc_reg").into()
 }

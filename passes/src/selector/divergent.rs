@@ -131,7 +131,7 @@ fn select_if_else(function: &mut Function, branch: Branch, ends_of_first: &[Bloc
 /// A mask collects the lanes that have left, and the wave repeats until it holds them all.
 fn select_loop(function: &mut Function, branch: Branch, found: &Loop) {
     let exit = flow::own_block(function, &[found.latch], found.exit, Jump::Selected);
-    let [left_before, left] = [new_mask(function), new_mask(function)];
+    let [left_before, waiting, left] = std::array::from_fn(|_| new_mask(function));
     let mut arms = vec![left.into(), Operand::Block(found.latch)];
     for &entry in &found.entries {
         let nobody = new_mask(function);
@@ -140,7 +140,10 @@ fn select_loop(function: &mut Function, branch: Branch, found: &Loop) {
     }
     insert_after_phis(block_mut(function, found.header), Inst::new(Op::MachinePhi, [left_before.into()], arms));
 
-    let operands = [branch.lanes_for(function, found.exit).into(), left_before.into(), scalar::dead_scc()];
+    // No active lane has left. Clearing their bits shows that in the latch alone, so a proof needs no invariant for it.
+    let operands = [left_before.into(), RegOperand::physical("exec").into(), scalar::dead_scc()];
+    insert_before_branches(block_mut(function, found.latch), Inst::new("S_ANDN2_B64", [waiting.into()], operands));
+    let operands = [branch.lanes_for(function, found.exit).into(), waiting.into(), scalar::dead_scc()];
     insert_before_branches(block_mut(function, found.latch), Inst::new("SI_IF_BREAK", [left.into()], operands));
     set_branches(function, found.latch, changing_lanes("SI_LOOP", None, left, Some(found.header)), exit);
     wake(function, exit, left);

@@ -125,9 +125,9 @@ fn addr64(b: &Builder) -> Vec<VReg> {
 }
 
 /// Before gfx9 the base is checked against the range on its own, so it must be the whole address.
-fn scratch(b: &Builder) -> Vec<VReg> {
+fn scratch(b: &Builder) -> Option<Vec<VReg>> {
     let offsets = if b.cpu().has_gfx9() { Offsets::unsigned(12) } else { Offsets::NONE };
-    buffer(b, "OFFEN", RegOperand::physical(b.scratch_descriptor()).into(), offsets)
+    Some(buffer(b, "OFFEN", RegOperand::physical(b.scratch_descriptor()?).into(), offsets))
 }
 
 fn buffer(b: &Builder, mode: &str, descriptor: Operand, offsets: Offsets) -> Vec<VReg> {

@@ -12,12 +12,12 @@ mod float;
 pub(crate) mod memory;
 mod moves;
 mod scalar;
+pub(crate) mod scratch;
 mod vector;
 
 use mirtv_ir::Op::*;
 use mirtv_ir::{Inst, Operand, RegFlags, RegInfo, RegOperand, Type, VReg};
 
-pub(crate) use self::addresses::scratch_descriptor;
 use crate::Builder;
 use crate::cpu::{Bank, Cpu, S1, S16, S32, S64, V2S16, fills_register};
 use crate::legalizer::is_sink;
