@@ -28,9 +28,18 @@ pub(crate) fn assert_taken(cpu: &str, mut functions: Vec<Function>, passes: &[Pa
     }
 }
 
+pub(crate) fn assert_valid(functions: &[Function]) {
+    let Some(llc) = crate::common::llc() else { return };
+    let refused = refusals(&llc, &["none"], functions);
+    assert!(refused.is_empty(), "{}", refused[0]);
+}
+
+fn count() -> u64 {
+    std::env::var("MIRTV_LLC_FUNCTIONS").map_or(40, |count| count.parse().unwrap())
+}
+
 fn measure(cpus: &[&str], ops: &str, passes: &[Pass]) {
-    let count = std::env::var("MIRTV_LLC_FUNCTIONS").map_or(40, |count| count.parse().unwrap());
-    cpus.iter().for_each(|cpu| assert_taken(cpu, crate::programs(cpu, ops, count), passes));
+    cpus.iter().for_each(|cpu| assert_taken(cpu, crate::programs(cpu, ops, count()), passes));
 }
 
 #[test]
@@ -40,6 +49,14 @@ fn llc_takes_integer_code() {
 
 #[test]
 fn llc_takes_memory_code() {
-    // Tahiti has no flat accesses. LLVM's legalizer lets them through as ours does, and its selector gives up.
-    measure(&["fiji", "gfx900"], "core,memory", &Pass::ALL[..3]);
+    measure(&Lowering::CPUS, "core,memory", &Pass::ALL);
+}
+
+/// LLVM's own selector wants divergent branches annotated beforehand, so only ours selects these.
+#[test]
+fn llc_takes_selected_branches() {
+    for cpu in Lowering::CPUS {
+        let (lowering, programs) = (Lowering::new(cpu).unwrap(), crate::programs(cpu, "sum,memory,branch", count()));
+        assert_valid(&Vec::from_iter(programs.iter().map(|program| crate::lowered(&lowering, program))));
+    }
 }

@@ -2,16 +2,10 @@
 
 use std::time::Duration;
 
-use mirtv_ir::{Function, Target, parse};
 use mirtv_passes::{Lowering, Pass};
 use mirtv_proofs::{Checker, Options, Verdict};
 
-/// `body` after three inputs: `%a` and `%b` of 32 bits and `%w` of 64. It leaves its result in `%r`.
-fn function(cpu: &str, bank: &str, body: &str) -> Function {
-    let inputs = format!("%a:_(s32) = COPY ${bank}0; %b:_(s32) = COPY ${bank}1; %w:_(s64) = COPY ${bank}2_{bank}3");
-    let lines = format!("{inputs}; {body}; S_ENDPGM 0, implicit %r").replace("; ", "\n    ");
-    parse(&format!("name: f\nbody: |\n  bb.0:\n    {lines}\n"), &Target::amdgpu(cpu)).unwrap().functions.remove(0)
-}
+use crate::function;
 
 fn assert_proved(passes: &[Pass], bodies: &[&str]) {
     let checker = Checker::new(Options::default());
@@ -67,7 +61,7 @@ fn both_uses_of_an_undefined_bit_agree() {
 #[test]
 fn accesses_that_change_each_lane() {
     assert_proved(
-        &Pass::ALL[..3],
+        &Pass::ALL,
         &[
             "%p:_(p1) = G_INTTOPTR %w; %r:_(<2 x s32>) = G_SEXTLOAD %p :: (load (<2 x s8>), addrspace 1)",
             "%p:_(p1) = G_INTTOPTR %w; %r:_(<2 x p3>) = G_LOAD %p :: (load (<2 x p3>), addrspace 1)",
@@ -90,7 +84,7 @@ fn a_bfloat_moves_as_any_sixteen_bits() {
         ],
     );
     assert_proved(
-        &Pass::ALL[..3],
+        &Pass::ALL,
         &[
             "%p:_(p1) = G_INTTOPTR %w; %r:_(<3 x bf16>) = G_LOAD %p :: (load (<3 x bf16>), addrspace 1)",
             "%p:_(p3) = G_INTTOPTR %a; %r:_(bf16) = G_TRUNC %b; G_STORE %r, %p :: (store (bf16), addrspace 3)",
