@@ -260,3 +260,19 @@ fn a_cycle_of_definitions_that_cannot_be_reached_ends() {
     );
     assert_eq!(rules(&lowering("fiji"), &[Pass::Combiner], &mut function), ["extract-of-insert"]);
 }
+
+#[test]
+fn a_cycle_of_addresses_that_cannot_be_reached_ends() {
+    let mut function = function(
+        "%zero:_(s32) = G_CONSTANT i32 0
+         S_ENDPGM 0
+         bb.1:
+         %p:_(p3) = G_PTR_ADD %q, %zero
+         S_ENDPGM 0
+         bb.2:
+         %q:_(p3) = G_PTR_ADD %p, %zero
+         G_STORE %zero, %q :: (store (s32), addrspace 3)
+         S_ENDPGM 0",
+    );
+    assert!(rules(&lowering("fiji"), &Pass::ALL, &mut function).contains(&"select-ds"));
+}

@@ -12,6 +12,8 @@ pub(crate) struct Loop {
     /// The blocks outside that lead to the header.
     pub(crate) entries: Vec<BlockId>,
     body: BTreeSet<BlockId>,
+    /// The blocks that each trip passes. Only code that cannot be reached may read after the loop what the others define.
+    always_run: BTreeSet<BlockId>,
 }
 
 impl Loop {
@@ -33,17 +35,19 @@ impl Loop {
                 exit: id(exit),
                 entries: cfg.predecessors(header).iter().filter(|&&from| from != latch).map(|&from| id(from)).collect(),
                 body: body.iter().copied().map(id).collect(),
+                always_run: body.iter().copied().filter(|&block| cfg.dominates(block, latch)).map(id).collect(),
             })
         })
     }
 
     /// The registers that the loop defines and that are read after it, in order.
     pub(crate) fn escaping(&self, function: &Function) -> Vec<VReg> {
-        let (inside, outside): (Vec<_>, Vec<_>) = function.blocks.iter().partition(|it| self.body.contains(&it.id));
-        let later = outside.iter().flat_map(|block| &block.insts).filter(|inst| !inst.is_debug());
+        let inside = function.blocks.iter().filter(|block| self.always_run.contains(&block.id));
+        let outside = function.blocks.iter().filter(|block| !self.body.contains(&block.id));
+        let later = outside.flat_map(|block| &block.insts).filter(|inst| !inst.is_debug());
         let read: BTreeSet<VReg> =
             later.flat_map(|inst| self.later_operands(inst).filter_map(|index| inst.operands[index].vreg())).collect();
-        let defined = inside.iter().flat_map(|block| &block.insts).flat_map(|inst| &inst.defs);
+        let defined = inside.flat_map(|block| &block.insts).flat_map(|inst| &inst.defs);
         defined.filter_map(RegOperand::vreg).filter(|vreg| read.contains(vreg)).collect()
     }
 

@@ -6,6 +6,9 @@ use num_traits::ToPrimitive;
 use crate::Builder;
 use crate::cpu::Bank;
 
+/// In code that cannot be reached, a chain of sums may be a cycle.
+const MAX_SUMS: usize = 8;
+
 /// The offsets, in bytes, that an instruction has room for.
 #[derive(Clone, Copy)]
 pub(super) struct Offsets {
@@ -37,7 +40,8 @@ impl Offsets {
 /// Takes constants off `pointer` for as long as their sum is among `offsets`. Gives the base, in `bank`, and that sum.
 pub(super) fn fold(b: &Builder, pointer: VReg, bank: Bank, offsets: Offsets) -> (VReg, i64) {
     let (mut base, mut offset) = (pointer, 0i64);
-    while let Some((inner, constant)) = constant_sum(b, base) {
+    for _ in 0..MAX_SUMS {
+        let Some((inner, constant)) = constant_sum(b, base) else { break };
         let constant = if bug!(b, OffsetLosesSign) { constant.saturating_abs() } else { constant };
         let Some(sum) = offset.checked_add(constant).filter(|&sum| offsets.contains(sum)) else { break };
         (base, offset) = (inner, sum);
