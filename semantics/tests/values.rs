@@ -5,10 +5,14 @@ use mirtv_semantics::{Inputs, run};
 
 /// What `%r` holds after `code`, with `%a` = 0x80000005, `%b` = 3 and `%c` = 36. `;` separates instructions.
 fn result(cpu: &str, code: &str) -> String {
+    result_with(cpu, code, &[])
+}
+
+fn result_with(cpu: &str, code: &str, more_inputs: &[&str]) -> String {
     let head = "%a:_(s32) = COPY $vgpr0; %b:_(s32) = COPY $vgpr1; %c:_(s32) = COPY $vgpr2";
     let text = format!("name: f\nbody: |\n  {head}; {code}; S_ENDPGM 0, implicit %r\n").replace("; ", "\n  ");
     let (target, mut inputs) = (Target::amdgpu(cpu), Inputs::default());
-    for input in ["$vgpr0_vgpr1=0x380000005", "$vgpr2=36", "p1[0x24]=81 02"] {
+    for input in ["$vgpr0_vgpr1=0x380000005", "$vgpr2=36", "p1[0x24]=81 02"].iter().chain(more_inputs) {
         inputs.assign(&target, input).unwrap();
     }
     match run(&parse(&text, &target).unwrap().functions[0], &inputs) {
@@ -59,6 +63,23 @@ fn machine_instructions() {
         ("gfx900", "V_MOV_B32_dpp %a, %b, 1, 15, 15, 0", "V_MOV_B32_dpp: this opcode is not modelled"),
     ] {
         assert_eq!(result(cpu, &format!("%r:vgpr_32 = {code}, implicit $exec")), expected, "{code}");
+    }
+}
+
+/// Lane 5 is observed, and lane 3 runs beside it with 7 in `$vgpr1`. The values follow RDNA3's pseudocode.
+#[test]
+fn instructions_that_cross_lanes() {
+    for (code, expected) in [
+        ("V_READFIRSTLANE_B32 %b, implicit $exec", "0x7"),
+        ("V_READLANE_B32 %b, 37", "0x3"),
+        ("V_CMP_EQ_U32_e64 %b, 7, implicit $exec", "0x8"),
+        ("S_MOV_B32 $exec_lo", "0x28"),
+    ] {
+        let wave = ["lanes=2", "lane=5", "second-lane=3", "other.$vgpr1=7"];
+        assert_eq!(result_with("gfx1100", &format!("%r:sreg_32 = {code}"), &wave), expected, "{code}");
+    }
+    for (lane, expected) in [("lane=5", "0x9"), ("lane=6", "0x3")] {
+        assert_eq!(result_with("gfx1100", "%r:vgpr_32 = V_WRITELANE_B32 9, 37, %b", &[lane]), expected);
     }
 }
 

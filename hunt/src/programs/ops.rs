@@ -219,7 +219,7 @@ fn is_estimated(op: Op) -> bool {
     matches!(family(op), Some("float-divide" | "float-math")) || matches!(op, StrictFDiv | StrictFRem | StrictFSqrt)
 }
 
-/// Whether AMDGPU's selected code is not modelled for the opcode, so that a check of it must stop before selection.
+/// Whether a campaign on AMDGPU stops before selection for the opcode, unless it is told the passes.
 pub fn is_generic_only(op: Op) -> bool {
     matches!(family(op), Some("memory" | "branch"))
 }
@@ -233,7 +233,7 @@ pub(crate) fn class(op: Op) -> Op {
     kin.iter().copied().find(|other| other.signature() == op.signature()).unwrap_or(op)
 }
 
-/// The opcodes on integers, but for memory and branches, which are not checked past register bank selection.
+/// The opcodes on integers, but for memory and branches.
 impl Default for Ops {
     fn default() -> Ops {
         Ops::named("default").expect("it is a group")

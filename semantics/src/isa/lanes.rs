@@ -1,6 +1,6 @@
 //! What an instruction has to do with the other lanes of its wave, as far as its text shows.
 
-use mirtv_ir::Inst;
+use mirtv_ir::{Block, Inst};
 
 #[derive(Clone, Copy)]
 pub(crate) enum LaneRole {
@@ -47,9 +47,12 @@ impl LaneRole {
         }
     }
 
-    /// Whether it wakes them where its block starts. In generic code no instruction runs without its lanes.
-    pub(crate) fn wakes_at_start(self, inst: &Inst) -> bool {
-        self.woken().is_some() && (inst.opcode.is_generic() || matches!(self, LaneRole::Suspends { .. }))
+    /// Whether it wakes them where its block starts. In generic code no instruction runs without its lanes, and
+    /// `SILowerControlFlow` leaves a waker where it stands only if it ends a region whose mask the block writes.
+    pub(crate) fn wakes_at_start(self, inst: &Inst, block: &Block) -> bool {
+        let Some(mask) = self.woken().and_then(|index| inst.operands.get(index)?.vreg()) else { return false };
+        let writes_mask = |other: &Inst| other.writes().any(|def| def.vreg() == Some(mask));
+        inst.opcode.is_generic() || matches!(self, LaneRole::Suspends { .. }) || !block.insts.iter().any(writes_mask)
     }
 
     /// Whether it reads only each lane's own bit of an operand.

@@ -117,6 +117,8 @@ pub struct Config<'a> {
     pub loops: Loops<'a>,
     /// Whether two lanes are run as a wave runs them. The domain must know its values.
     pub in_wave: bool,
+    /// For a target in a wave, whether its second lane may have undefined behaviour in the source that was not seen.
+    pub source_lost_lane: bool,
     /// Keep each instruction's results.
     pub trace: bool,
     /// Whether a path ends once its behaviour is known to be undefined.
@@ -146,6 +148,7 @@ impl<'a> Config<'a> {
             setting,
             loops: Loops::Unroll(0),
             in_wave: false,
+            source_lost_lane: false,
             trace: false,
             stops_when_undefined: false,
             heeds_promises: true,
@@ -162,7 +165,14 @@ impl<'a> Config<'a> {
     /// The same for the target of `source`.
     pub fn for_target(&self, side: Side, source: &Outcome<'a>) -> Self {
         let (volatile_of_source, seals) = (source.events.only_volatile().into(), source.memory.seals_to_follow());
-        Config { side, replace: None, volatile_of_source, seals, ..self.clone() }
+        Config {
+            side,
+            replace: None,
+            volatile_of_source,
+            seals,
+            source_lost_lane: source.has_lost_lane,
+            ..self.clone()
+        }
     }
 
     /// The same for another run of `source`, which is to do as `target` does.

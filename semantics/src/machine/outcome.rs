@@ -58,6 +58,8 @@ pub struct Outcome<'a> {
     pub(crate) events: Trace<'a>,
     pub(crate) memory: Memory<'a>,
     pub(super) has_second_lane: bool,
+    /// Whether a run as a wave has not followed its second lane to the end.
+    pub(super) has_lost_lane: bool,
     /// The physical registers that are read. Kept only with the trace, as is each instruction's last results.
     pub(super) read: Named,
     pub(super) results: Vec<Vec<Value<'a>>>,
@@ -109,6 +111,7 @@ impl<'a> Outcome<'a> {
             events: Trace::default(),
             memory: Constants::over_memory(config, truth),
             has_second_lane,
+            has_lost_lane: false,
             read: Named::default(),
             results: vec![Vec::new(); if config.trace { function.insts().count() } else { 0 }],
         }

@@ -108,7 +108,9 @@ impl<'a> Machine<'a> {
         for (offset, inst) in self.function.blocks[block].insts.iter().enumerate() {
             let role = self.config.setting.isa.lane_role(inst);
             let is_ready = |vreg: mirtv_ir::VReg| self.vregs[vreg.index()].is_some();
-            if role.wakes_at_start(inst) && inst.reads().filter_map(RegOperand::vreg).all(is_ready) {
+            if role.wakes_at_start(inst, &self.function.blocks[block])
+                && inst.reads().filter_map(RegOperand::vreg).all(is_ready)
+            {
                 self.wake(inst, first.after(offset))?;
             }
         }
@@ -181,7 +183,9 @@ impl<'a> Machine<'a> {
         if lanes.active == [true; 2] && wishes[0] != wishes[1] {
             (lanes.active[1], lanes.has_lost_one) = (false, true);
         }
-        wishes[lanes.leader() as usize]
+        let (leader, has_lost_one) = (lanes.leader(), lanes.has_lost_one);
+        self.out.has_lost_lane = has_lost_one;
+        wishes[leader as usize]
     }
 
     /// Runs `meaning` in both lanes. In one that waits it has no effect.
@@ -195,8 +199,12 @@ impl<'a> Machine<'a> {
         let (mut runs, mut taint, mut gathers) = (SmallVec::<[_; 2]>::new(), Taint::default(), false);
         // The second lane goes first, as only the observed one moves the clock.
         for (lane, site) in [(Lane::Other, site.aside(Aside::OtherLane, 0)), (Lane::This, site)] {
+            let ub = self.out.ub;
             let mut step = Step::new(self, inst, site, lane, depth);
             step.only_if(step.is_active(lane), |step| meaning(step).and_then(|()| step.finish()))?;
+            if lane == Lane::Other && step.machine.config.source_lost_lane {
+                step.machine.out.ub = ub;
+            }
             (taint, gathers) = (if runs.is_empty() { step.taint } else { taint.join(step.taint) }, step.gathers);
             runs.insert(0, (step.results, step.branches, step.read_per_lane));
         }

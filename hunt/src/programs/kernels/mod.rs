@@ -193,10 +193,11 @@ impl Writer<'_> {
         for value in self.known.vectors.split_off(before.vectors.len()) {
             all = self.binary("XOR", all, value);
         }
-        for value in self.known.scalars[before.scalars.len()..].to_vec() {
+        let known = self.known.clone();
+        for &value in &known.scalars[before.scalars.len()..] {
             all = self.binary("ADD", all, value);
         }
-        for condition in self.known.conditions[before.conditions.len()..].to_vec() {
+        for &condition in &known.conditions[before.conditions.len()..] {
             let other = self.with_constant("XOR", all, 5);
             all = self.select(condition, all, other);
         }

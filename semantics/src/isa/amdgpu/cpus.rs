@@ -266,7 +266,7 @@ impl Cpus {
     }
 
     pub(super) fn is_empty(self) -> bool {
-        self.first > self.last
+        self.first > self.last || self.features.0 & self.lacking.0 != 0
     }
 
     /// Those that are in both sets.

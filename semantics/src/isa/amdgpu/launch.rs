@@ -204,7 +204,7 @@ fn value_of<'t>(text: &'t str, key: &str) -> Option<&'t str> {
         return mapping.split('}').next();
     }
     let Some(below) = rest.trim_start_matches('\r').strip_prefix('\n') else {
-        return rest.split([',', '\n', ' ', '\r']).next();
+        return rest.split([',', '}', '\n', ' ', '\r']).next();
     };
     let indent = at - text[..at].rfind('\n').map_or(0, |end| end + 1);
     let inner = below.split_inclusive('\n').take_while(|line| line.len() - line.trim_start().len() > indent);

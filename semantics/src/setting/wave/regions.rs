@@ -101,7 +101,9 @@ impl Region {
         let (mut found, mut is_early) = (Vec::new(), true);
         for line in code.lines_of(self.join) {
             if line.role.woken().is_some() {
-                found.extend((is_early || line.role.wakes_at_start(line.inst)).then_some(line));
+                found.extend(
+                    (is_early || line.role.wakes_at_start(line.inst, &code.function.blocks[self.join])).then_some(line),
+                );
             } else {
                 is_early &= !needs_lanes(code, line.inst);
             }

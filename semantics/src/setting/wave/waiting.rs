@@ -96,7 +96,7 @@ pub(super) fn add_fates(
         }
     };
     let of_later_use = |reg: &RegOperand| match reg.vreg().filter(|&vreg| waiting.is_rewritten(vreg))? {
-        vreg if shared.contains(&vreg) => waiting.new(vreg).fate(waiting.old_register(vreg)),
+        vreg if shared.contains(&vreg) => waiting.given(vreg).fate(waiting.old_register(vreg)),
         _ => Some(Fate::Scattered),
     };
     for line in code.in_order() {
@@ -143,7 +143,7 @@ impl<'c, 'f> Waiting<'c, 'f> {
         while std::mem::take(&mut has_changed) {
             for &line in &lines {
                 for (position, vreg) in line.inst.writes().enumerate().filter_map(|(at, def)| Some((at, def.vreg()?))) {
-                    let held = waiting.result(line, position, vreg).meet(waiting.new(vreg));
+                    let held = waiting.result(line, position, vreg).meet(waiting.given(vreg));
                     has_changed |= waiting.given.insert(vreg, held) != Some(held);
                 }
             }
@@ -157,7 +157,7 @@ impl<'c, 'f> Waiting<'c, 'f> {
         self.code.definition(vreg).is_some_and(|line| self.blocks.contains(&line.block))
     }
 
-    fn new(&self, vreg: VReg) -> Held {
+    fn given(&self, vreg: VReg) -> Held {
         self.given.get(&vreg).copied().unwrap_or(Held::Unseen)
     }
 
@@ -205,7 +205,11 @@ impl<'c, 'f> Waiting<'c, 'f> {
         };
         let is_passed =
             |region: &Region| line.block != region.start && self.code.cfg.dominates(line.block, region.start);
-        if self.region.is_some_and(is_passed) { self.new(vreg).meet(self.old_register(vreg)) } else { self.new(vreg) }
+        if self.region.is_some_and(is_passed) {
+            self.given(vreg).meet(self.old_register(vreg))
+        } else {
+            self.given(vreg)
+        }
     }
 
     fn operand(&self, line: Line, index: usize) -> Held {
@@ -276,7 +280,7 @@ impl<'c, 'f> Waiting<'c, 'f> {
                     Some(Moved::Register(from)) => vreg = from,
                     _ => return false,
                 },
-                None => break self.new(vreg).meet(self.old_register(vreg)),
+                None => break self.given(vreg).meet(self.old_register(vreg)),
             }
         };
         held != Held::Unknown && held.own_bit() == self.old_register(region.mask).own_bit()

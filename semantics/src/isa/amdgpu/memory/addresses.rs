@@ -101,7 +101,7 @@ impl<'a> Alu<'_, '_, 'a> {
         Ok(address)
     }
 
-    /// Before gfx9, LLVM reaches global memory with flat instructions.
+    /// Before gfx9, or if it is told to, LLVM reaches global memory with flat instructions or as a buffer.
     fn is_said_to_be_global(&self) -> bool {
         let operands = &self.step.inst.memory;
         !operands.is_empty() && operands.iter().all(|it| matches!(it.address_space, GLOBAL | CONSTANT | CONSTANT_32))
@@ -205,7 +205,7 @@ impl<'a> Alu<'_, '_, 'a> {
             Mode::Both => (Some(vector.slice(0, 32)), None, vector.slice(32, 32)),
             Mode::Wide => (None, Some(vector), scalar.like(0)),
         };
-        let holds_pointer = self.gpu.generation <= 8 && self.is_said_to_be_global();
+        let holds_pointer = self.is_said_to_be_global();
         Buffer { gpu: self.gpu, descriptor, holds_pointer, wide, index, offset: plus(variable, offset), scalar }
             .checked(self.step)
     }

@@ -207,7 +207,7 @@ fn vector_atomics(addressing: Addressing) -> Vec<Transfer> {
         all.extend(atomic(&format!("ATOMIC_{name}"), 4, update, Cpus::ALL));
         all.extend(atomic(&format!("ATOMIC_{name}_X2"), 8, update, Cpus::ALL));
     }
-    let sums = if addressing == Addressing::Flat { since(9).with(FlatAtomicAddF32) } else { GFX90A };
+    let sums = if addressing == Addressing::Flat { only(9).with(FlatAtomicAddF32) } else { GFX90A };
     let others: &[(&str, u32, Update, &[Cpus])] = &[
         ("ADD_F32", 4, Float("FADD", 1), &[sums, since(11)]),
         ("ADD_F64", 8, Float("FADD", 1), &[GFX90A, Cpus::GFX1250]),
@@ -228,7 +228,9 @@ fn segments() -> Vec<Instruction> {
     let (whole, narrow) = (register(Address, 2, VGPR), register(Address, 1, VGPR));
     let (base, frame) = (register(ScalarBase, 2, SGPR), register(ScalarBase, 1, SGPR));
     let both_in_scratch = [GFX940, since(11)];
-    let forms: &[(Addressing, &str, &[Cpus], Option<Operand>, Option<Operand>)] = &[
+    // Each with its suffix, its processors, and the vector and the scalar part of its address.
+    type Form<'f> = (Addressing, &'f str, &'f [Cpus], Option<Operand>, Option<Operand>);
+    let forms: &[Form] = &[
         (Addressing::Flat, "", &[since(7)], Some(whole), None),
         (Addressing::Flat, "_SADDR", &[Cpus::GFX1250], Some(narrow), Some(base)),
         (Addressing::Global, "", &[since(9)], Some(whole), None),

@@ -16,8 +16,7 @@ use crate::{Execution, Inputs, run};
 
 /// These read another lane or another register than they name, and have their values in `tests/values.rs`.
 const INDIRECT: [&str; 4] = ["LANE_", "_MOVREL", "_INDIRECT_", "_GPR_IDX"];
-/// The lane in which `V_MBCNT` is run. Any other instruction runs in lane 0.
-const COUNTING_LANE: u32 = 37;
+
 /// What a register holds before a load to half of it.
 const OLD_REGISTER: u128 = 0x1122_3344;
 const OP_SEL_HI: u128 = 8;
@@ -44,15 +43,19 @@ fn rows_on_cpus(rows: &[Instruction]) -> impl Iterator<Item = (&Instruction, &'s
     })
 }
 
-/// Gives the run, and the results of the row.
+/// Gives the run, and the results of the row with its implicit flag.
 fn execute(cpu: &str, row: &Instruction, mut writer: Writer, inputs: &[String]) -> (Execution, Vec<String>) {
     let (line, target, mut set) = (writer.instruction(row), Target::amdgpu(cpu), Inputs::default());
     inputs.iter().for_each(|input| set.assign(&target, input).unwrap());
-    let text = format!("name: f\nbody: |\n{}{line}    S_ENDPGM 0\n", writer.body);
+    let flag = row.implicit_defs.iter().find(|it| !row.form.clobbers.contains(it));
+    let flag = flag.map_or(String::new(), |it| {
+        format!("    %flag:sreg_32 = COPY ${}\n", if *it == Implicit::Scc { "scc" } else { "vcc_lo" })
+    });
+    let text = format!("name: f\nbody: |\n{}{line}{flag}    S_ENDPGM 0\n", writer.body);
     let execution = run(&parse(&text, &target).unwrap().functions[0], &set);
     let execution = execution.unwrap_or_else(|why| panic!("{cpu}: {}\n{text}", why.0));
     assert!(!execution.undefined_behaviour, "{cpu}:\n{text}");
-    let results = execution.trace[execution.trace.len() - 2].clone();
+    let results = execution.trace[writer.body.lines().count()..].concat();
     (execution, results)
 }
 
@@ -69,7 +72,8 @@ fn each_operation_on_integers_gives_the_values_of_its_reference() {
     let is_plain = |row: &Instruction| {
         row.access.is_none() && !has_floats(row) && !INDIRECT.iter().any(|part| row.opcode.contains(part))
     };
-    for (row, cpu) in rows_on_cpus(&rows).filter(|(row, _)| is_plain(row)) {
+    let has_lane = |row: &Instruction, cpu| lane_for(row) < gpu(cpu).wave;
+    for (row, cpu) in rows_on_cpus(&rows).filter(|&(row, cpu)| is_plain(row) && has_lane(row, cpu)) {
         let name = row.opcode.strip_suffix(row.form.suffix).unwrap();
         let Some(cases) = table.get(name) else {
             wrong.push(format!("{name} has no values"));
@@ -86,6 +90,10 @@ fn each_operation_on_integers_gives_the_values_of_its_reference() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
+fn lane_for(row: &Instruction) -> u32 {
+    if row.opcode.contains("MBCNT") { 37 } else { 0 }
+}
+
 /// The value, and the flag if there is one.
 fn results_of_operation(cpu: &str, row: &Instruction, given: &[&str]) -> Vec<String> {
     let (mut writer, last) = (Writer::new(gpu(cpu)), number(given[given.len() - 1]));
@@ -94,8 +102,7 @@ fn results_of_operation(cpu: &str, row: &Instruction, given: &[&str]) -> Vec<Str
     if row.form.half == Ty::Packed {
         writer.values.extend((0..3).map(|index| (Name::SrcModifiers(index), OP_SEL_HI)));
     }
-    let lane = if row.opcode.contains("MBCNT") { COUNTING_LANE % gpu(cpu).wave } else { 0 };
-    let flag = last & 1;
+    let (lane, flag) = (lane_for(row), last & 1);
     let inputs = [format!("$scc={flag}"), format!("$vcc={flag}"), format!("lane={lane}")];
     let (_, results) = execute(cpu, row, writer, &inputs);
     let flags = row.implicit_defs.iter().filter(|it| !row.form.clobbers.contains(it)).map(|_| Ty::Mask);
@@ -193,16 +200,13 @@ fn effects_of_access(cpu: &str, row: &Instruction, access: Access, given: &[&str
     inputs.extend(row.implicit_uses.contains(&Implicit::M0).then(|| "$m0=0xffffffff".into()));
     let (execution, results) = execute(cpu, row, writer, &inputs);
 
+    let is_checked = matches!(access.addressing, Addressing::Buffer(mode) if mode != Mode::Wide);
+    let is_stored_by_words = is_checked && matches!(access.action, Action::Store { .. });
+    let size = if is_stored_by_words { access.bytes.min(4) } else { access.bytes };
     let mut written = BTreeMap::new();
     for (place, value) in &execution.outputs {
         let Some((_, at)) = place.strip_suffix(']').and_then(|place| place.split_once("[0x")) else { continue };
-        let size = if matches!(access.addressing, Addressing::Buffer(mode) if mode != Mode::Wide)
-            && matches!(access.action, Action::Store { .. })
-        {
-            access.bytes.min(4)
-        } else {
-            access.bytes
-        };
+
         let bytes = number(value.trim_start_matches("0x")).to_le_bytes().into_iter().take(size as usize);
         written.extend((number(at) - start..).zip(bytes));
     }

@@ -68,6 +68,8 @@ impl Writer {
                 if row.operands.iter().any(is_wide) { SUB0_SUB1 } else { SUB0 }.to_string()
             }
             (Name::DstSel | Name::SrcSel(_), ..) => "6".into(),
+            // Two sgprs would not fit on the constant bus.
+            (Name::Src(1), ..) if row.opcode.contains("WRITELANE") => "1".into(),
             (Name::SecondOffset, ..) => "2".into(),
             (Name::Policy, ..) if is_atomic => row.results.len().to_string(),
             (_, Kind::Field, _) => "0".into(),
@@ -106,7 +108,7 @@ impl Writer {
             (Place::Vgpr, _, ..=32) => "vgpr_32".into(),
             (Place::Vgpr, _, bits) => format!("vreg_{bits}_align2"),
             (_, _, ..=32) => "sreg_32_xm0_xexec".into(),
-            (_, _, 64) => "sreg_64_xexec".into(),
+
             (_, _, bits) => format!("sgpr_{bits}"),
         }
     }
