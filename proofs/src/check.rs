@@ -73,7 +73,7 @@ impl<'a> Check<'a> {
         // What rests on the other lanes is in doubt until two of them are run.
         let mut trials = Trials::in_wave(self.pair);
         let example = match trials.run(FEW_WAVES, None)? {
-            None => trials.run(MANY_WAVES, Some(self.budget.share(8)))?,
+            None => trials.run(MANY_WAVES, Some(self.budget.share(4)))?,
             example => example,
         };
         Ok(example.map_or(verdict, Verdict::Miscompile))

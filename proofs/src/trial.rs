@@ -9,7 +9,7 @@ use fastrand::Rng;
 use mirtv_ir::{BlockId, FloatFormat, Function, Type};
 use mirtv_semantics::Side;
 use mirtv_semantics::{
-    Bits, Concrete, Config, FloatChoices, Halt, LAST_CALL, Loops, Outcome, Unset, Variable, execute, refinement,
+    Bits, Concrete, Config, FloatChoices, Halt, Inputs, LAST_CALL, Loops, Outcome, Unset, Variable, execute, refinement,
 };
 use rustc_hash::FxHashMap;
 
@@ -106,6 +106,23 @@ impl<'a> Trials<'a> {
         Ok(None)
     }
 
+    /// Inputs on which the source is defined in one lane, with a second lane that differs in few registers. Such lanes are
+    /// both defined more often, and part at a later branch.
+    fn alike_lanes(&self, start: &Inputs, seed: u64) -> Result<Option<Inputs>, Halt> {
+        let unset = |unset: Unset| input(seed, unset);
+        let domain = Concrete::new(start, &|_, width| Bits::new(width, 0));
+        let domain = domain.with_typed_inputs(&unset).with_budget(&|work| work > MOST_WORK);
+        let config = Config {
+            loops: Loops::Unroll(ROUNDS / 8),
+            stops_when_undefined: true,
+            float_choices: FloatChoices::None,
+            ..Config::new(Side::Source, self.pair.setting)
+        };
+        let (source, mut rng) = (execute(&domain, self.pair.source, &config)?, Rng::with_seed(seed));
+        let is_defined = (source.plainly_excused | source.unfinished).is_known_zero();
+        Ok(is_defined.then(|| domain.inputs_read().with_second_lane(|| rng.u8(..3) != 0)))
+    }
+
     fn run_one(&mut self, start: Option<&Witness>, seed: u64, last_call: u32) -> Result<Run, Halt> {
         let (pair, has_chosen) = (self.pair, Cell::new(false));
         let (mut inputs, values) = start.map(|start| (start.inputs.clone(), start.values.clone())).unwrap_or_default();
@@ -119,6 +136,10 @@ impl<'a> Trials<'a> {
                 Bits::new(width, 0)
             }
         };
+        if self.in_wave && !seed.is_multiple_of(3) {
+            let Some(of_both) = self.alike_lanes(&inputs, seed)? else { return Ok(Run::Astray { calls: 0 }) };
+            inputs = of_both;
+        }
         let unset = |unset: Unset| input(seed, unset);
         let domain = Concrete::new(&inputs, &free).with_typed_inputs(&unset).with_budget(&|work| work > MOST_WORK);
         let trace = seed < TRACED && last_call == 0;
@@ -132,6 +153,7 @@ impl<'a> Trials<'a> {
             float_choices: FloatChoices::None,
             ..Config::new(Side::Source, pair.setting)
         };
+
         let source = execute(&domain, pair.source, &config)?;
         let is_astray = !(source.plainly_excused | source.unfinished).is_known_zero();
         let astray = Run::Astray { calls: source.calls_while_defined };

@@ -79,7 +79,8 @@ pub(crate) fn chunks(unit: &str, unit_bits: Option<u32>, bits: u32, lane: Lane) 
 
 impl Inputs {
     /// Takes `$reg=VALUE`, `other.$vgprN=VALUE`, `@global=ADDRESS`, `%stack.N=VALUE`, `%const.N=VALUE`, `lane=N`,
-    /// `read-other-lane=1`, `vscale=N`, `frame=ADDRESS`, `thread-pointer=ADDRESS`,
+    /// `lanes=2`, `second-lane=N`, `read-other-lane=1`, `range-check=N`,
+    /// `vscale=N`, `frame=ADDRESS`, `thread-pointer=ADDRESS`,
     /// or `pSPACE[ADDRESS]=BYTES` with two hexadecimal digits a byte.
     /// `other.pSPACE[ADDRESS]=VALUE` is a byte of the second lane's own memory, and `volatile[TIME]=VALUE` the bits
     /// that are flipped in the byte that a volatile load reads after so many bytes and sinks. `float-machine=N`,
@@ -91,6 +92,16 @@ impl Inputs {
         split
             .and_then(|(name, value)| self.set(target, name.trim(), value.trim()))
             .map_err(|why| BadInput { text: text.into(), why })
+    }
+
+    /// Gives the second lane what the first has, in each register for which `is_alike` says so.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_second_lane(mut self, mut is_alike: impl FnMut() -> bool) -> Inputs {
+        let registers = self.variables.iter().filter(|(name, _)| name.starts_with('$') && is_alike());
+        let copies = Vec::from_iter(registers.map(|(name, bits)| (Name::from_iter([OTHER_LANE, name]), bits.clone())));
+        self.variables.extend(copies);
+        self
     }
 
     fn set(&mut self, target: &Target, name: &str, value: &str) -> Result<(), String> {

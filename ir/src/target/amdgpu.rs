@@ -87,6 +87,7 @@ pub(super) const AMDGPU: Description = Description {
     ambient: &["exec", "exec_lo", "mode", "flat_scr"],
     active_lanes: &["exec", "exec_lo", "exec_hi"],
     lane_conditions: Some("vcc_lo"),
+    handed_to_callees: &["sgpr0", "sgpr1", "sgpr2", "sgpr3", "private_rsrc_reg", "sp_reg", "fp_reg"],
     link: Some("sgpr30_sgpr31"),
     stack_pointer: Some("sgpr32"),
     stack_grows_up: true,

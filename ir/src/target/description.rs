@@ -25,6 +25,8 @@ pub struct Description {
     pub active_lanes: &'static [&'static str],
     /// The first unit of the register in which instructions find a condition for each lane.
     pub lane_conditions: Option<&'static str>,
+    /// The scalar units that every function hands to its callees as it got them, and gets back so.
+    pub handed_to_callees: &'static [&'static str],
     /// The register that holds the return address when a function starts.
     pub link: Option<&'static str>,
     pub stack_pointer: Option<&'static str>,
@@ -74,6 +76,7 @@ impl Description {
         ambient: &[],
         active_lanes: &[],
         lane_conditions: None,
+        handed_to_callees: &[],
         link: None,
         stack_pointer: None,
         stack_grows_up: false,

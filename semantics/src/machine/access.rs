@@ -4,7 +4,7 @@ use mirtv_ir::target::ByteOrder;
 use mirtv_ir::{MemOperand, Op, Type};
 
 use super::events::Kind;
-use super::memory::{Access, Pointer, Reading};
+use super::memory::{Access, Caching, Pointer, Reading};
 use super::{Origin, Side, Step, Taint};
 use crate::domain::{Lane, Region};
 use crate::value::{either, mark};
@@ -96,7 +96,8 @@ impl<'a> Step<'_, 'a> {
             return unsupported("several memory operands, of which one is volatile or atomic");
         }
         (0..all.len()).for_each(|index| self.consumed.memory_operand(index));
-        Ok(claims.at_any_alignment())
+        let weakest = all.iter().find(|it| !self.setting().is_constant(it));
+        Ok(Claims { operand: weakest.or(claims.operand), states_alignment: false })
     }
 
     /// The address that `read` gives, in an address space. One with an undef or poison bit is undefined behaviour.
@@ -135,7 +136,11 @@ impl<'a> Step<'_, 'a> {
             Origin::Lost => return unsupported("a pointer that may point to the stack"),
             Origin::Object(id) => {
                 let is_slot = self.setting().objects.placement(id).slot_size.is_some();
-                (Region::Object(id), self.offset_in(id, raw), is_slot && is_per_lane(description.stack_space))
+                let is_private = is_slot && is_per_lane(description.stack_space);
+                if is_private && !is_per_lane(address_space) {
+                    return unsupported("an access to a stack slot through another address space");
+                }
+                (Region::Object(id), self.offset_in(id, raw), is_private)
             }
             Origin::None => {
                 let memory = description.space(address_space).and_then(|space| space.memory);
@@ -194,8 +199,21 @@ impl<'a> Step<'_, 'a> {
 
     /// Whether nothing in the function has stored to what a load reads, as far as the text says.
     pub(crate) fn is_unwritten(&self, claims: Claims) -> bool {
-        let is_marked = |operand: &MemOperand| operand.hints.iter().any(|word| word.contains("noclobber"));
-        !self.setting().changes_memory || self.is_said_to_be_constant(claims) || claims.operand.is_some_and(is_marked)
+        !self.setting().changes_memory || self.is_said_to_be_unwritten(claims)
+    }
+
+    fn is_said_to_be_unwritten(&self, claims: Claims) -> bool {
+        let is_marked = |it: &MemOperand| !it.volatile && it.hints.iter().any(|word| word.contains("noclobber"));
+        self.is_said_to_be_constant(claims) || claims.operand.is_some_and(is_marked)
+    }
+
+    fn caching(&self, claims: Claims) -> Caching {
+        let is_scalar = self.isa().lanes() > 1 && self.inst.defs.first().is_some_and(|def| self.is_uniform(def));
+        match is_scalar {
+            true if self.inst.is_machine_code() => Caching::Stale,
+            _ if is_scalar || self.is_said_to_be_unwritten(claims) => Caching::MayBeStale,
+            _ => Caching::Fresh,
+        }
     }
 
     /// Poisons each lane that is outside the `!range` of a load. Hardware never sees that of a machine instruction.
@@ -270,6 +288,7 @@ impl<'a> Step<'_, 'a> {
             stored,
             is_atomic: self.is_atomic,
             is_steady: self.is_steady(pointer, claims),
+            caching: self.caching(claims),
             key: self.key(),
             lane: self.lane,
             inst: self.site.index,

@@ -113,6 +113,13 @@ impl<'a> Step<'_, 'a> {
         self.poisoned = either(own, others);
     }
 
+    /// For the second lane, which may have come by another path than it was run on.
+    pub(super) fn forget_results(&mut self) {
+        for index in 0..self.results.len() {
+            self.results[index] = self.of_other_lanes("path", &[], self.results[index].width()).into();
+        }
+    }
+
     /// Has the next result taken from the first active lane, whatever its register.
     pub(crate) fn gather(&mut self) {
         self.gathers = true;
@@ -181,12 +188,14 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// In a piece, the lanes at an instruction are those of its cut that pass the same conditions.
+    /// In a piece, the lanes at an instruction are those of its cut that pass the same conditions, and those that have
+    /// waited for the regions which it has left.
     fn name_of_fellows(&self, inst: usize, round: u32) -> Option<String> {
         let side = if self.config.side == Side::Source { "before" } else { "after" };
-        self.wave().is_partial(inst).then(|| match self.is_cut() {
-            true => format!("{round}.{}", self.block_guard.id()),
-            false => format!("{side}.{}.{round}", self.block),
+        self.wave().is_partial(inst).then(|| match self.wave().regions_left(self.start_of_piece, self.block) {
+            _ if !self.is_cut() => format!("{side}.{}.{round}", self.block),
+            [0, _] => format!("{round}.{}", self.block_guard.id()),
+            [left, depth] => format!("{round}.{}.{left}.{depth}", self.block_guard.id()),
         })
     }
 

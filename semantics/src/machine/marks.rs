@@ -6,10 +6,18 @@ use super::{Side, Step};
 use crate::value::{either, mark};
 use crate::{OrUnsupported, Result, Value, Word};
 
+pub(super) const ON_OTHER_LANES: &str = "a computation on other lanes' bits of a mask";
+
 impl<'a> Step<'_, 'a> {
     pub(crate) fn undef(&mut self, width: u32) -> Value<'a> {
         let key = self.key();
         self.machine.undef(key, width)
+    }
+
+    /// Says that an undef stands for the bits of a mask that other lanes have written.
+    pub(crate) fn as_open_lanes(&mut self, undef: Value<'a>) -> Value<'a> {
+        self.taint.has_open_lanes |= !self.is_in_wave();
+        undef
     }
 
     /// Truncates, or extends with undef.
@@ -30,8 +38,12 @@ impl<'a> Step<'_, 'a> {
 
     /// Picks a value for the undef bits, for this use.
     pub(crate) fn pick(&mut self, value: Value<'a>) -> Word<'a> {
-        if let Some(others) = value.undef.filter(|_| value.lane_bit.is_some()) {
+        if let Some(others) = value.undef.filter(|_| value.lane_bit.is_some() || self.taint.has_open_lanes) {
             return self.fill_other_lanes(value.bits, others);
+        }
+        // A target's undef has no marks.
+        if value.lane_bit.is_some() && self.taint.has_open_lanes {
+            self.doubt(ON_OTHER_LANES);
         }
         self.taint.picked |= value.undef.is_some();
         self.fill(value.bits, value.undef)
@@ -39,11 +51,12 @@ impl<'a> Step<'_, 'a> {
 
     /// The bits of a mask that other lanes wrote are not tracked, but the source cannot pick them either.
     fn fill_other_lanes(&mut self, bits: Word<'a>, others: Word<'a>) -> Word<'a> {
+        self.doubt_if(ON_OTHER_LANES, others.any());
         if self.side() != Side::Source {
             self.taint.picked = true;
             return self.fill(bits, Some(others));
         }
-        self.doubt("a source that computes with other lanes' bits of a mask");
+
         bits & !others | bits.input(format!("other-lanes.{:x}", self.key()), bits.width()) & others
     }
 

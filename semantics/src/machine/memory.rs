@@ -57,6 +57,7 @@ pub(crate) struct Access<'a> {
     pub is_atomic: bool,
     /// Whether it is a load that takes its bytes never to change.
     pub is_steady: bool,
+    pub caching: Caching,
     /// Names the access in every domain.
     pub key: u64,
     pub lane: Lane,
@@ -442,4 +443,13 @@ impl<'a> Access<'a> {
         };
         range.filter_map(move |at| Some((self.guard & offset.is(at.into()), self.stored?.slice(8 * at, 8))))
     }
+}
+
+/// Whether a load goes through a cache that sees no store, as a GPU's scalar loads do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Caching {
+    Fresh,
+    /// It does not, or not yet, and what it says allows one that does.
+    MayBeStale,
+    Stale,
 }

@@ -200,6 +200,8 @@ pub(crate) struct Machine<'a> {
     /// The block at hand, by its place, and whether control reaches its start.
     block: usize,
     block_guard: Word<'a>,
+    /// The block in which the piece that is run has its cut.
+    start_of_piece: usize,
     /// Only in a wave.
     lanes: Option<wave::Lanes<'a>>,
     /// The addresses of the globals of address space 0 that have been named.
@@ -258,6 +260,7 @@ impl<'a> Machine<'a> {
         Ok(Machine {
             function,
             block: 0,
+            start_of_piece: 0,
             block_guard: truth,
             lanes: config.in_wave.then(wave::Lanes::new),
             config,

@@ -223,6 +223,9 @@ impl<'a> Step<'_, 'a> {
         }
         let (value, taint) = (out.registers.read(&layout, width, self.lane), out.registers.taint(&layout));
         out.approximate |= taint.picked;
+        if taint.has_open_lanes && width == 1 {
+            self.doubt(super::marks::ON_OTHER_LANES);
+        }
         Ok((self.any_resize(value, width), taint))
     }
 
@@ -280,6 +283,10 @@ impl<'a> Step<'_, 'a> {
             value = self.any_resize(value, width);
         }
         // Where lanes do not share a mask, each may come to hold another one.
+        let is_number = !self.is_uniform(def) && !self.is_used_as_mask(def);
+        if is_number && self.taint.has_open_lanes && self.side() == crate::Side::Source && value.undef.is_some() {
+            value = Value { bits: self.pick(value), undef: None, ..value };
+        }
         value.lane_bit = value.lane_bit.filter(|_| self.is_uniform(def) || self.is_used_as_mask(def));
         if let Some(sub) = &def.sub {
             let vreg = def.vreg().or_unsupported("a part of a physical register")?;

@@ -171,6 +171,7 @@ impl<'a> Walk<'a> {
                 return Err(MISFIT);
             }
 
+            let taint = Taint { has_open_lanes: value.lane_bit.is_some(), ..taint };
             machine.commit(phi, site, &[Slot::uniform(value, taint)])?;
         }
         Ok(())
@@ -179,6 +180,7 @@ impl<'a> Walk<'a> {
     fn run_blocks(&mut self, cut: Cut) -> Result<()> {
         let (division, machine) = (self.cuts.of(self.machine.config.side), &mut self.machine);
         let (cfg, start) = (&division.cfg, division.positions[cut.0]);
+        machine.start_of_piece = start.block;
         let first = |block: usize| Site::new(self.starts[block], cut.0 as u32);
         // Cuts come after all other blocks, as an edge from any of those may lead to one.
         let key = |block| Some((division.cuts.get(&Position { block, offset: 0 }).copied(), cfg.rank(block)?));

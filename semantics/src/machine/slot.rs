@@ -37,6 +37,8 @@ pub(crate) struct Taint {
     pub divergent: bool,
     /// Whether it rests on a pick for undef that no freeze has fixed.
     pub picked: bool,
+    /// Whether its undef bits may stand for other lanes' bits of a mask, which nobody can pick.
+    pub has_open_lanes: bool,
     pub origin: Origin,
 }
 
@@ -44,7 +46,13 @@ impl Taint {
     /// That of a value which is one of two.
     pub(crate) fn join(self, other: Self) -> Self {
         let origin = if self.origin == other.origin { self.origin } else { Origin::Lost };
-        Taint { divergent: self.divergent | other.divergent, picked: self.picked | other.picked, origin }
+        let has_open_lanes = self.has_open_lanes | other.has_open_lanes;
+        Taint {
+            divergent: self.divergent | other.divergent,
+            picked: self.picked | other.picked,
+            has_open_lanes,
+            origin,
+        }
     }
 
     /// That of a value which is computed from two.

@@ -105,7 +105,11 @@ impl<'a> Machine<'a> {
             return self.evaluate_in_wave(inst, site, depth, meaning);
         }
         let start = self.clock;
+        let reads_scattered = self.wave().reads_scattered(site.index);
         let mut step = Step::new(self, inst, site, Lane::This, depth);
+        if reads_scattered {
+            step.take_from_own_lane();
+        }
         meaning(&mut step)?;
         step.finish()?;
         let leaves_lane = |def| step.taint.divergent && step.read_per_lane && (step.gathers || step.is_uniform(def));
@@ -118,6 +122,9 @@ impl<'a> Machine<'a> {
             let mut step = Step::new(self, inst, site.aside(Aside::OtherLane, 0), Lane::Other, depth);
             meaning(&mut step)?;
             step.finish()?;
+            if reads_scattered {
+                step.forget_results();
+            }
             taint = taint.join(step.taint);
             second = Some(step.results);
             self.clock = end;
@@ -128,6 +135,9 @@ impl<'a> Machine<'a> {
         let mut results = SmallVec::new();
         for (index, &this) in first.iter().enumerate() {
             let other = second.as_ref().map_or(this, |second| second[index]);
+            let is_flag = this.width() == 1 && index >= inst.defs.len();
+            let may_be_open = this.undef.is_some() || this.lane_bit.is_some() || is_flag;
+            let taint = Taint { has_open_lanes: taint.has_open_lanes && may_be_open, ..taint };
             results.push(if leaves_lane[index] && this.lane_bit.is_none() {
                 let value = if self.is_cut() {
                     self.of_first_lane(site.index, site.round, this)

@@ -12,6 +12,14 @@ use crate::{Result, Value, Word};
 type Way<'a> = (Word<'a>, Pointer<'a>);
 
 impl<'a> Step<'_, 'a> {
+    pub(crate) fn looks_through_windows(&self) -> bool {
+        self.setting().looks_through_windows
+    }
+
+    pub(super) fn has_windows(&self, pointer: Pointer) -> bool {
+        self.setting().description.space(pointer.address_space).is_some_and(|space| !space.windows.is_empty())
+    }
+
     /// The last way is the one through no window. `None` if the access is not taken apart.
     fn ways_of(&mut self, pointer: Pointer<'a>, claims: Claims) -> Option<Vec<Way<'a>>> {
         let description = self.setting().description;

@@ -61,6 +61,10 @@ impl<'a> Pair<'_, 'a> {
         if to.writes != from.writes && [to, from].iter().any(|it| matches!(it.writes, Writes::ResultOf(..))) {
             self.doubts.push(crate::Doubt::new("an atomic update of a float that became another update", both));
         }
+        if from.has_windows && !to.has_windows {
+            self.doubts.push(crate::Doubt::new("a flat access that became a global one", both));
+            return false;
+        }
         let is_alike = (to.region, to.bytes, &to.writes) == (from.region, from.bytes, &from.writes);
         is_alike && to.reads >= from.reads && (to.order.includes(&from.order) || fault!(AnyOrderingWillDo))
     }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Pair;
 use super::memory::telling_bytes;
 use crate::domain::{CALL_BITS, Region};
-use crate::machine::memory::{Access, Block, Content, Pointer, Stores};
+use crate::machine::memory::{Access, Block, Caching, Content, Pointer, Stores};
 use crate::{Doubt, Offset, Outcome, Result, Spot, Word};
 
 /// Bytes that are touched where `guard` holds.
@@ -28,6 +28,8 @@ enum Use {
     Store,
     /// That they never change.
     SteadyLoad,
+    /// That a cache which sees no store has them.
+    StaleLoad,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +61,15 @@ struct Touch<'a> {
     inst: Option<usize>,
 }
 
+const ONLY_TARGET_IS_STEADY: &str = "a load that only the target takes to be of constant memory";
+
+/// Those that are read as constants, or those that are not.
+fn bytes_loaded(side: &Outcome, is_steady: bool) -> FxHashSet<(Region, Offset)> {
+    let loads =
+        side.memory.accesses(side.memory.logged()).filter(|it| it.stored.is_none() && it.is_steady == is_steady);
+    loads.flat_map(|it| (0..it.bytes).map(|index| (it.pointer.region, it.pointer.byte(index)))).collect()
+}
+
 fn is_shared(pointer: Pointer) -> bool {
     matches!(pointer.region, Region::Space(_))
 }
@@ -73,6 +84,7 @@ impl<'a> Pair<'_, 'a> {
     pub(super) fn footprint(&mut self) -> Result<()> {
         let [touched, written] = [Use::Load, Use::Store].map(|wanted| Allowed::by(self.source, wanted));
         self.steady_loads()?;
+        self.stale_loads()?;
         let has_windows = touched.ranges.iter().any(|range| self.has_window(range.pointer));
         let memory = &self.target.memory;
         // An atomic event is held to the source's.
@@ -122,7 +134,14 @@ impl<'a> Pair<'_, 'a> {
             return Ok(());
         }
         let [steady, touched] = [Use::SteadyLoad, Use::Load].map(|wanted| Allowed::by(self.source, wanted));
+        let (constant, changing) = (bytes_loaded(self.source, true), bytes_loaded(self.source, false));
         for &Access { pointer, bytes, guard, era, inst, .. } in loads {
+            // What merely shares an aligned block with constants may be read, but says nothing of what the source reads.
+            let mut places = (0..bytes).map(|index| (pointer.region, pointer.byte(index)));
+            if places.any(|place| changing.contains(&place) && !constant.contains(&place)) && !fault!(AnyLoadIsSteady) {
+                self.forbid_at_any_time("no load from other bytes", guard);
+                self.doubts.push(Doubt::new(ONLY_TARGET_IS_STEADY, guard));
+            }
             if steady.plainly_covers(Touch { pointer, bytes, guard, era, is_store: false, inst: Some(inst) }) {
                 continue;
             }
@@ -132,8 +151,27 @@ impl<'a> Pair<'_, 'a> {
             self.at([None, Some(Spot { inst, operand: None })], |pair| {
                 pair.forbid_at_any_time("no load from other bytes", broken)
             });
-            self.doubts
-                .push(Doubt::new("a load that only the target takes to be of constant memory", may_change & is_there));
+            self.doubts.push(Doubt::new(ONLY_TARGET_IS_STEADY, may_change & is_there));
+        }
+        Ok(())
+    }
+
+    /// A load through a cache that sees no store must be of bytes which the source allows to be read so.
+    fn stale_loads(&mut self) -> Result<()> {
+        let memory = &self.target.memory;
+        let is_stale = |it: &&Access| it.caching == Caching::Stale && !it.is_steady && is_shared(it.pointer);
+        let mut loads = memory.accesses(memory.logged()).filter(is_stale).peekable();
+        if loads.peek().is_none() {
+            return Ok(());
+        }
+        let [stale, touched] = [Use::StaleLoad, Use::Load].map(|wanted| Allowed::by(self.source, wanted));
+        for &Access { pointer, bytes, guard, era, inst, .. } in loads {
+            if !stale.plainly_covers(Touch { pointer, bytes, guard, era, is_store: false, inst: Some(inst) }) {
+                let is_there = guard & covered(pointer, bytes, touched.during(era))?;
+                let may_change = is_there & !covered(pointer, bytes, stale.during(era))?;
+                self.forbid_at_any_time("no load from other bytes", may_change);
+                self.doubts.push(Doubt::new("a scalar load of memory that may have been written", may_change));
+            }
         }
         Ok(())
     }
@@ -168,9 +206,14 @@ impl<'a> Allowed<'a> {
 
     /// What the source allows.
     fn by(source: &Outcome<'a>, wanted: Use) -> Self {
-        let (is_store, is_steady) = (wanted == Use::Store, wanted == Use::SteadyLoad);
+        let (is_store, is_steady) = (wanted == Use::Store, matches!(wanted, Use::SteadyLoad | Use::StaleLoad));
+        let suits = |access: &Access| match wanted {
+            Use::SteadyLoad => access.is_steady,
+            Use::StaleLoad => access.caching != Caching::Fresh,
+            Use::Load | Use::Store => true,
+        };
         let accesses = source.memory.accesses(source.memory.logged());
-        let accesses = accesses.filter(|access| is_shared(access.pointer) && (access.is_steady || !is_steady));
+        let accesses = accesses.filter(|access| is_shared(access.pointer) && suits(access));
         // Other threads may use the bytes of an atomic store, so it allows no plain one.
         let accesses = accesses.filter(|it| !is_store || it.stored.is_some() && !it.is_atomic).map(|access| {
             let bytes = u64::from(access.bytes).next_multiple_of(if is_store { 1 } else { access.align });

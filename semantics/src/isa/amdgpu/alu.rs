@@ -101,6 +101,7 @@ impl<'a> Alu<'_, '_, 'a> {
 
     /// The carry or condition that comes in: `$scc`, or this lane's bit of a mask.
     pub(super) fn flag(&mut self) -> Result<Word<'a>> {
+        let had_open_lanes = self.step.taint.has_open_lanes;
         let bit = if self.row.form.encoding == Encoding::Scalar {
             self.implicit(Implicit::Scc)?
         } else {
@@ -110,7 +111,9 @@ impl<'a> Alu<'_, '_, 'a> {
             };
             self.gpu.lane_bit(self.step, mask)
         };
-        Ok(self.step.plain(bit))
+        let bit = self.step.plain(bit);
+        self.step.taint.has_open_lanes = had_open_lanes;
+        Ok(bit)
     }
 }
 

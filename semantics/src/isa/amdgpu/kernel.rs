@@ -10,6 +10,7 @@ use super::{Amdgpu, pointers};
 use crate::generic::single;
 use crate::isa::LaneRole::{Gathers, Masks, Own, Plain};
 use crate::machine::Step;
+use crate::machine::calls::Argument;
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
 /// An intrinsic's name is its operand 0.
@@ -41,8 +42,12 @@ pub(super) const ROWS: &[WaveRow] = &[
     ("llvm.amdgcn.readfirstlane", Gathers, |_, step| read_first_lane(step)),
     ("llvm.amdgcn.readlane", Gathers, |it, step| read_lane(it.gpu, step)),
     ("llvm.amdgcn.writelane", Own, |it, step| write_lane(it.gpu, step)),
-    ("llvm.amdgcn.s.barrier", Plain, |_, step| step.operation(GROUP_BARRIER.into(), Vec::new())),
-    ("S_BARRIER", Plain, |it, step| if it.gpu.generation < 12 { group_barrier(step) } else { lacking() }),
+    ("llvm.amdgcn.s.barrier", Plain, |it, step| barrier(it, step, GROUP_BARRIER.into())),
+    (
+        "S_BARRIER",
+        Plain,
+        |it, step| if it.gpu.generation < 12 { barrier(it, step, GROUP_BARRIER.into()) } else { lacking() },
+    ),
     ("llvm.amdgcn.wave.barrier", Plain, wave_barrier),
     ("WAVE_BARRIER", Plain, wave_barrier),
     ("llvm.amdgcn.s.barrier.signal", Plain, |it, step| half_of_barrier(it, step, "signal", 1)),
@@ -63,16 +68,19 @@ fn static_size(amdgpu: &Amdgpu, step: &mut Step) -> Result<()> {
     step.result(step.number(32, bytes.into()))
 }
 
-fn group_barrier(step: &mut Step) -> Result<()> {
-    step.operation(GROUP_BARRIER.into(), Vec::new())
+/// The wave gets to it once for all the lanes that are active, so those must be the same.
+fn barrier(amdgpu: &Amdgpu, step: &mut Step, what: String) -> Result<()> {
+    step.doubt_fellow_lanes();
+    let lanes = Argument { name: "lanes".into(), piece: None, value: amdgpu.gpu.exec(step).into() };
+    step.operation(what, vec![lanes])
 }
 
 /// It holds a whole group that fits in one wave.
 fn wave_barrier(amdgpu: &Amdgpu, step: &mut Step) -> Result<()> {
     if amdgpu.launch.most_items <= amdgpu.gpu.wave || fault!(WaveIsGroup) {
-        group_barrier(step)
+        barrier(amdgpu, step, GROUP_BARRIER.into())
     } else {
-        step.operation("a barrier of the wave".into(), Vec::new())
+        barrier(amdgpu, step, "a barrier of the wave".into())
     }
 }
 
@@ -80,8 +88,8 @@ fn half_of_barrier(amdgpu: &Amdgpu, step: &mut Step, half: &str, index: usize) -
     if amdgpu.gpu.generation < 12 {
         return lacking();
     }
-    let barrier = step.imm(index)? as i16;
-    step.operation(format!("{half} barrier {barrier}"), Vec::new())
+    let number = step.imm(index)? as i16;
+    barrier(amdgpu, step, format!("{half} barrier {number}"))
 }
 
 /// How many of the 32 lanes from `first` up lie below this one and have their bit in `mask`.
@@ -168,12 +176,22 @@ pub(super) fn from_lane<'a>(gpu: Gpu, step: &mut Step<'_, 'a>, value: Value<'a>,
     let is_own = gpu.lane_of(step).zext(lane.width()).eq(lane);
     let mut read = |own: Word<'a>| {
         let words = (0..own.width()).step_by(32).map(|low| own.slice(low, 32.min(own.width() - low)));
-        let words = words.map(|word| step.of_other_lanes("lane", &[word, lane], word.width()));
+        let words = words.map(|word| in_other_lane(step, word, lane));
         is_own.select(own, Word::concat(words))
     };
     let (bits, poison) = (read(value.bits), value.poison.map(&mut read));
     step.taint.divergent = false;
     Value { poison, ..bits.into() }
+}
+
+/// Where both functions share it, each lane's word has a name of its own, so that they may compute the number differently.
+fn in_other_lane<'a>(step: &mut Step<'_, 'a>, own: Word<'a>, lane: Word<'a>) -> Word<'a> {
+    if !step.names_other_lanes() {
+        return step.of_other_lanes("lane", &[], own.width());
+    }
+    let each = (0..1 << lane.width()).map(|number| step.of_other_lanes(&format!("lane{number}"), &[own], own.width()));
+    let halved = |words: Vec<Word<'a>>, bit| words.chunks(2).map(|two| lane.bit(bit).select(two[1], two[0])).collect();
+    (0..lane.width()).fold(each.collect(), halved)[0]
 }
 
 fn read_lane(gpu: Gpu, step: &mut Step) -> Result<()> {

@@ -3,7 +3,7 @@
 //!
 //! `machineFunctionInfo` says which register holds each. The ranges follow `AMDGPUSubtarget::getMaxWorkitemID`.
 
-use mirtv_ir::{Function, Globals, Name, Signature};
+use mirtv_ir::{Function, Globals, Name, Signature, Target};
 
 use super::cpus::Feature::Gfx1250;
 use super::cpus::{Cpus, Gpu, since};
@@ -17,6 +17,7 @@ const ITEM_INTRINSICS: [&str; 3] =
     ["llvm.amdgcn.workitem.id.x", "llvm.amdgcn.workitem.id.y", "llvm.amdgcn.workitem.id.z"];
 const GROUP_KEYS: [&str; 3] = ["workGroupIDX", "workGroupIDY", "workGroupIDZ"];
 const ARGUMENTS_KEY: &str = "kernargSegmentPtr";
+const UNCHOSEN_DESCRIPTOR: &str = "private_rsrc_reg";
 /// The arguments of a kernel are aligned to 16 bytes.
 const ARGUMENTS_LOW_ZEROS: u32 = 4;
 /// Outside HSA, so many bytes stand before a kernel's own arguments.
@@ -31,6 +32,12 @@ pub(super) struct Launch {
     pub most_items: u32,
     is_kernel: bool,
     is_hsa: bool,
+    /// Whether the driver has the hardware take accesses at any alignment: `GCNSubtarget::hasUnalignedAccessMode`.
+    pub allows_misalignment: bool,
+    /// Whether a group may span two compute units, which then share their LDS.
+    pub spans_two_units: bool,
+    /// Whether the source makes a lane's address of a wave's, and so takes that to be aligned.
+    pub has_wave_addresses: bool,
     /// For a unit, the bits that are zero when the function starts.
     zeros: Vec<(Name, u32)>,
 }
@@ -43,7 +50,8 @@ struct Place<'t> {
 }
 
 impl Launch {
-    pub(super) fn new(gpu: Gpu, triple: &str, globals: &Globals, [source, target]: [&Function; 2]) -> Launch {
+    pub(super) fn new(gpu: Gpu, machine: &Target, globals: &Globals, [source, target]: [&Function; 2]) -> Launch {
+        let triple = machine.triple();
         let info = |function: &Function| {
             let found = function.other_keys.iter().find(|(key, _)| key == "machineFunctionInfo");
             found.map_or(String::new(), |(_, text)| text.clone())
@@ -63,6 +71,9 @@ impl Launch {
             most_items,
             is_kernel: false,
             is_hsa: triple.contains("amdhsa") || triple.contains("amdpal") || triple.contains("mesa3d"),
+            allows_misalignment: machine.feature("unaligned-access-mode").unwrap_or(triple.contains("amdhsa")),
+            spans_two_units: machine.feature("cumode") != Some(true),
+            has_wave_addresses: source.insts().any(|inst| inst.opcode.name() == "G_AMDGPU_WAVE_ADDRESS"),
             zeros: Vec::new(),
         };
         launch.is_kernel = launch.stated("isEntryFunction") == Some("true");
@@ -103,14 +114,32 @@ impl Launch {
 
     /// The bytes of LDS that the source and the target have set aside, if they are kernels.
     pub(super) fn local_bytes(&self) -> Option<[u64; 2]> {
-        let [source, target] = self.infos.each_ref().map(|info| value_of(info, "ldsSize")?.parse::<u32>().ok());
+        let stated = |info: &String| value_of(info, "ldsSize").unwrap_or("0").parse::<u32>().ok();
+        let [source, target] = self.infos.each_ref().map(stated);
         Some([source?, target?].map(u64::from)).filter(|_| self.is_kernel)
     }
 
-    /// The register that holds the descriptor of scratch memory.
+    /// The registers that the source and the target have chosen for the descriptor of scratch memory.
+    fn scratch_descriptors(&self) -> [Option<&str>; 2] {
+        let stated = self.infos.each_ref().map(|info| value_of(info, "scratchRSrcReg").map(register_name));
+        stated.map(|register| register.filter(|&it| it != UNCHOSEN_DESCRIPTOR))
+    }
+
+    pub(super) fn scratch_descriptor(&self) -> Option<&str> {
+        self.scratch_descriptors().into_iter().flatten().next()
+    }
+
     pub(super) fn is_scratch_descriptor(&self, register: &str) -> bool {
-        let is_stated = |info: &String| value_of(info, "scratchRSrcReg").map(register_name) == Some(register);
-        register == "private_rsrc_reg" || self.infos.iter().any(is_stated)
+        register == UNCHOSEN_DESCRIPTOR || self.scratch_descriptor() == Some(register)
+    }
+
+    /// The target must be launched with what the source counts on.
+    pub(super) fn check_target(&self) -> Result<()> {
+        match (self.scratch_descriptors(), self.local_bytes()) {
+            ([Some(ours), Some(theirs)], _) if ours != theirs => unsupported("a scratchRSrcReg that has been moved"),
+            (_, Some([ours, theirs])) if theirs < ours => unsupported("a kernel that asks for less LDS than it did"),
+            _ => Ok(()),
+        }
     }
 
     fn place(&self, key: &str) -> Result<Place<'_>> {
@@ -121,6 +150,9 @@ impl Launch {
         };
         match self.infos.each_ref().map(|info| read(info)) {
             [Some(ours), Some(theirs)] if ours != theirs => unsupported(format!("a {key} that has been moved")),
+            [Some(_), None] if value_of(&self.infos[1], "argumentInfo").is_some() => {
+                unsupported(format!("a {key} that has been dropped"))
+            }
             [ours, theirs] => ours.or(theirs).or_unsupported(format_args!("a function with no register for {key}")),
         }
     }

@@ -33,7 +33,7 @@ impl Gpu {
     }
 
     /// The active lanes. Outside a wave, this is one of them.
-    fn exec<'a>(self, step: &Step<'_, 'a>) -> Word<'a> {
+    pub(super) fn exec<'a>(self, step: &Step<'_, 'a>) -> Word<'a> {
         let beside = step.number(1, 0);
         if step.is_in_wave() {
             let bit = |lane| step.is_active(lane).zext(self.wave) << self.lane_in_wave(beside, lane);
@@ -104,6 +104,7 @@ impl Gpu {
     /// A mask of which nothing is known but this lane's bit.
     pub(super) fn mask_around<'a>(self, step: &mut Step<'_, 'a>, bit: Value<'a>) -> Value<'a> {
         let others = step.undef(self.wave);
+        let others = step.as_open_lanes(others);
         self.mask(step, bit, others)
     }
 
@@ -124,7 +125,7 @@ impl Gpu {
                 return Value { lane_bit: Some(word), poison, ..(word.repeat(self.wave) & exec).into() };
             }
             true if step.names_other_lanes() => step.of_other_lanes("votes", &[word], self.wave).into(),
-            _ => undef,
+            _ => step.as_open_lanes(undef),
         };
         self.mask(step, bit, others.and(exec.into()))
     }

@@ -110,8 +110,17 @@ impl<'a> Alu<'_, '_, 'a> {
             result.lane_bit = Some(bit.bits).filter(|_| bit.undef.is_none());
         }
         // A pick for a dead scc would make the result count as computed from undef.
-        let tested = if self.is_scc_dead() { result.bits } else { self.step.pick(result) };
-        self.results(result, tested.any())
+        let is_set = match result.undef {
+            _ if self.is_scc_dead() => result.bits.any().into(),
+            // Only what reads it is to rest on the other lanes.
+            open if self.step.taint.has_open_lanes => {
+                let open = open.unwrap_or(result.bits.like(0));
+                let is_known_set = (result.bits & !open).any();
+                Value::select(is_known_set | open.is(0), is_known_set.into(), self.step.undef(1))
+            }
+            _ => self.step.pick(result).any().into(),
+        };
+        self.results(result, is_set)
     }
 
     /// Whether the text shows that a source, taken as a mask, has the same bit for each active lane.

@@ -23,6 +23,7 @@ mod meanings;
 mod memory;
 mod modifiers;
 mod pointers;
+mod refusals;
 mod registers;
 mod rows;
 mod symbols;
@@ -61,7 +62,7 @@ impl Amdgpu {
     pub(super) fn new(target: &Target, globals: &Globals, pair: [&Function; 2]) -> Result<Amdgpu> {
         let gpu = Gpu::new(target)?;
         let has = |prefix| pair[1].insts().any(|inst| inst.opcode.name().starts_with(prefix));
-        let launch = Launch::new(gpu, target.triple(), globals, pair);
+        let launch = Launch::new(gpu, target, globals, pair);
         Ok(Amdgpu {
             gpu,
             variables: launch.local_bytes().map_or_else(Layout::default, |stated| Layout::new(globals, pair, stated)),
@@ -75,6 +76,10 @@ impl Amdgpu {
 impl Isa for Amdgpu {
     fn has_machine_code(&self) -> bool {
         true
+    }
+
+    fn check_pair(&self, source: &Function, target: &Function) -> Result<()> {
+        refusals::check(self, source, target)
     }
 
     fn decode(&self, inst: &Inst) -> Result<Row> {
@@ -125,7 +130,7 @@ impl Isa for Amdgpu {
         (!self.gpu.has_global_scratch()).then(|| pointers::windows(step, pointer).into())
     }
 
-    /// No object lies across the edge of an aperture. A lane's private memory is far smaller than half its address space.
+    /// No object lies across the edge of an aperture, and no global one inside. A lane's private memory is far smaller than half its address space.
     fn is_out_of_reach<'a>(
         &self,
         step: &mut Step<'_, 'a>,
@@ -135,6 +140,10 @@ impl Isa for Amdgpu {
     ) -> Option<Word<'a>> {
         match space {
             pointers::PRIVATE if self.has_scratch_code => Some(pointer.sign()),
+            pointers::GLOBAL | pointers::CONSTANT if self.has_flat_code || step.looks_through_windows() => {
+                let windows = [pointer, pointer + (bytes - 1)].map(|end| pointers::windows(step, end));
+                windows.into_iter().flatten().map(|(is_inside, ..)| is_inside).reduce(|any, next| any | next)
+            }
             _ => self.lie_apart(step, space, [pointer, pointer + (bytes - 1)]),
         }
     }

@@ -20,6 +20,8 @@ pub(crate) struct Atomic {
     pub order: Order,
     /// `None` for a fence.
     pub region: Option<Region>,
+    /// Whether its pointer may reach other memory than the region.
+    pub has_windows: bool,
     pub bytes: u32,
     pub reads: bool,
     pub writes: Writes,
@@ -127,12 +129,19 @@ impl<'a> Step<'_, 'a> {
         if self.isa().lanes() > 1 && (stored.is_some() || pointer.is_per_lane) {
             (self.taint.divergent, self.read_per_lane) = (true, true);
         }
-        let atomic = Atomic { order, region: Some(pointer.region), bytes, reads, writes };
+        let atomic = Atomic {
+            order,
+            region: Some(pointer.region),
+            has_windows: self.has_windows(pointer),
+            bytes,
+            reads,
+            writes,
+        };
         self.record_atomic(atomic, arguments, is_relaxed).map(|()| old)
     }
 
     pub(crate) fn fence(&mut self, order: Order) -> Result<()> {
-        let fence = Atomic { order, region: None, bytes: 0, reads: false, writes: Writes::Nothing };
+        let fence = Atomic { order, region: None, has_windows: false, bytes: 0, reads: false, writes: Writes::Nothing };
         self.record_atomic(fence, Vec::new(), false)
     }
 

@@ -64,7 +64,8 @@ impl Wave {
         let differs = |reg: &RegOperand| match reg.vreg() {
             _ if reg.flags.contains(RegFlags::UNDEF) => is_per_lane(reg),
             Some(vreg) => {
-                let is_scattered = |fate| fate != Fate::Lost || code.width(vreg) == Some(1);
+                let is_scattered =
+                    |fate| fate != Fate::Lost || code.width(vreg) == Some(1) || self.is_used_as_mask(vreg);
                 self.is_divergent(vreg) || self.fate(index, vreg).is_some_and(is_scattered)
             }
             None => code.pieces(reg).iter().any(|piece| {
@@ -80,7 +81,9 @@ impl Wave {
             || !inst.memory.is_empty() && spaces.into_iter().any(is_private);
         let is_unwritten =
             matches!(inst.op(), Some(Op::ImplicitDef | Op::MachineImplicitDef)) && inst.defs.iter().any(is_per_lane);
+        let is_at_join = inst.is_phi() && self.waits_at.values().any(|&join| join == line.block);
         match role {
+            _ if is_at_join && inst.defs.iter().filter_map(RegOperand::vreg).any(|it| self.is_used_as_mask(it)) => true,
             LaneRole::Gathers => false,
             LaneRole::Own | LaneRole::Suspends { .. } | LaneRole::Breaks { .. } => true,
             _ if code.description.control(inst.opcode.name()).is_some() => true,

@@ -7,6 +7,7 @@
 mod code;
 mod divergence;
 mod masks;
+mod paths;
 mod regions;
 mod waiting;
 
@@ -29,6 +30,10 @@ pub(crate) struct Wave {
     pub gathers: bool,
     /// The instructions that only some of the function's lanes may run, by their indices.
     partial: FxHashSet<usize>,
+    /// Those that read what only some lanes may have written to a physical register or to memory.
+    scattered_reads: FxHashSet<usize>,
+    /// The blocks of each region.
+    regions: Vec<FxHashSet<usize>>,
     fates: Fates,
     divergent: FxHashSet<VReg>,
     masks: masks::Masks,
@@ -71,13 +76,16 @@ impl Wave {
         wave.shared = wave.masks.shared_registers(&code);
         wave.flaw = wave.follow_waits(&code).err();
         wave.find_divergence(&code);
+        wave.find_scattered_reads(&code);
         wave
     }
 
     fn follow_waits(&mut self, code: &Code) -> Result<(), &'static str> {
         let regions = regions::of(code)?;
         self.waits_at = regions.iter().map(|region| (region.branch, region.join)).collect();
+        self.regions = regions.iter().map(|region| region.blocks.clone()).collect();
         waiting::check_idle_lane(code)?;
+        regions::check_changeovers(code, &regions)?;
         for region in &regions {
             self.partial.extend(region.blocks.iter().flat_map(|&block| code.indices(block)));
             region.check(code)?;
@@ -88,6 +96,16 @@ impl Wave {
 
     pub(crate) fn is_partial(&self, inst: usize) -> bool {
         self.partial.contains(&inst)
+    }
+
+    pub(crate) fn reads_scattered(&self, inst: usize) -> bool {
+        self.scattered_reads.contains(&inst)
+    }
+
+    /// On the way between two blocks, how many regions are left, and how many the second is in.
+    pub(crate) fn regions_left(&self, from: usize, to: usize) -> [usize; 2] {
+        let left = self.regions.iter().filter(|blocks| blocks.contains(&from) && !blocks.contains(&to));
+        [left.count(), self.regions.iter().filter(|blocks| blocks.contains(&to)).count()]
     }
 
     pub(crate) fn fate(&self, inst: usize, vreg: VReg) -> Option<Fate> {

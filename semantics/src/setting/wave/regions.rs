@@ -41,6 +41,33 @@ pub(super) fn of(code: &Code) -> Result<Vec<Region>, &'static str> {
     Ok(regions)
 }
 
+/// An else runs the lanes of its operand, and no lane that has just been active. For one lane that is an if on its own bit,
+/// provided that the operand is the mask of an if which ends there.
+pub(super) fn check_changeovers(code: &Code, regions: &[Region]) -> Result<(), &'static str> {
+    for line in code.in_order() {
+        let LaneRole::Suspends { kind: Suspension::Else, operand } = line.role else { continue };
+        let mask = line.inst.operands.get(operand).and_then(Operand::vreg).map(|mask| before_copies(code, mask));
+        let ends_here = |region: &Region| {
+            let is_of_region = |from: &usize| *from == region.branch || region.blocks.contains(from);
+            (region.join, Some(region.mask)) == (line.block, mask)
+                && !region.blocks.contains(&region.branch)
+                && code.cfg.predecessors(line.block).iter().all(is_of_region)
+        };
+        if !regions.iter().any(ends_here) {
+            return Err("an else that does not follow its if");
+        }
+    }
+    Ok(())
+}
+
+fn before_copies(code: &Code, vreg: VReg) -> VReg {
+    let copied = |vreg: &VReg| {
+        let copy = code.definition(*vreg).filter(|line| line.inst.op() == Some(Op::Copy))?;
+        copy.inst.operands.first()?.reg().filter(|from| from.sub.is_none())?.vreg()
+    };
+    std::iter::successors(Some(vreg), copied).take(code.lines.len()).last().unwrap_or(vreg)
+}
+
 /// The block that active lanes go to, and that at which the others wait.
 fn ways(code: &Code, line: Line, kind: Suspension) -> Option<[usize; 2]> {
     let destination = |inst: &Inst| {
@@ -86,9 +113,14 @@ impl Region {
         if self.blocks.iter().any(|&block| code.lines_of(block).any(leaves)) {
             return Err("a return while lanes wait");
         }
+        if !code.reached(&[self.join], Some(self.start)).is_disjoint(&self.blocks) {
+            return Err("a way back into the middle of a divergent region");
+        }
         let written: FxHashSet<Name> = self.blocks.iter().flat_map(|&block| written_for_all(code, block)).collect();
-        let later = if written.is_empty() { FxHashSet::default() } else { code.reached(&[self.join], None) };
-        let is_read = |&block: &usize| inherited(code, block).iter().any(|unit| written.contains(unit));
+        let calls = self.blocks.iter().any(|&block| code.lines_of(block).any(|it| is_call(code.description, it.inst)));
+        let later = if written.is_empty() && !calls { FxHashSet::default() } else { code.reached(&[self.join], None) };
+        let is_lost = |unit: &Name| written.contains(unit) || calls && !outlives_calls(code, unit);
+        let is_read = |&block: &usize| inherited(code, block).iter().any(is_lost);
         if later.iter().any(is_read) {
             Err("a physical scalar register that is written while lanes wait")
         } else {
@@ -120,6 +152,14 @@ fn needs_lanes(code: &Code, inst: &Inst) -> bool {
             || code.description.control(inst.opcode.name()).is_some())
 }
 
+/// Whether a scalar unit is one that no call changes: the stack pointer, a mode, or a part of the scratch descriptor.
+fn outlives_calls(code: &Code, unit: &str) -> bool {
+    let description = code.description;
+    description.stack_pointer == Some(unit)
+        || description.ambient.iter().any(|name| unit.starts_with(name))
+        || description.handed_to_callees.contains(&unit)
+}
+
 /// The units that lanes share and that a block writes, other than for a call or by one.
 fn written_for_all(code: &Code, block: usize) -> Vec<Name> {
     let (insts, mut units) = (&code.function.blocks[block].insts, Vec::new());
@@ -139,11 +179,12 @@ fn written_for_all(code: &Code, block: usize) -> Vec<Name> {
     units
 }
 
-/// The units that a block reads before it writes them.
+/// The units that lanes share and that a block reads before it writes them.
 fn inherited(code: &Code, block: usize) -> Vec<Name> {
     let (mut written, mut found) = (FxHashSet::default(), Vec::new());
     for Line { inst, .. } in code.lines_of(block) {
         let read = inst.reads().filter(|reg| !reg.flags.contains(RegFlags::UNDEF)).flat_map(|reg| code.pieces(reg));
+        let read = read.filter(|piece| piece.bank == Bank::Uniform);
         found.extend(read.map(|piece| piece.unit).filter(|unit| !written.contains(unit)));
         written.extend(inst.writes().flat_map(|def| code.pieces(def)).map(|piece| piece.unit));
     }

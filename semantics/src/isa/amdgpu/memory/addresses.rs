@@ -15,7 +15,7 @@ use crate::isa::amdgpu::alu::Alu;
 use crate::isa::amdgpu::cpus::Feature::Gfx1010;
 use crate::isa::amdgpu::cpus::{Cpus, only};
 use crate::isa::amdgpu::instruction::{Implicit, Name};
-use crate::isa::amdgpu::pointers::{self, CONSTANT, CONSTANT_32, FLAT, GLOBAL, LOCAL, PRIVATE};
+use crate::isa::amdgpu::pointers::{self, CONSTANT, CONSTANT_32, FLAT, GLOBAL, LOCAL, PRIVATE, REGION};
 use crate::machine::memory::Pointer;
 use crate::{Result, Word, unsupported};
 
@@ -38,13 +38,42 @@ impl<'a> Alu<'_, '_, 'a> {
             Addressing::Buffer(mode) if self.has_scratch_descriptor()? => {
                 self.pointer(PRIVATE, |alu| alu.spill_address(mode))
             }
-            Addressing::Buffer(mode) => return self.buffer(mode).map(Reach::Buffer),
+            Addressing::Buffer(mode) => {
+                self.check_stated_space(GLOBAL)?;
+                return self.buffer(mode).map(Reach::Buffer);
+            }
             Addressing::Local => {
                 let offset = self.offset(Name::Offset, unsigned(16))?;
                 self.local_pointer(offset, bytes)
             }
         };
-        pointer.map(Reach::Pointer)
+        let pointer = pointer?;
+        self.check_stated_space(pointer.address_space)?;
+        if !matches!(addressing, Addressing::Scalar | Addressing::Local) {
+            let is_private = pointer.address_space == PRIVATE;
+            let is_free = self.launch.allows_misalignment && self.gpu.generation >= if is_private { 9 } else { 7 };
+            self.doubt_misalignment(pointer, if is_free { 1 } else { bytes.min(4) });
+        }
+        Ok(Reach::Pointer(pointer))
+    }
+
+    /// `SIMemoryLegalizer` goes by the memory operand when it makes an atomic or volatile access keep its order.
+    fn check_stated_space(&self, reached: u32) -> Result<()> {
+        let memory = |space| if matches!(space, REGION | LOCAL | PRIVATE) { space } else { GLOBAL };
+        let mut ordered = self.step.inst.memory.iter().filter(|it| it.volatile || it.atomic.is_some());
+        match ordered.any(|it| it.address_space != FLAT && memory(it.address_space) != memory(reached)) {
+            true => unsupported("a memory operand of another address space than its instruction"),
+            false => Ok(()),
+        }
+    }
+
+    /// What `allowsMisalignedMemoryAccessesImpl` forbids may work all the same, as the driver has a say.
+    fn doubt_misalignment(&mut self, pointer: Pointer<'a>, bytes: u32) {
+        if bytes > 1 {
+            let is_misaligned = pointer.raw.zext(bytes.ilog2()).any();
+            self.step.doubt_if("an access that is less aligned than LLVM allows on this CPU", is_misaligned);
+            self.step.ub_if(is_misaligned);
+        }
     }
 
     fn pointer(
@@ -192,6 +221,11 @@ impl<'a> Alu<'_, '_, 'a> {
         if self.gpu.generation < 9 && offset != 0 {
             self.step.ub_if(vector.sign());
         }
+        // Any less than a word for each lane leads to another lane's.
+        let is_stack_pointer = self.step.reg(self.locate(Name::ScalarOffset)?.0).is_ok_and(|it| it.vreg().is_none());
+        if !is_stack_pointer && !self.launch.has_wave_addresses || of_wave.known().is_some() {
+            self.step.ub_if(of_wave.zext(2 + self.gpu.wave.ilog2()).any());
+        }
         Ok(plus((of_wave >> self.gpu.wave.ilog2()) + vector, offset))
     }
 
@@ -205,7 +239,7 @@ impl<'a> Alu<'_, '_, 'a> {
             Mode::Both => (Some(vector.slice(0, 32)), None, vector.slice(32, 32)),
             Mode::Wide => (None, Some(vector), scalar.like(0)),
         };
-        let holds_pointer = self.is_said_to_be_global();
+        let holds_pointer = index.is_none() && self.is_said_to_be_global();
         Buffer { gpu: self.gpu, descriptor, holds_pointer, wide, index, offset: plus(variable, offset), scalar }
             .checked(self.step)
     }
@@ -234,8 +268,14 @@ impl<'a> Alu<'_, '_, 'a> {
             let is_beyond = limit.zext(33).ult(pointer.raw.zext(33) + bytes);
             self.step.ub_if(limit.ne(limit.ones()) & is_beyond);
             require_alignment(self.step, pointer, bytes.next_power_of_two());
-        } else if let Some(index) = self.step.inst.operands.iter().position(names_m0) {
+            return Ok(pointer);
+        }
+        if let Some(index) = self.step.inst.operands.iter().position(names_m0) {
             self.step.operand(index)?;
+        }
+        let has_bug = bytes > 4 && self.gpu.is_among(only(10).with(Gfx1010)) && self.launch.spans_two_units;
+        if has_bug || !self.launch.allows_misalignment {
+            self.doubt_misalignment(pointer, bytes.next_power_of_two());
         }
         Ok(pointer)
     }

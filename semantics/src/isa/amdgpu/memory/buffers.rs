@@ -2,13 +2,17 @@
 //!
 //! Each word is checked against the buffer's range: outside it, a load gives 0 and a store does nothing. The layout and the
 //! checks follow CLRX's "Buffer addressing" and AMD's references for GCN and RDNA. Those differ on whether the scalar offset
-//! counts, and the end of a word. So a proof holds under each reading, and a failure where they differ is in doubt.
+//! counts, the end of a word, and a format of 0. So a proof holds under each reading, and a failure where they differ is in doubt.
 
+use crate::inputs::RANGE_CHECK;
 use crate::isa::amdgpu::cpus::{Cpus, Gpu};
 use crate::isa::amdgpu::pointers::GLOBAL;
 use crate::machine::memory::Pointer;
 use crate::machine::{Claims, Step};
 use crate::{Result, Value, Word, unsupported};
+
+/// A bit for each matter on which the references differ.
+const READINGS: u32 = 3;
 
 /// What the vector operand of an instruction holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,6 +63,23 @@ impl<'a> Buffer<'a> {
     }
 
     pub(super) fn is_in_range(self, step: &mut Step<'_, 'a>, past: u32, bytes: u32) -> Word<'a> {
+        let (is_within, format) = (self.is_within_bounds(step, past, bytes), self.format());
+        step.doubt_if("a descriptor with no format, which may mean no buffer", format.is(0) & is_within);
+        if format.any().is_known_ones() {
+            return is_within;
+        }
+        is_within & (format.any() | !format.input(RANGE_CHECK, READINGS).bit(2))
+    }
+
+    fn format(self) -> Word<'a> {
+        match self.gpu.generation {
+            ..=9 => self.descriptor.slice(111, 4),
+            10 => self.descriptor.slice(108, 7),
+            _ => self.descriptor.slice(108, 6),
+        }
+    }
+
+    fn is_within_bounds(self, step: &mut Step<'_, 'a>, past: u32, bytes: u32) -> Word<'a> {
         if self.wide.is_some() || fault!(BuffersHaveNoBounds) {
             return step.number(1, 1);
         }
@@ -76,7 +97,7 @@ impl<'a> Buffer<'a> {
             let [low, high] = [124, 125].map(|bit| self.descriptor.bit(bit));
             high.select(low.select(in_bytes, records.any()), low.select(in_records, in_records & in_record))
         };
-        let (yes, choice) = (step.number(1, 1), records.input(crate::inputs::RANGE_CHECK, 2));
+        let (yes, choice) = (step.number(1, 1), records.input(RANGE_CHECK, READINGS));
         let (strictest, laxest) = (reading(yes, yes), reading(!yes, !yes));
         step.doubt_if("an access at the end of a buffer's range, on which the references differ", strictest ^ laxest);
         if strictest.is_known_ones() { strictest } else { reading(choice.bit(0), choice.bit(1)) }

@@ -386,8 +386,7 @@ fn local() -> Vec<Instruction> {
     let (early, mut late): (Vec<_>, Vec<_>) =
         local_moves().into_iter().chain(local_atomics()).partition(|it| it.part() == Whole);
     late.extend(late_local_atomics());
-    // The opcodes that read `$m0` remain for the global data share.
-    let twins =
-        early.iter().flat_map(|it| [row(it, "", gfx(6..=11), &[M0, Exec]), row(it, "_gfx9", since(9), &[Exec])]);
+
+    let twins = early.iter().flat_map(|it| [row(it, "", gfx(6..=9), &[M0, Exec]), row(it, "_gfx9", since(9), &[Exec])]);
     twins.chain(late.iter().map(|it| row(it, "", Cpus::ALL, &[Exec]))).collect()
 }

@@ -70,7 +70,8 @@ fn low_digits(shown: &str, count: usize) -> &str {
 fn each_operation_on_integers_gives_the_values_of_its_reference() {
     let (table, rows, mut wrong) = (cases(include_str!("alu.txt")), rows::all(), Vec::new());
     let is_plain = |row: &Instruction| {
-        row.access.is_none() && !has_floats(row) && !INDIRECT.iter().any(|part| row.opcode.contains(part))
+        let is_of_floats = has_floats(row) || row.source(0).is_some_and(|data| data.format.is_some());
+        row.access.is_none() && !is_of_floats && !INDIRECT.iter().any(|part| row.opcode.contains(part))
     };
     let has_lane = |row: &Instruction, cpu| lane_for(row) < gpu(cpu).wave;
     for (row, cpu) in rows_on_cpus(&rows).filter(|&(row, cpu)| is_plain(row) && has_lane(row, cpu)) {
