@@ -122,6 +122,8 @@ pub enum Symbol {
     Volatile,
     /// A byte of what a call leaves in a register unit, by the call's number and the byte's place.
     Returned(UnitName),
+    /// In a piece, a byte of what a lane holds, by a name for the value, the lane's number and the byte's place.
+    OtherLane,
 }
 
 /// The name of a register unit, in a form that can be copied.
@@ -145,7 +147,7 @@ impl Symbol {
     /// The width of its values.
     pub fn width(self) -> u32 {
         match self {
-            Symbol::Memory { .. } | Symbol::Volatile | Symbol::Returned(_) => 8,
+            Symbol::Memory { .. } | Symbol::Volatile | Symbol::Returned(_) | Symbol::OtherLane => 8,
         }
     }
 }

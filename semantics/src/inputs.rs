@@ -268,6 +268,7 @@ impl Home {
                 format!("call{}.${}[{:#x}]", argument as u32, unit.as_str(), argument >> CALL_BITS)
             }
             Symbol::Volatile => format!("volatile[{argument}]"),
+            Symbol::OtherLane => format!("other-lane[{argument}]"),
             // No counterexample has these, as they arise only where loops are cut.
             Symbol::Memory { .. } => format!("{symbol:?}[{argument:#x}]"),
         };

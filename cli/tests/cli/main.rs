@@ -13,6 +13,7 @@ mod fake_llc;
 mod floats;
 mod harness;
 mod ir_twins;
+mod kernels;
 mod large;
 mod manual;
 mod memory;

@@ -59,7 +59,7 @@ pub struct Outcome<'a> {
     pub(crate) memory: Memory<'a>,
     pub(super) has_second_lane: bool,
     /// Whether a run as a wave has not followed its second lane to the end.
-    pub(super) has_lost_lane: bool,
+    pub has_lost_lane: bool,
     /// The physical registers that are read. Kept only with the trace, as is each instruction's last results.
     pub(super) read: Named,
     pub(super) results: Vec<Vec<Value<'a>>>,

@@ -429,9 +429,15 @@ impl<'m, 'a> Step<'m, 'a> {
 
     /// Does `work` with its accesses and its undefined behaviour only where `condition` holds.
     pub(crate) fn only_if<T>(&mut self, condition: Word<'a>, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.machine.guard;
+        let (outer, before) = (self.machine.guard, self.machine.clock);
         self.machine.guard = outer & condition;
         let result = work(self);
+        // An event that does not happen takes no time, which is how one too many is seen.
+        let after = self.machine.clock;
+        if after.now.id() != before.now.id() && !condition.is_known_ones() {
+            self.machine.clock = super::events::Clock::select(condition, after, before);
+            self.machine.clock.calls = after.calls;
+        }
         self.machine.guard = outer;
         result
     }

@@ -129,6 +129,11 @@ impl<'a> Setting<'a> {
         self.waves.iter().any(|wave| wave.has_interplay)
     }
 
+    /// Whether the source says where its lanes part and meet again.
+    pub fn source_has_regions(&self) -> bool {
+        !self.waves[0].waits_at.is_empty()
+    }
+
     /// Whether the source hands a value from lane to lane.
     pub fn source_gathers(&self) -> bool {
         self.waves[0].gathers

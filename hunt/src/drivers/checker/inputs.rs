@@ -102,9 +102,10 @@ impl Input {
         input
     }
 
-    /// Whether two lanes are to run as a wave does.
+    /// Whether two lanes are to run as a wave does. One alone cannot tell what a source sees of the others.
     pub(super) fn runs_as_wave(&self, setting: &Setting) -> bool {
-        setting.has_lanes_that_interact() && !setting.has_calls() && !self.seed.is_multiple_of(4)
+        let needs_wave = setting.source_gathers() || setting.source_has_regions();
+        setting.has_lanes_that_interact() && !setting.has_calls() && (needs_wave || self.seed.is_multiple_of(3))
     }
 
     /// Makes an earlier call the one that does not return. False if there is none.

@@ -2,10 +2,10 @@
 //!
 //! A difference counts only if it is there whatever the source chooses for undef. The choices are left open; then a few
 //! of their bits are given every value in turn, which shows a target that takes one choice in two ways.
-//! Where lanes interact, most inputs are for two of them, which run as a wave does.
+//! Where lanes interact, inputs are also for two of them, which run as a wave does.
 //! A run on which the source is not defined to its end is tried again with a call that does not return.
 
-use mirtv_ir::{BlockId, Function, Globals};
+use mirtv_ir::{Arch, BlockId, Function, Globals};
 use mirtv_semantics::observe::{Bit, Ending};
 use mirtv_semantics::{Bits, Concrete, Config, Halt, Inputs, LANES, Loops, Setting, Side, Variable, execute};
 
@@ -118,6 +118,21 @@ impl Claim<'_> {
     }
 
     pub(super) fn run(self, setting: &Setting, input: &Input, fixed: &[(ChoiceBit, bool)]) -> Result<Run, String> {
+        let in_wave = input.runs_as_wave(setting);
+        // Only a wave can take a value that crosses lanes past a barrier.
+        self.run_as(in_wave, setting, input, fixed).or_else(|why| match self.source.target.arch() {
+            Arch::Amdgpu if !in_wave => self.run_as(true, setting, input, fixed).or(Err(why)),
+            _ => Err(why),
+        })
+    }
+
+    fn run_as(
+        self,
+        in_wave: bool,
+        setting: &Setting,
+        input: &Input,
+        fixed: &[(ChoiceBit, bool)],
+    ) -> Result<Run, String> {
         let arbitrary = |variable: &Variable, width| match *variable {
             Variable::Arbitrary(key) => input.value(key, width),
             _ => Bits::new(width, 0),
@@ -127,13 +142,13 @@ impl Claim<'_> {
         let bytes = |symbol, argument| input.byte(symbol, argument);
         let (domain, mut path) =
             (Partial::new(concrete.with_budget(&|values| values > MOST_VALUES), fixed, &bytes), Vec::new());
-        let finding = match self.execute(&domain, setting, input, &mut path) {
+        let finding = match self.execute(&domain, setting, input, in_wave, &mut path) {
             Ok(finding) => finding,
             Err(Halt::Exhausted) => Finding::Nothing,
             Err(why) => return Err(cannot_run(why)),
         };
         let read = if matches!(finding, Finding::Different(_)) { domain.inputs_read() } else { Inputs::default() };
-        Ok(Run { finding, path, choices: domain.choices.take(), read, is_of_wave: input.runs_as_wave(setting) })
+        Ok(Run { finding, path, choices: domain.choices.take(), read, is_of_wave: in_wave })
     }
 
     fn execute<'a>(
@@ -141,9 +156,9 @@ impl Claim<'_> {
         domain: &'a Partial,
         setting: &'a Setting<'a>,
         input: &Input,
+        in_wave: bool,
         path: &mut Vec<BlockId>,
     ) -> Result<Finding, Halt> {
-        let in_wave = input.runs_as_wave(setting);
         let config = Config { loops: Loops::Unroll(ROUNDS), in_wave, ..Config::new(Side::Source, setting) };
         let source = execute(domain, self.source, &config)?;
         // One pick then stands for several uses, and to fix it would leave the source too few behaviours.
@@ -164,6 +179,7 @@ impl Claim<'_> {
         path.clone_from(&target.path);
         let compare = match target.ending() {
             Ending::Unclear => return Ok(Finding::Nothing),
+            _ if source.has_lost_lane || target.has_lost_lane => return Ok(Finding::Nothing),
             _ if has_halted => compare_until_halt,
             Ending::Returned => compare,
             Ending::UndefinedBehaviour | Ending::Halted => {

@@ -11,7 +11,7 @@ use crate::generic::single;
 use crate::isa::LaneRole::{Gathers, Masks, Own, Plain};
 use crate::machine::Step;
 use crate::machine::calls::Argument;
-use crate::{OrUnsupported, Result, Value, Word, unsupported};
+use crate::{OrUnsupported, Result, Symbol, Value, Word, unsupported};
 
 /// An intrinsic's name is its operand 0.
 pub(super) const ROWS: &[WaveRow] = &[
@@ -184,14 +184,14 @@ pub(super) fn from_lane<'a>(gpu: Gpu, step: &mut Step<'_, 'a>, value: Value<'a>,
     Value { poison, ..bits.into() }
 }
 
-/// Where both functions share it, each lane's word has a name of its own, so that they may compute the number differently.
+/// Where both functions share it, it is a function of the lane's number, which they may then compute in different ways.
 fn in_other_lane<'a>(step: &mut Step<'_, 'a>, own: Word<'a>, lane: Word<'a>) -> Word<'a> {
     if !step.names_other_lanes() {
         return step.of_other_lanes("lane", &[], own.width());
     }
-    let each = (0..1 << lane.width()).map(|number| step.of_other_lanes(&format!("lane{number}"), &[own], own.width()));
-    let halved = |words: Vec<Word<'a>>, bit| words.chunks(2).map(|two| lane.bit(bit).select(two[1], two[0])).collect();
-    (0..lane.width()).fold(each.collect(), halved)[0]
+    let name = step.of_other_lanes("name", &[own], 32);
+    let byte = |place: u32| Word::concat([step.number(2, place.into()), lane, name]).pass_to(Symbol::OtherLane);
+    Word::concat((0..own.width().div_ceil(8)).map(byte)).zext(own.width())
 }
 
 fn read_lane(gpu: Gpu, step: &mut Step) -> Result<()> {

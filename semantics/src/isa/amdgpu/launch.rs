@@ -125,18 +125,21 @@ impl Launch {
         stated.map(|register| register.filter(|&it| it != UNCHOSEN_DESCRIPTOR))
     }
 
+    /// That of the target.
     pub(super) fn scratch_descriptor(&self) -> Option<&str> {
-        self.scratch_descriptors().into_iter().flatten().next()
+        self.scratch_descriptors().into_iter().flatten().last()
     }
 
     pub(super) fn is_scratch_descriptor(&self, register: &str) -> bool {
-        register == UNCHOSEN_DESCRIPTOR || self.scratch_descriptor() == Some(register)
+        register == UNCHOSEN_DESCRIPTOR || self.scratch_descriptors().contains(&Some(register))
     }
 
-    /// The target must be launched with what the source counts on.
+    /// The target must be launched with what the source counts on. A kernel makes its own descriptor, wherever it likes.
     pub(super) fn check_target(&self) -> Result<()> {
         match (self.scratch_descriptors(), self.local_bytes()) {
-            ([Some(ours), Some(theirs)], _) if ours != theirs => unsupported("a scratchRSrcReg that has been moved"),
+            ([Some(ours), Some(theirs)], _) if ours != theirs && !self.is_kernel => {
+                unsupported("a scratchRSrcReg that has been moved")
+            }
             (_, Some([ours, theirs])) if theirs < ours => unsupported("a kernel that asks for less LDS than it did"),
             _ => Ok(()),
         }

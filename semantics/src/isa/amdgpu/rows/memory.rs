@@ -1,6 +1,6 @@
 //! The memory instructions: each thing that is moved, in each way to address it.
 
-use crate::isa::amdgpu::cpus::Feature::{FlatAtomicAddF32, Gfx90a, Gfx940, Gfx1030, Gfx1250, True16};
+use crate::isa::amdgpu::cpus::Feature::{FlatAtomicAddF32, Gfx90a, Gfx940, Gfx1030, Gfx1250, Matrix, True16};
 use crate::isa::amdgpu::cpus::{Cpus, gfx, only, since};
 use crate::isa::amdgpu::forms::{Encoding, Form, SCALAR, SGPR, SOP, VGPR};
 use crate::isa::amdgpu::instruction::Implicit::{Exec, FlatScratch, M0};
@@ -220,6 +220,11 @@ fn vector_atomics(addressing: Addressing) -> Vec<Transfer> {
     ];
     for &(name, bytes, update, sets) in others {
         all.extend(sets.iter().flat_map(|&cpus| atomic(&format!("ATOMIC_{name}"), bytes, update, cpus)));
+    }
+    // gfx908 has two sums, and neither gives a result.
+    for (name, lanes) in [("ADD_F32", 1), ("PK_ADD_F16", 2)].into_iter().filter(|_| addressing != Addressing::Flat) {
+        let [sum, _] = atomic(&format!("ATOMIC_{name}"), 4, Float("FADD", lanes), only(9).with(Matrix).without(Gfx90a));
+        all.push(sum);
     }
     all
 }

@@ -57,7 +57,7 @@ fn llvm_has_each_row_on_the_same_processors() {
             wrong.push(format!("{cpu} lacks {}", String::from_utf8_lossy(&ours.stderr)));
         }
         let (claimed, possible) = (mnemonics(&ours), mnemonics(&assemble(cpu, &everything)));
-        let denied = possible.difference(&claimed).filter(|mnemonic| !WITHOUT_ROW.contains(&mnemonic.as_str()));
+        let denied = possible.difference(&claimed).filter(|mnemonic| !is_left_out(cpu, mnemonic));
         wrong.extend(denied.map(|mnemonic| format!("{cpu} also has {mnemonic}")));
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
@@ -127,6 +127,12 @@ fn compile(release: u32, cpu: &str) -> Result<String, String> {
         let complaints: Vec<&str> = errors.lines().filter(|line| !line.starts_with("  %")).collect();
         Err(format!("llc-{release} on {cpu}: {}", complaints.join("\n")))
     }
+}
+
+/// LLVM uses no access of three words on gfx6, and the descriptors of gfx1250 are not modelled.
+fn is_left_out(cpu: &str, mnemonic: &str) -> bool {
+    WITHOUT_ROW.contains(&mnemonic)
+        || mnemonic.starts_with("buffer_") && (cpu == "gfx1250" || cpu == "tahiti" && mnemonic.ends_with("x3"))
 }
 
 fn assemble(cpu: &str, assembly: &str) -> Output {
