@@ -69,15 +69,18 @@ fn machine_instructions() {
 /// Lane 5 is observed, and lane 3 runs beside it with 7 in `$vgpr1`. The values follow RDNA3's pseudocode.
 #[test]
 fn instructions_that_cross_lanes() {
+    let wave = ["lanes=2", "lane=5", "second-lane=3", "other.$vgpr1=7"];
     for (code, expected) in [
         ("V_READFIRSTLANE_B32 %b, implicit $exec", "0x7"),
         ("V_READLANE_B32 %b, 37", "0x3"),
         ("V_CMP_EQ_U32_e64 %b, 7, implicit $exec", "0x8"),
+        ("V_READLANE_B32 %b, 3", "0x7"),
         ("S_MOV_B32 $exec_lo", "0x28"),
     ] {
-        let wave = ["lanes=2", "lane=5", "second-lane=3", "other.$vgpr1=7"];
         assert_eq!(result_with("gfx1100", &format!("%r:sreg_32 = {code}"), &wave), expected, "{code}");
     }
+    let ballot = "%0:_(s1) = G_TRUNC %b; %r:_(s32) = G_INTRINSIC_CONVERGENT intrinsic(@llvm.amdgcn.ballot), %0";
+    assert_eq!(result_with("gfx1100", ballot, &wave), "0x28");
     for (lane, expected) in [("lane=5", "0x9"), ("lane=6", "0x3")] {
         assert_eq!(result_with("gfx1100", "%r:vgpr_32 = V_WRITELANE_B32 9, 37, %b", &[lane]), expected);
     }

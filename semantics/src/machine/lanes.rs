@@ -113,6 +113,14 @@ impl<'a> Step<'_, 'a> {
         self.poisoned = either(own, others);
     }
 
+    /// In a wave, an operand as one of the two lanes has it.
+    pub(crate) fn arg_in_lane(&mut self, index: usize, lane: Lane) -> Result<Value<'a>> {
+        let own = std::mem::replace(&mut self.lane, lane);
+        let value = self.arg(index);
+        self.lane = own;
+        value
+    }
+
     /// For the second lane, which may have come by another path than it was run on.
     pub(super) fn forget_results(&mut self) {
         for index in 0..self.results.len() {

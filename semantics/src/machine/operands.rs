@@ -287,7 +287,7 @@ impl<'a> Step<'_, 'a> {
         if is_number && self.taint.has_open_lanes && self.side() == crate::Side::Source && value.undef.is_some() {
             value = Value { bits: self.pick(value), undef: None, ..value };
         }
-        value.lane_bit = value.lane_bit.filter(|_| self.is_uniform(def) || self.is_used_as_mask(def));
+        value.lane_bit = value.lane_bit.filter(|_| !is_number || self.gathers && self.is_in_wave());
         if let Some(sub) = &def.sub {
             let vreg = def.vreg().or_unsupported("a part of a physical register")?;
             let is_first = def.flags.contains(RegFlags::UNDEF) || self.machine.vregs[vreg.index()].is_none();

@@ -2,7 +2,7 @@
 //!
 //! Each selects some instructions and leaves the rest generic. Copies lead into its register classes and out of them.
 
-use mirtv_ir::{Arch, Function, Inst, Op, Operand, RegFlags, RegInfo, RegOperand, Type};
+use mirtv_ir::{Arch, Function, Inst, Op, Operand, Reg, RegFlags, RegInfo, RegOperand, Type};
 
 use super::editor::{Editor, Spot};
 use super::{aarch64, riscv, x86};
@@ -20,6 +20,9 @@ pub(crate) fn select(function: &Function, platform: &'static Platform, dice: &mu
     let mut editor = Editor { function: function.clone(), platform, dice };
     // Backwards, so that patterns still see the generic instructions that define their operands.
     for spot in editor.spots(|inst| inst.op().is_some()).into_iter().rev() {
+        if are_flags_live(&editor, spot) {
+            continue;
+        }
         let (inst, mut code) = (editor[spot].clone(), Code { editor: &mut editor, insts: Vec::new() });
         if pattern(&mut code, &inst).is_some() {
             code.editor.remove(spot);
@@ -28,6 +31,13 @@ pub(crate) fn select(function: &Function, platform: &'static Platform, dice: &mu
     }
     editor.drop_dead_code();
     Some(editor.function)
+}
+
+/// Whether a later instruction of the block reads flags that were set before `spot`. What is selected there may set them.
+fn are_flags_live(editor: &Editor, spot: Spot) -> bool {
+    let is_flags = |reg: &RegOperand| matches!(&reg.reg, Reg::Physical(name) if name == "eflags" || name == "nzcv");
+    let mut later = editor.function.blocks[spot.block].insts[spot.index..].iter();
+    later.find(|inst| inst.reads().chain(inst.writes()).any(is_flags)).is_some_and(|inst| inst.reads().any(is_flags))
 }
 
 /// Instructions that are not yet in the function.

@@ -7,6 +7,7 @@ use mirtv_ir::{FloatPred, Pred};
 use super::cpus::Gpu;
 use super::table::WaveRow;
 use super::{Amdgpu, pointers};
+use crate::domain::Lane;
 use crate::generic::single;
 use crate::isa::LaneRole::{Gathers, Masks, Own, Plain};
 use crate::machine::Step;
@@ -169,9 +170,14 @@ fn read_first_lane(step: &mut Step) -> Result<()> {
     step.result(value)
 }
 
-/// What the lane of a number has where this one has `value`. LLVM reads a wide value word by word.
-pub(super) fn from_lane<'a>(gpu: Gpu, step: &mut Step<'_, 'a>, value: Value<'a>, lane: Value<'a>) -> Value<'a> {
+/// What the lane of a number has for an operand. LLVM reads a wide value word by word.
+pub(super) fn from_lane<'a>(gpu: Gpu, step: &mut Step<'_, 'a>, index: usize, lane: Value<'a>) -> Result<Value<'a>> {
     let lane = step.plain(lane).zext(gpu.wave.ilog2());
+    let is_meant = |&it: &Lane| gpu.lane_in_wave(lane, it).zext(lane.width()).eq(lane).is_known_ones();
+    if let Some(meant) = [Lane::This, Lane::Other].into_iter().filter(|_| step.is_in_wave()).find(is_meant) {
+        return step.arg_in_lane(index, meant);
+    }
+    let value = step.arg(index)?;
     let value = Value { bits: step.pick(value), undef: None, ..value };
     let is_own = gpu.lane_of(step).zext(lane.width()).eq(lane);
     let mut read = |own: Word<'a>| {
@@ -181,7 +187,7 @@ pub(super) fn from_lane<'a>(gpu: Gpu, step: &mut Step<'_, 'a>, value: Value<'a>,
     };
     let (bits, poison) = (read(value.bits), value.poison.map(&mut read));
     step.taint.divergent = false;
-    Value { poison, ..bits.into() }
+    Ok(Value { poison, ..bits.into() })
 }
 
 /// Where both functions share it, it is a function of the lane's number, which they may then compute in different ways.
@@ -198,8 +204,8 @@ fn read_lane(gpu: Gpu, step: &mut Step) -> Result<()> {
     if step.arg_type(1)? != step.result_type(0)? {
         return unsupported("these types");
     }
-    let (value, lane) = (step.arg(1)?, step.uniform_arg(2)?);
-    single(step, |step| Ok(from_lane(gpu, step, value, lane)))
+    let lane = step.uniform_arg(2)?;
+    single(step, |step| from_lane(gpu, step, 1, lane))
 }
 
 /// `new` in the lane of a number, and `old` in the others.

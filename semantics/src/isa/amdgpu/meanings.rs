@@ -238,8 +238,8 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     pub(super) fn read_lane(&mut self) -> Result<()> {
-        let [value, lane] = self.sources()?;
-        let read = from_lane(self.gpu, self.step, value, lane);
+        let (lane, (index, _)) = (self.source(1)?, self.locate(Name::Src(0))?);
+        let read = from_lane(self.gpu, self.step, index, lane)?;
         self.result(read)
     }
 
