@@ -48,7 +48,7 @@ fn a_wave_of_two_lanes_bears_out_every_proof() {
 #[cfg(feature = "planted")]
 #[test]
 fn each_planted_fault_proves_the_wrong_pair_of_its_name() {
-    use mirtv_ir::{Target, parse};
+    use mirtv_ir::{Globals, Target, parse};
     use mirtv_proofs::{Checker, Options, Verdict};
     use mirtv_semantics::planted::Fault;
 
@@ -61,10 +61,12 @@ fn each_planted_fault_proves_the_wrong_pair_of_its_name() {
         let value_of = |flag| Some(arguments.iter().skip_while(|word| **word != flag).nth(1)?.as_str()?.into());
         let (triple, cpu, features) = (value_of("--triple"), value_of("--cpu"), value_of("--mattr"));
         let target = Target { triple, cpu, features, layout: None };
-        let [before, after] = ["before.mir", "after.mir"].map(|file| parse(&read(file), &target).unwrap().functions);
+        let [before, after] = ["before.mir", "after.mir"].map(|file| parse(&read(file), &target).unwrap());
+        let globals = Globals::of(before.ir.as_deref().unwrap_or_default());
         let mut options = Options::default();
         (options.strict, options.runs_loops_to_their_end) = (arguments.contains(&"--strict".into()), false);
-        let verdict = || Checker::new(options.clone()).check(&before[0], &after[0]).unwrap();
+        let verdict =
+            || Checker::new(options.clone()).check_with(&globals, &before.functions[0], &after.functions[0]).unwrap();
         let is_proved = || matches!(verdict(), Verdict::Proved | Verdict::Vacuous);
         fault.during(is_proved) && !is_proved()
     };
