@@ -19,6 +19,8 @@ use crate::{Checker, Counterexample, Engine, InternalError, Kind, Verdict};
 const ROUNDS: u32 = 4;
 /// Runs of two lanes: those that are made in any case, and those for which there may be time.
 const FEW_WAVES: usize = 4;
+/// A short function gets more of those, until they come to so many instructions.
+const INSTRUCTIONS_IN_FEW_WAVES: usize = 4096;
 const MANY_WAVES: usize = 600;
 
 pub(crate) fn check(
@@ -72,7 +74,8 @@ impl<'a> Check<'a> {
         }
         // What rests on the other lanes is in doubt until two of them are run.
         let mut trials = Trials::in_wave(self.pair);
-        let example = match trials.run(FEW_WAVES, None)? {
+        let few = (INSTRUCTIONS_IN_FEW_WAVES / self.pair.target.insts().count().max(1)).clamp(FEW_WAVES, MANY_WAVES);
+        let example = match trials.run(few, None)? {
             None => trials.run(MANY_WAVES, Some(self.budget.share(4)))?,
             example => example,
         };

@@ -30,6 +30,7 @@ fn the_fuzzer_finds_each_planted_bug() {
         let ops = if bug.needs_memory() { "sum,memory" } else { "sum,branch" };
         let lowering = Lowering::new("gfx900").unwrap().with_bug(bug);
         let result = mirtv_hunt::Fuzzer::new(vec![lowering], ops.parse().unwrap()).unwrap().run(1, 1000);
-        assert!(result.is_err_and(|failure| failure.is_miscompile()), "{}", bug.name());
+        let failure = result.expect_err(bug.name());
+        assert!(failure.is_miscompile(), "{}: {failure}", bug.name());
     }
 }
