@@ -55,6 +55,9 @@ pub struct Properties {
     /// For a function with a `!range`, what the numbers of such nodes mean in its own file.
     #[doc(hidden)]
     pub range_digest: RangeDigest,
+    /// Whether it was read from LLVM IR, and so has a caller that sees only its results, its memory and its events.
+    #[doc(hidden)]
+    pub is_from_ir: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

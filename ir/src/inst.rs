@@ -339,7 +339,8 @@ macro_rules! keyword_flags {
                 [$(($name::$flag, $word)),*].into_iter().filter(move |(flag, _)| self.contains(*flag)).map(|(_, word)| word)
             }
 
-            pub(crate) fn from_word(word: &str) -> Option<$name> {
+            #[doc(hidden)]
+            pub fn from_word(word: &str) -> Option<$name> {
                 match word { $($word => Some($name::$flag),)* _ => None }
             }
         }

@@ -15,6 +15,7 @@
 //! ```
 
 mod cfg;
+mod data_layout;
 mod float;
 mod function;
 mod globals;
@@ -31,7 +32,11 @@ mod typing;
 mod verify;
 
 pub use cfg::Cfg;
+#[doc(hidden)]
+pub use data_layout::DataLayout;
 pub use float::{DenormalMode, Denormals, FloatFormat, FloatOptions, FloatPred, HardwareMode};
+#[doc(hidden)]
+pub use float::{read_literal, write_literal};
 pub use function::{Block, BlockId, Function, Module, PoolEntry, Properties, RegInfo, StackObject};
 #[doc(hidden)]
 pub use globals::{Content, Metadata, Parameter, Pointee, Promises, RangeDigest, Ranges, Signature, global_name};
@@ -42,9 +47,9 @@ pub use jump_tables::{EntryForm, JumpTable, JumpTables};
 pub use opcode::{Op, Opcode};
 #[doc(inline)]
 pub use target::{Arch, Target};
-#[doc(hidden)]
-pub use text::defined_name;
 pub use text::{BARE_NAME, ir_target, parse, stated_target};
+#[doc(hidden)]
+pub use text::{check_text, defined_name, unescape};
 pub use types::Type;
 pub use typing::check_types;
 pub use verify::verify;
@@ -65,7 +70,8 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn on_line(line: u32, message: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn on_line(line: u32, message: impl Into<String>) -> Self {
         Error { line, column: 0, message: message.into() }
     }
 }

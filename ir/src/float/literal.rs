@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::FloatFormat::{self, BFloat, Double, Half, Quad, Single};
 
 /// The bits of a constant of `format`. `None` unless the text is exactly such a float, as LLVM demands too.
-pub(crate) fn read(format: FloatFormat, text: &str) -> Option<u128> {
+pub fn read(format: FloatFormat, text: &str) -> Option<u128> {
     let hex = |prefix: &str, digits: usize| {
         let text = text.strip_prefix(prefix).filter(|text| text.len() <= digits && !text.starts_with('+'))?;
         u128::from_str_radix(text, 16).ok()
@@ -33,7 +33,7 @@ fn from_double(format: FloatFormat, double: u128) -> Option<u128> {
 }
 
 /// With its type, as in `float 1.5e0`.
-pub(crate) fn write(f: &mut impl Write, format: FloatFormat, bits: u128) -> fmt::Result {
+pub fn write(f: &mut impl Write, format: FloatFormat, bits: u128) -> fmt::Result {
     let double = match format {
         Half => return write!(f, "half 0xH{bits:04X}"),
         BFloat => return write!(f, "bfloat 0xR{bits:04X}"),

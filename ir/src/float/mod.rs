@@ -6,7 +6,7 @@ mod options;
 
 use std::fmt;
 
-pub(crate) use literal::{read as read_literal, write as write_literal};
+pub use literal::{read as read_literal, write as write_literal};
 pub use options::{DenormalMode, Denormals, FloatOptions, HardwareMode};
 use rustc_apfloat::Float;
 

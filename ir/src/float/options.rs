@@ -84,7 +84,8 @@ const DENORMALS_OF_SINGLE: &str = "denormal-fp-math-f32";
 
 impl FloatOptions {
     /// `value` gives that of a string attribute, by its name.
-    pub(crate) fn of_attributes<T: AsRef<str>>(value: impl Fn(&str) -> Option<T>) -> FloatOptions {
+    #[doc(hidden)]
+    pub fn of_attributes<T: AsRef<str>>(value: impl Fn(&str) -> Option<T>) -> FloatOptions {
         let mode = |name| value(name).map(|text| DenormalMode::read(text.as_ref()));
         let set = SWITCHES.iter().filter(|(name, _)| value(name).is_some_and(|text| text.as_ref() == "true"));
         FloatOptions {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::tokens::Tokens;
-use crate::{FloatFormat, limits};
+use crate::{DataLayout, FloatFormat, limits};
 
 pub(super) struct Laid {
     pub shape: Shape,
@@ -70,7 +70,7 @@ impl<'a> Types<'a> {
     fn number(&self, word: &str) -> Option<Laid> {
         if let Some(&format) = FloatFormat::ALL.iter().find(|format| format.name() == word) {
             let bytes = u64::from(format.bits() / 8);
-            return self.padded(Shape::Float(format), bytes, self.stated_align('f', 8 * bytes).unwrap_or(bytes));
+            return self.padded(Shape::Float(format), bytes, self.stated().float_align(8 * bytes));
         }
         let bits = word.strip_prefix('i')?.parse().ok().filter(|bits| (1..=limits::TYPE_BITS).contains(bits))?;
         self.padded(Shape::Integer { bits }, bits.div_ceil(8).into(), self.integer_align(bits.into()))
@@ -82,10 +82,8 @@ impl<'a> Types<'a> {
             tokens.expect("(")?;
             space = tokens.number().filter(|_| tokens.eat(")"))?;
         }
-        self.layout?;
-        let of = |space: u64| self.entries('p').find(|fields| fields[0] == space && fields.len() > 2);
-        let (bits, align) = of(space).or_else(|| of(0)).map_or((64, 64), |fields| (fields[1], fields[2]));
-        self.padded(Shape::Pointer, bits.div_ceil(8), align / 8)
+        let (bits, align) = DataLayout(self.layout?).pointer(space);
+        self.padded(Shape::Pointer, bits.div_ceil(8), align)
     }
 
     fn array(&mut self, tokens: &mut Tokens<'a>, depth: usize) -> Option<Laid> {
@@ -104,7 +102,7 @@ impl<'a> Types<'a> {
             _ => return None,
         };
         let bytes = count.checked_mul(stride)?;
-        let align = self.stated_align('v', bytes.checked_mul(8)?).unwrap_or(bytes.checked_next_power_of_two()?);
+        let align = self.stated().vector_align(bytes.checked_mul(8)?);
         self.padded(Shape::Sequence { element, count, stride }, bytes, align)
     }
 
@@ -125,7 +123,7 @@ impl<'a> Types<'a> {
             (end, align) = (offset.checked_add(field.size)?, align.max(field_align));
             fields.push((offset, field));
         }
-        let least = self.stated_align('a', 0).filter(|_| !is_packed).unwrap_or(1);
+        let least = if is_packed { 1 } else { self.stated().struct_align() };
         self.padded(Shape::Struct(fields), self.aligned(end, align)?, align.max(least))
     }
 
@@ -142,28 +140,12 @@ impl<'a> Types<'a> {
         offset.checked_next_multiple_of(align.max(1)).filter(|&aligned| self.layout.is_some() || aligned == offset)
     }
 
-    /// That of the narrowest listed integer that is as wide, else of the widest. With no layout, the most that it may be.
+    /// With no layout, the most that it may be.
     fn integer_align(&self, bits: u64) -> u64 {
-        const DEFAULTS: [(u64, u64); 5] = [(1, 1), (8, 1), (16, 2), (32, 4), (64, 4)];
-        if self.layout.is_none() {
-            return bits.div_ceil(8).next_power_of_two();
-        }
-        let widths = DEFAULTS.iter().map(|&(width, _)| width).chain(self.entries('i').map(|fields| fields[0]));
-        let widths: Vec<u64> = widths.collect();
-        let width = widths.iter().filter(|&&width| width >= bits).min().or(widths.iter().max()).map_or(64, |it| *it);
-        let by_default = DEFAULTS.iter().find(|&&(listed, _)| listed == width).map(|&(_, align)| align);
-        self.stated_align('i', width).or(by_default).unwrap_or(1)
+        self.layout.map_or(bits.div_ceil(8).next_power_of_two(), |layout| DataLayout(layout).integer_align(bits))
     }
 
-    /// In bytes, from an entry such as `i64:64`.
-    fn stated_align(&self, letter: char, bits: u64) -> Option<u64> {
-        Some(self.entries(letter).filter(|fields| fields[0] == bits).last()?.get(1)? / 8)
-    }
-
-    /// The numbers of each entry of the layout that starts with `letter`. One that is left out is 0.
-    fn entries(&self, letter: char) -> impl Iterator<Item = Vec<u64>> {
-        let number = |field: &str| if field.is_empty() { Some(0) } else { field.parse().ok() };
-        let entries = self.layout.unwrap_or("").split('-').take(limits::LAYOUT_ENTRIES);
-        entries.filter_map(move |entry| entry.strip_prefix(letter)?.split(':').map(number).collect())
+    fn stated(&self) -> DataLayout<'a> {
+        DataLayout(self.layout.unwrap_or(""))
     }
 }

@@ -74,7 +74,7 @@ fn quoted(text: &str) -> Option<Name> {
 }
 
 /// IR strings write a byte as `\XX`.
-fn unescape(text: &str) -> String {
+pub fn unescape(text: &str) -> String {
     let mut parts = text.split('\\');
     let mut bytes = parts.next().unwrap_or("").as_bytes().to_vec();
     for part in parts {

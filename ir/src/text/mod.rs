@@ -18,8 +18,8 @@ use rayon::prelude::*;
 
 use crate::{Error, Function, Metadata, Module, Target, limits};
 pub use dump::BARE_NAME;
-pub use ir_module::defined_name;
 use ir_module::{Declarations, Declared};
+pub use ir_module::{defined_name, unescape};
 use yaml::Excerpt;
 
 /// Reads a `.mir` file, the dumps of `-print-after` and its kin, or a bare body.
@@ -27,15 +27,8 @@ use yaml::Excerpt;
 ///
 /// An instruction or operand that is not known is kept as text. Types and SSA form are left to [`verify`](crate::verify).
 pub fn parse(text: &str, target: &Target) -> Result<Module, Error> {
-    if text.len() > limits::FILE_BYTES {
-        return Err(Error::on_line(0, format!("the file is over the limit of {} MiB", limits::FILE_BYTES >> 20)));
-    }
+    check_text(text)?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let is_bare = |&(at, _): &(usize, &str)| text.as_bytes().get(at + 1).is_some_and(|&next| next != b'\n');
-    if let Some((at, _)) = text.match_indices('\r').find(is_bare) {
-        let line = text[..at].matches('\n').count() as u32 + 1;
-        return Err(Error::on_line(line, "a line ends in a carriage return alone; save the file with LF or CRLF"));
-    }
     if let Some(functions) = dump::read(text, target) {
         let complaint = "is dumped twice; put each dump of it in a file of its own";
         return Ok(Module::new(distinct(functions?.into_iter().unzip(), complaint)?));
@@ -48,6 +41,19 @@ pub fn parse(text: &str, target: &Target) -> Result<Module, Error> {
     let mut functions = distinct(functions, "is defined twice")?;
     note_ranges(&mut functions, ir.as_deref().unwrap_or(""));
     Ok(Module { ir, functions })
+}
+
+/// Refuses a file that is too long, or whose lines cannot be told apart.
+pub fn check_text(text: &str) -> Result<(), Error> {
+    if text.len() > limits::FILE_BYTES {
+        return Err(Error::on_line(0, format!("the file is over the limit of {} MiB", limits::FILE_BYTES >> 20)));
+    }
+    let is_bare = |&(at, _): &(usize, &str)| text.as_bytes().get(at + 1).is_some_and(|&next| next != b'\n');
+    if let Some((at, _)) = text.match_indices('\r').find(is_bare) {
+        let line = text[..at].matches('\n').count() as u32 + 1;
+        return Err(Error::on_line(line, "a line ends in a carriage return alone; save the file with LF or CRLF"));
+    }
+    Ok(())
 }
 
 /// A function is checked against one of another file, where the same `!N` may be another range.
