@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use mirtv_hunt::pipeline::{Checked, Scope, is_changed};
+use mirtv_hunt::pipeline::{Checked, Origin, Scope, is_changed};
 use mirtv_ir::Function;
 use mirtv_llvm::Llc;
 
@@ -20,6 +20,9 @@ pub(crate) struct Coverage {
     changed: usize,
     /// For each pass, how many functions are proved up to it and no further.
     partly_proved: BTreeMap<String, usize>,
+    /// How many functions have their own IR for a source, and how many have the translator's output, by the reason.
+    from_ir: usize,
+    fallbacks: BTreeMap<String, usize>,
 }
 
 impl Coverage {
@@ -31,7 +34,15 @@ impl Coverage {
     }
 
     pub(crate) fn new(compiler: String) -> Coverage {
-        Coverage { compiler, scopes: BTreeMap::new(), lowered: 0, changed: 0, partly_proved: BTreeMap::new() }
+        Coverage {
+            compiler,
+            scopes: BTreeMap::new(),
+            lowered: 0,
+            changed: 0,
+            partly_proved: BTreeMap::new(),
+            from_ir: 0,
+            fallbacks: BTreeMap::new(),
+        }
     }
 
     /// Counts a function, and tells whether the passes changed it, if they lowered it.
@@ -40,6 +51,10 @@ impl Coverage {
         self.count(scope, is_changed);
         if let Some(pass) = &checked.proved_through {
             *self.partly_proved.entry(pass.clone()).or_default() += 1;
+        }
+        match &checked.origin {
+            Some(Origin::Translator(why)) => *self.fallbacks.entry(why.clone()).or_default() += 1,
+            origin => self.from_ir += usize::from(origin.is_some()),
         }
         is_changed
     }
@@ -96,10 +111,22 @@ impl Coverage {
 
     fn trusted(&self) -> Vec<String> {
         let has = |is_translated| self.scopes.keys().any(|scope| scope.is_translated == is_translated);
+        let from_ir = match self.from_ir {
+            0 => "llc's passes on IR, irtranslator, and all after the last pass",
+            _ => "llc's passes on IR, and all after the last pass",
+        };
+        let fallback = self.fallbacks.iter().max_by_key(|(_, count)| **count).map(|(why, _)| {
+            let functions = counted(self.fallbacks.values().sum(), "function");
+            format!(
+                "irtranslator for {functions}, {}as {why}",
+                if self.fallbacks.len() > 1 { "most often " } else { "" }
+            )
+        });
         let rows = [
-            has(true).then_some("llc's passes on IR, irtranslator, and all after the last pass"),
-            has(false).then_some("the MIR that the first pass is given, and all after the last pass"),
+            has(true).then(|| from_ir.to_owned()),
+            fallback,
+            has(false).then(|| "the MIR that the first pass is given, and all after the last pass".to_owned()),
         ];
-        rows.into_iter().flatten().map(str::to_owned).collect()
+        rows.into_iter().flatten().collect()
     }
 }

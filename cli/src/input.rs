@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use mirtv_frontend::Program;
 use mirtv_ir::{Module, Target, limits, parse, verify};
 use mirtv_llvm::Llc;
 use rayon::prelude::*;
@@ -34,8 +35,20 @@ impl Source {
         Source { name, text, _in_use }
     }
 
-    fn is_ir(&self) -> bool {
+    pub(crate) fn is_ir(&self) -> bool {
         Format::of(Path::new(&self.name)) == Some(Format::Ir)
+    }
+
+    pub(crate) fn stated_target(&self) -> Target {
+        if self.is_ir() { mirtv_ir::ir_target(&self.text) } else { mirtv_ir::stated_target(&self.text) }
+    }
+
+    /// LLVM IR that defines at least one function.
+    pub(crate) fn program(&self) -> Result<Program> {
+        let program =
+            Program::read(&self.text).map_err(|error| self.error(error.line, error.column, &error.message))?;
+        ensure!(program.definitions().next().is_some(), "{}: the file holds no function", plain(&self.name));
+        Ok(program)
     }
 
     /// At least one function, each well typed and in SSA form.
@@ -53,7 +66,7 @@ impl Source {
 
     /// At least one function, not yet verified.
     pub(crate) fn parse(&self, target: &Target) -> Result<Module> {
-        ensure!(!self.is_ir(), "{}: this is LLVM IR, which only --llc turns into MIR", plain(&self.name));
+        ensure!(!self.is_ir(), "{}: this is LLVM IR, where MIR is expected", plain(&self.name));
         let module = parse(&self.text, target).map_err(|error| self.error(error.line, error.column, &error.message))?;
         self.with_functions(module)
     }

@@ -196,3 +196,20 @@ pub(crate) fn shard(text: &str) -> Result<(u64, u64), &'static str> {
     let valid = numbers.filter(|&(index, count): &(u64, u64)| count > 0 && index <= count);
     valid.map(|(index, count)| (index % count, count)).ok_or("expected I/N with I at most N, such as 1/8")
 }
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum Selector {
+    /// GlobalISel
+    Global,
+    /// SelectionDAG, which llc uses by default
+    Dag,
+}
+
+impl From<Selector> for mirtv_hunt::pipeline::Selector {
+    fn from(selector: Selector) -> Self {
+        match selector {
+            Selector::Global => Self::Global,
+            Selector::Dag => Self::Dag,
+        }
+    }
+}

@@ -22,10 +22,10 @@ use crate::{Error, Llc, Lowered, OwnPasses};
 
 /// How bitcode starts, bare and in its wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
-/// What the IR passes and the translator are allowed for each byte of IR, on top of [`Llc::patience`].
+/// What the IR passes and the first machine pass are allowed for each byte of IR, on top of [`Llc::patience`].
 const TIME_A_BYTE: Duration = Duration::from_micros(30);
-/// The whole pipeline is allowed the timeout, and this many times as long as its part up to the translator took.
-const WHOLE_TO_TRANSLATOR: u32 = 10;
+/// The whole pipeline is allowed the timeout, and this many times as long as its part up to the first machine pass took.
+const WHOLE_TO_FIRST: u32 = 10;
 /// For fewer bytes of IR than this, starting `llc` costs more than its passes do.
 const WORTH_NARROWING: usize = 20_000;
 
@@ -40,9 +40,9 @@ pub struct Compilation {
 
 /// Functions that one process can compile.
 pub struct Part {
-    /// Their IR module as the translator saw it.
+    /// Their IR module as the selector saw it.
     pub ir: Option<String>,
-    /// Each as the translator made it, and as the last pass left it.
+    /// Each as the first checkable pass left it, and as the last did.
     pub functions: Vec<(Function, Lowered)>,
     input: Arc<[u8]>,
     time: Duration,
@@ -85,14 +85,20 @@ impl Compilation {
         &self.target
     }
 
+    pub fn llc(&self) -> &Llc {
+        &self.llc
+    }
+
     pub fn passes(&self) -> Result<OwnPasses, Error> {
         OwnPasses::of(&self.llc, &self.target)
     }
 
-    /// Compiles each function through the pass `last`, or else for as long as it is in SSA form.
-    pub fn run(&self, last: Option<&str>) -> Result<Vec<Part>, Error> {
-        let stop = last.map_or(format!("-stop-before={LEAVES_SSA}"), |pass| format!("-stop-after={pass}"));
-        let mut parts = self.parts(&stop)?;
+    /// Compiles each function through so many of the checkable `passes`, or else for as long as it is in SSA form.
+    pub fn run(&self, passes: &OwnPasses, count: Option<usize>) -> Result<Vec<Part>, Error> {
+        let all = passes.checkable();
+        let after = |count: usize| format!("-stop-after={}", all[count.max(1) - 1]);
+        let last = count.filter(|&count| count < all.len()).map_or(format!("-stop-before={LEAVES_SSA}"), after);
+        let mut parts = self.parts([&after(1), &last])?;
         let present: FxHashSet<&String> =
             parts.iter().flat_map(|part| &part.functions).map(|(it, _)| &it.name).collect();
         let why = || format!("{MISSING}, or its name is a number or not UTF-8");
@@ -103,8 +109,8 @@ impl Compilation {
         Ok(parts)
     }
 
-    fn parts(&self, stop: &str) -> Result<Vec<Part>, Error> {
-        let (why, named) = match self.attempt(self.input.clone(), stop)? {
+    fn parts(&self, stops: [&str; 2]) -> Result<Vec<Part>, Error> {
+        let (why, named) = match self.attempt(self.input.clone(), stops)? {
             Ok(part) => return Ok(vec![part]),
             Err(stopped) => stopped,
         };
@@ -115,7 +121,7 @@ impl Compilation {
             culprit: kept.iter().position(|it| Some(&it.name) == named.as_ref()),
         };
         let attempt = |kept: &[Definition], aside| {
-            Ok(match self.attempt(only(&text, &definitions, kept, aside).into_bytes().into(), stop)? {
+            Ok(match self.attempt(only(&text, &definitions, kept, aside).into_bytes().into(), stops)? {
                 Ok(part) => Attempt::Done(part),
                 Err((why, named)) => stopped(kept, why, named),
             })
@@ -160,35 +166,48 @@ impl Compilation {
         self.stage(part, pass)
     }
 
+    /// What GlobalISel's translator makes of `part`, whichever selector compiled it. `None` if that stops `llc`.
+    pub fn translation(&self, part: &Part) -> Result<Option<Module>, Error> {
+        let llc = self.llc.clone().with_global_isel(true);
+        let global = Compilation { llc, target: self.target.clone(), input: part.input.clone(), exported: Vec::new() };
+        let output = global.stop(&part.input, &format!("-stop-after={TRANSLATOR}"), part.time)?;
+        Ok(global.module(&output).ok().filter(|_| !ran(&output, LEAVES_SSA)))
+    }
+
     /// The functions of `part`, to be compiled to the end in the same way.
     pub fn unfinished(&self, part: &Part) -> Unfinished {
         Unfinished::of_ir(self.llc.clone(), self.target.clone(), part.input.clone())
     }
 
     /// The inner error is why `llc` stopped, and in which function if it says so.
-    fn attempt(&self, input: Arc<[u8]>, stop: &str) -> Result<Result<Part, (String, Option<String>)>, Error> {
+    fn attempt(
+        &self,
+        input: Arc<[u8]>,
+        [first_stop, stop]: [&str; 2],
+    ) -> Result<Result<Part, (String, Option<String>)>, Error> {
         let stopped = |why, output: &Output| match diagnostics::place(&output.stderr) {
             Some(Place::Function(name)) => (why, Some(name.to_owned())),
             _ => (why, None),
         };
         let start = Instant::now();
-        let first = self.stop(&input, &format!("-stop-after={TRANSLATOR}"), self.llc.time_to_read(&input))?;
-        let time = self.llc.timeout().saturating_add(start.elapsed() * WHOLE_TO_TRANSLATOR);
+        let first = self.stop(&input, first_stop, self.llc.time_to_read(&input))?;
+        let time = self.llc.timeout().saturating_add(start.elapsed() * WHOLE_TO_FIRST);
         let Module { ir, functions: sources } = match self.module(&first) {
             Ok(module) => module,
             Err(why) => return Ok(Err(stopped(why, &first))),
         };
         sources.iter().try_for_each(|source| self.llc.check_cpu(&first, &source.target))?;
-        let last = self.stop(&input, stop, time)?;
+        let later = (stop != first_stop).then(|| self.stop(&input, stop, time)).transpose()?;
+        let last = later.as_ref().unwrap_or(&first);
         // llc passes over a stop that it never meets, and says nothing.
-        if ran(&last, LEAVES_SSA) {
+        if ran(last, LEAVES_SSA) {
             return Err(Error::new(format!(
                 "llc does not heed {stop}, as that pass only runs on demand; name another"
             )));
         }
-        let mut results = match self.module(&last) {
-            Ok(module) => results(module, &last),
-            Err(why) => return Ok(Err(stopped(why, &last))),
+        let mut results = match self.module(last) {
+            Ok(module) => results(module, last),
+            Err(why) => return Ok(Err(stopped(why, last))),
         };
         let pair = |source: Function| {
             let lowered = match results.remove(&source.name) {

@@ -55,6 +55,12 @@ impl Llc {
         self
     }
 
+    /// Chooses the selector, whatever the arguments say.
+    #[doc(hidden)]
+    pub fn with_global_isel(self, is_on: bool) -> Llc {
+        self.without_option("global-isel").with_args([if is_on { "-global-isel" } else { "-global-isel=0" }.to_owned()])
+    }
+
     pub(crate) fn without_option(mut self, option: &str) -> Llc {
         self.args.retain(|arg| run_line::name(arg) != option);
         self

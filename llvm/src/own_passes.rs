@@ -9,6 +9,8 @@ use crate::{Error, Llc};
 
 /// The first pass of GlobalISel.
 pub(crate) const TRANSLATOR: &str = "irtranslator";
+/// The first pass after which SelectionDAG's code is whole.
+const FINALIZER: &str = "finalize-isel";
 /// The first pass whose output is not in SSA form.
 pub(crate) const LEAVES_SSA: &str = "phi-node-elimination";
 
@@ -29,7 +31,7 @@ impl OwnPasses {
             return Err(Error::new(why));
         }
         let passes = OwnPasses::read(&output.stderr);
-        if passes.names.is_empty() {
+        if passes.checkable().is_empty() {
             return Err(Error::new(format!(
                 "`{}` lists no machine pass under -print-after-all",
                 llc.program().display()
@@ -51,17 +53,30 @@ impl OwnPasses {
         OwnPasses { names: plain.iter().enumerate().map(numbered).collect() }
     }
 
-    /// The passes that can be checked: those after the translator, while the code is in SSA form. `None` if the selector is
-    /// not GlobalISel.
-    pub fn checkable(&self) -> Option<&[String]> {
-        let after = &self.names[self.position(TRANSLATOR)? + 1..];
-        after.split(|name| name == LEAVES_SSA).next()
+    /// Whether the selector is GlobalISel.
+    pub fn is_global(&self) -> bool {
+        self.position(TRANSLATOR).is_some()
+    }
+
+    /// The pass that reads the IR: the translator, or SelectionDAG's, such as `x86-isel`.
+    pub fn selector(&self) -> &str {
+        let is_selector = |name: &&String| *name == TRANSLATOR || name.ends_with("-isel");
+        self.names.iter().find(is_selector).map_or(FINALIZER, String::as_str)
+    }
+
+    /// The passes after which the code can be checked: from the translator or `finalize-isel` on, while it is in SSA form.
+    pub fn checkable(&self) -> &[String] {
+        self.names[self.first()..].split(|name| name == LEAVES_SSA).next().unwrap_or_default()
     }
 
     /// How many of [`OwnPasses::checkable`] run if `llc` stops after `pass`. `None` if it runs no such machine pass.
     /// The count exceeds their number for a pass that comes later.
     pub fn count_through(&self, pass: &str) -> Option<usize> {
-        Some(self.position(pass)?.saturating_sub(self.position(TRANSLATOR)?))
+        Some((self.position(pass)? + 1).saturating_sub(self.first()))
+    }
+
+    fn first(&self) -> usize {
+        self.position(TRANSLATOR).or(self.position(FINALIZER)).unwrap_or(self.names.len())
     }
 
     pub(crate) fn position(&self, pass: &str) -> Option<usize> {
@@ -85,14 +100,16 @@ mod tests {
     #[test]
     fn a_repeated_pass_is_numbered_and_the_list_ends_with_ssa() {
         let passes = passes("irtranslator cse machineverifier fold cse phi-node-elimination greedy");
-        assert_eq!(passes.checkable().unwrap(), ["cse", "fold", "cse,1"]);
+        assert_eq!(passes.checkable(), ["irtranslator", "cse", "fold", "cse,1"]);
         let counts = ["irtranslator", "cse,0", "cse", "cse,1", "greedy", "cse,2", "early-cse"]
             .map(|it| passes.count_through(it));
-        assert_eq!(counts, [Some(0), Some(1), Some(1), Some(3), Some(5), None, None]);
+        assert_eq!(counts, [Some(1), Some(2), Some(2), Some(4), Some(6), None, None]);
     }
 
     #[test]
-    fn selection_dag_has_nothing_to_check() {
-        assert_eq!(passes("amdgpu-isel finalize-isel phi-node-elimination").checkable(), None);
+    fn selection_dag_is_checked_once_its_code_is_whole() {
+        let passes = passes("amdgpu-isel si-fix-sgpr-copies finalize-isel cse phi-node-elimination");
+        assert_eq!(passes.checkable(), ["finalize-isel", "cse"]);
+        assert_eq!((passes.selector(), passes.count_through("amdgpu-isel")), ("amdgpu-isel", Some(0)));
     }
 }

@@ -55,6 +55,8 @@ mod word;
 
 pub use inputs::{BadInput, Inputs};
 pub use interpreter::{Execution, run};
+#[doc(hidden)]
+pub use isa::has_feature;
 pub use isa::knows_cpu;
 // What `mirtv-proofs` needs to run a function on terms. It changes with the prover, and is no part of the interface.
 #[doc(hidden)]

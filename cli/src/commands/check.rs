@@ -5,7 +5,8 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use mirtv_hunt::pipeline::{Checked, Outcome};
+use mirtv_frontend::Refusal;
+use mirtv_hunt::pipeline::{Checked, Outcome, source_of};
 use mirtv_ir::{BARE_NAME, Function, Globals, Module, Target};
 use mirtv_proofs::{Checker, Verdict};
 use mirtv_semantics::knows_cpu;
@@ -18,13 +19,14 @@ use crate::results::{Record, Status, Tally};
 const EXAMPLES: &str = "\
 Examples:
   mirtv check before.mir after.mir
+  llc -stop-after=finalize-isel before.ll -o - | mirtv check before.ll -
   llc -mtriple=amdgcn -mcpu=gfx1100 -run-pass=legalizer before.mir -o - | mirtv check before.mir - --json";
 
 /// Prove that each function of AFTER refines the function of that name in BEFORE
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// MIR before the lowering; - is standard input
+    /// MIR before the lowering, or LLVM IR in a .ll file; - is standard input
     before: PathBuf,
     /// MIR after it
     after: PathBuf,
@@ -43,16 +45,20 @@ type Pair<'a> = (&'a Function, Option<&'a Function>);
 pub(crate) fn run(args: Args) -> Result<Status> {
     ensure!(args.before != Path::new("-") || args.after != args.before, "only one file can be standard input");
     let mut files = [Source::read(&args.before)?, Source::read(&args.after)?];
+    let target = common_target(&files, &args.target.target())?;
     // The process is about to end, so freeing these piece by piece would be wasted time.
-    let modules = ManuallyDrop::new(read_both(&files, &args.target.target())?);
+    let (modules, refusals) = &*ManuallyDrop::new(read_both(&files, &target)?);
     // Large files are better not kept in memory beside their functions.
     files.iter_mut().for_each(|file| file.text = String::new());
     let globals = Globals::of(modules[0].ir.as_deref().unwrap_or_default());
     let checker = ManuallyDrop::new(args.check.checker()?);
     let mut tally = Tally::default();
     output::in_order(
-        &pair(&files, &modules)?,
-        |&pair| outcome(&checker, &globals, pair),
+        &pair(&files, modules)?,
+        |&pair| match refusals.get(&pair.0.name) {
+            Some(why) => Ok(Outcome::Verdict(Verdict::Unsupported(why.clone()))),
+            None => outcome(&checker, &globals, pair),
+        },
         |&(source, target), outcome| {
             let checked = &match outcome {
                 Ok(outcome) => Checked::new(outcome, None),
@@ -85,16 +91,44 @@ fn outcome(checker: &Checker, globals: &Globals, (source, target): Pair) -> Resu
 }
 
 /// The width of a pointer is fixed when it is parsed, so a triple that one file states must be known for both.
-fn read_both([before, after]: &[Source; 2], given: &Target) -> Result<[Module; 2]> {
-    let [ours, theirs] = [before, after].map(|file| given.or(&mirtv_ir::stated_target(&file.text)));
+fn common_target([before, after]: &[Source; 2], given: &Target) -> Result<Target> {
+    let [ours, theirs] = [before, after].map(|file| given.or(&file.stated_target()));
     if ours.triple.is_some() && theirs.triple.is_some() && ours.arch() != theirs.arch() {
         let (ours, theirs) = (plain(ours.triple()), plain(theirs.triple()));
         bail!("{} is for {ours}, but {} is for {theirs}", plain(&before.name), plain(&after.name));
     }
     let target = theirs.or(&ours);
     ensure!(knows_cpu(&target), "unknown CPU `{}` for {}", target.cpu().unwrap_or(""), plain(target.triple()));
-    let (source, lowered) = rayon::join(|| before.module(&target), || after.module(&target));
-    Ok([source?, lowered?])
+    Ok(target)
+}
+
+/// With the reason for each function of LLVM IR that has no meaning here.
+fn read_both([before, after]: &[Source; 2], target: &Target) -> Result<([Module; 2], HashMap<String, String>)> {
+    if !before.is_ir() {
+        let (source, lowered) = rayon::join(|| before.module(target), || after.module(target));
+        return Ok(([source?, lowered?], HashMap::new()));
+    }
+    let (program, lowered) = (before.program()?, after.module(target)?);
+    let by_name: HashMap<_, _> = lowered.functions.iter().map(|function| (&*function.name, function)).collect();
+    let names = Vec::from_iter(program.definitions());
+    let (mut source, mut refusals) = (Module { ir: Some(before.text.clone()), functions: Vec::new() }, HashMap::new());
+    for name in &names {
+        let stand_in = Function::new(name, target.clone());
+        let bare = by_name
+            .get(BARE_NAME)
+            .filter(|_| names.len() == 1)
+            .map(|&it| Function { name: name.clone(), ..it.clone() });
+        let namesake = by_name.get(&**name).copied().or(bare.as_ref());
+        source.functions.push(match source_of(&program, namesake.unwrap_or(&stand_in), None) {
+            Ok(function) => function,
+            Err(Refusal::Invalid(error)) => return Err(before.error(error.line, error.column, &error.message)),
+            Err(why) => {
+                refusals.extend(namesake.map(|_| (name.clone(), why.to_string())));
+                stand_in
+            }
+        });
+    }
+    Ok(([source, lowered], refusals))
 }
 
 fn pair<'a>(files: &[Source; 2], [before, after]: &'a [Module; 2]) -> Result<Vec<Pair<'a>>> {

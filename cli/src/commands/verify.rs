@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::ValueEnum;
 use mirtv_hunt::pipeline::{Error, Verify};
 
 use crate::coverage::Coverage;
 use crate::input::{self, Format, Source};
-use crate::options::{self, CheckOptions, LlcOptions, TargetOptions};
+use crate::options::{self, CheckOptions, LlcOptions, Selector, TargetOptions};
 use crate::output::{self, plain};
 use crate::results::Status;
 use crate::suite::{Suite, SuiteOptions};
@@ -16,6 +15,7 @@ use crate::suite::{Suite, SuiteOptions};
 const EXAMPLES: &str = "\
 Examples:
   clang --target=riscv64 -O2 -S -emit-llvm hash.c -o hash.ll && mirtv verify hash.ll --llc llc-22
+  mirtv verify hash.ll --llc llc-22 --isel dag
   mirtv verify kernels --llc build/bin/llc --cpu gfx1100 --stop-after regbankselect
 
 Exit status: as for check, so 3 if a function is not proved.";
@@ -51,21 +51,11 @@ pub(crate) struct Args {
     check: CheckOptions,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Selector {
-    /// GlobalISel
-    Global,
-    /// SelectionDAG, which cannot be checked
-    #[value(hide = true)]
-    Dag,
-}
-
 pub(crate) fn run(args: Args) -> Result<Status> {
-    ensure!(args.isel == Selector::Global, "SelectionDAG cannot be checked; only --isel global can");
     let paths = input::files(&args.paths, &[Format::Ir, Format::Bitcode])?;
     let mut verify = Verify::new(args.llc.required(args.check.timeout)?);
     (verify.target, verify.opt, verify.stop_after) = (args.llc.target(&args.target), args.opt, args.stop_after.clone());
-    verify.confirm = args.suite.confirm;
+    (verify.isel, verify.confirm) = (args.isel.into(), args.suite.confirm);
     let checker = args.check.checker()?;
     let (index, shards) = args.shard;
     let mut suite = Suite::new(&args.suite, &paths, Coverage::of(Some(&verify.llc)), true)?;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use mirtv_hunt::pipeline::lit::Run;
-use mirtv_hunt::pipeline::{Checked, Outcome};
+use mirtv_hunt::pipeline::{Checked, Origin, Outcome};
 use mirtv_ir::Function;
 use mirtv_proofs::Verdict;
 use serde_json::{Value, json};
@@ -237,7 +237,8 @@ fn json(
         "run": run.options,
         "mattr": source.target.features.as_deref().filter(|_| run.options.is_some()),
         "prefix": checked.prefix,
-        "from": run.scope.is_translated.then_some("irtranslator"),
+        "from": checked.origin.as_ref().map(Origin::name).or(run.scope.is_translated.then_some("irtranslator")),
+        "fallback": if let Some(Origin::Translator(why)) = &checked.origin { Some(why) } else { None },
         "through": last,
         "proved_through": checked.proved_through,
         "changed": is_changed,

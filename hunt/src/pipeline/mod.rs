@@ -6,6 +6,7 @@
 mod bisect;
 mod blame;
 mod changed;
+mod compiled;
 pub(crate) mod confirm;
 pub(crate) mod counts;
 pub(crate) mod flags;
@@ -13,6 +14,7 @@ mod floats;
 pub mod lit;
 mod outcome;
 mod run;
+mod source;
 mod verify;
 
 use std::time::{Duration, Instant};
@@ -33,7 +35,8 @@ pub use outcome::{Checked, Outcome};
 use rayon::prelude::*;
 pub use run::Scope;
 use rustc_hash::FxHashSet;
-pub use verify::Verify;
+pub use source::{Origin, source_of};
+pub use verify::{Selector, Verify};
 
 use crate::programs::float::modes::has_attributes;
 

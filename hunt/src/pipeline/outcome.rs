@@ -3,7 +3,7 @@
 use mirtv_ir::Function;
 use mirtv_proofs::{Counterexample, Verdict};
 
-use super::{Blame, Confirmation};
+use super::{Blame, Confirmation, Origin};
 
 /// A function's outcome, with what is needed to show it.
 #[derive(Clone, Debug)]
@@ -21,11 +21,22 @@ pub struct Checked {
     pub prefix: Option<String>,
     /// For a miscompile, on request: what the compiled code does when it is run.
     pub confirmation: Option<Confirmation>,
+    /// For a function of LLVM IR, what stands for it as the source.
+    pub origin: Option<Origin>,
 }
 
 impl Checked {
     pub fn new(outcome: Outcome, target: Option<Function>) -> Checked {
-        Checked { outcome, target, blame: None, through: None, proved_through: None, prefix: None, confirmation: None }
+        Checked {
+            outcome,
+            target,
+            blame: None,
+            through: None,
+            proved_through: None,
+            prefix: None,
+            confirmation: None,
+            origin: None,
+        }
     }
 }
 

@@ -34,7 +34,8 @@ pub enum Refusal {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Scope {
-    /// Whether the source is what `llc`'s IR translator made, so that it and the passes before it are trusted.
+    /// Whether the functions came as LLVM IR, so that `llc`'s passes on IR are trusted. So is its translator, but for a function
+    /// whose [origin](Checked::origin) is the IR itself.
     pub is_translated: bool,
     /// The first and the last pass. Where a `RUN` line only bounds them, words such as `the pass after X`.
     pub passes: Option<(String, String)>,

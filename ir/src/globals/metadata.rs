@@ -59,7 +59,11 @@ impl Metadata {
     /// The numbers of the node that a line of IR attaches as `kind`.
     pub(super) fn attached(&self, line: &str, kind: &str) -> Option<Vec<u64>> {
         let words = super::plain_words(line);
-        let reference = words.windows(2).find(|pair| pair[0] == kind)?[1];
+        self.numbers(words.windows(2).find(|pair| pair[0] == kind)?[1])
+    }
+
+    /// Those of a node such as `!7`, if it holds nothing else.
+    pub fn numbers(&self, reference: &str) -> Option<Vec<u64>> {
         let value = |item: &Item| if let Item::Integer { value, .. } = item { u64::try_from(value).ok() } else { None };
         self.node(number(reference)?)?.iter().map(value).collect()
     }

@@ -111,5 +111,5 @@ pub fn stated_target(text: &str) -> Target {
 
 /// The triple and data layout that a module of LLVM IR states.
 pub fn ir_target(ir: &str) -> Target {
-    Declarations::read(ir).common
+    Declarations::read(ir.strip_prefix('\u{feff}').unwrap_or(ir)).common
 }

@@ -9,6 +9,9 @@ use crate::{Halt, Result, unsupported};
 const ROWS: &[GenericRow] = &[
     ("LIFETIME_START", |step| step.lifetime_marker()),
     ("LIFETIME_END", |step| step.lifetime_marker()),
+    ("G_POISON", poison),
+    ("G_ASSUME", assume),
+    ("G_ASSUME_EQUAL", assume_equal),
     ("G_TRAP", |step| step.trap(0)),
     ("G_DEBUGTRAP", |step| step.trap(0)),
     ("G_UBSANTRAP", |step| step.trap(1)),
@@ -34,6 +37,34 @@ pub(crate) fn execute_named(step: &mut Step) -> Result<()> {
         return done;
     }
     execute_generic(&ROWS[find_generic(ROWS, step.inst).ok_or(Halt::UnknownOpcode)?], step)
+}
+
+/// This and the next two are no opcodes of LLVM's. They stand for what only IR can say.
+fn poison(step: &mut Step) -> Result<()> {
+    super::single(step, |step| {
+        step.poison_if(step.number(1, 1));
+        Ok(step.number(step.result_type(0)?.bits(), 0).into())
+    })
+}
+
+fn assume(step: &mut Step) -> Result<()> {
+    let condition = step.arg(0)?;
+    let holds = step.truth_of(condition, false)?;
+    step.poison_is_ub();
+    step.ub_if(!holds);
+    Ok(())
+}
+
+/// Only of the bits that both operands define.
+fn assume_equal(step: &mut Step) -> Result<()> {
+    let [a, b] = [step.arg(0)?, step.arg(1)?];
+    if a.width() != b.width() {
+        return unsupported("these types");
+    }
+    if !step.taint.picked {
+        step.ub_if(((a.bits ^ b.bits) & a.defined() & b.defined()).any());
+    }
+    Ok(())
 }
 
 /// A hint, which never faults: any address, then whether it is for a store, its locality, and which cache.

@@ -54,6 +54,15 @@ pub fn knows_cpu(target: &Target) -> bool {
     target.arch() != Arch::Amdgpu || amdgpu::knows_cpu(target)
 }
 
+/// Whether a target has one of the features that calling conventions go by. `None` if its CPU is not known here.
+pub fn has_feature(target: &Target, name: &str) -> Option<bool> {
+    match cpu_of(target) {
+        Some(cpu) => cpu.has_feature(name),
+        None if name == "16-bit-insts" => amdgpu::has_halves(target),
+        None => target.feature(name),
+    }
+}
+
 /// The place of a row in an instruction set's table.
 #[derive(Clone, Copy)]
 pub(crate) struct Row(pub usize);

@@ -4,6 +4,7 @@ mod calls;
 mod cuts;
 mod exposure;
 mod extensions;
+mod from_ir;
 mod lifetimes;
 mod local_block;
 mod objects;
@@ -74,6 +75,9 @@ impl<'a> Setting<'a> {
         refusals::check(&machine, source, target)?;
         opaque::check(registers, description.units.is_some(), source, target)?;
         stack_pointer::check(description, source, target)?;
+        if source.properties.is_from_ir {
+            from_ir::check(description, globals, source, target)?;
+        }
         let loads = |function: &Function| function.insts().flat_map(|inst| &inst.memory).filter(|it| it.load).count();
         let isa = isa::of(&machine, globals, [source, target])?;
         isa.check_pair(source, target)?;
@@ -102,8 +106,10 @@ impl<'a> Setting<'a> {
             layouts: RefCell::default(),
             target: machine,
         };
-        setting.dead_ends_return =
-            !source.insts().any(|inst| matches!(setting.control(inst), Some(Control::Return(..) | Control::TailCall)));
+        setting.dead_ends_return = !source.properties.is_from_ir
+            && !source
+                .insts()
+                .any(|inst| matches!(setting.control(inst), Some(Control::Return(..) | Control::TailCall)));
         Ok(setting)
     }
 

@@ -5,8 +5,8 @@ use mirtv_llvm::{Compilation, OwnPasses, RunLine};
 use mirtv_proofs::Checker;
 
 use super::{Lit, Refusal, Run, generic_cpu};
+use crate::pipeline::compiled::Compiled;
 use crate::pipeline::run::unsupported;
-use crate::pipeline::verify::check_compilation;
 use crate::pipeline::{Error, Scope, Verify};
 
 impl Lit {
@@ -37,25 +37,24 @@ impl Lit {
             return refuse("the RUN line runs chosen passes on IR, and no selector");
         }
         let own = compilation.passes()?;
-        let Some(checkable) = own.checkable() else {
-            return refuse("the RUN line asks for SelectionDAG, which is not checked; add -global-isel to it");
-        };
-        match stop_of(run, &own) {
-            Some(0) => {
-                refuse("the RUN line stops at no pass after irtranslator, which is trusted; mirtv verify goes on")
-            }
-            count => {
-                let (scope, functions) =
-                    check_compilation(checker, &compilation, checkable, count, self.confirm, |_| true)?;
-                Ok(Run::of(run, scope, Ok(functions)))
-            }
+        let count = stop_of(run, &own);
+        if count == Some(0) {
+            return refuse("the RUN line stops before the selector, so only passes on IR run, which are trusted");
         }
+        let compiled = Compiled { checker, compilation: &compilation, own: &own, count, confirm: self.confirm };
+        let (scope, functions) = compiled.check(|_| true)?;
+        Ok(Run::of(run, scope, Ok(functions)))
     }
 }
 
-/// How many of the checkable passes a command on IR runs. `None` if it goes to the end.
+/// How many of the checkable passes a command on IR runs. `None` if it goes to the end. One that stops inside SelectionDAG's
+/// work is taken to the end of that.
 fn stop_of(run: &RunLine, own: &OwnPasses) -> Option<usize> {
+    let (pass, is_run) =
+        run.option("stop-after").map(|it| (it, true)).or(run.option("stop-before").map(|it| (it, false)))?;
     // What is no machine pass is one on IR.
-    let count = |pass| own.count_through(pass).unwrap_or(0);
-    run.option("stop-after").map(count).or_else(|| run.option("stop-before").map(|pass| count(pass).saturating_sub(1)))
+    Some(match own.count_through(pass) {
+        Some(count) if is_run || pass != own.selector() => count.saturating_sub(usize::from(!is_run)).max(1),
+        _ => 0,
+    })
 }

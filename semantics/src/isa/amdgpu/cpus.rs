@@ -172,6 +172,11 @@ pub(crate) fn knows_cpu(target: &Target) -> bool {
     family_of(target).is_some()
 }
 
+/// Whether it has instructions on 16 bits.
+pub(crate) fn has_halves(target: &Target) -> Option<bool> {
+    target.feature("16-bit-insts").or(family_of(target).map(|family| family.generation >= 8))
+}
+
 fn family_of(target: &Target) -> Option<&'static Family> {
     let name = target.cpu()?;
     FAMILIES.iter().find(|family| family.names.contains(&name))

@@ -48,6 +48,10 @@ impl Catalogue {
         catalogue
     }
 
+    pub(super) fn lists(&self, cpu: &str) -> bool {
+        self.cpus.contains_key(cpu)
+    }
+
     fn bits(&self, features: &str) -> u64 {
         features.split_whitespace().fold(0, |all, name| all | self.implied[name])
     }

@@ -63,6 +63,13 @@ impl Cpu {
         self.table().rows().iter().filter(move |row| row.needs.iter().all(|need| features.meet(need)))
     }
 
+    pub(super) fn has_feature(&self, name: &str) -> Option<bool> {
+        let is_known =
+            self.target.cpu().is_none_or(|cpu| cpu.starts_with("generic") || self.architecture.features.lists(cpu));
+        let has_it = self.features().has(name) || self.target.feature(name) == Some(true);
+        (has_it || is_known).then_some(has_it)
+    }
+
     fn features(&self) -> Features {
         *self.features.get_or_init(|| self.architecture.features.of(&self.target))
     }

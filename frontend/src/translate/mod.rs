@@ -1,0 +1,187 @@
+//! A function of LLVM IR as generic MIR with the same behaviours.
+//!
+//! Each value becomes one register for each of its leaves, and each block one block. Three opcodes are our own:
+//! `G_POISON`, and the promises `G_ASSUME` and `G_ASSUME_EQUAL`.
+
+mod arithmetic;
+mod builder;
+mod calls;
+mod constants;
+mod control;
+mod intrinsics;
+mod memory;
+mod passing;
+mod promises;
+
+use mirtv_ir::{
+    Arch, DenormalMode, Denormals, Error, FloatFormat, FloatOptions, Function, HardwareMode, Name, Op, Target, VReg,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::convention::{self, Convention, Plan, Signature};
+use crate::layout::Layout;
+use crate::syntax::{self, Body, Inst, Operand, Operation, Type, Value};
+use crate::{Machine, Program, Refusal, unsupported};
+
+type Result<T> = std::result::Result<T, Refusal>;
+
+struct Translator<'a> {
+    program: &'a Program,
+    source: &'a syntax::Function,
+    machine: &'a Machine,
+    layout: &'a Layout<'a>,
+    convention: &'a dyn Convention,
+    /// The function's own.
+    signature: &'a Signature<'a>,
+    plan: &'a Plan,
+    out: Function,
+    /// The position of the block at hand, and the line of its instruction at hand.
+    block: usize,
+    line: u32,
+    /// Each value's type, and its leaves.
+    values: FxHashMap<Name, (Type, Vec<VReg>)>,
+    used: FxHashSet<Name>,
+    blocks: FxHashMap<&'a str, usize>,
+    /// The scalar constants that the block at hand has made.
+    constants: FxHashMap<(mirtv_ir::Type, mirtv_ir::Operand), VReg>,
+    /// The stack object of each static `alloca`.
+    slots: FxHashMap<Name, u32>,
+    /// Only a `freeze` can tell the poison of a broken promise from undefined behaviour that the target relies on.
+    has_freeze: bool,
+}
+
+pub(crate) fn function(program: &Program, source: &syntax::Function, machine: &Machine) -> Result<Function> {
+    match &source.body {
+        Body::Unread { why, .. } => return unsupported(why),
+        Body::Declared => return Err(Refusal::Invalid(Error::on_line(source.line, "the function has no body"))),
+        Body::Blocks(_) if source.is_variadic => return unsupported("a variadic function"),
+        Body::Blocks(_) => {}
+    }
+    let attribute = |name: &str| program.module.attribute(&source.attributes, name).map(|it| it.argument());
+    if let Some(name) =
+        ["naked", "strictfp", "prologue", "InitialPSInputAddr"].into_iter().find(|it| attribute(it).is_some())
+    {
+        return unsupported(format!("a function that is {name}"));
+    }
+    let stated = |name| attribute(name).filter(|text| !text.is_empty()).map(Name::from);
+    let own = Target { cpu: stated("target-cpu"), features: stated("target-features"), ..Target::default() };
+    let machine = &Machine { target: machine.target.or(&own), ..machine.clone() };
+    let layout = &Layout::of(&machine.target);
+    let convention = &*convention::of(machine, layout, &program.module)?;
+    let used = used_names(source);
+    let signature = &passing::signature_of(source, &used);
+
+    let mut out = Function { name: source.plain_name(), target: machine.target.clone(), ..Function::default() };
+    out.properties.is_from_ir = true;
+    out.properties.tracks_reg_liveness = true;
+    out.properties.floats = FloatOptions::of_attributes(attribute);
+    if machine.target.arch() == Arch::Amdgpu {
+        out.properties.hardware_mode = hardware_mode(source, out.properties.floats, attribute);
+    }
+    let mut translator = Translator {
+        program,
+        source,
+        machine,
+        layout,
+        convention,
+        signature,
+        plan: &convention.plan(signature)?,
+        out,
+        block: 0,
+        line: source.line,
+        values: FxHashMap::default(),
+        used,
+        blocks: FxHashMap::default(),
+        constants: FxHashMap::default(),
+        slots: FxHashMap::default(),
+        has_freeze: source.insts().any(|inst| inst.operation == Operation::Listed(Op::Freeze)),
+    };
+    translator.body()?;
+    mirtv_ir::verify(&translator.out).map_err(Refusal::Invalid)?;
+    Ok(translator.out)
+}
+
+fn used_names(function: &syntax::Function) -> FxHashSet<Name> {
+    function.insts().flat_map(|inst| &inst.operands).filter_map(Operand::local).cloned().collect()
+}
+
+/// As LLVM's `SIModeRegisterDefaults` has it.
+fn hardware_mode<'a>(
+    function: &syntax::Function,
+    floats: FloatOptions,
+    attribute: impl Fn(&str) -> Option<&'a str>,
+) -> HardwareMode {
+    let switch = |name, default| attribute(name).map_or(default, |value| value == "true");
+    let kind = |kind| if kind == Denormals::PreserveSign { kind } else { Denormals::Ieee };
+    let denormals = |format| {
+        let DenormalMode { output, input } = floats.denormals_of(format);
+        DenormalMode { output: kind(output), input: kind(input) }
+    };
+    let mut mode = HardwareMode::default();
+    mode.ieee = switch("amdgpu-ieee", !convention::is_shader(&function.prefix));
+    mode.dx10_clamp = switch("amdgpu-dx10-clamp", true);
+    (mode.single, mode.others) = (denormals(FloatFormat::Single), denormals(FloatFormat::Double));
+    mode
+}
+
+impl Translator<'_> {
+    /// The leaves of its result.
+    fn inst(&mut self, inst: &Inst) -> Result<Vec<VReg>> {
+        use Operation::*;
+        match &inst.operation {
+            Binary(_) | Cast(_) | Listed(_) | ICmp(_) | FCmp(_) | ExtractValue(_) | InsertValue(_) => {
+                self.compute(inst)
+            }
+            Alloca { element, align } => Ok(vec![self.alloca(inst, element, *align)?]),
+            Load(access) => self.load(inst, access),
+            Store(access) => self.store(inst, access).map(|()| Vec::new()),
+            Update(name, access) => self.update(inst, name, access),
+            CompareExchange { is_weak: true, .. } => unsupported("a `cmpxchg` that may fail for no reason"),
+            CompareExchange { access, .. } => self.compare_exchange(inst, access),
+            Fence(access) => self.fence(access).map(|()| Vec::new()),
+            Address(element) => Ok(vec![self.address(inst, element)?]),
+            Call(call) => self.call(inst, call),
+            Phi(_) | Return | Branch(_) | Switch(_) | Unreachable => {
+                Err(self.invalid("this instruction is out of place"))
+            }
+        }
+    }
+
+    /// The leaves of an operand.
+    fn leaves(&mut self, operand: &Operand) -> Result<Vec<VReg>> {
+        let Value::Local(name) = &operand.value else { return self.constant(operand) };
+        match self.values.get(name) {
+            Some((ty, leaves)) if *ty == operand.ty => Ok(leaves.clone()),
+            Some((ty, _)) => Err(self.invalid(format!("%{name} has the type {ty}, not {}", operand.ty))),
+            None => Err(self.invalid(format!("%{name} is not defined before this use"))),
+        }
+    }
+
+    /// The register of an operand that is no aggregate.
+    fn register(&mut self, operand: &Operand) -> Result<VReg> {
+        self.layout.register_type(&operand.ty)?;
+        Ok(self.leaves(operand)?[0])
+    }
+
+    fn registers(&mut self, operands: &[Operand]) -> Result<Vec<VReg>> {
+        operands.iter().map(|operand| self.register(operand)).collect()
+    }
+
+    /// A register keeps the first name that it gets. No name is a number, which would seem to be one of the target's.
+    fn define(&mut self, name: &Name, ty: &Type, leaves: Vec<VReg>) -> Result<()> {
+        let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(&byte));
+        let prefix = if name.starts_with(|first: char| first.is_ascii_digit()) { "ir." } else { "" };
+        for (position, leaf) in leaves.iter().enumerate().filter(|_| is_word) {
+            let suffix = if leaves.len() > 1 { format!("-{position}") } else { String::new() };
+            self.out.regs[leaf.index()].name.get_or_insert_with(|| format!("{prefix}{name}{suffix}").into());
+        }
+        match self.values.insert(name.clone(), (ty.clone(), leaves)) {
+            Some(_) => Err(self.invalid(format!("%{name} is defined twice"))),
+            None => Ok(()),
+        }
+    }
+
+    fn invalid(&self, message: impl Into<String>) -> Refusal {
+        Refusal::Invalid(Error::on_line(self.line, format!("in function {}, {}", self.source.name, message.into())))
+    }
+}

@@ -1,0 +1,199 @@
+//! Moving values into the places that a convention has for them, and out of those.
+//!
+//! No `G_BITCAST` is used on the way, as it would spread one lane's poison to the others.
+
+use mirtv_ir::{Inst, MemOperand, Name, Op, Operand, RegOperand, StackObject, Type, VReg};
+use rustc_hash::FxHashSet;
+
+use super::{Result, Translator};
+use crate::convention::{Argument, Extension, Passing, Place, Signature};
+use crate::syntax;
+
+/// What the arguments on the stack start at in each convention here, and those of a kernel.
+const ALIGN: u64 = 16;
+const CONSTANT_SPACE: u32 = 4;
+
+pub(super) fn signature_of<'a>(function: &'a syntax::Function, used: &FxHashSet<Name>) -> Signature<'a> {
+    let argument = |it: &'a syntax::Operand| Argument {
+        ty: &it.ty,
+        attributes: it.attributes.clone(),
+        is_used: it.local().is_some_and(|name| used.contains(name)),
+    };
+    let arguments = function.parameters.iter().map(argument).collect();
+    Signature { prefix: &function.prefix, result: &function.result, arguments, fixed: None, is_call: false }
+}
+
+impl Translator<'_> {
+    pub(super) fn receive_parameters(&mut self) -> Result<()> {
+        let mut received = Vec::new();
+        for (position, parameter) in self.source.parameters.iter().enumerate() {
+            // An unused one with an extension keeps its hint, by which those of the others are told apart.
+            let is_needed = ["signext", "zeroext", "sret"].iter().any(|name| parameter.attributes.has(name));
+            let Some(name) = parameter.local().filter(|name| is_needed || self.used.contains(*name)) else { continue };
+            let leaves = match &self.plan.offsets {
+                Some(offsets) => self.kernel_argument(&parameter.ty, offsets[position])?,
+                None => self.receive_all(&parameter.ty, &self.plan.arguments[position])?,
+            };
+            received.push((parameter, name, leaves));
+        }
+        for (parameter, name, leaves) in received {
+            let leaves = self.heed_attributes(&parameter.ty, &parameter.attributes, leaves)?;
+            self.define(name, &parameter.ty, leaves)?;
+        }
+        Ok(())
+    }
+
+    fn kernel_argument(&mut self, ty: &syntax::Type, offset: u64) -> Result<Vec<VReg>> {
+        let name = Operand::Other("intrinsic(@llvm.amdgcn.kernarg.segment.ptr)".into());
+        let segment = self.literal("G_INTRINSIC", Type::pointer(CONSTANT_SPACE, 64), name);
+        let (pointer, base_align) = (self.plus(segment, offset), 1 << (ALIGN | offset).trailing_zeros());
+        let hints = vec!["dereferenceable".into(), "invariant".into()];
+        let whole =
+            MemOperand { load: true, hints, base_align, address_space: CONSTANT_SPACE, ..MemOperand::default() };
+        self.load_leaves(pointer, ty, &whole)
+    }
+
+    pub(super) fn ret(&mut self, value: Option<&syntax::Operand>) -> Result<()> {
+        if *value.map_or(&syntax::Type::Void, |it| &it.ty) != self.source.result {
+            return Err(self.invalid(format!("the function returns {}", self.source.result)));
+        }
+        let leaves = value.map(|value| self.leaves(value)).transpose()?.unwrap_or_default();
+        let leaves = self.heed_attributes(&self.source.result, &self.source.prefix, leaves)?;
+        let mut parts = self.parts(&leaves, &self.plan.results);
+        let pointer = self.source.parameters.iter().find(|it| it.attributes.has("sret"));
+        if let Some((register, pointer)) = self.plan.returned_pointer.zip(pointer) {
+            parts.push((Place::Register(register.into()), self.register(pointer)?));
+        }
+        let registers = self.send(parts);
+        self.push(self.convention.ret(self.signature, registers));
+        Ok(())
+    }
+
+    pub(super) fn receive_all(&mut self, ty: &syntax::Type, passings: &[Passing]) -> Result<Vec<VReg>> {
+        let leaves = self.layout.leaves(ty)?.into_iter().zip(passings);
+        leaves.map(|(leaf, passing)| Ok(self.receive(self.layout.register_type(&leaf.ty)?, passing))).collect()
+    }
+
+    fn receive(&mut self, ty: Type, passing: &Passing) -> VReg {
+        let (lane, part) = (Type::scalar(passing.lane_bits), Type::scalar(passing.place_bits));
+        let all_bits = passing.place_bits * passing.places.len() as u32;
+        let mut whole = match &passing.places[..] {
+            [place] if all_bits == ty.bits() => return self.read(place, ty),
+            [place] => self.read(place, part),
+            places => {
+                let parts = Vec::from_iter(places.iter().map(|place| self.read(place, part)));
+                self.apply(
+                    Op::MergeValues,
+                    if ty.is_vector() || all_bits > ty.bits() { Type::scalar(all_bits) } else { ty },
+                    &parts,
+                )
+            }
+        };
+        if let Some(Extension { is_signed, to }) = passing.extension {
+            let (op, extended) =
+                (if is_signed { Op::AssertSext } else { Op::AssertZext }, self.resize(whole, to, Op::AnyExt));
+            whole = self.emit(op, Type::scalar(to), [extended.into(), Operand::Imm(ty.bits().into())]);
+        }
+        if !ty.is_vector() {
+            return self.narrowed(whole, ty);
+        }
+        let whole = self.resize(whole, ty.lanes() * passing.lane_bits, Op::AnyExt);
+        let lanes = self.split(whole, if lane.bits() == ty.element_bits() { ty.element() } else { lane }, ty.lanes());
+        let lanes = Vec::from_iter(lanes.into_iter().map(|lane| self.narrowed(lane, ty.element())));
+        self.vector(ty, &lanes)
+    }
+
+    fn narrowed(&mut self, value: VReg, ty: Type) -> VReg {
+        if self.ty(value) == ty {
+            value
+        } else {
+            self.apply(if self.ty(value).bits() == ty.bits() { Op::Copy } else { Op::Trunc }, ty, &[value])
+        }
+    }
+
+    fn read(&mut self, place: &Place, ty: Type) -> VReg {
+        match *place {
+            Place::Register(ref name) | Place::FirstLane(ref name) => {
+                let liveins = &mut self.out.blocks[0].liveins;
+                liveins.extend((self.values.is_empty() && self.block == 0).then(|| name.clone()));
+                self.emit(Op::Copy, ty, [RegOperand::physical(name.clone()).into()])
+            }
+            Place::Stack(offset) => {
+                let (id, size) = (self.out.stack.len() as u32, u64::from(ty.bits() / 8));
+                let other = vec![("isImmutable".into(), "true".into())];
+                let align = 1 << (ALIGN | offset).trailing_zeros();
+                self.out.stack.push(StackObject { id, fixed: true, offset: offset as i64, size, align, other });
+                let (pointer, space) = self.stack_pointer_type();
+                let address = self.emit(Op::FrameIndex, pointer, [Operand::Stack { id, fixed: true }]);
+                let value = self.apply(Op::Load, ty, &[address]);
+                let base = Some(format!("%fixed-stack.{id}").into());
+                self.last().memory.push(MemOperand {
+                    hints: vec!["invariant".into()],
+                    base,
+                    ..MemOperand::load(ty, align, space)
+                });
+                value
+            }
+        }
+    }
+
+    /// Each place of some leaves, and what goes there.
+    pub(super) fn parts(&mut self, leaves: &[VReg], passings: &[Passing]) -> Vec<(Place, VReg)> {
+        let mut parts = Vec::new();
+        for (&leaf, passing) in leaves.iter().zip(passings) {
+            let (ty, count) = (self.ty(leaf), passing.places.len() as u32);
+            let mut whole = match passing.extension {
+                Some(Extension { is_signed, to }) => self.resize(leaf, to, if is_signed { Op::SExt } else { Op::ZExt }),
+                None => leaf,
+            };
+            if ty.is_vector() && ty.bits() != count * passing.place_bits {
+                let wide = self.resize(whole, passing.lane_bits, Op::AnyExt);
+                let lanes = self.lanes(wide);
+                whole = self.apply(Op::MergeValues, Type::scalar(ty.lanes() * passing.lane_bits), &lanes);
+            }
+            if self.ty(whole).bits() < count * passing.place_bits {
+                whole = self.resize(whole, count * passing.place_bits, Op::AnyExt);
+            }
+            parts.extend(passing.places.iter().cloned().zip(self.split(
+                whole,
+                Type::scalar(passing.place_bits),
+                count,
+            )));
+        }
+        parts
+    }
+
+    /// Fills the places, and gives the registers among them.
+    pub(super) fn send(&mut self, mut parts: Vec<(Place, VReg)>) -> Vec<RegOperand> {
+        parts.sort_by_key(|(place, _)| !matches!(place, Place::Stack(_)));
+        let mut registers = Vec::new();
+        for (place, mut value) in parts {
+            if let Place::FirstLane(_) = place {
+                let name = Operand::Other("intrinsic(@llvm.amdgcn.readfirstlane)".into());
+                value = self.emit("G_INTRINSIC_CONVERGENT", self.ty(value), [name, value.into()]);
+            }
+            match place {
+                Place::Stack(offset) => self.store_argument(offset, value),
+                Place::Register(name) | Place::FirstLane(name) => {
+                    registers.push(RegOperand::physical(name.clone()));
+                    self.push(Inst::new(Op::Copy, [RegOperand::physical(name)], [value.into()]));
+                }
+            }
+        }
+        registers
+    }
+
+    fn store_argument(&mut self, offset: u64, value: VReg) {
+        let ((pointer, space), name) = (self.stack_pointer_type(), self.machine.target.description().stack_pointer);
+        let top = self.emit(Op::Copy, pointer, name.map(|name| RegOperand::physical(name).into()));
+        let (address, ty) = (self.plus(top, offset), self.ty(value));
+        let claims =
+            MemOperand { base: Some("stack".into()), offset: offset as i64, ..MemOperand::store(ty, 1, space) };
+        self.push(Inst::new(Op::Store, [], [value.into(), address.into()])).memory.push(claims);
+    }
+
+    fn stack_pointer_type(&self) -> (Type, u32) {
+        let space = self.machine.target.description().stack_space;
+        (Type::pointer(space, self.machine.target.pointer_bits(space)), space)
+    }
+}

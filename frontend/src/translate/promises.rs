@@ -1,0 +1,129 @@
+//! What attributes and metadata promise of a value. One that breaks a promise is poison.
+//!
+//! A promise that is left out here only makes the source more defined. Those on memory go by the memory operands.
+
+use mirtv_ir::{MemOperand, Op, Operand, Pred, VReg};
+use num_bigint::BigInt;
+
+use super::builder::BOOL;
+use super::{Result, Translator};
+use crate::syntax::{Attribute, Attributes, Inst, Type};
+
+/// The words of `nofpclass`, with their bits in the mask of `llvm.is.fpclass`.
+const CLASSES: &[(&str, i64)] = &[
+    ("snan", 0x1),
+    ("qnan", 0x2),
+    ("nan", 0x3),
+    ("ninf", 0x4),
+    ("nnorm", 0x8),
+    ("nsub", 0x10),
+    ("nzero", 0x20),
+    ("pzero", 0x40),
+    ("psub", 0x80),
+    ("pnorm", 0x100),
+    ("pinf", 0x200),
+    ("inf", 0x204),
+    ("norm", 0x108),
+    ("sub", 0x90),
+    ("zero", 0x60),
+    ("all", 0x3ff),
+];
+
+enum Promise {
+    /// It lies in one of these. Each runs up to its second value, and may wrap around.
+    Within(Vec<(BigInt, BigInt)>),
+    NotNull,
+    Aligned(u64),
+    NotOfClasses(i64),
+}
+
+impl Translator<'_> {
+    pub(super) fn heed_attributes(
+        &mut self,
+        ty: &Type,
+        attributes: &Attributes,
+        leaves: Vec<VReg>,
+    ) -> Result<Vec<VReg>> {
+        let promises = attributes.0.iter().filter_map(|attribute| promise(attribute, ty.element()));
+        Ok(self.heed(promises.collect(), attributes.has("noundef"), leaves))
+    }
+
+    /// That of a load or a call.
+    pub(super) fn heed_metadata(&mut self, inst: &Inst, leaves: Vec<VReg>) -> Result<Vec<VReg>> {
+        let mut promises = Vec::new();
+        if let (Some(node), &Type::Int(bits)) = (inst.metadata_named("!range"), inst.ty.element()) {
+            let operand = MemOperand { metadata: vec![format!("!range {node}").into()], ..MemOperand::default() };
+            let Some(ranges) = self.program.globals.metadata().ranges(&operand).filter(|it| it.bits == bits) else {
+                return crate::unsupported("a !range that is not a numbered node of its type");
+            };
+            promises.push(Promise::Within(ranges.intervals));
+        }
+        if matches!(inst.ty, Type::Pointer(_)) {
+            promises.extend(inst.metadata_named("!nonnull").map(|_| Promise::NotNull));
+            let numbers = inst.metadata_named("!align").and_then(|node| self.program.globals.metadata().numbers(node));
+            promises.extend(numbers.into_iter().flatten().filter(|it| it.is_power_of_two()).map(Promise::Aligned));
+        }
+        Ok(self.heed(promises, inst.metadata_named("!noundef").is_some(), leaves))
+    }
+
+    fn heed(&mut self, promises: Vec<Promise>, is_never_poison: bool, mut leaves: Vec<VReg>) -> Vec<VReg> {
+        let [value] = &mut leaves[..] else { return leaves };
+        for promise in promises {
+            let (ty, holds) = (self.ty(*value), self.holds(&promise, *value));
+            if is_never_poison && self.has_freeze {
+                self.lanes(holds).into_iter().for_each(|lane| self.assume(lane));
+            } else {
+                let poison = self.poison(ty);
+                *value = self.apply(Op::Select, ty, &[holds, *value, poison]);
+            }
+        }
+        leaves
+    }
+
+    /// For each lane.
+    fn holds(&mut self, promise: &Promise, value: VReg) -> VReg {
+        let ty = self.ty(value);
+        let truth = ty.with_element(BOOL);
+        match *promise {
+            Promise::Within(ref intervals) => {
+                let mut is_in_any = None;
+                for (low, high) in intervals {
+                    let (start, length) = (self.number(ty, low.clone()), self.number(ty, high - low));
+                    let distance = if *low == BigInt::ZERO { value } else { self.apply(Op::Sub, ty, &[value, start]) };
+                    let is_in = self.compare(Pred::Ult, distance, length);
+                    is_in_any = Some(is_in_any.map_or(is_in, |before| self.apply(Op::Or, truth, &[before, is_in])));
+                }
+                is_in_any.unwrap_or_else(|| self.number(truth, 0))
+            }
+            Promise::NotNull => {
+                let null = self.number(ty, 0);
+                self.compare(Pred::Ne, value, null)
+            }
+            Promise::Aligned(align) => {
+                let low = ty.with_element(mirtv_ir::Type::scalar(align.ilog2().clamp(1, ty.element_bits())));
+                let (bits, zero) = (self.apply(Op::PtrToInt, low, &[value]), self.number(low, 0));
+                self.compare(if align > 1 { Pred::Eq } else { Pred::Uge }, bits, zero)
+            }
+            Promise::NotOfClasses(mask) => self.emit(Op::IsFpClass, truth, [value.into(), Operand::Imm(!mask & 0x3ff)]),
+        }
+    }
+}
+
+fn promise(attribute: &Attribute, lane: &Type) -> Option<Promise> {
+    let argument = attribute.argument();
+    match (attribute.name(), lane) {
+        ("range", Type::Int(_)) => {
+            let (low, high) = argument.strip_prefix(&lane.to_string())?.split_once(',')?;
+            Some(Promise::Within(vec![(low.trim().parse().ok()?, high.trim().parse().ok()?)]))
+        }
+        ("nonnull", Type::Pointer(_)) => Some(Promise::NotNull),
+        ("align", Type::Pointer(_)) => {
+            argument.parse().ok().filter(|&align: &u64| align > 1 && align.is_power_of_two()).map(Promise::Aligned)
+        }
+        ("nofpclass", Type::Float(_)) => {
+            let bits = |word: &str| CLASSES.iter().find(|(name, _)| *name == word).map(|it| it.1).or(word.parse().ok());
+            argument.split_whitespace().try_fold(0, |mask, word| Some(mask | bits(word)?)).map(Promise::NotOfClasses)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,43 @@
+//! LLVM IR as the source of a check.
+
+use mirtv_frontend::{Machine, Program, Refusal};
+use mirtv_ir::Function;
+use mirtv_llvm::Llc;
+
+/// Where the source of a check on LLVM IR comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// The IR itself.
+    Ir,
+    /// What `llc`'s translator made of it, which is then trusted. The text says why.
+    Translator(String),
+}
+
+impl Origin {
+    /// The word in JSON.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Origin::Ir => "ir",
+            Origin::Translator(_) => "irtranslator",
+        }
+    }
+}
+
+/// The function of `program` that `lowered` was compiled from, as generic MIR with its arguments where `lowered` must have
+/// them. With no `llc`, the conventions are those of the newest LLVM.
+pub fn source_of(program: &Program, lowered: &Function, llc: Option<&Llc>) -> Result<Function, Refusal> {
+    let mut machine = Machine::new(lowered.target.clone());
+    machine.has_feature = mirtv_semantics::has_feature;
+    machine.knows_math_library = !lowered.properties.legalized && !lowered.insts().any(|it| it.opcode.is_generic());
+    machine.release = llc.and_then(|llc| llc.version().split('.').next()?.parse().ok());
+    machine.abi = llc.and_then(|llc| abi(llc.args()));
+    let mut source = program.translate(&lowered.name, &machine)?;
+    source.properties.floats_of_llc = lowered.properties.floats_of_llc;
+    Ok(source)
+}
+
+fn abi(args: &[String]) -> Option<String> {
+    let at = args.iter().rposition(|arg| arg.trim_start_matches('-').split('=').next() == Some("target-abi"))?;
+    args[at].split_once('=').map(|(_, name)| name.to_owned()).or_else(|| args.get(at + 1).cloned())
+}
