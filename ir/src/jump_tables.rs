@@ -29,9 +29,10 @@ impl JumpTables {
     /// `None` where that is not known. Each target has its own meaning of `custom32`, and its own base for a distance.
     pub fn entry_form(&self, target: &Target) -> Option<EntryForm> {
         let (bytes, is_relative) = match (target.arch(), self.kind.as_str()) {
-            (Arch::RiscV, "block-address") => (target.pointer_bits(0) / 8, false),
+            (Arch::RiscV | Arch::X86, "block-address") => (target.pointer_bits(0) / 8, false),
             (Arch::RiscV, "custom32") => (4, false),
             (Arch::RiscV, "label-difference32") => (4, true),
+            (Arch::X86, "label-difference32") if target.pointer_bits(0) == 64 => (4, true),
             _ => return None,
         };
         Some(EntryForm { bytes, is_relative })

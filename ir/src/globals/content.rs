@@ -138,12 +138,14 @@ fn string(token: &str) -> Option<Vec<u8>> {
 }
 
 impl PoolEntry {
-    /// `None` unless the constant's bytes lie in places that no data layout could change.
+    /// `None` unless the constant's bytes lie in places that no target's data layout changes.
     #[doc(hidden)]
     pub fn content(&self) -> Option<Content> {
         let (mut types, mut tokens) = (Types::default(), Tokens(&self.value));
-        // A number or a vector has padding only at its end, so any layout will do.
-        types.layout = (!Tokens(&self.value).any(|token| matches!(token, "[" | "{"))).then_some("e");
+        // A number or a vector has padding only at its end, and these arrays have none, so any layout will do.
+        let start = Vec::from_iter(Tokens(&self.value).take(5));
+        let is_dense = matches!(start[..], ["[", _, "x", "i8" | "float" | "double", "]"]);
+        types.layout = (is_dense || !Tokens(&self.value).any(|token| matches!(token, "[" | "{"))).then_some("e");
         let ty = types.read(&mut tokens).filter(|ty| !has_pointer(ty))?;
         let mut content = Content::read(&mut types, &ty, tokens)?;
         content.little_endian.truncate(stored_bytes(&ty) as usize);

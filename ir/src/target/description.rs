@@ -413,7 +413,7 @@ pub enum Control {
 /// What a machine instruction does on the way from a jump table to a branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TableStep {
-    /// Gives the address of the table that each of its operands names.
+    /// Gives the address of the table that each of its operands names, or that an address of X86 does.
     Address,
     /// Gives the high part of that address.
     High,
@@ -423,11 +423,11 @@ pub enum TableStep {
     Sum,
     /// Adds a multiple of its first register to its second.
     ScaledSum,
-    /// Loads so many bytes from a register plus 0, and extends their sign.
+    /// Loads so many bytes from a register plus 0, or from an address of X86, and extends their sign.
     Load(u32),
     /// Gives the block's address for a table's address, an index and the table.
     Lookup,
-    /// Goes to the address in a register, plus 0 if it has an immediate.
+    /// Goes to the address in a register, plus 0 if it has an immediate, or to the entry at an address of X86.
     Branch,
 }
 

@@ -6,7 +6,7 @@ use super::Arch;
 use super::description::ByteOrder::Little;
 use super::description::Rest::{Kept, Lost};
 use super::description::ReturnOperand::{Immediate, Results};
-use super::description::TableStep::Branch;
+use super::description::TableStep::{Address, Branch, Load, Sum};
 use super::description::Width::{Bits, Register};
 use super::description::{
     Class, Control, Convention, Description, Exit, File, Mask, Role, Space, SubRegister, True, Unit, Variant, View,
@@ -152,6 +152,8 @@ pub(super) const X86: Description = Description {
         ("TCRETURNdi64", Control::TailCall),
         ("TCRETURNri", Control::TailCall),
         ("TCRETURNri64", Control::TailCall),
+        ("TCRETURNmi", Control::TailCall),
+        ("TCRETURNmi64", Control::TailCall),
         ("ADJCALLSTACKDOWN32", Control::OpenCallFrame),
         ("ADJCALLSTACKDOWN64", Control::OpenCallFrame),
         ("ADJCALLSTACKUP32", Control::CloseCallFrame),
@@ -159,7 +161,21 @@ pub(super) const X86: Description = Description {
     ],
     traps: &["TRAP", "INT3"],
     fences: &["MFENCE", "MEMBARRIER"],
-    // GlobalISel makes no jump tables here, and these have no meaning.
-    table_steps: &[("JMP32r", Branch), ("JMP32m", Branch), ("JMP64r", Branch), ("JMP64m", Branch)],
+    table_steps: &[
+        ("LEA64r", Address),
+        ("MOV64ri", Address),
+        ("MOV32ri64", Address),
+        ("MOVSX64rm32", Load(4)),
+        ("MOV64rm", Load(8)),
+        ("ADD64rr", Sum),
+        ("JMP32r", Branch),
+        ("JMP32m", Branch),
+        ("JMP64r", Branch),
+        ("JMP64m", Branch),
+        ("JMP32r_NT", Branch),
+        ("JMP32m_NT", Branch),
+        ("JMP64r_NT", Branch),
+        ("JMP64m_NT", Branch),
+    ],
     ..Description::UNKNOWN
 };

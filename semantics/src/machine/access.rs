@@ -161,7 +161,7 @@ impl<'a> Step<'_, 'a> {
         }
         self.machine.out.memory.approach(pointer);
         let mut value = match self.constant_at(pointer, bytes)? {
-            Some(constant) => constant.into(),
+            Some(constant) => constant,
             None => {
                 let may_be_slot = matches!(pointer.region, Region::Object(_)) || self.setting().objects.has_slots();
                 let initial = may_be_slot.then(|| self.undef(8 * bytes));

@@ -12,7 +12,7 @@ use super::memory::Pointer;
 use super::{Origin, Side, Step, Taint};
 use crate::domain::{ObjectId, Region};
 use crate::setting::{Local, Placement};
-use crate::{Bits, OrUnsupported, Result, Setting, Word, unsupported};
+use crate::{Bits, OrUnsupported, Result, Setting, Value, Word, unsupported};
 
 /// An input, with the low bits that its alignment clears.
 fn aligned<'a>(truth: Word<'a>, name: impl Into<Name>, width: u32, align: u64) -> Word<'a> {
@@ -203,7 +203,7 @@ impl<'a> Step<'_, 'a> {
     /// How many bytes of an object may be accessed. As elsewhere, a target may read on to the end of an aligned block.
     pub(super) fn reach_in(&self, id: ObjectId, is_load: bool) -> Result<u64> {
         if let Some(entry) = self.pool_entry_of(id) {
-            return Ok(u64::from(self.pool_content(entry)?.width() / 8));
+            return Ok(self.pool_content(entry)?.len() as u64);
         }
         let slot = self.slot(id).or_unsupported("an object of the other function")?;
         let (size, align) = match self.setting().objects.placement(id) {
@@ -215,19 +215,31 @@ impl<'a> Step<'_, 'a> {
     }
 
     /// The bytes at `pointer`, if it points into the constant pool.
-    pub(super) fn constant_at(&self, pointer: Pointer<'a>, bytes: u32) -> Result<Option<Word<'a>>> {
+    pub(super) fn constant_at(&mut self, pointer: Pointer<'a>, bytes: u32) -> Result<Option<Value<'a>>> {
         let Some(entry) = self.pool_entry(pointer) else { return Ok(None) };
         let content = self.pool_content(entry)?;
-        let width = content.width().max(8 * bytes).max(32);
-        Ok(Some((content.zext(width) >> (pointer.address.zext(width) << 3)).zext(8 * bytes)))
+        let stated = self.constant(bits_of(&Vec::from_iter(content.iter().map(|byte| byte.unwrap_or(0)))));
+        let mut whole = Value::from(stated);
+        if content.contains(&None) {
+            let any = self.undef(stated.width());
+            let byte = |(byte, index): (&Option<u8>, u32)| if byte.is_some() { whole } else { any }.slice(8 * index, 8);
+            whole = Value::concat(&Vec::from_iter(content.iter().zip(0..).map(byte)));
+        }
+        let width = stated.width().max(8 * bytes).max(32);
+        Ok(Some(whole.moved(|word| (word.zext(width) >> (pointer.address.zext(width) << 3)).zext(8 * bytes))))
     }
 
-    /// In the order of addresses.
-    fn pool_content(&self, entry: &PoolEntry) -> Result<Word<'a>> {
+    /// In the order of addresses. `None` is a byte of an undef lane, which a later pass may fill as it likes.
+    fn pool_content(&self, entry: &PoolEntry) -> Result<Vec<Option<u8>>> {
         let order = if self.is_big_endian()? { ByteOrder::Big } else { ByteOrder::Little };
-        let bytes: Option<Vec<u8>> = entry.content().and_then(|content| content.bytes(order).iter().copied().collect());
-        let bytes = bytes.filter(|bytes| (1..=PAGE_BYTES as usize).contains(&bytes.len()));
-        Ok(self.constant(bits_of(&bytes.or_unsupported(format_args!("the pool constant `{}`", entry.value))?)))
+        let bytes = |entry: &PoolEntry| entry.content().map(|content| content.bytes(order).to_vec());
+        let is_known_but_for_undef = || {
+            let value = entry.value.replace(" undef", " zeroinitializer").replace(" poison", " zeroinitializer");
+            bytes(&PoolEntry { value, ..entry.clone() }).is_some_and(|bytes| !bytes.contains(&None))
+        };
+        let content = bytes(entry).filter(|bytes| (1..=PAGE_BYTES as usize).contains(&bytes.len()));
+        let content = content.filter(|bytes| !bytes.contains(&None) || is_known_but_for_undef());
+        content.or_unsupported(format_args!("the pool constant `{}`", entry.value))
     }
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Step;
 use super::memory::Pointer;
 use crate::setting::{Link, Switches};
-use crate::{OrUnsupported, Result, Word, unsupported};
+use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
 impl<'a> Step<'_, 'a> {
     /// `G_JUMP_TABLE`.
@@ -54,10 +54,22 @@ impl<'a> Step<'_, 'a> {
         Ok(())
     }
 
+    /// A branch to the `entry` that it has itself loaded from `pointer`.
+    pub(crate) fn branch_to_loaded(&mut self, pointer: Pointer<'a>, entry: Value<'a>) -> Result<()> {
+        self.switches().check()?;
+        let table = self.switches().table_read_by(self.inst, pointer.register);
+        let table = table.or_unsupported("an address that comes from no jump table")?;
+        if entry.width() != 8 * self.switches().entry_bytes()? {
+            return unsupported("this kind of jump table");
+        }
+        let index = self.plain(entry) >> self.switches().index_shift();
+        self.branch_through(table, index);
+        Ok(())
+    }
+
     /// The bytes at `pointer`, if it points into a table. It is undefined unless an entry starts there.
     pub(super) fn entry_at(&mut self, pointer: Pointer<'a>) -> Result<Option<Word<'a>>> {
-        let mut links = [Link::Place, Link::Table].into_iter();
-        let Some(table) = links.find_map(|link| self.switches().table(pointer.register, link)) else { return Ok(None) };
+        let Some(table) = self.switches().table_read_by(self.inst, pointer.register) else { return Ok(None) };
         let (bytes, offset) = (self.switches().entry_bytes()?, pointer.raw);
         self.ub_if(offset.zext(bytes.ilog2()).any() | !(offset >> bytes.ilog2()).below(table.blocks.len() as u64));
         let entry = offset.zext(8 * bytes);

@@ -5,7 +5,7 @@
 
 use mirtv_ir::target::{Registers, TableStep};
 use mirtv_ir::{
-    Cfg, EntryForm, Function, Inst, JumpTable, JumpTables, Op, Operand, RegFlags, RegOperand, Target, Type, VReg,
+    Cfg, EntryForm, Function, Inst, JumpTable, JumpTables, Op, Operand, Reg, RegFlags, RegOperand, Target, Type, VReg,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -50,6 +50,12 @@ impl Switches {
         self.links.get(&reg?).filter(|(link, _)| *link == wanted).and_then(|&(_, id)| self.tables.get(id))
     }
 
+    /// The table that an access of `inst` reads, whose base is `base`.
+    pub(crate) fn table_read_by(&self, inst: &Inst, base: Option<VReg>) -> Option<&JumpTable> {
+        let of_base = [Link::Place, Link::Table].into_iter().find_map(|link| self.table(base, link));
+        of_base.or_else(|| self.tables.get(self.form.and_then(|_| named_table(inst))?))
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         self.refusal.as_ref().map_or(Ok(()), |why| unsupported(why.as_str()))
     }
@@ -87,8 +93,13 @@ impl Switches {
 
     /// What each register that `inst` reads holds. `None` if it reads one in part, or not at all.
     fn operands(&self, inst: &Inst) -> Option<Vec<Option<(Link, u32)>>> {
-        let whole = |reg: &RegOperand| reg.vreg().filter(|_| reg.sub.is_none() && !reg.flags.contains(RegFlags::UNDEF));
-        inst.reads().map(|reg| Some(self.links.get(&whole(reg)?).copied())).collect()
+        inst.reads().map(|reg| self.link_in(reg)).collect()
+    }
+
+    /// The same for one register.
+    fn link_in(&self, reg: &RegOperand) -> Option<Option<(Link, u32)>> {
+        let whole = reg.vreg().filter(|_| reg.sub.is_none() && !reg.flags.contains(RegFlags::UNDEF))?;
+        Some(self.links.get(&whole).copied())
     }
 
     /// The link that `inst` makes, if it makes one in the right way.
@@ -131,6 +142,17 @@ impl Switches {
     }
 
     fn result_of_machine_code(&self, step: TableStep, inst: &Inst) -> Option<(Link, u32)> {
+        // Flags would tell of numbers that stand for others.
+        if inst.writes().any(|def| def.vreg().is_none() && !def.flags.contains(RegFlags::DEAD)) {
+            return None;
+        }
+        if let Some(place) = self.x86_address(inst) {
+            return match (step, place) {
+                (TableStep::Address, (Link::Table, _)) => Some(place),
+                (TableStep::Load(bytes), (_, id)) => Some((self.loaded(inst, bytes)?, id)),
+                _ => None,
+            };
+        }
         let named = named_table(inst).filter(|&id| self.tables.get(id).is_some());
         let names_only_it = inst.explicit().iter().all(|it| it.flagged_jump_table().map(|(_, id)| id) == named);
         let is_table = |operand| matches!(operand, Some((Link::Table, _)));
@@ -147,13 +169,33 @@ impl Switches {
             {
                 (Link::Destination, id)
             }
-            (TableStep::Load(bytes), &[Some((Link::Table | Link::Place, id))])
-                if bytes == self.form?.bytes && adds_nothing(inst) && self.reads_entry(inst) =>
-            {
-                (if self.form?.is_relative { Link::Entry } else { Link::Destination }, id)
+            (TableStep::Load(bytes), &[Some((Link::Table | Link::Place, id))]) if adds_nothing(inst) => {
+                (self.loaded(inst, bytes)?, id)
             }
             _ => return None,
         })
+    }
+
+    /// What a base, a scale, an index, a displacement and a segment come to, if the base or the displacement is a table.
+    fn x86_address(&self, inst: &Inst) -> Option<(Link, u32)> {
+        let [base, Operand::Imm(_), index, displacement, segment] = &inst.operands[..] else { return None };
+        let is = |operand: &Operand, wanted: &str| {
+            operand.reg().is_some_and(|reg| matches!(&reg.reg, Reg::Physical(name) if name == wanted))
+        };
+        let link_in = |operand: &Operand| self.link_in(operand.reg()?);
+        let id = match (displacement.jump_table(), link_in(base)) {
+            (Some(id), _) if is(base, "noreg") || is(base, "rip") => self.tables.get(id)?.id,
+            (None, Some(Some((Link::Table, id)))) if displacement.imm() == Some(0) => id,
+            _ => return None,
+        };
+        let link = if is(index, "noreg") { Link::Table } else { link_in(index)?.is_none().then_some(Link::Place)? };
+        is(segment, "noreg").then_some((link, id))
+    }
+
+    /// What a machine instruction gets that loads so many bytes from a table.
+    fn loaded(&self, inst: &Inst, bytes: u32) -> Option<Link> {
+        let form = self.form.filter(|form| form.bytes == bytes && self.reads_entry(inst))?;
+        Some(if form.is_relative { Link::Entry } else { Link::Destination })
     }
 
     fn loads_entry(&self, inst: &Inst, ty: Type) -> bool {
@@ -177,6 +219,10 @@ impl Switches {
                 inst.operands.get(1).and_then(|named| named.jump_table()) == Some(id)
             }
             ("G_BRJT", _) => false,
+            (name, _) if self.x86_address(inst).is_some() => {
+                machine.description().is_indirect_branch(name)
+                    && self.loaded(inst, self.pointer_bits / 8) == Some(Link::Destination)
+            }
             (name, Some([Some((Link::Destination, _))])) => {
                 machine.description().is_indirect_branch(name) && adds_nothing(inst)
             }

@@ -67,12 +67,15 @@ fn integers(table: &mut Table, format: FloatFormat, letter: char) {
     for size in SIZES {
         let names = [format!("U{size}{letter}r"), format!("U{size}{letter}ri")];
         between(table, format, names, [scalar, size.class], size.bits);
+        fixed_point(table, format, &format!("S{size}{letter}ri"), [scalar, size.class], size.bits);
     }
     table.needing(&["neon"], |table| {
         let one = if format == Half { "v1f16".into() } else { format!("v1i{bits}") };
         between(table, format, [one, format!("v1i{bits}")], [scalar; 2], bits);
+        fixed_point(table, format, &letter.to_ascii_lowercase().to_string(), [scalar; 2], bits);
         for lanes in Lanes::of(&[bits]) {
             between(table, format, [float_lanes(lanes), float_lanes(lanes)], [lanes.class(); 2], bits);
+            fixed_point(table, format, &format!("{lanes}_shift"), [lanes.class(); 2], bits);
         }
     });
 }
@@ -94,6 +97,27 @@ fn between(table: &mut Table, format: FloatFormat, [to, from]: [String; 2], [flo
         table.row(format!("{sign}CVTF{from}"), [floats], [integers]).means(move |x| {
             let source = x.values()?;
             let result = x.lanes(count, source, |step, [integer]| FPU.of_integer(step, integer, signed, format).bits);
+            x.give(result)
+        });
+    }
+}
+
+/// The same for integers with so many bits of a fraction. Scaling is exact, but for a half, which is left out.
+fn fixed_point(table: &mut Table, format: FloatFormat, suffix: &str, [floats, integers]: [Class; 2], bits: u32) {
+    let operands = |source: Class| [source.into(), range(1..=bits.into())];
+    for (sign, signed) in SIGNS.into_iter().filter(|_| format != Half) {
+        table.row(format!("FCVTZ{sign}{suffix}"), [integers], operands(floats)).reads_floats(format).means(move |x| {
+            let (source, scale) = (x.values()?, 2f64.powi(x.imm()? as i32));
+            let result =
+                x.floats(format, source, |step, [x]| FPU.mul(step, x, x.constant(scale)).to_integer(bits, signed));
+            x.give(result)
+        });
+        table.row(format!("{sign}CVTF{suffix}"), [floats], operands(integers)).means(move |x| {
+            let (source, scale) = (x.values()?, 2f64.powi(-x.imm()? as i32));
+            let result = x.lanes(integers.bits / bits, source, |step, [integer]| {
+                let whole = FPU.of_integer(step, integer, signed, format);
+                FPU.mul(step, whole, whole.constant(scale)).bits
+            });
             x.give(result)
         });
     }

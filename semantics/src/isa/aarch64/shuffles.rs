@@ -119,11 +119,13 @@ fn single_lanes(table: &mut Table, bits: u32) {
     let signed = SIZES.into_iter().filter(|size| size.bits > bits && UP_TO_32.contains(&bits));
     let signed = signed.map(|size| (format!("SMOVvi{bits}to{}", size.bits), size.class, true));
     for (name, class, signed) in signed.chain([(format!("UMOVvi{bits}"), general, false)]) {
-        table.row(name, [class], [Q.into(), number()]).means(move |x| {
-            let lane = lane(x, bits)?;
-            let result = x.extended(lane, class.bits, signed);
-            x.give(result)
-        });
+        for (name, number) in [(format!("{name}_idx0"), range(0..=0)), (name, number())] {
+            table.row(name, [class], [Q.into(), number]).means(move |x| {
+                let lane = lane(x, bits)?;
+                let result = x.extended(lane, class.bits, signed);
+                x.give(result)
+            });
+        }
     }
 }
 

@@ -114,6 +114,12 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
         self.step.number(64, number as u128).sext(bits)
     }
 
+    /// A bit that a later pass chooses.
+    pub(crate) fn either_way(&mut self) -> Word<'a> {
+        let any = self.step.undef(1);
+        self.step.plain(any)
+    }
+
     /// The target flags of the next operand, if it is a symbol.
     pub(crate) fn symbol_flags(&self) -> Option<&'a str> {
         symbol_flags(self.peek())

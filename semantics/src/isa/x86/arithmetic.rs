@@ -56,6 +56,9 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
                 );
             }
         }
+        for second in [register, Place::Immediate { bits, stored: bits.min(32) }] {
+            disjoint(table, bits, second);
+        }
         for (place, (name, operation)) in [register, memory].into_iter().flat_map(|place| UNARY.map(|row| (place, row)))
         {
             let row = table.row(format!("{name}{bits}{}", place.letter()), place.result(), place.kinds());
@@ -83,6 +86,16 @@ fn binary(table: &mut Table, name: String, [first, second]: [Place; 2], operatio
             flags.set(x)
         },
     );
+}
+
+/// LLVM takes its operands to share no bit, and later makes it an `OR` or a sum, as suits the registers.
+fn disjoint(table: &mut Table, bits: u32, second: Place) {
+    let operands = kinds(&[Place::Register(general(bits)), second]);
+    table.row(format!("ADD{bits}r{}_DB", second.letter()), [general(bits)], operands).sets([EFLAGS]).means(move |x| {
+        let (a, b, is_sum) = (x.word()?, second.word(x)?, x.either_way());
+        x.give_address((a | b) + is_sum.select(a & b, a.like(0)))?;
+        Flags::default().set(x)
+    });
 }
 
 impl Operation {

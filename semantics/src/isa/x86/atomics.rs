@@ -2,10 +2,23 @@
 
 use super::flags::{EFLAGS, Flags};
 use super::places::{Mode, Place, accumulators, general, kinds};
+use crate::Word;
 use crate::generic::atomics::{exchanged, updated};
 use crate::generic::{Order, Ordering};
 use crate::isa::cpu::Table;
+use crate::isa::operations::Binary;
 use crate::machine::calls::Change;
+
+type FlagsOf = for<'a> fn(Word<'a>, Word<'a>) -> Flags<'a>;
+
+/// The updates that give only flags.
+const LOCKED: [(&str, Binary, FlagsOf); 5] = [
+    ("ADD", |a, b| a + b, |a, b| Flags::of_sum(a, b, None, false)),
+    ("SUB", |a, b| a - b, |a, b| Flags::of_sum(a, b, None, true)),
+    ("AND", |a, b| a & b, |a, b| Flags::of_logic(a & b)),
+    ("OR", |a, b| a | b, |a, b| Flags::of_logic(a | b)),
+    ("XOR", |a, b| a ^ b, |a, b| Flags::of_logic(a ^ b)),
+];
 
 pub(super) fn add(table: &mut Table, mode: Mode) {
     for bits in mode.sizes(8) {
@@ -28,6 +41,24 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
             x.give(old)?;
             Flags::of_sum(old, x.step.plain(operand), None, false).set(x)
         });
+        for (name, operation, flags) in LOCKED {
+            for source in [register, Place::Immediate { bits, stored: bits.min(32) }] {
+                let row = table.row(format!("LOCK_{name}{bits}m{}", source.letter()), [], kinds(&[memory, source]));
+                row.sets([EFLAGS]).atomic(Ordering::SEQ_CST).means(move |x| {
+                    let (pointer, operand) = (mode.pointer(x)?, source.read(x)?);
+                    let old = x.update(pointer, bits / 8, |step, old| updated(step, operation, old, operand))?;
+                    flags(old, x.step.plain(operand)).set(x)
+                });
+            }
+        }
+        for (name, (_, operation, flags)) in [("INC", LOCKED[0]), ("DEC", LOCKED[1])] {
+            let row = table.row(format!("LOCK_{name}{bits}m"), [], memory.kinds()).sets([EFLAGS]);
+            row.atomic(Ordering::SEQ_CST).means(move |x| {
+                let (pointer, one) = (mode.pointer(x)?, x.number(bits, 1));
+                let old = x.update(pointer, bits / 8, |step, old| updated(step, operation, old, one.into()))?;
+                Flags { carry: None, of: None, ..flags(old, one) }.set(x)
+            });
+        }
         let exchange = table.row(format!("LCMPXCHG{bits}"), [], kinds(&[memory, register]));
         exchange.uses([accumulator]).sets([accumulator, EFLAGS]).atomic(Ordering::SEQ_CST).means(move |x| {
             let (pointer, new, expected) = (mode.pointer(x)?, x.value()?, x.implicit(accumulator)?);

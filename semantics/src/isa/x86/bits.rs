@@ -54,11 +54,25 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
                 let carry = Some(srl(x.word()?, second.word(x)?).bit(0));
                 Flags { carry, ..Flags::default() }.set(x)
             });
+            changes_of_a_bit(table, bits, second);
         }
+        let [memory, index] = [mode.memory(bits), Place::Immediate { bits, stored: 8 }];
+        table.row(format!("BT{bits}mi8"), [], kinds(&[memory, index])).sets([EFLAGS]).means(move |x| {
+            let carry = Some(srl(memory.word(x)?, index.word(x)?).bit(0));
+            Flags { carry, ..Flags::default() }.set(x)
+        });
+        mode.places(general(bits)).into_iter().for_each(|place| double_shifts(table, place, bits));
     }
     for bits in mode.sizes(32) {
         table.row(format!("BSWAP{bits}r"), [general(bits)], [general(bits)]).means(|x| x.unary(|a| a.reverse(8)));
-        double_shifts(table, bits);
+        for (name, rotate) in [("SHLDROT", rol as Binary), ("SHRDROT", ror)] {
+            let operands = [general(bits).into(), Kind::any_number(8)];
+            table.row(format!("{name}{bits}ri"), [general(bits)], operands).sets([EFLAGS]).means(move |x| {
+                let result = rotate(x.word()?, x.imm_word(bits)?);
+                x.give(result)?;
+                Flags::default().set(x)
+            });
+        }
         for place in mode.places(general(bits)) {
             table.needing(&["bmi"], |table| lowest_bits(table, place, bits));
             table.needing(&["bmi2"], |table| of_bmi2(table, place, bits));
@@ -83,26 +97,45 @@ fn shifts(table: &mut Table, place: Place, bits: u32) {
     }
 }
 
-/// The second register supplies the bits that are shifted in.
-fn double_shifts(table: &mut Table, bits: u32) {
+/// The second operand supplies the bits that are shifted in. Past the width, which only 16 bits allow, nothing is defined.
+fn double_shifts(table: &mut Table, place: Place, bits: u32) {
     for (name, is_left) in [("SHLD", true), ("SHRD", false)] {
-        for (suffix, amount) in [("rri8", Amount::Immediate), ("rrCL", Amount::InCl)] {
-            let operands = [general(bits).into(), general(bits).into()].into_iter().chain(amount.kind());
-            table
-                .row(format!("{name}{bits}{suffix}"), [general(bits)], operands)
-                .uses(amount.register())
-                .sets([EFLAGS])
-                .means(move |x| {
-                    let ([a, b], by) = (x.words()?, amount.read(x, bits)?.zext(2 * bits));
-                    let result = if is_left {
-                        (Word::concat([b, a]) << by).slice(bits, bits)
-                    } else {
-                        (Word::concat([a, b]) >> by).slice(0, bits)
-                    };
-                    x.give(result)?;
-                    Flags::of_result(result).set_if(x, by.any())
-                });
+        for (suffix, amount) in [("ri8", Amount::Immediate), ("rCL", Amount::InCl)] {
+            // What is stored must be known, for the tests to compare it.
+            if bits == 16 && place.result().is_none() {
+                continue;
+            }
+            let operands = kinds(&[place, Place::Register(general(bits))]).into_iter().chain(amount.kind());
+            let row = table.row(format!("{name}{bits}{}{suffix}", place.letter()), place.result(), operands);
+            row.uses(amount.register()).sets([EFLAGS]).means(move |x| {
+                let (first, pointer) = place.read_to_update(x)?;
+                let (a, b, by) = (x.step.plain(first), x.word()?, amount.read(x, bits)?.zext(2 * bits));
+                let result = if is_left {
+                    (Word::concat([b, a]) << by).slice(bits, bits)
+                } else {
+                    (Word::concat([a, b]) >> by).slice(0, bits)
+                };
+                let is_defined = if bits == 16 { by.below(17) } else { x.number(1, 1) };
+                let written = Value::select(is_defined, result.into(), x.step.undef(bits));
+                write(x, pointer, written)?;
+                Flags::of_result(result).set_if(x, by.any() & is_defined)
+            });
         }
+    }
+}
+
+/// The carry is the bit as it was.
+fn changes_of_a_bit(table: &mut Table, bits: u32, index: Place) {
+    let rows = [("BTS", (|a, bit| a | bit) as Binary), ("BTR", |a, bit| a & !bit), ("BTC", |a, bit| a ^ bit)];
+    for (name, change) in rows {
+        let operands = kinds(&[Place::Register(general(bits)), index]);
+        table.row(format!("{name}{bits}r{}", index.letter()), [general(bits)], operands).sets([EFLAGS]).means(
+            move |x| {
+                let (a, index) = (x.word()?, index.word(x)?);
+                x.give(change(a, sll(a.like(1), index)))?;
+                Flags { carry: Some(srl(a, index).bit(0)), ..Flags::default() }.set(x)
+            },
+        );
     }
 }
 
@@ -146,6 +179,15 @@ fn lowest_bits(table: &mut Table, place: Place, bits: u32) {
             flags_with_carry(operation(a), if carries_on_zero { a.is(0) } else { a.any() }).set(x)
         });
     }
+    // The second operand has a byte for the lowest bit of a field, and one for its width.
+    let extract = table.row(format!("BEXTR{bits}r{form}"), [class], kinds(&[place, Place::Register(class)]));
+    extract.sets([EFLAGS]).means(move |x| {
+        let (a, control) = (place.word(x)?, x.low_word(16)?);
+        let [low, width] = [0, 8].map(|at| control.slice(at, 8).zext(bits));
+        let field = a >> low & !(a.ones() << width);
+        x.give(field)?;
+        Flags { sign: None, ..flags_with_carry(field, x.number(1, 0)) }.set(x)
+    });
     table.row(format!("ANDN{bits}r{form}"), [class], kinds(&[Place::Register(class), place])).sets([EFLAGS]).means(
         move |x| {
             let result = !x.word()? & place.word(x)?;

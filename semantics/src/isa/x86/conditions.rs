@@ -1,4 +1,4 @@
-//! What reads the flags: branches, selections and booleans. Also traps, and the call through memory.
+//! What reads the flags: branches, selections and booleans. Also traps, and calls and jumps that are indirect.
 
 use super::flags::{self, EFLAGS, Flags, condition};
 use super::places::{Mode, Place, general, kinds, vector, write};
@@ -47,10 +47,22 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
         });
     }
     let entry = mode.memory(mode.bits);
-    table.row(format!("CALL{}m", mode.bits), [], entry.kinds()).not_run(Table::CALLS).means(move |x| {
-        x.callee = Some(entry.read(x)?);
-        Ok(())
-    });
+    for name in [format!("CALL{}m", mode.bits), format!("TCRETURNmi{}", if mode.bits == 64 { "64" } else { "" })] {
+        table.row(name, [], entry.kinds()).not_run(Table::CALLS).means(move |x| {
+            x.callee = Some(entry.read(x)?);
+            Ok(())
+        });
+    }
+    // With `_NT`, the destination need not be marked as one.
+    for suffix in ["", "_NT"] {
+        let name = |form| format!("JMP{}{form}{suffix}", mode.bits);
+        table.row(name('r'), [], [general(mode.bits)]).not_run(Table::IN_SWITCH).means(|x| x.step.branch_to_entry());
+        table.row(name('m'), [], entry.kinds()).not_run(Table::IN_SWITCH).means(move |x| {
+            let pointer = mode.pointer(x)?;
+            let entry = x.load(pointer, mode.bits / 8)?;
+            x.step.branch_to_loaded(pointer, entry)
+        });
+    }
     for (name, generic) in [("TRAP", "G_TRAP"), ("INT3", "G_DEBUGTRAP")] {
         table.bare(name, []).not_run(Table::TRAPS).means(move |x| x.step.trap_as(generic, &[]));
     }

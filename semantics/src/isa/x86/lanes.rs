@@ -2,7 +2,7 @@
 
 use super::encodings::{Encoding, Packed, by_halves};
 use super::places::{Mode, Place, kinds, vector};
-use crate::isa::cpu::{Kind, Table};
+use crate::isa::cpu::Table;
 use crate::isa::operations::Binary;
 use crate::{Value, Word};
 
@@ -20,7 +20,7 @@ const SIGNED_EXTREMES: Widths = &[(8, "sse4.1"), (16, "sse2"), (32, "sse4.1")];
 const UNSIGNED_EXTREMES: Widths = &[(8, "sse2"), (16, "sse4.1"), (32, "sse4.1")];
 
 /// The letter of the width follows each name.
-const BY_WIDTH: [(&str, Widths, Binary); 16] = [
+const BY_WIDTH: [(&str, Widths, Binary); 18] = [
     ("PADD", ALL, |a, b| a + b),
     ("PSUB", ALL, |a, b| a - b),
     ("PADDS", NARROW, |a, b| a.saturating(b, false, true)),
@@ -31,6 +31,8 @@ const BY_WIDTH: [(&str, Widths, Binary); 16] = [
     ("PMULL", &[(16, "sse2"), (32, "sse4.1")], |a, b| a * b),
     ("PMULH", &[(16, "sse2")], |a, b| a.mul_high(b, true)),
     ("PMULHU", &[(16, "sse2")], |a, b| a.mul_high(b, false)),
+    ("PMULHRS", &[(16, "ssse3")], |a, b| (a.wide_mul(b, true) + 0x4000).slice(15, 16)),
+    ("PSIGN", &[(8, "ssse3"), (16, "ssse3"), (32, "ssse3")], |a, b| b.is(0).select(b, b.sign().select(-a, a))),
     ("PMINS", SIGNED_EXTREMES, |a, b| a.min(b, true)),
     ("PMAXS", SIGNED_EXTREMES, |a, b| a.max(b, true)),
     ("PMINU", UNSIGNED_EXTREMES, |a, b| a.min(b, false)),
@@ -40,10 +42,14 @@ const BY_WIDTH: [(&str, Widths, Binary); 16] = [
 ];
 
 /// Each with the width of a lane of its result, and its feature.
-const WIDENING: [(&str, u32, &str, Binary); 4] = [
+const WIDENING: [(&str, u32, &str, Binary); 5] = [
     ("PMULUDQ", 64, "sse2", |a, b| a.zext(32).zext(64) * b.zext(32).zext(64)),
     ("PMULDQ", 64, "sse4.1", |a, b| a.zext(32).sext(64) * b.zext(32).sext(64)),
     ("PMADDWD", 32, "sse2", |a, b| sum_of_parts(a, b, 16, |a, b| a.sext(32) * b.sext(32))),
+    ("PMADDUBSW", 16, "ssse3", |a, b| {
+        let [low, high] = [0, 8].map(|at| a.slice(at, 8).zext(16) * b.slice(at, 8).sext(16));
+        low.saturating(high, false, true)
+    }),
     ("PSADBW", 64, "sse2", |a, b| sum_of_parts(a, b, 8, |a, b| a.distance(b, false).zext(64))),
 ];
 
@@ -86,7 +92,7 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
     for (stem, widest, shift) in SHIFTS {
         for bits in [16, 32, 64].into_iter().filter(|&bits| bits <= widest) {
             let stem = format!("{stem}{}", letter(bits));
-            Encoding::all("sse2", "avx2").into_iter().for_each(|it| shift_all(table, &stem, it, bits, shift));
+            Encoding::all("sse2", "avx2").into_iter().for_each(|it| shift_all(table, mode, &stem, it, bits, shift));
         }
     }
     for bits in [8, 16, 32] {
@@ -100,12 +106,15 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
     extensions(table, mode);
 }
 
-/// By one amount: an immediate, or the low 64 bits of a register.
-fn shift_all(table: &mut Table, stem: &str, encoding: Encoding, bits: u32, shift: Binary) {
+/// By one amount: an immediate, or the low 64 bits of a vector.
+fn shift_all(table: &mut Table, mode: Mode, stem: &str, encoding: Encoding, bits: u32, shift: Binary) {
     let class = encoding.class();
-    for (form, amount) in [("ri", Kind::any_number(8)), ("rr", vector(128).into())] {
-        table.row(encoding.name(stem, form), [class], [class.into(), amount]).needs(encoding.need).means(move |x| {
-            let (operand, amount) = (x.value()?, if form == "ri" { x.imm_word(8)?.zext(64) } else { x.low_word(64)? });
+    let [register, memory] = Encoding { bits: 128, ..encoding }.places(mode);
+    for place in [Place::Immediate { bits: 8, stored: 8 }, register, memory] {
+        let name = encoding.name(stem, &format!("r{}", place.letter()));
+        table.row(name, [class], kinds(&[Place::Register(class), place])).needs(encoding.need).means(move |x| {
+            let (operand, amount) = (x.value()?, place.read(x)?.moved(|word| word.zext(64)));
+            let amount = x.step.plain(amount);
             let amount = amount.min(amount.like(bits.into()), false).zext(bits);
             let result = x.lanes(class.bits / bits, [operand], |_, [a]| shift(a, amount));
             x.give(result)

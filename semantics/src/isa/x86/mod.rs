@@ -9,7 +9,9 @@ mod conditions;
 mod encodings;
 mod features;
 mod flags;
+mod horizontal;
 mod lanes;
+mod low_floats;
 mod moves;
 mod packed_floats;
 mod places;
@@ -17,6 +19,8 @@ mod prefixes;
 mod products;
 mod scalar_floats;
 mod shuffles;
+mod steered;
+mod symbols;
 #[cfg(test)]
 mod tests;
 mod vector_moves;
@@ -45,7 +49,8 @@ static OF_64_BITS: LazyLock<Table> = LazyLock::new(|| table(Mode { bits: 64 }));
 fn table(mode: Mode) -> Table {
     let mut table = Table::default();
     let general = [moves::add, arithmetic::add, products::add, bits::add, conditions::add, atomics::add];
-    let vector = [scalar_floats::add, packed_floats::add, lanes::add, shuffles::add, vector_moves::add];
-    general.iter().chain(&vector).for_each(|add| add(&mut table, mode));
+    let floats = [scalar_floats::add, low_floats::add, packed_floats::add];
+    let vector = [lanes::add, horizontal::add, shuffles::add, steered::add, vector_moves::add];
+    general.iter().chain(&floats).chain(&vector).for_each(|add| add(&mut table, mode));
     table
 }

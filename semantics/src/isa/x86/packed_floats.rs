@@ -8,7 +8,7 @@ use super::scalar_floats::{BINARY, FORMATS, FPU, FUSED, ORDERS, direction, fused
 use crate::float::Float;
 use crate::isa::cpu::{Table, range};
 use crate::machine::Step;
-use crate::{OrUnsupported, Word};
+use crate::{OrUnsupported, Value, Word};
 
 pub(super) fn add(table: &mut Table, mode: Mode) {
     for (format, letter, need) in FORMATS {
@@ -21,6 +21,10 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
                 move |x, both, _| x.floats(format, both, |step, both| operation(step, both).bits),
             );
         }
+        let alternating = Packed::new(format!("ADDSUBP{letter}"), Encoding::all("sse3", "avx"));
+        Packed { makes_floats: floats, ..alternating }.add(table, mode, move |x, [a, b], _| {
+            x.floats(format, [a, even_lanes_negated(b, format)], |step, [a, b]| FPU.add(step, a, b).bits)
+        });
         for encoding in all {
             let packed = Packed::new(format!("CMPP{letter}"), [encoding]).with(predicates(encoding));
             Packed { reads_floats: floats, ..packed }
@@ -32,6 +36,11 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
         }
     }
     conversions(table, mode);
+}
+
+fn even_lanes_negated(vector: Value<'_>, format: FloatFormat) -> Value<'_> {
+    let sign = vector.bits.number(2 * format.bits(), 1 << (format.bits() - 1));
+    vector.xor(Word::concat((0..vector.width() / sign.width()).map(|_| sign)).into())
 }
 
 fn unary(table: &mut Table, encoding: Encoding, format: FloatFormat, letter: char, source: Place) {
@@ -63,6 +72,19 @@ fn fused_rows(table: &mut Table, encoding: Encoding, format: FloatFormat, letter
                 x.floats(format, order.map(|index| operands[index]), |step, it| fused(step, it, [product, sum]).bits);
             x.give(result)
         });
+    }
+    for (stem, negates_sum) in [("FMADDSUB", false), ("FMSUBADD", true)] {
+        for (digits, order) in ORDERS {
+            let operands = kinds(&[Place::Register(class), Place::Register(class), last]);
+            let name = encoding.name(&format!("{stem}{digits}P{letter}"), &last.letter());
+            table.row(name, [class], operands).needs("fma").makes_floats(format).means(move |x| {
+                let operands = registers_then::<3>(x, last)?;
+                let [a, b, sum] = order.map(|index| operands[index]);
+                let operands = [a, b, even_lanes_negated(sum, format)];
+                let result = x.floats(format, operands, |step, it| fused(step, it, [false, negates_sum]).bits);
+                x.give(result)
+            });
+        }
     }
 }
 

@@ -2,11 +2,10 @@
 
 use mirtv_ir::target::File;
 
+use super::symbols::{self, GOT, THREAD_GOT, THREAD_OFFSET};
 use crate::isa::cpu::{Class, Kind, Operands, any_of, range};
 use crate::machine::memory::Pointer;
 use crate::{Result, Side, Value, Word, unsupported};
-
-const GOT: &str = "x86-gotpcrel";
 
 /// A write of 32 bits clears the high half. A narrower one keeps the rest.
 pub(super) const fn general(bits: u32) -> Class {
@@ -45,11 +44,12 @@ impl Mode {
         let (class, none) = (general(self.bits), || Kind::Fixed("noreg"));
         let index = Class { excludes: |name, _| matches!(name, "esp" | "rsp"), ..class };
         let base = none().or(Kind::Fixed("rip")).or(Kind::Base(class)).or(Kind::Slot);
-        let displacement = range(i32::MIN.into()..=i32::MAX.into()).or(Kind::Symbol("")).or(Kind::Symbol(GOT));
-        vec![base, any_of([1, 2, 4, 8]), none().or(index.into()), displacement, none()]
+        let symbols = ["", GOT, THREAD_OFFSET, THREAD_GOT].map(Kind::Symbol);
+        let displacement = symbols.into_iter().fold(range(i32::MIN.into()..=i32::MAX.into()), Kind::or);
+        vec![base, any_of([1, 2, 4, 8]), none().or(index.into()), displacement, none().or(Kind::Fixed("fs"))]
     }
 
-    /// Reads the five operands of an address. `read` takes the low `bits` of each register.
+    /// Reads the operands of an address, up to its segment. `read` takes the low `bits` of each register.
     pub(super) fn address<'a>(
         self,
         x: &mut Operands<'_, '_, 'a>,
@@ -63,7 +63,8 @@ impl Mode {
             1 => Some(read(x, bits)?),
             scale => Some(x.as_number(|x| read(x, bits))? * scale),
         };
-        if is_relative && (index.is_some() || x.symbol_flags().is_none() || self.bits == 32) {
+        if is_relative && (index.is_some() || x.symbol_flags().is_none_or(|it| it == THREAD_OFFSET) || self.bits == 32)
+        {
             return unsupported("an address that rests on the place of the instruction");
         }
         let displacement = match x.symbol_flags() {
@@ -72,16 +73,18 @@ impl Mode {
                 let distance = x.skip().map(|_| x.step.undef(bits))?;
                 x.step.plain(distance)
             }
-            Some(GOT) => return unsupported("the address of an entry of the global offset table"),
-            Some(_) => x.symbol(self.bits)?.zext(bits),
-            None => x.imm_word(bits)?,
+            Some(GOT | THREAD_GOT) => return unsupported("the address of an entry of the global offset table"),
+            _ => symbols::immediate(x, bits)?,
         };
-        x.skip()?;
         Ok(index.map_or(base, |index| base + index) + displacement)
     }
 
     pub(super) fn pointer<'a>(self, x: &mut Operands<'_, '_, 'a>) -> Result<Pointer<'a>> {
-        x.pointer(|x| Ok(self.address(x, self.bits, |x, _| x.exact_word())?.into()))
+        x.pointer(|x| {
+            let segment = symbols::segment_base(x, self)?;
+            let (offset, _segment) = (self.address(x, self.bits, |x, _| x.exact_word())?, x.skip()?);
+            Ok(segment.map_or(offset, |base| base + offset).into())
+        })
     }
 
     /// A register, and memory of as many bits.
@@ -103,7 +106,7 @@ pub(super) enum Place {
         bits: u32,
         is_aligned: bool,
     },
-    /// It has `stored` bits, whose sign is extended to `bits`.
+    /// It has `stored` bits, whose sign is extended to `bits`. One of 32 may be a symbol.
     Immediate {
         bits: u32,
         stored: u32,
@@ -133,10 +136,11 @@ impl Place {
         match self {
             Place::Register(class) => vec![class.into()],
             Place::Memory { mode, .. } => mode.address_kinds(),
-            Place::Immediate { bits, stored } if stored < bits => {
-                vec![range(-(1 << (stored - 1))..=(1 << (stored - 1)) - 1)]
+            Place::Immediate { bits, stored } => {
+                let half = 1 << (stored - 1);
+                let number = if stored < bits { range(-half..=half - 1) } else { Kind::any_number(bits) };
+                vec![if stored == 32 { number.or(Kind::Symbol("")).or(Kind::Symbol(THREAD_OFFSET)) } else { number }]
             }
-            Place::Immediate { bits, .. } => vec![Kind::any_number(bits)],
         }
     }
 
@@ -157,7 +161,7 @@ impl Place {
         let pointer = self.pointer(x)?;
         let value = match (self, pointer) {
             (Place::Memory { bits, .. }, Some(pointer)) => x.load(pointer, bits / 8)?,
-            (Place::Immediate { bits, .. }, _) => x.imm_word(bits)?.into(),
+            (Place::Immediate { bits, .. }, _) => symbols::immediate(x, bits)?.into(),
             _ => x.value()?,
         };
         Ok((value, pointer))
@@ -165,7 +169,7 @@ impl Place {
 
     pub(super) fn read<'a>(self, x: &mut Operands<'_, '_, 'a>) -> Result<Value<'a>> {
         if matches!(self, Place::Memory { mode: Mode { bits: 64 }, bits: 64, .. })
-            && let Some(address) = read_from_got(x)?
+            && let Some(address) = symbols::known_entry(x)?
         {
             return Ok(address.into());
         }
@@ -176,20 +180,6 @@ impl Place {
         let value = self.read(x)?;
         Ok(x.step.plain(value))
     }
-}
-
-/// The address of a global, if the next operands name its entry of the global offset table.
-fn read_from_got<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Option<Word<'a>>> {
-    let is_entry = x.step.inst.operands[x.next + 3].flagged_symbol().is_some_and(|(flags, _)| flags == GOT);
-    if !is_entry || !x.eat("rip")? {
-        return Ok(None);
-    }
-    let (_scale, has_index) = (x.skip()?, !x.eat("noreg")?);
-    if has_index {
-        return unsupported("an entry of the global offset table with an index");
-    }
-    let (address, _segment) = (x.address_from_got(64)?, x.skip()?);
-    Ok(Some(address))
 }
 
 /// Stores a result at `pointer`, or else gives it.

@@ -14,6 +14,11 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
             quotient(table, format!("{prefix}DIV{bits}{}", place.letter()), place, bits, signed);
         }
     }
+    for bits in mode.sizes(32) {
+        for place in mode.places(general(bits)) {
+            table.needing(&["bmi2"], |table| product_without_flags(table, place, bits));
+        }
+    }
     for bits in mode.sizes(16) {
         let places = mode.places(general(bits));
         let mut forms = Vec::from_iter(places.map(|place| (format!("r{}", place.letter()), [places[0], place])));
@@ -48,6 +53,19 @@ fn whole_product(table: &mut Table, name: String, place: Place, bits: u32, signe
             _ => x.set(register, product),
         })
     });
+}
+
+/// The high half comes first. The form with an `H` has no other.
+fn product_without_flags(table: &mut Table, place: Place, bits: u32) {
+    let [_, factor] = accumulators(bits);
+    for (infix, results) in [("", 2), ("H", 1)] {
+        let row =
+            table.row(format!("MULX{bits}{infix}r{}", place.letter()), vec![general(bits); results], place.kinds());
+        row.uses([factor]).means(move |x| {
+            let product = x.implicit_word(factor)?.wide_mul(place.word(x)?, false);
+            [bits, 0].into_iter().take(results).try_for_each(|low| x.give(product.slice(low, bits)))
+        });
+    }
 }
 
 /// It faults on a divisor of zero, and on a quotient that does not fit.

@@ -19,14 +19,22 @@ pub(super) const FPU: Fpu = Fpu::HARDWARE;
 pub(super) const FORMATS: [(FloatFormat, char, &str); 2] = [(Single, 'S', "sse"), (Double, 'D', "sse2")];
 
 /// Each with whether it makes NaNs. A minimum or maximum hands on its second operand unless the first wins.
-pub(super) const BINARY: [(&str, OnFloats<2>, bool); 6] = [
+pub(super) const BINARY: [(&str, OnFloats<2>, bool); 8] = [
     ("ADD", |step, [a, b]| FPU.add(step, a, b), true),
     ("SUB", |step, [a, b]| FPU.add(step, a, b.neg()), true),
     ("MUL", |step, [a, b]| FPU.mul(step, a, b), true),
     ("DIV", |step, [a, b]| FPU.div(step, a, b), true),
     ("MIN", |step, both| first_if(step, FloatPred::Olt, both), false),
     ("MAX", |step, both| first_if(step, FloatPred::Ogt, both), false),
+    ("MINC", |step, both| commuted(step, FloatPred::Olt, both), false),
+    ("MAXC", |step, both| commuted(step, FloatPred::Ogt, both), false),
 ];
+
+/// A later pass may swap the operands.
+fn commuted<'a>(step: &mut Step<'_, 'a>, pred: FloatPred, [a, b]: [Float<'a>; 2]) -> Float<'a> {
+    let any = step.undef(1);
+    Float::select(step.pick(any), first_if(step, pred, [b, a]), first_if(step, pred, [a, b]))
+}
 
 fn first_if<'a>(step: &mut Step<'_, 'a>, pred: FloatPred, both: [Float<'a>; 2]) -> Float<'a> {
     let [a, b] = both.map(|it| FPU.operand(step, it));
@@ -64,6 +72,12 @@ pub(super) fn direction(step: &Step, code: u32) -> Option<Rounding> {
 pub(super) fn truncated(x: Float, bits: u32) -> Word {
     let integer = x.to_integer(bits, true);
     x.fits(bits, true).select(integer, integer.signed_min())
+}
+
+/// The same after rounding as the mode says.
+pub(super) fn rounded<'a>(step: &mut Step<'_, 'a>, x: Float<'a>, bits: u32) -> Result<Word<'a>> {
+    let rounding = direction(step, 4).or_unsupported("a direction of rounding that is not fixed")?;
+    Ok(truncated(FPU.round_to_integral(step, x, rounding), bits))
 }
 
 pub(super) fn add(table: &mut Table, mode: Mode) {
@@ -174,6 +188,12 @@ impl Rows {
             let name = encoding.name(&format!("CVTTS{letter}2SI{wide}"), &format!("r{}", source.letter()));
             table.row(name, [general(bits)], source.kinds()).reads_floats(format).means(move |x| {
                 let result = truncated(Float::new(format, source.word(x)?), bits);
+                x.give(result)
+            });
+            let name = encoding.name(&format!("CVTS{letter}2SI{wide}"), &format!("r{}", source.letter()));
+            table.row(name, [general(bits)], source.kinds()).reads_floats(format).means(move |x| {
+                let operand = Float::new(format, source.word(x)?);
+                let result = rounded(x.step, operand, bits)?;
                 x.give(result)
             });
         }

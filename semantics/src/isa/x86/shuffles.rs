@@ -1,7 +1,7 @@
 //! SSE's and AVX's instructions that rearrange the lanes of whole vectors, and so carry undef with them.
 
 use super::encodings::{Encoding, Packed, by_halves};
-use super::places::Mode;
+use super::places::{Mode, Place, kinds};
 use crate::Value;
 use crate::isa::cpu::{Kind, Table};
 
@@ -9,11 +9,11 @@ fn byte() -> Kind {
     Kind::any_number(8)
 }
 
-fn lane(vector: Value<'_>, bits: u32, index: u32) -> Value<'_> {
+pub(super) fn lane(vector: Value<'_>, bits: u32, index: u32) -> Value<'_> {
     vector.slice(index * bits, bits)
 }
 
-fn joined<'a>(count: u32, lane: impl FnMut(u32) -> Value<'a>) -> Value<'a> {
+pub(super) fn joined<'a>(count: u32, lane: impl FnMut(u32) -> Value<'a>) -> Value<'a> {
     Value::concat(&Vec::from_iter((0..count).map(lane)))
 }
 
@@ -27,15 +27,8 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
     by_immediate(table, mode);
     blends(table, mode);
     byte_shifts(table, mode);
-    Packed::new("PSHUFB", Encoding::all("ssse3", "avx2")).add(table, mode, |x, both: [Value; 2], _| {
-        by_halves(both, |[bytes, indices], _| {
-            joined(16, |at| {
-                let index = x.step.plain(lane(indices, 8, at));
-                let picked = bytes.moved(|word| (word >> (index.zext(4).zext(128) << 3)).slice(0, 8));
-                x.step.computed(Value::select(index.sign(), index.like(0).into(), picked))
-            })
-        })
-    });
+    duplicates(table, mode);
+    merges(table, mode);
     // These alone cross the two halves.
     let wide = |need| [Encoding { is_avx: true, bits: 256, need }];
     for stem in ["PERMQ", "PERMPD"] {
@@ -77,6 +70,9 @@ fn by_immediate(table: &mut Table, mode: Mode) {
             by_halves(vector, |[a], _| joined(128 / bits, |at| lane(a, bits, source(at))))
         });
     }
+    Packed::new("PERMILPD", of_avx.to_vec())
+        .with(byte())
+        .add(table, mode, |_, [a], control| joined(a.width() / 64, |at| lane(a, 64, at & 2 | control >> at & 1)));
     Packed::new("SHUFPS", Encoding::all("sse", "avx")).with(byte()).add(table, mode, |_, both: [Value; 2], control| {
         by_halves(both, |both, _| joined(4, |at| lane(both[at as usize / 2], 32, pick(control, at))))
     });
@@ -87,6 +83,56 @@ fn by_immediate(table: &mut Table, mode: Mode) {
             by_halves(both, |both, half| joined(2, |at| lane(both[at as usize], 64, control >> (2 * half + at) & 1)))
         },
     );
+}
+
+/// One lane of each pair fills both.
+fn duplicates(table: &mut Table, mode: Mode) {
+    for (stem, kept) in [("MOVSLDUP", 0), ("MOVSHDUP", 1)] {
+        Packed::new(stem, Encoding::all("sse3", "avx"))
+            .add(table, mode, move |_, [a], _| joined(a.width() / 32, |at| lane(a, 32, at & !1 | kept)));
+    }
+    for encoding in Encoding::all("sse3", "avx") {
+        let class = encoding.class();
+        for source in [Place::Register(class), mode.memory(if class.bits == 128 { 64 } else { 256 })] {
+            let name = encoding.name("MOVDDUP", &format!("r{}", source.letter()));
+            table.row(name, [class], source.kinds()).needs(encoding.need).means(move |x| {
+                let a = source.read(x)?;
+                x.give(joined(class.bits / 64, |at| lane(a, 64, at & !1)))
+            });
+        }
+    }
+}
+
+/// One lane of the second operand takes the place of one of the first.
+fn merges(table: &mut Table, mode: Mode) {
+    let rows = [
+        ("MOVSS", "sse", 32, 0, 0),
+        ("MOVSD", "sse2", 64, 0, 0),
+        ("MOVLHPS", "sse", 64, 0, 1),
+        ("MOVHLPS", "sse", 64, 1, 0),
+    ];
+    for (stem, need, bits, from, to) in rows {
+        for encoding in Encoding::narrow(need) {
+            let class = encoding.class();
+            table.row(encoding.name(stem, "rr"), [class], [class; 2]).needs(encoding.need).means(move |x| {
+                let [a, b] = x.values()?;
+                x.give(a.insert(to * bits, lane(b, bits, from)))
+            });
+        }
+    }
+    // From its low bits up, the immediate has the lanes that become zero, the lane to write, and the lane to read.
+    for encoding in Encoding::narrow("sse4.1") {
+        let class = encoding.class();
+        for source in [Place::Register(class), mode.memory(32)] {
+            let name = encoding.name("INSERTPS", &format!("r{}i", source.letter()));
+            let operands = kinds(&[Place::Register(class), source]).into_iter().chain([byte()]);
+            table.row(name, [class], operands).needs(encoding.need).means(move |x| {
+                let (a, b, control, zero) = (x.value()?, source.read(x)?, x.count()?, x.number(32, 0).into());
+                let merged = a.insert(32 * pick(control, 2), lane(b, 32, pick(control, 3) % (b.width() / 32)));
+                x.give(joined(4, |at| if control >> at & 1 == 0 { lane(merged, 32, at) } else { zero }))
+            });
+        }
+    }
 }
 
 fn blends(table: &mut Table, mode: Mode) {

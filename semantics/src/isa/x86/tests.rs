@@ -13,7 +13,8 @@ pub(crate) fn platform() -> Platform {
         jump: "JMP_1",
         flags: Some(("eflags", 0x8d5)),
         register: |file, bits, index| match file {
-            File::Float => format!("{}mm{index}", if bits == 256 { 'y' } else { 'x' }),
+            // `$xmm0` comes last, as it is the mask of SSE's blends.
+            File::Float => format!("{}mm{}", if bits == 256 { 'y' } else { 'x' }, (index + 1) % 8),
             _ => format!("r{}{}", 8 + index, ["b", "w", "d", ""][bits.ilog2() as usize - 3]),
         },
         parts: |_| Vec::new(),
@@ -58,6 +59,7 @@ fn cpus_and_features_are_as_in_llvm() {
         ("bmi", "andnq", "i64", "xor i64 %a, -1\n%s = and i64 %r, %b\nret i64 %s\nunused:"),
         ("bmi2", "shlxq", "i64", "shl i64 %a, %b"),
         ("lzcnt", "lzcntq", "i64", "call i64 @llvm.ctlz.i64(i64 %a, i1 0)"),
+        ("movbe", "movbeq", "i64", "load i64, ptr null\n%s = call i64 @llvm.bswap.i64(i64 %r)\nret i64 %s\nunused:"),
         ("popcnt", "popcntq", "i64", "call i64 @llvm.ctpop.i64(i64 %a)"),
     ];
     let function = |(_, name, ty, body)| {

@@ -2,7 +2,7 @@
 
 use super::encodings::Encoding;
 use super::lanes::letter;
-use super::moves::copy;
+use super::moves::{copy, copy_past_caches};
 use super::places::{Mode, Place, general, kinds, vector, write};
 use crate::Value;
 use crate::isa::cpu::{Kind, Table};
@@ -25,7 +25,16 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
             }
         }
     }
+    for (stem, need) in [("MOVNTPS", "sse"), ("MOVNTPD", "sse2"), ("MOVNTDQ", "sse2")] {
+        for encoding in Encoding::all(need, "avx") {
+            let (from, to) =
+                (Place::Register(encoding.class()), Place::Memory { mode, bits: encoding.bits, is_aligned: true });
+            table.needing(&[encoding.need], |table| copy_past_caches(table, encoding.name(stem, "mr"), to, from));
+        }
+    }
     let constants = [
+        ("FsFLD0F128", 128, 0, "sse"),
+        ("AVX1_SETALLONES", 256, -1, "avx"),
         ("V_SET0", 128, 0, "sse"),
         ("V_SETALLONES", 128, -1, "sse2"),
         ("AVX_SET0", 256, 0, "avx"),
@@ -43,6 +52,11 @@ pub(super) fn add(table: &mut Table, mode: Mode) {
             low_lanes(table, mode, encoding);
             mode.sizes(8).for_each(|bits| single_lanes(table, mode, encoding, bits));
         });
+    }
+    for (letter, need) in [('S', "sse"), ('D', "sse2")] {
+        for encoding in Encoding::narrow(need) {
+            table.needing(&[encoding.need], |table| half_vectors(table, mode, encoding, letter));
+        }
     }
     signs(table);
     broadcasts(table, mode);
@@ -66,6 +80,10 @@ fn low_lanes(table: &mut Table, mode: Mode, encoding: Encoding) {
             x.give(result)
         });
     }
+    table.row(encoding.name("MOVZPQILo2PQIrr", ""), whole.result(), whole.kinds()).means(|x| {
+        let result = x.value()?.slice(0, 64).moved(|word| word.zext(128));
+        x.give(result)
+    });
     for (name, to, bits) in destinations {
         let operands = if to.result().is_some() { whole.kinds() } else { kinds(&[to, whole]) };
         table.row(encoding.name(name, ""), to.result(), operands).means(move |x| {
@@ -85,11 +103,36 @@ fn single_lanes(table: &mut Table, mode: Mode, encoding: Encoding, bits: u32) {
             x.give(whole.insert(index * bits, lane))
         });
     }
-    let name = encoding.name(&format!("PEXTR{}", letter(bits)), "rri");
-    table.row(name, [general], [class.into(), Kind::any_number(8)]).needs(need).means(move |x| {
-        let lane = x.value()?.slice(x.count()? % (128 / bits) * bits, bits);
-        x.give(lane.moved(|word| word.zext(general.bits)))
-    });
+    let stems = [format!("PEXTR{}", letter(bits))].into_iter().chain((bits == 32).then(|| "EXTRACTPS".into()));
+    for stem in stems {
+        table.row(encoding.name(&stem, "rri"), [general], [class.into(), Kind::any_number(8)]).needs(need).means(
+            move |x| {
+                let lane = x.value()?.slice(x.count()? % (128 / bits) * bits, bits);
+                x.give(lane.moved(|word| word.zext(general.bits)))
+            },
+        );
+        let operands = kinds(&[mode.memory(bits), Place::Register(class)]).into_iter().chain([Kind::any_number(8)]);
+        table.row(encoding.name(&stem, "mri"), [], operands).needs("sse4.1").means(move |x| {
+            let (pointer, lane) = (mode.pointer(x)?, x.value()?.slice(x.count()? % (128 / bits) * bits, bits));
+            x.store(pointer, lane)
+        });
+    }
+}
+
+/// The low or the high 64 bits, from memory or to it.
+fn half_vectors(table: &mut Table, mode: Mode, encoding: Encoding, letter: char) {
+    let (register, memory) = (Place::Register(encoding.class()), mode.memory(64));
+    for (half, low) in [('L', 0), ('H', 64)] {
+        let name = |form| encoding.name(&format!("MOV{half}P{letter}"), form);
+        table.row(name("rm"), register.result(), kinds(&[register, memory])).means(move |x| {
+            let result = x.value()?.insert(low, memory.read(x)?);
+            x.give(result)
+        });
+        table.row(name("mr"), [], kinds(&[memory, register])).means(move |x| {
+            let (pointer, half) = (mode.pointer(x)?, x.value()?.slice(low, 64));
+            x.store(pointer, half)
+        });
+    }
 }
 
 /// The sign of each lane, as one bit of a general register.
@@ -144,12 +187,21 @@ fn halves(table: &mut Table, mode: Mode) {
                 write(x, pointer, half)
             });
         }
-        // Four bits for each half of the result pick one of the four halves, or zero.
-        let operands = kinds(&[whole, whole]).into_iter().chain(byte());
-        table.row(format!("VPERM2{letter}128rri"), whole.result(), operands).needs(need).means(|x| {
-            let (all, control, zero) = (Value::concat(&x.values::<2>()?), x.count()?, x.number(128, 0).into());
-            let half = |control: u32| if control & 8 == 0 { all.slice(128 * (control & 3), 128) } else { zero };
-            x.give(Value::concat(&[half(control), half(control >> 4)]))
+        let source = mode.memory(128);
+        table.row(format!("VBROADCAST{letter}128rm"), whole.result(), source.kinds()).needs(need).means(move |x| {
+            let half = source.read(x)?;
+            x.give(Value::concat(&[half; 2]))
         });
+        // Four bits for each half of the result pick one of the four halves, or zero.
+        for second in mode.places(vector(256)) {
+            let operands = kinds(&[whole, second]).into_iter().chain(byte());
+            let row = table.row(format!("VPERM2{letter}128r{}i", second.letter()), whole.result(), operands);
+            row.needs(need).means(move |x| {
+                let all = Value::concat(&[x.value()?, second.read(x)?]);
+                let (control, zero) = (x.count()?, x.number(128, 0).into());
+                let half = |control: u32| if control & 8 == 0 { all.slice(128 * (control & 3), 128) } else { zero };
+                x.give(Value::concat(&[half(control), half(control >> 4)]))
+            });
+        }
     }
 }

@@ -159,9 +159,12 @@ impl<'p> Builder<'p> {
                 if flags.is_empty() { symbol } else { format!("target-flags({flags}) {symbol}") }
             }
             Kind::Either(kinds) => {
-                let is_of_thread = |flags: &str| flags.contains("tls") || flags.contains("tprel");
-                let can_run =
-                    |kind: &&Kind| !matches!(kind, Kind::Slot) && !matches!(kind, Kind::Symbol(it) if is_of_thread(it));
+                let is_of_thread = |flags: &str| ["tls", "tprel", "tpoff"].iter().any(|word| flags.contains(word));
+                let can_run = |kind: &&Kind| match kind {
+                    Kind::Slot | Kind::Fixed("fs") => false,
+                    Kind::Symbol(flags) => !is_of_thread(flags),
+                    _ => true,
+                };
                 let kinds: Vec<&Kind> = kinds.iter().filter(can_run).collect();
                 self.operand(kinds[rng.usize(..kinds.len())], accesses, rng)
             }
