@@ -84,8 +84,8 @@ pub(super) const X86: Description = Description {
         View::low("xmm#", "zmm#", 128, Lost),
         View::low("ymm#", "zmm#", 256, Lost),
     ],
-    // No modelled instruction touches the shadow stack, but for a call and its return. None writes the modes.
-    ambient: &["ssp", "mxcsr"],
+    // No modelled instruction touches the shadow stack, but for a call and its return. None writes the modes, or a segment.
+    ambient: &["ssp", "mxcsr", "fs"],
     stack_pointer: Some("rsp"),
     masks: &[
         Mask::new(&["csr_64"], &[("rbx", ONE), ("rbp", ONE), ("r#", 12..=15)]).of(&SYSTEM_V),

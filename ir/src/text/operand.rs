@@ -127,6 +127,15 @@ impl Body {
 }
 
 impl Operand {
+    /// The two numbers of an operand such as `%const.0 + 16`.
+    #[doc(hidden)]
+    pub fn pool_with_offset(&self) -> Option<(u32, i64)> {
+        let Operand::Other(text) = self else { return None };
+        let scanner = &mut Scanner::new(text.strip_prefix("%const.")?, 0);
+        let both = (scanner.number("a constant's number").ok()?, scanner.offset().ok()?);
+        scanner.at_end().then_some(both)
+    }
+
     /// The flags and the global or pool constant of an operand such as `target-flags(riscv-hi) @g + 4`.
     #[doc(hidden)]
     pub fn flagged_symbol(&self) -> Option<(&str, Operand)> {

@@ -31,17 +31,29 @@ impl<'a> Step<'_, 'a> {
 
     /// `reg` and each register that copies and phis lead to it from, with the one instruction that writes all of it.
     fn copied_into(&self, reg: &'a RegOperand) -> Vec<(&'a RegOperand, Option<&'a Inst>)> {
-        let (mut waiting, mut seen, mut found) = (vec![reg], FxHashSet::default(), Vec::new());
-        while let Some(reg) = waiting.pop() {
+        let (mut waiting, mut seen, mut found) = (vec![(reg, self.inst)], FxHashSet::default(), Vec::new());
+        while let Some((reg, reader)) = waiting.pop() {
             let vreg = reg.vreg().filter(|_| !reg.flags.contains(RegFlags::UNDEF));
             let writes_it = |def: &RegOperand| def.vreg() == vreg && def.sub.is_none();
             let definition = vreg.and_then(|it| self.definition(it)).filter(|inst| inst.defs.iter().any(writes_it));
-            found.push((reg, definition));
+            found.push((reg, definition.or_else(|| self.just_written(reg, reader))));
             if let Some(copy) = definition.filter(|inst| is_copy(inst) && seen.insert(vreg)) {
-                waiting.extend(copy.explicit().iter().filter_map(Operand::reg));
+                waiting.extend(copy.explicit().iter().filter_map(Operand::reg).map(|reg| (reg, copy)));
             }
         }
         found
+    }
+
+    /// The instruction that writes a physical register, if only copies to virtual ones lie between it and `reader`.
+    fn just_written(&self, reg: &RegOperand, reader: &Inst) -> Option<&'a Inst> {
+        if reg.vreg().is_some() || reg.flags.contains(RegFlags::UNDEF) || reader.op() != Some(Op::Copy) {
+            return None;
+        }
+        let mut before = self.function().blocks.iter().find_map(|block| {
+            Some(block.insts[..block.insts.iter().position(|inst| std::ptr::eq(inst, reader))?].iter())
+        })?;
+        let writer = before.rfind(|inst| !is_copy(inst) || inst.writes().any(|def| def.vreg().is_none()))?;
+        (!is_copy(writer) && writer.writes().any(|def| def.reg == reg.reg)).then_some(writer)
     }
 
     pub(crate) fn is_zero_register(&self, reg: &RegOperand) -> bool {

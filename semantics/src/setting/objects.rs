@@ -324,6 +324,9 @@ fn local(operand: &Operand) -> Option<Local> {
     match *operand {
         Operand::Stack { id, fixed: false } => Some(Local::Slot(id)),
         Operand::Pool(id) => Some(Local::Pool(id)),
-        _ => local(&operand.flagged_symbol()?.1),
+        _ => match operand.pool_with_offset() {
+            Some((id, _)) => Some(Local::Pool(id)),
+            None => local(&operand.flagged_symbol()?.1),
+        },
     }
 }

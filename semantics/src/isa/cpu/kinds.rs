@@ -124,6 +124,7 @@ impl Kind {
 pub(super) fn symbol_flags(operand: &Operand) -> Option<&str> {
     match operand {
         Operand::Global { .. } | Operand::Pool(_) => Some(""),
+        _ if operand.pool_with_offset().is_some() => Some(""),
         _ => operand.flagged_symbol().map(|(flags, _)| flags).or_else(|| Some(operand.flagged_jump_table()?.0)),
     }
 }

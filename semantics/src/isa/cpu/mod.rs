@@ -116,8 +116,11 @@ impl Isa for Cpu {
 
     fn clears_above(&self, inst: Option<&Inst>, file: File, bits: u32) -> bool {
         let Some(inst) = inst else { return (self.architecture.copy_clears_above)(file, bits) };
-        let results = self.table().find(inst).map_or(&[][..], |index| &self.table()[index].results);
-        let mut alike = results.iter().filter(|class| (class.file, class.bits) == (file, bits)).peekable();
+        let Some(row) = self.table().find(inst).map(|index| &self.table()[index]) else { return false };
+        if row.sets_whole && row.results.is_empty() {
+            return (self.architecture.copy_clears_above)(file, bits);
+        }
+        let mut alike = row.results.iter().filter(|class| (class.file, class.bits) == (file, bits)).peekable();
         alike.peek().is_some() && alike.all(|class| class.clears_above)
     }
 

@@ -145,6 +145,9 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
         if operand.flagged_jump_table().is_some() {
             return self.step.table_address(bits);
         }
+        if let Some((id, offset)) = operand.pool_with_offset() {
+            return Ok(address(self.step, &Operand::Pool(id), bits)? + self.number(bits, offset));
+        }
         address(self.step, &bare_symbol(operand)?, bits)
     }
 

@@ -21,6 +21,8 @@ pub struct Instruction {
     /// The physical registers that it reads, and those that it writes, in LLVM's order.
     pub uses: Vec<&'static str>,
     pub sets: Vec<&'static str>,
+    /// Whether those that it writes lose the bits above them, where a copy into such a register clears those.
+    pub(super) sets_whole: bool,
     /// Features. Where one has several names between `|`, any of those is enough.
     pub needs: Vec<&'static str>,
     /// The ordering that it guarantees as an atomic access, if it can be one.
@@ -69,6 +71,7 @@ impl Table {
             operands: operands.into_iter().map(Into::into).collect(),
             uses: Vec::new(),
             sets: Vec::new(),
+            sets_whole: false,
             needs: self.needs.clone(),
             strength: None,
             is_atomic: false,
@@ -127,6 +130,12 @@ impl Draft<'_> {
     pub(crate) fn sets(mut self, registers: impl IntoIterator<Item = &'static str>) -> Self {
         self.row.sets.extend(registers);
         self
+    }
+
+    /// The same where it always writes them, and does not merely name them.
+    pub(crate) fn sets_whole(mut self, registers: impl IntoIterator<Item = &'static str>) -> Self {
+        self.row.sets_whole = true;
+        self.sets(registers)
     }
 
     pub(crate) fn needs(mut self, need: &'static str) -> Self {

@@ -44,7 +44,7 @@ fn flags_of(product: Word, signed: bool) -> Flags {
 fn whole_product(table: &mut Table, name: String, place: Place, bits: u32, signed: bool) {
     let [low, high] = accumulators(bits);
     let sets = if bits == 8 { [low, EFLAGS, "ax"] } else { [low, high, EFLAGS] };
-    table.row(name, [], place.kinds()).uses([low]).sets(sets).means(move |x| {
+    table.row(name, [], place.kinds()).uses([low]).sets_whole(sets).means(move |x| {
         let product = x.implicit_word(low)?.wide_mul(place.word(x)?, signed);
         sets.into_iter().try_for_each(|register| match register {
             EFLAGS => flags_of(product, signed).set(x),
@@ -72,7 +72,7 @@ fn product_without_flags(table: &mut Table, place: Place, bits: u32) {
 fn quotient(table: &mut Table, name: String, place: Place, bits: u32, signed: bool) {
     let [low, high] = accumulators(bits);
     let uses = if bits == 8 { vec!["ax"] } else { vec![low, high] };
-    table.row(name, [], place.kinds()).uses(uses.clone()).sets([low, high, EFLAGS]).means(move |x| {
+    table.row(name, [], place.kinds()).uses(uses.clone()).sets_whole([low, high, EFLAGS]).means(move |x| {
         let divisor = place.word(x)?;
         let dividend =
             Word::concat(uses.iter().map(|register| x.implicit_word(register)).collect::<Result<Vec<_>, _>>()?);

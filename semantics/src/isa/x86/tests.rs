@@ -34,6 +34,10 @@ pub(crate) fn platform() -> Platform {
             "%r:gr64 = MOV64rm $rip, 1, $noreg, @data + 3, $noreg".into(),
             "%r:gr64 = MOV64rm $rip, 1, $noreg, target-flags(x86-gotpcrel) @other, $noreg".into(),
             "%r:gr64 = LEA64r $noreg, 8, %a, @other, $noreg".into(),
+            "$rax = COPY %a\n$rdx = COPY %a\n%f:gr32 = MOV32ri 77\n\
+             MUL32r %f, implicit-def dead $eax, implicit-def $edx, implicit-def dead $eflags, implicit $eax\n\
+             %h:gr32 = COPY $edx\n%r:gr64 = SUBREG_TO_REG 0, %h, %subreg.sub_32bit"
+                .into(),
             "%w:gr64_abcd = COPY %a\n%h:gr8_norex = COPY %w.sub_8bit_hi\n%z:gr32_norex = MOVZX32rr8_NOREX %h\n\
              %r:gr64 = SUBREG_TO_REG 0, %z, %subreg.sub_32bit"
                 .into(),
