@@ -8,7 +8,7 @@ const VARIABLE: &str = "Z3_LIBRARY_PATH_OVERRIDE";
 /// The name holds the version, so an older Z3 is neither linked nor loaded by mistake.
 const LIBRARY: &str = "libz3.so.5.5";
 
-fn main() {
+pub(crate) fn main() {
     println!("cargo::rerun-if-env-changed={VARIABLE}");
     let folder = env::var(VARIABLE).unwrap_or_default();
     if !Path::new(&folder).is_absolute() || !Path::new(&folder).join(LIBRARY).exists() {

@@ -20,8 +20,8 @@ pub(crate) struct Coverage {
     changed: usize,
     /// For each pass, how many functions are proved up to it and no further.
     partly_proved: BTreeMap<String, usize>,
-    /// How many functions have their own IR for a source, and how many have the translator's output, by the reason.
-    from_ir: usize,
+    /// Whether any function has its own IR for a source; and how many have the translator's output, by the reason.
+    is_from_ir: bool,
     fallbacks: BTreeMap<String, usize>,
 }
 
@@ -40,7 +40,7 @@ impl Coverage {
             lowered: 0,
             changed: 0,
             partly_proved: BTreeMap::new(),
-            from_ir: 0,
+            is_from_ir: false,
             fallbacks: BTreeMap::new(),
         }
     }
@@ -54,7 +54,7 @@ impl Coverage {
         }
         match &checked.origin {
             Some(Origin::Translator(why)) => *self.fallbacks.entry(why.clone()).or_default() += 1,
-            origin => self.from_ir += usize::from(origin.is_some()),
+            origin => self.is_from_ir |= origin.is_some(),
         }
         is_changed
     }
@@ -65,6 +65,11 @@ impl Coverage {
         }
         self.lowered += usize::from(is_changed.is_some());
         self.changed += usize::from(is_changed == Some(true));
+    }
+
+    /// Says that each source is the IR itself, for a run that only [counts](Coverage::count).
+    pub(crate) fn with_ir_as_source(self) -> Coverage {
+        Coverage { is_from_ir: true, ..self }
     }
 
     /// Rows under labels, with no final line break.
@@ -111,9 +116,9 @@ impl Coverage {
 
     fn trusted(&self) -> Vec<String> {
         let has = |is_translated| self.scopes.keys().any(|scope| scope.is_translated == is_translated);
-        let from_ir = match self.from_ir {
-            0 => "llc's passes on IR, irtranslator, and all after the last pass",
-            _ => "llc's passes on IR, and all after the last pass",
+        let from_ir = match self.is_from_ir {
+            false => "llc's passes on IR, irtranslator, and all after the last pass",
+            true => "llc's passes on IR, and all after the last pass",
         };
         let fallback = self.fallbacks.iter().max_by_key(|(_, count)| **count).map(|(why, _)| {
             let functions = counted(self.fallbacks.values().sum(), "function");

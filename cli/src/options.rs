@@ -1,7 +1,7 @@
 //! The options that several commands share.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -109,6 +109,11 @@ impl LlcOptions {
     /// `timeout` is how long `llc` may take on a function.
     pub(crate) fn required(&self, timeout: Duration) -> Result<Llc> {
         let program = self.llc.as_ref().context("--llc is needed")?;
+        self.with_program(program, timeout)
+    }
+
+    /// Another `llc`, with the same arguments and limits.
+    pub(crate) fn with_program(&self, program: &Path, timeout: Duration) -> Result<Llc> {
         runtime::stop_children_on_signal();
         let args = self.llc_arg.iter().filter(|arg| target_option(arg).is_none());
         let llc = Llc::new(program)?.with_args(args.cloned()).with_timeout(timeout);

@@ -2,13 +2,13 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | make random programs | [`Generator`] |
+//! | make random programs | [`Generator`]; in LLVM IR, [`IrGenerator`] |
 //! | lower and check functions, with the built-in passes or `llc` | [`pipeline::Pipeline`] |
 //! | check every case of an opcode | [`Prover`] |
 //! | fuzz the built-in passes, with rules of your own | [`Fuzzer`] |
 //! | fuzz the checker itself | [`CheckerFuzzer`]; on real code, [`Mutants`] |
 //! | reduce failures and group them by cause | [`Triage`] |
-//! | search for a long time, and keep what is found | [`campaign::Campaign`] |
+//! | search for a long time, and keep what is found | [`campaign::Campaign`]; from LLVM IR, [`campaign::IrCampaign`] |
 
 #[cfg(test)]
 #[path = "../tests/common/mod.rs"]
@@ -31,6 +31,7 @@ pub use drivers::fuzzer::watch::Watcher;
 pub use drivers::prove::{Case, Prover};
 pub use pipeline::counts::Counts;
 pub use programs::generate::Generator;
+pub use programs::ir::IrGenerator;
 pub use programs::ops::{Ops, is_generic_only};
 pub use programs::types::Types;
 pub use triage::{Triage, finding, known};
@@ -46,4 +47,11 @@ pub enum Error {
     /// A file of a campaign cannot be read or written.
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
+}
+
+impl Error {
+    /// Whether `llc` was stopped at a campaign's deadline.
+    fn is_out_of_time(&self) -> bool {
+        matches!(self, Error::Pipeline(pipeline::Error::Llc(error)) if error.is_out_of_time())
+    }
 }

@@ -124,6 +124,13 @@ impl Llc {
         Ok(module)
     }
 
+    /// Compiles LLVM IR to the end.
+    #[doc(hidden)]
+    pub fn assembly(&self, ir: &[u8], target: &Target) -> Result<String, Error> {
+        let output = self.run(self.command(target).args(["-x", "ir"]), ir, self.patience())?;
+        self.failure(&output).map_or(Ok(output.stdout), |why| Err(Error::new(why)))
+    }
+
     /// Reads standard input and writes standard output.
     pub(crate) fn bare_command(&self) -> Command {
         let mut command = Command::new(&self.program);

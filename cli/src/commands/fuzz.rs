@@ -1,14 +1,16 @@
 //! `mirtv fuzz`: a campaign.
 
-use std::mem;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+use std::{mem, slice};
 
 use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
-use mirtv_hunt::campaign::{Campaign, Event};
+use mirtv_hunt::campaign::{Campaign, Event, IrCampaign, Report};
 use mirtv_hunt::finding::Finding;
 use mirtv_hunt::is_generic_only;
+use mirtv_hunt::known::Known;
 use mirtv_hunt::pipeline::{Pipeline, Scope};
 use mirtv_ir::{Arch, Function, Op, Target};
 use mirtv_llvm::Llc;
@@ -17,8 +19,8 @@ use super::generate::ProgramOptions;
 use super::report;
 use crate::coverage::Coverage;
 use crate::input::{self, Format, Source};
-use crate::options::{self, CheckOptions, GateOptions, PipelineOptions, TargetOptions};
-use crate::output::{self, plain};
+use crate::options::{self, CheckOptions, GateOptions, PipelineOptions, Selector, TargetOptions};
+use crate::output::{self, counted, plain};
 use crate::reasons::Reasons;
 use crate::results::Status;
 
@@ -26,11 +28,12 @@ const EXAMPLES: &str = "\
 Examples:
   mirtv fuzz --llc llc-22 --passes legalizer,regbankselect --time 40 --out findings
   mirtv fuzz --llc llc-22 --triple aarch64 --passes aarch64-prelegalizer-combiner --count 100000 --out combiner
+  mirtv fuzz --llc llc-22 --triple x86_64 --isel dag --time 600 --also-llc llc-19 --out dag
 
 The same command goes on where it stopped. Without --count or --time, it runs until it is interrupted.";
 
 const OPS_HELP: &str = "Opcodes and groups, such as core or shift,G_ADD; -NAME takes away. --help lists the groups \
-                        [default: default on AMDGPU, else all]";
+                        [default: default on AMDGPU, else all; all,float with --isel]";
 
 /// Almost all proofs take milliseconds, and a search should not wait on the few that take minutes.
 const SEARCH_TIMEOUT: Duration = Duration::from_millis(100);
@@ -45,6 +48,18 @@ pub(crate) struct Args {
     /// The campaign's folder
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Make programs in LLVM IR, and check llc's whole pipeline with this selector. CPUs and features then vary, unless --cpu or --mattr is given
+    #[arg(long, value_enum, requires = "llc", conflicts_with = "passes")]
+    isel: Option<Selector>,
+    /// With --isel, llc's level of optimization [default: each in turn]
+    #[arg(long, value_name = "0..3", requires = "isel", value_parser = clap::value_parser!(u8).range(0..=3))]
+    opt: Option<u8>,
+    /// With --isel, about the most instructions to choose for a function [default: 8]
+    #[arg(long, value_name = "N", requires = "isel", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    size: Option<u16>,
+    /// Try each new finding on this llc too, to name the releases that it affects; may be repeated
+    #[arg(long, value_name = "LLC", requires = "llc")]
+    also_llc: Vec<PathBuf>,
     /// Stop after this many programs, counted over all shards
     #[arg(long, value_name = "N")]
     count: Option<u64>,
@@ -54,7 +69,7 @@ pub(crate) struct Args {
     /// Take one of N parts of the programs; I counts from 0 or from 1, as N/N is 0/N
     #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = options::shard)]
     shard: (u64, u64),
-    /// Also mutate the functions of the .mir files under this folder, and with --llc of the .ll files
+    /// Also mutate the functions of the .mir files under this folder, and with --llc of the .ll files; with --isel, only of those
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
     /// Give each program all of --timeout, not just 0.1 s for its proof and 1 s for llc
@@ -81,29 +96,80 @@ pub(crate) struct Args {
 pub(crate) fn run(mut args: Args) -> Result<Status> {
     let (target, known) = (args.pipeline.compiler.target(&args.target), args.gate.known()?);
     let llc_timeout = if args.patient { args.check.timeout } else { args.check.timeout.min(LLC_TIMEOUT) };
-    let pipeline =
-        pipeline(&args.pipeline, &target, args.programs.ops.clone().unwrap_or_default().as_slice(), llc_timeout)?;
     if !args.patient {
         args.check.timeout = args.check.timeout.min(SEARCH_TIMEOUT);
     }
+    match args.isel {
+        Some(selector) => run_on_ir(&args, selector, target, llc_timeout, &known),
+        None => run_on_mir(&args, target, llc_timeout, &known),
+    }
+}
+
+fn run_on_mir(args: &Args, target: Target, llc_timeout: Duration, known: &Known) -> Result<Status> {
+    let pipeline =
+        pipeline(&args.pipeline, &target, args.programs.ops.clone().unwrap_or_default().as_slice(), llc_timeout)?;
     let checker = args.check.checker()?;
     let mut campaign = Campaign::new(&pipeline, &checker, args.programs.generator(target.clone())?);
     (campaign.seed, campaign.count, campaign.time, campaign.shard) =
         (args.programs.seed, args.count, args.time, args.shard);
+    campaign.other_releases = other_releases(args, llc_timeout)?;
     campaign.corpus =
         args.corpus.as_deref().map(|folder| corpus(folder, &target, pipeline.llc())).transpose()?.unwrap_or_default();
 
     let shorter = without_selection(&args.pipeline, &pipeline);
     if target.arch() != Arch::Amdgpu {
-        widen_unless_begun(&mut campaign, &shorter, &args)?;
+        widen_unless_begun(&mut campaign, &shorter, args)?;
     }
     let pipeline = campaign.pipeline;
+    follow(args, known, pipeline.llc(), Scope::of(pipeline.passes()), |notify| campaign.run(&args.out, notify))
+}
 
+fn run_on_ir(args: &Args, selector: Selector, target: Target, llc_timeout: Duration, known: &Known) -> Result<Status> {
+    let (llc, checker) = (args.pipeline.compiler.required(llc_timeout)?, args.check.checker()?);
+    let mut campaign = IrCampaign::new(&llc, selector.into(), &checker, args.programs.ir_generator(target, args.size)?);
+    (campaign.seed, campaign.count, campaign.time, campaign.shard) =
+        (args.programs.seed, args.count, args.time, args.shard);
+    (campaign.opt, campaign.other_releases) = (args.opt, other_releases(args, llc_timeout)?);
+    if let Some(folder) = &args.corpus {
+        let mut count = 0;
+        for path in input::files(slice::from_ref(folder), &[Format::Ir, Format::Ir])? {
+            let add = |file: Source| {
+                campaign.add_to_corpus(&file.text).map_err(|error| file.error(error.line, error.column, &error.message))
+            };
+            count += Source::read(&path).and_then(add).inspect_err(note_skipped).unwrap_or(0);
+        }
+        ensure!(count > 0, "there is no small function in LLVM IR under {} that stands alone", folder.display());
+        output::note(format_args!("the corpus has {}", counted(count, "function")));
+    }
+    // Which passes those are varies with the level.
+    let mut scope = Scope::of(&["llc's selector".to_owned(), "the last pass in SSA form".to_owned()]);
+    scope.is_translated = true;
+    follow(args, known, Some(&llc), scope, |notify| campaign.run(&args.out, notify))
+}
+
+fn other_releases(args: &Args, timeout: Duration) -> Result<Vec<Llc>> {
+    args.also_llc.iter().map(|program| args.pipeline.compiler.with_program(program, timeout)).collect()
+}
+
+/// Shows the progress of a campaign, and then its findings.
+fn follow(
+    args: &Args,
+    known: &Known,
+    llc: Option<&Llc>,
+    scope: Scope,
+    run: impl FnOnce(&mut (dyn FnMut(Event) + Send)) -> Result<Report, mirtv_hunt::Error>,
+) -> Result<Status> {
     let (line, start) = (ProgressBar::new_spinner(), Instant::now());
     let (mut shown, mut total, mut faults) = (start, 0, 0);
-    let (scope, mut coverage, mut reasons) =
-        (Scope::of(pipeline.passes()), Coverage::of(pipeline.llc()), Reasons::default());
-    let result = campaign.run(&args.out, |event| match event {
+    let (mut coverage, mut reasons) = (Coverage::of(llc), Reasons::default());
+    if args.isel.is_some() {
+        coverage = coverage.with_ir_as_source();
+    }
+    let mut show_fault = |source: &dyn Display, why: &str| {
+        faults += 1;
+        line.suspend(|| output::error(&anyhow::anyhow!("{why}, on this function:\n{source}")));
+    };
+    let result = run(&mut |event| match event {
         Event::Progress { counts, findings, checked } => {
             total = checked;
             if shown.elapsed() > Duration::from_millis(100) {
@@ -116,10 +182,8 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
             let seconds = start.elapsed().as_secs_f64();
             line.suspend(|| output::note(format_args!("{seconds:6.1} s  {}", plain(&finding.title))));
         }
-        Event::Fault(source, why) => {
-            faults += 1;
-            line.suspend(|| output::error(&anyhow::anyhow!("{why}, on this function:\n{source}")));
-        }
+        Event::Fault(source, why) => show_fault(source, why),
+        Event::FaultInIr(source, why) => show_fault(&source, why),
         Event::Counted { verdict, reason, is_changed, .. } => {
             coverage.count(&scope, is_changed);
             reasons.add(verdict, reason, None);
@@ -137,8 +201,8 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
         output::note(format_args!("this run:\n{}{}", coverage.text(), reasons.text()));
         coverage.warn_if_idle();
     }
-    let confirm = |finding: &Finding| args.confirm.then(|| finding.confirm(pipeline.llc())).flatten();
-    let status = report::show(&report, &known, args.json, args.gate.require_proved, confirm);
+    let confirm = |finding: &Finding| args.confirm.then(|| finding.confirm(llc)).flatten();
+    let status = report::show(&report, known, args.json, args.gate.require_proved, confirm);
     let seconds = start.elapsed().as_secs_f64();
     output::note(format_args!("{total} checked in {seconds:.1} s, {:.0} a second", total as f64 / seconds));
     Ok(if faults > 0 && status != Status::Miscompile { Status::Error } else { status })
@@ -186,9 +250,13 @@ fn corpus(folder: &Path, target: &Target, llc: Option<&Llc>) -> Result<Vec<Funct
         // Test suites hold files that are invalid on purpose.
         match Source::read(&path).and_then(|file| file.module_or_ir(&stated, llc)) {
             Ok(module) => functions.extend(module.functions),
-            Err(error) => output::note(format_args!("skipped {}", format!("{error:#}").lines().next().unwrap_or(""))),
+            Err(error) => note_skipped(&error),
         }
     }
     ensure!(!functions.is_empty(), "there is no readable function under {}", folder.display());
     Ok(functions)
+}
+
+fn note_skipped(error: &anyhow::Error) {
+    output::note(format_args!("skipped {}", format!("{error:#}").lines().next().unwrap_or("")));
 }

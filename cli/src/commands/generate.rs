@@ -1,7 +1,7 @@
-//! `mirtv generate`: random programs, as MIR.
+//! `mirtv generate`: random programs, as MIR or as LLVM IR.
 
 use anyhow::Result;
-use mirtv_hunt::{Generator, Ops, Types};
+use mirtv_hunt::{Generator, IrGenerator, Ops, Types};
 use mirtv_ir::{Function, Module, Target};
 
 use crate::options::TargetOptions;
@@ -14,16 +14,19 @@ Examples:
   mirtv generate --count 100 --triple aarch64 --ops all,-divide
   mirtv generate --count 100 --ops float,core";
 
-/// Print random well-typed functions as MIR
+/// Print random well-typed functions as MIR, or as LLVM IR
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// How many functions
     #[arg(long, value_name = "N", default_value = "1")]
     count: u64,
-    /// The most instructions to choose for a function; those that supply operands come on top
-    #[arg(long, value_name = "N", default_value = "5", value_parser = clap::value_parser!(u16).range(1..=1000))]
-    size: u16,
+    /// The most instructions to choose for a function; those that supply operands come on top [default: 5, or 8 with --ir]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    size: Option<u16>,
+    /// Print LLVM IR, as fuzz --isel makes it
+    #[arg(long)]
+    ir: bool,
     #[command(flatten)]
     programs: ProgramOptions,
     #[command(flatten)]
@@ -48,6 +51,12 @@ impl ProgramOptions {
     pub(super) fn generator(&self, target: Target) -> Result<Generator> {
         Ok(Generator::new(target)?.with_ops(self.ops.clone().unwrap_or_default()).with_types(self.types))
     }
+
+    pub(super) fn ir_generator(&self, target: Target, size: Option<u16>) -> Result<IrGenerator> {
+        let generator = IrGenerator::new(target)?.with_types(self.types);
+        let generator = size.map(usize::from).into_iter().fold(generator, IrGenerator::with_size);
+        Ok(self.ops.clone().into_iter().try_fold(generator, IrGenerator::with_ops)?)
+    }
 }
 
 fn groups() -> String {
@@ -64,13 +73,18 @@ fn groups() -> String {
     let rows: String = Ops::groups().map(|(name, ops)| format!("\n  {name:14} {}", members(name, ops))).collect();
     format!(
         "Opcodes and groups, such as core or shift,G_ADD; -NAME takes away. Without this option it is the group \
-         default, or all for fuzz on a target other than AMDGPU. The groups:{rows}"
+         default, or all for fuzz on a target other than AMDGPU, or all,float for LLVM IR. The groups:{rows}"
     )
 }
 
 pub(crate) fn run(args: Args) -> Result<Status> {
     let target = args.target.target();
-    let generator = args.programs.generator(target.clone())?.with_size(args.size.into());
+    if args.ir {
+        output::print(args.programs.ir_generator(target, args.size)?.module(args.programs.seed, 0..args.count));
+        return Ok(Status::Success);
+    }
+    let generator = args.programs.generator(target.clone())?;
+    let generator = args.size.map(usize::from).into_iter().fold(generator, Generator::with_size);
     let functions = (0..args.count).map(|index| generator.seeded(args.programs.seed, index));
     if target != Target::default() {
         output::print(Module::stating_target(functions.collect()));

@@ -101,7 +101,11 @@ pub(super) fn json(finding: &Finding, file: &str) -> Value {
             object["floats"] = json!(finding.floats);
         }
     }
-    for (key, text) in [("reason", &finding.reason), ("pass", &finding.pass), ("rule", &finding.rule)] {
+    if finding.releases.len() > 1 {
+        object["releases"] = Map::from_iter(finding.releases.iter().map(|(llc, it)| (llc.clone(), json!(it)))).into();
+    }
+    let texts = [("reason", &finding.reason), ("pass", &finding.pass), ("rule", &finding.rule)];
+    for (key, text) in texts.into_iter().chain([("isel", &finding.selector), ("seems_like", &finding.seems_like)]) {
         text.iter().for_each(|text| object[key] = json!(text));
     }
     (object["id"], object["title"]) = (json!(finding.id), json!(finding.title));
@@ -116,6 +120,13 @@ pub(super) fn heading(finding: &Finding, hits: u64, confirmation: Option<&Confir
     for (mut label, lines) in confirmation.into_iter().flat_map(confirmation::rows) {
         facts.extend(lines.iter().map(|line| format!("\n  {:<10}{line}", std::mem::take(&mut label))));
     }
+    if finding.releases.len() > 1 {
+        let releases = Vec::from_iter(finding.releases.iter().map(|(version, verdict)| format!("{version} {verdict}")));
+        facts += &format!("\n  releases  {}", plain(&releases.join(", ")));
+    }
+    facts.extend(
+        finding.seems_like.iter().map(|name| format!("\n  seems to repeat the listed finding {}", plain(name))),
+    );
     let (kind, title, id) = (plain(&finding.kind), plain(&finding.title), plain(&finding.id));
     let times = counted(hits as usize, "time");
     format!("{style}{kind}{style:#}: {title}{rule}\n  {id}, seen {times}{facts}")

@@ -13,6 +13,7 @@ pub(crate) mod flags;
 mod floats;
 pub mod lit;
 mod outcome;
+pub(crate) mod pairs;
 mod run;
 mod source;
 mod verify;

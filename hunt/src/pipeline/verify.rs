@@ -69,7 +69,7 @@ impl Verify {
         Ok((compilation, own, count))
     }
 
-    fn llc_with_selector(&self) -> Llc {
+    pub(crate) fn llc_with_selector(&self) -> Llc {
         let given = || self.llc.args().iter().map(|arg| arg.trim_start_matches('-'));
         let level = (!given().any(|arg| arg.starts_with('O'))).then(|| format!("-O{}", self.opt));
         let llc = match given().any(|arg| arg.split('=').next() == Some("global-isel")) {

@@ -5,7 +5,7 @@
 //! pass or checks a program.
 //!
 //! The checker's own fuzzer has programs with loops (`structured`), right and wrong changes to those (`rewrite`), and
-//! GPU programs that come with their machine code (`kernels`).
+//! GPU programs that come with their machine code (`kernels`). Programs in LLVM IR are in `ir`.
 
 pub(crate) mod abi;
 pub(crate) mod builder;
@@ -16,6 +16,7 @@ pub(crate) mod edges;
 pub(crate) mod float;
 pub(crate) mod form;
 pub(crate) mod generate;
+pub(crate) mod ir;
 pub(crate) mod jump_tables;
 pub(crate) mod kernels;
 pub(crate) mod like;

@@ -5,22 +5,24 @@
 //! name, and a bug in a helper that several opcodes share gets several.
 
 pub mod finding;
+pub(crate) mod ir;
 pub mod known;
 mod reduce;
+mod seen;
 pub(crate) mod symptom;
 mod undef;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use mirtv_ir::{Function, Inst, Op, Operand};
 use mirtv_llvm::Lowered;
 use mirtv_proofs::{Checker, Kind, Verdict};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use self::finding::{Evidence, Finding};
 use self::reduce::{Case, cut_down, reduce};
+pub(crate) use self::seen::Seen;
 use self::symptom::{Judge, Symptom};
 use self::undef::{has_undef, without_undef};
 use crate::Error;
@@ -37,23 +39,6 @@ pub struct Triage<'a> {
     quick: Checker,
     findings: Vec<Finding>,
     seen: Seen,
-}
-
-/// What a triage remembers. A campaign saves it, so that it goes on as if it had never stopped.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Seen {
-    /// How many alarms each finding stands for.
-    pub(crate) hits: BTreeMap<String, u64>,
-    patterns: Vec<Pattern>,
-}
-
-/// A reduced function's symptom and opcodes. Reduction is slow, so most alarms that hold a pattern are only counted.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Pattern {
-    symptom: String,
-    marks: BTreeSet<String>,
-    finding: String,
-    matches: u64,
 }
 
 /// The mark of a function that has flags.
@@ -93,7 +78,9 @@ impl<'a> Triage<'a> {
             .collect();
         let mut ids = Vec::new();
         for found in judged {
-            let added = found.map(|(judge, symptom, source)| self.seen.add(judge, &symptom, source));
+            let added = found.map(|(judge, symptom, source)| {
+                self.seen.add(&symptom, &marks(source), || root_finding(judge, &symptom, source), Ok)
+            });
             let (id, new) = added.transpose()?.unzip();
             self.findings.extend(new.flatten());
             ids.push(id);
@@ -113,53 +100,22 @@ impl<'a> Triage<'a> {
     }
 }
 
-impl Seen {
-    /// Whether [`Seen::add`] would have to reduce.
-    pub(crate) fn needs_work(&self, symptom: &Symptom, source: &Function) -> bool {
-        self.pattern(symptom, source).is_none_or(|at| self.patterns[at].is_due(symptom))
-    }
-
-    /// The identifier of the cause, and its finding if it is new.
-    pub(crate) fn add(
-        &mut self,
-        judge: Judge,
-        symptom: &Symptom,
-        source: &Function,
-    ) -> Result<(String, Option<Finding>), Error> {
-        if let Some(pattern) = self.pattern(symptom, source).map(|at| &mut self.patterns[at]) {
-            let is_due = pattern.is_due(symptom);
-            pattern.matches += 1;
-            if !is_due {
-                *self.hits.entry(pattern.finding.clone()).or_default() += 1;
-                return Ok((pattern.finding.clone(), None));
-            }
-        }
-        let (root, source) = root(judge, symptom, source)?;
-        let (finding, marks) = investigate(judge, &root, &source)?;
-        let symptom = format!("{symptom:?}");
-        if !self.patterns.iter().any(|known| (&known.symptom, &known.marks) == (&symptom, &marks)) {
-            self.patterns.push(Pattern { symptom, marks, finding: finding.id.clone(), matches: 0 });
-        }
-        let hits = self.hits.entry(finding.id.clone()).or_default();
-        *hits += 1;
-        Ok((finding.id.clone(), (*hits == 1).then_some(finding)))
-    }
-
-    fn pattern(&self, symptom: &Symptom, source: &Function) -> Option<usize> {
-        let (symptom, mut marks) = (format!("{symptom:?}"), classes(source.insts()));
-        marks.extend(has_flags(source).then(|| FLAGGED.to_owned()));
-        marks.extend(modes::has_modes(source).then(|| IN_MODE.to_owned()));
-        self.patterns.iter().position(|pattern| pattern.symptom == symptom && pattern.marks.is_subset(&marks))
-    }
+/// What a function holds, to compare with the marks of findings.
+pub(crate) fn marks(source: &Function) -> BTreeSet<String> {
+    let mut marks = classes(source.insts());
+    marks.extend(has_flags(source).then(|| FLAGGED.to_owned()));
+    marks.extend(modes::has_modes(source).then(|| IN_MODE.to_owned()));
+    marks
 }
 
-impl Pattern {
-    /// Another cause may hide behind the same opcodes, so the 4th, 16th, 64th… match is reduced all the same.
-    fn is_due(&self, symptom: &Symptom) -> bool {
-        let count = self.matches + 1;
-        let is_audited = count > 1 && count.is_power_of_two() && count.ilog2().is_multiple_of(2);
-        is_audited && symptom.is_miscompile()
-    }
+/// The finding at the root of an alarm, and the marks by which to know its like.
+pub(crate) fn root_finding(
+    judge: Judge,
+    symptom: &Symptom,
+    source: &Function,
+) -> Result<(Finding, BTreeSet<String>), Error> {
+    let (root, source) = root(judge, symptom, source)?;
+    investigate(judge, &root, &source)
 }
 
 /// A wrong value that serves as an amount or an address shows as poison or undefined behaviour. If fewer opcodes of
@@ -266,7 +222,7 @@ fn classes<'a>(insts: impl Iterator<Item = &'a Inst>) -> BTreeSet<String> {
 }
 
 /// The opcodes that a reduced function is about. Casts and merges count only where there is nothing else.
-fn telling_classes(function: &Function) -> BTreeSet<String> {
+pub(crate) fn telling_classes(function: &Function) -> BTreeSet<String> {
     let is_glue = |inst: &&Inst| {
         inst.op().is_some_and(|op| {
             op == Op::Copy || op != Op::SExtInReg && matches!(ops::family(op), Some("merge" | "extend"))

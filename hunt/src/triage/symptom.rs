@@ -39,6 +39,10 @@ impl Symptom {
 
     pub(crate) fn of_failure(why: &str) -> Symptom {
         let gist = |text: &str| {
+            // SelectionDAG prints the node with its address, its types and its operands.
+            if let Some((_, node)) = text.split_once("Cannot select: ").and_then(|(_, rest)| rest.split_once(" = ")) {
+                return format!("Cannot select {}", node.split([' ', '<']).next().unwrap_or(node));
+            }
             let text = text.split(['%', '`']).next().unwrap_or(text);
             text.chars()
                 .filter(|letter| !letter.is_ascii_digit())

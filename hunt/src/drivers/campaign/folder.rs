@@ -3,7 +3,7 @@
 //! ```text
 //! campaign.json        the format's version, and the compiler, passes and target
 //! runs/NAME.json       the position, verdicts and triage of one seed and shard
-//! findings/ID/         finding.json, reproducer.mir, issue.md and the other files of one finding
+//! findings/ID/         finding.json, reproducer.mir or .ll, issue.md and the other files of one finding
 //! ```
 //!
 //! Each file, and each finding's folder, is written under a name that starts with a dot, flushed, and then renamed.
@@ -20,15 +20,37 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::Campaign;
 use crate::triage::Seen;
-use crate::triage::finding::{self, Finding};
+use crate::triage::finding::Finding;
 use crate::{Counts, Error};
 
-const VERSION: u64 = 1;
 const HEADER: &str = "campaign.json";
+const LLVM_IR: &str = "llvm-ir";
 const FINDING: &str = "finding.json";
-pub(super) const REPRODUCER: &str = "reproducer.mir";
+
+/// The formats, by their version. A release that knows only the first would look for a `reproducer.mir` in the second.
+#[derive(Clone, Copy)]
+pub(super) enum Format {
+    Mir = 1,
+    Ir = 2,
+}
+
+/// What tells one run from another.
+pub(super) struct Identity {
+    pub(super) format: Format,
+    /// The compiler, passes and target, in words. All runs of a folder share it.
+    pub(super) subject: String,
+    pub(super) seed: u64,
+    pub(super) shard: (u64, u64),
+    /// A hash of all else that decides which programs the run sees.
+    pub(super) programs: u64,
+}
+
+pub(super) fn digest(texts: impl IntoIterator<Item = String>) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    texts.into_iter().for_each(|text| hasher.write(text.as_bytes()));
+    hasher.finish()
+}
 
 pub(super) struct Folder {
     path: PathBuf,
@@ -41,6 +63,9 @@ struct Header {
     version: u64,
     #[serde(default)]
     subject: String,
+    /// From version 2 on, what the programs are written in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    language: Option<String>,
 }
 
 /// How far one seed and shard have come.
@@ -55,28 +80,23 @@ pub(super) struct Run {
 
 impl Folder {
     /// Makes the folder, or opens it if it is of the same compiler, passes and target.
-    pub(super) fn create(path: &Path, campaign: &Campaign) -> Result<Folder, Error> {
-        Folder::claim(path, &Folder::subject_of(campaign))
+    pub(super) fn create(path: &Path, identity: &Identity) -> Result<Folder, Error> {
+        Folder::claim(path, identity.format, &identity.subject)
     }
 
     /// The folder, if there is one and it is of the same compiler, passes and target.
-    pub(super) fn existing(path: &Path, campaign: &Campaign) -> Option<Folder> {
-        Folder::open(path).ok().filter(|folder| folder.subject == Folder::subject_of(campaign))
+    pub(super) fn existing(path: &Path, identity: &Identity) -> Option<Folder> {
+        Folder::open(path).ok().filter(|folder| folder.subject == identity.subject)
     }
 
-    fn subject_of(campaign: &Campaign) -> String {
-        let (pipeline, target) = (campaign.pipeline, &campaign.generator.target);
-        let mut words = vec![finding::compiler(pipeline), pipeline.passes().join(","), target.triple().to_owned()];
-        words.extend(target.cpu().into_iter().chain(target.features.as_deref()).map(str::to_owned));
-        words.extend(pipeline.llc().into_iter().flat_map(|llc| llc.args()).cloned());
-        words.extend(campaign.checker.options().strict.then(|| "strict".to_owned()));
-        words.join(" ")
-    }
-
-    fn claim(path: &Path, subject: &str) -> Result<Folder, Error> {
+    fn claim(path: &Path, format: Format, subject: &str) -> Result<Folder, Error> {
         if !path.join(HEADER).exists() {
             fs::create_dir_all(path).map_err(at(path))?;
-            write_first_json(&path.join(HEADER), &Header { version: VERSION, subject: subject.to_owned() })?;
+            let language = matches!(format, Format::Ir).then(|| LLVM_IR.to_owned());
+            write_first_json(
+                &path.join(HEADER),
+                &Header { version: format as u64, subject: subject.to_owned(), language },
+            )?;
         }
         let folder = Folder::open(path)?;
         if folder.subject != subject {
@@ -93,35 +113,30 @@ impl Folder {
 
     pub(super) fn open(path: &Path) -> Result<Folder, Error> {
         let no_campaign = || Error::Usage(format!("{} is no campaign's folder: it has no {HEADER}", path.display()));
-        let Header { version, subject } = read_json(&path.join(HEADER))?.ok_or_else(no_campaign)?;
-        if version != VERSION {
+        let Header { version, subject, language } = read_json(&path.join(HEADER))?.ok_or_else(no_campaign)?;
+        if !matches!((version, language.as_deref()), (1, _) | (2, Some(LLVM_IR))) {
             let path = path.display();
             return Err(Error::Usage(format!(
-                "{path} is of format {version}, and this program reads format {VERSION}"
+                "{path} is of format {version}, and this program reads format 1, and format 2 for LLVM IR"
             )));
         }
         Ok(Folder { path: path.to_owned(), subject })
     }
 
-    /// Named by all that decides which programs a run sees.
-    fn run_path(&self, campaign: &Campaign) -> PathBuf {
-        let (generator, (index, shards)) = (&campaign.generator, campaign.shard);
-        let mut hasher = fnv::FnvHasher::default();
-        hasher.write(format!("{} {}", generator.ops, generator.types).as_bytes());
-        campaign.corpus.iter().for_each(|function| hasher.write(function.to_string().as_bytes()));
-        self.path.join(format!("runs/seed{}-shard{index}of{shards}-{:016x}.json", campaign.seed, hasher.finish()))
+    fn run_path(&self, Identity { seed, shard: (index, shards), programs, .. }: &Identity) -> PathBuf {
+        self.path.join(format!("runs/seed{seed}-shard{index}of{shards}-{programs:016x}.json"))
     }
 
-    pub(super) fn has_run(&self, campaign: &Campaign) -> bool {
-        self.run_path(campaign).exists()
+    pub(super) fn has_run(&self, identity: &Identity) -> bool {
+        self.run_path(identity).exists()
     }
 
-    pub(super) fn read_run(&self, campaign: &Campaign) -> Result<Run, Error> {
-        Ok(read_json(&self.run_path(campaign))?.unwrap_or_default())
+    pub(super) fn read_run(&self, identity: &Identity) -> Result<Run, Error> {
+        Ok(read_json(&self.run_path(identity))?.unwrap_or_default())
     }
 
-    pub(super) fn write_run(&self, campaign: &Campaign, run: &Run) -> Result<(), Error> {
-        write_json(&self.run_path(campaign), run)
+    pub(super) fn write_run(&self, identity: &Identity, run: &Run) -> Result<(), Error> {
+        write_json(&self.run_path(identity), run)
     }
 
     /// Each run, with its file's name.
@@ -145,7 +160,7 @@ impl Folder {
             let (json, issue) = (serde_json::to_string_pretty(finding)?, finding.issue());
             let files = [
                 (FINDING, Some(&json)),
-                (REPRODUCER, Some(&finding.reproducer)),
+                (finding.reproducer_name(), Some(&finding.reproducer)),
                 ("issue.md", Some(&issue)),
                 ("lowered.mir", finding.lowered.as_ref()),
                 ("pass.mir", finding.pass_reproducer.as_ref()),
@@ -236,7 +251,7 @@ mod tests {
             let subjects = ["a", "b", "a", "b"];
             let claim = |subject| {
                 start.wait();
-                Folder::claim(path, subject).map(drop).map_err(|error| error.to_string())
+                Folder::claim(path, Format::Mir, subject).map(drop).map_err(|error| error.to_string())
             };
             let results = thread::scope(|scope| {
                 subjects.map(|subject| scope.spawn(move || claim(subject))).map(|thread| thread.join().unwrap())

@@ -93,6 +93,10 @@ fn section(Entry { finding, reproducer, .. }: &Entry) -> Markup {
         section id=(finding.id) {
             h3 { span.kind.bad[finding.is_miscompile()] { (finding.kind) } " " (finding.title) }
             p { (finding.compiler) @if let Some(rule) = &finding.rule { ", rule " code { (rule) } } ", " code { (reproducer.display()) } }
+            @if let Some(name) = &finding.seems_like { p { "It seems to repeat the listed finding " code { (name) } "." } }
+            @if finding.releases.len() > 1 {
+                table.code { @for (version, verdict) in &finding.releases { tr { th { "llc " (version) } td { (verdict) } } } }
+            }
             @if let Some(reason) = &finding.reason { p { code { (reason) } } }
             table.code {
                 @for (name, value) in &finding.input { (row("input", name, html! { (value) }, &finding.floats.input)) }
@@ -109,7 +113,10 @@ fn section(Entry { finding, reproducer, .. }: &Entry) -> Markup {
                 (listing("Source", &finding.source))
                 @if !finding.target.is_empty() { (listing("Target", &finding.target)) }
             }
-            details { summary { "Reproducer" } pre { (finding.reproducer) } }
+            details open[finding.selector.is_some()] { summary { "Reproducer" } pre { (finding.reproducer) } }
+            @if let Some((command, assembly)) = finding.assembly() {
+                details { summary { "Assembly" } pre { (command) "\n\n" (assembly) } }
+            }
             @if let Some(twin) = &finding.twin { details { summary { "LLVM IR" } pre { (twin) } } }
         }
     }

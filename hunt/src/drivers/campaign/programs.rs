@@ -1,6 +1,7 @@
 //! Where a campaign's programs come from: the generator in changing mixes, mutants of the user's functions, and
 //! mutants of the programs whose output showed something new.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,18 +12,21 @@ use mirtv_proofs::Verdict;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Campaign;
-use crate::pipeline::with_timeout;
+use super::search::{Supply, Trial, share};
+use super::{Campaign, Event};
+use crate::pipeline::{Outcome, is_changed, with_timeout};
 use crate::programs::cases::cases;
 use crate::programs::dice::{Dice, Seeded};
 use crate::programs::form::optional_flags;
 use crate::programs::mutate::mutate;
 use crate::programs::{ops, shape};
-use crate::triage::{detached, needs_ir};
+use crate::triage::finding::{Clerk, Finding};
+use crate::triage::symptom::{Judge, Symptom};
+use crate::triage::{self, detached, needs_ir};
 use crate::{Error, Generator, Types};
 
 /// A batch is the unit of feedback, so it must not depend on the number of threads.
-pub(super) const BATCH: u64 = 256;
+const BATCH: u64 = 256;
 /// The rest of a batch follows up on these.
 const FRESH: u64 = 208;
 /// Programs with one mix of opcodes and types.
@@ -31,8 +35,8 @@ const MIX: u64 = 32;
 const SHORT: u64 = 4000;
 
 pub(super) struct Program {
-    pub(super) source: Function,
-    pub(super) lowered: Lowered,
+    source: Function,
+    lowered: Lowered,
 }
 
 /// The programs of one shard, by their position in it.
@@ -43,7 +47,7 @@ pub(super) struct Programs<'a> {
     corpus: Vec<Function>,
     /// What the outputs of single instructions show.
     familiar: FxHashSet<Feature>,
-    pub(super) count: u64,
+    count: u64,
 }
 
 /// An opcode and a type in an output.
@@ -51,11 +55,7 @@ type Feature = (mirtv_ir::Opcode, Option<Type>);
 
 impl<'a> Programs<'a> {
     pub(super) fn new(campaign: &'a Campaign<'a>) -> Result<Programs<'a>, Error> {
-        let (index, shards) = campaign.shard;
-        if index >= shards {
-            return Err(Error::Usage(format!("there is no shard {index} of {shards}")));
-        }
-        let count = campaign.count.unwrap_or(u64::MAX >> 2).min(u64::MAX >> 2).saturating_sub(index).div_ceil(shards);
+        let count = share(campaign.count, campaign.shard)?;
         let steered = campaign.generator.clone().suited_to(campaign.pipeline);
         let mut programs = Programs { campaign, steered, corpus: Vec::new(), familiar: FxHashSet::default(), count };
         programs.survey()?;
@@ -135,13 +135,8 @@ impl<'a> Programs<'a> {
         Ok(sources.into_iter().zip(lowered).map(|(source, lowered)| Program { source, lowered }).collect())
     }
 
-    /// The programs at these positions, lowered.
-    pub(super) fn lower(&self, positions: Range<u64>) -> Result<Vec<Program>, Error> {
-        let first = positions.start / BATCH;
-        let batch = |index: u64| self.batch(index * BATCH..positions.end.min((index + 1) * BATCH));
-        let batches =
-            (first..positions.end.div_ceil(BATCH)).into_par_iter().map(batch).collect::<Result<Vec<_>, _>>()?;
-        Ok(batches.into_iter().flatten().skip((positions.start - first * BATCH) as usize).collect())
+    fn judge(&self) -> Judge<'a> {
+        Judge { pipeline: self.campaign.pipeline, checker: self.campaign.checker, ir: None }
     }
 
     fn batch(&self, positions: Range<u64>) -> Result<Vec<Program>, Error> {
@@ -211,6 +206,63 @@ impl<'a> Programs<'a> {
             generator.avoid = Default::default();
         }
         generator
+    }
+}
+
+impl Supply for Programs<'_> {
+    type Source = Function;
+    type Program = Program;
+    const BATCH: u64 = BATCH;
+
+    fn count(&self) -> u64 {
+        self.count
+    }
+
+    fn lower(&self, positions: Range<u64>) -> Result<Vec<Program>, Error> {
+        let first = positions.start / BATCH;
+        let batch = |index: u64| self.batch(index * BATCH..positions.end.min((index + 1) * BATCH));
+        let batches =
+            (first..positions.end.div_ceil(BATCH)).into_par_iter().map(batch).collect::<Result<Vec<_>, _>>()?;
+        Ok(batches.into_iter().flatten().skip((positions.start - first * BATCH) as usize).collect())
+    }
+
+    fn try_program(&self, Program { source, lowered }: Program) -> Trial<Function> {
+        let judge = self.judge();
+        let outcome = match &lowered {
+            Ok(target) => judge.check(&source, target).map(Outcome::Verdict),
+            Err(why) => Ok(Outcome::Failed(why.clone())),
+        };
+        let result = outcome.map(|outcome| {
+            let symptom = (outcome.is_miscompile() || lowered.is_err()).then(|| judge.symptom(&source, &lowered));
+            (outcome, symptom.flatten())
+        });
+        let is_changed = lowered.as_ref().ok().map(|target| is_changed(&source, target));
+        Trial::new(source, is_changed, result)
+    }
+
+    fn marks(source: &Function) -> BTreeSet<String> {
+        triage::marks(source)
+    }
+
+    fn investigate(&self, symptom: &Symptom, source: &Function) -> Result<(Finding, BTreeSet<String>), Error> {
+        triage::root_finding(self.judge(), symptom, source)
+    }
+
+    fn complete(&self, finding: Finding) -> Result<Finding, Error> {
+        match self.campaign.pipeline.llc() {
+            Some(llc) => Clerk::new(llc, &self.campaign.other_releases, self.campaign.checker).complete(finding),
+            None => Ok(finding),
+        }
+    }
+
+    fn instructions(source: &Function) -> Vec<(String, String)> {
+        let typed =
+            |inst: &mirtv_ir::Inst| Some((inst.opcode.to_string(), shape::main_type(source, inst)?.to_string()));
+        shape::core(source).filter_map(typed).collect()
+    }
+
+    fn tell_fault(source: &Function, fault: &str, notify: &mut impl FnMut(Event)) {
+        notify(Event::Fault(source, fault));
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use mirtv_ir::Type;
 
-use super::folder::{Folder, REPRODUCER, Run};
+use super::folder::{Folder, Run};
 use crate::triage::finding::Finding;
 use crate::{Counts, Error, Types};
 
@@ -62,7 +62,11 @@ impl Report {
     /// Of two findings of one cause, the shorter is kept.
     fn add_findings(&mut self, folder: &Folder, keep: impl Fn(&Finding) -> bool) -> Result<(), Error> {
         self.subjects.insert(folder.subject.clone());
-        let entry = |(home, finding): (PathBuf, Finding)| Entry { finding, reproducer: home.join(REPRODUCER), hits: 0 };
+        let entry = |(home, finding): (PathBuf, Finding)| Entry {
+            reproducer: home.join(finding.reproducer_name()),
+            finding,
+            hits: 0,
+        };
         self.entries.extend(folder.findings()?.into_iter().filter(|(_, finding)| keep(finding)).map(entry));
         self.entries.sort_by(|a, b| {
             (a.finding.rank(), a.finding.source.len()).cmp(&(b.finding.rank(), b.finding.source.len()))
@@ -86,10 +90,6 @@ impl Report {
 /// The columns of the map of opcodes by types. Types off the grid share the last.
 pub(super) static COLUMNS: LazyLock<Vec<String>> =
     LazyLock::new(|| Types::All.grid().iter().map(Type::to_string).chain(["other".to_owned()]).collect());
-
-pub(super) fn column(ty: Type) -> String {
-    column_named(&ty.to_string()).to_owned()
-}
 
 pub(super) fn column_named(ty: &str) -> &str {
     if COLUMNS.iter().any(|column| column == ty) { ty } else { "other" }

@@ -16,6 +16,9 @@ impl Finding {
 
     fn run(&self, llc: Option<&Llc>) -> Result<Confirmation, String> {
         let llc = llc.ok_or("code for amdgcn cannot be run here")?;
+        if let Some(options) = &self.options {
+            return options.confirm(llc, &self.reproducer);
+        }
         let lowered = self.lowered.as_ref().filter(|_| !self.differences.is_empty());
         let lowered = lowered.ok_or("the finding has no counterexample")?;
         let command = run_lines(&self.reproducer).pop().ok_or("the finding's RUN line is not understood")?;

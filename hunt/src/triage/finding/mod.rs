@@ -1,20 +1,25 @@
 //! A reduced failure, with all that it takes to show it and to file it.
 
 mod confirm;
+mod filing;
 mod issue;
+mod listed;
+mod of_ir;
 mod twin;
 
-use std::slice;
-
-use mirtv_ir::{Function, Module};
+use mirtv_ir::{Function, Module, Target};
 use mirtv_proofs::Counterexample;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::filing::{Clerk, command, selector_word};
+use self::filing::{Filing, Options};
 use crate::Error;
 use crate::pipeline::flags::without_flags;
 use crate::pipeline::{Blame, Floats, Numbers, Pipeline};
 use crate::programs::shape;
 use crate::triage::symptom::{Judge, Symptom};
+
+const BUILT_IN: &str = "built-in";
 
 /// One cause of failures. It holds only text, so showing it needs neither the compiler nor the checker.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,7 +48,7 @@ pub struct Finding {
     pub floats: Numbers,
     pub source: Vec<Line>,
     pub target: Vec<Line>,
-    /// The reduced function as a `.mir` test, with its `RUN` line.
+    /// The reduced function as a `.mir` test, or a `.ll` test if it has a [`Finding::selector`], with its `RUN` line.
     pub reproducer: String,
     /// What the pipeline made of it.
     pub lowered: Option<String>,
@@ -51,6 +56,21 @@ pub struct Finding {
     pub pass_reproducer: Option<String>,
     /// The same computation in LLVM IR, as a test.
     pub twin: Option<String>,
+    /// For a finding in LLVM IR, `global` or `dag`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selector: Option<String>,
+    /// The version of each `llc` that a campaign tried it on, and the verdict. A miscompile's has its kind too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub releases: Vec<(String, String)>,
+    /// The name of a bug in the manual's list that has the same pass and opcodes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seems_like: Option<String>,
+    /// How `llc` compiles the reproducer, if that is LLVM IR.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    options: Option<Options>,
+    /// What `llc`'s whole pipeline makes of the reproducer or the twin, if it goes wrong there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    filing: Option<Filing>,
 }
 
 /// An observed place that is wrong. See [`mirtv_proofs::Difference`].
@@ -100,16 +120,7 @@ impl Finding {
             let example = judge.refute_patiently(source, target).filter(|it| fits(it));
             example.or_else(|| judge.refute_patiently(source, &without_flags(target)))
         });
-        let (kind, label, what) = match symptom {
-            Symptom::Wrong(kind @ mirtv_proofs::Kind::Value) => (kind.to_string(), "value", "computes a wrong value"),
-            Symptom::Wrong(kind @ mirtv_proofs::Kind::Ub) => (kind.to_string(), "ub", "adds undefined behaviour"),
-            Symptom::Wrong(kind) => (kind.to_string(), "poison", "leans on poison or undef"),
-            Symptom::OtherNan => ("value".into(), "nan", "gives another NaN"),
-            Symptom::Flag => ("poison".into(), "flag", "leaves a flag that does not hold"),
-            Symptom::Crash(_) => ("crash".into(), "crash", "crashes"),
-            Symptom::Hang => ("hang".into(), "hang", "hangs"),
-            Symptom::Refusal(_) => ("refusal".into(), "refusal", "gives up"),
-        };
+        let (kind, label, what) = words_for(symptom);
         let describe = |inst: &mirtv_ir::Inst| {
             (inst.opcode.to_string(), shape::main_type(source, inst).map_or(String::new(), |ty| ty.to_string()))
         };
@@ -139,17 +150,29 @@ impl Finding {
         finding.reproducer = format!(
             "{}{}{}",
             run_line(judge.pipeline, judge.pipeline.passes(), source),
-            finding.comment(),
+            finding.comment('#'),
             file(judge.ir, source)
         );
         let alone = |input| format!("{}{}", run_line(judge.pipeline, &[pass.to_owned()], input), file(judge.ir, input));
         finding.pass_reproducer = evidence.pass_input.as_ref().map(alone);
-        finding.twin = twin_test(*judge, symptom, source)?;
+        finding.twin = twin_test(judge.pipeline, source);
+        finding.seems_like = listed::like_mir(&finding, source, evidence.pass_input.as_ref());
         Ok(finding)
     }
 
     pub fn is_miscompile(&self) -> bool {
         Finding::KINDS[..3].contains(&&*self.kind)
+    }
+
+    /// The plain command on which `llc` goes wrong from LLVM IR, and the assembly that it makes.
+    pub(crate) fn assembly(&self) -> Option<(&str, &str)> {
+        let wrong = &self.filing.as_ref()?.wrong;
+        Some((&wrong.command, wrong.assembly.as_deref()?))
+    }
+
+    /// The name of the file that holds [`Finding::reproducer`].
+    pub(crate) fn reproducer_name(&self) -> &'static str {
+        if self.selector.is_some() { "reproducer.ll" } else { "reproducer.mir" }
     }
 
     /// Sorts wrong values first.
@@ -184,19 +207,34 @@ impl Finding {
         }
     }
 
-    fn comment(&self) -> String {
+    fn comment(&self, mark: char) -> String {
         let lines = [String::new(), format!("{} ({})", self.title, self.compiler)].into_iter().chain(self.facts());
         // A line break or a `RUN:` from a user's file must not become a command of the test.
         lines
             .map(|line| {
-                format!("# {}", line.replace(char::is_control, " ").replace("RUN:", "RUN")).trim_end().to_owned() + "\n"
+                format!("{mark} {}", line.replace(char::is_control, " ").replace("RUN:", "RUN")).trim_end().to_owned()
+                    + "\n"
             })
             .collect()
     }
 }
 
+/// The kind, the word in an identifier, and the words in a title.
+fn words_for(symptom: &Symptom) -> (String, &'static str, &'static str) {
+    match symptom {
+        Symptom::Wrong(kind @ mirtv_proofs::Kind::Value) => (kind.to_string(), "value", "computes a wrong value"),
+        Symptom::Wrong(kind @ mirtv_proofs::Kind::Ub) => (kind.to_string(), "ub", "adds undefined behaviour"),
+        Symptom::Wrong(kind) => (kind.to_string(), "poison", "leans on poison or undef"),
+        Symptom::OtherNan => ("value".into(), "nan", "gives another NaN"),
+        Symptom::Flag => ("poison".into(), "flag", "leaves a flag that does not hold"),
+        Symptom::Crash(_) => ("crash".into(), "crash", "crashes"),
+        Symptom::Hang => ("hang".into(), "hang", "hangs"),
+        Symptom::Refusal(_) => ("refusal".into(), "refusal", "gives up"),
+    }
+}
+
 pub(crate) fn compiler(pipeline: &Pipeline) -> String {
-    pipeline.llc().map_or("built-in".into(), |llc| format!("llc {}", llc.version()))
+    pipeline.llc().map_or(BUILT_IN.into(), |llc| format!("llc {}", llc.version()))
 }
 
 fn identifier<'a>(parts: impl Iterator<Item = &'a str>) -> String {
@@ -236,11 +274,13 @@ fn file(ir: Option<&str>, function: &Function) -> String {
 
 /// `llc` and the arguments that select the target, each quoted for a shell.
 fn llc_command(pipeline: &Pipeline, function: &Function, last: &str) -> Option<String> {
-    let target = &function.target;
+    Some(command_for(&function.target, pipeline.llc()?.args().iter().cloned().chain([last.to_owned()])))
+}
+
+fn command_for(target: &Target, args: impl IntoIterator<Item = String>) -> String {
     let options = [("mtriple", Some(target.triple())), ("mcpu", target.cpu()), ("mattr", target.features.as_deref())];
     let options = options.into_iter().filter_map(|(name, value)| Some(format!("-{name}={}", value?)));
-    let words = options.chain(pipeline.llc()?.args().iter().cloned()).chain([last.to_owned()]);
-    Some(words.fold("llc".to_owned(), |command, word| format!("{command} {}", quoted(&word))))
+    options.chain(args).fold("llc".to_owned(), |command, word| format!("{command} {}", quoted(&word)))
 }
 
 fn quoted(word: &str) -> String {
@@ -258,22 +298,9 @@ fn run_line(pipeline: &Pipeline, passes: &[String], function: &Function) -> Stri
     format!("# RUN: {lower} | mirtv check %s -\n")
 }
 
-/// LLVM IR for `source`, with a note on whether the same passes go wrong on what `llc` translates it to.
-fn twin_test(judge: Judge, symptom: &Symptom, source: &Function) -> Result<Option<String>, Error> {
-    let (Some(llc), Some(ir)) = (judge.pipeline.llc(), twin::translate(source)) else { return Ok(None) };
-    let Ok(module) = llc.translate(&ir, &source.target) else {
-        return Ok(None);
-    };
-    let (Some(function), Some(command)) =
-        (module.functions.first(), llc_command(judge.pipeline, source, "-global-isel"))
-    else {
-        return Ok(None);
-    };
-    let lowered = judge.pipeline.lower(module.ir.as_deref(), slice::from_ref(function))?;
-    let note = match judge.shows(symptom, function, &lowered[0]) {
-        true => "fail in the same way",
-        false => "were not seen to fail in the same way",
-    };
-    let passes = judge.pipeline.passes().join(",").replace(char::is_control, " ");
-    Ok(Some(format!("; RUN: {command} %s -o -\n; On this IR's translation, the passes {passes} {note}.\n{ir}")))
+/// LLVM IR for `source`. Whether `llc` goes wrong on it is for a [`Clerk`] to say.
+fn twin_test(pipeline: &Pipeline, source: &Function) -> Option<String> {
+    let (command, ir) = (llc_command(pipeline, source, "-global-isel")?, twin::translate(source)?);
+    pipeline.llc()?.translate(&ir, &source.target).ok()?;
+    Some(format!("; RUN: {command} %s -o -\n{ir}"))
 }

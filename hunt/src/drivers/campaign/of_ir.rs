@@ -1,0 +1,226 @@
+//! A campaign whose programs are LLVM IR, and go through `llc`'s whole pipeline.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::Path;
+use std::slice;
+use std::sync::Arc;
+use std::time::Duration;
+
+use mirtv_frontend::syntax::Function;
+use mirtv_ir::{Arch, Flags, Target};
+use mirtv_llvm::Llc;
+use mirtv_proofs::Checker;
+use rayon::prelude::*;
+
+use super::folder::{Format, Identity, digest};
+use super::search::{self, Clock, Supply, Trial, share};
+use super::{Event, Report, settings};
+use crate::pipeline::pairs::Pair;
+use crate::pipeline::{Selector, Verify};
+use crate::programs::dice::{Dice, Seeded};
+use crate::programs::ir::{self, mutate};
+use crate::triage;
+use crate::triage::finding::{self, Clerk, Finding};
+use crate::triage::ir::judge::IrJudge;
+use crate::triage::symptom::Symptom;
+use crate::{Error, IrGenerator};
+
+/// Programs in one module, which share a CPU and a level.
+const BATCH: u64 = 128;
+/// Every `llc` that works compiles it.
+const PROBE: &[u8] = b"define void @f(ptr %p) {\n  ret void\n}\n";
+
+/// What to search, and for how long. The CPU and the features vary, unless the generator's target has either.
+#[non_exhaustive]
+pub struct IrCampaign<'a> {
+    pub llc: &'a Llc,
+    pub selector: Selector,
+    /// The `N` of `-ON`. It varies if neither this nor an argument of `llc` states it.
+    pub opt: Option<u8>,
+    pub checker: &'a Checker,
+    pub generator: IrGenerator,
+    pub seed: u64,
+    /// Programs are numbered from 0 up to this, over all shards together.
+    pub count: Option<u64>,
+    /// How long this call may take. The work in hand gets five seconds more, and is otherwise left for the next call.
+    pub time: Option<Duration>,
+    /// `(i, n)` takes the programs whose number is `i` modulo `n`.
+    pub shard: (u64, u64),
+    /// Other releases, on which each finding is tried too.
+    pub other_releases: Vec<Llc>,
+    corpus: Vec<Function>,
+}
+
+impl<'a> IrCampaign<'a> {
+    /// With seed 0, no limit, one shard and no corpus.
+    pub fn new(llc: &'a Llc, selector: Selector, checker: &'a Checker, generator: IrGenerator) -> IrCampaign<'a> {
+        let (opt, seed, count, time, other_releases, corpus) = Default::default();
+        IrCampaign { llc, selector, opt, checker, generator, seed, count, time, shard: (0, 1), other_releases, corpus }
+    }
+
+    /// Adds a module's functions to those that are mutated, for half of the programs. It takes the small ones that use
+    /// no global and call only intrinsics, and tells how many those are.
+    pub fn add_to_corpus(&mut self, ir: &str) -> Result<usize, mirtv_ir::Error> {
+        let functions = mutate::detached(&mirtv_frontend::parse(ir)?, self.generator.target.arch());
+        self.corpus.extend_from_slice(&functions);
+        Ok(functions.len())
+    }
+
+    /// As [`Campaign::run`](super::Campaign::run).
+    pub fn run(&self, folder: &Path, notify: impl FnMut(Event) + Send) -> Result<Report, Error> {
+        let clock = Clock::start(self.time);
+        search::run(Programs::new(self, clock), folder, &self.identity(), clock, notify)
+    }
+
+    fn identity(&self) -> Identity {
+        let IrGenerator { target, ops, types, size, .. } = &self.generator;
+        let selector = format!("--isel {}", finding::selector_word(self.selector));
+        let mut words = vec![format!("llc {}", self.llc.version()), selector, target.triple().to_owned()];
+        words.extend(target.cpu.iter().chain(&target.features).map(|word| word.to_string()));
+        words.extend(self.opt.map(|level| format!("-O{level}")));
+        words.extend(self.llc.args().iter().cloned());
+        words.extend(self.checker.options().strict.then(|| "strict".to_owned()));
+        let corpus = self.corpus.iter().map(Function::to_string);
+        let programs = digest([format!("{ops} {types} {size}")].into_iter().chain(corpus));
+        Identity { format: Format::Ir, subject: words.join(" "), seed: self.seed, shard: self.shard, programs }
+    }
+}
+
+struct Programs<'a> {
+    campaign: &'a IrCampaign<'a>,
+    /// The campaign's, with its deadline.
+    llc: Llc,
+    other_releases: Vec<Llc>,
+    /// The campaign's, told to avoid what this `llc` cannot read or lower.
+    generator: IrGenerator,
+    /// Those that this `llc` knows.
+    targets: Vec<Target>,
+    count: u64,
+}
+
+/// A function, and how it is compiled.
+struct Source {
+    function: Function,
+    verify: Arc<Verify>,
+}
+
+impl<'a> Programs<'a> {
+    fn new(campaign: &'a IrCampaign<'a>, clock: Clock) -> Result<Programs<'a>, Error> {
+        let mut programs = Programs {
+            campaign,
+            llc: clock.bound(campaign.llc),
+            other_releases: campaign.other_releases.iter().map(|llc| clock.bound(llc)).collect(),
+            generator: suited_generator(campaign),
+            targets: Vec::new(),
+            count: share(campaign.count, campaign.shard)?,
+        };
+        let probe = |target: Target| match programs.verify(&target, 2).pairs(PROBE) {
+            Ok(pairs) => match pairs.iter().find_map(|pair| pair.lowered.as_ref().err()) {
+                Some(why) => Err(Error::Usage(format!("even an empty function fails: {why}"))),
+                None => Ok(target),
+            },
+            Err(error) => Err(error.into()),
+        };
+        let probed: Vec<Result<Target, Error>> =
+            settings::targets(&campaign.generator.target).into_par_iter().map(probe).collect();
+        let (known, unknown): (Vec<_>, Vec<_>) = probed.into_iter().partition(Result::is_ok);
+        for error in unknown.into_iter().filter_map(Result::err) {
+            if known.is_empty() || error.is_out_of_time() {
+                return Err(error);
+            }
+        }
+        programs.targets = known.into_iter().flatten().collect();
+        Ok(programs)
+    }
+
+    fn verify(&self, target: &Target, opt: u8) -> Verify {
+        Verify { target: target.clone(), opt, isel: self.campaign.selector, ..Verify::new(self.llc.clone()) }
+    }
+
+    fn number(&self, position: u64) -> u64 {
+        position.wrapping_mul(self.campaign.shard.1).wrapping_add(self.campaign.shard.0)
+    }
+
+    /// `positions` are of one batch.
+    fn batch(&self, positions: Range<u64>) -> Result<Vec<(Source, Pair)>, Error> {
+        // Streams from the top down, which no program's own stream reaches.
+        let dice: &mut dyn Dice = &mut Seeded::new(self.campaign.seed, !self.number(positions.start / BATCH));
+        let target = &self.targets[dice.below(self.targets.len())];
+        let verify = Arc::new(self.verify(target, self.campaign.opt.unwrap_or(dice.pick(&settings::LEVELS))));
+        let functions: Vec<Function> = positions.map(|position| self.program(self.number(position))).collect();
+        let compiled = self.judge(&verify).compile(&functions)?;
+        Ok(functions.into_iter().map(|function| Source { function, verify: verify.clone() }).zip(compiled).collect())
+    }
+
+    fn program(&self, number: u64) -> Function {
+        let IrCampaign { seed, corpus, .. } = self.campaign;
+        let dice: &mut dyn Dice = &mut Seeded::new(!seed, number);
+        if !corpus.is_empty() && dice.one_in(2) {
+            return self.generator.mutant(&corpus[dice.below(corpus.len())], dice);
+        }
+        self.generator.seeded(*seed, number)
+    }
+
+    fn judge<'b>(&'b self, verify: &'b Verify) -> IrJudge<'b> {
+        IrJudge { verify, checker: self.campaign.checker }
+    }
+}
+
+fn suited_generator(campaign: &IrCampaign) -> IrGenerator {
+    let mut generator = campaign.generator.clone();
+    let release = campaign.llc.version().split('.').next().and_then(|major| major.parse::<u32>().ok());
+    // Release 19 reads them on a `trunc`, and 20 reads `samesign`.
+    for (flags, since) in [(Flags::DISJOINT | Flags::NNEG, 18), (Flags::NUW | Flags::NSW, 19), (Flags::SAMESIGN, 20)] {
+        if release.is_some_and(|release| release < since) {
+            generator.flags -= flags;
+        }
+    }
+    // There GlobalISel gives up on most vectors, or does not end.
+    if campaign.selector == Selector::Global && matches!(generator.target.arch(), Arch::X86 | Arch::RiscV) {
+        generator.vector_odds = 64;
+    }
+    generator
+}
+
+impl Supply for Programs<'_> {
+    type Source = Source;
+    type Program = (Source, Pair);
+    const BATCH: u64 = BATCH;
+
+    fn count(&self) -> u64 {
+        self.count
+    }
+
+    fn lower(&self, positions: Range<u64>) -> Result<Vec<(Source, Pair)>, Error> {
+        let batch = |index: u64| self.batch(positions.start.max(index * BATCH)..positions.end.min((index + 1) * BATCH));
+        let batches = (positions.start / BATCH..positions.end.div_ceil(BATCH)).into_par_iter().map(batch);
+        Ok(batches.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+
+    fn try_program(&self, (source, compiled): (Source, Pair)) -> Trial<Source> {
+        let result = self.judge(&source.verify).examine(&compiled);
+        Trial::new(source, compiled.lowered.is_ok().then_some(true), result)
+    }
+
+    fn marks(source: &Source) -> BTreeSet<String> {
+        triage::ir::marks(&source.function)
+    }
+
+    fn investigate(&self, symptom: &Symptom, source: &Source) -> Result<(Finding, BTreeSet<String>), Error> {
+        triage::ir::investigate(self.judge(&source.verify), symptom, &source.function, &self.generator.target)
+    }
+
+    fn complete(&self, finding: Finding) -> Result<Finding, Error> {
+        Clerk::new(&self.llc, &self.other_releases, self.campaign.checker).complete(finding)
+    }
+
+    fn instructions(source: &Source) -> Vec<(String, String)> {
+        triage::ir::instructions(&source.function)
+    }
+
+    fn tell_fault(Source { function, verify }: &Source, fault: &str, notify: &mut impl FnMut(Event)) {
+        let test = format!("; RUN: {} %s -o -\n{}", finding::command(verify), ir::module(slice::from_ref(function)));
+        notify(Event::FaultInIr(&test, fault));
+    }
+}

@@ -1,0 +1,149 @@
+//! The bugs of the manual's list, `docs/findings`, which the build embeds. A finding that has the architecture, the pass
+//! and the opcodes of one seems to repeat it. That is a guess, as its name is.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use mirtv_frontend::syntax;
+use mirtv_ir::{Arch, Function, Op, Target};
+
+use super::Finding;
+use crate::pipeline::{Selector, Verify};
+use crate::programs::ops;
+use crate::triage;
+use crate::triage::ir::Class;
+
+/// The name and the text of each file.
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/listed.rs"));
+const PAGE: &str = include_str!("../../../../docs/findings.md");
+
+static LISTED: LazyLock<Vec<Listed>> =
+    LazyLock::new(|| FILES.iter().flat_map(|(file, text)| read(file, text, PAGE).unwrap_or_default()).collect());
+
+/// One function of a reproducer.
+#[derive(Debug)]
+struct Listed {
+    name: String,
+    case: Case,
+}
+
+#[derive(Debug)]
+struct Case {
+    arch: Arch,
+    is_dag: bool,
+    /// Any of these. None if they are not known.
+    passes: Vec<String>,
+    classes: BTreeSet<Class>,
+}
+
+/// `pass_input` is what the pass to blame is given, reduced on its own.
+pub(super) fn like_mir(finding: &Finding, source: &Function, pass_input: Option<&Function>) -> Option<String> {
+    let like = |function: &Function| like(finding, &source.target, false, classes_in_mir(function));
+    like(source).or_else(|| like(pass_input?)).filter(|_| finding.compiler != super::BUILT_IN)
+}
+
+pub(super) fn like_ir(finding: &Finding, verify: &Verify, function: &syntax::Function) -> Option<String> {
+    like(finding, &verify.target, verify.isel == Selector::Dag, triage::ir::telling_classes(function))
+}
+
+fn like(finding: &Finding, target: &Target, is_dag: bool, classes: BTreeSet<Class>) -> Option<String> {
+    let case = Case { arch: target.arch(), is_dag, passes: Vec::from_iter(finding.pass.clone()), classes };
+    nearest(&LISTED, &case).filter(|_| finding.is_miscompile()).map(str::to_owned)
+}
+
+fn nearest<'a>(listed: &'a [Listed], case: &Case) -> Option<&'a str> {
+    // A pass that runs twice is `NAME,1` the second time.
+    let pass = case.passes.first()?.split(',').next()?;
+    let fits = |Listed { case: other, .. }: &&Listed| {
+        let is_same_pass = other.passes.is_empty() || other.passes.iter().any(|it| it == pass);
+        // All targets share most of the legalizer, so there the same opcodes are enough.
+        let is_shared = pass == "legalizer" && !other.passes.is_empty() && other.classes == case.classes;
+        // Reduction may leave one instruction more or less.
+        let (more, fewer) =
+            (case.classes.difference(&other.classes).count(), other.classes.difference(&case.classes).count());
+        let is_alike =
+            more + fewer <= 1 && !case.classes.is_disjoint(&other.classes) && !(case.is_dag && more + fewer > 0);
+        other.is_dag == case.is_dag && is_same_pass && is_alike && (other.arch == case.arch || is_shared)
+    };
+    let distance = |it: &&Listed| (it.case.classes != case.classes, it.case.arch != case.arch);
+    listed.iter().filter(fits).min_by_key(distance).map(|it| it.name.as_str())
+}
+
+fn classes_in_mir(function: &Function) -> BTreeSet<Class> {
+    let class = |name: String| Op::from_name(&name).map_or(Class::Other(name), |op| Class::Known(ops::class(op)));
+    triage::telling_classes(function).into_iter().map(class).collect()
+}
+
+/// Each function of a file, for the target of each of its `RUN` lines.
+fn read(file: &str, text: &str, page: &str) -> Option<Vec<Listed>> {
+    let (name, extension) = file.rsplit_once('.')?;
+    let mut listed = Vec::new();
+    for command in text.lines().filter_map(|line| line.split_once("RUN:")).map(|(_, command)| command) {
+        let option =
+            |name: &str| command.split_whitespace().find_map(|it| it.trim_start_matches('-').strip_prefix(name));
+        let stated = Target { triple: option("mtriple=").map(Into::into), ..Target::default() };
+        let is_global = matches!(option("global-isel"), Some("" | "=1" | "=true") | Some("-abort=1" | "-abort=2"));
+        let (target, classes): (Target, Vec<BTreeSet<Class>>) = if extension == "ll" {
+            let functions = mirtv_frontend::parse(text).ok()?.functions;
+            (stated.or(&mirtv_ir::ir_target(text)), functions.iter().map(triage::ir::telling_classes).collect())
+        } else {
+            let functions = mirtv_ir::parse(text, &stated).ok()?.functions;
+            (functions.first()?.target.clone(), functions.iter().map(classes_in_mir).collect())
+        };
+        let (arch, is_dag) = (target.arch(), extension == "ll" && !is_global);
+        // SelectionDAG is one pass, under a name for each target.
+        let passes = if is_dag { Vec::new() } else { passes_of(name, page) };
+        let case = |classes| Case { arch, is_dag, passes: passes.clone(), classes };
+        listed.extend(classes.into_iter().map(|classes| Listed { name: name.to_owned(), case: case(classes) }));
+    }
+    Some(listed)
+}
+
+/// What the column `Pass` of the page's tables holds in a bug's row.
+fn passes_of(name: &str, page: &str) -> Vec<String> {
+    let mut column = None;
+    for cells in page.lines().map(|line| Vec::from_iter(line.split('|').map(str::trim))) {
+        column = cells.iter().position(|cell| *cell == "Pass").or(column);
+        if cells.get(1).is_some_and(|cell| cell.starts_with(&format!("[{name}]"))) {
+            let cell = column.and_then(|at| cells.get(at)).unwrap_or(&"");
+            return cell.split('`').skip(1).step_by(2).map(str::to_owned).collect();
+        }
+    }
+    Vec::new()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn seems(arch: Arch, is_dag: bool, pass: &str, op: Op) -> Option<&'static str> {
+        nearest(
+            &LISTED,
+            &Case { arch, is_dag, passes: vec![pass.into()], classes: [Class::Known(ops::class(op))].into() },
+        )
+    }
+
+    #[test]
+    fn each_listed_file_is_read() {
+        let unread = FILES.iter().filter(|(file, text)| read(file, text, PAGE).is_none_or(|it| it.is_empty()));
+        assert_eq!(Vec::from_iter(unread.map(|(file, _)| *file)), [""; 0]);
+    }
+
+    #[test]
+    fn a_match_needs_the_architecture_the_selector_the_pass_and_the_opcodes() {
+        assert_eq!(seems(Arch::RiscV, false, "instruction-select", Op::LShr), Some("srliw-by-zero"));
+        assert_ne!(seems(Arch::AArch64, false, "instruction-select", Op::LShr), Some("srliw-by-zero"));
+        assert_ne!(seems(Arch::RiscV, true, "instruction-select", Op::LShr), Some("srliw-by-zero"));
+        assert_ne!(seems(Arch::RiscV, false, "legalizer", Op::LShr), Some("srliw-by-zero"));
+        assert_eq!(seems(Arch::RiscV, false, "instruction-select", Op::FSin), None);
+    }
+
+    #[test]
+    fn a_bug_of_selection_dag_needs_only_its_file() {
+        let text = "; RUN: llc -mtriple=x86_64 %s -o -\ndefine i8 @f(i8 %x) {\n  %y = shl i8 %x, 1\n  ret i8 %y\n}\n";
+        let listed = read("new.ll", text, "").unwrap();
+        let classes = [Class::Known(Op::Shl)].into();
+        let case = Case { arch: Arch::X86, is_dag: true, passes: vec!["x86-isel".into()], classes };
+        assert_eq!(nearest(&listed, &case), Some("new"));
+    }
+}

@@ -1,0 +1,63 @@
+//! A finding whose reproducer is LLVM IR.
+
+use std::slice;
+
+use mirtv_frontend::syntax::Function;
+
+use super::filing::{Options, command, patient, selector_word};
+use super::{Finding, Line, file, identifier, listed, listing, words_for};
+use crate::Error;
+use crate::pipeline::{self, Checked, Outcome};
+use crate::programs::ir::{self, words};
+use crate::triage::ir::judge::IrJudge;
+use crate::triage::ir::{core, instructions, main_type};
+use crate::triage::symptom::Symptom;
+
+impl Finding {
+    /// `cause` has the words that tell it from others of its pass and kind.
+    pub(crate) fn of_ir(
+        judge: IrJudge,
+        symptom: &Symptom,
+        function: &Function,
+        cause: &[String],
+    ) -> Result<Finding, Error> {
+        let (verify, module) = (judge.verify, ir::module(slice::from_ref(function)));
+        let result = match verify.check(&patient(judge.checker), module.as_bytes()) {
+            Ok(run) => run.functions.ok().and_then(|mut functions| functions.pop()),
+            // The search for the pass to blame meets code that the search for alarms did not.
+            Err(pipeline::Error::Internal { .. }) => None,
+            Err(error) => return Err(error.into()),
+        };
+        let blamed = result.as_ref().and_then(|(_, checked)| Some(checked.blame.as_ref()?.pass.clone()));
+        let (pass, selector) = (blamed.as_deref().unwrap_or("llc"), selector_word(verify.isel));
+        let (kind, label, what) = words_for(symptom);
+        let subject = core(function).take(4).map(|inst| format!("{} {}", words::word_of(inst), main_type(inst)));
+        let subject = Some(Vec::from_iter(subject).join(", ")).filter(|it| !it.is_empty());
+        let arch = verify.target.triple().split('-').next().unwrap_or_default();
+        let line = |text: &str| Line { text: text.to_owned(), values: Vec::new(), is_first_wrong: false };
+        let mut finding = Finding {
+            id: identifier([arch, selector, pass, label].into_iter().chain(cause.iter().map(String::as_str))),
+            kind,
+            title: format!("{pass} {what} for {}", subject.as_deref().unwrap_or("arguments and results")),
+            compiler: format!("llc {}", verify.llc.version()),
+            pass: blamed.clone(),
+            function: function.plain_name(),
+            instructions: instructions(function),
+            source: function.to_string().lines().map(line).collect(),
+            selector: Some(selector.to_owned()),
+            options: Some(Options::of(verify)),
+            ..Finding::default()
+        };
+        match &result {
+            Some((_, Checked { outcome: Outcome::Failed(why), .. })) => finding.reason = Some(why.clone()),
+            Some((source, Checked { outcome, target: Some(target), .. })) => {
+                (finding.target, finding.lowered) = (listing(target, &[], None), Some(file(None, target)));
+                outcome.counterexample().into_iter().for_each(|example| finding.show(example, source, target));
+            }
+            _ => {}
+        }
+        finding.reproducer = format!("; RUN: {} %s -o -\n{}{module}", command(verify), finding.comment(';'));
+        finding.seems_like = listed::like_ir(&finding, verify, function);
+        Ok(finding)
+    }
+}
