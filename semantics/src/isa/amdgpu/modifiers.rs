@@ -160,10 +160,19 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     pub(super) fn clamps(&mut self) -> Result<bool> {
+        match self.has_clamp_bit()? {
+            true if !self.gpu.is_among(since(8).with(IntClamp)) => {
+                unsupported("clamp, which this CPU does not apply to integers")
+            }
+            is_set => Ok(is_set),
+        }
+    }
+
+    /// SelectionDAG writes the bit as the `i1` that it is, with its sign extended.
+    pub(super) fn has_clamp_bit(&mut self) -> Result<bool> {
         match self.field(Name::Clamp)? {
             0 => Ok(false),
-            1 if self.gpu.is_among(since(8).with(IntClamp)) => Ok(true),
-            1 => unsupported("clamp, which this CPU does not apply to integers"),
+            1 | -1 => Ok(true),
             _ => unsupported("this clamp"),
         }
     }

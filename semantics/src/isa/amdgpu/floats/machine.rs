@@ -64,11 +64,7 @@ impl<'m, 'a> Alu<'_, 'm, 'a> {
     /// `omod`, and then `clamp`.
     fn modified(&mut self, x: Float<'a>) -> Result<Word<'a>> {
         let x = self.multiplied(x)?;
-        match self.field(Name::Clamp)? {
-            0 => Ok(x.bits),
-            1 => Ok(clamped(&self.unit(), x).bits),
-            _ => unsupported("this clamp"),
-        }
+        Ok(if self.has_clamp_bit()? { clamped(&self.unit(), x).bits } else { x.bits })
     }
 
     /// `omod` works only where results are flushed, and not in IEEE mode. It makes +0 of -0.
