@@ -14,6 +14,7 @@
 //! ```
 
 mod convention;
+mod exercise;
 mod layout;
 mod limits;
 mod machine;
@@ -23,6 +24,8 @@ mod read;
 pub mod syntax;
 mod translate;
 
+#[doc(hidden)]
+pub use exercise::exercise;
 pub use machine::Machine;
 use mirtv_ir::{Function, Globals, Name};
 use rustc_hash::FxHashMap;

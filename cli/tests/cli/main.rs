@@ -12,6 +12,8 @@ mod errors;
 mod fake_llc;
 mod floats;
 mod harness;
+mod ir_meanings;
+mod ir_source;
 mod ir_twins;
 mod kernels;
 mod large;

@@ -56,14 +56,14 @@ end:
 }
 ";
 
-fn with_ir(text: &str) -> Option<Folder> {
+pub(crate) fn with_ir(text: &str) -> Option<Folder> {
     let folder = has_llvm("llc-22").then(Folder::new)?;
     folder.write("a.ll", text);
     Some(folder)
 }
 
 /// An `llc` that applies `edit` to its output if `pass` has run.
-fn spoiled(pass: &str, edit: &str) -> String {
+pub(crate) fn spoiled(pass: &str, edit: &str) -> String {
     format!(
         "echo >>calls\nout=$(mktemp) err=$(mktemp)\nllc-22 \"$@\" >$out 2>$err\nstatus=$?\ncat $err >&2\n\
          if grep -q -- '^Pass Arguments.* -{pass} ' $err; then sed '{edit}' $out; else cat $out; fi\nrm $out $err\nexit $status"
@@ -78,7 +78,7 @@ fn faults_outside_the_three_default_passes_are_found_and_blamed() {
     for command in ["verify a.ll", "lit a.ll", "lit B.LL", "verify B.LL", "verify c.bc"] {
         let ran = folder.run(&format!("{command} --llc llc-22 --json")).exits(1);
         assert_eq!(ran.column("pass"), ["regbankselect", "", "amdgpu-prelegalizer-combiner"], "{command}");
-        assert_eq!(ran.column("from"), ["irtranslator"; 3]);
+        assert_eq!(ran.column("from"), ["ir"; 3]);
     }
 }
 
@@ -257,9 +257,10 @@ fn the_option_overrules_a_functions_cpu_and_a_run_line_does_not() {
 #[test]
 fn a_run_line_gives_its_selector_its_options_and_its_end() {
     let lines = [
-        ("", "unsupported", ""),
-        ("-global-isel=0 -O0", "unsupported", ""),
-        ("-global-isel -stop-after=irtranslator", "unsupported", ""),
+        ("", "proved", "si-opt-vgpr-liverange"),
+        ("-global-isel=0 -O0 -stop-after=amdgpu-isel", "proved", "finalize-isel"),
+        ("-stop-after=codegenprepare", "unsupported", ""),
+        ("-global-isel -stop-after=irtranslator", "proved", "irtranslator"),
         ("-global-isel -stop-before=regbankselect", "proved", "amdgpu-global-isel-divergence-lowering"),
         ("-global-isel -new-reg-bank-select -stop-after=amdgpu-regbanklegalize", "proved", "amdgpu-regbanklegalize"),
         ("-global-isel -stop-after=greedy", "proved", "si-opt-vgpr-liverange"),
@@ -268,7 +269,7 @@ fn a_run_line_gives_its_selector_its_options_and_its_end() {
     ];
     let script = String::from_iter(lines.map(|(options, ..)| format!("; RUN: llc -mcpu=gfx1010 {options} < %s\n")));
     let Some(folder) = with_ir(&[&script, GPU, SUB].concat()) else { return };
-    let ran = folder.run("lit a.ll --llc llc-22 --json").exits(0).says("asks for SelectionDAG");
+    let ran = folder.run("lit a.ll --llc llc-22 --json").exits(0).says("stops before the selector");
     assert_eq!(ran.column("verdict"), lines.map(|(_, verdict, _)| verdict));
     assert_eq!(ran.column("through"), lines.map(|(.., through)| through));
 }
@@ -281,13 +282,11 @@ fn what_would_check_nothing_is_refused() {
         .write("none.ll", "declare void @f()\n")
         .script("echo", "cat");
     for (args, words) in [
-        ("a.ll --stop-after legaliser", "Name one of: amdgpu-prelegalizer-combiner localizer legalizer"),
+        ("a.ll --stop-after legaliser", "Name one of: irtranslator amdgpu-prelegalizer-combiner localizer legalizer"),
         ("a.ll --stop-after si-fold-operands,2", "no such machine pass"),
         ("a.ll --stop-after slotindexes", "does not heed"),
-        ("a.ll --stop-after irtranslator", "trusted"),
+        ("a.ll --isel dag --stop-after amdgpu-isel", "Name one of: finalize-isel"),
         ("a.ll --stop-after greedy", "SSA"),
-        ("a.ll --llc-arg -global-isel=0", "does not use GlobalISel"),
-        ("a.ll --isel dag", "SelectionDAG"),
         ("a.ll --cpu gfx9z", "gfx9z"),
         ("bad.ll", "bad.ll:3:"),
         ("none.ll", "nothing to check"),

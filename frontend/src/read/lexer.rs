@@ -62,6 +62,9 @@ impl<'a> Lexer<'a> {
     pub(super) fn skip(&mut self) -> Result<()> {
         let (start, mut depth) = (*self, 0_usize);
         loop {
+            if self.peek() == "\"" {
+                return Err(self.error("this string is never closed"));
+            }
             match self.next() {
                 "" if depth == 0 => return Err(self.expected("more")),
                 "" => return Err(start.error("this bracket is never closed")),
@@ -118,7 +121,7 @@ fn token_length(text: &str) -> usize {
     let sigil = usize::from(matches!(bytes, [b'%' | b'@' | b'!' | b'#' | b'$' | b'^', ..] | [b'c', b'"', ..]));
     let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"$_.+-\\".contains(byte);
     let length = match text[sigil..].strip_prefix('"') {
-        Some(string) => string.find('"').map_or(text.len(), |end| sigil + end + 2),
+        Some(string) => string.find('"').map_or(sigil, |end| sigil + end + 2),
         None => sigil + bytes[sigil..].iter().take_while(is_in_word).count(),
     };
     match length {

@@ -111,7 +111,9 @@ impl Reader<'_> {
         if self.at.eat("opaque") {
             return Ok(Type::Other(format!("%{name}").into()));
         }
-        Ok(match self.ty()? {
+        // A name is no level of its own, unless it only stands for another.
+        let ty = if self.at.peek().starts_with('%') { self.ty()? } else { self.bare_type()? };
+        Ok(match ty {
             Type::Struct(it) if it.name.is_none() => {
                 Type::Struct(Struct { name: Some(name.clone()), ..Struct::clone(&it) }.into())
             }

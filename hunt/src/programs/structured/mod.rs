@@ -48,7 +48,7 @@ const PLAIN: &[Statement] = &[
     |it| it.masked_pointer(),
     |it| it.call(),
 ];
-const WITH_CHOICES: &[Statement] = &[|it| it.undef(), |it| it.opaque_divisor()];
+const WITH_CHOICES: &[Statement] = &[|it| it.undef(), |it| it.opaque_divisor(), |it| it.promise()];
 const MEMORY: &[Statement] = &[
     |it| it.load(),
     |it| it.store(),

@@ -199,6 +199,24 @@ impl Writer<'_> {
         self.result(bits, format!("{opcode} {wild}, {other}"));
     }
 
+    /// What the translation of LLVM IR makes of a promise: poison where it is broken, or undefined behaviour.
+    pub(super) fn promise(&mut self) {
+        let bits = self.width();
+        let (holds, value) = (self.condition(), self.variable(bits));
+        match self.dice.below(4) {
+            0 => self.line(format!("G_ASSUME {holds}")),
+            1 => {
+                let other = self.operand(bits);
+                let same = self.scalar(bits, format!("G_SELECT {holds}, {value}, {other}"));
+                self.line(format!("G_ASSUME_EQUAL {value}, {same}"));
+            }
+            _ => {
+                let poison = self.scalar(bits, "G_POISON".into());
+                self.result(bits, format!("G_SELECT {holds}, {value}, {poison}"));
+            }
+        }
+    }
+
     /// Divides by a number that is 1 under every choice for undef, though no single step shows it.
     ///
     /// It rests on one choice in two ways: through a sum, from which the checker can tell what to pick, and through a

@@ -1,0 +1,163 @@
+//! LLVM IR as the source: calling conventions against `llc`'s, both selectors, and `check` on a `.ll` file.
+
+use std::fmt::Write;
+
+use crate::harness::{Folder, shared};
+use crate::verify::{spoiled, with_ir};
+
+const SUB: &str = "define i32 @sub(i32 %a, i32 %b) {\n  %r = sub i32 %a, %b\n  ret i32 %r\n}\n";
+const SCALARS: &[&str] = &[
+    "i1",
+    "i1 zeroext",
+    "i8",
+    "i8 signext",
+    "i16 zeroext",
+    "i24 signext",
+    "i32",
+    "i32 signext",
+    "i48 zeroext",
+    "i64",
+    "ptr",
+    "half",
+    "float",
+    "double",
+    "{ i32, float }",
+];
+const VECTORS: &[&str] =
+    &["<2 x i16>", "<4 x i8>", "<2 x half>", "<3 x float>", "<8 x i16>", "<4 x i64>", "[2 x double]"];
+
+/// For each type, a function that takes it after so many integers and as many floats and hands it on to memory, one that
+/// returns it from there, and one that calls the like of both.
+fn module(types: &[&str], earlier: usize, has_calls: bool) -> String {
+    let mut text = String::new();
+    for (number, written) in types.iter().enumerate() {
+        let (ty, extension) =
+            written.rsplit_once(' ').filter(|(_, word)| word.ends_with("ext")).unwrap_or((written, ""));
+        let [before, given] = ["i32, float, ", "i32 1, float 2.0, "].map(|pair| pair.repeat(earlier));
+        let (takes, gives) = (format!("(ptr %p, {before}{written} %x)"), format!("{extension} {ty}"));
+        writeln!(text, "define void @takes{number}{takes} {{ store {ty} %x, ptr %p ret void }}").unwrap();
+        writeln!(text, "define {gives} @gives{number}(ptr %p) {{ %x = load {ty}, ptr %p ret {ty} %x }}").unwrap();
+        if has_calls {
+            let call = format!("%y = call {gives} %f(ptr %p, {given}{written} %x) store {ty} %y, ptr %p");
+            writeln!(text, "define void @calls{number}(ptr %p, ptr %f) {{ %x = load {ty}, ptr %p {call} ret void }}")
+                .unwrap();
+        }
+    }
+    text
+}
+
+#[test]
+fn arguments_and_results_lie_where_selection_dag_has_them() {
+    for (target, types, earlier) in [
+        ("aarch64", [SCALARS, VECTORS, &["i128", "fp128"]].concat(), 2),
+        ("aarch64", SCALARS[..14].to_vec(), 9),
+        ("riscv64 --mattr +d", [SCALARS, &["i128"]].concat(), 1),
+        ("riscv64 --mattr +d", SCALARS.to_vec(), 9),
+        ("riscv32", SCALARS.to_vec(), 1),
+        ("x86_64", [SCALARS, VECTORS, &["i128", "fp128"]].concat(), 1),
+        ("x86_64", SCALARS.to_vec(), 9),
+        ("amdgcn-amd-amdhsa", [SCALARS, VECTORS, &["i128", "<3 x i16>"]].concat(), 1),
+        ("amdgcn-amd-amdhsa", SCALARS.to_vec(), 16),
+    ] {
+        let Some(folder) = with_ir(&module(&types, earlier, !target.starts_with("amdgcn"))) else { return };
+        let options = "--llc llc-22 --isel dag --stop-after finalize-isel --json --timeout 100";
+        let ran = folder.run(&format!("verify a.ll --triple {target} {options}"));
+        let rest = Vec::from_iter(ran.json().into_iter().filter(|it| it["verdict"] != "proved" || it["from"] != "ir"));
+        assert!(ran.status == 0 && rest.is_empty(), "{target}, after {earlier}: {rest:#?}\n{}", ran.stderr);
+    }
+}
+
+#[test]
+fn kernels_and_shaders_get_their_arguments() {
+    let text = "define amdgpu_kernel void @k(i8 %a, <3 x i32> %v, ptr addrspace(1) %p) {\n  %x = extractelement <3 x i32> %v, i8 2\n  \
+                %w = zext i8 %a to i32\n  %r = add i32 %x, %w\n  store i32 %r, ptr addrspace(1) %p\n  ret void\n}\n\
+                define amdgpu_ps { i32, float } @s(i32 inreg %n, float %x) {\n  \
+                %one = insertvalue { i32, float } poison, i32 %n, 0\n  %r = insertvalue { i32, float } %one, float %x, 1\n  \
+                ret { i32, float } %r\n}\n";
+    let Some(folder) = with_ir(text) else { return };
+    for triple in ["amdgcn-amd-amdpal", "amdgcn"] {
+        let output = folder
+            .command("llc-22")
+            .args(["-mcpu=gfx900", "-mtriple", triple, "-stop-after=finalize-isel", "a.ll"])
+            .status();
+        assert!(output.unwrap().success());
+        assert_eq!(folder.run("check a.ll a.s --json").exits(0).column("verdict"), ["proved"; 2]);
+    }
+}
+
+#[test]
+fn each_selector_is_blamed_for_its_first_output() {
+    let Some(folder) = with_ir(SUB) else { return };
+    for (isel, pass, edit) in [
+        ("global", "irtranslator", "s/G_SUB/G_ADD/; s/SUBS*Wrr/ADDSWrr/"),
+        ("dag", "aarch64-isel", "s/SUBSWrr/ADDSWrr/; s/SUBWrr/ADDWrr/"),
+    ] {
+        let options = format!("--triple aarch64 --json --isel {isel}");
+        assert_eq!(folder.run(&format!("verify a.ll --llc llc-22 {options}")).exits(0).column("from"), ["ir"]);
+        folder.script("llc", &spoiled(pass, edit));
+        assert_eq!(folder.run(&format!("verify a.ll --llc ./llc {options}")).exits(1).column("pass"), [pass]);
+    }
+}
+
+#[test]
+fn the_translator_stands_in_for_a_convention_that_is_not_modelled_and_cannot_refute_selection_dag() {
+    let Some(folder) = with_ir(&SUB.replace("define", "define swiftcc")) else { return };
+    for (isel, pass, verdict) in
+        [("global", "instruction-select", "miscompile"), ("dag", "aarch64-isel", "unsupported")]
+    {
+        let options = format!("--triple aarch64 --json --isel {isel}");
+        let ran =
+            folder.run(&format!("verify a.ll --llc llc-22 {options}")).exits(0).says("irtranslator for 1 function, as");
+        assert_eq!(
+            [ran.column("from"), ran.column("fallback")].concat(),
+            ["irtranslator", "the calling convention swiftcc is not modelled"]
+        );
+        folder.script("llc", &spoiled(pass, "s/SUBSWrr/ADDSWrr/; s/SUBWrr/ADDWrr/"));
+        assert_eq!(folder.run(&format!("verify a.ll --llc ./llc {options}")).column("verdict"), [verdict]);
+    }
+}
+
+#[test]
+fn what_selection_dag_knows_of_the_c_library_is_no_alarm() {
+    let text = "declare float @fabsf(float) memory(none)\ndeclare float @floorf(float)\ndeclare ptr @mempcpy(ptr, ptr, i64)\n\
+                define float @pure(float %x) {\n  %r = call float @fabsf(float %x)\n  ret float %r\n}\n\
+                define float @impure(float %x) {\n  %r = call float @floorf(float %x)\n  ret float %r\n}\n\
+                define ptr @copy(ptr %p, ptr %q) {\n  %r = call ptr @mempcpy(ptr %p, ptr %q, i64 8)\n  ret ptr %r\n}\n";
+    let Some(folder) = with_ir(text) else { return };
+    let verdicts = |isel| {
+        folder
+            .run(&format!("verify a.ll --llc llc-22 --triple aarch64-linux-gnu --json --isel {isel}"))
+            .column("verdict")
+    };
+    assert_eq!([verdicts("dag"), verdicts("global")], [["proved", "proved", "unsupported"], ["proved"; 3]]);
+}
+
+#[test]
+fn check_takes_ir_and_points_at_its_faults() {
+    let after = "name: sub\nbody: |\n  bb.0:\n    %a:gpr32 = COPY $w0\n    %b:gpr32 = COPY $w1\n    %r:gpr32 = SUBWrr %a, %b\n    \
+                 $w0 = COPY %r\n    RET_ReallyLR implicit $w0\n";
+    let folder = Folder::new();
+    let check = |before: &str| folder.write("a.ll", before).write("b.mir", after).run("check a.ll b.mir");
+    let stated = format!("target triple = \"aarch64\"\n{SUB}");
+    check(&format!("\u{feff}{}", stated.replace('\n', "\r\n"))).exits(0).says("1 proved");
+    check(&stated.replace("%a, %b\n", "%b, %a\n")).exits(1).says("G_SUB %b, %a");
+    check(&stated.replace("= sub", "= sup")).exits(2).says("a.ll:3:8: expected an instruction");
+    check(&stated.replace("ret i32 %r", "ret i32 %s")).exits(2).says("a.ll:4:3: in function sub, %s is not defined");
+    check(&stated.replace("%a,", "inreg %a,").replace("i32 inreg %a, %b", "i32 %a, %b")).exits(3).says("`inreg`");
+    check(&format!("{stated}{}", SUB.replace("@sub", "@other"))).exits(3).says("missing from AFTER");
+    check("declare void @f()").exits(2).says("holds no function");
+    folder.run("check b.mir a.ll").exits(2).says("where MIR is expected");
+}
+
+#[test]
+fn each_report_on_ir_is_caught_and_its_fix_proved() {
+    let Some(reports) = shared("reports") else { return };
+    let cases =
+        reports.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|it| it.join("before.ll").exists());
+    for case in cases {
+        for (after, status) in [("wrong.mir", 1), ("right.mir", 0)] {
+            crate::harness::Ran::of(Folder::new().mirtv("check").args([case.join("before.ll"), case.join(after)]))
+                .exits(status);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The reader of LLVM IR and its translator never panic.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| _ = mirtv_frontend::exercise(text));
