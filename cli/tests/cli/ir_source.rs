@@ -62,7 +62,8 @@ fn arguments_and_results_lie_where_selection_dag_has_them() {
         let Some(folder) = with_ir(&module(&types, earlier, !target.starts_with("amdgcn"))) else { return };
         let options = "--llc llc-22 --isel dag --stop-after finalize-isel --json --timeout 100";
         let ran = folder.run(&format!("verify a.ll --triple {target} {options}"));
-        let rest = Vec::from_iter(ran.json().into_iter().filter(|it| it["verdict"] != "proved" || it["from"] != "ir"));
+        let rest = ran.json().into_iter().filter(|it| it["verdict"] != "proved" || it["from"] != "ir");
+        let rest = Vec::from_iter(rest.map(|it| format!("{} {} {} {}", it["function"], it["verdict"], it["reason"], it["fallback"])));
         assert!(ran.status == 0 && rest.is_empty(), "{target}, after {earlier}: {rest:#?}\n{}", ran.stderr);
     }
 }
@@ -75,7 +76,7 @@ fn kernels_and_shaders_get_their_arguments() {
                 %one = insertvalue { i32, float } poison, i32 %n, 0\n  %r = insertvalue { i32, float } %one, float %x, 1\n  \
                 ret { i32, float } %r\n}\n";
     let Some(folder) = with_ir(text) else { return };
-    for triple in ["amdgcn-amd-amdpal", "amdgcn"] {
+    for triple in ["amdgcn-amd-amdpal", "amdgcn", "amdgcn-mesa-mesa3d"] {
         let output = folder
             .command("llc-22")
             .args(["-mcpu=gfx900", "-mtriple", triple, "-stop-after=finalize-isel", "a.ll"])

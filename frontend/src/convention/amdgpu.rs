@@ -1,4 +1,4 @@
-//! AMDGPU's conventions, as a function sees them: of plain functions, of kernels and of three kinds of shaders.
+//! AMDGPU's conventions, as a function sees them: of plain functions, of kernels and of shaders.
 
 use mirtv_ir::{FloatFormat, Inst, Operand, RegOperand};
 
@@ -7,7 +7,7 @@ use crate::syntax::{Attributes, Type};
 use crate::{Refusal, unsupported};
 
 const KERNELS: &[&str] = &["amdgpu_kernel", "spir_kernel"];
-const SHADERS: &[&str] = &["amdgpu_cs", "amdgpu_vs", "amdgpu_ps"];
+const SHADERS: &[&str] = &["amdgpu_cs", "amdgpu_vs", "amdgpu_ps", "amdgpu_gs", "amdgpu_hs", "amdgpu_es", "amdgpu_ls"];
 /// Where no runtime is named, so many bytes stand before a kernel's own arguments.
 const LEGACY_HEADER: u64 = 36;
 
@@ -17,6 +17,8 @@ impl Convention for Amdgpu<'_> {
     fn plan(&self, signature: &Signature) -> Result<Plan, Refusal> {
         let (mut scalars, mut vectors, mut stack) = match signature.convention() {
             Some(name) if KERNELS.contains(&name) => return self.kernel(signature),
+            // Mesa gives a shader the address of its buffers first.
+            Some(name) if SHADERS.contains(&name) && self.0.machine.runs_on(&["mesa3d"]) => (Pool::new(2..44), Pool::new(0..136), None),
             Some(name) if SHADERS.contains(&name) => (Pool::new(0..44), Pool::new(0..136), None),
             Some("amdgpu_gfx") => (Pool::new(4..30), Pool::new(0..32), Some(0)),
             // Which sgprs are free depends on what else a callee is given. The last vgpr holds the work-item's number.

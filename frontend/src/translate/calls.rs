@@ -47,7 +47,9 @@ impl Translator<'_> {
             it.result == inst.ty && it.parameters.iter().map(|it| &it.ty).eq(given.map(|it| &it.ty))
         };
         let declared = declared.filter(has_its_type);
-        let result_attributes = joined(&call.prefix, declared.map(|it| &it.prefix));
+        // What an intrinsic's declaration promises is part of its meaning.
+        let stated = declared.filter(|it| !it.name.starts_with("llvm.")).map(|it| &it.prefix);
+        let result_attributes = joined(&call.prefix, stated);
         let leaves = match (
             inst.callee().and_then(|name| name.strip_prefix("llvm.")),
             self.math_operation(inst, call, declared),
@@ -56,6 +58,7 @@ impl Translator<'_> {
             (None, Some(op)) => self.operation(op, inst, &inst.operands[1..], None)?,
             (None, None) => self.call_out(inst, call, declared, &result_attributes)?,
         };
+        self.heed_extent(&result_attributes, &leaves);
         let leaves = self.heed_attributes(&inst.ty, &result_attributes, leaves)?;
         self.heed_metadata(inst, leaves)
     }

@@ -164,6 +164,9 @@ impl Translator<'_> {
 
     /// All of a memory operand but its direction and its type.
     fn claims(&self, inst: &syntax::Inst, pointer: &syntax::Operand, ty: &Type, access: &Access) -> Result<MemOperand> {
+        if access.is_volatile && ty.is_aggregate() {
+            return unsupported("the order of a volatile access to an aggregate");
+        }
         let scope = access.scope.iter().filter(|scope| *scope != "\"\"").map(|scope| format!("syncscope({scope})"));
         let order = Vec::from_iter(scope.chain(access.orderings.iter().map(Name::to_string))).join(" ");
         let kept = inst.metadata.iter().filter(|(kind, _)| KEPT.contains(&kind.as_str()));

@@ -1,7 +1,7 @@
 //! A function of LLVM IR as generic MIR with the same behaviours.
 //!
-//! Each value becomes one register for each of its leaves, and each block one block. Three opcodes are our own:
-//! `G_POISON`, and the promises `G_ASSUME` and `G_ASSUME_EQUAL`.
+//! Each value becomes one register for each of its leaves, and each block one block. Four opcodes are our own:
+//! `G_POISON`, and the promises `G_ASSUME`, `G_ASSUME_EQUAL` and `G_DEREFERENCEABLE`.
 
 mod arithmetic;
 mod builder;
@@ -48,6 +48,8 @@ struct Translator<'a> {
     slots: FxHashMap<Name, u32>,
     /// Only a `freeze` can tell the poison of a broken promise from undefined behaviour that the target relies on.
     has_freeze: bool,
+    /// Otherwise nothing can show that a pointer is null.
+    inspects_pointers: bool,
 }
 
 pub(crate) fn function(program: &Program, source: &syntax::Function, machine: &Machine) -> Result<Function> {
@@ -95,10 +97,16 @@ pub(crate) fn function(program: &Program, source: &syntax::Function, machine: &M
         constants: FxHashMap::default(),
         slots: FxHashMap::default(),
         has_freeze: source.insts().any(|inst| inst.operation == Operation::Listed(Op::Freeze)),
+        inspects_pointers: source.insts().any(inspects_pointer),
     };
     translator.body()?;
     mirtv_ir::verify(&translator.out).map_err(Refusal::Invalid)?;
     Ok(translator.out)
+}
+
+fn inspects_pointer(inst: &Inst) -> bool {
+    matches!(inst.operation, Operation::ICmp(_) | Operation::Cast(_))
+        && matches!(inst.operands[0].ty.element(), Type::Pointer(_))
 }
 
 fn used_names(function: &syntax::Function) -> FxHashSet<Name> {

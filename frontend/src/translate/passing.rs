@@ -1,6 +1,6 @@
 //! Moving values into the places that a convention has for them, and out of those.
 //!
-//! No `G_BITCAST` is used on the way, as it would spread one lane's poison to the others.
+//! A vector is only merged, padded and split on the way. A cast or an extension of the whole would spread one lane's poison.
 
 use mirtv_ir::{Inst, MemOperand, Name, Op, Operand, RegOperand, StackObject, Type, VReg};
 use rustc_hash::FxHashSet;
@@ -151,8 +151,12 @@ impl Translator<'_> {
                 let lanes = self.lanes(wide);
                 whole = self.apply(Op::MergeValues, Type::scalar(ty.lanes() * passing.lane_bits), &lanes);
             }
-            if self.ty(whole).bits() < count * passing.place_bits {
-                whole = self.resize(whole, count * passing.place_bits, Op::AnyExt);
+            let all = Type::scalar(count * passing.place_bits);
+            if self.ty(whole).bits() < all.bits() && ty.is_vector() {
+                let rest = self.apply(Op::ImplicitDef, all, &[]);
+                whole = self.emit(Op::Insert, all, [rest.into(), whole.into(), Operand::Imm(0)]);
+            } else if self.ty(whole).bits() < all.bits() {
+                whole = self.resize(whole, all.bits(), Op::AnyExt);
             }
             parts.extend(passing.places.iter().cloned().zip(self.split(
                 whole,
@@ -188,7 +192,7 @@ impl Translator<'_> {
         let top = self.emit(Op::Copy, pointer, name.map(|name| RegOperand::physical(name).into()));
         let (address, ty) = (self.plus(top, offset), self.ty(value));
         let claims =
-            MemOperand { base: Some("stack".into()), offset: offset as i64, ..MemOperand::store(ty, 1, space) };
+            MemOperand { base: Some("stack".into()), offset: offset as i64, ..MemOperand::store(ty, ALIGN, space) };
         self.push(Inst::new(Op::Store, [], [value.into(), address.into()])).memory.push(claims);
     }
 

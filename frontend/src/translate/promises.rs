@@ -69,7 +69,22 @@ impl Translator<'_> {
     fn heed(&mut self, promises: Vec<Promise>, is_never_poison: bool, mut leaves: Vec<VReg>) -> Vec<VReg> {
         let [value] = &mut leaves[..] else { return leaves };
         for promise in promises {
-            let (ty, holds) = (self.ty(*value), self.holds(&promise, *value));
+            let ty = self.ty(*value);
+            let holds = match promise {
+                Promise::Within(intervals) => self.is_within(*value, &intervals),
+                Promise::NotNull if !self.inspects_pointers => continue,
+                Promise::NotNull => {
+                    let null = self.number(ty, 0);
+                    self.compare(Pred::Ne, *value, null)
+                }
+                Promise::Aligned(align) => {
+                    *value = self.emit(Op::AssertAlign, ty, [(*value).into(), Operand::Imm(align.min(1 << 30) as i64)]);
+                    continue;
+                }
+                Promise::NotOfClasses(mask) => {
+                    self.emit(Op::IsFpClass, ty.with_element(BOOL), [(*value).into(), Operand::Imm(!mask & 0x3ff)])
+                }
+            };
             if is_never_poison && self.has_freeze {
                 self.lanes(holds).into_iter().for_each(|lane| self.assume(lane));
             } else {
@@ -80,31 +95,26 @@ impl Translator<'_> {
         leaves
     }
 
-    /// For each lane.
-    fn holds(&mut self, promise: &Promise, value: VReg) -> VReg {
-        let ty = self.ty(value);
+    fn is_within(&mut self, value: VReg, intervals: &[(BigInt, BigInt)]) -> VReg {
+        let (ty, mut is_in_any) = (self.ty(value), None);
         let truth = ty.with_element(BOOL);
-        match *promise {
-            Promise::Within(ref intervals) => {
-                let mut is_in_any = None;
-                for (low, high) in intervals {
-                    let (start, length) = (self.number(ty, low.clone()), self.number(ty, high - low));
-                    let distance = if *low == BigInt::ZERO { value } else { self.apply(Op::Sub, ty, &[value, start]) };
-                    let is_in = self.compare(Pred::Ult, distance, length);
-                    is_in_any = Some(is_in_any.map_or(is_in, |before| self.apply(Op::Or, truth, &[before, is_in])));
-                }
-                is_in_any.unwrap_or_else(|| self.number(truth, 0))
-            }
-            Promise::NotNull => {
-                let null = self.number(ty, 0);
-                self.compare(Pred::Ne, value, null)
-            }
-            Promise::Aligned(align) => {
-                let low = ty.with_element(mirtv_ir::Type::scalar(align.ilog2().clamp(1, ty.element_bits())));
-                let (bits, zero) = (self.apply(Op::PtrToInt, low, &[value]), self.number(low, 0));
-                self.compare(if align > 1 { Pred::Eq } else { Pred::Uge }, bits, zero)
-            }
-            Promise::NotOfClasses(mask) => self.emit(Op::IsFpClass, truth, [value.into(), Operand::Imm(!mask & 0x3ff)]),
+        for (low, high) in intervals {
+            let (start, length) = (self.number(ty, low.clone()), self.number(ty, high - low));
+            let distance = if *low == BigInt::ZERO { value } else { self.apply(Op::Sub, ty, &[value, start]) };
+            let is_in = self.compare(Pred::Ult, distance, length);
+            is_in_any = Some(is_in_any.map_or(is_in, |before| self.apply(Op::Or, truth, &[before, is_in])));
+        }
+        is_in_any.unwrap_or_else(|| self.number(truth, 0))
+    }
+
+    /// That a pointer into constant memory is `dereferenceable`. Other memory may be freed.
+    pub(super) fn heed_extent(&mut self, attributes: &Attributes, leaves: &[VReg]) {
+        let bytes = attributes.get("dereferenceable").and_then(|it| it.argument().parse().ok());
+        let description = self.machine.target.description();
+        if let (Some(bytes), &[pointer]) = (bytes, leaves)
+            && self.ty(pointer).address_space().and_then(|it| description.space(it)).is_some_and(|it| it.is_constant)
+        {
+            self.emit_many("G_DEREFERENCEABLE", &[], [pointer.into(), Operand::Imm(bytes)]);
         }
     }
 }

@@ -4,7 +4,7 @@ use mirtv_ir::Inst;
 
 use crate::isa::{GenericRow, execute_generic, find_generic};
 use crate::machine::{Direction, Step};
-use crate::{Halt, Result, unsupported};
+use crate::{Halt, OrUnsupported, Result, unsupported};
 
 const ROWS: &[GenericRow] = &[
     ("LIFETIME_START", |step| step.lifetime_marker()),
@@ -12,6 +12,7 @@ const ROWS: &[GenericRow] = &[
     ("G_POISON", poison),
     ("G_ASSUME", assume),
     ("G_ASSUME_EQUAL", assume_equal),
+    ("G_DEREFERENCEABLE", dereferenceable),
     ("G_TRAP", |step| step.trap(0)),
     ("G_DEBUGTRAP", |step| step.trap(0)),
     ("G_UBSANTRAP", |step| step.trap(1)),
@@ -39,7 +40,7 @@ pub(crate) fn execute_named(step: &mut Step) -> Result<()> {
     execute_generic(&ROWS[find_generic(ROWS, step.inst).ok_or(Halt::UnknownOpcode)?], step)
 }
 
-/// This and the next two are no opcodes of LLVM's. They stand for what only IR can say.
+/// This and the next three are no opcodes of LLVM's. They stand for what only IR can say.
 fn poison(step: &mut Step) -> Result<()> {
     super::single(step, |step| {
         step.poison_if(step.number(1, 1));
@@ -65,6 +66,12 @@ fn assume_equal(step: &mut Step) -> Result<()> {
         step.ub_if(((a.bits ^ b.bits) & a.defined() & b.defined()).any());
     }
     Ok(())
+}
+
+/// So many bytes of constant memory, which a target may read from here on.
+fn dereferenceable(step: &mut Step) -> Result<()> {
+    let (pointer, bytes) = (super::memory::pointer(step, 0)?, step.imm(1)?);
+    step.grant_constant(pointer, u64::try_from(bytes).ok().or_unsupported("this size")?)
 }
 
 /// A hint, which never faults: any address, then whether it is for a store, its locality, and which cache.

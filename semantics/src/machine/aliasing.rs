@@ -8,16 +8,16 @@ use std::collections::BTreeSet;
 use mirtv_ir::{Inst, Name, Op, Promises, VReg};
 use rustc_hash::FxHashMap;
 
-use super::Machine;
 use super::access::PAGE_BYTES;
 use super::memory::{Grant, Pointer, Stores};
 use super::objects::{fixed_pointer, global_pointer, pointer_to};
 use super::registers::RegisterFile;
 use super::spans::SpanIndex;
 use super::touches::Touch;
+use super::{Machine, Side, Step};
 use crate::domain::Lane;
 use crate::setting::Root;
-use crate::{Result, Word};
+use crate::{Result, Word, unsupported};
 
 /// So many pairs of accesses whose addresses are not known are looked at for doubts. The interpreter looks at all.
 const MOST_DOUBTED_PAIRS: usize = 20_000;
@@ -256,4 +256,16 @@ fn each_conflict<'a>(touches: &[Touch<'a>], mut visit: impl FnMut(&Touch<'a>, &T
         store.guard.check_budget()?;
     }
     Ok(())
+}
+
+impl<'a> Step<'_, 'a> {
+    pub(crate) fn grant_constant(&mut self, pointer: Pointer<'a>, bytes: u64) -> Result<()> {
+        if !self.setting().description.space(pointer.address_space).is_some_and(|space| space.is_constant) {
+            return unsupported("memory that may change");
+        }
+        let grant = Grant { guard: self.machine.guard, pointer, bytes, stores: Stores::Never, is_steady: true };
+        let is_granted = self.side() == Side::Source && bytes > 0;
+        self.machine.out.grants.extend(is_granted.then_some(grant));
+        Ok(())
+    }
 }

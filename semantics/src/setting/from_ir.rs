@@ -1,7 +1,7 @@
 //! What a compiler may do to a function of LLVM IR that its translation here does not foresee.
 
-use mirtv_ir::target::{Control, Description};
-use mirtv_ir::{Function, Globals, Name, Operand, global_name};
+use mirtv_ir::target::{Control, Description, Exit};
+use mirtv_ir::{Function, Globals, Inst, Name, Operand, global_name};
 use rustc_hash::FxHashSet;
 
 use crate::{Result, unsupported};
@@ -19,6 +19,17 @@ pub(super) fn check(description: &Description, globals: &Globals, source: &Funct
     if has_stack_arguments && target.insts().any(|inst| matches!(control(inst.opcode.name()), Some(Control::TailCall)))
     {
         return unsupported("a tail call that may have arguments on the stack");
+    }
+    let pops = |inst: &Inst| {
+        let numbers = Vec::from_iter(inst.explicit().iter().filter_map(Operand::imm));
+        match (control(inst.opcode.name()), &numbers[..]) {
+            (Some(Control::CloseCallFrame), [_, bytes]) | (Some(Control::TailCall), [.., bytes]) => *bytes != 0,
+            (Some(Control::Return(Exit::Caller, _)), [bytes]) => *bytes != 0,
+            _ => false,
+        }
+    };
+    if target.insts().any(pops) {
+        return unsupported("a callee that pops its arguments, as under -tailcallopt");
     }
     let [ours, theirs] = [source, target].map(named_globals);
     if let Some(name) = KNOWN_TO_SELECTOR.iter().find(|&&name| ours.contains(name) && !theirs.contains(name)) {

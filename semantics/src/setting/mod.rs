@@ -49,6 +49,7 @@ pub struct Setting<'a> {
     pub(crate) looks_through_windows: bool,
     /// Whether the source is a test with no return anywhere. A block with no successor then returns, on both sides.
     pub(crate) dead_ends_return: bool,
+    pub(crate) is_from_ir: bool,
     has_calls: bool,
     /// Whether either function may store, or let another do so.
     pub(crate) changes_memory: bool,
@@ -96,6 +97,7 @@ impl<'a> Setting<'a> {
             extensions: Extensions::of(description, globals, source, target),
             float_modes,
             dead_ends_return: false,
+            is_from_ir: source.properties.is_from_ir,
             target_has_markers: target.insts().any(|inst| inst.opcode.name().starts_with("LIFETIME_")),
             target_spells_lists: !target.insts().any(|inst| inst.opcode.name() == "G_VASTART"),
             has_calls: source.insts().chain(target.insts()).any(|inst| calls::is_call(description, inst)),
@@ -106,7 +108,7 @@ impl<'a> Setting<'a> {
             layouts: RefCell::default(),
             target: machine,
         };
-        setting.dead_ends_return = !source.properties.is_from_ir
+        setting.dead_ends_return = !setting.is_from_ir
             && !source
                 .insts()
                 .any(|inst| matches!(setting.control(inst), Some(Control::Return(..) | Control::TailCall)));

@@ -27,6 +27,8 @@ impl<'a> Machine<'a> {
         step.consumed.check(step.function(), inst, inst.writes().count(), setting.description)?;
         if bytes != 0 {
             let old = step.read(&RegOperand::physical(name), None)?;
+            // A source in IR claims the alignment that its convention gives the stack, which LLVM keeps by rounding.
+            let bytes = if setting.is_from_ir { bytes.saturating_add(15) & !15 } else { bytes };
             let distance = step.number(64, bytes.wrapping_mul(direction) as u128).sext(old.width());
             let moved = (step.exact(old) + distance).into();
             self.write_physical(&name.into(), RegFlags::IMPLICIT, Slot::uniform(moved, Taint::default()), site)?;
