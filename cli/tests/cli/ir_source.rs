@@ -63,7 +63,9 @@ fn arguments_and_results_lie_where_selection_dag_has_them() {
         let options = "--llc llc-22 --isel dag --stop-after finalize-isel --json --timeout 100";
         let ran = folder.run(&format!("verify a.ll --triple {target} {options}"));
         let rest = ran.json().into_iter().filter(|it| it["verdict"] != "proved" || it["from"] != "ir");
-        let rest = Vec::from_iter(rest.map(|it| format!("{} {} {} {}", it["function"], it["verdict"], it["reason"], it["fallback"])));
+        let rest = Vec::from_iter(
+            rest.map(|it| format!("{} {} {} {}", it["function"], it["verdict"], it["reason"], it["fallback"])),
+        );
         assert!(ran.status == 0 && rest.is_empty(), "{target}, after {earlier}: {rest:#?}\n{}", ran.stderr);
     }
 }

@@ -18,7 +18,9 @@ impl Convention for Amdgpu<'_> {
         let (mut scalars, mut vectors, mut stack) = match signature.convention() {
             Some(name) if KERNELS.contains(&name) => return self.kernel(signature),
             // Mesa gives a shader the address of its buffers first.
-            Some(name) if SHADERS.contains(&name) && self.0.machine.runs_on(&["mesa3d"]) => (Pool::new(2..44), Pool::new(0..136), None),
+            Some(name) if SHADERS.contains(&name) && self.0.machine.runs_on(&["mesa3d"]) => {
+                (Pool::new(2..44), Pool::new(0..136), None)
+            }
             Some(name) if SHADERS.contains(&name) => (Pool::new(0..44), Pool::new(0..136), None),
             Some("amdgpu_gfx") => (Pool::new(4..30), Pool::new(0..32), Some(0)),
             // Which sgprs are free depends on what else a callee is given. The last vgpr holds the work-item's number.

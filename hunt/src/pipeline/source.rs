@@ -40,7 +40,8 @@ pub fn source_of(program: &Program, lowered: &Function, llc: Option<&Llc>) -> Re
 /// GlobalISel marks what it has legalized, and gives its registers no class before that.
 fn is_of_selection_dag(function: &Function) -> bool {
     let has_class = |reg: &RegOperand| reg.vreg().is_none_or(|vreg| function.reg(vreg).class.is_some());
-    !function.properties.legalized && function.insts().all(|inst| !inst.opcode.is_generic() && inst.defs.iter().all(has_class))
+    !function.properties.legalized
+        && function.insts().all(|inst| !inst.opcode.is_generic() && inst.defs.iter().all(has_class))
 }
 
 fn abi(args: &[String]) -> Option<String> {
