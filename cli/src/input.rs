@@ -105,7 +105,7 @@ fn abridged(message: &str) -> String {
 }
 
 /// The given files, and the files of these formats under the given folders, in a fixed order.
-pub(crate) fn files(paths: &[PathBuf], formats: &[Format; 2]) -> Result<Vec<PathBuf>> {
+pub(crate) fn files(paths: &[PathBuf], formats: &[Format]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
         let count = files.len();
@@ -121,8 +121,8 @@ pub(crate) fn files(paths: &[PathBuf], formats: &[Format; 2]) -> Result<Vec<Path
             let is_test = Format::of(&file).is_some_and(|format| formats.contains(&format));
             files.extend((!metadata.is_dir() || is_test && file.is_file()).then_some(file));
         }
-        let [first, second] = formats.map(Format::extension);
-        ensure!(files.len() > count, "{} holds no .{first} or .{second} file", path.display());
+        let extensions = Vec::from_iter(formats.iter().map(|format| format.extension()));
+        ensure!(files.len() > count, "{} holds no .{} file", path.display(), extensions.join(" or ."));
     }
     Ok(files)
 }

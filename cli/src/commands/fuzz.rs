@@ -51,7 +51,7 @@ pub(crate) struct Args {
     /// Make programs in LLVM IR, and check llc's whole pipeline with this selector. CPUs and features then vary, unless --cpu or --mattr is given
     #[arg(long, value_enum, requires = "llc", conflicts_with = "passes")]
     isel: Option<Selector>,
-    /// With --isel, llc's level of optimization [default: each in turn]
+    /// With --isel, llc's level of optimization [default: it varies]
     #[arg(long, value_name = "0..3", requires = "isel", value_parser = clap::value_parser!(u8).range(0..=3))]
     opt: Option<u8>,
     /// With --isel, about the most instructions to choose for a function [default: 8]
@@ -132,7 +132,7 @@ fn run_on_ir(args: &Args, selector: Selector, target: Target, llc_timeout: Durat
     (campaign.opt, campaign.other_releases) = (args.opt, other_releases(args, llc_timeout)?);
     if let Some(folder) = &args.corpus {
         let mut count = 0;
-        for path in input::files(slice::from_ref(folder), &[Format::Ir, Format::Ir])? {
+        for path in input::files(slice::from_ref(folder), &[Format::Ir])? {
             let add = |file: Source| {
                 campaign.add_to_corpus(&file.text).map_err(|error| file.error(error.line, error.column, &error.message))
             };

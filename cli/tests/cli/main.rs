@@ -14,6 +14,7 @@ mod floats;
 mod harness;
 mod ir_meanings;
 mod ir_source;
+mod ir_campaigns;
 mod ir_twins;
 mod kernels;
 mod large;

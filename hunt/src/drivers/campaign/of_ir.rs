@@ -208,7 +208,8 @@ impl Supply for Programs<'_> {
     }
 
     fn investigate(&self, symptom: &Symptom, source: &Source) -> Result<(Finding, BTreeSet<String>), Error> {
-        triage::ir::investigate(self.judge(&source.verify), symptom, &source.function, &self.generator.target)
+        let plainest = self.verify(&self.generator.target, self.campaign.opt.unwrap_or(2));
+        triage::ir::investigate(self.judge(&source.verify), symptom, &source.function, &plainest)
     }
 
     fn complete(&self, finding: Finding) -> Result<Finding, Error> {

@@ -4,7 +4,7 @@ use mirtv_frontend::syntax::{Attribute, Attributes, Block, Body, Function, Inst,
 use mirtv_ir::{Arch, Flags, Name, Op, Pred};
 
 use super::constants::{Constants, integer};
-use super::types::{Palette, bits, is_plain};
+use super::types::{Palette, bits, in_whole_bytes, is_plain, is_storable};
 use super::{IrGenerator, edit, words};
 use crate::programs::dice::Dice;
 
@@ -26,7 +26,7 @@ pub(super) struct Builder<'a> {
     pub(super) has_effects: bool,
     flags: Flags,
     /// Of four arguments, how many are `inreg`.
-    uniform_share: usize,
+    pub(super) uniform_share: usize,
     /// What each new name starts with.
     prefix: String,
     names: usize,
@@ -52,7 +52,8 @@ impl<'a> Builder<'a> {
 
     pub(super) fn function(mut self, name: Name) -> Function {
         let ty = self.palette.any(self.dice);
-        let result = if self.allows(Op::Store) && self.dice.one_in(8) { self.accesses(&ty) } else { self.idiom(&ty) };
+        let is_about_memory = self.allows(Op::Store) && is_storable(&ty) && self.dice.one_in(8);
+        let result = if is_about_memory { self.accesses(&ty) } else { self.idiom(&ty) };
         // Many combines hold only for a value with one use.
         if self.allows(Op::Store) && self.dice.one_in(6) && self.available.len() > 1 {
             let inner = self.available[self.dice.below(self.available.len() - 1)].clone();
@@ -64,7 +65,8 @@ impl<'a> Builder<'a> {
         self.push(Operation::Return, Vec::from_iter(result));
         let Builder { parameters, blocks, .. } = self;
         let (attributes, body) = (Attributes::default(), Body::Blocks(blocks));
-        edit::tidied(Function { name, prefix, result: ty, parameters, is_variadic: false, attributes, body, line: 0 })
+        let function = Function { name, prefix, result: ty, parameters, is_variadic: false, attributes, body, line: 0 };
+        edit::with_uniform_convention(edit::tidied(function))
     }
 
     pub(super) fn allows(&self, op: Op) -> bool {
@@ -124,7 +126,7 @@ impl<'a> Builder<'a> {
 
     /// A value that nothing is known of. One of an odd type is mostly made from an argument of a plain one.
     fn input(&mut self, ty: &Type) -> Operand {
-        if is_plain(ty) || self.dice.one_in(8) {
+        if is_plain(ty) || self.passes_as_it_is(ty) {
             return self.argument(ty);
         }
         let (lanes, width) = (ty.lanes().unwrap_or(1), bits(ty.element()));
@@ -140,6 +142,10 @@ impl<'a> Builder<'a> {
                 let whole = self.argument(&wider);
                 self.cast(Op::Trunc, whole, ty)
             }
+            _ if !is_storable(ty) => {
+                let whole = self.input(&in_whole_bytes(ty));
+                self.cast(Op::Trunc, whole, ty)
+            }
             (Type::Float(_), _) if width == 16 && self.dice.one_in(2) => {
                 let integer = self.input(&ty.with_element(Type::Int(width)));
                 self.cast(Op::Bitcast, integer, ty)
@@ -153,6 +159,11 @@ impl<'a> Builder<'a> {
                 _ => self.argument(ty),
             },
         }
+    }
+
+    /// Now and then an odd type is left to the calling convention.
+    fn passes_as_it_is(&mut self, ty: &Type) -> bool {
+        (ty.lanes().is_none() || is_plain(ty.element()) && bits(ty).is_power_of_two()) && self.dice.one_in(8)
     }
 
     pub(super) fn argument(&mut self, ty: &Type) -> Operand {
@@ -182,12 +193,18 @@ impl<'a> Builder<'a> {
     fn returnable(&mut self, value: Operand) -> Option<Operand> {
         let (ty, width) = (&value.ty.clone(), bits(value.ty.element()));
         let wider = [32, 64, 16, 8].into_iter().filter(|it| *it > width).map(|it| ty.with_element(Type::Int(it)));
-        let is_stored = self.allows(Op::Store) && self.dice.one_in(if is_plain(ty) { 16 } else { 4 });
+        let is_stored =
+            self.allows(Op::Store) && is_storable(ty) && self.dice.one_in(if is_plain(ty) { 16 } else { 4 });
         match wider.into_iter().find(is_plain).filter(|_| matches!(ty.element(), Type::Int(_))) {
-            _ if !is_stored && (is_plain(ty) || self.dice.one_in(8)) => Some(value),
+            _ if !is_stored && (is_plain(ty) || self.passes_as_it_is(ty)) => Some(value),
             Some(wider) if !is_stored => {
                 let extension = self.dice.pick(&[Op::ZExt, Op::SExt]);
                 Some(self.cast(extension, value, &wider))
+            }
+            _ if !is_storable(ty) => {
+                let extension = self.dice.pick(&[Op::ZExt, Op::SExt]);
+                let whole = self.cast(extension, value, &in_whole_bytes(ty));
+                self.returnable(whole)
             }
             _ if is_stored || self.allows(Op::Store) && ty.lanes().is_some() => {
                 self.store_anywhere(value);

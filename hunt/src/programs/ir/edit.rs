@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mirtv_frontend::syntax::{Block, Body, Function, Inst, Operand, Operation, Type, Value};
+use mirtv_frontend::syntax::{Attribute, Block, Body, Function, Inst, Operand, Operation, Type, Value};
 use mirtv_ir::{Name, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -90,6 +90,15 @@ pub(crate) fn tidied(mut function: Function) -> Function {
         }
         blocks_mut(&mut function).iter_mut().for_each(|block| block.insts.retain(is_live));
     }
+}
+
+/// On AMDGPU, the checker knows where `inreg` arguments are only in the conventions of graphics.
+pub(super) fn with_uniform_convention(mut function: Function) -> Function {
+    let has_convention = function.prefix.0.iter().any(|it| it.name().starts_with("amdgpu_"));
+    if !has_convention && function.parameters.iter().any(|it| it.attributes.has("inreg")) {
+        function.prefix.0.insert(0, Attribute("amdgpu_gfx".into()));
+    }
+    function
 }
 
 /// With arguments, results and blocks numbered in order, and a letter before each number.

@@ -9,7 +9,7 @@ use mirtv_ir::Op;
 use super::builder::Builder;
 use super::constants::{Constants, integer};
 use super::idioms::{Tree, alternatives, is_variable, siblings};
-use super::types::{bits, is_valid_cast};
+use super::types::{bits, is_storable, is_valid_cast};
 use super::words::{self, Compound, Form, Word};
 
 /// How many idioms are tried for a value. One fails if a type that it needs does not exist.
@@ -153,7 +153,7 @@ impl Builder<'_> {
             Word::Intrinsic(stem, _, form) => self.intrinsic(stem, form, operands, ty, letter.is_some()),
             Word::Compound(Compound::Splat) => self.splat(operands.pop()?, ty),
             Word::Compound(Compound::Build) => self.build_vector(ty),
-            Word::Compound(Compound::Load) => Some(self.load_anywhere(ty)),
+            Word::Compound(Compound::Load) => is_storable(ty).then(|| self.load_anywhere(ty)),
             Word::Compound(Compound::Pieces) => self.load_in_pieces(ty),
             Word::Compound(Compound::Diamond) => Some(self.diamond(ty)),
             Word::Compound(Compound::Switch) => Some(self.switch(ty)),

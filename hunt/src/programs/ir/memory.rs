@@ -5,7 +5,7 @@ use mirtv_ir::{Arch, Flags, Op};
 
 use super::builder::Builder;
 use super::constants::integer;
-use super::types::bits;
+use super::types::{bits, is_storable};
 use super::words::{self, Form};
 
 /// An address, as a pointer and a constant.
@@ -82,9 +82,9 @@ impl Builder<'_> {
         value
     }
 
-    /// Only numbers and their vectors are stored.
+    /// Unless its type cannot be stored.
     pub(super) fn store_anywhere(&mut self, value: Operand) {
-        if bits(&value.ty) > 0 {
+        if is_storable(&value.ty) {
             let place = self.place();
             self.store(&place, value);
         }
@@ -159,7 +159,7 @@ impl Builder<'_> {
 
     fn load_near(&mut self, place: &Place) -> Option<Operand> {
         let (ty, place) = (self.palette.any(self.dice), place.moved(self.dice.pick(&[0, 0, 1, 2, 3, 4, 8, -1])));
-        let value = self.load(&place, &ty);
+        let value = is_storable(&ty).then(|| self.load(&place, &ty))?;
         if self.dice.one_in(2) { self.idiom_on(&ty, Some(&value)) } else { Some(value) }
     }
 

@@ -37,7 +37,7 @@ pub(crate) fn detached(module: &Module, arch: Arch) -> Vec<Function> {
                 inst.operands.iter_mut().for_each(|it| it.attributes.0.retain(|it| it.name() == "align"));
             }
         }
-        function
+        edit::with_uniform_convention(function)
     };
     module.functions.iter().filter(|it| stands_alone(it, arch)).map(detach).collect()
 }
@@ -138,6 +138,7 @@ impl IrGenerator {
         let old = Some(Operand::new(old.ty, old.value)).filter(|it| bits(&it.ty) > 0)?;
         let mut builder = Builder::new(self, dice, "new.".into());
         (builder.available, builder.budget, builder.has_effects) = (position.earlier_values(function), 1, false);
+        builder.uniform_share = 0;
         let new = builder.idiom_on(&old.ty, Some(&old))?;
         position.of_mut(function).operands[at].value = new.value;
         let insts = &mut edit::blocks_mut(function)[position.block].insts;

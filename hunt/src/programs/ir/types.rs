@@ -141,6 +141,16 @@ pub(crate) fn is_plain(ty: &Type) -> bool {
     }
 }
 
+/// The checker does not model how lanes that are not whole bytes lie in memory.
+pub(super) fn is_storable(ty: &Type) -> bool {
+    bits(ty) > 0 && (ty.lanes().is_none() || bits(ty.element()).is_multiple_of(8))
+}
+
+/// With integer lanes of the next usual width.
+pub(super) fn in_whole_bytes(ty: &Type) -> Type {
+    ty.with_element(Type::Int(bits(ty.element()).next_power_of_two().max(8)))
+}
+
 pub(super) fn is_valid_cast(op: Op, from: &Type, to: &Type) -> bool {
     let (old, new) = (bits(from.element()), bits(to.element()));
     let fits = match (op, from.element(), to.element()) {

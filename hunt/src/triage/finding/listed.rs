@@ -58,11 +58,10 @@ fn nearest<'a>(listed: &'a [Listed], case: &Case) -> Option<&'a str> {
         let is_same_pass = other.passes.is_empty() || other.passes.iter().any(|it| it == pass);
         // All targets share most of the legalizer, so there the same opcodes are enough.
         let is_shared = pass == "legalizer" && !other.passes.is_empty() && other.classes == case.classes;
-        // Reduction may leave one instruction more or less.
-        let (more, fewer) =
-            (case.classes.difference(&other.classes).count(), other.classes.difference(&case.classes).count());
-        let is_alike =
-            more + fewer <= 1 && !case.classes.is_disjoint(&other.classes) && !(case.is_dag && more + fewer > 0);
+        // Reduction may leave one instruction more or less. In SelectionDAG, nothing else tells bugs apart.
+        let most_apart = usize::from(!case.is_dag);
+        let is_alike = case.classes.symmetric_difference(&other.classes).count() <= most_apart
+            && !case.classes.is_disjoint(&other.classes);
         other.is_dag == case.is_dag && is_same_pass && is_alike && (other.arch == case.arch || is_shared)
     };
     let distance = |it: &&Listed| (it.case.classes != case.classes, it.case.arch != case.arch);
@@ -79,10 +78,12 @@ fn read(file: &str, text: &str, page: &str) -> Option<Vec<Listed>> {
     let (name, extension) = file.rsplit_once('.')?;
     let mut listed = Vec::new();
     for command in text.lines().filter_map(|line| line.split_once("RUN:")).map(|(_, command)| command) {
-        let option =
-            |name: &str| command.split_whitespace().find_map(|it| it.trim_start_matches('-').strip_prefix(name));
-        let stated = Target { triple: option("mtriple=").map(Into::into), ..Target::default() };
-        let is_global = matches!(option("global-isel"), Some("" | "=1" | "=true") | Some("-abort=1" | "-abort=2"));
+        let options = || command.split_whitespace().map(|word| word.trim_start_matches('-'));
+        let stated = Target {
+            triple: options().find_map(|it| it.strip_prefix("mtriple=")).map(Into::into),
+            ..Target::default()
+        };
+        let is_global = options().any(|it| matches!(it, "global-isel" | "global-isel=1" | "global-isel=true"));
         let (target, classes): (Target, Vec<BTreeSet<Class>>) = if extension == "ll" {
             let functions = mirtv_frontend::parse(text).ok()?.functions;
             (stated.or(&mirtv_ir::ir_target(text)), functions.iter().map(triage::ir::telling_classes).collect())

@@ -1,7 +1,7 @@
 //! The functions that one edit makes of a function in LLVM IR. Each is valid, and may hold dead code.
 
 use mirtv_frontend::syntax::{Attribute, Attributes, Block, Body, Function, Inst, Operand, Operation, Type, Value};
-use mirtv_ir::{FloatFormat, Name};
+use mirtv_ir::{FloatFormat, Name, Op};
 use rustc_hash::FxHashSet;
 
 use crate::programs::ir::constants::from_bits;
@@ -47,6 +47,20 @@ impl Edits<'_> {
         if self.function.prefix.has("amdgpu_kernel") {
             return;
         }
+        // A counterexample is easier to read if all of its result is defined.
+        let widened = value.as_ref().filter(|it| is_narrow(&it.ty)).map(|it| {
+            let ty = Type::Int(if bits(&it.ty) < 32 { 32 } else { 64 });
+            Inst::new(Some("new".into()), ty, Operation::Cast(Op::ZExt), vec![it.clone()])
+        });
+        self.end_with(position, None, value);
+        if let Some(extension) = widened {
+            let result = edit::result(&extension);
+            self.end_with(position, Some(extension), result);
+        }
+    }
+
+    fn end_with(&mut self, position: Position, last: Option<Inst>, value: Option<Operand>) {
+        let keeps_it = position.of(self.function).name.is_some();
         let exit = |value: Option<Operand>| Inst::new(None, Type::Void, Operation::Return, Vec::from_iter(value));
         self.add(|function| {
             function.result = value.as_ref().map_or(Type::Void, |it| it.ty.clone());
@@ -55,8 +69,8 @@ impl Edits<'_> {
             let exits = edit::insts_mut(function).filter(|it| it.operation == Operation::Return);
             exits.for_each(|it| *it = exit(nothing.clone()));
             let insts = &mut edit::blocks_mut(function)[position.block].insts;
-            insts.truncate(position.index + usize::from(inst.name.is_some()));
-            insts.push(exit(value));
+            insts.truncate(position.index + usize::from(keeps_it));
+            insts.extend(last.into_iter().chain([exit(value)]));
             mend_flow(function);
         });
     }
@@ -172,6 +186,11 @@ impl Edits<'_> {
             self.all.extend(all.filter_map(|retyping| retyping.apply(self.function)));
         }
     }
+}
+
+/// An integer that leaves part of a byte open in its register.
+pub(super) fn is_narrow(ty: &Type) -> bool {
+    matches!(ty, Type::Int(bits @ ..64) if !bits.is_multiple_of(8))
 }
 
 /// With these bits in each lane.

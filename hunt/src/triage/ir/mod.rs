@@ -8,9 +8,10 @@ pub(crate) mod judge;
 mod reduce;
 
 use std::collections::BTreeSet;
+use std::slice;
 
 use mirtv_frontend::syntax::{Function, Inst, Operand, Operation, Type, Value};
-use mirtv_ir::{Op, Target};
+use mirtv_ir::Op;
 
 use self::judge::IrJudge;
 use super::finding::Finding;
@@ -21,12 +22,12 @@ use crate::programs::ir::types::bits;
 use crate::programs::ir::words;
 use crate::programs::ops;
 
-/// The finding, and the marks by which to know its like. `plainest` is the target that the user stated.
+/// The finding, and the marks by which to know its like. `plainest` has only the options that the user stated.
 pub(crate) fn investigate(
     judge: IrJudge,
     symptom: &Symptom,
     function: &Function,
-    plainest: &Target,
+    plainest: &Verify,
 ) -> Result<(Finding, BTreeSet<String>), Error> {
     let function = reduce::reduce(judge, symptom, function)?;
     let verify = plainest_options(judge, symptom, &function, plainest)?;
@@ -41,36 +42,34 @@ pub(crate) fn investigate(
     Ok((Finding::of_ir(IrJudge { verify: &verify, ..judge }, symptom, &function, &cause)?, marks))
 }
 
-/// Without the CPU and each feature that the failure does not need.
+/// Without the level, the CPU and each feature that the failure does not need.
 fn plainest_options(
     judge: IrJudge,
     symptom: &Symptom,
     function: &Function,
-    plainest: &Target,
+    plainest: &Verify,
 ) -> Result<Verify, Error> {
+    let still_fails = |verify: &Verify| -> Result<bool, Error> {
+        let judge = IrJudge { verify, ..judge };
+        Ok(*symptom != Symptom::Hang && judge.shows(symptom, &judge.compile(slice::from_ref(function))?[0]))
+    };
     let mut best = judge.verify.clone();
-    if best.target == *plainest || *symptom == Symptom::Hang {
-        return Ok(best);
-    }
-    let mut is_taken = |target: Target| -> Result<bool, Error> {
-        let verify = Verify { target, ..best.clone() };
-        let judge = IrJudge { verify: &verify, ..judge };
-        let shows = judge.shows(symptom, &judge.compile(std::slice::from_ref(function))?[0]);
-        if shows {
+    let mut offer = |change: &dyn Fn(&mut Verify)| -> Result<(), Error> {
+        let mut verify = best.clone();
+        change(&mut verify);
+        if (verify.opt, &verify.target) != (best.opt, &best.target) && still_fails(&verify)? {
             best = verify;
         }
-        Ok(shows)
+        Ok(())
     };
-    if !is_taken(plainest.clone())? {
-        let target = &judge.verify.target;
-        let mut kept: Vec<&str> = target.features.iter().flat_map(|list| list.split(',')).collect();
-        for dropped in kept.clone().into_iter().rev() {
-            let fewer: Vec<&str> = kept.iter().copied().filter(|it| *it != dropped).collect();
-            let features = (!fewer.is_empty()).then(|| fewer.join(",").into());
-            if is_taken(Target { features, ..target.clone() })? {
-                kept = fewer;
-            }
-        }
+    offer(&|verify| verify.opt = plainest.opt)?;
+    offer(&|verify| verify.target = plainest.target.clone())?;
+    let features = judge.verify.target.features.as_deref().filter(|_| plainest.target.features.is_none());
+    for dropped in features.into_iter().flat_map(|list| list.rsplit(',')) {
+        offer(&|Verify { target, .. }| {
+            let kept = Vec::from_iter(target.features.iter().flat_map(|it| it.split(',')).filter(|it| *it != dropped));
+            target.features = (!kept.is_empty()).then(|| kept.join(",").into());
+        })?;
     }
     Ok(best)
 }

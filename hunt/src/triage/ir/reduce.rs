@@ -3,12 +3,12 @@
 //! A step lists every function that one edit makes simpler, and takes the simplest that still fails. They go to `llc` in
 //! one module, as starting it costs more than compiling dozens of them.
 
-use mirtv_frontend::syntax::{Function, Operand, Operation, Type, Value};
+use mirtv_frontend::syntax::{Function, Inst, Operand, Operation, Type, Value};
 use mirtv_ir::Op;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::edits::edits;
+use super::edits::{edits, is_narrow};
 use super::judge::IrJudge;
 use crate::Error;
 use crate::programs::ir::edit;
@@ -68,11 +68,20 @@ fn cost(function: &Function) -> Cost {
         inst.operands.iter().filter(move |it| !is_shuffle || it.value != Value::Poison)
     });
     Cost {
-        instructions: function.insts().map(|it| if matches!(it.operation, Operation::Store(_)) { 3 } else { 2 }).sum(),
+        instructions: function.insts().map(instruction_cost).sum(),
         remarks: on_insts.chain(lists.map(|list| list.0.len())).sum(),
         types: values.map(type_cost).sum(),
         constants: operands.map(constant_cost).sum(),
         arguments: function.parameters.len(),
+    }
+}
+
+/// A result is better extended and returned than stored, or returned in part of a byte.
+fn instruction_cost(inst: &Inst) -> usize {
+    match inst.operation {
+        Operation::Store(_) => 3,
+        Operation::Return if inst.operands.iter().any(|it| is_narrow(&it.ty)) => 5,
+        _ => 2,
     }
 }
 
