@@ -14,7 +14,7 @@ fn with_llc(script: &str) -> Option<Folder> {
 }
 
 fn can_run() -> bool {
-    has_optional("qemu-riscv64") && has_optional("llvm-mc-22") && (has_optional("ld.lld-22") || has_optional("ld.lld"))
+    ["qemu-riscv64", "llvm-mc-22", "ld.lld-22"].into_iter().all(has_optional)
 }
 
 /// Checks that `text` holds each of `parts`, in this order.

@@ -107,6 +107,12 @@ struct Source {
 
 impl<'a> Programs<'a> {
     fn new(campaign: &'a IrCampaign<'a>, clock: Clock) -> Result<Programs<'a>, Error> {
+        if release(campaign.llc).is_some_and(|release| release < 16) {
+            return Err(Error::Usage(format!(
+                "programs in LLVM IR need llc 16 or later, not {}",
+                campaign.llc.version()
+            )));
+        }
         let mut programs = Programs {
             campaign,
             llc: clock.bound(campaign.llc),
@@ -167,9 +173,13 @@ impl<'a> Programs<'a> {
     }
 }
 
+fn release(llc: &Llc) -> Option<u32> {
+    llc.version().split('.').next()?.parse().ok()
+}
+
 fn suited_generator(campaign: &IrCampaign) -> IrGenerator {
     let mut generator = campaign.generator.clone();
-    let release = campaign.llc.version().split('.').next().and_then(|major| major.parse::<u32>().ok());
+    let release = release(campaign.llc);
     // Release 19 reads them on a `trunc`, and 20 reads `samesign`.
     for (flags, since) in [(Flags::DISJOINT | Flags::NNEG, 18), (Flags::NUW | Flags::NSW, 19), (Flags::SAMESIGN, 20)] {
         if release.is_some_and(|release| release < since) {
@@ -178,7 +188,7 @@ fn suited_generator(campaign: &IrCampaign) -> IrGenerator {
     }
     // There GlobalISel gives up on most vectors, or does not end.
     if campaign.selector == Selector::Global && matches!(generator.target.arch(), Arch::X86 | Arch::RiscV) {
-        generator.vector_odds = 64;
+        generator.vector_odds = 256;
     }
     generator
 }

@@ -166,7 +166,17 @@ impl<'a> Builder<'a> {
         (ty.lanes().is_none() || is_plain(ty.element()) && bits(ty).is_power_of_two()) && self.dice.one_in(8)
     }
 
+    /// RISC-V passes most such values behind a pointer of its own, which the checker does not follow.
+    fn goes_through_memory(&self, ty: &Type) -> bool {
+        let target = &self.generator.target;
+        let is_large = ty.lanes() > Some(2) || bits(ty) > 2 * target.pointer_bits(0);
+        target.arch() == Arch::RiscV && is_large && is_storable(ty) && self.allows(Op::Load) && self.allows(Op::Store)
+    }
+
     pub(super) fn argument(&mut self, ty: &Type) -> Operand {
+        if self.goes_through_memory(ty) {
+            return self.load_anywhere(ty);
+        }
         if bits(ty) > 0 && self.dice.one_in(40) {
             let at = self.dice.below(2);
             let mut fields = vec![Type::Int(self.dice.pick(&[8, 32, 64]))];
@@ -193,13 +203,15 @@ impl<'a> Builder<'a> {
     fn returnable(&mut self, value: Operand) -> Option<Operand> {
         let (ty, width) = (&value.ty.clone(), bits(value.ty.element()));
         let wider = [32, 64, 16, 8].into_iter().filter(|it| *it > width).map(|it| ty.with_element(Type::Int(it)));
+        let odds = if is_plain(ty) { 16 } else { 4 };
         let is_stored =
-            self.allows(Op::Store) && is_storable(ty) && self.dice.one_in(if is_plain(ty) { 16 } else { 4 });
+            self.goes_through_memory(ty) || self.allows(Op::Store) && is_storable(ty) && self.dice.one_in(odds);
         match wider.into_iter().find(is_plain).filter(|_| matches!(ty.element(), Type::Int(_))) {
             _ if !is_stored && (is_plain(ty) || self.passes_as_it_is(ty)) => Some(value),
             Some(wider) if !is_stored => {
                 let extension = self.dice.pick(&[Op::ZExt, Op::SExt]);
-                Some(self.cast(extension, value, &wider))
+                let whole = self.cast(extension, value, &wider);
+                self.returnable(whole)
             }
             _ if !is_storable(ty) => {
                 let extension = self.dice.pick(&[Op::ZExt, Op::SExt]);

@@ -188,9 +188,9 @@ mod tests {
     fn programs_keep_to_the_opcodes_and_types() {
         let generator = generator().with_ops("shift,add".parse().unwrap()).unwrap().with_types(Types::Scalar);
         let functions = Vec::from_iter((0..300).map(|number| generator.seeded(0, number)));
-        let insts = functions.iter().flat_map(Function::insts);
-        let used = BTreeSet::from_iter(insts.clone().filter_map(words::op_of).filter(|op| !is_cast(*op)));
+        let insts = || functions.iter().flat_map(Function::insts);
+        let used = BTreeSet::from_iter(insts().filter_map(words::op_of).filter(|op| !is_cast(*op)));
         assert_eq!(used, BTreeSet::from([Op::Add, Op::Shl, Op::LShr, Op::AShr]));
-        assert!(insts.clone().all(|inst| inst.ty.lanes().is_none() && types::bits(&inst.ty) <= 64));
+        assert!(insts().all(|inst| inst.ty.lanes().is_none() && types::bits(&inst.ty) <= 64));
     }
 }

@@ -74,7 +74,9 @@ impl Options {
         let [cpu, features] = [&self.cpu, &self.features].map(|text| text.as_deref().map(Into::into));
         let target = Target { triple: Some(self.triple.as_str().into()), cpu, features, layout: None };
         let isel = if self.is_dag { Selector::Dag } else { Selector::Global };
-        Verify { target, opt: self.opt, isel, ..Verify::new(llc.clone()) }
+        // Only then does that release read `ptr`.
+        let pointers = llc.version().starts_with("14.").then(|| "-opaque-pointers".to_owned());
+        Verify { target, opt: self.opt, isel, ..Verify::new(llc.clone().with_args(pointers)) }
     }
 
     /// Finds the counterexample again, and runs the code on it.
@@ -82,7 +84,7 @@ impl Options {
         let mut options = mirtv_proofs::Options::default();
         options.timeout = TIME_TO_CONFIRM;
         let verify = Verify { confirm: true, ..self.verify(llc) };
-        let (_, checked) = judge(&verify, &Checker::new(options), ir).map_err(|error| error.to_string())?;
+        let (_, checked) = check_alone(&verify, &Checker::new(options), ir).map_err(|error| error.to_string())?;
         checked.confirmation.ok_or_else(|| format!("its verdict is now {}", checked.outcome.name()))
     }
 }
@@ -101,8 +103,10 @@ impl<'a> Clerk<'a> {
         finding.releases = vec![(self.llc.version().to_owned(), own)];
         for llc in self.other_releases {
             let outcome = match (&failing, &finding.options) {
-                (Some((options, filing)), _) => judge(&options.verify(llc), &self.checker, &filing.ir)?.1.outcome,
-                (None, Some(options)) => judge(&options.verify(llc), &self.checker, &finding.reproducer)?.1.outcome,
+                (Some((options, filing)), _) => check_alone(&options.verify(llc), &self.checker, &filing.ir)?.1.outcome,
+                (None, Some(options)) => {
+                    check_alone(&options.verify(llc), &self.checker, &finding.reproducer)?.1.outcome
+                }
                 (None, None) => self.outcome_in_mir(llc, &finding.reproducer)?,
             };
             finding.releases.push((llc.version().to_owned(), verdict(&outcome)));
@@ -137,7 +141,7 @@ impl<'a> Clerk<'a> {
     /// `None` unless `llc` miscompiles `ir`, or stops on it, as it does on the finding.
     fn filing(&self, finding: &Finding, options: &Options, ir: &str) -> Result<Option<Filing>, Error> {
         let (verify, ir) = (Verify { confirm: true, ..options.verify(self.llc) }, without_comments(ir));
-        let (source, checked) = judge(&verify, &self.checker, &ir)?;
+        let (source, checked) = check_alone(&verify, &self.checker, &ir)?;
         let mut seen = Finding::default();
         match (&checked.outcome, checked.outcome.counterexample().zip(checked.target.as_ref())) {
             (_, Some((example, target))) if finding.is_miscompile() => seen.show(example, &source, target),
@@ -149,7 +153,7 @@ impl<'a> Clerk<'a> {
         Ok(Some(Filing {
             facts: seen.facts(),
             wrong: output(&verify, &checked.outcome, &ir)?,
-            other: output(&other, &judge(&other, &self.checker, &ir)?.1.outcome, &ir)?,
+            other: output(&other, &check_alone(&other, &self.checker, &ir)?.1.outcome, &ir)?,
             is_wrong_when_run,
             run,
             ir,
@@ -166,7 +170,11 @@ impl<'a> Clerk<'a> {
 }
 
 /// The one function of `ir`.
-fn judge(verify: &Verify, checker: &Checker, ir: &str) -> Result<(mirtv_ir::Function, Checked), Error> {
+pub(super) fn check_alone(
+    verify: &Verify,
+    checker: &Checker,
+    ir: &str,
+) -> Result<(mirtv_ir::Function, Checked), Error> {
     let failed = |why| (mirtv_ir::Function::new("", verify.target.clone()), Checked::new(Outcome::Failed(why), None));
     let checked = verify.check(checker, ir.as_bytes());
     Ok(or_failed(checked.map(|run| run.functions.ok()?.pop()))?.unwrap_or_else(failed))

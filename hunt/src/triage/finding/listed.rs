@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use mirtv_frontend::syntax;
-use mirtv_ir::{Arch, Function, Op, Target};
+use mirtv_ir::{Arch, Function, Inst, Op, Target};
 
 use super::Finding;
 use crate::pipeline::{Selector, Verify};
-use crate::programs::ops;
+use crate::programs::ir::words;
+use crate::programs::shape;
 use crate::triage;
 use crate::triage::ir::Class;
 
@@ -33,44 +34,66 @@ struct Case {
     is_dag: bool,
     /// Any of these. None if they are not known.
     passes: Vec<String>,
+    contents: Contents,
+}
+
+#[derive(Debug)]
+struct Contents {
+    /// What it is about.
     classes: BTreeSet<Class>,
+    /// All its opcodes, which decide among several bugs of the same classes.
+    ops: BTreeSet<Op>,
+}
+
+impl Contents {
+    fn of_mir(function: &Function) -> Contents {
+        let class = |name: String| Op::from_name(&name).map_or(Class::Other(name), Class::Known);
+        let classes = triage::telling_classes(function).into_iter().map(class).collect();
+        Contents { classes, ops: shape::core(function).filter_map(Inst::op).collect() }
+    }
+
+    fn of_ir(function: &syntax::Function) -> Contents {
+        Contents {
+            classes: triage::ir::telling_classes(function),
+            ops: function.insts().filter_map(words::op_of).collect(),
+        }
+    }
 }
 
 /// `pass_input` is what the pass to blame is given, reduced on its own.
 pub(super) fn like_mir(finding: &Finding, source: &Function, pass_input: Option<&Function>) -> Option<String> {
-    let like = |function: &Function| like(finding, &source.target, false, classes_in_mir(function));
+    let like = |function: &Function| like(finding, &source.target, false, Contents::of_mir(function));
     like(source).or_else(|| like(pass_input?)).filter(|_| finding.compiler != super::BUILT_IN)
 }
 
 pub(super) fn like_ir(finding: &Finding, verify: &Verify, function: &syntax::Function) -> Option<String> {
-    like(finding, &verify.target, verify.isel == Selector::Dag, triage::ir::telling_classes(function))
+    like(finding, &verify.target, verify.isel == Selector::Dag, Contents::of_ir(function))
 }
 
-fn like(finding: &Finding, target: &Target, is_dag: bool, classes: BTreeSet<Class>) -> Option<String> {
-    let case = Case { arch: target.arch(), is_dag, passes: Vec::from_iter(finding.pass.clone()), classes };
+fn like(finding: &Finding, target: &Target, is_dag: bool, contents: Contents) -> Option<String> {
+    let case = Case { arch: target.arch(), is_dag, passes: Vec::from_iter(finding.pass.clone()), contents };
     nearest(&LISTED, &case).filter(|_| finding.is_miscompile()).map(str::to_owned)
 }
 
 fn nearest<'a>(listed: &'a [Listed], case: &Case) -> Option<&'a str> {
     // A pass that runs twice is `NAME,1` the second time.
     let pass = case.passes.first()?.split(',').next()?;
+    let Contents { classes, ops } = &case.contents;
     let fits = |Listed { case: other, .. }: &&Listed| {
+        let theirs = &other.contents.classes;
         let is_same_pass = other.passes.is_empty() || other.passes.iter().any(|it| it == pass);
         // All targets share most of the legalizer, so there the same opcodes are enough.
-        let is_shared = pass == "legalizer" && !other.passes.is_empty() && other.classes == case.classes;
-        // Reduction may leave one instruction more or less. In SelectionDAG, nothing else tells bugs apart.
-        let most_apart = usize::from(!case.is_dag);
-        let is_alike = case.classes.symmetric_difference(&other.classes).count() <= most_apart
-            && !case.classes.is_disjoint(&other.classes);
+        let is_shared = pass == "legalizer" && !other.passes.is_empty() && theirs == classes;
+        // Reduction may leave one instruction more. In SelectionDAG, nothing else tells bugs apart.
+        let most = theirs.len() + usize::from(!case.is_dag && !theirs.is_empty());
+        let is_alike = theirs.is_subset(classes) && classes.len() <= most;
         other.is_dag == case.is_dag && is_same_pass && is_alike && (other.arch == case.arch || is_shared)
     };
-    let distance = |it: &&Listed| (it.case.classes != case.classes, it.case.arch != case.arch);
+    let distance = |Listed { case: other, .. }: &&Listed| {
+        let theirs = &other.contents;
+        (theirs.classes != *classes, theirs.ops.symmetric_difference(ops).count(), other.arch != case.arch)
+    };
     listed.iter().filter(fits).min_by_key(distance).map(|it| it.name.as_str())
-}
-
-fn classes_in_mir(function: &Function) -> BTreeSet<Class> {
-    let class = |name: String| Op::from_name(&name).map_or(Class::Other(name), |op| Class::Known(ops::class(op)));
-    triage::telling_classes(function).into_iter().map(class).collect()
 }
 
 /// Each function of a file, for the target of each of its `RUN` lines.
@@ -84,18 +107,18 @@ fn read(file: &str, text: &str, page: &str) -> Option<Vec<Listed>> {
             ..Target::default()
         };
         let is_global = options().any(|it| matches!(it, "global-isel" | "global-isel=1" | "global-isel=true"));
-        let (target, classes): (Target, Vec<BTreeSet<Class>>) = if extension == "ll" {
+        let (target, all): (Target, Vec<Contents>) = if extension == "ll" {
             let functions = mirtv_frontend::parse(text).ok()?.functions;
-            (stated.or(&mirtv_ir::ir_target(text)), functions.iter().map(triage::ir::telling_classes).collect())
+            (stated.or(&mirtv_ir::ir_target(text)), functions.iter().map(Contents::of_ir).collect())
         } else {
             let functions = mirtv_ir::parse(text, &stated).ok()?.functions;
-            (functions.first()?.target.clone(), functions.iter().map(classes_in_mir).collect())
+            (functions.first()?.target.clone(), functions.iter().map(Contents::of_mir).collect())
         };
         let (arch, is_dag) = (target.arch(), extension == "ll" && !is_global);
         // SelectionDAG is one pass, under a name for each target.
         let passes = if is_dag { Vec::new() } else { passes_of(name, page) };
-        let case = |classes| Case { arch, is_dag, passes: passes.clone(), classes };
-        listed.extend(classes.into_iter().map(|classes| Listed { name: name.to_owned(), case: case(classes) }));
+        let case = |contents| Case { arch, is_dag, passes: passes.clone(), contents };
+        listed.extend(all.into_iter().map(|contents| Listed { name: name.to_owned(), case: case(contents) }));
     }
     Some(listed)
 }
@@ -116,12 +139,15 @@ fn passes_of(name: &str, page: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::programs::ops;
+
+    fn case(arch: Arch, is_dag: bool, pass: &str, op: Op) -> Case {
+        let contents = Contents { classes: [Class::Known(ops::class(op))].into(), ops: [op].into() };
+        Case { arch, is_dag, passes: vec![pass.into()], contents }
+    }
 
     fn seems(arch: Arch, is_dag: bool, pass: &str, op: Op) -> Option<&'static str> {
-        nearest(
-            &LISTED,
-            &Case { arch, is_dag, passes: vec![pass.into()], classes: [Class::Known(ops::class(op))].into() },
-        )
+        nearest(&LISTED, &case(arch, is_dag, pass, op))
     }
 
     #[test]
@@ -143,8 +169,6 @@ mod tests {
     fn a_bug_of_selection_dag_needs_only_its_file() {
         let text = "; RUN: llc -mtriple=x86_64 %s -o -\ndefine i8 @f(i8 %x) {\n  %y = shl i8 %x, 1\n  ret i8 %y\n}\n";
         let listed = read("new.ll", text, "").unwrap();
-        let classes = [Class::Known(Op::Shl)].into();
-        let case = Case { arch: Arch::X86, is_dag: true, passes: vec!["x86-isel".into()], classes };
-        assert_eq!(nearest(&listed, &case), Some("new"));
+        assert_eq!(nearest(&listed, &case(Arch::X86, true, "x86-isel", Op::Shl)), Some("new"));
     }
 }

@@ -4,10 +4,10 @@ use std::slice;
 
 use mirtv_frontend::syntax::Function;
 
-use super::filing::{Options, command, patient, selector_word};
+use super::filing::{Options, check_alone, command, patient, selector_word};
 use super::{Finding, Line, file, identifier, listed, listing, words_for};
 use crate::Error;
-use crate::pipeline::{self, Checked, Outcome};
+use crate::pipeline::Outcome;
 use crate::programs::ir::{self, words};
 use crate::triage::ir::judge::IrJudge;
 use crate::triage::ir::{core, instructions, main_type};
@@ -22,13 +22,8 @@ impl Finding {
         cause: &[String],
     ) -> Result<Finding, Error> {
         let (verify, module) = (judge.verify, ir::module(slice::from_ref(function)));
-        let result = match verify.check(&patient(judge.checker), module.as_bytes()) {
-            Ok(run) => run.functions.ok().and_then(|mut functions| functions.pop()),
-            // The search for the pass to blame meets code that the search for alarms did not.
-            Err(pipeline::Error::Internal { .. }) => None,
-            Err(error) => return Err(error.into()),
-        };
-        let blamed = result.as_ref().and_then(|(_, checked)| Some(checked.blame.as_ref()?.pass.clone()));
+        let (source, checked) = check_alone(verify, &patient(judge.checker), &module)?;
+        let blamed = checked.blame.as_ref().map(|blame| blame.pass.clone());
         let (pass, selector) = (blamed.as_deref().unwrap_or("llc"), selector_word(verify.isel));
         let (kind, label, what) = words_for(symptom);
         let subject = core(function).take(4).map(|inst| format!("{} {}", words::word_of(inst), main_type(inst)));
@@ -48,13 +43,12 @@ impl Finding {
             options: Some(Options::of(verify)),
             ..Finding::default()
         };
-        match &result {
-            Some((_, Checked { outcome: Outcome::Failed(why), .. })) => finding.reason = Some(why.clone()),
-            Some((source, Checked { outcome, target: Some(target), .. })) => {
-                (finding.target, finding.lowered) = (listing(target, &[], None), Some(file(None, target)));
-                outcome.counterexample().into_iter().for_each(|example| finding.show(example, source, target));
-            }
-            _ => {}
+        if let Outcome::Failed(why) = &checked.outcome {
+            finding.reason = Some(why.clone());
+        }
+        if let Some(target) = &checked.target {
+            (finding.target, finding.lowered) = (listing(target, &[], None), Some(file(None, target)));
+            checked.outcome.counterexample().into_iter().for_each(|example| finding.show(example, &source, target));
         }
         finding.reproducer = format!("; RUN: {} %s -o -\n{}{module}", command(verify), finding.comment(';'));
         finding.seems_like = listed::like_ir(&finding, verify, function);

@@ -81,7 +81,10 @@ impl Edits<'_> {
         let remove =
             |function: &mut Function| _ = edit::blocks_mut(function)[position.block].insts.remove(position.index);
         let Some((name, result)) = inst.name.as_ref().zip(edit::result(inst)) else {
-            return if inst.is_terminator() { () } else { self.add(remove) };
+            if !inst.is_terminator() {
+                self.add(remove);
+            }
+            return;
         };
         self.add(|function| {
             remove(function);
