@@ -38,7 +38,11 @@ impl Convention for Amdgpu<'_> {
                 true => scalars.take(1, |number| format!("sgpr{number}")),
                 false => vectors.take(1, vgpr).or_else(|| Some(take_slot(stack.as_mut()?, 32))),
             };
-            let passing = |ty: &Type, register| self.in_words(ty, register, &argument.attributes, &mut place);
+            let passing = |ty: &Type, register| match signature.convention() {
+                // That convention has no rule for a boolean, which so goes to the stack.
+                Some("amdgpu_gfx") if *ty == Type::BOOL => None,
+                _ => self.in_words(ty, register, &argument.attributes, &mut place),
+            };
             plan.arguments.push(self.0.each_leaf(argument.ty, passing)?);
         }
         plan.results = self.results(signature)?;
