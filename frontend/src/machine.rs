@@ -1,6 +1,6 @@
 //! What decides where a function has its arguments, beside its IR.
 
-use mirtv_ir::Target;
+use mirtv_ir::{Name, Target};
 
 /// The machine that a function is compiled for, and how.
 #[derive(Clone, Debug)]
@@ -12,16 +12,16 @@ pub struct Machine {
     pub release: Option<u32>,
     /// `llc`'s `-target-abi`, which comes before the module's.
     pub abi: Option<String>,
-    /// Whether a call of `fabsf` or its kin that touches no memory is that operation, as it is to SelectionDAG. Otherwise it is a
-    /// call like any other.
-    pub knows_math_library: bool,
+    /// The callee of each call that the compiled function still makes by name. A call of `fabsf` or its kin that touches no memory
+    /// is an operation too, and is translated as one if it seems to be gone. `None` keeps all calls.
+    pub callees: Option<Vec<Name>>,
     /// Whether a target has a feature, if that is known. By default it has just those that it names.
     pub has_feature: fn(&Target, &str) -> Option<bool>,
 }
 
 impl Machine {
     pub fn new(target: Target) -> Machine {
-        Machine { target, release: None, abi: None, knows_math_library: false, has_feature: is_named }
+        Machine { target, release: None, abi: None, callees: None, has_feature: is_named }
     }
 
     pub(crate) fn feature(&self, name: &str) -> Option<bool> {

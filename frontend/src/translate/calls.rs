@@ -7,7 +7,7 @@ use crate::convention::{Argument, Place, Signature};
 use crate::syntax::{self, Attributes, Call, Type, Value};
 use crate::unsupported;
 
-/// The functions of the math library that SelectionDAG makes operations of. Each has twins that end in `f` and `l`.
+/// The functions of the math library that SelectionDAG may make operations of. Each has twins that end in `f` and `l`.
 const MATH: &[(&str, Op)] = &[
     ("copysign", Op::FCopySign),
     ("fabs", Op::FAbs),
@@ -64,7 +64,7 @@ impl Translator<'_> {
     }
 
     fn math_operation(&self, inst: &syntax::Inst, call: &Call, declared: Option<&syntax::Function>) -> Option<Op> {
-        let (module, declared) = (&self.program.module, declared.filter(|_| self.machine.knows_math_library)?);
+        let (module, declared) = (&self.program.module, declared?);
         let suffix = match inst.ty {
             Type::Float(mirtv_ir::FloatFormat::Single) => "f",
             Type::Float(mirtv_ir::FloatFormat::Double) => "",
@@ -73,6 +73,8 @@ impl Translator<'_> {
         };
         let stem = declared.name.strip_suffix(suffix)?;
         let &(_, op) = MATH.iter().find(|(name, _)| *name == stem)?;
+        let kept = self.machine.callees.as_ref()?.iter().filter(|name| **name == declared.name).count();
+        let is_gone = kept < self.call_counts.get(&declared.name).copied().unwrap_or(0);
         let lists = [&call.attributes, &declared.attributes];
         let has = |name: &str| lists.iter().any(|list| module.attribute(list, name).is_some());
         let writes_nothing =
@@ -83,7 +85,7 @@ impl Translator<'_> {
         let is_own = declared.prefix.has("internal") || declared.prefix.has("private") || has("nobuiltin") || is_barred;
         let count = op.signature().split_once('=').map_or(0, |(_, operands)| operands.len());
         let fits = inst.operands.len() == count + 1 && self.check_floats(op, &inst.ty, &inst.operands[1..]).is_ok();
-        (fits && !is_own && (lists.iter().any(writes_nothing) || has("readnone") || has("readonly"))).then_some(op)
+        (is_gone && fits && !is_own && (lists.iter().any(writes_nothing) || has("readnone") || has("readonly"))).then_some(op)
     }
 
     fn call_out(

@@ -181,6 +181,7 @@ impl Translator<'_> {
         })
     }
 
+    /// An address inside the same object.
     pub(super) fn plus(&mut self, pointer: VReg, bytes: u64) -> VReg {
         if bytes == 0 {
             return pointer;
@@ -188,7 +189,7 @@ impl Translator<'_> {
         let ty = self.ty(pointer);
         let bits = self.machine.target.index_bits(ty.address_space().unwrap_or(0));
         let offset = self.number(mirtv_ir::Type::scalar(bits), bytes);
-        self.apply(Op::PtrAdd, ty, &[pointer, offset])
+        self.apply_with(Flags::NUW | Flags::INBOUNDS, Op::PtrAdd, ty, &[pointer, offset])
     }
 }
 

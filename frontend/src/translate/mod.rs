@@ -46,6 +46,8 @@ struct Translator<'a> {
     constants: FxHashMap<(mirtv_ir::Type, mirtv_ir::Operand), VReg>,
     /// The stack object of each static `alloca`.
     slots: FxHashMap<Name, u32>,
+    /// How often the function calls each other by name.
+    call_counts: FxHashMap<&'a Name, usize>,
     /// Only a `freeze` can tell the poison of a broken promise from undefined behaviour that the target relies on.
     has_freeze: bool,
     /// Otherwise nothing can show that a pointer is null.
@@ -80,6 +82,8 @@ pub(crate) fn function(program: &Program, source: &syntax::Function, machine: &M
     if machine.target.arch() == Arch::Amdgpu {
         out.properties.hardware_mode = hardware_mode(source, out.properties.floats, attribute);
     }
+    let mut call_counts = FxHashMap::default();
+    source.insts().filter_map(Inst::callee).for_each(|name| *call_counts.entry(name).or_default() += 1);
     let mut translator = Translator {
         program,
         source,
@@ -96,6 +100,7 @@ pub(crate) fn function(program: &Program, source: &syntax::Function, machine: &M
         blocks: FxHashMap::default(),
         constants: FxHashMap::default(),
         slots: FxHashMap::default(),
+        call_counts,
         has_freeze: source.insts().any(|inst| inst.operation == Operation::Listed(Op::Freeze)),
         inspects_pointers: source.insts().any(inspects_pointer),
     };

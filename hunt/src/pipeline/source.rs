@@ -1,7 +1,7 @@
 //! LLVM IR as the source of a check.
 
 use mirtv_frontend::{Machine, Program, Refusal};
-use mirtv_ir::{Function, RegOperand};
+use mirtv_ir::{Function, Name, Operand, global_name};
 use mirtv_llvm::Llc;
 
 /// Where the source of a check on LLVM IR comes from.
@@ -29,7 +29,7 @@ impl Origin {
 pub fn source_of(program: &Program, lowered: &Function, llc: Option<&Llc>) -> Result<Function, Refusal> {
     let mut machine = Machine::new(lowered.target.clone());
     machine.has_feature = mirtv_semantics::has_feature;
-    machine.knows_math_library = is_of_selection_dag(lowered);
+    machine.callees = Some(lowered.insts().flat_map(|inst| &inst.operands).filter_map(named_global).collect());
     machine.release = llc.and_then(|llc| llc.version().split('.').next()?.parse().ok());
     machine.abi = llc.and_then(|llc| abi(llc.args()));
     let mut source = program.translate(&lowered.name, &machine)?;
@@ -37,11 +37,11 @@ pub fn source_of(program: &Program, lowered: &Function, llc: Option<&Llc>) -> Re
     Ok(source)
 }
 
-/// GlobalISel marks what it has legalized, and gives its registers no class before that.
-fn is_of_selection_dag(function: &Function) -> bool {
-    let has_class = |reg: &RegOperand| reg.vreg().is_none_or(|vreg| function.reg(vreg).class.is_some());
-    !function.properties.legalized
-        && function.insts().all(|inst| !inst.opcode.is_generic() && inst.defs.iter().all(has_class))
+fn named_global(operand: &Operand) -> Option<Name> {
+    match operand.flagged_symbol().as_ref().map_or(operand, |(_, symbol)| symbol) {
+        Operand::Global { name, .. } => Some(global_name(name)),
+        _ => None,
+    }
 }
 
 fn abi(args: &[String]) -> Option<String> {
