@@ -14,6 +14,21 @@ pub(super) const FLOAT: &[Rule] = &[
         let [a, b] = [a, b].map(|arm| g.apply(prim, &[&x[..open], &[arm], &x[open + 1..]].concat()));
         Some(g.apply(Prim::Ite, &[condition, a, b]))
     }),
+    ("twice-is-a-sum", |g, prim, x| {
+        let product = as_float(prim).filter(|prim| prim.op == FloatOp::Mul)?;
+        let (factor, top) = (g.known(x[1])?.to_u128()?, product.from.bits() - 1);
+        let is_negative = [2.0, -2.0].iter().position(|&two| product.from.nearest(two) == factor)? == 1;
+        let sign = g.slice(x[0], top, 1);
+        let sign = if is_negative { g.not(sign) } else { sign };
+        let operand = g.insert(x[0], top, sign);
+        Some(g.apply(Prim::Float(FloatPrim { op: FloatOp::Add, ..product }), &[operand; 2]))
+    }),
+    ("quotient-by-power-of-two", |g, prim, x| {
+        let quotient = as_float(prim).filter(|prim| prim.op == FloatOp::Div)?;
+        let reciprocal = exact_reciprocal(quotient.from, g.known(x[1])?.to_u128()?)?;
+        let factor = g.number(quotient.from.bits(), reciprocal);
+        Some(g.apply(Prim::Float(FloatPrim { op: FloatOp::Mul, ..quotient }), &[x[0], factor]))
+    }),
     // The rules below then see what a target has computed, where it is no poison.
     ("convert-unless-poison", |g, prim, x| {
         as_conversion(prim).filter(|&prim| !is_extension(prim)).and(g.as_shield(x[0]))?;
@@ -81,6 +96,14 @@ pub(super) const QUIET_BIT: Rule = ("quiet-bit-of-nan", |g, prim, x| {
     let nan = as_float(g.prim(x[0])?).filter(|nan| matches!(nan.op, FloatOp::Nan { is_quiet: true, .. }))?;
     (prim == Prim::Extract { low: nan.to.fraction_bits() - 1, width: 1 }).then(|| g.number(1, 1))
 });
+
+/// `None` unless the float is a power of two, and both it and its reciprocal are normal.
+fn exact_reciprocal(format: FloatFormat, bits: u128) -> Option<u128> {
+    let (sign, twice_one) = (bits & 1 << (format.bits() - 1), 2 * format.nearest(1.0));
+    let magnitude = bits ^ sign;
+    let is_power = magnitude.trailing_zeros() >= format.fraction_bits();
+    (is_power && (1..twice_one).contains(&magnitude)).then(|| sign | (twice_one - magnitude))
+}
 
 fn as_float(prim: Prim) -> Option<FloatPrim> {
     if let Prim::Float(prim) = prim { Some(prim) } else { None }

@@ -110,9 +110,9 @@ fn extended(graph: &mut Graph, rng: &mut Rng, number: u64, from: FloatFormat, to
     let (x, top) = (variable(graph, number, from.bits()), to.bits() - 1);
     let x = graph.apply(Prim::Float(FloatPrim { to, ..FloatPrim::new(FloatOp::Convert, from) }), &[x]);
     let (own, other) = (graph.slice(x, top, 1), variable(graph, 8, 1));
-    let constants = [0.1, -2.5].map(|value| graph.number(to.bits(), to.nearest(value)));
+    let constants = [0.1, -2.5, 2.0, -2.0, 0.25].map(|value| graph.number(to.bits(), to.nearest(value)));
     let sign = match rng.u8(..10) {
-        0 => return constants[rng.usize(..2)],
+        0 => return constants[rng.usize(..constants.len())],
         1 => return graph.apply(Prim::Ite, &[other, constants[0], constants[1]]),
         2 => graph.not(own),
         3 => other,
