@@ -92,8 +92,15 @@ impl<'a> Value<'a> {
             let none = a.or(b)?.like(0);
             Some(condition.select(a.unwrap_or(none), b.unwrap_or(none)))
         };
+        // Under poison stand the other arm's bits, so that a value keeps its term where a promise is made of it.
+        let is_poison = |arm: Self| arm.lane_bit.is_none() && arm.poison.is_some_and(|mark| mark.is_known_ones());
+        let bits = match (is_poison(then), is_poison(otherwise)) {
+            (true, _) => otherwise.bits,
+            (_, true) => then.bits,
+            _ => condition.select(then.bits, otherwise.bits),
+        };
         Value {
-            bits: condition.select(then.bits, otherwise.bits),
+            bits,
             undef: marks(then.undef, otherwise.undef),
             poison: marks(then.poison, otherwise.poison),
             lane_bit: then.lane_bit.zip(otherwise.lane_bit).map(|(a, b)| condition.select(a, b)),

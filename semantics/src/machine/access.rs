@@ -111,6 +111,13 @@ impl<'a> Step<'_, 'a> {
         self.finish_address(outer, address_space, value)
     }
 
+    /// An address that an instruction adds up is in no register, and may yet be a value of the source.
+    pub(crate) fn note_address(&mut self, pointer: Pointer<'a>) {
+        if self.machine.is_cut() && self.side() != Side::Source {
+            self.machine.out.values.push(pointer.raw);
+        }
+    }
+
     /// What is loaded through a pointer is not derived from it. So this sets aside the origin of what has been read so far.
     pub(crate) fn start_address(&mut self) -> Origin {
         std::mem::take(&mut self.taint.origin)

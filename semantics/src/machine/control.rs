@@ -7,9 +7,10 @@ use mirtv_ir::{Cfg, Function, Inst, Operand};
 use rustc_hash::FxHashMap;
 
 use super::events::Clock;
+use super::last_call::{LastCall, UNPAIRED_CALLS};
 use super::step::{Aside, Branches, Site};
 use super::{Loops, Machine, Slot, Step};
-use crate::{Cut, Halt, OrUnsupported, Position, Result, Word, unsupported};
+use crate::{Cut, OrUnsupported, Position, Result, Word, unsupported};
 
 /// An edge into a block.
 #[derive(Clone, Copy)]
@@ -169,12 +170,16 @@ impl<'a> Machine<'a> {
             machine.guard = machine.guard & !condition;
             Ok(())
         };
+        let mut last_call: Option<LastCall> = None;
         for (offset, inst) in self.function.blocks[block].insts.iter().enumerate().skip(start) {
             let calls = self.clock.calls.id();
             if !inst.is_phi() && !inst.is_debug() {
                 for branch in self.run_inst(inst, first.after(offset)).map_err(|halt| self.named(inst, halt))? {
                     leave(self, cfg.position(branch.to), branch.taken)?;
                 }
+            }
+            if let Some(call) = &last_call {
+                call.hold_to(self)?;
             }
             if self.config.trace && self.out.ub.is_known_ones() {
                 self.out.first_undefined.get_or_insert(first.index + offset);
@@ -192,10 +197,9 @@ impl<'a> Machine<'a> {
             self.guard.check_budget()?;
             if self.is_cut() && !self.guard.is_known_zero() {
                 match cuts.get(&Position { block, offset: offset + 1 }) {
+                    Some(_) if last_call.is_some() => return Err(UNPAIRED_CALLS),
                     Some(&cut) => self.arrive(cut, Vec::new()),
-                    None if self.clock.calls.id() != calls => {
-                        return Err(Halt::CannotCut("the calls could not be paired"));
-                    }
+                    None if self.clock.calls.id() != calls => last_call = Some(LastCall::of(self, cfg, inst)?),
                     None => {}
                 }
             }

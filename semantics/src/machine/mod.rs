@@ -22,6 +22,7 @@ mod freedom;
 mod high_bits;
 mod invariant;
 mod lanes;
+mod last_call;
 mod liveness;
 mod marks;
 pub(crate) mod memory;

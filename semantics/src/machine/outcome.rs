@@ -30,7 +30,7 @@ pub struct Outcome<'a> {
     pub picked_early: bool,
     /// For a piece, the cuts that it may get to.
     pub arrivals: Vec<Arrival<'a>>,
-    /// For a piece, the bits of each virtual register that it sets.
+    /// For a piece, the bits of each virtual register that it sets, and each address that a CPU's instruction adds up.
     pub values: Vec<Word<'a>>,
     /// Those of them that a later piece may use.
     pub kept: Vec<Word<'a>>,

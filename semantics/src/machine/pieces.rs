@@ -3,6 +3,7 @@
 //! A piece starts from any state that the invariant allows. Its memory is a new epoch that both functions share, its phis are
 //! as the [`Relation`] says, and its physical registers are shared if they are live. It ends at the next cuts, where
 //! refinement demands the same of the state. A call ends a piece, so no undefined behaviour excuses an earlier call.
+//! `last_call.rs` has the one exception.
 //!
 //! Other virtual registers need no invariant. They keep the terms that their own piece gave them, and a variable in those
 //! means what it held when its piece last ran. That is right as each definition dominates its uses.

@@ -134,11 +134,29 @@ impl<'f> Graphs<'f> {
         // The entry is a cut in any case.
         blocks.retain(|&pair| pair != [0, 0] || self.cfgs.iter().any(|cfg| is_header(cfg, 0)));
         blocks.sort_by_key(|pair| self.cfgs[0].rank(pair[0]));
-        let [ours, theirs] = [0, 1].map(|side| self.calls(side, &blocks));
+        let [mut ours, theirs] = [0, 1].map(|side| self.calls(side, &blocks));
+        if ours.len() > theirs.len() {
+            ours.retain(|&after| !self.may_have_become_tail_call(after));
+        }
         let starts = blocks.iter().map(|pair| pair.map(|block| Position { block, offset: 0 }));
         let mut pairs: Vec<[Position; 2]> = starts.chain(ours.iter().zip(&theirs).map(|(&a, &b)| [a, b])).collect();
         pairs.sort_by_key(|[ours, _]| (self.cfgs[0].rank(ours.block), ours.offset));
         (ours.len() == theirs.len()).then_some(pairs)
+    }
+
+    /// Whether the source's call before that place is its last, and the target has a tail call of the same callee.
+    fn may_have_become_tail_call(&self, after: Position) -> bool {
+        let [source, target] = self.functions;
+        let (before, rest) = source.blocks[after.block].insts.split_at(after.offset);
+        let is_last = rest.last().is_some_and(Inst::is_return)
+            && rest.iter().all(|inst| inst.memory.is_empty() && !calls_out(source, inst));
+        let is_tail_call =
+            |inst: &&Inst| matches!(target.target.description().control(inst.opcode.name()), Some(Control::TailCall));
+        is_last
+            && target
+                .insts()
+                .filter(is_tail_call)
+                .any(|inst| named_callee(inst) == before.last().and_then(named_callee))
     }
 
     /// The places after the instructions that may call out, by the paired block that they follow.
@@ -178,6 +196,12 @@ fn calls_out(function: &Function, inst: &Inst) -> bool {
     matches!(&inst.opcode, Opcode::Other(name) if is_call(name) || is_event(name))
         || description.is_barrier(inst)
         || inst.memory.iter().any(|operand| operand.atomic.is_some())
+}
+
+fn named_callee(call: &Inst) -> Option<Operand> {
+    let first = call.operands.first()?;
+    let symbol = first.flagged_symbol().map_or_else(|| first.clone(), |(_, symbol)| symbol);
+    matches!(symbol, Operand::Global { .. }).then_some(symbol)
 }
 
 fn runtime_callee(inst: &Inst) -> Option<&str> {

@@ -202,8 +202,8 @@ impl Sweeper {
 
     /// Whether the target has this very term, and does not just guard it against a case in which it is right anyway.
     fn goes_on_with(&self, graph: &Graph, term: Term) -> bool {
-        let is_guard =
-            |user: Term| graph.as_op(user, Prim::Ite).is_some_and(|[_, a, b]| graph.known(a).is_some() && b == term);
+        let guards = |constant: Term, arm: Term| graph.known(constant).is_some() && arm == term;
+        let is_guard = |user: Term| graph.as_op(user, Prim::Ite).is_some_and(|[_, a, b]| guards(a, b) || guards(b, a));
         self.users.get(&term).is_some_and(|users| !matches!(users[..], [only] if is_guard(only)))
     }
 

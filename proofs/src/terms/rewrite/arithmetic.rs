@@ -25,6 +25,15 @@ pub(super) const SUM: &[Rule] = &[
         let inner = g.apply(prim, &if side == 0 { [base, x[1]] } else { [x[0], base] });
         Some(g.apply(if side == 0 { Prim::Add } else { prim }, &[inner, offset]))
     }),
+    ("sum-with-negation", |g, prim, x| {
+        let negated = |term| g.as_op(term, Prim::Sub).filter(|&[zero, _]| g.is_zero(zero)).map(|[_, it]| it);
+        let (a, b) = match (negated(x[0]), negated(x[1])) {
+            (_, Some(b)) => (x[0], b),
+            (Some(b), _) if prim == Prim::Add && g.known(x[1]).is_none() => (x[1], b),
+            _ => return None,
+        };
+        Some(g.apply(if prim == Prim::Add { Prim::Sub } else { Prim::Add }, &[a, b]))
+    }),
     ("add-what-was-subtracted", |g, prim, x| {
         let minuend = |[sum, added]: [Term; 2]| g.as_op(sum, Prim::Sub).filter(|&[_, b]| b == added).map(|[a, _]| a);
         minuend([x[0], x[1]]).or(minuend([x[1], x[0]])).filter(|_| prim == Prim::Add)
@@ -33,6 +42,7 @@ pub(super) const SUM: &[Rule] = &[
         let [a, b] = g.as_op(x[0], Prim::Add).filter(|sum| prim == Prim::Sub && sum.contains(&x[1]))?;
         Some(if a == x[1] && !fault!(WrongOperandRemains) { b } else { a })
     }),
+    super::multiples::SUM,
 ];
 
 pub(super) const PRODUCT: &[Rule] = &[
@@ -48,6 +58,7 @@ pub(super) const PRODUCT: &[Rule] = &[
         Some(g.apply(prim, &[x[0], operand]))
     }),
     super::narrowing::PRODUCT,
+    super::multiples::OF_SHIFTED,
     ("signed-quotient-by-shift", |g, prim, x| {
         let width = g[x[0]].width;
         let power = g
@@ -170,12 +181,13 @@ pub(super) const LESS: &[Rule] = &[
     }),
     super::narrowing::COMPARE,
     ("constant-to-the-right", |g, prim, x| {
-        g.known(x[0]).filter(|_| prim == Prim::Ult)?;
-        if g.is_ones(x[0]) {
-            return Some(g.number(1, 0));
-        }
+        g.known(x[0])?;
         let one = g.number(g[x[0]].width, 1);
         let next = g.apply(Prim::Add, &[x[0], one]);
+        let has_next = g.apply(prim, &[x[0], next]);
+        if g.is_zero(has_next) {
+            return Some(has_next);
+        }
         let below = g.apply(prim, &[x[1], next]);
         Some(g.not(below))
     }),

@@ -73,6 +73,26 @@ pub(super) const ITE: &[Rule] = &[
         let args = [x[0], arm(1), arm(2)];
         (args != x).then(|| g.apply(prim, &args))
     }),
+    ("select-of-equals", |g, _, x| {
+        let [a, b] = g.as_op(x[0], Prim::Eq)?;
+        (x[1..] == [a, b] || x[1..] == [b, a]).then_some(x[2])
+    }),
+    // How a CPU rounds a dividend toward zero, before it shifts that.
+    ("select-rounded-if-negative", |g, _, x| {
+        let width = g[x[2]].width;
+        (g.as_offset(x[1]).is_some() && x[0] == g.slice(x[2], width - 1, 1)).then_some(())?;
+        let (added, one) = (g.apply(Prim::Sub, &x[1..]), g.number(width, 1));
+        let next = g.apply(Prim::Add, &[added, one]);
+        let power = g.as_power_of_two(next).filter(|&power| power > 0)?;
+        let rounding = [g.repeat(x[0], power), g.number(width - power, 0)];
+        let rounding = g.concat(&rounding);
+        Some(g.apply(Prim::Add, &[x[2], rounding]))
+    }),
+    ("select-of-offsets", |g, prim, x| {
+        let ((base, a), (other, b)) = (g.as_offset(x[1])?, g.as_offset(x[2])?);
+        let offset = (base == other).then(|| g.apply(prim, &[x[0], a, b]))?;
+        Some(g.apply(Prim::Add, &[base, offset]))
+    }),
     ("select-constant-bit", |g, _, x| {
         let known = [1, 2].into_iter().find(|&arm| g[x[arm]].width == 1 && g.known(x[arm]).is_some())?;
         let is_set = g.is_ones(x[known]);

@@ -8,6 +8,7 @@ mod arithmetic;
 mod facts;
 mod floats;
 mod logic;
+mod multiples;
 mod narrowing;
 mod slices;
 #[cfg(test)]

@@ -42,6 +42,7 @@ pub(super) const EXTRACT: &[Rule] = &[
         let sum = g.insert(base, 0, filling);
         Some(g.slice(sum, low, width))
     }),
+    super::multiples::LOW_BITS,
     super::narrowing::SLICE_OF_WIDE,
 ];
 
@@ -61,6 +62,7 @@ pub(super) const CONCAT: &[Rule] = &[
         }
         (joined.len() < x.len()).then(|| g.concat(&joined))
     }),
+    super::multiples::SHIFTED,
 ];
 
 /// Two constants, two adjacent slices of one term, two runs of one bit, or the halves of a sum.

@@ -30,6 +30,10 @@ fn every_rule_is_proved_at_several_widths() {
         if round % 7 == 0 {
             add_in_halves(&mut graph, &mut rng, width);
         }
+        if round % 11 == 0 {
+            multiply_by_shifts(&mut graph, &mut rng, width);
+            select_among_sums(&mut graph, &mut rng, width);
+        }
         random_term(&mut graph, &mut rng, width, 3);
         for (name, before, after) in std::mem::take(&mut graph.fired) {
             let count = proofs.entry((name, width)).or_default();
@@ -149,6 +153,37 @@ fn add_in_halves(graph: &mut Graph, rng: &mut Rng, width: u32) {
     let (low, whole) = (graph.apply(prim, &low), graph.apply(prim, &wide));
     let high = graph.slice(whole, half, width - half);
     graph.concat(&[low, high]);
+}
+
+/// Adds, subtracts and shifts multiples of one term, which is a variable or an extension of one.
+fn multiply_by_shifts(graph: &mut Graph, rng: &mut Rng, width: u32) {
+    let (x, narrow) = (variable(graph, 7, width), variable(graph, 8, width - 1));
+    let top = if rng.bool() { graph.slice(narrow, width - 2, 1) } else { graph.number(1, 0) };
+    let mut multiples = vec![if rng.bool() { x } else { graph.concat(&[narrow, top]) }];
+    for _ in 0..4 {
+        let [a, b] = [(); 2].map(|()| multiples[rng.usize(..multiples.len())]);
+        let (amount, factor) = (graph.number(width, rng.u128(1..3)), graph.number(width, rng.u128(3..8)));
+        let steps = [(Prim::Add, b), (Prim::Sub, b), (Prim::Shl, amount), (Prim::Mul, factor)];
+        let (prim, operand) = steps[rng.usize(..steps.len())];
+        let multiple = graph.apply(prim, &[a, operand]);
+        graph.slice(multiple, rng.u32(..2), 1);
+        multiples.push(multiple);
+    }
+}
+
+/// Selects among a variable and its sums with constants, by its sign or by a comparison of the two arms.
+fn select_among_sums(graph: &mut Graph, rng: &mut Rng, width: u32) {
+    let x = variable(graph, 7, width);
+    let [a, b] = [rng.u128(..8), rng.u128(..2)].map(|offset| {
+        let offset = graph.number(width, offset);
+        graph.apply(Prim::Add, &[x, offset])
+    });
+    let b = if rng.u8(..4) == 0 { variable(graph, 8, width) } else { b };
+    let condition = if rng.bool() { graph.slice(b, width - 1, 1) } else { graph.apply(Prim::Eq, &[a, b]) };
+    graph.apply(Prim::Ite, &[condition, a, b]);
+    let zero = graph.number(width, 0);
+    let negated = graph.apply(Prim::Sub, &[zero, b]);
+    graph.apply([Prim::Add, Prim::Sub][rng.usize(..2)], &[x, negated]);
 }
 
 /// Bounds and aligns the first variable, and returns the condition.

@@ -24,6 +24,7 @@ impl<'m, 'a> Operands<'_, 'm, 'a> {
             address
         })?;
         self.next = next;
+        self.step.note_address(pointer);
         Ok(Pointer { register, ..pointer })
     }
 
