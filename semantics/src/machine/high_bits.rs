@@ -14,31 +14,41 @@ impl<'a> Step<'_, 'a> {
     /// A copy from another file is such an instruction too. But two of those, there and back, may be removed together.
     pub(crate) fn is_cleared_above(&self, reg: &'a RegOperand) -> bool {
         let (Some(file), Ok(Some(bits))) = (self.file_of(reg), self.width_of(reg)) else { return false };
-        self.copied_into(reg).into_iter().all(|(reg, definition)| {
+        self.sources(reg, |inst| self.handed_on(inst)).into_iter().all(|(reg, definition)| {
             if self.file_of(reg) != Some(file) {
                 return self.file_of(reg).is_some() && self.isa().clears_above(None, file, bits);
             }
             let is_whole = self.width_of(reg) == Ok(Some(bits)) && reg.sub.is_none();
-            let clears = |inst| is_copy(inst) || self.isa().clears_above(Some(inst), file, bits);
+            let clears = |inst| !self.handed_on(inst).is_empty() || self.isa().clears_above(Some(inst), file, bits);
             is_whole && (self.is_zero_register(reg) || definition.is_some_and(clears))
         })
     }
 
     /// Whether coalescing may put the zero register in its place.
     pub(crate) fn may_become_zero_register(&self, reg: &'a RegOperand) -> bool {
-        self.copied_into(reg).into_iter().any(|(reg, _)| self.is_zero_register(reg))
+        self.sources(reg, copied).into_iter().any(|(reg, _)| self.is_zero_register(reg))
     }
 
-    /// `reg` and each register that copies and phis lead to it from, with the one instruction that writes all of it.
-    fn copied_into(&self, reg: &'a RegOperand) -> Vec<(&'a RegOperand, Option<&'a Inst>)> {
+    /// The operands whose high bits stay above an instruction's result. X86 keeps them as it inserts a low byte.
+    fn handed_on(&self, inst: &'a Inst) -> &'a [Operand] {
+        match (inst.op(), inst.explicit()) {
+            (Some(Op::InsertSubreg), [_, _, Operand::SubRegIndex(part)]) if self.lost_above(part) == 0 => {
+                &inst.operands[..1]
+            }
+            _ => copied(inst),
+        }
+    }
+
+    /// `reg` and each register that `through` leads back to, with the one instruction that writes all of it.
+    fn sources(&self, reg: &'a RegOperand, through: impl Fn(&'a Inst) -> &'a [Operand]) -> Vec<(&'a RegOperand, Option<&'a Inst>)> {
         let (mut waiting, mut seen, mut found) = (vec![(reg, self.inst)], FxHashSet::default(), Vec::new());
         while let Some((reg, reader)) = waiting.pop() {
             let vreg = reg.vreg().filter(|_| !reg.flags.contains(RegFlags::UNDEF));
             let writes_it = |def: &RegOperand| def.vreg() == vreg && def.sub.is_none();
             let definition = vreg.and_then(|it| self.definition(it)).filter(|inst| inst.defs.iter().any(writes_it));
             found.push((reg, definition.or_else(|| self.just_written(reg, reader))));
-            if let Some(copy) = definition.filter(|inst| is_copy(inst) && seen.insert(vreg)) {
-                waiting.extend(copy.explicit().iter().filter_map(Operand::reg).map(|reg| (reg, copy)));
+            if let Some(copy) = definition.filter(|_| seen.insert(vreg)) {
+                waiting.extend(through(copy).iter().filter_map(Operand::reg).map(|reg| (reg, copy)));
             }
         }
         found
@@ -61,6 +71,10 @@ impl<'a> Step<'_, 'a> {
         let is_zero = self.setting().layout(name).is_ok_and(|layout| layout.pieces[0].role == Role::Zero);
         is_zero && !reg.flags.contains(RegFlags::UNDEF)
     }
+}
+
+fn copied(inst: &Inst) -> &[Operand] {
+    if is_copy(inst) { inst.explicit() } else { &[] }
 }
 
 fn is_copy(inst: &Inst) -> bool {
