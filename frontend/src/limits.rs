@@ -6,3 +6,5 @@ pub(crate) const DEPTH: usize = 64;
 pub(crate) const PARTS: usize = 4096;
 /// Characters in a number. The widest integer has fewer digits.
 pub(crate) const DIGITS: usize = 40_000;
+/// The instructions, operands and named registers of one translation. A function with more is not translated.
+pub(crate) const OPERANDS: usize = 2_000_000;

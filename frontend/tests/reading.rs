@@ -80,6 +80,12 @@ fn input_past_a_limit_is_refused() {
     assert!(fault(&format!("%t0 = type {{}}\n{chain}")).message.contains("limit of 64"));
     assert!(fault(&format!("define i8 @f() {{ ret i8 {} }}", "9".repeat(1_000_000))).message.contains("digits"));
 
+    let large = "freeze [4000 x <1024 x i8>] zeroinitializer\n".repeat(40);
+    assert!(matches!(
+        translations(&format!("define void @f() {{ {large} ret void }}"))[0],
+        Err(Refusal::Unsupported(_))
+    ));
+
     let doubling = String::from_iter((0..50).map(|n| format!("%t{} = type {{ %t{n}, %t{n} }}\n", n + 1)));
     for ty in ["%t50", "[4294967296 x [4294967296 x i8]]", "[1000000000 x {}]", "<4096 x i64000>", "i999999"] {
         let text = format!("%t0 = type {{}}\n{doubling}define void @f(ptr %p) {{ store {ty} undef, ptr %p ret void }}");

@@ -2,19 +2,32 @@
 
 use crate::limits;
 
+/// The widths that every layout lists, and their default alignments.
+const INTEGERS: [(u64, u64); 5] = [(1, 1), (8, 1), (16, 2), (32, 4), (64, 4)];
+
 /// A string such as `e-p:32:32-i64:64`. What it leaves out has LangRef's default.
 #[derive(Clone, Copy)]
 pub struct DataLayout<'a>(pub &'a str);
 
 impl DataLayout<'_> {
-    /// That of the narrowest listed integer that is as wide, else of the widest.
     pub fn integer_align(self, bits: u64) -> u64 {
-        const DEFAULTS: [(u64, u64); 5] = [(1, 1), (8, 1), (16, 2), (32, 4), (64, 4)];
-        let widths = DEFAULTS.iter().map(|&(width, _)| width).chain(self.entries('i').map(|fields| fields[0]));
-        let widths: Vec<u64> = widths.collect();
-        let width = widths.iter().filter(|&&width| width >= bits).min().or(widths.iter().max()).map_or(64, |it| *it);
-        let by_default = DEFAULTS.iter().find(|&&(listed, _)| listed == width).map(|&(_, align)| align);
+        let width = self.listed_width(bits);
+        let by_default = INTEGERS.iter().find(|&&(listed, _)| listed == width).map(|&(_, align)| align);
         self.stated_align('i', width).or(by_default).unwrap_or(1)
+    }
+
+    /// What a variable that is defined with no alignment gets, if its type is an integer, or a struct for `None`.
+    pub fn preferred_align(self, integer_bits: Option<u64>) -> u64 {
+        let (letter, width, default) = integer_bits.map_or(('a', 0, 8), |bits| ('i', self.listed_width(bits), 1));
+        let entry = self.entries(letter).filter(|fields| fields[0] == width).last();
+        entry.and_then(|fields| fields.get(2).or(fields.get(1)).map(|bits| bits / 8)).unwrap_or(default)
+    }
+
+    /// That of the narrowest listed integer that is as wide, else of the widest.
+    fn listed_width(self, bits: u64) -> u64 {
+        let widths = INTEGERS.iter().map(|&(width, _)| width).chain(self.entries('i').map(|fields| fields[0]));
+        let widths: Vec<u64> = widths.collect();
+        widths.iter().filter(|&&width| width >= bits).min().or(widths.iter().max()).map_or(64, |it| *it)
     }
 
     pub fn float_align(self, bits: u64) -> u64 {

@@ -93,7 +93,7 @@ fn outcome(checker: &Checker, globals: &Globals, (source, target): Pair) -> Resu
 /// The width of a pointer is fixed when it is parsed, so a triple that one file states must be known for both.
 fn common_target([before, after]: &[Source; 2], given: &Target) -> Result<Target> {
     let [ours, theirs] = [before, after].map(|file| given.or(&file.stated_target()));
-    if ours.triple.is_some() && theirs.triple.is_some() && ours.arch() != theirs.arch() {
+    if ours.conflicts_with(&theirs) && (ours.arch() != theirs.arch() || before.is_ir()) {
         let (ours, theirs) = (plain(ours.triple()), plain(theirs.triple()));
         bail!("{} is for {ours}, but {} is for {theirs}", plain(&before.name), plain(&after.name));
     }
@@ -119,14 +119,16 @@ fn read_both([before, after]: &[Source; 2], target: &Target) -> Result<([Module;
             .filter(|_| names.len() == 1)
             .map(|&it| Function { name: name.clone(), ..it.clone() });
         let namesake = by_name.get(&**name).copied().or(bare.as_ref());
-        source.functions.push(match source_of(&program, namesake.unwrap_or(&stand_in), None) {
-            Ok(function) => function,
-            Err(Refusal::Invalid(error)) => return Err(before.error(error.line, error.column, &error.message)),
-            Err(why) => {
-                refusals.extend(namesake.map(|_| (name.clone(), why.to_string())));
-                stand_in
-            }
-        });
+        source.functions.push(
+            match source_of(&program, namesake.unwrap_or(&stand_in), lowered.ir.as_deref().unwrap_or_default(), None) {
+                Ok(function) => function,
+                Err(Refusal::Invalid(error)) => return Err(before.error(error.line, error.column, &error.message)),
+                Err(why) => {
+                    refusals.extend(namesake.map(|_| (name.clone(), why.to_string())));
+                    stand_in
+                }
+            },
+        );
     }
     Ok(([source, lowered], refusals))
 }

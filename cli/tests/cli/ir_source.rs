@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::harness::{Folder, shared};
+use crate::harness::{Folder, Ran, shared};
 use crate::verify::{spoiled, with_ir};
 
 const SUB: &str = "define i32 @sub(i32 %a, i32 %b) {\n  %r = sub i32 %a, %b\n  ret i32 %r\n}\n";
@@ -159,8 +159,88 @@ fn each_report_on_ir_is_caught_and_its_fix_proved() {
         reports.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|it| it.join("before.ll").exists());
     for case in cases {
         for (after, status) in [("wrong.mir", 1), ("right.mir", 0)] {
-            crate::harness::Ran::of(Folder::new().mirtv("check").args([case.join("before.ll"), case.join(after)]))
-                .exits(status);
+            Ran::of(Folder::new().mirtv("check").args([case.join("before.ll"), case.join(after)])).exits(status);
         }
     }
+}
+
+const EIGHT: &str = "i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0";
+
+/// `llc`'s code for a module must be proved. Its code for the module after an edit must not be, against the first.
+#[test]
+fn code_for_a_nearly_equal_function_is_refused() {
+    let stack = format!("define void @f(ptr %g, i17 %x) {{ call void %g({EIGHT}, i17 signext %x) ret void }}");
+    for (options, text, [old, new]) in [
+        (
+            "-mtriple=amdgcn -mcpu=gfx900",
+            "define void @f() { fence syncscope(\"agent\") seq_cst ret void }",
+            ["agent", "wavefront"],
+        ),
+        ("-mtriple=aarch64", &stack, ["signext", "zeroext"]),
+        (
+            "-mtriple=aarch64",
+            "define i8 @f({ i1 } %s) { %b = extractvalue { i1 } %s, 0 %r = zext i1 %b to i8 ret i8 %r }",
+            ["{ i1 } %s) { %b = extractvalue { i1 } %s, 0 %r = zext i1 %b to i8", "i8 %r) {"],
+        ),
+        (
+            "-mtriple=riscv64 -mattr=+d",
+            "define half @f() { ret half 1.0 }",
+            ["half @f() { ret half 1.0", "float @f() { ret float 0x37CE000000000000"],
+        ),
+        (
+            "-mtriple=riscv64 -mattr=+d",
+            "define half @f(ptr %g) { %r = tail call half %g() ret half %r }",
+            ["ret half %r", "ret half 1.0"],
+        ),
+        (
+            "-mtriple=x86_64",
+            "define void @f(ptr sret(i8) %p, ptr %g) { tail call void %g(ptr sret(i8) %p) ret void }",
+            ["%g(ptr sret(i8) %p)", "%g(ptr sret(i8) %g)"],
+        ),
+        (
+            "-mtriple=x86_64-apple-macosx",
+            "define zeroext i8 @f(ptr %g) { %r = tail call zeroext i8 %g() ret i8 %r }",
+            ["define zeroext", "define signext"],
+        ),
+        (
+            "-mtriple=x86_64 -mattr=+sse4.1",
+            "define void @f(ptr %p, <2 x i64> %x) { %m = call <2 x i64> @llvm.smin.v2i64(<2 x i64> %x, <2 x i64> splat (i64 1)) store <2 x i64> %m, ptr %p ret void }",
+            ["smin", "smax"],
+        ),
+        (
+            "-mtriple=x86_64",
+            "target datalayout = \"e-i64:64\"\n@g = dso_local global [8 x i32] zeroinitializer\ndefine void @f() { store <4 x i32> zeroinitializer, ptr @g, align 4 ret void }",
+            ["<4 x", "<8 x"],
+        ),
+    ] {
+        let Some(folder) = with_ir(text) else { return };
+        folder.write("b.ll", text.replacen(old, new, 1));
+        let verdicts = ["a", "b"].map(|name| {
+            let arguments = format!("{options} -stop-after=finalize-isel {name}.ll -o out.mir");
+            Ran::of(folder.command("llc-22").args(arguments.split(' '))).exits(0);
+            folder.run("check a.ll out.mir --json").column("verdict").concat()
+        });
+        assert!(
+            verdicts[0] == "proved" && matches!(&*verdicts[1], "miscompile" | "unsupported"),
+            "{text}: {verdicts:?}"
+        );
+    }
+}
+
+#[test]
+fn what_changes_a_convention_unseen_is_refused() {
+    let after = "--- |\n  target triple = \"riscv64\"\n...\n---\nname: f\nbody: |\n  bb.0:\n    PseudoRET\n";
+    let folder = Folder::new();
+    let check = |before: &str| folder.write("a.ll", before).write("b.mir", after).run("check a.ll b.mir");
+    check("define void @f() \"use-soft-float\"=\"false\" prefix { i8 } { i8 1 } !a !{} { ret void }").exits(0);
+    check("target triple = \"riscv32\"\ndefine void @f() { ret void }").exits(2).says("is for riscv32");
+    for attribute in ["\"interrupt\"=\"machine\"", "\"use-soft-float\"=\"true\"", "\"aarch64_new_za\""] {
+        check(&format!("define void @f() #0 {{ ret void }}\nattributes #0 = {{ {attribute} }}"))
+            .exits(3)
+            .says("the attribute");
+    }
+    check("define void @f(ptr addrspace(\"A\") %p) { store i8 0, ptr addrspace(\"A\") %p ret void }").exits(3);
+    check("declare i8 @g() memory(none)\ndefine void @f() { call i8 @g() ret void }")
+        .exits(3)
+        .says("the dropping of a call");
 }

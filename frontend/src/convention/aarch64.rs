@@ -20,6 +20,8 @@ struct Room {
     /// Whether a pair of registers starts at an even one.
     aligns_pairs: bool,
     has_floats: bool,
+    /// Whether the value at hand is a member of an argument.
+    is_member: bool,
 }
 
 impl Convention for Aapcs<'_> {
@@ -31,12 +33,19 @@ impl Convention for Aapcs<'_> {
             return unsupported("a variadic call on this system");
         }
         let has_floats = ["fp-armv8", "neon"].iter().all(|name| machine.target.feature(name) != Some(false));
-        let room =
-            || Room { general: Pool::new(0..8), floats: Pool::new(0..8), stack: None, aligns_pairs: false, has_floats };
+        let room = || Room {
+            general: Pool::new(0..8),
+            floats: Pool::new(0..8),
+            stack: None,
+            aligns_pairs: false,
+            has_floats,
+            is_member: false,
+        };
         let (mut plan, mut used, mut left) = (Plan::default(), 0, Room { aligns_pairs: !is_apple, ..room() });
         for argument in &signature.arguments {
             // Darwin packs its stack, and an array goes there whole or not at all.
-            left.stack = (!is_apple && !argument.ty.is_aggregate()).then_some(used);
+            left.is_member = argument.ty.is_aggregate();
+            left.stack = (!is_apple && !left.is_member).then_some(used);
             plan.arguments.push(context.each_leaf(
                 argument.ty,
                 |ty, register| match argument.attributes.has("sret") {
@@ -85,24 +94,25 @@ impl Room {
         let (bits, letter, count) = match register.bits() {
             ..=32 => (32, 'w', 1),
             33..=64 => (64, 'x', 1),
-            65..=128 => (64, 'x', 2),
+            // The two selectors differ on where such a member starts.
+            65..=128 if !self.is_member => (64, 'x', 2),
             _ => return None,
         };
         if count == 2 && self.aligns_pairs {
             self.general.next = self.general.next.next_multiple_of(2);
         }
         // A boolean is a byte that holds 0 or 1.
-        let extension = (*ty == Type::BOOL).then_some(Extension { is_signed: false, to: 8 });
-        match self.general.take(count, |number| format!("{letter}{number}")) {
-            Some(places) => Some(Passing { extension, ..Passing::plain(register, bits, places) }.extended(
-                ty,
-                attributes,
-                bits * count,
-            )),
-            None if count == 1 && !(extension.is_some() && attributes.has("signext")) => {
-                Some(Passing { extension, ..Passing::plain(register, 64, take_slot(self.stack.as_mut()?, 64)) })
-            }
-            None => None,
+        let extension = (*ty == Type::BOOL && !self.is_member).then_some(Extension { is_signed: false, to: 8 });
+        let passing = |bits, places| Passing { extension, ..Passing::plain(register, bits, places) };
+        if let Some(places) = self.general.take(count, |number| format!("{letter}{number}")) {
+            return Some(passing(bits, places).extended(ty, attributes, bits * count));
+        }
+        let on_stack = passing(64, take_slot(self.stack.as_mut().filter(|_| count == 1)?, 64));
+        match register.bits() {
+            1 if attributes.has("signext") => None,
+            // These lie there at their own width.
+            1 | 8 | 16 => Some(on_stack),
+            _ => Some(on_stack.extended(ty, attributes, bits)),
         }
     }
 

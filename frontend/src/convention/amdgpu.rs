@@ -51,7 +51,7 @@ impl Convention for Amdgpu<'_> {
 
     fn ret(&self, signature: &Signature, registers: Vec<RegOperand>) -> Inst {
         match is_entry(signature) {
-            true if *signature.result == Type::Void => machine_inst("S_ENDPGM", [Operand::Imm(0)]),
+            true if registers.is_empty() => machine_inst("S_ENDPGM", [Operand::Imm(0)]),
             true => machine_inst("SI_RETURN_TO_EPILOG", implicit(registers)),
             false => machine_inst("SI_RETURN", implicit(registers)),
         }

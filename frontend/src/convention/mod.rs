@@ -26,7 +26,6 @@ pub(crate) struct Signature<'a> {
     pub arguments: Vec<Argument<'a>>,
     /// For a variadic callee, how many arguments it names.
     pub fixed: Option<usize>,
-    pub is_call: bool,
 }
 
 pub(crate) struct Argument<'a> {
@@ -58,6 +57,8 @@ pub(crate) struct Plan {
 pub(crate) struct Passing {
     /// What fills a scalar's bits up to some width. All other new bits are undef.
     pub extension: Option<Extension>,
+    /// Whether all bits above a float are set, so that a wider reading finds a NaN.
+    pub is_boxed: bool,
     pub lane_bits: u32,
     /// The width of each place.
     pub place_bits: u32,
@@ -100,7 +101,7 @@ pub(crate) struct CallForms {
 /// What each convention is made from.
 #[derive(Clone, Copy)]
 struct Context<'a> {
-    machine: &'a Machine,
+    machine: &'a Machine<'a>,
     layout: &'a Layout<'a>,
 }
 
@@ -169,7 +170,7 @@ impl Context<'_> {
 impl Passing {
     /// With its lanes as they are.
     fn plain(ty: mirtv_ir::Type, place_bits: u32, places: Vec<Place>) -> Passing {
-        Passing { extension: None, lane_bits: ty.element_bits(), place_bits, places }
+        Passing { extension: None, is_boxed: false, lane_bits: ty.element_bits(), place_bits, places }
     }
 
     /// Extended to `to` bits, if an attribute says so and it is a narrower integer.

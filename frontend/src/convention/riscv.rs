@@ -34,7 +34,7 @@ impl<'a> RiscV<'a> {
             return unsupported("the ABI of this CPU");
         }
         let hardware_bits = if has("d") { 64 } else { 32 * u32::from(has("f")) };
-        let of_module = || module.rest.split_once("!\"target-abi\", !\"")?.1.split('"').next();
+        let of_module = || module.rest.split_once("!\"target-abi\"")?.1.split('"').nth(1);
         let stated = match machine.abi.as_deref().or_else(of_module) {
             _ if has("e") => return unsupported("the embedded ABI"),
             Some("ilp32" | "lp64") => Some(0),
@@ -47,7 +47,8 @@ impl<'a> RiscV<'a> {
         let float_bits = match stated.filter(|&bits| bits <= hardware_bits) {
             Some(bits) => bits,
             None if machine.is_since(19) || hardware_bits == 0 => hardware_bits,
-            None if !machine.is_since(17) => 0,
+            None if machine.is_since(16) && hardware_bits == 64 => 64,
+            None if machine.release == Some(16) => 0,
             None => return unsupported("the default ABI of this release"),
         };
         Ok(RiscV { context, word_bits: machine.target.pointer_bits(0), float_bits, hardware_bits })
@@ -64,7 +65,12 @@ impl<'a> RiscV<'a> {
                 let place_bits = if bits > 16 || self.has_registers_for(*format) { bits } else { 32 };
                 let suffix = ['h', 'f', 'd'][place_bits.ilog2() as usize - 4];
                 match left.floats.take(1, |number| format!("f{number}_{suffix}")) {
-                    Some(places) => return Some(Passing::plain(register, place_bits, places)),
+                    Some(places) => {
+                        return Some(Passing {
+                            is_boxed: bits < place_bits,
+                            ..Passing::plain(register, place_bits, places)
+                        });
+                    }
                     None if left.is_fast => return None,
                     None => {}
                 }
@@ -106,6 +112,9 @@ impl Convention for RiscV<'_> {
         let mut plan = Plan::default();
         for (position, argument) in signature.arguments.iter().enumerate() {
             left.is_variadic = signature.fixed.is_some_and(|fixed| position >= fixed);
+            if left.is_variadic && argument.ty.is_aggregate() {
+                return unsupported("an aggregate as a variadic argument");
+            }
             let place = |ty: &Type, register| self.place(&mut left, ty, register, &argument.attributes);
             plan.arguments.push(self.context.each_leaf(argument.ty, place)?);
         }

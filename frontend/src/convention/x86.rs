@@ -37,6 +37,7 @@ impl Convention for SystemV<'_> {
         left = Room { general: Pool::new(0..3), vectors: Pool::new(0..4), stack: 0 };
         let place = |ty: &Type, register| self.result(&mut left, ty, register, signature);
         plan.results = self.0.each_leaf(signature.result, place)?;
+        plan.returned_pointer = plan.returned_pointer.filter(|_| plan.results.is_empty());
         Ok(plan)
     }
 
@@ -88,10 +89,9 @@ impl SystemV<'_> {
             let places = left.vectors.take(count, |number| vector_name(place_bits, number)).filter(|_| fits)?;
             return Some(Passing::plain(register, place_bits, places));
         }
-        // Only the callee widens its result, and a boolean, a byte or a half word only on Darwin beyond a byte.
-        let stays_narrow = bits == 1 || matches!(bits, 8 | 16) && !self.0.machine.runs_on(APPLE);
+        // Only on Darwin is a byte or a half word extended further.
         let is_extended = signature.prefix.has("signext") || signature.prefix.has("zeroext");
-        let least = if is_extended && !stays_narrow && !signature.is_call { 32 } else { 8 };
+        let least = if is_extended && matches!(bits, 8 | 16) && self.0.machine.runs_on(APPLE) { 32 } else { 8 };
         let (place_bits, count) =
             (bits.next_power_of_two().clamp(least, 64), Some(bits.div_ceil(64)).filter(|&it| it <= 2)?);
         let names = RESULTS[place_bits.ilog2() as usize - 3];

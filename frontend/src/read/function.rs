@@ -53,11 +53,7 @@ impl Reader<'_> {
             Err(Stop::Unread(why)) => {
                 self.at = start;
                 self.at.skip()?;
-                // LLVM numbers the scopes of this function too.
-                let text = self.at.since(start);
-                let scopes = text.split("syncscope(").skip(1).filter_map(|rest| rest.split(')').next());
-                scopes.for_each(|scope| self.note_scope(scope));
-                Ok(Body::Unread { text: text.into(), why })
+                Ok(Body::Unread { text: self.at.since(start).into(), why })
             }
             blocks => blocks.map(Body::Blocks),
         }

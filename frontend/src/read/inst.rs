@@ -225,9 +225,7 @@ impl Reader<'_> {
         let mut access = Access { is_volatile, ..Access::default() };
         if self.at.eat("syncscope") {
             self.at.expect("(")?;
-            let scope = self.at.next();
-            self.note_scope(scope);
-            access.scope = Some(scope.into());
+            access.scope = Some(self.at.next().into());
             self.at.expect(")")?;
         }
         while ORDERINGS.contains(&self.at.peek()) {
@@ -235,6 +233,9 @@ impl Reader<'_> {
         }
         access.align = self.alignment()?;
         let types = Vec::from_iter(operands.iter().map(|operand| &operand.ty));
+        if let Some(ty) = types.iter().find(|ty| matches!(ty, Type::Other(_))) {
+            return Err(Stop::Unread(format!("the type {ty}")));
+        }
         let (ty, operation) = match (keyword, &types[..], access.orderings.len()) {
             ("load", [Type::Pointer(_)], 0 | 1) => (loaded.unwrap_or(Type::Void), Operation::Load(access)),
             ("store", [_, Type::Pointer(_)], 0 | 1) => (Type::Void, Operation::Store(access)),
@@ -248,13 +249,6 @@ impl Reader<'_> {
             _ => return Ok(None),
         };
         Ok(Some((ty, operation, operands)))
-    }
-
-    pub(super) fn note_scope(&mut self, scope: &str) {
-        const MOST: usize = 256;
-        if self.scopes.len() < MOST && !self.scopes.iter().any(|known| known == scope) {
-            self.scopes.push(scope.into());
-        }
     }
 
     fn address(&mut self) -> Result<Parts> {

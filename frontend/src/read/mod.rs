@@ -32,14 +32,13 @@ struct Reader<'a> {
     depth: usize,
     /// The greatest depth inside the named type that is being read.
     deepest: usize,
-    scopes: Vec<Name>,
 }
 
 pub(crate) fn module(text: &str) -> std::result::Result<Module, Error> {
     mirtv_ir::check_text(text)?;
     let at = Lexer::new(text.strip_prefix('\u{feff}').unwrap_or(text));
     let (type_texts, types) = Default::default();
-    Reader { at, type_texts, types, depth: 0, deepest: 0, scopes: Vec::new() }.module().map_err(|stop| match stop {
+    Reader { at, type_texts, types, depth: 0, deepest: 0 }.module().map_err(|stop| match stop {
         Stop::Invalid(error) => error,
         Stop::Unread(what) => Error::on_line(0, format!("{what} cannot be read")),
     })
@@ -55,7 +54,7 @@ impl<'a> Reader<'a> {
                 "" | "define" | "declare" => {
                     module.rest.extend([start.since(rest), "\n"]);
                     if start.peek().is_empty() {
-                        return Ok(Module { scopes: self.scopes, ..module });
+                        return Ok(module);
                     }
                     let function = self.function()?;
                     if !names.insert(function.name.clone()) {
@@ -100,7 +99,12 @@ impl<'a> Reader<'a> {
             let start = self.at;
             self.at.skip()?;
             let takes_number = matches!(start.peek(), "align" | "cc") && self.at.peek().parse::<u64>().is_ok();
-            if takes_number || self.at.peek() == "(" || self.at.eat("=") {
+            let is_list = start.peek() == "!" && self.at.peek() == "{";
+            if takes_number || is_list || self.at.peek() == "(" || self.at.eat("=") {
+                self.at.skip()?;
+            } else if matches!(start.peek(), "prefix" | "prologue") {
+                // Either the type or the constant may have braces, which are not those of the body.
+                self.ty()?;
                 self.at.skip()?;
             }
             found.push(Attribute(self.at.since(start).into()));

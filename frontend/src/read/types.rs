@@ -2,7 +2,7 @@
 
 use mirtv_ir::{FloatFormat, Name, limits};
 
-use super::{Reader, Result};
+use super::{Reader, Result, Stop};
 use crate::syntax::{Struct, Type};
 
 const WITHOUT_MEANING: &[&str] = &["label", "metadata", "token", "x86_fp80", "ppc_fp128", "x86_mmx", "x86_amx"];
@@ -44,7 +44,10 @@ impl Reader<'_> {
         };
         Ok(match self.at.next() {
             "void" => Type::Void,
-            "ptr" => Type::Pointer(self.address_space()?.unwrap_or(0)),
+            "ptr" => match self.address_space() {
+                Err(Stop::Unread(_)) => Type::Other(self.at.since(start).into()),
+                space => Type::Pointer(space?.unwrap_or(0)),
+            },
             "[" => {
                 let (count, element) = self.sequence("]")?;
                 Type::Array(count, element.into())
@@ -78,6 +81,11 @@ impl Reader<'_> {
             return Ok(None);
         }
         self.at.expect("(")?;
+        if self.at.peek().starts_with('"') {
+            self.at.next();
+            self.at.expect(")")?;
+            return Err(Stop::Unread("an address space that has a name".into()));
+        }
         let space = self.at.number("the number of an address space")?;
         self.at.expect(")").map(|()| Some(space))
     }

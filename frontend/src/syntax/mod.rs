@@ -20,8 +20,6 @@ pub struct Module {
     /// Definitions and declarations.
     pub functions: Vec<Function>,
     pub(crate) groups: FxHashMap<Name, Attributes>,
-    /// The names of atomic scopes, in the order in which LLVM numbers them.
-    pub(crate) scopes: Vec<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -211,9 +209,13 @@ pub const LISTED: &[(&str, Op)] = &[
 ];
 
 impl Module {
-    /// Whether a list has an attribute, itself or in one of its groups.
+    /// One of a list, or else of its groups.
     pub fn attribute<'a>(&'a self, list: &'a Attributes, name: &str) -> Option<&'a Attribute> {
-        list.get(name).or_else(|| list.0.iter().find_map(|it| self.groups.get(&it.0)?.get(name)))
+        self.all_attributes(list).find(|it| it.name() == name)
+    }
+
+    pub(crate) fn all_attributes<'a>(&'a self, list: &'a Attributes) -> impl Iterator<Item = &'a Attribute> {
+        list.0.iter().chain(list.0.iter().filter_map(|it| self.groups.get(&it.0)).flat_map(|group| &group.0))
     }
 }
 

@@ -3,16 +3,23 @@
 use mirtv_ir::{Flags, Inst, Op, Opcode, Operand, Pred, Type, VReg};
 use num_bigint::BigInt;
 
-use super::Translator;
+use super::{Result, Translator};
+use crate::{limits, unsupported};
 
 pub(super) const BOOL: Type = Type::scalar(1);
 
 impl Translator<'_> {
     pub(super) fn push(&mut self, inst: Inst) -> &mut Inst {
+        self.size += 1 + inst.defs.len() + inst.operands.len();
         let insts = &mut self.out.blocks[self.block].insts;
         insts.push(Inst { line: self.line, ..inst });
         let last = insts.len() - 1;
         &mut insts[last]
+    }
+
+    /// A short text can stand for a great many lanes and members.
+    pub(super) fn check_size(&self) -> Result<()> {
+        if self.size > limits::OPERANDS { unsupported("a function of this size") } else { Ok(()) }
     }
 
     /// The instruction that was added last.
@@ -78,6 +85,11 @@ impl Translator<'_> {
 
     pub(super) fn assume(&mut self, condition: VReg) {
         self.emit_many("G_ASSUME", &[], [condition.into()]);
+    }
+
+    /// Of the bits that both define.
+    pub(super) fn assume_equal(&mut self, a: VReg, b: VReg) {
+        self.emit_many("G_ASSUME_EQUAL", &[], [a.into(), b.into()]);
     }
 
     /// `value` itself, if it has the lanes of `ty` already.

@@ -20,6 +20,7 @@ impl Translator<'_> {
     }
 
     fn leaf(&mut self, own: &Type, value: &Value) -> Result<VReg> {
+        self.check_size()?;
         let ty = self.layout.register_type(own)?;
         Ok(match (value, own.element()) {
             (Value::Undef, _) => self.apply(Op::ImplicitDef, ty, &[]),

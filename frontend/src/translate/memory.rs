@@ -10,7 +10,7 @@ use crate::unsupported;
 /// The metadata of an access that a memory operand keeps, and that becomes a word of it.
 const KEPT: &[&str] = &["!tbaa", "!alias.scope", "!noalias"];
 const AS_WORDS: &[(&str, &str)] = &[("!invariant.load", "invariant"), ("!amdgpu.noclobber", "\"amdgpu-noclobber\"")];
-/// From 2 on, as LLVM's `AtomicOrdering` numbers them. It skips 3.
+/// As LLVM's `AtomicOrdering` numbers them.
 const FENCES: &[(&str, i64)] = &[("acquire", 4), ("release", 5), ("acq_rel", 6), ("seq_cst", 7)];
 
 impl Translator<'_> {
@@ -147,16 +147,8 @@ impl Translator<'_> {
     pub(super) fn fence(&mut self, access: &Access) -> Result<()> {
         let ordering = FENCES.iter().find(|(name, _)| access.orderings[0] == *name);
         let &(_, ordering) = ordering.ok_or_else(|| self.invalid("a fence cannot have this ordering"))?;
-        // LLVM numbers the scope of one thread, that of the system, and then the others as it meets them.
-        const THREAD: &str = "\"singlethread\"";
-        let mut named = self.program.module.scopes.iter().filter(|name| *name != THREAD && *name != "\"\"");
-        let scope = match access.scope.as_deref() {
-            Some(THREAD) => 0,
-            None | Some("\"\"") => 1,
-            Some(scope) => match named.position(|name| name == scope) {
-                Some(position) => 2 + position as i64,
-                None => return unsupported("a module with so many scopes"),
-            },
+        let Some(scope) = self.machine.number_of_scope(access.scope.as_deref().unwrap_or("\"\"")) else {
+            return unsupported("a fence of a scope that the target's IR does not name");
         };
         self.push(Inst::new("G_FENCE", [], [Operand::Imm(ordering), Operand::Imm(scope)]));
         Ok(())

@@ -28,7 +28,7 @@ type Result<T> = std::result::Result<T, Refusal>;
 struct Translator<'a> {
     program: &'a Program,
     source: &'a syntax::Function,
-    machine: &'a Machine,
+    machine: &'a Machine<'a>,
     layout: &'a Layout<'a>,
     convention: &'a dyn Convention,
     /// The function's own.
@@ -38,6 +38,8 @@ struct Translator<'a> {
     /// The position of the block at hand, and the line of its instruction at hand.
     block: usize,
     line: u32,
+    /// What has been made so far, as [`limits::OPERANDS`](crate::limits::OPERANDS) counts it.
+    size: usize,
     /// Each value's type, and its leaves.
     values: FxHashMap<Name, (Type, Vec<VReg>)>,
     used: FxHashSet<Name>,
@@ -62,11 +64,7 @@ pub(crate) fn function(program: &Program, source: &syntax::Function, machine: &M
         Body::Blocks(_) => {}
     }
     let attribute = |name: &str| program.module.attribute(&source.attributes, name).map(|it| it.argument());
-    if let Some(name) =
-        ["naked", "strictfp", "prologue", "InitialPSInputAddr"].into_iter().find(|it| attribute(it).is_some())
-    {
-        return unsupported(format!("a function that is {name}"));
-    }
+    refuse_attributes(&program.module, &source.attributes)?;
     let stated = |name| attribute(name).filter(|text| !text.is_empty()).map(Name::from);
     let own = Target { cpu: stated("target-cpu"), features: stated("target-features"), ..Target::default() };
     let machine = &Machine { target: machine.target.or(&own), ..machine.clone() };
@@ -95,6 +93,7 @@ pub(crate) fn function(program: &Program, source: &syntax::Function, machine: &M
         out,
         block: 0,
         line: source.line,
+        size: 0,
         values: FxHashMap::default(),
         used,
         blocks: FxHashMap::default(),
@@ -107,6 +106,29 @@ pub(crate) fn function(program: &Program, source: &syntax::Function, machine: &M
     translator.body()?;
     mirtv_ir::verify(&translator.out).map_err(Refusal::Invalid)?;
     Ok(translator.out)
+}
+
+/// Refuses a function or a call with an attribute that changes how it is entered or left, or what its operations mean.
+fn refuse_attributes(module: &syntax::Module, list: &syntax::Attributes) -> Result<()> {
+    const NAMES: &[&str] = &[
+        "naked",
+        "prologue",
+        "strictfp",
+        "returns_twice",
+        "interrupt",
+        "no_caller_saved_registers",
+        "no_callee_saved_registers",
+        "InitialPSInputAddr",
+    ];
+    let is_refused = |it: &&syntax::Attribute| match it.name() {
+        "use-soft-float" => it.argument() == "true",
+        // SME's modes and state.
+        name => NAMES.contains(&name) || name.starts_with("aarch64_"),
+    };
+    module
+        .all_attributes(list)
+        .find(is_refused)
+        .map_or(Ok(()), |it| unsupported(format!("the attribute {}", it.name())))
 }
 
 fn inspects_pointer(inst: &Inst) -> bool {
@@ -162,6 +184,7 @@ impl Translator<'_> {
 
     /// The leaves of an operand.
     fn leaves(&mut self, operand: &Operand) -> Result<Vec<VReg>> {
+        self.check_size()?;
         let Value::Local(name) = &operand.value else { return self.constant(operand) };
         match self.values.get(name) {
             Some((ty, leaves)) if *ty == operand.ty => Ok(leaves.clone()),
@@ -182,6 +205,8 @@ impl Translator<'_> {
 
     /// A register keeps the first name that it gets. No name is a number, which would seem to be one of the target's.
     fn define(&mut self, name: &Name, ty: &Type, leaves: Vec<VReg>) -> Result<()> {
+        self.size += leaves.len();
+        self.check_size()?;
         let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(&byte));
         let prefix = if name.starts_with(|first: char| first.is_ascii_digit()) { "ir." } else { "" };
         for (position, leaf) in leaves.iter().enumerate().filter(|_| is_word) {

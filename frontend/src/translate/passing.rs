@@ -2,7 +2,7 @@
 //!
 //! A vector is only merged, padded and split on the way. A cast or an extension of the whole would spread one lane's poison.
 
-use mirtv_ir::{Inst, MemOperand, Name, Op, Operand, RegOperand, StackObject, Type, VReg};
+use mirtv_ir::{Inst, MemOperand, Name, Op, Operand, Pred, RegOperand, StackObject, Type, VReg};
 use rustc_hash::FxHashSet;
 
 use super::{Result, Translator};
@@ -20,7 +20,7 @@ pub(super) fn signature_of<'a>(function: &'a syntax::Function, used: &FxHashSet<
         is_used: it.local().is_some_and(|name| used.contains(name)),
     };
     let arguments = function.parameters.iter().map(argument).collect();
-    Signature { prefix: &function.prefix, result: &function.result, arguments, fixed: None, is_call: false }
+    Signature { prefix: &function.prefix, result: &function.result, arguments, fixed: None }
 }
 
 impl Translator<'_> {
@@ -50,7 +50,12 @@ impl Translator<'_> {
         let hints = vec!["dereferenceable".into(), "invariant".into()];
         let whole =
             MemOperand { load: true, hints, base_align, address_space: CONSTANT_SPACE, ..MemOperand::default() };
-        self.load_leaves(pointer, ty, &whole)
+        let leaves = self.load_leaves(pointer, ty, &whole)?;
+        // LLVM counts on gfx6's LDS and GDS to end at 64 KiB.
+        if matches!(ty, syntax::Type::Pointer(2 | 3)) && self.machine.feature("southern-islands") == Some(true) {
+            return Ok(vec![self.emit(Op::AssertZext, self.ty(leaves[0]), [leaves[0].into(), Operand::Imm(16)])]);
+        }
+        Ok(leaves)
     }
 
     pub(super) fn ret(&mut self, value: Option<&syntax::Operand>) -> Result<()> {
@@ -93,6 +98,15 @@ impl Translator<'_> {
             let (op, extended) =
                 (if is_signed { Op::AssertSext } else { Op::AssertZext }, self.resize(whole, to, Op::AnyExt));
             whole = self.emit(op, Type::scalar(to), [extended.into(), Operand::Imm(ty.bits().into())]);
+            // A hint only gives poison, which a `freeze` would take for a value.
+            if self.has_freeze {
+                let is_not_poison = self.compare(Pred::Eq, whole, whole);
+                self.assume(is_not_poison);
+            }
+        }
+        if passing.is_boxed {
+            let boxed = self.boxed(whole, ty.bits(), passing.place_bits);
+            self.assume_equal(whole, boxed);
         }
         if !ty.is_vector() {
             return self.narrowed(whole, ty);
@@ -103,6 +117,13 @@ impl Translator<'_> {
         self.vector(ty, &lanes)
     }
 
+    /// The low `bits` of a value, with ones above.
+    fn boxed(&mut self, value: VReg, bits: u32, place_bits: u32) -> VReg {
+        let (all, low) = (Type::scalar(place_bits), self.resize(value, bits, Op::AnyExt));
+        let ones = self.number(all, -1);
+        self.emit(Op::Insert, all, [ones.into(), low.into(), Operand::Imm(0)])
+    }
+
     fn narrowed(&mut self, value: VReg, ty: Type) -> VReg {
         if self.ty(value) == ty {
             value
@@ -111,7 +132,7 @@ impl Translator<'_> {
         }
     }
 
-    fn read(&mut self, place: &Place, ty: Type) -> VReg {
+    pub(super) fn read(&mut self, place: &Place, ty: Type) -> VReg {
         match *place {
             Place::Register(ref name) | Place::FirstLane(ref name) => {
                 let liveins = &mut self.out.blocks[0].liveins;
@@ -144,6 +165,7 @@ impl Translator<'_> {
             let (ty, count) = (self.ty(leaf), passing.places.len() as u32);
             let mut whole = match passing.extension {
                 Some(Extension { is_signed, to }) => self.resize(leaf, to, if is_signed { Op::SExt } else { Op::ZExt }),
+                None if passing.is_boxed => self.boxed(leaf, ty.bits(), passing.place_bits),
                 None => leaf,
             };
             if ty.is_vector() && ty.bits() != count * passing.place_bits {

@@ -53,7 +53,7 @@ impl Compiled<'_> {
                 (_, Err(why)) => return Ok(Ok((first.clone(), Outcome::Failed(why.clone())))),
                 (Err(error), _) => Err(format!("the IR cannot be read: {error}")),
                 (Ok(program), _) => {
-                    source_of(program, first, Some(self.compilation.llc())).map_err(|why| why.to_string())
+                    source_of(program, first, text, Some(self.compilation.llc())).map_err(|why| why.to_string())
                 }
             };
             match source {

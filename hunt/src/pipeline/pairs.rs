@@ -25,7 +25,7 @@ impl Verify {
             let (program, globals) = (Program::read(text), Arc::new(Globals::of(text)));
             for (first, lowered) in part.functions {
                 let source = match &program {
-                    Ok(program) => source_of(program, &first, Some(llc)).map_err(|why| why.to_string()),
+                    Ok(program) => source_of(program, &first, text, Some(llc)).map_err(|why| why.to_string()),
                     Err(error) => Err(format!("the IR cannot be read: {error}")),
                 };
                 pairs.push(Pair { name: first.name, source, lowered, globals: globals.clone() });

@@ -25,9 +25,15 @@ impl Origin {
 }
 
 /// The function of `program` that `lowered` was compiled from, as generic MIR with its arguments where `lowered` must have
-/// them. With no `llc`, the conventions are those of the newest LLVM.
-pub fn source_of(program: &Program, lowered: &Function, llc: Option<&Llc>) -> Result<Function, Refusal> {
+/// them. `lowered_ir` opens the file of `lowered`. With no `llc`, the conventions are those of the newest LLVM.
+pub fn source_of(
+    program: &Program,
+    lowered: &Function,
+    lowered_ir: &str,
+    llc: Option<&Llc>,
+) -> Result<Function, Refusal> {
     let mut machine = Machine::new(lowered.target.clone());
+    machine.lowered_ir = lowered_ir;
     machine.has_feature = mirtv_semantics::has_feature;
     machine.callees = Some(lowered.insts().flat_map(|inst| &inst.operands).filter_map(named_global).collect());
     machine.release = llc.and_then(|llc| llc.version().split('.').next()?.parse().ok());

@@ -34,7 +34,7 @@ pub struct Globals {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Global {
-    /// In bytes: the stated alignment, else the least that a data layout gives its type, else 1.
+    /// In bytes: the stated alignment, else what a data layout gives such a variable, else 1.
     pub align: u64,
     pub states_align: bool,
     /// Whether it is `extern_weak`, and so at address 0 if nothing defines it.
@@ -190,7 +190,12 @@ impl<'a> Reader<'a> {
         if let Some(&[start, end]) = self.found.metadata.attached(text, "!absolute_symbol").as_deref() {
             self.found.addresses.extend((start.checked_add(1) == Some(end)).then(|| (name.clone(), start)));
         }
-        let of_type = ty.as_ref().filter(|_| self.types.layout.is_some()).map(|ty| ty.align);
+        // Only the module that surely defines a variable chooses its alignment.
+        let is_weak =
+            |word: &&str| REPLACEABLE.contains(word) || word.ends_with("_odr") || *word == "available_externally";
+        let is_own = !prefix.iter().any(is_weak) && address_space(Tokens(text), kind) == Some(0);
+        let of_type = ty.as_ref().filter(|_| self.types.layout.is_some());
+        let of_type = of_type.map(|ty| if is_own { self.types.preferred_align(ty) } else { ty.align });
         Some(Global {
             align: stated.or(of_type).filter(|align| align.is_power_of_two()).unwrap_or(1),
             states_align: stated.is_some(),

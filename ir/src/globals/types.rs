@@ -145,6 +145,22 @@ impl<'a> Types<'a> {
         self.layout.map_or(bits.div_ceil(8).next_power_of_two(), |layout| DataLayout(layout).integer_align(bits))
     }
 
+    /// At most LLVM's `getPreferredAlign` of a variable with an initializer, and the same for the usual types.
+    pub(super) fn preferred_align(&self, ty: &Laid) -> u64 {
+        let mut inner = ty;
+        while let Shape::Sequence { element, .. } = &inner.shape
+            && element.align == inner.align
+        {
+            inner = element;
+        }
+        let of_type = match inner.shape {
+            Shape::Integer { bits } if inner.size < 8 => self.stated().preferred_align(Some(bits.into())),
+            Shape::Struct(_) if inner.align > 1 => self.stated().preferred_align(None),
+            _ => 1,
+        };
+        ty.align.max(of_type).max(if ty.size > 16 { 16 } else { 1 })
+    }
+
     fn stated(&self) -> DataLayout<'a> {
         DataLayout(self.layout.unwrap_or(""))
     }

@@ -58,8 +58,7 @@ pub fn knows_cpu(target: &Target) -> bool {
 pub fn has_feature(target: &Target, name: &str) -> Option<bool> {
     match cpu_of(target) {
         Some(cpu) => cpu.has_feature(name),
-        None if name == "16-bit-insts" => amdgpu::has_halves(target),
-        None => target.feature(name),
+        None => target.feature(name).or_else(|| amdgpu::has_feature(target, name)),
     }
 }
 

@@ -40,7 +40,11 @@ impl<'a> Step<'_, 'a> {
     }
 
     /// `reg` and each register that `through` leads back to, with the one instruction that writes all of it.
-    fn sources(&self, reg: &'a RegOperand, through: impl Fn(&'a Inst) -> &'a [Operand]) -> Vec<(&'a RegOperand, Option<&'a Inst>)> {
+    fn sources(
+        &self,
+        reg: &'a RegOperand,
+        through: impl Fn(&'a Inst) -> &'a [Operand],
+    ) -> Vec<(&'a RegOperand, Option<&'a Inst>)> {
         let (mut waiting, mut seen, mut found) = (vec![(reg, self.inst)], FxHashSet::default(), Vec::new());
         while let Some((reg, reader)) = waiting.pop() {
             let vreg = reg.vreg().filter(|_| !reg.flags.contains(RegFlags::UNDEF));

@@ -60,7 +60,8 @@ impl Calls {
         let strengthens = theirs.relaxed < ours.relaxed && theirs.others > ours.others || is_outlined;
         let is_made_atomic = theirs.plain < ours.plain && theirs.relaxed + theirs.others > ours.relaxed + ours.others;
         let adds_order = is_made_atomic || theirs.fences > ours.fences;
-        if calls().next().is_none() {
+        // A function of IR has a caller, to which it is itself a call.
+        if calls().next().is_none() && !source.properties.is_from_ir {
             return Calls { strengthens, adds_order, ..Calls::default() };
         }
         let names: FxHashSet<&Name> =

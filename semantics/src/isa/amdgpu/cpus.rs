@@ -172,9 +172,14 @@ pub(crate) fn knows_cpu(target: &Target) -> bool {
     family_of(target).is_some()
 }
 
-/// Whether it has instructions on 16 bits.
-pub(crate) fn has_halves(target: &Target) -> Option<bool> {
-    target.feature("16-bit-insts").or(family_of(target).map(|family| family.generation >= 8))
+/// Only of the features that calling conventions go by.
+pub(crate) fn has_feature(target: &Target, name: &str) -> Option<bool> {
+    let generation = family_of(target)?.generation;
+    match name {
+        "16-bit-insts" => Some(generation >= 8),
+        "southern-islands" => Some(generation == 6),
+        _ => None,
+    }
 }
 
 fn family_of(target: &Target) -> Option<&'static Family> {

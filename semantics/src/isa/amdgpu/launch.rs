@@ -177,7 +177,7 @@ impl Launch {
         }
         let number = Launch::read(step, self.place(ITEM_KEYS[dimension])?)?;
         step.rule_out(!number.below(u64::from(last) + 1));
-        if self.has_required_size && step.has_second_lane() {
+        if self.has_required_size && (step.has_second_lane() || step.is_in_wave()) {
             step.doubt("which work-items share a wave, in a group of a required size");
         }
         give_exactly(step, number)

@@ -32,7 +32,7 @@ mod table;
 mod tests;
 mod variables;
 
-pub(super) use cpus::{has_halves, knows_cpu};
+pub(super) use cpus::{has_feature, knows_cpu};
 use mirtv_ir::target::Bank;
 use mirtv_ir::{Function, Globals, HardwareMode, Inst, Operand, RegOperand, Target, Type};
 
