@@ -22,7 +22,7 @@ use crate::{Error, Llc, Lowered, OwnPasses};
 
 /// How bitcode starts, bare and in its wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
-/// What the IR passes and the first machine pass are allowed for each byte of IR, on top of [`Llc::patience`].
+/// What the IR passes and the first machine pass are allowed for each byte of IR, on top of [`Llc::time_to_start`].
 const TIME_A_BYTE: Duration = Duration::from_micros(30);
 /// The whole pipeline is allowed the timeout, and this many times as long as its part up to the first machine pass took.
 const WHOLE_TO_FIRST: u32 = 10;
@@ -273,7 +273,7 @@ impl Llc {
     }
 
     fn time_to_read(&self, ir: &[u8]) -> Duration {
-        self.patience().saturating_add(TIME_A_BYTE.saturating_mul(ir.len().try_into().unwrap_or(u32::MAX)))
+        self.time_to_start().saturating_add(TIME_A_BYTE.saturating_mul(ir.len().try_into().unwrap_or(u32::MAX)))
     }
 }
 

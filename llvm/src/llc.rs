@@ -22,6 +22,7 @@ pub struct Llc {
     timeout: Duration,
     memory_mib: Option<u64>,
     deadline: Option<Instant>,
+    has_small_modules: bool,
 }
 
 impl Llc {
@@ -38,6 +39,7 @@ impl Llc {
             timeout: Duration::from_secs(10),
             memory_mib: None,
             deadline: None,
+            has_small_modules: false,
         };
         let Output { status, stdout, .. } = llc.run(Command::new(&llc.program).arg("--version"), b"", llc.timeout)?;
         if status.is_none() {
@@ -81,6 +83,12 @@ impl Llc {
         Llc { deadline: Some(deadline), ..self }
     }
 
+    /// Says that the passes on IR and the selector need no more than the timeout, so that a hang in them shows soon.
+    #[doc(hidden)]
+    pub fn for_small_modules(self) -> Llc {
+        Llc { has_small_modules: true, ..self }
+    }
+
     pub fn program(&self) -> &Path {
         &self.program
     }
@@ -105,6 +113,11 @@ impl Llc {
     /// The time for work that no function's lowering is part of, which a short timeout must not cut.
     pub(crate) fn patience(&self) -> Duration {
         self.timeout.max(Duration::from_secs(10))
+    }
+
+    /// The time to read IR and to run the passes up to the first machine pass, however short the text.
+    pub(crate) fn time_to_start(&self) -> Duration {
+        if self.has_small_modules { self.timeout } else { self.patience() }
     }
 
     /// Turns LLVM IR into generic MIR, with no debug information. What `given` states overrules the IR.

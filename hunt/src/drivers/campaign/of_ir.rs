@@ -115,8 +115,8 @@ impl<'a> Programs<'a> {
         }
         let mut programs = Programs {
             campaign,
-            llc: clock.bound(campaign.llc),
-            other_releases: campaign.other_releases.iter().map(|llc| clock.bound(llc)).collect(),
+            llc: clock.bound(campaign.llc).for_small_modules(),
+            other_releases: campaign.other_releases.iter().map(|llc| clock.bound(llc).for_small_modules()).collect(),
             generator: suited_generator(campaign),
             targets: Vec::new(),
             count: share(campaign.count, campaign.shard)?,
@@ -154,18 +154,20 @@ impl<'a> Programs<'a> {
         let dice: &mut dyn Dice = &mut Seeded::new(self.campaign.seed, !self.number(positions.start / BATCH));
         let target = &self.targets[dice.below(self.targets.len())];
         let verify = Arc::new(self.verify(target, self.campaign.opt.unwrap_or(dice.pick(&settings::LEVELS))));
-        let functions: Vec<Function> = positions.map(|position| self.program(self.number(position))).collect();
+        let mut generator = self.generator.clone();
+        generator.target = target.clone();
+        let functions = Vec::from_iter(positions.map(|position| self.program(&generator, self.number(position))));
         let compiled = self.judge(&verify).compile(&functions)?;
         Ok(functions.into_iter().map(|function| Source { function, verify: verify.clone() }).zip(compiled).collect())
     }
 
-    fn program(&self, number: u64) -> Function {
+    fn program(&self, generator: &IrGenerator, number: u64) -> Function {
         let IrCampaign { seed, corpus, .. } = self.campaign;
         let dice: &mut dyn Dice = &mut Seeded::new(!seed, number);
         if !corpus.is_empty() && dice.one_in(2) {
-            return self.generator.mutant(&corpus[dice.below(corpus.len())], dice);
+            return generator.mutant(&corpus[dice.below(corpus.len())], dice);
         }
-        self.generator.seeded(*seed, number)
+        generator.seeded(*seed, number)
     }
 
     fn judge<'b>(&'b self, verify: &'b Verify) -> IrJudge<'b> {

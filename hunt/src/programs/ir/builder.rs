@@ -169,7 +169,7 @@ impl<'a> Builder<'a> {
     /// RISC-V passes most such values behind a pointer of its own, which the checker does not follow.
     fn goes_through_memory(&self, ty: &Type) -> bool {
         let target = &self.generator.target;
-        let is_large = ty.lanes() > Some(2) || bits(ty) > 2 * target.pointer_bits(0);
+        let is_large = ty.lanes().is_some() || bits(ty) > 2 * target.pointer_bits(0);
         target.arch() == Arch::RiscV && is_large && is_storable(ty) && self.allows(Op::Load) && self.allows(Op::Store)
     }
 

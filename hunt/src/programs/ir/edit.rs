@@ -205,7 +205,7 @@ impl Retyping {
         inst.ty = self.ty(&inst.ty);
         for (at, operand) in inst.operands.iter_mut().enumerate() {
             let is_case = matches!(before.operation, Operation::Switch(_));
-            if is_free(&before, at) || is_case {
+            if is_free(&before, at) || is_case || operand.local().is_some() {
                 self.operand(operand)?;
             }
         }

@@ -17,7 +17,7 @@ use self::judge::IrJudge;
 use super::finding::Finding;
 use super::symptom::Symptom;
 use crate::Error;
-use crate::pipeline::Verify;
+use crate::pipeline::{Selector, Verify};
 use crate::programs::ir::types::bits;
 use crate::programs::ir::words;
 use crate::programs::ops;
@@ -33,8 +33,10 @@ pub(crate) fn investigate(
     let verify = plainest_options(judge, symptom, &function, plainest)?;
     let classes = || Vec::from_iter(telling_classes(&function).into_iter().map(class_name));
     let (cause, marks) = match symptom {
-        // A release build says no more of most crashes than the pass.
-        Symptom::Crash(gist) if gist.starts_with("in ") => ([vec![gist.clone()], classes()].concat(), marks(&function)),
+        // Of most crashes a release build names only the pass, which for SelectionDAG says little.
+        Symptom::Crash(gist) if gist.starts_with("in ") && judge.verify.isel == Selector::Dag => {
+            ([vec![gist.clone()], classes()].concat(), marks(&function))
+        }
         Symptom::Crash(gist) | Symptom::Refusal(gist) => (vec![gist.clone()], BTreeSet::new()),
         Symptom::Hang => Default::default(),
         _ => (classes(), marks(&function)),

@@ -21,7 +21,7 @@ define internal fastcc i32 @sum(ptr nocapture %0, i32 %1) #0 {
 3:
   %4 = phi i32 [ 0, %2 ], [ %8, %3 ]
   %5 = phi i32 [ %1, %2 ], [ %9, %3 ]
-  %6 = getelementptr inbounds [4 x i32], ptr %0, i32 0, i32 %5
+  %6 = getelementptr inbounds [4 x i32], ptr %0, i64 0, i32 %5
   %7 = load i32, ptr %6, align 4, !range !0
   %8 = tail call i32 @llvm.umax.i32(i32 %4, i32 %7) #0
   %9 = add nsw i32 %5, -1
