@@ -60,7 +60,7 @@ impl<'a> IrCampaign<'a> {
     }
 
     /// Adds a module's functions to those that are mutated, for half of the programs. It takes the small ones that use
-    /// no global and call only intrinsics, and tells how many those are.
+    /// no global and call only common intrinsics, and tells how many those are.
     pub fn add_to_corpus(&mut self, ir: &str) -> Result<usize, mirtv_ir::Error> {
         let functions = mutate::detached(&mirtv_frontend::parse(ir)?, self.generator.target.arch());
         self.corpus.extend_from_slice(&functions);
@@ -164,10 +164,11 @@ impl<'a> Programs<'a> {
     fn program(&self, generator: &IrGenerator, number: u64) -> Function {
         let IrCampaign { seed, corpus, .. } = self.campaign;
         let dice: &mut dyn Dice = &mut Seeded::new(!seed, number);
-        if !corpus.is_empty() && dice.one_in(2) {
-            return generator.mutant(&corpus[dice.below(corpus.len())], dice);
+        let parent = (!corpus.is_empty() && dice.one_in(2)).then(|| &corpus[dice.below(corpus.len())]);
+        match parent.filter(|parent| generator.can_mutate(parent)) {
+            Some(parent) => generator.mutant(parent, dice),
+            None => generator.seeded(*seed, number),
         }
-        generator.seeded(*seed, number)
     }
 
     fn judge<'b>(&'b self, verify: &'b Verify) -> IrJudge<'b> {

@@ -8,9 +8,6 @@ use super::constants::integer;
 use super::types::{bits, is_storable};
 use super::words::{self, Form};
 
-/// AMDGPU's first generation has no flat addresses.
-const WITHOUT_FLAT: [&str; 8] = ["tahiti", "pitcairn", "verde", "oland", "hainan", "gfx600", "gfx601", "gfx602"];
-
 /// An address, as a pointer and a constant.
 #[derive(Clone)]
 pub(super) struct Place {
@@ -37,8 +34,8 @@ impl Builder<'_> {
         let mut base = match self.dice.pick_from(pointers).filter(|_| !self.dice.one_in(3)) {
             Some(pointer) => Operand::new(pointer.ty.clone(), pointer.value.clone()),
             None if self.generator.target.arch() == Arch::Amdgpu => {
-                let lacks_flat = self.generator.target.cpu().is_some_and(|cpu| WITHOUT_FLAT.contains(&cpu));
-                let space = self.dice.pick(&[1, 1, 1, 3, if lacks_flat { 1 } else { 0 }, 5]);
+                let flat = if self.generator.has_flat_pointers() { 0 } else { 1 };
+                let space = self.dice.pick(&[1, 1, 1, 3, flat, 5]);
                 self.argument(&Type::Pointer(space))
             }
             None => self.argument(&Type::Pointer(0)),

@@ -17,6 +17,26 @@ use crate::programs::{edges, float};
 /// Larger functions are slow to prove and to reduce.
 const MOST_INSTRUCTIONS: usize = 40;
 const MOST_BITS: u32 = 512;
+/// The intrinsics of `llvm.amdgcn` that are kept. Most others of any target are not modelled, or stop `llc` on a CPU that
+/// lacks them.
+const ON_EVERY_GPU: &[&str] = &[
+    "ubfe",
+    "sbfe",
+    "sffbh",
+    "mul.i24",
+    "mul.u24",
+    "alignbyte",
+    "class",
+    "fmed3",
+    "fract",
+    "frexp.mant",
+    "frexp.exp",
+    "cvt.pkrtz",
+    "readfirstlane",
+    "workitem.id.x",
+    "workitem.id.y",
+    "workitem.id.z",
+];
 
 /// The functions of a module that can stand alone in one for `arch`, without what refers to their own.
 pub(crate) fn detached(module: &Module, arch: Arch) -> Vec<Function> {
@@ -43,18 +63,16 @@ pub(crate) fn detached(module: &Module, arch: Arch) -> Vec<Function> {
 }
 
 fn stands_alone(function: &Function, arch: Arch) -> bool {
-    let is_known_callee = |name: &str| match words::stem(name).and_then(|stem| stem.split('.').next()) {
-        Some("amdgcn") => arch == Arch::Amdgpu,
-        Some("aarch64") => arch == Arch::AArch64,
-        Some("riscv") => arch == Arch::RiscV,
-        Some("x86") => arch == Arch::X86,
-        _ => words::stem(name).is_some_and(|stem| words::intrinsic(stem).is_some() || stem == "fmuladd"),
+    let is_known = |stem: &str| match stem.strip_prefix("amdgcn.") {
+        Some(name) => arch == Arch::Amdgpu && ON_EVERY_GPU.contains(&name),
+        None => words::intrinsic(stem).is_some() || stem == "fmuladd",
     };
     let is_plain_type = |ty: &Type| is_self_contained(ty, arch);
     let is_plain_operand = |it: &Operand| is_plain_type(&it.ty) && is_plain_value(&it.value);
     let is_plain = |inst: &Inst| match &inst.operation {
         Operation::Call(_) => {
-            inst.callee().is_some_and(|name| is_known_callee(name)) && inst.operands[1..].iter().all(is_plain_operand)
+            inst.callee().and_then(|name| words::stem(name)).is_some_and(is_known)
+                && inst.operands[1..].iter().all(is_plain_operand)
         }
         Operation::Address(ty) | Operation::Alloca { element: ty, .. } if !is_plain_type(ty) => false,
         _ => inst.operands.iter().all(is_plain_operand),
@@ -85,6 +103,12 @@ fn is_plain_value(value: &Value) -> bool {
 }
 
 impl IrGenerator {
+    /// Whether its CPU has the pointers of a function.
+    pub(crate) fn can_mutate(&self, parent: &Function) -> bool {
+        let is_flat = |inst: &Inst| inst.callee().is_none() && inst.operands.iter().any(|it| it.ty == Type::Pointer(0));
+        self.has_flat_pointers() || !parent.insts().any(is_flat)
+    }
+
     /// With one to three changes. `parent` is [`detached`].
     pub(crate) fn mutant(&self, parent: &Function, dice: &mut dyn Dice) -> Function {
         let mut function = parent.clone();
