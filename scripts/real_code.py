@@ -1,6 +1,6 @@
 """Scores `mirtv verify` on real libraries, which a folder holds as `TARGET/*.ll`.
 
-Shares are of the functions that GlobalISel compiles. Times are those of whole processes on one core, and llc's is that
+Shares are of the functions that the selector compiles. Times are those of whole processes on one core, and llc's is that
 of compiling the same files to assembly, before and after mirtv's run, since a machine's speed drifts.
 """
 
@@ -18,8 +18,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-# Each target's folder, and llc's level for it.
-LEVELS = {"aarch64-O0": 0, "aarch64": 2, "riscv64": 2}
+# For each selector, the folders of its targets, and llc's level for each.
+LEVELS = {
+    "global": {"aarch64-O0": 0, "aarch64": 2, "riscv64": 2},
+    "dag": {"aarch64": 2, "riscv64": 2, "x86_64": 2, "amdgpu": 2},
+}
+SELECTOR_OPTIONS = {"global": ["-global-isel", "-global-isel-abort=0"], "dag": ["-global-isel=0"]}
 DECIDED = ["proved", "miscompile"]
 REASONS_SHOWN = 8
 
@@ -39,9 +43,9 @@ def score(args: argparse.Namespace, rest: list[str]) -> None:
     for folder, level in targets(args):
         files = sorted(folder.glob("*.ll"))
         compile_all: list[Command] = [
-            [args.llc, "-global-isel", "-global-isel-abort=0", f"-O{level}", file, "-o", os.devnull] for file in files
+            [args.llc, *SELECTOR_OPTIONS[args.isel], f"-O{level}", file, "-o", os.devnull] for file in files
         ]
-        options = [f"--llc={args.llc}", f"--opt={level}", *last_pass(args), "--jobs=1", "--json"]
+        options = [f"--llc={args.llc}", f"--isel={args.isel}", f"--opt={level}", *last_pass(args), "--jobs=1", "--json"]
         if not any(arg.startswith("--timeout") for arg in rest):
             options.append("--timeout=2")
         before = [run(command, (0,))[0] for command in compile_all]
@@ -70,9 +74,10 @@ def last_pass(args: argparse.Namespace) -> list[str]:
 
 
 def targets(args: argparse.Namespace) -> list[tuple[Path, int]]:
-    found = [(args.real_code / name, level) for name, level in LEVELS.items() if args.only in ("", name)]
+    levels = LEVELS[args.isel]
+    found = [(args.real_code / name, level) for name, level in levels.items() if args.only in ("", name)]
     if not found:
-        sys.exit(f"error: with --real-code, --only takes one of {', '.join(LEVELS)}")
+        sys.exit(f"error: with --real-code, --only takes one of {', '.join(levels)}")
     for folder, _ in found:
         if not any(folder.glob("*.ll")):
             sys.exit(f"error: there is no .ll file in {folder}")

@@ -37,10 +37,13 @@ def main() -> None:
         "--save", type=Path, metavar="DIR", help="with --real-code, keep verify's JSON, or the failing mutants"
     )
     parser.add_argument("--stop-after", metavar="PASS", help="with --real-code; by default, as far as verify goes")
+    parser.add_argument("--isel", choices=real_code.LEVELS, default="global", help="with --real-code, the selector")
     parser.add_argument("--mutants", action="store_true", help="with --real-code, look for wrong proofs of mutants")
     args, rest = parser.parse_known_args()
     if args.mutants and not args.real_code:
         parser.error("--mutants needs --real-code")
+    if args.mutants and args.isel != "global":
+        parser.error("--mutants takes only GlobalISel's output")
     if args.mutants:
         sys.exit(real_code.check_mutants(args, rest))
     if args.real_code:

@@ -208,6 +208,9 @@ fn read(words: &[String], text: &str) -> Result<RunLine, String> {
         if DROPPED.contains(&name(word)) || FILE_ENDINGS.iter().any(|ending| name(word).ends_with(ending)) {
             continue;
         }
+        if name(word) == "aarch64-use-tbi" {
+            return Err(format!("under {word} the hardware ignores part of an address, which is not modelled"));
+        }
         let arg = value.map_or(format!("-{}", name(word)), |value| format!("-{}={value}", name(word)));
         if arg.contains(['%', '/']) {
             return Err(format!("{arg} holds a path, or a substitution that is not defined"));

@@ -28,7 +28,7 @@ fn each_fault_gets_one_message() {
         ("check good.mir typed.mir", "typed.mir:7:5: in function f, `%r:_(s16) = G_ADD %x, %y`: the types s16 and s32"),
         ("check syntax.mir good.mir", "syntax.mir:7:10: a type must have 1 to 131072 bits\n    %r:_(s4"),
         ("check - -", "only one file can be standard input"),
-        ("check examples/kernel.ll good.mir", "this is LLVM IR"),
+        ("check good.mir examples/kernel.ll", "this is LLVM IR"),
         ("check good.mir good.mir --timeout 0", "positive number of seconds"),
         ("check good.mir good.mir --jobs 0", "--jobs"),
         ("check good.mir good.mir --cpu tahit", "unknown CPU `tahit`"),

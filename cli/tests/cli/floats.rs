@@ -91,13 +91,13 @@ fn reduce_drops_modes_flags_and_lanes_and_finds_a_plain_predicate() {
 }
 
 #[test]
-fn a_fault_of_llc_comes_with_a_twin_that_shows_it() {
+fn a_twin_that_the_whole_pipeline_compiles_right_says_so() {
     if has_llvm("llc-22") {
         let folder = Folder::new();
         folder.write("corpus/a.mir", function("f", "%k:_(s32) = G_FCONSTANT float 3.0;%r:_(s32) = G_FMINIMUM %k, %y"));
         let fuzz = "fuzz --llc llc-22 --passes legalizer --ops fminimum --corpus corpus --count 16 --out out";
         folder.run(fuzz).exits(1);
         let twin = folder.read("out/findings/amdgcn-legalizer-value-g_fminimum/twin.ll");
-        assert!(twin.contains("legalizer fail in the same way") && twin.contains("@llvm.minimum.f"), "{twin}");
+        assert!(twin.contains("was not seen to fail") && twin.contains("@llvm.minimum.f"), "{twin}");
     }
 }

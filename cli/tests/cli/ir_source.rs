@@ -232,7 +232,9 @@ fn what_changes_a_convention_unseen_is_refused() {
     let after = "--- |\n  target triple = \"riscv64\"\n...\n---\nname: f\nbody: |\n  bb.0:\n    PseudoRET\n";
     let folder = Folder::new();
     let check = |before: &str| folder.write("a.ll", before).write("b.mir", after).run("check a.ll b.mir");
-    check("define void @f() \"use-soft-float\"=\"false\" prefix { i8 } { i8 1 } !a !{} { ret void }").exits(0);
+    check("define void @f() \"use-soft-float\"=\"false\" prefix { i8 } { i8 1 } !a !{} { ret void }")
+        .exits(3)
+        .says("vacuous");
     check("target triple = \"riscv32\"\ndefine void @f() { ret void }").exits(2).says("is for riscv32");
     for attribute in ["\"interrupt\"=\"machine\"", "\"use-soft-float\"=\"true\"", "\"aarch64_new_za\""] {
         check(&format!("define void @f() #0 {{ ret void }}\nattributes #0 = {{ {attribute} }}"))
@@ -243,4 +245,39 @@ fn what_changes_a_convention_unseen_is_refused() {
     check("declare i8 @g() memory(none)\ndefine void @f() { call i8 @g() ret void }")
         .exits(3)
         .says("the dropping of a call");
+}
+
+#[test]
+fn what_a_selector_may_do_with_free_bits_is_no_alarm() {
+    let Some(folder) = with_ir("define i32 @f() {\n  %x = freeze i32 poison\n  ret i32 %x\n}\n") else { return };
+    folder.run("verify a.ll --llc llc-22 --isel dag --triple aarch64 --require-proved").exits(0);
+    let put_back = "define void @f(ptr %p) { %x = load volatile i32, ptr %p store i32 %x, ptr %p ret void }";
+    folder.write("b.ll", put_back).run("verify b.ll --llc llc-22 --isel dag --triple x86_64").exits(3).says("put back");
+}
+
+#[test]
+fn a_search_for_a_bit_clears_the_high_half_if_it_finds_one_or_keeps_a_clear_register() {
+    let count = |name: &str, is_poison: bool, more: &str| {
+        format!(
+            "define i64 @{name}(i32 %x) {{\n  %c = call i32 @llvm.cttz.i32(i32 %x, i1 {is_poison})\n  \
+             %f = {more} i32 %c\n  %r = zext i32 %f to i64\n  ret i64 %r\n}}\n"
+        )
+    };
+    let plain = |name, is_poison| count(name, is_poison, "bitcast").replace("bitcast i32 %c", "add i32 %c, 0");
+    let Some(folder) = with_ir(&(plain("f", true) + &plain("g", false))) else { return };
+    folder.run("verify a.ll --llc llc-22 --isel dag --triple x86_64 --require-proved").exits(0);
+    let after = "--- |\n  target triple = \"x86_64\"\n...\n---\nname: f\nbody: |\n  bb.0:\n    %x:gr32 = COPY $edi\n    \
+                 %old:gr32 = IMPLICIT_DEF\n    %c:gr32 = BSF32rr %old, %x, implicit-def dead $eflags\n    \
+                 %r:gr64 = SUBREG_TO_REG 0, %c, %subreg.sub_32bit\n    $rax = COPY %r\n    RET 0, $rax\n";
+    folder.write("b.mir", after).write("b.ll", plain("f", true)).run("check b.ll b.mir").exits(0);
+    folder.write("b.ll", count("f", true, "freeze")).run("check b.ll b.mir").exits(1).says("$edi = 0x0");
+}
+
+#[test]
+fn a_class_of_floats_is_promised_of_each_member() {
+    let text = "define float @f({ float, float } nofpclass(nan) %a) {\n  %x = extractvalue { float, float } %a, 0\n  \
+                %y = extractvalue { float, float } %a, 1\n  %r = call float @llvm.minimumnum.f32(float %x, float %y)\n  \
+                ret float %r\n}\n";
+    let Some(folder) = with_ir(text) else { return };
+    folder.run("verify a.ll --llc llc-22 --isel dag --triple aarch64 --require-proved").exits(0);
 }

@@ -133,8 +133,15 @@ fn each_listed_finding_is_a_miscompile() {
     let names: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
     assert!(names.iter().all(|name| page.contains(&format!("(findings/{})", name.display()))));
     if has_llvm("llc-22") {
-        let ran = Ran::of(Folder::new().mirtv("lit --llc llc-22 --json").arg(folder));
-        assert_eq!(ran.exits(1).column("verdict"), vec!["miscompile"; names.len()]);
+        let ran = Ran::of(Folder::new().mirtv("lit --llc llc-22 --json").arg(folder)).exits(1);
+        let (files, verdicts) = (ran.column("file"), ran.column("verdict"));
+        assert_eq!(files.len(), names.len());
+        // The page says that the IR of these two has an intrinsic without a meaning.
+        let is_exempt =
+            |file: &str| ["abd-scalar-condition.ll", "sdwa-field-of-32-bits.ll"].iter().any(|it| file.ends_with(it));
+        for (file, verdict) in files.iter().zip(verdicts) {
+            assert_eq!(verdict, if is_exempt(file) { "unsupported" } else { "miscompile" }, "{file}");
+        }
     }
 }
 

@@ -24,7 +24,10 @@ impl Convention for Amdgpu<'_> {
             Some(name) if SHADERS.contains(&name) => (Pool::new(0..44), Pool::new(0..136), None),
             Some("amdgpu_gfx") => (Pool::new(4..30), Pool::new(0..32), Some(0)),
             // Which sgprs are free depends on what else a callee is given. The last vgpr holds the work-item's number.
-            None | Some("fastcc") => (Pool::new(0..0), Pool::new(0..31), Some(0)),
+            None | Some("fastcc") => {
+                signature.refuse_attributes(&["inreg"])?;
+                (Pool::new(0..0), Pool::new(0..31), Some(0))
+            }
             Some(name) => return unsupported(format!("the calling convention {name}")),
         };
         signature.refuse_attributes(&["byref"])?;

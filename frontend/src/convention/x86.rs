@@ -116,8 +116,8 @@ impl SystemV<'_> {
         }
         match bits {
             ..=128 => Some((128, 1)),
-            _ if machine.feature("avx512f") == Some(true) && bits > 256 => None,
-            _ if machine.feature("avx")? => Some((256, bits / 256)),
+            // Whether a wider one takes a zmm register depends on the CPU and on its tuning.
+            _ if machine.feature("avx")? => (bits == 256).then_some((256, 1)),
             _ => Some((128, bits / 128)),
         }
     }

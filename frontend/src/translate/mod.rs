@@ -119,6 +119,7 @@ fn refuse_attributes(module: &syntax::Module, list: &syntax::Attributes) -> Resu
         "no_caller_saved_registers",
         "no_callee_saved_registers",
         "InitialPSInputAddr",
+        "amdgpu-32bit-address-high-bits",
     ];
     let is_refused = |it: &&syntax::Attribute| match it.name() {
         "use-soft-float" => it.argument() == "true",

@@ -44,8 +44,13 @@ impl Translator<'_> {
         attributes: &Attributes,
         leaves: Vec<VReg>,
     ) -> Result<Vec<VReg>> {
-        let promises = attributes.0.iter().filter_map(|attribute| promise(attribute, ty.element()));
-        Ok(self.heed(promises.collect(), attributes.has("noundef"), leaves))
+        // `nofpclass` speaks of each member of an aggregate.
+        let mut heeded = Vec::new();
+        for (leaf, value) in self.layout.leaves(ty)?.into_iter().zip(leaves) {
+            let promises = attributes.0.iter().filter_map(|attribute| promise(attribute, leaf.ty.element()));
+            heeded.extend(self.heed(promises.collect(), attributes.has("noundef"), vec![value]));
+        }
+        Ok(heeded)
     }
 
     /// That of a load or a call.

@@ -7,6 +7,7 @@ use mirtv_frontend::Program;
 use mirtv_ir::{Function, Globals, Inst};
 use mirtv_llvm::{Compilation, Lowered, OwnPasses, Part};
 use mirtv_proofs::{Checker, Verdict};
+use mirtv_semantics::RESTS_ON_ACCURACY;
 
 use super::bisect::{Bisection, Stages};
 use super::confirm::confirm_in_ir;
@@ -56,9 +57,17 @@ impl Compiled<'_> {
                     source_of(program, first, text, Some(self.compilation.llc())).map_err(|why| why.to_string())
                 }
             };
-            match source {
-                Ok(source) => outcome(self.checker, globals, &source, lowered).map(|outcome| Ok((source, outcome))),
-                Err(why) => Ok(Err(why)),
+            let source = match source {
+                Ok(source) => source,
+                Err(why) => return Ok(Err(why)),
+            };
+            match outcome(self.checker, globals, &source, lowered)? {
+                Outcome::Verdict(Verdict::Unsupported(why))
+                    if self.translator_helps(&why, globals, first, lowered)? =>
+                {
+                    Ok(Err(why))
+                }
+                outcome => Ok(Ok((source, outcome))),
             }
         })?;
         let (mut from_ir, mut others) = (Vec::new(), Vec::new());
@@ -81,6 +90,14 @@ impl Compiled<'_> {
         rows.extend(self.fall_back(part, globals, others)?);
         rows.sort_by_key(|(position, _)| *position);
         Ok(rows.into_iter().map(|(_, row)| row).collect())
+    }
+
+    /// Whether what is `unsupported` against the IR, for that reason, is modelled against `first`, GlobalISel's own start.
+    fn translator_helps(&self, why: &str, globals: &Globals, first: &Function, last: &Lowered) -> Result<bool, Error> {
+        if !self.own.is_global() || self.passes().len() < 2 || why.contains(RESTS_ON_ACCURACY) {
+            return Ok(false);
+        }
+        Ok(!matches!(outcome(self.checker, globals, first, last)?, Outcome::Verdict(Verdict::Unsupported(_))))
     }
 
     /// Checks against the translator's output the functions whose verdict says why their IR is no source.

@@ -114,7 +114,7 @@ functions! {
 }
 
 fn zero_for_infinity(x: f64) -> f64 {
-    if x.is_infinite() { 0.0 } else { x }
+    if x.is_infinite() { 0.0_f64.copysign(x) } else { x }
 }
 
 fn fixed_quotient(estimate: f64, exact: f64) -> f64 {

@@ -201,7 +201,12 @@ fn widen_sub_register<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
         return with_zeros_above(step, index);
     }
     let whole = step.undef(step.result_type(0)?.bits());
-    insert_sub_register(step, whole, index)
+    let uncleared = insert_sub_register(step, whole, index)?;
+    if !is_lowest_part(step, index)? || !step.is_cleared_above_if_defined(step.reg(index)?) {
+        return Ok(uncleared);
+    }
+    let is_undefined = (!step.arg(index)?.defined()).any();
+    Ok(Value::select(is_undefined, uncleared, with_zeros_above(step, index)?))
 }
 
 fn with_zeros_above<'a>(step: &mut Step<'_, 'a>, index: usize) -> Result<Value<'a>> {
@@ -230,12 +235,16 @@ fn counts_on_zeros(step: &Step) -> Result<bool> {
     Ok(is_float && (is_load_of_one || is_reduction) && has_zeros_above(step, 1)?)
 }
 
-/// Whether operand `index` is all of the lowest sub-register, which the next operand names, and has only zeros above it.
 fn has_zeros_above(step: &Step, index: usize) -> Result<bool> {
+    Ok(is_lowest_part(step, index)? && step.is_cleared_above(step.reg(index)?))
+}
+
+/// Whether operand `index` is all of the result's lowest sub-register, which the next operand names.
+fn is_lowest_part(step: &Step, index: usize) -> Result<bool> {
     let (part, Operand::SubRegIndex(name)) = (step.reg(index)?, step.operand(index + 1)?) else { return Ok(false) };
     let Field { low, bits } = step.sub_register(name)?;
     let is_lowest = low == 0 && step.width_of(part)? == Some(bits) && bits <= step.result_type(0)?.bits();
-    Ok(is_lowest && step.file_of(part) == step.file_of(step.next_def()?) && step.is_cleared_above(part))
+    Ok(is_lowest && step.file_of(part) == step.file_of(step.next_def()?))
 }
 
 /// Inserts operand `index` at the sub-register that the next operand names.

@@ -86,6 +86,12 @@ pub(crate) trait Isa {
         false
     }
 
+    /// If the instruction either clears the bits above its result or leaves the whole register as it was, the operand that is
+    /// tied to the result. The list is empty where there is none.
+    fn may_keep<'i>(&self, _inst: &'i Inst) -> Option<&'i [Operand]> {
+        None
+    }
+
     /// How many lanes run each instruction.
     fn lanes(&self) -> u32 {
         1

@@ -24,18 +24,30 @@ impl<'a> Step<'_, 'a> {
         })
     }
 
+    /// Whether the register's definition clears the bits above it, except where it leaves a register with no value as it was.
+    pub(crate) fn is_cleared_above_if_defined(&self, reg: &'a RegOperand) -> bool {
+        let definition = |reg: &RegOperand| self.definition(reg.vreg().filter(|_| reg.sub.is_none())?);
+        let has_no_value = |reg: &RegOperand| {
+            reg.flags.contains(RegFlags::UNDEF)
+                || definition(reg).is_some_and(|it| it.op() == Some(Op::MachineImplicitDef))
+        };
+        let tied = definition(reg).and_then(|inst| self.isa().may_keep(inst));
+        tied.is_some_and(|tied| tied.iter().filter_map(Operand::reg).all(has_no_value))
+    }
+
     /// Whether coalescing may put the zero register in its place.
     pub(crate) fn may_become_zero_register(&self, reg: &'a RegOperand) -> bool {
         self.sources(reg, copied).into_iter().any(|(reg, _)| self.is_zero_register(reg))
     }
 
-    /// The operands whose high bits stay above an instruction's result. X86 keeps them as it inserts a low byte.
+    /// The operands whose high bits stay above an instruction's result. X86 keeps them as it inserts a low byte, and
+    /// where it searches for a bit and finds none.
     fn handed_on(&self, inst: &'a Inst) -> &'a [Operand] {
         match (inst.op(), inst.explicit()) {
             (Some(Op::InsertSubreg), [_, _, Operand::SubRegIndex(part)]) if self.lost_above(part) == 0 => {
                 &inst.operands[..1]
             }
-            _ => copied(inst),
+            _ => self.isa().may_keep(inst).unwrap_or(copied(inst)),
         }
     }
 

@@ -3,6 +3,7 @@
 //! Each event of the source must be met by the target's events that fill its time. A path ends in a return or in a call,
 //! so the target can have no others.
 
+use mirtv_ir::Name;
 use mirtv_ir::target::{Layout, Piece};
 
 use super::footprint::{Range, covered};
@@ -11,7 +12,7 @@ use crate::domain::Lane;
 use crate::machine::calls::{Call, Callee};
 use crate::machine::events::{Event, Kind, Return, Sink};
 use crate::machine::memory::Access;
-use crate::{Doubt, Result, Value, Word};
+use crate::{Doubt, Outcome, Result, Value, Word};
 
 impl<'o, 'a> Pair<'o, 'a> {
     pub(super) fn events(&mut self) -> Result<()> {
@@ -104,15 +105,21 @@ impl<'o, 'a> Pair<'o, 'a> {
             self.forbid("a tail call hands on all its results", both);
             self.doubts.push(Doubt::new("a tail call that became a call and a return", both));
         }
-        // What a return does not name is dead, and a later pass may delete what computes it.
-        let is_kept =
-            |piece: &Piece| to.results.iter().flat_map(|(_, layout)| &layout.pieces).any(|kept| contains(kept, piece));
-        let is_dropped = |layout: &Layout| !layout.pieces.iter().all(is_kept) && !fault!(ResultsMayBeDropped);
-        for (name, layout) in from.results.iter().filter(|(_, layout)| is_dropped(layout)) {
+        for (name, layout) in from.results.iter().filter(|(_, layout)| drops(to, layout)) {
             let expected = self.source.registers.read(layout, 64, Lane::This);
-            let got = Got::new(Value::undefined(expected.bits), ("dropped", name, key));
+            let got = Got::new(Value::undefined(expected.bits), ("register", name, expected.width()));
             self.require(Place::Behaviour("the return keeps its results alive"), both, expected, got);
         }
+    }
+
+    /// Whether the source returns this register and the target's return does not name it.
+    pub(super) fn is_dropped(&self, name: &Name, layout: &Layout) -> Word<'a> {
+        let returns = |side: &Outcome<'a>, is_meant: &dyn Fn(&Return) -> bool| {
+            let is_counted = |event: &&Event| matches!(&event.kind, Kind::Return(Some(exit)) if is_meant(exit));
+            side.events.iter().filter(is_counted).fold(!self.truth, |any, event| any | event.guard)
+        };
+        returns(self.source, &|exit| exit.results.iter().any(|(result, _)| result == name))
+            & returns(self.target, &|exit| !exit.is_tail && drops(exit, layout))
     }
 
     /// The target may split a volatile access, in any order, but must finish it before it starts the next.
@@ -145,6 +152,12 @@ impl<'o, 'a> Pair<'o, 'a> {
         }
         Ok(())
     }
+}
+
+/// What a return does not name is dead, and a later pass may delete what computes it.
+fn drops(exit: &Return, result: &Layout) -> bool {
+    let kept = || exit.results.iter().flat_map(|(_, layout)| &layout.pieces);
+    !result.pieces.iter().all(|piece| kept().any(|kept| contains(kept, piece))) && !fault!(ResultsMayBeDropped)
 }
 
 pub(super) fn contains(outer: &Piece, inner: &Piece) -> bool {

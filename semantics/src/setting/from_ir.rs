@@ -1,7 +1,7 @@
 //! What a compiler may do to a function of LLVM IR that its translation here does not foresee.
 
 use mirtv_ir::target::{Control, Description, Exit};
-use mirtv_ir::{Function, Globals, Inst, Name, Operand, global_name};
+use mirtv_ir::{Function, Globals, Inst, Name, Operand, RegOperand, StackObject, global_name};
 use rustc_hash::FxHashSet;
 
 use crate::{Result, unsupported};
@@ -31,7 +31,16 @@ pub(super) fn check(description: &Description, globals: &Globals, source: &Funct
     if target.insts().any(pops) {
         return unsupported("a callee that pops its arguments, as under -tailcallopt");
     }
+    if stores_a_volatile_value(source) && count_stores(target) < count_stores(source) {
+        return unsupported("a store that may put back what a volatile load read");
+    }
+    if keeps_variable_in_argument(source, target) {
+        return unsupported("a variable that lives in the place of an argument on the stack");
+    }
     let [ours, theirs] = [source, target].map(named_globals);
+    if let Some(name) = theirs.iter().filter(|name| name.starts_with("llvm.")).min() {
+        return unsupported(format!("@{name}, which this release does not know as an intrinsic"));
+    }
     if let Some(name) = KNOWN_TO_SELECTOR.iter().find(|&&name| ours.contains(name) && !theirs.contains(name)) {
         return unsupported(format!("a call of {name} that the selector may have expanded"));
     }
@@ -39,6 +48,25 @@ pub(super) fn check(description: &Description, globals: &Globals, source: &Funct
         Some(name) => unsupported(format!("the global @{name}, which the source's IR lacks")),
         None => Ok(()),
     }
+}
+
+/// SelectionDAG spares the copy of an argument into an `alloca`, and makes the argument's own slot mutable.
+fn keeps_variable_in_argument(source: &Function, target: &Function) -> bool {
+    let is_mutable = |it: &StackObject| !it.other.iter().any(|(key, value)| key == "isImmutable" && value == "true");
+    source.stack.iter().any(|it| !it.fixed) && target.stack.iter().any(|it| it.fixed && is_mutable(it))
+}
+
+/// SelectionDAG drops such a store if it has the load's address, though a volatile load need not give what memory holds.
+fn stores_a_volatile_value(function: &Function) -> bool {
+    let loads = function.insts().filter(|inst| inst.memory.iter().any(|it| it.load && it.volatile));
+    let loaded = FxHashSet::from_iter(loads.flat_map(Inst::writes).filter_map(RegOperand::vreg));
+    let is_plain_store = |inst: &&Inst| inst.memory.iter().any(|it| it.store && !it.volatile);
+    let mut stored = function.insts().filter(is_plain_store).filter_map(|inst| inst.reads().next()?.vreg());
+    stored.any(|value| loaded.contains(&value))
+}
+
+fn count_stores(function: &Function) -> usize {
+    function.insts().flat_map(|inst| &inst.memory).filter(|it| it.store && !it.volatile).count()
 }
 
 fn named_globals(function: &Function) -> FxHashSet<Name> {

@@ -18,7 +18,7 @@ pub(super) use features::{Catalogue, Features};
 pub use kinds::{Class, Kind};
 pub(super) use kinds::{any_of, range};
 use mirtv_ir::target::File;
-use mirtv_ir::{Function, Inst, Target};
+use mirtv_ir::{Function, Inst, Operand, Target};
 pub(super) use operands::Operands;
 pub use table::Instruction;
 pub(super) use table::Table;
@@ -112,6 +112,10 @@ impl Isa for Cpu {
 
     fn has_machine_code(&self) -> bool {
         true
+    }
+
+    fn may_keep<'i>(&self, inst: &'i Inst) -> Option<&'i [Operand]> {
+        inst.operands.get(..self.table()[self.table().find(inst)?].may_keep?)
     }
 
     fn clears_above(&self, inst: Option<&Inst>, file: File, bits: u32) -> bool {

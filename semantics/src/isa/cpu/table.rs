@@ -23,6 +23,8 @@ pub struct Instruction {
     pub sets: Vec<&'static str>,
     /// Whether those that it writes lose the bits above them, where a copy into such a register clears those.
     pub(super) sets_whole: bool,
+    /// If it either clears the bits above its result or leaves that register alone, how many operands are tied to it.
+    pub(super) may_keep: Option<usize>,
     /// Features. Where one has several names between `|`, any of those is enough.
     pub needs: Vec<&'static str>,
     /// The ordering that it guarantees as an atomic access, if it can be one.
@@ -72,6 +74,7 @@ impl Table {
             uses: Vec::new(),
             sets: Vec::new(),
             sets_whole: false,
+            may_keep: None,
             needs: self.needs.clone(),
             strength: None,
             is_atomic: false,
@@ -136,6 +139,11 @@ impl Draft<'_> {
     pub(crate) fn sets_whole(mut self, registers: impl IntoIterator<Item = &'static str>) -> Self {
         self.row.sets_whole = true;
         self.sets(registers)
+    }
+
+    pub(crate) fn may_keep(mut self, tied: Option<usize>) -> Self {
+        self.row.may_keep = tied;
+        self
     }
 
     pub(crate) fn needs(mut self, need: &'static str) -> Self {

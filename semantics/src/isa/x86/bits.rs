@@ -154,6 +154,7 @@ fn counts(table: &mut Table, place: Place, bits: u32) {
         for has_old in [true, false] {
             let operands = has_old.then_some(class.into()).into_iter().chain(place.kinds());
             let row = table.row(format!("{name}{bits}r{form}"), [class.clearing(false)], operands);
+            let row = row.may_keep((bits == 32).then_some(has_old.into()));
             row.sets([EFLAGS]).not_run((!has_old).then_some(Table::IS_OLD)).means(move |x| {
                 let (old, a) = (if has_old { x.value()? } else { x.step.undef(bits) }, place.word(x)?);
                 x.give(Value::select(a.is(0), old, find(a).into()))?;
