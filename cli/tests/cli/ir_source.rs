@@ -281,3 +281,19 @@ fn a_class_of_floats_is_promised_of_each_member() {
     let Some(folder) = with_ir(text) else { return };
     folder.run("verify a.ll --llc llc-22 --isel dag --triple aarch64 --require-proved").exits(0);
 }
+
+#[test]
+fn a_threads_storage_is_aligned_as_its_variables_are() {
+    let text =
+        "@t = dso_local thread_local global i64 0, align 8\ndefine i64 @f() { %x = load i64, ptr @t ret i64 %x }";
+    let Some(folder) = with_ir(text) else { return };
+    folder.run("verify a.ll --llc llc-22 --isel dag --triple riscv32 --require-proved").exits(0);
+}
+
+#[test]
+fn a_variable_in_its_arguments_slot_is_refused() {
+    let text = "declare void @g(ptr)\ndefine void @f(i64, i64, i64, i64, i64, i64, i64 %x) {\n  %p = alloca i64\n  \
+                store i64 %x, ptr %p\n  call void @g(ptr %p)\n  ret void\n}\n";
+    let Some(folder) = with_ir(text) else { return };
+    folder.run("verify a.ll --llc llc-22 --isel dag --triple x86_64").exits(3).says("in the place of an argument");
+}

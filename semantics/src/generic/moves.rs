@@ -202,11 +202,11 @@ fn widen_sub_register<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     }
     let whole = step.undef(step.result_type(0)?.bits());
     let uncleared = insert_sub_register(step, whole, index)?;
-    if !is_lowest_part(step, index)? || !step.is_cleared_above_if_defined(step.reg(index)?) {
-        return Ok(uncleared);
+    let part = step.reg(index)?;
+    match if is_lowest_part(step, index)? { step.has_found_bit(part)? } else { None } {
+        Some(is_cleared) => Ok(Value::select(is_cleared, with_zeros_above(step, index)?, uncleared)),
+        None => Ok(uncleared),
     }
-    let is_undefined = (!step.arg(index)?.defined()).any();
-    Ok(Value::select(is_undefined, uncleared, with_zeros_above(step, index)?))
 }
 
 fn with_zeros_above<'a>(step: &mut Step<'_, 'a>, index: usize) -> Result<Value<'a>> {

@@ -86,8 +86,8 @@ pub(crate) trait Isa {
         false
     }
 
-    /// If the instruction either clears the bits above its result or leaves the whole register as it was, the operand that is
-    /// tied to the result. The list is empty where there is none.
+    /// For a search, which clears the bits above its result, but leaves the whole register as it was if what it searches is
+    /// zero. Gives the operand that is tied to the result, if there is one. What it searches comes next.
     fn may_keep<'i>(&self, _inst: &'i Inst) -> Option<&'i [Operand]> {
         None
     }

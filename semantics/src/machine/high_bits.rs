@@ -7,6 +7,7 @@ use mirtv_ir::{Inst, Op, Operand, Reg, RegFlags, RegOperand};
 use rustc_hash::FxHashSet;
 
 use super::Step;
+use crate::{Result, Word, unsupported};
 
 impl<'a> Step<'_, 'a> {
     /// Whether each instruction that the register's value may come from clears the bits above it.
@@ -24,15 +25,19 @@ impl<'a> Step<'_, 'a> {
         })
     }
 
-    /// Whether the register's definition clears the bits above it, except where it leaves a register with no value as it was.
-    pub(crate) fn is_cleared_above_if_defined(&self, reg: &'a RegOperand) -> bool {
-        let definition = |reg: &RegOperand| self.definition(reg.vreg().filter(|_| reg.sub.is_none())?);
-        let has_no_value = |reg: &RegOperand| {
-            reg.flags.contains(RegFlags::UNDEF)
-                || definition(reg).is_some_and(|it| it.op() == Some(Op::MachineImplicitDef))
+    /// If a search defines the register, whether that found a bit, and so cleared the bits above it.
+    pub(crate) fn has_found_bit(&mut self, reg: &'a RegOperand) -> Result<Option<Word<'a>>> {
+        let definition = reg.vreg().filter(|_| reg.sub.is_none()).and_then(|it| self.definition(it));
+        let Some((search, tied)) = definition.and_then(|inst| Some((inst, self.isa().may_keep(inst)?))) else {
+            return Ok(None);
         };
-        let tied = definition(reg).and_then(|inst| self.isa().may_keep(inst));
-        tied.is_some_and(|tied| tied.iter().filter_map(Operand::reg).all(has_no_value))
+        match &search.explicit()[tied.len()..] {
+            [Operand::Reg(searched)] if searched.vreg().is_some() && !searched.flags.contains(RegFlags::UNDEF) => {
+                let searched = self.read(searched, None)?;
+                Ok(Some(self.plain(searched).any()))
+            }
+            _ => unsupported("the bits above the result of a search in memory"),
+        }
     }
 
     /// Whether coalescing may put the zero register in its place.

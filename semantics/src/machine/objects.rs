@@ -11,6 +11,7 @@ use super::access::PAGE_BYTES;
 use super::memory::Pointer;
 use super::{Origin, Side, Step, Taint};
 use crate::domain::{ObjectId, Region};
+use crate::inputs::THREAD_POINTER;
 use crate::setting::{Local, Placement};
 use crate::{Bits, OrUnsupported, Result, Setting, Value, Word, unsupported};
 
@@ -166,6 +167,11 @@ impl<'a> Step<'_, 'a> {
             return unsupported("a global that is not thread-local");
         }
         Ok(self.address_in_thread(&name, bits)? + self.number(64, offset as u128).sext(bits))
+    }
+
+    /// ELF aligns a thread's storage as much as any variable in it.
+    pub(crate) fn thread_pointer(&self, bits: u32) -> Word<'a> {
+        aligned(self.machine.out.truth(), THREAD_POINTER, bits, self.setting().thread_align)
     }
 
     fn address_in_thread(&mut self, name: &Name, bits: u32) -> Result<Word<'a>> {

@@ -1,9 +1,10 @@
 //! What a compiler may do to a function of LLVM IR that its translation here does not foresee.
 
 use mirtv_ir::target::{Control, Description, Exit};
-use mirtv_ir::{Function, Globals, Inst, Name, Operand, RegOperand, StackObject, global_name};
+use mirtv_ir::{Function, Globals, Inst, Operand, RegOperand, StackObject};
 use rustc_hash::FxHashSet;
 
+use super::named_globals;
 use crate::{Result, unsupported};
 
 /// SelectionDAG may put code of its own in place of a call of these.
@@ -33,6 +34,10 @@ pub(super) fn check(description: &Description, globals: &Globals, source: &Funct
     }
     if stores_a_volatile_value(source) && count_stores(target) < count_stores(source) {
         return unsupported("a store that may put back what a volatile load read");
+    }
+    let is_volatile = |function: &Function| function.insts().flat_map(|inst| &inst.memory).any(|it| it.volatile);
+    if source.insts().filter_map(Inst::intrinsic).any(|name| name.contains(".buffer.")) && is_volatile(target) {
+        return unsupported("an access to a buffer that may be volatile");
     }
     if keeps_variable_in_argument(source, target) {
         return unsupported("a variable that lives in the place of an argument on the stack");
@@ -67,13 +72,4 @@ fn stores_a_volatile_value(function: &Function) -> bool {
 
 fn count_stores(function: &Function) -> usize {
     function.insts().flat_map(|inst| &inst.memory).filter(|it| it.store && !it.volatile).count()
-}
-
-fn named_globals(function: &Function) -> FxHashSet<Name> {
-    let name = |operand: &Operand| match operand.flagged_symbol().map_or_else(|| operand.clone(), |(_, symbol)| symbol)
-    {
-        Operand::Global { name, .. } => Some(global_name(&name)),
-        _ => None,
-    };
-    function.insts().flat_map(|inst| &inst.operands).filter(|it| it.reg().is_none()).filter_map(name).collect()
 }

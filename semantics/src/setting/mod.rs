@@ -22,10 +22,10 @@ pub(crate) use calls::{Calls, external_name};
 pub use cuts::{Cuts, Position};
 use extensions::Extensions;
 use mirtv_ir::target::{Control, Description, Layout, Registers};
-use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Opcode, Target};
+use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Opcode, Operand, Target, global_name};
 pub(crate) use objects::{Local, Objects, Placement};
 pub(crate) use provenance::{Root, Roots};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use switches::{Link, Switches};
 pub(crate) use wave::{Fate, Wave};
 
@@ -50,6 +50,8 @@ pub struct Setting<'a> {
     /// Whether the source is a test with no return anywhere. A block with no successor then returns, on both sides.
     pub(crate) dead_ends_return: bool,
     pub(crate) is_from_ir: bool,
+    /// The largest alignment of a thread-local variable that the source names.
+    pub(crate) thread_align: u64,
     has_calls: bool,
     /// Whether either function may store, or let another do so.
     pub(crate) changes_memory: bool,
@@ -98,6 +100,7 @@ impl<'a> Setting<'a> {
             float_modes,
             dead_ends_return: false,
             is_from_ir: source.properties.is_from_ir,
+            thread_align: thread_align(globals, source),
             target_has_markers: target.insts().any(|inst| inst.opcode.name().starts_with("LIFETIME_")),
             target_spells_lists: !target.insts().any(|inst| inst.opcode.name() == "G_VASTART"),
             has_calls: source.insts().chain(target.insts()).any(|inst| calls::is_call(description, inst)),
@@ -210,4 +213,18 @@ fn may_change_memory(description: &Description, inst: &Inst) -> bool {
         || description.is_fence(name)
         || description.is_barrier(inst)
         || inst.memory.is_empty() && ["STORE", "WRITE", "ATOMIC"].iter().any(|word| name.contains(word))
+}
+
+fn thread_align(globals: &Globals, source: &Function) -> u64 {
+    let named = named_globals(source).into_iter().filter_map(|name| globals.get(&name));
+    named.filter(|global| global.is_thread_local).map(|global| global.align).max().unwrap_or(1)
+}
+
+fn named_globals(function: &Function) -> FxHashSet<Name> {
+    let name = |operand: &Operand| match operand.flagged_symbol().map_or_else(|| operand.clone(), |(_, symbol)| symbol)
+    {
+        Operand::Global { name, .. } => Some(global_name(&name)),
+        _ => None,
+    };
+    function.insts().flat_map(|inst| &inst.operands).filter(|it| it.reg().is_none()).filter_map(name).collect()
 }

@@ -6,7 +6,6 @@ use super::kinds::symbol_flags;
 use super::{Features, Instruction};
 use crate::float::Float;
 use crate::generic::Ordering;
-use crate::inputs::THREAD_POINTER;
 use crate::isa::operations::{Binary, Unary};
 use crate::machine::{Origin, Step};
 use crate::value::either;
@@ -168,7 +167,7 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
     }
 
     pub(crate) fn thread_pointer(&self, bits: u32) -> Word<'a> {
-        self.step.number(1, 0).input(THREAD_POINTER, bits)
+        self.step.thread_pointer(bits)
     }
 
     /// Reads operands that are scaled or subtracted, after which an address no longer points to its object.
