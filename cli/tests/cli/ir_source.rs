@@ -251,8 +251,17 @@ fn what_changes_a_convention_unseen_is_refused() {
 fn what_a_selector_may_do_with_free_bits_is_no_alarm() {
     let Some(folder) = with_ir("define i32 @f() {\n  %x = freeze i32 poison\n  ret i32 %x\n}\n") else { return };
     folder.run("verify a.ll --llc llc-22 --isel dag --triple aarch64 --require-proved").exits(0);
-    let put_back = "define void @f(ptr %p) { %x = load volatile i32, ptr %p store i32 %x, ptr %p ret void }";
-    folder.write("b.ll", put_back).run("verify b.ll --llc llc-22 --isel dag --triple x86_64").exits(3).says("put back");
+    for (target, reason, body) in [
+        ("x86_64", "put back", "%x = load volatile i32, ptr %p %y = add i32 %x, 0 store i32 %y, ptr %p"),
+        ("x86_64", "expanded", "call i32 @memcmp(ptr %p, ptr %p, i64 0) call i32 @memcmp(ptr %p, ptr %p, i64 %n)"),
+        ("aarch64 --opt 0", "FastISel", "store atomic i8 0, ptr %p monotonic, align 1"),
+    ] {
+        folder.write(
+            "b.ll",
+            format!("declare i32 @memcmp(ptr, ptr, i64)\ndefine void @f(ptr %p, i64 %n) {{ {body} ret void }}"),
+        );
+        folder.run(&format!("verify b.ll --llc llc-22 --isel dag --triple {target}")).exits(3).says(reason);
+    }
 }
 
 #[test]
@@ -271,6 +280,13 @@ fn a_search_for_a_bit_clears_the_high_half_if_it_finds_one_or_keeps_a_clear_regi
                  %r:gr64 = SUBREG_TO_REG 0, %c, %subreg.sub_32bit\n    $rax = COPY %r\n    RET 0, $rax\n";
     folder.write("b.mir", after).write("b.ll", plain("f", true)).run("check b.ll b.mir").exits(0);
     folder.write("b.ll", count("f", true, "freeze")).run("check b.ll b.mir").exits(1).says("$edi = 0x0");
+    let copied = after.replace("%r:gr64 = SUBREG_TO_REG 0, %c", "%d:gr32 = COPY %c\n    %r:gr64 = SUBREG_TO_REG 0, %d");
+    folder.write("b.mir", copied).write("b.ll", plain("f", true)).run("check b.ll b.mir").exits(0);
+    let kept = after
+        .replace("%old:gr32 = IMPLICIT_DEF", "$rax = MOV64ri 4294967328")
+        .replace("%c:gr32 = BSF32rr %old", "$eax = BSF32rr $eax")
+        .replace("%r:gr64", "%c:gr32 = COPY $eax\n    %r:gr64");
+    folder.write("b.mir", kept).write("b.ll", plain("f", false)).run("check b.ll b.mir").exits(1);
 }
 
 #[test]
@@ -296,4 +312,15 @@ fn a_variable_in_its_arguments_slot_is_refused() {
                 store i64 %x, ptr %p\n  call void @g(ptr %p)\n  ret void\n}\n";
     let Some(folder) = with_ir(text) else { return };
     folder.run("verify a.ll --llc llc-22 --isel dag --triple x86_64").exits(3).says("in the place of an argument");
+}
+
+#[test]
+fn a_tail_call_may_not_load_its_callee_from_the_frame_that_it_leaves() {
+    let after = "--- |\n  target triple = \"x86_64\"\n...\n---\nname: f\nstack:\n  - { id: 0, size: 4096, alignment: 8 }\n\
+                 body: |\n  bb.0:\n    %f:gr64 = COPY $rdi\n    \
+                 MOV64mr %stack.0, 1, $noreg, 0, $noreg, %f :: (store (s64) into %stack.0)\n    \
+                 TCRETURNmi64 %stack.0, 1, $noreg, 0, $noreg, 0, csr_64, implicit $rsp :: (load (s64) from %stack.0)\n";
+    let folder = Folder::new();
+    folder.write("a.ll", "define void @f(ptr %f) { tail call void %f() ret void }").write("b.mir", after);
+    folder.run("check a.ll b.mir").exits(3).says("a tail call through memory");
 }

@@ -25,9 +25,15 @@ impl<'a> Step<'_, 'a> {
         })
     }
 
-    /// If a search defines the register, whether that found a bit, and so cleared the bits above it.
+    /// If the register is a search's result, or a copy of that, whether that found a bit, and so cleared the bits above it.
     pub(crate) fn has_found_bit(&mut self, reg: &'a RegOperand) -> Result<Option<Word<'a>>> {
-        let definition = reg.vreg().filter(|_| reg.sub.is_none()).and_then(|it| self.definition(it));
+        let copies = self.sources(reg, |inst| if inst.op() == Some(Op::Copy) { inst.explicit() } else { &[] });
+        let is_alike = |other: &RegOperand| {
+            let has_width = self.width_of(other) == self.width_of(reg) && other.sub.is_none();
+            has_width && other.vreg().is_some() && self.file_of(other) == self.file_of(reg)
+        };
+        let definition =
+            copies.last().filter(|_| copies.iter().all(|(it, _)| is_alike(it))).and_then(|(_, inst)| *inst);
         let Some((search, tied)) = definition.and_then(|inst| Some((inst, self.isa().may_keep(inst)?))) else {
             return Ok(None);
         };
@@ -67,7 +73,9 @@ impl<'a> Step<'_, 'a> {
             let vreg = reg.vreg().filter(|_| !reg.flags.contains(RegFlags::UNDEF));
             let writes_it = |def: &RegOperand| def.vreg() == vreg && def.sub.is_none();
             let definition = vreg.and_then(|it| self.definition(it)).filter(|inst| inst.defs.iter().any(writes_it));
-            found.push((reg, definition.or_else(|| self.just_written(reg, reader))));
+            // The way back ends at a physical register, so its writer must not hand on another's bits.
+            let writer = || self.just_written(reg, reader).filter(|&inst| through(inst).is_empty());
+            found.push((reg, definition.or_else(writer)));
             if let Some(copy) = definition.filter(|_| seen.insert(vreg)) {
                 waiting.extend(through(copy).iter().filter_map(Operand::reg).map(|reg| (reg, copy)));
             }

@@ -63,6 +63,7 @@ fn demands<'a>(
     if source.inexact != target.inexact {
         pair.doubts.push(Doubt::new(RESTS_ON_ACCURACY, truth));
     }
+    pair.doubts.extend(source.setting.doubt.map(|what| Doubt::new(what, truth)));
     if !at_end.is_known_zero() {
         pair.registers(at_end)?;
     }

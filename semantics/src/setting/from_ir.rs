@@ -1,7 +1,7 @@
 //! What a compiler may do to a function of LLVM IR that its translation here does not foresee.
 
 use mirtv_ir::target::{Control, Description, Exit};
-use mirtv_ir::{Function, Globals, Inst, Operand, RegOperand, StackObject};
+use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Operand, RegOperand, StackObject};
 use rustc_hash::FxHashSet;
 
 use super::named_globals;
@@ -32,9 +32,6 @@ pub(super) fn check(description: &Description, globals: &Globals, source: &Funct
     if target.insts().any(pops) {
         return unsupported("a callee that pops its arguments, as under -tailcallopt");
     }
-    if stores_a_volatile_value(source) && count_stores(target) < count_stores(source) {
-        return unsupported("a store that may put back what a volatile load read");
-    }
     let is_volatile = |function: &Function| function.insts().flat_map(|inst| &inst.memory).any(|it| it.volatile);
     if source.insts().filter_map(Inst::intrinsic).any(|name| name.contains(".buffer.")) && is_volatile(target) {
         return unsupported("an access to a buffer that may be volatile");
@@ -46,7 +43,8 @@ pub(super) fn check(description: &Description, globals: &Globals, source: &Funct
     if let Some(name) = theirs.iter().filter(|name| name.starts_with("llvm.")).min() {
         return unsupported(format!("@{name}, which this release does not know as an intrinsic"));
     }
-    if let Some(name) = KNOWN_TO_SELECTOR.iter().find(|&&name| ours.contains(name) && !theirs.contains(name)) {
+    let count = |names: &[Name], name: &str| names.iter().filter(|it| *it == name).count();
+    if let Some(name) = KNOWN_TO_SELECTOR.iter().find(|name| count(&theirs, name) < count(&ours, name)) {
         return unsupported(format!("a call of {name} that the selector may have expanded"));
     }
     match theirs.iter().filter(|name| globals.get(name).is_none()).min() {
@@ -61,15 +59,33 @@ fn keeps_variable_in_argument(source: &Function, target: &Function) -> bool {
     source.stack.iter().any(|it| !it.fixed) && target.stack.iter().any(|it| it.fixed && is_mutable(it))
 }
 
-/// SelectionDAG drops such a store if it has the load's address, though a volatile load need not give what memory holds.
-fn stores_a_volatile_value(function: &Function) -> bool {
-    let loads = function.insts().filter(|inst| inst.memory.iter().any(|it| it.load && it.volatile));
-    let loaded = FxHashSet::from_iter(loads.flat_map(Inst::writes).filter_map(RegOperand::vreg));
-    let is_plain_store = |inst: &&Inst| inst.memory.iter().any(|it| it.store && !it.volatile);
-    let mut stored = function.insts().filter(is_plain_store).filter_map(|inst| inst.reads().next()?.vreg());
-    stored.any(|value| loaded.contains(&value))
+/// Why a failure may be no fault of the target. A proof stands all the same.
+pub(super) fn doubt(source: &Function, target: &Function) -> Option<&'static str> {
+    // GlobalISel marks what it has made, and does neither of these things.
+    if !source.properties.is_from_ir || target.properties.selected {
+        return None;
+    }
+    if may_store_back(source) {
+        return Some("a store that may put back what a volatile load read");
+    }
+    let [(plain, atomic), (plain_after, atomic_after)] = [source, target].map(count_stores);
+    (atomic_after < atomic && plain_after > plain)
+        .then_some("an atomic store whose ordering FastISel may have left unsaid")
 }
 
-fn count_stores(function: &Function) -> usize {
-    function.insts().flat_map(|inst| &inst.memory).filter(|it| it.store && !it.volatile).count()
+/// Whether a plain store has the pointer or the value of a volatile load. SelectionDAG drops one that has both, though a
+/// volatile load need not give what memory holds.
+fn may_store_back(function: &Function) -> bool {
+    let registers = |is_meant: fn(&MemOperand) -> bool| {
+        let accesses = function.insts().filter(move |inst| inst.memory.iter().any(is_meant));
+        accesses.flat_map(|inst| inst.writes().chain(inst.reads())).filter_map(RegOperand::vreg)
+    };
+    let of_loads = FxHashSet::from_iter(registers(|it| it.load && it.volatile));
+    registers(|it| it.store && !it.volatile).any(|register| of_loads.contains(&register))
+}
+
+/// The plain ones, and the atomic ones.
+fn count_stores(function: &Function) -> (usize, usize) {
+    let stores = || function.insts().flat_map(|inst| &inst.memory).filter(|it| it.store && !it.load);
+    (stores().filter(|it| it.atomic.is_none()).count(), stores().filter(|it| it.atomic.is_some()).count())
 }

@@ -25,7 +25,7 @@ use mirtv_ir::target::{Control, Description, Layout, Registers};
 use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Opcode, Operand, Target, global_name};
 pub(crate) use objects::{Local, Objects, Placement};
 pub(crate) use provenance::{Root, Roots};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 pub(crate) use switches::{Link, Switches};
 pub(crate) use wave::{Fate, Wave};
 
@@ -50,6 +50,8 @@ pub struct Setting<'a> {
     /// Whether the source is a test with no return anywhere. A block with no successor then returns, on both sides.
     pub(crate) dead_ends_return: bool,
     pub(crate) is_from_ir: bool,
+    /// What may excuse any failure.
+    pub(crate) doubt: Option<&'static str>,
     /// The largest alignment of a thread-local variable that the source names.
     pub(crate) thread_align: u64,
     has_calls: bool,
@@ -100,6 +102,7 @@ impl<'a> Setting<'a> {
             float_modes,
             dead_ends_return: false,
             is_from_ir: source.properties.is_from_ir,
+            doubt: from_ir::doubt(source, target),
             thread_align: thread_align(globals, source),
             target_has_markers: target.insts().any(|inst| inst.opcode.name().starts_with("LIFETIME_")),
             target_spells_lists: !target.insts().any(|inst| inst.opcode.name() == "G_VASTART"),
@@ -220,7 +223,8 @@ fn thread_align(globals: &Globals, source: &Function) -> u64 {
     named.filter(|global| global.is_thread_local).map(|global| global.align).max().unwrap_or(1)
 }
 
-fn named_globals(function: &Function) -> FxHashSet<Name> {
+/// Each as often as it is named.
+fn named_globals(function: &Function) -> Vec<Name> {
     let name = |operand: &Operand| match operand.flagged_symbol().map_or_else(|| operand.clone(), |(_, symbol)| symbol)
     {
         Operand::Global { name, .. } => Some(global_name(&name)),

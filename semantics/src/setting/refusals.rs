@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use mirtv_ir::target::Control;
 use mirtv_ir::{Function, Inst, MemOperand, Op, StackObject, Target};
 
 use super::local_block::{local_offset, reaches_across};
@@ -27,6 +28,12 @@ pub(super) fn check(machine: &Target, source: &Function, target: &Function) -> R
     if source.blocks.iter().chain(&target.blocks).any(|block| is_pad(&block.label)) {
         return unsupported("a block that an exception leads to");
     }
+    // The callee is loaded after the epilogue.
+    let is_tail_call =
+        |inst: &&Inst| matches!(machine.description().control(inst.opcode.name()), Some(Control::TailCall));
+    if layout(target).next().is_some() && target.insts().filter(is_tail_call).any(loads_callee) {
+        return unsupported("a tail call through memory in a function with stack slots");
+    }
     if has_slot_twice(source) || has_slot_twice(target) {
         return unsupported("a stack object that is declared twice");
     }
@@ -42,6 +49,11 @@ pub(super) fn check(machine: &Target, source: &Function, target: &Function) -> R
 
 fn layout(function: &Function) -> impl Iterator<Item = &StackObject> {
     function.stack.iter().filter(|slot| !slot.fixed)
+}
+
+/// X86 has such calls, which start with an address.
+fn loads_callee(call: &Inst) -> bool {
+    call.opcode.name().starts_with("TCRETURNm")
 }
 
 fn has_slot_twice(function: &Function) -> bool {
