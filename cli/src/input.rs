@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::memory::InUse;
-use crate::output::plain;
+use crate::text::plain;
 
 /// A file's name, as the user gave it, and its text.
 pub(crate) struct Source {
@@ -76,6 +76,14 @@ impl Source {
         Ok(module)
     }
 
+    /// Acts on `--function`.
+    pub(crate) fn keep_only(&self, name: Option<&str>, module: &mut Module) -> Result<()> {
+        let Some(name) = name else { return Ok(()) };
+        module.functions.retain(|function| function.name == name);
+        ensure!(!module.functions.is_empty(), "{} has no function {}", plain(&self.name), plain(name));
+        Ok(())
+    }
+
     pub(crate) fn verify(&self, module: &Module) -> Result<()> {
         let fault = module.functions.par_iter().find_map_first(|function| verify(function).err());
         fault.map_or(Ok(()), |error| Err(self.error(error.line, error.column, &error.message)))
@@ -119,7 +127,9 @@ pub(crate) fn files(paths: &[PathBuf], formats: &[Format]) -> Result<Vec<PathBuf
         for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             let file = entry?.into_path();
             let is_test = Format::of(&file).is_some_and(|format| formats.contains(&format));
-            files.extend((!metadata.is_dir() || is_test && file.is_file()).then_some(file));
+            if !metadata.is_dir() || is_test && file.is_file() {
+                files.push(file);
+            }
         }
         let extensions = Vec::from_iter(formats.iter().map(|format| format.extension()));
         ensure!(files.len() > count, "{} holds no .{} file", path.display(), extensions.join(" or ."));

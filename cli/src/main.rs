@@ -1,20 +1,19 @@
-//! The `mirtv` program: arguments, terminal output and JSON.
+//! The `mirtv` program: arguments, terminal output, JSON and reports.
+//!
+//! `commands` has a file for each command. They share `options`, `input` and `verdicts`, and `verify` and `lit` also
+//! share `suite`. Below those lie `output` and `text`, and the process itself: `threads`, `memory` and `exit`.
 
 mod commands;
-mod confirmation;
-mod coverage;
-mod display;
-mod excerpt;
+mod exit;
 mod input;
-mod junit;
 mod memory;
 mod options;
 mod output;
-mod path;
-mod reasons;
-mod results;
-mod runtime;
 mod suite;
+mod text;
+mod threads;
+mod verdicts;
+mod z3_library;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -22,7 +21,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use commands::Command;
-use results::Status;
+use exit::Status;
 
 #[global_allocator]
 static ALLOCATOR: memory::Allocator = memory::Allocator;
@@ -40,7 +39,7 @@ Exit status:
   2  bad usage, unreadable input or an internal error
   3  no miscompile, but something was not proved";
 
-/// Proves that a GlobalISel lowering kept what a function computes, or shows an input on which it did not.
+/// Proves that LLVM's lowering kept what a function computes, or shows an input on which it did not.
 #[derive(Parser)]
 #[command(name = "mirtv", after_help = EXAMPLES)]
 struct Cli {
@@ -52,10 +51,13 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let version = format!("{}\nZ3 {}", env!("CARGO_PKG_VERSION"), mirtv_proofs::z3_version().trim_start_matches("Z3 "));
-    let cli =
-        Cli::from_arg_matches(&Cli::command().version(version).get_matches()).unwrap_or_else(|error| error.exit());
-    let status = runtime::run(cli.jobs, || cli.command.run()).unwrap_or_else(|error| {
+    // Help is there without Z3.
+    let z3 = z3_library::load().map(|()| mirtv_proofs::z3_version());
+    let z3_version = z3.as_ref().map_or("not found", |version| version.trim_start_matches("Z3 "));
+    let version = format!("{}\nZ3 {z3_version}", env!("CARGO_PKG_VERSION"));
+    let arguments = Cli::command().version(version).get_matches();
+    let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
+    let status = z3.and_then(|_| threads::run(cli.jobs, || cli.command.run())).unwrap_or_else(|error| {
         output::error(&error);
         Status::Error
     });

@@ -14,8 +14,8 @@ use std::sync::{Mutex, Once, PoisonError};
 use mimalloc::MiMalloc;
 use rustix::process::{Resource, getrlimit};
 
-use crate::output::plain;
-use crate::results::Status;
+use crate::exit::{self, Status};
+use crate::text::plain;
 
 /// From this limit up, what the allocators reserve unasked does no harm.
 const AMPLE_BYTES: u64 = 8 << 30;
@@ -134,5 +134,5 @@ fn out_of_memory() -> ! {
         let _ = write!(stderr, "; the address space is limited to {} MiB (ulimit -v)", limit >> 20);
     }
     let _ = writeln!(stderr);
-    crate::runtime::exit(Status::Error as i32)
+    exit::now(Status::Error)
 }

@@ -7,13 +7,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
+use mirtv_hunt::is_generic_only;
 use mirtv_hunt::known::Known;
 use mirtv_hunt::pipeline::Pipeline;
-use mirtv_ir::{Name, Target};
+use mirtv_ir::{Arch, Name, Op, Target};
 use mirtv_llvm::Llc;
 use mirtv_proofs::{Checker, Engine, Options};
 
-use crate::{input, runtime};
+use crate::{exit, input};
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Target")]
@@ -114,7 +115,7 @@ impl LlcOptions {
 
     /// Another `llc`, with the same arguments and limits.
     pub(crate) fn with_program(&self, program: &Path, timeout: Duration) -> Result<Llc> {
-        runtime::stop_children_on_signal();
+        exit::stop_children_on_signal();
         let args = self.llc_arg.iter().filter(|arg| target_option(arg).is_none());
         let llc = Llc::new(program)?.with_args(args.cloned()).with_timeout(timeout);
         Ok(llc.with_memory_limit(Some(self.llc_memory).filter(|mib| *mib > 0)))
@@ -124,12 +125,11 @@ impl LlcOptions {
     pub(crate) fn target(&self, options: &TargetOptions) -> Target {
         let mut target = options.target();
         for (option, value) in self.llc_arg.iter().filter_map(|arg| target_option(arg)) {
-            match option {
-                "mtriple" => target.triple = Some(value.into()),
-                "mcpu" => target.cpu = Some(value.into()),
-                _ => {
-                    target.features = Some(target.features.map_or(value.into(), |old| format!("{old},{value}").into()))
-                }
+            match (option, &target.features) {
+                ("mtriple", _) => target.triple = Some(value.into()),
+                ("mcpu", _) => target.cpu = Some(value.into()),
+                (_, Some(features)) => target.features = Some(format!("{features},{value}").into()),
+                (_, None) => target.features = Some(value.into()),
             }
         }
         target
@@ -160,12 +160,31 @@ impl PipelineOptions {
         })
     }
 
+    /// Unless told otherwise, it stops before selection where the selected code of `ops` would not be modelled.
+    pub(crate) fn pipeline_for(&self, target: &Target, ops: &[Op], timeout: Duration) -> Result<Pipeline> {
+        let pipeline = self.pipeline(timeout)?;
+        Ok(if is_selection_modelled(target, ops) { pipeline } else { self.without_selection(&pipeline) })
+    }
+
+    /// Passes that the user has named all stay.
+    pub(crate) fn without_selection(&self, pipeline: &Pipeline) -> Pipeline {
+        if self.passes.is_some() { pipeline.clone() } else { pipeline.prefix(Pipeline::DEFAULT_PASSES.len() - 1) }
+    }
+
     pub(crate) fn is_built_in(&self) -> bool {
         self.compiler.llc.is_none()
     }
 
     pub(crate) fn llc(&self, timeout: Duration) -> Result<Option<Llc>> {
         (!self.is_built_in()).then(|| self.compiler.required(timeout)).transpose()
+    }
+}
+
+pub(crate) fn is_selection_modelled(target: &Target, ops: &[Op]) -> bool {
+    match target.arch() {
+        Arch::Amdgpu => !ops.iter().copied().any(is_generic_only),
+        Arch::AArch64 | Arch::RiscV | Arch::X86 => true,
+        _ => false,
     }
 }
 
@@ -197,9 +216,11 @@ pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 /// `I/N`, as an index from 0 and a count.
 pub(crate) fn shard(text: &str) -> Result<(u64, u64), &'static str> {
-    let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-    let valid = numbers.filter(|&(index, count): &(u64, u64)| count > 0 && index <= count);
-    valid.map(|(index, count)| (index % count, count)).ok_or("expected I/N with I at most N, such as 1/8")
+    let numbers = text.split_once('/').map(|(index, count)| (index.parse::<u64>(), count.parse::<u64>()));
+    match numbers {
+        Some((Ok(index), Ok(count))) if count > 0 && index <= count => Ok((index % count, count)),
+        _ => Err("expected I/N with I at most N, such as 1/8"),
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

@@ -14,6 +14,8 @@
 #[path = "../tests/common/mod.rs"]
 mod common;
 mod drivers;
+#[doc(hidden)]
+pub mod page;
 pub mod pipeline;
 mod programs;
 mod triage;

@@ -11,10 +11,12 @@ use mirtv_ir::{BARE_NAME, Function, Globals, Module, Target};
 use mirtv_proofs::{Checker, Verdict};
 use mirtv_semantics::knows_cpu;
 
+use crate::exit::Status;
 use crate::input::Source;
 use crate::options::{CheckOptions, TargetOptions};
-use crate::output::{self, plain};
-use crate::results::{Record, Status, Tally};
+use crate::text::plain;
+use crate::verdicts::{Record, Tally};
+use crate::{output, threads};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -53,7 +55,7 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let globals = Globals::of(modules[0].ir.as_deref().unwrap_or_default());
     let checker = ManuallyDrop::new(args.check.checker()?);
     let mut tally = Tally::default();
-    output::in_order(
+    threads::in_order(
         &pair(&files, modules)?,
         |&pair| match refusals.get(&pair.0.name) {
             Some(why) => Ok(Outcome::Verdict(Verdict::Unsupported(why.clone()))),
@@ -114,21 +116,21 @@ fn read_both([before, after]: &[Source; 2], target: &Target) -> Result<([Module;
     let (mut source, mut refusals) = (Module { ir: Some(before.text.clone()), functions: Vec::new() }, HashMap::new());
     for name in &names {
         let stand_in = Function::new(name, target.clone());
-        let bare = by_name
-            .get(BARE_NAME)
-            .filter(|_| names.len() == 1)
-            .map(|&it| Function { name: name.clone(), ..it.clone() });
+        // A bare body is the namesake of a lone function.
+        let bare = by_name.get(BARE_NAME).filter(|_| names.len() == 1);
+        let bare = bare.map(|&body| Function { name: name.clone(), ..body.clone() });
         let namesake = by_name.get(&**name).copied().or(bare.as_ref());
-        source.functions.push(
-            match source_of(&program, namesake.unwrap_or(&stand_in), lowered.ir.as_deref().unwrap_or_default(), None) {
-                Ok(function) => function,
-                Err(Refusal::Invalid(error)) => return Err(before.error(error.line, error.column, &error.message)),
-                Err(why) => {
-                    refusals.extend(namesake.map(|_| (name.clone(), why.to_string())));
-                    stand_in
+        let lowered_ir = lowered.ir.as_deref().unwrap_or_default();
+        source.functions.push(match source_of(&program, namesake.unwrap_or(&stand_in), lowered_ir, None) {
+            Ok(function) => function,
+            Err(Refusal::Invalid(error)) => return Err(before.error(error.line, error.column, &error.message)),
+            Err(why) => {
+                if namesake.is_some() {
+                    refusals.insert(name.clone(), why.to_string());
                 }
-            },
-        );
+                stand_in
+            }
+        });
     }
     Ok(([source, lowered], refusals))
 }
@@ -145,16 +147,20 @@ fn pair<'a>(files: &[Source; 2], [before, after]: &'a [Module; 2]) -> Result<Vec
     let pairs: Vec<_> = before.functions.iter().map(|source| (source, by_name.get(&source.name).copied())).collect();
     ensure!(pairs.iter().any(|(_, target)| target.is_some()), "{first} and {second} have no function name in common");
     for (source, target) in &pairs {
-        if let Some(target) = target.filter(|target| !target.properties.failed_isel && stage(source) > stage(target)) {
-            let (name, mark) = (plain(&target.name), ["", "legalized", "regBankSelected", "selected"][stage(source)]);
+        let Some(target) = target.filter(|target| !target.properties.failed_isel) else { continue };
+        if let Some(stage) = stage(source).filter(|ours| Some(*ours) > stage(target)) {
+            let (name, mark) = (plain(&target.name), STAGES[stage]);
             bail!("function {name} is marked `{mark}` in {first} but not in {second}; are BEFORE and AFTER swapped?");
         }
     }
     Ok(pairs)
 }
 
-/// How many of GlobalISel's three steps a function says that it has been through.
-fn stage(function: &Function) -> usize {
+/// The marks that GlobalISel's steps leave, in order.
+const STAGES: [&str; 3] = ["legalized", "regBankSelected", "selected"];
+
+/// The last of [`STAGES`] that a function has.
+fn stage(function: &Function) -> Option<usize> {
     let marks = function.properties;
-    [true, marks.legalized, marks.reg_bank_selected, marks.selected].iter().rposition(|is_set| *is_set).unwrap_or(0)
+    [marks.legalized, marks.reg_bank_selected, marks.selected].iter().rposition(|is_set| *is_set)
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::results::Status;
+use crate::exit::Status;
 use crate::{Cli, output};
 
 /// Print a completion script for a shell

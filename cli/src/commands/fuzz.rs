@@ -9,20 +9,18 @@ use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use mirtv_hunt::campaign::{Campaign, Event, IrCampaign, Report};
 use mirtv_hunt::finding::Finding;
-use mirtv_hunt::is_generic_only;
 use mirtv_hunt::known::Known;
 use mirtv_hunt::pipeline::{Pipeline, Scope};
-use mirtv_ir::{Arch, Function, Op, Target};
+use mirtv_ir::{Arch, Function, Target};
 use mirtv_llvm::Llc;
 
 use super::generate::ProgramOptions;
-use super::report;
-use crate::coverage::Coverage;
+use crate::exit::Status;
 use crate::input::{self, Format, Source};
 use crate::options::{self, CheckOptions, GateOptions, PipelineOptions, Selector, TargetOptions};
-use crate::output::{self, counted, plain};
-use crate::reasons::Reasons;
-use crate::results::Status;
+use crate::output;
+use crate::text::{counted, plain};
+use crate::verdicts::{Coverage, Reasons, findings};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -106,17 +104,20 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
 }
 
 fn run_on_mir(args: &Args, target: Target, llc_timeout: Duration, known: &Known) -> Result<Status> {
-    let pipeline =
-        pipeline(&args.pipeline, &target, args.programs.ops.clone().unwrap_or_default().as_slice(), llc_timeout)?;
+    let ops = args.programs.ops.clone().unwrap_or_default();
+    let pipeline = args.pipeline.pipeline_for(&target, ops.as_slice(), llc_timeout)?;
     let checker = args.check.checker()?;
     let mut campaign = Campaign::new(&pipeline, &checker, args.programs.generator(target.clone())?);
-    (campaign.seed, campaign.count, campaign.time, campaign.shard) =
-        (args.programs.seed, args.count, args.time, args.shard);
+    campaign.seed = args.programs.seed;
+    campaign.count = args.count;
+    campaign.time = args.time;
+    campaign.shard = args.shard;
     campaign.other_releases = other_releases(args, llc_timeout)?;
-    campaign.corpus =
-        args.corpus.as_deref().map(|folder| corpus(folder, &target, pipeline.llc())).transpose()?.unwrap_or_default();
+    if let Some(folder) = &args.corpus {
+        campaign.corpus = corpus(folder, &target, pipeline.llc())?;
+    }
 
-    let shorter = without_selection(&args.pipeline, &pipeline);
+    let shorter = args.pipeline.without_selection(&pipeline);
     if target.arch() != Arch::Amdgpu {
         widen_unless_begun(&mut campaign, &shorter, args)?;
     }
@@ -127,9 +128,12 @@ fn run_on_mir(args: &Args, target: Target, llc_timeout: Duration, known: &Known)
 fn run_on_ir(args: &Args, selector: Selector, target: Target, llc_timeout: Duration, known: &Known) -> Result<Status> {
     let (llc, checker) = (args.pipeline.compiler.required(llc_timeout)?, args.check.checker()?);
     let mut campaign = IrCampaign::new(&llc, selector.into(), &checker, args.programs.ir_generator(target, args.size)?);
-    (campaign.seed, campaign.count, campaign.time, campaign.shard) =
-        (args.programs.seed, args.count, args.time, args.shard);
-    (campaign.opt, campaign.other_releases) = (args.opt, other_releases(args, llc_timeout)?);
+    campaign.seed = args.programs.seed;
+    campaign.count = args.count;
+    campaign.time = args.time;
+    campaign.shard = args.shard;
+    campaign.opt = args.opt;
+    campaign.other_releases = other_releases(args, llc_timeout)?;
     if let Some(folder) = &args.corpus {
         let mut count = 0;
         for path in input::files(slice::from_ref(folder), &[Format::Ir])? {
@@ -198,11 +202,11 @@ fn follow(
     line.finish_and_clear();
     let report = result?;
     if total > 0 {
-        output::note(format_args!("this run:\n{}{}", coverage.text(), reasons.text()));
+        output::note(format_args!("this run:{}{}", coverage.text(), reasons.text()));
         coverage.warn_if_idle();
     }
     let confirm = |finding: &Finding| args.confirm.then(|| finding.confirm(llc)).flatten();
-    let status = report::show(&report, known, args.json, args.gate.require_proved, confirm);
+    let status = findings::show(&report, known, args.json, args.gate.require_proved, confirm);
     let seconds = start.elapsed().as_secs_f64();
     output::note(format_args!("{total} checked in {seconds:.1} s, {:.0} a second", total as f64 / seconds));
     Ok(if faults > 0 && status != Status::Miscompile { Status::Error } else { status })
@@ -221,25 +225,6 @@ fn widen_unless_begun<'a>(campaign: &mut Campaign<'a>, shorter: &'a Pipeline, ar
         campaign.generator = campaign.generator.clone().with_ops("all".parse()?);
     }
     Ok(())
-}
-
-/// Unless told otherwise, it stops before selection where the selected code would not be modelled.
-pub(super) fn pipeline(options: &PipelineOptions, target: &Target, ops: &[Op], timeout: Duration) -> Result<Pipeline> {
-    let pipeline = options.pipeline(timeout)?;
-    Ok(if is_selection_modelled(target, ops) { pipeline } else { without_selection(options, &pipeline) })
-}
-
-/// Passes that the user has named all stay.
-pub(super) fn without_selection(options: &PipelineOptions, pipeline: &Pipeline) -> Pipeline {
-    if options.passes.is_some() { pipeline.clone() } else { pipeline.prefix(Pipeline::DEFAULT_PASSES.len() - 1) }
-}
-
-pub(super) fn is_selection_modelled(target: &Target, ops: &[Op]) -> bool {
-    match target.arch() {
-        Arch::Amdgpu => !ops.iter().copied().any(is_generic_only),
-        Arch::AArch64 | Arch::RiscV | Arch::X86 => true,
-        _ => false,
-    }
 }
 
 fn corpus(folder: &Path, target: &Target, llc: Option<&Llc>) -> Result<Vec<Function>> {

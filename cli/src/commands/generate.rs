@@ -4,9 +4,9 @@ use anyhow::Result;
 use mirtv_hunt::{Generator, IrGenerator, Ops, Types};
 use mirtv_ir::{Function, Module, Target};
 
+use crate::exit::Status;
 use crate::options::TargetOptions;
 use crate::output;
-use crate::results::Status;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -53,9 +53,14 @@ impl ProgramOptions {
     }
 
     pub(super) fn ir_generator(&self, target: Target, size: Option<u16>) -> Result<IrGenerator> {
-        let generator = IrGenerator::new(target)?.with_types(self.types);
-        let generator = size.map(usize::from).into_iter().fold(generator, IrGenerator::with_size);
-        Ok(self.ops.clone().into_iter().try_fold(generator, IrGenerator::with_ops)?)
+        let mut generator = IrGenerator::new(target)?.with_types(self.types);
+        if let Some(size) = size {
+            generator = generator.with_size(size.into());
+        }
+        if let Some(ops) = &self.ops {
+            generator = generator.with_ops(ops.clone())?;
+        }
+        Ok(generator)
     }
 }
 
@@ -83,8 +88,10 @@ pub(crate) fn run(args: Args) -> Result<Status> {
         output::print(args.programs.ir_generator(target, args.size)?.module(args.programs.seed, 0..args.count));
         return Ok(Status::Success);
     }
-    let generator = args.programs.generator(target.clone())?;
-    let generator = args.size.map(usize::from).into_iter().fold(generator, Generator::with_size);
+    let mut generator = args.programs.generator(target.clone())?;
+    if let Some(size) = args.size {
+        generator = generator.with_size(size.into());
+    }
     let functions = (0..args.count).map(|index| generator.seeded(args.programs.seed, index));
     if target != Target::default() {
         output::print(Module::stating_target(functions.collect()));

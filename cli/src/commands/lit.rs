@@ -7,12 +7,12 @@ use mirtv_hunt::pipeline::lit::{Checks, Language, Lit, Refusal, Run};
 use mirtv_hunt::pipeline::{Checked, Outcome};
 use mirtv_ir::Function;
 
-use crate::coverage::Coverage;
+use crate::exit::Status;
 use crate::input::{self, Format, Source};
 use crate::options::{CheckOptions, PipelineOptions, TargetOptions};
-use crate::output::plain;
-use crate::results::Status;
 use crate::suite::{Suite, SuiteOptions};
+use crate::text::plain;
+use crate::verdicts::Coverage;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,12 +52,15 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let target = args.pipeline.compiler.target(&args.target);
     let lit = args.pipeline.llc(args.check.timeout)?.map(|llc| {
         let mut lit = Lit::new(llc);
-        (lit.target, lit.passes, lit.first_run) = (target.clone(), args.pipeline.passes.clone(), args.first_run);
+        lit.target = target.clone();
+        lit.passes = args.pipeline.passes.clone();
+        lit.first_run = args.first_run;
         lit.confirm = args.suite.confirm;
         lit
     });
     let mut checks = Checks::default();
-    (checks.target, checks.first_run) = (target, args.first_run);
+    checks.target = target;
+    checks.first_run = args.first_run;
     let coverage = match &lit {
         Some(lit) => lit.try_arguments(&first.text).map(|()| Coverage::of(Some(&lit.llc)))?,
         None => Coverage::new("none; the tests' CHECK lines stand for its output".into()),
@@ -72,7 +75,7 @@ pub(crate) fn run(args: Args) -> Result<Status> {
             Some(lit) => lit.check(&checker, &file.text, language),
             None => checks.check(&checker, &file.text, language),
         };
-        runs.with_context(|| plain(&file.name))?.into_iter().map(|run| settled(run, file)).collect()
+        runs.with_context(|| plain(&file.name))?.into_iter().map(|run| with_functions(run, file)).collect()
     });
     let wanted = if args.checks { "pipes MIR from llc to FileCheck" } else { "gives llc a function and gets MIR back" };
     let is_empty = suite.is_empty();
@@ -88,7 +91,7 @@ fn language(path: &Path) -> Result<Language> {
 }
 
 /// A run that has functions, or the error of its file.
-fn settled(mut run: Run, file: &Source) -> Result<Run> {
+fn with_functions(mut run: Run, file: &Source) -> Result<Run> {
     run.functions = Ok(match run.functions {
         Ok(functions) => functions,
         Err(Refusal::Syntax(error)) => return Err(file.error(error.line, error.column, &error.message)),

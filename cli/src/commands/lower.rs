@@ -8,10 +8,11 @@ use anyhow::Result;
 use mirtv_hunt::pipeline::{Lowered, Pipeline};
 use mirtv_ir::{Function, Module};
 
+use crate::exit::Status;
 use crate::input::Source;
 use crate::options::{self, PipelineOptions, TargetOptions};
-use crate::output::{self, OPEN, plain};
-use crate::results::Status;
+use crate::output;
+use crate::text::{OPEN, plain};
 
 const EXAMPLES: &str = "\
 Examples:

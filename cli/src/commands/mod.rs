@@ -15,7 +15,7 @@ mod verify;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::results::Status;
+use crate::exit::Status;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use mirtv_hunt::Triage;
 
-use super::report;
+use crate::exit::Status;
 use crate::input::Source;
 use crate::options::{CheckOptions, PipelineOptions, TargetOptions};
-use crate::output::{self, plain};
-use crate::results::Status;
+use crate::output;
+use crate::text::plain;
+use crate::verdicts::findings;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,15 +42,14 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     let (pipeline, checker) = (args.pipeline.pipeline(args.check.timeout)?, args.check.checker()?);
     let file = Source::read(&args.file)?;
     let mut module = file.module(&args.pipeline.compiler.target(&args.target))?;
-    if let Some(name) = &args.function {
-        module.functions.retain(|function| function.name == *name);
-        ensure!(!module.functions.is_empty(), "{}: there is no function {}", plain(&file.name), plain(name));
-    }
+    file.keep_only(args.function.as_deref(), &mut module)?;
     let ir = module.ir.as_deref();
     let results = pipeline.check_without_blame(&checker, ir, &module.functions)?;
     let first = |verdict| module.functions.iter().zip(&results).find(|(_, checked)| checked.outcome.name() == verdict);
-    let failing = first("miscompile").or_else(|| first("failed"));
-    let finding = failing.map(|(source, _)| Triage::new(&pipeline, &checker).reduce(ir, source)).transpose()?.flatten();
+    let finding = match first("miscompile").or_else(|| first("failed")) {
+        Some((source, _)) => Triage::new(&pipeline, &checker).reduce(ir, source)?,
+        None => None,
+    };
     let Some(finding) = finding else {
         let mut counts = mirtv_hunt::Counts::default();
         results.iter().for_each(|checked| counts.add(checked.outcome.name(), 1));
@@ -57,7 +57,7 @@ pub(crate) fn run(args: Args) -> Result<Status> {
         return Ok(if counts.get("proved") == counts.total() { Status::Success } else { Status::NotProved });
     };
     if args.json {
-        let mut object = report::json(&finding, &file.name);
+        let mut object = findings::json(&finding, &file.name);
         object["mir"] = finding.reproducer.as_str().into();
         output::println(object);
     } else {

@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use mirtv_hunt::pipeline::{Floats, Numbers};
 use mirtv_ir::Function;
 use mirtv_semantics::{Execution, Inputs, Unsupported};
 use serde_json::{Value, json};
 
-use crate::display;
+use crate::exit::Status;
 use crate::input::Source;
 use crate::options::TargetOptions;
-use crate::output::{self, plain};
-use crate::results::Status;
+use crate::output;
+use crate::text::plain;
+use crate::verdicts::Listing;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,10 +49,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<Status> {
     let file = Source::read(&args.file)?;
     let mut module = file.parse(&args.target.target())?;
-    if let Some(name) = &args.function {
-        module.functions.retain(|function| function.name == *name);
-        ensure!(!module.functions.is_empty(), "{} has no function {}", plain(&file.name), plain(name));
-    }
+    file.keep_only(args.function.as_deref(), &mut module)?;
     file.verify(&module)?;
     let mut status = Status::Success;
     for function in &module.functions {
@@ -103,10 +101,9 @@ fn as_json(file: &str, function: &Function, result: &Result<Execution, Unsupport
                 object["outputs"] = execution.outputs.iter().cloned().collect();
                 let floats = Floats::of(function, None);
                 for (place, value) in &execution.outputs {
-                    floats
-                        .output(place, value)
-                        .into_iter()
-                        .for_each(|it| object["floats"]["outputs"][place] = json!(it));
+                    if let Some(number) = floats.output(place, value) {
+                        object["floats"]["outputs"][place] = json!(number);
+                    }
                 }
             }
             if trace {
@@ -119,19 +116,19 @@ fn as_json(file: &str, function: &Function, result: &Result<Execution, Unsupport
 }
 
 fn as_text(function: &Function, result: &Result<Execution, Unsupported>, trace: bool) -> String {
-    let mut text = format!("{}:\n", plain(&function.name));
+    let mut text = format!("{}:", plain(&function.name));
     let execution = match result {
         Ok(execution) => execution,
-        Err(why) => return text + &format!("  unsupported: {}\n", plain(&why.0)),
+        Err(why) => return text + &format!("\n  unsupported: {}\n", plain(&why.0)),
     };
     let floats = Floats::of(function, None);
     let output = |(place, value): &(String, String)| {
         format!("  {} = {}\n", plain(place), Numbers::beside(value, floats.output(place, value).as_ref()))
     };
     if trace {
-        text += display::listing(function, &floats.source_trace(&execution.trace), None).trim_end();
-        text += "\n";
+        text += &Listing::whole(function, &floats.source_trace(&execution.trace), None).text();
     }
+    text += "\n";
     match state(result) {
         "ub" => text += "  undefined behaviour\n",
         "unfinished" => text += "  a loop has not ended\n",

@@ -1,21 +1,22 @@
 //! `mirtv verify`: programs in LLVM IR, through `llc`'s own pipeline.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use mirtv_hunt::pipeline::{Error, Verify};
 
-use crate::coverage::Coverage;
+use crate::exit::Status;
 use crate::input::{self, Format, Source};
 use crate::options::{self, CheckOptions, LlcOptions, Selector, TargetOptions};
-use crate::output::{self, plain};
-use crate::results::Status;
+use crate::output;
 use crate::suite::{Suite, SuiteOptions};
+use crate::text::plain_path;
+use crate::verdicts::Coverage;
 
 const EXAMPLES: &str = "\
 Examples:
   clang --target=riscv64 -O2 -S -emit-llvm hash.c -o hash.ll && mirtv verify hash.ll --llc llc-22
-  mirtv verify hash.ll --llc llc-22 --isel dag
+  mirtv verify hash.ll --llc llc-22 --isel dag --html report.html
   mirtv verify kernels --llc build/bin/llc --cpu gfx1100 --stop-after regbankselect
 
 Exit status: as for check, so 3 if a function is not proved.";
@@ -54,8 +55,11 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<Status> {
     let paths = input::files(&args.paths, &[Format::Ir, Format::Bitcode])?;
     let mut verify = Verify::new(args.llc.required(args.check.timeout)?);
-    (verify.target, verify.opt, verify.stop_after) = (args.llc.target(&args.target), args.opt, args.stop_after.clone());
-    (verify.isel, verify.confirm) = (args.isel.into(), args.suite.confirm);
+    verify.target = args.llc.target(&args.target);
+    verify.opt = args.opt;
+    verify.stop_after = args.stop_after.clone();
+    verify.isel = args.isel.into();
+    verify.confirm = args.suite.confirm;
     let checker = args.check.checker()?;
     let (index, shards) = args.shard;
     let mut suite = Suite::new(&args.suite, &paths, Coverage::of(Some(&verify.llc)), true)?;
@@ -78,8 +82,4 @@ pub(crate) fn run(args: Args) -> Result<Status> {
     }
     ensure!(!is_empty, "nothing to check: llc compiles no function of these files");
     Ok(status)
-}
-
-fn plain_path(path: &Path) -> String {
-    plain(&path.display().to_string())
 }

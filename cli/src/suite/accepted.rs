@@ -6,7 +6,8 @@ use mirtv_hunt::known::Known;
 use mirtv_hunt::pipeline::Outcome;
 use mirtv_ir::Function;
 
-use crate::output::{self, plain};
+use crate::output;
+use crate::text::plain;
 
 pub(super) struct Accepted {
     known: Known,

@@ -13,7 +13,7 @@ use mirtv_ir::{Function, Target};
 use serde::Deserialize;
 
 use crate::input::Source;
-use crate::output::plain;
+use crate::text::plain;
 
 /// The kinds of miscompile, the mildest first.
 const KINDS: [&str; 3] = ["poison", "ub", "value"];
@@ -46,7 +46,7 @@ pub(super) struct Baseline {
 pub(super) enum Change {
     Worse,
     /// A proof that became `unknown`, or one in part that was lost, as one near the time limit may on any run.
-    Slower,
+    Undecided,
     Better,
     /// Neither better nor worse, such as one way of being undecided for another.
     Other,
@@ -90,15 +90,17 @@ impl FileBaseline {
     /// Takes the entry of a function under a command.
     pub(super) fn take(&mut self, run: &Run, source: &Function) -> Option<Entry> {
         let entries = self.by_function.get_mut(&source.name)?;
-        let fit = |(at, (_, entry)): (usize, &(usize, Entry))| {
+        // The lower, the better it fits.
+        let misfit = |entry: &Entry| {
             let (is_same_run, is_same_target) = (entry.is_of(run), entry.is_for(&source.target));
-            // The first release gave no target for a command that failed as a whole.
+            // A command that failed as a whole may have been recorded with no target.
             let is_same_failure = source.name.is_empty() && entry.line == run.line;
             let is_alike = is_same_run || entry.run.is_none() && (is_same_target || is_same_failure);
-            is_alike.then_some(((!is_same_run, !is_same_target, entry.line != run.line), at))
+            is_alike.then_some((!is_same_run, !is_same_target, entry.line != run.line))
         };
-        let (_, at) = entries.iter().enumerate().filter_map(fit).min()?;
-        Some(entries.remove(at).1)
+        let (_, at) = entries.iter().enumerate().filter_map(|(at, (_, entry))| Some((misfit(entry)?, at))).min()?;
+        let (_, entry) = entries.remove(at);
+        Some(entry)
     }
 
     /// Takes the functions of a command that now fails as a whole.
@@ -157,12 +159,12 @@ impl Change {
             _ if now > before => Change::Worse,
             ("miscompile", "miscompile") if now < before => Change::Better,
             (before, now) if before == now && old.proved_through == new.proved_through => return None,
-            ("proved", "unknown") => Change::Slower,
+            ("proved", "unknown") => Change::Undecided,
             ("proved", _) => Change::Worse,
             (_, "proved") => Change::Better,
             // Where selected code is not modelled, a proof in part is the best that there is.
             (_, "failed" | "vacuous") if old.proved_through.is_some() => Change::Worse,
-            _ if old.proved_through.is_some() && new.proved_through.is_none() && now == before => Change::Slower,
+            _ if old.proved_through.is_some() && new.proved_through.is_none() && now == before => Change::Undecided,
             _ => Change::Other,
         })
     }
@@ -171,7 +173,7 @@ impl Change {
     pub(super) fn name(self) -> &'static str {
         match self {
             Change::Worse => "worse",
-            Change::Slower => "undecided",
+            Change::Undecided => "undecided",
             Change::Better => "better",
             Change::Other => "other",
             Change::New => "new",

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::baseline::{Baseline, Change, Entry};
-use crate::output::{self, BAD, GOOD, OPEN, counted, plain};
+use crate::output;
+use crate::text::{BAD, GOOD, OPEN, counted, place, plain};
 
 /// A run on part of a file leaves out thousands.
 const MOST_GONE: usize = 20;
@@ -21,7 +22,10 @@ impl Comparison {
     }
 
     pub(super) fn count(&mut self, change: Option<Change>) {
-        *change.map_or(&mut self.unchanged, |change| self.changes.entry(change).or_default()) += 1;
+        match change {
+            Some(change) => *self.changes.entry(change).or_default() += 1,
+            None => self.unchanged += 1,
+        }
     }
 
     pub(super) fn add_gone(&mut self, entries: Vec<Entry>) {
@@ -31,7 +35,7 @@ impl Comparison {
     /// The functions that are gone, then such as `against the baseline: 1 worse, 40 as before`.
     pub(super) fn text(&self) -> String {
         let gone = |entry: &Entry| {
-            let place = super::place(&entry.file, entry.line);
+            let place = place(&entry.file, entry.line);
             format!("gone, was {}: {}: {}\n", entry.state(), plain(&place), plain(&entry.function))
         };
         let changes = self.changes.iter().map(|(change, count)| (*count, change.name()));
@@ -61,8 +65,10 @@ pub(super) fn label(change: Change, old: Option<&Entry>) -> String {
         Change::Better => GOOD,
         _ => OPEN,
     };
-    let was = old.map_or(if change == Change::New { String::new() } else { ", new".into() }, |old| {
-        format!(", was {}", old.state())
-    });
+    let was = match old {
+        Some(old) => format!(", was {}", old.state()),
+        None if change == Change::New => String::new(),
+        None => ", new".to_owned(),
+    };
     format!("{style}{}{style:#}{was}: ", change.name())
 }

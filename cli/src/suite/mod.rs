@@ -3,10 +3,12 @@
 mod accepted;
 mod baseline;
 mod comparison;
+mod html;
+mod junit;
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::BufWriter;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -19,11 +21,11 @@ use serde_json::{Value, json};
 use self::accepted::Accepted;
 use self::baseline::{Baseline, Change, Entry};
 use self::comparison::Comparison;
-use crate::coverage::Coverage;
+use crate::exit::Status;
 use crate::options::GateOptions;
-use crate::reasons::Reasons;
-use crate::results::{Record, Status, Tally};
-use crate::{junit, output};
+use crate::text::{self, Fact, place};
+use crate::verdicts::{Coverage, Reasons, Record, Tally};
+use crate::{output, threads};
 
 #[derive(clap::Args)]
 pub(crate) struct SuiteOptions {
@@ -33,6 +35,9 @@ pub(crate) struct SuiteOptions {
     /// Also write a JUnit XML report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Also write one self-contained page, with the verdicts by file and function
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// List every function that was not proved, and not only the miscompiles
     #[arg(long, short)]
     verbose: bool,
@@ -54,7 +59,8 @@ pub(crate) struct Suite<'a> {
     pub is_partial: bool,
     accepted: Accepted,
     comparison: Option<Comparison>,
-    junit: Option<(File, junit::Report)>,
+    junit: Option<Output<'a, junit::Report>>,
+    html: Option<Output<'a, html::Report>>,
     tally: Tally,
     coverage: Coverage,
     reasons: Reasons,
@@ -64,6 +70,23 @@ pub(crate) struct Suite<'a> {
     skipped: usize,
     /// The functions of the file at hand whose miscompile has been shown in full.
     explained: HashSet<String>,
+}
+
+/// A report and its file, which is made at the start so that a wrong path does not cost a whole run.
+struct Output<'a, R> {
+    path: &'a Path,
+    file: File,
+    report: R,
+}
+
+impl<'a, R: Default> Output<'a, R> {
+    fn create(path: &'a Path) -> Result<Self> {
+        Ok(Output { path, file: File::create(path).with_context(|| cannot_write(path))?, report: R::default() })
+    }
+
+    fn write(&self, write: impl FnOnce(&R, &File) -> io::Result<()>) -> Result<()> {
+        write(&self.report, &self.file).with_context(|| cannot_write(self.path))
+    }
 }
 
 /// One function under one command.
@@ -85,15 +108,14 @@ impl<'a> Suite<'a> {
     ) -> Result<Self> {
         let accepted = Accepted::new(options.gate.known()?);
         let baseline = options.baseline.as_ref().map(|path| Baseline::read(path, paths)).transpose()?;
-        let junit =
-            options.junit.as_ref().map(|path| File::create(path).with_context(|| cannot_write(path))).transpose()?;
         Ok(Suite {
             options,
             requires_proofs,
             is_partial: false,
             accepted,
             comparison: baseline.map(Comparison::new),
-            junit: junit.map(|file| (file, junit::Report::default())),
+            junit: options.junit.as_deref().map(Output::create).transpose()?,
+            html: options.html.as_deref().map(Output::create).transpose()?,
             tally: Tally::default(),
             coverage,
             reasons: Reasons::default(),
@@ -106,7 +128,7 @@ impl<'a> Suite<'a> {
     /// Checks the files on all threads, and reports them in order. `check` also gets a file's position.
     pub(crate) fn run(&mut self, paths: &[PathBuf], check: impl Fn(usize, &Path) -> Result<Vec<Run>> + Sync) {
         let progress = output::progress(paths.len(), "files");
-        output::in_order(
+        threads::in_order(
             &Vec::from_iter(paths.iter().enumerate()),
             |&(position, path)| {
                 let runs = check(position, path);
@@ -124,8 +146,17 @@ impl<'a> Suite<'a> {
     }
 
     pub(crate) fn finish(self) -> Result<Status> {
-        if let Some(((file, report), path)) = self.junit.as_ref().zip(self.options.junit.as_ref()) {
-            report.write(BufWriter::new(file)).with_context(|| cannot_write(path))?;
+        if let Some(junit) = &self.junit {
+            junit.write(|report, file| report.write(BufWriter::new(file)))?;
+        }
+        if let Some(html) = &self.html {
+            let summary = html::Summary {
+                verdicts: self.tally.summary(),
+                facts: self.facts(),
+                remarks: self.remarks(),
+                reasons: &self.reasons,
+            };
+            html.write(|report, mut file| file.write_all(report.page(&summary).as_bytes()))?;
         }
         match (self.tally.total(), self.options.json) {
             (0, _) => {}
@@ -133,7 +164,9 @@ impl<'a> Suite<'a> {
             (_, false) => output::println(self.summary()),
         }
         self.coverage.warn_if_idle();
-        self.options.gate.known.iter().for_each(|list| self.accepted.warn_of_stale(list));
+        if let Some(list) = &self.options.gate.known {
+            self.accepted.warn_of_stale(list);
+        }
         let Some(comparison) = &self.comparison else { return Ok(self.tally.status(self.requires_proofs)) };
         comparison.warn_if_unrelated(self.tally.total());
         Ok(match (self.regressions, self.tally.has_errors()) {
@@ -144,23 +177,29 @@ impl<'a> Suite<'a> {
     }
 
     fn summary(&self) -> String {
-        let mut text = format!("{}\n{}", self.tally.summary(), self.coverage.text());
-        text.extend(self.tally.confirmations().row());
-        text.extend((self.skipped > 0).then(|| format!("\nfiles with no RUN line that leaves MIR: {}", self.skipped)));
-        match &self.comparison {
-            Some(comparison) => format!("{text}\n{}", comparison.text()),
-            None if self.options.json => text,
-            None => text + &self.reasons.text(),
+        let mut text = self.tally.summary() + &text::table(&self.facts(), Coverage::LABEL_WIDTH);
+        text.extend(self.remarks().iter().map(|remark| format!("\n{remark}")));
+        if self.comparison.is_none() && !self.options.json {
+            text += &self.reasons.text();
         }
+        text
+    }
+
+    fn facts(&self) -> Vec<Fact> {
+        let mut facts = self.coverage.facts();
+        facts.push(self.tally.confirmed());
+        facts
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        let skipped = (self.skipped > 0).then(|| format!("files with no RUN line that leaves MIR: {}", self.skipped));
+        skipped.into_iter().chain(self.comparison.as_ref().map(Comparison::text)).collect()
     }
 
     fn file(&mut self, path: &Path, runs: Result<Vec<Run>>) {
         let runs = match runs {
             Ok(runs) => runs,
-            Err(error) => {
-                self.junit.iter_mut().for_each(|(_, report)| report.add_error(&path.display().to_string(), &error));
-                return self.tally.error(&error);
-            }
+            Err(error) => return self.error(&path.display().to_string(), &error),
         };
         self.skipped += usize::from(runs.is_empty());
         self.explained.clear();
@@ -168,58 +207,100 @@ impl<'a> Suite<'a> {
         for run in &runs {
             for (source, checked) in run.functions.iter().flatten() {
                 // A function with no name stands for all those of a command that failed as a whole.
-                let lost =
-                    entries.as_mut().filter(|_| source.name.is_empty()).map_or(Vec::new(), |it| it.take_all(run));
-                lost.iter()
-                    .for_each(|old| self.add(Item { path, run, source: &old.stand_in(), checked, old: Some(old) }));
+                let lost = match &mut entries {
+                    Some(entries) if source.name.is_empty() => entries.take_all(run),
+                    _ => Vec::new(),
+                };
+                for old in &lost {
+                    self.add(Item { path, run, source: &old.stand_in(), checked, old: Some(old) });
+                }
                 if lost.is_empty() {
                     let old = entries.as_mut().and_then(|entries| entries.take(run, source));
                     self.add(Item { path, run, source, checked, old: old.as_ref() });
                 }
             }
         }
-        if let Some((comparison, entries)) = self.comparison.as_mut().zip(entries).filter(|_| !self.is_partial) {
+        if let (Some(comparison), Some(entries)) = (&mut self.comparison, entries)
+            && !self.is_partial
+        {
             comparison.add_gone(entries.rest());
         }
+    }
+
+    fn error(&mut self, file: &str, error: &anyhow::Error) {
+        if let Some(junit) = &mut self.junit {
+            junit.report.add_error(file, error);
+        }
+        if let Some(html) = &mut self.html {
+            html.report.add_error(file, error);
+        }
+        self.tally.error(error);
     }
 
     fn add(&mut self, item: Item) {
         let Item { path, run, source, checked, old } = item;
         let (file, outcome) = (path.display().to_string(), &checked.outcome);
-        let record =
-            Record { known: self.accepted.accepts(path, source, outcome), ..Record::new(&file, source, checked) };
-        let place =
-            place(&file, run.line) + &checked.prefix.as_ref().map_or(String::new(), |prefix| format!(" ({prefix})"));
+        let mut record = Record::new(&file, source, checked);
+        record.is_known = self.accepted.accepts(path, source, outcome);
+        let mut place = place(&file, run.line);
+        if let Some(prefix) = &checked.prefix {
+            place += &format!(" ({prefix})");
+        }
         self.tally.add(&record);
         let is_changed = self.coverage.add(&run.scope, source, checked);
         let named = if source.name.is_empty() { place.clone() } else { format!("{place}: {}", source.name) };
         self.reasons.add(outcome.name(), outcome.reason(), Some(&named));
+        let change = self.comparison.as_mut().and_then(|comparison| {
+            let change = Change::between(old, checked);
+            comparison.count(change);
+            change
+        });
+        let label = change.map_or(String::new(), |change| comparison::label(change, old));
 
-        let is_proved = *outcome == Outcome::Verdict(Verdict::Proved);
-        let change = self.comparison.as_ref().and_then(|_| Change::between(old, checked));
-        let (fails, is_shown) = match &mut self.comparison {
-            Some(comparison) => {
-                comparison.count(change);
-                let is_slow = change == Some(Change::Slower) && self.options.gate.require_proved;
-                (change == Some(Change::Worse) && !record.known || is_slow, change.is_some())
-            }
-            None if outcome.is_miscompile() => (!record.known, true),
-            None => (self.requires_proofs && !is_proved, self.options.json || self.options.verbose && !is_proved),
-        };
+        let fails = self.fails(&record, change);
         self.regressions += usize::from(fails);
-        if let Some((_, report)) = &mut self.junit {
-            report.add(&record, format!("{} (line {})", source.name, run.line), fails);
+        if let Some(junit) = &mut self.junit {
+            junit.report.add(&record, format!("{} (line {})", source.name, run.line), fails);
         }
-        if is_shown && self.options.json {
-            output::println(json(&item, &record, is_changed, change));
-        } else if is_shown {
-            // A function that several commands get wrong is listed in full once.
-            let is_news = outcome.is_miscompile() && matches!(change, None | Some(Change::Worse));
-            let target = record.target.filter(|_| is_news && self.explained.insert(source.name.clone()));
-            let label = change.map_or(String::new(), |change| comparison::label(change, old));
-            output::println(label + &Record { target, ..record }.text(&place));
+        if let Some(html) = &mut self.html {
+            html.report.add(&record, run.line, &label);
+        }
+        if !self.is_shown(outcome, change) {
+            return;
+        }
+        if self.options.json {
+            return output::println(json(&item, &record, is_changed, change));
+        }
+        // A function that several commands get wrong is listed in full once.
+        let is_news = outcome.is_miscompile() && matches!(change, None | Some(Change::Worse));
+        if !(is_news && self.explained.insert(source.name.clone())) {
+            record.target = None;
+        }
+        output::println(label + &record.text(&place));
+    }
+
+    /// Whether a function fails the run.
+    fn fails(&self, record: &Record, change: Option<Change>) -> bool {
+        let outcome = &record.checked.outcome;
+        match (&self.comparison, change) {
+            (Some(_), Some(Change::Worse)) => !record.is_known,
+            (Some(_), Some(Change::Undecided)) => self.options.gate.require_proved,
+            (Some(_), _) => false,
+            (None, _) if outcome.is_miscompile() => !record.is_known,
+            (None, _) => self.requires_proofs && !is_proved(outcome),
         }
     }
+
+    fn is_shown(&self, outcome: &Outcome, change: Option<Change>) -> bool {
+        if self.comparison.is_some() {
+            return change.is_some();
+        }
+        outcome.is_miscompile() || self.options.json || self.options.verbose && !is_proved(outcome)
+    }
+}
+
+fn is_proved(outcome: &Outcome) -> bool {
+    *outcome == Outcome::Verdict(Verdict::Proved)
 }
 
 fn json(
@@ -250,11 +331,6 @@ fn json(
         object[key] = value.clone();
     }
     object
-}
-
-/// A file, and the line of its command if it has one.
-fn place(file: &str, line: u32) -> String {
-    if line == 0 { file.to_owned() } else { format!("{file}:{line}") }
 }
 
 fn cannot_write(path: &Path) -> String {

@@ -15,11 +15,11 @@ use mirtv_passes::{Lowering, Pass};
 use mirtv_proofs::Checker;
 
 use self::view::View;
-use super::fuzz;
+use crate::exit::Status;
 use crate::input::Source;
-use crate::options::{CheckOptions, GateOptions, PipelineOptions, TargetOptions};
+use crate::options::{CheckOptions, GateOptions, PipelineOptions, TargetOptions, is_selection_modelled};
 use crate::output;
-use crate::results::Status;
+use crate::text::plain;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,8 +28,12 @@ Examples:
   mirtv prove --like shifts.mir --llc llc-22 --passes amdgpu-prelegalizer-combiner
   mirtv prove";
 
-/// Cases for each type and CPU, when opcodes are named and when all are covered.
-const CASES: (usize, usize) = (32, 6);
+/// Cases for each type and CPU.
+const CASES: usize = 32;
+/// The same when all opcodes are covered.
+const CASES_OF_ALL: usize = 6;
+/// With more opcodes or patterns than this, each gets one row and not a grid.
+const MOST_GRIDS: usize = 8;
 /// Generated programs for each of those cases, when all opcodes are covered.
 const SEQUENCES: usize = 150;
 /// Few cases that take longer than this are ever decided, and a run of all opcodes has some hundreds of them.
@@ -84,23 +88,20 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
         if args.pipeline.is_built_in() { ["built-in", "built-in-float"] } else { ["all", "float"] };
     let groups = if is_whole { vec![integers.parse()?, floats.parse()?] } else { args.opcode.clone() };
     let ops: BTreeSet<Op> = groups.iter().flat_map(Ops::as_slice).copied().collect();
-    let limit = args.cases.map_or(if is_whole { CASES.1 } else { CASES.0 }, usize::from);
+    let limit = args.cases.map_or(if is_whole { CASES_OF_ALL } else { CASES }, usize::from);
 
     // Some opcodes are only checked up to bank selection, and the combiner only sees sequences.
     let selecting = args.pipeline.pipeline(llc_timeout)?;
-    let generic = fuzz::without_selection(&args.pipeline, &selecting);
+    let generic = args.pipeline.without_selection(&selecting);
     let is_stock = args.pipeline.is_built_in() && args.pipeline.passes.is_none();
     let combining = if is_stock { Pipeline::built_in(&Pass::ALL.map(Pass::name))? } else { selecting.clone() };
-    let pipelines = [&selecting, &generic, &combining];
-    let provers = pipelines.map(|pipeline| args.prover(pipeline, &checker, &targets, limit));
-    let provers = provers.into_iter().collect::<Result<Vec<_>>>()?;
-    let mut triages = pipelines.map(|pipeline| Triage::new(pipeline, &checker));
+    let bench = |pipeline| args.bench(pipeline, &checker, &targets, limit);
+    let (mut selected, mut unselected, mut combined) = (bench(&selecting)?, bench(&generic)?, bench(&combining)?);
 
     let mut view = View::new(args.json, args.gate.known()?, selecting.llc());
-    let position = |ops: &[Op]| usize::from(!fuzz::is_selection_modelled(&target, ops));
     for &op in &ops {
-        let at = position(&[op]);
-        view.show(op.name(), pipelines[at], &provers[at].opcode(op)?, &mut triages[at], ops.len() <= 8)?;
+        let bench = if is_selection_modelled(&target, &[op]) { &mut selected } else { &mut unselected };
+        view.show(op.name(), bench.pipeline, &bench.prover.opcode(op)?, &mut bench.triage, ops.len() <= MOST_GRIDS)?;
     }
     if is_whole {
         let count = SEQUENCES * limit;
@@ -112,23 +113,40 @@ pub(crate) fn run(mut args: Args) -> Result<Status> {
         ];
         for (title, group, count) in sequences {
             let ops: Ops = group.parse()?;
-            let at = position(ops.as_slice());
-            view.show(title, pipelines[at], &provers[at].sequences(&ops, count)?, &mut triages[at], false)?;
+            let bench = if is_selection_modelled(&target, ops.as_slice()) { &mut selected } else { &mut unselected };
+            bench.show_sequences(&mut view, title, &ops, count)?;
         }
         if is_stock {
-            let cases = provers[2].sequences(&"core".parse()?, count)?;
-            view.show("combined sequences", &combining, &cases, &mut triages[2], false)?;
+            combined.show_sequences(&mut view, "combined sequences", &"core".parse()?, count)?;
         }
     }
+    let triages = [selected.triage, unselected.triage, combined.triage];
     view.list(&triages, |finding| args.confirm.then(|| finding.confirm(selecting.llc())).flatten());
     if is_whole && args.pipeline.is_built_in() {
-        let lowerings = targets.iter().filter_map(|target| Lowering::new(target.cpu()?).ok());
-        let rules: BTreeSet<&str> = lowerings.flat_map(|lowering| lowering.rule_names()).collect();
-        let idle: Vec<&str> = rules.difference(&view.fired).copied().collect();
-        let list = if idle.is_empty() { String::new() } else { format!("; never fired: {}", idle.join(", ")) };
-        output::note(format_args!("{} of {} rules fired{list}", rules.len() - idle.len(), rules.len()));
+        note_idle_rules(&targets, &view.fired);
     }
     Ok(view.finish(args.gate.require_proved))
+}
+
+/// One pipeline, with what makes its cases and what groups their failures.
+struct Bench<'a> {
+    pipeline: &'a Pipeline,
+    prover: Prover<'a>,
+    triage: Triage<'a>,
+}
+
+impl Bench<'_> {
+    fn show_sequences(&mut self, view: &mut View, title: &str, ops: &Ops, count: usize) -> Result<()> {
+        view.show(title, self.pipeline, &self.prover.sequences(ops, count)?, &mut self.triage, false)
+    }
+}
+
+fn note_idle_rules(targets: &[Target], fired: &BTreeSet<&str>) {
+    let lowerings = targets.iter().filter_map(|target| Lowering::new(target.cpu()?).ok());
+    let rules: BTreeSet<&str> = lowerings.flat_map(|lowering| lowering.rule_names()).collect();
+    let idle: Vec<&str> = rules.difference(fired).copied().collect();
+    let list = if idle.is_empty() { String::new() } else { format!("; never fired: {}", idle.join(", ")) };
+    output::note(format_args!("{} of {} rules fired{list}", rules.len() - idle.len(), rules.len()));
 }
 
 /// The file's first `RUN` line gives the target and the passes that the options leave open.
@@ -141,18 +159,18 @@ fn like(mut args: Args, path: &Path) -> Result<Status> {
         args.pipeline.passes = Some(run.passes);
     }
     let ops = Vec::from_iter(patterns.iter().flat_map(|pattern| pattern.insts().filter_map(|inst| inst.op())));
-    let mut pipeline = fuzz::pipeline(&args.pipeline, &patterns[0].target, &ops, args.check.timeout)?;
+    let mut pipeline = args.pipeline.pipeline_for(&patterns[0].target, &ops, args.check.timeout)?;
     if let Some(llc) = pipeline.llc().filter(|_| is_from_line) {
         pipeline = Pipeline::with_llc(llc.clone().with_args(run.args), pipeline.passes());
     } else if args.pipeline.is_built_in() && args.pipeline.passes.is_none() {
         pipeline = Pipeline::built_in(&Pass::ALL.map(Pass::name))?.prefix(1 + pipeline.passes().len());
     }
-    let (checker, limit) = (args.check.checker()?, args.cases.map_or(CASES.0, usize::from));
+    let (checker, limit) = (args.check.checker()?, args.cases.map_or(CASES, usize::from));
     let mut triage = Triage::new(&pipeline, &checker);
     let mut view = View::new(args.json, args.gate.known()?, pipeline.llc());
     for pattern in &patterns {
         let cases = args.prover(&pipeline, &checker, &targets(&pattern.target), limit)?.like(pattern)?;
-        view.show(&output::plain(&pattern.name), &pipeline, &cases, &mut triage, patterns.len() <= 8)?;
+        view.show(&plain(&pattern.name), &pipeline, &cases, &mut triage, patterns.len() <= MOST_GRIDS)?;
     }
     view.list(&[triage], |finding| args.confirm.then(|| finding.confirm(pipeline.llc())).flatten());
     Ok(view.finish(args.gate.require_proved))
@@ -167,6 +185,17 @@ fn targets(target: &Target) -> Vec<Target> {
 }
 
 impl Args {
+    fn bench<'a>(
+        &self,
+        pipeline: &'a Pipeline,
+        checker: &'a Checker,
+        targets: &[Target],
+        limit: usize,
+    ) -> Result<Bench<'a>> {
+        let prover = self.prover(pipeline, checker, targets, limit)?;
+        Ok(Bench { pipeline, prover, triage: Triage::new(pipeline, checker) })
+    }
+
     fn prover<'a>(
         &self,
         pipeline: &'a Pipeline,

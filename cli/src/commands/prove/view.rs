@@ -9,11 +9,10 @@ use mirtv_hunt::pipeline::{Confirmation, Outcome, Pipeline, Scope};
 use mirtv_hunt::{Case, Counts, Triage};
 use mirtv_llvm::{Llc, Lowered};
 
-use crate::commands::report;
-use crate::coverage::Coverage;
-use crate::output::{self, BAD, OPEN, plain};
-use crate::reasons::Reasons;
-use crate::results::{Record, Status, Tally};
+use crate::exit::Status;
+use crate::output;
+use crate::text::{BAD, OPEN, plain};
+use crate::verdicts::{Coverage, Reasons, Record, Tally, findings};
 
 pub(super) struct View {
     json: bool,
@@ -23,13 +22,26 @@ pub(super) struct View {
     coverage: Coverage,
     reasons: Reasons,
     pub fired: BTreeSet<&'static str>,
-    /// For each opcode, the types that stayed unknown, and the reason given for one of them.
-    open: Vec<(String, BTreeSet<Row>, String)>,
+    open: Vec<Open>,
     has_header: bool,
 }
 
 /// A type, in the order of the grid.
-type Row = (bool, u32, u32, String);
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Row {
+    is_vector: bool,
+    element_bits: u32,
+    lanes: u32,
+    name: String,
+}
+
+/// An opcode with cases that stayed unknown.
+struct Open {
+    name: String,
+    types: Vec<String>,
+    /// The reason given for the first of them.
+    reason: String,
+}
 
 impl View {
     pub(super) fn new(json: bool, known: Known, llc: Option<&Llc>) -> View {
@@ -54,16 +66,22 @@ impl View {
         let scope = Scope::of(pipeline.passes());
         for (case, fault) in cases.iter().zip(&faults) {
             self.coverage.add(&scope, &case.source, &case.checked);
-            self.record(name, case, fault.as_ref().and_then(|_| findings.next().flatten()))?;
+            self.record(name, case, fault.as_ref().and_then(|_| findings.next().flatten()));
             all.add(case.checked.outcome.name(), 1);
             if let Some(ty) = case.ty {
-                let row = (ty.is_vector(), ty.element_bits(), ty.lanes(), ty.to_string());
+                let row = Row {
+                    is_vector: ty.is_vector(),
+                    element_bits: ty.element_bits(),
+                    lanes: ty.lanes(),
+                    name: ty.to_string(),
+                };
                 rows.entry(row).or_default().add(case.checked.outcome.name(), 1);
             }
         }
         if let Some(case) = cases.iter().find(|case| case.checked.outcome.name() == "unknown") {
-            let types = rows.iter().filter(|(_, counts)| counts.get("unknown") > 0).map(|(row, _)| row.clone());
-            self.open.push((name.to_owned(), types.collect(), case.checked.outcome.reason().unwrap_or("").to_owned()));
+            let types = rows.iter().filter(|(_, counts)| counts.get("unknown") > 0).map(|(row, _)| row.name.clone());
+            let reason = case.checked.outcome.reason().unwrap_or("").to_owned();
+            self.open.push(Open { name: name.to_owned(), types: types.collect(), reason });
         }
         if self.json {
             return Ok(());
@@ -72,9 +90,13 @@ impl View {
             let names: String = Outcome::NAMES.iter().map(|verdict| format!("{verdict:>12}")).collect();
             output::println(format_args!("{:24}{names}", if by_type { name } else { "" }));
         }
-        rows.iter().filter(|_| by_type).for_each(|(row, counts)| print_row(&format!("  {}", row.3), counts));
-        print_row(if by_type { "  all" } else { name }, &all);
-        output::print(if by_type { "\n" } else { "" });
+        if by_type {
+            rows.iter().for_each(|(row, counts)| print_row(&format!("  {}", row.name), counts));
+            print_row("  all", &all);
+            output::println("");
+        } else {
+            print_row(name, &all);
+        }
         Ok(())
     }
 
@@ -88,13 +110,13 @@ impl View {
         }
     }
 
-    fn record(&mut self, name: &str, case: &Case, finding: Option<&Finding>) -> Result<()> {
+    fn record(&mut self, name: &str, case: &Case, finding: Option<&Finding>) {
         let mut record = Record::new(name, &case.source, &case.checked);
-        record.known = finding.is_some_and(|finding| finding.is_miscompile() && self.known.has_finding(&finding.id));
+        record.is_known = finding.is_some_and(|finding| finding.is_miscompile() && self.known.has_finding(&finding.id));
         self.tally.add(&record);
         self.fired.extend(&case.rules);
         // The grid is followed by a list of its own for what stayed unknown.
-        let (verdict, reason) = (record.outcome.name(), record.outcome.reason());
+        let (verdict, reason) = (case.checked.outcome.name(), case.checked.outcome.reason());
         self.reasons.add(verdict, reason.filter(|_| verdict != "unknown"), None);
         if self.json {
             let mut object = record.json();
@@ -110,11 +132,12 @@ impl View {
                 ("rule", of_finding(|it| it.rule.as_deref())),
                 ("mir", mir.as_deref()),
             ] {
-                text.into_iter().for_each(|text| object[key] = text.into());
+                if let Some(text) = text {
+                    object[key] = text.into();
+                }
             }
             output::println(object);
         }
-        Ok(())
     }
 
     /// What stayed unknown, then each finding.
@@ -122,22 +145,28 @@ impl View {
         if self.json {
             return;
         }
-        for (name, types, reason) in &self.open {
-            let types: String = types.iter().map(|row| format!(" {}", row.3)).collect();
+        for Open { name, types, reason } in &self.open {
+            let types: String = types.iter().map(|ty| format!(" {ty}")).collect();
             output::println(format_args!("{OPEN}unknown{OPEN:#}: {name}{types}\n  first: {}", plain(reason)));
         }
         let mut findings: Vec<_> = triages.iter().flat_map(Triage::findings).collect();
         findings.sort_by_key(|(finding, _)| finding.rank());
-        findings.dedup_by(|later, first| (later.0.id == first.0.id).then(|| first.1 += later.1).is_some());
+        findings.dedup_by(|(later, later_hits), (first, hits)| {
+            let is_same = later.id == first.id;
+            if is_same {
+                *hits += *later_hits;
+            }
+            is_same
+        });
         for (finding, hits) in findings.into_iter().filter(|(finding, _)| !self.known.has_finding(&finding.id)) {
-            let heading = report::heading(finding, hits, confirm(finding).as_ref());
-            output::println(format_args!("\n{heading}\n{}", report::listings(finding)));
+            let heading = findings::heading(finding, hits, confirm(finding).as_ref());
+            output::println(format_args!("\n{heading}\n{}", findings::listings(finding)));
         }
     }
 
     pub(super) fn finish(self, require_proved: bool) -> Status {
         let reasons = if self.json { String::new() } else { self.reasons.text() };
-        output::note(format_args!("{}\n{}{reasons}", self.tally.summary(), self.coverage.text()));
+        output::note(format_args!("{}{}{reasons}", self.tally.summary(), self.coverage.text()));
         self.coverage.warn_if_idle();
         self.tally.status(require_proved)
     }

@@ -1,39 +1,24 @@
-//! A report as one page that needs no other file and runs no script.
+//! The findings of campaigns as one page.
 
-use std::collections::BTreeMap;
-
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use super::report::{COLUMNS, column_named};
 use super::{Entry, Report};
+use crate::page;
 use crate::triage::finding::{Difference, Line};
 
 impl Report {
-    /// The findings, each with its source and target side by side, and a map of what was proved.
+    /// The findings, each with the code before and after side by side, and a map of what was proved.
     pub fn html(&self) -> String {
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                    title { "mirtv report" }
-                    style { (PreEscaped(include_str!("report.css"))) }
-                }
-                body {
-                    h1 { "mirtv report" }
-                    @for subject in &self.subjects { p { code { (subject) } } }
-                    p { (self.counts.total()) " programs: " (self.counts) ". " a href="#map" { "Map of opcodes by types" } }
-                    h2 { "Findings" }
-                    @if self.entries.is_empty() { p { "None." } } @else { (self.index()) }
-                    @for entry in &self.entries { (section(entry)) }
-                    h2 id="map" { "Opcodes by types" }
-                    (self.map())
-                }
-            }
-        };
-        page.into_string()
+        page::whole(html! {
+            @for subject in &self.subjects { p { code { (subject) } } }
+            p { (self.counts.total()) " programs: " (self.counts) ". " a href="#map" { "Map of opcodes by types" } }
+            h2 { "Findings" }
+            @if self.entries.is_empty() { p { "None." } } @else { (self.index()) }
+            @for entry in &self.entries { (section(entry)) }
+            h2 id="map" { "Opcodes by types" }
+            (self.map())
+        })
     }
 
     fn index(&self) -> Markup {
@@ -99,19 +84,18 @@ fn section(Entry { finding, reproducer, .. }: &Entry) -> Markup {
             }
             @if let Some(reason) = &finding.reason { p { code { (reason) } } }
             table.code {
-                @for (name, value) in &finding.input { (row("input", name, html! { (value) }, &finding.floats.input)) }
-                @for difference in &finding.differences {
-                    @if difference.place == mirtv_proofs::Difference::BEHAVIOUR {
-                        tr { th { "violates" } td colspan="2" { "the rule " mark { (difference.expected) } } }
+                @for (name, value) in &finding.input { (page::input(name, value, &finding.floats)) }
+                @for Difference { place, expected, got, wrong_bits } in &finding.differences {
+                    @if place == mirtv_proofs::Difference::BEHAVIOUR {
+                        (page::broken_rule(expected))
                     } @else {
-                        (row("expected", &difference.place, marked(&difference.expected, difference), &finding.floats.expected))
-                        (row("got", &difference.place, marked(&difference.got, difference), &finding.floats.got))
+                        (page::wrong_place(place, [expected, got], wrong_bits.as_deref(), &finding.floats))
                     }
                 }
             }
             div.sides {
-                (listing("Source", &finding.source))
-                @if !finding.target.is_empty() { (listing("Target", &finding.target)) }
+                (listing("Before", &finding.source))
+                @if !finding.target.is_empty() { (listing("After", &finding.target)) }
             }
             details open[finding.selector.is_some()] { summary { "Reproducer" } pre { (finding.reproducer) } }
             @if let Some((command, assembly)) = finding.assembly() {
@@ -122,29 +106,8 @@ fn section(Entry { finding, reproducer, .. }: &Entry) -> Markup {
     }
 }
 
-/// An input's or a place's bits, and their number if `numbers` has it.
-fn row(label: &str, name: &str, bits: Markup, numbers: &BTreeMap<String, String>) -> Markup {
-    html! {
-        tr { th { (label) } td { (name) } td.number { (bits) } @if let Some(number) = numbers.get(name) { td.number { (number) } } }
-    }
-}
-
 fn listing(heading: &str, lines: &[Line]) -> Markup {
-    html! {
-        div {
-            h4 { (heading) }
-            table.code.listing { @for line in lines { tr { td { (line.text) } td.values { (line.values.join(", ")) (line.mark()) } } } }
-        }
-    }
-}
-
-/// `value` with the hexadecimal digits that hold a wrong bit marked. Words are marked whole.
-fn marked(value: &str, difference: &Difference) -> Markup {
-    let mask = difference.wrong_bits.as_deref().and_then(|mask| mask.strip_prefix("0x"));
-    let (Some(digits), Some(mask)) = (value.strip_prefix("0x"), mask) else {
-        return html! { @if value == difference.got { mark { (value) } } @else { (value) } };
-    };
-    let width = digits.len().max(mask.len()).min(u16::MAX.into());
-    let (digits, mask) = (format!("{digits:0>width$}"), format!("{mask:0>width$}"));
-    html! { "0x" @for (digit, wrong) in digits.chars().zip(mask.chars()) { @if wrong == '0' { (digit) } @else { mark { (digit) } } } }
+    let rows =
+        html! { @for line in lines { (page::instruction(&line.text, &line.values.join(", "), line.is_first_wrong)) } };
+    page::listing(heading, rows)
 }

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::output::plain;
+use maud::{Markup, html};
+
+use crate::text::{plain, shortened};
 
 const MOST_ROWS: usize = 10;
-/// `llc` quotes whole instructions, which may have hundreds of operands.
-const WIDEST_REASON: usize = 200;
 
 /// Each verdict, and what a user can do about it.
 const NEXT_STEPS: [(&str, &str); 3] = [
@@ -32,11 +32,9 @@ impl Reasons {
     /// `place` names the function, if the user can find it by that.
     pub(crate) fn add(&mut self, verdict: &str, reason: Option<&str>, place: Option<&str>) {
         let Some(reason) = reason else { return };
-        let example = || {
-            let mut text: String = reason.chars().take(WIDEST_REASON).collect();
-            text.extend((text.len() < reason.len()).then_some('…'));
-            text.extend(place.map(|place| format!(" [{place}]")));
-            plain(&text)
+        let example = || match place {
+            Some(place) => plain(&format!("{} [{place}]", shortened(reason))),
+            None => plain(&shortened(reason)),
         };
         self.rows
             .entry((verdict.to_owned(), gist(reason)))
@@ -48,12 +46,10 @@ impl Reasons {
     pub(crate) fn text(&self) -> String {
         let mut text = String::new();
         for (verdict, next_step) in NEXT_STEPS {
-            let mut rows: Vec<&Row> =
-                self.rows.iter().filter(|((of, _), _)| of == verdict).map(|(_, row)| row).collect();
+            let rows = self.commonest_first(verdict);
             if rows.is_empty() {
                 continue;
             }
-            rows.sort_by_key(|row| Reverse(row.count));
             let rest: usize = rows.iter().skip(MOST_ROWS).map(|row| row.count).sum();
             text += &format!("\ncommonest {verdict}:");
             text.extend(rows.iter().take(MOST_ROWS).map(|row| format!("\n{:7}  {}", row.count, row.example)));
@@ -62,6 +58,32 @@ impl Reasons {
         }
         text
     }
+
+    /// The same tables, with every row.
+    pub(crate) fn html(&self) -> Markup {
+        html! {
+            @for (verdict, next_step) in NEXT_STEPS {
+                @let rows = self.commonest_first(verdict);
+                @if !rows.is_empty() {
+                    @let (commonest, rest) = rows.split_at(rows.len().min(MOST_ROWS));
+                    h3 { span.kind.open { (verdict) } }
+                    (table(commonest))
+                    @if !rest.is_empty() { details { summary { "Rarer reasons: " (rest.len()) } (table(rest)) } }
+                    p { "Next: " (next_step) "." }
+                }
+            }
+        }
+    }
+
+    fn commonest_first(&self, verdict: &str) -> Vec<&Row> {
+        let mut rows = Vec::from_iter(self.rows.iter().filter(|((of, _), _)| of == verdict).map(|(_, row)| row));
+        rows.sort_by_key(|row| Reverse(row.count));
+        rows
+    }
+}
+
+fn table(rows: &[&Row]) -> Markup {
+    html! { table.code.listing { @for row in rows { tr { td.count { (row.count) } td { (row.example) } } } } }
 }
 
 /// A reason without its registers, types and numbers, so that one cause reads the same in every function.

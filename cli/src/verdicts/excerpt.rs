@@ -11,13 +11,16 @@ use mirtv_proofs::Counterexample;
 
 const LINES_BEFORE: usize = 16;
 const LINES_AFTER: usize = 6;
+/// How many inputs and wrong places are shown beside an excerpt.
+pub(super) const MOST_INPUTS: usize = 24;
+pub(super) const MOST_PLACES: usize = 6;
 
 /// Positions in [`Function::insts`].
-pub(crate) type Lines = BTreeSet<usize>;
+pub(super) type Lines = BTreeSet<usize>;
 
 /// Those of the source, and those of the target.
-pub(crate) fn choose(example: &Counterexample, source: &Function, target: &Function) -> [Lines; 2] {
-    let (source, target) = (Run::new(source, &example.source_path), Run::new(target, &example.target_path));
+pub(super) fn choose(example: &Counterexample, source: &Function, target: &Function) -> [Lines; 2] {
+    let (source, target) = (Walk::new(source, &example.source_path), Walk::new(target, &example.target_path));
     let wrong = example.first_wrong.or(target.order.last().copied());
     let after = nearest(wrong, LINES_AFTER + 1, |line| target.readers(line));
     let before = nearest(wrong, LINES_BEFORE + 1, |line| target.origins(line));
@@ -40,7 +43,7 @@ fn nearest(start: Option<usize>, count: usize, neighbours: impl Fn(usize) -> Vec
 }
 
 /// A function, and the way that one input takes through it.
-struct Run<'a> {
+struct Walk<'a> {
     function: &'a Function,
     insts: Vec<&'a Inst>,
     /// The lines that ran, each at the last time that it did, which is the one whose values are shown.
@@ -49,17 +52,17 @@ struct Run<'a> {
     definitions: HashMap<&'a Reg, usize>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> Walk<'a> {
     fn new(function: &'a Function, path: &[BlockId]) -> Self {
         let last_visits: HashMap<BlockId, usize> = path.iter().copied().zip(0..).collect();
-        let visits = function.blocks.iter().flat_map(|block| block.insts.iter().map(|_| last_visits.get(&block.id)));
-        let mut order: Vec<(usize, usize)> =
-            visits.zip(0..).filter_map(|(visit, line)| Some((*visit?, line))).collect();
-        order.sort_unstable();
-        let (insts, order) = (Vec::from_iter(function.insts()), Vec::from_iter(order.into_iter().map(|it| it.1)));
+        let block_of_each_line = function.blocks.iter().flat_map(|block| block.insts.iter().map(|_| block.id));
+        let visit_of = Vec::from_iter(block_of_each_line.map(|block| last_visits.get(&block)));
+        let mut order = Vec::from_iter((0..visit_of.len()).filter(|&line| visit_of[line].is_some()));
+        order.sort_by_key(|&line| visit_of[line]);
+        let insts = Vec::from_iter(function.insts());
         let defined_at = |&line: &usize| insts[line].writes().map(move |written| (&written.reg, line));
         let definitions = order.iter().flat_map(defined_at).filter(|(reg, _)| matches!(reg, Reg::Virtual(_))).collect();
-        Run { function, insts, order, definitions }
+        Walk { function, insts, order, definitions }
     }
 
     /// The lines that ran before `line`, the latest first.
@@ -105,17 +108,21 @@ impl<'a> Run<'a> {
         let address = |line: usize| {
             let pointer = self.insts[line].explicit().last()?;
             let definition = self.definitions.get(&pointer.reg()?.reg).map(|&line| self.insts[line]);
-            definition.filter(|it| it.op() == Some(Op::FrameIndex)).map_or(Some(pointer), |it| it.operands.first())
+            match definition {
+                Some(slot) if slot.op() == Some(Op::FrameIndex) => slot.operands.first(),
+                _ => Some(pointer),
+            }
         };
         self.insts[store].op() == Some(Op::Store) && address(store).is_some_and(|it| Some(it) == address(load))
     }
 
     /// Our line that defines what `line` of `other` does. For one that defines no virtual register, our line of the same
     /// opcode that has the most registers in common with it.
-    fn twin(&self, other: &Run, line: usize) -> Option<usize> {
+    fn twin(&self, other: &Walk, line: usize) -> Option<usize> {
         let theirs = other.insts[line];
         if let Some(name) = other.names(theirs.defs.iter()).next() {
-            return self.order.iter().copied().find(|&it| self.names(self.insts[it].defs.iter()).any(|it| it == name));
+            let defines_it = |&line: &usize| self.names(self.insts[line].defs.iter()).any(|ours| ours == name);
+            return self.order.iter().copied().find(defines_it);
         }
         let names: Vec<&Name> = other.names(theirs.reads()).collect();
         let shared = |&line: &usize| self.names(self.insts[line].reads()).filter(|name| names.contains(name)).count();

@@ -7,11 +7,13 @@ use mirtv_hunt::pipeline::{Checked, Origin, Scope, is_changed};
 use mirtv_ir::Function;
 use mirtv_llvm::Llc;
 
-use crate::output::{self, counted, plain};
+use crate::output;
+use crate::text::{self, Fact, counted, plain};
 
 /// A suite of tests has dozens of lists of passes.
 const MOST_SCOPES: usize = 5;
 
+#[derive(Default)]
 pub(crate) struct Coverage {
     compiler: String,
     /// How many functions went through each.
@@ -20,29 +22,25 @@ pub(crate) struct Coverage {
     changed: usize,
     /// For each pass, how many functions are proved up to it and no further.
     partly_proved: BTreeMap<String, usize>,
-    /// Whether any function has its own IR for a source; and how many have the translator's output, by the reason.
+    /// Whether any function has its own IR for a source.
     is_from_ir: bool,
+    /// How many have the translator's output instead, by the reason.
     fallbacks: BTreeMap<String, usize>,
 }
 
 impl Coverage {
+    pub(crate) const LABEL_WIDTH: usize = 10;
+
     /// `None` stands for the built-in passes.
     pub(crate) fn of(llc: Option<&Llc>) -> Coverage {
-        Coverage::new(llc.map_or("mirtv's built-in passes, not LLVM's; give --llc to test those".into(), |llc| {
-            format!("llc {} ({})", llc.version(), llc.program().display())
-        }))
+        Coverage::new(match llc {
+            Some(llc) => format!("llc {} ({})", llc.version(), llc.program().display()),
+            None => "mirtv's built-in passes, not LLVM's; give --llc to test those".into(),
+        })
     }
 
     pub(crate) fn new(compiler: String) -> Coverage {
-        Coverage {
-            compiler,
-            scopes: BTreeMap::new(),
-            lowered: 0,
-            changed: 0,
-            partly_proved: BTreeMap::new(),
-            is_from_ir: false,
-            fallbacks: BTreeMap::new(),
-        }
+        Coverage { compiler, ..Coverage::default() }
     }
 
     /// Counts a function, and tells whether the passes changed it, if they lowered it.
@@ -72,8 +70,12 @@ impl Coverage {
         Coverage { is_from_ir: true, ..self }
     }
 
-    /// Rows under labels, with no final line break.
+    /// Each line after a line break.
     pub(crate) fn text(&self) -> String {
+        text::table(&self.facts(), Coverage::LABEL_WIDTH)
+    }
+
+    pub(crate) fn facts(&self) -> Vec<Fact> {
         let changed = format!("{} of the {} that the passes lowered", self.changed, counted(self.lowered, "function"));
         let partly = |(pass, count): (&String, &usize)| {
             format!("{} proved through {pass}, and not beyond", counted(*count, "function"))
@@ -85,11 +87,7 @@ impl Coverage {
             ("changed", vec![changed]),
             ("in part", self.partly_proved.iter().map(partly).collect()),
         ];
-        let mut lines = Vec::new();
-        for (mut label, rows) in sections {
-            lines.extend(rows.iter().map(|row| format!("  {:<10}{}", std::mem::take(&mut label), plain(row))));
-        }
-        lines.join("\n")
+        sections.map(|(label, lines)| Fact::new(label, lines.iter().map(|line| plain(line)))).into()
     }
 
     /// A run in which no pass did anything is green, and shows nothing.
@@ -115,23 +113,20 @@ impl Coverage {
     }
 
     fn trusted(&self) -> Vec<String> {
-        let has = |is_translated| self.scopes.keys().any(|scope| scope.is_translated == is_translated);
-        let from_ir = match self.is_from_ir {
-            false => "llc's passes on IR, irtranslator, and all after the last pass",
-            true => "llc's passes on IR, and all after the last pass",
-        };
-        let fallback = self.fallbacks.iter().max_by_key(|(_, count)| **count).map(|(why, _)| {
+        let has_source = |is_translated| self.scopes.keys().any(|scope| scope.is_translated == is_translated);
+        let mut rows = Vec::new();
+        if has_source(true) {
+            let translator = if self.is_from_ir { "" } else { " irtranslator," };
+            rows.push(format!("llc's passes on IR,{translator} and all after the last pass"));
+        }
+        if let Some((why, _)) = self.fallbacks.iter().max_by_key(|(_, count)| **count) {
             let functions = counted(self.fallbacks.values().sum(), "function");
-            format!(
-                "irtranslator for {functions}, {}as {why}",
-                if self.fallbacks.len() > 1 { "most often " } else { "" }
-            )
-        });
-        let rows = [
-            has(true).then(|| from_ir.to_owned()),
-            fallback,
-            has(false).then(|| "the MIR that the first pass is given, and all after the last pass".to_owned()),
-        ];
-        rows.into_iter().flatten().collect()
+            let often = if self.fallbacks.len() > 1 { "most often " } else { "" };
+            rows.push(format!("irtranslator for {functions}, {often}as {why}"));
+        }
+        if has_source(false) {
+            rows.push("the MIR that the first pass is given, and all after the last pass".to_owned());
+        }
+        rows
     }
 }

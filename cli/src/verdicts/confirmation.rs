@@ -3,16 +3,16 @@
 use mirtv_hunt::pipeline::{Confirmation, RealResult, RealRun};
 use serde_json::{Map, Value, json};
 
-use crate::output::{BAD, GOOD, plain};
+use super::excerpt::{MOST_INPUTS, MOST_PLACES};
+use crate::text::{BAD, Fact, GOOD, plain};
 
-/// How many inputs and wrong places the text shows.
-const MOST_INPUTS: usize = 24;
-const MOST_PLACES: usize = 6;
-
-pub(crate) fn add_keys(object: &mut Value, confirmation: &Confirmation) {
+pub(super) fn add_keys(object: &mut Value, confirmation: &Confirmation) {
     let run = match confirmation {
         Confirmation::Ran(run) => run,
-        Confirmation::NotRun(why) => return object["not_run"] = json!(why),
+        Confirmation::NotRun(why) => {
+            object["not_run"] = json!(why);
+            return;
+        }
     };
     let by_place = |field: fn(&RealResult) -> &String| {
         Map::from_iter(run.wrong.iter().map(|result| (result.place.clone(), json!(field(result)))))
@@ -23,7 +23,7 @@ pub(crate) fn add_keys(object: &mut Value, confirmation: &Confirmation) {
 }
 
 /// What follows the word `confirmed`.
-pub(crate) fn answer(confirmation: &Confirmation) -> String {
+pub(super) fn answer(confirmation: &Confirmation) -> String {
     match confirmation {
         Confirmation::Ran(run) if run.is_wrong() => {
             format!("{BAD}yes{BAD:#}, the compiled code goes wrong when it is run")
@@ -33,31 +33,30 @@ pub(crate) fn answer(confirmation: &Confirmation) -> String {
     }
 }
 
-/// Labels, each with its lines.
-pub(crate) fn rows(confirmation: &Confirmation) -> Vec<(&'static str, Vec<String>)> {
-    let mut rows = vec![("confirmed", vec![answer(confirmation)])];
-    let Confirmation::Ran(RealRun { input, is_moved, wrong, .. }) = confirmation else { return rows };
+pub(super) fn facts(confirmation: &Confirmation) -> Vec<Fact> {
+    let mut facts = vec![Fact::new("confirmed", [answer(confirmation)])];
+    let Confirmation::Ran(RealRun { input, is_moved, wrong, .. }) = confirmation else { return facts };
     if *is_moved {
         let lines = input.iter().take(MOST_INPUTS).map(|(name, value)| format!("{} = {value}", plain(name)));
-        rows.push(("run on", lines.collect()));
+        facts.push(Fact::new("run on", lines));
     }
     for RealResult { place, expected, got, .. } in wrong.iter().take(MOST_PLACES) {
-        rows.push(("expected", vec![format!("{} = {GOOD}{expected}{GOOD:#}", plain(place))]));
-        rows.push(("real", vec![format!("{} = {BAD}{got}{BAD:#}", plain(place))]));
+        facts.push(Fact::new("expected", [format!("{} = {GOOD}{expected}{GOOD:#}", plain(place))]));
+        facts.push(Fact::new("real", [format!("{} = {BAD}{got}{BAD:#}", plain(place))]));
     }
-    rows
+    facts
 }
 
 /// How the miscompiles of a run fared.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Counts {
+pub(super) struct Totals {
     wrong: usize,
     right: usize,
     not_run: usize,
 }
 
-impl Counts {
-    pub(crate) fn add(&mut self, confirmation: &Confirmation) {
+impl Totals {
+    pub(super) fn add(&mut self, confirmation: &Confirmation) {
         match confirmation {
             Confirmation::Ran(run) if run.is_wrong() => self.wrong += 1,
             Confirmation::Ran(_) => self.right += 1,
@@ -65,10 +64,10 @@ impl Counts {
         }
     }
 
-    /// A row of the summary, unless nothing was to be confirmed.
-    pub(crate) fn row(self) -> Option<String> {
-        let Counts { wrong, right, not_run } = self;
-        (wrong + right + not_run > 0)
-            .then(|| format!("\n  confirmed {wrong} wrong when run, {right} right when run, {not_run} not run"))
+    /// It has no line if nothing was to be confirmed.
+    pub(super) fn fact(self) -> Fact {
+        let Totals { wrong, right, not_run } = self;
+        let line = format!("{wrong} wrong when run, {right} right when run, {not_run} not run");
+        Fact::new("confirmed", (wrong + right + not_run > 0).then_some(line))
     }
 }

@@ -27,7 +27,7 @@ impl fmt::Display for Step {
     }
 }
 
-pub(crate) fn lines(path: &[BlockId]) -> Vec<String> {
+pub(super) fn lines(path: &[BlockId]) -> Vec<String> {
     let mut steps: Vec<String> = folded(path).iter().map(Step::to_string).collect();
     if steps.len() > 2 * STEPS_AT_AN_END + 1 {
         let middle = STEPS_AT_AN_END..steps.len() - STEPS_AT_AN_END;

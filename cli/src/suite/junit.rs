@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use crate::output::plain;
-use crate::results::Record;
+use crate::text::{plain, without_styles};
+use crate::verdicts::Record;
 
 #[derive(Default)]
-pub(crate) struct Report {
+pub(super) struct Report {
     cases: Vec<Case>,
 }
 
@@ -29,26 +29,23 @@ struct Remark {
 
 impl Report {
     /// A case fails just when it fails the run.
-    pub(crate) fn add(&mut self, record: &Record, name: String, fails: bool) {
-        let (outcome, verdict) = (record.outcome, record.outcome.name());
+    pub(super) fn add(&mut self, record: &Record, name: String, fails: bool) {
+        let outcome = &record.checked.outcome;
+        let verdict = outcome.name();
         let remark = (verdict != "proved").then(|| Remark {
             element: if fails { "failure" } else { "skipped" },
             message: outcome.reason().map_or(verdict.to_owned(), |reason| format!("{verdict}: {reason}")),
-            details: if fails {
-                anstream::adapter::strip_str(&record.text(record.file)).to_string()
-            } else {
-                String::new()
-            },
+            details: if fails { without_styles(&record.text(record.file)) } else { String::new() },
         });
         self.cases.push(Case { file: record.file.to_owned(), name, remark });
     }
 
-    pub(crate) fn add_error(&mut self, file: &str, error: &anyhow::Error) {
+    pub(super) fn add_error(&mut self, file: &str, error: &anyhow::Error) {
         let remark = Remark { element: "error", message: format!("{error:#}"), details: String::new() };
         self.cases.push(Case { file: file.to_owned(), name: file.to_owned(), remark: Some(remark) });
     }
 
-    pub(crate) fn write(&self, out: impl Write) -> io::Result<()> {
+    pub(super) fn write(&self, out: impl Write) -> io::Result<()> {
         let mut writer = Writer::new_with_indent(out, b' ', 2);
         writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
         group(&mut writer, "testsuites", "mirtv", &self.cases, |writer| {
