@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::harness::{Folder, Ran, function, has_llvm};
+use crate::harness::{Folder, function, has_llvm};
 
 /// Copies its input, but for what its passes break.
-const SCRIPT: &str = r#"#!/bin/sh
+const SCRIPT: &str = r#"
 [ "$1" = --version ] && exit
 edits=
 case $* in *wrong*) edits="$edits;s/G_ASHR/G_LSHR/;s/G_SUB/G_XOR/;s/G_SEXTLOAD/G_ZEXTLOAD/" ;; esac
@@ -25,8 +25,7 @@ const CAUSES: [&str; 3] = ["amdgcn-wrong-value-g_add", "amdgcn-wrong-value-g_shl
 
 fn with_llc() -> Folder {
     let folder = Folder::new();
-    folder.write("script", SCRIPT);
-    Ran::of(folder.command("install").args(["-m", "755", "script", "llc"])).exits(0);
+    folder.script("llc", SCRIPT);
     folder
 }
 

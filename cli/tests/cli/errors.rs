@@ -48,3 +48,19 @@ fn each_fault_gets_one_message() {
         assert_eq!((ran.stderr.matches("error: ").count(), &*ran.stdout), (1, ""), "{args}: {}", ran.stderr);
     }
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_z3_that_cannot_be_loaded_gets_our_own_message() {
+    use crate::harness::{PROGRAM, Ran};
+
+    let folder = Folder::new();
+    // The file beside the program comes before the one that the build found.
+    Ran::of(folder.command("install").args([PROGRAM, "mirtv"])).exits(0);
+    folder.write("libz3.so.5.5", "");
+    let run = |args: &[&str]| Ran::of(folder.command("env").arg("./mirtv").args(args));
+    let ran = run(&["check", "examples/ubfx.mir", "examples/ubfx.mir"]).exits(2);
+    ran.says("error: cannot load the solver Z3: ").says("pip install --target DIR z3-solver==");
+    run(&["--version"]).exits(0).says("Z3 not found");
+    run(&["verify", "--help"]).exits(0);
+}

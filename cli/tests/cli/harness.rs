@@ -118,7 +118,10 @@ pub(crate) fn interrupt(child: Child) -> Output {
 
 /// Waits, for far longer than it should ever take, until something holds.
 pub(crate) fn eventually(holds: impl Fn() -> bool) -> bool {
-    (0..3000).any(|_| (holds(), thread::sleep(Duration::from_millis(10))).0)
+    (0..3000).any(|_| {
+        thread::sleep(Duration::from_millis(10));
+        holds()
+    })
 }
 
 /// A function that leaves `%r` in `$vgpr0`, given `%x` and `%y`. `;` separates instructions.

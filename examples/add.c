@@ -1,0 +1,3 @@
+__int128 add(__int128 a, __int128 b) {
+  return a + b;
+}
