@@ -11,12 +11,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import divisions
+import timing
+from tables import Table
+from timing import ANY_VERDICT, Command, Run
 
 PARTS = ["compare", "solvers", "scale", "division"]
 STAGES = {"legalized": "legalizer", "selected": "legalizer,regbankselect,instruction-select"}
@@ -24,87 +27,84 @@ TARGET = ["-mtriple=amdgcn-mesa-mesa3d", "-mcpu=gfx900"]
 # What generated programs are made of: the opcodes of the reference files.
 OPS = "moves,extend,logic"
 USUAL_SIZE = 8
-CORES = sorted(os.sched_getaffinity(0))
-
-Command = list[str | Path]
 
 
 @dataclass
-class Measure:
-    seconds: float
-    megabytes: float
-    output: str
-
-    def verdicts(self) -> str:
-        words = (json.loads(line)["verdict"] if line.startswith("{") else line for line in self.output.splitlines())
-        return ", ".join(f"{count} {word}" for word, count in Counter(words).most_common())
-
-
 class Bench:
-    def __init__(self, args: argparse.Namespace, scratch: Path) -> None:
-        self.args = args
-        self.scratch = scratch
+    mirtv: str
+    llc: str
+    files: Path
+    scratch: Path
+    sample_size: int | None = None
+    repeat: int = 5
+    timeout: str = "10"
 
-    def compare(self, before: Path, after: Path, passes: str) -> None:
-        heading(f"{before.name} against {after.name}", "mirtv's")
-        quick = {"mirtv check": (self.check(before, after), 1)}
-        if shutil.which(self.args.llc):
-            quick["llc, lowering only"] = (self.llc(before, passes, Path(os.devnull)), 1)
-        if len(CORES) > 1:
-            quick["mirtv check, two cores"] = (self.check(before, after, jobs=2), 2)
-        # In turns, since a machine's speed drifts.
-        rounds = [[measure(command, cores) for command, cores in quick.values()] for _ in range(self.args.repeat)]
-        medians = [sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in zip(*rounds, strict=True)]
-        ours = medians[0]
-        for label, result in zip(quick, medians, strict=True):
-            row(label, result, ours)
-        if "solvers" in self.args.parts:
-            queries = self.scratch / f"queries-{after.stem}"
-            direct = [*self.check(before, after), "--engine", "direct", "--dump-smt", queries]
-            row("--engine direct (Z3)", measure(direct), ours)
-            solver = Path(__file__).with_name("solve_with_bitwuzla.py")
-            row("Bitwuzla, same queries", measure([sys.executable, solver, queries, self.args.timeout]), ours)
+    def compare(self, with_solvers: bool) -> Table:
+        table = new_table("After", "Program", "Times `mirtv`'s")
+        before, afters = self.inputs()
+        for stage, after in afters.items():
+            runs = self.quick_runs(before, after, STAGES[stage])
+            if with_solvers:
+                queries = self.scratch / f"queries-{stage}"
+                direct: Command = [*self.check(before, after), "--engine", "direct", "--dump-smt", queries]
+                runs["`--engine direct`, with Z3"] = timing.run(direct, ANY_VERDICT)
+                solver = Path(__file__).with_name("solve_with_bitwuzla.py")
+                runs["Bitwuzla on those queries"] = timing.run([sys.executable, solver, queries, self.timeout])
+            for label, run in runs.items():
+                table.add(STAGES[stage].split(",")[-1], label, *cells(run, runs["`mirtv check`"]))
+        return table
 
-    def scale(self) -> None:
+    def quick_runs(self, before: Path, after: Path, passes: str) -> dict[str, Run]:
+        """The median of each. They take turns, since a machine's speed drifts."""
+        starts = {"`mirtv check`": partial(timing.run, self.check(before, after), ANY_VERDICT)}
+        if shutil.which(self.llc):
+            options = [*TARGET, f"-run-pass={passes}", "-global-isel-abort=0", "-o", os.devnull]
+            starts["`llc`, lowering only"] = partial(timing.run, [self.llc, *options, before], is_llc=True)
+        rounds = [{label: start() for label, start in starts.items()} for _ in range(self.repeat)]
+        in_order = {label: sorted((runs[label] for runs in rounds), key=lambda run: run.seconds) for label in starts}
+        return {label: runs[len(runs) // 2] for label, runs in in_order.items()}
+
+    def scale(self) -> Table:
         """New programs, since copies would be answered from the cache; not llc, which gives up on most long ones."""
-        heading("generated programs against the built-in pipeline's selected code", "first row's")
-        count, base = self.args.sample or 500, None
+        table = new_table("Input", "Size", "Times the first")
+        count, first = self.sample_size or 500, None
         for label, functions, size in [
-            ("usual", count, USUAL_SIZE),
-            ("10 times the functions", count * 10, USUAL_SIZE),
-            ("10 times the length", count, USUAL_SIZE * 10),
+            ("Usual", count, USUAL_SIZE),
+            ("Ten times the functions", count * 10, USUAL_SIZE),
+            ("Ten times the length", count, USUAL_SIZE * 10),
         ]:
             before = self.generate(functions, size)
-            result = measure(self.check(before, self.lower(before, "selected")))
-            base = base or result
-            row(label, result, base, f"{before.stat().st_size // 1000} kB of input")
+            run = timing.run(self.check(before, self.lower(before, "selected")), ANY_VERDICT)
+            first = first or run
+            table.add(label, f"{before.stat().st_size // 1000:,} kB", *cells(run, first))
+        return table
 
-    def division(self) -> None:
-        heading("divisions by constants, lowered by llc and checked with 0.1 s each", "first row's")
-        base = None
+    def division(self) -> Table:
+        table, first = new_table("Target", "After", "Times the first"), None
         for machine in divisions.MACHINES:
             path = self.scratch / f"divisions-{machine.triple}.mir"
             path.write_text(divisions.functions(machine))
             target = [f"--triple={machine.triple}", f"--cpu={machine.cpu}", f"--passes={machine.passes}"]
-            options = [f"--llc={self.args.llc}", "--json", "--jobs=1", "--timeout=0.1"]
-            result = measure([self.args.mirtv, "lit", path, *target, *options])
-            base = base or result
-            row(machine.triple, result, base)
+            options = [f"--llc={self.llc}", "--json", "--jobs=1", "--timeout=0.1"]
+            run = timing.run([self.mirtv, "lit", path, *target, *options], ANY_VERDICT)
+            first = first or run
+            table.add(machine.triple, machine.passes.split(",")[-1], *cells(run, first))
+        return table
 
     def inputs(self) -> tuple[Path, dict[str, Path]]:
         """The reference files or their first functions; without those, generated ones."""
-        before = self.args.files / "before.mir"
+        before = self.files / "before.mir"
         if not before.is_file():
             print(f"there is no {before}, so functions are generated, and lowered by the built-in passes")
-            before = self.generate(self.args.sample or 500, USUAL_SIZE)
+            before = self.generate(self.sample_size or 500, USUAL_SIZE)
             return before, {stage: self.lower(before, stage) for stage in STAGES}
-        afters = {stage: self.sample(self.args.files / f"{stage}.mir") for stage in STAGES}
+        afters = {stage: self.sample(self.files / f"{stage}.mir") for stage in STAGES}
         return self.sample(before), afters
 
     def sample(self, path: Path) -> Path:
-        if not self.args.sample:
+        if not self.sample_size:
             return path
-        left, short = self.args.sample, self.scratch / path.name
+        left, short = self.sample_size, self.scratch / path.name
         with path.open() as lines, short.open("w") as out:
             for line in lines:
                 left -= line.rstrip() == "---"
@@ -117,46 +117,28 @@ class Bench:
         path = self.scratch / f"generated-{count}-{size}.mir"
         options = ["--seed=1", f"--count={count}", f"--size={size}", f"--ops={OPS}", "--types=common"]
         with path.open("w") as out:
-            subprocess.run([self.args.mirtv, "generate", *options], stdout=out, check=True)
+            subprocess.run([self.mirtv, "generate", *options], stdout=out, check=True)
         return path
 
     def lower(self, before: Path, stage: str) -> Path:
         after = before.with_suffix(f".{stage}.mir")
         with after.open("w") as out:
-            subprocess.run([self.args.mirtv, "lower", before, "--passes", STAGES[stage]], stdout=out, check=True)
+            subprocess.run([self.mirtv, "lower", before, "--passes", STAGES[stage]], stdout=out, check=True)
         return after
 
-    def check(self, before: Path, after: Path, jobs: int = 1) -> Command:
-        return [self.args.mirtv, "check", before, after, "--json", f"--jobs={jobs}", f"--timeout={self.args.timeout}"]
-
-    def llc(self, before: Path, passes: str, out: Path) -> Command:
-        return [self.args.llc, *TARGET, f"-run-pass={passes}", "-global-isel-abort=0", before, "-o", out]
+    def check(self, before: Path, after: Path) -> Command:
+        return [self.mirtv, "check", before, after, "--json", "--jobs=1", f"--timeout={self.timeout}"]
 
 
-def measure(command: Command, cores: int = 1) -> Measure:
-    # The child inherits these cores.
-    os.sched_setaffinity(0, CORES[:cores])
-    with tempfile.TemporaryFile("w+") as out:
-        start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=out)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        # mirtv's 1 and 3 only say that something was not proved, which the table shows.
-        if child.returncode not in ((0, 1, 3) if {"check", "lit"} & set(command) else (0,)):
-            sys.exit(f"error: exit status {child.returncode} from {' '.join(map(str, command))}")
-        out.seek(0)
-        return Measure(seconds, usage.ru_maxrss / 1024, out.read())
+def new_table(first: str, second: str, ratio: str) -> Table:
+    return Table([first, second, "Seconds", ratio, "Memory", "Verdicts"])
 
 
-def heading(title: str, base: str) -> None:
-    print(f"\n{title}\n{'':26}{'seconds':>9}{'x ' + base:>15}{'MB':>7}")
-
-
-def row(label: str, result: Measure, base: Measure, remark: str = "") -> None:
-    remarks = "; ".join(filter(None, [result.verdicts(), remark]))
-    ratio = result.seconds / base.seconds
-    print(f"  {label:24}{result.seconds:9.2f}{ratio:15.2f}{result.megabytes:7.0f}  {remarks}", flush=True)
+def cells(run: Run, base: Run) -> list[str]:
+    """A solver prints one answer a line, and mirtv one object."""
+    words = (json.loads(line)["verdict"] if line.startswith("{") else line for line in run.output.splitlines())
+    verdicts = ", ".join(f"{count:,} {word}" for word, count in Counter(words).most_common())
+    return [f"{run.seconds:.2f}", f"{run.seconds / base.seconds:.1f}", f"{run.megabytes:.0f} MB", verdicts]
 
 
 def main() -> None:
@@ -170,17 +152,15 @@ def main() -> None:
     parser.add_argument("--timeout", default="10", metavar="SECONDS", help="for each function")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(args, Path(scratch))
+        bench = Bench(args.mirtv, args.llc, args.files, Path(scratch), args.sample, args.repeat, args.timeout)
         if {"compare", "solvers"} & set(args.parts):
-            before, afters = bench.inputs()
-            for stage, after in afters.items():
-                bench.compare(before, after, STAGES[stage])
+            print(bench.compare("solvers" in args.parts), end="\n\n", flush=True)
         if "scale" in args.parts:
-            bench.scale()
+            print(bench.scale(), end="\n\n", flush=True)
         if "division" in args.parts and shutil.which(args.llc):
-            bench.division()
+            print(bench.division())
         elif "division" in args.parts:
-            print(f"\nthere is no {args.llc}, so no divisions are measured")
+            print(f"there is no {args.llc}, so no divisions are measured")
 
 
 if __name__ == "__main__":

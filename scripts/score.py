@@ -1,27 +1,21 @@
-"""Scores `mirtv lit --first-run` against a table of a suite's functions, by target and class.
+"""Counts the verdicts of `mirtv lit --first-run` on a classified suite, or of `mirtv verify` on real libraries.
 
-The suite's folder holds `functions.tsv`, with the columns `file`, `function` and `class`. The decided share is
-that of proofs and miscompiles among the functions that are not vacuous.
-
-With `--real-code` it scores `mirtv verify` on libraries instead: the decided share, time against llc's, and memory.
-With `--mutants` too, it checks mutants of the lowered functions; other arguments then go to hunt/examples/mutants.rs.
+With `--mutants` it checks mutants of the libraries' lowered functions; other arguments then go to
+hunt/examples/mutants.rs.
 """
 
 import argparse
-import csv
 import json
-import re
 import subprocess
 import sys
-from collections import Counter, defaultdict
 from pathlib import Path
 
 import real_code
+import suite
+import tables
+import timing
 
-VERDICTS = ["proved", "miscompile", "vacuous", "unknown", "unsupported", "failed", "missing"]
-DECIDED = VERDICTS[:2]
-
-Record = dict[str, str]
+REASONS_SHOWN = 8
 
 
 def main() -> None:
@@ -44,63 +38,55 @@ def main() -> None:
         parser.error("--mutants needs --real-code")
     if args.mutants and args.isel != "global":
         parser.error("--mutants takes only GlobalISel's output")
+    if args.stop_after:
+        rest.append(f"--stop-after={args.stop_after}")
     if args.mutants:
-        sys.exit(real_code.check_mutants(args, rest))
-    if args.real_code:
-        real_code.score(args, rest)
-        return
-    table = args.suite / "functions.tsv"
-    if not table.is_file():
-        sys.exit(f"error: there is no {table}; name the suite with --suite")
-    if args.results:
-        lines = args.results.read_text()
+        sys.exit(check_mutants(args, rest))
+    elif args.real_code:
+        score_real_code(args, rest)
     else:
-        command = [args.mirtv, "lit", args.suite / args.only, "--llc", args.llc, "--first-run", "--json", *rest]
-        lines = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
-    groups = group(table, args.only, [json.loads(line) for line in lines.splitlines()])
-    print_table(groups)
+        score_suite(args, rest)
+
+
+def score_suite(args: argparse.Namespace, rest: list[str]) -> None:
+    listed = [row for row in suite.listing(args.suite) if row["file"].startswith(args.only)]
+    if args.results:
+        records = [json.loads(line) for line in args.results.read_text().splitlines()]
+    else:
+        records = suite.check(args.mirtv, args.llc, args.suite / args.only, rest)
+    functions = suite.classified(listed, records)
+    print(suite.table(functions))
     if args.why:
-        print_reasons(groups, args.why)
+        print(tables.reasons([function for function in functions if function["class"] == args.why]))
 
 
-def group(table: Path, only: str, records: list[Record]) -> dict[tuple[str, str], list[Record]]:
-    """The table's functions by class and target. One that lit did not report is `missing`."""
-    found = {}
-    for record in reversed(records):
-        parts = Path(record["file"]).parts
-        for start in range(len(parts)):
-            found["/".join(parts[start:]), record["function"]] = record
-    groups = defaultdict(list)
-    with table.open(newline="") as rows:
-        for row in csv.DictReader(rows, delimiter="\t"):
-            if row["file"].startswith(only):
-                record = found.get((row["file"], row["function"]), {**row, "verdict": "missing"})
-                target = row["file"].split("/")[0]
-                groups[row["class"], target].append(record)
-                if target != "AMDGPU":
-                    groups[row["class"], "not AMDGPU"].append(record)
-    return groups
+def score_real_code(args: argparse.Namespace, rest: list[str]) -> None:
+    table = tables.Table(["Target", *real_code.COLUMNS])
+    for folder in folders(args):
+        score = real_code.score(args.mirtv, args.llc, folder, args.isel, rest)
+        if args.save:
+            args.save.mkdir(parents=True, exist_ok=True)
+            (args.save / f"{folder.name}.jsonl").write_text(score.run.output)
+        print(f"{folder.name}\n{tables.reasons(score.functions, REASONS_SHOWN)}", flush=True)
+        table.add(folder.name, *score.cells())
+    print(table)
 
 
-def print_table(groups: dict[tuple[str, str], list[Record]]) -> None:
-    print(f"{'class':9}{'target':11}" + "".join(f"{name:>12}" for name in ["functions", *VERDICTS, "decided"]))
-    for (kind, target), records in sorted(groups.items()):
-        counts = Counter(record["verdict"] for record in records)
-        share = sum(counts[verdict] for verdict in DECIDED) / max(len(records) - counts["vacuous"], 1)
-        cells = "".join(f"{count:12}" for count in [len(records), *(counts[verdict] for verdict in VERDICTS)])
-        print(f"{kind:9}{target:11}{cells}{share:12.1%}")
+def check_mutants(args: argparse.Namespace, rest: list[str]) -> int:
+    """Gives the exit status, which is 1 after a wrong proof. Cargo puts the program beside mirtv."""
+    command: timing.Command = [Path(args.mirtv).parent / "examples/mutants", f"--llc={args.llc}", *rest]
+    if args.save:
+        command.append(f"--out={args.save}")
+    for folder in folders(args):
+        command += [f"--opt={real_code.LEVELS[args.isel][folder.name]}", *sorted(folder.glob("*.ll"))]
+    return subprocess.run(command, check=False).returncode
 
 
-def print_reasons(groups: dict[tuple[str, str], list[Record]], wanted: str) -> None:
-    reasons = defaultdict(list)
-    for (kind, target), records in groups.items():
-        for record in records:
-            if kind == wanted and target != "not AMDGPU" and record["verdict"] not in [*DECIDED, "vacuous"]:
-                # Without registers and types, the same cause reads the same in every function.
-                reason = re.sub(r"[%$][\w.:]+|\([^)]*\)|in function \S+", "", record.get("reason", ""))
-                reasons[f"{record['verdict']}: {' '.join(reason.split())[:100]}"].append(record)
-    for reason, records in sorted(reasons.items(), key=lambda item: -len(item[1])):
-        print(f"{len(records):5}  {reason}  [{Path(records[0]['file']).name}:{records[0]['function']}]")
+def folders(args: argparse.Namespace) -> list[Path]:
+    found = [folder for folder in real_code.folders(args.real_code, args.isel) if args.only in ("", folder.name)]
+    if not found:
+        sys.exit(f"error: {args.real_code} has no .ll file in {args.only or ' or '.join(real_code.LEVELS[args.isel])}")
+    return found
 
 
 if __name__ == "__main__":
