@@ -17,6 +17,7 @@ pub struct Cfg {
     order: Vec<usize>,
     /// Each block's place in `order`; `None` if it cannot be reached.
     ranks: Vec<Option<usize>>,
+    /// Each block's immediate dominator.
     parents: Vec<usize>,
     /// The numbers that each block and those that it dominates have in a preorder of the dominator tree.
     subtrees: Vec<Range<usize>>,
@@ -109,6 +110,7 @@ impl Cfg {
         successors
     }
 
+    /// Fills `order` and `ranks`.
     fn sort(&mut self) {
         let mut seen = vec![false; self.successors.len()];
         let mut stack = Vec::new();

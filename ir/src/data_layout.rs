@@ -16,18 +16,22 @@ impl DataLayout<'_> {
         self.stated_align('i', width).or(by_default).unwrap_or(1)
     }
 
-    /// What a variable that is defined with no alignment gets, if its type is an integer, or a struct for `None`.
-    pub fn preferred_align(self, integer_bits: Option<u64>) -> u64 {
-        let (letter, width, default) = integer_bits.map_or(('a', 0, 8), |bits| ('i', self.listed_width(bits), 1));
-        let entry = self.entries(letter).filter(|fields| fields[0] == width).last();
-        entry.and_then(|fields| fields.get(2).or(fields.get(1)).map(|bits| bits / 8)).unwrap_or(default)
+    /// What an integer variable that is defined with no alignment gets.
+    pub(crate) fn preferred_integer_align(self, bits: u64) -> u64 {
+        self.preferred_align('i', self.listed_width(bits)).unwrap_or(1)
+    }
+
+    /// The same for a struct.
+    pub(crate) fn preferred_struct_align(self) -> u64 {
+        self.preferred_align('a', 0).unwrap_or(8)
     }
 
     /// That of the narrowest listed integer that is as wide, else of the widest.
     fn listed_width(self, bits: u64) -> u64 {
         let widths = INTEGERS.iter().map(|&(width, _)| width).chain(self.entries('i').map(|fields| fields[0]));
         let widths: Vec<u64> = widths.collect();
-        widths.iter().filter(|&&width| width >= bits).min().or(widths.iter().max()).map_or(64, |it| *it)
+        let narrowest_that_fits = widths.iter().filter(|&&width| width >= bits).min();
+        narrowest_that_fits.or(widths.iter().max()).copied().unwrap_or(64)
     }
 
     pub fn float_align(self, bits: u64) -> u64 {
@@ -43,15 +47,34 @@ impl DataLayout<'_> {
         self.stated_align('a', 0).unwrap_or(1)
     }
 
+    pub fn pointer_align(self, space: u64) -> u64 {
+        let (_, align) = self.pointer(space);
+        align
+    }
+
     /// A pointer's bits, and its alignment.
-    pub fn pointer(self, space: u64) -> (u64, u64) {
+    pub(crate) fn pointer(self, space: u64) -> (u64, u64) {
         let of = |space: u64| self.entries('p').find(|fields| fields[0] == space && fields.len() > 2);
         of(space).or_else(|| of(0)).map_or((64, 8), |fields| (fields[1], fields[2] / 8))
     }
 
     /// From an entry such as `i64:64`.
     fn stated_align(self, letter: char, bits: u64) -> Option<u64> {
-        Some(self.entries(letter).filter(|fields| fields[0] == bits).last()?.get(1)? / 8)
+        let [_, align, ..] = self.entry(letter, bits)?[..] else { return None };
+        Some(align / 8)
+    }
+
+    /// From an entry such as `i8:8:32`, or else as [`Self::stated_align`].
+    fn preferred_align(self, letter: char, bits: u64) -> Option<u64> {
+        match self.entry(letter, bits)?[..] {
+            [_, _, align, ..] | [_, align] => Some(align / 8),
+            _ => None,
+        }
+    }
+
+    /// The last one for a width.
+    fn entry(self, letter: char, bits: u64) -> Option<Vec<u64>> {
+        self.entries(letter).filter(|fields| fields[0] == bits).last()
     }
 
     /// The numbers of each entry that starts with `letter`. One that is left out is 0.

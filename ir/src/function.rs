@@ -1,6 +1,8 @@
 //! Files, functions and blocks.
 
-use crate::{Flags, FloatOptions, HardwareMode, Inst, Name, RangeDigest, Target, Type, VReg};
+use crate::{
+    BlockId, Content, Flags, FloatOptions, HardwareMode, Inst, Name, Operand, RangeDigest, Target, Type, VReg,
+};
 
 /// A `.mir` file. `to_string` prints it for `llc`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -70,10 +72,6 @@ pub struct RegInfo {
     pub class: Option<Name>,
 }
 
-/// The `N` of `bb.N`, which need not be the block's position.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct BlockId(pub u32);
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Block {
     pub id: BlockId,
@@ -109,14 +107,13 @@ pub struct PoolEntry {
     pub align: Option<u64>,
 }
 
-const POISON_FLAGS: Flags = Flags::NUW
-    .union(Flags::NSW)
-    .union(Flags::EXACT)
-    .union(Flags::DISJOINT)
-    .union(Flags::NNEG)
-    .union(Flags::SAMESIGN)
-    .union(Flags::NUSW)
-    .union(Flags::INBOUNDS);
+impl PoolEntry {
+    /// `None` unless the constant's bytes lie in places that no target's data layout changes.
+    #[doc(hidden)]
+    pub fn content(&self) -> Option<Content> {
+        Content::under_any_layout(&self.value)
+    }
+}
 
 impl Function {
     /// A function of one empty block.
@@ -149,13 +146,24 @@ impl Function {
 
     /// Whether a generic instruction has a flag that makes its result poison when it does not hold.
     pub fn has_poison_flags(&self) -> bool {
-        self.insts().any(|inst| inst.op().is_some() && inst.flags.intersects(POISON_FLAGS))
+        self.insts().any(|inst| inst.op().is_some() && inst.flags.intersects(Flags::POISON))
     }
 
     #[must_use]
     pub fn without_poison_flags(&self) -> Function {
         let mut function = self.clone();
-        function.blocks.iter_mut().flat_map(|block| &mut block.insts).for_each(|inst| inst.flags -= POISON_FLAGS);
+        function.blocks.iter_mut().flat_map(|block| &mut block.insts).for_each(|inst| inst.flags -= Flags::POISON);
         function
+    }
+
+    /// Removes the instructions and locations that only a debugger reads.
+    pub fn strip_debug_info(&mut self) {
+        let is_location = |it: &Operand| matches!(it, Operand::Annotation(text) if text.starts_with("debug-location"));
+        for block in &mut self.blocks {
+            block.insts.retain(|inst| !inst.is_debug());
+            for inst in &mut block.insts {
+                inst.operands.retain(|operand| !is_location(operand));
+            }
+        }
     }
 }

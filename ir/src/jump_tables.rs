@@ -61,21 +61,3 @@ pub(crate) fn is_indirect_branch(function: &Function, inst: &Inst) -> bool {
     let has_shape = inst.defs.is_empty() && inst.op().is_none();
     has_shape && function.target.description().is_indirect_branch(inst.opcode.name())
 }
-
-impl Operand {
-    /// The `N` of `%jump-table.N`.
-    #[doc(hidden)]
-    pub fn jump_table(&self) -> Option<u32> {
-        let Operand::Other(text) = self else { return None };
-        text.strip_prefix("%jump-table.")?.parse().ok()
-    }
-
-    /// The same after any target flags, with those. They are empty if there are none.
-    #[doc(hidden)]
-    pub fn flagged_jump_table(&self) -> Option<(&str, u32)> {
-        let Operand::Other(text) = self else { return None };
-        let (flags, rest) =
-            text.strip_prefix("target-flags(").map_or(Some(("", text.as_str())), |rest| rest.split_once(") "))?;
-        Some((flags, rest.strip_prefix("%jump-table.")?.parse().ok()?))
-    }
-}

@@ -16,13 +16,18 @@
 
 mod cfg;
 mod data_layout;
+mod flags;
 mod float;
 mod function;
 mod globals;
 mod inst;
+mod ir_names;
 mod jump_tables;
 pub mod limits;
+mod math;
+mod mem_operand;
 mod opcode;
+mod operand;
 // Beyond `Arch` and `Target`, the descriptions of architectures. They grow with the checker.
 #[doc(hidden)]
 pub mod target;
@@ -34,22 +39,29 @@ mod verify;
 pub use cfg::Cfg;
 #[doc(hidden)]
 pub use data_layout::DataLayout;
+pub use flags::{Flags, RegFlags};
 pub use float::{DenormalMode, Denormals, FloatFormat, FloatOptions, FloatPred, HardwareMode};
 #[doc(hidden)]
 pub use float::{read_literal, write_literal};
-pub use function::{Block, BlockId, Function, Module, PoolEntry, Properties, RegInfo, StackObject};
+pub use function::{Block, Function, Module, PoolEntry, Properties, RegInfo, StackObject};
 #[doc(hidden)]
-pub use globals::{Content, Metadata, Parameter, Pointee, Promises, RangeDigest, Ranges, Signature, global_name};
+pub use globals::{Content, Metadata, Parameter, Pointee, Promises, RangeDigest, Ranges, Signature};
 pub use globals::{Global, Globals};
-pub use inst::{Flags, FloatBits, Inst, MemOperand, Operand, Pred, Reg, RegFlags, RegOperand, VReg};
+pub use inst::Inst;
+#[doc(hidden)]
+pub use ir_names::{global_name, unescape};
 #[doc(hidden)]
 pub use jump_tables::{EntryForm, JumpTable, JumpTables};
+#[doc(hidden)]
+pub use math::MathFunction;
+pub use mem_operand::MemOperand;
 pub use opcode::{Op, Opcode};
+pub use operand::{BlockId, FloatBits, Operand, Pred, Reg, RegOperand, VReg};
 #[doc(inline)]
 pub use target::{Arch, Target};
 pub use text::{BARE_NAME, ir_target, parse, stated_target};
 #[doc(hidden)]
-pub use text::{check_text, defined_name, unescape};
+pub use text::{check_text, defined_name};
 pub use types::Type;
 pub use typing::check_types;
 pub use verify::verify;

@@ -17,6 +17,8 @@ pub const NUMBER: u32 = 100_000_000;
 
 /// Levels of types, or of the metadata that describes them, in a module's IR.
 pub(crate) const IR_DEPTH: usize = 64;
+/// Characters in an integer constant. A longer one fits no type, and takes quadratic time to read.
+pub(crate) const DIGITS: usize = TYPE_BITS as usize / 3;
 /// Entries of a data layout.
 pub(crate) const LAYOUT_ENTRIES: usize = 256;
 /// Bytes in one constant of the IR.

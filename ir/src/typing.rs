@@ -8,9 +8,9 @@ pub fn check_types(inst: &Inst, ty: impl Fn(&RegOperand) -> Option<Type>) -> Res
     let Some(op) = inst.op() else { return Ok(()) };
     let ty = |reg: &RegOperand| ty(reg).map(Type::as_bits);
     let (defs, uses) = op.signature().split_once('=').unwrap_or_default();
-    let mut types = Types::default();
+    let mut bindings = Bindings::default();
     let results = inst.defs.iter().map(|reg| Kind::Reg(ty(reg)));
-    types.bind(defs, results, "results")?;
+    bindings.bind(defs, results, "results")?;
     let operands = inst.explicit().iter().map(|operand| match operand {
         Operand::Reg(reg) => Kind::Reg(ty(reg)),
         Operand::Imm(_) => Kind::Letter(b'i'),
@@ -21,30 +21,32 @@ pub fn check_types(inst: &Inst, ty: impl Fn(&RegOperand) -> Option<Type>) -> Res
         Operand::Block(_) => Kind::Letter(b'b'),
         _ => Kind::Letter(b'?'),
     });
-    types.bind(uses, operands, "operands")?;
+    bindings.bind(uses, operands, "operands")?;
     if op == Op::Phi {
         return check_phi(inst, ty);
     }
-    match types.bound {
-        [Some(a), b, c] if !types.incomplete && ![Some(a), b, c].into_iter().flatten().any(Type::is_scalable) => {
-            check_rules(op, inst, a, b.unwrap_or(a), c.unwrap_or(a)).map_err(str::to_owned)
-        }
-        _ => Ok(()),
+    let [Some(a), b, c] = bindings.bound else { return Ok(()) };
+    if bindings.incomplete || bindings.bound.into_iter().flatten().any(Type::is_scalable) {
+        return Ok(());
     }
+    check_rules(op, inst, a, b.unwrap_or(a), c.unwrap_or(a)).map_err(str::to_owned)
 }
 
+/// What an operand is, as a letter of [`Op::signature`] tells them apart.
 enum Kind {
     Reg(Option<Type>),
     Letter(u8),
 }
 
+/// The type that each index of a signature stands for.
 #[derive(Default)]
-struct Types {
+struct Bindings {
     bound: [Option<Type>; 3],
+    /// Whether a register has no type.
     incomplete: bool,
 }
 
-impl Types {
+impl Bindings {
     fn bind(&mut self, pattern: &str, found: impl ExactSizeIterator<Item = Kind>, what: &str) -> Result<(), String> {
         let letters = pattern.trim_end_matches('+').as_bytes();
         let repeats = letters.len() < pattern.len();
@@ -98,8 +100,10 @@ fn check_rules(op: Op, inst: &Inst, a: Type, b: Type, c: Type) -> Result<(), &'s
             !a.is_vector() && matches!(operands[0], Operand::Const { bits, .. } if bits == a.bits()),
             "the constant must have the result's width",
         ),
-        AnyExt | ZExt | SExt => lanewise().and(need(a.bits() > b.bits(), "the result must be wider than the operand")),
-        Trunc | TruncSSatS | TruncSSatU | TruncUSatU => {
+        AnyExt | ZExt | SExt | FpExt => {
+            lanewise().and(need(a.bits() > b.bits(), "the result must be wider than the operand"))
+        }
+        Trunc | TruncSSatS | TruncSSatU | TruncUSatU | FpTrunc => {
             lanewise().and(need(a.bits() < b.bits(), "the result must be narrower than the operand"))
         }
         SExtInReg | AssertSext | AssertZext => {
@@ -151,12 +155,9 @@ fn check_rules(op: Op, inst: &Inst, a: Type, b: Type, c: Type) -> Result<(), &'s
             lanewise().and(need(a.address_space().is_some(), "the result must be a pointer"))
         }
         AddrSpaceCast => lanewise().and(need(a.address_space().and(b.address_space()).is_some(), "expected pointers")),
-        Shl | LShr | AShr | RotL | RotR | ICmp | UCmp | SCmp | VectorCompress => lanewise(),
+        Shl | LShr | AShr | RotL | RotR | ICmp | UCmp | SCmp | FCmp | IsFpClass | VectorCompress => lanewise(),
         ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceUMin | ReduceUMax | ReduceSMin
         | ReduceSMax => need(!a.is_vector(), "the result must be a scalar"),
-        FpExt => lanewise().and(need(a.bits() > b.bits(), "the result must be wider than the operand")),
-        FpTrunc => lanewise().and(need(a.bits() < b.bits(), "the result must be narrower than the operand")),
-        FCmp | IsFpClass => lanewise(),
         Load | ZExtLoad | SExtLoad | Store => {
             need(b.is_pointer(), "the address must be a pointer")?;
             need(inst.memory.len() == 1, "expected one memory operand")
@@ -175,9 +176,9 @@ pub(crate) fn infer_result_types(function: &mut crate::Function) {
         for vreg in inst.defs.iter().filter_map(RegOperand::vreg) {
             let info = &mut function.regs[vreg.index()];
             // A bank's name has no digit, and a class's has its width.
-            if info.ty.is_none()
-                && !info.class.as_ref().is_some_and(|class| class.contains(|letter: char| letter.is_ascii_digit()))
-            {
+            let has_class =
+                info.class.as_ref().is_some_and(|name| name.contains(|letter: char| letter.is_ascii_digit()));
+            if info.ty.is_none() && !has_class {
                 info.ty = first;
             }
         }

@@ -41,6 +41,7 @@ enum Defined {
     Often,
 }
 
+/// Where each register is defined. The error is a generic instruction that defines one again.
 fn definitions(function: &Function) -> Result<Vec<Defined>, &Inst> {
     let mut sites = vec![Defined::Never; function.regs.len()];
     for (position, block) in function.blocks.iter().enumerate() {
@@ -48,7 +49,7 @@ fn definitions(function: &Function) -> Result<Vec<Defined>, &Inst> {
             for vreg in inst.writes().filter_map(RegOperand::vreg) {
                 sites[vreg.index()] = match sites[vreg.index()] {
                     Defined::Never => Defined::At(position as u32, index as u32),
-                    _ if inst.opcode.name().starts_with("G_") => return Err(inst),
+                    _ if inst.opcode.is_generic() => return Err(inst),
                     _ => Defined::Often,
                 };
             }
@@ -72,6 +73,7 @@ fn check_references(objects: &FxHashSet<(u32, bool)>, cfg: &Cfg, inst: &Inst) ->
 }
 
 fn check_uses(function: &Function, cfg: &Cfg, sites: &[Defined], inst: &Inst, here: Site) -> Result<(), String> {
+    let (own_block, _) = here;
     for (index, operand) in inst.operands.iter().enumerate() {
         let Some(reg) = operand.reg().filter(|reg| !reg.flags.intersects(RegFlags::DEF | RegFlags::UNDEF)) else {
             continue;
@@ -79,7 +81,7 @@ fn check_uses(function: &Function, cfg: &Cfg, sites: &[Defined], inst: &Inst, he
         let Some(vreg) = reg.vreg() else { continue };
         // A phi reads its operand at the end of the block that it names.
         let (block, index) = match inst.operands.get(index + 1) {
-            Some(Operand::Block(id)) if inst.is_phi() => (cfg.position(*id).unwrap_or(here.0), usize::MAX),
+            Some(Operand::Block(id)) if inst.is_phi() => (cfg.position(*id).unwrap_or(own_block), usize::MAX),
             _ => here,
         };
         let fault = match sites[vreg.index()] {

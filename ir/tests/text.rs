@@ -247,3 +247,13 @@ fn a_defined_function_has_its_name_however_it_is_spaced() {
     let ir = "define void @a (i32 %x) {\ndefine\tvoid @\"b c\"() {\n; define void @comment() {\ndeclare void @d()";
     assert_eq!(mirtv_ir::Module { ir: Some(ir.into()), functions: Vec::new() }.ir_functions(), ["a", "b c"]);
 }
+
+#[test]
+fn a_global_is_named_through_its_target_flags() {
+    let function = only("G_X @a, target-flags(x) @\"a\" + 4, target-flags(x) %const.0, $a");
+    let operands = &function.blocks[0].insts[0].operands;
+    let globals: Vec<_> = operands.iter().map(Operand::named_global).collect();
+    assert_eq!(globals, [Some(("a".into(), 0)), Some(("a".into(), 4)), None, None]);
+    assert_eq!(operands[2].without_target_flags(), Operand::Pool(0));
+    assert!(operands[3].is_physical("a") && !operands[3].is_physical("b") && !operands[0].is_physical("a"));
+}

@@ -14,7 +14,7 @@ pub fn read(format: FloatFormat, text: &str) -> Option<u128> {
         Half => hex("0xH", 4),
         BFloat => hex("0xR", 4),
         // The low half comes first.
-        Quad => hex("0xL", 32).filter(|_| text.len() == 35).map(|bits| bits.rotate_left(64)),
+        Quad => hex("0xL", 32).filter(|_| text.len() == "0xL".len() + 32).map(|bits| bits.rotate_left(64)),
         Single | Double => None,
     };
     let decimal = || text.parse::<f64>().ok().filter(|_| text.contains('.')).map(|value| value.to_bits().into());
@@ -28,7 +28,8 @@ fn from_double(format: FloatFormat, double: u128) -> Option<u128> {
         return is_exact.then_some(bits);
     }
     let lost = Double.fraction_bits().checked_sub(format.fraction_bits())?;
-    let (sign, payload) = (double / Double.sign_bit(), double % (2 * Double.quiet_bit()));
+    let sign = double / Double.sign_bit();
+    let payload = double % (2 * Double.quiet_bit());
     (payload.trailing_zeros() >= lost).then(|| (sign * format.sign_bit()) | format.infinity() | payload >> lost)
 }
 
@@ -38,7 +39,14 @@ pub fn write(f: &mut impl Write, format: FloatFormat, bits: u128) -> fmt::Result
         Half => return write!(f, "half 0xH{bits:04X}"),
         BFloat => return write!(f, "bfloat 0xR{bits:04X}"),
         Quad => return write!(f, "fp128 0xL{:032X}", bits.rotate_left(64)),
-        Single if format.is_nan(bits) => (bits >> 31) << 63 | Double.infinity() | (bits % (1 << 23)) << 29,
+        // A conversion would make it quiet.
+        Single if format.is_nan(bits) => {
+            let sign = bits / Single.sign_bit();
+            let payload = bits % (2 * Single.quiet_bit());
+            (sign * Double.sign_bit())
+                | Double.infinity()
+                | payload << (Double.fraction_bits() - Single.fraction_bits())
+        }
         Single => Double.convert(bits, format).0,
         Double => bits,
     };

@@ -130,9 +130,11 @@ impl FloatFormat {
 
     /// The number that `bits` are: `-0.0`, `1.5`, `inf`, `nan` or `snan`, with digits enough to tell it from others.
     pub fn show(self, bits: u128) -> String {
-        let (sign, magnitude) = (if bits & self.sign_bit() == 0 { "" } else { "-" }, bits & (self.sign_bit() - 1));
+        let sign = if bits & self.sign_bit() == 0 { "" } else { "-" };
+        let magnitude = bits & (self.sign_bit() - 1);
         let number = match self {
-            _ if self.is_nan(bits) => if bits & self.quiet_bit() == 0 { "snan" } else { "nan" }.to_owned(),
+            _ if self.is_nan(bits) && bits & self.quiet_bit() == 0 => "snan".to_owned(),
+            _ if self.is_nan(bits) => "nan".to_owned(),
             _ if magnitude == self.infinity() => "inf".to_owned(),
             FloatFormat::Quad => match FloatFormat::Double.convert(magnitude, self) {
                 (double, true) => format!("{:?}", f64::from_bits(double as u64)),

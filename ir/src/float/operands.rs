@@ -10,12 +10,14 @@ impl Op {
 
     /// Whether the result at `index` is a float, or a vector of floats.
     pub fn gives_float(self, index: usize) -> bool {
-        self.float_signature().split('=').next().is_some_and(|results| results.as_bytes().get(index) == Some(&b'f'))
+        let (results, _) = self.float_signature().split_once('=').unwrap_or_default();
+        results.as_bytes().get(index) == Some(&b'f')
     }
 
     /// The same for the register operand at `index`. Other operands are not counted.
     pub fn takes_float(self, index: usize) -> bool {
-        self.float_signature().split('=').nth(1).is_some_and(|operands| operands.as_bytes().get(index) == Some(&b'f'))
+        let (_, operands) = self.float_signature().split_once('=').unwrap_or_default();
+        operands.as_bytes().get(index) == Some(&b'f')
     }
 
     /// Results, `=`, register operands: `f` for a float and `i` for an integer.

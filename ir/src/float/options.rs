@@ -69,15 +69,13 @@ pub struct FloatOptions {
     pub flags: Flags,
 }
 
-const UNSAFE: Flags = Flags::NSZ.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN).union(Flags::REASSOC);
-
 /// Attributes that are `"true"` or not. Each is also an option of `llc`, after `-enable-`.
 const SWITCHES: [(&str, Flags); 5] = [
     ("no-nans-fp-math", Flags::NNAN),
     ("no-infs-fp-math", Flags::NINF),
     ("no-signed-zeros-fp-math", Flags::NSZ),
     ("approx-func-fp-math", Flags::AFN),
-    ("unsafe-fp-math", UNSAFE),
+    ("unsafe-fp-math", Flags::UNSAFE_MATH),
 ];
 const DENORMALS: &str = "denormal-fp-math";
 const DENORMALS_OF_SINGLE: &str = "denormal-fp-math-f32";
@@ -97,19 +95,11 @@ impl FloatOptions {
 
     /// What these arguments of `llc` say.
     pub fn of_arguments(args: &[String]) -> FloatOptions {
-        let value = |name: &str| {
-            args.iter().enumerate().rev().find_map(|(index, arg)| {
-                let arg = arg.strip_prefix('-')?.trim_start_matches('-');
-                let (is_switch, arg) = arg.strip_prefix("enable-").map_or((false, arg), |rest| (true, rest));
-                match arg.strip_prefix(name)? {
-                    "" | "=1" if is_switch => Some("true"),
-                    "" => args.get(index + 1).map(String::as_str),
-                    rest => rest.strip_prefix('='),
-                }
-            })
-        };
+        let value = |name: &str| option_value(args, name);
         let mut options = FloatOptions::of_attributes(value);
-        options.flags |= if value("fp-contract") == Some("fast") { Flags::CONTRACT } else { Flags::empty() };
+        if value("fp-contract") == Some("fast") {
+            options.flags |= Flags::CONTRACT;
+        }
         options
     }
 
@@ -138,7 +128,15 @@ impl FloatOptions {
     }
 }
 
-impl Flags {
-    /// All the flags of fast math.
-    pub const FAST_MATH: Flags = UNSAFE.union(Flags::NNAN).union(Flags::NINF);
+/// The last value that `args` give an option: `-NAME=VALUE` or `-NAME VALUE`, or `true` for `-enable-NAME`.
+fn option_value<'a>(args: &'a [String], name: &str) -> Option<&'a str> {
+    args.iter().enumerate().rev().find_map(|(index, arg)| {
+        let arg = arg.strip_prefix('-')?.trim_start_matches('-');
+        let switch = arg.strip_prefix("enable-");
+        match switch.unwrap_or(arg).strip_prefix(name)? {
+            "" | "=1" if switch.is_some() => Some("true"),
+            "" => args.get(index + 1).map(String::as_str),
+            rest => rest.strip_prefix('='),
+        }
+    })
 }

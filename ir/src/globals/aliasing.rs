@@ -13,6 +13,13 @@ struct Tag {
     offset: u64,
 }
 
+/// A member of a list of `!alias.scope` or `!noalias`.
+#[derive(PartialEq)]
+struct Scope {
+    node: u32,
+    domain: u32,
+}
+
 impl Metadata {
     pub fn are_apart_by_type(&self, a: &MemOperand, b: &MemOperand) -> Option<bool> {
         let (Some(a), Some(b)) = (a.metadata_named("!tbaa"), b.metadata_named("!tbaa")) else { return Some(false) };
@@ -40,20 +47,19 @@ impl Metadata {
 
     /// Whether, in some domain, `inside` has scopes and `outside` lists them all as `!noalias`.
     fn excludes(&self, outside: &MemOperand, inside: &MemOperand) -> Option<bool> {
-        let (Some(excluded), Some(scopes)) =
-            (outside.metadata_named("!noalias"), inside.metadata_named("!alias.scope"))
-        else {
-            return Some(false);
-        };
+        let Some(excluded) = outside.metadata_named("!noalias") else { return Some(false) };
+        let Some(scopes) = inside.metadata_named("!alias.scope") else { return Some(false) };
         let (excluded, scopes) = (self.scopes(excluded)?, self.scopes(scopes)?);
-        let is_excluded = |domain| scopes.iter().filter(|scope| scope.1 == domain).all(|it| excluded.contains(it));
-        Some(scopes.iter().any(|&(_, domain)| is_excluded(domain)))
+        let excludes_all_of = |domain| {
+            let mut in_domain = scopes.iter().filter(|scope| scope.domain == domain);
+            in_domain.all(|scope| excluded.contains(scope))
+        };
+        Some(scopes.iter().any(|scope| excludes_all_of(scope.domain)))
     }
 
-    /// Each scope of a list, with its domain.
-    fn scopes(&self, list: &str) -> Option<Vec<(u32, u32)>> {
+    fn scopes(&self, list: &str) -> Option<Vec<Scope>> {
         let scope = |item: &Item| match (item, self.node(reference(item)?)?) {
-            (&Item::Node(scope), &[_, Item::Node(domain), ..]) => Some((scope, domain)),
+            (&Item::Node(node), &[_, Item::Node(domain), ..]) => Some(Scope { node, domain }),
             _ => None,
         };
         self.node(number(list)?).filter(|items| items.len() <= limits::SCOPES)?.iter().map(scope).collect()
@@ -76,7 +82,10 @@ impl Metadata {
     fn ancestors(&self, ty: u32) -> Option<Vec<u32>> {
         let mut chain = vec![ty];
         while let Some(parent) = self.parts(*chain.last()?)?.first() {
-            chain.push(reference(parent).filter(|_| chain.len() < limits::IR_DEPTH)?);
+            if chain.len() >= limits::IR_DEPTH {
+                return None;
+            }
+            chain.push(reference(parent)?);
         }
         Some(chain)
     }
@@ -91,7 +100,9 @@ impl Metadata {
             let mut holder = None;
             for field in self.parts(ty)?.chunks(2) {
                 let start = field.get(1).map_or(Some(0), offset)?;
-                holder = if start <= at { Some((reference(&field[0])?, at - start)) } else { holder };
+                if start <= at {
+                    holder = Some((reference(&field[0])?, at - start));
+                }
             }
             let Some(inner) = holder else { return Some(None) };
             (ty, at) = inner;

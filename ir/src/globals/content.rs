@@ -3,9 +3,12 @@
 use num_bigint::{BigInt, Sign};
 
 use super::tokens::Tokens;
-use super::types::{Laid, Shape, Types};
+use super::types::{Shape, SizedType, TypeReader};
+use crate::limits;
 use crate::target::ByteOrder;
-use crate::{PoolEntry, limits};
+
+/// In characters. A longer lane of a `splat` is left unknown, as it is read once for each lane.
+const LONGEST_SPLAT: usize = 64;
 
 /// A constant's bytes, in the order of addresses. Padding, undef, addresses and expressions are not known.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,8 +22,25 @@ impl Content {
         if order == ByteOrder::Big { &self.big_endian } else { &self.little_endian }
     }
 
+    /// Reads a constant with its type. `None` unless its bytes lie in places that no target's data layout changes.
+    pub(crate) fn under_any_layout(constant: &str) -> Option<Content> {
+        // A number or a vector has padding only at its end, and these arrays have none, so any layout will do.
+        let start = Vec::from_iter(Tokens(constant).take(5));
+        let is_dense_array = matches!(start[..], ["[", _, "x", "i8" | "float" | "double", "]"]);
+        let is_aggregate = || Tokens(constant).any(|token| matches!(token, "[" | "{"));
+        let mut types = TypeReader::default();
+        types.layout = (is_dense_array || !is_aggregate()).then_some("e");
+
+        let mut tokens = Tokens(constant);
+        let ty = types.read(&mut tokens).filter(|ty| !has_pointer(ty))?;
+        let mut content = Content::read(&mut types, &ty, tokens)?;
+        content.little_endian.truncate(stored_bytes(&ty) as usize);
+        content.big_endian.truncate(stored_bytes(&ty) as usize);
+        Some(content)
+    }
+
     /// `value` is what follows the type. `None` if the constant is too large.
-    pub(super) fn read<'a>(types: &mut Types<'a>, ty: &Laid, value: Tokens<'a>) -> Option<Content> {
+    pub(super) fn read<'a>(types: &mut TypeReader<'a>, ty: &SizedType, value: Tokens<'a>) -> Option<Content> {
         let unknown = vec![None; usize::try_from(ty.size).ok().filter(|&size| size <= limits::CONSTANT_BYTES)?];
         let mut content = Content { little_endian: unknown.clone(), big_endian: unknown };
         content.write(types, 0, ty, value);
@@ -28,7 +48,7 @@ impl Content {
     }
 
     /// Leaves unknown what it cannot read.
-    fn write<'a>(&mut self, types: &mut Types<'a>, at: u64, ty: &Laid, mut value: Tokens<'a>) -> Option<()> {
+    fn write<'a>(&mut self, types: &mut TypeReader<'a>, at: u64, ty: &SizedType, mut value: Tokens<'a>) -> Option<()> {
         match (value.next()?, &ty.shape) {
             // The null pointer's bits are the target's to choose, as are those of one in a larger constant.
             ("zeroinitializer", _) if !has_pointer(ty) => self.put(at, &vec![0; stored_bytes(ty) as usize]),
@@ -43,8 +63,8 @@ impl Content {
                 self.put(at, &string(word).filter(|bytes| bytes.len() as u64 == *count)?)
             }
             ("splat", Shape::Sequence { element, count, stride: stride @ 1.. }) => {
-                // A long one is left unknown, as it is read once for each lane.
-                let lane = value.eat("(").then(|| value.item()).filter(|lane| lane.0.len() <= 64)?;
+                value.expect("(")?;
+                let lane = Some(value.item()).filter(|lane| lane.0.len() <= LONGEST_SPLAT)?;
                 self.write_all(types, (0..*count).map(|index| (at + index * stride, &**element, lane)))
             }
             (open @ ("[" | "<"), Shape::Sequence { element, count, stride }) => {
@@ -62,8 +82,8 @@ impl Content {
     /// Each item repeats its type before its value.
     fn write_all<'a, 't>(
         &mut self,
-        types: &mut Types<'a>,
-        items: impl Iterator<Item = (u64, &'t Laid, Tokens<'a>)>,
+        types: &mut TypeReader<'a>,
+        items: impl Iterator<Item = (u64, &'t SizedType, Tokens<'a>)>,
     ) -> Option<()> {
         for (at, ty, mut item) in items {
             types.read(&mut item).filter(|stated| stated.size == ty.size)?;
@@ -90,7 +110,7 @@ impl Content {
 }
 
 /// A type's bytes without the padding at the end of a number or a vector. In a vector, that would be the next lane.
-fn stored_bytes(ty: &Laid) -> u64 {
+fn stored_bytes(ty: &SizedType) -> u64 {
     match ty.shape {
         Shape::Integer { bits } => bits.div_ceil(8).into(),
         Shape::Float(format) => (format.bits() / 8).into(),
@@ -100,7 +120,7 @@ fn stored_bytes(ty: &Laid) -> u64 {
 }
 
 /// Parts of no size are passed over, so the search takes no longer than the type has bytes, at each depth.
-fn has_pointer(ty: &Laid) -> bool {
+fn has_pointer(ty: &SizedType) -> bool {
     match &ty.shape {
         _ if ty.size == 0 => false,
         Shape::Pointer => true,
@@ -114,16 +134,15 @@ pub(super) fn integer(word: &str) -> Option<BigInt> {
     match word {
         "true" => Some(1.into()),
         "false" => Some(0.into()),
-        // Longer numbers fit no type, and take quadratic time to read.
-        _ => {
-            Some(word).filter(|word| word.len() <= limits::TYPE_BITS as usize / 3 && !word.contains('_'))?.parse().ok()
-        }
+        _ if word.len() > limits::DIGITS || word.contains('_') => None,
+        _ => word.parse().ok(),
     }
 }
 
 /// The bytes of `c"…"`, which has `\\` for a backslash and `\XX` for any byte.
 fn string(token: &str) -> Option<Vec<u8>> {
-    let (mut rest, mut bytes) = (token.strip_prefix("c\"")?.strip_suffix('"')?.as_bytes(), Vec::new());
+    let mut rest = token.strip_prefix("c\"")?.strip_suffix('"')?.as_bytes();
+    let mut bytes = Vec::new();
     let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
     loop {
         let byte;
@@ -134,22 +153,5 @@ fn string(token: &str) -> Option<Vec<u8>> {
             [byte, rest @ ..] => (*byte, rest),
         };
         bytes.push(byte);
-    }
-}
-
-impl PoolEntry {
-    /// `None` unless the constant's bytes lie in places that no target's data layout changes.
-    #[doc(hidden)]
-    pub fn content(&self) -> Option<Content> {
-        let (mut types, mut tokens) = (Types::default(), Tokens(&self.value));
-        // A number or a vector has padding only at its end, and these arrays have none, so any layout will do.
-        let start = Vec::from_iter(Tokens(&self.value).take(5));
-        let is_dense = matches!(start[..], ["[", _, "x", "i8" | "float" | "double", "]"]);
-        types.layout = (is_dense || !Tokens(&self.value).any(|token| matches!(token, "[" | "{"))).then_some("e");
-        let ty = types.read(&mut tokens).filter(|ty| !has_pointer(ty))?;
-        let mut content = Content::read(&mut types, &ty, tokens)?;
-        content.little_endian.truncate(stored_bytes(&ty) as usize);
-        content.big_endian.truncate(stored_bytes(&ty) as usize);
-        Some(content)
     }
 }

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use num_bigint::BigInt;
 
 use super::content::integer;
-use super::tokens::Tokens;
+use super::tokens::{Tokens, plain_words};
 use crate::{MemOperand, limits};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -58,7 +58,7 @@ impl Metadata {
 
     /// The numbers of the node that a line of IR attaches as `kind`.
     pub(super) fn attached(&self, line: &str, kind: &str) -> Option<Vec<u64>> {
-        let words = super::plain_words(line);
+        let words = plain_words(line);
         self.numbers(words.windows(2).find(|pair| pair[0] == kind)?[1])
     }
 
@@ -73,26 +73,20 @@ impl Metadata {
     }
 }
 
-impl MemOperand {
-    /// What follows a kind of metadata: for `!range`, the `!0` of `!range !0`.
-    #[doc(hidden)]
-    pub fn metadata_named(&self, kind: &str) -> Option<&str> {
-        self.metadata.iter().find_map(|item| item.strip_prefix(kind)?.strip_prefix(' ')).map(str::trim)
-    }
-}
-
 /// The `N` of `!N`.
 pub(super) fn number(reference: &str) -> Option<u32> {
     reference.strip_prefix('!')?.parse().ok()
 }
 
+/// Reads a line such as `!7 = !{i32 0, !3}`.
 fn node(line: &str) -> Option<(u32, Vec<Item>)> {
     let mut tokens = Tokens(Some(line.trim_start()).filter(|line| line.starts_with('!'))?);
     let number = number(tokens.next()?).filter(|_| tokens.eat("="))?;
     tokens.eat("distinct");
     tokens.expect("!")?;
     tokens.expect("{")?;
-    Some((number, tokens.items("}")?.into_iter().map(|tokens| item(tokens).unwrap_or(Item::Other)).collect()))
+    let items = tokens.items("}")?.into_iter().map(|tokens| item(tokens).unwrap_or(Item::Other));
+    Some((number, items.collect()))
 }
 
 fn item(mut tokens: Tokens) -> Option<Item> {
@@ -116,7 +110,11 @@ impl Ranges {
             Item::Integer { bits: stated, value } if *stated == bits => Some(value & ((BigInt::from(1) << bits) - 1)),
             _ => None,
         };
-        let interval = |pair: &[Item]| Some((bound(&pair[0])?, bound(pair.get(1)?)?)).filter(|(low, high)| low != high);
+        let interval = |pair: &[Item]| {
+            let [low, high] = pair else { return None };
+            let (low, high) = (bound(low)?, bound(high)?);
+            (low != high).then_some((low, high))
+        };
         Some(Ranges { bits, intervals: items.chunks(2).map(interval).collect::<Option<_>>()? })
     }
 }

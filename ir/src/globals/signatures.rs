@@ -2,7 +2,7 @@
 
 use super::metadata::Ranges;
 use super::tokens::Tokens;
-use super::types::Types;
+use super::types::TypeReader;
 use crate::Name;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -55,7 +55,7 @@ pub struct Pointee {
 
 impl Signature {
     /// From the text before and after a function's name. `None` unless the parameters end on this line.
-    pub(super) fn read<'a>(types: &mut Types<'a>, before: Tokens<'a>, mut after: Tokens<'a>) -> Option<Signature> {
+    pub(super) fn read<'a>(types: &mut TypeReader<'a>, before: Tokens<'a>, mut after: Tokens<'a>) -> Option<Signature> {
         after.expect("(")?;
         let mut items = after.items(")")?;
         let is_variadic = items.pop_if(|last| last.peek() == Some("...")).is_some();
@@ -87,7 +87,7 @@ impl Signature {
 
 impl Promises {
     /// Passes over the type, and over attributes that it does not know.
-    fn read<'a>(types: &mut Types<'a>, mut tokens: Tokens<'a>) -> Promises {
+    fn read<'a>(types: &mut TypeReader<'a>, mut tokens: Tokens<'a>) -> Promises {
         let mut found = Promises::default();
         while let Some(word) = tokens.next() {
             let arguments = if tokens.eat("(") { tokens.items(")").unwrap_or_default() } else { Vec::new() };

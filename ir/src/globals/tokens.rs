@@ -1,5 +1,6 @@
 //! One line of LLVM IR as tokens: words, strings with their quotes, and single marks.
 
+/// The text that is still to be read.
 #[derive(Clone, Copy)]
 pub(super) struct Tokens<'a>(pub &'a str);
 
@@ -65,4 +66,18 @@ impl<'a> Iterator for Tokens<'a> {
         (token, self.0) = text.split_at(length);
         Some(token)
     }
+}
+
+/// The words of a line that are in no string and no comment.
+pub(super) fn plain_words(line: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    for outside in line.split('"').step_by(2) {
+        let comment = outside.find(';');
+        let code = &outside[..comment.unwrap_or(outside.len())];
+        words.extend(code.split([' ', '\t', ',']).filter(|word| !word.is_empty()));
+        if comment.is_some() {
+            break;
+        }
+    }
+    words
 }

@@ -5,7 +5,8 @@ use super::description::Bank::{LaneBit, PerLane, Uniform};
 use super::description::ReturnOperand::{Address, Immediate, Results};
 use super::description::Width::{Bits, LaneMask, Numbered, Unknown};
 use super::description::{
-    ByteOrder, Class, Control, Description, Exit, Kept, Mask, Rest, Role, Space, SubRegister, True, Unit, Variant, View,
+    ByteOrder, Class, Control, Description, Exit, Mask, Preserved, Rest, Role, Space, SubRegister, True, Unit, Variant,
+    View,
 };
 
 const FLAT: u32 = 0;
@@ -21,7 +22,7 @@ const fn half(name: &'static str, unit: &'static str, low: u32) -> View {
 }
 
 /// Every convention preserves every other run of eight.
-const VGPRS: Kept = &[
+const VGPRS: Preserved = &[
     ("vgpr#", 40..=47),
     ("vgpr#", 56..=63),
     ("vgpr#", 72..=79),
@@ -37,11 +38,11 @@ const VGPRS: Kept = &[
     ("vgpr#", 232..=239),
     ("vgpr#", 248..=255),
 ];
-const AGPRS: Kept = &[("agpr#", 32..=255)];
+const AGPRS: Preserved = &[("agpr#", 32..=255)];
 /// Before LLVM 21, also those between.
-const SGPRS: Kept =
+const SGPRS: Preserved =
     &[("sgpr#", 30..=39), ("sgpr#", 48..=55), ("sgpr#", 64..=71), ("sgpr#", 80..=87), ("sgpr#", 96..=105)];
-const SGPRS_OF_GRAPHICS: Kept = &[("sgpr#", 4..=31), ("sgpr#", 64..=105)];
+const SGPRS_OF_GRAPHICS: Preserved = &[("sgpr#", 4..=31), ("sgpr#", 64..=105)];
 
 pub(super) const AMDGPU: Description = Description {
     arch: Arch::Amdgpu,

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 
 use super::Arch;
 
+/// A field that an architecture leaves out has its value in `Description::UNKNOWN`.
 pub struct Description {
     pub arch: Arch,
     pub variants: &'static [Variant],
@@ -100,11 +101,6 @@ impl Description {
         table_steps: &[],
     };
 
-    /// Whether the lanes of a group wait for each other at it.
-    pub fn is_barrier(&self, inst: &crate::Inst) -> bool {
-        self.barriers.contains(&inst.intrinsic().unwrap_or(inst.opcode.name()))
-    }
-
     pub fn is_fence(&self, opcode: &str) -> bool {
         opcode == "G_FENCE" || self.fences.contains(&opcode)
     }
@@ -163,6 +159,7 @@ pub enum ByteOrder {
     Big,
 }
 
+/// How a boolean of more than one bit says true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum True {
     One,
@@ -201,6 +198,7 @@ pub enum File {
     Special,
 }
 
+/// A physical register that overlaps no other unit.
 pub struct Unit {
     pub name: &'static str,
     pub width: Width,
@@ -227,6 +225,7 @@ impl Unit {
     }
 }
 
+/// What a lowering may do to a unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     General,
@@ -351,13 +350,13 @@ impl Space {
 }
 
 /// Patterns, each with the numbers that its `#` takes.
-pub(super) type Kept = &'static [(&'static str, RangeInclusive<u32>)];
+pub(super) type Preserved = &'static [(&'static str, RangeInclusive<u32>)];
 
 /// The registers that a call preserves, beside the stack pointer.
 pub struct Mask {
     pub names: &'static [&'static str],
-    keeps: Kept,
-    also_keeps: &'static [Kept],
+    keeps: Preserved,
+    also_keeps: &'static [Preserved],
     /// How the runtime library is called with this mask, if it is.
     pub convention: Option<&'static Convention>,
 }
@@ -375,12 +374,12 @@ pub struct Convention {
 }
 
 impl Mask {
-    pub(super) const fn new(names: &'static [&'static str], keeps: Kept) -> Mask {
+    pub(super) const fn new(names: &'static [&'static str], keeps: Preserved) -> Mask {
         Mask { names, keeps, also_keeps: &[], convention: None }
     }
 
     /// One made of lists that several share.
-    pub(super) const fn joined(names: &'static [&'static str], lists: &'static [Kept]) -> Mask {
+    pub(super) const fn joined(names: &'static [&'static str], lists: &'static [Preserved]) -> Mask {
         Mask { also_keeps: lists, ..Mask::new(names, &[]) }
     }
 

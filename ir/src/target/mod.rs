@@ -99,7 +99,7 @@ impl Target {
     pub fn reserves(&self, register: &str) -> bool {
         const WITH_X18: &[&str] = &["apple", "darwin", "windows", "win32", "mingw", "android", "fuchsia", "ohos"];
         let by_platform = match self.arch() {
-            Arch::AArch64 => register == "x18" && WITH_X18.iter().any(|system| self.triple().contains(system)),
+            Arch::AArch64 => register == "x18" && self.triple_has_any(WITH_X18),
             Arch::RiscV => matches!(register, "x3" | "x4"),
             _ => false,
         };
@@ -113,7 +113,8 @@ impl Target {
 
     /// The width of the type `pN`. For an unknown triple with no data layout, it is a guess.
     pub fn pointer_bits(&self, address_space: u32) -> u32 {
-        self.known_pointer_bits(address_space).unwrap_or(if self.arch_word().contains("64") { 64 } else { 32 })
+        let guess = if self.arch_word().contains("64") { 64 } else { 32 };
+        self.known_pointer_bits(address_space).unwrap_or(guess)
     }
 }
 
@@ -127,6 +128,20 @@ impl Target {
 
     pub fn variant(&self) -> Option<&'static Variant> {
         self.find().map(|(_, variant)| variant)
+    }
+
+    /// Whether the triple names one of Apple's systems.
+    pub fn is_darwin(&self) -> bool {
+        self.triple_has_any(&["apple", "darwin", "macos", "ios"])
+    }
+
+    /// Whether the triple names Windows, or a system with its conventions.
+    pub fn is_windows(&self) -> bool {
+        self.triple_has_any(&["windows", "win32", "mingw", "cygwin", "uefi"])
+    }
+
+    pub fn triple_has_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.triple().contains(word))
     }
 
     /// Whether both state a triple, and those differ in architecture, width or byte order.
@@ -186,10 +201,12 @@ impl Target {
         let width = |field: &str| field.parse().ok().filter(|bits| (1..=1024).contains(bits));
         let stated = |wanted: u32| {
             self.layout_parts().find_map(|part| {
+                // `pSPACE:WIDTH:ALIGN:PREFERRED:INDEX`
                 let fields: Vec<&str> = part.strip_prefix('p')?.split(':').collect();
                 let space = if fields[0].is_empty() { 0 } else { fields[0].parse().ok()? };
                 let bits = width(fields.get(1)?).filter(|_| space == wanted)?;
-                Some((bits, fields.get(4).and_then(|field| width(field)).filter(|&index| index <= bits)))
+                let index_bits = fields.get(4).and_then(|field| width(field));
+                Some((bits, index_bits.filter(|&index_bits| index_bits <= bits)))
             })
         };
         stated(address_space).or_else(|| stated(0))

@@ -77,7 +77,7 @@ impl Registers {
             return None;
         }
         if let Some(piece) = self.view(name).or_else(|| self.unit(name)) {
-            return Some(Layout { pieces: smallvec![piece] });
+            return Some(piece.into());
         }
         let pieces = match self.description.groups.iter().find(|(group, _)| *group == name) {
             Some((_, units)) => units.iter().map(|unit| self.unit(unit)).collect::<Option<_>>(),
@@ -102,8 +102,9 @@ impl Registers {
         let views = self.description.views;
         let (view, number) = views.iter().find_map(|view| Some((view, pattern::read(view.name, name)?)))?;
         let unit = self.unit(&pattern::write(view.unit, number))?;
-        let spare = unit.unit_bits?.checked_sub(view.low + view.bits)?;
-        let part = (view.low + spare > 0).then_some((Field { low: view.low, bits: view.bits }, view.rest));
+        let bits_above = unit.unit_bits?.checked_sub(view.low + view.bits)?;
+        let is_whole = view.low == 0 && bits_above == 0;
+        let part = (!is_whole).then_some((Field { low: view.low, bits: view.bits }, view.rest));
         Some(Piece { part, ..unit })
     }
 

@@ -53,11 +53,15 @@ impl Body {
         let known = &mut self.function.reg_mut(vreg).class;
         match known {
             Some(known) if class != "_" && known != class => Err(format!("%{name} is both {known} and {class}")),
-            None if class != "_" => Ok((*known = Some(class.into()), vreg).1),
+            None if class != "_" => {
+                *known = Some(class.into());
+                Ok(vreg)
+            }
             _ => Ok(vreg),
         }
     }
 
+    /// The register `%name`, which is added if it is new.
     pub(super) fn vreg(&mut self, name: &str) -> Result<VReg, String> {
         let hash = FxBuildHasher.hash_one(name);
         if let Some(&vreg) = self.vregs.find(hash, |&vreg| name_of(&self.function, vreg) == name) {
@@ -65,6 +69,7 @@ impl Body {
         }
         if name.starts_with(|first: char| first.is_ascii_digit()) {
             match name.parse::<u32>() {
+                // `%007` is `%7`.
                 Ok(number @ ..=limits::NUMBER) if name.len() > 1 && name.starts_with('0') => {
                     return self.vreg(&number.to_string());
                 }
@@ -88,14 +93,7 @@ impl Body {
             self.label(scanner)?;
         } else if scanner.eat("successors:") {
             let successors = self.block().successors.get_or_insert_default();
-            list(scanner, |scanner| {
-                scanner.expect("%bb.")?;
-                let id = block_reference(scanner)?;
-                let weight =
-                    if scanner.eat("(") { Some((scanner.number("a weight")?, scanner.expect(")")?).0) } else { None };
-                successors.push((id, weight));
-                Ok(())
-            })?;
+            list(scanner, |scanner| successor(scanner).map(|successor| successors.push(successor)))?;
         } else if scanner.eat("liveins:") {
             let liveins = &mut self.block().liveins;
             list(scanner, |scanner| {
@@ -241,6 +239,18 @@ pub(super) fn list<'a>(
         }
     }
     Ok(())
+}
+
+/// An item of `successors:`, such as `%bb.2(0x40000000)`.
+fn successor(scanner: &mut Scanner) -> Result<(BlockId, Option<u32>), Error> {
+    scanner.expect("%bb.")?;
+    let id = block_reference(scanner)?;
+    if !scanner.eat("(") {
+        return Ok((id, None));
+    }
+    let weight = scanner.number("a weight")?;
+    scanner.expect(")")?;
+    Ok((id, Some(weight)))
 }
 
 fn block_number(scanner: &mut Scanner) -> Result<BlockId, Error> {

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::body::{Body, check_length};
+use super::entries::{hardware_mode, pool_entry, stack_object};
 use super::ir_module::Declared;
 use super::register_table;
 use super::yaml::{Excerpt, Node, Reader, is_blank, standard_form};
-use crate::{DenormalMode, Denormals, Error, Function, HardwareMode, Name, PoolEntry, StackObject, limits};
+use crate::{Error, Function, Name, limits};
 
 /// `None` for a document that holds nothing.
 pub(super) fn read(document: Excerpt, declared: impl Fn(&str) -> Declared) -> Result<Option<Function>, Error> {
@@ -18,9 +19,10 @@ pub(super) fn read(document: Excerpt, declared: impl Fn(&str) -> Declared) -> Re
     if let Some(block) = block.filter(|block| block.text.len() > limits::INSTRUCTIONS) {
         check_length(block.lines())?;
     }
-    let printed = Keys::as_printed(&around, block.is_some());
-    let Keys { mut body, seen, inline_body } =
-        printed.map_or_else(|| Keys::in_dialect(&around, block.is_some()), Ok)?;
+    let Keys { mut body, seen, inline_body } = match Keys::as_printed(&around, block.is_some()) {
+        Some(keys) => keys,
+        None => Keys::in_dialect(&around, block.is_some())?,
+    };
     if seen.is_empty() {
         return Ok(None);
     }
@@ -55,18 +57,21 @@ impl Keys {
         rows.into_iter().all(|row| keys.body.declare(row.id, row.class).is_ok()).then_some(keys)
     }
 
+    /// Reads standard YAML, or else what LLVM's own parser takes.
     fn in_dialect(parts: &[Excerpt], has_block: bool) -> Result<Keys, Error> {
-        Keys::read(parts, has_block).or_else(|error| {
-            let rewritten: Vec<_> = parts.iter().map(|part| standard_form(part.text)).collect();
-            if rewritten.iter().all(Option::is_none) {
-                return Err(error);
-            }
-            let standard = parts.iter().zip(&rewritten);
-            let standard = standard.map(|(part, text)| Excerpt { text: text.as_deref().unwrap_or(part.text), ..*part });
-            // Rewriting keeps lines, but not columns.
-            Keys::read(&Vec::from_iter(standard), has_block)
-                .map_err(|again| if again.message == error.message { error } else { Error { column: 0, ..again } })
-        })
+        let error = match Keys::read(parts, has_block) {
+            Ok(keys) => return Ok(keys),
+            Err(error) => error,
+        };
+        let rewritten: Vec<_> = parts.iter().map(|part| standard_form(part.text)).collect();
+        if rewritten.iter().all(Option::is_none) {
+            return Err(error);
+        }
+        let standard = parts.iter().zip(&rewritten);
+        let standard = standard.map(|(part, text)| Excerpt { text: text.as_deref().unwrap_or(part.text), ..*part });
+        // Rewriting keeps lines, but not columns.
+        Keys::read(&Vec::from_iter(standard), has_block)
+            .map_err(|again| if again.message == error.message { error } else { Error { column: 0, ..again } })
     }
 
     /// `has_block` tells that a `body` was cut out from between the parts.
@@ -80,7 +85,8 @@ impl Keys {
     fn read_part(&mut self, part: Excerpt) -> Result<(), Error> {
         let mut reader = Reader::new(part);
         let Some(in_braces) = reader.open_root()? else { return Ok(()) };
-        let (mut rest, mut next) = (part, reader.key()?);
+        let mut rest = part;
+        let mut next = reader.key()?;
         while let Some(key) = next {
             let name = key.text()?;
             if !self.seen.insert(name.into()) {
@@ -174,53 +180,4 @@ fn declare_register(entry: &Node, body: &mut Body) -> Result<(), Error> {
         Err(_) => id.text()?.into(),
     };
     body.declare(&name, entry.require("class")?.text()?).map(drop).map_err(|why| Error::on_line(entry.line, why))
-}
-
-fn stack_object(entry: &Node, fixed: bool) -> Result<StackObject, Error> {
-    let mut object =
-        StackObject { id: entry.require("id")?.integer("a number")?, fixed, align: 1, ..StackObject::default() };
-    for (key, value) in entry.map()? {
-        match key.text()? {
-            "id" => {}
-            "offset" => object.offset = value.integer("an offset")?,
-            "size" => object.size = value.integer("a size")?,
-            "alignment" => object.align = alignment(value)?,
-            key => object.other.push((key.into(), value.text()?.into())),
-        }
-    }
-    object.other.shrink_to_fit();
-    Ok(object)
-}
-
-fn hardware_mode(mode: &Node) -> Result<HardwareMode, Error> {
-    let is_set = |key: &str| mode.get(key)?.map_or(Ok(true), Node::flag);
-    let denormals = |formats: &str| -> Result<DenormalMode, Error> {
-        let kind = |way| {
-            let are_kept = is_set(&format!("{formats}-{way}-denormals"))?;
-            Ok(if are_kept { Denormals::Ieee } else { Denormals::PreserveSign })
-        };
-        Ok(DenormalMode { output: kind("output")?, input: kind("input")? })
-    };
-    Ok(HardwareMode {
-        ieee: is_set("ieee")?,
-        dx10_clamp: is_set("dx10-clamp")?,
-        single: denormals("fp32")?,
-        others: denormals("fp64-fp16")?,
-    })
-}
-
-fn pool_entry(entry: &Node) -> Result<PoolEntry, Error> {
-    Ok(PoolEntry {
-        id: entry.require("id")?.integer("a number")?,
-        value: entry.require("value")?.text()?.to_owned(),
-        align: entry.get("alignment")?.map(alignment).transpose()?,
-    })
-}
-
-fn alignment(node: &Node) -> Result<u64, Error> {
-    let align = node.decimal("an alignment")?.max(1);
-    align
-        .is_power_of_two()
-        .then_some(align)
-        .ok_or_else(|| Error::on_line(node.line, "an alignment must be a power of two"))
 }

@@ -5,7 +5,7 @@
 
 use super::body::{Body, check_length};
 use super::lines::Lines;
-use crate::{Error, Function, Operand, PoolEntry, Properties, StackObject, Target};
+use crate::{Error, Function, PoolEntry, Properties, StackObject, Target};
 
 /// The name given to a body that has none.
 pub const BARE_NAME: &str = "(body)";
@@ -40,7 +40,7 @@ fn bare(text: &str, target: &Target) -> Result<Function, Error> {
     lines.try_for_each(|(line, number)| read_line(&mut body, line, number))?;
     let mut function = finish(body);
     let has_banks = !function.regs.is_empty() && function.regs.iter().all(|info| info.class.is_some());
-    let selected = has_banks && !function.insts().any(|inst| inst.opcode.name().starts_with("G_"));
+    let selected = has_banks && !function.insts().any(|inst| inst.opcode.is_generic());
     function.properties =
         Properties { legalized: has_banks, reg_bank_selected: has_banks, selected, ..Properties::default() };
     Ok(function)
@@ -144,17 +144,4 @@ fn finish(body: Body) -> Function {
     function.blocks.iter_mut().for_each(|block| block.label.clear());
     function.strip_debug_info();
     function
-}
-
-impl Function {
-    /// Removes the instructions and locations that only a debugger reads.
-    pub fn strip_debug_info(&mut self) {
-        for block in &mut self.blocks {
-            block.insts.retain(|inst| !inst.is_debug());
-            for inst in &mut block.insts {
-                inst.operands
-                    .retain(|it| !matches!(it, Operand::Annotation(text) if text.starts_with("debug-location")));
-            }
-        }
-    }
 }

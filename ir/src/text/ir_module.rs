@@ -5,6 +5,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::attributes::Attributes;
+use crate::ir_names::{escape, unescape};
 use crate::{FloatOptions, Function, Module, Name, Target};
 
 /// What the IR says of one function.
@@ -24,7 +25,8 @@ impl<'a> Declarations<'a> {
         let mut found = Declarations::default();
         let mut start = 0;
         for whole_line in ir.split_inclusive('\n') {
-            let (line, indent) = (whole_line.trim(), whole_line.len() - whole_line.trim_start().len());
+            let line = whole_line.trim();
+            let indent = whole_line.len() - whole_line.trim_start().len();
             let onwards = &ir[start + indent..];
             start += whole_line.len();
             if let Some(rest) = line.strip_prefix("target triple") {
@@ -43,7 +45,9 @@ impl<'a> Declarations<'a> {
     /// What `given` states overrides the file.
     pub(super) fn of(&self, function: &str, given: &Target) -> Declared {
         let Attributes { mut pairs, groups } = Attributes::read(self.functions.get(function).copied().unwrap_or(""));
-        pairs.extend(groups.iter().filter_map(|id| self.groups.get(id)).flat_map(|text| Attributes::read(text).pairs));
+        for group in groups.iter().filter_map(|id| self.groups.get(id)) {
+            pairs.extend(Attributes::read(group).pairs);
+        }
         let attribute = |key: &str| -> Option<Name> {
             let (_, value) = pairs.iter().rfind(|(name, _)| *name == key)?;
             (!value.is_empty()).then(|| unescape(value).into())
@@ -71,23 +75,6 @@ fn definition(line: &str) -> Option<(String, &str)> {
 
 fn quoted(text: &str) -> Option<Name> {
     text.split('"').nth(1).filter(|text| !text.is_empty()).map(|text| unescape(text).into())
-}
-
-/// IR strings write a byte as `\XX`.
-pub fn unescape(text: &str) -> String {
-    let mut parts = text.split('\\');
-    let mut bytes = parts.next().unwrap_or("").as_bytes().to_vec();
-    for part in parts {
-        let code = part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.extend(code);
-        bytes.extend(part[if code.is_some() { 2 } else { 0 }..].bytes());
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
-}
-
-fn escape(text: &str) -> String {
-    let plain = |byte: u8| byte.is_ascii_graphic() && !b"\"\\".contains(&byte);
-    text.bytes().map(|byte| if plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:02X}") }).collect()
 }
 
 impl Module {

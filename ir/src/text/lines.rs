@@ -30,9 +30,14 @@ impl<'a> Iterator for Lines<'a> {
     type Item = (&'a str, u32);
 
     fn next(&mut self) -> Option<(&'a str, u32)> {
-        let (text, number) = Some(self.rest()).filter(|(text, _)| !text.is_empty())?;
-        let (line, rest) =
-            memchr::memchr(b'\n', text.as_bytes()).map_or((text, ""), |end| (&text[..end], &text[end + 1..]));
+        let (text, number) = self.rest();
+        if text.is_empty() {
+            return None;
+        }
+        let (line, rest) = match memchr::memchr(b'\n', text.as_bytes()) {
+            Some(end) => (&text[..end], &text[end + 1..]),
+            None => (text, ""),
+        };
         *self = Lines::new(rest, number + 1);
         Some((line.strip_suffix('\r').unwrap_or(line), number))
     }

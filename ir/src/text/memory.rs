@@ -67,9 +67,8 @@ fn size(scanner: &mut Scanner, target: &Target) -> Result<Option<Type>, Error> {
 
 fn alignment(scanner: &mut Scanner) -> Result<u64, Error> {
     let start = *scanner;
-    Some(scanner.number("an alignment")?)
-        .filter(|align: &u64| align.is_power_of_two())
-        .ok_or_else(|| start.expected("a power of two"))
+    let align: u64 = scanner.number("an alignment")?;
+    if align.is_power_of_two() { Ok(align) } else { Err(start.expected("a power of two")) }
 }
 
 /// The alignment that LLVM's parser assumes when none is written.

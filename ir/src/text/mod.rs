@@ -4,6 +4,7 @@ mod attributes;
 mod body;
 mod document;
 mod dump;
+mod entries;
 mod ir_module;
 mod jump_tables;
 mod lines;
@@ -12,14 +13,15 @@ mod operand;
 mod print;
 mod register_table;
 mod scan;
+mod symbols;
 mod yaml;
 
 use rayon::prelude::*;
 
 use crate::{Error, Function, Metadata, Module, Target, limits};
 pub use dump::BARE_NAME;
+pub use ir_module::defined_name;
 use ir_module::{Declarations, Declared};
-pub use ir_module::{defined_name, unescape};
 use yaml::Excerpt;
 
 /// Reads a `.mir` file, the dumps of `-print-after` and its kin, or a bare body.
@@ -35,7 +37,10 @@ pub fn parse(text: &str, target: &Target) -> Result<Module, Error> {
     }
     let mut documents = yaml::documents(text);
     let Some(first) = documents.next() else { return Ok(Module::default()) };
-    let (ir, first) = yaml::module(first)?.map_or((None, first), |(ir, rest)| (Some(ir), rest));
+    let (ir, first) = match yaml::module(first)? {
+        Some((ir, rest)) => (Some(ir), rest),
+        None => (None, first),
+    };
     let declarations = Declarations::read(ir.as_deref().unwrap_or(""));
     let functions = read_documents([first].into_iter().chain(documents), |name| declarations.of(name, target))?;
     let mut functions = distinct(functions, "is defined twice")?;

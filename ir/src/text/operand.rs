@@ -1,10 +1,10 @@
-//! Operands.
+//! Reading the operands of an instruction.
 
 use num_bigint::BigInt;
 
 use super::body::{Body, block_reference, list, skip_ir_name, starts_register};
 use super::scan::Scanner;
-use crate::{Error, FloatFormat, FloatPred, Function, Operand, Pred, Reg, RegFlags, RegOperand, limits};
+use crate::{Error, FloatFormat, FloatPred, Operand, Pred, Reg, RegFlags, RegOperand, limits};
 
 const ANNOTATIONS: &[&str] = &["debug-location", "debug-instr-number", "pcsections", "mmra"];
 const OTHER_REFERENCES: &[&str] = &["%ir.", "%ir-block.", "%jump-table."];
@@ -24,7 +24,8 @@ impl Body {
         }
     }
 
-    fn known_operand(&mut self, scanner: &mut Scanner) -> Result<Option<Operand>, Error> {
+    /// `None` for one that has no form here, after which `scanner` may stand anywhere.
+    pub(super) fn known_operand(&mut self, scanner: &mut Scanner) -> Result<Option<Operand>, Error> {
         let start = *scanner;
         let is_plainly_register = matches!(scanner.rest().as_bytes(), [b'%', b'0'..=b'9', ..])
             // A register that is called `const`, with a sub-register.
@@ -63,14 +64,7 @@ impl Body {
             let Some(bits) = crate::float::read_literal(format, text) else { return Ok(None) };
             Operand::float(format, bits)
         } else if scanner.eat("shufflemask(") {
-            let mut mask = Vec::new();
-            list(scanner, |scanner| {
-                let is_undef = scanner.eat("undef") || scanner.eat_word("-1");
-                mask.push(if is_undef { None } else { Some(scanner.number("a lane or `undef`")?) });
-                Ok(())
-            })?;
-            scanner.expect(")")?;
-            Operand::ShuffleMask(mask)
+            Operand::ShuffleMask(shuffle_mask(scanner)?)
         } else if matches!(scanner.rest().as_bytes(), [b'i' | b's' | b'p', b'0'..=b'9', ..]) {
             scanner.take_while(|byte| byte.is_ascii_alphabetic());
             let bits = start.width(scanner.number("a width")?)?;
@@ -97,7 +91,12 @@ impl Body {
         }
         let start = *scanner;
         let is_virtual = scanner.eat("%");
-        let name = if is_virtual || scanner.eat("$") { scanner.word() } else { (scanner.expect("_")?, "noreg").1 };
+        let name = if is_virtual || scanner.eat("$") {
+            scanner.word()
+        } else {
+            scanner.expect("_")?;
+            "noreg"
+        };
         if name.is_empty() {
             return Err(scanner.expected("a register's name"));
         }
@@ -126,26 +125,16 @@ impl Body {
     }
 }
 
-impl Operand {
-    /// The two numbers of an operand such as `%const.0 + 16`.
-    #[doc(hidden)]
-    pub fn pool_with_offset(&self) -> Option<(u32, i64)> {
-        let Operand::Other(text) = self else { return None };
-        let scanner = &mut Scanner::new(text.strip_prefix("%const.")?, 0);
-        let both = (scanner.number("a constant's number").ok()?, scanner.offset().ok()?);
-        scanner.at_end().then_some(both)
-    }
-
-    /// The flags and the global or pool constant of an operand such as `target-flags(riscv-hi) @g + 4`.
-    #[doc(hidden)]
-    pub fn flagged_symbol(&self) -> Option<(&str, Operand)> {
-        let Operand::Other(text) = self else { return None };
-        let (flags, rest) = text.strip_prefix("target-flags(")?.split_once(')')?;
-        let scanner = &mut Scanner::new(rest, 0);
-        let symbol = Body::new(Function::default()).known_operand(scanner).ok()??;
-        let is_symbol = matches!(symbol, Operand::Global { .. } | Operand::Pool(_));
-        (is_symbol && scanner.at_end()).then_some((flags, symbol))
-    }
+/// What follows `shufflemask(`.
+fn shuffle_mask(scanner: &mut Scanner) -> Result<Vec<Option<u32>>, Error> {
+    let mut mask = Vec::new();
+    list(scanner, |scanner| {
+        let is_undef = scanner.eat("undef") || scanner.eat_word("-1");
+        mask.push(if is_undef { None } else { Some(scanner.number("a lane or `undef`")?) });
+        Ok(())
+    })?;
+    scanner.expect(")")?;
+    Ok(mask)
 }
 
 fn ends_operand(rest: &[u8]) -> bool {
@@ -156,8 +145,7 @@ fn integer(word: &str) -> Option<BigInt> {
     match word {
         "true" => Some(1.into()),
         "false" => Some(0.into()),
-        // Longer numbers fit no type, and take quadratic time to read.
-        _ if word.len() > limits::TYPE_BITS as usize / 3 => None,
+        _ if word.len() > limits::DIGITS => None,
         _ => match word.strip_prefix("u0x") {
             Some(digits) => BigInt::parse_bytes(digits.as_bytes(), 16),
             None => word.parse().ok(),

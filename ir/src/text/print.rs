@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use super::yaml::Scalar;
 use crate::{Block, Function, Inst, Module, Name, Operand, Reg, RegFlags, RegOperand};
 
 impl Display for Module {
@@ -92,9 +93,11 @@ impl<'a> Printer<'a> {
         let keys = self.function.other_keys.iter().flat_map(|(_, text)| text.split(['\'', '"', ' ', ',', '}', '\n']));
         let named: rustc_hash::FxHashSet<&str> = keys.filter(|word| word.starts_with('%')).collect();
         let mut header = "registers:\n";
-        for ((info, name), defined) in self.function.regs.iter().zip(&self.names).zip(&self.defined) {
-            if let (false, true, Some(class), Ok(id)) =
-                (defined, named.contains(&**name), &info.class, name[1..].parse::<u32>())
+        for ((info, name), &is_defined) in self.function.regs.iter().zip(&self.names).zip(&self.defined) {
+            if !is_defined
+                && named.contains(name.as_str())
+                && let Some(class) = &info.class
+                && let Ok(id) = name[1..].parse::<u32>()
             {
                 writeln!(f, "{}  - {{ id: {id}, class: {class} }}", std::mem::take(&mut header))?;
             }
@@ -102,6 +105,7 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
+    /// The stack objects and the constant pool. A list's header is printed with its first entry.
     fn frame(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for (mut header, fixed) in [("fixedStack:\n", true), ("stack:\n", false)] {
             for object in self.function.stack.iter().filter(|object| object.fixed == fixed) {
@@ -215,28 +219,4 @@ impl<'a> Printer<'a> {
 
 pub(super) fn offset(f: &mut impl Write, bytes: i64) -> fmt::Result {
     if bytes == 0 { Ok(()) } else { write!(f, " {} {}", if bytes < 0 { '-' } else { '+' }, bytes.unsigned_abs()) }
-}
-
-/// Text as a YAML scalar.
-pub(super) struct Scalar<'a>(pub &'a str);
-
-impl Display for Scalar<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let is_plain = self.0.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_')
-            && self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
-        if is_plain {
-            return f.write_str(self.0);
-        }
-        f.write_char('"')?;
-        for letter in self.0.chars() {
-            match letter {
-                '"' | '\\' => write!(f, "\\{letter}")?,
-                _ if letter.is_control() || "\u{feff}\u{fffe}\u{ffff}".contains(letter) => {
-                    write!(f, "\\u{:04x}", u32::from(letter))?
-                }
-                _ => f.write_char(letter)?,
-            }
-        }
-        f.write_char('"')
-    }
 }

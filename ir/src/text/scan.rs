@@ -56,7 +56,11 @@ impl<'a> Scanner<'a> {
     }
 
     pub(super) fn eat(&mut self, text: &str) -> bool {
-        self.rest.starts_with(text) && !self.advance(text.len()).is_empty()
+        let is_next = self.rest.starts_with(text);
+        if is_next {
+            self.advance(text.len());
+        }
+        is_next
     }
 
     /// Tells `%const.0`, a constant, from `%const.sub0`, half of a register.
@@ -79,7 +83,8 @@ impl<'a> Scanner<'a> {
     }
 
     pub(super) fn peek_word(&self) -> &'a str {
-        { *self }.word()
+        let mut ahead = *self;
+        ahead.word()
     }
 
     pub(super) fn eat_word(&mut self, word: &str) -> bool {
@@ -111,7 +116,9 @@ impl<'a> Scanner<'a> {
     /// Text up to a byte for which `stop` holds, outside brackets and quotes.
     pub(super) fn balanced(&mut self, stop: impl Fn(&[u8]) -> bool) -> Result<&'a str, Error> {
         let bytes = self.rest.as_bytes();
-        let (mut depth, mut quote, mut end) = (0u32, None, 0);
+        let mut depth = 0u32;
+        let mut quote = None;
+        let mut end = 0;
         while let Some(&byte) = bytes.get(end) {
             match (quote, byte) {
                 (Some(open), _) => quote = quote.filter(|_| byte != open),
@@ -136,7 +143,10 @@ impl<'a> Scanner<'a> {
         if !self.eat("<") {
             return self.element(target);
         }
-        let scalable = self.eat("vscale") && self.expect("x").map(|()| true)?;
+        let scalable = self.eat("vscale");
+        if scalable {
+            self.expect("x")?;
+        }
         let lanes: u64 = self.number("a number of lanes")?;
         self.expect("x")?;
         let element = self.element(target)?;
@@ -163,6 +173,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Refuses a width that no type may have.
     pub(super) fn width(&self, bits: u64) -> Result<u32, Error> {
         match u32::try_from(bits) {
             Ok(bits @ 1..=limits::TYPE_BITS) => Ok(bits),

@@ -8,7 +8,7 @@
 //! | A comment with no space before it | The same, with a space |
 //! | A tab as indentation | A space |
 
-use super::layout::indent_of;
+use super::excerpt::indent_of;
 
 /// The most that a line is indented by: deeper than any key within the limit on nesting, in steps of four.
 const MOST_INDENT: usize = 4 * crate::limits::YAML_DEPTH + 4;

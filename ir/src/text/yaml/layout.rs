@@ -1,15 +1,8 @@
 //! What markers and indentation alone decide: where each document and each `|` block starts and ends.
 
-use super::Reader;
+use super::excerpt::{Excerpt, has_marker, indent_of, is_blank};
+use super::reader::Reader;
 use crate::Error;
-use crate::text::lines::Lines;
-
-/// Part of a file, not yet parsed.
-#[derive(Clone, Copy)]
-pub(in crate::text) struct Excerpt<'a> {
-    pub text: &'a str,
-    pub first_line: u32,
-}
 
 /// A block of text under a `|` or a `>`.
 pub(in crate::text) struct Literal<'a> {
@@ -54,32 +47,11 @@ pub(in crate::text) fn module(document: Excerpt) -> Result<Option<(String, Excer
     Ok(Some((ir, block.rest)))
 }
 
-/// Whether a line is empty or a comment.
-pub(in crate::text) fn is_blank(line: &str) -> bool {
-    matches!(line.trim_start().as_bytes().first(), None | Some(b'#'))
-}
-
 fn is_directive(line: &str) -> bool {
     line.starts_with("%YAML ") || line.starts_with("%TAG ")
 }
 
-fn has_marker(text: &str, marker: &str) -> bool {
-    text.strip_prefix(marker).is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
-}
-
-pub(super) fn indent_of(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
-}
-
 impl<'a> Excerpt<'a> {
-    pub(in crate::text) fn lines(self) -> Lines<'a> {
-        Lines::new(self.text, self.first_line)
-    }
-
-    pub(in crate::text) fn is_blank(self) -> bool {
-        self.without_marker().lines().all(|(line, _)| is_blank(line))
-    }
-
     /// What stands before the top-level `key`, and the `|` block that is its value. `None` if there is no such block.
     pub(in crate::text) fn split_at_block(self, key: &str) -> Result<Option<(Excerpt<'a>, Literal<'a>)>, Error> {
         let first_key = self.lines().find(|(line, _)| !is_blank(line) && !has_marker(line, "---"));
@@ -93,32 +65,6 @@ impl<'a> Excerpt<'a> {
         let Some(start) = value_start(entry.text) else { return Ok(None) };
         let block = Literal::at(entry.split_at(start).1, Some(margin))?;
         Ok(block.filter(|block| !block.is_folded).map(|block| (before, block)))
-    }
-
-    /// Splits before the first of its [`Lines`] that `is_next` holds of, or else at the end.
-    pub(in crate::text) fn split_before(self, is_next: impl Fn(&str, u32) -> bool) -> (Excerpt<'a>, Excerpt<'a>) {
-        let mut lines = self.lines();
-        loop {
-            let (rest, first_line) = lines.rest();
-            if lines.next().is_none_or(|(line, number)| is_next(line, number)) {
-                let text = &self.text[..self.text.len() - rest.len()];
-                return (Excerpt { text, ..self }, Excerpt { text: rest, first_line });
-            }
-        }
-    }
-
-    fn split_at(self, length: usize) -> (Excerpt<'a>, Excerpt<'a>) {
-        let (text, rest) = self.text.split_at(length);
-        let first_line = self.first_line + text.matches('\n').count() as u32;
-        (Excerpt { text, ..self }, Excerpt { text: rest, first_line })
-    }
-
-    fn without_first_line(self) -> Excerpt<'a> {
-        Excerpt { text: self.text.split_once('\n').map_or("", |(_, rest)| rest), first_line: self.first_line + 1 }
-    }
-
-    fn without_marker(self) -> Excerpt<'a> {
-        if has_marker(self.text, "---") { self.split_at("---".len()).1 } else { self }
     }
 }
 
@@ -137,8 +83,9 @@ impl<'a> Literal<'a> {
         if let Some(at) = content.text.find('\0') {
             return Err(Error::on_line(content.split_at(at).1.first_line, "found an unprintable character"));
         }
-        let next = rest.lines().find(|(line, _)| !is_blank(line));
-        if let Some((_, number)) = next.filter(|(line, _)| margin.is_some_and(|margin| indent_of(line) != margin)) {
+        if let Some((next, number)) = rest.lines().find(|(line, _)| !is_blank(line))
+            && margin.is_some_and(|margin| indent_of(next) != margin)
+        {
             return Err(Error::on_line(number, "the `|` block above has ended, at a line that is indented too little"));
         }
         Ok(Some(Literal { content, is_folded: header.is_folded, indent, rest }))

@@ -5,11 +5,15 @@
 //! is rewritten as standard YAML and read once more.
 
 mod dialect;
+mod excerpt;
 mod layout;
 mod node;
 mod reader;
+mod scalar;
 
 pub(super) use dialect::standard_form;
-pub(super) use layout::{Excerpt, documents, is_blank, module};
+pub(super) use excerpt::{Excerpt, is_blank};
+pub(super) use layout::{documents, module};
 pub(super) use node::Node;
 pub(super) use reader::Reader;
+pub(super) use scalar::Scalar;

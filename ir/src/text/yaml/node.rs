@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 
+use super::scalar::Scalar;
 use crate::Error;
-use crate::text::print::Scalar;
 
 pub(in crate::text) struct Node<'a> {
     pub line: u32,
