@@ -60,7 +60,7 @@ impl<'a> Layout<'a> {
         let (bytes, align) = match ty {
             Type::Int(_) => (bits()?.div_ceil(8), self.stated.integer_align(bits()?)),
             Type::Float(_) => (bits()? / 8, self.stated.float_align(bits()?)),
-            Type::Pointer(space) => (bits()? / 8, self.stated.pointer((*space).into()).1),
+            Type::Pointer(space) => (bits()? / 8, self.stated.pointer_align((*space).into())),
             Type::Vector(..) => (bits()?.div_ceil(8), self.stated.vector_align(bits()?)),
             Type::Array(count, element) => {
                 let Extent { size, align } = self.extent(element)?;
@@ -87,7 +87,8 @@ impl<'a> Layout<'a> {
 
     /// Each field's offset, then where the last one ends and the greatest alignment.
     pub(crate) fn fields(&self, it: &Struct) -> Result<(Vec<u64>, Extent), Refusal> {
-        let (mut offsets, mut whole) = (Vec::new(), Extent { size: 0, align: 1 });
+        let mut offsets = Vec::new();
+        let mut whole = Extent { size: 0, align: 1 };
         for field in &it.fields {
             let Extent { size, align } = self.extent(field)?;
             let align = if it.is_packed { 1 } else { align };
@@ -100,21 +101,26 @@ impl<'a> Layout<'a> {
 
     /// In the order of members. `void` has none.
     pub(crate) fn leaves(&self, ty: &Type) -> Result<Vec<Leaf>, Refusal> {
-        let (mut leaves, mut room) = (Vec::new(), limits::PARTS);
+        let mut leaves = Vec::new();
+        let mut room = limits::PARTS;
         self.gather(ty, 0, &mut leaves, &mut room)?;
         Ok(leaves)
     }
 
+    /// `room` is how many more parts may be visited.
     fn gather(&self, ty: &Type, offset: u64, leaves: &mut Vec<Leaf>, room: &mut usize) -> Result<(), Refusal> {
         *room = room.checked_sub(1).ok_or_else(too_large)?;
         match ty {
             Type::Void => Ok(()),
             Type::Array(count, element) => {
-                let stride = self.extent(ty).and_then(|_| self.extent(element))?.size;
+                // If the whole has a size, no offset overflows.
+                self.extent(ty)?;
+                let stride = self.extent(element)?.size;
                 (0..*count).try_for_each(|index| self.gather(element, offset + index * stride, leaves, room))
             }
             Type::Struct(it) => {
-                let mut fields = it.fields.iter().zip(self.fields(it)?.0);
+                let (offsets, _) = self.fields(it)?;
+                let mut fields = it.fields.iter().zip(offsets);
                 fields.try_for_each(|(field, at)| self.gather(field, offset + at, leaves, room))
             }
             _ => self.register_type(ty).map(|_| leaves.push(Leaf { ty: ty.clone(), offset })),

@@ -32,6 +32,7 @@ impl Machine<'_> {
 
     /// LLVM numbers the scope of one thread, that of the system, and then the others as it meets them. Names have their quotes.
     pub(crate) fn number_of_scope(&self, scope: &str) -> Option<i64> {
+        // LLVM keeps such a number in a byte.
         const MOST: usize = 256;
         let named = self.lowered_ir.split("syncscope(").skip(1).filter_map(|rest| rest.split(')').next());
         let mut earlier = Vec::new();
@@ -39,18 +40,18 @@ impl Machine<'_> {
             if name == scope {
                 return Some(earlier.len() as i64);
             }
-            earlier.extend((!earlier.contains(&name)).then_some(name));
-            (earlier.len() < MOST).then_some(())?;
+            if !earlier.contains(&name) {
+                earlier.push(name);
+            }
+            if earlier.len() >= MOST {
+                break;
+            }
         }
         None
     }
 
     pub(crate) fn is_since(&self, release: u32) -> bool {
         self.release.is_none_or(|own| own >= release)
-    }
-
-    pub(crate) fn runs_on(&self, systems: &[&str]) -> bool {
-        systems.iter().any(|system| self.target.triple().contains(system))
     }
 }
 

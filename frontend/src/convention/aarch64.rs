@@ -2,19 +2,19 @@
 
 use mirtv_ir::{Inst, RegOperand};
 
-use super::{
-    APPLE, CallForms, Context, Convention, Extension, Passing, Plan, Pool, Signature, WINDOWS, implicit, machine_inst,
-    take_slot,
-};
+use super::plan::{Extension, Passing, Place, Plan, RegisterPool, take_slot};
+use super::{CallForms, Context, Convention, FrameForm, Signature, implicit, machine_inst};
 use crate::syntax::{Attributes, Type};
 use crate::{Refusal, unsupported};
 
-pub(super) struct Aapcs<'a>(pub Context<'a>);
+pub(super) struct Aapcs<'a> {
+    pub context: Context<'a>,
+}
 
 /// What is left for the arguments, or for the results.
-struct Room {
-    general: Pool,
-    floats: Pool,
+struct FreePlaces {
+    general: RegisterPool,
+    floats: RegisterPool,
     /// `None` where nothing may go to the stack.
     stack: Option<u64>,
     /// Whether a pair of registers starts at an even one.
@@ -26,43 +26,42 @@ struct Room {
 
 impl Convention for Aapcs<'_> {
     fn plan(&self, signature: &Signature) -> Result<Plan, Refusal> {
-        let (context, machine) = (self.0, self.0.machine);
+        let context = self.context;
+        let machine = context.machine;
         signature.expect_ordinary()?;
-        let is_apple = machine.runs_on(APPLE);
-        if signature.fixed.is_some() && (is_apple || machine.runs_on(WINDOWS)) {
+        let is_darwin = machine.target.is_darwin();
+        if signature.fixed.is_some() && (is_darwin || machine.target.is_windows()) {
             return unsupported("a variadic call on this system");
         }
         let has_floats = ["fp-armv8", "neon"].iter().all(|name| machine.target.feature(name) != Some(false));
-        let room = || Room {
-            general: Pool::new(0..8),
-            floats: Pool::new(0..8),
+        let all_free = || FreePlaces {
+            general: RegisterPool::new(0..8),
+            floats: RegisterPool::new(0..8),
             stack: None,
             aligns_pairs: false,
             has_floats,
             is_member: false,
         };
-        let (mut plan, mut used, mut left) = (Plan::default(), 0, Room { aligns_pairs: !is_apple, ..room() });
+        let mut plan = Plan::default();
+        let mut free = FreePlaces { aligns_pairs: !is_darwin, ..all_free() };
         for argument in &signature.arguments {
             // Darwin packs its stack, and an array goes there whole or not at all.
-            left.is_member = argument.ty.is_aggregate();
-            left.stack = (!is_apple && !left.is_member).then_some(used);
-            plan.arguments.push(context.each_leaf(
-                argument.ty,
-                |ty, register| match argument.attributes.has("sret") {
-                    true => Some(Passing::plain(register, 64, Pool::new(8..9).take(1, |number| format!("x{number}"))?)),
-                    false => left.place(ty, register, &argument.attributes),
-                },
-            )?);
-            used = left.stack.unwrap_or(used);
+            free.is_member = argument.ty.is_aggregate();
+            free.stack = (!is_darwin && !free.is_member).then_some(plan.stack_bytes);
+            let place = |ty: &Type, register| match argument.attributes.has("sret") {
+                true => Some(Passing::plain(register, 64, vec![Place::Register("x8".into())])),
+                false => free.place(ty, register, &argument.attributes),
+            };
+            plan.arguments.push(context.each_leaf(argument.ty, place)?);
+            plan.stack_bytes = free.stack.unwrap_or(plan.stack_bytes);
         }
-        let mut left = room();
+        let mut free = all_free();
         plan.results =
-            context.each_leaf(signature.result, |ty, register| left.place(ty, register, signature.prefix))?;
-        plan.stack_bytes = used;
+            context.each_leaf(signature.result, |ty, register| free.place(ty, register, signature.prefix))?;
         plan.keeps_first_argument = signature.arguments.first().is_some_and(|first| {
             first.attributes.has("returned") && matches!(first.ty, Type::Int(64) | Type::Pointer(0))
         });
-        plan.mask = match (is_apple, plan.keeps_first_argument) {
+        plan.mask = match (is_darwin, plan.keeps_first_argument) {
             (false, false) => "csr_aarch64_aapcs",
             (false, true) => "csr_aarch64_aapcs_thisreturn",
             (true, false) => "csr_darwin_aarch64_aapcs",
@@ -76,11 +75,16 @@ impl Convention for Aapcs<'_> {
     }
 
     fn calls(&self) -> Option<&'static CallForms> {
-        Some(&CallForms { direct: "BL", indirect: "BLR", frame: [("ADJCALLSTACKDOWN", 2), ("ADJCALLSTACKUP", 2)] })
+        Some(&CallForms {
+            direct: "BL",
+            indirect: "BLR",
+            open_frame: FrameForm { opcode: "ADJCALLSTACKDOWN", immediates: 2 },
+            close_frame: FrameForm { opcode: "ADJCALLSTACKUP", immediates: 2 },
+        })
     }
 }
 
-impl Room {
+impl FreePlaces {
     fn place(&mut self, ty: &Type, register: mirtv_ir::Type, attributes: &Attributes) -> Option<Passing> {
         match ty {
             Type::Int(_) | Type::Pointer(0) => self.integer(ty, register, attributes),
@@ -107,7 +111,10 @@ impl Room {
         if let Some(places) = self.general.take(count, |number| format!("{letter}{number}")) {
             return Some(passing(bits, places).extended(ty, attributes, bits * count));
         }
-        let on_stack = passing(64, take_slot(self.stack.as_mut().filter(|_| count == 1)?, 64));
+        if count > 1 {
+            return None;
+        }
+        let on_stack = passing(64, take_slot(self.stack.as_mut()?, 64));
         match register.bits() {
             1 if attributes.has("signext") => None,
             // These lie there at their own width.
@@ -133,7 +140,7 @@ impl Room {
     }
 
     fn in_float_registers(&mut self, register: mirtv_ir::Type, bits: u32, count: u32) -> Option<Passing> {
-        let letter = ['h', 's', 'd', 'q'][bits.ilog2() as usize - 4];
+        let letter = ['h', 's', 'd', 'q'][(bits / 16).ilog2() as usize];
         match self.floats.take(count, |number| format!("{letter}{number}")) {
             Some(places) => Some(Passing::plain(register, bits, places)),
             None if count == 1 => {

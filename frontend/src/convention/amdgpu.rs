@@ -2,8 +2,9 @@
 
 use mirtv_ir::{FloatFormat, Inst, Operand, RegOperand};
 
-use super::{CallForms, Context, Convention, Passing, Place, Plan, Pool, Signature, implicit, machine_inst, take_slot};
-use crate::syntax::{Attributes, Type};
+use super::plan::{Passing, Place, Plan, RegisterPool, take_slot};
+use super::{CallForms, Context, Convention, Signature, implicit, machine_inst};
+use crate::syntax::{Attributes, Struct, Type};
 use crate::{Refusal, unsupported};
 
 const KERNELS: &[&str] = &["amdgpu_kernel", "spir_kernel"];
@@ -11,28 +12,31 @@ const SHADERS: &[&str] = &["amdgpu_cs", "amdgpu_vs", "amdgpu_ps", "amdgpu_gs", "
 /// Where no runtime is named, so many bytes stand before a kernel's own arguments.
 const LEGACY_HEADER: u64 = 36;
 
-pub(super) struct Amdgpu<'a>(pub Context<'a>);
+pub(super) struct Amdgpu<'a> {
+    pub context: Context<'a>,
+}
 
 impl Convention for Amdgpu<'_> {
     fn plan(&self, signature: &Signature) -> Result<Plan, Refusal> {
         let (mut scalars, mut vectors, mut stack) = match signature.convention() {
             Some(name) if KERNELS.contains(&name) => return self.kernel(signature),
             // Mesa gives a shader the address of its buffers first.
-            Some(name) if SHADERS.contains(&name) && self.0.machine.runs_on(&["mesa3d"]) => {
-                (Pool::new(2..44), Pool::new(0..136), None)
+            Some(name) if SHADERS.contains(&name) && self.context.machine.target.triple_has_any(&["mesa3d"]) => {
+                (RegisterPool::new(2..44), RegisterPool::new(0..136), None)
             }
-            Some(name) if SHADERS.contains(&name) => (Pool::new(0..44), Pool::new(0..136), None),
-            Some("amdgpu_gfx") => (Pool::new(4..30), Pool::new(0..32), Some(0)),
+            Some(name) if SHADERS.contains(&name) => (RegisterPool::new(0..44), RegisterPool::new(0..136), None),
+            Some("amdgpu_gfx") => (RegisterPool::new(4..30), RegisterPool::new(0..32), Some(0)),
             // Which sgprs are free depends on what else a callee is given. The last vgpr holds the work-item's number.
             None | Some("fastcc") => {
                 signature.refuse_attributes(&["inreg"])?;
-                (Pool::new(0..0), Pool::new(0..31), Some(0))
+                (RegisterPool::new(0..0), RegisterPool::new(0..31), Some(0))
             }
             Some(name) => return unsupported(format!("the calling convention {name}")),
         };
         signature.refuse_attributes(&["byref"])?;
         let per_lane = signature.arguments.iter().filter(|it| !it.attributes.has("inreg"));
-        if signature.convention() == Some("amdgpu_ps") && per_lane.skip_while(|it| it.is_used).any(|it| it.is_used) {
+        let uses_one_after_unused = per_lane.skip_while(|it| it.is_used).any(|it| it.is_used);
+        if signature.convention() == Some("amdgpu_ps") && uses_one_after_unused {
             return unsupported("a pixel shader that passes over an input");
         }
         let mut plan = Plan::default();
@@ -46,7 +50,7 @@ impl Convention for Amdgpu<'_> {
                 Some("amdgpu_gfx") if *ty == Type::BOOL => None,
                 _ => self.in_words(ty, register, &argument.attributes, &mut place),
             };
-            plan.arguments.push(self.0.each_leaf(argument.ty, passing)?);
+            plan.arguments.push(self.context.each_leaf(argument.ty, passing)?);
         }
         plan.results = self.results(signature)?;
         Ok(plan)
@@ -68,16 +72,18 @@ impl Convention for Amdgpu<'_> {
 impl Amdgpu<'_> {
     fn kernel(&self, signature: &Signature) -> Result<Plan, Refusal> {
         signature.refuse_attributes(&["byref", "inreg"])?;
-        let start = if self.0.machine.runs_on(&["amdhsa", "amdpal", "mesa3d"]) { 0 } else { LEGACY_HEADER };
+        let start =
+            if self.context.machine.target.triple_has_any(&["amdhsa", "amdpal", "mesa3d"]) { 0 } else { LEGACY_HEADER };
         let fields = signature.arguments.iter().map(|it| it.ty.clone()).collect();
-        let (offsets, _) = self.0.layout.fields(&crate::syntax::Struct { name: None, fields, is_packed: false })?;
-        Ok(Plan { offsets: Some(offsets.into_iter().map(|it| it.saturating_add(start)).collect()), ..Plan::default() })
+        let (offsets, _) = self.context.layout.fields(&Struct { name: None, fields, is_packed: false })?;
+        let offsets = offsets.into_iter().map(|offset| offset.saturating_add(start)).collect();
+        Ok(Plan { offsets: Some(offsets), ..Plan::default() })
     }
 
     /// A shader leaves its floats of up to 32 bits in vgprs, and all else in sgprs.
     fn results(&self, signature: &Signature) -> Result<Vec<Passing>, Refusal> {
-        let (mut scalars, mut vectors) = (Pool::new(0..44), Pool::new(0..32));
-        self.0.each_leaf(signature.result, |ty, register| {
+        let (mut scalars, mut vectors) = (RegisterPool::new(0..44), RegisterPool::new(0..32));
+        self.context.each_leaf(signature.result, |ty, register| {
             let is_per_lane = match ty.element() {
                 _ if signature.prefix.has("inreg") => return None,
                 _ if !is_entry(signature) => true,
@@ -103,14 +109,15 @@ impl Amdgpu<'_> {
         attributes: &Attributes,
         place: &mut dyn FnMut() -> Option<Vec<Place>>,
     ) -> Option<Passing> {
-        let (machine, bits) = (self.0.machine, register.element_bits());
+        let machine = self.context.machine;
+        let bits = register.element_bits();
         let is_bfloat = *ty.element() == Type::Float(FloatFormat::BFloat);
         // Without instructions for them, floats of 16 bits are converted and such lanes are not packed.
         let is_known = bits != 16
             || *ty == Type::Int(16)
             || machine.feature("16-bit-insts")? && (!is_bfloat || machine.is_since(19));
         let is_odd_vector = ty.lanes().is_some()
-            && (bits > 32 && bits % 32 != 0 || attributes.has("signext") || attributes.has("zeroext"));
+            && (bits > 32 && !bits.is_multiple_of(32) || attributes.has("signext") || attributes.has("zeroext"));
         if !is_known || is_odd_vector {
             return None;
         }

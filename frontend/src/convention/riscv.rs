@@ -2,7 +2,8 @@
 
 use mirtv_ir::{FloatFormat, Inst, RegOperand};
 
-use super::{CallForms, Context, Convention, Passing, Plan, Pool, Signature, implicit, machine_inst, take_slot};
+use super::plan::{Passing, Plan, RegisterPool, take_slot};
+use super::{CallForms, Context, Convention, FrameForm, Signature, implicit, machine_inst};
 use crate::syntax::{Attributes, Module, Type};
 use crate::{Refusal, unsupported};
 
@@ -15,11 +16,11 @@ pub(super) struct RiscV<'a> {
 }
 
 /// What is left for the arguments, or for the results.
-struct Room {
-    general: Pool,
+struct FreePlaces {
+    general: RegisterPool,
     /// Those that `fastcc` goes on with.
-    temporaries: Pool,
-    floats: Pool,
+    temporaries: RegisterPool,
+    floats: RegisterPool,
     /// `None` where nothing may go to the stack.
     stack: Option<u64>,
     is_fast: bool,
@@ -33,7 +34,13 @@ impl<'a> RiscV<'a> {
         if machine.feature("d").is_none() {
             return unsupported("the ABI of this CPU");
         }
-        let hardware_bits = if has("d") { 64 } else { 32 * u32::from(has("f")) };
+        let hardware_bits = if has("d") {
+            64
+        } else if has("f") {
+            32
+        } else {
+            0
+        };
         let of_module = || module.rest.split_once("!\"target-abi\"")?.1.split('"').nth(1);
         let stated = match machine.abi.as_deref().or_else(of_module) {
             _ if has("e") => return unsupported("the embedded ABI"),
@@ -54,37 +61,48 @@ impl<'a> RiscV<'a> {
         Ok(RiscV { context, word_bits: machine.target.pointer_bits(0), float_bits, hardware_bits })
     }
 
-    fn place(&self, left: &mut Room, ty: &Type, register: mirtv_ir::Type, attributes: &Attributes) -> Option<Passing> {
+    fn place(
+        &self,
+        free: &mut FreePlaces,
+        ty: &Type,
+        register: mirtv_ir::Type,
+        attributes: &Attributes,
+    ) -> Option<Passing> {
         let (bits, word_bits) = (register.bits(), self.word_bits);
         if let Type::Float(format) = ty {
-            let limit = if left.is_fast { self.hardware_bits } else { self.float_bits };
+            let limit = if free.is_fast { self.hardware_bits } else { self.float_bits };
             if bits == 16 && !self.context.machine.is_since(19) {
                 return None;
             }
-            if bits <= limit && !left.is_variadic {
+            if bits <= limit && !free.is_variadic {
                 let place_bits = if bits > 16 || self.has_registers_for(*format) { bits } else { 32 };
-                let suffix = ['h', 'f', 'd'][place_bits.ilog2() as usize - 4];
-                match left.floats.take(1, |number| format!("f{number}_{suffix}")) {
+                let suffix = ['h', 'f', 'd'][(place_bits / 16).ilog2() as usize];
+                match free.floats.take(1, |number| format!("f{number}_{suffix}")) {
                     Some(places) => {
-                        return Some(Passing {
-                            is_boxed: bits < place_bits,
-                            ..Passing::plain(register, place_bits, places)
-                        });
+                        let is_boxed = bits < place_bits;
+                        return Some(Passing { is_boxed, ..Passing::plain(register, place_bits, places) });
                     }
-                    None if left.is_fast => return None,
+                    None if free.is_fast => return None,
                     None => {}
                 }
             }
         }
-        let count = Some(bits.div_ceil(word_bits)).filter(|&count| count <= 2 && ty.lanes().is_none())?;
-        if count == 2 && left.is_variadic {
-            (bits == 2 * word_bits).then(|| left.general.next = left.general.next.next_multiple_of(2))?;
+        let count = bits.div_ceil(word_bits);
+        if count > 2 || ty.lanes().is_some() {
+            return None;
+        }
+        // A variadic pair starts at an even register.
+        if count == 2 && free.is_variadic {
+            if bits != 2 * word_bits {
+                return None;
+            }
+            free.general.next = free.general.next.next_multiple_of(2);
         }
         let name = |number| format!("x{number}");
-        let places = match left.general.take(count, name) {
+        let places = match free.general.take(count, name) {
             Some(places) => places,
-            None if count == 2 || left.is_fast && matches!(ty, Type::Float(_)) => return None,
-            None => left.temporaries.take(1, name).or_else(|| Some(take_slot(left.stack.as_mut()?, word_bits)))?,
+            None if count == 2 || free.is_fast && matches!(ty, Type::Float(_)) => return None,
+            None => free.temporaries.take(1, name).or_else(|| Some(take_slot(free.stack.as_mut()?, word_bits)))?,
         };
         Some(Passing::plain(register, word_bits, places).extended(ty, attributes, count * word_bits))
     }
@@ -100,33 +118,44 @@ impl Convention for RiscV<'_> {
         signature.expect_ordinary()?;
         let is_fast = signature.convention().is_some();
         // Older releases give `fastcc` one more temporary.
-        let has_more = !is_fast || self.context.machine.is_since(20);
-        let mut left = Room {
-            general: Pool::new(10..18),
-            temporaries: Pool::new(if is_fast && has_more { 28..32 } else { 0..0 }),
-            floats: Pool::new(10..18),
-            stack: has_more.then_some(0),
+        let is_order_known = !is_fast || self.context.machine.is_since(20);
+        let mut free = FreePlaces {
+            general: RegisterPool::new(10..18),
+            temporaries: RegisterPool::new(if is_fast && is_order_known { 28..32 } else { 0..0 }),
+            floats: RegisterPool::new(10..18),
+            stack: is_order_known.then_some(0),
             is_fast,
             is_variadic: false,
         };
         let mut plan = Plan::default();
         for (position, argument) in signature.arguments.iter().enumerate() {
-            left.is_variadic = signature.fixed.is_some_and(|fixed| position >= fixed);
-            if left.is_variadic && argument.ty.is_aggregate() {
+            free.is_variadic = signature.fixed.is_some_and(|fixed| position >= fixed);
+            if free.is_variadic && argument.ty.is_aggregate() {
                 return unsupported("an aggregate as a variadic argument");
             }
-            let place = |ty: &Type, register| self.place(&mut left, ty, register, &argument.attributes);
+            let place = |ty: &Type, register| self.place(&mut free, ty, register, &argument.attributes);
             plan.arguments.push(self.context.each_leaf(argument.ty, place)?);
         }
-        plan.stack_bytes = left.stack.unwrap_or(0);
-        let (two, none) = (Pool::new(10..12), Pool::new(0..0));
-        left = Room { general: two, temporaries: none, floats: two, stack: None, is_fast: false, is_variadic: false };
-        let place = |ty: &Type, register| self.place(&mut left, ty, register, signature.prefix);
+        plan.stack_bytes = free.stack.unwrap_or(0);
+        let (two, none) = (RegisterPool::new(10..12), RegisterPool::new(0..0));
+        free = FreePlaces {
+            general: two,
+            temporaries: none,
+            floats: two,
+            stack: None,
+            is_fast: false,
+            is_variadic: false,
+        };
+        let place = |ty: &Type, register| self.place(&mut free, ty, register, signature.prefix);
         plan.results = self.context.each_leaf(signature.result, place)?;
         if plan.results.iter().map(|it| it.places.len()).sum::<usize>() > 2 {
             return unsupported(format!("the returning of {} through memory", signature.result));
         }
-        plan.mask = ["csr_ilp32_lp64", "csr_ilp32f_lp64f", "csr_ilp32d_lp64d"][self.float_bits as usize / 32];
+        plan.mask = match self.float_bits {
+            0 => "csr_ilp32_lp64",
+            32 => "csr_ilp32f_lp64f",
+            _ => "csr_ilp32d_lp64d",
+        };
         Ok(plan)
     }
 
@@ -135,7 +164,11 @@ impl Convention for RiscV<'_> {
     }
 
     fn calls(&self) -> Option<&'static CallForms> {
-        const FRAME: [(&str, usize); 2] = [("ADJCALLSTACKDOWN", 2), ("ADJCALLSTACKUP", 2)];
-        Some(&CallForms { direct: "PseudoCALL", indirect: "PseudoCALLIndirect", frame: FRAME })
+        Some(&CallForms {
+            direct: "PseudoCALL",
+            indirect: "PseudoCALLIndirect",
+            open_frame: FrameForm { opcode: "ADJCALLSTACKDOWN", immediates: 2 },
+            close_frame: FrameForm { opcode: "ADJCALLSTACKUP", immediates: 2 },
+        })
     }
 }

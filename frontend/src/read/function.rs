@@ -2,7 +2,6 @@
 
 use mirtv_ir::{Name, global_name, limits};
 
-use super::types::starts_type;
 use super::{Reader, Result, Stop, starts_entity};
 use crate::syntax::{Block, Body, Function, Operand, Type, Value};
 
@@ -15,16 +14,20 @@ struct Numbering {
 impl Numbering {
     fn name(&mut self, written: Option<Name>) -> Name {
         let name = written.unwrap_or_else(|| self.next.to_string().into());
-        self.next = name.parse::<u64>().map_or(self.next, |number| number.saturating_add(1));
+        if let Ok(number) = name.parse::<u64>() {
+            self.next = number.saturating_add(1);
+        }
         name
     }
 }
 
 impl Reader<'_> {
     pub(super) fn function(&mut self) -> Result<Function> {
-        let (line, is_defined) = (self.at.line(), self.at.next() == "define");
-        let prefix = self.attributes(|at| !starts_type(at.peek()) && !at.peek().starts_with('@'))?;
-        let (result, name) = (self.ty()?, self.name('@', "a function's name")?);
+        let line = self.at.line();
+        let is_defined = self.at.next() == "define";
+        let prefix = self.prefix()?;
+        let result = self.ty()?;
+        let name = self.name('@', "a function's name")?;
         self.at.expect("(")?;
         let mut numbering = Numbering::default();
         let listed = self.list(")", |reader| reader.parameter(&mut numbering))?;
@@ -42,7 +45,7 @@ impl Reader<'_> {
         }
         let ty = self.ty()?;
         let attributes = self.attributes(|at| !matches!(at.peek(), "," | ")") && !at.peek().starts_with('%'))?;
-        let name = self.at.peek().starts_with('%').then(|| self.name('%', "a name")).transpose()?;
+        let name = self.optional_local()?;
         Ok(Some(Operand { ty, attributes, value: Value::Local(numbering.name(name)) }))
     }
 
@@ -63,7 +66,9 @@ impl Reader<'_> {
         let (mut blocks, mut count) = (Vec::new(), 0);
         while blocks.is_empty() || !self.at.eat("}") {
             let label = self.at.peek().strip_suffix(':').map(global_name);
-            label.iter().for_each(|_| _ = self.at.next());
+            if label.is_some() {
+                self.at.next();
+            }
             let mut block = Block { name: numbering.name(label), insts: Vec::new() };
             while block.insts.last().is_none_or(|inst| !inst.is_terminator()) {
                 if self.at.peek().starts_with("#dbg_") {
@@ -76,7 +81,8 @@ impl Reader<'_> {
                     let limit = limits::INSTRUCTIONS;
                     return Err(self.at.error(format!("the function is over the limit of {limit} instructions")));
                 }
-                let (start, mut inst) = (self.at, self.inst()?);
+                let start = self.at;
+                let mut inst = self.inst()?;
                 inst.name = match (&inst.ty, inst.name) {
                     (Type::Void, None) => None,
                     (Type::Void, Some(_)) => return Err(start.error("this instruction has no result to name")),

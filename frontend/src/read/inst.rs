@@ -2,60 +2,22 @@
 
 use mirtv_ir::{Flags, FloatPred, Name, Op, Pred};
 
+use super::keywords::{CALL_MARKERS, UNREAD, find, is_keyword};
 use super::lexer::Lexer;
 use super::types::starts_type;
 use super::{Reader, Result, Stop};
 use crate::syntax::{Access, BINARY, CASTS, Call, Inst, LISTED, Operand, Operation, Type, Value};
 
-/// Beside those of the tables.
-const KEYWORDS: &[&str] = &[
-    "icmp",
-    "fcmp",
-    "extractvalue",
-    "insertvalue",
-    "alloca",
-    "load",
-    "store",
-    "atomicrmw",
-    "cmpxchg",
-    "fence",
-    "getelementptr",
-    "phi",
-    "call",
-    "ret",
-    "br",
-    "switch",
-    "unreachable",
-];
-const CALL_MARKERS: &[&str] = &["tail", "musttail", "notail"];
-const UNREAD: &[&str] = &[
-    "invoke",
-    "callbr",
-    "indirectbr",
-    "resume",
-    "landingpad",
-    "catchswitch",
-    "catchpad",
-    "catchret",
-    "cleanuppad",
-    "cleanupret",
-    "va_arg",
-    "ptrtoaddr",
-    "uselistorder",
-];
 const ORDERINGS: &[&str] = &["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
 
 /// The type of the result, the operation and its operands.
 type Parts = (Type, Operation, Vec<Operand>);
 
-/// Whether an instruction may start with it.
-pub(super) fn is_keyword(word: &str) -> bool {
-    [BINARY, CASTS, LISTED].into_iter().any(|table| find(table, word).is_some())
-        || [KEYWORDS, CALL_MARKERS, UNREAD].into_iter().any(|words| words.contains(&word))
-}
-
-fn find(table: &[(&str, Op)], keyword: &str) -> Option<Op> {
-    table.iter().find(|(listed, _)| *listed == keyword).map(|&(_, op)| op)
+/// In a constant expression, each operand of a binary operation has its own type.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Instruction,
+    Constant,
 }
 
 /// After a call's arguments, where the next instruction may follow as well.
@@ -68,14 +30,18 @@ fn starts_call_attribute(at: Lexer) -> bool {
 impl Reader<'_> {
     pub(super) fn inst(&mut self) -> Result<Inst> {
         let line = self.at.line();
-        let name = self.at.peek().starts_with('%').then(|| self.name('%', "a name")).transpose()?;
-        name.iter().try_for_each(|_| self.at.expect("="))?;
+        let name = self.optional_local()?;
+        if name.is_some() {
+            self.at.expect("=")?;
+        }
         let marker = CALL_MARKERS.contains(&self.at.peek()).then(|| self.at.next().into());
-        let (start, keyword, flags) = (self.at, self.at.next(), self.flags());
+        let start = self.at;
+        let keyword = self.at.next();
+        let flags = self.flags();
         let (ty, operation, operands) = match keyword {
             "call" => self.call(marker)?,
             _ if marker.is_some() => return Err(start.expected("`call`")),
-            _ => self.parts(start, false)?,
+            _ => self.parts(start, Form::Instruction)?,
         };
         let mut metadata = Vec::new();
         while self.at.eat(",") {
@@ -87,18 +53,20 @@ impl Reader<'_> {
     }
 
     pub(super) fn expression(&mut self, ty: &Type) -> Result<Value> {
-        let (start, keyword, flags) = (self.at, self.at.next(), self.flags());
-        if find(BINARY, keyword).or(find(CASTS, keyword)).is_none() && keyword != "getelementptr" || !self.at.eat("(") {
+        let start = self.at;
+        let keyword = self.at.next();
+        let flags = self.flags();
+        let is_read = find(BINARY, keyword).is_some() || find(CASTS, keyword).is_some() || keyword == "getelementptr";
+        if !is_read || !self.at.eat("(") {
             return Err(Stop::Unread(format!("this constant `{keyword}`")));
         }
-        let (own_type, operation, operands) = self.parts(start, true)?;
+        let (own_type, operation, operands) = self.parts(start, Form::Constant)?;
         self.at.expect(")")?;
         if own_type != *ty {
             return Err(start.error(format!("expected a value of the type {ty}, found one of {own_type}")));
         }
-        Ok(Value::Expression(
-            Inst { flags, line: start.line(), ..Inst::new(None, own_type, operation, operands) }.into(),
-        ))
+        let inst = Inst { flags, line: start.line(), ..Inst::new(None, own_type, operation, operands) };
+        Ok(Value::Expression(inst.into()))
     }
 
     fn flags(&mut self) -> Flags {
@@ -112,13 +80,15 @@ impl Reader<'_> {
     }
 
     /// `start` is at the keyword, and the reader past the flags.
-    fn parts(&mut self, start: Lexer, is_constant: bool) -> Result<Parts> {
+    fn parts(&mut self, start: Lexer, form: Form) -> Result<Parts> {
         let keyword = start.peek();
         let misfit = || start.error(format!("these operands do not fit `{keyword}`"));
         if let Some(op) = find(BINARY, keyword) {
-            let operands = if is_constant { self.operands()? } else { self.pair()? };
-            let [a, b] = &operands[..] else { return Err(misfit()) };
-            return (a.ty == b.ty).then(|| (a.ty.clone(), Operation::Binary(op), operands.clone())).ok_or_else(misfit);
+            let operands = if form == Form::Constant { self.operands()? } else { self.pair()? };
+            return match &operands[..] {
+                [a, b] if a.ty == b.ty => Ok((a.ty.clone(), Operation::Binary(op), operands)),
+                _ => Err(misfit()),
+            };
         }
         if let Some(op) = find(CASTS, keyword) {
             let operand = self.operand()?;
@@ -167,17 +137,21 @@ impl Reader<'_> {
     }
 
     fn comparison(&mut self, keyword: &str) -> Result<Parts> {
-        let (start, word) = (self.at, self.at.next());
+        let start = self.at;
+        let word = self.at.next();
         let operation = match keyword {
             "icmp" => Pred::ALL.into_iter().find(|pred| pred.name() == word).map(Operation::ICmp),
             _ => FloatPred::ALL.into_iter().find(|pred| pred.name() == word).map(Operation::FCmp),
         };
-        let (operation, operands) = (operation.ok_or_else(|| start.expected("a predicate"))?, self.pair()?);
+        let operation = operation.ok_or_else(|| start.expected("a predicate"))?;
+        let operands = self.pair()?;
         Ok((operands[0].ty.with_element(Type::BOOL), operation, operands))
     }
 
+    /// `None` if the operands do not fit.
     fn member_access(&mut self, keyword: &str) -> Result<Option<Parts>> {
-        let (operands, mut path) = (self.operands()?, Vec::new());
+        let operands = self.operands()?;
+        let mut path = Vec::new();
         while self.eat_comma_before(|token| token.starts_with(|first: char| first.is_ascii_digit())) {
             path.push(self.at.number::<u32>("an index")?);
         }
@@ -208,7 +182,8 @@ impl Reader<'_> {
             return Ok(None);
         }
         self.at.next();
-        let (start, align) = (self.at, self.at.number::<u64>("an alignment")?);
+        let start = self.at;
+        let align: u64 = self.at.number("an alignment")?;
         if align.is_power_of_two() && align <= 1 << 32 {
             Ok(Some(align))
         } else {
@@ -216,11 +191,17 @@ impl Reader<'_> {
         }
     }
 
+    /// `None` if the operands do not fit.
     fn access(&mut self, keyword: &str) -> Result<Option<Parts>> {
-        let (is_weak, _, is_volatile) = (self.at.eat("weak"), self.at.eat("atomic"), self.at.eat("volatile"));
+        let is_weak = self.at.eat("weak");
+        // The ordering says as much.
+        self.at.eat("atomic");
+        let is_volatile = self.at.eat("volatile");
         let update = (keyword == "atomicrmw").then(|| self.at.next());
         let loaded = (keyword == "load").then(|| self.ty()).transpose()?;
-        loaded.iter().try_for_each(|_| self.at.expect(","))?;
+        if loaded.is_some() {
+            self.at.expect(",")?;
+        }
         let operands = if keyword == "fence" { Vec::new() } else { self.operands()? };
         let mut access = Access { is_volatile, ..Access::default() };
         if self.at.eat("syncscope") {
@@ -263,7 +244,8 @@ impl Reader<'_> {
     }
 
     fn phi(&mut self) -> Result<Parts> {
-        let (ty, mut operands, mut blocks) = (self.ty()?, Vec::new(), Vec::new());
+        let ty = self.ty()?;
+        let (mut operands, mut blocks) = (Vec::new(), Vec::new());
         while self.at.eat("[") {
             operands.push(self.operand_of(ty.clone())?);
             self.at.expect(",")?;
@@ -306,8 +288,9 @@ impl Reader<'_> {
     }
 
     fn call(&mut self, marker: Option<Name>) -> Result<Parts> {
-        let prefix = self.attributes(|at| !starts_type(at.peek()) && !at.peek().starts_with('@'))?;
-        let (ty, mut fixed) = (self.ty()?, None);
+        let prefix = self.prefix()?;
+        let ty = self.ty()?;
+        let mut fixed = None;
         if self.at.eat("(") {
             let types = self.list(")", |reader| (!reader.at.eat("...")).then(|| reader.ty()).transpose())?;
             fixed = types.iter().position(Option::is_none);
@@ -338,6 +321,7 @@ impl Reader<'_> {
     }
 }
 
+/// The type of the result of one of [`LISTED`]. `None` if the operands do not fit.
 fn listed_type(op: Op, operands: &[Operand]) -> Option<Type> {
     let types = Vec::from_iter(operands.iter().map(|operand| &operand.ty));
     Some(match (op, &types[..]) {

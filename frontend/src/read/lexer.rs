@@ -36,7 +36,9 @@ impl<'a> Lexer<'a> {
         let token = self.peek();
         let start = self.end + gap(&self.text[self.end..]);
         self.line += self.text.as_bytes()[self.start..start].iter().filter(|&&byte| byte == b'\n').count() as u32;
-        (self.last_end, self.start, self.end) = (self.end, start, start + token_length(&self.text[start..]));
+        self.last_end = self.end;
+        self.start = start;
+        self.end = start + token_length(&self.text[start..]);
         token
     }
 

@@ -4,6 +4,7 @@
 
 mod function;
 mod inst;
+mod keywords;
 mod lexer;
 mod types;
 mod values;
@@ -11,10 +12,12 @@ mod values;
 use lexer::Lexer;
 use mirtv_ir::{Error, Name, global_name};
 use rustc_hash::{FxHashMap, FxHashSet};
+use types::starts_type;
 
 use crate::limits;
 use crate::syntax::{Attribute, Attributes, Module, Type};
 
+/// Why reading cannot go on.
 enum Stop {
     Invalid(Error),
     /// Names what has no form here.
@@ -29,16 +32,18 @@ struct Reader<'a> {
     type_texts: FxHashMap<Name, Lexer<'a>>,
     /// Each with the levels that it has.
     types: FxHashMap<Name, (Type, usize)>,
+    /// How many types or constants enclose this place.
     depth: usize,
     /// The greatest depth inside the named type that is being read.
     deepest: usize,
 }
 
-pub(crate) fn module(text: &str) -> std::result::Result<Module, Error> {
+/// The module as data. A fault of types or of names may show only when a function is translated.
+pub fn parse(text: &str) -> std::result::Result<Module, Error> {
     mirtv_ir::check_text(text)?;
     let at = Lexer::new(text.strip_prefix('\u{feff}').unwrap_or(text));
-    let (type_texts, types) = Default::default();
-    Reader { at, type_texts, types, depth: 0, deepest: 0 }.module().map_err(|stop| match stop {
+    let reader = Reader { at, type_texts: FxHashMap::default(), types: FxHashMap::default(), depth: 0, deepest: 0 };
+    reader.module().map_err(|stop| match stop {
         Stop::Invalid(error) => error,
         Stop::Unread(what) => Error::on_line(0, format!("{what} cannot be read")),
     })
@@ -47,12 +52,14 @@ pub(crate) fn module(text: &str) -> std::result::Result<Module, Error> {
 impl<'a> Reader<'a> {
     fn module(mut self) -> Result<Module> {
         self.find_types();
-        let (mut module, mut names, mut rest) = (Module::default(), FxHashSet::default(), self.at);
+        let mut module = Module::default();
+        let mut names = FxHashSet::default();
+        let mut after_last_function = self.at;
         loop {
             let start = self.at;
             match start.peek() {
                 "" | "define" | "declare" => {
-                    module.rest.extend([start.since(rest), "\n"]);
+                    module.rest.extend([start.since(after_last_function), "\n"]);
                     if start.peek().is_empty() {
                         return Ok(module);
                     }
@@ -61,7 +68,7 @@ impl<'a> Reader<'a> {
                         return Err(start.error(format!("function {} is defined twice", function.name)));
                     }
                     module.functions.push(function);
-                    rest = self.at;
+                    after_last_function = self.at;
                 }
                 "attributes" => {
                     self.at.next();
@@ -86,7 +93,10 @@ impl<'a> Reader<'a> {
     fn find_types(&mut self) {
         let mut at = self.at;
         while !at.peek().is_empty() {
-            if let Some(name) = at.next().strip_prefix('%').filter(|_| at.eat("=") && at.eat("type")) {
+            if let Some(name) = at.next().strip_prefix('%')
+                && at.eat("=")
+                && at.eat("type")
+            {
                 self.type_texts.insert(global_name(name), at);
             }
         }
@@ -130,6 +140,16 @@ impl<'a> Reader<'a> {
         let name = name.map(global_name).ok_or_else(|| self.at.expected(what))?;
         self.at.next();
         Ok(name)
+    }
+
+    /// A name that starts with `%`, if one follows.
+    fn optional_local(&mut self) -> Result<Option<Name>> {
+        if self.at.peek().starts_with('%') { self.name('%', "a name").map(Some) } else { Ok(None) }
+    }
+
+    /// The words before the type of a function's result.
+    fn prefix(&mut self) -> Result<Attributes> {
+        self.attributes(|at| !starts_type(at.peek()) && !at.peek().starts_with('@'))
     }
 
     /// Does `work` so many levels further down.

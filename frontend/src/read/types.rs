@@ -1,4 +1,4 @@
-//! Types.
+//! Reading types, named ones included.
 
 use mirtv_ir::{FloatFormat, Name, limits};
 
@@ -26,7 +26,7 @@ fn integer_bits(word: &str) -> Option<u32> {
 impl Reader<'_> {
     pub(super) fn ty(&mut self) -> Result<Type> {
         let ty = self.nested(1, Self::bare_type)?;
-        if matches!(self.at.peek(), "*") {
+        if self.at.peek() == "*" {
             return Err(self.at.error("typed pointers are not read; `opt -S` from LLVM 17 on rewrites them as `ptr`"));
         }
         Ok(ty)
@@ -90,6 +90,7 @@ impl Reader<'_> {
         self.at.expect(")").map(|()| Some(space))
     }
 
+    /// The `N x T` of an array or a vector.
     fn sequence(&mut self, close: &str) -> Result<(u64, Type)> {
         let count = self.at.number("a count")?;
         self.at.expect("x")?;
@@ -102,13 +103,15 @@ impl Reader<'_> {
     }
 
     fn named_type(&mut self) -> Result<Type> {
-        let (start, name) = (self.at, self.name('%', "a type")?);
-        if let Some(text) = self.type_texts.remove(&name) {
-            let (after, outer) = (std::mem::replace(&mut self.at, text), self.deepest);
-            self.deepest = self.depth;
+        let start = self.at;
+        let name = self.name('%', "a type")?;
+        if let Some(definition) = self.type_texts.remove(&name) {
+            let after_name = std::mem::replace(&mut self.at, definition);
+            let deepest_outside = std::mem::replace(&mut self.deepest, self.depth);
             let ty = self.definition(&name)?;
             self.types.insert(name.clone(), (ty, self.deepest - self.depth));
-            (self.at, self.deepest) = (after, outer);
+            self.at = after_name;
+            self.deepest = deepest_outside;
         }
         let found = self.types.get(&name).cloned();
         let (ty, levels) = found.ok_or_else(|| start.error(format!("type %{name} is not defined, or holds itself")))?;

@@ -3,7 +3,7 @@
 use mirtv_ir::read_literal;
 use num_bigint::BigInt;
 
-use super::inst::is_keyword;
+use super::keywords::is_keyword;
 use super::lexer::Lexer;
 use super::{Reader, Result, Stop};
 use crate::limits;
@@ -39,7 +39,8 @@ impl Reader<'_> {
             }
             return Ok(Operand::new(Type::Other("metadata".into()), Value::Metadata(self.at.since(start).into())));
         }
-        let (ty, attributes) = (self.ty()?, self.attributes(starts_attribute)?);
+        let ty = self.ty()?;
+        let attributes = self.attributes(starts_attribute)?;
         Ok(Operand { attributes, ..self.operand_of(ty)? })
     }
 
@@ -74,7 +75,8 @@ impl Reader<'_> {
             ("{", Type::Struct(it)) => self.members("}", ty, it.fields.len() as u64)?.ok_or_else(wrong)?,
             ("<", Type::Struct(it)) if self.at.eat("{") => {
                 let value = self.members("}", ty, it.fields.len() as u64)?.ok_or_else(wrong)?;
-                self.at.expect(">").map(|()| value)?
+                self.at.expect(">")?;
+                value
             }
             (_, Type::Array(..)) if token.starts_with("c\"") => return Err(Stop::Unread("a string as a value".into())),
             _ if token.len() > limits::DIGITS => {

@@ -12,12 +12,14 @@ pub struct Attributes(pub Vec<Attribute>);
 impl Attribute {
     /// Without quotes.
     pub fn name(&self) -> &str {
-        self.split().0
+        let (name, _) = self.split();
+        name
     }
 
     /// Without quotes or parentheses. It is empty if there is none.
     pub fn argument(&self) -> &str {
-        let rest = self.split().1.trim_start_matches(['=', ' ', '\t']);
+        let (_, rest) = self.split();
+        let rest = rest.trim_start_matches(['=', ' ', '\t']);
         let inner = |open: char, close: char| rest.strip_prefix(open)?.strip_suffix(close);
         inner('(', ')').or_else(|| inner('"', '"')).unwrap_or(rest).trim()
     }

@@ -19,6 +19,7 @@ pub struct Module {
     pub rest: String,
     /// Definitions and declarations.
     pub functions: Vec<Function>,
+    /// What each `#N` stands for.
     pub(crate) groups: FxHashMap<Name, Attributes>,
 }
 
@@ -215,7 +216,8 @@ impl Module {
     }
 
     pub(crate) fn all_attributes<'a>(&'a self, list: &'a Attributes) -> impl Iterator<Item = &'a Attribute> {
-        list.0.iter().chain(list.0.iter().filter_map(|it| self.groups.get(&it.0)).flat_map(|group| &group.0))
+        let groups = list.0.iter().filter_map(|Attribute(text)| self.groups.get(text));
+        list.0.iter().chain(groups.flat_map(|group| &group.0))
     }
 }
 

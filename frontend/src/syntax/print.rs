@@ -73,11 +73,11 @@ impl Inst {
                 let words = self.operands.iter().map(Operand::to_string).chain(align.map(|it| format!("align {it}")));
                 format!(" {}", list([element.to_string()].into_iter().chain(words).chain(space)))
             }
-            Load(access) => format!("{} {ty}, {operands}{access}", access.marks(true)),
-            Store(access) => format!("{} {operands}{access}", access.marks(true)),
-            Update(name, access) => format!("{} {name} {operands}{access}", access.marks(false)),
+            Load(access) => format!("{}{} {ty}, {operands}{access}", access.atomic_word(), access.volatile_word()),
+            Store(access) => format!("{}{} {operands}{access}", access.atomic_word(), access.volatile_word()),
+            Update(name, access) => format!("{} {name} {operands}{access}", access.volatile_word()),
             CompareExchange { is_weak, access } => {
-                format!("{}{} {operands}{access}", if *is_weak { " weak" } else { "" }, access.marks(false))
+                format!("{}{} {operands}{access}", if *is_weak { " weak" } else { "" }, access.volatile_word())
             }
             Fence(access) => access.to_string(),
             Address(element) => format!(" {element}, {operands}"),
@@ -109,11 +109,14 @@ impl Inst {
     }
 }
 
+/// The words before the operands, each after a space.
 impl Access {
-    /// The words before the operands.
-    fn marks(&self, says_atomic: bool) -> String {
-        let marks = [(says_atomic && !self.orderings.is_empty(), " atomic"), (self.is_volatile, " volatile")];
-        marks.into_iter().filter(|(is_set, _)| *is_set).map(|(_, word)| word).collect()
+    fn atomic_word(&self) -> &'static str {
+        if self.orderings.is_empty() { "" } else { " atomic" }
+    }
+
+    fn volatile_word(&self) -> &'static str {
+        if self.is_volatile { " volatile" } else { "" }
     }
 }
 
@@ -137,7 +140,8 @@ struct Untyped<'a>(&'a Operand);
 
 impl Display for Untyped<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match (&self.0.value, &self.0.ty) {
+        let Untyped(operand) = self;
+        match (&operand.value, &operand.ty) {
             (Value::Local(name), _) => write!(f, "%{name}"),
             (Value::Global(name), _) => write!(f, "@{name}"),
             (Value::Int(value), Type::Int(1)) => write!(f, "{}", value.bit(0)),
@@ -145,6 +149,7 @@ impl Display for Untyped<'_> {
             (Value::Float(bits), &Type::Float(format)) => {
                 let mut text = String::new();
                 write_literal(&mut text, format, *bits)?;
+                // That has its type first.
                 f.write_str(text.rsplit(' ').next().unwrap_or(""))
             }
             (Value::Float(bits), _) => write!(f, "0x{bits:X}"),

@@ -16,7 +16,8 @@ impl Translator<'_> {
                 Ok(self.leaves(whole)?[range].to_vec())
             }
             (Operation::InsertValue(path), [whole, new]) => {
-                let (range, mut leaves) = (self.member(&whole.ty, path)?, self.leaves(whole)?);
+                let range = self.member(&whole.ty, path)?;
+                let mut leaves = self.leaves(whole)?;
                 leaves.splice(range, self.leaves(new)?);
                 Ok(leaves)
             }
@@ -29,8 +30,10 @@ impl Translator<'_> {
         }
     }
 
+    /// An instruction that is one generic opcode on the same operands.
     fn one_to_one(&mut self, inst: &Inst) -> Result<VReg> {
-        let (ty, registers) = (self.layout.register_type(&inst.ty)?, self.registers(&inst.operands)?);
+        let ty = self.layout.register_type(&inst.ty)?;
+        let registers = self.registers(&inst.operands)?;
         let first = self.ty(registers[0]);
         let (op, predicate) = match inst.operation {
             Operation::Cast(Op::Bitcast) if first == ty => return Ok(registers[0]),
@@ -65,13 +68,16 @@ impl Translator<'_> {
 
     /// MIR has no vectors of one lane.
     fn only_lane(&mut self, value: VReg, index: VReg) -> VReg {
-        let (ty, zero) = (self.ty(value), self.number(self.ty(index), 0));
-        let (is_in_range, poison) = (self.compare(Pred::Eq, index, zero), self.poison(ty));
+        let ty = self.ty(value);
+        let zero = self.number(self.ty(index), 0);
+        let is_in_range = self.compare(Pred::Eq, index, zero);
+        let poison = self.poison(ty);
         self.apply(Op::Select, ty, &[is_in_range, value, poison])
     }
 
     fn select(&mut self, inst: &Inst, condition: &Operand, [a, b]: [&Operand; 2]) -> Result<Vec<VReg>> {
-        let (condition, a, b) = (self.register(condition)?, self.leaves(a)?, self.leaves(b)?);
+        let condition = self.register(condition)?;
+        let (a, b) = (self.leaves(a)?, self.leaves(b)?);
         let flags = if inst.ty.is_aggregate() { Flags::empty() } else { inst.flags };
         Ok(a.into_iter()
             .zip(b)
@@ -81,12 +87,15 @@ impl Translator<'_> {
 
     /// A lane that the mask leaves open is poison. Before LLVM 17 it was undef.
     fn shuffle(&mut self, ty: &Type, [a, b]: [&Operand; 2], mask: &Operand) -> Result<VReg> {
-        let (ty, a, b) = (self.layout.register_type(ty)?, self.register(a)?, self.register(b)?);
+        let ty = self.layout.register_type(ty)?;
+        let (a, b) = (self.register(a)?, self.register(b)?);
         let picks = match &mask.value {
             Value::Members(lanes) => Vec::from_iter(lanes),
             _ => vec![mask; ty.lanes() as usize],
         };
-        let (given, mut open, mut lanes) = ([self.lanes(a), self.lanes(b)].concat(), None, Vec::new());
+        let given = [self.lanes(a), self.lanes(b)].concat();
+        let mut open = None;
+        let mut lanes = Vec::new();
         for pick in picks {
             lanes.push(match (&pick.value, pick.unsigned()) {
                 (Value::Undef | Value::Poison, _) => *open.get_or_insert_with(|| match self.machine.is_since(17) {
@@ -103,6 +112,7 @@ impl Translator<'_> {
     /// The leaves of an aggregate that belong to one of its members.
     fn member(&self, whole: &Type, path: &[u32]) -> Result<Range<usize>> {
         let count = |ty: &Type| self.layout.leaves(ty).map(|leaves| leaves.len());
+        // This refuses a whole that is too large, and so bounds the work below.
         count(whole)?;
         let (mut ty, mut start) = (whole, 0);
         for &index in path {

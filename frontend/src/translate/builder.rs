@@ -51,6 +51,7 @@ impl Translator<'_> {
         self.emit_many(opcode, &[ty], operands)[0]
     }
 
+    /// An instruction with one result, on registers alone.
     pub(super) fn apply(&mut self, op: Op, ty: Type, registers: &[VReg]) -> VReg {
         self.emit(op, ty, registers.iter().map(|&it| it.into()))
     }
@@ -67,11 +68,12 @@ impl Translator<'_> {
 
     /// In each lane. It must be an integer's or a pointer's type.
     pub(super) fn number(&mut self, ty: Type, value: impl Into<BigInt>) -> VReg {
-        let (bits, value) = (ty.element_bits(), value.into());
-        let lane = self.literal(Op::Constant, ty.element(), Operand::Const { bits, value });
+        let constant = Operand::Const { bits: ty.element_bits(), value: value.into() };
+        let lane = self.literal(Op::Constant, ty.element(), constant);
         self.splat(ty, lane)
     }
 
+    /// An instruction with one operand that is no register. Each block makes it once.
     pub(super) fn literal(&mut self, op: impl Into<Opcode>, ty: Type, operand: Operand) -> VReg {
         let key = (ty, operand.clone());
         let register = self.constants.get(&key).copied().unwrap_or_else(|| self.emit(op, ty, [operand]));

@@ -54,7 +54,8 @@ impl Operand {
         match (&self.value, &self.ty) {
             (Value::Int(value), &Type::Int(bits @ ..=64)) => {
                 let low = u64::try_from(value & num_bigint::BigInt::from(u64::MAX)).ok()?;
-                Some((low << (64 - bits)) as i64 >> (64 - bits))
+                let spare_bits = 64 - bits;
+                Some((low << spare_bits) as i64 >> spare_bits)
             }
             (Value::Zero, ty) if matches!(ty.element(), Type::Int(_)) => Some(0),
             (Value::Splat(lane), _) => lane.integer(),

@@ -17,9 +17,11 @@ impl Translator<'_> {
         }
         let order = self.reverse_postorder()?;
         order.iter().try_for_each(|&position| self.open_phis(position))?;
-        (self.block, self.line) = (0, self.source.line);
+        self.block = 0;
+        self.line = self.source.line;
         self.receive_parameters()?;
         for position in order {
+            // The entry keeps those that its parameters have made.
             if position != 0 {
                 self.constants.clear();
             }
@@ -31,16 +33,22 @@ impl Translator<'_> {
                     continue;
                 }
                 let leaves = self.inst(inst)?;
-                inst.name.iter().try_for_each(|name| self.define(name, &inst.ty, leaves.clone()))?;
+                if let Some(name) = &inst.name {
+                    self.define(name, &inst.ty, leaves)?;
+                }
             }
         }
+        // A block that cannot be reached has got no terminator, and so no list.
         self.out.blocks.retain(|block| block.successors.is_some());
         Ok(())
     }
 
     fn reverse_postorder(&mut self) -> Result<Vec<usize>> {
         let blocks = self.source.blocks();
-        let (mut order, mut is_seen, mut stack) = (Vec::new(), vec![false; blocks.len()], vec![(0, 0)]);
+        let mut order = Vec::new();
+        let mut is_seen = vec![false; blocks.len()];
+        // Each open block, with the index of its next edge.
+        let mut stack = vec![(0, 0)];
         while let Some((position, edge)) = stack.pop() {
             is_seen[position] = true;
             let last = blocks[position].insts.last().ok_or_else(|| self.invalid("a block is empty"))?;
@@ -48,7 +56,10 @@ impl Translator<'_> {
             match last.successors().get(edge).map(|name| self.position(name)).transpose()? {
                 Some(0) => return Err(self.invalid("a branch goes to the entry")),
                 Some(next) => {
-                    stack.extend([(position, edge + 1)].into_iter().chain((!is_seen[next]).then_some((next, 0))))
+                    stack.push((position, edge + 1));
+                    if !is_seen[next] {
+                        stack.push((next, 0));
+                    }
                 }
                 None => order.push(position),
             }
@@ -82,8 +93,10 @@ impl Translator<'_> {
         Ok(())
     }
 
+    /// Adds the arm of the block at hand to each phi of `successor`.
     fn feed_phis(&mut self, successor: usize) -> Result<()> {
-        let (blocks, mut values) = (self.source.blocks(), Vec::<VReg>::new());
+        let blocks = self.source.blocks();
+        let mut values: Vec<VReg> = Vec::new();
         let own = &blocks[self.block].name;
         for (phi, name) in phis_of(&blocks[successor]) {
             let (Operation::Phi(arms), true) = (&phi.operation, self.used.contains(name)) else { continue };
@@ -109,31 +122,42 @@ impl Translator<'_> {
         self.line = inst.line;
         self.out.blocks[self.block].successors = Some(distinct.iter().map(|&it| (BlockId(it as u32), None)).collect());
 
-        let (mut conditional, otherwise) = match (&inst.operation, &inst.operands[..], &targets[..]) {
+        let (conditional, otherwise) = match (&inst.operation, &inst.operands[..], &targets[..]) {
             (Operation::Return, value, _) => return self.ret(value.first()),
             (Operation::Unreachable, ..) => return Ok(()),
             (Operation::Branch(_), [], &[only]) => (Vec::new(), only),
             (Operation::Branch(_), [condition], &[taken, otherwise]) if condition.ty == Type::BOOL => {
                 (vec![(self.register(condition)?, taken)], otherwise)
             }
-            (Operation::Switch(_), [value, ..], &[default, ..]) if matches!(value.ty, Type::Int(_)) => {
-                (Vec::new(), default)
+            (Operation::Switch(_), [value, cases @ ..], [default, targets @ ..])
+                if matches!(value.ty, Type::Int(_)) =>
+            {
+                (self.cases(value, cases, targets)?, *default)
             }
             _ => return Err(self.invalid("this is no condition")),
         };
-        if let (Operation::Switch(_), [value, cases @ ..]) = (&inst.operation, &inst.operands[..]) {
-            let value = self.register(value)?;
-            for (case, &target) in cases.iter().zip(&targets[1..]) {
-                let case = self.register(case)?;
-                conditional.push((self.compare(Pred::Eq, value, case), target));
-            }
-        }
         let block = |position: usize| Operand::Block(BlockId(position as u32));
         for (condition, target) in conditional {
             self.push(Inst::new(Op::BrCond, [], [condition.into(), block(target)]));
         }
         self.push(Inst::new(Op::Br, [], [block(otherwise)]));
         Ok(())
+    }
+
+    /// Whether each case of a `switch` is taken, with its block.
+    fn cases(
+        &mut self,
+        value: &syntax::Operand,
+        cases: &[syntax::Operand],
+        targets: &[usize],
+    ) -> Result<Vec<(VReg, usize)>> {
+        let value = self.register(value)?;
+        let mut conditional = Vec::new();
+        for (case, &target) in cases.iter().zip(targets) {
+            let case = self.register(case)?;
+            conditional.push((self.compare(Pred::Eq, value, case), target));
+        }
+        Ok(conditional)
     }
 }
 

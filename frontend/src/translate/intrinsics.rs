@@ -1,13 +1,13 @@
 //! Intrinsics: those that are a generic opcode, those that do nothing, and a target's own, which keep their names.
 
-use mirtv_ir::{Flags, Inst, MemOperand, Op, Operand, Pred, VReg};
+use mirtv_ir::{Flags, Inst, MathFunction, MemOperand, Op, Operand, Pred, VReg};
 
-use super::memory::through;
+use super::memory::access_through;
 use super::{Result, Translator};
 use crate::syntax::{self, Type, Value};
 use crate::unsupported;
 
-/// By what follows `llvm.`. All their operands are the opcode's.
+/// By what follows `llvm.`, beside each [`MathFunction`]. All their operands are the opcode's.
 const OPCODES: &[(&str, Op)] = &[
     ("smax", Op::SMax),
     ("smin", Op::SMin),
@@ -33,52 +33,10 @@ const OPCODES: &[(&str, Op)] = &[
     ("smul.with.overflow", Op::SMulO),
     ("umul.with.overflow", Op::UMulO),
     ("ptrmask", Op::PtrMask),
-    ("fabs", Op::FAbs),
-    ("copysign", Op::FCopySign),
     ("canonicalize", Op::FCanonicalize),
-    ("fma", Op::Fma),
-    ("sqrt", Op::FSqrt),
-    ("ldexp", Op::FLdexp),
-    ("frexp", Op::FFrexp),
-    ("modf", Op::FModf),
-    ("minnum", Op::FMinNum),
-    ("maxnum", Op::FMaxNum),
-    ("minimum", Op::FMinimum),
-    ("maximum", Op::FMaximum),
-    ("minimumnum", Op::FMinimumNum),
-    ("maximumnum", Op::FMaximumNum),
-    ("ceil", Op::FCeil),
-    ("floor", Op::FFloor),
-    ("rint", Op::FRint),
-    ("nearbyint", Op::FNearbyInt),
-    ("trunc", Op::IntrinsicTrunc),
-    ("round", Op::IntrinsicRound),
-    ("roundeven", Op::IntrinsicRoundEven),
     ("fptosi.sat", Op::FpToSiSat),
     ("fptoui.sat", Op::FpToUiSat),
-    ("lround", Op::LRound),
-    ("llround", Op::LlRound),
-    ("lrint", Op::LRint),
-    ("llrint", Op::LlRint),
-    ("pow", Op::FPow),
     ("powi", Op::FPowI),
-    ("exp", Op::FExp),
-    ("exp2", Op::FExp2),
-    ("exp10", Op::FExp10),
-    ("log", Op::FLog),
-    ("log2", Op::FLog2),
-    ("log10", Op::FLog10),
-    ("sin", Op::FSin),
-    ("cos", Op::FCos),
-    ("sincos", Op::FSinCos),
-    ("tan", Op::FTan),
-    ("asin", Op::FAsin),
-    ("acos", Op::FAcos),
-    ("atan", Op::FAtan),
-    ("atan2", Op::FAtan2),
-    ("sinh", Op::FSinh),
-    ("cosh", Op::FCosh),
-    ("tanh", Op::FTanh),
     ("vector.reduce.add", Op::ReduceAdd),
     ("vector.reduce.mul", Op::ReduceMul),
     ("vector.reduce.and", Op::ReduceAnd),
@@ -134,9 +92,10 @@ impl Translator<'_> {
         name: &str,
         declared: Option<&syntax::Function>,
     ) -> Result<Vec<VReg>> {
-        let (name, given) = (without_types(name, inst), &inst.operands[1..]);
+        let name = without_types(name, inst);
+        let given = &inst.operands[1..];
         let find = |table: &[(&str, Op)]| table.iter().find(|(listed, _)| *listed == name).map(|&(_, op)| op);
-        if let Some(op) = find(OPCODES) {
+        if let Some(op) = find(OPCODES).or_else(|| MathFunction::of_intrinsic(name).map(|function| function.op)) {
             return self.operation(op, inst, given, None);
         }
         if let (Some(op), [registers @ .., last]) = (find(WITH_IMMEDIATE), given) {
@@ -146,14 +105,19 @@ impl Translator<'_> {
         match (name, given) {
             ("fmuladd", _) => self.multiply_add(inst),
             ("ctlz" | "cttz", [_, is_zero_poison]) => {
-                let ops = if name == "ctlz" { [Op::Ctlz, Op::CtlzZeroUndef] } else { [Op::Cttz, Op::CttzZeroUndef] };
-                self.operation(ops[usize::from(self.immediate(is_zero_poison)? != 0)], inst, &given[..1], None)
+                let op = match (name, self.immediate(is_zero_poison)? != 0) {
+                    ("ctlz", false) => Op::Ctlz,
+                    ("ctlz", true) => Op::CtlzZeroUndef,
+                    (_, false) => Op::Cttz,
+                    (_, true) => Op::CttzZeroUndef,
+                };
+                self.operation(op, inst, &given[..1], None)
             }
             ("abs", [value, is_least_poison]) => self.absolute(inst, value, self.immediate(is_least_poison)? != 0),
             (_, [first, ..]) if TRANSPARENT.contains(&name) && first.ty == inst.ty => self.leaves(first),
-            ("threadlocal.address", _) => self.named(inst, name, declared),
+            ("threadlocal.address", _) => self.by_name(inst, name, declared),
             _ if TARGETS.iter().any(|prefix| name.starts_with(prefix)) && !IDLE.contains(&name) => {
-                self.named(inst, name, declared)
+                self.by_name(inst, name, declared)
             }
             _ if is_void => self.effect(name, given).map(|()| Vec::new()),
             _ => unsupported(format!("the intrinsic llvm.{name}")),
@@ -176,7 +140,7 @@ impl Translator<'_> {
                 self.push(Inst::new(opcode, [], [Operand::Stack { id, fixed: false }]));
             }
             ("memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline", [_, _, _, _]) => {
-                self.block(name, given)?
+                self.copy_or_fill(name, given)?
             }
             ("trap" | "debugtrap" | "ubsantrap", _) => {
                 let immediates = given.iter().map(|it| Ok(Operand::Imm(self.immediate(it)? & 0xff)));
@@ -201,11 +165,13 @@ impl Translator<'_> {
         given: &[syntax::Operand],
         immediate: Option<i64>,
     ) -> Result<Vec<VReg>> {
-        self.check_floats(op, &inst.ty, given)
-            .or_else(|fault| if op == Op::VectorCompress { Ok(()) } else { Err(fault) })?;
-        let (types, registers) = (self.result_types(inst)?, self.registers(given)?);
-        let results =
-            self.emit_many(op, &types, registers.into_iter().map(Operand::from).chain(immediate.map(Operand::Imm)));
+        // It moves lanes of either kind.
+        if op != Op::VectorCompress {
+            self.check_floats(op, &inst.ty, given)?;
+        }
+        let types = self.result_types(inst)?;
+        let operands = self.registers(given)?.into_iter().map(Operand::from).chain(immediate.map(Operand::Imm));
+        let results = self.emit_many(op, &types, operands);
         self.last().flags = inst.flags;
         Ok(results)
     }
@@ -219,7 +185,10 @@ impl Translator<'_> {
 
     fn absolute(&mut self, inst: &syntax::Inst, value: &syntax::Operand, is_least_poison: bool) -> Result<Vec<VReg>> {
         let results = self.operation(Op::Abs, inst, std::slice::from_ref(value), None)?;
-        let (&[result], true) = (&results[..], is_least_poison) else { return Ok(results) };
+        let result = match results[..] {
+            [result] if is_least_poison => result,
+            _ => return Ok(results),
+        };
         let ty = self.ty(result);
         let (zero, poison) = (self.number(ty, 0), self.poison(ty));
         let is_in_range = self.compare(Pred::Sge, result, zero);
@@ -227,7 +196,7 @@ impl Translator<'_> {
     }
 
     /// A copy or a fill: its destination, its origin or its byte, its length, and whether it is volatile.
-    fn block(&mut self, name: &str, given: &[syntax::Operand]) -> Result<()> {
+    fn copy_or_fill(&mut self, name: &str, given: &[syntax::Operand]) -> Result<()> {
         let op = match name {
             "memcpy" => Op::Memcpy,
             "memcpy.inline" => Op::MemcpyInline,
@@ -235,31 +204,27 @@ impl Translator<'_> {
             _ => Op::Memset,
         };
         let volatile = self.immediate(&given[3])? != 0;
-        let claims = |pointer: &syntax::Operand, store: bool| {
+        let access = |pointer: &syntax::Operand| {
             let stated = pointer.attributes.get("align").and_then(|it| it.argument().parse().ok());
             let base_align = stated.filter(|align: &u64| align.is_power_of_two()).unwrap_or(1);
-            MemOperand {
-                store,
-                load: !store,
-                volatile,
-                base_align,
-                ty: Some(mirtv_ir::Type::scalar(8)),
-                ..through(pointer)
-            }
+            MemOperand { volatile, base_align, ty: Some(mirtv_ir::Type::scalar(8)), ..access_through(pointer) }
         };
-        let memory = [Some(claims(&given[0], true)), (op != Op::Memset).then(|| claims(&given[1], false))];
+        let mut memory = vec![MemOperand { store: true, ..access(&given[0]) }];
+        if op != Op::Memset {
+            memory.push(MemOperand { load: true, ..access(&given[1]) });
+        }
         let may_be_tail_call = (op != Op::MemcpyInline).then_some(Operand::Imm(0));
         let operands = self.registers(&given[..3])?.into_iter().map(Operand::from).chain(may_be_tail_call);
-        self.push(Inst::new(op, [], operands)).memory = memory.into_iter().flatten().collect();
+        self.push(Inst::new(op, [], operands)).memory = memory;
         Ok(())
     }
 
     /// One whose meaning goes by its name.
-    fn named(&mut self, inst: &syntax::Inst, name: &str, declared: Option<&syntax::Function>) -> Result<Vec<VReg>> {
+    fn by_name(&mut self, inst: &syntax::Inst, name: &str, declared: Option<&syntax::Function>) -> Result<Vec<VReg>> {
         let mut operands = vec![Operand::Other(format!("intrinsic(@llvm.{name})").into())];
         for (position, given) in inst.operands[1..].iter().enumerate() {
-            let is_immediate =
-                declared.is_some_and(|it| it.parameters.get(position).is_some_and(|it| it.attributes.has("immarg")));
+            let parameter = declared.and_then(|it| it.parameters.get(position));
+            let is_immediate = parameter.is_some_and(|it| it.attributes.has("immarg"));
             match &given.value {
                 Value::Metadata(_) => return unsupported(format!("the intrinsic llvm.{name}")),
                 _ if is_immediate => operands.push(Operand::Imm(self.immediate(given)?)),

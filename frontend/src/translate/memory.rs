@@ -1,6 +1,6 @@
-//! Addresses, accesses and atomics.
+//! Stack slots, loads, stores and atomics.
 
-use mirtv_ir::{Flags, Inst, MemOperand, Name, Op, Operand, StackObject, VReg};
+use mirtv_ir::{Inst, MemOperand, Name, Op, Operand, StackObject, VReg};
 
 use super::builder::BOOL;
 use super::{Result, Translator};
@@ -15,7 +15,8 @@ const FENCES: &[(&str, i64)] = &[("acquire", 4), ("release", 5), ("acq_rel", 6),
 
 impl Translator<'_> {
     pub(super) fn alloca(&mut self, inst: &syntax::Inst, element: &Type, align: Option<u64>) -> Result<VReg> {
-        let (ty, extent) = (self.layout.register_type(&inst.ty)?, self.layout.extent(element)?);
+        let ty = self.layout.register_type(&inst.ty)?;
+        let extent = self.layout.extent(element)?;
         let count = inst.operands.first().map_or(Some(1), syntax::Operand::unsigned);
         let size = count.and_then(|count| count.checked_mul(extent.size)).filter(|_| self.block == 0);
         let (Some(size), Some(name)) = (size, &inst.name) else { return unsupported("an `alloca` at run time") };
@@ -23,86 +24,29 @@ impl Translator<'_> {
             return unsupported("an `alloca` outside the stack's address space");
         }
         let id = self.slots.len() as u32;
-        let other = Vec::from_iter(name.parse::<u64>().is_err().then(|| ("name".into(), name.clone())));
-        let (size, align) = (size.max(1), align.unwrap_or(extent.align));
+        let is_numbered = name.parse::<u64>().is_ok();
+        let other = if is_numbered { Vec::new() } else { vec![("name".into(), name.clone())] };
+        // A size of 0 would mean one that is known only at run time.
+        let size = size.max(1);
+        let align = align.unwrap_or(extent.align);
         self.out.stack.push(StackObject { id, size, align, other, ..StackObject::default() });
         self.slots.insert(name.clone(), id);
         Ok(self.emit(Op::FrameIndex, ty, [Operand::Stack { id, fixed: false }]))
     }
 
-    /// Each step has the flags, as LangRef states them for each.
-    pub(super) fn address(&mut self, inst: &syntax::Inst, element: &Type) -> Result<VReg> {
-        let ty = self.layout.register_type(&inst.ty)?;
-        let space = ty.address_space().ok_or_else(|| self.invalid("the base is no pointer"))?;
-        let offset_type = ty.with_element(mirtv_ir::Type::scalar(self.machine.target.index_bits(space)));
-        let base = self.register(&inst.operands[0])?;
-        let (mut address, mut inside) = (self.splat(ty, base), None::<&Type>);
-        for index in &inst.operands[1..] {
-            let offset = match inside {
-                Some(whole @ Type::Struct(it)) => {
-                    let field = index.unsigned().and_then(|number| Some((number, whole.member(number)?)));
-                    let (number, field) = field.ok_or_else(|| self.invalid("there is no such field"))?;
-                    inside = Some(field);
-                    let offset = self.layout.fields(it)?.0[number as usize];
-                    (offset != 0).then(|| self.number(offset_type, offset))
-                }
-                _ => {
-                    let stepped = match inside {
-                        None => element,
-                        Some(Type::Array(_, stepped)) => &**stepped,
-                        Some(Type::Vector(_, lane)) if self.is_unpadded(lane)? => &**lane,
-                        Some(ty) => return unsupported(format!("an index into {ty}")),
-                    };
-                    inside = Some(stepped);
-                    self.scaled(index, self.layout.extent(stepped)?.size, offset_type, inst.flags)?
-                }
-            };
-            address = offset.map_or(address, |offset| self.apply_with(inst.flags, Op::PtrAdd, ty, &[address, offset]));
-        }
-        Ok(address)
-    }
-
-    fn is_unpadded(&self, ty: &Type) -> Result<bool> {
-        Ok(self.layout.extent(ty)?.size * 8 == u64::from(self.layout.register_type(ty)?.bits()))
-    }
-
-    /// An index times a size. `None` if it is the constant 0.
-    fn scaled(&mut self, index: &syntax::Operand, size: u64, ty: mirtv_ir::Type, flags: Flags) -> Result<Option<VReg>> {
-        let bits = ty.element_bits();
-        let fits = |offset: &i128| bits <= 64 && (-(1 << (bits - 1))..1 << (bits - 1)).contains(offset);
-        match index.integer().map(|index| i128::from(index) * i128::from(size)).filter(fits) {
-            Some(offset) => return Ok((offset != 0).then(|| self.number(ty, offset))),
-            None if !matches!(index.ty.element(), Type::Int(_)) => return Err(self.invalid("an index is no integer")),
-            None if !fits(&size.into()) => return unsupported("an index into an array of this size"),
-            None => {}
-        }
-        let mut no_wrap = flags & Flags::NUW;
-        no_wrap.set(Flags::NSW, flags.intersects(Flags::NUSW | Flags::INBOUNDS));
-        let mut offset = self.register(index)?;
-        offset = match self.ty(offset).element_bits() > bits {
-            true => self.apply_with(no_wrap, Op::Trunc, self.ty(offset).with_element(ty.element()), &[offset]),
-            false => self.resize(offset, bits, Op::SExt),
-        };
-        offset = self.splat(ty, offset);
-        if size != 1 {
-            let size = self.number(ty, size);
-            offset = self.apply_with(no_wrap, Op::Mul, ty, &[offset, size]);
-        }
-        Ok(Some(offset))
-    }
-
     pub(super) fn load(&mut self, inst: &syntax::Inst, access: &Access) -> Result<Vec<VReg>> {
-        let whole = MemOperand { load: true, ..self.claims(inst, &inst.operands[0], &inst.ty, access)? };
+        let whole = MemOperand { load: true, ..self.mem_operand(inst, &inst.operands[0], &inst.ty, access)? };
         let pointer = self.register(&inst.operands[0])?;
         let leaves = self.load_leaves(pointer, &inst.ty, &whole)?;
-        self.heed_metadata(inst, leaves)
+        self.constrain_by_metadata(inst, leaves)
     }
 
     /// `whole` speaks of the value's first byte.
     pub(super) fn load_leaves(&mut self, pointer: VReg, ty: &Type, whole: &MemOperand) -> Result<Vec<VReg>> {
         let mut results = Vec::new();
         for leaf in self.layout.leaves(ty)? {
-            let (address, ty) = (self.plus(pointer, leaf.offset), self.layout.register_type(&leaf.ty)?);
+            let address = self.offset_pointer(pointer, leaf.offset);
+            let ty = self.layout.register_type(&leaf.ty)?;
             results.push(self.apply(Op::Load, ty, &[address]));
             self.last().memory.push(part_of(whole, ty, leaf.offset)?);
         }
@@ -111,11 +55,13 @@ impl Translator<'_> {
 
     pub(super) fn store(&mut self, inst: &syntax::Inst, access: &Access) -> Result<()> {
         let (value, pointer) = (&inst.operands[0], &inst.operands[1]);
-        let whole = MemOperand { store: true, ..self.claims(inst, pointer, &value.ty, access)? };
-        let (registers, pointer) = (self.leaves(value)?, self.register(pointer)?);
+        let whole = MemOperand { store: true, ..self.mem_operand(inst, pointer, &value.ty, access)? };
+        let registers = self.leaves(value)?;
+        let pointer = self.register(pointer)?;
         for (leaf, register) in self.layout.leaves(&value.ty)?.into_iter().zip(registers) {
-            let (address, claims) = (self.plus(pointer, leaf.offset), part_of(&whole, self.ty(register), leaf.offset)?);
-            self.push(Inst::new(Op::Store, [], [register.into(), address.into()])).memory.push(claims);
+            let address = self.offset_pointer(pointer, leaf.offset);
+            let mem_operand = part_of(&whole, self.ty(register), leaf.offset)?;
+            self.push(Inst::new(Op::Store, [], [register.into(), address.into()])).memory.push(mem_operand);
         }
         Ok(())
     }
@@ -137,10 +83,10 @@ impl Translator<'_> {
         types: &[mirtv_ir::Type],
         access: &Access,
     ) -> Result<Vec<VReg>> {
-        let claims = self.claims(inst, &inst.operands[0], &inst.operands[1].ty, access)?;
+        let mem_operand = self.mem_operand(inst, &inst.operands[0], &inst.operands[1].ty, access)?;
         let registers = self.registers(&inst.operands)?;
         let results = self.emit_many(opcode, types, registers.into_iter().map(Into::into));
-        self.last().memory.push(MemOperand { load: true, store: true, ty: Some(types[0]), ..claims });
+        self.last().memory.push(MemOperand { load: true, store: true, ty: Some(types[0]), ..mem_operand });
         Ok(results)
     }
 
@@ -155,7 +101,13 @@ impl Translator<'_> {
     }
 
     /// All of a memory operand but its direction and its type.
-    fn claims(&self, inst: &syntax::Inst, pointer: &syntax::Operand, ty: &Type, access: &Access) -> Result<MemOperand> {
+    fn mem_operand(
+        &self,
+        inst: &syntax::Inst,
+        pointer: &syntax::Operand,
+        ty: &Type,
+        access: &Access,
+    ) -> Result<MemOperand> {
         if access.is_volatile && ty.is_aggregate() {
             return unsupported("the order of a volatile access to an aggregate");
         }
@@ -163,30 +115,23 @@ impl Translator<'_> {
         let order = Vec::from_iter(scope.chain(access.orderings.iter().map(Name::to_string))).join(" ");
         let kept = inst.metadata.iter().filter(|(kind, _)| KEPT.contains(&kind.as_str()));
         let words = AS_WORDS.iter().filter(|(kind, _)| inst.metadata_named(kind).is_some());
+        let base_align = match access.align {
+            Some(align) => align,
+            None => self.layout.extent(ty)?.align,
+        };
         Ok(MemOperand {
             volatile: access.is_volatile,
             hints: words.map(|&(_, word)| word.into()).collect(),
             atomic: (!access.orderings.is_empty()).then(|| order.into()),
-            base_align: access.align.map_or_else(|| self.layout.extent(ty).map(|it| it.align), Ok)?,
+            base_align,
             metadata: kept.map(|(kind, node)| format!("{kind} {node}").into()).collect(),
-            ..through(pointer)
+            ..access_through(pointer)
         })
-    }
-
-    /// An address inside the same object.
-    pub(super) fn plus(&mut self, pointer: VReg, bytes: u64) -> VReg {
-        if bytes == 0 {
-            return pointer;
-        }
-        let ty = self.ty(pointer);
-        let bits = self.machine.target.index_bits(ty.address_space().unwrap_or(0));
-        let offset = self.number(mirtv_ir::Type::scalar(bits), bytes);
-        self.apply_with(Flags::NUW | Flags::INBOUNDS, Op::PtrAdd, ty, &[pointer, offset])
     }
 }
 
 /// A memory operand that says only what it goes through, which lets the promises of a parameter hold for it.
-pub(super) fn through(pointer: &syntax::Operand) -> MemOperand {
+pub(super) fn access_through(pointer: &syntax::Operand) -> MemOperand {
     let base = match &pointer.value {
         Value::Local(name) => Some(format!("%ir.{name}").into()),
         Value::Global(name) => Some(format!("@{name}").into()),

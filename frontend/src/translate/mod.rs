@@ -3,8 +3,11 @@
 //! Each value becomes one register for each of its leaves, and each block one block. Four opcodes are our own:
 //! `G_POISON`, and the promises `G_ASSUME`, `G_ASSUME_EQUAL` and `G_DEREFERENCEABLE`.
 
+mod addresses;
 mod arithmetic;
+mod attributes;
 mod builder;
+mod builtins;
 mod calls;
 mod constants;
 mod control;
@@ -13,9 +16,8 @@ mod memory;
 mod passing;
 mod promises;
 
-use mirtv_ir::{
-    Arch, DenormalMode, Denormals, Error, FloatFormat, FloatOptions, Function, HardwareMode, Name, Op, Target, VReg,
-};
+use attributes::{hardware_mode, refuse_attributes};
+use mirtv_ir::{Arch, Error, FloatOptions, Function, Name, Op, Target, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::convention::{self, Convention, Plan, Signature};
@@ -42,7 +44,9 @@ struct Translator<'a> {
     size: usize,
     /// Each value's type, and its leaves.
     values: FxHashMap<Name, (Type, Vec<VReg>)>,
+    /// The values that some instruction reads.
     used: FxHashSet<Name>,
+    /// Each block's position.
     blocks: FxHashMap<&'a str, usize>,
     /// The scalar constants that the block at hand has made.
     constants: FxHashMap<(mirtv_ir::Type, mirtv_ir::Operand), VReg>,
@@ -56,7 +60,17 @@ struct Translator<'a> {
     inspects_pointers: bool,
 }
 
-pub(crate) fn function(program: &Program, source: &syntax::Function, machine: &Machine) -> Result<Function> {
+impl Program {
+    /// The function's meaning, with its arguments and results where the machine's calling convention has them.
+    pub fn translate(&self, name: &str, machine: &Machine) -> std::result::Result<Function, Refusal> {
+        match self.function_by_plain_name(name) {
+            Some(source) => function(self, source, machine),
+            None => Err(Refusal::Invalid(Error::on_line(0, format!("there is no function {name}")))),
+        }
+    }
+}
+
+fn function(program: &Program, source: &syntax::Function, machine: &Machine) -> Result<Function> {
     match &source.body {
         Body::Unread { why, .. } => return unsupported(why),
         Body::Declared => return Err(Refusal::Invalid(Error::on_line(source.line, "the function has no body"))),
@@ -108,30 +122,6 @@ pub(crate) fn function(program: &Program, source: &syntax::Function, machine: &M
     Ok(translator.out)
 }
 
-/// Refuses a function or a call with an attribute that changes how it is entered or left, or what its operations mean.
-fn refuse_attributes(module: &syntax::Module, list: &syntax::Attributes) -> Result<()> {
-    const NAMES: &[&str] = &[
-        "naked",
-        "prologue",
-        "strictfp",
-        "returns_twice",
-        "interrupt",
-        "no_caller_saved_registers",
-        "no_callee_saved_registers",
-        "InitialPSInputAddr",
-        "amdgpu-32bit-address-high-bits",
-    ];
-    let is_refused = |it: &&syntax::Attribute| match it.name() {
-        "use-soft-float" => it.argument() == "true",
-        // SME's modes and state.
-        name => NAMES.contains(&name) || name.starts_with("aarch64_"),
-    };
-    module
-        .all_attributes(list)
-        .find(is_refused)
-        .map_or(Ok(()), |it| unsupported(format!("the attribute {}", it.name())))
-}
-
 fn inspects_pointer(inst: &Inst) -> bool {
     matches!(inst.operation, Operation::ICmp(_) | Operation::Cast(_))
         && matches!(inst.operands[0].ty.element(), Type::Pointer(_))
@@ -139,25 +129,6 @@ fn inspects_pointer(inst: &Inst) -> bool {
 
 fn used_names(function: &syntax::Function) -> FxHashSet<Name> {
     function.insts().flat_map(|inst| &inst.operands).filter_map(Operand::local).cloned().collect()
-}
-
-/// As LLVM's `SIModeRegisterDefaults` has it.
-fn hardware_mode<'a>(
-    function: &syntax::Function,
-    floats: FloatOptions,
-    attribute: impl Fn(&str) -> Option<&'a str>,
-) -> HardwareMode {
-    let switch = |name, default| attribute(name).map_or(default, |value| value == "true");
-    let kind = |kind| if kind == Denormals::PreserveSign { kind } else { Denormals::Ieee };
-    let denormals = |format| {
-        let DenormalMode { output, input } = floats.denormals_of(format);
-        DenormalMode { output: kind(output), input: kind(input) }
-    };
-    let mut mode = HardwareMode::default();
-    mode.ieee = switch("amdgpu-ieee", !convention::is_shader(&function.prefix));
-    mode.dx10_clamp = switch("amdgpu-dx10-clamp", true);
-    (mode.single, mode.others) = (denormals(FloatFormat::Single), denormals(FloatFormat::Double));
-    mode
 }
 
 impl Translator<'_> {
@@ -210,9 +181,11 @@ impl Translator<'_> {
         self.check_size()?;
         let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(&byte));
         let prefix = if name.starts_with(|first: char| first.is_ascii_digit()) { "ir." } else { "" };
-        for (position, leaf) in leaves.iter().enumerate().filter(|_| is_word) {
-            let suffix = if leaves.len() > 1 { format!("-{position}") } else { String::new() };
-            self.out.regs[leaf.index()].name.get_or_insert_with(|| format!("{prefix}{name}{suffix}").into());
+        if is_word {
+            for (position, leaf) in leaves.iter().enumerate() {
+                let suffix = if leaves.len() > 1 { format!("-{position}") } else { String::new() };
+                self.out.regs[leaf.index()].name.get_or_insert_with(|| format!("{prefix}{name}{suffix}").into());
+            }
         }
         match self.values.insert(name.clone(), (ty.clone(), leaves)) {
             Some(_) => Err(self.invalid(format!("%{name} is defined twice"))),

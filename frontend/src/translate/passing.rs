@@ -11,7 +11,15 @@ use crate::syntax;
 
 /// What the arguments on the stack start at in each convention here, and those of a kernel.
 const ALIGN: u64 = 16;
+/// AMDGPU's address spaces.
+const REGION_SPACE: u32 = 2;
+const LOCAL_SPACE: u32 = 3;
 const CONSTANT_SPACE: u32 = 4;
+
+/// That of an argument in memory.
+fn align_at(offset: u64) -> u64 {
+    1 << (ALIGN | offset).trailing_zeros()
+}
 
 pub(super) fn signature_of<'a>(function: &'a syntax::Function, used: &FxHashSet<Name>) -> Signature<'a> {
     let argument = |it: &'a syntax::Operand| Argument {
@@ -37,7 +45,7 @@ impl Translator<'_> {
             received.push((parameter, name, leaves));
         }
         for (parameter, name, leaves) in received {
-            let leaves = self.heed_attributes(&parameter.ty, &parameter.attributes, leaves)?;
+            let leaves = self.constrain_by_attributes(&parameter.ty, &parameter.attributes, leaves)?;
             self.define(name, &parameter.ty, leaves)?;
         }
         Ok(())
@@ -46,13 +54,16 @@ impl Translator<'_> {
     fn kernel_argument(&mut self, ty: &syntax::Type, offset: u64) -> Result<Vec<VReg>> {
         let name = Operand::Other("intrinsic(@llvm.amdgcn.kernarg.segment.ptr)".into());
         let segment = self.literal("G_INTRINSIC", Type::pointer(CONSTANT_SPACE, 64), name);
-        let (pointer, base_align) = (self.plus(segment, offset), 1 << (ALIGN | offset).trailing_zeros());
+        let pointer = self.offset_pointer(segment, offset);
+        let base_align = align_at(offset);
         let hints = vec!["dereferenceable".into(), "invariant".into()];
         let whole =
             MemOperand { load: true, hints, base_align, address_space: CONSTANT_SPACE, ..MemOperand::default() };
         let leaves = self.load_leaves(pointer, ty, &whole)?;
         // LLVM counts on gfx6's LDS and GDS to end at 64 KiB.
-        if matches!(ty, syntax::Type::Pointer(2 | 3)) && self.machine.feature("southern-islands") == Some(true) {
+        if matches!(ty, syntax::Type::Pointer(REGION_SPACE | LOCAL_SPACE))
+            && self.machine.feature("southern-islands") == Some(true)
+        {
             return Ok(vec![self.emit(Op::AssertZext, self.ty(leaves[0]), [leaves[0].into(), Operand::Imm(16)])]);
         }
         Ok(leaves)
@@ -63,7 +74,7 @@ impl Translator<'_> {
             return Err(self.invalid(format!("the function returns {}", self.source.result)));
         }
         let leaves = value.map(|value| self.leaves(value)).transpose()?.unwrap_or_default();
-        let leaves = self.heed_attributes(&self.source.result, &self.source.prefix, leaves)?;
+        let leaves = self.constrain_by_attributes(&self.source.result, &self.source.prefix, leaves)?;
         let mut parts = self.parts(&leaves, &self.plan.results);
         let pointer = self.source.parameters.iter().find(|it| it.attributes.has("sret"));
         if let Some((register, pointer)) = self.plan.returned_pointer.zip(pointer) {
@@ -79,6 +90,7 @@ impl Translator<'_> {
         leaves.map(|(leaf, passing)| Ok(self.receive(self.layout.register_type(&leaf.ty)?, passing))).collect()
     }
 
+    /// A leaf, from its places.
     fn receive(&mut self, ty: Type, passing: &Passing) -> VReg {
         let (lane, part) = (Type::scalar(passing.lane_bits), Type::scalar(passing.place_bits));
         let all_bits = passing.place_bits * passing.places.len() as u32;
@@ -87,16 +99,13 @@ impl Translator<'_> {
             [place] => self.read(place, part),
             places => {
                 let parts = Vec::from_iter(places.iter().map(|place| self.read(place, part)));
-                self.apply(
-                    Op::MergeValues,
-                    if ty.is_vector() || all_bits > ty.bits() { Type::scalar(all_bits) } else { ty },
-                    &parts,
-                )
+                let merged = if ty.is_vector() || all_bits > ty.bits() { Type::scalar(all_bits) } else { ty };
+                self.apply(Op::MergeValues, merged, &parts)
             }
         };
         if let Some(Extension { is_signed, to }) = passing.extension {
-            let (op, extended) =
-                (if is_signed { Op::AssertSext } else { Op::AssertZext }, self.resize(whole, to, Op::AnyExt));
+            let op = if is_signed { Op::AssertSext } else { Op::AssertZext };
+            let extended = self.resize(whole, to, Op::AnyExt);
             whole = self.emit(op, Type::scalar(to), [extended.into(), Operand::Imm(ty.bits().into())]);
             // A hint only gives poison, which a `freeze` would take for a value.
             if self.has_freeze {
@@ -119,30 +128,35 @@ impl Translator<'_> {
 
     /// The low `bits` of a value, with ones above.
     fn boxed(&mut self, value: VReg, bits: u32, place_bits: u32) -> VReg {
-        let (all, low) = (Type::scalar(place_bits), self.resize(value, bits, Op::AnyExt));
+        let all = Type::scalar(place_bits);
+        let low = self.resize(value, bits, Op::AnyExt);
         let ones = self.number(all, -1);
         self.emit(Op::Insert, all, [ones.into(), low.into(), Operand::Imm(0)])
     }
 
+    /// The low bits of a value, as `ty`.
     fn narrowed(&mut self, value: VReg, ty: Type) -> VReg {
-        if self.ty(value) == ty {
-            value
-        } else {
-            self.apply(if self.ty(value).bits() == ty.bits() { Op::Copy } else { Op::Trunc }, ty, &[value])
+        match self.ty(value) {
+            own if own == ty => value,
+            own if own.bits() == ty.bits() => self.apply(Op::Copy, ty, &[value]),
+            _ => self.apply(Op::Trunc, ty, &[value]),
         }
     }
 
     pub(super) fn read(&mut self, place: &Place, ty: Type) -> VReg {
         match *place {
             Place::Register(ref name) | Place::FirstLane(ref name) => {
-                let liveins = &mut self.out.blocks[0].liveins;
-                liveins.extend((self.values.is_empty() && self.block == 0).then(|| name.clone()));
+                // No value is defined until all parameters are read.
+                if self.values.is_empty() && self.block == 0 {
+                    self.out.blocks[0].liveins.push(name.clone());
+                }
                 self.emit(Op::Copy, ty, [RegOperand::physical(name.clone()).into()])
             }
             Place::Stack(offset) => {
-                let (id, size) = (self.out.stack.len() as u32, u64::from(ty.bits() / 8));
+                let id = self.out.stack.len() as u32;
+                let size = u64::from(ty.bits() / 8);
                 let other = vec![("isImmutable".into(), "true".into())];
-                let align = 1 << (ALIGN | offset).trailing_zeros();
+                let align = align_at(offset);
                 self.out.stack.push(StackObject { id, fixed: true, offset: offset as i64, size, align, other });
                 let (pointer, space) = self.stack_pointer_type();
                 let address = self.emit(Op::FrameIndex, pointer, [Operand::Stack { id, fixed: true }]);
@@ -162,7 +176,8 @@ impl Translator<'_> {
     pub(super) fn parts(&mut self, leaves: &[VReg], passings: &[Passing]) -> Vec<(Place, VReg)> {
         let mut parts = Vec::new();
         for (&leaf, passing) in leaves.iter().zip(passings) {
-            let (ty, count) = (self.ty(leaf), passing.places.len() as u32);
+            let ty = self.ty(leaf);
+            let count = passing.places.len() as u32;
             let mut whole = match passing.extension {
                 Some(Extension { is_signed, to }) => self.resize(leaf, to, if is_signed { Op::SExt } else { Op::ZExt }),
                 None if passing.is_boxed => self.boxed(leaf, ty.bits(), passing.place_bits),
@@ -180,17 +195,15 @@ impl Translator<'_> {
             } else if self.ty(whole).bits() < all.bits() {
                 whole = self.resize(whole, all.bits(), Op::AnyExt);
             }
-            parts.extend(passing.places.iter().cloned().zip(self.split(
-                whole,
-                Type::scalar(passing.place_bits),
-                count,
-            )));
+            let values = self.split(whole, Type::scalar(passing.place_bits), count);
+            parts.extend(passing.places.iter().cloned().zip(values));
         }
         parts
     }
 
     /// Fills the places, and gives the registers among them.
     pub(super) fn send(&mut self, mut parts: Vec<(Place, VReg)>) -> Vec<RegOperand> {
+        // As in LLVM, the stores come before the copies to registers.
         parts.sort_by_key(|(place, _)| !matches!(place, Place::Stack(_)));
         let mut registers = Vec::new();
         for (place, mut value) in parts {
@@ -210,12 +223,14 @@ impl Translator<'_> {
     }
 
     fn store_argument(&mut self, offset: u64, value: VReg) {
-        let ((pointer, space), name) = (self.stack_pointer_type(), self.machine.target.description().stack_pointer);
+        let (pointer, space) = self.stack_pointer_type();
+        let name = self.machine.target.description().stack_pointer;
         let top = self.emit(Op::Copy, pointer, name.map(|name| RegOperand::physical(name).into()));
-        let (address, ty) = (self.plus(top, offset), self.ty(value));
-        let claims =
+        let address = self.offset_pointer(top, offset);
+        let ty = self.ty(value);
+        let mem_operand =
             MemOperand { base: Some("stack".into()), offset: offset as i64, ..MemOperand::store(ty, ALIGN, space) };
-        self.push(Inst::new(Op::Store, [], [value.into(), address.into()])).memory.push(claims);
+        self.push(Inst::new(Op::Store, [], [value.into(), address.into()])).memory.push(mem_operand);
     }
 
     fn stack_pointer_type(&self) -> (Type, u32) {

@@ -9,6 +9,8 @@ use super::builder::BOOL;
 use super::{Result, Translator};
 use crate::syntax::{Attribute, Attributes, Inst, Type};
 
+const ALL_CLASSES: i64 = 0x3ff;
+
 /// The words of `nofpclass`, with their bits in the mask of `llvm.is.fpclass`.
 const CLASSES: &[(&str, i64)] = &[
     ("snan", 0x1),
@@ -26,7 +28,7 @@ const CLASSES: &[(&str, i64)] = &[
     ("norm", 0x108),
     ("sub", 0x90),
     ("zero", 0x60),
-    ("all", 0x3ff),
+    ("all", ALL_CLASSES),
 ];
 
 enum Promise {
@@ -38,40 +40,43 @@ enum Promise {
 }
 
 impl Translator<'_> {
-    pub(super) fn heed_attributes(
+    /// The leaves of a value, each of them poison where it breaks what its attributes promise.
+    pub(super) fn constrain_by_attributes(
         &mut self,
         ty: &Type,
         attributes: &Attributes,
         leaves: Vec<VReg>,
     ) -> Result<Vec<VReg>> {
         // `nofpclass` speaks of each member of an aggregate.
-        let mut heeded = Vec::new();
+        let mut constrained = Vec::new();
         for (leaf, value) in self.layout.leaves(ty)?.into_iter().zip(leaves) {
             let promises = attributes.0.iter().filter_map(|attribute| promise(attribute, leaf.ty.element()));
-            heeded.extend(self.heed(promises.collect(), attributes.has("noundef"), vec![value]));
+            constrained.extend(self.constrain(promises.collect(), attributes.has("noundef"), vec![value]));
         }
-        Ok(heeded)
+        Ok(constrained)
     }
 
-    /// That of a load or a call.
-    pub(super) fn heed_metadata(&mut self, inst: &Inst, leaves: Vec<VReg>) -> Result<Vec<VReg>> {
+    /// The same for the metadata of a load or a call.
+    pub(super) fn constrain_by_metadata(&mut self, inst: &Inst, leaves: Vec<VReg>) -> Result<Vec<VReg>> {
         let mut promises = Vec::new();
         if let (Some(node), &Type::Int(bits)) = (inst.metadata_named("!range"), inst.ty.element()) {
             let operand = MemOperand { metadata: vec![format!("!range {node}").into()], ..MemOperand::default() };
-            let Some(ranges) = self.program.globals.metadata().ranges(&operand).filter(|it| it.bits == bits) else {
+            let Some(ranges) = self.program.globals().metadata().ranges(&operand).filter(|it| it.bits == bits) else {
                 return crate::unsupported("a !range that is not a numbered node of its type");
             };
             promises.push(Promise::Within(ranges.intervals));
         }
         if matches!(inst.ty, Type::Pointer(_)) {
             promises.extend(inst.metadata_named("!nonnull").map(|_| Promise::NotNull));
-            let numbers = inst.metadata_named("!align").and_then(|node| self.program.globals.metadata().numbers(node));
+            let numbers =
+                inst.metadata_named("!align").and_then(|node| self.program.globals().metadata().numbers(node));
             promises.extend(numbers.into_iter().flatten().filter(|it| it.is_power_of_two()).map(Promise::Aligned));
         }
-        Ok(self.heed(promises, inst.metadata_named("!noundef").is_some(), leaves))
+        Ok(self.constrain(promises, inst.metadata_named("!noundef").is_some(), leaves))
     }
 
-    fn heed(&mut self, promises: Vec<Promise>, is_never_poison: bool, mut leaves: Vec<VReg>) -> Vec<VReg> {
+    /// Makes a value poison where it breaks a promise. Nothing is promised of several leaves together.
+    fn constrain(&mut self, promises: Vec<Promise>, is_never_poison: bool, mut leaves: Vec<VReg>) -> Vec<VReg> {
         let [value] = &mut leaves[..] else { return leaves };
         for promise in promises {
             let ty = self.ty(*value);
@@ -86,9 +91,11 @@ impl Translator<'_> {
                     *value = self.emit(Op::AssertAlign, ty, [(*value).into(), Operand::Imm(align.min(1 << 30) as i64)]);
                     continue;
                 }
-                Promise::NotOfClasses(mask) => {
-                    self.emit(Op::IsFpClass, ty.with_element(BOOL), [(*value).into(), Operand::Imm(!mask & 0x3ff)])
-                }
+                Promise::NotOfClasses(mask) => self.emit(
+                    Op::IsFpClass,
+                    ty.with_element(BOOL),
+                    [(*value).into(), Operand::Imm(!mask & ALL_CLASSES)],
+                ),
             };
             if is_never_poison && self.has_freeze {
                 self.lanes(holds).into_iter().for_each(|lane| self.assume(lane));
@@ -101,7 +108,8 @@ impl Translator<'_> {
     }
 
     fn is_within(&mut self, value: VReg, intervals: &[(BigInt, BigInt)]) -> VReg {
-        let (ty, mut is_in_any) = (self.ty(value), None);
+        let ty = self.ty(value);
+        let mut is_in_any = None;
         let truth = ty.with_element(BOOL);
         for (low, high) in intervals {
             let (start, length) = (self.number(ty, low.clone()), self.number(ty, high - low));
@@ -113,7 +121,7 @@ impl Translator<'_> {
     }
 
     /// That a pointer into constant memory is `dereferenceable`. Other memory may be freed.
-    pub(super) fn heed_extent(&mut self, attributes: &Attributes, leaves: &[VReg]) {
+    pub(super) fn assume_dereferenceable(&mut self, attributes: &Attributes, leaves: &[VReg]) {
         let bytes = attributes.get("dereferenceable").and_then(|it| it.argument().parse().ok());
         let description = self.machine.target.description();
         if let (Some(bytes), &[pointer]) = (bytes, leaves)
@@ -136,7 +144,10 @@ fn promise(attribute: &Attribute, lane: &Type) -> Option<Promise> {
             argument.parse().ok().filter(|&align: &u64| align > 1 && align.is_power_of_two()).map(Promise::Aligned)
         }
         ("nofpclass", Type::Float(_)) => {
-            let bits = |word: &str| CLASSES.iter().find(|(name, _)| *name == word).map(|it| it.1).or(word.parse().ok());
+            let bits = |word: &str| match CLASSES.iter().find(|(name, _)| *name == word) {
+                Some(&(_, bits)) => Some(bits),
+                None => word.parse().ok(),
+            };
             argument.split_whitespace().try_fold(0, |mask, word| Some(mask | bits(word)?)).map(Promise::NotOfClasses)
         }
         _ => None,
