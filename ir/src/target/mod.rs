@@ -132,7 +132,7 @@ impl Target {
 
     /// Whether the triple names one of Apple's systems.
     pub fn is_darwin(&self) -> bool {
-        self.triple_has_any(&["apple", "darwin", "macos", "ios"])
+        self.triple_has_any(&["apple", "darwin", "macos", "ios", "tvos", "watchos", "xros", "driverkit"])
     }
 
     /// Whether the triple names Windows, or a system with its conventions.
