@@ -70,6 +70,41 @@ fn no_beginning_of_a_line_makes_the_reader_panic() {
 }
 
 #[test]
+fn a_declaration_means_the_same_on_several_lines() {
+    let whole = Globals::of(
+        r#"@a = constant [2 x i8] [ i8 1, i8 2 ], align 16
+           @b = constant [4 x i8] c"/*;a"
+           define { i8 } @f(ptr noalias %p, { i8 } %s, ptr noalias %q) #0 {
+           attributes #0 = { "key"="value" }
+           !0 = !{i8 0, i8 2}"#,
+    );
+    let broken = Globals::of(
+        r#"@a = constant [2 x i8] [ ; align 64, "
+             i8 1, /* i8 3, */
+
+             i8 2 ], align 16
+           @b = constant [4 x i8] c"/*;a"
+           /*
+           @b = constant i8 0
+           */
+           define { i8 }
+           @f(ptr noalias %p,
+              { i8 } %s,
+              ptr noalias %q) #0
+           {
+             store i8 0, ptr @b, align 8
+           }
+           attributes #0 = {
+             "key"="value" }
+           !0 = !{i8 0,
+                  i8 2}"#,
+    );
+    assert_eq!(broken, whole);
+    assert!(whole.signature("f").unwrap().parameters[2].promises.noalias);
+    assert_eq!(shown(whole.content("b").unwrap().bytes(ByteOrder::Little)), "2f2a3b61");
+}
+
+#[test]
 fn a_pool_constant_has_bytes() {
     let entry = PoolEntry { value: "<3 x float> <float 1.0, float -2.0, float 0.0>".into(), ..PoolEntry::default() };
     assert_eq!(shown(entry.content().unwrap().bytes(ByteOrder::Little)), "0000803f000000c000000000");

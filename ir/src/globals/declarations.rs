@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::entities::{entities, without_block_comments};
 use super::tokens::{Tokens, plain_words};
 use super::types::{SizedType, TypeReader};
 use super::{Content, Global, Globals, Metadata, Signature};
@@ -12,13 +13,17 @@ const REPLACEABLE: &[&str] =
     &["weak", "linkonce", "common", "appending", "external", "extern_weak", "externally_initialized"];
 
 impl Globals {
-    /// Reads the declarations of a module as LLVM prints them, one a line. What it cannot read stays unknown.
+    /// Reads the declarations of a module. What it cannot read stays unknown.
     pub fn of(ir: &str) -> Globals {
+        let ir = without_block_comments(ir);
+        let lines = entities(&ir);
         let mut reader = DeclarationReader { room: limits::ALL_CONSTANT_BYTES, ..DeclarationReader::default() };
-        reader.found.metadata = Metadata::of(ir);
-        ir.lines().for_each(|line| reader.survey(line.trim()));
-        for line in ir.lines() {
-            reader.declaration(line.trim());
+        reader.found.metadata = Metadata::of_entities(&lines);
+        for line in &lines {
+            reader.survey(line);
+        }
+        for line in &lines {
+            reader.declaration(line);
         }
         reader.found
     }
@@ -70,7 +75,7 @@ impl<'a> DeclarationReader<'a> {
         };
         let (name, after) = rest.split_at(length);
         let name = global_name(name);
-        let global = if before.starts_with("define ") || before.starts_with("declare ") {
+        let global = if matches!(Tokens(before).peek(), Some("define" | "declare")) {
             self.function(&name, before, after)
         } else if before.is_empty() {
             self.variable(&name, after.trim_start().strip_prefix('=')?)?
@@ -84,7 +89,7 @@ impl<'a> DeclarationReader<'a> {
     /// `before` and `after` are the texts on either side of the name.
     fn function(&mut self, name: &Name, before: &'a str, after: &'a str) -> Global {
         let mut signature = Signature::read(&mut self.types, Tokens(before), Tokens(after));
-        if let Some(signature) = signature.as_mut().filter(|_| before.starts_with("define ")) {
+        if let Some(signature) = signature.as_mut().filter(|_| Tokens(before).eat("define")) {
             let groups = plain_words(after).into_iter().filter_map(|word| self.groups.get(word).copied());
             signature.attributes = Vec::from_iter(groups.chain([after])).join(" ");
             let sizes = self.found.metadata.attached(after, "!reqd_work_group_size");

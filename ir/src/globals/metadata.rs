@@ -1,11 +1,13 @@
 //! The numbered metadata nodes of a module that are plain lists, and the ranges among them.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use num_bigint::BigInt;
 
 use super::content::integer;
+use super::entities::{entities, without_block_comments};
 use super::tokens::{Tokens, plain_words};
 use crate::{MemOperand, limits};
 
@@ -37,7 +39,11 @@ pub struct RangeDigest(u64);
 
 impl Metadata {
     pub(crate) fn of(ir: &str) -> Metadata {
-        let nodes: BTreeMap<u32, Vec<Item>> = ir.lines().filter_map(node).collect();
+        Metadata::of_entities(&entities(&without_block_comments(ir)))
+    }
+
+    pub(super) fn of_entities(lines: &[Cow<str>]) -> Metadata {
+        let nodes: BTreeMap<u32, Vec<Item>> = lines.iter().filter_map(|line| node(line)).collect();
         let mut digest = RangeDigest::default();
         for numbered in nodes.iter().filter_map(|(number, items)| Some((number, Ranges::of_items(items)?))) {
             let mut hasher = DefaultHasher::new();

@@ -3,6 +3,7 @@
 mod aliasing;
 mod content;
 mod declarations;
+mod entities;
 mod metadata;
 mod signatures;
 mod tokens;

@@ -54,7 +54,7 @@ pub struct Pointee {
 }
 
 impl Signature {
-    /// From the text before and after a function's name. `None` unless the parameters end on this line.
+    /// From the text before and after a function's name. `None` unless the parameters are closed.
     pub(super) fn read<'a>(types: &mut TypeReader<'a>, before: Tokens<'a>, mut after: Tokens<'a>) -> Option<Signature> {
         after.expect("(")?;
         let mut items = after.items(")")?;
