@@ -12,14 +12,20 @@ pub fn global_name(written: &str) -> Name {
     unquoted.filter(is_plain).unwrap_or(written).into()
 }
 
-/// IR strings write a byte as `\XX`.
+/// IR strings write a byte as `\XX`, and a backslash also as `\\`. Any other backslash stands for itself.
 pub fn unescape(text: &str) -> String {
-    let mut parts = text.split('\\');
-    let mut bytes = parts.next().unwrap_or("").as_bytes().to_vec();
-    for part in parts {
-        let code = part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.extend(code);
-        bytes.extend(part[if code.is_some() { 2 } else { 0 }..].bytes());
+    let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut rest = text.as_bytes();
+    while let Some(&first) = rest.first() {
+        let escaped = match *rest {
+            [b'\\', b'\\', ..] => Some((b'\\', 2)),
+            [b'\\', high, low, ..] => digit(high).zip(digit(low)).map(|(high, low)| (high << 4 | low, 3)),
+            _ => None,
+        };
+        let (byte, length) = escaped.unwrap_or((first, 1));
+        bytes.push(byte);
+        rest = &rest[length..];
     }
     String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -257,3 +257,9 @@ fn a_global_is_named_through_its_target_flags() {
     assert_eq!(operands[2].without_target_flags(), Operand::Pool(0));
     assert!(operands[3].is_physical("a") && !operands[3].is_physical("b") && !operands[0].is_physical("a"));
 }
+
+#[test]
+fn a_backslash_in_a_name_is_read_as_llvm_reads_it() {
+    let ir = [r"a\\41", r"b\5C\41", r"c\x"].map(|name| format!("define void @\"{name}\"() {{\n")).concat();
+    assert_eq!(Module { ir: Some(ir), functions: Vec::new() }.ir_functions(), [r"a\41", r"b\A", r"c\x"]);
+}
