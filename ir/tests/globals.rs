@@ -92,7 +92,8 @@ fn a_declaration_means_the_same_on_several_lines() {
               { i8 } %s,
               ptr noalias %q) #0
            {
-             store i8 0, ptr @b, align 8
+           declare:
+             call void @b()
            }
            attributes #0 = {
              "key"="value" }

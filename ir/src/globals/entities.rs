@@ -19,10 +19,10 @@ pub(super) fn entities(ir: &str) -> Vec<Cow<'_, str>> {
             end = if Tokens(line).eat("define") { End::Body { is_named: false, depth: 0 } } else { End::NextEntity };
         } else if end == End::Reached || line.is_empty() || line.starts_with(';') {
             continue;
-        } else if let Some(last) = entities.last_mut() {
-            if join(last, line).is_none() {
-                end = End::Reached;
-            }
+        } else if let Some(last) = entities.last_mut()
+            && join(last, line).is_none()
+        {
+            end = End::Reached;
         }
         end = end.after(line);
     }
@@ -75,7 +75,8 @@ fn starts_entity(line: &str) -> bool {
         b'@' => matches!(tokens.next(), Some("=") | None),
         b'!' | b'$' => tokens.eat("="),
         b'^' => true,
-        _ => KEYWORDS.contains(&first) && !tokens.eat("("),
+        // A block may have such a word as its label, and `target(…)` is a type.
+        _ => KEYWORDS.contains(&first) && !matches!(tokens.next(), Some(":" | "(")),
     }
 }
 
