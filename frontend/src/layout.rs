@@ -1,6 +1,7 @@
 //! Where the parts of a value lie in memory.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use mirtv_ir::{Arch, DataLayout, Target};
@@ -13,7 +14,14 @@ pub(crate) struct Layout<'a> {
     target: &'a Target,
     stated: DataLayout<'a>,
     /// By address. A named struct may stand in another many times over.
-    structs: RefCell<FxHashMap<*const Struct, (Arc<Struct>, Extent)>>,
+    structs: RefCell<FxHashMap<*const Struct, Rc<StructLayout>>>,
+}
+
+struct StructLayout {
+    /// Keeps the address from being used again.
+    _owner: Arc<Struct>,
+    offsets: Vec<u64>,
+    extent: Extent,
 }
 
 /// In bytes. The size has the padding that an element of an array has.
@@ -66,23 +74,28 @@ impl<'a> Layout<'a> {
                 let Extent { size, align } = self.extent(element)?;
                 (size.checked_mul(*count).ok_or_else(too_large)?, align)
             }
-            Type::Struct(it) => return self.extent_of_struct(it),
+            Type::Struct(it) => return Ok(self.of_struct(it)?.extent),
             Type::Void | Type::Other(_) => return unsupported(format!("the size of {ty}")),
         };
         padded(bytes, align)
     }
 
-    fn extent_of_struct(&self, it: &Arc<Struct>) -> Result<Extent, Refusal> {
-        if let Some((_, extent)) = self.structs.borrow().get(&Arc::as_ptr(it)) {
-            return Ok(*extent);
+    pub(crate) fn field_offset(&self, it: &Arc<Struct>, index: usize) -> Result<u64, Refusal> {
+        Ok(self.of_struct(it)?.offsets[index])
+    }
+
+    fn of_struct(&self, it: &Arc<Struct>) -> Result<Rc<StructLayout>, Refusal> {
+        if let Some(known) = self.structs.borrow().get(&Arc::as_ptr(it)) {
+            return Ok(known.clone());
         }
-        let (_, mut extent) = self.fields(it)?;
+        let (offsets, mut extent) = self.fields(it)?;
         if !it.is_packed {
             extent.align = extent.align.max(self.stated.struct_align());
         }
         let extent = padded(extent.size, extent.align)?;
-        self.structs.borrow_mut().insert(Arc::as_ptr(it), (it.clone(), extent));
-        Ok(extent)
+        let layout = Rc::new(StructLayout { _owner: it.clone(), offsets, extent });
+        self.structs.borrow_mut().insert(Arc::as_ptr(it), layout.clone());
+        Ok(layout)
     }
 
     /// Each field's offset, then where the last one ends and the greatest alignment.

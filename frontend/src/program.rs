@@ -9,6 +9,8 @@ use crate::{read, syntax};
 pub struct Program {
     pub(crate) module: syntax::Module,
     globals: Globals,
+    /// What the module's flag `target-abi` says.
+    pub(crate) abi: Option<String>,
     /// Each function's position, by its name as IR spells it, and as machine IR does.
     by_name: FxHashMap<Name, usize>,
     by_plain_name: FxHashMap<String, usize>,
@@ -23,6 +25,7 @@ impl Program {
             by_name: functions().map(|(function, at)| (function.name.clone(), at)).collect(),
             by_plain_name: functions().map(|(function, at)| (function.plain_name(), at)).collect(),
             globals: Globals::of(text.trim_start_matches('\u{feff}')),
+            abi: stated_abi(&module).map(str::to_owned),
             module,
         })
     }
@@ -47,4 +50,9 @@ impl Program {
     pub(crate) fn function(&self, name: &str) -> Option<&syntax::Function> {
         self.by_name.get(name).map(|&at| &self.module.functions[at])
     }
+}
+
+fn stated_abi(module: &syntax::Module) -> Option<&str> {
+    let (_, rest) = module.rest.split_once("!\"target-abi\"")?;
+    rest.split('"').nth(1)
 }

@@ -79,6 +79,8 @@ fn input_past_a_limit_is_refused() {
         String::from_iter((0..1000).map(|n| format!("%t{} = type {{ %t{n} }}\ndeclare void @f{n}(%t{n})\n", n + 1)));
     assert!(fault(&format!("%t0 = type {{}}\n{chain}")).message.contains("limit of 64"));
     assert!(fault(&format!("define i8 @f() {{ ret i8 {} }}", "9".repeat(1_000_000))).message.contains("digits"));
+    let range = format!("declare void @f(i8 range(i8 0, {}))", "9".repeat(1_000_000));
+    assert!(fault(&range).message.contains("digits"));
 
     let large = "freeze [4000 x <1024 x i8>] zeroinitializer\n".repeat(40);
     assert!(matches!(
@@ -91,6 +93,24 @@ fn input_past_a_limit_is_refused() {
         let text = format!("%t0 = type {{}}\n{doubling}define void @f(ptr %p) {{ store {ty} undef, ptr %p ret void }}");
         assert!(matches!(translations(&text)[0], Err(Refusal::Unsupported(_))), "{ty}");
     }
+}
+
+/// At these sizes, quadratic time would be minutes.
+#[test]
+fn a_join_of_many_edges_and_many_fields_of_a_large_struct_are_translated() {
+    const COUNT: usize = 50_000;
+    let block = |n: usize| {
+        let field = format!("getelementptr %s, ptr %p, i32 0, i32 {}", n % 4000);
+        format!("b{n}:\n%p{n} = {field}\nbr i1 %c, label %join, label %b{}\n", n + 1)
+    };
+    let blocks = String::from_iter((0..COUNT).map(block));
+    let arms = Vec::from_iter((0..COUNT).map(|n| format!("[ %p{n}, %b{n} ]"))).join(", ");
+    let fields = vec!["i32"; 4000].join(", ");
+    let text = format!(
+        "%s = type {{ {fields} }}\ndefine ptr @f(ptr %p, i1 %c) {{\n{blocks}b{COUNT}:\nret ptr %p\n\
+         join:\n%r = phi ptr {arms}\nret ptr %r\n}}"
+    );
+    assert_eq!(translations(&text).remove(0).unwrap().blocks.len(), COUNT + 2);
 }
 
 #[test]

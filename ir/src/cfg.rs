@@ -150,19 +150,45 @@ impl Cfg {
     /// The iteration of Cooper, Harvey and Kennedy.
     fn find_dominators(&mut self) {
         let mut known: Vec<bool> = (0..self.parents.len()).map(|block| block == 0).collect();
+        let mut walks = Walks { last_search: vec![0; self.parents.len()], search: 0 };
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in self.order.iter().skip(1) {
-                let common = |mut a: usize, mut b: usize| {
-                    while a != b {
-                        if self.ranks[a] > self.ranks[b] { a = self.parents[a] } else { b = self.parents[b] }
-                    }
-                    a
-                };
-                let parent = self.predecessors[block].iter().copied().filter(|&p| known[p]).reduce(common).unwrap_or(0);
+                walks.search += 1;
+                let predecessors = self.predecessors[block].iter().copied().filter(|&predecessor| known[predecessor]);
+                let parent = predecessors.reduce(|a, b| self.common_dominator(a, b, &mut walks)).unwrap_or(0);
                 changed |= !known[block] || self.parents[block] != parent;
                 (known[block], self.parents[block]) = (true, parent);
             }
         }
+    }
+
+    /// The nearest block that dominates both. `so_far` is that of the blocks which this search has had.
+    fn common_dominator(&self, mut so_far: usize, mut block: usize, walks: &mut Walks) -> usize {
+        while so_far != block {
+            if self.ranks[so_far] > self.ranks[block] {
+                walks.pass(so_far);
+                so_far = self.parents[so_far];
+            } else if walks.pass(block) {
+                block = self.parents[block];
+            } else {
+                // The walk that passed it went on to `so_far`.
+                break;
+            }
+        }
+        so_far
+    }
+}
+
+/// The blocks that the search for one block's dominator has passed. Without them, a join of many edges takes quadratic time.
+struct Walks {
+    last_search: Vec<usize>,
+    search: usize,
+}
+
+impl Walks {
+    /// Notes a block, and tells whether it is new to this search.
+    fn pass(&mut self, block: usize) -> bool {
+        std::mem::replace(&mut self.last_search[block], self.search) != self.search
     }
 }

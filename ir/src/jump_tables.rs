@@ -7,6 +7,7 @@ use crate::{Arch, Block, BlockId, Function, Inst, Name, Operand, Target};
 pub struct JumpTables {
     /// How an entry names its block, such as `block-address` or `custom32`.
     pub kind: Name,
+    /// In the order of their numbers.
     pub tables: Vec<JumpTable>,
 }
 
@@ -39,7 +40,8 @@ impl JumpTables {
     }
 
     pub fn get(&self, id: u32) -> Option<&JumpTable> {
-        self.tables.iter().find(|table| table.id == id)
+        let position = self.tables.binary_search_by_key(&id, |table| table.id).ok()?;
+        Some(&self.tables[position])
     }
 
     /// Where the indirect branch that ends `block` may lead, if there is one: to the blocks of the table that it names,

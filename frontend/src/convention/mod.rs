@@ -16,7 +16,7 @@ pub(crate) use plan::{Extension, Passing, Place, Plan};
 pub(crate) use signature::{Argument, Signature};
 
 use crate::layout::{Layout, Leaf};
-use crate::syntax::{Module, Type};
+use crate::syntax::Type;
 use crate::{Machine, Refusal, unsupported};
 
 pub(crate) trait Convention {
@@ -62,7 +62,7 @@ struct Context<'a> {
 pub(crate) fn of<'a>(
     machine: &'a Machine,
     layout: &'a Layout,
-    module: &Module,
+    module_abi: Option<&str>,
 ) -> Result<Box<dyn Convention + 'a>, Refusal> {
     let context = Context { machine, layout };
     let target = &machine.target;
@@ -72,7 +72,7 @@ pub(crate) fn of<'a>(
         Arch::AArch64 if is_plain && is_wide && !target.triple_has_any(&["arm64e"]) => {
             Ok(Box::new(aarch64::Aapcs { context }))
         }
-        Arch::RiscV if is_plain => Ok(Box::new(riscv::RiscV::new(context, module)?)),
+        Arch::RiscV if is_plain => Ok(Box::new(riscv::RiscV::new(context, module_abi)?)),
         Arch::X86 if is_wide && !target.is_windows() => Ok(Box::new(x86::SystemV { context })),
         Arch::Amdgpu => Ok(Box::new(amdgpu::Amdgpu { context })),
         _ => unsupported(format!("the calling convention of {}", target.triple())),

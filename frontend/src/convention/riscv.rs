@@ -4,7 +4,7 @@ use mirtv_ir::{FloatFormat, Inst, RegOperand};
 
 use super::plan::{Passing, Plan, RegisterPool, take_slot};
 use super::{CallForms, Context, Convention, FrameForm, Signature, implicit, machine_inst};
-use crate::syntax::{Attributes, Module, Type};
+use crate::syntax::{Attributes, Type};
 use crate::{Refusal, unsupported};
 
 pub(super) struct RiscV<'a> {
@@ -28,7 +28,7 @@ struct FreePlaces {
 }
 
 impl<'a> RiscV<'a> {
-    pub(super) fn new(context: Context<'a>, module: &Module) -> Result<RiscV<'a>, Refusal> {
+    pub(super) fn new(context: Context<'a>, module_abi: Option<&str>) -> Result<RiscV<'a>, Refusal> {
         let machine = context.machine;
         let has = |name| machine.feature(name) == Some(true);
         if machine.feature("d").is_none() {
@@ -41,8 +41,7 @@ impl<'a> RiscV<'a> {
         } else {
             0
         };
-        let of_module = || module.rest.split_once("!\"target-abi\"")?.1.split('"').nth(1);
-        let stated = match machine.abi.as_deref().or_else(of_module) {
+        let stated = match machine.abi.as_deref().or(module_abi) {
             _ if has("e") => return unsupported("the embedded ABI"),
             Some("ilp32" | "lp64") => Some(0),
             Some("ilp32f" | "lp64f") => Some(32),

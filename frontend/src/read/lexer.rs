@@ -3,6 +3,7 @@
 use mirtv_ir::Error;
 
 use super::{Result, Stop};
+use crate::limits;
 
 /// A place in the text, which is always at the start of a token or at the end.
 #[derive(Clone, Copy)]
@@ -95,6 +96,10 @@ impl<'a> Lexer<'a> {
             "" => self.error(format!("expected {what}, but the file ends")),
             found => self.error(format!("expected {what}, found `{found}`")),
         }
+    }
+
+    pub(super) fn too_many_digits(&self) -> Stop {
+        self.error(format!("a number is over the limit of {} digits", limits::DIGITS))
     }
 
     pub(super) fn error(&self, message: impl Into<String>) -> Stop {

@@ -117,7 +117,11 @@ impl<'a> Reader<'a> {
                 self.ty()?;
                 self.at.skip()?;
             }
-            found.push(Attribute(self.at.since(start).into()));
+            let text = self.at.since(start);
+            if start.peek() == "range" && text.split([',', ' ']).any(|word| word.len() > limits::DIGITS) {
+                return Err(start.too_many_digits());
+            }
+            found.push(Attribute(text.into()));
         }
         Ok(Attributes(found))
     }

@@ -79,9 +79,7 @@ impl Reader<'_> {
                 value
             }
             (_, Type::Array(..)) if token.starts_with("c\"") => return Err(Stop::Unread("a string as a value".into())),
-            _ if token.len() > limits::DIGITS => {
-                return Err(start.error(format!("a number is over the limit of {} digits", limits::DIGITS)));
-            }
+            _ if token.len() > limits::DIGITS => return Err(start.too_many_digits()),
             (_, Type::Int(_)) if token.starts_with("s0x") => return Err(Stop::Unread("a signed hexadecimal".into())),
             (_, Type::Int(_)) => Value::Int(integer(token).ok_or_else(wrong)?),
             (_, &Type::Float(format)) => Value::Float(read_literal(format, token).ok_or_else(wrong)?),

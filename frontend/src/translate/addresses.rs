@@ -22,7 +22,7 @@ impl Translator<'_> {
                     let field = index.unsigned().and_then(|number| Some((number, whole.member(number)?)));
                     let (number, field) = field.ok_or_else(|| self.invalid("there is no such field"))?;
                     inside = Some(field);
-                    let offset = self.layout.fields(it)?.0[number as usize];
+                    let offset = self.layout.field_offset(it, number as usize)?;
                     (offset != 0).then(|| self.number(offset_type, offset))
                 }
                 _ => {

@@ -1,10 +1,26 @@
 //! Calls that the compiled function no longer makes, as SelectionDAG has made an operation of each.
 
 use mirtv_ir::{FloatFormat, MathFunction, Name, Op, VReg};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Result, Translator};
 use crate::syntax::{self, Attribute, Call, Type};
-use crate::unsupported;
+use crate::{Machine, unsupported};
+
+/// The functions that `source` calls by name more often than its compiled function does.
+pub(super) fn dropped_callees<'a>(source: &'a syntax::Function, machine: &Machine) -> FxHashSet<&'a Name> {
+    let Some(kept) = &machine.callees else { return FxHashSet::default() };
+    let mut counts: FxHashMap<&Name, usize> = FxHashMap::default();
+    for callee in source.insts().filter_map(syntax::Inst::callee) {
+        *counts.entry(callee).or_default() += 1;
+    }
+    let mut kept_counts: FxHashMap<&Name, usize> = FxHashMap::default();
+    for callee in kept {
+        *kept_counts.entry(callee).or_default() += 1;
+    }
+    counts.retain(|callee, count| *count > kept_counts.get(callee).copied().unwrap_or(0));
+    counts.into_keys().collect()
+}
 
 impl Translator<'_> {
     /// A call that [seems gone](Self::seems_gone), as the operation of its callee.
@@ -27,13 +43,8 @@ impl Translator<'_> {
             name => matches!(name, "readnone" | "readonly"),
         };
         let lists = [&call.attributes, &declared.attributes];
-        let count = |callees: &Vec<Name>| callees.iter().filter(|name| **name == declared.name).count();
-        lists.iter().any(|list| self.program.module.all_attributes(list).any(writes_nothing))
-            && self
-                .machine
-                .callees
-                .as_ref()
-                .is_some_and(|kept| Some(&count(kept)) < self.call_counts.get(&declared.name))
+        self.dropped_callees.contains(&declared.name)
+            && lists.iter().any(|list| self.program.module.all_attributes(list).any(writes_nothing))
     }
 
     fn math_operation(&self, inst: &syntax::Inst, declared: &syntax::Function) -> Option<Op> {

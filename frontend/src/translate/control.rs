@@ -89,6 +89,11 @@ impl Translator<'_> {
                 leaves.push(self.apply_with(flags, Op::Phi, self.layout.register_type(&leaf.ty)?, &[]));
             }
             self.define(name, &phi.ty, leaves)?;
+            if let Operation::Phi(arms) = &phi.operation {
+                for (arm, from) in arms.iter().enumerate() {
+                    self.phi_arms.entry((name, from)).or_insert(arm);
+                }
+            }
         }
         Ok(())
     }
@@ -99,9 +104,11 @@ impl Translator<'_> {
         let mut values: Vec<VReg> = Vec::new();
         let own = &blocks[self.block].name;
         for (phi, name) in phis_of(&blocks[successor]) {
-            let (Operation::Phi(arms), true) = (&phi.operation, self.used.contains(name)) else { continue };
+            if !self.used.contains(name) {
+                continue;
+            }
             self.line = phi.line;
-            let arm = arms.iter().position(|from| from == own);
+            let arm = self.phi_arms.get(&(name, own)).copied();
             let arm = arm.ok_or_else(|| self.invalid(format!("the phi has no value for block {own}")))?;
             values.extend(self.leaves(&phi.operands[arm])?);
         }

@@ -52,8 +52,10 @@ struct Translator<'a> {
     constants: FxHashMap<(mirtv_ir::Type, mirtv_ir::Operand), VReg>,
     /// The stack object of each static `alloca`.
     slots: FxHashMap<Name, u32>,
-    /// How often the function calls each other by name.
-    call_counts: FxHashMap<&'a Name, usize>,
+    /// Which operand a phi takes from a block, by their names.
+    phi_arms: FxHashMap<(&'a Name, &'a Name), usize>,
+    /// The functions that the compiled function calls less often than the IR does.
+    dropped_callees: FxHashSet<&'a Name>,
     /// Only a `freeze` can tell the poison of a broken promise from undefined behaviour that the target relies on.
     has_freeze: bool,
     /// Otherwise nothing can show that a pointer is null.
@@ -83,7 +85,7 @@ fn function(program: &Program, source: &syntax::Function, machine: &Machine) -> 
     let own = Target { cpu: stated("target-cpu"), features: stated("target-features"), ..Target::default() };
     let machine = &Machine { target: machine.target.or(&own), ..machine.clone() };
     let layout = &Layout::of(&machine.target);
-    let convention = &*convention::of(machine, layout, &program.module)?;
+    let convention = &*convention::of(machine, layout, program.abi.as_deref())?;
     let used = used_names(source);
     let signature = &passing::signature_of(source, &used);
 
@@ -94,8 +96,6 @@ fn function(program: &Program, source: &syntax::Function, machine: &Machine) -> 
     if machine.target.arch() == Arch::Amdgpu {
         out.properties.hardware_mode = hardware_mode(source, out.properties.floats, attribute);
     }
-    let mut call_counts = FxHashMap::default();
-    source.insts().filter_map(Inst::callee).for_each(|name| *call_counts.entry(name).or_default() += 1);
     let mut translator = Translator {
         program,
         source,
@@ -113,7 +113,8 @@ fn function(program: &Program, source: &syntax::Function, machine: &Machine) -> 
         blocks: FxHashMap::default(),
         constants: FxHashMap::default(),
         slots: FxHashMap::default(),
-        call_counts,
+        phi_arms: FxHashMap::default(),
+        dropped_callees: builtins::dropped_callees(source, machine),
         has_freeze: source.insts().any(|inst| inst.operation == Operation::Listed(Op::Freeze)),
         inspects_pointers: source.insts().any(inspects_pointer),
     };

@@ -34,7 +34,7 @@ struct DeclarationReader<'a> {
     found: Globals,
     types: TypeReader<'a>,
     /// The text of each group of attributes, by its `#N`.
-    groups: FxHashMap<&'a str, &'a str>,
+    groups: FxHashMap<&'a str, Name>,
     /// Whether another module's definition may take the place of any that is not local to this one.
     allows_interposition: bool,
     /// How many more bytes of constants may be kept.
@@ -57,7 +57,7 @@ impl<'a> DeclarationReader<'a> {
             Some(b'!') => self.allows_interposition |= line.contains("!\"SemanticInterposition\""),
             Some(b'a') => {
                 let group = line.strip_prefix("attributes ").and_then(|rest| rest.split_once('='));
-                self.groups.extend(group.map(|(id, text)| (id.trim(), text)));
+                self.groups.extend(group.map(|(id, text)| (id.trim(), text.into())));
             }
             _ if line.starts_with("target datalayout") => {
                 self.types.layout = line.split('"').nth(1).filter(|layout| !layout.is_empty());
@@ -90,8 +90,8 @@ impl<'a> DeclarationReader<'a> {
     fn function(&mut self, name: &Name, before: &'a str, after: &'a str) -> Global {
         let mut signature = Signature::read(&mut self.types, Tokens(before), Tokens(after));
         if let Some(signature) = signature.as_mut().filter(|_| Tokens(before).eat("define")) {
-            let groups = plain_words(after).into_iter().filter_map(|word| self.groups.get(word).copied());
-            signature.attributes = Vec::from_iter(groups.chain([after])).join(" ");
+            let groups = plain_words(after).into_iter().filter_map(|word| self.groups.get(word).cloned());
+            signature.attributes = groups.chain([after.into()]).collect();
             let sizes = self.found.metadata.attached(after, "!reqd_work_group_size");
             signature.required_group = sizes.and_then(|sizes| <[u64; 3]>::try_from(sizes).ok());
         }

@@ -13,8 +13,8 @@ pub struct Signature {
     pub is_variadic: bool,
     /// Whether it names a calling convention that may preserve other registers than C's.
     pub has_own_convention: bool,
-    /// Of a definition: the text of its groups of attributes, and of its own line.
-    pub(super) attributes: String,
+    /// Of a definition: the texts of its groups of attributes, which many share, and of its own line.
+    pub(super) attributes: Vec<Name>,
     pub(super) required_group: Option<[u64; 3]>,
 }
 
@@ -74,7 +74,8 @@ impl Signature {
     /// The value of a definition's string attribute, which is empty if it has none.
     #[doc(hidden)]
     pub fn attribute(&self, key: &str) -> Option<&str> {
-        let (_, rest) = self.attributes.rsplit_once(&format!("\"{key}\""))?;
+        let quoted = format!("\"{key}\"");
+        let (_, rest) = self.attributes.iter().rev().find_map(|text| text.rsplit_once(&quoted))?;
         Some(rest.strip_prefix("=\"").and_then(|value| value.split('"').next()).unwrap_or(""))
     }
 
