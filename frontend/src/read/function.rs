@@ -2,7 +2,7 @@
 
 use mirtv_ir::{Name, global_name, limits};
 
-use super::{Reader, Result, Stop, starts_entity};
+use super::{Reader, Result, Stop, exact, starts_entity};
 use crate::syntax::{Block, Body, Function, Operand, Type, Value};
 
 /// Gives each unnamed value and block its number.
@@ -34,7 +34,7 @@ impl Reader<'_> {
         let is_variadic = listed.iter().any(Option::is_none);
         let attributes = self.attributes(|at| at.peek() != "{" && !starts_entity(at))?;
         let body = if is_defined { self.body(numbering)? } else { Body::Declared };
-        let parameters = listed.into_iter().flatten().collect();
+        let parameters = exact(listed.into_iter().flatten().collect());
         Ok(Function { name, prefix, result, parameters, is_variadic, attributes, body, line })
     }
 
@@ -90,8 +90,8 @@ impl Reader<'_> {
                 };
                 block.insts.push(inst);
             }
-            blocks.push(block);
+            blocks.push(Block { insts: exact(block.insts), ..block });
         }
-        Ok(blocks)
+        Ok(exact(blocks))
     }
 }

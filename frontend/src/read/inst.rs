@@ -5,7 +5,7 @@ use mirtv_ir::{Flags, FloatPred, Name, Op, Pred};
 use super::keywords::{CALL_MARKERS, UNREAD, find, is_keyword};
 use super::lexer::Lexer;
 use super::types::starts_type;
-use super::{Reader, Result, Stop};
+use super::{Reader, Result, Stop, exact};
 use crate::syntax::{Access, BINARY, CASTS, Call, Inst, LISTED, Operand, Operation, Type, Value};
 
 const ORDERINGS: &[&str] = &["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
@@ -49,7 +49,7 @@ impl Reader<'_> {
             self.name('!', "metadata")?;
             metadata.push((kind, self.node()?));
         }
-        Ok(Inst { name, ty, operation, flags, operands, metadata, line })
+        Ok(Inst { name, ty, operation, flags, operands: exact(operands), metadata: exact(metadata), line })
     }
 
     pub(super) fn expression(&mut self, ty: &Type) -> Result<Value> {

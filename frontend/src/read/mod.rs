@@ -123,7 +123,7 @@ impl<'a> Reader<'a> {
             }
             found.push(Attribute(text.into()));
         }
-        Ok(Attributes(found))
+        Ok(Attributes(exact(found)))
     }
 
     /// The items up to `close`, which is passed as well.
@@ -177,4 +177,10 @@ fn starts_entity(at: Lexer) -> bool {
         "target" => at.peek_second() != "(",
         token => token.starts_with(['%', '@', '!', '$', '^']) && at.peek_second() == "=",
     }
+}
+
+/// With no room to spare, which would be most of the memory of a module of small functions.
+fn exact<T>(mut items: Vec<T>) -> Vec<T> {
+    items.shrink_to_fit();
+    items
 }

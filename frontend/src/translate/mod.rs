@@ -120,7 +120,18 @@ fn function(program: &Program, source: &syntax::Function, machine: &Machine) -> 
     };
     translator.body()?;
     mirtv_ir::verify(&translator.out).map_err(Refusal::Invalid)?;
+    shrink(&mut translator.out);
     Ok(translator.out)
+}
+
+/// Gives up spare room, as all functions of a module may be held at once.
+fn shrink(function: &mut Function) {
+    function.regs.shrink_to_fit();
+    function.blocks.shrink_to_fit();
+    for block in &mut function.blocks {
+        block.insts.shrink_to_fit();
+        block.insts.iter_mut().for_each(|inst| inst.operands.shrink_to_fit());
+    }
 }
 
 fn inspects_pointer(inst: &Inst) -> bool {
