@@ -4,9 +4,9 @@
 //! |---|---|
 //! | make random programs | [`Generator`]; in LLVM IR, [`IrGenerator`] |
 //! | lower and check functions, with the built-in passes or `llc` | [`pipeline::Pipeline`] |
+//! | check a program in LLVM IR through `llc`, or one of LLVM's tests | [`pipeline::Verify`], [`pipeline::lit::Lit`] |
 //! | check every case of an opcode | [`Prover`] |
 //! | fuzz the built-in passes, with rules of your own | [`Fuzzer`] |
-//! | fuzz the checker itself | [`CheckerFuzzer`]; on real code, [`Mutants`] |
 //! | reduce failures and group them by cause | [`Triage`] |
 //! | search for a long time, and keep what is found | [`campaign::Campaign`]; from LLVM IR, [`campaign::IrCampaign`] |
 
@@ -22,7 +22,9 @@ use std::io;
 use std::path::PathBuf;
 
 pub use drivers::campaign;
+#[doc(hidden)]
 pub use drivers::checker::mutants::{MutantFailure, MutantTotals, Mutants};
+#[doc(hidden)]
 pub use drivers::checker::{CheckerFuzzer, Totals};
 pub use drivers::failure::Failure;
 pub use drivers::fuzzer::Fuzzer;

@@ -27,6 +27,7 @@ impl Failure {
     }
 
     /// Whether the interpreter contradicts a proof of the checker's.
+    #[doc(hidden)]
     pub fn is_wrong_proof(&self) -> bool {
         self.is_wrong_proof
     }

@@ -11,8 +11,9 @@ use mirtv_ir::{Function, Globals};
 use mirtv_proofs::{Checker, Kind, Verdict};
 use rayon::prelude::*;
 
-use super::{Blame, Checked, Error, Outcome, verdict, with_timeout};
-use crate::pipeline::flags::{has_flags, without_flags};
+use super::checking::{verdict, with_timeout};
+use super::flags::{has_flags, without_flags};
+use super::{Blame, Checked, Error, Outcome};
 
 /// A function that has used up its time gets this share of the timeout more, for all steps of its search together.
 const LATE_SHARE: u32 = 4;
@@ -35,9 +36,9 @@ pub(super) struct Bisection<'a> {
     pub globals: &'a Globals,
 }
 
-/// What a miscompile's blame goes by.
+/// How the last output is wrong. An earlier stage is to blame only if it is wrong so too.
 #[derive(Clone, Copy)]
-pub(super) struct Fault {
+pub(super) struct Defect {
     kind: Kind,
     /// Whether the output is only wrong for its poison flags. Otherwise stages are judged without theirs, as a stray
     /// flag is not the cause, and its poison would hide a wrong value.
@@ -50,28 +51,30 @@ struct Search<'a> {
     /// Its timeout is that of one step.
     checker: &'a Checker,
     /// `None` to look for the first stage that is not decided.
-    fault: Option<Fault>,
+    defect: Option<Defect>,
     /// The stages that may still come before `first`.
     open: Vec<usize>,
+    /// The earliest stage at which it is known to hold.
     first: usize,
-    seen: Vec<Seen>,
+    seen: Vec<CheckedStage>,
 }
 
 /// Checkers for one step of a search.
-struct Hasty {
+struct StepCheckers {
     /// All steps together take at most the timeout.
     brief: Checker,
     /// They take at most its [`LATE_SHARE`].
     briefest: Checker,
 }
 
-struct Seen {
+/// One function's code at a stage, and the verdict on it.
+struct CheckedStage {
     index: usize,
     target: Function,
     verdict: Verdict,
 }
 
-impl Fault {
+impl Defect {
     /// `target` as it is to be judged.
     pub(super) fn view(self, target: Function) -> Function {
         if self.is_in_flags { target } else { without_flags(&target) }
@@ -98,13 +101,13 @@ impl Bisection<'_> {
             return self.blame(wrong).map(drop);
         }
         // Each right stage may use up a step's time. Where the end is refuted at once, a wrong stage will be too.
-        let Hasty { brief, briefest } = &self.hasty();
-        let is_plain = |(source, checked): &(&Function, &mut Checked)| {
+        let StepCheckers { brief, briefest } = &self.step_checkers();
+        let is_quickly_refuted = |(source, checked): &(&Function, &mut Checked)| {
             let again = checked.target.as_ref().map(|target| briefest.check_with(self.globals, source, target));
             let kind = checked.outcome.counterexample().map(|example| example.kind);
             matches!(again, Some(Ok(Verdict::Miscompile(example))) if Some(example.kind) == kind)
         };
-        let checkers = wrong.par_iter().map(|it| if is_plain(it) { brief } else { self.checker }).collect();
+        let checkers = wrong.par_iter().map(|it| if is_quickly_refuted(it) { brief } else { self.checker }).collect();
         self.blame_with(wrong, checkers).map(drop)
     }
 
@@ -114,33 +117,32 @@ impl Bisection<'_> {
         if passes.len() < 2 {
             return Ok(());
         }
-        let is_worth_it = |(source, checked): &&mut (Function, Checked)| match checked.outcome {
+        let is_worth_searching = |(source, checked): &&mut (Function, Checked)| match checked.outcome {
             Outcome::Verdict(Verdict::Unknown(_)) => true,
             Outcome::Verdict(Verdict::Unsupported(_)) => self.may_be_modelled(source),
             _ => false,
         };
-        let Hasty { brief, briefest } = &self.hasty();
-        let undecided: Vec<_> = functions.par_iter_mut().filter(is_worth_it).collect();
-        let (mut searches, results): (Vec<_>, Vec<_>) = undecided
-            .into_iter()
-            .map(|(source, checked)| {
-                let checker = if is_late(checked) { briefest } else { brief };
-                (Search::new(source, checker, None, passes.len() - 1), checked)
-            })
-            .unzip();
+        let StepCheckers { brief, briefest } = &self.step_checkers();
+        let undecided: Vec<_> = functions.par_iter_mut().filter(is_worth_searching).collect();
+        let (mut searches, mut results) = (Vec::new(), Vec::new());
+        for (source, checked) in undecided {
+            let checker = if checked.outcome.is_unknown() { briefest } else { brief };
+            searches.push(Search::new(source, checker, None, passes.len() - 1));
+            results.push(checked);
+        }
         self.run(&mut searches)?;
         for (search, checked) in searches.into_iter().zip(results) {
             // A proof near the time limit must not turn into an alarm for a flag that is gone by the end.
-            let is_late = is_late(checked);
+            let is_late = checked.outcome.is_unknown();
             let decided = search.seen.into_iter().filter(|seen| match &seen.verdict {
                 Verdict::Miscompile(example) => !is_late || example.kind == Kind::Value,
                 verdict => is_decided(verdict),
             });
             match decided.max_by_key(|seen| seen.index) {
-                Some(Seen { index, verdict: Verdict::Proved, .. }) => {
+                Some(CheckedStage { index, verdict: Verdict::Proved, .. }) => {
                     checked.proved_through = Some(passes[index].clone())
                 }
-                Some(Seen { index, verdict: verdict @ Verdict::Miscompile(_), target }) => {
+                Some(CheckedStage { index, verdict: verdict @ Verdict::Miscompile(_), target }) => {
                     *checked = Checked::new(Outcome::Verdict(verdict), Some(target));
                     checked.through = Some(passes[index].clone());
                 }
@@ -155,15 +157,15 @@ impl Bisection<'_> {
         !matches!(glance.check_with(self.globals, source, source), Ok(Verdict::Unsupported(_)))
     }
 
-    fn hasty(self) -> Hasty {
+    fn step_checkers(self) -> StepCheckers {
         let steps = self.stages.passes().len().next_power_of_two().ilog2().max(1);
         let with_share = |share| with_timeout(self.checker, self.checker.options().timeout / share);
-        Hasty { brief: with_share(steps), briefest: with_share(steps * LATE_SHARE) }
+        StepCheckers { brief: with_share(steps), briefest: with_share(steps * LATE_SHARE) }
     }
 
     /// Blames, for each miscompile, the first pass whose output is wrong in the same way or a worse one.
-    /// Gives the fault that each blame went by, in order.
-    pub(super) fn blame(self, wrong: Vec<(&Function, &mut Checked)>) -> Result<Vec<Fault>, Error> {
+    /// Gives the defect that each blame went by, in order.
+    pub(super) fn blame(self, wrong: Vec<(&Function, &mut Checked)>) -> Result<Vec<Defect>, Error> {
         let checkers = vec![self.checker; wrong.len()];
         self.blame_with(wrong, checkers)
     }
@@ -172,35 +174,37 @@ impl Bisection<'_> {
         self,
         mut wrong: Vec<(&Function, &mut Checked)>,
         checkers: Vec<&Checker>,
-    ) -> Result<Vec<Fault>, Error> {
+    ) -> Result<Vec<Defect>, Error> {
         let passes = self.stages.passes();
         let Some(last) = passes.len().checked_sub(1) else { return Ok(Vec::new()) };
-        let start = |(&(source, ref checked), checker): (&(_, &mut Checked), _)| {
+        let mut searches = Vec::new();
+        for ((source, checked), checker) in wrong.iter().zip(checkers) {
             let early_end = checked.through.as_ref().and_then(|through| passes.iter().position(|pass| pass == through));
-            Ok(Search::new(source, checker, Some(self.fault(source, checked)?), early_end.unwrap_or(last)))
-        };
-        let mut searches = wrong.iter().zip(checkers).map(start).collect::<Result<Vec<_>, Error>>()?;
+            let defect = self.defect(source, checked)?;
+            searches.push(Search::new(source, checker, Some(defect), early_end.unwrap_or(last)));
+        }
         self.run(&mut searches)?;
-        let faults = searches.iter().filter_map(|search| search.fault).collect();
+        let defects = searches.iter().filter_map(|search| search.defect).collect();
         for (Search { first, seen, .. }, (_, checked)) in searches.into_iter().zip(&mut wrong) {
             let wrong_stages = seen.iter().filter(|seen| matches!(seen.verdict, Verdict::Miscompile(_)));
             let earlier = wrong_stages.map(|seen| seen.index).min().filter(|index| *index < first);
             let already_wrong_after = earlier.map(|index| passes[index].clone());
-            checked.blame = Some(Blame { pass: passes[first].clone(), index: first, rule: None, already_wrong_after });
+            checked.blame = Some(Blame { already_wrong_after, ..Blame::on_pass(&passes[first], first) });
         }
-        Ok(faults)
+        Ok(defects)
     }
 
-    fn fault(self, source: &Function, checked: &Checked) -> Result<Fault, Error> {
+    fn defect(self, source: &Function, checked: &Checked) -> Result<Defect, Error> {
         let kind = checked.outcome.counterexample().map_or(Kind::Poison, |example| example.kind);
-        let fault = Fault { kind, is_in_flags: false };
+        let defect = Defect { kind, is_in_flags: false };
         let Some(target) = checked.target.as_ref().filter(|target| kind != Kind::Value && has_flags(target)) else {
-            return Ok(fault);
+            return Ok(defect);
         };
         let bare = verdict(self.checker, self.globals, source, &without_flags(target))?;
-        Ok(Fault { kind, is_in_flags: fault.shows_in(&bare) != Some(true) })
+        Ok(Defect { kind, is_in_flags: defect.shows_in(&bare) != Some(true) })
     }
 
+    /// Halves each search in turn, until none has an open stage.
     fn run(self, searches: &mut [Search]) -> Result<(), Error> {
         loop {
             let mut by_stage = BTreeMap::<usize, Vec<&mut Search>>::new();
@@ -210,9 +214,12 @@ impl Bisection<'_> {
             if by_stage.is_empty() {
                 return Ok(());
             }
-            each(Vec::from_iter(by_stage), |(index, group)| {
-                let targets = self.stages.after(index, &Vec::from_iter(group.iter().map(|search| search.source)))?;
-                each(group.into_iter().zip(targets).collect(), |(search, target)| self.step(search, index, target))
+            parallel_for_each(Vec::from_iter(by_stage), |(index, group)| {
+                let sources: Vec<&Function> = group.iter().map(|search| search.source).collect();
+                let targets = self.stages.after(index, &sources)?;
+                parallel_for_each(group.into_iter().zip(targets).collect(), |(search, target)| {
+                    self.step(search, index, target)
+                })
             })?;
         }
     }
@@ -221,8 +228,8 @@ impl Bisection<'_> {
     fn step(self, search: &mut Search, index: usize, target: Option<Function>) -> Result<(), Error> {
         search.open.retain(|other| *other != index);
         let Some(target) = target else { return Ok(()) };
-        let target = match search.fault {
-            Some(fault) => fault.view(target),
+        let target = match search.defect {
+            Some(defect) => defect.view(target),
             None => target,
         };
         // Most passes leave most functions as they were.
@@ -230,7 +237,11 @@ impl Bisection<'_> {
             Some(seen) => seen.verdict.clone(),
             None => verdict(search.checker, self.globals, search.source, &target)?,
         };
-        match search.fault.map_or(Some(!is_decided(&verdict)), |fault| fault.shows_in(&verdict)) {
+        let holds = match search.defect {
+            Some(defect) => defect.shows_in(&verdict),
+            None => Some(!is_decided(&verdict)),
+        };
+        match holds {
             Some(true) => {
                 search.first = index;
                 search.open.retain(|other| *other < index);
@@ -238,20 +249,16 @@ impl Bisection<'_> {
             Some(false) => search.open.retain(|other| *other > index),
             None => {}
         }
-        search.seen.push(Seen { index, target, verdict });
+        search.seen.push(CheckedStage { index, target, verdict });
         Ok(())
     }
 }
 
 impl<'a> Search<'a> {
     /// `last` is a stage at which it is known to hold.
-    fn new(source: &'a Function, checker: &'a Checker, fault: Option<Fault>, last: usize) -> Self {
-        Search { source, checker, fault, open: (0..last).collect(), first: last, seen: Vec::new() }
+    fn new(source: &'a Function, checker: &'a Checker, defect: Option<Defect>, last: usize) -> Self {
+        Search { source, checker, defect, open: (0..last).collect(), first: last, seen: Vec::new() }
     }
-}
-
-fn is_late(checked: &Checked) -> bool {
-    matches!(checked.outcome, Outcome::Verdict(Verdict::Unknown(_)))
 }
 
 fn is_decided(verdict: &Verdict) -> bool {
@@ -259,7 +266,7 @@ fn is_decided(verdict: &Verdict) -> bool {
 }
 
 /// A lone item stays on its thread, so that a fuzz target never starts a pool.
-fn each<T: Send>(items: Vec<T>, work: impl Fn(T) -> Result<(), Error> + Sync + Send) -> Result<(), Error> {
+fn parallel_for_each<T: Send>(items: Vec<T>, work: impl Fn(T) -> Result<(), Error> + Sync + Send) -> Result<(), Error> {
     match items.len() {
         1 => items.into_iter().try_for_each(work),
         _ => items.into_par_iter().with_max_len(1).try_for_each(work),

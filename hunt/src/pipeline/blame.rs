@@ -1,34 +1,15 @@
 //! Which pass of a [`Pipeline`], and which rule, broke a function.
 
-use std::{fmt, slice};
+use std::slice;
 
 use mirtv_ir::{Function, Globals};
 use mirtv_proofs::Checker;
 
-use super::bisect::{Bisection, Fault, Stages};
-use super::{Checked, Error, Pipeline, built_in_pass, verdict};
+use super::bisect::{Bisection, Defect, Stages};
+use super::checking::verdict;
+use super::{Blame, Checked, Error, Pipeline, built_in_pass};
 
-/// The first pass whose output is wrong as the pipeline's is: a wrong value is put down to a wrong value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Blame {
-    pub pass: String,
-    /// Its position in [`Pipeline::passes`].
-    pub index: usize,
-    /// For a built-in pass, the name of the rule after which the function is wrong.
-    pub rule: Option<String>,
-    /// An earlier pass whose output was seen to be wrong in a milder way, which may be the root of this fault.
-    pub already_wrong_after: Option<String>,
-}
-
-impl fmt::Display for Blame {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.pass)?;
-        self.rule.iter().try_for_each(|rule| write!(f, ", rule {rule}"))
-    }
-}
-
-/// A pipeline, on the functions of one file.
+/// A pipeline's stages, each made by running its first passes on the functions of one file.
 pub(super) struct Prefixes<'a> {
     pub pipeline: &'a Pipeline,
     pub ir: Option<&'a str>,
@@ -62,10 +43,14 @@ impl Pipeline {
     ) -> Result<(), Error> {
         let globals = &Globals::of(ir.unwrap_or_default());
         let bisection = Bisection { stages: &Prefixes { pipeline: self, ir }, checker, globals };
-        let faults = bisection.blame(wrong.iter_mut().map(|(source, checked)| (*source, &mut **checked)).collect())?;
-        for ((source, checked), fault) in wrong.into_iter().zip(faults).filter(|_| self.llc().is_none()) {
+        let defects = bisection.blame(wrong.iter_mut().map(|(source, checked)| (*source, &mut **checked)).collect())?;
+        // Only the built-in passes name their rules.
+        if self.llc().is_some() {
+            return Ok(());
+        }
+        for ((source, checked), defect) in wrong.into_iter().zip(defects) {
             if let Some(blame) = &mut checked.blame {
-                blame.rule = self.wrong_rule(bisection, fault, source, blame.index)?;
+                blame.rule = self.wrong_rule(bisection, defect, source, blame.index)?;
             }
         }
         Ok(())
@@ -75,13 +60,15 @@ impl Pipeline {
     fn wrong_rule(
         &self,
         Bisection { checker, globals, .. }: Bisection,
-        fault: Fault,
+        defect: Defect,
         source: &Function,
         index: usize,
     ) -> Result<Option<String>, Error> {
-        let (lowering, pass) = (self.lowering(&source.target)?, built_in_pass(&self.passes[index])?);
-        let Ok(before) = self.prefix(index).explain(source)?.0 else { return Ok(None) };
+        let lowering = self.lowering(&source.target)?;
+        let pass = built_in_pass(&self.passes[index])?;
+        let (Ok(before), _) = self.prefix(index).explain(source)? else { return Ok(None) };
         let Ok(fired) = lowering.run(pass, &mut before.clone()) else { return Ok(None) };
+        // The function is right after `right` rules have fired, and wrong after `wrong`.
         let (mut right, mut wrong) = (0, fired.len());
         while wrong - right > 1 {
             let middle = right.midpoint(wrong);
@@ -89,7 +76,7 @@ impl Pipeline {
             if lowering.run_steps(pass, &mut partial, middle).is_err() {
                 return Ok(None);
             }
-            match fault.shows_in(&verdict(checker, globals, source, &fault.view(partial))?) {
+            match defect.shows_in(&verdict(checker, globals, source, &defect.view(partial))?) {
                 Some(true) => wrong = middle,
                 Some(false) => right = middle,
                 None => return Ok(None),

@@ -11,16 +11,16 @@ pub fn is_changed(source: &Function, target: &Function) -> bool {
         || !plain_insts(source).eq(plain_insts(target))
 }
 
-/// A register's type and class.
-type Kind = (Option<mirtv_ir::Type>, Option<mirtv_ir::Name>);
+type TypeAndClass = (Option<mirtv_ir::Type>, Option<mirtv_ir::Name>);
 
-/// Each instruction with its registers numbered as they appear, and the kinds of those.
-fn plain_insts(function: &Function) -> impl Iterator<Item = (Inst, Vec<Kind>)> {
+/// Each instruction with its registers numbered as they appear, and the types and classes of those.
+fn plain_insts(function: &Function) -> impl Iterator<Item = (Inst, Vec<TypeAndClass>)> {
     let mut numbers = FxHashMap::default();
     function.insts().map(move |inst| {
         let (mut inst, mut kinds) = (inst.clone(), Vec::new());
         let mut renumber = |reg: &mut RegOperand| {
-            (reg.flags, reg.tied) = (reg.flags - RegFlags::KILLED, None);
+            reg.flags -= RegFlags::KILLED;
+            reg.tied = None;
             let Reg::Virtual(vreg) = &mut reg.reg else { return };
             kinds.push((function.reg(*vreg).ty, function.reg(*vreg).class.clone()));
             let next = numbers.len() as u32;
@@ -36,7 +36,10 @@ fn plain_insts(function: &Function) -> impl Iterator<Item = (Inst, Vec<Kind>)> {
                 _ => {}
             }
         }
-        inst.memory.iter_mut().for_each(|access| (access.base, access.metadata) = (None, Vec::new()));
+        for access in &mut inst.memory {
+            access.base = None;
+            access.metadata.clear();
+        }
         (inst, kinds)
     })
 }

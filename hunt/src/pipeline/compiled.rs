@@ -3,15 +3,16 @@
 //! Where the IR has no meaning here, the output of `llc`'s translator is the source instead. That is only one of the lowerings
 //! which the IR allows, so SelectionDAG may be proved against it, and not refuted.
 
-use mirtv_frontend::Program;
 use mirtv_ir::{Function, Globals, Inst};
 use mirtv_llvm::{Compilation, Lowered, OwnPasses, Part};
 use mirtv_proofs::{Checker, Verdict};
 use mirtv_semantics::RESTS_ON_ACCURACY;
 
 use super::bisect::{Bisection, Stages};
+use super::checking::{outcome, parallel_map};
 use super::confirm::confirm_in_ir;
-use super::{Checked, Error, Origin, Outcome, Scope, map, outcome, source_of};
+use super::source::SourceModule;
+use super::{Checked, Error, Origin, Outcome, Scope};
 
 /// A module, and the passes of `llc`'s own pipeline that are checked on it.
 pub(super) struct Compiled<'a> {
@@ -23,20 +24,38 @@ pub(super) struct Compiled<'a> {
     pub confirm: bool,
 }
 
-/// A function's position among those of its part, its source, and what came of it.
-type Row = (usize, (Function, Checked));
+/// One function of a part, and what has come of it so far.
+struct Row {
+    /// Among the functions of its part.
+    position: usize,
+    source: Function,
+    checked: Checked,
+}
+
+/// What came of the check of a function against its IR.
+enum Attempt {
+    /// The outcome stands.
+    Final { source: Box<Function>, outcome: Outcome },
+    /// It is `unsupported` for this reason, and the translator's output is to be tried as the source.
+    FallBack {
+        why: String,
+        /// The outcome against the output of the first pass, if that has been checked already.
+        against_first: Option<Outcome>,
+    },
+}
 
 impl Compiled<'_> {
     /// Checks the functions that are wanted, by their position in the module.
     pub(super) fn check(&self, is_wanted: impl Fn(usize) -> bool) -> Result<(Scope, Vec<(Function, Checked)>), Error> {
-        let (mut all, mut positions) = (Vec::new(), 0..);
+        let mut all = Vec::new();
+        let mut positions = 0..;
         for mut part in self.compilation.run(self.own, self.count)? {
             let mut pairs = std::mem::take(&mut part.functions);
             pairs.retain(|_| positions.next().is_some_and(&is_wanted));
             all.extend(self.check_part(&part, pairs)?);
         }
-        let mut passes = self.passes().to_vec();
-        passes.splice(0..0, [self.own.selector().to_owned()]);
+        let mut passes = vec![self.own.selector().to_owned()];
+        passes.extend_from_slice(self.passes());
         Ok((Scope { is_translated: true, ..Scope::of(&passes) }, all))
     }
 
@@ -45,111 +64,148 @@ impl Compiled<'_> {
         &checkable[..self.count.unwrap_or(usize::MAX).min(checkable.len())]
     }
 
+    /// Whether the first pass is GlobalISel's translator, and there are others that can be checked against its output.
+    fn goes_past_translator(&self) -> bool {
+        self.own.is_global() && self.passes().len() >= 2
+    }
+
     /// `pairs` has each function as the first pass leaves it, and as the last does.
     fn check_part(&self, part: &Part, pairs: Vec<(Function, Lowered)>) -> Result<Vec<(Function, Checked)>, Error> {
         let text = part.ir.as_deref().unwrap_or_default();
-        let (program, globals) = (Program::read(text), &Globals::of(text));
-        let attempts = map(&pairs, |(first, lowered)| {
-            let source = match (&program, lowered) {
-                (_, Err(why)) => return Ok(Ok((first.clone(), Outcome::Failed(why.clone())))),
-                (Err(error), _) => Err(format!("the IR cannot be read: {error}")),
-                (Ok(program), _) => {
-                    source_of(program, first, text, Some(self.compilation.llc())).map_err(|why| why.to_string())
-                }
-            };
-            let source = match source {
-                Ok(source) => source,
-                Err(why) => return Ok(Err(why)),
-            };
-            match outcome(self.checker, globals, &source, lowered)? {
-                Outcome::Verdict(Verdict::Unsupported(why))
-                    if self.translator_helps(&why, globals, first, lowered)? =>
-                {
-                    Ok(Err(why))
-                }
-                outcome => Ok(Ok((source, outcome))),
-            }
-        })?;
+        let module = SourceModule::read(text);
+        let globals = &Globals::of(text);
+        let attempts = parallel_map(&pairs, |(first, last)| self.check_against_ir(&module, globals, first, last))?;
+
         let (mut from_ir, mut others) = (Vec::new(), Vec::new());
-        for (position, ((first, lowered), attempt)) in pairs.into_iter().zip(attempts).enumerate() {
-            let (source, outcome, is_own) = match attempt {
-                Ok((source, outcome)) => (source, outcome, true),
-                Err(why) => (first.clone(), Outcome::Verdict(Verdict::Unsupported(why)), false),
+        for (position, ((first, last), attempt)) in pairs.into_iter().zip(attempts).enumerate() {
+            let row = |source, outcome| {
+                let checked = Checked { origin: Some(Origin::Ir), ..Checked::new(outcome, last.ok()) };
+                Row { position, source, checked }
             };
-            let is_unsupported = matches!(outcome, Outcome::Verdict(Verdict::Unsupported(_)));
-            let mut checked = Checked::new(outcome, lowered.ok());
-            checked.origin = Some(Origin::Ir);
-            // LLVM's translator gives some intrinsics the memory operands without which they have no meaning here.
-            if !is_own || is_unsupported && may_access_by_intrinsic(&source) {
-                others.push((position, (first, checked)));
-            } else {
-                from_ir.push((position, (source, checked)));
+            match attempt {
+                Attempt::Final { source, outcome } => from_ir.push(row(*source, outcome)),
+                Attempt::FallBack { why, against_first } => {
+                    others.push((row(first, Outcome::unsupported(why)), against_first))
+                }
             }
         }
         let mut rows = self.follow_up(part, globals, self.passes(), from_ir)?;
         rows.extend(self.fall_back(part, globals, others)?);
-        rows.sort_by_key(|(position, _)| *position);
-        Ok(rows.into_iter().map(|(_, row)| row).collect())
+        rows.sort_by_key(|row| row.position);
+        Ok(rows.into_iter().map(|row| (row.source, row.checked)).collect())
     }
 
-    /// Whether what is `unsupported` against the IR, for that reason, is modelled against `first`, GlobalISel's own start.
-    fn translator_helps(&self, why: &str, globals: &Globals, first: &Function, last: &Lowered) -> Result<bool, Error> {
-        if !self.own.is_global() || self.passes().len() < 2 || why.contains(RESTS_ON_ACCURACY) {
-            return Ok(false);
+    fn check_against_ir(
+        &self,
+        module: &SourceModule,
+        globals: &Globals,
+        first: &Function,
+        last: &Lowered,
+    ) -> Result<Attempt, Error> {
+        if let Err(why) = last {
+            return Ok(Attempt::Final { source: Box::new(first.clone()), outcome: Outcome::Failed(why.clone()) });
         }
-        Ok(!matches!(outcome(self.checker, globals, first, last)?, Outcome::Verdict(Verdict::Unsupported(_))))
+        let source = match module.source_of(first, self.compilation.llc()) {
+            Ok(source) => Box::new(source),
+            Err(why) => return Ok(Attempt::FallBack { why, against_first: None }),
+        };
+        let why = match outcome(self.checker, globals, &source, last)? {
+            Outcome::Verdict(Verdict::Unsupported(why)) => why,
+            outcome => return Ok(Attempt::Final { source, outcome }),
+        };
+
+        let against_first = if self.goes_past_translator() && !why.contains(RESTS_ON_ACCURACY) {
+            Some(outcome(self.checker, globals, first, last)?)
+        } else {
+            None
+        };
+        let translator_helps = !matches!(against_first, None | Some(Outcome::Verdict(Verdict::Unsupported(_))));
+        // LLVM's translator gives some intrinsics the memory operands without which they have no meaning here.
+        if translator_helps || may_access_by_intrinsic(&source) {
+            Ok(Attempt::FallBack { why, against_first })
+        } else {
+            Ok(Attempt::Final { source, outcome: Outcome::unsupported(why) })
+        }
     }
 
-    /// Checks against the translator's output the functions whose verdict says why their IR is no source.
-    fn fall_back(&self, part: &Part, globals: &Globals, mut rows: Vec<Row>) -> Result<Vec<Row>, Error> {
-        if rows.is_empty() || self.own.is_global() && self.passes().len() < 2 {
-            return Ok(rows);
+    /// Checks against the translator's output the functions whose verdict says why their IR is no source. Each comes with
+    /// its outcome against the first pass, if that is known.
+    fn fall_back(&self, part: &Part, globals: &Globals, rows: Vec<(Row, Option<Outcome>)>) -> Result<Vec<Row>, Error> {
+        if !rows.is_empty() && self.goes_past_translator() {
+            return self.fall_back_to_first_pass(part, globals, rows);
         }
-        if self.own.is_global() {
-            let outcomes = map(&rows, |(_, (source, checked))| self.outcome(globals, source, checked))?;
-            rows.iter_mut().zip(outcomes).for_each(|((_, (_, checked)), outcome)| trust_translator(checked, outcome));
-            return self.follow_up(part, globals, &self.passes()[1..], rows);
+        let rows: Vec<Row> = rows.into_iter().map(|(row, _)| row).collect();
+        if rows.is_empty() || self.own.is_global() { Ok(rows) } else { self.fall_back_to_translation(part, rows) }
+    }
+
+    /// For GlobalISel, which starts from the translator's output itself. Any verdict counts.
+    fn fall_back_to_first_pass(
+        &self,
+        part: &Part,
+        globals: &Globals,
+        rows: Vec<(Row, Option<Outcome>)>,
+    ) -> Result<Vec<Row>, Error> {
+        let outcomes = parallel_map(&rows, |(row, known)| match known {
+            Some(outcome) => Ok(outcome.clone()),
+            None => self.outcome_against(globals, &row.source, &row.checked),
+        })?;
+        let mut checked_rows = Vec::new();
+        for ((mut row, _), outcome) in rows.into_iter().zip(outcomes) {
+            trust_translator(&mut row.checked, outcome);
+            checked_rows.push(row);
         }
+        self.follow_up(part, globals, &self.passes()[1..], checked_rows)
+    }
+
+    /// For SelectionDAG, beside which the translator must be run. Only a proof counts.
+    fn fall_back_to_translation(&self, part: &Part, mut rows: Vec<Row>) -> Result<Vec<Row>, Error> {
         let Some(translated) = self.compilation.translation(part)? else { return Ok(rows) };
         let globals = &Globals::of(translated.ir.as_deref().unwrap_or_default());
-        let sources = map(&rows, |(_, (first, checked))| {
-            let source = translated.functions.iter().find(|it| it.name == first.name && !it.properties.failed_isel);
-            source.map(|source| Ok((source.clone(), self.outcome(globals, source, checked)?))).transpose()
+        let results = parallel_map(&rows, |row| {
+            let is_its_translation = |it: &&Function| it.name == row.source.name && !it.properties.failed_isel;
+            let Some(source) = translated.functions.iter().find(is_its_translation) else { return Ok(None) };
+            Ok(Some((source.clone(), self.outcome_against(globals, source, &row.checked)?)))
         })?;
-        for ((_, (source, checked)), found) in rows.iter_mut().zip(sources) {
-            if let Some((translated, outcome @ Outcome::Verdict(Verdict::Proved))) = found {
-                *source = translated;
-                trust_translator(checked, outcome);
+        for (row, result) in rows.iter_mut().zip(results) {
+            if let Some((source, outcome @ Outcome::Verdict(Verdict::Proved))) = result {
+                row.source = source;
+                trust_translator(&mut row.checked, outcome);
             }
         }
         Ok(rows)
     }
 
-    fn outcome(&self, globals: &Globals, source: &Function, checked: &Checked) -> Result<Outcome, Error> {
+    /// The outcome of the target of `checked` against another source.
+    fn outcome_against(&self, globals: &Globals, source: &Function, checked: &Checked) -> Result<Outcome, Error> {
         outcome(self.checker, globals, source, &checked.target.clone().ok_or_else(String::new))
     }
 
+    /// Searches `passes` for how far each function is proved, or for the one to blame. Runs each miscompile on request.
     fn follow_up(&self, part: &Part, globals: &Globals, passes: &[String], rows: Vec<Row>) -> Result<Vec<Row>, Error> {
-        let (positions, mut functions): (Vec<usize>, Vec<_>) = rows.into_iter().unzip();
+        let positions: Vec<usize> = rows.iter().map(|row| row.position).collect();
+        let mut functions: Vec<_> = rows.into_iter().map(|row| (row.source, row.checked)).collect();
         let stages = &Stops { compilation: self.compilation, part, passes };
         Bisection { stages, checker: self.checker, globals }.follow_up(&mut functions)?;
-        // All of SelectionDAG's work shows in one stage.
-        let blames = functions.iter_mut().filter_map(|(_, checked)| checked.blame.as_mut());
-        blames.filter(|it| it.index == 0 && !self.own.is_global()).for_each(|it| it.pass = self.own.selector().into());
+        for blame in functions.iter_mut().filter_map(|(_, checked)| checked.blame.as_mut()) {
+            // All of SelectionDAG's work shows in one stage.
+            if blame.index == 0 && !self.own.is_global() {
+                blame.pass = self.own.selector().into();
+            }
+        }
         if self.confirm {
             confirm_in_ir(&self.compilation.unfinished(part), globals, &mut functions);
         }
-        Ok(positions.into_iter().zip(functions).collect())
+        let row = |(position, (source, checked))| Row { position, source, checked };
+        Ok(positions.into_iter().zip(functions).map(row).collect())
     }
 }
 
 fn may_access_by_intrinsic(source: &Function) -> bool {
-    source
-        .insts()
-        .filter_map(Inst::intrinsic)
-        .any(|name| ["load", "store", "atomic", ".ld", ".st"].iter().any(|word| name.contains(word)))
+    const WORDS: [&str; 5] = ["load", "store", "atomic", ".ld", ".st"];
+    source.insts().filter_map(Inst::intrinsic).any(|name| WORDS.iter().any(|word| name.contains(word)))
 }
 
+/// Replaces the outcome against the IR, whose reason then says why the translator is trusted.
 fn trust_translator(checked: &mut Checked, outcome: Outcome) {
     let why = std::mem::replace(&mut checked.outcome, outcome).reason().unwrap_or_default().to_owned();
     checked.origin = Some(Origin::Translator(why));

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::pipeline::Outcome;
+use super::Outcome;
 
 /// Functions by the name of their verdict. It prints as shares: `99.1% proved, 0.9% unknown`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,9 +6,12 @@
 mod bisect;
 mod blame;
 mod changed;
+mod checking;
 mod compiled;
 pub(crate) mod confirm;
+mod confirmation;
 pub(crate) mod counts;
+mod error;
 pub(crate) mod flags;
 mod floats;
 pub mod lit;
@@ -18,27 +21,30 @@ mod run;
 mod source;
 mod verify;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-pub use blame::Blame;
-#[doc(hidden)]
-pub use changed::is_changed;
-pub use confirm::{Confirmation, RealResult, RealRun};
-#[doc(hidden)]
-pub use floats::Floats;
-pub use floats::Numbers;
 use mirtv_ir::{Arch, Function, Globals, Module, Target};
 use mirtv_llvm::Llc;
 pub use mirtv_llvm::Lowered;
 use mirtv_passes::{Fired, Lowering, Pass};
-use mirtv_proofs::{Checker, InternalError, Verdict};
-pub use outcome::{Checked, Outcome};
-use rayon::prelude::*;
-pub use run::Scope;
+use mirtv_proofs::Checker;
 use rustc_hash::FxHashSet;
-pub use source::{Origin, source_of};
-pub use verify::{Selector, Verify};
 
+pub(crate) use self::checking::with_timeout;
+use self::checking::{outcome, parallel_map};
+pub use self::error::Error;
+pub use self::floats::Numbers;
+pub use self::outcome::{Blame, Checked, Outcome};
+pub use self::run::Scope;
+pub use self::source::Origin;
+pub use self::verify::{Selector, Verify};
+#[doc(hidden)]
+pub use self::{
+    changed::is_changed,
+    confirmation::{Confirmation, RealResult, RealRun},
+    floats::Floats,
+    source::source_of,
+};
 use crate::programs::float::modes::has_attributes;
 
 /// A list of passes, and the compiler that runs them. Each function is lowered for its own target.
@@ -55,26 +61,13 @@ enum Compiler {
     Llc(Llc),
 }
 
-/// Why a pipeline could not run at all. What goes wrong with one function is an [`Outcome`] instead.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    #[error("{0}")]
-    Usage(String),
-    #[error(transparent)]
-    Llc(#[from] mirtv_llvm::Error),
-    #[error("in function {function}: {error}")]
-    Internal { function: String, error: InternalError },
-}
-
 impl Pipeline {
     /// From generic MIR to machine instructions.
     pub const DEFAULT_PASSES: [&str; 3] = ["legalizer", "regbankselect", "instruction-select"];
 
     /// The built-in passes, by LLVM's names.
     pub fn built_in(passes: &[impl AsRef<str>]) -> Result<Pipeline, Error> {
-        let lowerings = Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok());
-        Pipeline::with_lowerings(lowerings.collect(), passes)
+        Pipeline::with_lowerings(stock_lowerings(), passes)
     }
 
     /// The built-in passes as the caller has set them up, for those CPUs only.
@@ -111,8 +104,10 @@ impl Pipeline {
 
     /// The same pipeline, whose `llc` stops work at `deadline`.
     pub(crate) fn with_deadline(&self, deadline: Instant) -> Pipeline {
-        self.llc()
-            .map_or_else(|| self.clone(), |llc| Pipeline::with_llc(llc.clone().with_deadline(deadline), &self.passes))
+        match self.llc() {
+            Some(llc) => Pipeline::with_llc(llc.clone().with_deadline(deadline), &self.passes),
+            None => self.clone(),
+        }
     }
 
     /// The same pipeline with only the passes at these positions.
@@ -129,14 +124,15 @@ impl Pipeline {
             }
             return Ok(llc.lower(&self.passes, ir, &functions.iter().collect::<Vec<_>>())?);
         }
-        map(functions, |function| Ok(self.explain(function)?.0))
+        parallel_map(functions, |function| Ok(self.explain(function)?.0))
     }
 
     /// Only IR can tell `llc` of a function's attributes, and it can define each name once.
     fn lower_with_attributes(&self, functions: &[Function]) -> Result<Vec<Lowered>, Error> {
         let names: FxHashSet<&String> = functions.iter().map(|function| &function.name).collect();
+        let batch_size = if names.len() == functions.len() { functions.len() } else { 1 };
         let mut results = Vec::new();
-        for batch in functions.chunks(if names.len() == functions.len() { functions.len() } else { 1 }) {
+        for batch in functions.chunks(batch_size) {
             let ir = Module::stating_target(batch.to_vec()).ir.unwrap_or_default();
             results.extend(self.lower(Some(&ir), batch)?);
         }
@@ -185,9 +181,10 @@ impl Pipeline {
         ir: Option<&str>,
         functions: &[Function],
     ) -> Result<Vec<Checked>, Error> {
-        let (lowered, globals) = (self.lower(ir, functions)?, Globals::of(ir.unwrap_or_default()));
+        let lowered = self.lower(ir, functions)?;
+        let globals = Globals::of(ir.unwrap_or_default());
         let pairs: Vec<_> = functions.iter().zip(&lowered).collect();
-        let outcomes = map(&pairs, |(source, lowered)| outcome(checker, &globals, source, lowered))?;
+        let outcomes = parallel_map(&pairs, |(source, lowered)| outcome(checker, &globals, source, lowered))?;
         Ok(outcomes.into_iter().zip(lowered).map(|(outcome, target)| Checked::new(outcome, target.ok())).collect())
     }
 
@@ -204,38 +201,14 @@ impl Pipeline {
     }
 }
 
+/// The built-in passes of each CPU that has them.
+pub(crate) fn stock_lowerings() -> Vec<Lowering> {
+    Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok()).collect()
+}
+
 fn built_in_pass(name: &str) -> Result<Pass, Error> {
     Pass::from_name(name).ok_or_else(|| {
         let known = Pass::ALL.map(Pass::name).join(", ");
         Error::Usage(format!("there is no built-in pass `{name}`, only {known}; for others, use --llc"))
     })
-}
-
-fn outcome(checker: &Checker, globals: &Globals, source: &Function, lowered: &Lowered) -> Result<Outcome, Error> {
-    match lowered {
-        Ok(target) => verdict(checker, globals, source, target).map(Outcome::Verdict),
-        Err(why) => Ok(Outcome::Failed(why.clone())),
-    }
-}
-
-fn verdict(checker: &Checker, globals: &Globals, source: &Function, target: &Function) -> Result<Verdict, Error> {
-    checker
-        .check_with(globals, source, target)
-        .map_err(|error| Error::Internal { function: source.name.clone(), error })
-}
-
-/// A lone item stays on its thread, so that a fuzz target never starts a pool.
-fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> Result<U, Error> + Sync + Send) -> Result<Vec<U>, Error> {
-    match items {
-        [item] => Ok(vec![work(item)?]),
-        // Collected whole, so that the error is that of the first item whichever thread meets one first.
-        _ => items.par_iter().with_max_len(1).map(work).collect::<Vec<_>>().into_iter().collect(),
-    }
-}
-
-/// A checker like `checker`, with at most `limit` for each function.
-pub(crate) fn with_timeout(checker: &Checker, limit: Duration) -> Checker {
-    let mut options = checker.options().clone();
-    options.timeout = options.timeout.min(limit);
-    Checker::new(options)
 }

@@ -1,9 +1,11 @@
 //! What became of one function.
 
+use std::fmt;
+
 use mirtv_ir::Function;
 use mirtv_proofs::{Counterexample, Verdict};
 
-use super::{Blame, Confirmation, Origin};
+use super::{Confirmation, Origin};
 
 /// A function's outcome, with what is needed to show it.
 #[derive(Clone, Debug)]
@@ -20,6 +22,7 @@ pub struct Checked {
     /// Where `target` was read from a test's checks, their prefix.
     pub prefix: Option<String>,
     /// For a miscompile, on request: what the compiled code does when it is run.
+    #[doc(hidden)]
     pub confirmation: Option<Confirmation>,
     /// For a function of LLVM IR, what stands for it as the source.
     pub origin: Option<Origin>,
@@ -40,6 +43,7 @@ impl Checked {
     }
 }
 
+/// The checker's verdict, unless there was no output to check.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Verdict(Verdict),
@@ -77,5 +81,40 @@ impl Outcome {
 
     pub fn is_miscompile(&self) -> bool {
         self.counterexample().is_some()
+    }
+
+    pub(crate) fn is_unknown(&self) -> bool {
+        matches!(self, Outcome::Verdict(Verdict::Unknown(_)))
+    }
+
+    pub(crate) fn unsupported(why: impl Into<String>) -> Outcome {
+        Outcome::Verdict(Verdict::Unsupported(why.into()))
+    }
+}
+
+/// The first pass whose output is wrong as the pipeline's is: a wrong value is put down to a wrong value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Blame {
+    pub pass: String,
+    /// Its position in [`Pipeline::passes`](super::Pipeline::passes).
+    pub index: usize,
+    /// For a built-in pass, the name of the rule after which the function is wrong.
+    pub rule: Option<String>,
+    /// An earlier pass whose output was seen to be wrong in a milder way, which may be the root of this fault.
+    pub already_wrong_after: Option<String>,
+}
+
+impl Blame {
+    /// The pass at `index`, with nothing known of a rule or of earlier passes.
+    pub(crate) fn on_pass(pass: &str, index: usize) -> Blame {
+        Blame { pass: pass.to_owned(), index, rule: None, already_wrong_after: None }
+    }
+}
+
+impl fmt::Display for Blame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.pass)?;
+        self.rule.iter().try_for_each(|rule| write!(f, ", rule {rule}"))
     }
 }

@@ -3,12 +3,13 @@
 
 use std::sync::Arc;
 
-use mirtv_frontend::Program;
 use mirtv_ir::{Function, Globals};
 use mirtv_llvm::Lowered;
 
-use super::{Error, Verify, source_of};
+use super::source::SourceModule;
+use super::{Error, Verify};
 
+/// A function of LLVM IR, and the code that `llc` made of it.
 pub(crate) struct Pair {
     pub(crate) name: String,
     /// The function as the checker reads it, or why it has no meaning here.
@@ -19,15 +20,14 @@ pub(crate) struct Pair {
 
 impl Verify {
     pub(crate) fn pairs(&self, ir: &[u8]) -> Result<Vec<Pair>, Error> {
-        let (mut pairs, llc) = (Vec::new(), &self.llc_with_selector());
+        let llc = self.llc_with_selector();
+        let mut pairs = Vec::new();
         for part in self.compile(ir)? {
             let text = part.ir.as_deref().unwrap_or_default();
-            let (program, globals) = (Program::read(text), Arc::new(Globals::of(text)));
+            let module = SourceModule::read(text);
+            let globals = Arc::new(Globals::of(text));
             for (first, lowered) in part.functions {
-                let source = match &program {
-                    Ok(program) => source_of(program, &first, text, Some(llc)).map_err(|why| why.to_string()),
-                    Err(error) => Err(format!("the IR cannot be read: {error}")),
-                };
+                let source = module.source_of(&first, &llc);
                 pairs.push(Pair { name: first.name, source, lowered, globals: globals.clone() });
             }
         }

@@ -2,7 +2,6 @@
 
 use mirtv_ir::{Function, Target};
 use mirtv_llvm::RunLine;
-use mirtv_proofs::Verdict;
 
 use super::{Checked, Outcome};
 
@@ -42,6 +41,7 @@ pub struct Scope {
 }
 
 impl Scope {
+    #[doc(hidden)]
     pub fn of(passes: &[String]) -> Scope {
         Scope { is_translated: false, passes: passes.first().cloned().zip(passes.last().cloned()) }
     }
@@ -51,11 +51,12 @@ impl Scope {
         if let Some(list) = run.option("passes") {
             return Scope::of(&Vec::from_iter(list.split(',').map(str::to_owned)));
         }
-        let bound = |at: &str, beside: &str, side: &str| {
-            run.option(at).map(str::to_owned).or_else(|| Some(format!("the pass {side} {}", run.option(beside)?)))
-        };
-        let first = bound("start-before", "start-after", "after").unwrap_or("llc's first pass".into());
-        match bound("stop-after", "stop-before", "before") {
+        let named = |option: &str| run.option(option).map(str::to_owned);
+        let first = named("start-before")
+            .or_else(|| Some(format!("the pass after {}", run.option("start-after")?)))
+            .unwrap_or("llc's first pass".into());
+        let last = named("stop-after").or_else(|| Some(format!("the pass before {}", run.option("stop-before")?)));
+        match last {
             Some(last) if run.passes.is_empty() => Scope { is_translated: false, passes: Some((first, last)) },
             _ => Scope::of(&run.passes),
         }
@@ -87,6 +88,6 @@ pub(super) fn unsupported(
     target: &Target,
     why: &str,
 ) -> Vec<(Function, Checked)> {
-    let checked = Checked::new(Outcome::Verdict(Verdict::Unsupported(why.to_owned())), None);
+    let checked = Checked::new(Outcome::unsupported(why), None);
     names.into_iter().map(|name| (Function::new(name, target.clone()), checked.clone())).collect()
 }

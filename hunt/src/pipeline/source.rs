@@ -24,6 +24,24 @@ impl Origin {
     }
 }
 
+/// The IR that a selector was given, read once for all of its functions.
+pub(super) struct SourceModule<'a> {
+    text: &'a str,
+    program: Result<Program, String>,
+}
+
+impl<'a> SourceModule<'a> {
+    pub(super) fn read(text: &'a str) -> SourceModule<'a> {
+        SourceModule { text, program: Program::read(text).map_err(|error| format!("the IR cannot be read: {error}")) }
+    }
+
+    /// As [`source_of`]. The error says why the function has no meaning here.
+    pub(super) fn source_of(&self, lowered: &Function, llc: &Llc) -> Result<Function, String> {
+        let program = self.program.as_ref().map_err(String::clone)?;
+        source_of(program, lowered, self.text, Some(llc)).map_err(|why| why.to_string())
+    }
+}
+
 /// The function of `program` that `lowered` was compiled from, as generic MIR with its arguments where `lowered` must have
 /// them. `lowered_ir` opens the file of `lowered`. With no `llc`, the conventions are those of the newest LLVM.
 pub fn source_of(
@@ -50,6 +68,7 @@ fn named_global(operand: &Operand) -> Option<Name> {
     }
 }
 
+/// The value of the last `-target-abi=NAME` or `-target-abi NAME`.
 fn abi(args: &[String]) -> Option<String> {
     let at = args.iter().rposition(|arg| arg.trim_start_matches('-').split('=').next() == Some("target-abi"))?;
     args[at].split_once('=').map(|(_, name)| name.to_owned()).or_else(|| args.get(at + 1).cloned())

@@ -33,6 +33,7 @@ pub struct Verify {
     /// The last pass to check. `None` for the last one that leaves the code in SSA form.
     pub stop_after: Option<String>,
     /// Whether to run the compiled code of each miscompile.
+    #[doc(hidden)]
     pub confirm: bool,
 }
 
@@ -48,6 +49,7 @@ impl Verify {
     }
 
     /// Checks the functions that are wanted, by their position in the module.
+    #[doc(hidden)]
     pub fn check_some(&self, checker: &Checker, ir: &[u8], is_wanted: impl Fn(usize) -> bool) -> Result<Run, Error> {
         let (compilation, own, count) = &self.plan(ir)?;
         let compiled = Compiled { checker, compilation, own, count: *count, confirm: self.confirm };
@@ -69,14 +71,16 @@ impl Verify {
         Ok((compilation, own, count))
     }
 
+    /// `llc` with the options for the selector and the level, unless its own arguments state those.
     pub(crate) fn llc_with_selector(&self) -> Llc {
         let given = || self.llc.args().iter().map(|arg| arg.trim_start_matches('-'));
-        let level = (!given().any(|arg| arg.starts_with('O'))).then(|| format!("-O{}", self.opt));
-        let llc = match given().any(|arg| arg.split('=').next() == Some("global-isel")) {
-            true => self.llc.clone(),
-            false => self.llc.clone().with_global_isel(self.isel == Selector::Global),
-        };
-        llc.with_args(level)
+        let states_level = given().any(|arg| arg.starts_with('O'));
+        let states_selector = given().any(|arg| arg.split('=').next() == Some("global-isel"));
+        let mut llc = self.llc.clone();
+        if !states_selector {
+            llc = llc.with_global_isel(self.isel == Selector::Global);
+        }
+        llc.with_args((!states_level).then(|| format!("-O{}", self.opt)))
     }
 }
 

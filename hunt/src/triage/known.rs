@@ -16,6 +16,7 @@ pub struct Known {
 }
 
 /// One line of the list.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 pub struct Entry {
     line: u32,
@@ -54,6 +55,7 @@ impl Known {
         Ok(Known { entries })
     }
 
+    #[doc(hidden)]
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }

@@ -83,11 +83,13 @@ impl<'a> Campaign<'a> {
     }
 
     /// Whether `folder` holds a campaign of the same compiler, passes and target.
+    #[doc(hidden)]
     pub fn fits(&self, folder: &Path) -> bool {
         Folder::existing(folder, &self.identity()).is_some()
     }
 
     /// Whether `folder` holds a run of the same programs too, which [`Campaign::run`] would go on with.
+    #[doc(hidden)]
     pub fn has_begun(&self, folder: &Path) -> bool {
         let identity = &self.identity();
         Folder::existing(folder, identity).is_some_and(|folder| folder.has_run(identity))

@@ -16,7 +16,7 @@ use mirtv_ir::{Flags, Function, Target, parse, verify};
 use mirtv_passes::{Fired, Lowering, Pass};
 use mirtv_proofs::{Checker, Engine, Options, Verdict};
 
-use crate::pipeline::{Outcome, Pipeline};
+use crate::pipeline::{Outcome, Pipeline, stock_lowerings};
 use crate::programs::dice::{Dice, Seeded, Stretched};
 use crate::programs::mutate::mutate;
 use crate::{Counts, Error, Failure, Generator, Ops};
@@ -251,10 +251,6 @@ impl Fuzzer {
             (auto, _) => Ok(auto.name()),
         }
     }
-}
-
-fn stock_lowerings() -> Vec<Lowering> {
-    Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok()).collect()
 }
 
 /// The report of a target that no process watches, such as one of `-jobs`.

@@ -18,41 +18,7 @@ use mirtv_semantics::Inputs;
 use rayon::prelude::*;
 
 use self::model::{Behaviour, Model, Picks};
-use super::{Checked, Pipeline};
-
-/// What became of the wish to run a miscompiled function.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Confirmation {
-    Ran(RealRun),
-    /// Why it was not run, or why its run tells nothing.
-    NotRun(String),
-}
-
-/// One run of compiled code.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct RealRun {
-    /// Names and values, as in a counterexample.
-    pub input: Vec<(String, String)>,
-    /// Whether that is another input than the counterexample's, with other addresses.
-    pub is_moved: bool,
-    pub wrong: Vec<RealResult>,
-}
-
-impl RealRun {
-    pub fn is_wrong(&self) -> bool {
-        !self.wrong.is_empty()
-    }
-}
-
-/// A register or an address that the code left wrong; or `behaviour`, if it did not return.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct RealResult {
-    pub place: String,
-    pub expected: String,
-    pub got: String,
-}
+use super::{Checked, Confirmation, Pipeline, RealResult, RealRun};
 
 /// A pair of functions, and the checker's counterexample.
 pub(crate) struct Alarm<'a> {
@@ -126,7 +92,9 @@ impl<'a> Alarm<'a> {
     }
 
     fn run(&self, finished: &Finished) -> Result<RealRun, String> {
-        finished.obstacle(&self.source.name).map_or(Ok(()), Err)?;
+        if let Some(why) = finished.obstacle(&self.source.name) {
+            return Err(why);
+        }
         let model = Model::new(self, &finished.program)?;
         let (inputs, is_moved) = moving::to_real_addresses(&model)?;
         let behaviour = model.steady_behaviour(&inputs)?;
@@ -141,13 +109,13 @@ impl<'a> Alarm<'a> {
 
         let call = results::call(&model, &inputs, &behaviour);
         let compare = |states: [&State; 2]| self.compare(&model, &inputs, is_moved, &behaviour, states);
-        let mut wrong = self.make(&finished.program, &call, compare)?;
+        let mut wrong = self.call(&finished.program, &call, compare)?;
         if wrong.is_empty() && !call.state.memory.is_empty() {
-            wrong = self.make(&finished.program, &results::with_marked_memory(call, &behaviour), compare)?;
+            wrong = self.call(&finished.program, &results::with_marked_memory(call, &behaviour), compare)?;
         }
         let input = model.listed(&inputs, &behaviour);
-        let is_of_rules = self.got.iter().all(|(place, _)| *place == Difference::BEHAVIOUR);
-        if wrong.is_empty() && is_of_rules && obstacles::has_volatile_access(self.source) {
+        let only_breaks_rules = self.got.iter().all(|(place, _)| *place == Difference::BEHAVIOUR);
+        if wrong.is_empty() && only_breaks_rules && obstacles::has_volatile_access(self.source) {
             return Err("its results are right, and a run does not show its volatile accesses".into());
         }
         match behaviour.doubt.filter(|_| !wrong.is_empty()) {
@@ -157,7 +125,7 @@ impl<'a> Alarm<'a> {
     }
 
     /// Makes the call, and gives what is wrong. `compare` is given the states before and after it, if it returns.
-    fn make(
+    fn call(
         &self,
         program: &Program,
         call: &Call,
@@ -166,7 +134,8 @@ impl<'a> Alarm<'a> {
         let no_return = |got: &str| {
             Ok(vec![RealResult { place: Difference::BEHAVIOUR.into(), expected: "returns".into(), got: got.into() }])
         };
-        match &program.run(std::slice::from_ref(call)).map_err(|error| error.message().to_owned())?[0] {
+        let endings = program.run(std::slice::from_ref(call)).map_err(|error| error.message().to_owned())?;
+        match &endings[0] {
             Ending::Returned(after) => compare([&call.state, after]),
             Ending::Unmappable => Err("its memory cannot be mapped".into()),
             Ending::Faulted(Signal::IllegalInstruction) => {
@@ -199,9 +168,10 @@ impl<'a> Alarm<'a> {
             return Ok(wrong);
         }
         let mut others = Picks::others().filter_map(|picks| model.behaviour(inputs, picks).ok());
-        match others.any(|other| results::wrong(&other, states).is_empty()) {
-            true => Ok(Vec::new()),
-            false => Err("its result may be one that the source can pick for an undef or a NaN".into()),
+        if others.any(|other| results::wrong(&other, states).is_empty()) {
+            Ok(Vec::new())
+        } else {
+            Err("its result may be one that the source can pick for an undef or a NaN".into())
         }
     }
 }

@@ -22,6 +22,7 @@ use crate::programs::dice::Quick;
 
 /// An epilogue may change these.
 const FLAGS: [&str; 2] = ["nzcv", "eflags"];
+/// The interpreter's limits: on the trips round loops, and on the values that it computes.
 const ROUNDS: u32 = 10_000;
 const MOST_VALUES: usize = 2_000_000;
 /// How many picks of the source are tried beside the usual one.
@@ -33,11 +34,13 @@ const FLIP: u64 = 0x2aaa_0000_0000;
 /// Between two of its objects. The low bits make their addresses differ in those too.
 const FRAME_STEP: u64 = 0x10_5550;
 
+/// The interpreter, set up for one alarm and for the program that holds its code.
 pub(super) struct Model<'a> {
     pub alarm: &'a Alarm<'a>,
     pub program: &'a Program,
     /// The bytes of each register unit that a call can set.
     pub units: BTreeMap<String, usize>,
+    /// For the source alone, and for the source with its target.
     alone: Setting<'a>,
     pair: Setting<'a>,
     /// The units in which a caller finds what the function left there.
@@ -104,13 +107,6 @@ impl<'a> Model<'a> {
     pub(super) fn new(alarm: &'a Alarm<'a>, program: &'a Program) -> Result<Model<'a>, String> {
         let Alarm { source, target, globals, .. } = *alarm;
         let setting = |other| Setting::new(source, other, globals).map_err(cannot_interpret);
-        let description = source.target.description();
-        let of_machine = [description.stack_pointer, description.link].into_iter().flatten();
-        let of_machine = of_machine.chain(["x3", "x4"].into_iter().filter(|_| source.target.arch() == Arch::RiscV));
-        let registers = of_machine.flat_map(|name| units(source, name)).map(|unit| format!("${unit}"));
-        let slots = source.stack.iter().chain(&target.stack).filter(|slot| !slot.fixed);
-        let slots = BTreeSet::from_iter(slots.map(|slot| format!("%stack.{}", slot.id)));
-        let pool = BTreeSet::from_iter(source.pool.iter().chain(&target.pool).map(|it| format!("%const.{}", it.id)));
         Ok(Model {
             alarm,
             program,
@@ -118,7 +114,7 @@ impl<'a> Model<'a> {
             alone: setting(source)?,
             pair: setting(target)?,
             results: result_units(source, target),
-            of_frame: registers.chain(slots).chain(pool).map(Name::from).collect(),
+            of_frame: frame_inputs(source, target),
         })
     }
 
@@ -147,7 +143,8 @@ impl<'a> Model<'a> {
             has_picks.set(true);
             picks.value(variable, width)
         };
-        let (inputs, unset) = (self.with_frame(inputs, flip), |unset| self.unset(unset));
+        let inputs = self.with_frame(inputs, flip);
+        let unset = |unset| self.unset(unset);
         let domain = Concrete::new(&inputs, &free).with_typed_inputs(&unset).with_budget(&|work| work > MOST_VALUES);
         let outcome = execute(&domain, self.alarm.source, &config(&self.alone, picks)).map_err(cannot_interpret)?;
         let observation = (outcome.ending() == Ending::Returned).then(|| outcome.observe(Bit::Marked)).flatten();
@@ -171,7 +168,8 @@ impl<'a> Model<'a> {
     /// Whether the checker's target is seen to be wrong on this input. That may take arbitrary values
     /// which are not tried.
     pub(super) fn is_counterexample(&self, inputs: &Inputs) -> bool {
-        let (inputs, unset) = (self.with_frame(inputs, FLIP & self.address_mask()), |unset| self.unset(unset));
+        let inputs = self.with_frame(inputs, FLIP & self.address_mask());
+        let unset = |unset| self.unset(unset);
         let is_wrong = |side: Side, arbitrary: Picks| {
             let free = |variable: &Variable, width| match variable {
                 Variable::Arbitrary(_) => arbitrary.value(variable, width),
@@ -218,13 +216,17 @@ impl<'a> Model<'a> {
         Bits::new(unset.width, byte.unwrap_or(0).into())
     }
 
+    /// The bits that an obligation demands of a register, if a caller sees that register.
     fn register(&self, obligation: &Obligation) -> Option<Register> {
         let Place::Register(name) = &obligation.place else { return None };
         let layout = Registers::of(&self.alarm.source.target).layout(name)?;
         let [piece] = &layout.pieces[..] else { return None };
         let (bits, cared) = (obligation.expected.bits.known()?, obligation.cared_bits().known()?);
-        let room = 8 * *self.units.get(piece.unit.as_str()).filter(|_| self.results.contains(&piece.unit))? as u32;
-        let width = bits.width().min(room - piece.low());
+        if !self.results.contains(&piece.unit) {
+            return None;
+        }
+        let unit_bytes = *self.units.get(piece.unit.as_str())? as u32;
+        let width = bits.width().min(8 * unit_bytes - piece.low());
         let bits = (0..width).map(|index| cared.bit(index).then(|| bits.bit(index))).collect();
         Some(Register {
             place: obligation.place.to_string(),
@@ -233,6 +235,21 @@ impl<'a> Model<'a> {
             bits,
         })
     }
+}
+
+/// The names of the inputs whose addresses the compiler or the linker chooses. The stack pointer comes first.
+fn frame_inputs(source: &Function, target: &Function) -> Vec<Name> {
+    let description = source.target.description();
+    let mut registers: Vec<&str> = [description.stack_pointer, description.link].into_iter().flatten().collect();
+    if source.target.arch() == Arch::RiscV {
+        // The global pointer and the thread pointer.
+        registers.extend(["x3", "x4"]);
+    }
+    let registers = registers.into_iter().flat_map(|name| units(source, name)).map(|unit| format!("${unit}"));
+    let slots = source.stack.iter().chain(&target.stack).filter(|slot| !slot.fixed);
+    let slots = BTreeSet::from_iter(slots.map(|slot| format!("%stack.{}", slot.id)));
+    let pool = BTreeSet::from_iter(source.pool.iter().chain(&target.pool).map(|entry| format!("%const.{}", entry.id)));
+    registers.chain(slots).chain(pool).map(Name::from).collect()
 }
 
 fn config<'a>(setting: &'a Setting<'a>, picks: Picks) -> Config<'a> {

@@ -25,6 +25,7 @@ const REACH: u64 = 1 << 20;
 const FREE_PLACES: Range<u64> = 0x1010_0000..MAPPABLE.end - REACH;
 /// A move keeps every alignment up to this.
 const ALIGNMENT: u64 = 1 << 16;
+/// For all the trials on one counterexample.
 const TIME: Duration = Duration::from_secs(10);
 
 /// The input, and whether it is another than the counterexample's.
@@ -75,10 +76,12 @@ fn settable(model: &Model, original: &Inputs) -> Inputs {
 /// RISC-V takes a float for a NaN unless the rest of its register is all ones.
 fn box_floats(model: &Model, inputs: &mut Inputs) {
     let source = model.alarm.source;
-    let layouts = physical_reads(source.insts().filter(|inst| !inst.is_return()))
-        .filter_map(|name| Registers::of(&source.target).layout(name));
-    let is_float =
-        |unit: &str| source.target.arch() == Arch::RiscV && unit.starts_with('f') && model.units.contains_key(unit);
+    if source.target.arch() != Arch::RiscV {
+        return;
+    }
+    let read = physical_reads(source.insts().filter(|inst| !inst.is_return()));
+    let layouts = read.filter_map(|name| Registers::of(&source.target).layout(name));
+    let is_float = |unit: &str| unit.starts_with('f') && model.units.contains_key(unit);
     for piece in layouts.flat_map(|layout| layout.pieces).filter(|piece| is_float(&piece.unit)) {
         let name = Name::from(format!("${}", piece.unit));
         if let (Some(bits @ ..64), Some(value)) = (piece.bits(), inputs.variables.get_mut(&name)) {
@@ -107,6 +110,13 @@ struct Move {
     distance: u64,
 }
 
+impl Move {
+    /// Whether it copies the byte at `address`. `mask` is the highest address.
+    fn covers(self, address: u64, mask: u64) -> bool {
+        address.wrapping_sub(self.start) & mask < self.bytes
+    }
+}
+
 /// An input that may be a pointer.
 #[derive(Clone, PartialEq)]
 enum Word {
@@ -132,6 +142,7 @@ impl Mover<'_> {
         }
     }
 
+    /// Moves the globals and the arguments on the stack to where the program has them.
     fn place_symbols(&mut self, original: &Inputs) -> Result<(), String> {
         let (alarm, program) = (self.model.alarm, self.model.program);
         let mut places = Vec::new();
@@ -149,7 +160,8 @@ impl Mover<'_> {
             places.push(("frame".into(), align.max(by_abi), STACK_POINTER, ALIGNMENT));
         }
         for (name, align, address, bytes) in places {
-            let start = original.variables.get(&name).and_then(Bits::to_u128).unwrap_or(0) as u64 & !(align - 1);
+            let stated = original.variables.get(&name).and_then(Bits::to_u128).unwrap_or(0) as u64;
+            let start = stated & !(align - 1);
             if self.inputs.variables.insert(name, Bits::new(64, address.into())).is_none() {
                 let step = Move { start, bytes, distance: address.wrapping_sub(start) };
                 copy(self.model, original, &mut self.inputs, step);
@@ -164,9 +176,10 @@ impl Mover<'_> {
     fn mend(&mut self, accesses: &[Access], first: usize, deadline: Instant) -> bool {
         let (address, mask) = (accesses[first].address, self.model.address_mask());
         // An earlier move comes first, as it keeps pointers that were equal so.
-        let earlier = self.moves.iter().rev().filter(|step| address.wrapping_sub(step.start) & mask < step.bytes);
+        let earlier = self.moves.iter().rev().filter(|step| step.covers(address, mask));
         let mut steps: Vec<(Move, bool)> = earlier.map(|&step| (step, false)).collect();
-        let (old, new) = (address & !(ALIGNMENT - 1), FREE_PLACES.start + self.places_taken * 2 * REACH);
+        let old = address & !(ALIGNMENT - 1);
+        let new = FREE_PLACES.start + self.places_taken * 2 * REACH;
         let fresh = Move { start: old.wrapping_sub(REACH), bytes: 2 * REACH, distance: new.wrapping_sub(old) };
         steps.extend(FREE_PLACES.contains(&new).then_some((fresh, true)));
 
@@ -198,7 +211,9 @@ impl Mover<'_> {
         let registers = self.inputs.variables.keys().filter(|name| name.starts_with('$'));
         let mut words = Vec::new();
         for word in loads.map(|load| Word::Memory(load.address)).chain(registers.cloned().map(Word::Register)) {
-            words.extend((!words.contains(&word)).then_some(word));
+            if !words.contains(&word) {
+                words.push(word);
+            }
         }
         let count = words.len();
         let singles = (0..count).map(|index| vec![index]);
@@ -210,12 +225,13 @@ impl Mover<'_> {
 fn copy(model: &Model, from: &Inputs, to: &mut Inputs, step: Move) {
     let mask = model.address_mask();
     for (&(space, address), &byte) in &from.memory {
-        if (address as u64).wrapping_sub(step.start) & mask < step.bytes {
+        if step.covers(address as u64, mask) {
             to.memory.insert((space, ((address as u64).wrapping_add(step.distance) & mask).into()), byte);
         }
     }
 }
 
+/// Adds `distance` to the pointer that `word` holds.
 fn add(model: &Model, inputs: &mut Inputs, word: &Word, distance: u64) {
     let mask = model.address_mask();
     match word {

@@ -5,14 +5,15 @@ use mirtv_ir::{Arch, DenormalMode, Function, Inst, MemOperand, Name, Operand, gl
 
 use super::Alarm;
 
+/// The error says why the pair is not run.
 pub(super) fn check(alarm: &Alarm) -> Result<(), String> {
     let Alarm { source, target, globals, .. } = alarm;
     if !matches!(source.target.arch(), Arch::AArch64 | Arch::RiscV | Arch::X86) {
         return Err(format!("code for {} cannot be run here", source.target.triple()));
     }
     let control = |inst: &Inst| source.target.description().control(inst.opcode.name());
-    if source.insts().chain(target.insts()).any(|inst| matches!(control(inst), Some(Control::Call | Control::TailCall)))
-    {
+    let is_call = |inst: &Inst| matches!(control(inst), Some(Control::Call | Control::TailCall));
+    if source.insts().chain(target.insts()).any(is_call) {
         return Err("it makes a call".into());
     }
     if named_globals(source).any(|name| globals.get(&name).is_some_and(|global| global.is_thread_local)) {

@@ -11,8 +11,10 @@ use super::moving::{ARGUMENTS, MAPPABLE};
 
 /// So many bytes on each side of an access are watched too, for a store that is too wide.
 const MARGIN: u64 = 64;
+/// Is XORed into the bytes that [`with_marked_memory`] changes.
 const MARK: u8 = 0xa5;
 
+/// The call on `inputs`, with the memory that `behaviour` touches.
 pub(super) fn call(model: &Model, inputs: &Inputs, behaviour: &Behaviour) -> Call {
     let mut call = Call::new(&model.alarm.source.name);
     for (unit, &bytes) in &model.units {
@@ -59,6 +61,7 @@ pub(super) fn wrong(expected: &Behaviour, [before, after]: [&State; 2]) -> Vec<R
         wrong.extend(difference(&register.place, &register.bits, &got[register.low..][..register.bits.len()]));
     }
 
+    // `memory` becomes what the source leaves. A place is an address and a count of bytes.
     let (mut memory, real) = (bytes(before), bytes(after));
     let mut places = BTreeSet::new();
     for access in &expected.accesses {

@@ -35,7 +35,8 @@ impl Holder {
 /// The floats in each holder that has any, the lowest first.
 pub(super) fn fields(source: &Function, target: Option<&Function>) -> FxHashMap<Holder, Vec<Field>> {
     let mut flow = Flow::default();
-    for (side, function) in [(Side::Source, source)].into_iter().chain(target.map(|it| (Side::Target, it))) {
+    for (side, function) in [(Side::Source, Some(source)), (Side::Target, target)] {
+        let Some(function) = function else { continue };
         let registers = Registers::of(&function.target);
         let mut reader = Reader { flow: &mut flow, side, function, registers, written: FxHashSet::default() };
         function.insts().for_each(|inst| reader.inst(inst));
@@ -58,6 +59,7 @@ impl Span {
         Span { holder: self.holder.clone(), low: self.low.saturating_add(low), bits }
     }
 
+    /// The floats that it holds if it is of type `ty`.
     fn fields(&self, ty: Type) -> impl Iterator<Item = (Holder, Field)> {
         let lanes = FloatFormat::of(ty).into_iter().flat_map(move |format| (0..ty.lanes()).map(move |at| (at, format)));
         lanes.map(|(at, format)| (self.holder.clone(), Field { low: self.low + at * format.bits(), format }))
@@ -77,7 +79,8 @@ struct Flow {
 impl Flow {
     /// The low bits of two spans are the same.
     fn link(&mut self, a: &Span, b: &Span) {
-        let (a, b) = (a.part(0, a.bits.min(b.bits)), b.part(0, a.bits.min(b.bits)));
+        let bits = a.bits.min(b.bits);
+        let (a, b) = (a.part(0, bits), b.part(0, bits));
         self.moves.entry(a.holder.clone()).or_default().push((a.clone(), b.clone()));
         self.moves.entry(b.holder.clone()).or_default().push((b, a));
     }
@@ -173,8 +176,9 @@ impl Reader<'_> {
                 let bits = ty.element_bits().max(1);
                 let count = (first.bits / bits).max(1);
                 let pair = |(at, lane): (u32, &Option<u32>)| {
-                    let from = operands.get((*lane)? as usize / count as usize)?;
-                    Some((result.part(at * bits, bits), from.part((*lane)? % count * bits, bits)))
+                    let lane = (*lane)?;
+                    let from = operands.get((lane / count) as usize)?;
+                    Some((result.part(at * bits, bits), from.part(lane % count * bits, bits)))
                 };
                 (0..).zip(mask).filter_map(pair).collect()
             }

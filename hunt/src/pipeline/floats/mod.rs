@@ -48,7 +48,9 @@ impl<'a> Floats<'a> {
     pub fn numbers(&self, example: &Counterexample) -> Numbers {
         let mut numbers = Numbers::default();
         for (name, value) in &example.input {
-            numbers.input.extend(self.number(&Holder::Input(name.clone()), value).map(|it| (name.clone(), it)));
+            if let Some(number) = self.number(&Holder::Input(name.clone()), value) {
+                numbers.input.insert(name.clone(), number);
+            }
         }
         for Difference { place, expected, got, .. } in &example.differences {
             numbers.expected.extend(self.output(place, expected).map(|it| (place.clone(), it)));
@@ -108,7 +110,10 @@ impl<'a> Floats<'a> {
         match &lanes[..] {
             [only] => only.clone(),
             _ if lanes.iter().all(Option::is_none) => None,
-            _ => Some(format!("<{}>", Vec::from_iter(lanes.iter().map(|it| it.as_deref().unwrap_or("?"))).join(", "))),
+            _ => {
+                let lanes: Vec<&str> = lanes.iter().map(|lane| lane.as_deref().unwrap_or("?")).collect();
+                Some(format!("<{}>", lanes.join(", ")))
+            }
         }
     }
 }
@@ -136,6 +141,7 @@ impl Numbers {
     }
 
     /// As in `0x3c00 (1.0)`.
+    #[doc(hidden)]
     pub fn beside(bits: &str, number: Option<&String>) -> String {
         number.map_or(bits.to_owned(), |number| format!("{bits} ({number})"))
     }

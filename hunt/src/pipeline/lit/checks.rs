@@ -2,11 +2,12 @@
 
 use mirtv_ir::{Function, Globals, Target, defined_name};
 use mirtv_llvm::{CheckLines, RunLine, read_run_lines};
-use mirtv_proofs::{Checker, Verdict};
+use mirtv_proofs::Checker;
 
 use super::{Language, chosen, read_mir};
+use crate::pipeline::checking::{parallel_map, verdict};
 use crate::pipeline::run::{Run, Scope, unsupported};
-use crate::pipeline::{Blame, Checked, Error, Outcome, map, verdict};
+use crate::pipeline::{Blame, Checked, Error, Outcome};
 
 /// How to judge tests.
 #[derive(Clone, Debug, Default)]
@@ -24,7 +25,7 @@ impl Checks {
         let mut commands = read_run_lines(text, false);
         commands.retain(|command| command.as_ref().map_or(true, |run| run.prints_mir() && !run.prefixes.is_empty()));
         let commands = chosen(commands, self.first_run, |run| (run.options(), run.prefixes.clone()));
-        map(&commands, |command| match (command, language) {
+        parallel_map(&commands, |command| match (command, language) {
             (Err(refusal), _) => Ok(Run::not_understood(refusal.line, &refusal.why)),
             (Ok(run), Language::Mir) => self.check_command(checker, text, run),
             (Ok(run), Language::Ir) => {
@@ -41,21 +42,25 @@ impl Checks {
             Ok(module) => module,
             Err(refusal) => return Ok(Run::of(run, scope, Err(refusal))),
         };
-        let (lines, globals) = (CheckLines::read(text, &run.prefixes), Globals::of(&module.ir.unwrap_or_default()));
+        let lines = CheckLines::read(text, &run.prefixes);
+        let globals = Globals::of(&module.ir.unwrap_or_default());
         let check = |source: &Function| {
             let mut checked = match lines.output(source) {
                 Ok(target) => {
                     Checked::new(Outcome::Verdict(verdict(checker, &globals, source, &target)?), Some(target))
                 }
-                Err(why) => Checked::new(Outcome::Verdict(Verdict::Unsupported(why)), None),
+                Err(why) => Checked::new(Outcome::unsupported(why), None),
             };
             checked.prefix = lines.prefix(&source.name).map(str::to_owned);
-            if let ([pass], true) = (&run.passes[..], checked.outcome.is_miscompile()) {
-                checked.blame = Some(Blame { pass: pass.clone(), index: 0, rule: None, already_wrong_after: None });
+            // There are no stages to search, so only a lone pass can be blamed.
+            if let [pass] = &run.passes[..]
+                && checked.outcome.is_miscompile()
+            {
+                checked.blame = Some(Blame::on_pass(pass, 0));
             }
             Ok(checked)
         };
-        let results = map(&module.functions, check)?;
+        let results = parallel_map(&module.functions, check)?;
         Ok(Run::of(run, scope, Ok(module.functions.into_iter().zip(results).collect())))
     }
 }

@@ -8,11 +8,12 @@ use rayon::prelude::*;
 use super::{Language, Lit, Refusal, Run, read_mir, with_targets};
 use crate::pipeline::bisect::Bisection;
 use crate::pipeline::blame::Prefixes;
+use crate::pipeline::checking::{outcome, parallel_map};
 use crate::pipeline::confirm::confirm_in_mir;
-use crate::pipeline::{Checked, Error, Outcome, Pipeline, Scope, map, outcome};
+use crate::pipeline::{Checked, Error, Outcome, Pipeline, Scope};
 
-/// A command whose functions have been lowered.
-struct Lowering {
+/// A test's functions, as one of its commands has lowered them.
+struct LoweredTest {
     pipeline: Pipeline,
     ir: Option<String>,
     globals: Globals,
@@ -30,9 +31,10 @@ impl Lit {
     ) -> Result<Vec<Run>, Error> {
         let runs: Vec<RunLine> = commands.iter().map(|command| self.as_run(command, language)).collect();
         let lowerings: Vec<_> = runs.par_iter().with_max_len(1).map(|run| self.lower(run, text, language)).collect();
-        let usable: Vec<&Lowering> = lowerings.iter().flatten().collect();
+        let usable: Vec<&LoweredTest> = lowerings.iter().flatten().collect();
         let count = usable.iter().map(|lowering| lowering.functions.len()).max().unwrap_or(0);
-        let rows = map(&Vec::from_iter(0..count), |&index| check_function(checker, &usable, index))?;
+        // A row for each function, with an outcome for each usable command. Each command takes the next of every row.
+        let rows = parallel_map(&Vec::from_iter(0..count), |&index| check_function(checker, &usable, index))?;
         let mut rows: Vec<_> = rows.into_iter().map(Vec::into_iter).collect();
         let mut results = Vec::new();
         for ((command, run), lowering) in commands.iter().zip(&runs).zip(lowerings) {
@@ -48,7 +50,7 @@ impl Lit {
         Ok(results)
     }
 
-    fn lower(&self, run: &RunLine, text: &str, language: Language) -> Result<Lowering, Refusal> {
+    fn lower(&self, run: &RunLine, text: &str, language: Language) -> Result<LoweredTest, Refusal> {
         let refusal = |error: mirtv_llvm::Error| Refusal::Llc(error.to_string());
         let Module { ir, functions } = match language {
             Language::Mir => read_mir(text, &self.target, run)?,
@@ -62,11 +64,11 @@ impl Lit {
         let mut functions = lower_with_sinks(&functions, lower).map_err(refusal)?;
         keep_register_writes(&mut functions, lower).map_err(refusal)?;
         let globals = Globals::of(ir.as_deref().unwrap_or_default());
-        Ok(Lowering { pipeline: Pipeline::with_llc(llc, &run.passes), ir, globals, functions })
+        Ok(LoweredTest { pipeline: Pipeline::with_llc(llc, &run.passes), ir, globals, functions })
     }
 }
 
-impl Lowering {
+impl LoweredTest {
     /// Joins each function with its outcome, and follows those up among the passes.
     fn conclude(
         self,
@@ -93,7 +95,10 @@ fn lower_with_sinks(
     let mut results: Vec<Option<(Function, Lowered)>> = vec![None; originals.len()];
     for sinks in [Some(Sinks::All), Some(Sinks::Computed), None] {
         let (mut slots, mut sources) = (Vec::new(), Vec::new());
-        for (original, slot) in originals.iter().zip(&mut results).filter(|(_, it)| !matches!(it, Some((_, Ok(_))))) {
+        for (original, slot) in originals.iter().zip(&mut results) {
+            if matches!(slot, Some((_, Ok(_)))) {
+                continue;
+            }
             let source = sinks.and_then(|sinks| with_sinks(original, sinks)).unwrap_or_else(|| original.clone());
             if slot.as_ref().is_none_or(|(tried, _)| *tried != source) {
                 slots.push(slot);
@@ -101,7 +106,9 @@ fn lower_with_sinks(
             }
         }
         let lowered = lower(&Vec::from_iter(&sources))?;
-        slots.into_iter().zip(sources.into_iter().zip(lowered)).for_each(|(slot, result)| *slot = Some(result));
+        for (slot, result) in slots.into_iter().zip(sources.into_iter().zip(lowered)) {
+            *slot = Some(result);
+        }
     }
     Ok(results.into_iter().flatten().collect())
 }
@@ -112,18 +119,25 @@ fn keep_register_writes(
     functions: &mut [(Function, Lowered)],
     lower: impl Fn(&[&Function]) -> Result<Vec<Lowered>, mirtv_llvm::Error>,
 ) -> Result<(), mirtv_llvm::Error> {
-    let loses = |(source, lowered): &&mut (Function, Lowered)| {
-        lowered.as_ref().is_ok_and(|it| loses_register_write(source, it))
-    };
-    let (sources, slots): (Vec<_>, Vec<_>) =
-        functions.iter_mut().filter(loses).filter_map(|slot| Some((with_register_sinks(&slot.0)?, slot))).unzip();
+    let (mut slots, mut sources) = (Vec::new(), Vec::new());
+    for slot in functions {
+        if let (source, Ok(target)) = &*slot
+            && loses_register_write(source, target)
+            && let Some(with_sinks) = with_register_sinks(source)
+        {
+            slots.push(slot);
+            sources.push(with_sinks);
+        }
+    }
     let lowered = lower(&Vec::from_iter(&sources))?;
-    slots.into_iter().zip(sources.into_iter().zip(lowered)).for_each(|(slot, result)| *slot = result);
+    for (slot, result) in slots.into_iter().zip(sources.into_iter().zip(lowered)) {
+        *slot = result;
+    }
     Ok(())
 }
 
 /// Checks one function under each command that has it. Commands often differ in ways that leave the same output.
-fn check_function(checker: &Checker, lowerings: &[&Lowering], index: usize) -> Result<Vec<Outcome>, Error> {
+fn check_function(checker: &Checker, lowerings: &[&LoweredTest], index: usize) -> Result<Vec<Outcome>, Error> {
     let mut seen: Vec<(&(Function, Lowered), Outcome)> = Vec::new();
     for lowering in lowerings {
         let Some(pair @ (source, lowered)) = lowering.functions.get(index) else { continue };

@@ -12,8 +12,9 @@ use mirtv_ir::{Arch, Function, Module, Name, Target, ir_target, parse};
 use mirtv_llvm::{Llc, NotUnderstood, RunLine, read_run_lines, run_lines};
 use mirtv_proofs::Checker;
 
+use super::checking::parallel_map;
 pub use super::run::{Refusal, Run};
-use super::{Error, Pipeline, map};
+use super::{Error, Pipeline};
 
 /// How to run tests.
 #[derive(Clone, Debug)]
@@ -27,6 +28,7 @@ pub struct Lit {
     /// Take only the first command of each test.
     pub first_run: bool,
     /// Whether to run the compiled code of each miscompile.
+    #[doc(hidden)]
     pub confirm: bool,
 }
 
@@ -63,14 +65,16 @@ impl Lit {
         let commands = self.commands(text, language);
         let understood: Vec<&RunLine> = commands.iter().flatten().collect();
         let mut runs = match (language, &self.passes) {
-            (Language::Ir, None) => map(&understood, |run| self.compile(checker, text, run))?,
+            (Language::Ir, None) => parallel_map(&understood, |run| self.compile(checker, text, run))?,
             _ => self.run_passes(checker, text, language, &understood)?,
         };
-        runs.extend(commands.iter().filter_map(|it| it.as_ref().err()).map(|it| Run::not_understood(it.line, &it.why)));
+        let not_understood = commands.iter().filter_map(|command| command.as_ref().err());
+        runs.extend(not_understood.map(|command| Run::not_understood(command.line, &command.why)));
         runs.sort_by_key(|run| run.line);
         Ok(runs)
     }
 
+    /// A file with no `RUN` line gets one command, whose line is 0.
     fn commands(&self, text: &str, language: Language) -> Vec<Command> {
         if !text.contains("RUN:") {
             return vec![Ok(RunLine::default())];

@@ -50,11 +50,13 @@ impl Lit {
 /// How many of the checkable passes a command on IR runs. `None` if it goes to the end. One that stops inside SelectionDAG's
 /// work is taken to the end of that.
 fn stop_of(run: &RunLine, own: &OwnPasses) -> Option<usize> {
-    let (pass, is_run) =
-        run.option("stop-after").map(|it| (it, true)).or(run.option("stop-before").map(|it| (it, false)))?;
-    // What is no machine pass is one on IR.
+    let after = run.option("stop-after");
+    let pass = after.or(run.option("stop-before"))?;
     Some(match own.count_through(pass) {
-        Some(count) if is_run || pass != own.selector() => count.saturating_sub(usize::from(!is_run)).max(1),
-        _ => 0,
+        // What is no machine pass is one on IR.
+        None => 0,
+        Some(count) if after.is_some() => count.max(1),
+        Some(_) if pass == own.selector() => 0,
+        Some(count) => count.saturating_sub(1).max(1),
     })
 }

@@ -10,6 +10,7 @@ use crate::pipeline::confirm::Alarm;
 impl Finding {
     /// Has `llc` compile what the pipeline made to the end, and runs that on the failing input. `None` unless this is a
     /// miscompile.
+    #[doc(hidden)]
     pub fn confirm(&self, llc: Option<&Llc>) -> Option<Confirmation> {
         self.is_miscompile().then(|| self.run(llc).unwrap_or_else(Confirmation::NotRun))
     }

@@ -129,6 +129,7 @@ impl Line {
     }
 
     /// What follows the values of the line at which a failure starts.
+    #[doc(hidden)]
     pub const FIRST_WRONG: &str = "  <-- first goes wrong here";
 
     pub(crate) fn mark(&self) -> &'static str {
