@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::pipeline::{self, Checked, Outcome, Pipeline, with_timeout};
 use crate::programs::{cases, like, ops};
-use crate::triage::detached;
+use crate::triage::detach::detached;
 use crate::{Error, Generator, Ops, Types};
 
 /// Time limits for the first tries at a case. Most need a millisecond, so hard ones wait until the easy are done.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::cause::Cause;
 use super::finding::Finding;
 use super::symptom::Symptom;
 use crate::Error;
@@ -37,14 +38,14 @@ impl Seen {
         &mut self,
         symptom: &Symptom,
         marks: &BTreeSet<String>,
-        investigate: impl FnOnce() -> Result<(Finding, BTreeSet<String>), Error>,
+        investigate: impl FnOnce() -> Result<Cause, Error>,
         complete: impl FnOnce(Finding) -> Result<Finding, Error>,
     ) -> Result<(String, Option<Finding>), Error> {
         let matched = self.pattern(symptom, marks);
         let (id, new) = match matched.map(|at| &self.patterns[at]).filter(|pattern| !pattern.is_due(symptom)) {
             Some(pattern) => (pattern.finding.clone(), None),
             None => {
-                let (finding, marks) = investigate()?;
+                let Cause { finding, marks } = investigate()?;
                 let id = finding.id.clone();
                 let new = (!self.hits.contains_key(&id)).then(|| complete(finding)).transpose()?;
                 let symptom = format!("{symptom:?}");
@@ -54,7 +55,9 @@ impl Seen {
                 (id, new)
             }
         };
-        matched.into_iter().for_each(|at| self.patterns[at].matches += 1);
+        if let Some(at) = matched {
+            self.patterns[at].matches += 1;
+        }
         *self.hits.entry(id.clone()).or_default() += 1;
         Ok((id, new))
     }
@@ -69,7 +72,7 @@ impl Pattern {
     /// Another cause may hide behind the same opcodes, so the 4th, 16th, 64th… match is reduced all the same.
     fn is_due(&self, symptom: &Symptom) -> bool {
         let count = self.matches + 1;
-        let is_audited = count > 1 && count.is_power_of_two() && count.ilog2().is_multiple_of(2);
-        is_audited && symptom.is_miscompile()
+        let is_power_of_four = count > 1 && count.is_power_of_two() && count.ilog2().is_multiple_of(2);
+        is_power_of_four && symptom.is_miscompile()
     }
 }

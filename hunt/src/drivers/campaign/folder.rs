@@ -20,8 +20,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use crate::triage::Seen;
 use crate::triage::finding::Finding;
+use crate::triage::seen::Seen;
 use crate::{Counts, Error};
 
 const HEADER: &str = "campaign.json";

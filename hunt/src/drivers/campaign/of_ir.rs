@@ -20,9 +20,10 @@ use crate::pipeline::pairs::Pair;
 use crate::pipeline::{Selector, Verify};
 use crate::programs::dice::{Dice, Seeded};
 use crate::programs::ir::{self, mutate};
-use crate::triage;
+use crate::triage::cause::{self, Cause};
 use crate::triage::finding::{self, Clerk, Finding};
 use crate::triage::ir::judge::IrJudge;
+use crate::triage::ir::marks::{instructions, marks};
 use crate::triage::symptom::Symptom;
 use crate::{Error, IrGenerator};
 
@@ -217,12 +218,12 @@ impl Supply for Programs<'_> {
     }
 
     fn marks(source: &Source) -> BTreeSet<String> {
-        triage::ir::marks(&source.function)
+        marks(&source.function)
     }
 
-    fn investigate(&self, symptom: &Symptom, source: &Source) -> Result<(Finding, BTreeSet<String>), Error> {
+    fn investigate(&self, symptom: &Symptom, source: &Source) -> Result<Cause, Error> {
         let plainest = self.verify(&self.generator.target, self.campaign.opt.unwrap_or(2));
-        triage::ir::investigate(self.judge(&source.verify), symptom, &source.function, &plainest)
+        cause::in_ir::investigate(self.judge(&source.verify), symptom, &source.function, &plainest)
     }
 
     fn complete(&self, finding: Finding) -> Result<Finding, Error> {
@@ -230,7 +231,7 @@ impl Supply for Programs<'_> {
     }
 
     fn instructions(source: &Source) -> Vec<(String, String)> {
-        triage::ir::instructions(&source.function)
+        instructions(&source.function)
     }
 
     fn tell_fault(Source { function, verify }: &Source, fault: &str, notify: &mut impl FnMut(Event)) {

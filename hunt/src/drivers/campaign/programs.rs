@@ -20,9 +20,12 @@ use crate::programs::dice::{Dice, Seeded};
 use crate::programs::form::optional_flags;
 use crate::programs::mutate::mutate;
 use crate::programs::{ops, shape};
+use crate::triage::cause::{self, Cause};
+use crate::triage::detach::{detached, needs_ir};
 use crate::triage::finding::{Clerk, Finding};
-use crate::triage::symptom::{Judge, Symptom};
-use crate::triage::{self, detached, needs_ir};
+use crate::triage::judge::Judge;
+use crate::triage::marks::marks;
+use crate::triage::symptom::Symptom;
 use crate::{Error, Generator, Types};
 
 /// A batch is the unit of feedback, so it must not depend on the number of threads.
@@ -241,11 +244,11 @@ impl Supply for Programs<'_> {
     }
 
     fn marks(source: &Function) -> BTreeSet<String> {
-        triage::marks(source)
+        marks(source)
     }
 
-    fn investigate(&self, symptom: &Symptom, source: &Function) -> Result<(Finding, BTreeSet<String>), Error> {
-        triage::root_finding(self.judge(), symptom, source)
+    fn investigate(&self, symptom: &Symptom, source: &Function) -> Result<Cause, Error> {
+        cause::in_mir::investigate_root(self.judge(), symptom, source)
     }
 
     fn complete(&self, finding: Finding) -> Result<Finding, Error> {

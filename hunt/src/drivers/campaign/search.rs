@@ -14,6 +14,7 @@ use super::folder::{Folder, Identity, Run};
 use super::{Event, Report, report};
 use crate::Error;
 use crate::pipeline::Outcome;
+use crate::triage::cause::Cause;
 use crate::triage::finding::Finding;
 use crate::triage::symptom::Symptom;
 
@@ -39,8 +40,8 @@ pub(super) trait Supply: Sync {
     /// What it holds, to compare with the marks of findings.
     fn marks(source: &Self::Source) -> BTreeSet<String>;
 
-    /// Reduces it. Gives the finding, and the marks by which to know its like.
-    fn investigate(&self, symptom: &Symptom, source: &Self::Source) -> Result<(Finding, BTreeSet<String>), Error>;
+    /// Reduces it, and names the cause of its failure.
+    fn investigate(&self, symptom: &Symptom, source: &Self::Source) -> Result<Cause, Error>;
 
     /// Makes a new finding ready to file.
     fn complete(&self, finding: Finding) -> Result<Finding, Error>;

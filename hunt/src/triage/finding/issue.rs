@@ -1,6 +1,7 @@
 //! A finding as the text of an issue.
 
-use super::filing::{Filing, Output, selector_name};
+use super::command::selector_name;
+use super::filing::{Filing, Output};
 use super::{Finding, Line};
 
 impl Finding {
@@ -50,6 +51,7 @@ impl Finding {
     }
 }
 
+/// Markdown, as it is written.
 struct Page(String);
 
 impl Page {
@@ -116,29 +118,14 @@ impl Page {
     }
 }
 
-impl Line {
-    /// The lines as text, with their values in one column.
-    pub fn table(lines: &[Line]) -> String {
-        let width = lines.iter().filter(|line| !line.values.is_empty()).map(|line| line.text.len());
-        let width = width.filter(|width| *width <= 80).max().unwrap_or(0);
-        let row = |line: &Line| match line.values.is_empty() {
-            true => format!("{}{}\n", line.text, line.mark()),
-            false => format!("{:width$}  ; {}{}\n", line.text, line.values.join(", "), line.mark()),
-        };
-        lines.iter().map(row).collect()
-    }
-
-    /// What follows the values of the line at which a failure starts.
-    #[doc(hidden)]
-    pub const FIRST_WRONG: &str = "  <-- first goes wrong here";
-
-    pub(crate) fn mark(&self) -> &'static str {
-        if self.is_first_wrong { Line::FIRST_WRONG } else { "" }
-    }
-}
-
 fn escaped(text: &str) -> String {
     let is_markup = |letter: char| "\\`*<>[]&!#|~".contains(letter);
-    let letters = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
-    letters.flat_map(|letter| is_markup(letter).then_some('\\').into_iter().chain([letter])).collect()
+    let mut escaped = String::new();
+    for letter in text.chars() {
+        if is_markup(letter) {
+            escaped.push('\\');
+        }
+        escaped.push(if letter.is_control() { ' ' } else { letter });
+    }
+    escaped
 }

@@ -11,8 +11,8 @@ use super::Finding;
 use crate::pipeline::{Selector, Verify};
 use crate::programs::ir::words;
 use crate::programs::shape;
-use crate::triage;
-use crate::triage::ir::Class;
+use crate::triage::ir::marks::Class;
+use crate::triage::{ir, marks};
 
 /// The name and the text of each file.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/listed.rs"));
@@ -25,14 +25,15 @@ static LISTED: LazyLock<Vec<Listed>> =
 #[derive(Debug)]
 struct Listed {
     name: String,
-    case: Case,
+    signature: Signature,
 }
 
+/// What two bugs are compared by.
 #[derive(Debug)]
-struct Case {
+struct Signature {
     arch: Arch,
     is_dag: bool,
-    /// Any of these. None if they are not known.
+    /// Any of these. Empty if they are not known.
     passes: Vec<String>,
     contents: Contents,
 }
@@ -48,13 +49,13 @@ struct Contents {
 impl Contents {
     fn of_mir(function: &Function) -> Contents {
         let class = |name: String| Op::from_name(&name).map_or(Class::Other(name), Class::Known);
-        let classes = triage::telling_classes(function).into_iter().map(class).collect();
+        let classes = marks::telling_classes(function).into_iter().map(class).collect();
         Contents { classes, ops: shape::core(function).filter_map(Inst::op).collect() }
     }
 
     fn of_ir(function: &syntax::Function) -> Contents {
         Contents {
-            classes: triage::ir::telling_classes(function),
+            classes: ir::marks::telling_classes(function),
             ops: function.insts().filter_map(words::op_of).collect(),
         }
     }
@@ -71,27 +72,27 @@ pub(super) fn like_ir(finding: &Finding, verify: &Verify, function: &syntax::Fun
 }
 
 fn like(finding: &Finding, target: &Target, is_dag: bool, contents: Contents) -> Option<String> {
-    let case = Case { arch: target.arch(), is_dag, passes: Vec::from_iter(finding.pass.clone()), contents };
-    nearest(&LISTED, &case).filter(|_| finding.is_miscompile()).map(str::to_owned)
+    let signature = Signature { arch: target.arch(), is_dag, passes: Vec::from_iter(finding.pass.clone()), contents };
+    nearest(&LISTED, &signature).filter(|_| finding.is_miscompile()).map(str::to_owned)
 }
 
-fn nearest<'a>(listed: &'a [Listed], case: &Case) -> Option<&'a str> {
+fn nearest<'a>(listed: &'a [Listed], signature: &Signature) -> Option<&'a str> {
     // A pass that runs twice is `NAME,1` the second time.
-    let pass = case.passes.first()?.split(',').next()?;
-    let Contents { classes, ops } = &case.contents;
-    let fits = |Listed { case: other, .. }: &&Listed| {
+    let pass = signature.passes.first()?.split(',').next()?;
+    let Contents { classes, ops } = &signature.contents;
+    let fits = |Listed { signature: other, .. }: &&Listed| {
         let theirs = &other.contents.classes;
         let is_same_pass = other.passes.is_empty() || other.passes.iter().any(|it| it == pass);
         // All targets share most of the legalizer, so there the same opcodes are enough.
         let is_shared = pass == "legalizer" && !other.passes.is_empty() && theirs == classes;
         // Reduction may leave one instruction more. In SelectionDAG, nothing else tells bugs apart.
-        let most = theirs.len() + usize::from(!case.is_dag && !theirs.is_empty());
+        let most = theirs.len() + usize::from(!signature.is_dag && !theirs.is_empty());
         let is_alike = theirs.is_subset(classes) && classes.len() <= most;
-        other.is_dag == case.is_dag && is_same_pass && is_alike && (other.arch == case.arch || is_shared)
+        other.is_dag == signature.is_dag && is_same_pass && is_alike && (other.arch == signature.arch || is_shared)
     };
-    let distance = |Listed { case: other, .. }: &&Listed| {
+    let distance = |Listed { signature: other, .. }: &&Listed| {
         let theirs = &other.contents;
-        (theirs.classes != *classes, theirs.ops.symmetric_difference(ops).count(), other.arch != case.arch)
+        (theirs.classes != *classes, theirs.ops.symmetric_difference(ops).count(), other.arch != signature.arch)
     };
     listed.iter().filter(fits).min_by_key(distance).map(|it| it.name.as_str())
 }
@@ -117,8 +118,8 @@ fn read(file: &str, text: &str, page: &str) -> Option<Vec<Listed>> {
         let (arch, is_dag) = (target.arch(), extension == "ll" && !is_global);
         // SelectionDAG is one pass, under a name for each target.
         let passes = if is_dag { Vec::new() } else { passes_of(name, page) };
-        let case = |contents| Case { arch, is_dag, passes: passes.clone(), contents };
-        listed.extend(all.into_iter().map(|contents| Listed { name: name.to_owned(), case: case(contents) }));
+        let signature = |contents| Signature { arch, is_dag, passes: passes.clone(), contents };
+        listed.extend(all.into_iter().map(|contents| Listed { name: name.to_owned(), signature: signature(contents) }));
     }
     Some(listed)
 }
@@ -130,6 +131,7 @@ fn passes_of(name: &str, page: &str) -> Vec<String> {
         column = cells.iter().position(|cell| *cell == "Pass").or(column);
         if cells.get(1).is_some_and(|cell| cell.starts_with(&format!("[{name}]"))) {
             let cell = column.and_then(|at| cells.get(at)).unwrap_or(&"");
+            // The words between backticks.
             return cell.split('`').skip(1).step_by(2).map(str::to_owned).collect();
         }
     }
@@ -141,13 +143,13 @@ mod tests {
     use super::*;
     use crate::programs::ops;
 
-    fn case(arch: Arch, is_dag: bool, pass: &str, op: Op) -> Case {
+    fn signature(arch: Arch, is_dag: bool, pass: &str, op: Op) -> Signature {
         let contents = Contents { classes: [Class::Known(ops::class(op))].into(), ops: [op].into() };
-        Case { arch, is_dag, passes: vec![pass.into()], contents }
+        Signature { arch, is_dag, passes: vec![pass.into()], contents }
     }
 
     fn seems(arch: Arch, is_dag: bool, pass: &str, op: Op) -> Option<&'static str> {
-        nearest(&LISTED, &case(arch, is_dag, pass, op))
+        nearest(&LISTED, &signature(arch, is_dag, pass, op))
     }
 
     #[test]
@@ -169,6 +171,6 @@ mod tests {
     fn a_bug_of_selection_dag_needs_only_its_file() {
         let text = "; RUN: llc -mtriple=x86_64 %s -o -\ndefine i8 @f(i8 %x) {\n  %y = shl i8 %x, 1\n  ret i8 %y\n}\n";
         let listed = read("new.ll", text, "").unwrap();
-        assert_eq!(nearest(&listed, &case(Arch::X86, true, "x86-isel", Op::Shl)), Some("new"));
+        assert_eq!(nearest(&listed, &signature(Arch::X86, true, "x86-isel", Op::Shl)), Some("new"));
     }
 }

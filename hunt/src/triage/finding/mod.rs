@@ -1,23 +1,28 @@
 //! A reduced failure, with all that it takes to show it and to file it.
 
+mod clerk;
+mod command;
 mod confirm;
 mod filing;
 mod issue;
 mod listed;
+mod listing;
 mod of_ir;
+mod of_mir;
 mod twin;
 
-use mirtv_ir::{Function, Module, Target};
-use mirtv_proofs::Counterexample;
+use mirtv_ir::{Function, Module};
+use mirtv_proofs::{Counterexample, Kind};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::filing::{Clerk, command, selector_word};
+pub(crate) use self::clerk::Clerk;
+pub(crate) use self::command::{command, selector_word};
 use self::filing::{Filing, Options};
-use crate::Error;
-use crate::pipeline::flags::without_flags;
-use crate::pipeline::{Blame, Floats, Numbers, Pipeline};
-use crate::programs::shape;
-use crate::triage::symptom::{Judge, Symptom};
+pub use self::listing::Line;
+use self::listing::listing;
+pub(crate) use self::of_mir::Evidence;
+use crate::pipeline::{Floats, Numbers, Pipeline};
+use crate::triage::symptom::Symptom;
 
 const BUILT_IN: &str = "built-in";
 
@@ -83,82 +88,9 @@ pub struct Difference {
     pub wrong_bits: Option<String>,
 }
 
-/// An instruction or a block's label, and the results on the failing input. A float has its number beside its bits.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Line {
-    pub text: String,
-    pub values: Vec<String>,
-    /// Whether the failure starts here.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_first_wrong: bool,
-}
-
-/// What triage has learnt of a failure.
-pub(crate) struct Evidence<'a> {
-    pub(crate) judge: Judge<'a>,
-    pub(crate) symptom: &'a Symptom,
-    pub(crate) source: Function,
-    pub(crate) blame: Option<Blame>,
-    pub(crate) pass_input: Option<Function>,
-    /// The words that tell this cause from others of its pass and kind.
-    pub(crate) cause: Vec<String>,
-}
-
 impl Finding {
     /// Worst first. The first three are miscompiles.
     pub const KINDS: [&str; 6] = ["value", "ub", "poison", "crash", "hang", "refusal"];
-
-    pub(crate) fn new(evidence: &Evidence) -> Result<Finding, Error> {
-        let Evidence { judge, symptom, source, blame, .. } = evidence;
-        let lowered = judge.lower(source)?;
-        // A wrong flag beside a wrong value would be what the checker shows, so it is then left out.
-        let shown = lowered.as_ref().ok().and_then(|target| {
-            let fits = |it: &Counterexample| {
-                **symptom == Symptom::Flag || **symptom == Symptom::of_example(it, source, target)
-            };
-            let example = judge.refute_patiently(source, target).filter(|it| fits(it));
-            example.or_else(|| judge.refute_patiently(source, &without_flags(target)))
-        });
-        let (kind, label, what) = words_for(symptom);
-        let describe = |inst: &mirtv_ir::Inst| {
-            (inst.opcode.to_string(), shape::main_type(source, inst).map_or(String::new(), |ty| ty.to_string()))
-        };
-        let instructions: Vec<(String, String)> = shape::core(source).map(describe).collect();
-        let subject: Vec<String> = instructions.iter().take(4).map(|(opcode, ty)| format!("{opcode} {ty}")).collect();
-        let subject = if subject.is_empty() { "casts and merges".into() } else { subject.join(", ") };
-        let pass = blame.as_ref().map_or("llc", |blame| &blame.pass);
-        let arch = source.target.triple().split('-').next().unwrap_or_default();
-        let mut finding = Finding {
-            id: identifier([arch, pass, label].into_iter().chain(evidence.cause.iter().map(String::as_str))),
-            kind,
-            title: format!("{pass} {what} for {subject}"),
-            compiler: compiler(judge.pipeline),
-            pass: blame.as_ref().map(|blame| blame.pass.clone()),
-            rule: blame.as_ref().and_then(|blame| blame.rule.clone()),
-            reason: lowered.as_ref().err().cloned(),
-            function: source.name.clone(),
-            instructions,
-            source: listing(source, &[], None),
-            ..Finding::default()
-        };
-        if let Ok(target) = &lowered {
-            finding.target = listing(target, &[], None);
-            finding.lowered = Some(file(judge.ir, target));
-            shown.into_iter().for_each(|example| finding.show(&example, source, target));
-        }
-        finding.reproducer = format!(
-            "{}{}{}",
-            run_line(judge.pipeline, judge.pipeline.passes(), source),
-            finding.comment('#'),
-            file(judge.ir, source)
-        );
-        let alone = |input| format!("{}{}", run_line(judge.pipeline, &[pass.to_owned()], input), file(judge.ir, input));
-        finding.pass_reproducer = evidence.pass_input.as_ref().map(alone);
-        finding.twin = twin_test(judge.pipeline, source);
-        finding.seems_like = listed::like_mir(&finding, source, evidence.pass_input.as_ref());
-        Ok(finding)
-    }
 
     pub fn is_miscompile(&self) -> bool {
         Finding::KINDS[..3].contains(&&*self.kind)
@@ -196,6 +128,7 @@ impl Finding {
         self.reason.iter().cloned().chain(self.input.iter().map(input)).chain(wrong).collect()
     }
 
+    /// Takes in a counterexample: its input, its differences and the values of each line.
     fn show(&mut self, example: &Counterexample, source: &Function, target: &Function) {
         let floats = Floats::of(source, Some(target));
         self.floats = floats.numbers(example);
@@ -207,29 +140,36 @@ impl Finding {
         }
     }
 
+    /// The title and the facts, for the head of a test whose comments start with `mark`.
     fn comment(&self, mark: char) -> String {
         let lines = [String::new(), format!("{} ({})", self.title, self.compiler)].into_iter().chain(self.facts());
         // A line break or a `RUN:` from a user's file must not become a command of the test.
-        lines
-            .map(|line| {
-                format!("{mark} {}", line.replace(char::is_control, " ").replace("RUN:", "RUN")).trim_end().to_owned()
-                    + "\n"
-            })
-            .collect()
+        let harmless = |line: String| line.replace(char::is_control, " ").replace("RUN:", "RUN");
+        lines.map(|line| format!("{mark} {}", harmless(line)).trim_end().to_owned() + "\n").collect()
     }
 }
 
-/// The kind, the word in an identifier, and the words in a title.
-fn words_for(symptom: &Symptom) -> (String, &'static str, &'static str) {
-    match symptom {
-        Symptom::Wrong(kind @ mirtv_proofs::Kind::Value) => (kind.to_string(), "value", "computes a wrong value"),
-        Symptom::Wrong(kind @ mirtv_proofs::Kind::Ub) => (kind.to_string(), "ub", "adds undefined behaviour"),
-        Symptom::Wrong(kind) => (kind.to_string(), "poison", "leans on poison or undef"),
-        Symptom::OtherNan => ("value".into(), "nan", "gives another NaN"),
-        Symptom::Flag => ("poison".into(), "flag", "leaves a flag that does not hold"),
-        Symptom::Crash(_) => ("crash".into(), "crash", "crashes"),
-        Symptom::Hang => ("hang".into(), "hang", "hangs"),
-        Symptom::Refusal(_) => ("refusal".into(), "refusal", "gives up"),
+/// How a finding speaks of a symptom.
+struct Wording {
+    /// One of [`Finding::KINDS`].
+    kind: String,
+    in_id: &'static str,
+    in_title: &'static str,
+}
+
+impl Wording {
+    fn of(symptom: &Symptom) -> Wording {
+        let (kind, in_id, in_title) = match symptom {
+            Symptom::Wrong(kind @ Kind::Value) => (kind.to_string(), "value", "computes a wrong value"),
+            Symptom::Wrong(kind @ Kind::Ub) => (kind.to_string(), "ub", "adds undefined behaviour"),
+            Symptom::Wrong(kind) => (kind.to_string(), "poison", "leans on poison or undef"),
+            Symptom::OtherNan => ("value".into(), "nan", "gives another NaN"),
+            Symptom::Flag => ("poison".into(), "flag", "leaves a flag that does not hold"),
+            Symptom::Crash(_) => ("crash".into(), "crash", "crashes"),
+            Symptom::Hang => ("hang".into(), "hang", "hangs"),
+            Symptom::Refusal(_) => ("refusal".into(), "refusal", "gives up"),
+        };
+        Wording { kind, in_id, in_title }
     }
 }
 
@@ -244,63 +184,12 @@ fn identifier<'a>(parts: impl Iterator<Item = &'a str>) -> String {
     id
 }
 
-fn listing(function: &Function, trace: &[Vec<String>], first_wrong: Option<usize>) -> Vec<Line> {
-    let values = trace.iter().cloned().chain(std::iter::repeat(Vec::new()));
-    let mut lines = function.display_insts().into_iter().zip(values).zip(0..).map(|((text, values), at)| Line {
-        text,
-        values,
-        is_first_wrong: first_wrong == Some(at),
-    });
-    let mut all = Vec::new();
-    for block in &function.blocks {
-        all.extend((function.blocks.len() > 1).then(|| Line {
-            text: format!("bb.{}:", block.id.0),
-            values: Vec::new(),
-            is_first_wrong: false,
-        }));
-        all.extend(lines.by_ref().take(block.insts.len()));
-    }
-    all
-}
-
+/// The text of a `.mir` file.
 fn file(ir: Option<&str>, function: &Function) -> String {
     let functions = vec![function.clone()];
-    match ir {
+    let module = match ir {
         Some(ir) => Module { ir: Some(ir.to_owned()), functions },
         None => Module::stating_target(functions),
-    }
-    .to_string()
-}
-
-/// `llc` and the arguments that select the target, each quoted for a shell.
-fn llc_command(pipeline: &Pipeline, function: &Function, last: &str) -> Option<String> {
-    Some(command_for(&function.target, pipeline.llc()?.args().iter().cloned().chain([last.to_owned()])))
-}
-
-fn command_for(target: &Target, args: impl IntoIterator<Item = String>) -> String {
-    let options = [("mtriple", Some(target.triple())), ("mcpu", target.cpu()), ("mattr", target.features.as_deref())];
-    let options = options.into_iter().filter_map(|(name, value)| Some(format!("-{name}={}", value?)));
-    options.chain(args).fold("llc".to_owned(), |command, word| format!("{command} {}", quoted(&word)))
-}
-
-fn quoted(word: &str) -> String {
-    let word = word.replace(char::is_control, " ");
-    let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-=,+._".contains(&byte));
-    if is_plain { word } else { shlex::try_quote(&word).unwrap_or_default().into_owned() }
-}
-
-fn run_line(pipeline: &Pipeline, passes: &[String], function: &Function) -> String {
-    let passes = passes.join(",");
-    let lower = match llc_command(pipeline, function, &format!("-run-pass={passes}")) {
-        Some(command) => format!("{command} %s -o -"),
-        None => format!("mirtv lower --passes {} %s", quoted(&passes)),
     };
-    format!("# RUN: {lower} | mirtv check %s -\n")
-}
-
-/// LLVM IR for `source`. Whether `llc` goes wrong on it is for a [`Clerk`] to say.
-fn twin_test(pipeline: &Pipeline, source: &Function) -> Option<String> {
-    let (command, ir) = (llc_command(pipeline, source, "-global-isel")?, twin::translate(source)?);
-    pipeline.llc()?.translate(&ir, &source.target).ok()?;
-    Some(format!("; RUN: {command} %s -o -\n{ir}"))
+    module.to_string()
 }

@@ -4,13 +4,16 @@ use std::slice;
 
 use mirtv_frontend::syntax::Function;
 
-use super::filing::{Options, check_alone, command, patient, selector_word};
-use super::{Finding, Line, file, identifier, listed, listing, words_for};
+use super::command::{command, selector_word};
+use super::filing::{Options, check_alone};
+use super::listing::{Line, listing};
+use super::{Finding, Wording, file, identifier, listed};
 use crate::Error;
 use crate::pipeline::Outcome;
 use crate::programs::ir::{self, words};
 use crate::triage::ir::judge::IrJudge;
-use crate::triage::ir::{core, instructions, main_type};
+use crate::triage::ir::marks::{core, instructions, main_type};
+use crate::triage::judge::patient;
 use crate::triage::symptom::Symptom;
 
 impl Finding {
@@ -21,24 +24,25 @@ impl Finding {
         function: &Function,
         cause: &[String],
     ) -> Result<Finding, Error> {
-        let (verify, module) = (judge.verify, ir::module(slice::from_ref(function)));
+        let verify = judge.verify;
+        let module = ir::module(slice::from_ref(function));
         let (source, checked) = check_alone(verify, &patient(judge.checker), &module)?;
         let blamed = checked.blame.as_ref().map(|blame| blame.pass.clone());
-        let (pass, selector) = (blamed.as_deref().unwrap_or("llc"), selector_word(verify.isel));
-        let (kind, label, what) = words_for(symptom);
+        let pass = blamed.as_deref().unwrap_or("llc");
+        let selector = selector_word(verify.isel);
+        let Wording { kind, in_id, in_title } = Wording::of(symptom);
         let subject = core(function).take(4).map(|inst| format!("{} {}", words::word_of(inst), main_type(inst)));
         let subject = Some(Vec::from_iter(subject).join(", ")).filter(|it| !it.is_empty());
         let arch = verify.target.triple().split('-').next().unwrap_or_default();
-        let line = |text: &str| Line { text: text.to_owned(), values: Vec::new(), is_first_wrong: false };
         let mut finding = Finding {
-            id: identifier([arch, selector, pass, label].into_iter().chain(cause.iter().map(String::as_str))),
+            id: identifier([arch, selector, pass, in_id].into_iter().chain(cause.iter().map(String::as_str))),
             kind,
-            title: format!("{pass} {what} for {}", subject.as_deref().unwrap_or("arguments and results")),
+            title: format!("{pass} {in_title} for {}", subject.as_deref().unwrap_or("arguments and results")),
             compiler: format!("llc {}", verify.llc.version()),
             pass: blamed.clone(),
             function: function.plain_name(),
             instructions: instructions(function),
-            source: function.to_string().lines().map(line).collect(),
+            source: function.to_string().lines().map(Line::plain).collect(),
             selector: Some(selector.to_owned()),
             options: Some(Options::of(verify)),
             ..Finding::default()
@@ -47,8 +51,11 @@ impl Finding {
             finding.reason = Some(why.clone());
         }
         if let Some(target) = &checked.target {
-            (finding.target, finding.lowered) = (listing(target, &[], None), Some(file(None, target)));
-            checked.outcome.counterexample().into_iter().for_each(|example| finding.show(example, &source, target));
+            finding.target = listing(target, &[], None);
+            finding.lowered = Some(file(None, target));
+            if let Some(example) = checked.outcome.counterexample() {
+                finding.show(example, &source, target);
+            }
         }
         finding.reproducer = format!("; RUN: {} %s -o -\n{}{module}", command(verify), finding.comment(';'));
         finding.seems_like = listed::like_ir(&finding, verify, function);

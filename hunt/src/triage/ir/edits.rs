@@ -14,7 +14,7 @@ pub(super) fn edits(function: &Function) -> Vec<Function> {
         edits.end_at(position);
         edits.drop(position);
         edits.fold_branch(position);
-        edits.drop_remarks(position);
+        edits.drop_flags(position);
         edits.simplify_constants(position);
     }
     edits.drop_attributes();
@@ -47,18 +47,17 @@ impl Edits<'_> {
         if self.function.prefix.has("amdgpu_kernel") {
             return;
         }
+        self.end_with(position, None, value.clone());
         // A counterexample is easier to read if all of its result is defined.
-        let widened = value.as_ref().filter(|it| is_narrow(&it.ty)).map(|it| {
-            let ty = Type::Int(if bits(&it.ty) < 32 { 32 } else { 64 });
-            Inst::new(Some("new".into()), ty, Operation::Cast(Op::ZExt), vec![it.clone()])
-        });
-        self.end_with(position, None, value);
-        if let Some(extension) = widened {
+        if let Some(narrow) = value.filter(|value| is_narrow(&value.ty)) {
+            let ty = Type::Int(if bits(&narrow.ty) < 32 { 32 } else { 64 });
+            let extension = Inst::new(Some("new".into()), ty, Operation::Cast(Op::ZExt), vec![narrow]);
             let result = edit::result(&extension);
             self.end_with(position, Some(extension), result);
         }
     }
 
+    /// Ends the block at `position` with `last` and a return of `value`. Other returns give zero.
     fn end_with(&mut self, position: Position, last: Option<Inst>, value: Option<Operand>) {
         let keeps_it = position.of(self.function).name.is_some();
         let exit = |value: Option<Operand>| Inst::new(None, Type::Void, Operation::Return, Vec::from_iter(value));
@@ -112,15 +111,19 @@ impl Edits<'_> {
     /// Takes one way always, or drops one case.
     fn fold_branch(&mut self, position: Position) {
         let inst = position.of(self.function);
-        for (at, successor) in inst.successors().iter().enumerate().filter(|_| !inst.operands.is_empty()) {
+        if inst.operands.is_empty() {
+            return;
+        }
+        for (at, successor) in inst.successors().iter().enumerate() {
             self.add(|function| {
                 let jump = Operation::Branch(vec![successor.clone()]);
                 *position.of_mut(function) = Inst::new(None, Type::Void, jump, Vec::new());
                 mend_flow(function);
             });
             self.add(|function| {
-                if let (1.., Inst { operation: Operation::Switch(blocks), operands, .. }) =
-                    (at, position.of_mut(function))
+                // The first successor is the default, which must stay.
+                if at > 0
+                    && let Inst { operation: Operation::Switch(blocks), operands, .. } = position.of_mut(function)
                 {
                     blocks.remove(at);
                     operands.remove(at);
@@ -130,7 +133,8 @@ impl Edits<'_> {
         }
     }
 
-    fn drop_remarks(&mut self, position: Position) {
+    /// Each flag in turn, and `volatile`.
+    fn drop_flags(&mut self, position: Position) {
         for flag in position.of(self.function).flags.iter() {
             self.add(|function| position.of_mut(function).flags -= flag);
         }

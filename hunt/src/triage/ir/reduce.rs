@@ -15,9 +15,10 @@ use crate::programs::ir::edit;
 use crate::programs::ir::types::{bits, is_plain};
 use crate::triage::symptom::Symptom;
 
-pub(super) fn reduce(judge: IrJudge, symptom: &Symptom, function: &Function) -> Result<Function, Error> {
+/// The smallest function found that shows `symptom`.
+pub(crate) fn reduce(judge: IrJudge, symptom: &Symptom, function: &Function) -> Result<Function, Error> {
     // Each function that stops llc costs further runs to single it out, and each that hangs it costs seconds.
-    let (together, most_steps) = match symptom {
+    let (batch_size, most_steps) = match symptom {
         Symptom::Hang => (1, 2),
         Symptom::Crash(_) | Symptom::Refusal(_) => (4, 16),
         _ => (32, 200),
@@ -32,12 +33,14 @@ pub(super) fn reduce(judge: IrJudge, symptom: &Symptom, function: &Function) -> 
         let mut untried = simpler.into_iter();
         loop {
             let fresh = untried.by_ref().filter(|it| tried.insert(it.to_string()));
-            let mut batch: Vec<Function> = fresh.take(together).collect();
+            let mut batch: Vec<Function> = fresh.take(batch_size).collect();
             if batch.is_empty() {
                 break 'steps;
             }
             if let Some(at) = judge.compile(&batch)?.par_iter().position_first(|it| judge.shows(symptom, it)) {
-                batch[at..].iter().for_each(|unjudged| _ = tried.remove(&unjudged.to_string()));
+                for unjudged in &batch[at..] {
+                    tried.remove(&unjudged.to_string());
+                }
                 best = batch.swap_remove(at);
                 break;
             }
@@ -51,7 +54,7 @@ pub(super) fn reduce(judge: IrJudge, symptom: &Symptom, function: &Function) -> 
 struct Cost {
     instructions: usize,
     /// Flags, attributes and the like.
-    remarks: usize,
+    annotations: usize,
     types: u64,
     constants: u64,
     arguments: usize,
@@ -69,7 +72,7 @@ fn cost(function: &Function) -> Cost {
     });
     Cost {
         instructions: function.insts().map(instruction_cost).sum(),
-        remarks: on_insts.chain(lists.map(|list| list.0.len())).sum(),
+        annotations: on_insts.chain(lists.map(|list| list.0.len())).sum(),
         types: values.map(type_cost).sum(),
         constants: operands.map(constant_cost).sum(),
         arguments: function.parameters.len(),

@@ -3,8 +3,7 @@
 use mirtv_ir::target::Control;
 use mirtv_ir::{BlockId, Cfg, Function, Inst, Op, Operand};
 
-use super::edits::replaced;
-use crate::programs::jump_tables;
+use super::uses::with_uses_replaced;
 
 pub(super) fn is_branch(inst: &Inst) -> bool {
     matches!(inst.opcode.name(), "G_BR" | "G_BRCOND" | "G_BRJT" | "G_BRINDIRECT")
@@ -22,7 +21,11 @@ fn jump(to: BlockId) -> Inst {
 
 /// The function in which the first block of each edge always goes to the second. `None` if its branches are selected.
 pub(super) fn with_only_edges(function: &Function, edges: &[(BlockId, BlockId)]) -> Option<Function> {
-    let (cfg, mut result) = (Cfg::new(function), Some(function).filter(|it| !it.properties.selected)?.clone());
+    if function.properties.selected {
+        return None;
+    }
+    let cfg = Cfg::new(function);
+    let mut result = function.clone();
     // With no block falling into the next, they can be laid out in the order in which they run, and then joined.
     for (position, block) in result.blocks.iter_mut().enumerate() {
         block.insts.extend(Cfg::fallthrough(function, position).map(|next| jump(function.blocks[next].id)));
@@ -39,16 +42,6 @@ pub(super) fn with_only_edges(function: &Function, edges: &[(BlockId, BlockId)])
     let mut result = pruned(result);
     result.blocks = Cfg::new(&result).order().iter().map(|&at| std::mem::take(&mut result.blocks[at])).collect();
     Some(joined(result))
-}
-
-/// Drops the jump tables if none is used. A table that has lost its branch may name blocks that are gone; it gets the
-/// entry for those.
-pub(super) fn tidy_jump_tables(function: &mut Function) {
-    if !function.insts().flat_map(|inst| &inst.operands).any(|operand| operand.jump_table().is_some()) {
-        return function.other_keys.retain(|(key, _)| key != jump_tables::KEY);
-    }
-    let blocks: Vec<BlockId> = function.blocks.iter().map(|block| block.id).collect();
-    jump_tables::rename_blocks(function, |id| if blocks.contains(&id) { id } else { blocks[0] });
 }
 
 /// The function with each conditional branch in turn always taken, and never.
@@ -111,7 +104,7 @@ fn joined(mut function: Function) -> Function {
         }
         for phi in phis {
             if let Some((old, new)) = phi.defs[0].vreg().zip(phi.operands.first().and_then(Operand::vreg)) {
-                function = replaced(function, old, new);
+                function = with_uses_replaced(function, old, new);
             }
         }
     }

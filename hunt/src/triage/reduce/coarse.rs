@@ -9,27 +9,31 @@ use std::time::{Duration, Instant};
 use mirtv_ir::{BlockId, Cfg, Function, Inst, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{blocks, edits, is_valid};
+use super::cost::size;
+use super::tidy::{is_pure, tidy};
+use super::valid::is_valid;
+use super::{blocks, edits};
 use crate::Error;
 use crate::pipeline::flags::without_flags;
 use crate::pipeline::with_timeout;
 use crate::programs::abi::Abi;
 use crate::programs::calls;
 use crate::programs::shape::{self, Part};
-use crate::triage::symptom::{Judge, Symptom};
+use crate::triage::judge::Judge;
+use crate::triage::symptom::Symptom;
 
 /// Single edits are quick enough for a function of this many instructions, if it has no call.
 const SMALL: usize = 40;
 /// Into how many chunks the cuts of one kind are split, at most.
 const MOST_CHUNKS: usize = 32;
 /// At how many places a value is tried as the only result.
-const LOOKOUTS: usize = 8;
+const EARLY_ENDS: usize = 8;
 /// Most candidates that are right would take the whole timeout to prove. A check gets this long, and so many times as
 /// long as the last refutation took.
 const LEAST_TIME: Duration = Duration::from_millis(100);
 const MARGIN: u32 = 3;
 
-pub(crate) fn is_large(function: &Function) -> bool {
+fn is_large(function: &Function) -> bool {
     size(function) > SMALL || function.insts().any(|inst| calls::opens_frame(function, inst))
 }
 
@@ -63,16 +67,18 @@ struct Cutter<'a> {
 impl Cutter<'_> {
     /// Keeps `candidate` if it is smaller and fails in the same way.
     fn offer(&mut self, mut candidate: Function) -> Result<bool, Error> {
-        edits::tidy(&mut candidate);
+        tidy(&mut candidate);
         if self.attempts == 0 || size(&candidate) >= size(&self.best) || !is_valid(&candidate) {
             return Ok(false);
         }
         self.attempts -= 1;
-        let (lowered, checker) = (self.judge.lower(&candidate)?, with_timeout(self.judge.checker, self.time));
+        let lowered = self.judge.lower(&candidate)?;
+        let checker = with_timeout(self.judge.checker, self.time);
         let start = Instant::now();
         let fails = Judge { checker: &checker, ..self.judge }.shows(self.symptom, &candidate, &lowered);
         if fails {
-            (self.best, self.time) = (candidate, LEAST_TIME + MARGIN * start.elapsed());
+            self.time = LEAST_TIME + MARGIN * start.elapsed();
+            self.best = candidate;
         }
         Ok(fails)
     }
@@ -83,7 +89,9 @@ impl Cutter<'_> {
         mut cuts: Vec<T>,
         apply: impl Fn(&Function, &[T]) -> Option<Function>,
     ) -> Result<(), Error> {
-        let (base, mut made, mut length) = (self.best.clone(), Vec::new(), cuts.len());
+        let base = self.best.clone();
+        let mut made = Vec::new();
+        let mut length = cuts.len();
         while length > 0 && cuts.len() <= length * MOST_CHUNKS && is_large(&self.best) {
             let mut refused = Vec::new();
             for chunk in cuts.chunks(length) {
@@ -93,7 +101,11 @@ impl Cutter<'_> {
                     _ => refused.extend_from_slice(chunk),
                 }
             }
-            (length, cuts) = (length.min(refused.len()).div_ceil(2) * usize::from(length > 1), refused);
+            if length == 1 {
+                break;
+            }
+            length = length.min(refused.len()).div_ceil(2);
+            cuts = refused;
         }
         Ok(())
     }
@@ -102,8 +114,11 @@ impl Cutter<'_> {
     fn follow_path(&mut self) -> Result<(), Error> {
         let path = self.path()?;
         let mut taken = FxHashMap::<BlockId, FxHashSet<BlockId>>::default();
-        path.windows(2).for_each(|edge| _ = taken.entry(edge[0]).or_default().insert(edge[1]));
-        let last: FxHashMap<BlockId, BlockId> = path.windows(2).map(|edge| (edge[0], edge[1])).collect();
+        let mut last = FxHashMap::default();
+        for (&from, &to) in path.iter().zip(path.iter().skip(1)) {
+            taken.entry(from).or_default().insert(to);
+            last.insert(from, to);
+        }
         self.fold_branches(|from, _| last.get(&from).copied().filter(|_| taken[&from].len() == 1))?;
         self.fold_branches(|from, _| last.get(&from).copied())?;
         // A crash has no path, and a wrong target may take another than its source.
@@ -113,10 +128,10 @@ impl Cutter<'_> {
 
     /// The blocks that the source enters on a failing input, if there is one.
     fn path(&mut self) -> Result<Vec<BlockId>, Error> {
-        let has_path = self.symptom.is_miscompile() && self.best.blocks.len() > 1;
-        let Some(Ok(target)) = has_path.then(|| self.judge.lower(&self.best)).transpose()? else {
+        if !self.symptom.is_miscompile() || self.best.blocks.len() <= 1 {
             return Ok(Vec::new());
-        };
+        }
+        let Ok(target) = self.judge.lower(&self.best)? else { return Ok(Vec::new()) };
         let target = if *self.symptom == Symptom::Flag { target } else { without_flags(&target) };
         let start = Instant::now();
         let Some(example) = self.judge.refute(&self.best, &target) else { return Ok(Vec::new()) };
@@ -142,7 +157,7 @@ impl Cutter<'_> {
         let is_in_call = |at: usize| calls.iter().any(|call| call.contains(&at));
         let is_effect = |inst: &Inst| {
             let writes_register = inst.writes().any(|written| written.vreg().is_none());
-            !edits::is_pure(inst) && !blocks::is_terminator(&self.best, inst) && !writes_register
+            !is_pure(inst) && !blocks::is_terminator(&self.best, inst) && !writes_register
         };
         let singles = self.best.insts().enumerate().filter(|&(at, inst)| is_effect(inst) && !is_in_call(at));
         let mut effects: Vec<Range<usize>> = singles.map(|(at, _)| at..at + 1).chain(calls.iter().cloned()).collect();
@@ -152,10 +167,14 @@ impl Cutter<'_> {
 
     /// Makes an inner value the only result, the earliest first.
     fn end_early(&mut self) -> Result<(), Error> {
-        let (base, Some(abi)) = (self.best.clone(), Abi::new(&self.best.target)) else { return Ok(()) };
+        let Some(abi) = Abi::new(&self.best.target) else { return Ok(()) };
+        let base = self.best.clone();
         let values: Vec<_> = shape::core(&base).flat_map(shape::defs).collect();
-        for &value in values.rchunks(values.len().div_ceil(LOOKOUTS).max(1)).rev().filter_map(<[_]>::last) {
-            if edits::observing(&base, abi, value).map(|candidate| self.offer(candidate)).transpose()? == Some(true) {
+        let stride = values.len().div_ceil(EARLY_ENDS).max(1);
+        for &value in values.rchunks(stride).rev().filter_map(<[_]>::last) {
+            if let Some(candidate) = edits::observing(&base, abi, value)
+                && self.offer(candidate)?
+            {
                 break;
             }
         }
@@ -165,14 +184,10 @@ impl Cutter<'_> {
     fn drop_values(&mut self) -> Result<(), Error> {
         let is_computed = |(inst, part): &(&Inst, Part)| {
             let is_address = matches!(inst.op(), Some(Op::FrameIndex | Op::GlobalValue));
-            *part == Part::Core && !is_address && edits::is_pure(inst) && edits::can_be_input(&self.best, inst)
+            *part == Part::Core && !is_address && is_pure(inst) && edits::can_be_input(&self.best, inst)
         };
         let insts = self.best.insts().zip(shape::parts(&self.best)).enumerate();
         let values = insts.filter(|(_, it)| is_computed(it)).map(|(at, _)| at..at + 1).collect();
         self.try_in_chunks(values, edits::without)
     }
-}
-
-fn size(function: &Function) -> usize {
-    function.insts().count() + function.blocks.len()
 }

@@ -6,12 +6,13 @@ use mirtv_ir::{FloatFormat, Function, Inst, Operand, Reg, RegOperand, Type, VReg
 use num_bigint::BigInt;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::tidy::{drop_dead_code, is_pure, tidy};
+use super::uses::with_uses_replaced;
 use super::{blocks, floats, retype};
 use crate::pipeline::flags::without_flags;
 use crate::programs::abi::Abi;
-use crate::programs::builder::{Builder, constant_operand, copy, renumber};
+use crate::programs::builder::{Builder, constant_operand, copy};
 use crate::programs::float::modes;
-use crate::programs::jump_tables;
 use crate::programs::shape::{self, Part};
 
 /// Each edit is a copy of the function, so a long one has only this many of its instructions edited in a round.
@@ -40,7 +41,7 @@ pub(super) fn candidates(function: &Function) -> Vec<Function> {
             };
             let first = function.insts().take(at).flat_map(shape::defs).find(is_alike);
             let others = shape::uses(inst).filter(is_alike).take(3).chain(first);
-            found.extend(others.map(|other| replaced(function.clone(), value, other)));
+            found.extend(others.map(|other| with_uses_replaced(function.clone(), value, other)));
             let Some(abi) = abi else { continue };
             found.extend(stand_ins(function, abi, at, value));
             if parts[at] == Part::Core || parts[at] == Part::Output {
@@ -57,7 +58,9 @@ pub(super) fn candidates(function: &Function) -> Vec<Function> {
 
 fn edited(function: &Function, at: usize, edit: impl FnOnce(&mut Inst)) -> Function {
     let mut function = function.clone();
-    function.blocks.iter_mut().flat_map(|block| &mut block.insts).nth(at).map(edit);
+    if let Some(inst) = function.blocks.iter_mut().flat_map(|block| &mut block.insts).nth(at) {
+        edit(inst);
+    }
     function
 }
 
@@ -125,17 +128,6 @@ fn dropped_effect(function: &Function, at: usize, inst: &Inst) -> Vec<Function> 
     vec![function]
 }
 
-pub(super) fn replaced(mut function: Function, old: VReg, new: VReg) -> Function {
-    for operand in function.blocks.iter_mut().flat_map(|block| &mut block.insts).flat_map(|inst| &mut inst.operands) {
-        if let Operand::Reg(reg) = operand
-            && reg.vreg() == Some(old)
-        {
-            reg.reg = Reg::Virtual(new);
-        }
-    }
-    function
-}
-
 /// The type of `value`, if an input or a result of that type takes only instructions that are legal at this stage.
 fn portable_type(function: &Function, abi: Abi, value: VReg) -> Option<Type> {
     let (info, stage) = (function.reg(value), function.properties);
@@ -162,7 +154,7 @@ fn stand_ins(function: &Function, abi: Abi, at: usize, value: VReg) -> Vec<Funct
             builder.push(inst.clone());
         });
         give_bank(&mut builder, function, value);
-        builder.function = replaced(std::mem::take(&mut builder.function), value, new.unwrap_or(value));
+        builder.function = with_uses_replaced(std::mem::take(&mut builder.function), value, new.unwrap_or(value));
         builder.into_function()
     };
     let banks = [false, true].into_iter().filter(|&uniform| bank.is_none_or(|bank| uniform == (bank == "sgpr")));
@@ -200,8 +192,10 @@ pub(super) fn without(function: &Function, ranges: &[Range<usize>]) -> Option<Fu
     let abi = Abi::new(&function.target)?;
     let (mut builder, mut inputs) = (Builder::resume(&rest, abi), FxHashMap::default());
     for value in lost {
-        let (class, first_new) = (&function.reg(value).class, builder.function.regs.len());
-        inputs.insert(value, builder.input(portable_type(function, abi, value)?, class.as_deref() == Some("sgpr")));
+        let class = &function.reg(value).class;
+        let is_uniform = class.as_deref() == Some("sgpr");
+        let first_new = builder.function.regs.len();
+        inputs.insert(value, builder.input(portable_type(function, abi, value)?, is_uniform));
         builder.function.regs[first_new..].iter_mut().for_each(|info| info.class.clone_from(class));
     }
     copy(&rest, &mut builder, |builder, _, inst| {
@@ -231,70 +225,11 @@ pub(super) fn observing(function: &Function, abi: Abi, value: VReg) -> Option<Fu
         }
     });
     let last = function.blocks.len() - 1;
-    function.blocks[..last]
-        .iter()
-        .all(|block| !block.insts.iter().any(Inst::is_return))
-        .then(|| builder.finish(&[value]))
+    let returns_early = function.blocks[..last].iter().flat_map(|block| &block.insts).any(Inst::is_return);
+    (!returns_early).then(|| builder.finish(&[value]))
 }
 
+/// Gives the bank of `like` to each register that `builder` has added to `old`.
 fn give_bank(builder: &mut Builder, old: &Function, like: VReg) {
     builder.function.regs[old.regs.len()..].iter_mut().for_each(|info| info.class.clone_from(&old.reg(like).class));
-}
-
-/// Whether `inst` can go once nothing reads its results.
-pub(super) fn is_pure(inst: &Inst) -> bool {
-    let is_virtual = |def: &RegOperand| def.vreg().is_some();
-    let has_effect = inst.memory.iter().any(|access| access.store || access.volatile);
-    !inst.defs.is_empty() && inst.writes().all(is_virtual) && !has_effect
-}
-
-/// Drops each pure instruction that no effect rests on, round a loop too.
-fn drop_dead_code(function: &mut Function) {
-    let mut definitions = vec![Vec::new(); function.regs.len()];
-    function.insts().for_each(|inst| shape::defs(inst).for_each(|def| definitions[def.index()].push(inst)));
-    let mut is_read = vec![false; function.regs.len()];
-    let mut pending: Vec<&Inst> = function.insts().filter(|inst| !is_pure(inst)).collect();
-    while let Some(inst) = pending.pop() {
-        for used in shape::uses(inst) {
-            is_read[used.index()] = true;
-            pending.append(&mut definitions[used.index()]);
-        }
-    }
-    for block in &mut function.blocks {
-        block.insts.retain(|inst| !is_pure(inst) || shape::defs(inst).any(|def| is_read[def.index()]));
-    }
-}
-
-/// Drops the stack objects and pool entries that nothing names.
-fn drop_unused_objects(function: &mut Function) {
-    let operands: FxHashSet<Operand> = function.insts().flat_map(|inst| &inst.operands).cloned().collect();
-    let bases = function.insts().flat_map(|inst| &inst.memory).filter_map(|access| access.base.clone());
-    let bases: FxHashSet<_> = bases.collect();
-    function.stack.retain(|object| {
-        let name = format!("%{}stack.{}", if object.fixed { "fixed-" } else { "" }, object.id);
-        let is_named =
-            |base: &str| base.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-        operands.contains(&Operand::Stack { id: object.id, fixed: object.fixed }) || bases.iter().any(|it| is_named(it))
-    });
-    function.pool.retain(|entry| operands.contains(&Operand::Pool(entry.id)));
-}
-
-/// Drops dead instructions, and unused live-ins and objects.
-pub(super) fn tidy(function: &mut Function) {
-    drop_dead_code(function);
-    drop_unused_objects(function);
-    blocks::tidy_jump_tables(function);
-    let inputs =
-        function.insts().filter(|inst| !shape::is_sink(inst)).flat_map(Inst::reads).map(|read| read.reg.clone());
-    let inputs: FxHashSet<Reg> = inputs.filter(|reg| matches!(reg, Reg::Physical(_))).collect();
-    let is_read = |part: &str| {
-        inputs.iter().any(|reg| matches!(reg, Reg::Physical(name) if name.split('_').any(|it| it == part)))
-    };
-    for block in &mut function.blocks {
-        block.liveins.retain(|name| name.split('_').any(is_read));
-    }
-    // These keys name registers by number.
-    function.other_keys.retain(|(key, text)| key == jump_tables::KEY || !text.contains('%'));
-    modes::state_hardware_mode(function);
-    renumber(function);
 }

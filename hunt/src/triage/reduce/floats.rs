@@ -47,7 +47,9 @@ const PREDICATES: [FloatPred; 4] = [FloatPred::Oeq, FloatPred::Olt, FloatPred::O
 /// `inst` with each plainer opcode.
 pub(super) fn with_plainer_opcodes(inst: &Inst) -> Vec<Inst> {
     let with_opcode = |op: Op| {
-        let count = op.signature().split_once('=').unwrap_or_default().1.len();
+        // A signature has a letter for each operand after its `=`.
+        let (_, operands) = op.signature().split_once('=').unwrap_or_default();
+        let count = operands.len();
         Inst { opcode: op.into(), operands: inst.operands.iter().take(count).cloned().collect(), ..inst.clone() }
     };
     plainer_opcodes(inst).map(with_opcode).collect()

@@ -6,62 +6,52 @@
 
 mod blocks;
 mod coarse;
+mod cost;
 mod edits;
 mod floats;
 mod module;
 mod retype;
+mod tidy;
+mod uses;
+mod valid;
 
-pub(crate) use coarse::cut_down;
-use mirtv_ir::{Function, Inst, Op, Operand, Type, verify};
-pub(crate) use module::Case;
+use mirtv_ir::Function;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::coarse::cut_down;
+use self::cost::cost;
+pub(crate) use self::module::Reproducer;
+use self::valid::is_valid;
 use crate::Error;
-use crate::programs::float::{self, modes};
-use crate::programs::{calls, shape};
-use crate::triage::symptom::{Judge, Symptom};
+use crate::triage::judge::Judge;
+use crate::triage::symptom::Symptom;
+
+/// A function that one edit makes, and the text by which it is known again.
+struct Candidate {
+    function: Function,
+    text: String,
+}
 
 /// The smallest function found that shows `symptom`, or else `source` itself.
 pub(crate) fn reduce(judge: Judge, symptom: &Symptom, source: &Function) -> Result<Function, Error> {
     // Each candidate that crashes llc costs processes of its own, and each that hangs costs the whole time limit.
-    let (batch, mut budget) = match symptom {
+    let (batch_size, mut budget) = match symptom {
         Symptom::Hang => (1, 6),
         Symptom::Crash(_) => (3, 60),
-        // So does each that keeps its name.
+        // A candidate with IR keeps its name, and so costs a process too.
         _ => (if judge.ir.is_some() { 2 } else { 64 }, 2000 + 50 * source.insts().count()),
     };
     let mut best = source.clone();
-    let mut passed = FxHashSet::default();
+    let mut rejected = FxHashSet::default();
     'smaller: loop {
-        let limit = cost(&best);
-        let mut candidates = edits::candidates(&best);
-        candidates.retain(is_valid);
-        let mut candidates: Vec<_> =
-            candidates.into_iter().map(|it| (cost(&it), it)).filter(|it| it.0 < limit).collect();
-        candidates.sort_by_key(|candidate| candidate.0);
-        let mut listed = FxHashSet::default();
-        let candidates = candidates.into_iter().map(|(_, it)| (it.to_string(), it));
-        let candidates: Vec<_> =
-            candidates.filter(|(text, _)| !passed.contains(text) && listed.insert(text.clone())).collect();
-        for batch in candidates.chunks(batch) {
+        for batch in cheaper_candidates(&best, &rejected).chunks(batch_size) {
             let Some(left) = budget.checked_sub(batch.len()) else { return Ok(best) };
             budget = left;
-            // Functions of one name need a process each. But one that has IR must keep its name.
-            let renamed = |(index, (_, function)): (usize, &(String, Function))| match judge.ir {
-                None => Function { name: format!("candidate{index}"), ..function.clone() },
-                Some(_) => function.clone(),
-            };
-            let sources: Vec<Function> = batch.iter().enumerate().map(renamed).collect();
-            let lowered = judge.pipeline.lower(judge.ir, &sources)?;
-            let width = rayon::current_num_threads();
-            let first = (0..batch.len()).step_by(width).find_map(|start| {
-                let group = (start..batch.len().min(start + width)).into_par_iter();
-                group.find_first(|&at| judge.shows(symptom, &sources[at], &lowered[at]))
-            });
-            passed.extend(batch[..first.unwrap_or(batch.len())].iter().map(|(text, _)| text.clone()));
+            let first = first_to_show(judge, symptom, batch)?;
+            rejected.extend(batch[..first.unwrap_or(batch.len())].iter().map(|candidate| candidate.text.clone()));
             if let Some(at) = first {
-                best = batch[at].1.clone();
+                best = batch[at].function.clone();
                 continue 'smaller;
             }
         }
@@ -69,75 +59,30 @@ pub(crate) fn reduce(judge: Judge, symptom: &Symptom, source: &Function) -> Resu
     }
 }
 
-/// What a reader has to take in, the weightiest first.
-fn cost(function: &Function) -> [u64; 5] {
-    let types = function.insts().flat_map(shape::defs).filter_map(|def| function.reg(def).ty);
-    let bits = |ty: Type| u64::from(ty.bits()) * if ty.element_bits().is_power_of_two() { 1 } else { 2 };
-    let detail = |operand: &Operand| match operand {
-        Operand::Const { value, .. } => value.bits() + value.magnitude().count_ones() + u64::from(*value < 0.into()),
-        Operand::ShuffleMask(mask) => mask.iter().map(|lane| lane.map_or(64, u64::from)).sum(),
-        Operand::Reg(reg) => match &reg.reg {
-            // Digits sort before letters, so this prefers the first registers, and vgprs to sgprs.
-            mirtv_ir::Reg::Physical(name) => {
-                name.bytes().map(|byte| u64::from(if byte == b's' { b'z' } else { byte })).sum()
-            }
-            mirtv_ir::Reg::Virtual(_) => 0,
-        },
-        _ => 0,
-    };
-    let marks = |inst: &Inst| {
-        // A failure on inputs says more than one on constants, and is not folded away when written as IR.
-        let leaf = match inst.op() {
-            Some(Op::ImplicitDef) => 2,
-            Some(Op::Constant | Op::FConstant) => 1,
-            _ => 0,
-        };
-        u64::from(inst.flags.bits().count_ones()) + leaf + inst.memory.iter().filter(|it| it.volatile).count() as u64
-    };
-    [
-        shape::core(function).count() as u64,
-        function.insts().map(marks).sum::<u64>() + u64::from(modes::has_modes(function)),
-        (function.insts().count() + function.blocks.len()) as u64,
-        types.map(bits).sum(),
-        function.insts().flat_map(|inst| &inst.operands).map(detail).sum::<u64>()
-            + function.insts().map(floats::detail).sum::<u64>()
-            + (function.other_keys.len() + function.stack.len()) as u64,
-    ]
+/// The valid ones that have not been rejected: each once, and the cheapest first.
+fn cheaper_candidates(function: &Function, rejected: &FxHashSet<String>) -> Vec<Candidate> {
+    let limit = cost(function);
+    let valid = edits::candidates(function).into_iter().filter(is_valid);
+    let mut cheaper: Vec<_> = valid.map(|it| (cost(&it), it)).filter(|(cost, _)| *cost < limit).collect();
+    cheaper.sort_by_key(|(cost, _)| *cost);
+    let mut listed = FxHashSet::default();
+    let candidates = cheaper.into_iter().map(|(_, function)| Candidate { text: function.to_string(), function });
+    candidates.filter(|it| !rejected.contains(&it.text) && listed.insert(it.text.clone())).collect()
 }
 
-/// Our verifier takes what any release of LLVM takes. An edit must also keep to the rules of the strictest.
-fn is_valid(function: &Function) -> bool {
-    let is_strictly_typed = |inst: &Inst| {
-        let types: Vec<Type> =
-            shape::defs(inst).chain(shape::uses(inst)).filter_map(|it| function.reg(it).ty).collect();
-        let stored = inst.memory.first().and_then(|access| access.ty).map_or(0, Type::bits);
-        match (inst.op(), &types[..]) {
-            (Some(Op::Bswap), [ty, ..]) => ty.element_bits().is_multiple_of(16),
-            (Some(Op::Bitcast), [to, from]) => to != from,
-            (Some(Op::Extract | Op::ExtractSubvector), [part, whole])
-            | (Some(Op::Insert | Op::InsertSubvector), [whole, _, part]) => {
-                let is_scalar_part = matches!(inst.op(), Some(Op::Extract | Op::Insert));
-                part.bits() < whole.bits() && (is_scalar_part || part.is_vector())
-            }
-            (Some(Op::MergeValues), [whole, part, _, ..]) => !whole.is_vector() && !part.is_vector(),
-            (Some(Op::UnmergeValues), [part, _, .., whole]) => part.element() == whole.element() || !whole.is_vector(),
-            (Some(Op::BuildVector | Op::BuildVectorTrunc), [whole, _, _, ..]) => whole.is_vector(),
-            (Some(Op::ConcatVectors | Op::ShuffleVector), [whole, part, _, ..]) => {
-                whole.is_vector() && part.is_vector()
-            }
-            (Some(Op::MergeValues | Op::UnmergeValues | Op::BuildVectorTrunc | Op::ConcatVectors), _) => false,
-            (Some(Op::UCmp | Op::SCmp), [result, ..]) => result.element_bits() > 1,
-            (Some(Op::PtrAdd | Op::PtrMask), [pointer, _, offset]) => {
-                pointer.bits() == offset.bits() || pointer.bits() > 64
-            }
-            (Some(Op::Load | Op::Store), [value, _]) => stored <= value.bits(),
-            (Some(Op::ZExtLoad | Op::SExtLoad), [value, _]) => stored < value.bits(),
-            (Some(op), [_, vector]) if op.name().starts_with("G_VECREDUCE") => vector.is_vector(),
-            (Some(Op::VectorCompress), [vector, ..]) => vector.is_vector(),
-            _ => true,
+/// Lowers the batch together, and checks as many at a time as there are threads.
+fn first_to_show(judge: Judge, symptom: &Symptom, batch: &[Candidate]) -> Result<Option<usize>, Error> {
+    let mut sources: Vec<Function> = batch.iter().map(|candidate| candidate.function.clone()).collect();
+    // Functions of one name need a process each. But one that has IR must keep its name.
+    if judge.ir.is_none() {
+        for (index, source) in sources.iter_mut().enumerate() {
+            source.name = format!("candidate{index}");
         }
-    };
-    verify(function).is_ok()
-        && calls::are_frames_balanced(function)
-        && function.insts().all(|inst| is_strictly_typed(inst) && float::is_well_typed(function, inst))
+    }
+    let lowered = judge.pipeline.lower(judge.ir, &sources)?;
+    let threads = rayon::current_num_threads();
+    Ok((0..batch.len()).step_by(threads).find_map(|start| {
+        let group = (start..batch.len().min(start + threads)).into_par_iter();
+        group.find_first(|&at| judge.shows(symptom, &sources[at], &lowered[at]))
+    }))
 }

@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use mirtv_ir::Flags;
 
-use super::value::{Kind, Value};
-use super::words;
+use super::flag_words;
+use super::value::{IrType, Value};
 
 pub(super) struct Call {
     name: String,
@@ -16,7 +16,7 @@ pub(super) struct Call {
 
 impl Call {
     /// Of `llvm.function`, whose name ends in the `overloads`.
-    pub(super) fn new(function: &str, overloads: &[Kind], arguments: &[Value]) -> Call {
+    pub(super) fn new(function: &str, overloads: &[IrType], arguments: &[Value]) -> Call {
         let suffix: String = overloads.iter().map(|kind| kind.suffix()).collect();
         let arguments = arguments.iter().map(|value| (value.kind.to_string(), value.text.clone())).collect();
         Call { name: format!("@llvm.{function}{suffix}"), arguments, flags: Flags::empty() }
@@ -39,6 +39,6 @@ impl Call {
 
     pub(super) fn instruction(&self, result: &impl Display) -> String {
         let arguments = Vec::from_iter(self.arguments.iter().map(|(ty, text)| format!("{ty} {text}")));
-        format!("call{} {result} {}({})", words(self.flags), self.name, arguments.join(", "))
+        format!("call{} {result} {}({})", flag_words(self.flags), self.name, arguments.join(", "))
     }
 }

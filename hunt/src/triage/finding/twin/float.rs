@@ -4,8 +4,8 @@ use mirtv_ir::Op::{self, *};
 use mirtv_ir::{Flags, Function, Inst, Operand, Type};
 
 use super::call::Call;
-use super::value::{Kind, Value};
-use super::{Twin, word, words};
+use super::value::{IrType, Value};
+use super::{Twin, flag_words, word};
 use crate::programs::float::takes_fast_math;
 
 /// By the immediate of `G_INTRINSIC_FPTRUNC_ROUND`.
@@ -26,8 +26,8 @@ pub(super) fn attributes(function: &Function) -> String {
 
 impl Twin<'_> {
     pub(super) fn float(&mut self, op: Op, inst: &Inst, types: &[Type], operands: &[Value]) -> Option<Vec<Value>> {
-        let kind = |ty: Type, is_float: bool| if is_float { Kind::float(ty) } else { Some(Kind::integer(ty)) };
-        let results: Vec<Kind> =
+        let kind = |ty: Type, is_float: bool| if is_float { IrType::float(ty) } else { Some(IrType::integer(ty)) };
+        let results: Vec<IrType> =
             (0..).zip(types).map(|(at, &ty)| kind(ty, op.gives_float(at))).collect::<Option<_>>()?;
         let cast = |(at, value): (usize, &Value)| Some(self.bitcast(value, kind(value.kind.ty, op.takes_float(at))?));
         let operands: Vec<Value> = operands.iter().enumerate().map(cast).collect::<Option<_>>()?;
@@ -42,8 +42,8 @@ impl Twin<'_> {
         }
     }
 
-    fn single_float(&mut self, op: Op, inst: &Inst, result: Kind, operands: &[Value]) -> Option<Value> {
-        let (word, flags) = (word(op), words(flags(op, inst)));
+    fn single_float(&mut self, op: Op, inst: &Inst, result: IrType, operands: &[Value]) -> Option<Value> {
+        let (word, flags) = (word(op), flag_words(flags(op, inst)));
         let text = match (op, operands, inst.explicit()) {
             (FConstant, _, [constant @ Operand::Float { .. }]) => return self.literal(constant, result),
             (FNeg, [x], _) => format!("fneg{flags} {x}"),
@@ -60,11 +60,11 @@ impl Twin<'_> {
         Some(self.emit(result, text))
     }
 
-    fn literal(&self, constant: &Operand, kind: Kind) -> Option<Value> {
+    fn literal(&self, constant: &Operand, kind: IrType) -> Option<Value> {
         Some(Value { kind, text: self.function.display_operand(constant).split_once(' ')?.1.to_owned() })
     }
 
-    fn float_intrinsic(&mut self, op: Op, inst: &Inst, result: Kind, mut arguments: Vec<Value>) -> Option<Value> {
+    fn float_intrinsic(&mut self, op: Op, inst: &Inst, result: IrType, mut arguments: Vec<Value>) -> Option<Value> {
         let (first, last) = (arguments.first()?.kind, arguments.last()?.kind);
         let (immediate, mut flags) = (inst.explicit().last().and_then(Operand::imm), flags(op, inst));
         match op {
@@ -73,7 +73,9 @@ impl Twin<'_> {
                 let cast = if last.ty.bits() < first.ty.bits() { "fpext" } else { "fptrunc" };
                 arguments[1] = self.emit(first, format!("{cast} {} to {first}", arguments[1]));
             }
-            IsFpClass => arguments.push(Value { kind: Kind::integer(Type::scalar(32)), text: immediate?.to_string() }),
+            IsFpClass => {
+                arguments.push(Value { kind: IrType::integer(Type::scalar(32)), text: immediate?.to_string() })
+            }
             // With `reassoc`, the translator drops the order, and adds the neutral start afterwards.
             ReduceFAdd | ReduceFMul => {
                 let (format, start) = (result.format?, if op == ReduceFAdd { -0.0 } else { 1.0 });

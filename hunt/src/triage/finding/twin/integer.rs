@@ -4,34 +4,34 @@ use mirtv_ir::Op::{self, *};
 use mirtv_ir::{Inst, Operand, Type};
 
 use super::call::Call;
-use super::value::{Kind, Value};
-use super::{Twin, word, words};
+use super::value::{IrType, Value};
+use super::{Twin, flag_words, word};
 
 impl Twin<'_> {
     pub(super) fn integer(&mut self, op: Op, inst: &Inst, types: &[Type], operands: &[Value]) -> Option<Vec<Value>> {
         Some(match (op, types, operands) {
             (UnmergeValues, &[part, ..], [whole]) => {
                 let pieces = Type::vector(types.len() as u32, Type::scalar(part.bits()));
-                let pieces = self.bitcast(whole, Kind::integer(pieces));
+                let pieces = self.bitcast(whole, IrType::integer(pieces));
                 let piece = |at| {
                     let piece = self.emit(pieces.kind.with_lanes(1), format!("extractelement {pieces}, i32 {at}"));
-                    self.bitcast(&piece, Kind::integer(part))
+                    self.bitcast(&piece, IrType::integer(part))
                 };
                 (0..types.len()).map(piece).collect()
             }
             (UAddO | SAddO | USubO | SSubO | UMulO | SMulO, &[ty, flag], _) => {
-                let (kinds, stem) = ([ty, flag].map(Kind::integer), word(op));
+                let (kinds, stem) = ([ty, flag].map(IrType::integer), word(op));
                 let function = format!("{}.with.overflow", stem.trim_end_matches('o'));
                 self.pair_of(kinds, &Call::new(&function, &kinds[..1], operands))
             }
-            (_, &[ty], _) => vec![self.single(op, inst, Kind::integer(ty), operands)?],
+            (_, &[ty], _) => vec![self.single(op, inst, IrType::integer(ty), operands)?],
             _ => return None,
         })
     }
 
-    pub(super) fn single(&mut self, op: Op, inst: &Inst, kind: Kind, operands: &[Value]) -> Option<Value> {
-        let (ty, word, flags) = (kind.ty, word(op), words(inst.flags));
-        let boolean = |value: bool| Value { kind: Kind::integer(Type::scalar(1)), text: value.to_string() };
+    pub(super) fn single(&mut self, op: Op, inst: &Inst, kind: IrType, operands: &[Value]) -> Option<Value> {
+        let (ty, word, flags) = (kind.ty, word(op), flag_words(inst.flags));
+        let boolean = |value: bool| Value { kind: IrType::integer(Type::scalar(1)), text: value.to_string() };
         let text = match (op, operands, inst.explicit()) {
             (Copy | AssertSext | AssertZext | Bitcast, [x], _) => return Some(self.bitcast(x, kind)),
             (Constant, _, [Operand::Const { value, .. }]) => return Some(Value { kind, text: value.to_string() }),
@@ -39,7 +39,7 @@ impl Twin<'_> {
             (AnyExt, [x], _) => return Some(self.resize(x, kind)),
             (ZExt | SExt | Trunc, [x], _) => format!("{word}{flags} {x} to {kind}"),
             (SExtInReg, [x], [_, Operand::Imm(bits)]) => {
-                let narrow = Kind::integer(ty.with_element(Type::scalar(*bits as u32)));
+                let narrow = IrType::integer(ty.with_element(Type::scalar(*bits as u32)));
                 format!("sext {} to {kind}", self.resize(x, narrow))
             }
             (Add | Sub | Mul | And | Or | Xor | UDiv | SDiv | URem | SRem | Shl | LShr | AShr, [x, y], _) => {
@@ -91,19 +91,19 @@ impl Twin<'_> {
         Some(self.emit(kind, text))
     }
 
-    fn gather(&mut self, kind: Kind, pieces: &[Value]) -> Value {
+    fn gather(&mut self, kind: IrType, pieces: &[Value]) -> Value {
         let count = pieces.len() as u32;
         let lane = if kind.format.is_some() {
             kind.with_lanes(1)
         } else {
-            Kind::integer(Type::scalar(kind.ty.bits() / count))
+            IrType::integer(Type::scalar(kind.ty.bits() / count))
         };
         let mut whole = Value { kind: lane.with_lanes(count), text: "poison".into() };
         for (at, piece) in pieces.iter().enumerate() {
             let piece = if piece.kind == lane {
                 piece.clone()
             } else {
-                self.bitcast(piece, Kind::integer(Type::scalar(piece.kind.ty.bits())))
+                self.bitcast(piece, IrType::integer(Type::scalar(piece.kind.ty.bits())))
             };
             let piece = self.resize(&piece, lane);
             whole = self.emit(whole.kind, format!("insertelement {whole}, {piece}, i32 {at}"));
@@ -111,12 +111,12 @@ impl Twin<'_> {
         self.bitcast(&whole, kind)
     }
 
-    fn resize(&mut self, value: &Value, kind: Kind) -> Value {
+    fn resize(&mut self, value: &Value, kind: IrType) -> Value {
         let cast = if value.kind.ty.bits() < kind.ty.bits() { "zext" } else { "trunc" };
         if value.kind == kind { value.clone() } else { self.emit(kind, format!("{cast} {value} to {kind}")) }
     }
 
-    fn intrinsic(&mut self, kind: Kind, function: &str, arguments: &[Value]) -> Value {
+    fn intrinsic(&mut self, kind: IrType, function: &str, arguments: &[Value]) -> Value {
         self.value_of(kind, &Call::new(function, &[kind], arguments))
     }
 }

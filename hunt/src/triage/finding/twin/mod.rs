@@ -13,7 +13,7 @@ use mirtv_ir::{Flags, Function, Inst, Reg, Type};
 
 use crate::programs::shape;
 use call::Call;
-use value::{Kind, Value};
+use value::{IrType, Value};
 
 /// A module with one function, `twin`. Inputs become arguments, `inreg` for sgprs, and results are returned.
 pub(super) fn translate(function: &Function) -> Option<String> {
@@ -42,8 +42,10 @@ pub(super) fn translate(function: &Function) -> Option<String> {
     ))
 }
 
+/// The IR function, as it is written.
 struct Twin<'a> {
     function: &'a Function,
+    /// By virtual register.
     values: Vec<Option<Value>>,
     arguments: Vec<String>,
     body: Vec<String>,
@@ -57,13 +59,14 @@ impl<'a> Twin<'a> {
         Twin { function, values: vec![None; function.regs.len()], arguments, body, results, declarations }
     }
 
+    /// Adds an instruction, and gives the name of its result.
     fn line(&mut self, text: String) -> String {
         let result = format!("%v{}", self.body.len());
         self.body.push(format!("  {result} = {text}\n"));
         result
     }
 
-    fn emit(&mut self, kind: Kind, text: String) -> Value {
+    fn emit(&mut self, kind: IrType, text: String) -> Value {
         Value { kind, text: self.line(text) }
     }
 
@@ -83,7 +86,7 @@ impl<'a> Twin<'a> {
             (op, &[ty], _) if moves_floats(op, inst, &operands) => vec![self.move_floats(op, inst, ty, &operands)?],
             (op, ..) => {
                 let integers: Vec<Value> =
-                    operands.iter().map(|it| self.bitcast(it, Kind::integer(it.kind.ty))).collect();
+                    operands.iter().map(|it| self.bitcast(it, IrType::integer(it.kind.ty))).collect();
                 self.integer(op, inst, &types, &integers)?
             }
         };
@@ -95,20 +98,22 @@ impl<'a> Twin<'a> {
     fn argument(&mut self, copy: &Inst, ty: Type) -> Option<Value> {
         let is_uniform = matches!(&copy.reads().next()?.reg, Reg::Physical(name) if name.starts_with("sgpr"));
         let is_float = shape::is_float(self.function, shape::defs(copy).next()?);
-        let kind = Kind::float(ty).filter(|_| is_float).unwrap_or(Kind::integer(ty));
+        let kind = IrType::float(ty).filter(|_| is_float).unwrap_or(IrType::integer(ty));
         let text = format!("%a{}", self.arguments.len());
         self.arguments.push(format!("{kind} {}{text}", if is_uniform { "inreg " } else { "" }));
         Some(Value { kind, text })
     }
 
     fn move_floats(&mut self, op: Op, inst: &Inst, ty: Type, operands: &[Value]) -> Option<Value> {
-        let (kind, (others, moved)) = (Kind::float(ty)?, operands.split_at(usize::from(op == Select)));
+        let kind = IrType::float(ty)?;
+        // A select's condition stays an integer.
+        let (others, moved) = operands.split_at(usize::from(op == Select));
         let floats = moved.iter().map(|value| self.bitcast(value, kind.with_lanes(value.kind.ty.lanes())));
         let operands: Vec<Value> = others.iter().cloned().chain(floats).collect();
         self.single(op, inst, kind, &operands)
     }
 
-    fn bitcast(&mut self, value: &Value, kind: Kind) -> Value {
+    fn bitcast(&mut self, value: &Value, kind: IrType) -> Value {
         if value.kind == kind { value.clone() } else { self.emit(kind, format!("bitcast {value} to {kind}")) }
     }
 
@@ -118,12 +123,12 @@ impl<'a> Twin<'a> {
         self.line(call.instruction(&result))
     }
 
-    fn value_of(&mut self, kind: Kind, call: &Call) -> Value {
+    fn value_of(&mut self, kind: IrType, call: &Call) -> Value {
         Value { kind, text: self.call(kind, call) }
     }
 
     /// The two results of a call that gives a struct.
-    fn pair_of(&mut self, [first, second]: [Kind; 2], call: &Call) -> Vec<Value> {
+    fn pair_of(&mut self, [first, second]: [IrType; 2], call: &Call) -> Vec<Value> {
         let pair = format!("{{ {first}, {second} }}");
         let both = self.call(&pair, call);
         [(first, 0), (second, 1)].map(|(kind, at)| self.emit(kind, format!("extractvalue {pair} {both}, {at}"))).into()
@@ -131,7 +136,7 @@ impl<'a> Twin<'a> {
 }
 
 /// Each flag after a space.
-fn words(flags: Flags) -> String {
+fn flag_words(flags: Flags) -> String {
     flags.words().map(|flag| format!(" {flag}")).collect()
 }
 

@@ -5,23 +5,23 @@ use std::fmt;
 use mirtv_ir::{FloatFormat, Type};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Kind {
+pub(super) struct IrType {
     pub(super) ty: Type,
     pub(super) format: Option<FloatFormat>,
 }
 
-impl Kind {
-    pub(super) fn integer(ty: Type) -> Kind {
-        Kind { ty: ty.with_element(Type::scalar(ty.element_bits())), format: None }
+impl IrType {
+    pub(super) fn integer(ty: Type) -> IrType {
+        IrType { ty: ty.with_element(Type::scalar(ty.element_bits())), format: None }
     }
 
-    pub(super) fn float(ty: Type) -> Option<Kind> {
-        Some(Kind { ty, format: Some(FloatFormat::of(ty)?) })
+    pub(super) fn float(ty: Type) -> Option<IrType> {
+        Some(IrType { ty, format: Some(FloatFormat::of(ty)?) })
     }
 
     /// So many lanes of the same element.
-    pub(super) fn with_lanes(self, lanes: u32) -> Kind {
-        Kind { ty: Type::vector(lanes, self.ty.element()), ..self }
+    pub(super) fn with_lanes(self, lanes: u32) -> IrType {
+        IrType { ty: Type::vector(lanes, self.ty.element()), ..self }
     }
 
     /// As it stands in the name of an overloaded intrinsic.
@@ -32,7 +32,7 @@ impl Kind {
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for IrType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.format {
             _ if self.ty.is_vector() => write!(f, "<{} x {}>", self.ty.lanes(), self.with_lanes(1)),
@@ -44,7 +44,7 @@ impl fmt::Display for Kind {
 
 #[derive(Clone)]
 pub(super) struct Value {
-    pub(super) kind: Kind,
+    pub(super) kind: IrType,
     pub(super) text: String,
 }
 
