@@ -63,7 +63,10 @@ fn runs_clean(kind: &str, seconds: f64, seed: u64) -> bool {
     let mut fuzzer = fuzzer(kind);
     let failure = programs_for(seconds).find_map(|index| Some((index, fuzzer.check_seeded(seed, index).err()?)));
     eprintln!("{}", fuzzer.totals());
-    failure.inspect(|(index, failure)| println!("# Program {index} of seed {seed}.\n{failure}")).is_none()
+    if let Some((index, failure)) = &failure {
+        println!("# Program {index} of seed {seed}.\n{failure}");
+    }
+    failure.is_none()
 }
 
 fn find_all(faults: &[Fault], limit: f64) -> bool {
@@ -89,7 +92,8 @@ fn find(fault: Fault, limit: f64) -> f64 {
     // Each kind of program gets the same time.
     let mut step = |_| searches.iter_mut().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).is_some_and(Search::step);
     let is_found = programs_for(limit).any(&mut step);
-    let (programs, seconds) = searches.iter().fold((0, 0.0), |sum, it| (sum.0 + it.programs, sum.1 + it.seconds));
+    let programs: u64 = searches.iter().map(|search| search.programs).sum();
+    let seconds: f64 = searches.iter().map(|search| search.seconds).sum();
     if !is_found {
         println!("{:36} not found in {programs} programs", fault.name());
         return f64::INFINITY;
@@ -112,7 +116,8 @@ impl Search {
         let (start, index) = (Instant::now(), self.programs);
         let shows_fault = self.faulty.check_seeded(0, index).is_err_and(|failure| failure.is_wrong_proof())
             && self.clean.check_seeded(0, index).is_ok();
-        (self.programs, self.seconds) = (index + 1, self.seconds + start.elapsed().as_secs_f64());
+        self.programs += 1;
+        self.seconds += start.elapsed().as_secs_f64();
         shows_fault
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use mirtv_ir::{Function, Inst, Op, Target, Type};
 use mirtv_llvm::{Lowered, Sinks, with_sinks};
-use mirtv_proofs::{Checker, Verdict};
+use mirtv_proofs::Checker;
 use rayon::prelude::*;
 
 use crate::pipeline::{self, Checked, Outcome, Pipeline, with_timeout};
@@ -142,24 +142,28 @@ impl<'a> Prover<'a> {
         };
         let all = types.into_par_iter().zip(sources).zip(lowered).with_max_len(4);
         let mut cases = all.map(case).collect::<Result<Vec<Case>, Error>>()?;
+        self.retry_unknown(&mut cases)?;
+        Ok(cases)
+    }
+
+    /// Gives the cases that ran out of time each longer limit in turn.
+    fn retry_unknown(&self, cases: &mut [Case]) -> Result<(), Error> {
         let later = self.first_tries.iter().chain([self.checker]).skip(1);
-        let opcodes = || cases.iter().flat_map(|case| case.source.insts()).filter_map(Inst::op);
-        let is_costly = opcodes().any(|op| ops::is_costly(op) || op.is_float());
-        for (attempt, (checker, types)) in later.zip(PATIENCE).enumerate() {
+        let is_costly = |op: Op| ops::is_costly(op) || op.is_float();
+        let has_costly = cases.iter().flat_map(|case| case.source.insts()).filter_map(Inst::op).any(is_costly);
+        for (attempt, (checker, hard_types)) in later.zip(PATIENCE).enumerate() {
             // Whoever has a miscompile to look at should not wait for the hard cases.
-            let is_wrong = cases.iter().any(|it| it.checked.outcome.is_miscompile());
+            let is_wrong = cases.iter().any(|case| case.checked.outcome.is_miscompile());
             if attempt > 0 && is_wrong && !self.is_patient {
                 break;
             }
             let is_last = attempt + 1 == PATIENCE.len();
-            let patience = if self.is_patient || !(is_costly && attempt > 0 || is_last || is_wrong) {
-                (usize::MAX, usize::MAX)
-            } else {
-                (types, 1 + self.limit / 16)
-            };
-            retry(&mut cases, checker, patience)?;
+            let may_give_up = !self.is_patient && (is_wrong || is_last || has_costly && attempt > 0);
+            let patience =
+                if may_give_up { Patience { hard_types, misses: 1 + self.limit / 16 } } else { Patience::ENDLESS };
+            retry(cases, checker, patience)?;
         }
-        Ok(cases)
+        Ok(())
     }
 
     fn lower(&self, sources: &[Function]) -> Result<Vec<(Lowered, Vec<&'static str>)>, Error> {
@@ -179,27 +183,45 @@ impl<'a> Prover<'a> {
     }
 }
 
-/// Checks the undecided cases again, smallest types first. It leaves a type once `each` more of its cases have run out of
-/// time again than have been decided, and stops once nothing was decided of `types` types in a row.
-fn retry(cases: &mut [Case], checker: &Checker, (types, each): (usize, usize)) -> Result<(), Error> {
-    let is_unknown = |case: &Case| matches!(case.checked.outcome, Outcome::Verdict(Verdict::Unknown(_)));
-    let mut open: Vec<&mut Case> = cases.iter_mut().filter(|case| is_unknown(case)).collect();
+/// When a try at the undecided cases gives up.
+#[derive(Clone, Copy)]
+struct Patience {
+    /// It stops once nothing was decided of so many types in a row.
+    hard_types: usize,
+    /// It leaves a type once so many more of its cases have run out of time than have been decided.
+    misses: usize,
+}
+
+impl Patience {
+    const ENDLESS: Patience = Patience { hard_types: usize::MAX, misses: usize::MAX };
+}
+
+/// Checks the undecided cases again, smallest types first.
+fn retry(cases: &mut [Case], checker: &Checker, patience: Patience) -> Result<(), Error> {
+    let mut open: Vec<&mut Case> = cases.iter_mut().filter(|case| case.checked.outcome.is_unknown()).collect();
     open.sort_by_key(|case| case.ty.map_or((0, case.source.regs.len() as u32), |ty| (ty.element_bits(), ty.lanes())));
     let hard_types = AtomicUsize::new(0);
-    open.chunk_by_mut(|a, b| a.ty.is_some() && a.ty == b.ty).par_bridge().try_for_each(|cases| {
-        if hard_types.load(Relaxed) >= types {
+    open.chunk_by_mut(|a, b| a.ty.is_some() && a.ty == b.ty).par_bridge().try_for_each(|of_one_type| {
+        if hard_types.load(Relaxed) >= patience.hard_types {
             return Ok(());
         }
         let (mut misses, mut hits) = (0, 0);
-        for case in cases {
-            if let Some(target) = case.checked.target.as_ref().filter(|_| misses < each.saturating_add(hits)) {
-                case.checked.outcome = verdict(checker, &case.source, target)?;
-                *(if is_unknown(case) { &mut misses } else { &mut hits }) += 1;
+        for case in of_one_type {
+            if misses >= patience.misses.saturating_add(hits) {
+                break;
+            }
+            let Some(target) = &case.checked.target else { continue };
+            case.checked.outcome = verdict(checker, &case.source, target)?;
+            if case.checked.outcome.is_unknown() {
+                misses += 1;
+            } else {
+                hits += 1;
             }
         }
-        match hits {
-            0 => _ = hard_types.fetch_add(1, Relaxed),
-            _ => hard_types.store(0, Relaxed),
+        if hits == 0 {
+            hard_types.fetch_add(1, Relaxed);
+        } else {
+            hard_types.store(0, Relaxed);
         }
         Ok(())
     })

@@ -36,7 +36,7 @@ pub(super) struct Bisection<'a> {
     pub globals: &'a Globals,
 }
 
-/// How the last output is wrong. An earlier stage is to blame only if it is wrong so too.
+/// How the last output is wrong. An earlier stage is to blame only if it is wrong in that way, or a worse one.
 #[derive(Clone, Copy)]
 pub(super) struct Defect {
     kind: Kind,

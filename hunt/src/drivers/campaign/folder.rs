@@ -46,6 +46,7 @@ pub(super) struct Identity {
     pub(super) programs: u64,
 }
 
+/// For [`Identity::programs`]. It is part of the name of a run's file.
 pub(super) fn digest(texts: impl IntoIterator<Item = String>) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
     texts.into_iter().for_each(|text| hasher.write(text.as_bytes()));
@@ -141,14 +142,24 @@ impl Folder {
 
     /// Each run, with its file's name.
     pub(super) fn runs(&self) -> Result<Vec<(PathBuf, Run)>, Error> {
-        let read = |path: PathBuf| read_json(&path).map(|run| Some((path.file_name()?.into(), run?))).transpose();
-        entries(&self.path.join("runs"))?.into_iter().filter_map(read).collect()
+        let mut runs = Vec::new();
+        for path in entries(&self.path.join("runs"))? {
+            if let (Some(run), Some(name)) = (read_json(&path)?, path.file_name()) {
+                runs.push((name.into(), run));
+            }
+        }
+        Ok(runs)
     }
 
     /// Each finding, with its folder.
     pub(super) fn findings(&self) -> Result<Vec<(PathBuf, Finding)>, Error> {
-        let read = |path: PathBuf| read_json(&path.join(FINDING)).map(|finding| Some((path, finding?))).transpose();
-        entries(&self.path.join("findings"))?.into_iter().filter(|path| path.is_dir()).filter_map(read).collect()
+        let mut findings = Vec::new();
+        for path in entries(&self.path.join("findings"))?.into_iter().filter(|path| path.is_dir()) {
+            if let Some(finding) = read_json(&path.join(FINDING))? {
+                findings.push((path, finding));
+            }
+        }
+        Ok(findings)
     }
 
     /// The first run to save a finding wins.
@@ -177,13 +188,16 @@ impl Folder {
         };
         let is_saved = || home.join(FINDING).exists();
         if is_saved() {
-            Ok(())
-        } else {
-            write().or_else(|error| if is_saved() { Ok(()) } else { Err(at(&home)(error)) })
+            return Ok(());
+        }
+        match write() {
+            Err(error) if !is_saved() => Err(at(&home)(error)),
+            _ => Ok(()),
         }
     }
 }
 
+/// Names `path` in an error.
 fn at(path: &Path) -> impl Fn(io::Error) -> Error {
     |cause| Error::File { path: path.to_owned(), cause }
 }
@@ -216,6 +230,7 @@ fn draft_json(path: &Path, value: &impl Serialize) -> io::Result<NamedTempFile> 
     Ok(draft)
 }
 
+/// `None` if there is no such file.
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
     match fs::read(path) {
         Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| at(path)(error.into())),

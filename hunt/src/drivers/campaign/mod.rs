@@ -4,13 +4,15 @@
 //! lowered and checked on all threads, but alarms go to triage strictly in order. So the findings do not depend on the
 //! number of threads, and a campaign goes on from a saved position as if it had never stopped.
 
+mod clock;
 mod folder;
 mod html;
 mod of_ir;
-mod programs;
+mod of_mir;
 mod report;
 mod search;
 mod settings;
+mod shard;
 
 use std::path::Path;
 use std::time::Duration;
@@ -22,11 +24,11 @@ use mirtv_proofs::Checker;
 use crate::pipeline::Pipeline;
 use crate::triage::finding::{self, Finding};
 use crate::{Counts, Error, Generator};
+use clock::Clock;
 use folder::{Folder, Format, Identity, digest};
 pub use of_ir::IrCampaign;
-use programs::Programs;
+use of_mir::MirPrograms;
 pub use report::{Entry, Report};
-use search::Clock;
 
 /// What to search, and for how long.
 #[non_exhaustive]
@@ -68,7 +70,6 @@ pub enum Event<'a> {
 impl<'a> Campaign<'a> {
     /// With seed 0, no limit, one shard and no corpus.
     pub fn new(pipeline: &'a Pipeline, checker: &'a Checker, generator: Generator) -> Campaign<'a> {
-        let (corpus, other_releases) = Default::default();
         Campaign {
             pipeline,
             checker,
@@ -77,8 +78,8 @@ impl<'a> Campaign<'a> {
             count: None,
             time: None,
             shard: (0, 1),
-            corpus,
-            other_releases,
+            corpus: Vec::new(),
+            other_releases: Vec::new(),
         }
     }
 
@@ -103,11 +104,12 @@ impl<'a> Campaign<'a> {
         let (generator, corpus) = (self.generator.clone(), self.corpus.clone());
         let other_releases = self.other_releases.iter().map(|llc| clock.bound(llc)).collect();
         let bounded = Campaign { pipeline, generator, corpus, other_releases, ..*self };
-        search::run(Programs::new(&bounded), folder, &self.identity(), clock, notify)
+        search::run(MirPrograms::new(&bounded), folder, &self.identity(), clock, notify)
     }
 
     fn identity(&self) -> Identity {
-        let (pipeline, Generator { target, ops, types, .. }) = (self.pipeline, &self.generator);
+        let pipeline = self.pipeline;
+        let Generator { target, ops, types, .. } = &self.generator;
         let mut words = vec![finding::compiler(pipeline), pipeline.passes().join(","), target.triple().to_owned()];
         words.extend(target.cpu().into_iter().chain(target.features.as_deref()).map(str::to_owned));
         words.extend(pipeline.llc().into_iter().flat_map(|llc| llc.args()).cloned());

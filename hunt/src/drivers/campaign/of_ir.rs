@@ -13,8 +13,10 @@ use mirtv_llvm::Llc;
 use mirtv_proofs::Checker;
 use rayon::prelude::*;
 
+use super::clock::Clock;
 use super::folder::{Format, Identity, digest};
-use super::search::{self, Clock, Supply, Trial, share};
+use super::search::{self, Supply, Trial};
+use super::shard::Shard;
 use super::{Event, Report, settings};
 use crate::pipeline::pairs::Pair;
 use crate::pipeline::{Selector, Verify};
@@ -56,8 +58,19 @@ pub struct IrCampaign<'a> {
 impl<'a> IrCampaign<'a> {
     /// With seed 0, no limit, one shard and no corpus.
     pub fn new(llc: &'a Llc, selector: Selector, checker: &'a Checker, generator: IrGenerator) -> IrCampaign<'a> {
-        let (opt, seed, count, time, other_releases, corpus) = Default::default();
-        IrCampaign { llc, selector, opt, checker, generator, seed, count, time, shard: (0, 1), other_releases, corpus }
+        IrCampaign {
+            llc,
+            selector,
+            opt: None,
+            checker,
+            generator,
+            seed: 0,
+            count: None,
+            time: None,
+            shard: (0, 1),
+            other_releases: Vec::new(),
+            corpus: Vec::new(),
+        }
     }
 
     /// Adds a module's functions to those that are mutated, for half of the programs. It takes the small ones that use
@@ -71,7 +84,7 @@ impl<'a> IrCampaign<'a> {
     /// As [`Campaign::run`](super::Campaign::run).
     pub fn run(&self, folder: &Path, notify: impl FnMut(Event) + Send) -> Result<Report, Error> {
         let clock = Clock::start(self.time);
-        search::run(Programs::new(self, clock), folder, &self.identity(), clock, notify)
+        search::run(IrPrograms::new(self, clock), folder, &self.identity(), clock, notify)
     }
 
     fn identity(&self) -> Identity {
@@ -88,7 +101,7 @@ impl<'a> IrCampaign<'a> {
     }
 }
 
-struct Programs<'a> {
+struct IrPrograms<'a> {
     campaign: &'a IrCampaign<'a>,
     /// The campaign's, with its deadline.
     llc: Llc,
@@ -97,7 +110,7 @@ struct Programs<'a> {
     generator: IrGenerator,
     /// Those that this `llc` knows.
     targets: Vec<Target>,
-    count: u64,
+    shard: Shard,
 }
 
 /// A function, and how it is compiled.
@@ -106,58 +119,63 @@ struct Source {
     verify: Arc<Verify>,
 }
 
-impl<'a> Programs<'a> {
-    fn new(campaign: &'a IrCampaign<'a>, clock: Clock) -> Result<Programs<'a>, Error> {
+impl<'a> IrPrograms<'a> {
+    fn new(campaign: &'a IrCampaign<'a>, clock: Clock) -> Result<IrPrograms<'a>, Error> {
         if release(campaign.llc).is_some_and(|release| release < 16) {
             return Err(Error::Usage(format!(
                 "programs in LLVM IR need llc 16 or later, not {}",
                 campaign.llc.version()
             )));
         }
-        let mut programs = Programs {
+        let mut programs = IrPrograms {
             campaign,
             llc: clock.bound(campaign.llc).for_small_modules(),
             other_releases: campaign.other_releases.iter().map(|llc| clock.bound(llc).for_small_modules()).collect(),
             generator: suited_generator(campaign),
             targets: Vec::new(),
-            count: share(campaign.count, campaign.shard)?,
+            shard: Shard::new(campaign.shard, campaign.count)?,
         };
-        let probe = |target: Target| match programs.verify(&target, 2).pairs(PROBE) {
-            Ok(pairs) => match pairs.iter().find_map(|pair| pair.lowered.as_ref().err()) {
-                Some(why) => Err(Error::Usage(format!("even an empty function fails: {why}"))),
-                None => Ok(target),
-            },
-            Err(error) => Err(error.into()),
-        };
-        let probed: Vec<Result<Target, Error>> =
-            settings::targets(&campaign.generator.target).into_par_iter().map(probe).collect();
-        let (known, unknown): (Vec<_>, Vec<_>) = probed.into_iter().partition(Result::is_ok);
-        for error in unknown.into_iter().filter_map(Result::err) {
-            if known.is_empty() || error.is_out_of_time() {
-                return Err(error);
+        programs.targets = programs.known_targets()?;
+        Ok(programs)
+    }
+
+    /// Those for which `llc` compiles an empty function. If there is none, the error is that of the first.
+    fn known_targets(&self) -> Result<Vec<Target>, Error> {
+        let targets = settings::targets(&self.campaign.generator.target);
+        let probes: Vec<Result<(), Error>> = targets.par_iter().map(|target| self.probe(target)).collect();
+        let is_any_known = probes.iter().any(Result::is_ok);
+        let mut known = Vec::new();
+        for (target, probe) in targets.into_iter().zip(probes) {
+            match probe {
+                Ok(()) => known.push(target),
+                Err(error) if !is_any_known || error.is_out_of_time() => return Err(error),
+                Err(_) => {}
             }
         }
-        programs.targets = known.into_iter().flatten().collect();
-        Ok(programs)
+        Ok(known)
+    }
+
+    fn probe(&self, target: &Target) -> Result<(), Error> {
+        match self.verify(target, 2).pairs(PROBE)?.into_iter().find_map(|pair| pair.lowered.err()) {
+            Some(why) => Err(Error::Usage(format!("even an empty function fails: {why}"))),
+            None => Ok(()),
+        }
     }
 
     fn verify(&self, target: &Target, opt: u8) -> Verify {
         Verify { target: target.clone(), opt, isel: self.campaign.selector, ..Verify::new(self.llc.clone()) }
     }
 
-    fn number(&self, position: u64) -> u64 {
-        position.wrapping_mul(self.campaign.shard.1).wrapping_add(self.campaign.shard.0)
-    }
-
     /// `positions` are of one batch.
     fn batch(&self, positions: Range<u64>) -> Result<Vec<(Source, Pair)>, Error> {
         // Streams from the top down, which no program's own stream reaches.
-        let dice: &mut dyn Dice = &mut Seeded::new(self.campaign.seed, !self.number(positions.start / BATCH));
+        let dice: &mut dyn Dice = &mut Seeded::new(self.campaign.seed, !self.shard.number(positions.start / BATCH));
         let target = &self.targets[dice.below(self.targets.len())];
-        let verify = Arc::new(self.verify(target, self.campaign.opt.unwrap_or(dice.pick(&settings::LEVELS))));
+        let level = dice.pick(&settings::LEVELS);
+        let verify = Arc::new(self.verify(target, self.campaign.opt.unwrap_or(level)));
         let mut generator = self.generator.clone();
         generator.target = target.clone();
-        let functions = Vec::from_iter(positions.map(|position| self.program(&generator, self.number(position))));
+        let functions = Vec::from_iter(positions.map(|position| self.program(&generator, self.shard.number(position))));
         let compiled = self.judge(&verify).compile(&functions)?;
         Ok(functions.into_iter().map(|function| Source { function, verify: verify.clone() }).zip(compiled).collect())
     }
@@ -197,13 +215,13 @@ fn suited_generator(campaign: &IrCampaign) -> IrGenerator {
     generator
 }
 
-impl Supply for Programs<'_> {
+impl Supply for IrPrograms<'_> {
     type Source = Source;
     type Program = (Source, Pair);
     const BATCH: u64 = BATCH;
 
     fn count(&self) -> u64 {
-        self.count
+        self.shard.count
     }
 
     fn lower(&self, positions: Range<u64>) -> Result<Vec<(Source, Pair)>, Error> {
@@ -214,7 +232,9 @@ impl Supply for Programs<'_> {
 
     fn try_program(&self, (source, compiled): (Source, Pair)) -> Trial<Source> {
         let result = self.judge(&source.verify).examine(&compiled);
-        Trial::new(source, compiled.lowered.is_ok().then_some(true), result)
+        // A selector always changes what it compiles.
+        let is_changed = compiled.lowered.is_ok().then_some(true);
+        Trial::new(source, is_changed, result)
     }
 
     fn marks(source: &Source) -> BTreeSet<String> {

@@ -23,6 +23,7 @@ pub struct Report {
     pub(super) coverage: BTreeMap<String, BTreeMap<String, Counts>>,
 }
 
+/// One cause in a [`Report`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Entry {

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::{Duration, Instant};
 
-use mirtv_llvm::Llc;
 use mirtv_proofs::{InternalError, Verdict};
 use rayon::prelude::*;
 
+use super::clock::Clock;
 use super::folder::{Folder, Identity, Run};
 use super::{Event, Report, report};
 use crate::Error;
@@ -20,8 +19,8 @@ use crate::triage::symptom::Symptom;
 
 /// Programs that may wait for triage.
 const MOST_AHEAD: usize = 4096;
-/// How long past the campaign's time `llc` may go on with the work in hand.
-const GRACE: Duration = Duration::from_secs(5);
+/// However short the time, so many programs are checked, so that repeated calls get on.
+const FEWEST_CHECKED: usize = 16;
 
 /// The programs of one shard, by their position in it.
 pub(super) trait Supply: Sync {
@@ -35,6 +34,7 @@ pub(super) trait Supply: Sync {
 
     fn lower(&self, positions: Range<u64>) -> Result<Vec<Self::Program>, Error>;
 
+    /// Checks it.
     fn try_program(&self, program: Self::Program) -> Trial<Self::Source>;
 
     /// What it holds, to compare with the marks of findings.
@@ -49,6 +49,7 @@ pub(super) trait Supply: Sync {
     /// The opcode and main type of each instruction that matters in it.
     fn instructions(source: &Self::Source) -> Vec<(String, String)>;
 
+    /// Reports an internal error of the checker's on it.
     fn tell_fault(source: &Self::Source, fault: &str, notify: &mut impl FnMut(Event));
 }
 
@@ -58,6 +59,7 @@ pub(super) struct Trial<Source> {
     outcome: Outcome,
     is_changed: Option<bool>,
     symptom: Option<Symptom>,
+    /// An internal error of the checker's.
     fault: Option<String>,
 }
 
@@ -76,39 +78,6 @@ impl<Source> Trial<Source> {
     }
 }
 
-/// The time of one call.
-#[derive(Clone, Copy)]
-pub(super) struct Clock {
-    deadline: Option<Instant>,
-}
-
-impl Clock {
-    pub(super) fn start(time: Option<Duration>) -> Clock {
-        Clock { deadline: time.and_then(|time| Instant::now().checked_add(time)) }
-    }
-
-    fn is_late(self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-    }
-
-    /// When even the work in hand is left.
-    pub(super) fn end(self) -> Option<Instant> {
-        self.deadline?.checked_add(GRACE)
-    }
-
-    pub(super) fn bound(self, llc: &Llc) -> Llc {
-        self.end().into_iter().fold(llc.clone(), Llc::with_deadline)
-    }
-}
-
-/// How many of the programs below `count` are a shard's.
-pub(super) fn share(count: Option<u64>, (index, shards): (u64, u64)) -> Result<u64, Error> {
-    if index >= shards {
-        return Err(Error::Usage(format!("there is no shard {index} of {shards}")));
-    }
-    Ok(count.unwrap_or(u64::MAX).min(u64::MAX >> 2).saturating_sub(index).div_ceil(shards))
-}
-
 /// Starts in `folder`, or goes on where the same run stopped there.
 pub(super) fn run(
     programs: Result<impl Supply, Error>,
@@ -120,85 +89,113 @@ pub(super) fn run(
     let programs = in_time(programs)?;
     let folder = Folder::create(folder, identity)?;
     let mut run = folder.read_run(identity)?;
-    let searched = programs.map(|programs| search(&programs, &folder, identity, &mut run, clock, &mut notify));
-    if in_time(searched.transpose())?.flatten().is_none() {
+    let has_ended_in_time = match &programs {
+        Some(programs) => {
+            let search = Search { programs, folder: &folder, identity, clock, checked: AtomicU64::new(0) };
+            in_time(search.go_on(&mut run, &mut notify))?.is_some()
+        }
+        None => false,
+    };
+    if !has_ended_in_time {
         folder.write_run(identity, &run)?;
         notify(Event::CutShort);
     }
     Report::of_run(&folder, &run)
 }
 
-fn search<S: Supply>(
-    programs: &S,
-    folder: &Folder,
-    identity: &Identity,
-    run: &mut Run,
+/// What the threads of one call share.
+struct Search<'a, S> {
+    programs: &'a S,
+    folder: &'a Folder,
+    identity: &'a Identity,
     clock: Clock,
-    notify: &mut (impl FnMut(Event) + Send),
-) -> Result<(), Error> {
-    let checked = AtomicU64::new(0);
-    let search = |start: u64, is_first: bool| -> Result<Vec<Trial<S::Source>>, Error> {
-        let end =
-            (start / S::BATCH + rayon::current_num_threads() as u64).saturating_mul(S::BATCH).min(programs.count());
-        if start >= end || clock.is_late() && !is_first {
+    /// How many programs this call has checked.
+    checked: AtomicU64,
+}
+
+impl<S: Supply> Search<'_, S> {
+    /// From the run's position, until the programs or the time are used up.
+    fn go_on(&self, run: &mut Run, notify: &mut (impl FnMut(Event) + Send)) -> Result<(), Error> {
+        let mut trials = self.check_batches(run.position, FEWEST_CHECKED)?;
+        while !trials.is_empty() {
+            let next = run.position + trials.len() as u64;
+            let is_triaged = AtomicBool::new(false);
+            let triage = || {
+                let is_whole = self.triage(&trials, run, notify);
+                is_triaged.store(true, Ordering::Relaxed);
+                is_whole
+            };
+            // Reducing a hang leaves the other threads idle for seconds, so they search on meanwhile.
+            let (is_whole, following) = rayon::join(triage, || self.check_ahead(next, &is_triaged));
+            trials = if is_whole? { following? } else { Vec::new() };
+        }
+        Ok(())
+    }
+
+    /// Lowers and checks one batch for each thread, from `start` on. The first `at_least` programs are checked even if
+    /// the time is over.
+    fn check_batches(&self, start: u64, at_least: usize) -> Result<Vec<Trial<S::Source>>, Error> {
+        let Search { programs, clock, .. } = *self;
+        let end_batch = start / S::BATCH + rayon::current_num_threads() as u64;
+        let end = end_batch.saturating_mul(S::BATCH).min(programs.count());
+        if start >= end || clock.is_late() && at_least == 0 {
             return Ok(Vec::new());
         }
-        // However short the time, a few programs are checked, so that repeated calls get on.
-        let batch = programs.lower(start..end)?.into_iter().enumerate();
-        let batch = batch.take_while(|(at, _)| !clock.is_late() || is_first && *at < 16).par_bridge();
+        let lowered = programs.lower(start..end)?.into_iter().enumerate();
+        let in_time = lowered.take_while(|(at, _)| !clock.is_late() || *at < at_least);
         let mut trials: Vec<(usize, Trial<S::Source>)> =
-            batch.map(|(at, program)| (at, programs.try_program(program))).collect();
+            in_time.par_bridge().map(|(at, program)| (at, programs.try_program(program))).collect();
         trials.sort_unstable_by_key(|(at, _)| *at);
-        checked.fetch_add(trials.len() as u64, Ordering::Relaxed);
+        self.checked.fetch_add(trials.len() as u64, Ordering::Relaxed);
         Ok(trials.into_iter().map(|(_, trial)| trial).collect())
-    };
-
-    let mut trials = search(run.position, true)?;
-    while !trials.is_empty() {
-        let next = run.position + trials.len() as u64;
-        let mut sift = || -> Result<bool, Error> {
-            let mut is_whole = true;
-            for trial in &trials {
-                if let Some(symptom) = &trial.symptom {
-                    let marks = S::marks(&trial.source);
-                    if clock.is_late() && !run.seen.hits.is_empty() && run.seen.needs_work(symptom, &marks) {
-                        is_whole = false;
-                        break;
-                    }
-                    let investigate = || programs.investigate(symptom, &trial.source);
-                    if let (_, Some(finding)) =
-                        run.seen.add(symptom, &marks, investigate, |it| programs.complete(it))?
-                    {
-                        folder.write_finding(&finding)?;
-                        notify(Event::Found(&finding));
-                    }
-                }
-                trial.fault.iter().for_each(|fault| S::tell_fault(&trial.source, fault, notify));
-                run.count(&trial.outcome, S::instructions(&trial.source));
-                let Trial { outcome, is_changed, .. } = trial;
-                notify(Event::Counted { verdict: outcome.name(), reason: outcome.reason(), is_changed: *is_changed });
-                let (findings, checked) = (run.seen.hits.len(), checked.load(Ordering::Relaxed));
-                notify(Event::Progress { counts: &run.counts, findings, checked });
-            }
-            folder.write_run(identity, run).map(|()| is_whole)
-        };
-        // Reducing a hang leaves the other threads idle for seconds, so they search on meanwhile.
-        let is_sifted = AtomicBool::new(false);
-        let search_ahead = || -> Result<Vec<Trial<S::Source>>, Error> {
-            let mut ahead = Vec::new();
-            loop {
-                let more = search(next + ahead.len() as u64, false)?;
-                let is_last = more.is_empty() || is_sifted.load(Ordering::Relaxed);
-                ahead.extend(more);
-                if is_last || ahead.len() >= MOST_AHEAD {
-                    return Ok(ahead);
-                }
-            }
-        };
-        let (is_whole, following) = rayon::join(|| (sift(), is_sifted.store(true, Ordering::Relaxed)).0, search_ahead);
-        trials = if is_whole? { following? } else { Vec::new() };
     }
-    Ok(())
+
+    /// Checks batch after batch from `start` on, until triage is ready for them.
+    fn check_ahead(&self, start: u64, is_triaged: &AtomicBool) -> Result<Vec<Trial<S::Source>>, Error> {
+        let mut ahead = Vec::new();
+        loop {
+            let more = self.check_batches(start + ahead.len() as u64, 0)?;
+            let is_last = more.is_empty() || is_triaged.load(Ordering::Relaxed);
+            ahead.extend(more);
+            if is_last || ahead.len() >= MOST_AHEAD {
+                return Ok(ahead);
+            }
+        }
+    }
+
+    /// Counts the trials in order, and saves each new finding and then the run. False if some are left for lack of time.
+    fn triage(
+        &self,
+        trials: &[Trial<S::Source>],
+        run: &mut Run,
+        notify: &mut impl FnMut(Event),
+    ) -> Result<bool, Error> {
+        let mut is_whole = true;
+        for Trial { source, outcome, is_changed, symptom, fault } in trials {
+            if let Some(symptom) = symptom {
+                let marks = S::marks(source);
+                if self.clock.is_late() && !run.seen.hits.is_empty() && run.seen.needs_work(symptom, &marks) {
+                    is_whole = false;
+                    break;
+                }
+                let investigate = || self.programs.investigate(symptom, source);
+                let (_, new) = run.seen.add(symptom, &marks, investigate, |finding| self.programs.complete(finding))?;
+                if let Some(finding) = new {
+                    self.folder.write_finding(&finding)?;
+                    notify(Event::Found(&finding));
+                }
+            }
+            if let Some(fault) = fault {
+                S::tell_fault(source, fault, notify);
+            }
+            run.count(outcome, S::instructions(source));
+            notify(Event::Counted { verdict: outcome.name(), reason: outcome.reason(), is_changed: *is_changed });
+            let checked = self.checked.load(Ordering::Relaxed);
+            notify(Event::Progress { counts: &run.counts, findings: run.seen.hits.len(), checked });
+        }
+        self.folder.write_run(self.identity, run)?;
+        Ok(is_whole)
+    }
 }
 
 /// `None` if the time ran out.

@@ -5,18 +5,17 @@ use std::collections::BTreeMap;
 use mirtv_ir::Name;
 use mirtv_semantics::observe::{Access, Bit, Call, Callee, Event, Observation, Part, Return};
 
-use super::memory::{self, Era, Place, byte, places};
-
-/// The error says how the target differs.
-pub(super) type Same = Result<(), String>;
+use super::memory::{self, Epoch, Place, byte, places};
+use super::same::{Same, demand, same_bits};
 
 pub(super) fn compare(source: &Observation, target: &Observation) -> Same {
     events(source, target)?;
     // Each callee sees memory. So does the caller, with the registers, unless the last callee does not return.
-    let (calls, returns) = (count_calls(source), !matches!(source.events.last(), Some(Event::Call(_))));
-    for era in 0..calls + usize::from(returns) {
-        memory::compare(source, target, era)
-            .map_err(|why| if calls > 0 { format!("after {era} calls, {why}") } else { why })?;
+    let calls = count_calls(source);
+    let returns = !matches!(source.events.last(), Some(Event::Call(_)));
+    for epoch in 0..calls + usize::from(returns) {
+        memory::compare(source, target, epoch)
+            .map_err(|why| if calls > 0 { format!("after {epoch} calls, {why}") } else { why })?;
     }
     if returns { registers(source, target) } else { Ok(()) }
 }
@@ -35,7 +34,7 @@ pub(super) fn compare_until_halt(source: &Observation, target: &Observation) -> 
 /// Whether some result has a defined bit, so that the function is not vacuous.
 pub(super) fn has_defined_result(source: &Observation) -> bool {
     let is_defined_sink = |event: &Event| matches!(event, Event::Sink { value, .. } if is_defined(value));
-    let memory = Era::of(source, 0);
+    let memory = Epoch::of(source, 0);
     source.events.iter().any(|event| matches!(event, Event::Call(_) | Event::Relaxed(_)))
         || source.named.iter().any(|part| is_defined(&part.bits))
         || source.events.iter().any(is_defined_sink)
@@ -46,38 +45,13 @@ fn is_defined(bits: &[Bit]) -> bool {
     bits.iter().any(|bit| matches!(bit, Bit::Is(_)))
 }
 
-pub(super) fn demand(holds: bool, otherwise: &str) -> Same {
-    if holds { Ok(()) } else { Err(otherwise.to_owned()) }
-}
-
-/// A bit that the target lacks may be anything, so 0 will do.
-pub(super) fn same_bits(what: &str, expected: &[Bit], got: &[Bit]) -> Same {
-    let is_right = |(index, bit): (usize, &Bit)| match (bit, got.get(index).unwrap_or(&Bit::Is(false))) {
-        (Bit::Marked | Bit::Open, _) | (_, Bit::Open) => true,
-        (_, got) => got == bit,
-    };
-    if expected.iter().enumerate().all(is_right) {
-        return Ok(());
-    }
-    Err(format!("{what}: expected {}, got {}", show(expected), show(got)))
-}
-
-fn show(bits: &[Bit]) -> String {
-    let digit = |bit: &Bit| match bit {
-        Bit::Is(false) => '0',
-        Bit::Is(true) => '1',
-        Bit::Marked => '!',
-        Bit::Open => '?',
-    };
-    format!("0b{}", bits.iter().rev().map(digit).collect::<String>())
-}
-
 fn events(source: &Observation, target: &Observation) -> Same {
     let mut theirs = target.events.iter();
     first_events(&source.events, &mut theirs)?;
     demand(theirs.next().is_none(), "the target has more events")
 }
 
+/// The target's next events must stand for `ours`.
 fn first_events<'e>(ours: &[Event], theirs: &mut impl Iterator<Item = &'e Event>) -> Same {
     ours.iter().try_for_each(|event| match event {
         Event::Volatile(whole) => volatile(whole, theirs),

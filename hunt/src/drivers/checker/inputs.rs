@@ -22,6 +22,13 @@ const REAL_STRIDE: u128 = 1 << 24;
 /// The latest call that is first tried as one that does not return.
 const LATEST_STOP: u32 = 24;
 
+/// Where the objects lie.
+struct Layout {
+    first_global: u128,
+    first_slot: u128,
+    stride: u128,
+}
+
 /// One input of a pair of functions.
 pub(super) struct Input {
     seed: u64,
@@ -41,12 +48,13 @@ pub(super) struct Input {
 
 impl Input {
     pub(super) fn new(source: &Function, target: &Function, seed: u64) -> Input {
-        Input::laid_out(source, target, seed, [HEAP, STRIDE], STRIDE)
+        Input::laid_out(source, target, seed, Layout { first_global: HEAP, first_slot: STRIDE, stride: STRIDE })
     }
 
     /// Pointers seldom alias, and objects may be large.
     pub(super) fn for_real_code(source: &Function, target: &Function, seed: u64) -> Input {
-        let mut input = Input::laid_out(source, target, seed, [REAL_OBJECTS; 2], REAL_STRIDE);
+        let layout = Layout { first_global: REAL_OBJECTS, first_slot: REAL_OBJECTS, stride: REAL_STRIDE };
+        let mut input = Input::laid_out(source, target, seed, layout);
         let dice: &mut dyn Dice = &mut Quick::new(!seed);
         for (register, place) in pointer_inputs(source).zip(0x10..) {
             let address: u128 = if dice.one_in(12) { dice.pick(&[0x10 << 32, 0]) } else { place << 32 };
@@ -55,8 +63,7 @@ impl Input {
         Input { odds_of_any_word: Some(dice.pick(&[1000, 16, 8, 3])), ..input }
     }
 
-    /// Globals start at the first of `starts` and slots at the second. All lie `stride` apart.
-    fn laid_out(source: &Function, target: &Function, seed: u64, starts: [u128; 2], stride: u128) -> Input {
+    fn laid_out(source: &Function, target: &Function, seed: u64, layout: Layout) -> Input {
         let dice: &mut dyn Dice = &mut Quick::new(seed);
         let mut set = Inputs::default();
         let align = dice.pick(&[16, 16, 16, 8, 8, 4, 4, 1]);
@@ -81,7 +88,8 @@ impl Input {
         objects.sort_by(|a, b| b.cmp(a));
         objects.dedup();
         for (name, place) in objects.into_iter().zip(0..) {
-            let address = starts[usize::from(!name.starts_with('@'))] + place * stride + dice.below(32) as u128;
+            let first = if name.starts_with('@') { layout.first_global } else { layout.first_slot };
+            let address = first + place * layout.stride + dice.below(32) as u128;
             set.variables.insert(name.into(), Bits::new(128, address));
         }
         for register in target.insts().filter_map(|inst| rare_input(target, inst)).filter(|_| dice.one_in(2)) {
@@ -110,7 +118,9 @@ impl Input {
 
     /// Makes an earlier call the one that does not return. False if there is none.
     pub(super) fn stop_earlier(&mut self) -> bool {
-        self.stops.pop().map(|call| self.stop_at(call)).is_some()
+        let Some(call) = self.stops.pop() else { return false };
+        self.stop_at(call);
+        true
     }
 
     fn stop_at(&mut self, call: u32) {
@@ -119,7 +129,8 @@ impl Input {
 
     /// A byte of memory or of a call's result, if that is made a word at a time.
     pub(super) fn byte(&self, symbol: Symbol, argument: u128) -> Option<u8> {
-        let (odds, (address, call)) = (self.odds_of_any_word?, symbol.byte_at(argument)?);
+        let odds = self.odds_of_any_word?;
+        let (address, call) = symbol.byte_at(argument)?;
         let key = Quick::new((address / 8) as u64).number() ^ Quick::new(!u64::from(call)).number();
         let dice: &mut dyn Dice = &mut Quick::new(key ^ !self.seed);
         let word = match dice.one_in(odds) {

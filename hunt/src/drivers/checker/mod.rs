@@ -11,6 +11,9 @@ mod nans;
 mod oracle;
 mod orderings;
 mod partial;
+mod same;
+mod ternary;
+mod totals;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -24,14 +27,17 @@ use mirtv_proofs::{Checker, Engine, InternalError, Options, Verdict};
 use mirtv_semantics::planted::Fault;
 
 use super::fuzzer::record::{self, Record};
+use crate::Failure;
+use crate::pipeline::stock_lowerings;
 use crate::programs::calls::{is_barrier, is_call};
 use crate::programs::dice::{Dice, Seeded, Stretched};
 use crate::programs::kernels::Kernel;
 use crate::programs::rewrite::{has_floats, has_instructions, mutant, restated, select, with_instructions};
 use crate::programs::structured::{self, GLOBALS, Odds, Platform, Program};
-use crate::{Counts, Failure};
 use oracle::Claim;
+pub use totals::Totals;
 
+/// The most of one lowering.
 const MUTANTS: usize = 8;
 /// How many inputs the oracle tries on a proof of a right lowering, and on one of a mutant.
 const RUNS_OF_LOWERING: u64 = 3;
@@ -62,39 +68,7 @@ pub struct CheckerFuzzer {
     fault: Option<Fault>,
 }
 
-/// What a [`CheckerFuzzer`] has done. It prints as one line.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Totals {
-    /// The verdicts on right lowerings, one for each program.
-    pub lowerings: Counts,
-    pub mutants: Counts,
-    pub proofs_with_loops: u64,
-    pub proofs_with_floats: u64,
-    pub proofs_with_calls: u64,
-    pub proofs_with_divergence: u64,
-    /// Those whose target has machine code of a CPU.
-    pub proofs_with_machine_code: u64,
-    /// The inputs that the oracle tried, and those of them on which it could compare the two functions.
-    pub runs: u64,
-    pub useful_runs: u64,
-}
-
-impl fmt::Display for Totals {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Totals { lowerings, mutants, proofs_with_loops, proofs_with_floats, runs, useful_runs, .. } = self;
-        let (proved_mutants, useful) = (mutants.get("proved"), 100 * useful_runs / runs.max(&1));
-        write!(f, "{} programs ({lowerings}), {} mutants ({mutants}), ", lowerings.total(), mutants.total())?;
-        write!(f, "{} proofs ", lowerings.get("proved") + proved_mutants)?;
-        write!(f, "({proved_mutants} of mutants, {proofs_with_loops} with loops, {proofs_with_floats} with floats, ")?;
-        write!(f, "{} with divergent branches, ", self.proofs_with_divergence)?;
-        write!(f, "{} with calls, {} with a CPU's code), ", self.proofs_with_calls, self.proofs_with_machine_code)?;
-        write!(f, "{runs} oracle runs ({useful}% useful)")
-    }
-}
-
-/// A right lowering.
-struct Lowered {
+struct RightLowering {
     function: Function,
     /// The passes and the selector pack poison beside good bits, which `strict` does not allow.
     holds_strictly: bool,
@@ -116,7 +90,7 @@ impl CheckerFuzzer {
         };
         CheckerFuzzer {
             checkers: [Mode::Usual, Mode::Strict, Mode::Direct].map(checker),
-            lowerings: Lowering::CPUS.iter().filter_map(|cpu| Lowering::new(cpu).ok()).collect(),
+            lowerings: stock_lowerings(),
             globals: Globals::of(GLOBALS),
             odds: Odds { floats: 5, calls: 4 },
             odds_of_kernel: 8,
@@ -191,7 +165,7 @@ impl CheckerFuzzer {
 
     fn check_kernel(&mut self, dice: &mut dyn Dice) -> Result<(), Failure> {
         let kernel = Kernel::roll(dice);
-        let lowered = Lowered { function: kernel.lowered.clone(), holds_strictly: false };
+        let lowered = RightLowering { function: kernel.lowered.clone(), holds_strictly: false };
         self.check_lowering(&kernel.source, &lowered, dice, &|dice| {
             let slipped = kernel.slipped(dice).filter(|_| !dice.one_in(3));
             slipped.unwrap_or_else(|| mutant(&kernel.lowered, Platform::AMDGPU, dice))
@@ -201,7 +175,7 @@ impl CheckerFuzzer {
     fn check_lowering(
         &mut self,
         source: &Function,
-        lowered: &Lowered,
+        lowered: &RightLowering,
         dice: &mut dyn Dice,
         mutant: &dyn Fn(&mut dyn Dice) -> Function,
     ) -> Result<(), Failure> {
@@ -221,7 +195,8 @@ impl CheckerFuzzer {
             _ => {}
         }
         // Where one check runs out of time, so do most on that program.
-        let (start, allowed) = (Instant::now(), 2 * self.checkers[mode as usize].options().timeout);
+        let allowed = 2 * self.checkers[mode as usize].options().timeout;
+        let start = Instant::now();
         for _ in (0..MUTANTS).take_while(|_| start.elapsed() < allowed) {
             let target = &mutant(dice);
             let verdict = self.check_pair(Pair { target, ..pair }, RUNS_OF_MUTANT)?;
@@ -231,18 +206,18 @@ impl CheckerFuzzer {
     }
 
     /// By some of the built-in passes where there are any for the CPU, and else by rewrites of our own.
-    fn lower(&self, program: &Program, dice: &mut dyn Dice) -> Lowered {
+    fn lower(&self, program: &Program, dice: &mut dyn Dice) -> RightLowering {
         let Program { function: source, platform } = program;
         let is_for_cpu = |it: &&Lowering| source.target.cpu() == Some(it.cpu()) && source.target.features.is_none();
         let mut function = restated(source, platform, dice);
-        let is_real = source.insts().any(|inst| is_barrier(source, inst));
-        if !dice.one_in(if is_real { 2 } else { 4 })
+        let has_barrier = source.insts().any(|inst| is_barrier(source, inst));
+        if !dice.one_in(if has_barrier { 2 } else { 4 })
             && let Some(function) = select(&function, platform, dice)
         {
-            return Lowered { function, holds_strictly: false };
+            return RightLowering { function, holds_strictly: false };
         }
         let Some(lowering) = self.lowerings.iter().find(is_for_cpu).filter(|_| !dice.one_in(4)) else {
-            return Lowered { function, holds_strictly: true };
+            return RightLowering { function, holds_strictly: true };
         };
         let (first, last) = (dice.below(2), dice.pick(&[0, 1, 2, 2, 3, 3, 3]));
         // A pass that has no rule for something leaves the function as it was.
@@ -251,35 +226,42 @@ impl CheckerFuzzer {
                 break;
             }
         }
-        Lowered { function, holds_strictly: false }
+        RightLowering { function, holds_strictly: false }
     }
 
+    /// A proof is tested on at least `runs` inputs.
     fn check_pair(&mut self, pair: Pair, runs: u64) -> Result<Verdict, Failure> {
         let verdict = catch_unwind(AssertUnwindSafe(|| self.verdict(pair)));
         let verdict = verdict.map_err(|_| self.failure(pair, "the checker panicked"))?;
         let verdict = verdict.map_err(|error| self.failure(pair, error))?;
-        if matches!(verdict, Verdict::Proved | Verdict::Vacuous) {
-            self.totals.proofs_with_loops += u64::from(pair.has_loops && verdict == Verdict::Proved);
-            self.totals.proofs_with_floats += u64::from(has_floats(pair.source) && verdict == Verdict::Proved);
-            self.totals.proofs_with_calls += u64::from(pair.source.insts().any(|inst| is_call(pair.source, inst)));
-            self.totals.proofs_with_machine_code += u64::from(has_instructions(pair.target));
-            let has_lanes = pair.target.insts().any(|inst| inst.opcode.name().starts_with("V_CMP_"));
-            self.totals.proofs_with_divergence +=
-                u64::from(pair.target.insts().any(|inst| inst.opcode.name() == "SI_END_CF"));
-            let runs = if has_floats(pair.source) || has_lanes { RUNS_ON_EDGES } else { runs };
-            let claim = Claim {
-                source: pair.source,
-                target: pair.target,
-                globals: &self.globals,
-                is_strict: pair.mode == Mode::Strict,
-                is_vacuous: verdict == Verdict::Vacuous,
-            };
-            if let Err(why) = claim.test(pair.seed, runs, &mut self.totals) {
-                let failure = self.failure(pair, format!("the verdict is `{}`, but {why}", verdict.name()));
-                return Err(Failure { is_wrong_proof: true, ..failure });
-            }
+        if !matches!(verdict, Verdict::Proved | Verdict::Vacuous) {
+            return Ok(verdict);
+        }
+        self.count_proof(pair, &verdict);
+        let has_lanes = pair.target.insts().any(|inst| inst.opcode.name().starts_with("V_CMP_"));
+        let runs = if has_floats(pair.source) || has_lanes { RUNS_ON_EDGES } else { runs };
+        let claim = Claim {
+            source: pair.source,
+            target: pair.target,
+            globals: &self.globals,
+            is_strict: pair.mode == Mode::Strict,
+            is_vacuous: verdict == Verdict::Vacuous,
+        };
+        if let Err(why) = claim.test(pair.seed, runs, &mut self.totals) {
+            let failure = self.failure(pair, format!("the verdict is `{}`, but {why}", verdict.name()));
+            return Err(Failure { is_wrong_proof: true, ..failure });
         }
         Ok(verdict)
+    }
+
+    fn count_proof(&mut self, Pair { source, target, has_loops, .. }: Pair, verdict: &Verdict) {
+        let is_proved = *verdict == Verdict::Proved;
+        let diverges = target.insts().any(|inst| inst.opcode.name() == "SI_END_CF");
+        self.totals.proofs_with_loops += u64::from(has_loops && is_proved);
+        self.totals.proofs_with_floats += u64::from(has_floats(source) && is_proved);
+        self.totals.proofs_with_calls += u64::from(source.insts().any(|inst| is_call(source, inst)));
+        self.totals.proofs_with_machine_code += u64::from(has_instructions(target));
+        self.totals.proofs_with_divergence += u64::from(diverges);
     }
 
     fn verdict(&self, pair: Pair) -> Result<Verdict, InternalError> {

@@ -9,13 +9,13 @@ use std::hash::{Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
-use mirtv_ir::{BlockId, Function, Globals, Module};
+use mirtv_ir::{BlockId, Function, Globals, Inst, Module, Op};
 use mirtv_proofs::{Checker, Options, Verdict};
 use mirtv_semantics::Setting;
 use rayon::prelude::*;
 
 use super::inputs::Input;
-use super::oracle::{Claim, Finding};
+use super::oracle::{Claim, Comparison};
 use crate::pipeline::{Verify, with_timeout};
 use crate::programs::dice::{Quick, Seeded};
 use crate::programs::rewrite::mutant_of_real;
@@ -106,9 +106,9 @@ impl Mutants {
             let pairs = pairs.filter_map(|(source, lowered)| Some((source, lowered.as_ref().ok()?)));
             let results = pairs.map(|(source, target)| {
                 let claim = Claim { source, target, globals, is_strict: false, is_vacuous: false };
-                let mut trial = Trial { claim, ir: part.ir.as_deref(), totals: MutantTotals::default() };
-                trial.run(self);
-                trial.totals
+                let mut original = Original { claim, ir: part.ir.as_deref(), totals: MutantTotals::default() };
+                original.run(self);
+                original.totals
             });
             results.collect::<Vec<_>>().into_iter().for_each(|more| totals.add(more));
         }
@@ -116,8 +116,8 @@ impl Mutants {
     }
 }
 
-/// One function and its mutants.
-struct Trial<'a> {
+/// A function as `llc` lowered it, and what has come of its mutants.
+struct Original<'a> {
     claim: Claim<'a>,
     ir: Option<&'a str>,
     totals: MutantTotals,
@@ -129,9 +129,10 @@ struct Useful {
     blocks: BTreeSet<BlockId>,
 }
 
-impl Trial<'_> {
+impl Original<'_> {
     fn run(&mut self, mutants: &Mutants) {
-        let (lowered, start) = (self.claim.target, Instant::now());
+        let lowered = self.claim.target;
+        let start = Instant::now();
         let Some(verdict) = self.verdict(&mutants.checker, lowered) else { return };
         self.totals.functions.add(verdict.name(), 1);
         let Some(platform) = Platform::of(&lowered.target).filter(|_| verdict == Verdict::Proved) else { return };
@@ -157,14 +158,18 @@ impl Trial<'_> {
     fn useful_inputs(&self, seed: u64) -> Result<Vec<Useful>, String> {
         let Claim { source, target, globals, .. } = self.claim;
         let setting = Setting::new(source, target, globals).map_err(|why| why.to_string())?;
-        let (mut seeds, mut found) = (Quick::new(seed), Vec::new());
+        let mut seeds = Quick::new(seed);
+        let mut found = Vec::new();
         for _ in 0..(DRAWS_A_BLOCK * target.blocks.len()).clamp(FEWEST_DRAWS, MOST_DRAWS) {
             let mut input = Input::for_real_code(source, target, seeds.number());
             let run = self.claim.run_until_defined(&setting, &mut input)?;
-            match run.finding {
-                Finding::Same => found.push(Useful { input, blocks: run.path.into_iter().collect() }),
-                Finding::Nothing => {}
-                Finding::Different(how) => return self.unless_other_pairing(self.claim, &input, how).map(|()| found),
+            match run.comparison {
+                Comparison::Same => found.push(Useful { input, blocks: run.path.into_iter().collect() }),
+                Comparison::Inconclusive => {}
+                Comparison::Different(how) => {
+                    self.unless_other_pairing(self.claim, &input, how)?;
+                    break;
+                }
             }
         }
         Ok(found)
@@ -199,7 +204,7 @@ impl Trial<'_> {
     fn difference(&self, claim: Claim, inputs: &[&Useful]) -> Result<Option<String>, String> {
         let setting = Setting::new(claim.source, claim.target, claim.globals).map_err(|why| why.to_string())?;
         for Useful { input, .. } in inputs {
-            if let Finding::Different(how) = claim.run(&setting, input, &[])?.finding {
+            if let Comparison::Different(how) = claim.run(&setting, input, &[])?.comparison {
                 return Ok(self.unless_other_pairing(claim, input, how).err());
             }
         }
@@ -211,8 +216,8 @@ impl Trial<'_> {
         let setting = Setting::new(claim.source, claim.target, claim.globals).map_err(|why| why.to_string())?;
         let read = claim.run(&setting, input, &[])?.input_read();
         let other = setting.with_other_pairing(claim.source, claim.target);
-        match other.map(|other| claim.run(&other, input, &[])).transpose()?.map(|run| run.finding) {
-            Some(Finding::Same) => Ok(()),
+        match other.map(|other| claim.run(&other, input, &[])).transpose()?.map(|run| run.comparison) {
+            Some(Comparison::Same) => Ok(()),
             _ => Err(format!("{how}\non the input{read}")),
         }
     }
@@ -245,9 +250,8 @@ impl Trial<'_> {
 /// The blocks whose instructions differ in more than a branch to the next block, which some mutations spell out.
 fn changed_blocks(original: &Function, mutant: &Function) -> BTreeSet<BlockId> {
     let pairs = original.blocks.iter().zip(&mutant.blocks);
-    let is_spelled_out = |old: &[_], new: &[mirtv_ir::Inst]| {
-        new.split_last().is_some_and(|(last, rest)| rest == old && last.op() == Some(mirtv_ir::Op::Br))
-    };
+    let is_spelled_out =
+        |old: &[_], new: &[Inst]| new.split_last().is_some_and(|(last, rest)| rest == old && last.op() == Some(Op::Br));
     let changed = pairs.filter(|(old, new)| old.insts != new.insts && !is_spelled_out(&old.insts, &new.insts));
     changed.map(|(old, _)| old.id).collect()
 }

@@ -2,16 +2,15 @@
 //!
 //! Were the source's choice of a NaN wholly open, any result would pass for it, and so would all that is computed from it.
 
-use mirtv_ir::FloatFormat;
 use mirtv_semantics::{Bits, FloatPrim};
 
-use super::partial::Ternary;
+use super::ternary::Ternary;
 
 /// Covers each NaN that may be made of these operands: either sign, and no payload or that of a NaN among them.
 pub(super) fn allowed(prim: FloatPrim, operands: &[Ternary]) -> Ternary {
     let (from, to) = (prim.from, prim.to);
     let mut open = to.sign_bit();
-    for (least, most) in operands.iter().map(bounds).filter(|&(_, most)| from.is_nan(most)) {
+    for (least, most) in operands.iter().map(Ternary::bounds).filter(|&(_, most)| from.is_nan(most)) {
         // A conversion keeps the high bits of a payload.
         open |= most << (128 - from.fraction_bits()) >> (128 - to.fraction_bits()) & !to.quiet_bit();
         if least & from.quiet_bit() == 0 {
@@ -21,18 +20,9 @@ pub(super) fn allowed(prim: FloatPrim, operands: &[Ternary]) -> Ternary {
     Ternary { bits: Bits::new(to.bits(), to.quiet_nan() & !open), open: Bits::new(to.bits(), open) }
 }
 
-pub(super) fn is_surely_nan(format: FloatFormat, x: &Ternary) -> bool {
-    format.is_nan(bounds(x).0)
-}
-
-/// With every open bit clear, and with every one set.
-fn bounds(x: &Ternary) -> (u128, u128) {
-    let [bits, open] = [&x.bits, &x.open].map(|bits| bits.to_u128().unwrap_or(0));
-    (bits & !open, bits | open)
-}
-
 #[cfg(test)]
 mod tests {
+    use mirtv_ir::FloatFormat;
     use mirtv_semantics::FloatOp;
 
     use super::*;

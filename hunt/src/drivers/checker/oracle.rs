@@ -9,11 +9,11 @@ use mirtv_ir::{Arch, BlockId, Function, Globals};
 use mirtv_semantics::observe::{Bit, Ending};
 use mirtv_semantics::{Bits, Concrete, Config, Halt, Inputs, LANES, Loops, Setting, Side, Variable, execute};
 
-use super::Totals;
 use super::compare::{compare, compare_until_halt, has_defined_result};
 use super::inputs::Input;
 use super::orderings;
 use super::partial::{Choice, ChoiceBit, Partial};
+use super::totals::Totals;
 use crate::programs::dice::{Dice, Quick};
 
 /// The most edges that close a cycle in a run of the source. The target gets twice as many.
@@ -32,15 +32,16 @@ pub(super) struct Claim<'a> {
     pub is_vacuous: bool,
 }
 
-pub(super) enum Finding {
+pub(super) enum Comparison {
     Same,
     /// The source has undefined behaviour, does not end, or takes a path that rests on a choice.
-    Nothing,
+    Inconclusive,
     Different(String),
 }
 
-pub(super) struct Run {
-    pub finding: Finding,
+/// Both functions on one input.
+pub(super) struct Execution {
+    pub comparison: Comparison,
     /// The blocks that the target entered.
     pub path: Vec<BlockId>,
     /// The source's choices that are independent of each other.
@@ -50,7 +51,7 @@ pub(super) struct Run {
     is_of_wave: bool,
 }
 
-impl Run {
+impl Execution {
     /// One line for each input that was read.
     pub(super) fn input_read(mut self) -> String {
         let of_calls = self.read.take_call_entries();
@@ -64,8 +65,7 @@ impl Run {
 impl Claim<'_> {
     /// Tries so many inputs. The error says why the claim is false.
     pub(super) fn test(self, seed: u64, runs: u64, totals: &mut Totals) -> Result<(), String> {
-        let setting = || Setting::new(self.source, self.target, self.globals).map(|it| it.strict(self.is_strict));
-        let first = setting().map_err(cannot_run)?;
+        let first = Setting::new(self.source, self.target, self.globals).map_err(cannot_run)?.strict(self.is_strict);
         let Err(why) = self.test_in(&first, seed, runs, totals) else { return Ok(()) };
         // The target is right if it is under some pairing of the stack slots.
         let other = first.with_other_pairing(self.source, self.target).ok_or_else(|| why.clone())?;
@@ -78,10 +78,10 @@ impl Claim<'_> {
             let mut input = Input::new(self.source, self.target, seeds.number());
             let run = self.run_until_defined(setting, &mut input)?;
             totals.runs += 1;
-            totals.useful_runs += u64::from(matches!(run.finding, Finding::Same));
-            let difference = match &run.finding {
-                Finding::Different(how) => Some((how.clone(), run)),
-                Finding::Same | Finding::Nothing => {
+            totals.useful_runs += u64::from(matches!(run.comparison, Comparison::Same));
+            let difference = match &run.comparison {
+                Comparison::Different(how) => Some((how.clone(), run)),
+                Comparison::Same | Comparison::Inconclusive => {
                     self.split(setting, &input, &some_bits(&run.choices, &mut seeds))?
                 }
             };
@@ -93,23 +93,31 @@ impl Claim<'_> {
     }
 
     /// Lets earlier and earlier calls of `input` not return, until the run tells something.
-    pub(super) fn run_until_defined(self, setting: &Setting, input: &mut Input) -> Result<Run, String> {
+    pub(super) fn run_until_defined(self, setting: &Setting, input: &mut Input) -> Result<Execution, String> {
         loop {
             let run = self.run(setting, input, &[])?;
-            if !matches!(run.finding, Finding::Nothing) || !input.stop_earlier() {
+            if !matches!(run.comparison, Comparison::Inconclusive) || !input.stop_earlier() {
                 return Ok(run);
             }
         }
     }
 
     /// A difference, if there is one for every value of `bits`.
-    fn split(self, setting: &Setting, input: &Input, bits: &[ChoiceBit]) -> Result<Option<(String, Run)>, String> {
+    fn split(
+        self,
+        setting: &Setting,
+        input: &Input,
+        bits: &[ChoiceBit],
+    ) -> Result<Option<(String, Execution)>, String> {
+        if bits.is_empty() {
+            return Ok(None);
+        }
         let mut difference = None;
-        for values in (0..1 << bits.len()).filter(|_| !bits.is_empty()) {
+        for values in 0..1 << bits.len() {
             let fixed: Vec<_> = bits.iter().zip(0..).map(|(&bit, place)| (bit, values >> place & 1 == 1)).collect();
             let run = Claim { is_vacuous: false, ..self }.run(setting, input, &fixed)?;
-            match &run.finding {
-                Finding::Different(how) if !run.choices.is_empty() => difference = Some((how.clone(), run)),
+            match &run.comparison {
+                Comparison::Different(how) if !run.choices.is_empty() => difference = Some((how.clone(), run)),
                 _ => return Ok(None),
             }
         }
@@ -117,7 +125,13 @@ impl Claim<'_> {
             .map(|(how, run)| (format!("the target differs under each choice of the source; under one, {how}"), run)))
     }
 
-    pub(super) fn run(self, setting: &Setting, input: &Input, fixed: &[(ChoiceBit, bool)]) -> Result<Run, String> {
+    /// `fixed` gives values to some bits of the source's choices.
+    pub(super) fn run(
+        self,
+        setting: &Setting,
+        input: &Input,
+        fixed: &[(ChoiceBit, bool)],
+    ) -> Result<Execution, String> {
         let in_wave = input.runs_as_wave(setting);
         // Only a wave can take a value that crosses lanes past a barrier.
         self.run_as(in_wave, setting, input, fixed).or_else(|why| match self.source.target.arch() {
@@ -132,7 +146,7 @@ impl Claim<'_> {
         setting: &Setting,
         input: &Input,
         fixed: &[(ChoiceBit, bool)],
-    ) -> Result<Run, String> {
+    ) -> Result<Execution, String> {
         let arbitrary = |variable: &Variable, width| match *variable {
             Variable::Arbitrary(key) => input.value(key, width),
             _ => Bits::new(width, 0),
@@ -140,15 +154,16 @@ impl Claim<'_> {
         let unset = |name, width| input.value(name, width);
         let concrete = Concrete::new(&input.set, &arbitrary).with_unset_inputs(&unset);
         let bytes = |symbol, argument| input.byte(symbol, argument);
-        let (domain, mut path) =
-            (Partial::new(concrete.with_budget(&|values| values > MOST_VALUES), fixed, &bytes), Vec::new());
-        let finding = match self.execute(&domain, setting, input, in_wave, &mut path) {
-            Ok(finding) => finding,
-            Err(Halt::Exhausted) => Finding::Nothing,
+        let domain = Partial::new(concrete.with_budget(&|values| values > MOST_VALUES), fixed, &bytes);
+        let mut path = Vec::new();
+        let comparison = match self.execute(&domain, setting, input, in_wave, &mut path) {
+            Ok(comparison) => comparison,
+            Err(Halt::Exhausted) => Comparison::Inconclusive,
             Err(why) => return Err(cannot_run(why)),
         };
-        let read = if matches!(finding, Finding::Different(_)) { domain.inputs_read() } else { Inputs::default() };
-        Ok(Run { finding, path, choices: domain.choices.take(), read, is_of_wave: in_wave })
+        let read =
+            if matches!(comparison, Comparison::Different(_)) { domain.inputs_read() } else { Inputs::default() };
+        Ok(Execution { comparison, path, choices: domain.choices.take(), read, is_of_wave: in_wave })
     }
 
     fn execute<'a>(
@@ -158,7 +173,7 @@ impl Claim<'_> {
         input: &Input,
         in_wave: bool,
         path: &mut Vec<BlockId>,
-    ) -> Result<Finding, Halt> {
+    ) -> Result<Comparison, Halt> {
         let config = Config { loops: Loops::Unroll(ROUNDS), in_wave, ..Config::new(Side::Source, setting) };
         let source = execute(domain, self.source, &config)?;
         // One pick then stands for several uses, and to fix it would leave the source too few behaviours.
@@ -168,33 +183,33 @@ impl Claim<'_> {
         let has_halted = source.ending() == Ending::Halted;
         let is_telling = has_halted || source.ending() == Ending::Returned;
         let Some(expected) = is_telling.then(|| source.observe(Bit::Marked)).flatten() else {
-            return Ok(Finding::Nothing);
+            return Ok(Comparison::Inconclusive);
         };
         if self.is_vacuous && (has_halted || has_defined_result(&expected)) {
-            return Ok(Finding::Different("the source has a defined result".into()));
+            return Ok(Comparison::Different("the source has a defined result".into()));
         }
         let side = if self.is_strict { Side::StrictTarget } else { Side::Target };
         let config = Config { loops: Loops::Unroll(2 * ROUNDS), trace: true, ..config.for_target(side, &source) };
         let target = execute(domain, self.target, &config)?;
         path.clone_from(&target.path);
         let compare = match target.ending() {
-            Ending::Unclear => return Ok(Finding::Nothing),
-            _ if source.has_lost_lane || target.has_lost_lane => return Ok(Finding::Nothing),
+            Ending::Unclear => return Ok(Comparison::Inconclusive),
+            _ if source.has_lost_lane || target.has_lost_lane => return Ok(Comparison::Inconclusive),
             _ if has_halted => compare_until_halt,
             Ending::Returned => compare,
             Ending::UndefinedBehaviour | Ending::Halted => {
-                return Ok(Finding::Different("only the target has undefined behaviour".into()));
+                return Ok(Comparison::Different("only the target has undefined behaviour".into()));
             }
-            Ending::StillInLoop => return Ok(Finding::Different("the source ends, and the target does not".into())),
+            Ending::StillInLoop => return Ok(Comparison::Different("the source ends, and the target does not".into())),
         };
         let compare = |got| {
             compare(&expected, &got)?;
             if has_halted { Ok(()) } else { orderings::compare((self.source, &expected), (self.target, &got)) }
         };
         Ok(match target.observe(Bit::Is(input.undef)).map(compare) {
-            Some(Ok(())) => Finding::Same,
-            Some(Err(how)) => Finding::Different(how),
-            None => Finding::Nothing,
+            Some(Ok(())) => Comparison::Same,
+            Some(Err(how)) => Comparison::Different(how),
+            None => Comparison::Inconclusive,
         })
     }
 }

@@ -3,7 +3,7 @@
 use mirtv_ir::{Function, Inst};
 use mirtv_semantics::observe::{Callee, Event, Observation};
 
-use super::compare::{Same, demand};
+use super::same::{Same, demand};
 
 /// Each ordering, and those that give all that it does.
 const AT_LEAST: &[(&str, &[&str])] = &[

@@ -28,6 +28,8 @@ use tally::Tally;
 const TIMEOUT: Duration = Duration::from_millis(50);
 /// One in so many of a fuzz target's programs is on floats, whose proofs often take the whole limit.
 const FLOAT_ODDS: usize = 8;
+/// How much of an input for the parser chooses the program that the rest edits.
+const PROGRAM_BYTES: usize = 48;
 
 /// Lowers generated programs with the built-in passes, and proves each result.
 ///
@@ -43,8 +45,9 @@ const FLOAT_ODDS: usize = 8;
 pub struct Fuzzer {
     /// Each program is from any of these, which are for all the CPUs.
     generators: Vec<Generator>,
-    /// With the combiner, and without: it folds away some of what the later passes must also get right.
-    pipelines: [Pipeline; 2],
+    with_combiner: Pipeline,
+    /// The combiner folds away some of what the later passes must also get right.
+    without_combiner: Pipeline,
     checker: Checker,
     strict: Checker,
     direct: Checker,
@@ -58,12 +61,10 @@ impl Fuzzer {
             return Err(Error::Usage("a fuzzer needs the passes of at least one CPU".into()));
         }
         let passes = Pass::ALL.map(Pass::name);
-        let pipelines = [
-            Pipeline::with_lowerings(lowerings.clone(), &passes[1..])?,
-            Pipeline::with_lowerings(lowerings.clone(), &passes)?,
-        ];
+        let without_combiner = Pipeline::with_lowerings(lowerings.clone(), &passes[1..])?;
+        let with_combiner = Pipeline::with_lowerings(lowerings.clone(), &passes)?;
         let generator = |it: &Lowering| {
-            Ok(Generator::new(Target::amdgpu(it.cpu()))?.with_ops(ops.clone()).suited_to(&pipelines[0]))
+            Ok(Generator::new(Target::amdgpu(it.cpu()))?.with_ops(ops.clone()).suited_to(&without_combiner))
         };
         let generators = lowerings.iter().map(generator).collect::<Result<_, Error>>()?;
         let checker = |strict, engine| {
@@ -73,7 +74,8 @@ impl Fuzzer {
         };
         Ok(Fuzzer {
             generators,
-            pipelines,
+            with_combiner,
+            without_combiner,
             checker: checker(false, Engine::Auto),
             strict: checker(true, Engine::Auto),
             direct: checker(false, Engine::Direct),
@@ -118,7 +120,8 @@ impl Fuzzer {
     }
 
     fn of_all_rules() -> Result<Fuzzer, Error> {
-        let (integers, floats) = (Fuzzer::stock("built-in".parse()?)?, Fuzzer::stock("built-in-float,core".parse()?)?);
+        let integers = Fuzzer::stock("built-in".parse()?)?;
+        let floats = Fuzzer::stock("built-in-float,core".parse()?)?;
         let most = iter::repeat_n(integers.generators.clone(), FLOAT_ODDS - 1).flatten();
         Ok(Fuzzer { generators: most.chain(floats.generators).collect(), ..integers })
     }
@@ -183,15 +186,8 @@ impl Fuzzer {
     /// If the first byte is odd, the others are a program and edits to its text: few raw inputs get past the YAML.
     pub fn parse(&self, bytes: &[u8]) -> Result<&'static str, Failure> {
         let text = match bytes {
-            [first, rest @ ..] if first % 2 == 1 && *first != b'-' => {
-                let (program, edits) = rest.split_at(rest.len().min(48));
-                let mut text = self.program(&mut Stretched::new(program)).0.to_string().into_bytes();
-                for edit in edits.split(|&byte| byte == 0).filter(|edit| edit.len() >= 3) {
-                    let start = usize::from(u16::from_le_bytes([edit[0], edit[1]])) % (text.len() + 1);
-                    text.splice(start..text.len().min(start + usize::from(edit[2] % 8)), edit[3..].iter().copied());
-                }
-                text
-            }
+            // A real file starts with `---`, whose byte is odd too.
+            [first, rest @ ..] if first % 2 == 1 && *first != b'-' => self.edited_text(rest),
             _ => bytes.to_vec(),
         };
         let Ok(module) = parse(&String::from_utf8_lossy(&text), &Target::default()) else { return Ok("refused") };
@@ -209,11 +205,25 @@ impl Fuzzer {
         }
     }
 
+    /// The first bytes stand for a program. The others are edits with zeros between them: two bytes of position, one
+    /// that says how much to delete, and the text to insert.
+    fn edited_text(&self, bytes: &[u8]) -> Vec<u8> {
+        let (program, edits) = bytes.split_at(bytes.len().min(PROGRAM_BYTES));
+        let (function, _) = self.program(&mut Stretched::new(program));
+        let mut text = function.to_string().into_bytes();
+        for edit in edits.split(|&byte| byte == 0) {
+            let [low, high, deleted, inserted @ ..] = edit else { continue };
+            let start = usize::from(u16::from_le_bytes([*low, *high])) % (text.len() + 1);
+            let end = text.len().min(start + usize::from(deleted % 8));
+            text.splice(start..end, inserted.iter().copied());
+        }
+        text
+    }
+
     fn program(&self, dice: &mut dyn Dice) -> (Function, Pipeline) {
-        let (generator, combines) = (dice.below(self.generators.len()), dice.one_in(2));
-        let (source, pipeline) =
-            (self.generators[generator].roll("fuzzed".into(), dice), &self.pipelines[usize::from(combines)]);
-        (source, pipeline.clone())
+        let generator = &self.generators[dice.below(self.generators.len())];
+        let pipeline = if dice.one_in(2) { &self.with_combiner } else { &self.without_combiner };
+        (generator.roll("fuzzed".into(), dice), pipeline.clone())
     }
 
     fn lower_and_check(&self, dice: &mut dyn Dice) -> Result<&'static str, Failure> {

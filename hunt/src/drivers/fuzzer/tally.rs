@@ -17,14 +17,14 @@ pub(super) struct Tally {
     verdicts: Counts,
     /// Whether each rule has fired.
     rules: BTreeMap<String, bool>,
-    opcodes: BTreeMap<String, Programs>,
+    opcodes: BTreeMap<String, OpcodeCounts>,
     opcodes_in_hand: String,
     own_totals: Option<String>,
 }
 
 /// The programs that hold one opcode.
 #[derive(Default)]
-struct Programs {
+struct OpcodeCounts {
     all: u64,
     unknown: u64,
 }

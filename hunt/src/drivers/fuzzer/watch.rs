@@ -70,7 +70,8 @@ impl Watcher {
     fn run_on(&self, mut screen: Screen<impl Write>, target: &mut Command, stop: &AtomicBool) -> io::Result<i32> {
         let start = Instant::now();
         let mut child = target.env(WATCHED, "1").stderr(Stdio::piped()).spawn()?;
-        let (stderr, (sender, lines)) = (child.stderr.take().expect("it is piped"), mpsc::channel());
+        let stderr = child.stderr.take().expect("it is piped");
+        let (sender, lines) = mpsc::channel();
         thread::spawn(move || read_lines(stderr, &sender));
         loop {
             match lines.recv_timeout(TICK) {

@@ -1,23 +1,21 @@
-//! Where a campaign's programs come from: the generator in changing mixes, mutants of the user's functions, and
+//! Where a campaign's programs in MIR come from: the generator in changing mixes, mutants of the user's functions, and
 //! mutants of the programs whose output showed something new.
+
+mod survey;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::Arc;
-use std::time::Duration;
 
-use mirtv_ir::{Flags, Function, Op, Type};
+use mirtv_ir::{Flags, Function, Inst, Opcode, Type};
 use mirtv_llvm::Lowered;
-use mirtv_proofs::Verdict;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::search::{Supply, Trial, share};
+use super::search::{Supply, Trial};
+use super::shard::Shard;
 use super::{Campaign, Event};
-use crate::pipeline::{Outcome, is_changed, with_timeout};
-use crate::programs::cases::cases;
+use crate::pipeline::{Outcome, is_changed};
 use crate::programs::dice::{Dice, Seeded};
-use crate::programs::form::optional_flags;
 use crate::programs::mutate::mutate;
 use crate::programs::{ops, shape};
 use crate::triage::cause::{self, Cause};
@@ -34,8 +32,10 @@ const BATCH: u64 = 256;
 const FRESH: u64 = 208;
 /// Programs with one mix of opcodes and types.
 const MIX: u64 = 32;
-/// A campaign of fewer programs is over before a survey of all types would be.
-const SHORT: u64 = 4000;
+/// Of one program whose output showed something new.
+const MUTANTS_OF_NOVEL: usize = 3;
+/// For one `llc` process, outside a batch.
+const CHUNK: usize = 96;
 
 pub(super) struct Program {
     source: Function,
@@ -43,81 +43,34 @@ pub(super) struct Program {
 }
 
 /// The programs of one shard, by their position in it.
-pub(super) struct Programs<'a> {
+pub(super) struct MirPrograms<'a> {
     campaign: &'a Campaign<'a>,
     /// The campaign's generator, told to avoid what the pipeline cannot lower.
-    steered: Generator,
+    generator: Generator,
     corpus: Vec<Function>,
     /// What the outputs of single instructions show.
     familiar: FxHashSet<Feature>,
-    count: u64,
+    shard: Shard,
 }
 
 /// An opcode and a type in an output.
-type Feature = (mirtv_ir::Opcode, Option<Type>);
+type Feature = (Opcode, Option<Type>);
 
-impl<'a> Programs<'a> {
-    pub(super) fn new(campaign: &'a Campaign<'a>) -> Result<Programs<'a>, Error> {
-        let count = share(campaign.count, campaign.shard)?;
-        let steered = campaign.generator.clone().suited_to(campaign.pipeline);
-        let mut programs = Programs { campaign, steered, corpus: Vec::new(), familiar: FxHashSet::default(), count };
+impl<'a> MirPrograms<'a> {
+    pub(super) fn new(campaign: &'a Campaign<'a>) -> Result<MirPrograms<'a>, Error> {
+        let shard = Shard::new(campaign.shard, campaign.count)?;
+        let generator = campaign.generator.clone().suited_to(campaign.pipeline);
+        let mut programs =
+            MirPrograms { campaign, generator, corpus: Vec::new(), familiar: FxHashSet::default(), shard };
         programs.survey()?;
         programs.read_corpus()?;
         Ok(programs)
     }
 
-    /// Lowers each opcode alone on each type, to learn which flags, opcodes and types are not worth generating.
-    fn survey(&mut self) -> Result<(), Error> {
-        let generator = &self.campaign.generator;
-        let plain =
-            [Type::scalar(32), Type::scalar(64), Type::vector(2, Type::scalar(32)), Type::vector(4, Type::scalar(32))];
-        let is_short = self.campaign.count.is_some_and(|count| count < SHORT)
-            || self.campaign.time.is_some_and(|time| time < Duration::from_secs(20));
-        let plain = &plain[..if generator.types == Types::Scalar { 2 } else { 4 }];
-        let first = self.survey_types(generator.ops.as_slice(), plain)?;
-        // Whether an output is modelled is known before any solving.
-        let glance = with_timeout(self.campaign.checker, Duration::from_millis(1));
-        let is_useful = |Program { source, lowered }: &Program| {
-            lowered.as_ref().is_ok_and(|target| !matches!(glance.check(source, target), Ok(Verdict::Unsupported(_))))
-        };
-        let useful: FxHashSet<Op> = first.par_iter().filter(|(.., it)| is_useful(it)).map(|(op, ..)| *op).collect();
-        let ops = generator.ops.filter(|op| useful.contains(op) || first.iter().all(|(tried, ..)| tried != op));
-        self.steered.ops = ops.unwrap_or_else(|| generator.ops.clone());
-        let rest: Vec<Type> =
-            generator.types.grid().into_iter().filter(|ty| !is_short && !plain.contains(ty)).collect();
-        for (op, ty, program) in first.into_iter().chain(self.survey_types(self.steered.ops.as_slice(), &rest)?) {
-            // A float's lowering is modelled on one type, and a call of a library on the next.
-            if op.is_float() && !is_useful(&program) {
-                Arc::make_mut(&mut self.steered.avoid).insert((op, ty));
-            }
-            match program.lowered {
-                Ok(target) => self.familiar.extend(features(&target)),
-                Err(_) => drop(Arc::make_mut(&mut self.steered.avoid).insert((op, ty))),
-            }
-        }
-        // Older releases cannot read the newer flags.
-        for (op, flags) in [Op::Or, Op::ZExt, Op::ICmp, Op::PtrAdd].map(|op| (op, optional_flags(op) - Flags::NUW)) {
-            let flagged = cases(generator, op, Type::scalar(generator.abi.word), 3, 0).into_iter();
-            let flagged: Vec<Function> =
-                flagged.filter(|it| it.insts().any(|inst| inst.flags.contains(flags))).collect();
-            if self.campaign.pipeline.lower(None, &flagged)?.iter().all(Result::is_err) {
-                self.steered.flags -= flags;
-            }
-        }
-        Ok(())
-    }
-
-    fn survey_types(&self, ops: &[Op], types: &[Type]) -> Result<Vec<(Op, Type, Program)>, Error> {
-        let pairs = ops.iter().flat_map(|&op| types.iter().map(move |&ty| (op, ty)));
-        let case = |(op, ty)| Some(((op, ty), cases(&self.campaign.generator, op, ty, 1, 0).pop()?));
-        let (pairs, sources): (Vec<_>, Vec<_>) = pairs.filter_map(case).unzip();
-        Ok(pairs.into_iter().zip(self.lower_all(sources)?).map(|((op, ty), program)| (op, ty, program)).collect())
-    }
-
     /// Keeps the user's functions that are for this architecture, hold only known opcodes, and can be lowered.
     fn read_corpus(&mut self) -> Result<(), Error> {
         let target = &self.campaign.generator.target;
-        let is_plain = |inst: &mirtv_ir::Inst| (inst.op().is_some() || shape::is_sink(inst)) && !needs_ir(inst);
+        let is_plain = |inst: &Inst| (inst.op().is_some() || shape::is_sink(inst)) && !needs_ir(inst);
         let fitting =
             self.campaign.corpus.iter().filter(|it| it.target.triple.is_none() || it.target.arch() == target.arch());
         let fitting = fitting.map(|it| Function { target: target.clone(), ..detached(it) });
@@ -131,10 +84,13 @@ impl<'a> Programs<'a> {
         Ok(())
     }
 
+    /// Any number of functions, each under a new name.
     fn lower_all(&self, mut sources: Vec<Function>) -> Result<Vec<Program>, Error> {
-        sources.iter_mut().enumerate().for_each(|(index, source)| source.name = format!("f{index}"));
-        let batches = sources.par_chunks(96).map(|batch| self.campaign.pipeline.lower(None, batch));
-        let lowered = batches.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+        for (index, source) in sources.iter_mut().enumerate() {
+            source.name = format!("f{index}");
+        }
+        let chunks = sources.par_chunks(CHUNK).map(|chunk| self.campaign.pipeline.lower(None, chunk));
+        let lowered = chunks.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
         Ok(sources.into_iter().zip(lowered).map(|(source, lowered)| Program { source, lowered }).collect())
     }
 
@@ -146,14 +102,8 @@ impl<'a> Programs<'a> {
         let split = positions.end.min(positions.start + FRESH);
         let mut programs =
             self.lower_together((positions.start..split).map(|position| self.fresh(position)).collect())?;
-        let outputs = programs.iter().filter_map(|it| Some((&it.source, features(it.lowered.as_ref().ok()?))));
-        let outputs: Vec<(&Function, FxHashSet<Feature>)> = outputs.collect();
-        let mut uses = FxHashMap::<&Feature, usize>::default();
-        outputs.iter().flat_map(|(_, features)| features).for_each(|feature| *uses.entry(feature).or_default() += 1);
-        let is_new = |feature: &Feature| uses[feature] == 1 && !self.familiar.contains(feature);
-        let novel: Vec<&Function> =
-            outputs.iter().filter(|(_, features)| features.iter().any(is_new)).map(|it| it.0).collect();
-        let follow_up = |(position, turn): (u64, usize)| match novel.get(turn / 3) {
+        let novel = self.novel(&programs);
+        let follow_up = |(position, turn): (u64, usize)| match novel.get(turn / MUTANTS_OF_NOVEL) {
             Some(parent) => self.mutant(parent, position),
             None => self.fresh(position),
         };
@@ -162,17 +112,25 @@ impl<'a> Programs<'a> {
         Ok(programs)
     }
 
+    /// The sources whose output has a feature that no other's has, and that is not familiar.
+    fn novel<'p>(&self, programs: &'p [Program]) -> Vec<&'p Function> {
+        let outputs = programs.iter().filter_map(|it| Some((&it.source, features(it.lowered.as_ref().ok()?))));
+        let outputs: Vec<(&Function, FxHashSet<Feature>)> = outputs.collect();
+        let mut uses = FxHashMap::<&Feature, usize>::default();
+        for feature in outputs.iter().flat_map(|(_, features)| features) {
+            *uses.entry(feature).or_default() += 1;
+        }
+        let is_new = |feature: &Feature| uses[feature] == 1 && !self.familiar.contains(feature);
+        outputs.iter().filter(|(_, features)| features.iter().any(is_new)).map(|(source, _)| *source).collect()
+    }
+
     fn lower_together(&self, sources: Vec<Function>) -> Result<Vec<Program>, Error> {
         let lowered = self.campaign.pipeline.lower(None, &sources)?;
         Ok(sources.into_iter().zip(lowered).map(|(source, lowered)| Program { source, lowered }).collect())
     }
 
-    fn number(&self, position: u64) -> u64 {
-        position.wrapping_mul(self.campaign.shard.1).wrapping_add(self.campaign.shard.0)
-    }
-
     fn fresh(&self, position: u64) -> Function {
-        let (seed, number) = (self.campaign.seed, self.number(position));
+        let (seed, number) = (self.campaign.seed, self.shard.number(position));
         // Streams from the top down, which no program's own stream reaches.
         let dice: &mut dyn Dice = &mut Seeded::new(seed, !(number / MIX));
         if !self.corpus.is_empty() && (number / MIX).is_multiple_of(2) {
@@ -183,14 +141,14 @@ impl<'a> Programs<'a> {
     }
 
     fn mutant(&self, parent: &Function, position: u64) -> Function {
-        let number = self.number(position);
+        let number = self.shard.number(position);
         let dice = &mut Seeded::new(self.campaign.seed, number);
-        Function { name: format!("f{number}"), ..mutate(parent, &self.steered.ops, self.steered.flags, dice) }
+        Function { name: format!("f{number}"), ..mutate(parent, &self.generator.ops, self.generator.flags, dice) }
     }
 
     /// A few families at a time meet each other far more often than they do among all.
     fn mix(&self, dice: &mut dyn Dice) -> Generator {
-        let mut generator = self.steered.clone().with_size(dice.pick(&[1, 2, 3, 5]));
+        let mut generator = self.generator.clone().with_size(dice.pick(&[1, 2, 3, 5]));
         if dice.one_in(2) {
             let families = [(); 3].map(|()| ops::family(dice.pick(generator.ops.as_slice())));
             let chosen = generator.ops.filter(|op| families.contains(&ops::family(*op)));
@@ -212,13 +170,13 @@ impl<'a> Programs<'a> {
     }
 }
 
-impl Supply for Programs<'_> {
+impl Supply for MirPrograms<'_> {
     type Source = Function;
     type Program = Program;
     const BATCH: u64 = BATCH;
 
     fn count(&self) -> u64 {
-        self.count
+        self.shard.count
     }
 
     fn lower(&self, positions: Range<u64>) -> Result<Vec<Program>, Error> {
@@ -259,8 +217,7 @@ impl Supply for Programs<'_> {
     }
 
     fn instructions(source: &Function) -> Vec<(String, String)> {
-        let typed =
-            |inst: &mirtv_ir::Inst| Some((inst.opcode.to_string(), shape::main_type(source, inst)?.to_string()));
+        let typed = |inst: &Inst| Some((inst.opcode.to_string(), shape::main_type(source, inst)?.to_string()));
         shape::core(source).filter_map(typed).collect()
     }
 
