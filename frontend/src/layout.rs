@@ -1,6 +1,7 @@
 //! Where the parts of a value lie in memory.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use mirtv_ir::{Arch, DataLayout, Target};
@@ -13,7 +14,14 @@ pub(crate) struct Layout<'a> {
     target: &'a Target,
     stated: DataLayout<'a>,
     /// By address. A named struct may stand in another many times over.
-    structs: RefCell<FxHashMap<*const Struct, (Arc<Struct>, Extent)>>,
+    structs: RefCell<FxHashMap<*const Struct, Rc<StructLayout>>>,
+}
+
+struct StructLayout {
+    /// Keeps the address from being used again.
+    _owner: Arc<Struct>,
+    offsets: Vec<u64>,
+    extent: Extent,
 }
 
 /// In bytes. The size has the padding that an element of an array has.
@@ -60,34 +68,40 @@ impl<'a> Layout<'a> {
         let (bytes, align) = match ty {
             Type::Int(_) => (bits()?.div_ceil(8), self.stated.integer_align(bits()?)),
             Type::Float(_) => (bits()? / 8, self.stated.float_align(bits()?)),
-            Type::Pointer(space) => (bits()? / 8, self.stated.pointer((*space).into()).1),
+            Type::Pointer(space) => (bits()? / 8, self.stated.pointer_align((*space).into())),
             Type::Vector(..) => (bits()?.div_ceil(8), self.stated.vector_align(bits()?)),
             Type::Array(count, element) => {
                 let Extent { size, align } = self.extent(element)?;
                 (size.checked_mul(*count).ok_or_else(too_large)?, align)
             }
-            Type::Struct(it) => return self.extent_of_struct(it),
+            Type::Struct(it) => return Ok(self.of_struct(it)?.extent),
             Type::Void | Type::Other(_) => return unsupported(format!("the size of {ty}")),
         };
         padded(bytes, align)
     }
 
-    fn extent_of_struct(&self, it: &Arc<Struct>) -> Result<Extent, Refusal> {
-        if let Some((_, extent)) = self.structs.borrow().get(&Arc::as_ptr(it)) {
-            return Ok(*extent);
+    pub(crate) fn field_offset(&self, it: &Arc<Struct>, index: usize) -> Result<u64, Refusal> {
+        Ok(self.of_struct(it)?.offsets[index])
+    }
+
+    fn of_struct(&self, it: &Arc<Struct>) -> Result<Rc<StructLayout>, Refusal> {
+        if let Some(known) = self.structs.borrow().get(&Arc::as_ptr(it)) {
+            return Ok(known.clone());
         }
-        let (_, mut extent) = self.fields(it)?;
+        let (offsets, mut extent) = self.fields(it)?;
         if !it.is_packed {
             extent.align = extent.align.max(self.stated.struct_align());
         }
         let extent = padded(extent.size, extent.align)?;
-        self.structs.borrow_mut().insert(Arc::as_ptr(it), (it.clone(), extent));
-        Ok(extent)
+        let layout = Rc::new(StructLayout { _owner: it.clone(), offsets, extent });
+        self.structs.borrow_mut().insert(Arc::as_ptr(it), layout.clone());
+        Ok(layout)
     }
 
     /// Each field's offset, then where the last one ends and the greatest alignment.
     pub(crate) fn fields(&self, it: &Struct) -> Result<(Vec<u64>, Extent), Refusal> {
-        let (mut offsets, mut whole) = (Vec::new(), Extent { size: 0, align: 1 });
+        let mut offsets = Vec::new();
+        let mut whole = Extent { size: 0, align: 1 };
         for field in &it.fields {
             let Extent { size, align } = self.extent(field)?;
             let align = if it.is_packed { 1 } else { align };
@@ -100,21 +114,26 @@ impl<'a> Layout<'a> {
 
     /// In the order of members. `void` has none.
     pub(crate) fn leaves(&self, ty: &Type) -> Result<Vec<Leaf>, Refusal> {
-        let (mut leaves, mut room) = (Vec::new(), limits::PARTS);
+        let mut leaves = Vec::new();
+        let mut room = limits::PARTS;
         self.gather(ty, 0, &mut leaves, &mut room)?;
         Ok(leaves)
     }
 
+    /// `room` is how many more parts may be visited.
     fn gather(&self, ty: &Type, offset: u64, leaves: &mut Vec<Leaf>, room: &mut usize) -> Result<(), Refusal> {
         *room = room.checked_sub(1).ok_or_else(too_large)?;
         match ty {
             Type::Void => Ok(()),
             Type::Array(count, element) => {
-                let stride = self.extent(ty).and_then(|_| self.extent(element))?.size;
+                // If the whole has a size, no offset overflows.
+                self.extent(ty)?;
+                let stride = self.extent(element)?.size;
                 (0..*count).try_for_each(|index| self.gather(element, offset + index * stride, leaves, room))
             }
             Type::Struct(it) => {
-                let mut fields = it.fields.iter().zip(self.fields(it)?.0);
+                let (offsets, _) = self.fields(it)?;
+                let mut fields = it.fields.iter().zip(offsets);
                 fields.try_for_each(|(field, at)| self.gather(field, offset + at, leaves, room))
             }
             _ => self.register_type(ty).map(|_| leaves.push(Leaf { ty: ty.clone(), offset })),

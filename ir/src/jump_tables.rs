@@ -7,6 +7,7 @@ use crate::{Arch, Block, BlockId, Function, Inst, Name, Operand, Target};
 pub struct JumpTables {
     /// How an entry names its block, such as `block-address` or `custom32`.
     pub kind: Name,
+    /// In the order of their numbers.
     pub tables: Vec<JumpTable>,
 }
 
@@ -39,7 +40,8 @@ impl JumpTables {
     }
 
     pub fn get(&self, id: u32) -> Option<&JumpTable> {
-        self.tables.iter().find(|table| table.id == id)
+        let position = self.tables.binary_search_by_key(&id, |table| table.id).ok()?;
+        Some(&self.tables[position])
     }
 
     /// Where the indirect branch that ends `block` may lead, if there is one: to the blocks of the table that it names,
@@ -60,22 +62,4 @@ impl JumpTables {
 pub(crate) fn is_indirect_branch(function: &Function, inst: &Inst) -> bool {
     let has_shape = inst.defs.is_empty() && inst.op().is_none();
     has_shape && function.target.description().is_indirect_branch(inst.opcode.name())
-}
-
-impl Operand {
-    /// The `N` of `%jump-table.N`.
-    #[doc(hidden)]
-    pub fn jump_table(&self) -> Option<u32> {
-        let Operand::Other(text) = self else { return None };
-        text.strip_prefix("%jump-table.")?.parse().ok()
-    }
-
-    /// The same after any target flags, with those. They are empty if there are none.
-    #[doc(hidden)]
-    pub fn flagged_jump_table(&self) -> Option<(&str, u32)> {
-        let Operand::Other(text) = self else { return None };
-        let (flags, rest) =
-            text.strip_prefix("target-flags(").map_or(Some(("", text.as_str())), |rest| rest.split_once(") "))?;
-        Some((flags, rest.strip_prefix("%jump-table.")?.parse().ok()?))
-    }
 }

@@ -3,6 +3,7 @@
 use mirtv_ir::Error;
 
 use super::{Result, Stop};
+use crate::limits;
 
 /// A place in the text, which is always at the start of a token or at the end.
 #[derive(Clone, Copy)]
@@ -36,7 +37,9 @@ impl<'a> Lexer<'a> {
         let token = self.peek();
         let start = self.end + gap(&self.text[self.end..]);
         self.line += self.text.as_bytes()[self.start..start].iter().filter(|&&byte| byte == b'\n').count() as u32;
-        (self.last_end, self.start, self.end) = (self.end, start, start + token_length(&self.text[start..]));
+        self.last_end = self.end;
+        self.start = start;
+        self.end = start + token_length(&self.text[start..]);
         token
     }
 
@@ -93,6 +96,10 @@ impl<'a> Lexer<'a> {
             "" => self.error(format!("expected {what}, but the file ends")),
             found => self.error(format!("expected {what}, found `{found}`")),
         }
+    }
+
+    pub(super) fn too_many_digits(&self) -> Stop {
+        self.error(format!("a number is over the limit of {} digits", limits::DIGITS))
     }
 
     pub(super) fn error(&self, message: impl Into<String>) -> Stop {

@@ -2,7 +2,7 @@
 
 use super::metadata::Ranges;
 use super::tokens::Tokens;
-use super::types::Types;
+use super::types::TypeReader;
 use crate::Name;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,8 +13,8 @@ pub struct Signature {
     pub is_variadic: bool,
     /// Whether it names a calling convention that may preserve other registers than C's.
     pub has_own_convention: bool,
-    /// Of a definition: the text of its groups of attributes, and of its own line.
-    pub(super) attributes: String,
+    /// Of a definition: the texts of its groups of attributes, which many share, and of its own line.
+    pub(super) attributes: Vec<Name>,
     pub(super) required_group: Option<[u64; 3]>,
 }
 
@@ -54,8 +54,8 @@ pub struct Pointee {
 }
 
 impl Signature {
-    /// From the text before and after a function's name. `None` unless the parameters end on this line.
-    pub(super) fn read<'a>(types: &mut Types<'a>, before: Tokens<'a>, mut after: Tokens<'a>) -> Option<Signature> {
+    /// From the text before and after a function's name. `None` unless the parameters are closed.
+    pub(super) fn read<'a>(types: &mut TypeReader<'a>, before: Tokens<'a>, mut after: Tokens<'a>) -> Option<Signature> {
         after.expect("(")?;
         let mut items = after.items(")")?;
         let is_variadic = items.pop_if(|last| last.peek() == Some("...")).is_some();
@@ -74,7 +74,8 @@ impl Signature {
     /// The value of a definition's string attribute, which is empty if it has none.
     #[doc(hidden)]
     pub fn attribute(&self, key: &str) -> Option<&str> {
-        let (_, rest) = self.attributes.rsplit_once(&format!("\"{key}\""))?;
+        let quoted = format!("\"{key}\"");
+        let (_, rest) = self.attributes.iter().rev().find_map(|text| text.rsplit_once(&quoted))?;
         Some(rest.strip_prefix("=\"").and_then(|value| value.split('"').next()).unwrap_or(""))
     }
 
@@ -87,7 +88,7 @@ impl Signature {
 
 impl Promises {
     /// Passes over the type, and over attributes that it does not know.
-    fn read<'a>(types: &mut Types<'a>, mut tokens: Tokens<'a>) -> Promises {
+    fn read<'a>(types: &mut TypeReader<'a>, mut tokens: Tokens<'a>) -> Promises {
         let mut found = Promises::default();
         while let Some(word) = tokens.next() {
             let arguments = if tokens.eat("(") { tokens.items(")").unwrap_or_default() } else { Vec::new() };
