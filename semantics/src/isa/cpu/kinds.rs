@@ -38,10 +38,10 @@ impl Class {
     }
 
     fn holds(self, step: &Step, reg: &RegOperand, features: Features) -> Result<bool> {
-        let is_excluded = matches!(&reg.reg, Reg::Physical(name) if (self.excludes)(name, features));
         // While selection is under way, a register may have only a type.
         let has_file = step.file_of(reg).map_or(step.type_of(reg).is_some(), |file| file == self.file);
-        Ok(step.width_of(reg)? == Some(self.bits) && has_file && !is_excluded)
+        let is_excluded = || matches!(&reg.reg, Reg::Physical(name) if (self.excludes)(name, features));
+        Ok(step.width_of(reg)? == Some(self.bits) && has_file && !is_excluded())
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) const fn general(bits: u32) -> Class {
 pub(super) const fn vector(bits: u32) -> Class {
     let name = ["fr32", "fr64", "vr128", "vr256"][bits.ilog2() as usize - 5];
     Class {
-        excludes: |name, _| name[3..].parse().is_ok_and(|number: u8| number > 15),
+        excludes: |name, _| name.get(3..).is_some_and(|number| number.parse().is_ok_and(|number: u8| number > 15)),
         ..Class::new(name, File::Float, bits)
     }
 }
