@@ -1,14 +1,21 @@
-//! What the instructions of several CPUs compute, at any width.
+//! What the instructions of several architectures compute, at any width.
 
 use crate::float::Float;
 use crate::machine::Step;
 use crate::{Value, Word};
 
+// For the last argument of `Word::min`, `resize` and their like.
+pub(crate) const SIGNED: bool = true;
+pub(crate) const UNSIGNED: bool = false;
+
+/// Why an instruction that rounds as the mode says is refused, in a function that may change the mode.
+pub(crate) const UNFIXED_ROUNDING: &str = "a direction of rounding that is not fixed";
+
 pub(crate) type Unary = for<'w> fn(Word<'w>) -> Word<'w>;
 pub(crate) type Binary = for<'w> fn(Word<'w>, Word<'w>) -> Word<'w>;
 pub(crate) type Ternary = for<'w> fn(Word<'w>, Word<'w>, Word<'w>) -> Word<'w>;
 /// The last argument says whether the operands are signed.
-pub(crate) type Signed = for<'w> fn(Word<'w>, Word<'w>, bool) -> Word<'w>;
+pub(crate) type WithSign = for<'w> fn(Word<'w>, Word<'w>, bool) -> Word<'w>;
 pub(crate) type OnFloats<const N: usize> = for<'w> fn(&mut Step<'_, 'w>, [Float<'w>; N]) -> Float<'w>;
 
 /// Only so many low bits of a shift amount or of a bit's index count.
@@ -51,6 +58,14 @@ pub(crate) fn cpop(a: Word) -> Word {
 /// How many bits below the sign equal it.
 pub(crate) fn cls(a: Word) -> Word {
     clz(a ^ a.sign().repeat(a.width())) - 1
+}
+
+pub(crate) fn saturating_add<'w>(a: Word<'w>, b: Word<'w>, signed: bool) -> Word<'w> {
+    a.saturating(b, false, signed)
+}
+
+pub(crate) fn saturating_sub<'w>(a: Word<'w>, b: Word<'w>, signed: bool) -> Word<'w> {
+    a.saturating(b, true, signed)
 }
 
 /// By any amount, which is not masked.

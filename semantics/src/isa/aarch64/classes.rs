@@ -6,6 +6,7 @@ use mirtv_ir::FloatFormat;
 use mirtv_ir::target::File;
 
 use crate::isa::cpu::Class;
+use crate::isa::operations::{SIGNED, UNSIGNED};
 
 /// Register 31 is the zero register in most operands, and the stack pointer in the others.
 pub(super) const W: Class = Class { excludes: |name, _| name == "wsp", ..general("gpr32common", 32) };
@@ -97,7 +98,7 @@ pub(super) const ANY_WIDTH: &[u32] = &[8, 16, 32, 64];
 pub(super) const UP_TO_32: &[u32] = &[8, 16, 32];
 
 /// The letters of signed and unsigned instructions.
-pub(super) const SIGNS: [(char, bool); 2] = [('S', true), ('U', false)];
+pub(super) const SIGNS: [(char, bool); 2] = [('S', SIGNED), ('U', UNSIGNED)];
 
 /// Each format with its letter, and with what arithmetic on it needs.
 pub(super) const FORMATS: [(FloatFormat, char, &[&str]); 3] =

@@ -3,11 +3,21 @@
 use mirtv_ir::{FloatPred, Pred};
 
 use crate::float::{Float, Fpu};
-use crate::isa::cpu::Operands;
+use crate::isa::cpu::{Kind, Operands, range};
+use crate::isa::operations::{SIGNED, UNSIGNED};
 use crate::machine::{Compared, Comparison};
 use crate::{Result, Word};
 
 pub(super) const NZCV: &str = "nzcv";
+
+// The even codes of LLVM's `AArch64CC::CondCode`. Each odd one is the opposite of the one before it.
+const EQ: u32 = 0;
+const HS: u32 = 2;
+const MI: u32 = 4;
+const VS: u32 = 6;
+const HI: u32 = 8;
+const GE: u32 = 10;
+const GT: u32 = 12;
 
 #[derive(Clone, Copy)]
 pub(super) struct Flags<'a> {
@@ -27,7 +37,7 @@ impl<'a> Flags<'a> {
 
     /// A subtraction sets the carry if it does not borrow.
     pub(super) fn of_difference(a: Word<'a>, b: Word<'a>) -> Self {
-        let overflow = a.add_or_sub(b, None, true, true).1;
+        let (_, overflow) = a.add_or_sub(b, None, true, SIGNED);
         Flags {
             negative: (a - b).sign(),
             zero: a.eq(b),
@@ -47,8 +57,8 @@ impl<'a> Flags<'a> {
 
     /// `carry` is a borrow in a subtraction.
     pub(super) fn with_carry(a: Word<'a>, b: Word<'a>, carry: Option<Word<'a>>, subtract: bool) -> Self {
-        let ((result, wraps), (_, overflow)) =
-            (a.add_or_sub(b, carry, subtract, false), a.add_or_sub(b, carry, subtract, true));
+        let (result, wraps) = a.add_or_sub(b, carry, subtract, UNSIGNED);
+        let (_, overflow) = a.add_or_sub(b, carry, subtract, SIGNED);
         Flags { carry: if subtract { !wraps } else { wraps }, overflow, ..Flags::of_logic(result) }
     }
 
@@ -73,7 +83,9 @@ impl<'a> Flags<'a> {
     }
 
     pub(super) fn set(self, x: &mut Operands<'_, '_, 'a>) -> Result<()> {
-        self.of.into_iter().for_each(|operands| x.step.note_comparison(self.register(), operands.into()));
+        if let Some(operands) = self.of {
+            x.step.note_comparison(self.register(), operands.into());
+        }
         x.set(NZCV, self.register())
     }
 
@@ -90,14 +102,14 @@ impl<'a> Flags<'a> {
     fn satisfy(self, code: u32) -> Word<'a> {
         let Flags { negative, zero, carry, overflow, .. } = self;
         let is_at_least = !(negative ^ overflow);
-        let holds = match code >> 1 {
-            0 => zero,
-            1 => carry,
-            2 => negative,
-            3 => overflow,
-            4 => carry & !zero,
-            5 => is_at_least,
-            6 => is_at_least & !zero,
+        let holds = match code & !1 {
+            EQ => zero,
+            HS => carry,
+            MI => negative,
+            VS => overflow,
+            HI => carry & !zero,
+            GE => is_at_least,
+            GT => is_at_least & !zero,
             // The code that LLVM calls `nv` means "always" too.
             _ => return zero.like(1),
         };
@@ -115,17 +127,26 @@ pub(super) fn condition<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Word<'a>> {
     Ok(as_comparison.unwrap_or_else(|| Flags::of_register(register).satisfy(code)))
 }
 
+/// What a condition says of the operands that were compared, if that is one predicate.
 fn compare(operands: Compared<'_>, code: u32) -> Option<Word<'_>> {
+    let (of_integers, of_floats) = match code & !1 {
+        EQ => (Some(Pred::Eq), FloatPred::Oeq),
+        HS => (Some(Pred::Uge), FloatPred::Uge),
+        MI => (None, FloatPred::Olt),
+        VS => (None, FloatPred::Uno),
+        HI => (Some(Pred::Ugt), FloatPred::Ugt),
+        GE => (Some(Pred::Sge), FloatPred::Oge),
+        GT => (Some(Pred::Sgt), FloatPred::Ogt),
+        _ => return None,
+    };
     let holds = match operands {
-        Compared::Integers(a, b) => {
-            let preds =
-                [Some(Pred::Eq), Some(Pred::Uge), None, None, Some(Pred::Ugt), Some(Pred::Sge), Some(Pred::Sgt)];
-            a.compare((*preds.get(code as usize >> 1)?)?, b)
-        }
-        Compared::Floats(a, b) => {
-            use FloatPred::*;
-            a.compare(*[Oeq, Uge, Olt, Uno, Ugt, Oge, Ogt].get(code as usize >> 1)?, b)
-        }
+        Compared::Integers(a, b) => a.compare(of_integers?, b),
+        Compared::Floats(a, b) => a.compare(of_floats, b),
     };
     Some(if code & 1 == 0 { holds } else { !holds })
+}
+
+/// The kind of an operand that is a condition.
+pub(super) fn code() -> Kind {
+    range(0..=15)
 }

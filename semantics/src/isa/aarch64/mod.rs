@@ -1,28 +1,43 @@
-//! AArch64: its machine instructions, a file for each family, and the generic opcodes that it adds.
+//! AArch64: its machine instructions, and the generic opcodes that it adds.
 //!
 //! A meaning follows the pseudocode of the Arm Architecture Reference Manual, and a row has LLVM's name and operands.
+//! [`cpu`](super::cpu) says how a row is written. It goes in the file of its family:
+//!
+//! | File | Rows such as |
+//! |---|---|
+//! | `base/sums.rs` | `ADDXri`, `SUBSWrs`, `ADCXr`, `ANDWri` |
+//! | `base/integer.rs` | `MOVZXi`, `LSLVWr`, `UBFMXri`, `MADDWrrr`, `UDIVXr` |
+//! | `base/conditions.rs` | `CSELWr`, `CCMPXi`, `Bcc`, `CBZW`, `BRK` |
+//! | `base/addresses.rs` | `ADRP`, `MOVaddr`, `LOADgot` |
+//! | `base/memory.rs`, `atomics.rs` | `LDRXui`, `STPQi`; `LDARW`, `CASALX`, `DMB` |
+//! | `floats/arithmetic.rs` | `FADDSrr`, `FMLAv4f32`, `FCMPDrr` |
+//! | `floats/conversions.rs` | `FCVTDSr`, `SCVTFUWSri`, `FMOVSi` |
+//! | `neon/arithmetic.rs`, `widening.rs` | `ADDv4i32`, `CMEQv8i8`; `UMULLv8i8_v8i16`, `XTNv4i16` |
+//! | `neon/shuffles.rs`, `constants.rs` | `ZIP1v4i32`, `INSvi32gpr`, `TBLv8i8One`; `MOVIv4i32` |
+//! | `neon/structures.rs` | `LD2Twov4s`, `ST1i32` |
+//! | `generic/` | `G_DUP`, `G_VASTART`, `llvm.aarch64.neon.ld2` |
+//!
+//! The rows are written in terms of the files beside this one:
+//!
+//! | File | Holds |
+//! |---|---|
+//! | `classes.rs`, `elements.rs`, `symbols.rs` | Operands: registers and their arrangements; single lanes; globals |
+//! | `flags.rs` | `$nzcv` |
+//! | `permutations.rs` | Where `ZIP`, `UZP` and `TRN` take each lane from |
+//! | `features.rs` | What each CPU has |
 
-mod addresses;
-mod atomics;
+mod base;
 mod classes;
-mod conditions;
-mod conversions;
+mod elements;
 mod features;
 mod flags;
 mod floats;
 mod generic;
-mod integer;
-mod intrinsics;
-mod memory;
-mod shuffles;
-mod structures;
-mod sums;
+mod neon;
+mod permutations;
+mod symbols;
 #[cfg(test)]
 mod tests;
-mod variadic;
-mod vector_constants;
-mod vectors;
-mod widening;
 
 use std::sync::LazyLock;
 
@@ -33,7 +48,7 @@ pub(super) static AARCH64: Architecture = Architecture {
     generic: generic::ROWS,
     table: |_| &TABLE,
     features: &features::CATALOGUE,
-    list_bytes: |target| Some(variadic::bytes_of_list(target)),
+    list_bytes: |target| Some(generic::variadic::bytes_of_list(target)),
     check_pair: |_, _| Ok(()),
     nans: MadeNans::KeptByConversions,
     copy_clears_above: |_, bits| bits >= 32,
@@ -41,11 +56,8 @@ pub(super) static AARCH64: Architecture = Architecture {
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table::default();
-    for add in [sums::add, integer::add, conditions::add, addresses::add, memory::add, atomics::add] {
-        add(&mut table);
-    }
-    table.needing(&["fp-armv8"], |table| [floats::add, conversions::add].iter().for_each(|add| add(table)));
-    let neon = [vectors::add, widening::add, shuffles::add, vector_constants::add, structures::add];
-    table.needing(&["neon"], |table| neon.iter().for_each(|add| add(table)));
+    base::add(&mut table);
+    table.needing(&["fp-armv8"], floats::add);
+    table.needing(&["neon"], neon::add);
     table
 });

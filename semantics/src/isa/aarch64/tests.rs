@@ -1,3 +1,5 @@
+//! What the harness in `cpu/tests` must know to run these rows, and the features against LLVM.
+
 use mirtv_ir::Target;
 use mirtv_ir::target::File;
 
@@ -5,7 +7,7 @@ use super::AARCH64;
 use super::classes::{D, Q, X};
 use crate::isa::cpu::tests::{DATA, Platform, assembles};
 
-pub(crate) fn platform() -> Platform {
+fn platform() -> Platform {
     let [page, in_page] = ["target-flags(aarch64-page)", "target-flags(aarch64-pageoff, aarch64-nc)"];
     Platform {
         architecture: &AARCH64,

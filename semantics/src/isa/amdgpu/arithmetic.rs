@@ -4,9 +4,6 @@ use std::ops::Not;
 
 use crate::Word;
 
-pub(super) const SIGNED: bool = true;
-pub(super) const UNSIGNED: bool = false;
-
 /// The hardware reads only as many bits of an amount as the width needs.
 fn masked<'a>(amount: Word<'a>, width: u32) -> Word<'a> {
     amount.zext(width.ilog2()).zext(width)

@@ -1,8 +1,9 @@
 //! The generic opcodes and the intrinsics that AMDGPU adds for integers.
 
-use super::arithmetic::{SIGNED, UNSIGNED, align, field, first_unlike_sign, multiply_add, permute, product_24};
+use super::arithmetic::{align, field, first_unlike_sign, multiply_add, permute, product_24};
 use crate::generic::{single, with_overflow};
 use crate::isa::GenericRow;
+use crate::isa::operations::{SIGNED, UNSIGNED};
 use crate::machine::Step;
 use crate::{Result, Value, Word, unsupported};
 

@@ -58,7 +58,8 @@ fn read<'a>(alu: &mut Alu<'_, '_, 'a>, tuple: Value<'a>, width: u32, index: Word
 fn write<'a>(alu: &mut Alu<'_, '_, 'a>, tuple: Value<'a>, new: Value<'a>, index: Word<'a>) -> Result<()> {
     check_offset(alu, new.width())?;
     // The write is in place. Only for virtual registers does LLVM still copy the tuple there.
-    let (result, source) = (&alu.step.inst.defs[0], alu.step.reg(alu.locate(Name::Src(0))?.0)?);
+    let result = &alu.step.inst.defs[0];
+    let source = alu.step.reg(alu.locate(Name::Src(0))?.0)?;
     if result.vreg().is_none() && result.reg != source.reg {
         return unsupported("a result that is not in the tuple's registers");
     }

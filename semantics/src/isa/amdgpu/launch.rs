@@ -63,7 +63,8 @@ impl Launch {
             let (least, most) = (least.trim().parse::<u32>().ok()?, most.trim().parse().ok()?);
             (1 <= least && least <= most && most <= MOST_ITEMS).then_some(most)
         });
-        let (most_items, required) = (stated.unwrap_or(MOST_ITEMS), signature.and_then(Signature::required_group));
+        let most_items = stated.unwrap_or(MOST_ITEMS);
+        let required = signature.and_then(Signature::required_group);
         let mut launch = Launch {
             infos: [source, target].map(info),
             last_items: required.unwrap_or([most_items; 3]).map(|size| size.saturating_sub(1)),

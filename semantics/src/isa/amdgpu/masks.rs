@@ -117,7 +117,8 @@ impl Gpu {
 
     /// The mask that a vector instruction writes. Inactive lanes get 0.
     pub(super) fn mask_of_active<'a>(self, step: &mut Step<'_, 'a>, bit: Value<'a>) -> Value<'a> {
-        let (word, undef) = (step.pick(bit) & step.is_active(step.lane()), step.undef(self.wave));
+        let word = step.pick(bit) & step.is_active(step.lane());
+        let undef = step.undef(self.wave);
         let (bit, exec) = (Value { bits: word, undef: None, ..bit }, self.exec(step));
         let others = match step.taint.divergent {
             false if !step.is_in_wave() => {

@@ -3,9 +3,10 @@
 use mirtv_ir::{Operand, Pred, Reg, RegFlags, RegOperand};
 
 use super::alu::Alu;
-use super::arithmetic::{UNSIGNED, lshr, multiply_add, truth_table};
+use super::arithmetic::{lshr, multiply_add, truth_table};
 use super::instruction::{Name, Ty};
 use super::kernel::{from_lane, into_lane, lanes_below};
+use crate::isa::operations::UNSIGNED;
 use crate::{OrUnsupported, Result, Value, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -15,7 +15,9 @@ impl<'m, 'a> Operands<'_, 'm, 'a> {
         &mut self,
         read: impl FnOnce(&mut Operands<'_, 'm, 'a>) -> Result<Value<'a>>,
     ) -> Result<Pointer<'a>> {
-        let (row, features, register, mut next) = (self.row, self.features, self.peek().vreg(), self.next);
+        let register = self.peek().vreg();
+        // The step is lent out meanwhile, so `read` gets operands of its own, which start and end where these do.
+        let (row, features, mut next) = (self.row, self.features, self.next);
         let pointer = self.step.pointer(0, |step| {
             let mut operands = Operands::new(step, row, features);
             operands.next = next;
@@ -78,7 +80,7 @@ impl<'m, 'a> Operands<'_, 'm, 'a> {
 
     /// The whole meaning of a hint to fetch memory, which never faults.
     pub(crate) fn prefetch(&mut self) -> Result<()> {
-        (0..self.row.operands.len()).try_for_each(|_| self.skip().map(drop))?;
+        self.skip_many(self.row.operands.len())?;
         self.ignore_memory_operand()
     }
 

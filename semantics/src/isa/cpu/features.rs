@@ -39,7 +39,9 @@ impl Catalogue {
         let mut catalogue = Catalogue { tracked, implied, cpus: FxHashMap::default(), base };
         for (names, features) in implications {
             let bits = catalogue.bits(features);
-            names.split_whitespace().for_each(|name| *catalogue.implied.entry(name).or_default() |= bits);
+            for name in names.split_whitespace() {
+                *catalogue.implied.entry(name).or_default() |= bits;
+            }
         }
         for (names, features) in cpus {
             let bits = catalogue.bits(features);
@@ -52,10 +54,12 @@ impl Catalogue {
         self.cpus.contains_key(cpu)
     }
 
+    /// The bits of some features, and of all that they imply.
     fn bits(&self, features: &str) -> u64 {
         features.split_whitespace().fold(0, |all, name| all | self.implied[name])
     }
 
+    /// The bit of one feature alone, or 0 if it is not tracked.
     fn bit(&self, feature: &str) -> u64 {
         self.tracked.iter().position(|name| *name == feature).map_or(0, |bit| 1 << bit)
     }
@@ -88,12 +92,12 @@ impl Features {
     }
 
     /// `need` is a feature, or several between `|` of which one is enough.
-    pub(super) fn meet(self, need: &str) -> bool {
+    pub(super) fn meets(self, need: &str) -> bool {
         need.split('|').any(|feature| self.has(feature))
     }
 
     pub(super) fn check(self, need: &str) -> Result<()> {
-        if self.meet(need) {
+        if self.meets(need) {
             return Ok(());
         }
         unsupported(format!("it needs +{}, which the target is not known to have", need.replace('|', " or +")))

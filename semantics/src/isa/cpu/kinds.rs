@@ -1,13 +1,14 @@
-//! What an operand may be, and the refusal of those that the hardware could not encode.
+//! What an operand may be.
 
 use std::ops::RangeInclusive;
 
 use mirtv_ir::target::File;
-use mirtv_ir::{Operand, Reg, RegOperand};
+use mirtv_ir::{Operand, RegOperand};
 
-use super::{Features, Instruction};
+use super::Features;
+use crate::Result;
+use crate::isa::physical::{is_register, physical_name};
 use crate::machine::Step;
-use crate::{Result, unsupported};
 
 /// The registers that an operand may name.
 #[derive(Clone, Copy)]
@@ -19,7 +20,7 @@ pub struct Class {
     /// Whether a physical register of that file and width has no encoding here.
     pub(crate) excludes: fn(&str, Features) -> bool,
     /// Whether a result makes the rest of its unit zero.
-    pub clears_above: bool,
+    pub(crate) clears_above: bool,
 }
 
 impl PartialEq for Class {
@@ -37,14 +38,15 @@ impl Class {
         Class { clears_above, ..self }
     }
 
-    fn holds(self, step: &Step, reg: &RegOperand, features: Features) -> Result<bool> {
+    pub(super) fn holds(self, step: &Step, reg: &RegOperand, features: Features) -> Result<bool> {
         // While selection is under way, a register may have only a type.
         let has_file = step.file_of(reg).map_or(step.type_of(reg).is_some(), |file| file == self.file);
-        let is_excluded = || matches!(&reg.reg, Reg::Physical(name) if (self.excludes)(name, features));
+        let is_excluded = || physical_name(reg).is_some_and(|name| (self.excludes)(name, features));
         Ok(step.width_of(reg)? == Some(self.bits) && has_file && !is_excluded())
     }
 }
 
+/// What an explicit operand may be.
 #[derive(Clone, PartialEq)]
 pub enum Kind {
     Register(Class),
@@ -97,7 +99,7 @@ impl Kind {
         }
     }
 
-    fn holds(&self, step: &Step, operand: &Operand, features: Features) -> Result<bool> {
+    pub(super) fn holds(&self, step: &Step, operand: &Operand, features: Features) -> Result<bool> {
         Ok(match (self, operand) {
             (Kind::Either(kinds), _) => {
                 let mut failure = None;
@@ -111,7 +113,7 @@ impl Kind {
                 return failure.map_or(Ok(false), Err);
             }
             (Kind::Register(class) | Kind::Base(class), Operand::Reg(reg)) => class.holds(step, reg, features)?,
-            (Kind::Fixed(wanted), Operand::Reg(reg)) => matches!(&reg.reg, Reg::Physical(name) if name == wanted),
+            (Kind::Fixed(wanted), _) => is_register(operand, wanted),
             (Kind::Immediate(ranges), Operand::Imm(number)) => ranges.iter().any(|range| range.contains(number)),
             (Kind::Symbol(wanted), _) => symbol_flags(operand) == Some(wanted),
             (Kind::Slot, Operand::Stack { .. }) | (Kind::Block, Operand::Block(_)) => true,
@@ -127,35 +129,4 @@ pub(super) fn symbol_flags(operand: &Operand) -> Option<&str> {
         _ if operand.pool_with_offset().is_some() => Some(""),
         _ => operand.flagged_symbol().map(|(flags, _)| flags).or_else(|| Some(operand.flagged_jump_table()?.0)),
     }
-}
-
-pub(super) fn check(row: &Instruction, step: &Step, features: Features) -> Result<()> {
-    let (defs, operands) = (&step.inst.defs, step.inst.explicit());
-    if operands.len() != row.operands.len() {
-        return unsupported(format!("the number of its operands, {} and not {}", operands.len(), row.operands.len()));
-    }
-    if defs.len() != row.results.len() {
-        return unsupported(format!("the number of its results, {} and not {}", defs.len(), row.results.len()));
-    }
-    if defs.iter().enumerate().any(|(index, def)| defs[..index].iter().any(|other| other.reg == def.reg)) {
-        return unsupported("two results in one register");
-    }
-    for (class, def) in row.results.iter().zip(defs) {
-        if !class.holds(step, def, features)? {
-            return unsupported("a result in a register that it cannot write");
-        }
-    }
-    check_first_operands(row, step, features)
-}
-
-pub(super) fn check_first_operands(row: &Instruction, step: &Step, features: Features) -> Result<()> {
-    if step.inst.operands.len() < row.operands.len() {
-        return unsupported("the number of its operands");
-    }
-    for (index, (kind, operand)) in row.operands.iter().zip(&step.inst.operands).enumerate() {
-        if !kind.holds(step, operand, features)? {
-            return Err(step.odd_operand(index, "has no encoding that is modelled"));
-        }
-    }
-    Ok(())
 }

@@ -1,12 +1,22 @@
-//! What the instruction sets of CPUs share: a table whose rows say, as data, which operands an instruction has.
+//! What the instruction sets of CPUs share: a [`table`] whose rows say, as data, which operands an instruction has.
 //!
-//! That data serves twice. [`kinds`] refuses an instruction that the hardware could not encode, so a meaning reads its
+//! That data serves twice. [`checks`] refuses an instruction that the hardware could not encode, so a meaning reads its
 //! [`operands`] in order and checks nothing. The tests build instructions from it, and run them.
+//!
+//! A row names its results and the [`kinds`] of its operands, then what else is to be said of it, and ends with its meaning:
+//!
+//! ```text
+//! table.row("ADDXrr", [X], [X, X]).means(|x| x.binary(|a, b| a + b));
+//! ```
+//!
+//! In every meaning, `x` is the [`Operands`] of the instruction at hand. [`accesses`] and [`symbols`] add to its methods.
 
 mod accesses;
+mod checks;
 mod features;
 mod kinds;
 mod operands;
+mod symbols;
 mod table;
 #[cfg(test)]
 pub(super) mod tests;
@@ -14,26 +24,28 @@ pub(super) mod tests;
 use std::cell::OnceCell;
 use std::sync::LazyLock;
 
-pub(super) use features::{Catalogue, Features};
-pub use kinds::{Class, Kind};
-pub(super) use kinds::{any_of, range};
 use mirtv_ir::target::File;
 use mirtv_ir::{Function, Inst, Operand, Target};
-pub(super) use operands::Operands;
-pub use table::Instruction;
-pub(super) use table::Table;
 
+pub(super) use self::features::{Catalogue, Features};
+pub use self::kinds::{Class, Kind};
+pub(super) use self::kinds::{any_of, range};
+pub(super) use self::operands::Operands;
+pub use self::table::Instruction;
+pub(super) use self::table::Table;
 use super::{GenericRow, Isa, Row, execute_generic, find_generic};
 use crate::float::MadeNans;
 use crate::machine::Step;
 use crate::{Halt, Result, Value};
 
+/// All that tells one architecture of CPUs from another.
 pub(super) struct Architecture {
     /// The generic opcodes and intrinsics that it adds.
     pub generic: &'static [GenericRow],
     /// The machine instructions, for general registers of so many bits.
     pub table: fn(u32) -> &'static Table,
     pub features: &'static LazyLock<Catalogue>,
+    /// The size of a `va_list`, if that is modelled.
     pub list_bytes: fn(&Target) -> Option<u32>,
     /// Refuses a source and a target for what no single row can see.
     pub check_pair: fn(&Function, &Function) -> Result<()>,
@@ -42,6 +54,7 @@ pub(super) struct Architecture {
     pub copy_clears_above: fn(File, u32) -> bool,
 }
 
+/// An architecture, with the width and the features of one target.
 pub(super) struct Cpu {
     architecture: &'static Architecture,
     target: Target,
@@ -57,10 +70,15 @@ impl Cpu {
         (self.architecture.table)(self.target.variant().map_or(64, |variant| variant.register_bits))
     }
 
+    fn row_of(&self, inst: &Inst) -> Option<&'static Instruction> {
+        let table = self.table();
+        table.find(inst).map(|index| &table[index])
+    }
+
     /// Those that the target has.
     pub(super) fn rows(&self) -> impl Iterator<Item = &'static Instruction> + use<> {
         let features = self.features();
-        self.table().rows().iter().filter(move |row| row.needs.iter().all(|need| features.meet(need)))
+        self.table().rows().iter().filter(move |row| row.needs.iter().all(|need| features.meets(need)))
     }
 
     pub(super) fn has_feature(&self, name: &str) -> Option<bool> {
@@ -93,7 +111,7 @@ impl Isa for Cpu {
             return execute_generic(row, step);
         }
         let row = &self.table()[index - generic.len()];
-        kinds::check(row, step, self.features())?;
+        checks::check(row, step, self.features())?;
         (row.meaning)(&mut Operands::new(step, row, self.features()))?;
         step.heed_marks_of_liveness()
     }
@@ -103,8 +121,8 @@ impl Isa for Cpu {
     }
 
     fn load_callee<'a>(&self, step: &mut Step<'_, 'a>) -> Result<Option<(Value<'a>, usize)>> {
-        let Some(row) = self.table().find(step.inst).map(|index| &self.table()[index]) else { return Ok(None) };
-        kinds::check_first_operands(row, step, self.features())?;
+        let Some(row) = self.row_of(step.inst) else { return Ok(None) };
+        checks::check_first_operands(row, step, self.features())?;
         let mut operands = Operands::new(step, row, self.features());
         (row.meaning)(&mut operands)?;
         Ok(operands.callee.map(|callee| (callee, operands.next)))
@@ -115,12 +133,13 @@ impl Isa for Cpu {
     }
 
     fn may_keep<'i>(&self, inst: &'i Inst) -> Option<&'i [Operand]> {
-        inst.operands.get(..self.table()[self.table().find(inst)?].may_keep?)
+        let tied = self.row_of(inst)?.may_keep?;
+        inst.operands.get(..tied)
     }
 
     fn clears_above(&self, inst: Option<&Inst>, file: File, bits: u32) -> bool {
         let Some(inst) = inst else { return (self.architecture.copy_clears_above)(file, bits) };
-        let Some(row) = self.table().find(inst).map(|index| &self.table()[index]) else { return false };
+        let Some(row) = self.row_of(inst) else { return false };
         if row.sets_whole && row.results.is_empty() {
             return (self.architecture.copy_clears_above)(file, bits);
         }

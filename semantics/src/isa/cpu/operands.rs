@@ -2,14 +2,14 @@
 
 use mirtv_ir::{FloatFormat, Operand, Reg};
 
-use super::kinds::symbol_flags;
 use super::{Features, Instruction};
 use crate::float::Float;
 use crate::generic::Ordering;
 use crate::isa::operations::{Binary, Unary};
+use crate::isa::physical::is_register;
 use crate::machine::{Origin, Step};
 use crate::value::either;
-use crate::{OrUnsupported, Result, Value, Word, unsupported};
+use crate::{Result, Value, Word};
 
 pub(crate) struct Operands<'s, 'm, 'a> {
     pub step: &'s mut Step<'m, 'a>,
@@ -30,6 +30,7 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
         Operands { step, features, row, next: 0, strength: row.strength, callee: None, poison: None }
     }
 
+    /// The next operand, which this does not consume.
     pub(crate) fn peek(&self) -> &'a Operand {
         &self.step.inst.operands[self.next]
     }
@@ -41,9 +42,13 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
         Ok(self.next - 1)
     }
 
+    pub(crate) fn skip_many(&mut self, count: usize) -> Result<()> {
+        (0..count).try_for_each(|_| self.skip().map(drop))
+    }
+
     /// Consumes the next operand if it is this physical register.
     pub(crate) fn eat(&mut self, register: &str) -> Result<bool> {
-        let is_it = self.peek().reg().is_some_and(|reg| matches!(&reg.reg, Reg::Physical(name) if name == register));
+        let is_it = is_register(self.peek(), register);
         if is_it {
             self.skip()?;
         }
@@ -52,7 +57,8 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
 
     /// A register with its marks, or a slot's address.
     pub(crate) fn value(&mut self) -> Result<Value<'a>> {
-        let (operand, index) = (self.peek(), self.skip()?);
+        let operand = self.peek();
+        let index = self.skip()?;
         match (operand, self.row.operands[index].bits()) {
             (Operand::Stack { .. }, Some(bits)) => Ok(self.step.address(operand, bits)?.into()),
             _ => self.step.arg(index),
@@ -119,57 +125,6 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
         self.step.plain(any)
     }
 
-    /// The target flags of the next operand, if it is a symbol.
-    pub(crate) fn symbol_flags(&self) -> Option<&'a str> {
-        symbol_flags(self.peek())
-    }
-
-    /// The address that a symbol names.
-    pub(crate) fn symbol(&mut self, bits: u32) -> Result<Word<'a>> {
-        self.symbol_by(bits, Step::address)
-    }
-
-    /// The same where another part of that address has been read.
-    pub(crate) fn symbol_beside_its_part(&mut self, bits: u32) -> Result<Word<'a>> {
-        self.symbol_by(bits, Step::address_beside_its_part)
-    }
-
-    fn symbol_by(
-        &mut self,
-        bits: u32,
-        address: fn(&mut Step<'m, 'a>, &Operand, u32) -> Result<Word<'a>>,
-    ) -> Result<Word<'a>> {
-        let operand = self.peek();
-        self.skip()?;
-        if operand.flagged_jump_table().is_some() {
-            return self.step.table_address(bits);
-        }
-        if let Some((id, offset)) = operand.pool_with_offset() {
-            return Ok(address(self.step, &Operand::Pool(id), bits)? + self.number(bits, offset));
-        }
-        address(self.step, &bare_symbol(operand)?, bits)
-    }
-
-    /// The global offset table is no memory of the program's: its entry for a global always holds that global's address.
-    pub(crate) fn address_from_got(&mut self, bits: u32) -> Result<Word<'a>> {
-        if !matches!(bare_symbol(self.peek())?, Operand::Global { offset: 0, .. }) {
-            return unsupported("an operand that has no entry in the global offset table");
-        }
-        self.ignore_memory_operand()?;
-        self.symbol(bits)
-    }
-
-    /// The address of a thread-local variable, and the thread pointer.
-    pub(crate) fn thread_local(&mut self, bits: u32) -> Result<[Word<'a>; 2]> {
-        let Operand::Global { name, offset } = bare_symbol(self.peek())? else { return unsupported("this symbol") };
-        self.skip()?;
-        Ok([self.step.thread_local_address(&name, offset, bits)?, self.thread_pointer(bits)])
-    }
-
-    pub(crate) fn thread_pointer(&self, bits: u32) -> Word<'a> {
-        self.step.thread_pointer(bits)
-    }
-
     /// Reads operands that are scaled or subtracted, after which an address no longer points to its object.
     pub(crate) fn as_number<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let outer = std::mem::take(&mut self.step.taint.origin);
@@ -178,6 +133,7 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
         Ok(result)
     }
 
+    /// A physical register that the row `uses`.
     pub(crate) fn implicit(&mut self, register: &str) -> Result<Value<'a>> {
         self.step.implicit_arg(register, |reg| matches!(reg, Reg::Physical(name) if name == register))
     }
@@ -253,7 +209,8 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
 
     /// Gives the next explicit result, which is poison if a word that has been read is.
     pub(crate) fn give(&mut self, value: impl Into<Value<'a>>) -> Result<()> {
-        let (value, wanted) = (self.computed(value.into()), self.step.width_of(self.step.next_def()?)?);
+        let value = self.computed(value.into());
+        let wanted = self.step.width_of(self.step.next_def()?)?;
         assert_eq!(Some(value.width()), wanted, "a result of {} has another width than its row says", self.row.name);
         self.step.result(value)
     }
@@ -284,13 +241,4 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
         }
         value.moved(|word| word.resize(bits, signed))
     }
-}
-
-/// A global or a pool constant, without its flags.
-fn bare_symbol(operand: &Operand) -> Result<Operand> {
-    let symbol = operand.flagged_symbol().map_or_else(|| operand.clone(), |(_, symbol)| symbol);
-    if let Operand::Global { offset, .. } = symbol {
-        i32::try_from(offset).ok().or_unsupported("an offset from a global that no code model reaches")?;
-    }
-    Ok(symbol)
 }

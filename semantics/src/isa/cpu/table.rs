@@ -12,6 +12,7 @@ use crate::generic::Ordering;
 
 type Meaning = dyn Fn(&mut Operands) -> Result<()> + Send + Sync;
 
+/// A row: one opcode, with one list of operands.
 pub struct Instruction {
     pub name: String,
     /// The registers left of `=`.
@@ -99,10 +100,11 @@ impl Table {
         self.needs.truncate(outer);
     }
 
+    /// The row of the opcode with as many operands, or else its newest, whose check then says what is wrong.
     pub(super) fn find(&self, inst: &Inst) -> Option<usize> {
         let rows = self.by_name.get(inst.opcode.name())?;
-        let fits = |&&index: &&usize| self.rows[index].operands.len() == inst.explicit().len();
-        rows.iter().find(fits).or(rows.first()).copied()
+        let fitting = rows.iter().find(|&&index| self.rows[index].operands.len() == inst.explicit().len());
+        fitting.or(rows.first()).copied()
     }
 
     pub(crate) fn rows(&self) -> &[Instruction] {
@@ -118,6 +120,7 @@ impl Index<usize> for Table {
     }
 }
 
+/// A row that is being written. Each method sets the field of [`Instruction`] that it is named for.
 #[must_use]
 pub(crate) struct Draft<'t> {
     table: &'t mut Table,
@@ -158,17 +161,23 @@ impl Draft<'_> {
     }
 
     pub(crate) fn atomic(mut self, strength: Ordering) -> Self {
-        (self.row.strength, self.row.is_atomic) = (Some(strength), true);
+        self.row.strength = Some(strength);
+        self.row.is_atomic = true;
         self
     }
 
-    pub(crate) fn reads_floats(mut self, format: FloatFormat) -> Self {
-        self.row.floats = Some(format);
+    /// `None` says nothing, here and in [`makes_floats`](Self::makes_floats).
+    pub(crate) fn reads_floats(mut self, format: impl Into<Option<FloatFormat>>) -> Self {
+        self.row.floats = format.into().or(self.row.floats);
         self
     }
 
-    pub(crate) fn makes_floats(mut self, format: FloatFormat) -> Self {
-        (self.row.floats, self.row.makes_nans) = (self.row.floats.or(Some(format)), Some(format));
+    /// For results among which a NaN is the machine's choice.
+    pub(crate) fn makes_floats(mut self, format: impl Into<Option<FloatFormat>>) -> Self {
+        if let Some(format) = format.into() {
+            self.row.floats.get_or_insert(format);
+            self.row.makes_nans = Some(format);
+        }
         self
     }
 
@@ -177,6 +186,7 @@ impl Draft<'_> {
         self
     }
 
+    /// Adds the row to its table.
     pub(crate) fn means(mut self, meaning: impl Fn(&mut Operands) -> Result<()> + Send + Sync + 'static) {
         self.row.meaning = Box::new(meaning);
         self.table.by_name.entry(self.row.name.clone()).or_default().push(self.table.rows.len());

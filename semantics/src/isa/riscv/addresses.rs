@@ -1,18 +1,18 @@
-//! Constants and addresses, and the loads and stores through them.
+//! Constants and addresses.
 //!
 //! `%lo` of an address is its low 12 bits, signed, and `%hi` is the rest, so that their sum is the address. `LUI` holds
 //! only 32 bits of that rest, and a linker refuses a program in which it needs more. So the meaning is exact for every
 //! program that links, and a proof holds for those addresses and for more.
 
-use mirtv_ir::{Reg, RegOperand};
+use mirtv_ir::RegOperand;
 
+use super::classes::{SIMM12, general};
 use super::generic::vector_bytes;
-use super::{SIMM12, float, general};
-use crate::generic::Ordering;
-use crate::isa::cpu::{Class, Kind, Operands, Table, range};
+use crate::isa::cpu::{Kind, Operands, Table, range};
+use crate::isa::operations::SIGNED;
+use crate::isa::physical::physical_name;
 use crate::machine::Side;
-use crate::machine::memory::Pointer;
-use crate::{Result, Value, Word, unsupported};
+use crate::{Result, Word, unsupported};
 
 const HIGH: &str = "riscv-hi";
 const LOW: &str = "riscv-lo";
@@ -22,12 +22,11 @@ const THREAD_LOW: &str = "riscv-tprel-lo";
 
 pub(super) fn add(table: &mut Table, xlen: u32) {
     let class = general(xlen);
-    table.row("LUI", [class], [range(0..=0xf_ffff).or(Kind::Symbol(HIGH)).or(Kind::Symbol(THREAD_HIGH))]).means(
-        move |x| {
-            let upper = upper(x, xlen)?;
-            x.give_address(upper)
-        },
-    );
+    let row = table.row("LUI", [class], [range(0..=0xf_ffff).or(Kind::Symbol(HIGH)).or(Kind::Symbol(THREAD_HIGH))]);
+    row.means(move |x| {
+        let upper = upper(x, xlen)?;
+        x.give_address(upper)
+    });
     table.row("ADDI", [class], [Kind::from(class).or(Kind::Slot), offset_kind()]).means(move |x| {
         let sum = x.word()? + offset(x, xlen)?;
         x.give_address(sum)
@@ -50,72 +49,26 @@ pub(super) fn add(table: &mut Table, xlen: u32) {
     });
     let operands = [class.into(), Kind::Fixed("x4"), Kind::Symbol("riscv-tprel-add")];
     table.row("PseudoAddTPRel", [class], operands).not_run(Table::IN_THREAD).means(move |x| {
-        let is_thread_pointer = |def: &RegOperand| matches!(&def.reg, Reg::Physical(name) if name.starts_with("x4"));
+        let is_thread_pointer = |def: &RegOperand| physical_name(def).is_some_and(|name| name.starts_with("x4"));
         if x.step.function().insts().any(|inst| inst.writes().any(is_thread_pointer)) {
             return unsupported("a function that sets the thread pointer");
         }
-        let (offset, _, [_, thread]) = (x.word()?, x.skip()?, x.thread_local(xlen)?);
+        let (offset, _x4) = (x.word()?, x.skip()?);
+        let [_, thread] = x.thread_local(xlen)?;
         x.give(offset + thread)
     });
     table.bare("PseudoReadVLENB", [class]).needs("zve32x").means(|x| {
         let bytes = vector_bytes(x.step);
         x.give(bytes)
     });
-    for (letter, bytes) in [('B', 1), ('H', 2), ('W', 4), ('D', 8)].into_iter().filter(|(_, bytes)| 8 * bytes <= xlen) {
-        load(table, format!("L{letter}"), xlen, class, bytes, true);
-        if 8 * bytes < xlen {
-            load(table, format!("L{letter}U"), xlen, class, bytes, false);
-        }
-        store(table, format!("S{letter}"), xlen, class, bytes);
-    }
-    for (letter, bytes, need) in [('H', 2, "zfhmin"), ('W', 4, "f"), ('D', 8, "d")] {
-        table.needing(&[need], |table| {
-            load(table, format!("FL{letter}"), xlen, float(8 * bytes), bytes, false);
-            store(table, format!("FS{letter}"), xlen, float(8 * bytes), bytes);
-        });
-    }
 }
 
-/// An aligned access of up to a register is atomic. Fences give it any stronger ordering.
-fn strength(xlen: u32, bytes: u32) -> Option<Ordering> {
-    (8 * bytes <= xlen).then_some(Ordering::MONOTONIC)
-}
-
-fn load(table: &mut Table, name: String, xlen: u32, class: Class, bytes: u32, signed: bool) {
-    table.row(name, [class], address_kinds(xlen)).may_be_atomic(strength(xlen, bytes)).means(move |x| {
-        let pointer = pointer(x, xlen)?;
-        let loaded = x.load(pointer, bytes)?;
-        let value = x.extended(loaded, class.bits, signed);
-        x.give(value)
-    });
-}
-
-fn store(table: &mut Table, name: String, xlen: u32, class: Class, bytes: u32) {
-    let operands = [class.into()].into_iter().chain(address_kinds(xlen));
-    table.row(name, [], operands).may_be_atomic(strength(xlen, bytes)).means(move |x| {
-        let (value, pointer) = (x.value()?.slice(0, 8 * bytes), pointer(x, xlen)?);
-        x.store(pointer, value)
-    });
-}
-
-fn offset_kind() -> Kind {
+pub(super) fn offset_kind() -> Kind {
     range(SIMM12).or(Kind::Symbol(LOW)).or(Kind::Symbol(THREAD_LOW))
 }
 
-fn address_kinds(xlen: u32) -> [Kind; 2] {
-    [Kind::Base(general(xlen)).or(Kind::Slot), offset_kind()]
-}
-
-fn pointer<'a>(x: &mut Operands<'_, '_, 'a>, xlen: u32) -> Result<Pointer<'a>> {
-    x.pointer(|x| {
-        let base = x.value()?;
-        // Any mark makes the access undefined, so it does not matter which bits of the sum have one.
-        Ok(Value { bits: base.bits + offset(x, xlen)?, ..base })
-    })
-}
-
 /// A simm12 or a `%lo`, to be added to what was just read.
-fn offset<'a>(x: &mut Operands<'_, '_, 'a>, xlen: u32) -> Result<Word<'a>> {
+pub(super) fn offset<'a>(x: &mut Operands<'_, '_, 'a>, xlen: u32) -> Result<Word<'a>> {
     match x.symbol_flags() {
         None => x.imm_word(xlen),
         Some(THREAD_LOW) => x.thread_local(xlen).map(|[address, thread]| low_part(address - thread)),
@@ -135,7 +88,7 @@ fn upper<'a>(x: &mut Operands<'_, '_, 'a>, xlen: u32) -> Result<Word<'a>> {
             let high_part = address - low_part(address);
             // A pass may rely on its input being a program that links.
             if x.step.side() == Side::Source {
-                x.step.ub_if(!high_part.fits(32, true));
+                x.step.ub_if(!high_part.fits(32, SIGNED));
             }
             Ok(high_part)
         }

@@ -1,9 +1,10 @@
 //! The updates of A, the loops of reserved accesses that LLVM has as one instruction, and fences.
 
-use super::general;
+use super::classes::general;
 use crate::generic::atomics::{Update, exchanged, updated};
 use crate::generic::{Order, Ordering};
 use crate::isa::cpu::{Kind, Operands, Table, any_of};
+use crate::isa::operations::{SIGNED, UNSIGNED};
 use crate::machine::calls::Change;
 use crate::{Result, unsupported};
 
@@ -13,10 +14,10 @@ const UPDATES: [(&str, Option<Update>); 9] = [
     ("AND", Some(|old, x| old & x)),
     ("OR", Some(|old, x| old | x)),
     ("XOR", Some(|old, x| old ^ x)),
-    ("MIN", Some(|old, x| old.min(x, true))),
-    ("MAX", Some(|old, x| old.max(x, true))),
-    ("MINU", Some(|old, x| old.min(x, false))),
-    ("MAXU", Some(|old, x| old.max(x, false))),
+    ("MIN", Some(|old, x| old.min(x, SIGNED))),
+    ("MAX", Some(|old, x| old.max(x, SIGNED))),
+    ("MINU", Some(|old, x| old.min(x, UNSIGNED))),
+    ("MAXU", Some(|old, x| old.max(x, UNSIGNED))),
 ];
 
 const ORDERINGS: [(&str, Ordering); 4] =
@@ -57,21 +58,22 @@ pub(super) fn add(table: &mut Table, xlen: u32) {
 
 fn updates(table: &mut Table, xlen: u32, letter: char, bits: u32) {
     let class = general(xlen);
-    for ((name, update), (suffix, ordering)) in UPDATES.into_iter().flat_map(|update| ORDERINGS.map(|it| (update, it)))
-    {
-        let row = table.row(format!("AMO{name}_{letter}{suffix}"), [class], [class.into(), Kind::Base(class)]);
-        row.atomic(ordering).means(move |x| {
-            // `_AQRL` was spelled otherwise then.
-            if suffix != "_AQRL" {
-                x.step.doubt("an AMO, whose two operands LLVM had in the other order before release 22");
-            }
-            let (operand, pointer) = (x.value()?.slice(0, bits), x.plain_pointer()?);
-            let old = x.update(pointer, bits / 8, |step, old| match update {
-                Some(update) => updated(step, update, old, operand),
-                None => Change::Update { new: operand, succeeds: None },
-            })?;
-            x.give(old.sext(xlen))
-        });
+    for (name, update) in UPDATES {
+        for (suffix, ordering) in ORDERINGS {
+            let row = table.row(format!("AMO{name}_{letter}{suffix}"), [class], [class.into(), Kind::Base(class)]);
+            row.atomic(ordering).means(move |x| {
+                // `_AQRL` was spelled otherwise then.
+                if suffix != "_AQRL" {
+                    x.step.doubt("an AMO, whose two operands LLVM had in the other order before release 22");
+                }
+                let (operand, pointer) = (x.value()?.slice(0, bits), x.plain_pointer()?);
+                let old = x.update(pointer, bits / 8, |step, old| match update {
+                    Some(update) => updated(step, update, old, operand),
+                    None => Change::Update { new: operand, succeeds: None },
+                })?;
+                x.give(old.sext(xlen))
+            });
+        }
     }
 }
 
@@ -83,10 +85,8 @@ fn loops(table: &mut Table, xlen: u32, bits: u32) {
     nand.atomic(Ordering::SEQ_CST).means(move |x| {
         let (pointer, operand) = (x.plain_pointer()?, x.value()?.slice(0, bits));
         read_ordering(x)?;
-        let (old, scratch) = (
-            x.update(pointer, bits / 8, |step, old| updated(step, |old, x| !(old & x), old, operand))?,
-            x.step.undef(xlen),
-        );
+        let old = x.update(pointer, bits / 8, |step, old| updated(step, |old, x| !(old & x), old, operand))?;
+        let scratch = x.step.undef(xlen);
         x.give(old.sext(xlen))?;
         x.give(scratch)
     });

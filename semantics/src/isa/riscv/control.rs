@@ -2,7 +2,7 @@
 
 use mirtv_ir::Pred;
 
-use super::{float, general};
+use super::classes::{float, general};
 use crate::Value;
 use crate::isa::cpu::{Kind, Table, any_of, range};
 
@@ -28,7 +28,9 @@ pub(super) fn add(table: &mut Table, xlen: u32) {
         let operands = [class.into(), class.into(), range(0..=5), arm.into(), arm.into()];
         table.needing(needs, |table| {
             table.row(format!("Select_{name}_Using_CC_GPR"), [arm], operands).means(|x| {
-                let ([a, b], (_, pred), [then, otherwise]) = (x.words()?, CONDITIONS[x.count()? as usize], x.values()?);
+                let [a, b] = x.words()?;
+                let (_, pred) = CONDITIONS[x.count()? as usize];
+                let [then, otherwise] = x.values()?;
                 x.give(Value::select(a.compare(pred, b), then, otherwise))
             });
         });

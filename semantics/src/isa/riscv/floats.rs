@@ -3,9 +3,10 @@
 use mirtv_ir::FloatFormat::{self, Double, Half, Single};
 use mirtv_ir::FloatPred;
 
-use super::{float, general};
+use super::classes::{float, general};
 use crate::float::{Extreme, Float, Fpu, Nans, Rounding};
 use crate::isa::cpu::{Class, Kind, Operands, Table, any_of};
+use crate::isa::operations::{Binary, SIGNED, UNFIXED_ROUNDING, UNSIGNED};
 use crate::machine::Step;
 use crate::{OrUnsupported, Result, Value, Word};
 
@@ -35,8 +36,12 @@ const FUSED: [(&str, Rounded<3>); 4] = [
 pub(super) fn add(table: &mut Table, xlen: u32) {
     for (format, letter, computes, moves) in FORMATS {
         table.needing(&[computes], |table| {
-            ARITHMETIC.into_iter().for_each(|(name, it)| rounded(table, format!("{name}_{letter}"), format, it));
-            FUSED.into_iter().for_each(|(name, it)| rounded(table, format!("{name}_{letter}"), format, it));
+            for (name, it) in ARITHMETIC {
+                rounded(table, format!("{name}_{letter}"), format, it);
+            }
+            for (name, it) in FUSED {
+                rounded(table, format!("{name}_{letter}"), format, it);
+            }
             rounded(table, format!("FSQRT_{letter}"), format, |fpu, step, [x]| fpu.sqrt(step, x));
             exact(table, general(xlen), format, letter);
             integers(table, xlen, format, letter);
@@ -77,20 +82,19 @@ fn fpu(x: &mut Operands) -> Result<Fpu> {
 
 fn rounded<const N: usize>(table: &mut Table, name: String, format: FloatFormat, operation: Rounded<N>) {
     let class = float(format.bits());
-    table.row(name, [class], [class; N].map(Kind::from).into_iter().chain([direction()])).makes_floats(format).means(
-        move |x| {
-            let (operands, fpu) = (x.values()?, fpu(x)?);
-            let result = x.floats(format, operands, |step, operands| operation(fpu, step, operands).bits);
-            x.give(result)
-        },
-    );
+    let row = table.row(name, [class], [class; N].map(Kind::from).into_iter().chain([direction()]));
+    row.makes_floats(format).means(move |x| {
+        let (operands, fpu) = (x.values()?, fpu(x)?);
+        let result = x.floats(format, operands, |step, operands| operation(fpu, step, operands).bits);
+        x.give(result)
+    });
 }
 
 /// The operands of a conversion. Before LLVM 18, one that is exact had no direction.
 fn conversion_forms(source: Class, is_exact: bool) -> impl Iterator<Item = (Vec<Kind>, Option<&'static str>)> {
-    [(vec![source.into(), direction()], None)]
-        .into_iter()
-        .chain(is_exact.then(|| (vec![source.into()], Some(Table::IS_OLD))))
+    let current = (vec![source.into(), direction()], None);
+    let old = is_exact.then(|| (vec![source.into()], Some(Table::IS_OLD)));
+    [current].into_iter().chain(old)
 }
 
 fn fpu_if_stated(x: &mut Operands) -> Result<Fpu> {
@@ -99,20 +103,18 @@ fn fpu_if_stated(x: &mut Operands) -> Result<Fpu> {
 
 fn convert(table: &mut Table, name: String, from: FloatFormat, to: FloatFormat) {
     for (operands, not_run) in conversion_forms(float(from.bits()), to.bits() > from.bits()) {
-        table.row(&name, [float(to.bits())], operands).reads_floats(from).makes_floats(to).not_run(not_run).means(
-            move |x| {
-                let (source, fpu) = (x.values()?, fpu_if_stated(x)?);
-                let result = x.floats(from, source, |step, [x]| fpu.convert(step, x, to).bits);
-                x.give(result)
-            },
-        );
+        let row = table.row(&name, [float(to.bits())], operands);
+        row.reads_floats(from).makes_floats(to).not_run(not_run).means(move |x| {
+            let (source, fpu) = (x.values()?, fpu_if_stated(x)?);
+            let result = x.floats(from, source, |step, [x]| fpu.convert(step, x, to).bits);
+            x.give(result)
+        });
     }
 }
 
 fn exact(table: &mut Table, general: Class, format: FloatFormat, letter: char) {
     let class = float(format.bits());
-    type Sign = for<'a> fn(Word<'a>, Word<'a>) -> Word<'a>;
-    for (name, sign) in [("FSGNJ", (|_, b| b) as Sign), ("FSGNJN", |_, b| !b), ("FSGNJX", |a, b| a ^ b)] {
+    for (name, sign) in [("FSGNJ", (|_, b| b) as Binary), ("FSGNJN", |_, b| !b), ("FSGNJX", |a, b| a ^ b)] {
         let row = table.row(format!("{name}_{letter}"), [class], [class; 2]).reads_floats(format);
         row.means(move |x| x.on_floats(format, |_, [a, b]| a.with_sign(sign(a.sign(), b.sign()))));
     }
@@ -158,17 +160,16 @@ pub(super) fn to_integer<'a>(
 
 fn integers(table: &mut Table, xlen: u32, format: FloatFormat, letter: char) {
     let (class, general) = (float(format.bits()), general(xlen));
-    let kinds = [("W", 32, true), ("WU", 32, false), ("L", 64, true), ("LU", 64, false)];
+    let kinds = [("W", 32, SIGNED), ("WU", 32, UNSIGNED), ("L", 64, SIGNED), ("LU", 64, UNSIGNED)];
     for (name, bits, signed) in kinds.into_iter().filter(|&(_, bits, _)| bits <= xlen) {
-        table.row(format!("FCVT_{name}_{letter}"), [general], [class.into(), direction()]).reads_floats(format).means(
-            move |x| {
-                let (source, assumed) = (Float::new(format, x.word()?), !x.step.float_modes().rounds_dynamically);
-                let rounding = rounding_of(x.imm()?).or(assumed.then_some(Rounding::NearestEven));
-                let rounding = rounding.or_unsupported("a direction of rounding that is not fixed")?;
-                let result = to_integer(x.step, Fpu::HARDWARE, source, rounding, bits, signed);
-                x.give(result.sext(xlen))
-            },
-        );
+        let row = table.row(format!("FCVT_{name}_{letter}"), [general], [class.into(), direction()]);
+        row.reads_floats(format).means(move |x| {
+            let source = Float::new(format, x.word()?);
+            let of_mode = (!x.step.float_modes().rounds_dynamically).then_some(Rounding::NearestEven);
+            let rounding = rounding_of(x.imm()?).or(of_mode).or_unsupported(UNFIXED_ROUNDING)?;
+            let result = to_integer(x.step, Fpu::HARDWARE, source, rounding, bits, signed);
+            x.give(result.sext(xlen))
+        });
         for (operands, not_run) in conversion_forms(general, bits <= format.fraction_bits()) {
             table.row(format!("FCVT_{letter}_{name}"), [class], operands).not_run(not_run).means(move |x| {
                 let (integer, fpu) = (x.low_word(bits)?, fpu_if_stated(x)?);
@@ -182,7 +183,7 @@ fn integers(table: &mut Table, xlen: u32, format: FloatFormat, letter: char) {
 fn moves(table: &mut Table, general: Class, bits: u32, letter: char) {
     table.row(format!("FMV_X_{letter}"), [general], [float(bits)]).means(move |x| {
         let source = x.value()?;
-        let value = x.extended(source, general.bits, true);
+        let value = x.extended(source, general.bits, SIGNED);
         x.give(value)
     });
     table.row(format!("FMV_{letter}_X"), [float(bits)], [general]).means(move |x| {

@@ -7,7 +7,7 @@ use super::operations::{div, divu, remu};
 use crate::float::Fpu;
 use crate::generic::{single, start_list, vscale};
 use crate::isa::GenericRow;
-use crate::isa::operations::{Binary, rol, ror, sll, sra, srl};
+use crate::isa::operations::{Binary, SIGNED, UNSIGNED, rol, ror, sll, sra, srl};
 use crate::machine::Step;
 use crate::{OrUnsupported, Result, Word};
 
@@ -22,8 +22,8 @@ pub(super) const ROWS: &[GenericRow] = &[
     ("G_DIVW", |step| on_words(step, div)),
     ("G_CLZW", |step| step.compute(|step, [x]| x.zext(32).leading_zeros(x.number(step.result_bits(), 32)))),
     ("G_CTZW", |step| step.compute(|step, [x]| x.zext(32).trailing_zeros(x.number(step.result_bits(), 32)))),
-    ("G_FCVT_W_RV64", |step| to_word(step, true)),
-    ("G_FCVT_WU_RV64", |step| to_word(step, false)),
+    ("G_FCVT_W_RV64", |step| to_word(step, SIGNED)),
+    ("G_FCVT_WU_RV64", |step| to_word(step, UNSIGNED)),
     ("G_FCLASS", classify),
     ("G_READ_VLENB", |step| single(step, |step| Ok(vector_bytes(step).into()))),
     ("G_VASTART", start_variadic),
@@ -34,8 +34,10 @@ pub(super) const ROWS: &[GenericRow] = &[
 fn start_variadic(step: &mut Step) -> Result<()> {
     let ends_at_zero = |object: &&StackObject| object.offset < 0 && object.offset.unsigned_abs() == object.size;
     let fixed = step.function().stack.iter().filter(|object| object.fixed);
-    let last = fixed.clone().max_by_key(|object| object.offset).filter(|_| fixed.clone().all(|it| it.offset >= 0));
-    let id = fixed.clone().find(ends_at_zero).or(last).or_unsupported("a function with no variadic arguments")?.id;
+    let saved = fixed.clone().find(ends_at_zero);
+    let saves_none = fixed.clone().all(|object| object.offset >= 0);
+    let last = fixed.max_by_key(|object| object.offset).filter(|_| saves_none);
+    let id = saved.or(last).or_unsupported("a function with no variadic arguments")?.id;
     let address = step.address(&Operand::Stack { id, fixed: true }, step.target().pointer_bits(0))?;
     start_list(step, if step.is_big_endian()? { address.reverse(8) } else { address })
 }

@@ -1,16 +1,17 @@
 //! Arithmetic and logic on general registers.
 
+use super::classes::{SIMM12, general};
 use super::operations::*;
-use super::{SIMM12, general};
 use crate::isa::cpu::{Operands, Table, range};
-use crate::isa::operations::{Binary, Unary, clz, cpop, ctz, rol, ror, sll, sra, srl};
+use crate::isa::operations::{Binary, SIGNED, UNSIGNED, Unary, clz, cpop, ctz, rol, ror, sll, sra, srl};
 use crate::{Result, Word};
 use Format::*;
 
 pub(super) fn add(table: &mut Table, xlen: u32) {
     let class = general(xlen);
     for row in ROWS.iter().filter(|row| row.only_xlen.is_none_or(|only| only == xlen)) {
-        let (format, bits) = (row.format, if row.is_on_words { 32 } else { xlen });
+        let format = row.format;
+        let bits = if row.is_on_words { 32 } else { xlen };
         let second = match format {
             OneRegister(_) => None,
             TwoRegisters(_) | Add | AddScaled(_) => Some(class.into()),
@@ -26,7 +27,8 @@ pub(super) fn add(table: &mut Table, xlen: u32) {
     }
 }
 
-struct Row {
+/// One line of [`ROWS`].
+struct Operation {
     name: &'static str,
     format: Format,
     needs: Option<&'static str>,
@@ -65,25 +67,25 @@ impl Format {
 
 const BASE: Option<&str> = None;
 
-const fn row(name: &'static str, needs: Option<&'static str>, format: Format) -> Row {
-    Row { name, format, needs, only_xlen: None, is_on_words: false }
+const fn row(name: &'static str, needs: Option<&'static str>, format: Format) -> Operation {
+    Operation { name, format, needs, only_xlen: None, is_on_words: false }
 }
 
-impl Row {
-    const fn rv32(self) -> Row {
-        Row { only_xlen: Some(32), ..self }
+impl Operation {
+    const fn rv32(self) -> Operation {
+        Operation { only_xlen: Some(32), ..self }
     }
 
-    const fn rv64(self) -> Row {
-        Row { only_xlen: Some(64), ..self }
+    const fn rv64(self) -> Operation {
+        Operation { only_xlen: Some(64), ..self }
     }
 
-    const fn on_words(self) -> Row {
-        Row { is_on_words: true, ..self.rv64() }
+    const fn on_words(self) -> Operation {
+        Operation { is_on_words: true, ..self.rv64() }
     }
 }
 
-const ROWS: &[Row] = &[
+const ROWS: &[Operation] = &[
     // The base set.
     row("ADD", BASE, Add),
     row("SUB", BASE, TwoRegisters(|a, b| a - b)),
@@ -114,8 +116,8 @@ const ROWS: &[Row] = &[
     row("SRAIW", BASE, Shift(sra)).on_words(),
     // Multiplication and division.
     row("MUL", Some("zmmul"), TwoRegisters(|a, b| a * b)),
-    row("MULH", Some("zmmul"), TwoRegisters(|a, b| a.mul_high(b, true))),
-    row("MULHU", Some("zmmul"), TwoRegisters(|a, b| a.mul_high(b, false))),
+    row("MULH", Some("zmmul"), TwoRegisters(|a, b| a.mul_high(b, SIGNED))),
+    row("MULHU", Some("zmmul"), TwoRegisters(|a, b| a.mul_high(b, UNSIGNED))),
     row("MULHSU", Some("zmmul"), TwoRegisters(mulhsu)),
     row("MULW", Some("zmmul"), TwoRegisters(|a, b| a * b)).on_words(),
     row("DIV", Some("m"), TwoRegisters(div)),
@@ -153,10 +155,10 @@ const ROWS: &[Row] = &[
     row("CLZW", Some("zbb"), OneRegister(clz)).on_words(),
     row("CTZW", Some("zbb"), OneRegister(ctz)).on_words(),
     row("CPOPW", Some("zbb"), OneRegister(cpop)).on_words(),
-    row("MIN", Some("zbb"), TwoRegisters(|a, b| a.min(b, true))),
-    row("MAX", Some("zbb"), TwoRegisters(|a, b| a.max(b, true))),
-    row("MINU", Some("zbb"), TwoRegisters(|a, b| a.min(b, false))),
-    row("MAXU", Some("zbb"), TwoRegisters(|a, b| a.max(b, false))),
+    row("MIN", Some("zbb"), TwoRegisters(|a, b| a.min(b, SIGNED))),
+    row("MAX", Some("zbb"), TwoRegisters(|a, b| a.max(b, SIGNED))),
+    row("MINU", Some("zbb"), TwoRegisters(|a, b| a.min(b, UNSIGNED))),
+    row("MAXU", Some("zbb"), TwoRegisters(|a, b| a.max(b, UNSIGNED))),
     row("SEXT_B", Some("zbb"), OneRegister(|a| a.slice(0, 8).sext(a.width()))),
     row("SEXT_H", Some("zbb"), OneRegister(|a| a.slice(0, 16).sext(a.width()))),
     row("ZEXT_H_RV32", Some("zbb"), OneRegister(|a| a.slice(0, 16).zext(32))).rv32(),

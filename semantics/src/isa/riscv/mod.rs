@@ -1,26 +1,37 @@
-//! RISC-V, of 32 and 64 bits: its machine instructions, a file for each family, and the generic opcodes that it adds.
+//! RISC-V, of 32 and 64 bits: its machine instructions, and the generic opcodes that it adds.
 //!
 //! A meaning follows the unprivileged specification, and a row has LLVM's name and operands. No plain access traps for being
-//! misaligned: as in generic code, only the alignment that a memory operand claims counts.
+//! misaligned: as in generic code, only the alignment that a memory operand claims counts. [`cpu`](super::cpu) says how a row
+//! is written. It goes in the file of its family:
+//!
+//! | File | Rows such as |
+//! |---|---|
+//! | `integer.rs` | `ADD`, `SLLIW`, `MUL`, `SH1ADD`, `CLZ`, whose longer meanings are in `operations.rs` |
+//! | `addresses.rs` | `LUI`, `ADDI`, `PseudoLLA` |
+//! | `memory.rs`, `atomics.rs` | `LW`, `FSD`; `AMOADD_W`, `FENCE` |
+//! | `control.rs` | `BEQ`, `Select_GPR_Using_CC_GPR`, `EBREAK` |
+//! | `floats.rs` | `FADD_S`, `FCVT_W_D`, `FMV_X_W` |
+//! | `generic.rs` | `G_SLLW`, `G_FCLASS`, `G_VASTART` |
+//!
+//! `classes.rs` has the registers, `features.rs` what each CPU has, and `boxing.rs` what no single row can refuse.
 
 mod addresses;
 mod atomics;
 mod boxing;
+mod classes;
 mod control;
 mod features;
 mod floats;
 mod generic;
 mod integer;
+mod memory;
 mod operations;
 #[cfg(test)]
 mod tests;
 
-use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use mirtv_ir::target::File;
-
-use super::cpu::{Architecture, Class, Features, Table};
+use super::cpu::{Architecture, Table};
 use crate::float::MadeNans;
 
 pub(super) static RISCV: Architecture = Architecture {
@@ -38,23 +49,8 @@ static RV64: LazyLock<Table> = LazyLock::new(|| table(64));
 
 fn table(xlen: u32) -> Table {
     let mut table = Table::default();
-    [integer::add, addresses::add, control::add, floats::add, atomics::add]
-        .iter()
-        .for_each(|add| add(&mut table, xlen));
+    for add in [integer::add, addresses::add, memory::add, control::add, floats::add, atomics::add] {
+        add(&mut table, xlen);
+    }
     table
-}
-
-const SIMM12: RangeInclusive<i64> = -2048..=2047;
-
-const fn general(xlen: u32) -> Class {
-    Class { excludes: is_missing, ..Class::new("gpr", File::General, xlen) }
-}
-
-/// The embedded base set has 16 registers.
-fn is_missing(name: &str, features: Features) -> bool {
-    name[1..].parse::<u8>().ok().is_none_or(|number| number >= if features.has("e") { 16 } else { 32 })
-}
-
-const fn float(bits: u32) -> Class {
-    Class::new(["fpr16", "fpr32", "fpr64"][bits.ilog2() as usize - 4], File::Float, bits)
 }

@@ -1,10 +1,12 @@
+//! What the harness in `cpu/tests` must know to run these rows, and the features against LLVM.
+
 use mirtv_ir::Target;
 use mirtv_ir::target::File;
 
 use super::RISCV;
 use crate::isa::cpu::tests::{DATA, Platform, assembles};
 
-pub(crate) fn platform(xlen: u32) -> Platform {
+fn platform(xlen: u32) -> Platform {
     let features = "+m,+a,+d,+zfh,+zicond,+zba,+zbb,+zbs,+zbkb,+v";
     Platform {
         architecture: &RISCV,

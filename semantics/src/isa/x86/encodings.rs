@@ -2,7 +2,8 @@
 
 use mirtv_ir::FloatFormat;
 
-use super::places::{Mode, Place, vector};
+use super::classes::vector;
+use super::places::{Mode, Place};
 use crate::isa::cpu::{Class, Kind, Operands, Table};
 use crate::{Result, Value};
 
@@ -10,21 +11,32 @@ use crate::{Result, Value};
 pub(super) struct Encoding {
     pub is_avx: bool,
     pub bits: u32,
+    /// The feature that has it.
     pub need: &'static str,
 }
 
 impl Encoding {
     /// Given the features that have the instruction in SSE's encoding, and for 256 bits.
     pub(super) fn all(sse: &'static str, wide: &'static str) -> [Encoding; 3] {
-        [(false, 128, sse), (true, 128, "avx"), (true, 256, wide)].map(|(is_avx, bits, need)| Encoding {
-            is_avx,
-            bits,
-            need,
-        })
+        [Encoding::sse(sse), Encoding::avx(128, "avx"), Encoding::avx(256, wide)]
     }
 
-    pub(super) fn narrow(sse: &'static str) -> impl Iterator<Item = Encoding> {
-        Encoding::all(sse, "").into_iter().take(2)
+    /// The two of 128 bits.
+    pub(super) fn narrow(sse: &'static str) -> [Encoding; 2] {
+        [Encoding::sse(sse), Encoding::avx(128, "avx")]
+    }
+
+    /// The two of AVX, for an instruction that came with the feature `need`.
+    pub(super) fn only_avx(need: &'static str) -> [Encoding; 2] {
+        [Encoding::avx(128, need), Encoding::avx(256, need)]
+    }
+
+    fn sse(need: &'static str) -> Encoding {
+        Encoding { is_avx: false, bits: 128, need }
+    }
+
+    pub(super) fn avx(bits: u32, need: &'static str) -> Encoding {
+        Encoding { is_avx: true, bits, need }
     }
 
     /// Such as `VPADDDYrr`.
@@ -44,14 +56,13 @@ impl Encoding {
 }
 
 /// An instruction on `N` whole vectors, the last of which may lie in memory.
-#[derive(Clone)]
 pub(super) struct Packed<const N: usize> {
-    pub stem: String,
-    pub encodings: Vec<Encoding>,
+    stem: String,
+    encodings: Vec<Encoding>,
     /// Its last operand, if that is an immediate.
-    pub immediate: Option<Kind>,
-    pub reads_floats: Option<FloatFormat>,
-    pub makes_floats: Option<FloatFormat>,
+    immediate: Option<Kind>,
+    reads_floats: Option<FloatFormat>,
+    makes_floats: Option<FloatFormat>,
 }
 
 impl<const N: usize> Packed<N> {
@@ -64,6 +75,14 @@ impl<const N: usize> Packed<N> {
         Packed { immediate: Some(immediate), ..self }
     }
 
+    pub(super) fn reads_floats(self, format: FloatFormat) -> Self {
+        Packed { reads_floats: Some(format), ..self }
+    }
+
+    pub(super) fn makes_floats(self, format: impl Into<Option<FloatFormat>>) -> Self {
+        Packed { makes_floats: format.into(), ..self }
+    }
+
     /// `result` is given the vectors, and the immediate or 0.
     pub(super) fn add<F>(self, table: &mut Table, mode: Mode, result: F)
     where
@@ -74,10 +93,8 @@ impl<const N: usize> Packed<N> {
             let first = if N == 1 && has_immediate { "" } else { "r" };
             let form = format!("{first}{}{}", last.letter(), if has_immediate { "i" } else { "" });
             let operands = vec![class.into(); N - 1].into_iter().chain(last.kinds()).chain(self.immediate.clone());
-            let mut row = table.row(encoding.name(&self.stem, &form), [class], operands).needs(encoding.need);
-            row = self.reads_floats.into_iter().fold(row, |row, format| row.reads_floats(format));
-            row = self.makes_floats.into_iter().fold(row, |row, format| row.makes_floats(format));
-            row.means(move |x| {
+            let row = table.row(encoding.name(&self.stem, &form), [class], operands).needs(encoding.need);
+            row.reads_floats(self.reads_floats).makes_floats(self.makes_floats).means(move |x| {
                 let vectors = registers_then(x, last)?;
                 let immediate = if has_immediate { x.count()? & 0xff } else { 0 };
                 let result = result(x, vectors, immediate);

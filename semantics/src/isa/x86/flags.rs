@@ -7,6 +7,7 @@ use mirtv_ir::{FloatPred, Pred};
 
 use crate::float::{Float, Fpu};
 use crate::isa::cpu::Operands;
+use crate::isa::operations::{SIGNED, UNSIGNED};
 use crate::machine::Compared;
 use crate::{Result, Value, Word};
 
@@ -19,6 +20,15 @@ const AUXILIARY: u32 = 4;
 const ZERO: u32 = 6;
 const SIGN: u32 = 7;
 const OVERFLOW: u32 = 11;
+
+// The even codes of LLVM's `X86::CondCode`.
+const COND_O: u32 = 0;
+const COND_B: u32 = 2;
+const COND_E: u32 = 4;
+const COND_BE: u32 = 6;
+const COND_S: u32 = 8;
+const COND_P: u32 = 10;
+const COND_L: u32 = 12;
 
 /// `None` is arbitrary.
 #[derive(Clone, Copy, Default)]
@@ -41,21 +51,31 @@ impl<'a> Flags<'a> {
     }
 
     pub(super) fn of_logic(result: Word<'a>) -> Self {
-        let (clear, of) = (Some(result.number(1, 0)), Some(Compared::Integers(result, result.like(0))));
+        let clear = Some(result.number(1, 0));
+        let of = Some(Compared::Integers(result, result.like(0)));
         Flags { carry: clear, overflow: clear, of, ..Flags::of_result(result) }
     }
 
+    /// The flags of `a + b`.
+    pub(super) fn of_sum(a: Word<'a>, b: Word<'a>) -> Self {
+        Flags::with_carry(a, b, None, false)
+    }
+
+    /// The flags of `a - b`.
+    pub(super) fn of_difference(a: Word<'a>, b: Word<'a>) -> Self {
+        Flags::with_carry(a, b, None, true)
+    }
+
     /// The carry of a subtraction is its borrow.
-    pub(super) fn of_sum(a: Word<'a>, b: Word<'a>, carry: Option<Word<'a>>, subtract: bool) -> Self {
-        let ((result, wraps), (_, overflow)) =
-            (a.add_or_sub(b, carry, subtract, false), a.add_or_sub(b, carry, subtract, true));
-        let (auxiliary, of) =
-            (a.bit(4) ^ b.bit(4) ^ result.bit(4), (subtract && carry.is_none()).then_some(Compared::Integers(a, b)));
+    pub(super) fn with_carry(a: Word<'a>, b: Word<'a>, carry: Option<Word<'a>>, subtract: bool) -> Self {
+        let (result, wraps) = a.add_or_sub(b, carry, subtract, UNSIGNED);
+        let (_, overflow) = a.add_or_sub(b, carry, subtract, SIGNED);
+        let auxiliary = a.bit(4) ^ b.bit(4) ^ result.bit(4);
         Flags {
             carry: Some(wraps),
             auxiliary: Some(auxiliary),
             overflow: Some(overflow),
-            of,
+            of: (subtract && carry.is_none()).then_some(Compared::Integers(a, b)),
             ..Flags::of_result(result)
         }
     }
@@ -75,7 +95,7 @@ impl<'a> Flags<'a> {
     /// Where `condition` does not hold, all are arbitrary.
     pub(super) fn set_if(self, x: &mut Operands<'_, '_, 'a>, condition: Word<'a>) -> Result<()> {
         let Flags { carry, parity, auxiliary, zero, sign, overflow, of } = self;
-        let mut bits = [Value::from(x.number(1, 0)); 12];
+        let mut bits = [Value::from(x.number(1, 0)); OVERFLOW as usize + 1];
         for (place, flag) in
             [(CARRY, carry), (PARITY, parity), (AUXILIARY, auxiliary), (ZERO, zero), (SIGN, sign), (OVERFLOW, overflow)]
         {
@@ -83,9 +103,9 @@ impl<'a> Flags<'a> {
             bits[place as usize] = flag.map_or(any, |flag| Value::select(condition, flag.into(), any));
         }
         let register = Value::concat(&bits).moved(|word| word.zext(32));
-        of.into_iter()
-            .filter(|_| condition.is_known_ones())
-            .for_each(|it| x.step.note_comparison(register.bits, it.into()));
+        if let Some(operands) = of.filter(|_| condition.is_known_ones()) {
+            x.step.note_comparison(register.bits, operands.into());
+        }
         x.set(EFLAGS, register)
     }
 }
@@ -99,19 +119,22 @@ pub(super) fn carry<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Word<'a>> {
 pub(super) fn condition<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Word<'a>> {
     let (code, register) = (x.count()?, x.implicit(EFLAGS)?);
     let [carry, parity, zero, sign, overflow] = [CARRY, PARITY, ZERO, SIGN, OVERFLOW].map(|bit| register.slice(bit, 1));
-    let (tested, of_integers, of_floats) = match code >> 1 {
-        0 => (vec![overflow], None, None),
-        1 => (vec![carry], Some(Pred::Ult), Some(FloatPred::Ult)),
-        2 => (vec![zero], Some(Pred::Eq), Some(FloatPred::Ueq)),
-        3 => (vec![carry, zero], Some(Pred::Ule), Some(FloatPred::Ule)),
-        4 => (vec![sign], None, None),
-        5 => (vec![parity], None, Some(FloatPred::Uno)),
-        6 => (vec![sign, overflow], Some(Pred::Slt), None),
+    // The flags that it reads, and what it says of two integers or two floats that were compared.
+    let (tested, of_integers, of_floats) = match code & !1 {
+        COND_O => (vec![overflow], None, None),
+        COND_B => (vec![carry], Some(Pred::Ult), Some(FloatPred::Ult)),
+        COND_E => (vec![zero], Some(Pred::Eq), Some(FloatPred::Ueq)),
+        COND_BE => (vec![carry, zero], Some(Pred::Ule), Some(FloatPred::Ule)),
+        COND_S => (vec![sign], None, None),
+        COND_P => (vec![parity], None, Some(FloatPred::Uno)),
+        COND_L => (vec![sign, overflow], Some(Pred::Slt), None),
+        // `COND_LE`.
         _ => (vec![sign, overflow, zero], Some(Pred::Sle), None),
     };
     let is_exact = tested.iter().all(|flag| flag.undef.is_none());
-    let holds = match tested.into_iter().map(|flag| x.step.plain(flag)).collect::<Vec<_>>()[..] {
-        [carry, zero] if code >> 1 == 3 => carry | zero,
+    let tested: Vec<Word> = tested.into_iter().map(|flag| x.step.plain(flag)).collect();
+    let holds = match tested[..] {
+        [carry, zero] if code & !1 == COND_BE => carry | zero,
         [sign, overflow] => sign ^ overflow,
         [sign, overflow, zero] => sign ^ overflow | zero,
         ref only => only[0],

@@ -1,31 +1,10 @@
 //! Where an operand lies: in a register, in memory, or in the instruction.
 
-use mirtv_ir::target::File;
-
+use super::classes::general;
 use super::symbols::{self, GOT, THREAD_GOT, THREAD_OFFSET};
 use crate::isa::cpu::{Class, Kind, Operands, any_of, range};
 use crate::machine::memory::Pointer;
 use crate::{Result, Side, Value, Word, unsupported};
-
-/// A write of 32 bits clears the high half. A narrower one keeps the rest.
-pub(super) const fn general(bits: u32) -> Class {
-    let name = ["gr8", "gr16", "gr32_nosp", "gr64_nosp"][bits.ilog2() as usize - 3];
-    Class::new(name, File::General, bits).clearing(bits == 32)
-}
-
-/// The low `bits` of a vector register. Only AVX-512 can name those from 16 up.
-pub(super) const fn vector(bits: u32) -> Class {
-    let name = ["fr32", "fr64", "vr128", "vr256"][bits.ilog2() as usize - 5];
-    Class {
-        excludes: |name, _| name.get(3..).is_some_and(|number| number.parse().is_ok_and(|number: u8| number > 15)),
-        ..Class::new(name, File::Float, bits)
-    }
-}
-
-/// The accumulator of a width, and the register that holds the high half of a product or a dividend.
-pub(super) const fn accumulators(bits: u32) -> [&'static str; 2] {
-    [["al", "ah"], ["ax", "dx"], ["eax", "edx"], ["rax", "rdx"]][bits.ilog2() as usize - 3]
-}
 
 /// The width of addresses, and of the widest general registers.
 #[derive(Clone, Copy)]
@@ -41,7 +20,8 @@ impl Mode {
 
     /// A base, a scale, an index, a displacement and a segment.
     pub(super) fn address_kinds(self) -> Vec<Kind> {
-        let (class, none) = (general(self.bits), || Kind::Fixed("noreg"));
+        let class = general(self.bits);
+        let none = || Kind::Fixed("noreg");
         let index = Class { excludes: |name, _| matches!(name, "esp" | "rsp"), ..class };
         let base = none().or(Kind::Fixed("rip")).or(Kind::Base(class)).or(Kind::Slot);
         let symbols = ["", GOT, THREAD_OFFSET, THREAD_GOT].map(Kind::Symbol);
@@ -58,19 +38,21 @@ impl Mode {
     ) -> Result<Word<'a>> {
         let is_relative = x.eat("rip")?;
         let base = if is_relative || x.eat("noreg")? { x.number(bits, 0) } else { read(x, bits)? };
-        let index = match x.count()? {
+        let scale = x.count()?;
+        let index = match scale {
             _ if x.eat("noreg")? => None,
             1 => Some(read(x, bits)?),
-            scale => Some(x.as_number(|x| read(x, bits))? * scale),
+            _ => Some(x.as_number(|x| read(x, bits))? * scale),
         };
-        if is_relative && (index.is_some() || x.symbol_flags().is_none_or(|it| it == THREAD_OFFSET) || self.bits == 32)
-        {
+        let names_address = x.symbol_flags().is_some_and(|flags| flags != THREAD_OFFSET);
+        if is_relative && (index.is_some() || !names_address || self.bits == 32) {
             return unsupported("an address that rests on the place of the instruction");
         }
         let displacement = match x.symbol_flags() {
             // Without `$rip`, the distance from the instruction to the entry is taken for an address.
             Some(GOT) if !is_relative && x.step.side() != Side::Source => {
-                let distance = x.skip().map(|_| x.step.undef(bits))?;
+                x.skip()?;
+                let distance = x.step.undef(bits);
                 x.step.plain(distance)
             }
             Some(GOT | THREAD_GOT) => return unsupported("the address of an entry of the global offset table"),
@@ -81,8 +63,9 @@ impl Mode {
 
     pub(super) fn pointer<'a>(self, x: &mut Operands<'_, '_, 'a>) -> Result<Pointer<'a>> {
         x.pointer(|x| {
-            let segment = symbols::segment_base(x, self)?;
-            let (offset, _segment) = (self.address(x, self.bits, |x, _| x.exact_word())?, x.skip()?);
+            let segment = symbols::segment_base(x, self.bits)?;
+            let offset = self.address(x, self.bits, |x, _| x.exact_word())?;
+            let _segment = x.skip()?;
             Ok(segment.map_or(offset, |base| base + offset).into())
         })
     }
@@ -97,6 +80,7 @@ impl Mode {
     }
 }
 
+/// Where an operand lies. Most instructions have a form for each, which its letter in their names tells.
 #[derive(Clone, Copy)]
 pub(super) enum Place {
     Register(Class),
@@ -116,10 +100,12 @@ pub(super) enum Place {
 impl Place {
     /// The widest immediate for an operand of `bits`, and the one of a byte.
     pub(super) fn immediates(bits: u32) -> impl Iterator<Item = Place> {
-        [bits.min(32), 8]
-            .into_iter()
-            .take(1 + usize::from(bits > 8))
-            .map(move |stored| Place::Immediate { bits, stored })
+        let byte = (bits > 8).then_some(Place::Immediate { bits, stored: 8 });
+        [Place::widest_immediate(bits)].into_iter().chain(byte)
+    }
+
+    pub(super) fn widest_immediate(bits: u32) -> Place {
+        Place::Immediate { bits, stored: bits.min(32) }
     }
 
     /// As it stands in an opcode's name.
@@ -152,7 +138,9 @@ impl Place {
     pub(super) fn pointer<'a>(self, x: &mut Operands<'_, '_, 'a>) -> Result<Option<Pointer<'a>>> {
         let Place::Memory { mode, bits, is_aligned } = self else { return Ok(None) };
         let pointer = mode.pointer(x)?;
-        x.require_alignment(pointer, if is_aligned { bits / 8 } else { 1 });
+        if is_aligned {
+            x.require_alignment(pointer, bits / 8);
+        }
         Ok(Some(pointer))
     }
 
@@ -173,7 +161,8 @@ impl Place {
         {
             return Ok(address.into());
         }
-        Ok(self.read_to_update(x)?.0)
+        let (value, _) = self.read_to_update(x)?;
+        Ok(value)
     }
 
     pub(super) fn word<'a>(self, x: &mut Operands<'_, '_, 'a>) -> Result<Word<'a>> {
@@ -191,6 +180,11 @@ pub(super) fn write<'a>(
     let Some(pointer) = pointer else { return x.give(result) };
     let value = x.computed(result.into());
     x.store(pointer, value)
+}
+
+/// The operands of a move. A register that is written is a result, and no operand.
+pub(super) fn kinds_of_move(to: Place, from: Place) -> Vec<Kind> {
+    if to.result().is_some() { from.kinds() } else { kinds(&[to, from]) }
 }
 
 /// The operands of several places, one after another.

@@ -2,10 +2,10 @@
 //!
 //! That a symbol fits its field holds for every program that links.
 
-use mirtv_ir::{Operand, Reg};
+use mirtv_ir::Operand;
 
-use super::places::Mode;
 use crate::isa::cpu::Operands;
+use crate::isa::physical::is_register;
 use crate::{Result, Word, unsupported};
 
 /// The target flags of a global's entry in the global offset table.
@@ -13,6 +13,9 @@ pub(super) const GOT: &str = "x86-gotpcrel";
 /// Those of a thread-local variable's offset from the thread pointer, and of the entry that holds that offset.
 pub(super) const THREAD_OFFSET: &str = "x86-tpoff";
 pub(super) const THREAD_GOT: &str = "x86-gottpoff";
+
+/// A base, a scale, an index, a displacement and a segment.
+const ADDRESS_OPERANDS: usize = 5;
 
 /// Reads a number or a symbol.
 pub(super) fn immediate<'a>(x: &mut Operands<'_, '_, 'a>, bits: u32) -> Result<Word<'a>> {
@@ -37,47 +40,53 @@ fn check_thread(x: &Operands) -> Result<()> {
 }
 
 /// What the segment adds to the address that is read next, if it has one.
-pub(super) fn segment_base<'a>(x: &Operands<'_, '_, 'a>, mode: Mode) -> Result<Option<Word<'a>>> {
+pub(super) fn segment_base<'a>(x: &Operands<'_, '_, 'a>, bits: u32) -> Result<Option<Word<'a>>> {
     let [base, _, index, displacement, segment] = next_address(x);
-    if is(segment, "noreg") {
+    if is_register(segment, "noreg") {
         return Ok(None);
     }
     // Such as the guard of the stack.
-    if is(base, "noreg") && is(index, "noreg") && displacement.imm().is_some() {
+    if is_register(base, "noreg") && is_register(index, "noreg") && displacement.imm().is_some() {
         return unsupported("a field of the thread's control block");
     }
-    check_thread(x).map(|()| Some(x.thread_pointer(mode.bits)))
+    check_thread(x)?;
+    Ok(Some(x.thread_pointer(bits)))
 }
 
 /// Reads the next address if the 64 bits there are no memory of the program's, and gives them. They are an entry of the
 /// global offset table, or the first field of the thread's control block, which holds the thread pointer.
 pub(super) fn known_entry<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Option<Word<'a>>> {
     let [base, _, index, displacement, segment] = next_address(x);
-    if is(base, "noreg") && is(index, "noreg") && displacement.imm() == Some(0) && is(segment, "fs") {
+    if is_register(base, "noreg")
+        && is_register(index, "noreg")
+        && displacement.imm() == Some(0)
+        && is_register(segment, "fs")
+    {
         check_thread(x)?;
-        (0..5).try_for_each(|_| x.skip().map(drop))?;
-        return x.ignore_memory_operand().map(|()| Some(x.thread_pointer(64)));
+        x.skip_many(ADDRESS_OPERANDS)?;
+        x.ignore_memory_operand()?;
+        return Ok(Some(x.thread_pointer(64)));
     }
-    let Some((flags @ (GOT | THREAD_GOT), symbol)) = displacement.flagged_symbol().filter(|_| is(base, "rip")) else {
+    let Some((flags @ (GOT | THREAD_GOT), symbol)) = displacement.flagged_symbol().filter(|_| is_register(base, "rip"))
+    else {
         return Ok(None);
     };
-    if !is(index, "noreg") || !is(segment, "noreg") {
+    if !is_register(index, "noreg") || !is_register(segment, "noreg") {
         return unsupported("an entry of the global offset table with an index");
     }
-    (0..3).try_for_each(|_| x.skip().map(drop))?;
+    // The base, the scale and the index.
+    x.skip_many(3)?;
     let entry = if flags == THREAD_GOT && matches!(symbol, Operand::Global { offset: 0, .. }) {
-        x.ignore_memory_operand().and_then(|()| thread_offset(x))?
+        x.ignore_memory_operand()?;
+        thread_offset(x)?
     } else {
         x.address_from_got(64)?
     };
-    x.skip().map(|_segment| Some(entry))
+    let _segment = x.skip()?;
+    Ok(Some(entry))
 }
 
-fn next_address<'a>(x: &Operands<'_, '_, 'a>) -> [&'a Operand; 5] {
+fn next_address<'a>(x: &Operands<'_, '_, 'a>) -> [&'a Operand; ADDRESS_OPERANDS] {
     let inst = x.step.inst;
     std::array::from_fn(|index| &inst.operands[x.next + index])
-}
-
-fn is(operand: &Operand, register: &str) -> bool {
-    operand.reg().is_some_and(|reg| matches!(&reg.reg, Reg::Physical(name) if name == register))
 }

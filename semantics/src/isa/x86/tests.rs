@@ -1,11 +1,13 @@
+//! What the harness in `cpu/tests` must know to run these rows, and the features against LLVM.
+
 use mirtv_ir::Target;
 use mirtv_ir::target::File;
 
 use super::X86;
-use super::places::{general, vector};
+use super::classes::{general, vector};
 use crate::isa::cpu::tests::{DATA, Platform, tool};
 
-pub(crate) fn platform() -> Platform {
+fn platform() -> Platform {
     Platform {
         architecture: &X86,
         target: Target::new("x86_64", "haswell"),

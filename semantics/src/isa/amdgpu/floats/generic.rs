@@ -8,8 +8,8 @@ use super::arithmetic::{exponent, fma_legacy, fract, half_towards_zero, mad, man
 use super::estimates::{division_scale, division_step, estimate, normalized, reciprocal, trig_preop};
 use super::extremes::{clamp, max_legacy, median, min_legacy};
 use crate::float::{Float, Inexact};
-use crate::isa::amdgpu::arithmetic::{SIGNED, UNSIGNED};
 use crate::isa::amdgpu::kernel::give_votes;
+use crate::isa::operations::{SIGNED, UNSIGNED};
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
 /// An opcode or an intrinsic, the formats of its first operand, and its meaning.

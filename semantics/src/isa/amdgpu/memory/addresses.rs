@@ -232,7 +232,8 @@ impl<'a> Alu<'_, '_, 'a> {
     fn buffer(&mut self, mode: Mode) -> Result<Buffer<'a>> {
         let descriptor = self.part_or_zero(Name::Descriptor, 128)?;
         let vector = self.part_or_zero(Name::Address, 32)?;
-        let (scalar, offset) = (self.part_or_zero(Name::ScalarOffset, 32)?, self.buffer_offset()?);
+        let scalar = self.part_or_zero(Name::ScalarOffset, 32)?;
+        let offset = self.buffer_offset()?;
         let (index, wide, variable) = match mode {
             Mode::Nothing | Mode::Offset => (None, None, vector),
             Mode::Index => (Some(vector), None, scalar.like(0)),

@@ -72,7 +72,8 @@ impl<'a> Reach<'a> {
         let pointer = match self {
             Reach::Pointer(pointer) => pointer,
             Reach::Buffer(buffer) => {
-                let (is_in_range, pointer) = (buffer.is_in_range(step, 0, bytes), buffer.pointer(step, 0)?);
+                let is_in_range = buffer.is_in_range(step, 0, bytes);
+                let pointer = buffer.pointer(step, 0)?;
                 if Order::of(step.inst).is_none() {
                     let order = Order::of_intrinsic(step.atomic_operand()?);
                     let old = step.only_if(is_in_range, |step| access(step, pointer, order))?;

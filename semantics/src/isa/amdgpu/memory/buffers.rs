@@ -84,7 +84,8 @@ impl<'a> Buffer<'a> {
             return step.number(1, 1);
         }
         let (records, stride) = (self.descriptor.slice(64, 32), self.stride());
-        let (offset, index) = ((self.offset + past).zext(34), self.index.unwrap_or(records.like(0)));
+        let offset = (self.offset + past).zext(34);
+        let index = self.index.unwrap_or(records.like(0));
         let reading = |counts_scalar: Word<'a>, counts_end: Word<'a>| {
             let last = counts_end.select(offset + (bytes - 1), offset);
             let in_bytes = counts_scalar.select(last + self.scalar.zext(34), last).ult(records.zext(34));
@@ -112,7 +113,8 @@ impl<'a> Buffer<'a> {
     pub(super) fn load(self, step: &mut Step<'_, 'a>, bytes: u32, claims: Claims<'a>) -> Result<Value<'a>> {
         let mut parts = Vec::new();
         for (past, size) in self.parts(bytes) {
-            let (is_in_range, pointer) = (self.is_in_range(step, past, size), self.pointer(step, past)?);
+            let is_in_range = self.is_in_range(step, past, size);
+            let pointer = self.pointer(step, past)?;
             let loaded = step.only_if(is_in_range, |step| step.load(pointer, size, claims.at_any_alignment()))?;
             parts.push(Value::select(is_in_range, loaded, loaded.bits.like(0).into()));
         }
@@ -121,7 +123,8 @@ impl<'a> Buffer<'a> {
 
     pub(super) fn store(self, step: &mut Step<'_, 'a>, value: Value<'a>, claims: Claims<'a>) -> Result<()> {
         self.parts(value.width() / 8).try_for_each(|(past, size)| {
-            let (is_in_range, pointer) = (self.is_in_range(step, past, size), self.pointer(step, past)?);
+            let is_in_range = self.is_in_range(step, past, size);
+            let pointer = self.pointer(step, past)?;
             step.only_if(is_in_range, |step| {
                 step.store(pointer, value.slice(8 * past, 8 * size), claims.at_any_alignment())
             })

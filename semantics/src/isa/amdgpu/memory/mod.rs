@@ -115,7 +115,8 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     fn check_policy(&mut self, access: Access) -> Result<()> {
-        let (policy, is_atomic) = (self.field(Name::Policy)?, matches!(access.action, Action::Atomic(_)));
+        let policy = self.field(Name::Policy)?;
+        let is_atomic = matches!(access.action, Action::Atomic(_));
         let known = CACHING | if self.gpu.is_among(Cpus::GFX1250) { SCALES_OFFSET } else { 0 };
         let has_policy = self.row.position(Name::Policy).is_some();
         if policy as u32 & !(known as u32) != 0 {

@@ -6,7 +6,6 @@ use super::float_forms::{ONE_SOURCE, TO_INTEGER, VOP3, long_halves, once_short, 
 use super::floats::HALVES;
 use super::{F16, F32, F64, Operation, Signature, on, op};
 use crate::isa::amdgpu::alu::Meaning;
-use crate::isa::amdgpu::arithmetic::{SIGNED, UNSIGNED};
 use crate::isa::amdgpu::cpus::Feature::PackedConversion;
 use crate::isa::amdgpu::cpus::since;
 use crate::isa::amdgpu::floats::arithmetic::{convert, half_towards_zero, packed_half};
@@ -14,6 +13,7 @@ use crate::isa::amdgpu::floats::estimates::normalized;
 use crate::isa::amdgpu::forms::E64_MODIFIERS;
 use crate::isa::amdgpu::instruction::Name::{Clamp, OpSel};
 use crate::isa::amdgpu::instruction::Ty::{B16, B32};
+use crate::isa::operations::{SIGNED, UNSIGNED};
 
 pub(super) fn all() -> Vec<Operation> {
     [formats(), integers(), pairs()].into_iter().flatten().collect()

@@ -2,13 +2,14 @@
 
 use super::{BINARY_16, Operation, Signature, TERNARY_16, UNARY_16, on, op};
 use crate::isa::amdgpu::alu::Meaning;
-use crate::isa::amdgpu::arithmetic::{SIGNED, UNSIGNED, ashr, lshr, shl};
+use crate::isa::amdgpu::arithmetic::{ashr, lshr, shl};
 use crate::isa::amdgpu::cpus::Feature::{BitOp3, Insts16};
 use crate::isa::amdgpu::cpus::{Cpus, gfx, only, since};
 use crate::isa::amdgpu::forms::{E32, E64, E64_CLAMP, E64_MODIFIERS, E64_OP_SEL, Form, PACKED, SDWA, SDWA_GFX8};
 use crate::isa::amdgpu::instruction::Name::{self, OpSel};
 use crate::isa::amdgpu::instruction::Ty::{B16, B32, Mask};
 use crate::isa::amdgpu::meanings::Sum::{Add, Sub, SubRev};
+use crate::isa::operations::{SIGNED, UNSIGNED};
 
 const TRUE16: Form = E64_MODIFIERS.fields(&[OpSel]).true16("_t16_e64");
 const FAKE16: Form = E64.fake16("_fake16_e64");

@@ -39,7 +39,8 @@ pub(super) fn all() -> Vec<Operation> {
         ]);
     }
     for count in [2, 4, 8, 16] {
-        let (name, tuple) = (format!("S_INDIRECT_REG_WRITE_MOVREL_B64_V{count}"), Tuple(2 * count));
+        let name = format!("S_INDIRECT_REG_WRITE_MOVREL_B64_V{count}");
+        let tuple = Tuple(2 * count);
         operations.push(op(name, (&[tuple], &[tuple, U64]), &[SCALAR_WRITE], write_relative));
     }
     operations

@@ -2,7 +2,7 @@
 
 use super::{BINARY, BINARY_64, Operation, SHIFT_I64, SHIFT_U64, Signature, UNARY, UNARY_64, on, op};
 use crate::isa::amdgpu::arithmetic::{
-    SIGNED, UNSIGNED, ashr, bit_mask, field, first_from_bottom, first_from_top, first_unlike_sign, lshr, shl,
+    ashr, bit_mask, field, first_from_bottom, first_from_top, first_unlike_sign, lshr, shl,
 };
 use crate::isa::amdgpu::cpus::{gfx, since};
 use crate::isa::amdgpu::forms::{Encoding, Form, SOP};
@@ -10,6 +10,7 @@ use crate::isa::amdgpu::instruction::Implicit::Scc;
 use crate::isa::amdgpu::instruction::Place::Immediate;
 use crate::isa::amdgpu::instruction::Ty::{B32, Constant, I64, U64};
 use crate::isa::amdgpu::meanings::Sum::{Add, Sub};
+use crate::isa::operations::{SIGNED, UNSIGNED};
 
 const SETTING_SCC: Form = Form { defs: &[Scc], ..SOP };
 

@@ -3,8 +3,7 @@
 use super::{BINARY, BINARY_64, Operation, SHIFT_I64, SHIFT_U64, Signature, TERNARY, UNARY, UNARY_64, on, op};
 use crate::isa::amdgpu::alu::Meaning;
 use crate::isa::amdgpu::arithmetic::{
-    SIGNED, UNSIGNED, align, ashr, bit_mask, field, first_from_bottom, first_from_top, first_unlike_sign, lshr,
-    permute, product_24, shl,
+    align, ashr, bit_mask, field, first_from_bottom, first_from_top, first_unlike_sign, lshr, permute, product_24, shl,
 };
 use crate::isa::amdgpu::cpus::Feature::{
     AddNoCarry, AddSubU64, BitOp3, DeepLearning, Gfx90a, Gfx940, Gfx1010, LshlAddU64, Matrix, Wave64,
@@ -19,6 +18,7 @@ use crate::isa::amdgpu::instruction::Name::{self, Clamp, DstSel, DstUnused, SrcS
 use crate::isa::amdgpu::instruction::Place::{self, Agpr, Immediate, Vgpr};
 use crate::isa::amdgpu::instruction::Ty::{B16, B32, I64, Mask, U64};
 use crate::isa::amdgpu::meanings::Sum::{Add, Sub, SubRev};
+use crate::isa::operations::{SIGNED, UNSIGNED};
 
 const UNARY_SDWA: &[Name] = &[Clamp, DstSel, DstUnused, SrcSel(0)];
 

@@ -45,7 +45,9 @@ fn rows_on_cpus(rows: &[Instruction]) -> impl Iterator<Item = (&Instruction, &'s
 
 /// Gives the run, and the results of the row with its implicit flag.
 fn execute(cpu: &str, row: &Instruction, mut writer: Writer, inputs: &[String]) -> (Execution, Vec<String>) {
-    let (line, target, mut set) = (writer.instruction(row), Target::amdgpu(cpu), Inputs::default());
+    let line = writer.instruction(row);
+    let target = Target::amdgpu(cpu);
+    let mut set = Inputs::default();
     inputs.iter().for_each(|input| set.assign(&target, input).unwrap());
     let flag = row.implicit_defs.iter().find(|it| !row.form.clobbers.contains(it));
     let flag = flag.map_or(String::new(), |it| {
@@ -68,7 +70,9 @@ fn low_digits(shown: &str, count: usize) -> &str {
 
 #[test]
 fn each_operation_on_integers_gives_the_values_of_its_reference() {
-    let (table, rows, mut wrong) = (cases(include_str!("alu.txt")), rows::all(), Vec::new());
+    let table = cases(include_str!("alu.txt"));
+    let rows = rows::all();
+    let mut wrong = Vec::new();
     let is_plain = |row: &Instruction| {
         let is_of_floats = has_floats(row) || row.source(0).is_some_and(|data| data.format.is_some());
         row.access.is_none() && !is_of_floats && !INDIRECT.iter().any(|part| row.opcode.contains(part))
@@ -117,7 +121,9 @@ fn results_of_operation(cpu: &str, row: &Instruction, given: &[&str]) -> Vec<Str
 
 #[test]
 fn each_access_moves_the_bytes_of_its_reference() {
-    let (table, rows, mut wrong) = (cases(include_str!("memory.txt")), rows::all(), Vec::new());
+    let table = cases(include_str!("memory.txt"));
+    let rows = rows::all();
+    let mut wrong = Vec::new();
     for (row, cpu) in rows_on_cpus(&rows) {
         // The arithmetic of an atomic update on floats is not modelled.
         let Some(access) = row.access.filter(|it| !matches!(it.action, Action::Atomic(Update::Float(..)))) else {

@@ -74,8 +74,9 @@ struct Builder<'p> {
     inputs: Vec<String>,
     outputs: Vec<String>,
     base: Option<String>,
-    /// How many registers of each file are taken.
+    /// How many general registers, and how many float ones, hold inputs.
     taken: [usize; 2],
+    /// The same for outputs.
     given: [usize; 2],
     vregs: usize,
 }
@@ -122,7 +123,9 @@ impl<'p> Builder<'p> {
         operands.extend(row.uses.iter().map(|name| format!("implicit ${name}")));
         operands.extend((self.platform.ambient)(row).map(|name| format!("implicit ${name}")));
         for name in &row.uses {
-            self.inputs.extend((!self.inputs.iter().any(|it| it == name)).then(|| (*name).to_owned()));
+            if !self.inputs.iter().any(|input| input == name) {
+                self.inputs.push((*name).to_owned());
+            }
         }
         let results: Vec<String> = row.results.iter().map(|_| self.vreg()).collect();
         let defs =
@@ -187,8 +190,10 @@ impl<'p> Builder<'p> {
         let parts = (self.platform.parts)(class);
         let source = if parts.is_empty() {
             let taken = &mut self.taken[usize::from(class.file == File::Float)];
-            self.inputs.push((self.platform.register)(class.file, class.bits, std::mem::replace(taken, *taken + 1)));
-            format!("COPY ${}", self.inputs[self.inputs.len() - 1])
+            let name = (self.platform.register)(class.file, class.bits, *taken);
+            *taken += 1;
+            self.inputs.push(name.clone());
+            format!("COPY ${name}")
         } else {
             let parts = parts.into_iter().map(|(part, index)| format!("{}, %subreg.{index}", self.input(part)));
             format!("REG_SEQUENCE {}", parts.collect::<Vec<_>>().join(", "))
@@ -202,9 +207,10 @@ impl<'p> Builder<'p> {
     fn output(&mut self, vreg: &str, mut class: Class) {
         let (parts, mut vreg) = ((self.platform.parts)(class), vreg.to_owned());
         if !parts.is_empty() {
-            return parts
-                .into_iter()
-                .for_each(|(part, index)| self.output(&format!("{vreg}.{index}"), part.clearing(false)));
+            for (part, index) in parts {
+                self.output(&format!("{vreg}.{index}"), part.clearing(false));
+            }
+            return;
         }
         if let Some((whole, index)) = (self.platform.whole)(class).filter(|_| class.clears_above) {
             let widened = self.vreg();
@@ -212,7 +218,8 @@ impl<'p> Builder<'p> {
             (vreg, class) = (widened, whole);
         }
         let given = &mut self.given[usize::from(class.file == File::Float)];
-        let name = (self.platform.register)(class.file, class.bits, std::mem::replace(given, *given + 1));
+        let name = (self.platform.register)(class.file, class.bits, *given);
+        *given += 1;
         self.lines.push(format!("${name} = COPY {vreg}"));
         self.outputs.push(name);
     }

@@ -5,17 +5,17 @@ use mirtv_ir::FloatFormat;
 
 /// What the lanes of one trial are.
 #[derive(Clone, Copy)]
-pub(super) enum Lane {
+pub(super) enum Element {
     Integer(u32),
     Float(FloatFormat),
 }
 
-impl Lane {
+impl Element {
     /// `count` little-endian bytes.
     pub(super) fn fill(self, count: usize, rng: &mut Rng) -> Vec<u8> {
         let lanes = std::iter::repeat_with(|| match self {
-            Lane::Integer(bits) => integer(bits, rng).to_le_bytes().into_iter().take(bits as usize / 8),
-            Lane::Float(format) => float(format, rng).to_le_bytes().into_iter().take(format.bits() as usize / 8),
+            Element::Integer(bits) => integer(bits, rng).to_le_bytes().into_iter().take(bits as usize / 8),
+            Element::Float(format) => float(format, rng).to_le_bytes().into_iter().take(format.bits() as usize / 8),
         });
         lanes.flatten().take(count).collect()
     }

@@ -8,7 +8,7 @@ use num_bigint::BigUint;
 
 use super::Platform;
 use super::cases::Case;
-use super::numbers::Lane;
+use super::numbers::Element;
 use crate::domain::Region::Space;
 use crate::machine::events::Kind;
 use crate::{Bits, Concrete, Config, FloatChoices, Inputs, Outcome, Result, Setting, Side, Symbol, Word, execute};
@@ -86,8 +86,8 @@ impl Trial {
 }
 
 fn random_state(platform: &Platform, case: &Case, rng: &mut Rng) -> State {
-    let any_integers = Lane::Integer(8 << rng.u32(..4));
-    let lane = case.floats.filter(|_| rng.u8(..8) > 0).map_or(any_integers, Lane::Float);
+    let any_integers = Element::Integer(8 << rng.u32(..4));
+    let lane = case.floats.filter(|_| rng.u8(..8) > 0).map_or(any_integers, Element::Float);
     let mut state = State::default();
     state.memory.push(Region { address: DATA - MARGIN, bytes: lane.fill(3 * MARGIN as usize, rng) });
     let mut last: Vec<u8> = Vec::new();
@@ -99,7 +99,7 @@ fn random_state(platform: &Platform, case: &Case, rng: &mut Rng) -> State {
         let mut bytes = match (file, platform.flags) {
             (File::Special, Some((_, mask))) => (rng.u32(..) & mask).to_le_bytes().to_vec(),
             _ if last.len() == count && rng.u8(..6) == 0 => last.clone(),
-            (File::General, _) if rng.u8(..4) > 0 => Lane::Integer(bits).fill(count, rng),
+            (File::General, _) if rng.u8(..4) > 0 => Element::Integer(bits).fill(count, rng),
             (File::General, _) => any_integers.fill(count, rng),
             _ => lane.fill(count, rng),
         };

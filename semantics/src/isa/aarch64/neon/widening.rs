@@ -1,0 +1,186 @@
+//! NEON's integer instructions whose lanes grow or shrink.
+//!
+//! One that is named for a whole register of narrow lanes reads or writes the high half of that.
+
+use crate::isa::aarch64::classes::{Lanes, Q, SIGNS, UP_TO_32, float};
+use crate::isa::aarch64::elements::{indexed_operands, lane_everywhere};
+use crate::isa::cpu::{Class, Kind, Operands, Table, range};
+use crate::isa::operations::{Binary, SIGNED, Ternary, UNSIGNED, pairs, shift_right};
+use crate::{Result, Value, Word};
+
+/// On lanes that are extended already.
+const LONG: [(&str, Binary); 4] =
+    [("ADDL", |a, b| a + b), ("SUBL", |a, b| a - b), ("MULL", |a, b| a * b), ("ABDL", |a, b| (a - b).abs())];
+
+const ACCUMULATING: [(&str, Ternary); 3] =
+    [("MLAL", |sum, a, b| sum + a * b), ("MLSL", |sum, a, b| sum - a * b), ("ABAL", |sum, a, b| sum + (a - b).abs())];
+
+pub(super) fn add(table: &mut Table) {
+    for lanes in Lanes::of(UP_TO_32) {
+        for (sign, signed) in SIGNS {
+            long(table, lanes, sign, signed);
+            sums_of_lanes(table, lanes, sign, signed);
+        }
+        table.row(format!("SHLL{lanes}"), [Q], [lanes.class()]).means(move |x| {
+            let source = [half(x)?];
+            let result = x.lanes(64 / lanes.bits, source, |_, [a]| a.zext(2 * lanes.bits) << lanes.bits);
+            x.give(result)
+        });
+        narrowing(table, lanes);
+    }
+    table.needing(&["dotprod"], |table| Lanes::of(&[8]).for_each(|lanes| dot_products(table, lanes)));
+}
+
+/// The half of the next operand that holds the narrow lanes.
+fn half<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Value<'a>> {
+    x.value().map(|value| value.slice(value.width() - 64, 64))
+}
+
+fn long(table: &mut Table, lanes: Lanes, sign: char, signed: bool) {
+    let (class, wide) = (lanes.class(), Lanes::filling(128, 2 * lanes.bits));
+    // `combine` takes a wide lane, which is 0 unless the instruction `accumulates`, and two narrow ones.
+    let mut row = |name: String, operands: Vec<Kind>, accumulates: bool, combine: Box<Combine>| {
+        let is_indexed = name.ends_with("_indexed");
+        table.row(name, [Q], operands).means(move |x| {
+            let sum = if accumulates { x.value()? } else { x.number(128, 0).into() };
+            let a = half(x)?;
+            let b = if is_indexed { lane_everywhere(x, Lanes::filling(64, lanes.bits))? } else { half(x)? };
+            let result = x.lanes(wide.count, [sum, a, b], |_, [sum, a, b]| {
+                combine(sum, a.resize(wide.bits, signed), b.resize(wide.bits, signed))
+            });
+            x.give(result)
+        });
+    };
+    let registers = |classes: &[Class]| Vec::from_iter(classes.iter().map(|&class| Kind::from(class)));
+    for (name, operation) in LONG {
+        row(
+            format!("{sign}{name}{lanes}_{wide}"),
+            registers(&[class; 2]),
+            false,
+            Box::new(move |_, a, b| operation(a, b)),
+        );
+    }
+    for (name, operation) in ACCUMULATING {
+        row(format!("{sign}{name}{lanes}_{wide}"), registers(&[Q, class, class]), true, Box::new(operation));
+    }
+    if lanes.bits > 8 {
+        row(
+            format!("{sign}MULL{lanes}_indexed"),
+            indexed_operands(&[class], lanes.bits),
+            false,
+            Box::new(|_, a, b| a * b),
+        );
+        let [multiply_add, multiply_subtract, _] = ACCUMULATING;
+        for (name, operation) in [multiply_add, multiply_subtract] {
+            row(
+                format!("{sign}{name}{lanes}_indexed"),
+                indexed_operands(&[Q, class], lanes.bits),
+                true,
+                Box::new(operation),
+            );
+        }
+    }
+    for (name, subtract) in [("ADDW", false), ("SUBW", true)] {
+        table.row(format!("{sign}{name}{lanes}_{wide}"), [Q], [Q, class]).means(move |x| {
+            let operands = [x.value()?, half(x)?];
+            let result = x.lanes(wide.count, operands, |_, [a, b]| {
+                a.add_or_sub(b.resize(wide.bits, signed), None, subtract, UNSIGNED).0
+            });
+            x.give(result)
+        });
+    }
+    let row = table.row(format!("{sign}SHLL{lanes}_shift"), [Q], [class.into(), range(0..=i64::from(lanes.bits) - 1)]);
+    row.means(move |x| {
+        let (source, amount) = ([half(x)?], x.count()?);
+        let result = x.lanes(wide.count, source, |_, [a]| a.resize(wide.bits, signed) << amount);
+        x.give(result)
+    });
+}
+
+type Combine = dyn for<'w> Fn(Word<'w>, Word<'w>, Word<'w>) -> Word<'w> + Send + Sync;
+
+fn sums_of_lanes(table: &mut Table, lanes: Lanes, sign: char, signed: bool) {
+    let (class, wide) = (lanes.class(), Lanes::filling(lanes.whole(), 2 * lanes.bits));
+    for (name, accumulates) in [("ADDLP", false), ("ADALP", true)] {
+        let row = table.row(format!("{sign}{name}{lanes}_{wide}"), [class], vec![class; 1 + usize::from(accumulates)]);
+        row.means(move |x| {
+            let sum = if accumulates { x.value()? } else { x.number(class.bits, 0).into() };
+            let [even, odd] = pairs(x.value()?, lanes.bits);
+            let result = x.lanes(wide.count, [sum, even, odd], |_, [sum, a, b]| {
+                sum + (a.resize(wide.bits, signed) + b.resize(wide.bits, signed))
+            });
+            x.give(result)
+        });
+    }
+    if lanes.count > 2 {
+        table.row(format!("{sign}ADDLV{lanes}v"), [float(wide.bits)], [class]).means(move |x| {
+            let whole = x.word()?;
+            let lane = |index| whole.slice(index * lanes.bits, lanes.bits).resize(wide.bits, signed);
+            x.give((1..lanes.count).fold(lane(0), |sum, index| sum + lane(index)))
+        });
+    }
+}
+
+/// Narrows a lane to so many bits.
+type Narrow = for<'w> fn(Word<'w>, u32) -> Word<'w>;
+
+const TRUNCATE: Narrow = |a, bits| a.zext(bits);
+const SATURATE: Narrow = |a, bits| a.saturate(bits, SIGNED);
+const SATURATE_UNSIGNED: Narrow = |a, bits| a.saturate(bits, UNSIGNED);
+const SATURATE_TO_UNSIGNED: Narrow = |a, bits| a.sign().select(a.number(bits, 0), a.saturate(bits, UNSIGNED));
+
+fn narrowing(table: &mut Table, lanes: Lanes) {
+    let (wide, bits) = (Lanes::filling(128, 2 * lanes.bits), lanes.bits);
+    let mut row = |name: String, operands: Vec<Kind>, narrow: Box<NarrowHalf>| {
+        let is_high = lanes.whole() == 128;
+        table.row(name, [lanes.class()], is_high.then_some(Q.into()).into_iter().chain(operands)).means(move |x| {
+            let rest = if is_high { Some(x.value()?) } else { None };
+            let half = narrow(x)?;
+            x.give(rest.map_or(half, |rest| rest.insert(64, half)))
+        });
+    };
+    let kinds = [
+        ("XTN", "SHRN", TRUNCATE),
+        ("SQXTN", "SQSHRN", SATURATE),
+        ("UQXTN", "UQSHRN", SATURATE_UNSIGNED),
+        ("SQXTUN", "SQSHRUN", SATURATE_TO_UNSIGNED),
+    ];
+    for (plain, shifting, narrow) in kinds {
+        let meaning = move |shifts: bool| -> Box<NarrowHalf> {
+            Box::new(move |x| {
+                let source = [x.value()?];
+                let amount = if shifts { x.count()? } else { 0 };
+                let signed = shifting.starts_with("SQ");
+                Ok(x.lanes(wide.count, source, |_, [a]| narrow(shift_right(a, a.like(amount.into()), signed), bits)))
+            })
+        };
+        row(format!("{plain}{lanes}"), vec![Q.into()], meaning(false));
+        row(format!("{shifting}{lanes}_shift"), vec![Q.into(), range(1..=bits.into())], meaning(true));
+    }
+    let rounding: Box<NarrowHalf> = Box::new(move |x| {
+        let (source, amount) = ([x.value()?], x.count()?);
+        Ok(x.lanes(wide.count, source, |_, [a]| a.slice(amount, bits) + a.bit(amount - 1).zext(bits)))
+    });
+    row(format!("RSHRN{lanes}_shift"), vec![Q.into(), range(1..=bits.into())], rounding);
+    for (name, operation) in [("ADDHN", (|a, b| a + b) as Binary), ("SUBHN", |a, b| a - b)] {
+        let high_halves: Box<NarrowHalf> = Box::new(move |x| {
+            let operands = x.values()?;
+            Ok(x.lanes(wide.count, operands, |_, [a, b]| operation(a, b).slice(bits, bits)))
+        });
+        row(format!("{name}{wide}_{lanes}"), vec![Q.into(); 2], high_halves);
+    }
+}
+
+/// Reads the wide operands, and gives 64 bits of narrow lanes.
+type NarrowHalf = dyn for<'a> Fn(&mut Operands<'_, '_, 'a>) -> Result<Value<'a>> + Send + Sync;
+
+fn dot_products(table: &mut Table, lanes: Lanes) {
+    for (sign, signed) in SIGNS {
+        table.row(format!("{sign}DOT{lanes}"), [lanes.class()], [lanes.class(); 3]).means(move |x| {
+            x.on_lanes(lanes.count / 4, |[sum, a, b]| {
+                let product = |low| a.slice(low, 8).resize(32, signed) * b.slice(low, 8).resize(32, signed);
+                (0..32).step_by(8).fold(sum, |sum, low| sum + product(low))
+            })
+        });
+    }
+}
