@@ -2,6 +2,7 @@
 
 use crate::float::Float;
 use crate::machine::Step;
+use crate::machine::memory::Pointer;
 use crate::{Value, Word};
 
 // For the last argument of `Word::min`, `resize` and their like.
@@ -81,4 +82,11 @@ pub(crate) fn reverse_within(a: Word, bits: u32, group: u32) -> Word {
 /// The even lanes of `bits`, and the odd ones.
 pub(crate) fn pairs(lanes: Value<'_>, bits: u32) -> [Value<'_>; 2] {
     [0, 1].map(|first| Value::concat(&Vec::from_iter(lanes.split(bits).skip(first).step_by(2))))
+}
+
+/// Behaviour is undefined unless the address is a multiple of `bytes`.
+pub(crate) fn require_alignment<'a>(step: &mut Step<'_, 'a>, pointer: Pointer<'a>, bytes: u32) {
+    if bytes > 1 {
+        step.ub_if(pointer.raw.zext(bytes.ilog2()).any());
+    }
 }

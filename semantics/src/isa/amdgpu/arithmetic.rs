@@ -25,7 +25,8 @@ pub(super) fn ashr<'a>(x: Word<'a>, amount: Word<'a>) -> Word<'a> {
 pub(super) fn field<'a>(x: Word<'a>, low: Word<'a>, size: Word<'a>, signed: bool) -> Word<'a> {
     let (size, width) = (size.zext(x.width()), x.like(x.width().into()));
     let spare = size.ult(width).select(width - size, x.like(0));
-    let at_top = if signed { ashr(x, low) } else { lshr(x, low) } << spare;
+    let at_bottom = if signed { ashr(x, low) } else { lshr(x, low) };
+    let at_top = at_bottom << spare;
     if signed { at_top.ashr(spare) } else { at_top >> spare }
 }
 

@@ -4,11 +4,11 @@
 //! Each meaning is that of `SILowerControlFlow`'s expansion, for one lane: which way it goes, and its bit of the mask.
 //! Who waits and who is woken is in each row's [`LaneRole`].
 
-use mirtv_ir::{Operand, Reg};
+use mirtv_ir::{Operand, Reg, RegFlags};
 
 use super::cpus::Gpu;
-use super::instruction::Implicit;
-use super::table::WaveRow;
+use super::encoding::operands::Implicit;
+use super::processor::WaveRow;
 use crate::isa::LaneRole::{self, Breaks, Plain, Resumes, Suspends};
 use crate::isa::Suspension::{self, Else, If, Loop};
 use crate::machine::Step;
@@ -20,26 +20,26 @@ const fn suspends(kind: Suspension, operand: usize) -> LaneRole {
 
 /// An intrinsic's name is its operand 0.
 pub(super) const ROWS: &[WaveRow] = &[
-    ("llvm.amdgcn.if", suspends(If, 1), |it, step| enter(it.gpu, step)),
-    ("llvm.amdgcn.else", suspends(Else, 1), |it, step| enter(it.gpu, step)),
-    ("llvm.amdgcn.if.break", Breaks { condition: 1, mask: 2 }, |it, step| add_to_mask(it.gpu, step, 1)),
-    ("llvm.amdgcn.loop", suspends(Loop, 1), |it, step| has_left(it.gpu, step)),
-    ("llvm.amdgcn.end.cf", Resumes { mask: 1 }, |it, step| it.gpu.bit_of_operand(step, 1).map(drop)),
-    ("SI_IF", suspends(If, 0), |it, step| enter_or_skip(it.gpu, step)),
-    ("SI_ELSE", suspends(Else, 0), |it, step| enter_or_skip(it.gpu, step)),
-    ("SI_IF_BREAK", Breaks { condition: 0, mask: 1 }, |it, step| {
-        add_to_mask(it.gpu, step, 0)?;
-        clobber(step, &[Implicit::Scc], it.gpu)
+    ("llvm.amdgcn.if", suspends(If, 1), |amdgpu, step| enter(amdgpu.gpu, step)),
+    ("llvm.amdgcn.else", suspends(Else, 1), |amdgpu, step| enter(amdgpu.gpu, step)),
+    ("llvm.amdgcn.if.break", Breaks { condition: 1, mask: 2 }, |amdgpu, step| add_to_mask(amdgpu.gpu, step, 1)),
+    ("llvm.amdgcn.loop", suspends(Loop, 1), |amdgpu, step| has_left(amdgpu.gpu, step)),
+    ("llvm.amdgcn.end.cf", Resumes { mask: 1 }, |amdgpu, step| amdgpu.gpu.bit_of_operand(step, 1).map(drop)),
+    ("SI_IF", suspends(If, 0), |amdgpu, step| enter_or_skip(amdgpu.gpu, step)),
+    ("SI_ELSE", suspends(Else, 0), |amdgpu, step| enter_or_skip(amdgpu.gpu, step)),
+    ("SI_IF_BREAK", Breaks { condition: 0, mask: 1 }, |amdgpu, step| {
+        add_to_mask(amdgpu.gpu, step, 0)?;
+        clobber(step, &[Implicit::Scc], amdgpu.gpu)
     }),
-    ("SI_LOOP", suspends(Loop, 0), |it, step| repeat(it.gpu, step)),
-    ("SI_END_CF", Resumes { mask: 0 }, |it, step| {
-        it.gpu.bit_of_operand(step, 0)?;
-        clobber(step, &[Implicit::Exec, Implicit::Scc], it.gpu)
+    ("SI_LOOP", suspends(Loop, 0), |amdgpu, step| repeat(amdgpu.gpu, step)),
+    ("SI_END_CF", Resumes { mask: 0 }, |amdgpu, step| {
+        amdgpu.gpu.bit_of_operand(step, 0)?;
+        clobber(step, &[Implicit::Exec, Implicit::Scc], amdgpu.gpu)
     }),
-    ("S_CBRANCH_SCC0", Plain, |it, step| branch_on(it.gpu, step, Implicit::Scc, false)),
-    ("S_CBRANCH_SCC1", Plain, |it, step| branch_on(it.gpu, step, Implicit::Scc, true)),
-    ("S_CBRANCH_VCCZ", Plain, |it, step| branch_on(it.gpu, step, Implicit::Vcc, false)),
-    ("S_CBRANCH_VCCNZ", Plain, |it, step| branch_on(it.gpu, step, Implicit::Vcc, true)),
+    ("S_CBRANCH_SCC0", Plain, |amdgpu, step| branch_on(amdgpu.gpu, step, Implicit::Scc, false)),
+    ("S_CBRANCH_SCC1", Plain, |amdgpu, step| branch_on(amdgpu.gpu, step, Implicit::Scc, true)),
+    ("S_CBRANCH_VCCZ", Plain, |amdgpu, step| branch_on(amdgpu.gpu, step, Implicit::Vcc, false)),
+    ("S_CBRANCH_VCCNZ", Plain, |amdgpu, step| branch_on(amdgpu.gpu, step, Implicit::Vcc, true)),
     ("SI_MASKED_UNREACHABLE", Plain, |_, _| Ok(())),
 ];
 
@@ -103,7 +103,7 @@ fn give_boolean<'a>(step: &mut Step<'_, 'a>, bit: Value<'a>) -> Result<()> {
     if step.result_type(0)?.bits() == 1 { step.result(bit) } else { unsupported("these types") }
 }
 
-pub(super) fn give_mask<'a>(gpu: Gpu, step: &mut Step<'_, 'a>, mask: Value<'a>) -> Result<()> {
+fn give_mask<'a>(gpu: Gpu, step: &mut Step<'_, 'a>, mask: Value<'a>) -> Result<()> {
     let def = step.next_def()?;
     if step.width_of(def)? != Some(gpu.wave) || step.bank(def).is_some() && !step.is_uniform(def) {
         return unsupported("a lane mask that is not in an sgpr of the wave's size");
@@ -111,10 +111,9 @@ pub(super) fn give_mask<'a>(gpu: Gpu, step: &mut Step<'_, 'a>, mask: Value<'a>) 
     step.result(mask)
 }
 
-/// Tests often leave these out.
+/// Gives no meaningful value to those of `registers` that the instruction defines. Tests often leave them out.
 fn clobber(step: &mut Step, registers: &[Implicit], gpu: Gpu) -> Result<()> {
-    let is_definition =
-        |operand: &&Operand| operand.reg().is_some_and(|reg| reg.flags.contains(mirtv_ir::RegFlags::DEF));
+    let is_definition = |operand: &&Operand| operand.reg().is_some_and(|reg| reg.flags.contains(RegFlags::DEF));
     for def in step.inst.operands.iter().filter(is_definition).filter_map(Operand::reg) {
         let Some(register) = registers.iter().find(|register| register.is(gpu, &def.reg)) else { break };
         let lost = step.undef(1);

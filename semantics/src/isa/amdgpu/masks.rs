@@ -8,6 +8,7 @@ use mirtv_ir::{Inst, Op, Reg, RegOperand, Type};
 use super::cpus::Gpu;
 use crate::domain::Lane;
 use crate::inputs::SECOND_LANE;
+use crate::isa::physical::physical_name;
 use crate::machine::{Side, Step};
 use crate::{Result, Value, Word, unsupported};
 
@@ -119,7 +120,8 @@ impl Gpu {
     pub(super) fn mask_of_active<'a>(self, step: &mut Step<'_, 'a>, bit: Value<'a>) -> Value<'a> {
         let word = step.pick(bit) & step.is_active(step.lane());
         let undef = step.undef(self.wave);
-        let (bit, exec) = (Value { bits: word, undef: None, ..bit }, self.exec(step));
+        let bit = Value { bits: word, undef: None, ..bit };
+        let exec = self.exec(step);
         let others = match step.taint.divergent {
             false if !step.is_in_wave() => {
                 let poison = bit.poison.map(|poison| poison.repeat(self.wave));
@@ -205,5 +207,5 @@ impl Gpu {
 }
 
 fn is_scc(reg: &RegOperand) -> bool {
-    matches!(&reg.reg, Reg::Physical(name) if name == "scc")
+    physical_name(reg) == Some("scc")
 }

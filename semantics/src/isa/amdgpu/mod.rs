@@ -5,73 +5,61 @@
 //! GCN pages; the lists of operands follow LLVM's definitions.
 //!
 //! Not checked: the alignment of register tuples, limits on register numbers, and hazards between instructions.
+//!
+//! A new row goes in one of these:
+//!
+//! | Where | Rows of |
+//! |---|---|
+//! | [`rows`] | The ALUs and memory. Its header maps its files |
+//! | `control.rs`, `kernel.rs` | Branches; the launch, other lanes and barriers. Each has intrinsics and instructions |
+//! | `generic.rs`, `floats/generic.rs`, `memory/intrinsics.rs` | Generic opcodes and intrinsics: on integers, floats and buffers |
+//!
+//! The rest serves them:
+//!
+//! | Where | Holds |
+//! |---|---|
+//! | `encoding/`, `cpus.rs`, `instruction.rs` | The words that describe a row, the processors that may have it, and the row itself |
+//! | `table.rs`, `checks/`, `refusals.rs` | Finding a row; refusing an instruction; refusing a pair |
+//! | `alu/`, `floats/`, `memory/` | Running a row |
+//! | `arithmetic.rs`, `cross_lane.rs`, `masks.rs` | What generic and machine code both compute |
+//! | `pointers.rs`, `symbols.rs` | Address spaces, and the addresses of globals |
+//! | `processor.rs`, `launch/` | What is known of the machine while it runs one pair |
 
 mod alu;
 mod arithmetic;
+mod checks;
 mod control;
 mod cpus;
+mod cross_lane;
+mod encoding;
 mod floats;
-mod forms;
 mod generic;
-mod immediates;
-mod indexing;
 mod instruction;
 mod kernel;
 mod launch;
 mod masks;
-mod meanings;
 mod memory;
-mod modifiers;
 mod pointers;
+mod processor;
 mod refusals;
-mod registers;
 mod rows;
 mod symbols;
 mod table;
 #[cfg(test)]
 mod tests;
-mod variables;
 
-pub(super) use cpus::{has_feature, knows_cpu};
 use mirtv_ir::target::Bank;
-use mirtv_ir::{Function, Globals, HardwareMode, Inst, Operand, RegOperand, Target, Type};
+use mirtv_ir::{Function, HardwareMode, Inst, Operand, RegOperand, Type};
 
-use self::cpus::Gpu;
-use self::floats::Unit;
-use self::launch::Launch;
+pub(super) use self::cpus::{has_feature, knows_cpu};
+use self::floats::FloatUnit;
+pub(super) use self::processor::Amdgpu;
 use self::table::{Entry, TABLE};
-use self::variables::Layout;
 use super::{Isa, LaneRole, Row};
 use crate::domain::Lane;
 use crate::float::Hardware;
 use crate::machine::Step;
 use crate::{Result, Value, Word};
-
-/// A processor, as it runs one pair of functions.
-pub(super) struct Amdgpu {
-    gpu: Gpu,
-    launch: Launch,
-    variables: Layout,
-    /// Whether the target has instructions that rely on where flat memory has its apertures.
-    has_flat_code: bool,
-    /// The same for where private memory ends.
-    has_scratch_code: bool,
-}
-
-impl Amdgpu {
-    pub(super) fn new(target: &Target, globals: &Globals, pair: [&Function; 2]) -> Result<Amdgpu> {
-        let gpu = Gpu::new(target)?;
-        let has = |prefix| pair[1].insts().any(|inst| inst.opcode.name().starts_with(prefix));
-        let launch = Launch::new(gpu, target, globals, pair);
-        Ok(Amdgpu {
-            gpu,
-            variables: launch.local_bytes().map_or_else(Layout::default, |stated| Layout::new(globals, pair, stated)),
-            launch,
-            has_flat_code: has("FLAT_") && gpu.generation >= 9,
-            has_scratch_code: has("SCRATCH_"),
-        })
-    }
-}
 
 impl Isa for Amdgpu {
     fn has_machine_code(&self) -> bool {
@@ -91,13 +79,13 @@ impl Isa for Amdgpu {
             step.operand(0)?;
         }
         match TABLE.entry(row) {
-            &Entry::Float(row) => floats::generic::execute(row, &mut Unit::generic(self.gpu, step)),
+            &Entry::Float(row) => floats::generic::execute(row, &mut FloatUnit::generic(self.gpu, step)),
             Entry::Generic(meaning) => meaning(step),
             Entry::Wave((.., meaning)) => meaning(self, step),
             Entry::BufferAtomic(atomic) => atomic.execute(self.gpu, step),
             Entry::Machine(row) => {
-                registers::check(self.gpu, row, step)?;
-                alu::execute(self, row, step)
+                checks::registers::check(self.gpu, row, step)?;
+                alu::execute(self.gpu, &self.launch, row, step)
             }
         }
     }
@@ -130,7 +118,8 @@ impl Isa for Amdgpu {
         (!self.gpu.has_global_scratch()).then(|| pointers::windows(step, pointer).into())
     }
 
-    /// No object lies across the edge of an aperture, and no global one inside. A lane's private memory is far smaller than half its address space.
+    /// No object lies across the edge of an aperture, and no global one inside. A lane's private memory is far smaller than
+    /// half its address space.
     fn is_out_of_reach<'a>(
         &self,
         step: &mut Step<'_, 'a>,

@@ -15,6 +15,7 @@ pub(super) const LOCAL: u32 = 3;
 pub(super) const CONSTANT: u32 = 4;
 pub(super) const PRIVATE: u32 = 5;
 pub(super) const CONSTANT_32: u32 = 6;
+pub(super) const BUFFER_RESOURCE: u32 = 8;
 /// LLVM treats the spaces from here on as global.
 const FIRST_UNNAMED: u32 = 10;
 
@@ -84,7 +85,8 @@ fn readable_aperture<'a>(gpu: Gpu, step: &mut Step<'_, 'a>, wanted: u32) -> Resu
         return unsupported("a flat pointer to private memory that all lanes can reach");
     }
     let found = apertures(step).into_iter().find(|&(space, _)| space == wanted);
-    Ok(found.or_unsupported("this address space")?.1)
+    let (_, high_half) = found.or_unsupported("this address space")?;
+    Ok(high_half)
 }
 
 /// For each window: whether a flat pointer lies in it, its address space, and the address there.

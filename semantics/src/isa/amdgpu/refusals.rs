@@ -2,19 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use mirtv_ir::{Function, Inst, Op, Reg, RegOperand};
+use mirtv_ir::{Function, Inst, Op, RegOperand};
 
-use super::Amdgpu;
-use super::instruction::Name;
+use super::encoding::access::policy::{COHERENCE, RETURNS};
+use super::encoding::operands::OpName;
 use super::launch::Launch;
+use super::pointers::BUFFER_RESOURCE;
+use super::processor::Amdgpu;
 use super::table::{Entry, TABLE};
+use crate::isa::physical::physical_name;
 use crate::{Result, unsupported};
-
-/// The bits of `cpol` that say with whom an access is coherent, or for how long its bytes are kept.
-const COHERENCE: i64 = 0x1f;
-/// That bit of an atomic update which only says that it has a result.
-const RETURNS: i64 = 1;
-const BUFFER_RESOURCE: u32 = 8;
 
 pub(super) fn check(amdgpu: &Amdgpu, source: &Function, target: &Function) -> Result<()> {
     amdgpu.launch.check_target()?;
@@ -33,7 +30,9 @@ pub(super) fn check(amdgpu: &Amdgpu, source: &Function, target: &Function) -> Re
 fn policies(amdgpu: &Amdgpu, function: &Function) -> BTreeSet<(bool, bool, i64)> {
     let kind = |inst: &Inst| {
         let operand = inst.memory.first()?;
-        let bits = policy(amdgpu, inst)? & COHERENCE & if operand.load && operand.store { !RETURNS } else { -1 };
+        let is_update = operand.load && operand.store;
+        let counted = if is_update { COHERENCE & !RETURNS } else { COHERENCE };
+        let bits = policy(amdgpu, inst)? & counted;
         (bits != 0 || operand.address_space == BUFFER_RESOURCE).then_some((operand.load, operand.store, bits))
     };
     function.insts().filter_map(kind).collect()
@@ -42,27 +41,35 @@ fn policies(amdgpu: &Amdgpu, function: &Function) -> BTreeSet<(bool, bool, i64)>
 fn policy(amdgpu: &Amdgpu, inst: &Inst) -> Option<i64> {
     let operands = inst.explicit();
     let index = match TABLE.entry(TABLE.decode(amdgpu.gpu, inst).ok()?) {
-        Entry::Machine(row) => row.position(Name::Policy)?,
+        Entry::Machine(row) => row.position(OpName::Policy)?,
         // The legalizer's opcodes end with whether the index counts.
         _ => operands.len().checked_sub(if inst.intrinsic().is_some() { 1 } else { 2 })?,
     };
     operands.get(index)?.imm()
 }
 
-/// Before a call, LLVM copies the descriptor to where the callee wants it, which may be where it is.
+/// Whether the function accesses memory through the descriptor, and writes something else to a part of it.
 fn spoils_descriptor(launch: &Launch, function: &Function) -> bool {
     let Some(descriptor) = launch.scratch_descriptor() else { return false };
-    let physical = |reg: &RegOperand| if let Reg::Physical(name) = &reg.reg { Some(name.clone()) } else { None };
-    let is_used = |inst: &Inst| !inst.memory.is_empty() && inst.reads().filter_map(physical).any(|it| it == descriptor);
-    let overlaps = |name: mirtv_ir::Name| name.split('_').any(|word| descriptor.split('_').any(|part| part == word));
-    let copied = |inst: &Inst| inst.operands.first()?.reg().filter(|_| inst.op() == Some(Op::Copy)).cloned();
-    let restores = |inst: &Inst| {
-        let from =
-            copied(inst).and_then(|from| function.insts().find(|it| it.defs.iter().any(|def| def.reg == from.reg)));
-        let is_whole = inst.defs.iter().filter_map(physical).all(|it| it == descriptor);
-        is_whole
-            && from.and_then(copied).as_ref().and_then(physical).is_some_and(|it| launch.is_scratch_descriptor(&it))
+    let is_used =
+        |inst: &Inst| !inst.memory.is_empty() && inst.reads().filter_map(physical_name).any(|name| name == descriptor);
+    let overlaps = |name: &str| name.split('_').any(|word| descriptor.split('_').any(|part| part == word));
+    let spoils = |inst: &Inst| {
+        inst.writes().filter_map(physical_name).any(overlaps) && !restores(launch, function, inst, descriptor)
     };
-    function.insts().any(is_used)
-        && function.insts().any(|inst| inst.writes().filter_map(physical).any(overlaps) && !restores(inst))
+    function.insts().any(is_used) && function.insts().any(spoils)
+}
+
+/// Before a call, LLVM copies the descriptor to where the callee wants it, which may be where it is.
+fn restores(launch: &Launch, function: &Function, inst: &Inst, descriptor: &str) -> bool {
+    let Some(from) = copied(inst) else { return false };
+    let definition = function.insts().find(|other| other.defs.iter().any(|def| def.reg == from.reg));
+    let original = definition.and_then(copied).and_then(physical_name);
+    let is_whole = inst.defs.iter().filter_map(physical_name).all(|name| name == descriptor);
+    is_whole && original.is_some_and(|name| launch.is_scratch_descriptor(name))
+}
+
+/// What a `COPY` reads.
+fn copied(inst: &Inst) -> Option<&RegOperand> {
+    inst.operands.first()?.reg().filter(|_| inst.op() == Some(Op::Copy))
 }

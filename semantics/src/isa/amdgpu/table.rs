@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use super::cpus::Gpu;
 use super::floats::generic::FloatRow;
 use super::instruction::Instruction;
-use super::{Amdgpu, control, floats, generic, kernel, memory, rows};
+use super::processor::WaveRow;
+use super::{checks, control, floats, generic, kernel, memory, rows};
 use crate::isa::{LaneRole, Row};
 use crate::machine::Step;
 use crate::{Halt, Result, unsupported};
@@ -23,9 +24,6 @@ pub(super) struct Table {
     /// here by its own name.
     by_opcode: FxHashMap<String, SmallVec<[Row; 2]>>,
 }
-
-/// An opcode or an intrinsic that bears on the wave or on its launch, and that checks its operands by itself.
-pub(super) type WaveRow = (&'static str, LaneRole, fn(&Amdgpu, &mut Step) -> Result<()>);
 
 pub(super) enum Entry {
     Wave(WaveRow),
@@ -42,14 +40,14 @@ impl Table {
         for &(opcode, meaning) in generic::ROWS {
             table.add(opcode.into(), Entry::Generic(meaning));
         }
-        for &row in [control::ROWS, kernel::ROWS, memory::intrinsics::ROWS].into_iter().flatten() {
-            table.add(row.0.into(), Entry::Wave(row));
+        for &row @ (name, ..) in [control::ROWS, kernel::ROWS, memory::intrinsics::ROWS].into_iter().flatten() {
+            table.add(name.into(), Entry::Wave(row));
         }
         for (name, atomic) in memory::intrinsics::atomics() {
             table.add(name, Entry::BufferAtomic(atomic));
         }
-        for &row in floats::generic::ROWS {
-            table.add(row.0.into(), Entry::Float(row));
+        for &row @ (name, ..) in floats::generic::ROWS {
+            table.add(name.into(), Entry::Float(row));
         }
         for opcode in floats::machine::MODE_OPCODES {
             table.add(opcode.into(), Entry::Generic(floats::machine::refuse_mode));
@@ -65,13 +63,18 @@ impl Table {
         self.entries.push(entry);
     }
 
-    pub(super) fn entry(&self, row: Row) -> &Entry {
-        &self.entries[row.0]
+    pub(super) fn entry(&self, Row(index): Row) -> &Entry {
+        &self.entries[index]
+    }
+
+    fn rows_of(&self, inst: &Inst) -> Option<&[Row]> {
+        let name = inst.intrinsic().unwrap_or(inst.opcode.name());
+        self.by_opcode.get(name).map(SmallVec::as_slice)
     }
 
     /// The rows of one opcode have their masks in the same places.
     pub(super) fn lane_role(&self, inst: &Inst) -> LaneRole {
-        match self.by_opcode.get(inst.intrinsic().unwrap_or(inst.opcode.name())).map(|rows| self.entry(rows[0])) {
+        match self.rows_of(inst).map(|rows| self.entry(rows[0])) {
             Some(&Entry::Wave((_, role, _))) => role,
             Some(Entry::Machine(row)) => row.lane_role(),
             Some(Entry::Float(("llvm.amdgcn.fcmp", ..))) => LaneRole::Gathers,
@@ -79,13 +82,16 @@ impl Table {
         }
     }
 
+    /// The first row that this CPU has and whose operands fit. If there is none, the first misfit says why.
     pub(super) fn decode(&self, gpu: Gpu, inst: &Inst) -> Result<Row> {
         let mut refusal = None;
-        for &row in self.by_opcode.get(inst.intrinsic().unwrap_or(inst.opcode.name())).ok_or(Halt::UnknownOpcode)? {
+        for &row in self.rows_of(inst).ok_or(Halt::UnknownOpcode)? {
             match self.entry(row) {
                 Entry::Generic(_) | Entry::Float(_) | Entry::Wave(_) | Entry::BufferAtomic(_) => return Ok(row),
-                Entry::Machine(machine) if fault!(AnyCpuHasIt) && machine.check(gpu, inst).is_ok() => return Ok(row),
-                Entry::Machine(machine) if gpu.is_among(machine.cpus) => match machine.check(gpu, inst) {
+                Entry::Machine(machine) if fault!(AnyCpuHasIt) && checks::operands(gpu, machine, inst).is_ok() => {
+                    return Ok(row);
+                }
+                Entry::Machine(machine) if gpu.is_among(machine.cpus) => match checks::operands(gpu, machine, inst) {
                     Ok(()) => return Ok(row),
                     Err(why) => refusal = refusal.or(Some(why)),
                 },

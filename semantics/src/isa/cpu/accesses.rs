@@ -4,6 +4,7 @@ use mirtv_ir::Type;
 
 use super::Operands;
 use crate::generic::Order;
+use crate::isa::operations::require_alignment;
 use crate::machine::calls::{AtomicClaims, Change};
 use crate::machine::memory::Pointer;
 use crate::machine::{Direction, Step};
@@ -67,15 +68,9 @@ impl<'m, 'a> Operands<'_, 'm, 'a> {
         if !order.includes(&stated) && self.features.has("ztso") {
             return unsupported("an access that relies on the orderings of Ztso");
         }
-        self.require_alignment(pointer, bytes);
+        require_alignment(self.step, pointer, bytes);
         let claims = AtomicClaims { order, ty: Type::scalar(8 * bytes) };
         self.step.atomic(pointer, claims, |step, old| Ok(change(step, old)))
-    }
-
-    pub(crate) fn require_alignment(&mut self, pointer: Pointer<'a>, bytes: u32) {
-        if bytes > 1 {
-            self.step.ub_if(pointer.raw.zext(bytes.ilog2()).any());
-        }
     }
 
     /// The whole meaning of a hint to fetch memory, which never faults.

@@ -3,6 +3,7 @@
 use super::classes::general;
 use super::symbols::{self, GOT, THREAD_GOT, THREAD_OFFSET};
 use crate::isa::cpu::{Class, Kind, Operands, any_of, range};
+use crate::isa::operations::require_alignment;
 use crate::machine::memory::Pointer;
 use crate::{Result, Side, Value, Word, unsupported};
 
@@ -139,7 +140,7 @@ impl Place {
         let Place::Memory { mode, bits, is_aligned } = self else { return Ok(None) };
         let pointer = mode.pointer(x)?;
         if is_aligned {
-            x.require_alignment(pointer, bits / 8);
+            require_alignment(x.step, pointer, bits / 8);
         }
         Ok(Some(pointer))
     }

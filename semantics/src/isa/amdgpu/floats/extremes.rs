@@ -2,43 +2,43 @@
 
 use mirtv_ir::FloatPred;
 
-use super::Unit;
+use super::FloatUnit;
 use crate::float::{Extreme, Float, Flushing, Fpu, Nans};
 
 /// Before gfx9 these flush no denormal.
-fn fpu(unit: &Unit) -> Fpu {
+fn fpu(unit: &FloatUnit) -> Fpu {
     let fpu = Fpu { quiets: true, ..unit.fpu };
     if unit.step.float_modes().flushes_in_extremes() { fpu } else { fpu.flushing(Flushing::Never) }
 }
 
 /// One NaN is ignored, unless it signals in IEEE mode. gfx12 ignores that too.
-fn of_numbers<'a>(unit: &mut Unit<'_, '_, 'a>, extreme: Extreme, operands: [Float<'a>; 2]) -> Float<'a> {
+fn of_numbers<'a>(unit: &mut FloatUnit<'_, '_, 'a>, extreme: Extreme, operands: [Float<'a>; 2]) -> Float<'a> {
     let heeds_signals = unit.gpu.generation < 12 && unit.step.float_modes().is_ieee();
     let nans = if heeds_signals { Nans::SpreadIfSignalling } else { Nans::AreIgnored };
     fpu(unit).extreme(unit.step, extreme, nans, operands)
 }
 
-pub(crate) fn min<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
+pub(crate) fn min<'a>(unit: &mut FloatUnit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
     of_numbers(unit, Extreme::Min, operands)
 }
 
-pub(crate) fn max<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
+pub(crate) fn max<'a>(unit: &mut FloatUnit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
     of_numbers(unit, Extreme::Max, operands)
 }
 
-pub(crate) fn minimum<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
+pub(crate) fn minimum<'a>(unit: &mut FloatUnit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
     fpu(unit).extreme(unit.step, Extreme::Min, Nans::Spread, operands)
 }
 
-pub(crate) fn maximum<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
+pub(crate) fn maximum<'a>(unit: &mut FloatUnit<'_, '_, 'a>, operands: [Float<'a>; 2]) -> Float<'a> {
     fpu(unit).extreme(unit.step, Extreme::Max, Nans::Spread, operands)
 }
 
-type OfTwo = for<'a> fn(&mut Unit<'_, '_, 'a>, [Float<'a>; 2]) -> Float<'a>;
+type OfTwo = for<'a> fn(&mut FloatUnit<'_, '_, 'a>, [Float<'a>; 2]) -> Float<'a>;
 
 /// `outer(inner(a, b), c)`.
 pub(crate) fn nested<'a>(
-    unit: &mut Unit<'_, '_, 'a>,
+    unit: &mut FloatUnit<'_, '_, 'a>,
     inner: OfTwo,
     outer: OfTwo,
     [a, b, c]: [Float<'a>; 3],
@@ -48,7 +48,7 @@ pub(crate) fn nested<'a>(
 }
 
 /// With a NaN it is the minimum. Otherwise it is the larger of those that are left without the first largest.
-pub(crate) fn median<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 3]) -> Float<'a> {
+pub(crate) fn median<'a>(unit: &mut FloatUnit<'_, '_, 'a>, operands: [Float<'a>; 3]) -> Float<'a> {
     let least = nested(unit, min, min, operands);
     let [a, b, c] = operands.map(|x| fpu(unit).operand(unit.step, x.number()));
     let larger = |x: Float<'a>, y: Float<'a>| Float::select(x.precedes(y), y, x);
@@ -64,12 +64,12 @@ pub(crate) fn median<'a>(unit: &mut Unit<'_, '_, 'a>, operands: [Float<'a>; 3]) 
 }
 
 /// `a < b ? a : b`.
-pub(crate) fn min_legacy<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]) -> Float<'a> {
+pub(crate) fn min_legacy<'a>(unit: &mut FloatUnit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]) -> Float<'a> {
     Float::select(unit.fpu.compare(unit.step, a, FloatPred::Olt, b), a, b)
 }
 
 /// `a > b ? a : b`. No reference says which of two zeros it gives.
-pub(crate) fn max_legacy<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]) -> Float<'a> {
+pub(crate) fn max_legacy<'a>(unit: &mut FloatUnit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]) -> Float<'a> {
     let [x, y] = [a, b].map(|x| unit.fpu.operand(unit.step, x.number()));
     let is_tie = x.is_zero() & y.is_zero() & a.number().bits.ne(b.number().bits);
     let takes_first = unit.follows_other("a legacy maximum of two zeros, which no reference settles", is_tie, &[a, b]);
@@ -77,14 +77,14 @@ pub(crate) fn max_legacy<'a>(unit: &mut Unit<'_, '_, 'a>, [a, b]: [Float<'a>; 2]
 }
 
 /// The output modifier, which limits a result to the range from +0 to 1.
-pub(crate) fn clamped<'a>(unit: &Unit<'_, '_, 'a>, x: Float<'a>) -> Float<'a> {
+pub(crate) fn clamped<'a>(unit: &FloatUnit<'_, '_, 'a>, x: Float<'a>) -> Float<'a> {
     let (number, zero, one) = (x.number(), x.like(0), x.constant(1.0));
     let limited = Float::select(number.sign(), zero, Float::select(x.is_below(x.format.nearest(1.0)), number, one));
     Float::select(x.is_nan(), if unit.step.float_modes().clamps_nans() { zero } else { x }, limited)
 }
 
 /// `G_AMDGPU_CLAMP`, which is selected to a maximum of the operand with itself, under the modifier.
-pub(crate) fn clamp<'a>(unit: &mut Unit<'_, '_, 'a>, [x]: [Float<'a>; 1]) -> Float<'a> {
+pub(crate) fn clamp<'a>(unit: &mut FloatUnit<'_, '_, 'a>, [x]: [Float<'a>; 1]) -> Float<'a> {
     let x = max(unit, [x, x]);
     clamped(unit, x)
 }

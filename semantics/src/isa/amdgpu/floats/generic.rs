@@ -3,17 +3,17 @@
 use mirtv_ir::FloatFormat::{self, Double, Half, Single};
 use mirtv_ir::FloatPred;
 
-use super::Unit;
+use super::FloatUnit;
 use super::arithmetic::{exponent, fma_legacy, fract, half_towards_zero, mad, mantissa, mul_legacy, of_byte, scale};
 use super::estimates::{division_scale, division_step, estimate, normalized, reciprocal, trig_preop};
 use super::extremes::{clamp, max_legacy, median, min_legacy};
 use crate::float::{Float, Inexact};
-use crate::isa::amdgpu::kernel::give_votes;
+use crate::isa::amdgpu::cross_lane::give_votes;
 use crate::isa::operations::{SIGNED, UNSIGNED};
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
 /// An opcode or an intrinsic, the formats of its first operand, and its meaning.
-pub(crate) type FloatRow = (&'static str, &'static [FloatFormat], fn(&mut Unit) -> Result<()>);
+pub(crate) type FloatRow = (&'static str, &'static [FloatFormat], fn(&mut FloatUnit) -> Result<()>);
 
 const ALL: &[FloatFormat] = &[Half, Single, Double];
 const NARROW: &[FloatFormat] = &[Half, Single];
@@ -66,36 +66,36 @@ pub(crate) const ROWS: &[FloatRow] = &[
     ("llvm.amdgcn.div.fixup", ALL, |unit| unit.rounded(|unit, xs| division_step(unit, Inexact::DivFixup, xs, &[]))),
 ];
 
-pub(crate) fn execute((_, formats, meaning): FloatRow, unit: &mut Unit) -> Result<()> {
+pub(crate) fn execute((_, formats, meaning): FloatRow, unit: &mut FloatUnit) -> Result<()> {
     if formats.contains(&unit.step.operand_format(0)?) { meaning(unit) } else { unsupported("these types") }
 }
 
-impl<'m, 'a> Unit<'_, 'm, 'a> {
+impl<'m, 'a> FloatUnit<'_, 'm, 'a> {
     fn rounded<const N: usize>(
         &mut self,
-        operation: impl Fn(&mut Unit<'_, 'm, 'a>, [Float<'a>; N]) -> Float<'a>,
+        operation: impl Fn(&mut FloatUnit<'_, 'm, 'a>, [Float<'a>; N]) -> Float<'a>,
     ) -> Result<()> {
         let gpu = self.gpu;
-        self.step.compute_float(|step, operands| operation(&mut Unit::generic(gpu, step), operands))
+        self.step.compute_float(|step, operands| operation(&mut FloatUnit::generic(gpu, step), operands))
     }
 
     fn exact<const N: usize>(
         &mut self,
-        operation: impl Fn(&mut Unit<'_, 'm, 'a>, [Float<'a>; N]) -> Float<'a>,
+        operation: impl Fn(&mut FloatUnit<'_, 'm, 'a>, [Float<'a>; N]) -> Float<'a>,
     ) -> Result<()> {
         let gpu = self.gpu;
-        self.step.compute_exact_float(|step, operands| operation(&mut Unit::generic(gpu, step), operands))
+        self.step.compute_exact_float(|step, operands| operation(&mut FloatUnit::generic(gpu, step), operands))
     }
 
     /// It is made from a `G_SELECT` and takes its flags, which say nothing of the operand that is not chosen.
-    fn selection(&mut self, operation: impl Fn(&mut Unit<'_, 'm, 'a>, [Float<'a>; 2]) -> Float<'a>) -> Result<()> {
+    fn selection(&mut self, operation: impl Fn(&mut FloatUnit<'_, 'm, 'a>, [Float<'a>; 2]) -> Float<'a>) -> Result<()> {
         let gpu = self.gpu;
         self.step.lanewise(|step, values: [Value; 2]| {
             if values.iter().any(|value| value.width() != 32) {
                 return unsupported("these types");
             }
             let operands = values.map(|value| Float::new(Single, step.plain(value)));
-            let chosen = operation(&mut Unit::generic(gpu, step), operands);
+            let chosen = operation(&mut FloatUnit::generic(gpu, step), operands);
             Ok([step.exact_float_result(chosen).into()])
         })
     }
@@ -117,7 +117,7 @@ impl<'m, 'a> Unit<'_, 'm, 'a> {
 
     fn exponent(&mut self) -> Result<()> {
         let (gpu, width) = (self.gpu, self.step.result_bits());
-        self.step.compute_from_floats(|step, x| Ok(exponent(&mut Unit::generic(gpu, step), x).sext(width)))
+        self.step.compute_from_floats(|step, x| Ok(exponent(&mut FloatUnit::generic(gpu, step), x).sext(width)))
     }
 
     /// The other bytes are not read, so they may be poison.
@@ -125,7 +125,7 @@ impl<'m, 'a> Unit<'_, 'm, 'a> {
         let gpu = self.gpu;
         self.step.lanewise(|step, [x]| {
             let byte = step.plain(x.slice(8 * byte, 8));
-            let result = of_byte(&mut Unit::generic(gpu, step), byte);
+            let result = of_byte(&mut FloatUnit::generic(gpu, step), byte);
             Ok([step.exact_float_result(result).into()])
         })
     }
@@ -189,7 +189,6 @@ impl<'m, 'a> Unit<'_, 'm, 'a> {
     fn compare_lanes(&mut self) -> Result<()> {
         let pred = usize::try_from(self.step.imm(3)?).ok().and_then(|number| FloatPred::ALL.get(number));
         let pred = *pred.or_unsupported("this predicate")?;
-
         let [a, b] = self.arguments()?;
         let holds = self.fpu.compare(self.step, a, pred, b);
         give_votes(self.gpu, self.step, holds)
@@ -208,7 +207,10 @@ impl<'m, 'a> Unit<'_, 'm, 'a> {
         }
         let (scaled, flag) = division_scale(self, [chosen, denominator, numerator]);
         let poisoned = self.step.take_poison();
-        poisoned.into_iter().for_each(|condition| self.step.poison_if(condition));
+        // Both results are poison then, and giving the first uses the condition up.
+        if let Some(condition) = poisoned {
+            self.step.poison_if(condition);
+        }
         self.give_float(scaled)?;
         let flag = self.step.poisoned_if(poisoned, flag.into());
         self.step.result(flag)

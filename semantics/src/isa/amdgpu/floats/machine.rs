@@ -3,15 +3,14 @@
 use mirtv_ir::FloatFormat::{self, Half, Single};
 use mirtv_ir::{Denormals, FloatPred};
 
-use super::Unit;
+use super::FloatUnit;
 use super::arithmetic::{convert, exponent, fma, mad, of_byte};
 use super::estimates::{division_scale, division_step, estimate, reciprocal};
 use super::extremes::clamped;
 use crate::float::{Float, Fpu, Inexact, Rounding};
 use crate::isa::amdgpu::alu::Alu;
-use crate::isa::amdgpu::forms::Encoding;
-use crate::isa::amdgpu::instruction::{Name, Ty};
-
+use crate::isa::amdgpu::encoding::forms::Encoding;
+use crate::isa::amdgpu::encoding::operands::{OpName, Ty};
 use crate::machine::{Side, Step};
 use crate::{OrUnsupported, RESTS_ON_ACCURACY, Result, Value, Word, unsupported};
 
@@ -26,8 +25,8 @@ pub(crate) enum Mixed {
 
 /// Operands and results.
 impl<'m, 'a> Alu<'_, 'm, 'a> {
-    fn unit(&mut self) -> Unit<'_, 'm, 'a> {
-        Unit { gpu: self.gpu, fpu: Fpu::HARDWARE, step: self.step }
+    fn unit(&mut self) -> FloatUnit<'_, 'm, 'a> {
+        FloatUnit { gpu: self.gpu, fpu: Fpu::HARDWARE, step: self.step }
     }
 
     fn source_format(&self, number: usize) -> Result<FloatFormat> {
@@ -69,7 +68,7 @@ impl<'m, 'a> Alu<'_, 'm, 'a> {
 
     /// `omod` works only where results are flushed, and not in IEEE mode. It makes +0 of -0.
     fn multiplied(&mut self, x: Float<'a>) -> Result<Float<'a>> {
-        let factor = match self.field(Name::Omod)? {
+        let factor = match self.field(OpName::Omod)? {
             0 => return Ok(x),
             _ if self.row.form.encoding == Encoding::Sdwa && self.gpu.generation == 8 => None,
             number @ 1..=3 => Some([2.0, 4.0, 0.5][number as usize - 1]),
@@ -96,7 +95,7 @@ impl<'m, 'a> Alu<'_, 'm, 'a> {
     /// In a packed instruction, `operation` is that of one half.
     pub(crate) fn arithmetic<const N: usize>(
         &mut self,
-        operation: impl Fn(&mut Unit<'_, 'm, 'a>, [Float<'a>; N]) -> Float<'a>,
+        operation: impl Fn(&mut FloatUnit<'_, 'm, 'a>, [Float<'a>; N]) -> Float<'a>,
     ) -> Result<()> {
         if self.row.form.half != Ty::Packed {
             let operands = self.floats()?;
@@ -128,7 +127,7 @@ impl<'m, 'a> Alu<'_, 'm, 'a> {
 
     pub(crate) fn with_integer(
         &mut self,
-        operation: impl Fn(&mut Unit<'_, 'm, 'a>, Float<'a>, Word<'a>) -> Float<'a>,
+        operation: impl Fn(&mut FloatUnit<'_, 'm, 'a>, Float<'a>, Word<'a>) -> Float<'a>,
     ) -> Result<()> {
         let (x, integer) = (self.float(0)?, self.integer(1)?);
         let result = operation(&mut self.unit(), x, integer);
@@ -184,7 +183,7 @@ impl<'m, 'a> Alu<'_, 'm, 'a> {
     }
 
     /// Two sources, each made into one half of the result.
-    pub(crate) fn pair(&mut self, convert: impl Fn(&mut Unit<'_, 'm, 'a>, Float<'a>) -> Word<'a>) -> Result<()> {
+    pub(crate) fn pair(&mut self, convert: impl Fn(&mut FloatUnit<'_, 'm, 'a>, Float<'a>) -> Word<'a>) -> Result<()> {
         let mut half = |number: usize| -> Result<Value<'a>> {
             let x = self.float(number)?;
             let word = convert(&mut self.unit(), x);
@@ -219,7 +218,7 @@ impl<'m, 'a> Alu<'_, 'm, 'a> {
         let Mixed::Into(low) = place else { return self.float_result(result) };
         let word = self.modified(result)?;
         let half = self.step.computed(word);
-        let old = self.raw(self.locate(Name::OldResult)?.0, 32)?;
+        let old = self.raw(self.index_of(OpName::OldResult)?, 32)?;
         self.result(old.insert(low, half))
     }
 

@@ -13,16 +13,16 @@ use crate::float::{Float, Fpu, Question};
 use crate::machine::Step;
 
 /// What an operation runs on.
-pub(super) struct Unit<'s, 'm, 'a> {
+pub(super) struct FloatUnit<'s, 'm, 'a> {
     pub gpu: Gpu,
     /// Generic code leaves flushing to the source, and the hardware follows its mode.
     pub fpu: Fpu,
     pub step: &'s mut Step<'m, 'a>,
 }
 
-impl<'s, 'm, 'a> Unit<'s, 'm, 'a> {
+impl<'s, 'm, 'a> FloatUnit<'s, 'm, 'a> {
     pub(super) fn generic(gpu: Gpu, step: &'s mut Step<'m, 'a>) -> Self {
-        Unit { gpu, fpu: Fpu::GENERIC, step }
+        FloatUnit { gpu, fpu: Fpu::GENERIC, step }
     }
 
     /// Whether the machine follows the second of two references, which differ where `matters`. A proof must hold under

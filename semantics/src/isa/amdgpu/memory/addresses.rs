@@ -6,16 +6,18 @@
 
 use std::ops::Range;
 
-use mirtv_ir::{Operand, Reg};
+use mirtv_ir::Operand;
 
-use super::atomics::require_alignment;
-use super::buffers::{Buffer, Mode};
-use super::{Access, Addressing, Reach};
+use super::buffers::Buffer;
+use super::location::Location;
 use crate::isa::amdgpu::alu::Alu;
 use crate::isa::amdgpu::cpus::Feature::Gfx1010;
 use crate::isa::amdgpu::cpus::{Cpus, only};
-use crate::isa::amdgpu::instruction::{Implicit, Name};
+use crate::isa::amdgpu::encoding::access::{Access, Addressing, BufferMode};
+use crate::isa::amdgpu::encoding::operands::{Implicit, OpName};
 use crate::isa::amdgpu::pointers::{self, CONSTANT, CONSTANT_32, FLAT, GLOBAL, LOCAL, PRIVATE, REGION};
+use crate::isa::operations::require_alignment;
+use crate::isa::physical::physical_name;
 use crate::machine::memory::Pointer;
 use crate::{Result, Word, unsupported};
 
@@ -28,7 +30,7 @@ const fn unsigned(bits: u32) -> Range<i64> {
 }
 
 impl<'a> Alu<'_, '_, 'a> {
-    pub(super) fn reach(&mut self, Access { addressing, bytes, .. }: Access) -> Result<Reach<'a>> {
+    pub(super) fn location(&mut self, Access { addressing, bytes, .. }: Access) -> Result<Location<'a>> {
         let pointer = match addressing {
             Addressing::Scalar => self.pointer(GLOBAL, |alu| alu.scalar_address(bytes)),
             Addressing::Flat if self.is_said_to_be_global() => self.pointer(GLOBAL, |alu| alu.flat_address(bytes)),
@@ -40,31 +42,31 @@ impl<'a> Alu<'_, '_, 'a> {
             }
             Addressing::Buffer(mode) => {
                 self.check_stated_space(GLOBAL)?;
-                return self.buffer(mode).map(Reach::Buffer);
+                return self.buffer(mode).map(Location::Buffer);
             }
             Addressing::Local => {
-                let offset = self.offset(Name::Offset, unsigned(16))?;
+                let offset = self.offset(OpName::Offset, unsigned(16))?;
                 self.local_pointer(offset, bytes)
             }
         };
         let pointer = pointer?;
         self.check_stated_space(pointer.address_space)?;
         if !matches!(addressing, Addressing::Scalar | Addressing::Local) {
-            let is_private = pointer.address_space == PRIVATE;
-            let is_free = self.launch.allows_misalignment && self.gpu.generation >= if is_private { 9 } else { 7 };
+            let free_since = if pointer.address_space == PRIVATE { 9 } else { 7 };
+            let is_free = self.launch.allows_misalignment && self.gpu.generation >= free_since;
             self.doubt_misalignment(pointer, if is_free { 1 } else { bytes.min(4) });
         }
-        Ok(Reach::Pointer(pointer))
+        Ok(Location::Pointer(pointer))
     }
 
     /// `SIMemoryLegalizer` goes by the memory operand when it makes an atomic or volatile access keep its order.
     fn check_stated_space(&self, reached: u32) -> Result<()> {
         let memory = |space| if matches!(space, REGION | LOCAL | PRIVATE) { space } else { GLOBAL };
         let mut ordered = self.step.inst.memory.iter().filter(|it| it.volatile || it.atomic.is_some());
-        match ordered.any(|it| it.address_space != FLAT && memory(it.address_space) != memory(reached)) {
-            true => unsupported("a memory operand of another address space than its instruction"),
-            false => Ok(()),
+        if ordered.any(|it| it.address_space != FLAT && memory(it.address_space) != memory(reached)) {
+            return unsupported("a memory operand of another address space than its instruction");
         }
+        Ok(())
     }
 
     /// What `allowsMisalignedMemoryAccessesImpl` forbids may work all the same, as the driver has a say.
@@ -87,7 +89,7 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// A part of an address, which must be defined. `None` if the instruction has no such operand.
-    fn part(&mut self, name: Name) -> Result<Option<Word<'a>>> {
+    fn part(&mut self, name: OpName) -> Result<Option<Word<'a>>> {
         if self.row.position(name).is_none() {
             return Ok(None);
         }
@@ -95,11 +97,11 @@ impl<'a> Alu<'_, '_, 'a> {
         Ok(Some(self.step.exact(value)))
     }
 
-    fn part_or_zero(&mut self, name: Name, width: u32) -> Result<Word<'a>> {
+    fn part_or_zero(&mut self, name: OpName, width: u32) -> Result<Word<'a>> {
         Ok(self.part(name)?.unwrap_or(self.step.number(width, 0)))
     }
 
-    fn offset(&mut self, name: Name, range: Range<i64>) -> Result<i64> {
+    fn offset(&mut self, name: OpName, range: Range<i64>) -> Result<i64> {
         match self.field(name)? {
             offset if offset == 0 || range.contains(&offset) => Ok(offset),
             offset => unsupported(format!("the offset {offset}, for which this encoding has no room")),
@@ -109,14 +111,14 @@ impl<'a> Alu<'_, '_, 'a> {
     /// The hardware drops the low bits of an address, and the references differ on whether it does so part by part.
     fn scalar_address(&mut self, bytes: u32) -> Result<Word<'a>> {
         let offset = match self.gpu.generation {
-            7 if self.row.opcode.ends_with("_ci") => 4 * self.offset(Name::Offset, unsigned(32))?,
-            6 | 7 => 4 * self.offset(Name::Offset, unsigned(8))?,
-            8 => self.offset(Name::Offset, unsigned(20))?,
-            9..=11 => self.offset(Name::Offset, signed(21))?,
-            _ => self.offset(Name::Offset, signed(24))?,
+            7 if self.row.opcode.ends_with("_ci") => 4 * self.offset(OpName::Offset, unsigned(32))?,
+            6 | 7 => 4 * self.offset(OpName::Offset, unsigned(8))?,
+            8 => self.offset(OpName::Offset, unsigned(20))?,
+            9..=11 => self.offset(OpName::Offset, signed(21))?,
+            _ => self.offset(OpName::Offset, signed(24))?,
         };
-        let base = self.part_or_zero(Name::ScalarBase, 64)?;
-        let variable = self.part_or_zero(Name::ScalarOffset, 32)?.zext(64) * self.scale(bytes)?;
+        let base = self.part_or_zero(OpName::ScalarBase, 64)?;
+        let variable = self.part_or_zero(OpName::ScalarOffset, 32)?.zext(64) * self.scale(bytes)?;
         if offset < 0 {
             self.step.ub_if(variable.below(offset.unsigned_abs()));
         }
@@ -153,7 +155,7 @@ impl<'a> Alu<'_, '_, 'a> {
             ..=11 => 0..all.end,
             _ => all,
         };
-        let (base, offset) = (self.vector_base(bytes)?, self.offset(Name::Offset, range)?);
+        let (base, offset) = (self.vector_base(bytes)?, self.offset(OpName::Offset, range)?);
         if offset != 0 && !fault!(OffsetsCrossApertures) {
             let leaves = pointers::leaves_aperture(self.step, [base, plus(base, offset)]);
             self.step.ub_if(leaves);
@@ -162,14 +164,14 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     fn global_address(&mut self, bytes: u32) -> Result<Word<'a>> {
-        Ok(plus(self.vector_base(bytes)?, self.offset(Name::Offset, self.offsets_of_segment())?))
+        Ok(plus(self.vector_base(bytes)?, self.offset(OpName::Offset, self.offsets_of_segment())?))
     }
 
     /// A whole address, or an offset from a scalar one. gfx1250 extends that offset's sign.
     fn vector_base(&mut self, bytes: u32) -> Result<Word<'a>> {
-        let (vector, scale) = (self.part_or_zero(Name::Address, 64)?, self.scale(bytes)?);
+        let (vector, scale) = (self.part_or_zero(OpName::Address, 64)?, self.scale(bytes)?);
         let is_signed = self.gpu.is_among(Cpus::GFX1250) && !fault!(VectorOffsetsAreUnsigned);
-        match self.part(Name::ScalarBase)? {
+        match self.part(OpName::ScalarBase)? {
             Some(base) => Ok(base + vector.resize(64, is_signed) * scale),
             None if scale == 1 => Ok(vector),
             None => unsupported("a scaled offset with no scalar base"),
@@ -178,8 +180,8 @@ impl<'a> Alu<'_, '_, 'a> {
 
     /// Before gfx12 the registers are unsigned, so their sum must not wrap.
     fn scratch_address(&mut self, bytes: u32) -> Result<Word<'a>> {
-        let offset = self.offset(Name::Offset, self.offsets_of_segment())?;
-        let (vector, scalar) = (self.part(Name::Address)?, self.part(Name::ScalarBase)?);
+        let offset = self.offset(OpName::Offset, self.offsets_of_segment())?;
+        let (vector, scalar) = (self.part(OpName::Address)?, self.part(OpName::ScalarBase)?);
         let faults = self.gpu.generation == 9 && scalar.is_some();
         let strays = self.gpu.is_among(only(10).with(Gfx1010)) && vector.is_some() && offset % 4 != 0;
         if offset < 0 && (faults || strays) {
@@ -199,46 +201,46 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     fn has_scratch_descriptor(&self) -> Result<bool> {
-        let descriptor = self.step.reg(self.locate(Name::Descriptor)?.0)?;
+        let descriptor = self.step.reg(self.index_of(OpName::Descriptor)?)?;
         let is_private = self.step.inst.memory.iter().all(|it| it.address_space == PRIVATE);
-        Ok(is_private && matches!(&descriptor.reg, Reg::Physical(name) if self.launch.is_scratch_descriptor(name)))
+        Ok(is_private && physical_name(descriptor).is_some_and(|name| self.launch.is_scratch_descriptor(name)))
     }
 
     fn buffer_offset(&mut self) -> Result<i64> {
-        self.offset(Name::Offset, unsigned(if self.gpu.generation >= 12 { 23 } else { 12 }))
+        self.offset(OpName::Offset, unsigned(if self.gpu.generation >= 12 { 23 } else { 12 }))
     }
 
     /// The descriptor interleaves the lanes, and the scalar offset counts the bytes of all. Before gfx9 the vector offset is
     /// checked against the range on its own: `privateMemoryResourceIsRangeChecked`.
-    fn spill_address(&mut self, mode: Mode) -> Result<Word<'a>> {
-        if !matches!(mode, Mode::Offset | Mode::Nothing) {
+    fn spill_address(&mut self, mode: BufferMode) -> Result<Word<'a>> {
+        if !matches!(mode, BufferMode::Offset | BufferMode::Nothing) {
             return unsupported("scratch memory with an index or a wide address");
         }
-        self.step.operand(self.locate(Name::Descriptor)?.0)?;
-        self.field(Name::Swizzled)?;
-        let (vector, offset) = (self.part_or_zero(Name::Address, 32)?, self.buffer_offset()?);
-        let of_wave = self.part_or_zero(Name::ScalarOffset, 32)?;
+        self.step.operand(self.index_of(OpName::Descriptor)?)?;
+        self.field(OpName::Swizzled)?;
+        let (vector, offset) = (self.part_or_zero(OpName::Address, 32)?, self.buffer_offset()?);
+        let of_wave = self.part_or_zero(OpName::ScalarOffset, 32)?;
         if self.gpu.generation < 9 && offset != 0 {
             self.step.ub_if(vector.sign());
         }
         // Any less than a word for each lane leads to another lane's.
-        let is_stack_pointer = self.step.reg(self.locate(Name::ScalarOffset)?.0).is_ok_and(|it| it.vreg().is_none());
+        let is_stack_pointer = self.step.reg(self.index_of(OpName::ScalarOffset)?).is_ok_and(|it| it.vreg().is_none());
         if !is_stack_pointer && !self.launch.has_wave_addresses || of_wave.known().is_some() {
             self.step.ub_if(of_wave.zext(2 + self.gpu.wave.ilog2()).any());
         }
         Ok(plus((of_wave >> self.gpu.wave.ilog2()) + vector, offset))
     }
 
-    fn buffer(&mut self, mode: Mode) -> Result<Buffer<'a>> {
-        let descriptor = self.part_or_zero(Name::Descriptor, 128)?;
-        let vector = self.part_or_zero(Name::Address, 32)?;
-        let scalar = self.part_or_zero(Name::ScalarOffset, 32)?;
+    fn buffer(&mut self, mode: BufferMode) -> Result<Buffer<'a>> {
+        let descriptor = self.part_or_zero(OpName::Descriptor, 128)?;
+        let vector = self.part_or_zero(OpName::Address, 32)?;
+        let scalar = self.part_or_zero(OpName::ScalarOffset, 32)?;
         let offset = self.buffer_offset()?;
         let (index, wide, variable) = match mode {
-            Mode::Nothing | Mode::Offset => (None, None, vector),
-            Mode::Index => (Some(vector), None, scalar.like(0)),
-            Mode::Both => (Some(vector.slice(0, 32)), None, vector.slice(32, 32)),
-            Mode::Wide => (None, Some(vector), scalar.like(0)),
+            BufferMode::Nothing | BufferMode::Offset => (None, None, vector),
+            BufferMode::Index => (Some(vector), None, scalar.like(0)),
+            BufferMode::Both => (Some(vector.slice(0, 32)), None, vector.slice(32, 32)),
+            BufferMode::Wide => (None, Some(vector), scalar.like(0)),
         };
         let holds_pointer = index.is_none() && self.is_said_to_be_global();
         Buffer { gpu: self.gpu, descriptor, holds_pointer, wide, index, offset: plus(variable, offset), scalar }
@@ -250,13 +252,13 @@ impl<'a> Alu<'_, '_, 'a> {
             let offset = self.offset(name, unsigned(8))? * i64::from(bytes * stride);
             self.local_pointer(offset, bytes)
         };
-        Ok([pointer(Name::Offset)?, pointer(Name::SecondOffset)?])
+        Ok([pointer(OpName::Offset)?, pointer(OpName::SecondOffset)?])
     }
 
     /// gfx6 checks the base on its own. Before gfx9, `$m0` limits the address, whose low bits are dropped.
     fn local_pointer(&mut self, offset: i64, bytes: u32) -> Result<Pointer<'a>> {
         let pointer = self.pointer(LOCAL, |alu| {
-            let base = alu.part_or_zero(Name::Address, 32)?;
+            let base = alu.part_or_zero(OpName::Address, 32)?;
             if alu.gpu.generation == 6 && offset != 0 {
                 alu.step.ub_if(base.sign());
             }

@@ -2,28 +2,17 @@
 
 use mirtv_ir::Type;
 
-use super::Reach;
+use super::location::Location;
 use crate::generic::Order;
 use crate::generic::atomics::{exchanged, update_named, updated};
+use crate::isa::amdgpu::encoding::access::Update;
+use crate::isa::operations::require_alignment;
 use crate::machine::Step;
 use crate::machine::calls::{AtomicClaims, Change};
 use crate::machine::memory::Pointer;
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
-/// The names are what follows `G_ATOMICRMW_` in the generic opcode that does the same.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Update {
-    Exchange,
-    Integer(&'static str),
-    /// On so many floats.
-    Float(&'static str, u32),
-    /// With whether the value to compare comes before the one to store.
-    CompareExchange {
-        compared_first: bool,
-    },
-}
-
-impl<'a> Reach<'a> {
+impl<'a> Location<'a> {
     /// Gives the old value. `data` holds both operands of an exchange that compares.
     pub(super) fn update(
         self,
@@ -70,8 +59,8 @@ impl<'a> Reach<'a> {
             step.atomic(pointer, AtomicClaims { order, ty }, |step, old| Ok(change(step, old)))
         };
         let pointer = match self {
-            Reach::Pointer(pointer) => pointer,
-            Reach::Buffer(buffer) => {
+            Location::Pointer(pointer) => pointer,
+            Location::Buffer(buffer) => {
                 let is_in_range = buffer.is_in_range(step, 0, bytes);
                 let pointer = buffer.pointer(step, 0)?;
                 if Order::of(step.inst).is_none() {
@@ -85,11 +74,5 @@ impl<'a> Reach<'a> {
         };
         let order = step.atomic_claims(pointer)?.order;
         access(step, pointer, order)
-    }
-}
-
-pub(super) fn require_alignment<'a>(step: &mut Step<'_, 'a>, pointer: Pointer<'a>, bytes: u32) {
-    if bytes > 1 {
-        step.ub_if(pointer.raw.zext(bytes.ilog2()).any());
     }
 }

@@ -13,18 +13,14 @@ use crate::{Result, Value, Word, unsupported};
 
 /// A bit for each matter on which the references differ.
 const READINGS: u32 = 3;
+const COUNTS_SCALAR: u32 = 0;
+const COUNTS_END: u32 = 1;
+const NEEDS_FORMAT: u32 = 2;
 
-/// What the vector operand of an instruction holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mode {
-    Nothing,
-    Offset,
-    Index,
-    /// An index, and then an offset.
-    Both,
-    /// An address of 64 bits, which is not checked.
-    Wide,
-}
+// Bits of a descriptor.
+const ADD_TID_ENABLE: u32 = 119;
+/// The lower of two, which from gfx10 on say what is checked against the range.
+const OOB_SELECT: u32 = 124;
 
 #[derive(Clone, Copy)]
 pub(super) struct Buffer<'a> {
@@ -32,6 +28,7 @@ pub(super) struct Buffer<'a> {
     pub descriptor: Word<'a>,
     /// Whether its first two words are a global pointer, whose high bits LLVM takes to be no stride.
     pub holds_pointer: bool,
+    /// The address of `ADDR64`, which is added to the base.
     pub wide: Option<Word<'a>>,
     pub index: Option<Word<'a>>,
     pub offset: Word<'a>,
@@ -46,7 +43,8 @@ impl<'a> Buffer<'a> {
         }
         let swizzles =
             if self.gpu.generation >= 11 { self.descriptor.slice(62, 2).any() } else { self.descriptor.bit(63) };
-        step.ub_if(if self.holds_pointer { self.descriptor.bit(119) } else { self.descriptor.bit(119) | swizzles });
+        let adds_lane = self.descriptor.bit(ADD_TID_ENABLE);
+        step.ub_if(if self.holds_pointer { adds_lane } else { adds_lane | swizzles });
         Ok(self)
     }
 
@@ -54,6 +52,7 @@ impl<'a> Buffer<'a> {
         if self.holds_pointer { self.offset.like(0) } else { self.descriptor.slice(48, 14).zext(32) }
     }
 
+    /// The address of the byte that lies `past` the first of the access.
     pub(super) fn pointer(self, step: &mut Step<'_, 'a>, past: u32) -> Result<Pointer<'a>> {
         let base = self.descriptor.slice(0, if self.holds_pointer { 64 } else { 48 }).zext(64);
         let offset = self.offset + past;
@@ -68,7 +67,7 @@ impl<'a> Buffer<'a> {
         if format.any().is_known_ones() {
             return is_within;
         }
-        is_within & (format.any() | !format.input(RANGE_CHECK, READINGS).bit(2))
+        is_within & (format.any() | !format.input(RANGE_CHECK, READINGS).bit(NEEDS_FORMAT))
     }
 
     fn format(self) -> Word<'a> {
@@ -95,13 +94,13 @@ impl<'a> Buffer<'a> {
                     .is(0)
                     .select(in_bytes, if self.index.is_some() { in_records & in_record } else { in_records });
             }
-            let [low, high] = [124, 125].map(|bit| self.descriptor.bit(bit));
+            let [low, high] = [OOB_SELECT, OOB_SELECT + 1].map(|bit| self.descriptor.bit(bit));
             high.select(low.select(in_bytes, records.any()), low.select(in_records, in_records & in_record))
         };
         let (yes, choice) = (step.number(1, 1), records.input(RANGE_CHECK, READINGS));
         let (strictest, laxest) = (reading(yes, yes), reading(!yes, !yes));
         step.doubt_if("an access at the end of a buffer's range, on which the references differ", strictest ^ laxest);
-        if strictest.is_known_ones() { strictest } else { reading(choice.bit(0), choice.bit(1)) }
+        if strictest.is_known_ones() { strictest } else { reading(choice.bit(COUNTS_SCALAR), choice.bit(COUNTS_END)) }
     }
 
     /// The offset and the size of each part that is checked on its own.

@@ -4,17 +4,17 @@ use mirtv_ir::{FloatPred, Pred};
 
 use super::float_forms::{CLASS, COMPARISON, plain_integers};
 use super::floats::HALVES;
+use super::operation::{Operation, on, op};
 use super::scalar_floats::SCALAR_FLOATS;
-use super::{F16, F32, F64, Operation, on, op};
+use super::signatures::{F16, F32, F64};
 use crate::isa::amdgpu::alu::Meaning;
 use crate::isa::amdgpu::cpus::Feature::Insts16;
 use crate::isa::amdgpu::cpus::{gfx, since};
-use crate::isa::amdgpu::forms::{E32, E64, E64_MODIFIERS, Encoding, Form, SDWA, SDWA_GFX8, SGPR, SOP};
-use crate::isa::amdgpu::instruction::Implicit::Scc;
-use crate::isa::amdgpu::instruction::Name::{Clamp, OpSel, SrcSel};
-use crate::isa::amdgpu::instruction::Place::Immediate;
-use crate::isa::amdgpu::instruction::Ty::{B16, B32, Constant, I64, Mask, U64};
-use crate::isa::amdgpu::instruction::{Name, Ty};
+use crate::isa::amdgpu::encoding::forms::{E32, E64, E64_MODIFIERS, Encoding, Form, SDWA, SDWA_GFX8, SGPR, SOP};
+use crate::isa::amdgpu::encoding::operands::Implicit::Scc;
+use crate::isa::amdgpu::encoding::operands::OpName::{self, Clamp, OpSel, SrcSel};
+use crate::isa::amdgpu::encoding::operands::Place::Immediate;
+use crate::isa::amdgpu::encoding::operands::Ty::{self, B16, B32, Constant, I64, Mask, U64};
 
 /// The relation as the vector ALU and the scalar ALU spell it, the type of a 64-bit operand, and the meaning.
 const RELATIONS: &[(&str, &str, Ty, Meaning)] = &[
@@ -51,7 +51,7 @@ const FLOAT_RELATIONS: &[(&str, Meaning)] = &[
 
 const SOPC: &[Form] = &[Form { defs: &[Scc], ..SOP }];
 const SOPK: &[Form] = &[Form { defs: &[Scc], source_places: &[SGPR, &[Immediate]], ..SOP.on(gfx(6..=11)) }];
-const SDWA_FIELDS: &[Name] = &[Clamp, SrcSel(0), SrcSel(1)];
+const SDWA_FIELDS: &[OpName] = &[Clamp, SrcSel(0), SrcSel(1)];
 const VOPC_32: &[Form] = &[E32, E64, SDWA_GFX8.fields(SDWA_FIELDS), SDWA.fields(SDWA_FIELDS)];
 const VOPC_64: &[Form] = &[E32, E64];
 const VOPC_16_GFX11: &[Form] = &[

@@ -4,15 +4,16 @@ use mirtv_ir::FloatFormat::Half;
 
 use super::float_forms::{ONE_SOURCE, TO_INTEGER, VOP3, long_halves, once_short, plain_integers};
 use super::floats::HALVES;
-use super::{F16, F32, F64, Operation, Signature, on, op};
+use super::operation::{Operation, Signature, on, op};
+use super::signatures::{F16, F32, F64};
 use crate::isa::amdgpu::alu::Meaning;
 use crate::isa::amdgpu::cpus::Feature::PackedConversion;
 use crate::isa::amdgpu::cpus::since;
+use crate::isa::amdgpu::encoding::forms::E64_MODIFIERS;
+use crate::isa::amdgpu::encoding::operands::OpName::{Clamp, OpSel};
+use crate::isa::amdgpu::encoding::operands::Ty::{B16, B32};
 use crate::isa::amdgpu::floats::arithmetic::{convert, half_towards_zero, packed_half};
 use crate::isa::amdgpu::floats::estimates::normalized;
-use crate::isa::amdgpu::forms::E64_MODIFIERS;
-use crate::isa::amdgpu::instruction::Name::{Clamp, OpSel};
-use crate::isa::amdgpu::instruction::Ty::{B16, B32};
 use crate::isa::operations::{SIGNED, UNSIGNED};
 
 pub(super) fn all() -> Vec<Operation> {

@@ -1,16 +1,18 @@
 //! The forms that float operations come in.
 
 use crate::isa::amdgpu::cpus::{Cpus, gfx, only, since};
-use crate::isa::amdgpu::forms::{ANY, E32, E64, E64_MODIFIERS, Encoding, Form, Modifiers, SDWA, SDWA_GFX8, VGPR};
-use crate::isa::amdgpu::instruction::Name::{self, Clamp, DstSel, DstUnused, Omod, OpSel, SrcSel};
-use crate::isa::amdgpu::instruction::{Place, Ty};
+use crate::isa::amdgpu::encoding::forms::{
+    ANY, E32, E64, E64_MODIFIERS, Encoding, Form, Modifiers, SDWA, SDWA_GFX8, VGPR,
+};
+use crate::isa::amdgpu::encoding::operands::OpName::{self, Clamp, DstSel, DstUnused, Omod, OpSel, SrcSel};
+use crate::isa::amdgpu::encoding::operands::{Place, Ty};
 
 /// What follows the sources of an operation that has a short encoding, in each of its longer ones.
 #[derive(Clone, Copy)]
 pub(super) struct Fields {
-    pub long: &'static [Name],
-    pub true16: &'static [Name],
-    pub sdwa: &'static [Name],
+    pub long: &'static [OpName],
+    pub true16: &'static [OpName],
+    pub sdwa: &'static [OpName],
 }
 
 pub(super) const ONE_SOURCE: Fields =
@@ -71,7 +73,7 @@ pub(super) fn once_short(long: Form, again: Option<Cpus>) -> Vec<Form> {
 }
 
 /// For an operation on halves that has only the long encoding.
-pub(super) fn long_halves(fields: &'static [Name]) -> Vec<Form> {
+pub(super) fn long_halves(fields: &'static [OpName]) -> Vec<Form> {
     let form = E64_MODIFIERS.fields(fields);
     vec![form.on(gfx(9..=10)), form.on(since(11)).in_llvm(19), form.true16("_t16_e64"), form.fake16("_fake16_e64")]
 }

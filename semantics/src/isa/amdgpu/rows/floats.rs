@@ -4,8 +4,11 @@ use super::float_forms::{
     ACCUMULATING, ADDS_LITERAL, Fields, MAC, ONE_SOURCE, RENAMED_DOUBLES, TIMES_LITERAL, TO_INTEGER, TWO_SOURCES, VOP3,
     accumulating_halves, long_halves, once_short, with_gfx9_twin, zeroing_until,
 };
-use super::{BINARY_F16, BINARY_F32, BINARY_F64, F16, F32, F64, Operation, Signature, on, op};
-use super::{TERNARY_F16, TERNARY_F32, TERNARY_F64, UNARY_F16, UNARY_F32, UNARY_F64};
+use super::operation::{Operation, Signature, on, op};
+use super::signatures::{
+    BINARY_F16, BINARY_F32, BINARY_F64, F16, F32, F64, TERNARY_F16, TERNARY_F32, TERNARY_F64, UNARY_F16, UNARY_F32,
+    UNARY_F64,
+};
 use crate::float::Inexact;
 use crate::float::Rounding::{Down, NearestEven, TowardZero, Up};
 use crate::isa::amdgpu::alu::Meaning;
@@ -14,16 +17,16 @@ use crate::isa::amdgpu::cpus::Feature::{
     PackedMinimum3, Tanh,
 };
 use crate::isa::amdgpu::cpus::{Cpus, gfx, only, since};
+use crate::isa::amdgpu::encoding::forms::{E32, E64_MODIFIERS, Form, PACKED};
+use crate::isa::amdgpu::encoding::operands::Implicit::{Exec, Vcc};
+use crate::isa::amdgpu::encoding::operands::OpName::{Clamp, OldResult, OpSel, OpSelHi};
+use crate::isa::amdgpu::encoding::operands::Ty::{B16, B32, Mask};
 use crate::isa::amdgpu::floats::arithmetic::{
     add, fma, fma_legacy, fract, mad, mad_legacy, mantissa, mul, mul_legacy, scale, sub,
 };
 use crate::isa::amdgpu::floats::estimates::{division_step, trig_preop};
 use crate::isa::amdgpu::floats::extremes::{max, max_legacy, maximum, median, min, min_legacy, minimum, nested};
 use crate::isa::amdgpu::floats::machine::Mixed;
-use crate::isa::amdgpu::forms::{E32, E64_MODIFIERS, Form, PACKED};
-use crate::isa::amdgpu::instruction::Implicit::{Exec, Vcc};
-use crate::isa::amdgpu::instruction::Name::{Clamp, OldResult, OpSel, OpSelHi};
-use crate::isa::amdgpu::instruction::Ty::{B16, B32, Mask};
 
 pub(super) const HALVES: Cpus = since(8).with(Insts16);
 
@@ -249,7 +252,7 @@ fn mixed() -> Vec<Operation> {
         op("V_FMA_MIX_F32", TYPES, &[WHOLE], |alu| alu.mixed(FUSED, Mixed::Single)),
         op("V_FMA_MIXLO_F16", TYPES, HALF, |alu| alu.mixed(FUSED, Mixed::Into(0))),
         op("V_FMA_MIXHI_F16", TYPES, HALF, |alu| alu.mixed(FUSED, Mixed::Into(16))),
-        op("V_FMA_MIX_F16", (&[B16], TYPES.1), &[WHOLE.true16("_t16")], |alu| alu.mixed(FUSED, Mixed::Half)),
+        op("V_FMA_MIX_F16", (&[B16], &[B32, B32, B32]), &[WHOLE.true16("_t16")], |alu| alu.mixed(FUSED, Mixed::Half)),
     ];
     [on(only(9).with(MadMix), unfused), on(since(9).with(FmaMix), fused)].into_iter().flatten().collect()
 }
@@ -258,8 +261,8 @@ fn division() -> Vec<Operation> {
     const READS_VCC: &[Form] = &[Form { uses: &[Exec, Vcc], ..VOP3 }];
     const FIX_UP: Meaning = |alu| alu.arithmetic(|unit, xs| division_step(unit, Inexact::DivFixup, xs, &[]));
     vec![
-        op("V_DIV_SCALE_F32", (&[F32, Mask], TERNARY_F32.1), &[VOP3], |alu| alu.division_scale()),
-        op("V_DIV_SCALE_F64", (&[F64, Mask], TERNARY_F64.1), &[VOP3], |alu| alu.division_scale()),
+        op("V_DIV_SCALE_F32", (&[F32, Mask], &[F32, F32, F32]), &[VOP3], |alu| alu.division_scale()),
+        op("V_DIV_SCALE_F64", (&[F64, Mask], &[F64, F64, F64]), &[VOP3], |alu| alu.division_scale()),
         op("V_DIV_FMAS_F32", TERNARY_F32, READS_VCC, |alu| alu.division_fma()),
         op("V_DIV_FMAS_F64", TERNARY_F64, READS_VCC, |alu| alu.division_fma()),
         op("V_DIV_FIXUP_F16", TERNARY_F16, &with_gfx9_twin(), FIX_UP),

@@ -1,14 +1,17 @@
 //! The vector ALU's operations on 16 bits, alone and packed in pairs.
 
-use super::{BINARY_16, Operation, Signature, TERNARY_16, UNARY_16, on, op};
+use super::operation::{Operation, Signature, on, op};
+use super::signatures::{BINARY_16, TERNARY_16, UNARY_16};
 use crate::isa::amdgpu::alu::Meaning;
+use crate::isa::amdgpu::alu::meanings::Sum::{Add, Sub, SubRev};
 use crate::isa::amdgpu::arithmetic::{ashr, lshr, shl};
 use crate::isa::amdgpu::cpus::Feature::{BitOp3, Insts16};
 use crate::isa::amdgpu::cpus::{Cpus, gfx, only, since};
-use crate::isa::amdgpu::forms::{E32, E64, E64_CLAMP, E64_MODIFIERS, E64_OP_SEL, Form, PACKED, SDWA, SDWA_GFX8};
-use crate::isa::amdgpu::instruction::Name::{self, OpSel};
-use crate::isa::amdgpu::instruction::Ty::{B16, B32, Mask};
-use crate::isa::amdgpu::meanings::Sum::{Add, Sub, SubRev};
+use crate::isa::amdgpu::encoding::forms::{
+    E32, E64, E64_CLAMP, E64_MODIFIERS, E64_OP_SEL, Form, PACKED, SDWA, SDWA_GFX8,
+};
+use crate::isa::amdgpu::encoding::operands::OpName::{self, OpSel};
+use crate::isa::amdgpu::encoding::operands::Ty::{B16, B32, Mask};
 use crate::isa::operations::{SIGNED, UNSIGNED};
 
 const TRUE16: Form = E64_MODIFIERS.fields(&[OpSel]).true16("_t16_e64");
@@ -52,7 +55,7 @@ fn moves() -> Vec<Operation> {
 
 fn logic() -> Vec<Operation> {
     const GFX11: &[Form] = &[TRUE16, FAKE16, EARLY_TRUE16];
-    const TABLE: Form = E64_MODIFIERS.fields(&[Name::BitOp3, OpSel]).on(Cpus::ALL.with(BitOp3));
+    const TABLE: Form = E64_MODIFIERS.fields(&[OpName::BitOp3, OpSel]).on(Cpus::ALL.with(BitOp3));
     const TABLES: &[Form] = &[
         TABLE.on(only(9)),
         TABLE.true16("_gfx1250_t16_e64").on(Cpus::GFX1250),

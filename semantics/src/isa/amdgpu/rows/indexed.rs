@@ -1,13 +1,14 @@
 //! The operations that index a register tuple.
 
-use super::{Operation, UNARY, UNARY_64, op};
+use super::operation::{Operation, op};
+use super::signatures::{UNARY, UNARY_64};
+use crate::isa::amdgpu::alu::indexing::{read_indexed, read_relative, write_indexed, write_relative};
 use crate::isa::amdgpu::cpus::Feature::{Movrel, VgprIndexMode};
 use crate::isa::amdgpu::cpus::{Cpus, gfx};
-use crate::isa::amdgpu::forms::{ANY, E32, Encoding, Form, SCALAR, SGPR, SOP, VGPR};
-use crate::isa::amdgpu::indexing::{read_indexed, read_relative, write_indexed, write_relative};
-use crate::isa::amdgpu::instruction::Implicit::{Exec, M0, Whole};
-use crate::isa::amdgpu::instruction::Name::Offset;
-use crate::isa::amdgpu::instruction::Ty::{B32, Tuple, U64};
+use crate::isa::amdgpu::encoding::forms::{ANY, E32, Encoding, Form, SCALAR, SGPR, SOP, VGPR};
+use crate::isa::amdgpu::encoding::operands::Implicit::{Exec, M0, Whole};
+use crate::isa::amdgpu::encoding::operands::OpName::Offset;
+use crate::isa::amdgpu::encoding::operands::Ty::{B32, Tuple, U64};
 
 const HAS_MOVREL: Cpus = Cpus::ALL.with(Movrel);
 

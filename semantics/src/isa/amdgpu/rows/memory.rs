@@ -2,16 +2,18 @@
 
 use crate::isa::amdgpu::cpus::Feature::{FlatAtomicAddF32, Gfx90a, Gfx940, Gfx1030, Gfx1250, Matrix, True16};
 use crate::isa::amdgpu::cpus::{Cpus, gfx, only, since};
-use crate::isa::amdgpu::forms::{Encoding, Form, SCALAR, SGPR, SOP, VGPR};
-use crate::isa::amdgpu::instruction::Implicit::{Exec, FlatScratch, M0};
-use crate::isa::amdgpu::instruction::Name::{
-    Address, Descriptor, Gds, Offset, OldResult, Policy, ScalarBase, ScalarOffset, SecondOffset, Swizzled,
+use crate::isa::amdgpu::encoding::access::Part::{self, Half, High, Low, Whole};
+use crate::isa::amdgpu::encoding::access::Update::{self, CompareExchange, Exchange, Float, Integer};
+use crate::isa::amdgpu::encoding::access::{Access, Action, Addressing, BufferMode};
+use crate::isa::amdgpu::encoding::forms::{Encoding, Form, SCALAR, SGPR, SOP, VGPR};
+use crate::isa::amdgpu::encoding::operands::Implicit::{self, Exec, FlatScratch, M0};
+use crate::isa::amdgpu::encoding::operands::OpName::{
+    self, Address, Descriptor, Gds, Offset, OldResult, Policy, ScalarBase, ScalarOffset, SecondOffset, Swizzled,
 };
-use crate::isa::amdgpu::instruction::{Data, Implicit, Instruction, Kind, Name, Place, Ty};
-use crate::isa::amdgpu::memory::Part::{Half, High, Low, Whole};
-use crate::isa::amdgpu::memory::Update::{CompareExchange, Exchange, Float, Integer};
-use crate::isa::amdgpu::memory::buffers::Mode;
-use crate::isa::amdgpu::memory::{self, Access, Action, Addressing, Part, Update};
+use crate::isa::amdgpu::encoding::operands::{Data, Kind, Place, Ty};
+use crate::isa::amdgpu::instruction::Instruction;
+use crate::isa::amdgpu::memory;
+use crate::isa::operations::{SIGNED, UNSIGNED};
 
 pub(super) fn all() -> Vec<Instruction> {
     [scalar_loads(), segments(), buffers(), local()].into_iter().flatten().collect()
@@ -44,9 +46,9 @@ const HALVES: Cpus = since(9);
 const TRUE16: Cpus = since(11).with(True16);
 const DATA: &[Place] = &[Place::Vgpr, Place::Agpr];
 
-type Operand = (Name, Kind);
+type Operand = (OpName, Kind);
 
-fn register(name: Name, words: u32, places: &'static [Place]) -> Operand {
+fn register(name: OpName, words: u32, places: &'static [Place]) -> Operand {
     (name, Kind::Data(words_in(words, places)))
 }
 
@@ -54,7 +56,7 @@ fn words_in(words: u32, places: &'static [Place]) -> Data {
     Data { ty: if words == 1 { Ty::B32 } else { Ty::Tuple(words) }, format: None, places }
 }
 
-fn field(name: Name) -> Operand {
+fn field(name: OpName) -> Operand {
     (name, Kind::Field)
 }
 
@@ -84,7 +86,7 @@ impl Transfer {
 
     /// The one operand that holds all it writes, if it writes.
     fn written(&self) -> Option<Operand> {
-        (!self.is_load()).then(|| (Name::Data(0), Kind::Data(self.data(1 + u32::from(self.compares())))))
+        (!self.is_load()).then(|| (OpName::Data(0), Kind::Data(self.data(1 + u32::from(self.compares())))))
     }
 
     fn suffix_of_result(&self) -> &'static str {
@@ -123,7 +125,7 @@ impl Transfer {
 }
 
 fn scalar_loads() -> Vec<Instruction> {
-    let words = |name, count: u32, cpus| load(name, 4 * count, false, Whole, cpus);
+    let words = |name, count: u32, cpus| load(name, 4 * count, UNSIGNED, Whole, cpus);
     let transfers = [
         words("DWORD", 1, Cpus::ALL),
         words("DWORDX2", 2, Cpus::ALL),
@@ -131,10 +133,10 @@ fn scalar_loads() -> Vec<Instruction> {
         words("DWORDX4", 4, Cpus::ALL),
         words("DWORDX8", 8, Cpus::ALL),
         words("DWORDX16", 16, Cpus::ALL),
-        load("U8", 1, false, Whole, since(12)),
-        load("I8", 1, true, Whole, since(12)),
-        load("U16", 2, false, Whole, since(12)),
-        load("I16", 2, true, Whole, since(12)),
+        load("U8", 1, UNSIGNED, Whole, since(12)),
+        load("I8", 1, SIGNED, Whole, since(12)),
+        load("U16", 2, UNSIGNED, Whole, since(12)),
+        load("I16", 2, SIGNED, Whole, since(12)),
     ];
     let variable = register(ScalarOffset, 1, SGPR);
     let forms = [
@@ -144,14 +146,15 @@ fn scalar_loads() -> Vec<Instruction> {
         ("_SGPR_IMM", since(9), vec![variable, field(Offset)]),
     ];
     let mut rows = Vec::new();
-    for (transfer, (suffix, cpus, offsets)) in transfers.iter().flat_map(|it| forms.iter().map(move |form| (it, form)))
-    {
-        let operands = [&[register(ScalarBase, 2, SGPR)], &offsets[..], &[field(Policy)]].concat();
-        // A wide load has a twin whose result may not overlap its operands.
-        let twin = (transfer.bytes > 4 && *suffix != "_IMM_ci").then_some("_ec");
-        for ending in [""].into_iter().chain(twin) {
-            let opcode = format!("S_LOAD_{}{suffix}{ending}", transfer.name);
-            rows.push(transfer.row(opcode, Addressing::Scalar, *cpus, operands.clone(), &[]));
+    for transfer in &transfers {
+        for (suffix, cpus, offsets) in &forms {
+            let operands = [&[register(ScalarBase, 2, SGPR)], &offsets[..], &[field(Policy)]].concat();
+            // A wide load has a twin whose result may not overlap its operands.
+            let twin = (transfer.bytes > 4 && *suffix != "_IMM_ci").then_some("_ec");
+            for ending in [""].into_iter().chain(twin) {
+                let opcode = format!("S_LOAD_{}{suffix}{ending}", transfer.name);
+                rows.push(transfer.row(opcode, Addressing::Scalar, *cpus, operands.clone(), &[]));
+            }
         }
     }
     rows
@@ -163,13 +166,15 @@ fn vector_moves() -> Vec<Transfer> {
     for (name, words, cpus) in
         [("DWORD", 1, Cpus::ALL), ("DWORDX2", 2, Cpus::ALL), ("DWORDX3", 3, since(7)), ("DWORDX4", 4, Cpus::ALL)]
     {
-        all.push(load(&format!("LOAD_{name}"), 4 * words, false, Whole, cpus));
+        all.push(load(&format!("LOAD_{name}"), 4 * words, UNSIGNED, Whole, cpus));
         all.push(store(&format!("STORE_{name}"), 4 * words, Whole, cpus));
     }
-    for (name, bytes, signed) in [("UBYTE", 1, false), ("SBYTE", 1, true), ("USHORT", 2, false), ("SSHORT", 2, true)] {
+    for (name, bytes, signed) in
+        [("UBYTE", 1, UNSIGNED), ("SBYTE", 1, SIGNED), ("USHORT", 2, UNSIGNED), ("SSHORT", 2, SIGNED)]
+    {
         all.push(load(&format!("LOAD_{name}"), bytes, signed, Whole, Cpus::ALL));
     }
-    for (name, bytes, signed) in [("UBYTE", 1, false), ("SBYTE", 1, true), ("SHORT", 2, false)] {
+    for (name, bytes, signed) in [("UBYTE", 1, UNSIGNED), ("SBYTE", 1, SIGNED), ("SHORT", 2, UNSIGNED)] {
         all.push(load(&format!("LOAD_{name}_D16"), bytes, signed, Low, HALVES));
         all.push(load(&format!("LOAD_{name}_D16_HI"), bytes, signed, High, HALVES));
         all.push(load(&format!("LOAD_{name}_D16"), bytes, signed, Half, TRUE16));
@@ -234,8 +239,8 @@ fn segments() -> Vec<Instruction> {
     let (base, frame) = (register(ScalarBase, 2, SGPR), register(ScalarBase, 1, SGPR));
     let both_in_scratch = [GFX940, since(11)];
     // Each with its suffix, its processors, and the vector and the scalar part of its address.
-    type Form<'f> = (Addressing, &'f str, &'f [Cpus], Option<Operand>, Option<Operand>);
-    let forms: &[Form] = &[
+    type Segment<'f> = (Addressing, &'f str, &'f [Cpus], Option<Operand>, Option<Operand>);
+    let forms: &[Segment] = &[
         (Addressing::Flat, "", &[since(7)], Some(whole), None),
         (Addressing::Flat, "_SADDR", &[Cpus::GFX1250], Some(narrow), Some(base)),
         (Addressing::Global, "", &[since(9)], Some(whole), None),
@@ -276,11 +281,11 @@ fn segments() -> Vec<Instruction> {
 
 fn buffers() -> Vec<Instruction> {
     let modes = [
-        ("OFFSET", Mode::Nothing, 0, Cpus::ALL),
-        ("OFFEN", Mode::Offset, 1, Cpus::ALL),
-        ("IDXEN", Mode::Index, 1, Cpus::ALL),
-        ("BOTHEN", Mode::Both, 2, Cpus::ALL),
-        ("ADDR64", Mode::Wide, 2, gfx(6..=7)),
+        ("OFFSET", BufferMode::Nothing, 0, Cpus::ALL),
+        ("OFFEN", BufferMode::Offset, 1, Cpus::ALL),
+        ("IDXEN", BufferMode::Index, 1, Cpus::ALL),
+        ("BOTHEN", BufferMode::Both, 2, Cpus::ALL),
+        ("ADDR64", BufferMode::Wide, 2, gfx(6..=7)),
     ];
     // gfx12 has other opcodes, whose scalar offset is a register.
     let encodings = [("", gfx(6..=11), SCALAR), ("_VBUFFER", only(12).without(Gfx1250), SGPR)];
@@ -290,22 +295,24 @@ fn buffers() -> Vec<Instruction> {
         let mut transfers = vector_moves();
         transfers.retain(|transfer| transfer.part() != Half);
         transfers.extend(vector_atomics(addressing));
-        for (transfer, (encoding, cpus, scalar)) in transfers.iter().flat_map(|it| encodings.map(|form| (it, form))) {
-            let is_atomic = matches!(transfer.action, Action::Atomic(_));
-            let mut operands = Vec::from_iter(transfer.written());
-            operands.extend((words > 0).then(|| register(Address, words, VGPR)));
-            operands.extend([
-                register(Descriptor, 4, SGPR),
-                register(ScalarOffset, 1, scalar),
-                field(Offset),
-                field(Policy),
-            ]);
-            operands.extend((!is_atomic).then(|| field(Swizzled)));
-            // An intrinsic's store has a twin that turns the helper lanes of a pixel shader off.
-            let twin = matches!(transfer.action, Action::Store { .. }) && mode != Mode::Wide;
-            for ending in [transfer.suffix_of_result()].into_iter().chain(twin.then_some("_exact")) {
-                let opcode = format!("BUFFER_{}{encoding}_{mode_name}{ending}", transfer.name);
-                rows.push(transfer.row(opcode, addressing, cpus.and(of_mode), operands.clone(), &[Exec]));
+        for transfer in &transfers {
+            for (encoding, cpus, scalar) in encodings {
+                let is_atomic = matches!(transfer.action, Action::Atomic(_));
+                let mut operands = Vec::from_iter(transfer.written());
+                operands.extend((words > 0).then(|| register(Address, words, VGPR)));
+                operands.extend([
+                    register(Descriptor, 4, SGPR),
+                    register(ScalarOffset, 1, scalar),
+                    field(Offset),
+                    field(Policy),
+                ]);
+                operands.extend((!is_atomic).then(|| field(Swizzled)));
+                // An intrinsic's store has a twin that turns the helper lanes of a pixel shader off.
+                let twin = matches!(transfer.action, Action::Store { .. }) && mode != BufferMode::Wide;
+                for ending in [transfer.suffix_of_result()].into_iter().chain(twin.then_some("_exact")) {
+                    let opcode = format!("BUFFER_{}{encoding}_{mode_name}{ending}", transfer.name);
+                    rows.push(transfer.row(opcode, addressing, cpus.and(of_mode), operands.clone(), &[Exec]));
+                }
             }
         }
     }
@@ -315,10 +322,10 @@ fn buffers() -> Vec<Instruction> {
 fn local_moves() -> Vec<Transfer> {
     let mut all = Vec::new();
     for (bits, cpus) in [(32, Cpus::ALL), (64, Cpus::ALL), (96, since(7)), (128, since(7))] {
-        all.push(load(&format!("READ_B{bits}"), bits / 8, false, Whole, cpus));
+        all.push(load(&format!("READ_B{bits}"), bits / 8, UNSIGNED, Whole, cpus));
         all.push(store(&format!("WRITE_B{bits}"), bits / 8, Whole, cpus));
     }
-    for (name, bytes, signed) in [("U8", 1, false), ("I8", 1, true), ("U16", 2, false), ("I16", 2, true)] {
+    for (name, bytes, signed) in [("U8", 1, UNSIGNED), ("I8", 1, SIGNED), ("U16", 2, UNSIGNED), ("I16", 2, SIGNED)] {
         all.push(load(&format!("READ_{name}"), bytes, signed, Whole, Cpus::ALL));
         if name != "I16" {
             all.push(load(&format!("READ_{name}_D16"), bytes, signed, Low, HALVES));
@@ -331,12 +338,12 @@ fn local_moves() -> Vec<Transfer> {
         all.push(store(&format!("WRITE_B{bits}_D16_HI"), bits / 8, High, HALVES));
         all.push(store(&format!("WRITE_B{bits}_t16"), bits / 8, Half, TRUE16));
     }
-    for (bits, (infix, stride)) in
-        [32, 64].into_iter().flat_map(|bits| [("", 1), ("ST64", 64)].map(|form| (bits, form)))
-    {
-        let two = |name, action, returns| Transfer { name, action, bytes: bits / 8, returns, cpus: Cpus::ALL };
-        all.push(two(format!("READ2{infix}_B{bits}"), Action::LoadTwo { stride }, true));
-        all.push(two(format!("WRITE2{infix}_B{bits}"), Action::StoreTwo { stride }, false));
+    for bits in [32, 64] {
+        for (infix, stride) in [("", 1), ("ST64", 64)] {
+            let two = |name, action, returns| Transfer { name, action, bytes: bits / 8, returns, cpus: Cpus::ALL };
+            all.push(two(format!("READ2{infix}_B{bits}"), Action::LoadTwo { stride }, true));
+            all.push(two(format!("WRITE2{infix}_B{bits}"), Action::StoreTwo { stride }, false));
+        }
     }
     all
 }
@@ -384,7 +391,7 @@ fn local() -> Vec<Instruction> {
         let has_two = matches!(transfer.action, Action::LoadTwo { .. } | Action::StoreTwo { .. });
         let written = if transfer.is_load() { 0 } else { 1 + usize::from(has_two || transfer.compares()) };
         let mut operands = vec![register(Address, 1, VGPR)];
-        operands.extend((0..written).map(|number| (Name::Data(number), Kind::Data(transfer.data(1)))));
+        operands.extend((0..written).map(|number| (OpName::Data(number), Kind::Data(transfer.data(1)))));
         operands.extend([Some(Offset), has_two.then_some(SecondOffset), Some(Gds)].into_iter().flatten().map(field));
         transfer.row(format!("DS_{}{suffix}", transfer.name), Addressing::Local, cpus, operands, uses)
     };

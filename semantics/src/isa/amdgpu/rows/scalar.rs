@@ -1,15 +1,16 @@
 //! The operations of the scalar ALU.
 
-use super::{BINARY, BINARY_64, Operation, SHIFT_I64, SHIFT_U64, Signature, UNARY, UNARY_64, on, op};
+use super::operation::{Operation, Signature, on, op};
+use super::signatures::{BINARY, BINARY_64, SHIFT_I64, SHIFT_U64, UNARY, UNARY_64};
+use crate::isa::amdgpu::alu::meanings::Sum::{Add, Sub};
 use crate::isa::amdgpu::arithmetic::{
     ashr, bit_mask, field, first_from_bottom, first_from_top, first_unlike_sign, lshr, shl,
 };
 use crate::isa::amdgpu::cpus::{gfx, since};
-use crate::isa::amdgpu::forms::{Encoding, Form, SOP};
-use crate::isa::amdgpu::instruction::Implicit::Scc;
-use crate::isa::amdgpu::instruction::Place::Immediate;
-use crate::isa::amdgpu::instruction::Ty::{B32, Constant, I64, U64};
-use crate::isa::amdgpu::meanings::Sum::{Add, Sub};
+use crate::isa::amdgpu::encoding::forms::{Encoding, Form, SOP};
+use crate::isa::amdgpu::encoding::operands::Implicit::Scc;
+use crate::isa::amdgpu::encoding::operands::Place::Immediate;
+use crate::isa::amdgpu::encoding::operands::Ty::{B32, Constant, I64, U64};
 use crate::isa::operations::{SIGNED, UNSIGNED};
 
 const SETTING_SCC: Form = Form { defs: &[Scc], ..SOP };

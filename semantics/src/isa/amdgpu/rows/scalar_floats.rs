@@ -1,18 +1,17 @@
 //! The scalar ALU's operations on floats, and the estimates that the vector ALU makes on sgprs.
 
 use super::float_forms::{LITERAL, VOP3};
-use super::{
-    BINARY_F16, BINARY_F32, F16, F32, Operation, Signature, TERNARY_F16, TERNARY_F32, UNARY_F16, UNARY_F32, on, op,
-};
+use super::operation::{Operation, Signature, on, op};
+use super::signatures::{BINARY_F16, BINARY_F32, F16, F32, TERNARY_F16, TERNARY_F32, UNARY_F16, UNARY_F32};
 use crate::float::Inexact;
 use crate::float::Rounding::{Down, NearestEven, TowardZero, Up};
 use crate::isa::amdgpu::alu::Meaning;
 use crate::isa::amdgpu::cpus::Feature::{PseudoScalar, ScalarFloats};
 use crate::isa::amdgpu::cpus::{Cpus, since};
+use crate::isa::amdgpu::encoding::forms::{Form, SCALAR, SGPR, SOP};
+use crate::isa::amdgpu::encoding::operands::Ty::B32;
 use crate::isa::amdgpu::floats::arithmetic::{add, fma, half_towards_zero, mul, sub};
 use crate::isa::amdgpu::floats::extremes::{max, maximum, min, minimum};
-use crate::isa::amdgpu::forms::{Form, SCALAR, SGPR, SOP};
-use crate::isa::amdgpu::instruction::Ty::B32;
 use crate::isa::operations::{SIGNED, UNSIGNED};
 
 pub(super) const SCALAR_FLOATS: Cpus = since(11).with(ScalarFloats);

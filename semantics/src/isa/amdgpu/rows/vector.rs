@@ -1,7 +1,9 @@
 //! The vector ALU's operations on 32 and 64 bits.
 
-use super::{BINARY, BINARY_64, Operation, SHIFT_I64, SHIFT_U64, Signature, TERNARY, UNARY, UNARY_64, on, op};
+use super::operation::{Operation, Signature, on, op};
+use super::signatures::{BINARY, BINARY_64, SHIFT_I64, SHIFT_U64, TERNARY, UNARY, UNARY_64};
 use crate::isa::amdgpu::alu::Meaning;
+use crate::isa::amdgpu::alu::meanings::Sum::{Add, Sub, SubRev};
 use crate::isa::amdgpu::arithmetic::{
     align, ashr, bit_mask, field, first_from_bottom, first_from_top, first_unlike_sign, lshr, permute, product_24, shl,
 };
@@ -9,18 +11,17 @@ use crate::isa::amdgpu::cpus::Feature::{
     AddNoCarry, AddSubU64, BitOp3, DeepLearning, Gfx90a, Gfx940, Gfx1010, LshlAddU64, Matrix, Wave64,
 };
 use crate::isa::amdgpu::cpus::{Cpus, gfx, only, since};
-use crate::isa::amdgpu::forms::{
+use crate::isa::amdgpu::encoding::forms::{
     ANY, E32, E64, E64_CLAMP, E64_MODIFIERS, E64_OP_SEL, Encoding, Form, SCALAR, SDWA, SDWA_GFX8, SGPR, VECTOR_PSEUDO,
     VGPR,
 };
-use crate::isa::amdgpu::instruction::Implicit::Vcc;
-use crate::isa::amdgpu::instruction::Name::{self, Clamp, DstSel, DstUnused, SrcSel};
-use crate::isa::amdgpu::instruction::Place::{self, Agpr, Immediate, Vgpr};
-use crate::isa::amdgpu::instruction::Ty::{B16, B32, I64, Mask, U64};
-use crate::isa::amdgpu::meanings::Sum::{Add, Sub, SubRev};
+use crate::isa::amdgpu::encoding::operands::Implicit::Vcc;
+use crate::isa::amdgpu::encoding::operands::OpName::{self, Clamp, DstSel, DstUnused, SrcSel};
+use crate::isa::amdgpu::encoding::operands::Place::{self, Agpr, Immediate, Vgpr};
+use crate::isa::amdgpu::encoding::operands::Ty::{B16, B32, I64, Mask, U64};
 use crate::isa::operations::{SIGNED, UNSIGNED};
 
-const UNARY_SDWA: &[Name] = &[Clamp, DstSel, DstUnused, SrcSel(0)];
+const UNARY_SDWA: &[OpName] = &[Clamp, DstSel, DstUnused, SrcSel(0)];
 
 const VOP1: &[Form] = &[E32, E64, SDWA_GFX8.fields(UNARY_SDWA), SDWA.fields(UNARY_SDWA)];
 const VOP2: &[Form] = &[E32, E64, SDWA_GFX8, SDWA];
@@ -78,7 +79,7 @@ fn moves() -> Vec<Operation> {
 }
 
 fn logic() -> Vec<Operation> {
-    const TABLE: Form = E64.fields(&[Name::BitOp3]).on(Cpus::ALL.with(BitOp3));
+    const TABLE: Form = E64.fields(&[OpName::BitOp3]).on(Cpus::ALL.with(BitOp3));
     let mut operations = vec![
         op("V_NOT_B32", UNARY, VOP1, |alu| alu.logic(|[x]| x.not())),
         op("V_AND_B32", BINARY, VOP2, |alu| alu.logic(|[a, b]| a.and(b))),

@@ -8,9 +8,9 @@ use mirtv_ir::{Target, parse};
 
 use super::writer::{Writer, address_space, has_floats};
 use super::{CPUS, gpu};
-use crate::isa::amdgpu::instruction::{Implicit, Instruction, Name, Ty};
-use crate::isa::amdgpu::memory::buffers::Mode;
-use crate::isa::amdgpu::memory::{Access, Action, Addressing, Part, Update};
+use crate::isa::amdgpu::encoding::access::{Access, Action, Addressing, BufferMode, Part, Update};
+use crate::isa::amdgpu::encoding::operands::{Implicit, OpName, Ty};
+use crate::isa::amdgpu::instruction::Instruction;
 use crate::isa::amdgpu::rows;
 use crate::{Execution, Inputs, run};
 
@@ -102,10 +102,10 @@ fn lane_for(row: &Instruction) -> u32 {
 /// The value, and the flag if there is one.
 fn results_of_operation(cpu: &str, row: &Instruction, given: &[&str]) -> Vec<String> {
     let (mut writer, last) = (Writer::new(gpu(cpu)), number(given[given.len() - 1]));
-    writer.values.extend(given.iter().enumerate().map(|(index, digits)| (Name::Src(index), number(digits))));
-    writer.values.extend([(Name::MaskIn, last), (Name::BitOp3, last)]);
+    writer.values.extend(given.iter().enumerate().map(|(index, digits)| (OpName::Src(index), number(digits))));
+    writer.values.extend([(OpName::MaskIn, last), (OpName::BitOp3, last)]);
     if row.form.half == Ty::Packed {
-        writer.values.extend((0..3).map(|index| (Name::SrcModifiers(index), OP_SEL_HI)));
+        writer.values.extend((0..3).map(|index| (OpName::SrcModifiers(index), OP_SEL_HI)));
     }
     let (lane, flag) = (lane_for(row), last & 1);
     let inputs = [format!("$scc={flag}"), format!("$vcc={flag}"), format!("lane={lane}")];
@@ -164,7 +164,7 @@ fn transfer_name(row: &Instruction, access: Access) -> String {
 }
 
 /// The parts of an address, and their sum by the references.
-fn address(cpu: &str, row: &Instruction, access: Access) -> (Vec<(Name, u128)>, u128) {
+fn address(cpu: &str, row: &Instruction, access: Access) -> (Vec<(OpName, u128)>, u128) {
     const STRIDE: u128 = 0x400;
     let generation = gpu(cpu).generation;
     let (field, offset) = match (access.addressing, access.action) {
@@ -174,17 +174,17 @@ fn address(cpu: &str, row: &Instruction, access: Access) -> (Vec<(Name, u128)>, 
         _ => (16, 16),
     };
     let (vector, from_vector, stride) = match access.addressing {
-        Addressing::Buffer(Mode::Index) => (2, 2 * STRIDE, STRIDE),
-        Addressing::Buffer(Mode::Both) => (0x100 << 32 | 2, 2 * STRIDE + 0x100, STRIDE),
+        Addressing::Buffer(BufferMode::Index) => (2, 2 * STRIDE, STRIDE),
+        Addressing::Buffer(BufferMode::Both) => (0x100 << 32 | 2, 2 * STRIDE + 0x100, STRIDE),
         _ => (0x100, 0x100, 0),
     };
     let descriptor = 0x2000 | stride << 48 | 0x1_0000 << 64 | 0x3101_6fac << 96;
     let parts = [
-        (Name::Offset, field, offset),
-        (Name::Address, vector, from_vector),
-        (Name::ScalarBase, 0x1000, 0x1000),
-        (Name::ScalarOffset, 0x20, 0x20),
-        (Name::Descriptor, descriptor, 0x2000),
+        (OpName::Offset, field, offset),
+        (OpName::Address, vector, from_vector),
+        (OpName::ScalarBase, 0x1000, 0x1000),
+        (OpName::ScalarOffset, 0x20, 0x20),
+        (OpName::Descriptor, descriptor, 0x2000),
     ];
     let present = parts.into_iter().filter(|&(name, ..)| row.position(name).is_some());
     (present.clone().map(|(name, value, _)| (name, value)).collect(), present.map(|(.., bytes)| bytes).sum())
@@ -194,8 +194,8 @@ fn address(cpu: &str, row: &Instruction, access: Access) -> (Vec<(Name, u128)>, 
 fn effects_of_access(cpu: &str, row: &Instruction, access: Access, given: &[&str]) -> Vec<String> {
     let (mut writer, (parts, start)) = (Writer::new(gpu(cpu)), address(cpu, row, access));
     writer.values = parts;
-    writer.values.extend(given.iter().enumerate().map(|(index, digits)| (Name::Data(index), number(digits))));
-    writer.values.push((Name::OldResult, OLD_REGISTER));
+    writer.values.extend(given.iter().enumerate().map(|(index, digits)| (OpName::Data(index), number(digits))));
+    writer.values.push((OpName::OldResult, OLD_REGISTER));
     let space = if matches!(access.addressing, Addressing::Buffer(_)) { 1 } else { address_space(access.addressing) };
     let byte = |past: u128| (0x9d * past + 0x81 + (past >> 8) * 0x35) as u8;
     let length = if matches!(access.action, Action::LoadTwo { .. }) { 0x410 } else { 0x40 };
@@ -207,7 +207,7 @@ fn effects_of_access(cpu: &str, row: &Instruction, access: Access, given: &[&str
     inputs.extend(row.implicit_uses.contains(&Implicit::M0).then(|| "$m0=0xffffffff".into()));
     let (execution, results) = execute(cpu, row, writer, &inputs);
 
-    let is_checked = matches!(access.addressing, Addressing::Buffer(mode) if mode != Mode::Wide);
+    let is_checked = matches!(access.addressing, Addressing::Buffer(mode) if mode != BufferMode::Wide);
     let is_stored_by_words = is_checked && matches!(access.action, Action::Store { .. });
     let size = if is_stored_by_words { access.bytes.min(4) } else { access.bytes };
     let mut written = BTreeMap::new();

@@ -1,10 +1,11 @@
 //! Writes a row as MIR.
 
+use crate::isa::amdgpu::alu::indexing::{SUB0, SUB0_SUB1};
 use crate::isa::amdgpu::cpus::Gpu;
-use crate::isa::amdgpu::forms::Encoding;
-use crate::isa::amdgpu::indexing::{SUB0, SUB0_SUB1};
-use crate::isa::amdgpu::instruction::{Data, Implicit, Instruction, Kind, Name, Place, Ty};
-use crate::isa::amdgpu::memory::{Access, Action, Addressing, Update};
+use crate::isa::amdgpu::encoding::access::{Access, Action, Addressing, Update};
+use crate::isa::amdgpu::encoding::forms::Encoding;
+use crate::isa::amdgpu::encoding::operands::{Data, Implicit, Kind, OpName, Place, Ty};
+use crate::isa::amdgpu::instruction::Instruction;
 
 /// No class of virtual registers suits every 16-bit operand.
 const HALF: &str = "$vgpr0_lo16";
@@ -15,7 +16,7 @@ pub(super) struct Writer {
     /// Each source is defined just before its use, so that nothing is spilled.
     pub body: String,
     /// What some operands hold. Any other register is undef.
-    pub values: Vec<(Name, u128)>,
+    pub values: Vec<(OpName, u128)>,
 }
 
 impl Writer {
@@ -53,8 +54,8 @@ impl Writer {
         format!("{}:{}", self.register(), self.class(data))
     }
 
-    fn operand(&mut self, row: &Instruction, name: Name, kind: Kind) -> String {
-        let is_wide = |&(_, kind): &(Name, Kind)| matches!(kind, Kind::Data(Data { ty: Ty::U64, .. }));
+    fn operand(&mut self, row: &Instruction, name: OpName, kind: Kind) -> String {
+        let is_wide = |&(_, kind): &(OpName, Kind)| matches!(kind, Kind::Data(Data { ty: Ty::U64, .. }));
         let is_atomic = row.access.is_some_and(|access| matches!(access.action, Action::Atomic(_)));
         let given = self.values.iter().find(|&&(it, _)| it == name).map(|&(_, value)| value);
         match (name, kind, given) {
@@ -64,14 +65,14 @@ impl Writer {
                 _ => (value as i32).to_string(),
             },
             (_, Kind::Data(data), Some(value)) => self.constant(data, value),
-            (Name::Offset, ..) if row.access.is_none() => {
+            (OpName::Offset, ..) if row.access.is_none() => {
                 if row.operands.iter().any(is_wide) { SUB0_SUB1 } else { SUB0 }.to_string()
             }
-            (Name::DstSel | Name::SrcSel(_), ..) => "6".into(),
+            (OpName::DstSel | OpName::SrcSel(_), ..) => "6".into(),
             // Two sgprs would not fit on the constant bus.
-            (Name::Src(1), ..) if row.opcode.contains("WRITELANE") => "1".into(),
-            (Name::SecondOffset, ..) => "2".into(),
-            (Name::Policy, ..) if is_atomic => row.results.len().to_string(),
+            (OpName::Src(1), ..) if row.opcode.contains("WRITELANE") => "1".into(),
+            (OpName::SecondOffset, ..) => "2".into(),
+            (OpName::Policy, ..) if is_atomic => row.results.len().to_string(),
             (_, Kind::Field, _) => "0".into(),
             (_, Kind::Data(data), _) if data.places == [Place::Immediate] => "1".into(),
             (_, Kind::Data(Data { ty: Ty::True16, .. }), _) => format!("undef {HALF}"),

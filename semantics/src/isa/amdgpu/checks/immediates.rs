@@ -7,10 +7,11 @@
 use mirtv_ir::FloatFormat::{self, Double, Half, Single};
 use mirtv_ir::Inst;
 
-use super::cpus::Feature::{InlineInv2Pi, Literals64, Vop3Literal};
-use super::cpus::{Gpu, only, since};
-use super::forms::Encoding;
-use super::instruction::{Data, Instruction, Place, Ty};
+use crate::isa::amdgpu::cpus::Feature::{InlineInv2Pi, Literals64, Vop3Literal};
+use crate::isa::amdgpu::cpus::{Gpu, only, since};
+use crate::isa::amdgpu::encoding::forms::Encoding;
+use crate::isa::amdgpu::encoding::operands::{Data, Place, Ty};
+use crate::isa::amdgpu::instruction::Instruction;
 use crate::{Result, unsupported};
 
 pub(super) fn check(gpu: Gpu, row: &Instruction, inst: &Inst) -> Result<()> {

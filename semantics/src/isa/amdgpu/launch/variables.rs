@@ -6,10 +6,10 @@
 
 use mirtv_ir::{Function, Global, Globals, Name, Op, Operand, global_name};
 
-use super::pointers::LOCAL;
+use crate::isa::amdgpu::pointers::LOCAL;
 
 #[derive(Default)]
-pub(super) struct Layout {
+pub(crate) struct Layout {
     places: Vec<(Name, u64)>,
     /// Up to where the launch's own bytes start. `None` if the layout is not known.
     pub bytes: Option<u64>,
@@ -18,11 +18,11 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// `stated` is the `ldsSize` of each function.
-    pub(super) fn new(globals: &Globals, [source, target]: [&Function; 2], stated: [u64; 2]) -> Layout {
+    /// The last argument is the `ldsSize` of each function.
+    pub(crate) fn new(globals: &Globals, [source, target]: [&Function; 2], [in_source, in_target]: [u64; 2]) -> Layout {
         let (dynamic, sized): (Vec<_>, Vec<_>) =
-            unplaced(globals, source).into_iter().partition(|it| it.1.size == Some(0));
-        let (mut places, mut end) = (Vec::new(), stated[0]);
+            unplaced(globals, source).into_iter().partition(|(_, variable)| variable.size == Some(0));
+        let (mut places, mut end) = (Vec::new(), in_source);
         for (name, variable) in &sized {
             let Some(size) = variable.size.filter(|&size| size <= u32::MAX.into()) else { return Layout::default() };
             places.push((name.clone(), end.next_multiple_of(variable.align)));
@@ -30,14 +30,14 @@ impl Layout {
         }
         let end = dynamic.iter().fold(end, |end, (_, array)| end.next_multiple_of(array.align));
         places.extend(dynamic.into_iter().map(|(name, _)| (name, end)));
-        let expected = if unplaced(globals, target).is_empty() { end } else { stated[0] };
-        if stated[1] != expected && !fault!(VariablesNeedNoRoom) {
+        let expected = if unplaced(globals, target).is_empty() { end } else { in_source };
+        if in_target != expected && !fault!(VariablesNeedNoRoom) {
             return Layout::default();
         }
         Layout { places, bytes: Some(end), rests_on_order: sized.len() > 1 }
     }
 
-    pub(super) fn address(&self, name: &str) -> Option<u64> {
+    pub(crate) fn address(&self, name: &str) -> Option<u64> {
         self.places.iter().find(|(placed, _)| *placed == global_name(name)).map(|&(_, address)| address)
     }
 }
@@ -50,9 +50,12 @@ fn unplaced(globals: &Globals, function: &Function) -> Vec<(Name, Global)> {
         let Some(Operand::Global { name, .. }) = inst.operands.first() else { continue };
         let is_new = found.iter().all(|(known, _)| *known != global_name(name));
         let variable = globals.get(name).filter(|it| it.address_space == Some(LOCAL) && it.is_object);
-        found.extend(
-            variable.filter(|_| is_new && globals.absolute_address(name).is_none()).map(|it| (global_name(name), it)),
-        );
+        if let Some(variable) = variable
+            && is_new
+            && globals.absolute_address(name).is_none()
+        {
+            found.push((global_name(name), variable));
+        }
     }
     found
 }

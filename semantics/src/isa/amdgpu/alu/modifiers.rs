@@ -3,11 +3,11 @@
 use mirtv_ir::target::Field;
 use mirtv_ir::{RegFlags, RegOperand};
 
-use super::alu::Alu;
-use super::cpus::Feature::IntClamp;
-use super::cpus::since;
-use super::forms::Encoding;
-use super::instruction::{Implicit, Name, Ty};
+use super::Alu;
+use crate::isa::amdgpu::cpus::Feature::IntClamp;
+use crate::isa::amdgpu::cpus::since;
+use crate::isa::amdgpu::encoding::forms::Encoding;
+use crate::isa::amdgpu::encoding::operands::{Implicit, OpName, Ty};
 use crate::{Result, Value, Word, unsupported};
 
 // The bits of a source's modifiers, LLVM's `SISrcMods`.
@@ -27,12 +27,12 @@ const UNUSED_PRESERVE: i64 = 2;
 
 impl<'a> Alu<'_, '_, 'a> {
     /// A source of an integer operation.
-    pub(super) fn source(&mut self, number: usize) -> Result<Value<'a>> {
-        let (index, ty) = self.locate(Name::Src(number))?;
+    pub(crate) fn source(&mut self, number: usize) -> Result<Value<'a>> {
+        let (index, ty) = self.locate(OpName::Src(number))?;
         let width = ty.bits(self.gpu);
-        let modifiers = self.field(Name::SrcModifiers(number))?;
+        let modifiers = self.field(OpName::SrcModifiers(number))?;
         if self.row.form.encoding == Encoding::Sdwa {
-            let part = selection(self.field(Name::SrcSel(number))?)?;
+            let part = selection(self.field(OpName::SrcSel(number))?)?;
             return self.sub_dword(index, width, part, modifiers);
         }
         match modifiers {
@@ -50,15 +50,15 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// A source with the modifiers of floating point, which choose a part and then touch only its sign.
-    pub(super) fn float_source(&mut self, number: usize) -> Result<Value<'a>> {
-        let (index, ty) = self.locate(Name::Src(number))?;
-        let (width, modifiers) = (ty.bits(self.gpu), self.field(Name::SrcModifiers(number))?);
+    pub(crate) fn float_source(&mut self, number: usize) -> Result<Value<'a>> {
+        let (index, ty) = self.locate(OpName::Src(number))?;
+        let (width, modifiers) = (ty.bits(self.gpu), self.field(OpName::SrcModifiers(number))?);
         let value = match modifiers & !(NEG | ABS) {
             _ if modifiers != 0 && number == 2 && self.row.form.accumulates => {
                 return unsupported("a modifier on the source that is also the result");
             }
-            0 if self.row.position(Name::SrcSel(number)).is_some() => {
-                let part = selection(self.field(Name::SrcSel(number))?)?;
+            0 if self.row.position(OpName::SrcSel(number)).is_some() => {
+                let part = selection(self.field(OpName::SrcSel(number))?)?;
                 self.sub_dword(index, width, part, 0)?
             }
             0 => self.raw(index, width)?,
@@ -71,13 +71,13 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     fn selects_halves(&self) -> bool {
-        self.row.position(Name::OpSel).is_some()
+        self.row.position(OpName::OpSel).is_some()
     }
 
     /// A source of a mixed instruction: a half if `op_sel_hi` is set, and otherwise a single.
-    pub(super) fn mixed_source(&mut self, number: usize) -> Result<Value<'a>> {
-        let (index, _) = self.locate(Name::Src(number))?;
-        let modifiers = self.field(Name::SrcModifiers(number))?;
+    pub(crate) fn mixed_source(&mut self, number: usize) -> Result<Value<'a>> {
+        let index = self.index_of(OpName::Src(number))?;
+        let modifiers = self.field(OpName::SrcModifiers(number))?;
         if modifiers & !(NEG | ABS | OP_SEL | OP_SEL_HI) != 0 {
             return unsupported("this source modifier");
         }
@@ -90,9 +90,9 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// An instruction with two results has no room for `abs`.
-    pub(super) fn refuse_abs(&mut self) -> Result<()> {
+    pub(crate) fn refuse_abs(&mut self) -> Result<()> {
         for number in 0..3 {
-            if self.field(Name::SrcModifiers(number))? & ABS != 0 {
+            if self.field(OpName::SrcModifiers(number))? & ABS != 0 {
                 return unsupported("abs, for which this encoding has no room");
             }
         }
@@ -100,7 +100,7 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// Two 16-bit operations. Each source's modifiers say which half feeds each.
-    pub(super) fn packed<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
+    pub(crate) fn packed<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
         let feeds = self.packed_sources()?;
         let halves = [0, 1].map(|half| {
             let words = feeds.map(|feed| self.step.plain(feed[half]));
@@ -109,7 +109,7 @@ impl<'a> Alu<'_, '_, 'a> {
         self.result(Value::concat(&halves))
     }
 
-    pub(super) fn packed_sources<const N: usize>(&mut self) -> Result<[[Value<'a>; 2]; N]> {
+    pub(crate) fn packed_sources<const N: usize>(&mut self) -> Result<[[Value<'a>; 2]; N]> {
         let mut feeds = [self.packed_source(0)?; N];
         for (number, feed) in feeds.iter_mut().enumerate().skip(1) {
             *feed = self.packed_source(number)?;
@@ -119,7 +119,7 @@ impl<'a> Alu<'_, '_, 'a> {
 
     /// What a source gives the low operation and the high one. Only floats are negated: integers ignore `neg`.
     fn packed_source(&mut self, number: usize) -> Result<[Value<'a>; 2]> {
-        let modifiers = self.field(Name::SrcModifiers(number))?;
+        let modifiers = self.field(OpName::SrcModifiers(number))?;
         if modifiers & !(NEG | NEG_HI | OP_SEL | OP_SEL_HI) != 0 {
             return unsupported("this source modifier");
         }
@@ -132,8 +132,8 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// The half of a packed source that `op_sel` chooses, where there is no second operation.
-    pub(super) fn chosen_half(&mut self, number: usize) -> Result<Value<'a>> {
-        let is_high = match self.field(Name::SrcModifiers(number))? & !OP_SEL_HI {
+    pub(crate) fn chosen_half(&mut self, number: usize) -> Result<Value<'a>> {
+        let is_high = match self.field(OpName::SrcModifiers(number))? & !OP_SEL_HI {
             0 => false,
             OP_SEL => true,
             _ => return unsupported("this source modifier"),
@@ -142,7 +142,7 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     fn packed_halves(&mut self, number: usize, needs_high: bool) -> Result<[Value<'a>; 2]> {
-        let (index, ty) = self.locate(Name::Src(number))?;
+        let (index, ty) = self.locate(OpName::Src(number))?;
         // A constant for two halves is all of its 32 bits, as LLVM's `getInlineEncodingV216` says of the hardware.
         if needs_high && ty != Ty::Packed {
             self.check_high_half(index)?;
@@ -159,7 +159,7 @@ impl<'a> Alu<'_, '_, 'a> {
         }
     }
 
-    pub(super) fn clamps(&mut self) -> Result<bool> {
+    pub(crate) fn clamps(&mut self) -> Result<bool> {
         match self.has_clamp_bit()? {
             true if !self.gpu.is_among(since(8).with(IntClamp)) => {
                 unsupported("clamp, which this CPU does not apply to integers")
@@ -169,8 +169,8 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// SelectionDAG writes the bit as the `i1` that it is, with its sign extended.
-    pub(super) fn has_clamp_bit(&mut self) -> Result<bool> {
-        match self.field(Name::Clamp)? {
+    pub(crate) fn has_clamp_bit(&mut self) -> Result<bool> {
+        match self.field(OpName::Clamp)? {
             0 => Ok(false),
             1 | -1 => Ok(true),
             _ => unsupported("this clamp"),
@@ -191,13 +191,13 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// Puts a result where `dst_sel` says, and fills the rest as `dst_unused` says.
-    pub(super) fn place_sub_dword(&mut self, result: Value<'a>) -> Result<Value<'a>> {
-        let Field { low, bits } = selection(self.field(Name::DstSel)?)?;
+    pub(crate) fn place_sub_dword(&mut self, result: Value<'a>) -> Result<Value<'a>> {
+        let Field { low, bits } = selection(self.field(OpName::DstSel)?)?;
         if self.row.form.accumulates && bits != 32 {
             return unsupported("a part of a result that is also a source");
         }
         let part = self.step.any_resize(result, bits);
-        match self.field(Name::DstUnused)? {
+        match self.field(OpName::DstUnused)? {
             UNUSED_PAD => Ok(part.moved(|word| word.zext(32) << low)),
             UNUSED_SEXT => {
                 let extended = self.step.plain(part).sext(32) << low;

@@ -1,12 +1,20 @@
 //! Running a decoded instruction: its operands by name, and its results.
+//!
+//! [`modifiers`] applies the fields that change those. A row's meaning calls one of the [`meanings`], or of those on floats
+//! in [`floats::machine`](super::floats::machine).
+
+pub(super) mod indexing;
+pub(super) mod meanings;
+mod modifiers;
 
 use mirtv_ir::{Operand, RegFlags};
 
 use super::cpus::Gpu;
-use super::forms::Encoding;
-use super::instruction::{Implicit, Instruction, Kind, Name, Ty};
+use super::encoding::forms::Encoding;
+use super::encoding::operands::{Implicit, Kind, OpName, Ty};
+use super::instruction::Instruction;
 use super::launch::Launch;
-use super::{Amdgpu, symbols};
+use super::symbols;
 use crate::machine::Step;
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
@@ -24,7 +32,7 @@ pub(super) struct Alu<'s, 'm, 'a> {
 
 const MOST_OPERANDS: usize = 16;
 
-pub(super) fn execute(&Amdgpu { gpu, ref launch, .. }: &Amdgpu, row: &Instruction, step: &mut Step) -> Result<()> {
+pub(super) fn execute(gpu: Gpu, launch: &Launch, row: &Instruction, step: &mut Step) -> Result<()> {
     let mut alu = Alu { gpu, launch, row, step, fields_read: [false; MOST_OPERANDS] };
     (row.meaning)(&mut alu)?;
     // A field of 0 does nothing, so that is the only value that a meaning may ignore.
@@ -44,19 +52,24 @@ pub(super) fn execute(&Amdgpu { gpu, ref launch, .. }: &Amdgpu, row: &Instructio
 /// Reading operands.
 impl<'a> Alu<'_, '_, 'a> {
     /// 0 if the encoding has no such field.
-    pub(super) fn field(&mut self, name: Name) -> Result<i64> {
+    pub(super) fn field(&mut self, name: OpName) -> Result<i64> {
         let Some(index) = self.row.position(name) else { return Ok(0) };
         self.fields_read[index] = true;
         self.step.imm(index)
     }
 
     /// The index and the type of an operand that holds a value.
-    pub(super) fn locate(&self, name: Name) -> Result<(usize, Ty)> {
+    pub(super) fn locate(&self, name: OpName) -> Result<(usize, Ty)> {
         let index = self.row.position(name).or_unsupported(format_args!("no {name}"))?;
-        match self.row.operands[index].1 {
-            Kind::Data(data) => Ok((index, data.ty)),
-            Kind::Field => unsupported(format!("{name} as a value")),
+        match self.row.operands[index] {
+            (_, Kind::Data(data)) => Ok((index, data.ty)),
+            (_, Kind::Field) => unsupported(format!("{name} as a value")),
         }
+    }
+
+    /// The index alone.
+    pub(super) fn index_of(&self, name: OpName) -> Result<usize> {
+        self.locate(name).map(|(index, _)| index)
     }
 
     /// The low `width` bits of an operand, with no modifier applied.
@@ -105,7 +118,7 @@ impl<'a> Alu<'_, '_, 'a> {
         let bit = if self.row.form.encoding == Encoding::Scalar {
             self.implicit(Implicit::Scc)?
         } else {
-            let mask = match self.row.position(Name::MaskIn) {
+            let mask = match self.row.position(OpName::MaskIn) {
                 Some(index) => self.raw(index, self.gpu.wave)?,
                 None => self.implicit(Implicit::Vcc)?,
             };

@@ -6,15 +6,17 @@ use mirtv_ir::target::Bank;
 use mirtv_ir::{Inst, Operand, Reg, RegOperand};
 use smallvec::SmallVec;
 
-use super::cpus::Feature::SdwaSdst;
-use super::cpus::{Gpu, since};
-use super::forms::Encoding;
 use super::immediates::is_inline;
-use super::instruction::{Data, Implicit, Instruction, Place, Ty};
+use crate::isa::amdgpu::cpus::Feature::SdwaSdst;
+use crate::isa::amdgpu::cpus::{Gpu, since};
+use crate::isa::amdgpu::encoding::forms::Encoding;
+use crate::isa::amdgpu::encoding::operands::{Data, Implicit, Place, Ty};
+use crate::isa::amdgpu::instruction::Instruction;
+use crate::isa::physical::physical_name;
 use crate::machine::{Side, Step};
 use crate::{OrUnsupported, Result, unsupported};
 
-pub(super) fn check(gpu: Gpu, row: &Instruction, step: &mut Step) -> Result<()> {
+pub(crate) fn check(gpu: Gpu, row: &Instruction, step: &mut Step) -> Result<()> {
     let inst = step.inst;
     for (&data, def) in row.results.iter().zip(&inst.defs) {
         place(gpu, step, def, data, "its result")?;
@@ -71,11 +73,11 @@ fn place(gpu: Gpu, step: &mut Step, reg: &RegOperand, data: Data, what: impl Dis
 /// A type may be narrower than the register that holds it.
 fn register_bits(step: &Step, reg: &RegOperand) -> Result<u32> {
     let bits = step.width_of(reg)?.or_unsupported("a register of unknown width")?;
-    match reg.vreg().filter(|_| step.type_of(reg).is_some()).map(|vreg| step.class_width(vreg)) {
-        None => Ok(bits),
-        Some(None) => Ok(bits.next_multiple_of(32)),
-        Some(Some(of_class)) if of_class >= bits => Ok(of_class),
-        Some(Some(_)) => unsupported("a type that is wider than its register class"),
+    let Some(typed) = reg.vreg().filter(|_| step.type_of(reg).is_some()) else { return Ok(bits) };
+    match step.class_width(typed) {
+        None => Ok(bits.next_multiple_of(32)),
+        Some(of_class) if of_class >= bits => Ok(of_class),
+        Some(_) => unsupported("a type that is wider than its register class"),
     }
 }
 
@@ -92,7 +94,7 @@ fn vector_file(step: &Step, reg: &RegOperand, wanted: Data) -> Place {
 
 /// Sgprs and the literal reach the vector unit over one bus, which carries one value, or from gfx10 on two.
 fn check_constant_bus(gpu: Gpu, row: &Instruction, inst: &Inst, sgprs: &[&RegOperand]) -> Result<()> {
-    let is_null = |reg: &RegOperand| matches!(&reg.reg, Reg::Physical(name) if name == "sgpr_null");
+    let is_null = |reg: &RegOperand| physical_name(reg) == Some("sgpr_null");
     let is_literal = |data: Data, operand: &Operand| operand.imm().is_some_and(|value| !is_inline(gpu, data, value));
     let explicit = sgprs.iter().filter(|reg| !is_null(reg)).count();
     let has_literal = row.data(inst).any(|(_, data, operand)| is_literal(data, operand));

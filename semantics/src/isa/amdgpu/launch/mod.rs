@@ -3,8 +3,12 @@
 //!
 //! `machineFunctionInfo` says which register holds each. The ranges follow `AMDGPUSubtarget::getMaxWorkitemID`.
 
+pub(super) mod variables;
+mod yaml;
+
 use mirtv_ir::{Function, Globals, Name, Signature, Target};
 
+use self::yaml::{register_name, value_of};
 use super::cpus::Feature::Gfx1250;
 use super::cpus::{Cpus, Gpu, since};
 use crate::machine::Step;
@@ -44,7 +48,7 @@ pub(super) struct Launch {
 
 /// Bits of a register.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Place<'t> {
+struct RegisterBits<'t> {
     register: &'t str,
     mask: Option<u32>,
 }
@@ -58,12 +62,7 @@ impl Launch {
         };
         let signature = globals.signature(&source.name);
         let attribute = |key| signature.and_then(|it| it.attribute(key));
-        let stated = attribute("amdgpu-flat-work-group-size").and_then(|sizes| {
-            let (least, most) = sizes.split_once(',')?;
-            let (least, most) = (least.trim().parse::<u32>().ok()?, most.trim().parse().ok()?);
-            (1 <= least && least <= most && most <= MOST_ITEMS).then_some(most)
-        });
-        let most_items = stated.unwrap_or(MOST_ITEMS);
+        let most_items = attribute("amdgpu-flat-work-group-size").and_then(largest_group).unwrap_or(MOST_ITEMS);
         let required = signature.and_then(Signature::required_group);
         let mut launch = Launch {
             infos: [source, target].map(info),
@@ -90,14 +89,15 @@ impl Launch {
         let asks_for = |intrinsic| source.insts().any(|inst| inst.intrinsic() == Some(intrinsic));
         let mut zeros = Vec::new();
         for dimension in (0..3).filter(|&dimension| asks_for(ITEM_INTRINSICS[dimension])) {
-            if let Ok(Place { register, mask }) = self.place(ITEM_KEYS[dimension]) {
+            if let Ok(RegisterBits { register, mask }) = self.place(ITEM_KEYS[dimension]) {
                 let (mask, last) = (mask.unwrap_or(u32::MAX), self.last_items[dimension]);
-                let above = u32::MAX.checked_shl(mask.trailing_zeros() + u32::BITS - last.leading_zeros()).unwrap_or(0);
+                let needed_bits = u32::BITS - last.leading_zeros();
+                let above = u32::MAX.checked_shl(mask.trailing_zeros() + needed_bits).unwrap_or(0);
                 zeros.push((register.into(), mask & above));
             }
         }
-        if let (true, Ok(Place { register, .. })) =
-            (asks_for("llvm.amdgcn.kernarg.segment.ptr"), self.place(ARGUMENTS_KEY))
+        if asks_for("llvm.amdgcn.kernarg.segment.ptr")
+            && let Ok(RegisterBits { register, .. }) = self.place(ARGUMENTS_KEY)
         {
             zeros.extend(register.split('_').next().map(|low| (low.into(), (1 << ARGUMENTS_LOW_ZEROS) - 1)));
         }
@@ -146,11 +146,15 @@ impl Launch {
         }
     }
 
-    fn place(&self, key: &str) -> Result<Place<'_>> {
+    /// Where the argument of a key of `argumentInfo` lies, on which the source and the target must agree.
+    fn place(&self, key: &str) -> Result<RegisterBits<'_>> {
         let read = |info| {
             let entry = value_of(info, key)?;
-            let mask = value_of(entry, "mask").map(|mask| mask.parse().ok().filter(|&mask| mask != 0).ok_or(()));
-            Some(Place { register: register_name(value_of(entry, "reg")?), mask: mask.transpose().ok()? })
+            let mask = match value_of(entry, "mask") {
+                Some(text) => Some(text.parse().ok().filter(|&mask| mask != 0)?),
+                None => None,
+            };
+            Some(RegisterBits { register: register_name(value_of(entry, "reg")?), mask })
         };
         match self.infos.each_ref().map(|info| read(info)) {
             [Some(ours), Some(theirs)] if ours != theirs => unsupported(format!("a {key} that has been moved")),
@@ -161,7 +165,7 @@ impl Launch {
         }
     }
 
-    fn read<'a>(step: &mut Step<'_, 'a>, Place { register, mask }: Place) -> Result<Word<'a>> {
+    fn read<'a>(step: &mut Step<'_, 'a>, RegisterBits { register, mask }: RegisterBits) -> Result<Word<'a>> {
         let word = step.argument_register(register)?;
         Ok(mask.map_or(word, |mask| (word & mask) >> mask.trailing_zeros()))
     }
@@ -191,7 +195,8 @@ impl Launch {
         }
         let own = [("ttmp9", None), ("ttmp7", Some(0xffff)), ("ttmp7", Some(0xffff_0000))];
         let (register, mask) = own[dimension];
-        let place = if gpu.is_among(since(12)) { Place { register, mask } } else { self.place(GROUP_KEYS[dimension])? };
+        let place =
+            if gpu.is_among(since(12)) { RegisterBits { register, mask } } else { self.place(GROUP_KEYS[dimension])? };
         let number = Launch::read(step, place)?;
         give_exactly(step, number)
     }
@@ -228,25 +233,9 @@ fn give_exactly<'a>(step: &mut Step<'_, 'a>, word: Word<'a>) -> Result<()> {
     if step.result_type(0)?.bits() == word.width() { step.result(word) } else { unsupported("these types") }
 }
 
-/// What follows `key:` in YAML: a mapping in braces, the lines below it that are indented further, or one word.
-fn value_of<'t>(text: &'t str, key: &str) -> Option<&'t str> {
-    let is_key = |&(at, _): &(usize, &str)| {
-        let line = text[..at].rsplit('\n').next().unwrap_or("");
-        !line.ends_with(char::is_alphanumeric) && !line.contains('#') && text[at + key.len()..].starts_with(':')
-    };
-    let (at, _) = text.match_indices(key).find(is_key)?;
-    let rest = text[at + key.len() + 1..].trim_start_matches(' ');
-    if let Some(mapping) = rest.strip_prefix('{') {
-        return mapping.split('}').next();
-    }
-    let Some(below) = rest.trim_start_matches('\r').strip_prefix('\n') else {
-        return rest.split([',', '}', '\n', ' ', '\r']).next();
-    };
-    let indent = at - text[..at].rfind('\n').map_or(0, |end| end + 1);
-    let inner = below.split_inclusive('\n').take_while(|line| line.len() - line.trim_start().len() > indent);
-    Some(&below[..inner.map(str::len).sum()])
-}
-
-fn register_name(written: &str) -> &str {
-    written.trim_matches(['\'', '"', '$'])
+/// The second of the sizes `least,most`, if both are valid.
+fn largest_group(sizes: &str) -> Option<u32> {
+    let (least, most) = sizes.split_once(',')?;
+    let (least, most) = (least.trim().parse::<u32>().ok()?, most.trim().parse().ok()?);
+    (1 <= least && least <= most && most <= MOST_ITEMS).then_some(most)
 }

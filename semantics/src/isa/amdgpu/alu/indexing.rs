@@ -2,17 +2,17 @@
 
 use mirtv_ir::{Operand, RegFlags, RegOperand};
 
-use super::alu::Alu;
-use super::instruction::{Implicit, Name};
+use super::Alu;
+use crate::isa::amdgpu::encoding::operands::{Implicit, OpName};
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
 // LLVM's internal numbers for the sub-registers of a first element. Those of later elements change between releases.
-pub(super) const SUB0: i64 = 3;
-pub(super) const SUB0_SUB1: i64 = 4;
+pub(crate) const SUB0: i64 = 3;
+pub(crate) const SUB0_SUB1: i64 = 4;
 
 /// `MOVRELS`: the source is a part of an implicit tuple, and `$m0` counts from there.
-pub(super) fn read_relative(alu: &mut Alu) -> Result<()> {
-    let (position, ty) = alu.locate(Name::Src(0))?;
+pub(crate) fn read_relative(alu: &mut Alu) -> Result<()> {
+    let (position, ty) = alu.locate(OpName::Src(0))?;
     let base = alu.step.operand(position)?.reg().or_unsupported("a base that is no register")?;
     let sub = base.sub.as_ref().or_unsupported("a base that is no sub-register")?;
     let first = alu.step.sub_register(sub)?.low / 32;
@@ -26,14 +26,14 @@ pub(super) fn read_relative(alu: &mut Alu) -> Result<()> {
 }
 
 /// `INDIRECT_REG_WRITE_MOVREL`: a tuple and an element, with the index in `$m0`.
-pub(super) fn write_relative(alu: &mut Alu) -> Result<()> {
+pub(crate) fn write_relative(alu: &mut Alu) -> Result<()> {
     let [tuple, element] = alu.sources()?;
     let index = m0(alu)?;
     write(alu, tuple, element, index)
 }
 
 /// `INDIRECT_REG_READ_GPR_IDX`: a tuple and an index.
-pub(super) fn read_indexed(alu: &mut Alu) -> Result<()> {
+pub(crate) fn read_indexed(alu: &mut Alu) -> Result<()> {
     let [tuple, index] = alu.sources()?;
     check_offset(alu, 32)?;
     ignore_m0(alu)?;
@@ -42,7 +42,7 @@ pub(super) fn read_indexed(alu: &mut Alu) -> Result<()> {
 }
 
 /// `INDIRECT_REG_WRITE_GPR_IDX`: a tuple, an element and an index.
-pub(super) fn write_indexed(alu: &mut Alu) -> Result<()> {
+pub(crate) fn write_indexed(alu: &mut Alu) -> Result<()> {
     let [tuple, element, index] = alu.sources()?;
     ignore_m0(alu)?;
     let index = alu.step.plain(index);
@@ -59,7 +59,7 @@ fn write<'a>(alu: &mut Alu<'_, '_, 'a>, tuple: Value<'a>, new: Value<'a>, index:
     check_offset(alu, new.width())?;
     // The write is in place. Only for virtual registers does LLVM still copy the tuple there.
     let result = &alu.step.inst.defs[0];
-    let source = alu.step.reg(alu.locate(Name::Src(0))?.0)?;
+    let source = alu.step.reg(alu.index_of(OpName::Src(0))?)?;
     if result.vreg().is_none() && result.reg != source.reg {
         return unsupported("a result that is not in the tuple's registers");
     }
@@ -94,7 +94,7 @@ fn is_any_hit<'a>(elements: &[(Value<'a>, Word<'a>)]) -> Word<'a> {
 
 fn check_offset(alu: &mut Alu, element_bits: u32) -> Result<()> {
     let first = if element_bits == 64 { SUB0_SUB1 } else { SUB0 };
-    if alu.field(Name::Offset)? == first { Ok(()) } else { unsupported("a base other than the first register") }
+    if alu.field(OpName::Offset)? == first { Ok(()) } else { unsupported("a base other than the first register") }
 }
 
 fn m0<'a>(alu: &mut Alu<'_, '_, 'a>) -> Result<Word<'a>> {

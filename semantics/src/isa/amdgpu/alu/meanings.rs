@@ -2,15 +2,15 @@
 
 use mirtv_ir::{Operand, Pred, Reg, RegFlags, RegOperand};
 
-use super::alu::Alu;
-use super::arithmetic::{lshr, multiply_add, truth_table};
-use super::instruction::{Name, Ty};
-use super::kernel::{from_lane, into_lane, lanes_below};
+use super::Alu;
+use crate::isa::amdgpu::arithmetic::{lshr, multiply_add, truth_table};
+use crate::isa::amdgpu::cross_lane::{from_lane, into_lane, lanes_below};
+use crate::isa::amdgpu::encoding::operands::{OpName, Ty};
 use crate::isa::operations::UNSIGNED;
 use crate::{OrUnsupported, Result, Value, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sum {
+pub(crate) enum Sum {
     Add,
     Sub,
     /// The second source less the first.
@@ -31,26 +31,26 @@ impl Sum {
 const LARGEST_SHIFT_BEFORE_ADD: u64 = 4;
 
 impl<'a> Alu<'_, '_, 'a> {
-    pub(super) fn copy(&mut self) -> Result<()> {
+    pub(crate) fn copy(&mut self) -> Result<()> {
         self.step.keeps_origin = true;
         let [value] = self.sources()?;
         self.result(value)
     }
 
-    pub(super) fn copy_float(&mut self) -> Result<()> {
+    pub(crate) fn copy_float(&mut self) -> Result<()> {
         let value = self.float_source(0)?;
         self.result(value)
     }
 
     /// The bits above the low `bits` are not read, so they may be undef or poison.
-    pub(super) fn extend_sign(&mut self, bits: u32) -> Result<()> {
+    pub(crate) fn extend_sign(&mut self, bits: u32) -> Result<()> {
         let [value] = self.sources()?;
         let low = self.step.plain(value.slice(0, bits));
         self.result(low.sext(32))
     }
 
     /// In a packed instruction, `operation` is that of one half.
-    pub(super) fn compute<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
+    pub(crate) fn compute<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
         if self.row.form.half == Ty::Packed {
             return self.packed(operation);
         }
@@ -59,13 +59,13 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// One that LLVM may use to add an offset to the address of a slot.
-    pub(super) fn displace<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
+    pub(crate) fn displace<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
         self.step.keeps_origin = true;
         self.compute(operation)
     }
 
     /// An operation that also gives `$scc` or a carry.
-    pub(super) fn flagged<const N: usize>(
+    pub(crate) fn flagged<const N: usize>(
         &mut self,
         operation: impl Fn([Word<'a>; N]) -> (Word<'a>, Word<'a>),
     ) -> Result<()> {
@@ -74,31 +74,31 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// An operation that sets `$scc` if its result is not zero.
-    pub(super) fn tested<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
+    pub(crate) fn tested<const N: usize>(&mut self, operation: impl Fn([Word<'a>; N]) -> Word<'a>) -> Result<()> {
         let result = operation(self.words()?);
         self.results(result, result.any())
     }
 
-    pub(super) fn compare(&mut self, pred: Pred) -> Result<()> {
+    pub(crate) fn compare(&mut self, pred: Pred) -> Result<()> {
         let [a, b] = self.words()?;
         self.flag_result(a.compare(pred, b))
     }
 
     /// Whether the bit that the second source numbers is as `wanted`.
-    pub(super) fn test_bit(&mut self, wanted: bool) -> Result<()> {
+    pub(crate) fn test_bit(&mut self, wanted: bool) -> Result<()> {
         let [x, number] = self.words()?;
         let bit = lshr(x, number).bit(0);
         self.flag_result(if wanted { bit } else { !bit })
     }
 
     /// Logic, in which an undef bit stays in its place.
-    pub(super) fn logic<const N: usize>(&mut self, operation: impl Fn([Value<'a>; N]) -> Value<'a>) -> Result<()> {
+    pub(crate) fn logic<const N: usize>(&mut self, operation: impl Fn([Value<'a>; N]) -> Value<'a>) -> Result<()> {
         let values = self.sources()?.map(|value| self.step.unpoisoned(value));
         self.result(operation(values))
     }
 
     /// Logic on whole masks is logic on each lane's bit, so that bit is kept beside the result.
-    pub(super) fn scalar_logic<const N: usize>(
+    pub(crate) fn scalar_logic<const N: usize>(
         &mut self,
         operation: impl Fn([Value<'a>; N]) -> Value<'a>,
     ) -> Result<()> {
@@ -134,7 +134,7 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// A sum that wraps, or with `clamp` saturates.
-    pub(super) fn sum(&mut self, sum: Sum, signed: bool) -> Result<()> {
+    pub(crate) fn sum(&mut self, sum: Sum, signed: bool) -> Result<()> {
         let clamps = self.clamps()?;
         self.displace(|words| {
             let [a, b] = sum.order(words);
@@ -147,7 +147,7 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// A sum, and whether it overflowed.
-    pub(super) fn sum_with_overflow(&mut self, sum: Sum, signed: bool) -> Result<()> {
+    pub(crate) fn sum_with_overflow(&mut self, sum: Sum, signed: bool) -> Result<()> {
         let [a, b] = sum.order(self.words()?);
         self.step.keeps_origin = true;
         let (wrapped, overflow) = a.add_or_sub(b, None, sum.subtracts(), signed);
@@ -159,13 +159,15 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// A sum that takes a carry and gives one.
-    pub(super) fn sum_with_carry(&mut self, sum: Sum) -> Result<()> {
+    pub(crate) fn sum_with_carry(&mut self, sum: Sum) -> Result<()> {
         let [a, b] = sum.order(self.words()?);
         let carry_in = self.flag()?;
         let (mut result, carry) = a.add_or_sub(b, Some(carry_in), sum.subtracts(), UNSIGNED);
+        // The high half of one wide sum gives the terms that generic code has for it.
         if let Some([low_a, low_b]) = self.step.below_carry(carry_in, sum.subtracts()).filter(|_| self.ends_sum()) {
             let [a, b] = [[low_a, a], [low_b, b]].map(Word::concat);
-            result = if sum.subtracts() { a - b } else { a + b }.slice(low_a.width(), result.width());
+            let whole = if sum.subtracts() { a - b } else { a + b };
+            result = whole.slice(low_a.width(), result.width());
         }
         self.results(result, carry)
     }
@@ -176,7 +178,7 @@ impl<'a> Alu<'_, '_, 'a> {
     }
 
     /// `$scc` says whether the exact result overflows.
-    pub(super) fn scaled_sum(&mut self, shift: u32) -> Result<()> {
+    pub(crate) fn scaled_sum(&mut self, shift: u32) -> Result<()> {
         self.step.keeps_origin = true;
         self.flagged(|[a, b]| {
             let exact = (a.zext(64) << shift) + b.zext(64);
@@ -184,74 +186,75 @@ impl<'a> Alu<'_, '_, 'a> {
         })
     }
 
-    pub(super) fn shift_and_add_64(&mut self) -> Result<()> {
+    pub(crate) fn shift_and_add_64(&mut self) -> Result<()> {
         let [a, count, b] = self.words()?;
         let largest = if fault!(AnyCountBeforeAdd) { 7 } else { LARGEST_SHIFT_BEFORE_ADD };
         self.step.poison_if(!count.below(largest + 1));
         self.result((a << count.zext(3).zext(64)) + b)
     }
 
-    pub(super) fn multiply_add_64(&mut self, signed: bool) -> Result<()> {
+    pub(crate) fn multiply_add_64(&mut self, signed: bool) -> Result<()> {
         self.flagged(|[a, b, c]| multiply_add(a, b, c, signed))
     }
 
     /// LLVM expands this to a product of whole operands or of their low halves, so they must be extended from 32 bits.
-    pub(super) fn multiply_extended(&mut self, signed: bool) -> Result<()> {
+    pub(crate) fn multiply_extended(&mut self, signed: bool) -> Result<()> {
         let [a, b] = self.words()?;
         self.step.poison_if(!(a.fits(32, signed) & b.fits(32, signed)));
         self.result(a.zext(32).wide_mul(b.zext(32), signed))
     }
 
     /// The references disagree on `$scc` when the operands are equal.
-    pub(super) fn scalar_max(&mut self, signed: bool) -> Result<()> {
+    pub(crate) fn scalar_max(&mut self, signed: bool) -> Result<()> {
         let [a, b] = self.words()?;
         let tie = self.step.undef(1);
         self.results(a.max(b, signed), Value::select(a.eq(b), tie, b.less(a, signed).into()))
     }
 
-    pub(super) fn scalar_select(&mut self) -> Result<()> {
+    pub(crate) fn scalar_select(&mut self) -> Result<()> {
         let [if_set, if_clear] = self.sources()?;
         let chosen = Value::select(self.flag()?, if_set, if_clear);
         self.result(chosen)
     }
 
-    pub(super) fn vector_select(&mut self) -> Result<()> {
+    pub(crate) fn vector_select(&mut self) -> Result<()> {
         let (if_clear, if_set) = (self.float_source(0)?, self.float_source(1)?);
         let chosen = Value::select(self.flag()?, if_set, if_clear);
         self.result(chosen)
     }
 
     /// Joins the halves that begin at bit `of_first` of one source and at bit `of_second` of the other.
-    pub(super) fn pack(&mut self, of_first: u32, of_second: u32) -> Result<()> {
+    pub(crate) fn pack(&mut self, of_first: u32, of_second: u32) -> Result<()> {
         let [first, second] = self.sources()?;
         self.result(Value::concat(&[first.slice(of_first, 16), second.slice(of_second, 16)]))
     }
 
-    pub(super) fn pack_saturated(&mut self, signed: bool) -> Result<()> {
+    pub(crate) fn pack_saturated(&mut self, signed: bool) -> Result<()> {
         self.compute(|words: [Word; 2]| Word::concat(words.map(|word| word.saturate(16, signed))))
     }
 
     /// `V_MBCNT`, for the 32 lanes from `first` up.
-    pub(super) fn count_lanes_below(&mut self, first: u32) -> Result<()> {
+    pub(crate) fn count_lanes_below(&mut self, first: u32) -> Result<()> {
         let [mask, base] = self.words()?;
         let count = lanes_below(self.gpu, self.step, mask, first);
         self.result(count + base)
     }
 
-    pub(super) fn read_lane(&mut self) -> Result<()> {
-        let (lane, (index, _)) = (self.source(1)?, self.locate(Name::Src(0))?);
+    pub(crate) fn read_lane(&mut self) -> Result<()> {
+        let lane = self.source(1)?;
+        let index = self.index_of(OpName::Src(0))?;
         let read = from_lane(self.gpu, self.step, index, lane)?;
         self.result(read)
     }
 
-    pub(super) fn write_lane(&mut self) -> Result<()> {
+    pub(crate) fn write_lane(&mut self) -> Result<()> {
         let operands = self.sources()?;
         let written = into_lane(self.gpu, self.step, operands);
         self.result(written)
     }
 
-    pub(super) fn bit_op3(&mut self) -> Result<()> {
-        let table = u8::try_from(self.field(Name::BitOp3)?).ok().or_unsupported("this truth table")?;
+    pub(crate) fn bit_op3(&mut self) -> Result<()> {
+        let table = u8::try_from(self.field(OpName::BitOp3)?).ok().or_unsupported("this truth table")?;
         self.compute(|words| truth_table(table, words))
     }
 }
