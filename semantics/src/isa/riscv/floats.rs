@@ -36,11 +36,11 @@ const FUSED: [(&str, Rounded<3>); 4] = [
 pub(super) fn add(table: &mut Table, xlen: u32) {
     for (format, letter, computes, moves) in FORMATS {
         table.needing(&[computes], |table| {
-            for (name, it) in ARITHMETIC {
-                rounded(table, format!("{name}_{letter}"), format, it);
+            for (name, operation) in ARITHMETIC {
+                rounded(table, format!("{name}_{letter}"), format, operation);
             }
-            for (name, it) in FUSED {
-                rounded(table, format!("{name}_{letter}"), format, it);
+            for (name, operation) in FUSED {
+                rounded(table, format!("{name}_{letter}"), format, operation);
             }
             rounded(table, format!("FSQRT_{letter}"), format, |fpu, step, [x]| fpu.sqrt(step, x));
             exact(table, general(xlen), format, letter);

@@ -8,7 +8,7 @@
 //! | `integer/moves.rs` | `MOV`, `MOVSX`, `LEA`, `CDQ` |
 //! | `integer/arithmetic.rs` | `ADD`, `CMP`, `AND`, `NEG` |
 //! | `integer/products.rs` | `IMUL`, `MULX`, `DIV` |
-//! | `integer/bits.rs` | `SHL`, `BT`, `POPCNT`, and those of BMI |
+//! | `integer/bits.rs`, `shifts.rs` | `BT`, `POPCNT`, and those of BMI; `SHL`, `ROR`, `SHLD` |
 //! | `integer/conditions.rs` | `JCC`, `SETCC`, `CMOV`, indirect jumps and calls, traps |
 //! | `integer/atomics.rs` | `XCHG`, `LOCK_ADD`, `MFENCE` |
 //! | `floats/scalar.rs`, `low_lane.rs`, `packed.rs` | `ADDSSrr`, `ADDSSrr_Int` and `ADDPSrr`, which share `operations.rs` |

@@ -2,7 +2,7 @@
 
 use crate::isa::aarch64::classes::{SIGNS, SIZES, Size, W, X};
 use crate::isa::cpu::{Kind, Table, any_of, range};
-use crate::isa::operations::{Binary, Unary, cls, clz, cpop, ctz, reverse_within, ror, sll, sra, srl};
+use crate::isa::operations::{Binary, UNSIGNED, Unary, cls, clz, cpop, ctz, reverse_within, ror, sll, sra, srl};
 use crate::{Prim, Value, Word, unsupported};
 
 /// The flags of each 16 bits of an address in the large code model, the lowest first.
@@ -134,7 +134,7 @@ fn field(source: Value<'_>, rotation: u32, top: u32) -> (Value<'_>, u32) {
 
 fn products(table: &mut Table, size: Size) {
     for (name, subtract) in [("MADD", false), ("MSUB", true)] {
-        let mut rows = vec![(format!("{name}{size}rrr"), size.class, false)];
+        let mut rows = vec![(format!("{name}{size}rrr"), size.class, UNSIGNED)];
         if size.bits == 64 {
             rows.extend(SIGNS.map(|(sign, signed)| (format!("{sign}{name}Lrrr"), W, signed)));
         }

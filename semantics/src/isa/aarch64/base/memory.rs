@@ -176,7 +176,8 @@ impl Addressing {
                     index.resize(64, x.imm()? != 0) << (x.count()? * bytes.ilog2())
                 }
                 Addressing::Signed { unit, update, .. } => {
-                    x.imm_word(64)? * if update == Writeback::After { 0 } else { unit }
+                    let scale = if update == Writeback::After { 0 } else { unit };
+                    x.imm_word(64)? * scale
                 }
             };
             // Any mark makes the access undefined, so it does not matter which bits of the sum have one.

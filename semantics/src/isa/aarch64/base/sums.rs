@@ -37,9 +37,8 @@ pub(super) fn add(table: &mut Table) {
         for sets_flags in [false, true] {
             let mut forms =
                 vec![SecondOperand::Register, SecondOperand::Shifted { rotates: false }, SecondOperand::Immediate];
-            forms.extend(
-                [32, 64].into_iter().filter(|&bits| bits <= size.bits).map(|bits| SecondOperand::Extended { bits }),
-            );
+            let widths = [32, 64].into_iter().filter(|&bits| bits <= size.bits);
+            forms.extend(widths.map(|bits| SecondOperand::Extended { bits }));
             for subtract in [false, true] {
                 forms.iter().for_each(|&second| sum(table, size, second, subtract, sets_flags));
                 sum_with_carry(table, size, subtract, sets_flags);
@@ -56,8 +55,8 @@ fn sum(table: &mut Table, size: Size, second: SecondOperand, subtract: bool, set
     let mut operands = [vec![Kind::from(if takes_sp { size.or_sp } else { size.class })], second.kinds(size)].concat();
     if name == "ADDXri" {
         operands[0] = operands[0].clone().or(Kind::Slot);
-        operands[1] =
-            [PLACE_IN_PAGE, THREAD_HIGH, THREAD_LOW].map(Kind::Symbol).into_iter().fold(operands[1].clone(), Kind::or);
+        let symbols = [PLACE_IN_PAGE, THREAD_HIGH, THREAD_LOW].map(Kind::Symbol);
+        operands[1] = symbols.into_iter().fold(operands[1].clone(), Kind::or);
     }
     table.row(name, [result], operands).sets(sets_flags.then_some(NZCV)).means(move |x| {
         // The frame's layout replaces both the immediate and its shift.
@@ -84,12 +83,14 @@ fn sum_with_carry(table: &mut Table, size: Size, subtract: bool, sets_flags: boo
     table.row(name, [size.class], [size.class; 2]).uses([NZCV]).sets(sets_flags.then_some(NZCV)).means(move |x| {
         let ([a, b], carry) = (x.words()?, Flags::read(x)?.carry);
         let carry = Some(if subtract { !carry } else { carry });
-        x.give(a.add_or_sub(b, carry, subtract, UNSIGNED).0)?;
+        let (result, _) = a.add_or_sub(b, carry, subtract, UNSIGNED);
+        x.give(result)?;
         if sets_flags { Flags::with_carry(a, b, carry, subtract).set(x) } else { Ok(()) }
     });
 }
 
 fn logic(table: &mut Table, size: Size) {
+    // Each with whether it has a form with an immediate.
     const ROWS: [(&str, Binary, bool); 8] = [
         ("AND", |a, b| a & b, true),
         ("ANDS", |a, b| a & b, true),

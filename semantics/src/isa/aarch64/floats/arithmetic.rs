@@ -190,9 +190,13 @@ fn by_element(table: &mut Table, format: FloatFormat, lanes: Lanes) {
 /// All lanes into one, by a tree whose leaves are neighbours.
 fn reductions(table: &mut Table, format: FloatFormat) {
     let bits = format.bits();
-    let two = EXTREMES.into_iter().chain([("FADD", ADD)]).map(|(name, it)| (format!("{name}Pv2i{bits}p"), 2, it));
+    let two = EXTREMES
+        .into_iter()
+        .chain([("FADD", ADD)])
+        .map(|(name, operation)| (format!("{name}Pv2i{bits}p"), 2, operation));
     let more = Lanes::of(&[16, 32]).filter(|lanes| lanes.bits == bits && lanes.count > 2);
-    let more = more.flat_map(|lanes| EXTREMES.map(|(name, it)| (format!("{name}V{lanes}v"), lanes.count, it)));
+    let more =
+        more.flat_map(|lanes| EXTREMES.map(|(name, operation)| (format!("{name}V{lanes}v"), lanes.count, operation)));
     for (name, count, operation) in two.chain(more) {
         table.row(name, [float(bits)], [float((count * bits).max(64))]).makes_floats(format).means(move |x| {
             let mut rest = x.value()?.slice(0, count * bits);

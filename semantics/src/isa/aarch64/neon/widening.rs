@@ -8,12 +8,23 @@ use crate::isa::cpu::{Class, Kind, Operands, Table, range};
 use crate::isa::operations::{Binary, SIGNED, Ternary, UNSIGNED, pairs, shift_right};
 use crate::{Result, Value, Word};
 
-/// On lanes that are extended already.
-const LONG: [(&str, Binary); 4] =
-    [("ADDL", |a, b| a + b), ("SUBL", |a, b| a - b), ("MULL", |a, b| a * b), ("ABDL", |a, b| (a - b).abs())];
+/// What is made of two lanes that are extended already.
+#[derive(Clone, Copy)]
+enum Combine {
+    Alone(Binary),
+    /// A wide lane of the first operand comes before them.
+    WithSum(Ternary),
+}
 
-const ACCUMULATING: [(&str, Ternary); 3] =
-    [("MLAL", |sum, a, b| sum + a * b), ("MLSL", |sum, a, b| sum - a * b), ("ABAL", |sum, a, b| sum + (a - b).abs())];
+const LONG: [(&str, Combine); 7] = [
+    ("ADDL", Combine::Alone(|a, b| a + b)),
+    ("SUBL", Combine::Alone(|a, b| a - b)),
+    ("MULL", Combine::Alone(|a, b| a * b)),
+    ("ABDL", Combine::Alone(|a, b| (a - b).abs())),
+    ("MLAL", Combine::WithSum(|sum, a, b| sum + a * b)),
+    ("MLSL", Combine::WithSum(|sum, a, b| sum - a * b)),
+    ("ABAL", Combine::WithSum(|sum, a, b| sum + (a - b).abs())),
+];
 
 pub(super) fn add(table: &mut Table) {
     for lanes in Lanes::of(UP_TO_32) {
@@ -37,47 +48,37 @@ fn half<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Value<'a>> {
 }
 
 fn long(table: &mut Table, lanes: Lanes, sign: char, signed: bool) {
+    const INDEXED: bool = true;
     let (class, wide) = (lanes.class(), Lanes::filling(128, 2 * lanes.bits));
-    // `combine` takes a wide lane, which is 0 unless the instruction `accumulates`, and two narrow ones.
-    let mut row = |name: String, operands: Vec<Kind>, accumulates: bool, combine: Box<Combine>| {
-        let is_indexed = name.ends_with("_indexed");
+    // Two narrow lanes are extended and combined. An `_indexed` form takes the second from one lane of a register.
+    let mut row = |name: &str, is_indexed: bool, combine: Combine| {
+        let accumulates = matches!(combine, Combine::WithSum(_));
+        let first: &[Class] = if accumulates { &[Q, class] } else { &[class] };
+        let (name, operands) = if is_indexed {
+            (format!("{sign}{name}{lanes}_indexed"), indexed_operands(first, lanes.bits))
+        } else {
+            (format!("{sign}{name}{lanes}_{wide}"), first.iter().copied().chain([class]).map(Kind::from).collect())
+        };
         table.row(name, [Q], operands).means(move |x| {
             let sum = if accumulates { x.value()? } else { x.number(128, 0).into() };
             let a = half(x)?;
             let b = if is_indexed { lane_everywhere(x, Lanes::filling(64, lanes.bits))? } else { half(x)? };
             let result = x.lanes(wide.count, [sum, a, b], |_, [sum, a, b]| {
-                combine(sum, a.resize(wide.bits, signed), b.resize(wide.bits, signed))
+                let [a, b] = [a, b].map(|lane| lane.resize(wide.bits, signed));
+                match combine {
+                    Combine::Alone(operation) => operation(a, b),
+                    Combine::WithSum(operation) => operation(sum, a, b),
+                }
             });
             x.give(result)
         });
     };
-    let registers = |classes: &[Class]| Vec::from_iter(classes.iter().map(|&class| Kind::from(class)));
-    for (name, operation) in LONG {
-        row(
-            format!("{sign}{name}{lanes}_{wide}"),
-            registers(&[class; 2]),
-            false,
-            Box::new(move |_, a, b| operation(a, b)),
-        );
+    for (name, combine) in LONG {
+        row(name, !INDEXED, combine);
     }
-    for (name, operation) in ACCUMULATING {
-        row(format!("{sign}{name}{lanes}_{wide}"), registers(&[Q, class, class]), true, Box::new(operation));
-    }
-    if lanes.bits > 8 {
-        row(
-            format!("{sign}MULL{lanes}_indexed"),
-            indexed_operands(&[class], lanes.bits),
-            false,
-            Box::new(|_, a, b| a * b),
-        );
-        let [multiply_add, multiply_subtract, _] = ACCUMULATING;
-        for (name, operation) in [multiply_add, multiply_subtract] {
-            row(
-                format!("{sign}{name}{lanes}_indexed"),
-                indexed_operands(&[Q, class], lanes.bits),
-                true,
-                Box::new(operation),
-            );
+    for (name, combine) in LONG {
+        if lanes.bits > 8 && matches!(name, "MULL" | "MLAL" | "MLSL") {
+            row(name, INDEXED, combine);
         }
     }
     for (name, subtract) in [("ADDW", false), ("SUBW", true)] {
@@ -96,8 +97,6 @@ fn long(table: &mut Table, lanes: Lanes, sign: char, signed: bool) {
         x.give(result)
     });
 }
-
-type Combine = dyn for<'w> Fn(Word<'w>, Word<'w>, Word<'w>) -> Word<'w> + Send + Sync;
 
 fn sums_of_lanes(table: &mut Table, lanes: Lanes, sign: char, signed: bool) {
     let (class, wide) = (lanes.class(), Lanes::filling(lanes.whole(), 2 * lanes.bits));

@@ -6,6 +6,7 @@ mod bits;
 mod conditions;
 mod moves;
 mod products;
+mod shifts;
 
 use super::places::Mode;
 use crate::isa::cpu::Table;
