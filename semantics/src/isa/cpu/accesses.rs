@@ -4,6 +4,7 @@ use mirtv_ir::Type;
 
 use super::Operands;
 use crate::generic::Order;
+use crate::isa::operations::require_alignment;
 use crate::machine::calls::{AtomicClaims, Change};
 use crate::machine::memory::Pointer;
 use crate::machine::{Direction, Step};
@@ -15,7 +16,9 @@ impl<'m, 'a> Operands<'_, 'm, 'a> {
         &mut self,
         read: impl FnOnce(&mut Operands<'_, 'm, 'a>) -> Result<Value<'a>>,
     ) -> Result<Pointer<'a>> {
-        let (row, features, register, mut next) = (self.row, self.features, self.peek().vreg(), self.next);
+        let register = self.peek().vreg();
+        // The step is lent out meanwhile, so `read` gets operands of its own, which start and end where these do.
+        let (row, features, mut next) = (self.row, self.features, self.next);
         let pointer = self.step.pointer(0, |step| {
             let mut operands = Operands::new(step, row, features);
             operands.next = next;
@@ -65,20 +68,14 @@ impl<'m, 'a> Operands<'_, 'm, 'a> {
         if !order.includes(&stated) && self.features.has("ztso") {
             return unsupported("an access that relies on the orderings of Ztso");
         }
-        self.require_alignment(pointer, bytes);
+        require_alignment(self.step, pointer, bytes);
         let claims = AtomicClaims { order, ty: Type::scalar(8 * bytes) };
         self.step.atomic(pointer, claims, |step, old| Ok(change(step, old)))
     }
 
-    pub(crate) fn require_alignment(&mut self, pointer: Pointer<'a>, bytes: u32) {
-        if bytes > 1 {
-            self.step.ub_if(pointer.raw.zext(bytes.ilog2()).any());
-        }
-    }
-
     /// The whole meaning of a hint to fetch memory, which never faults.
     pub(crate) fn prefetch(&mut self) -> Result<()> {
-        (0..self.row.operands.len()).try_for_each(|_| self.skip().map(drop))?;
+        self.skip_many(self.row.operands.len())?;
         self.ignore_memory_operand()
     }
 
