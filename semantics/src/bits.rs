@@ -44,6 +44,11 @@ impl Bits {
         }
     }
 
+    /// The first byte is the lowest. There must be one.
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Bits {
+        Bits::from_big(8 * bytes.len() as u32, BigUint::from_bytes_le(bytes))
+    }
+
     pub fn ones(width: u32) -> Bits {
         if width <= 128 { Bits::new(width, u128::MAX) } else { Bits { width, digits: Digits::Big(big_mask(width)) } }
     }

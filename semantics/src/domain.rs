@@ -2,7 +2,7 @@
 
 use mirtv_ir::{FloatFormat, Name, Type};
 
-use crate::{Bits, FloatPrim};
+use crate::{Bits, Prim};
 
 /// A store of bit-vectors, each named by a number. Meanings reach it through [`Word`](crate::Word).
 pub trait Domain {
@@ -43,52 +43,6 @@ pub struct Offset {
     /// `None` for a constant.
     pub base: Option<u32>,
     pub offset: u128,
-}
-
-/// The operations of SMT-LIB's bit-vectors, and those on floats. A truth value is one bit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Prim {
-    Not,
-    And,
-    Or,
-    Xor,
-    Add,
-    Sub,
-    Mul,
-    UDiv,
-    URem,
-    SDiv,
-    SRem,
-    Shl,
-    LShr,
-    AShr,
-    Eq,
-    Ult,
-    Slt,
-    /// Condition, value if set, value if clear.
-    Ite,
-    Extract {
-        low: u32,
-        width: u32,
-    },
-    /// Any number of parts, the lowest first.
-    Concat,
-    /// One bit, so many times.
-    Repeat(u32),
-    Float(FloatPrim),
-}
-
-impl Prim {
-    /// The result's width, given those of the arguments.
-    pub fn width(self, args: impl Iterator<Item = u32>) -> u32 {
-        match self {
-            Prim::Eq | Prim::Ult | Prim::Slt => 1,
-            Prim::Extract { width, .. } | Prim::Repeat(width) => width,
-            Prim::Concat => args.sum(),
-            Prim::Float(prim) => prim.width(),
-            _ => args.last().unwrap_or(0),
-        }
-    }
 }
 
 /// A value that the function does not compute. A key names the place in the execution where it arises, and is the same
@@ -198,13 +152,4 @@ impl Cut {
 pub enum Lane {
     This,
     Other,
-}
-
-/// Derives a key from two others.
-pub(crate) fn mix(a: u64, b: u64) -> u64 {
-    // The finalizer of SplitMix64.
-    let x = a.rotate_left(23).wrapping_add(b).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(a);
-    let x = (x ^ x >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    x ^ x >> 31
 }

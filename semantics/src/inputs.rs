@@ -7,7 +7,6 @@ use mirtv_ir::{Name, Target};
 use num_bigint::BigInt;
 
 use crate::domain::{CALL_BITS, Epoch, Lane, Region, UnitName};
-use crate::float::{DENORMAL_MODE, MACHINE, ROUNDING_MODE};
 use crate::{Bits, Prim, Symbol};
 
 /// Registers, memory and the rest of what a function reads. What is not set is zero.
@@ -43,6 +42,15 @@ pub const LANES: &str = "lanes";
 /// Which reading of the references holds for the end of a buffer.
 pub(crate) const RANGE_CHECK: &str = "range-check";
 
+/// The input that says which of the machines that LLVM allows the interpreter is.
+pub const MACHINE: &str = "float-machine";
+/// The input that holds the direction of rounding, where that is not fixed: to nearest, up, down or towards zero.
+pub(crate) const ROUNDING_MODE: &str = "rounding-mode";
+/// The input for a dynamic denormal mode. Bits 0 and 1 flush inputs and outputs, and bits 2 and 3 drop their signs.
+/// The next four do the same for singles, where those have a mode of their own.
+pub(crate) const DENORMAL_MODE: &str = "denormal-mode";
+
+/// The inputs that are neither registers, memory nor addresses of objects.
 const ENVIRONMENT: &[&str] = &[
     SECOND_LANE,
     LANES,

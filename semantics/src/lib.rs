@@ -42,14 +42,17 @@ mod generic;
 mod inputs;
 mod interpreter;
 mod isa;
+mod key;
 mod machine;
 #[doc(hidden)]
 pub mod observe;
 #[cfg(feature = "planted")]
 #[doc(hidden)]
 pub mod planted;
+mod prim;
 mod refinement;
 mod setting;
+mod side;
 mod value;
 mod word;
 
@@ -62,17 +65,19 @@ pub use isa::knows_cpu;
 #[doc(hidden)]
 pub use {
     bits::Bits,
-    domain::{Cut, Domain, Offset, Prim, Symbol, Variable},
-    float::{FloatOp, FloatPrim, Inexact, MACHINE, NanMaker, Question, Rounding, as_formula, on_magnitudes},
-    inputs::{LANES, LAST_CALL},
+    domain::{Cut, Domain, Offset, Symbol, Variable},
+    float::{as_formula, on_magnitudes},
+    inputs::{LANES, LAST_CALL, MACHINE},
     interpreter::{Concrete, Unset},
     isa::rows,
     machine::{
-        Arrival, Cell, Config, Doubt, FloatChoices, Loans, Loops, Outcome, PhiBits, PhiPart, PhiShape, Relation, Seals,
-        Side, Spot, Walk, execute,
+        Arrival, Config, Doubt, FloatChoices, Loans, Loops, Outcome, PhiBits, PhiPart, PhiShape, RESTS_ON_ACCURACY,
+        Relation, Seals, Spot, Walk, execute,
     },
-    refinement::{Obligation, Place, RESTS_ON_ACCURACY, Refinement, refinement, refinement_of_piece},
+    prim::{FloatOp, FloatPrim, Inexact, NanMaker, Prim, Question, Rounding},
+    refinement::{Cell, Obligation, Place, Refinement, refinement, refinement_of_piece},
     setting::{Cuts, Position, Setting},
+    side::Side,
     value::Value,
     word::Word,
 };

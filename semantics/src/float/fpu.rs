@@ -3,7 +3,8 @@
 use mirtv_ir::{DenormalMode, Denormals, FloatFormat, FloatPred};
 use smallvec::SmallVec;
 
-use super::{DENORMAL_MODE, Float, FloatOp, FloatPrim, Inexact, NanMaker, ROUNDING_MODE, Rounding};
+use super::{Float, FloatOp, FloatPrim, Inexact, NanMaker, Rounding};
+use crate::inputs::{DENORMAL_MODE, ROUNDING_MODE};
 use crate::machine::Step;
 use crate::{Side, Word};
 

@@ -7,32 +7,21 @@ mod extremes;
 mod formulas;
 mod fpu;
 mod grants;
-mod inexact;
 mod magnitudes;
 mod modes;
 mod nan;
-mod prim;
-mod soft;
 
 pub(crate) use extremes::{Extreme, Nans};
 pub use formulas::as_formula;
 pub(crate) use fpu::{Flushing, Fpu};
-pub use inexact::Inexact;
+pub(crate) use grants::Grants;
 pub use magnitudes::on_magnitudes;
 use mirtv_ir::{FloatFormat, FloatPred};
 pub(crate) use modes::{Hardware, Modes, is_constrained};
 pub(crate) use nan::MadeNans;
-pub use prim::{FloatOp, FloatPrim, NanMaker, Question, Rounding};
 
 use crate::Word;
-
-/// The input that says which of the machines that LLVM allows the interpreter is.
-pub const MACHINE: &str = "float-machine";
-/// The input that holds the direction of rounding, where that is not fixed: to nearest, up, down or towards zero.
-pub(crate) const ROUNDING_MODE: &str = "rounding-mode";
-/// The input for a dynamic denormal mode. Bits 0 and 1 flush inputs and outputs, and bits 2 and 3 drop their signs.
-/// The next four do the same for singles, where those have a mode of their own.
-pub(crate) const DENORMAL_MODE: &str = "denormal-mode";
+pub(crate) use crate::prim::{FloatOp, FloatPrim, Inexact, NanMaker, Question, Rounding};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Float<'a> {

@@ -2,7 +2,7 @@
 
 use mirtv_ir::{Flags, Op, Operand};
 
-use super::moves::single;
+use super::lanewise::single;
 use crate::machine::Step;
 use crate::value::either;
 use crate::{Prim, Result, Side, Value, Word, unsupported};

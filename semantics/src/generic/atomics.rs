@@ -3,7 +3,7 @@
 use mirtv_ir::{Op, Type};
 
 use super::Order;
-use super::memory::pointer;
+use super::pointers::pointer;
 use crate::machine::Step;
 use crate::machine::calls::{AtomicClaims, Change};
 use crate::{OrUnsupported, Result, Value, Word, unsupported};

@@ -70,7 +70,7 @@ fn assume_equal(step: &mut Step) -> Result<()> {
 
 /// So many bytes of constant memory, which a target may read from here on.
 fn dereferenceable(step: &mut Step) -> Result<()> {
-    let (pointer, bytes) = (super::memory::pointer(step, 0)?, step.imm(1)?);
+    let (pointer, bytes) = (super::pointers::pointer(step, 0)?, step.imm(1)?);
     step.grant_constant(pointer, u64::try_from(bytes).ok().or_unsupported("this size")?)
 }
 

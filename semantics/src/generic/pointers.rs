@@ -1,10 +1,11 @@
 //! Pointer arithmetic, casts, and the addresses of objects.
 
-use mirtv_ir::{Flags, Op};
+use mirtv_ir::{Flags, Op, Type};
 
-use super::moves::single;
-use crate::machine::{Side, Step};
-use crate::{Result, Value, Word, unsupported};
+use super::lanewise::single;
+use crate::machine::Step;
+use crate::machine::state::Pointer;
+use crate::{OrUnsupported, Result, Side, Value, Word, unsupported};
 
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
     let bits = step.result_bits();
@@ -70,4 +71,11 @@ fn mask(step: &mut Step) -> Result<()> {
         let (base, mask) = (step.unpoisoned(base), step.unpoisoned(mask).moved(|word: Word| word.zext(masked_bits)));
         Ok([base.insert(0, base.slice(0, masked_bits).and(mask))])
     })
+}
+
+/// Reads operand `index` as the pointer of an access.
+pub(super) fn pointer<'a>(step: &mut Step<'_, 'a>, index: usize) -> Result<Pointer<'a>> {
+    let ty = Some(step.arg_type(index)?).filter(|ty| ty.is_pointer());
+    let space = ty.and_then(Type::address_space).or_unsupported("an address that is no pointer")?;
+    Ok(Pointer { register: step.reg(index)?.vreg(), ..step.pointer(space, |step| step.arg(index))? })
 }

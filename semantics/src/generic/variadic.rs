@@ -1,8 +1,7 @@
 //! The lists of variadic arguments. What a list holds is each target's own, and `G_VAARG` is not modelled.
 
-use mirtv_ir::Type;
-
-use crate::machine::memory::Pointer;
+use super::pointers::pointer;
+use crate::machine::state::Pointer;
 use crate::machine::{Claims, Direction, Step};
 use crate::{OrUnsupported, Result, Word, unsupported};
 
@@ -28,9 +27,7 @@ pub(crate) fn list_bytes(step: &Step) -> Result<u32> {
 
 /// A list is aligned as a pointer is.
 fn list<'a>(step: &mut Step<'_, 'a>, index: usize) -> Result<Pointer<'a>> {
-    let ty = Some(step.arg_type(index)?).filter(|ty| ty.is_pointer());
-    let space = ty.and_then(Type::address_space).or_unsupported("an address that is no pointer")?;
-    let pointer = Pointer { register: step.reg(index)?.vreg(), ..step.pointer(space, |step| step.arg(index))? };
+    let pointer = pointer(step, index)?;
     step.ub_if(pointer.raw.zext((pointer.raw.width() / 8).max(2).ilog2()).any());
     Ok(pointer)
 }

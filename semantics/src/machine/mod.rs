@@ -7,63 +7,51 @@
 //! Where many lanes run each instruction, the state is that of one lane, on its own path. If a value that differs between
 //! lanes moves to a register that they share, the function is run again with a second lane beside the first, which has
 //! registers and private memory of its own and follows the same path. Only in [`wave`] do the two part.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `config`, `outcome` | What goes into a run, and what comes of it |
+//! | `state` | Registers, the log of memory and the trace of events, as data |
+//! | `site` | The keys of arbitrary values |
+//! | `step` | One instruction: operands, results, undef and poison |
+//! | `memory` | Pointers, loads, stores and stack slots |
+//! | `promises` | The inputs that the program rules out, such as objects that overlap |
+//! | `events`, `calls` | Sinks and returns; calls, the runtime library and atomics |
+//! | `control` | Blocks, phis, branches and jump tables |
+//! | `pieces` | Running from cut to cut, for proofs by induction |
+//! | `wave` | The other lanes of a GPU |
 
-mod access;
-mod aliasing;
-mod allocation;
-mod blocks;
 pub(crate) mod calls;
-mod comparisons;
-mod constants;
-mod consumed;
+mod config;
 mod control;
 pub(crate) mod events;
-mod freedom;
-mod high_bits;
-mod invariant;
-mod lanes;
-mod last_call;
-mod liveness;
-mod marks;
 pub(crate) mod memory;
-mod objects;
-mod operands;
 mod outcome;
 mod pieces;
 mod promises;
-mod refusal;
-pub(crate) mod registers;
-mod seals;
-mod slot;
-mod spans;
-mod spots;
+mod site;
+pub(crate) mod state;
 mod step;
-mod switches;
-mod touches;
 mod wave;
-mod windows;
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
-pub(crate) use access::{Claims, Direction};
-pub(crate) use comparisons::{Compared, Comparison};
-pub(crate) use consumed::is_ambient;
-use events::{Clock, Trace};
-pub use freedom::FloatChoices;
-pub(crate) use invariant::MISFIT;
-pub use invariant::{PhiBits, PhiPart, PhiShape, Relation};
+pub use config::{Config, FloatChoices, Loops};
+pub(crate) use memory::{Claims, Direction};
 use mirtv_ir::target::Bank;
-use mirtv_ir::{Function, Inst, Name, Reg, RegInfo, RegOperand, VReg};
-pub use outcome::{Doubt, Outcome};
-pub use pieces::{Arrival, Loans, Walk};
-use rustc_hash::{FxHashMap, FxHashSet};
-pub use seals::Seals;
-pub(crate) use slot::{Origin, Slot, Taint};
-pub use spots::{Cell, Spot};
-pub(crate) use step::Step;
+use mirtv_ir::{Function, Inst, Name, Reg, RegInfo, RegOperand};
+pub use outcome::{Arrival, Doubt, Outcome, RESTS_ON_ACCURACY};
+pub(crate) use pieces::MISFIT;
+pub use pieces::{Loans, PhiBits, PhiPart, PhiShape, Relation, Walk};
+use rustc_hash::FxHashMap;
+pub(crate) use state::Origin;
+use state::{Clock, Slot, misplaced};
+pub use state::{Seals, Spot};
+pub(crate) use step::{Compared, Comparison, Step};
+use wave::Lanes;
 
-use crate::{Bits, Domain, Result, Setting, Word};
+pub(crate) use crate::Side;
+use crate::{Bits, Domain, Result, Word};
 
 /// How many instructions of one execution may be run again for a fresh pick of undef.
 const REDRAWS: u32 = 2000;
@@ -82,104 +70,6 @@ pub fn execute<'a>(domain: &'a dyn Domain, function: &'a Function, config: &Conf
             return Ok(machine.out);
         }
         foresight = machine.learned();
-    }
-}
-
-/// How undef and poison are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    /// They are marks, and the checker picks the value of undef.
-    Source,
-    /// Each is an arbitrary value, fixed where it arises.
-    Target,
-    /// They are marks, and undef is an arbitrary value at each use.
-    StrictTarget,
-}
-
-#[derive(Clone, Copy)]
-pub enum Loops<'a> {
-    /// Take at most so many edges that close a cycle.
-    Unroll(u32),
-    /// Stop at the next cut. Only a [`Walk`] does so.
-    Cut,
-    /// Go through these blocks, by their places, and stop after the phis of the last unless it is an exit. An input that
-    /// takes another path, or on which a call does not return, counts as unfinished.
-    Along(&'a [usize]),
-}
-
-/// Sees each computed value, and may return bits with no choice in them that agree with it where it is defined.
-/// The second argument says whether the value rests on a choice, which such bits then settle for all of its uses.
-type Replace<'a> = dyn Fn(&crate::Value<'a>, bool) -> Option<Word<'a>> + 'a;
-
-#[derive(Clone)]
-pub struct Config<'a> {
-    pub side: Side,
-    pub setting: &'a Setting<'a>,
-    pub loops: Loops<'a>,
-    /// Whether two lanes are run as a wave runs them. The domain must know its values.
-    pub in_wave: bool,
-    /// For a target in a wave, whether its second lane may have undefined behaviour in the source that was not seen.
-    pub source_lost_lane: bool,
-    /// Keep each instruction's results.
-    pub trace: bool,
-    /// Whether a path ends once its behaviour is known to be undefined.
-    pub stops_when_undefined: bool,
-    /// Whether [`Outcome::impossible`] also holds where objects overlap or constants are written, which is costly.
-    pub heeds_promises: bool,
-    pub replace: Option<&'a Replace<'a>>,
-    /// Whether a target's poison is a mark that spreads. That covers each value that it may have, and leaves the target's
-    /// bits as the source's are.
-    pub marks_poison: bool,
-    pub seals: Seals,
-    /// Whether a source picks its undef before a shift by a variable, in place of shifting the marks. It then has fewer
-    /// behaviours, and a result that is easier to compare.
-    pub picks_before_shifts: bool,
-    pub float_choices: FloatChoices,
-    /// For a source, the products that its target is seen to fuse.
-    pub fused_by_target: Option<Rc<FxHashSet<[u32; 3]>>>,
-    /// For a target, the volatile accesses of its source. A load that it splits then reads what the source's did.
-    pub volatile_of_source: Rc<Trace<'a>>,
-}
-
-impl<'a> Config<'a> {
-    /// Unrolls loops for no trip.
-    pub fn new(side: Side, setting: &'a Setting<'a>) -> Self {
-        Config {
-            side,
-            setting,
-            loops: Loops::Unroll(0),
-            in_wave: false,
-            source_lost_lane: false,
-            trace: false,
-            stops_when_undefined: false,
-            heeds_promises: true,
-            replace: None,
-            marks_poison: false,
-            seals: Seals::None,
-            picks_before_shifts: false,
-            float_choices: FloatChoices::All,
-            fused_by_target: None,
-            volatile_of_source: Rc::default(),
-        }
-    }
-
-    /// The same for the target of `source`.
-    pub fn for_target(&self, side: Side, source: &Outcome<'a>) -> Self {
-        let (volatile_of_source, seals) = (source.events.only_volatile().into(), source.memory.seals_to_follow());
-        Config {
-            side,
-            replace: None,
-            volatile_of_source,
-            seals,
-            source_lost_lane: source.has_lost_lane,
-            ..self.clone()
-        }
-    }
-
-    /// The same for another run of `source`, which is to do as `target` does.
-    pub fn for_second_run(&self, source: &Outcome<'a>, target: &Outcome<'a>) -> Self {
-        let fused_by_target = (!target.fused.is_empty()).then(|| target.fused.clone().into());
-        Config { fused_by_target, seals: source.memory.seals_to_follow(), ..self.clone() }
     }
 }
 
@@ -204,7 +94,7 @@ pub(crate) struct Machine<'a> {
     /// The block in which the piece that is run has its cut.
     start_of_piece: usize,
     /// Only in a wave.
-    lanes: Option<wave::Lanes<'a>>,
+    lanes: Option<Lanes<'a>>,
     /// The addresses of the globals of address space 0 that have been named.
     globals: BTreeMap<Name, Word<'a>>,
     needs_second_lane: bool,
@@ -257,13 +147,13 @@ impl<'a> Machine<'a> {
             }
         }
         let mut out = Outcome::new(function, &config, truth, foresight.has_second_lane);
-        out.impossible = objects::misplaced(config.setting, truth)?;
+        out.impossible = misplaced(config.setting, truth)?;
         Ok(Machine {
             function,
             block: 0,
             start_of_piece: 0,
             block_guard: truth,
-            lanes: config.in_wave.then(wave::Lanes::new),
+            lanes: config.in_wave.then(Lanes::new),
             config,
             out,
             vregs: vec![None; function.regs.len()],
@@ -301,19 +191,8 @@ impl<'a> Machine<'a> {
         matches!(self.config.loops, Loops::Cut)
     }
 
-    /// A source whose slots keep their bytes has fewer behaviours, and is more like a target that has lost the markers.
-    fn ignores_lifetimes(&self) -> bool {
-        self.is_cut() && self.config.side == Side::Source && !self.config.setting.target_has_markers
-    }
-
     fn ub_if(&mut self, condition: Word<'a>) {
         self.out.ub = self.out.ub | self.guard & condition;
-    }
-
-    /// Sets a virtual register on the paths that reach here.
-    fn define(&mut self, vreg: VReg, new: Slot<'a>) {
-        let old = self.vregs[vreg.index()].filter(|_| !self.guard.is_known_ones() && !self.is_cut());
-        self.vregs[vreg.index()] = Some(old.map_or(new, |old| self.select(self.guard, new, old)));
     }
 
     /// `None` before bank selection.

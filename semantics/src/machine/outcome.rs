@@ -6,13 +6,10 @@ use mirtv_ir::target::Bank;
 use mirtv_ir::{BlockId, FloatFormat, Function, Name, VReg};
 use rustc_hash::FxHashSet;
 
-use super::constants::Constants;
-use super::events::{Halts, Trace};
-use super::memory::{Grant, Memory};
-use super::registers::{Named, RegisterFile};
-use super::{Arrival, Config, Loops, Side};
+use super::config::{Config, Loops};
+use super::state::{Constants, Grant, Halts, Memory, Named, RegisterFile, Trace};
 use crate::domain::Lane;
-use crate::{Bits, Inexact, Setting, Value, Word};
+use crate::{Bits, Cut, Inexact, Setting, Side, Value, Word};
 
 /// All that can be observed of an execution.
 pub struct Outcome<'a> {
@@ -64,8 +61,20 @@ pub struct Outcome<'a> {
     pub(super) read: Named,
     pub(super) results: Vec<Vec<Value<'a>>>,
     /// Each write to a physical register: the instruction's index, the name and the width. Kept only with the trace.
-    pub(super) register_writes: Vec<(usize, Name, u32)>,
+    pub(crate) register_writes: Vec<(usize, Name, u32)>,
 }
+
+/// Control getting to a cut.
+pub struct Arrival<'a> {
+    pub cut: Cut,
+    pub guard: Word<'a>,
+    /// What the phis there receive.
+    pub phis: Vec<Value<'a>>,
+    pub(crate) time: Word<'a>,
+}
+
+/// Why nothing can be said where the two sides compute with different uninterpreted functions.
+pub const RESTS_ON_ACCURACY: &str = "the lowering rests on the accuracy of an estimate or of a library function";
 
 /// Where `when` holds, the model demands more than LLVM may. A proof stands, and a counterexample there does not.
 #[derive(Clone, Copy)]
@@ -84,6 +93,11 @@ impl<'a> Doubt<'a> {
 
 impl<'a> Outcome<'a> {
     pub(super) fn new(function: &Function, config: &Config<'a>, truth: Word<'a>, has_second_lane: bool) -> Self {
+        let mut memory = Memory::default();
+        // The bytes of constants are a promise, like any other.
+        if config.heeds_promises {
+            memory.constants = Constants::of(config.setting, truth);
+        }
         Outcome {
             ub: !truth,
             impossible: !truth,
@@ -109,7 +123,7 @@ impl<'a> Outcome<'a> {
             registers: RegisterFile::new(config.setting, truth),
             observed: Named::default(),
             events: Trace::default(),
-            memory: Constants::over_memory(config, truth),
+            memory,
             has_second_lane,
             has_lost_lane: false,
             read: Named::default(),
@@ -172,5 +186,27 @@ impl<'a> Outcome<'a> {
         let lanes: &[Lane] = if self.has_second_lane { &[Lane::This, Lane::Other] } else { &[Lane::This] };
         let named = lanes.iter().flat_map(|&lane| self.read.iter().map(move |(name, width)| (name, *width, lane)));
         named.filter_map(|(name, width, lane)| input(name, width, lane)).collect()
+    }
+}
+
+/// What one run tells the next.
+impl<'a> Config<'a> {
+    /// This configuration for the target of `source`.
+    pub fn for_target(&self, side: Side, source: &Outcome<'a>) -> Self {
+        let (volatile_of_source, seals) = (source.events.only_volatile().into(), source.memory.seals_to_follow());
+        Config {
+            side,
+            replace: None,
+            volatile_of_source,
+            seals,
+            source_lost_lane: source.has_lost_lane,
+            ..self.clone()
+        }
+    }
+
+    /// This configuration for another run of `source`, which is to do as `target` does.
+    pub fn for_second_run(&self, source: &Outcome<'a>, target: &Outcome<'a>) -> Self {
+        let fused_by_target = (!target.fused.is_empty()).then(|| target.fused.clone().into());
+        Config { fused_by_target, seals: source.memory.seals_to_follow(), ..self.clone() }
     }
 }

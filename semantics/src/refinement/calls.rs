@@ -4,8 +4,7 @@
 use super::events::contains;
 use super::{Got, Pair, Place};
 use crate::domain::Region;
-use crate::machine::calls::{Argument, Atomic, Call, Callee, Writes};
-use crate::machine::events::{Event, Kind};
+use crate::machine::state::{Argument, Atomic, Call, Callee, Event, Kind, Writes};
 use crate::{Result, Spot, Value, Word};
 
 impl<'a> Pair<'_, 'a> {

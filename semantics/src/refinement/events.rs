@@ -6,12 +6,10 @@
 use mirtv_ir::Name;
 use mirtv_ir::target::{Layout, Piece};
 
-use super::footprint::{Range, covered};
+use super::coverage::{Range, covered};
 use super::{Got, Pair, Place};
 use crate::domain::Lane;
-use crate::machine::calls::{Call, Callee};
-use crate::machine::events::{Event, Kind, Return, Sink};
-use crate::machine::memory::Access;
+use crate::machine::state::{Access, Call, Callee, Event, Kind, Return, Sink};
 use crate::{Doubt, Outcome, Result, Value, Word};
 
 impl<'o, 'a> Pair<'o, 'a> {

@@ -3,7 +3,7 @@
 
 use super::Pair;
 use crate::domain::Region;
-use crate::machine::calls::{Argument, Call};
+use crate::machine::state::{Argument, Call};
 use crate::{Side, Word};
 
 impl<'a> Pair<'_, 'a> {

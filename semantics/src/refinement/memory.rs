@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Got, Pair, Place};
 use crate::domain::{Lane, Region};
 use crate::inputs::BLOCK_BYTE;
-use crate::machine::memory::{Block, Pointer, Reading};
+use crate::machine::state::{Block, Pointer, Reading};
 use crate::{Outcome, Result, Value, Word};
 
 impl<'a> Pair<'_, 'a> {

@@ -1,6 +1,8 @@
 //! What it takes for a target's outcome to refine a source's.
 
 mod calls;
+mod cells;
+mod coverage;
 mod events;
 mod footprint;
 mod frame;
@@ -11,16 +13,15 @@ mod registers;
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
 
+pub use cells::Cell;
 use mirtv_ir::Name;
 use rustc_hash::FxBuildHasher;
 
-use crate::domain::{Region, mix};
-use crate::machine::events::Kind;
+use crate::domain::Region;
+use crate::key::mix;
+use crate::machine::state::Kind;
 use crate::value::either;
-use crate::{Cuts, Doubt, Outcome, Relation, Result, Side, Spot, Value, Variable, Word};
-
-/// Why nothing can be said where the two sides compute with different uninterpreted functions.
-pub const RESTS_ON_ACCURACY: &str = "the lowering rests on the accuracy of an estimate or of a library function";
+use crate::{Cuts, Doubt, Outcome, RESTS_ON_ACCURACY, Relation, Result, Side, Spot, Value, Variable, Word};
 
 /// The target refines the source if, on every input, it is excused or no obligation is broken.
 pub struct Refinement<'a> {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Got, Pair, Place};
 use crate::domain::Lane;
-use crate::machine::events::Kind;
+use crate::machine::state::Kind;
 use crate::value::either;
 use crate::{Result, Value, Word};
 

@@ -2,36 +2,35 @@
 
 mod calls;
 mod cuts;
-mod exposure;
 mod extensions;
+mod float_modes;
 mod from_ir;
-mod lifetimes;
-mod local_block;
 mod objects;
 mod opaque;
-mod pairing;
-mod provenance;
 mod refusals;
 mod stack_pointer;
 mod switches;
+mod text;
 mod wave;
 
 use std::cell::RefCell;
 
-pub(crate) use calls::{Calls, external_name};
+pub(crate) use calls::Calls;
 pub use cuts::{Cuts, Position};
 use extensions::Extensions;
 use mirtv_ir::target::{Control, Description, Layout, Registers};
 use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Opcode, Operand, Target, global_name};
-pub(crate) use objects::{Local, Objects, Placement};
-pub(crate) use provenance::{Root, Roots};
+pub(crate) use objects::{Local, Objects, Placement, Root, Roots};
 use rustc_hash::FxHashMap;
+pub(crate) use text::is_ambient;
+use text::is_call;
+
 pub(crate) use switches::{Link, Switches};
 pub(crate) use wave::{Fate, Wave};
 
 use crate::float::Modes;
-use crate::isa::{self, Isa};
-use crate::{OrUnsupported, Result, Side};
+use crate::isa::Isa;
+use crate::{OrUnsupported, Result, Side, isa};
 
 pub struct Setting<'a> {
     pub(crate) target: Target,
@@ -106,7 +105,7 @@ impl<'a> Setting<'a> {
             thread_align: thread_align(globals, source),
             target_has_markers: target.insts().any(|inst| inst.opcode.name().starts_with("LIFETIME_")),
             target_spells_lists: !target.insts().any(|inst| inst.opcode.name() == "G_VASTART"),
-            has_calls: source.insts().chain(target.insts()).any(|inst| calls::is_call(description, inst)),
+            has_calls: source.insts().chain(target.insts()).any(|inst| is_call(description, inst)),
             changes_memory: source.insts().chain(target.insts()).any(|inst| may_change_memory(description, inst)),
             frees_stack: stack_pointer::may_be_passed(description, source, target),
             drops_loads: loads(target) < loads(source),
@@ -212,7 +211,7 @@ fn mixes_windows(description: &Description, source: &Function, target: &Function
 fn may_change_memory(description: &Description, inst: &Inst) -> bool {
     let name = inst.opcode.name();
     inst.memory.iter().any(|it| it.store || it.atomic.is_some())
-        || calls::is_call(description, inst)
+        || is_call(description, inst)
         || description.is_fence(name)
         || description.is_barrier(inst)
         || inst.memory.is_empty() && ["STORE", "WRITE", "ATOMIC"].iter().any(|word| name.contains(word))

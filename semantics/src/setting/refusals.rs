@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use mirtv_ir::target::Control;
 use mirtv_ir::{Function, Inst, MemOperand, Op, StackObject, Target};
 
-use super::local_block::{local_offset, reaches_across};
+use super::objects::{local_offset, reaches_across};
 use crate::{Result, unsupported};
 
 pub(super) fn check(machine: &Target, source: &Function, target: &Function) -> Result<()> {

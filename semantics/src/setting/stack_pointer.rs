@@ -3,6 +3,7 @@
 use mirtv_ir::target::{Control, Description};
 use mirtv_ir::{Function, Inst, Op, Reg, RegOperand};
 
+use super::text::is_call;
 use crate::{Result, unsupported};
 
 /// Whether either function may get at bytes below the stack pointer.
@@ -13,7 +14,7 @@ pub(super) fn may_be_passed(description: &Description, source: &Function, target
 
 /// A routine uses the stack, and is no event at which the stack pointer would be compared.
 pub(super) fn check(description: &Description, source: &Function, target: &Function) -> Result<()> {
-    let has_call = target.insts().any(|inst| super::calls::is_call(description, inst));
+    let has_call = target.insts().any(|inst| is_call(description, inst));
     if has_call && is_moved(description, target) && !is_moved(description, source) {
         return unsupported("a target with calls that sets the stack pointer, which the source does not");
     }

@@ -9,7 +9,7 @@ pub(crate) use conversions::from_integer;
 pub(crate) use flags::format_of;
 use mirtv_ir::{FloatFormat, Op, Operand};
 
-use super::moves::single;
+use super::lanewise::single;
 use crate::float::{Extreme, Float, Flushing, Fpu, Inexact, NanMaker, Nans, Question, Rounding, is_constrained};
 use crate::machine::Step;
 use crate::{Result, Side, Value, Word, unsupported};

@@ -7,7 +7,7 @@ mod library;
 mod placement;
 
 use library::{Kind, Meaning};
-use mirtv_ir::target::{Convention, Mask};
+use mirtv_ir::target::{Convention, Description, Mask};
 use mirtv_ir::{FloatFormat, Function, Inst, Op, Operand, Pred, Target, Type};
 pub(crate) use placement::{Passed, Place};
 
@@ -81,7 +81,7 @@ impl Routine {
 /// An instruction's own opcode, or that of the routine which it calls. This serves guesses only.
 pub(crate) fn opcode_of(machine: &Target, inst: &Inst) -> Option<Op> {
     inst.op().or_else(|| {
-        let name = crate::setting::external_name(machine.description(), inst.operands.first()?)?;
+        let name = external_name(machine.description(), inst.operands.first()?)?;
         if let Meaning::Opcode(op) = library::signature(machine, name)?.meaning { Some(op) } else { None }
     })
 }
@@ -103,4 +103,14 @@ impl Body {
     pub(crate) fn inst(&self) -> &Inst {
         &self.0.blocks[0].insts[0]
     }
+}
+
+/// The name in a callee such as `&memcpy`, which no IR need declare.
+pub(crate) fn external_name<'o>(description: &Description, callee: &'o Operand) -> Option<&'o str> {
+    let Operand::Other(text) = callee else { return None };
+    let bare = match text.strip_prefix("target-flags(") {
+        Some(rest) => rest.split_once(')').filter(|(flags, _)| description.callee_flags.contains(flags))?.1,
+        None => text,
+    };
+    bare.trim_start().strip_prefix('&')
 }

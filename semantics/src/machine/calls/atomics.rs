@@ -6,34 +6,12 @@
 
 use mirtv_ir::{MemOperand, Name, Type};
 
-use super::{Argument, Call, Callee, Form};
 use crate::domain::{Lane, Region};
 use crate::generic::Order;
-use crate::machine::access::is_misaligned;
-use crate::machine::events::Kind;
-use crate::machine::memory::Pointer;
-use crate::machine::{Claims, Origin, Step, Taint};
+use crate::machine::memory::{Claims, is_misaligned};
+use crate::machine::state::{Argument, Atomic, Call, Callee, Form, Kind, Origin, Pointer, Taint, Writes};
+use crate::machine::step::Step;
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
-
-/// What is compared of an atomic access or a fence, apart from values.
-pub(crate) struct Atomic {
-    pub order: Order,
-    /// `None` for a fence.
-    pub region: Option<Region>,
-    /// Whether its pointer may reach other memory than the region.
-    pub has_windows: bool,
-    pub bytes: u32,
-    pub reads: bool,
-    pub writes: Writes,
-}
-
-#[derive(PartialEq)]
-pub(crate) enum Writes {
-    Nothing,
-    Value,
-    /// What this opcode, whose arithmetic is not modelled, makes of an operand of this type.
-    ResultOf(Name, Type),
-}
 
 /// What an access does to its bytes.
 pub(crate) enum Change<'a> {

@@ -4,8 +4,10 @@ use mirtv_ir::target::{Control, Role};
 use mirtv_ir::{Inst, Reg, RegFlags, RegOperand};
 
 use crate::domain::Lane;
-use crate::machine::step::{Aside, Site};
-use crate::machine::{Machine, Slot, Step, Taint};
+use crate::machine::Machine;
+use crate::machine::site::{Aside, Site};
+use crate::machine::state::{Slot, Taint};
+use crate::machine::step::Step;
 use crate::{OrUnsupported, Result, unsupported};
 
 impl<'a> Machine<'a> {

@@ -7,15 +7,18 @@
 use mirtv_ir::target::{Layout, Mask, Piece};
 use mirtv_ir::{DenormalMode, Inst, Op, Pred, Reg, RegFlags, RegOperand};
 
-use super::{AtomicClaims, Change, Form, Operands};
+use super::Operands;
+use super::atomics::{AtomicClaims, Change};
 use crate::domain::Lane;
 use crate::generic::atomics::{exchanged, updated};
 use crate::generic::runtime::{AtomicWork, Body, Passed, Place, Routine, Work};
 use crate::generic::{BlockOperands, BlockOperation, Order, stated_result};
-use crate::machine::memory::Pointer;
-use crate::machine::step::{Aside, Site};
-use crate::machine::{Claims, Machine, Origin, Side, Slot, Step, Taint, Uses};
-use crate::{Bits, OrUnsupported, Result, Value, Word, unsupported};
+use crate::machine::memory::Claims;
+use crate::machine::site::{Aside, Site};
+use crate::machine::state::{Form, Origin, Pointer, Slot, Taint};
+use crate::machine::step::Step;
+use crate::machine::{Machine, Uses};
+use crate::{Bits, OrUnsupported, Result, Side, Value, Word, unsupported};
 
 /// What a routine leaves in the low bits of a unit.
 type Left<'a> = (&'static str, Slot<'a>);

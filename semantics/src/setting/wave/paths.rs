@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Wave;
 use super::code::{Code, Line};
-use crate::setting::calls::is_call;
+use crate::setting::text::is_call;
 
 impl Wave {
     /// Notes the instructions that read a physical register or private memory which only some lanes may have written.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::code::{Code, Line};
 use crate::isa::{LaneRole, Suspension};
-use crate::setting::calls::{call_that_takes, is_call};
+use crate::setting::text::{call_that_takes, is_call};
 
 pub(super) struct Region {
     /// The block at whose end the lanes part.

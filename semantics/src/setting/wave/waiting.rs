@@ -11,7 +11,7 @@ use super::code::{Code, Line};
 use super::regions::Region;
 use super::{Fate, Fates};
 use crate::isa::LaneRole;
-use crate::machine::is_ambient;
+use crate::setting::text::is_ambient;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Held {
