@@ -115,12 +115,29 @@ pub enum Region {
     Object(ObjectId),
 }
 
+impl Region {
+    /// Whether it is ordinary memory, which outlives the function and which a callee can reach.
+    pub(crate) fn is_shared(self) -> bool {
+        matches!(self, Region::Space(_))
+    }
+}
+
 /// A stack slot or a pool constant. One of the source and its partner in the target have the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ObjectId(pub(crate) usize);
 
 /// The width of a call's number. Those on one path are numbered from 1.
 pub(crate) const CALL_BITS: u32 = 32;
+
+/// The argument at which a [`Symbol`] gives what a call left at `place`: an address, or a byte of a register.
+pub(crate) fn call_argument(call: u32, place: u128) -> u128 {
+    place << CALL_BITS | u128::from(call)
+}
+
+/// The call and the place of a [`call_argument`].
+pub(crate) fn call_and_place(argument: u128) -> (u32, u128) {
+    (argument as u32, argument >> CALL_BITS)
+}
 
 /// A point from which memory is known only by what is stored afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

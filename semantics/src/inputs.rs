@@ -6,7 +6,7 @@ use mirtv_ir::target::{Layout, Registers};
 use mirtv_ir::{Name, Target};
 use num_bigint::BigInt;
 
-use crate::domain::{CALL_BITS, Epoch, Lane, Region, UnitName};
+use crate::domain::{Epoch, Lane, Region, UnitName, call_and_place, call_argument};
 use crate::{Bits, Prim, Symbol};
 
 /// Registers, memory and the rest of what a function reads. What is not set is zero.
@@ -142,7 +142,7 @@ impl Inputs {
         let values = if lane == Lane::This { bytes(value)? } else { vec![Bits::from_integer(8, &number(value)?)] };
         for (byte, offset) in values.into_iter().zip(0..) {
             let address = argument.wrapping_add(offset);
-            self.set_call(symbol, call.map_or(address, |call| address << CALL_BITS | u128::from(call)), byte);
+            self.set_call(symbol, call.map_or(address, |call| call_argument(call, address)), byte);
         }
         Ok(())
     }
@@ -153,7 +153,7 @@ impl Inputs {
         let ([piece], Some(bits)) = (&layout.pieces[..], layout.width()) else { return Err(unknown()) };
         let (unit, value) = (UnitName::new(&piece.unit).ok_or_else(unknown)?, Bits::from_integer(bits, value));
         for low in (0..bits).step_by(8) {
-            let argument = u128::from((piece.low() + low) / 8) << CALL_BITS | u128::from(call);
+            let argument = call_argument(call, ((piece.low() + low) / 8).into());
             self.set_call(Symbol::Returned(unit), argument, value.slice(low, 8));
         }
         Ok(())
@@ -270,10 +270,12 @@ impl Home {
                 Lane::Other => format!("{OTHER_LANE}p{space}[{argument:#x}]"),
             },
             Symbol::Memory { region: Region::Space(space), epoch: Epoch::Call, .. } => {
-                format!("call{}.p{space}[{:#x}]", argument as u32, argument >> CALL_BITS)
+                let (call, address) = call_and_place(argument);
+                format!("call{call}.p{space}[{address:#x}]")
             }
             Symbol::Returned(unit) => {
-                format!("call{}.${}[{:#x}]", argument as u32, unit.as_str(), argument >> CALL_BITS)
+                let (call, byte) = call_and_place(argument);
+                format!("call{call}.${}[{byte:#x}]", unit.as_str())
             }
             Symbol::Volatile => format!("volatile[{argument}]"),
             Symbol::OtherLane => format!("other-lane[{argument}]"),

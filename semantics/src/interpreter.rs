@@ -7,7 +7,7 @@ use mirtv_ir::{Function, Globals, Type};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use crate::domain::{CALL_BITS, Epoch};
+use crate::domain::{Epoch, call_and_place};
 use crate::{
     Bits, Config, Domain, FloatChoices, Inputs, Loops, Offset, Prim, Result, Setting, Side, Symbol, Unsupported,
     Variable, execute, refinement,
@@ -165,7 +165,7 @@ impl Domain for Concrete<'_> {
     fn call(&self, symbol: Symbol, argument: u32) -> u32 {
         let argument = self.low_bits(argument);
         let is_of_call = matches!(symbol, Symbol::Returned(_) | Symbol::Memory { epoch: Epoch::Call, .. });
-        let (call, address) = if is_of_call { (argument as u32, argument >> CALL_BITS) } else { (0, argument) };
+        let (call, address) = if is_of_call { call_and_place(argument) } else { (0, argument) };
         let set =
             self.inputs.call(symbol, argument).or_else(|| self.typed.and(self.read.borrow().call(symbol, argument)));
         let bits = set.unwrap_or_else(|| self.unset((symbol, call), symbol.width(), Some(address)));

@@ -38,10 +38,11 @@ pub(crate) enum Round {
     Fixed(Rounding),
 }
 
+/// Where a value is flushed. Each has a mode of its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Way {
-    In,
-    Out,
+enum Port {
+    Input,
+    Output,
 }
 
 impl Fpu {
@@ -170,7 +171,7 @@ impl Fpu {
 
     /// An operand, flushed if it is to be.
     pub(crate) fn operand<'a>(self, step: &mut Step<'_, 'a>, x: Float<'a>) -> Float<'a> {
-        flush(step, x, self.inputs, Way::In)
+        flush(step, x, self.inputs, Port::Input)
     }
 
     /// Flushes `number`. If that is a NaN, which must be a quiet one with no payload, makes one from `operands`.
@@ -181,7 +182,7 @@ impl Fpu {
         maker: NanMaker,
         operands: &[Float<'a>],
     ) -> Float<'a> {
-        let number = flush(step, number, self.outputs, Way::Out);
+        let number = flush(step, number, self.outputs, Port::Output);
         super::nan::made(step, number, maker, operands, self.quiets)
     }
 
@@ -211,17 +212,17 @@ impl Fpu {
     }
 }
 
-fn flush<'a>(step: &mut Step<'_, 'a>, x: Float<'a>, flushing: Flushing, way: Way) -> Float<'a> {
+fn flush<'a>(step: &mut Step<'_, 'a>, x: Float<'a>, flushing: Flushing, port: Port) -> Float<'a> {
     let (modes, yes) = (step.float_modes(), step.number(1, 1));
-    let of_way = |mode: DenormalMode| if way == Way::In { mode.input } else { mode.output };
-    let (actual, stated) = (of_way(modes.denormals(x.format)), of_way(modes.stated_denormals(x.format)));
+    let of_port = |mode: DenormalMode| if port == Port::Input { mode.input } else { mode.output };
+    let (actual, stated) = (of_port(modes.denormals(x.format)), of_port(modes.stated_denormals(x.format)));
     let flushed_as = |denormals| match denormals {
         Denormals::Ieee => x,
         Denormals::PreserveSign => x.flushed(yes, yes),
         Denormals::PositiveZero => x.flushed(yes, !yes),
         _ => {
             let mode = yes.input(DENORMAL_MODE, 8).slice(if modes.has_own_mode(x.format) { 4 } else { 0 }, 4);
-            let bit = u32::from(way == Way::Out);
+            let bit = u32::from(port == Port::Output);
             x.flushed(mode.bit(bit), if modes.may_drop_signs() { !mode.bit(bit + 2) } else { yes })
         }
     };

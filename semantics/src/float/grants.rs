@@ -7,7 +7,7 @@
 use mirtv_ir::{Flags, Function, Inst, Op};
 use rustc_hash::FxHashMap;
 
-pub(crate) struct Grants {
+pub(crate) struct GrantedFlags {
     /// All the flags that the source has, and the target.
     pub of_source: Flags,
     pub of_target: Flags,
@@ -17,9 +17,9 @@ pub(crate) struct Grants {
     pub may_reorder: bool,
 }
 
-impl Grants {
+impl GrantedFlags {
     /// Every instruction of the source has the flags `of_all`.
-    pub(crate) fn new(source: &Function, target: &Function, of_all: Flags) -> Grants {
+    pub(crate) fn new(source: &Function, target: &Function, of_all: Flags) -> GrantedFlags {
         let flagged =
             |inst: &&Inst| inst.flags.intersects(Flags::FAST_MATH) && (inst.op().is_some() || inst.opcode.is_generic());
         let flags = |function: &Function| function.insts().filter(flagged).map(|inst| inst.flags).collect::<Flags>();
@@ -35,7 +35,7 @@ impl Grants {
             });
         }
         let reordered = |function| lanes(function, |inst| matches!(inst.op(), Some(Op::ReduceFAdd | Op::ReduceFMul)));
-        Grants {
+        GrantedFlags {
             of_source: flags(source) | of_all,
             of_target: flags(target),
             spread,

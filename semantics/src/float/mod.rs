@@ -14,7 +14,7 @@ mod nan;
 pub(crate) use extremes::{Extreme, Nans};
 pub use formulas::as_formula;
 pub(crate) use fpu::{Flushing, Fpu};
-pub(crate) use grants::Grants;
+pub(crate) use grants::GrantedFlags;
 pub use magnitudes::on_magnitudes;
 use mirtv_ir::{FloatFormat, FloatPred};
 pub(crate) use modes::{Hardware, Modes, is_constrained};

@@ -3,7 +3,7 @@
 use mirtv_ir::{DenormalMode, Denormals, Flags, FloatFormat, FloatOptions, HardwareMode, Op};
 
 use super::MadeNans;
-use super::grants::Grants;
+use super::grants::GrantedFlags;
 
 pub(crate) struct Modes {
     pub options: FloatOptions,
@@ -15,7 +15,7 @@ pub(crate) struct Modes {
     pub target_heeds_signalling: Option<bool>,
     /// A guess at whether what stands for `frexp` in the target gives the exponent 0 for what is not finite.
     pub target_zeroes_exponents: bool,
-    pub grants: Grants,
+    pub grants: GrantedFlags,
     /// Generic code may yet be folded, or become a call. So this is known only of a target that has none on floats.
     pub made_nans: MadeNans,
     /// Whether the source has machine code that `nsz` stands on. That has no effect, but LLVM's folds heed it.

@@ -2,6 +2,7 @@
 
 use mirtv_ir::{Flags, Op};
 
+use super::lanewise::bits_to_count;
 use crate::machine::Step;
 use crate::{Result, Value, Word, unsupported};
 
@@ -74,7 +75,7 @@ fn with_fixed_sign<'a>(step: &mut Step<'_, 'a>, value: Value<'a>) -> Value<'a> {
 /// A shift amount at the value's width. One of `bits` or more poisons the result, so only its low bits matter.
 fn in_range<'a>(step: &mut Step<'_, 'a>, amount: Word<'a>, bits: u32) -> Word<'a> {
     step.poison_if(!amount.below(bits.into()));
-    amount.zext(bits.next_power_of_two().ilog2().max(1)).zext(bits)
+    amount.zext(bits_to_count(bits)).zext(bits)
 }
 
 fn shift<'a>(step: &mut Step<'_, 'a>, op: Op, x: Value<'a>, amount: Value<'a>) -> Value<'a> {
@@ -112,7 +113,7 @@ fn field<'a>(step: &mut Step<'_, 'a>, x: Word<'a>, low: Word<'a>, width: Word<'a
     step.poison_if(
         width.is(0) | !low.below(bits.into()) | !width.below(u64::from(bits) + 1) | !end.below(u64::from(bits) + 1),
     );
-    let amount = |word: Word<'a>| word.zext(bits.next_power_of_two().ilog2().max(1)).zext(bits);
+    let amount = |word: Word<'a>| word.zext(bits_to_count(bits)).zext(bits);
     let room = |used: Word<'a>| amount(end.like(bits.into()) - used);
     let (at_top, spare) = (x << room(end), room(width.zext(needed)));
     if signed { at_top.ashr(spare) } else { at_top >> spare }

@@ -92,3 +92,8 @@ impl<'a> Step<'_, 'a> {
         self.result_type(0).map_or(1, Type::element_bits)
     }
 }
+
+/// How many bits tell the numbers below `count` apart.
+pub(super) fn bits_to_count(count: u32) -> u32 {
+    count.next_power_of_two().ilog2().max(1)
+}

@@ -2,7 +2,7 @@
 
 use mirtv_ir::{Flags, Op, Operand};
 
-use super::lanewise::single;
+use super::lanewise::{bits_to_count, single};
 use crate::machine::Step;
 use crate::value::either;
 use crate::{Bits, Result, Value, Word, unsupported};
@@ -105,7 +105,7 @@ fn index<'a>(step: &mut Step<'_, 'a>, operand: usize, lanes: usize) -> Result<Wo
     let index = step.arg(operand)?;
     let index = step.plain(index);
     step.poison_if(!index.below(lanes as u64));
-    Ok(index.zext(lanes.next_power_of_two().ilog2().max(1)))
+    Ok(index.zext(bits_to_count(lanes as u32)))
 }
 
 fn extract_element<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {

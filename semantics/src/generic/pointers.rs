@@ -52,7 +52,7 @@ fn add(step: &mut Step) -> Result<()> {
     step.keeps_origin = true;
     step.compute(|step, [base, offset]| {
         let offset = offset.sext(index_bits);
-        let (sum, carry) = base.zext(index_bits).add_or_sub(offset, None, false, false);
+        let (sum, carry) = base.zext(index_bits).overflowing_add(offset);
         step.promise(Flags::NUW, || carry);
         step.promise(Flags::NUSW | Flags::INBOUNDS, || carry ^ offset.sign());
         if step.flag(Flags::INBOUNDS) && step.side() == Side::Source && sum.width() == base.width() {

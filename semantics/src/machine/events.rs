@@ -59,7 +59,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn sink(&mut self, inst: &'a Inst, site: Site) -> Result<()> {
-        let mut step = Step::new(self, inst, site, Lane::This, 0);
+        let mut step = Step::in_this_lane(self, inst, site);
         step.imm(0)?;
         (inst.explicit().len()..inst.operands.len()).try_for_each(|index| step.sink(index))?;
         if fault!(SinkDefinesNothing) { Ok(()) } else { step.finish() }
@@ -77,7 +77,7 @@ impl<'a> Machine<'a> {
     pub(super) fn leave(&mut self, inst: &'a Inst, site: Site, exit: Exit, operands: &[ReturnOperand]) -> Result<()> {
         let setting = self.config.setting;
         let mut event = self.plain_return(exit)?;
-        let mut step = Step::new(self, inst, site, Lane::This, 0);
+        let mut step = Step::in_this_lane(self, inst, site);
         let mut first_result = inst.explicit().len();
         for (index, operand) in operands.iter().enumerate() {
             let is_no_register =
@@ -103,7 +103,7 @@ impl<'a> Machine<'a> {
             let Reg::Physical(name) = &def.reg else { return unsupported("a result") };
             event.definitions.push(name);
         }
-        step.consumed.check(step.function(), inst, event.definitions.len(), setting.description)?;
+        step.check_consumed(event.definitions.len())?;
         // An opaque register that is returned but never written keeps its value, as any other does.
         for (name, layout) in &event.results {
             layout.width().into_iter().for_each(|width| self.out.observed.add(name, width));
@@ -127,7 +127,7 @@ impl<'a> Step<'_, 'a> {
     fn sink(&mut self, index: usize) -> Result<()> {
         let Some(reg) = self.live_operand(index) else { return Ok(()) };
         let site = self.site.aside(Aside::Operand, index);
-        let mut step = Step::new(self.machine, self.inst, site, Lane::This, 0);
+        let mut step = Step::in_this_lane(self.machine, self.inst, site);
         let mut value = step.read(reg, None)?;
         if step.side() == Side::StrictTarget {
             value = Value { bits: step.pick(value), undef: None, ..value };

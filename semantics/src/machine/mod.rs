@@ -121,6 +121,12 @@ struct Uses<'a> {
     class: Option<(Bank, Option<u32>)>,
 }
 
+impl<'a> Uses<'a> {
+    fn only_definition(&self) -> Option<&'a Inst> {
+        self.definition.filter(|_| self.writes == 1).map(|definition| definition.inst)
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Definition<'a> {
     inst: &'a Inst,
@@ -202,8 +208,7 @@ impl<'a> Machine<'a> {
             Reg::Physical(name) => Some(setting.layout(name).ok()?.pieces[0].bank),
             Reg::Virtual(vreg) => {
                 let uses = &self.uses[vreg.index()];
-                let definition = uses.definition.filter(|_| uses.writes == 1).map(|definition| definition.inst);
-                Some(setting.isa.bank(uses.class?, self.function.reg(*vreg).ty, definition))
+                Some(setting.isa.bank(uses.class?, self.function.reg(*vreg).ty, uses.only_definition()))
             }
         }
     }

@@ -7,7 +7,7 @@ use mirtv_ir::{BlockId, FloatFormat, Function, Name, VReg};
 use rustc_hash::FxHashSet;
 
 use super::config::{Config, Loops};
-use super::state::{Constants, Grant, Halts, Memory, Named, RegisterFile, Trace};
+use super::state::{Constants, Grant, Halts, Memory, NamedRegisters, RegisterFile, Trace};
 use crate::domain::Lane;
 use crate::{Bits, Cut, Inexact, Setting, Side, Value, Word};
 
@@ -51,14 +51,14 @@ pub struct Outcome<'a> {
     pub(crate) setting: &'a Setting<'a>,
     pub(crate) registers: RegisterFile<'a>,
     /// The physical registers that are written or returned.
-    pub(crate) observed: Named,
+    pub(crate) observed: NamedRegisters,
     pub(crate) events: Trace<'a>,
     pub(crate) memory: Memory<'a>,
     pub(super) has_second_lane: bool,
     /// Whether a run as a wave has not followed its second lane to the end.
     pub has_lost_lane: bool,
     /// The physical registers that are read. Kept only with the trace, as is each instruction's last results.
-    pub(super) read: Named,
+    pub(super) read: NamedRegisters,
     pub(super) results: Vec<Vec<Value<'a>>>,
     /// Each write to a physical register: the instruction's index, the name and the width. Kept only with the trace.
     pub(crate) register_writes: Vec<(usize, Name, u32)>,
@@ -121,12 +121,12 @@ impl<'a> Outcome<'a> {
             is_piece: matches!(config.loops, Loops::Cut),
             setting: config.setting,
             registers: RegisterFile::new(config.setting, truth),
-            observed: Named::default(),
+            observed: NamedRegisters::default(),
             events: Trace::default(),
             memory,
             has_second_lane,
             has_lost_lane: false,
-            read: Named::default(),
+            read: NamedRegisters::default(),
             results: vec![Vec::new(); if config.trace { function.insts().count() } else { 0 }],
         }
     }

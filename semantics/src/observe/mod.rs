@@ -11,7 +11,7 @@ use mirtv_ir::Name;
 use mirtv_ir::target::Exit;
 
 use crate::Symbol;
-use crate::domain::{CALL_BITS, Epoch};
+use crate::domain::{Epoch, call_and_place};
 
 pub struct Observation {
     /// The register units that were written.
@@ -146,7 +146,8 @@ impl Symbol {
         match self {
             Symbol::Memory { region: Region::Space(_), epoch: Epoch::Entry, .. } => Some((argument, 0)),
             Symbol::Memory { region: Region::Space(_), epoch: Epoch::Call, .. } | Symbol::Returned(_) => {
-                Some((argument >> CALL_BITS, argument as u32))
+                let (call, place) = call_and_place(argument);
+                Some((place, call))
             }
             _ => None,
         }

@@ -2,7 +2,7 @@
 
 use mirtv_ir::target::{Layout, Piece, Rest, Role};
 
-use super::{Access, Bit, Call, Callee, Ending, Event, Grant, Observation, Part, Region, Return, Stored, Unit};
+use super::{Access, Bit, Call, Callee, Ending, Event, Grant, Observation, Part, Return, Stored, Unit};
 use crate::domain::Lane;
 use crate::machine::state;
 use crate::machine::state::{Block, Content, Kind, Pointer, Reading, RegisterFile, Stores};
@@ -64,7 +64,7 @@ impl<'a> Observer<'_, 'a> {
         let mut grants = Vec::new();
         for grant in &self.outcome.grants {
             if truth(grant.guard)? {
-                let (region, address) = (grant.pointer.region, number(grant.pointer.address)?);
+                let (region, address) = (grant.pointer.region, grant.pointer.address.known_number()?);
                 grants.push(Grant { region, address, bytes: grant.bytes, is_own: grant.stores != Stores::Never });
             }
         }
@@ -73,15 +73,14 @@ impl<'a> Observer<'_, 'a> {
 
     fn accesses(&self) -> Option<Vec<Access>> {
         let (memory, mut accesses) = (&self.outcome.memory, Vec::new());
-        let is_shared = |pointer: Pointer| matches!(pointer.region, Region::Space(_));
         for place in 0..memory.logged() {
-            for access in memory.accesses_in(place..place + 1).filter(|access| is_shared(access.pointer)) {
+            for access in memory.accesses_in(place..place + 1).filter(|access| access.pointer.region.is_shared()) {
                 if truth(access.guard)? {
                     accesses.push(self.access(access)?);
                 }
             }
-            for block in memory.blocks_in(place..place + 1).filter(|block| is_shared(block.pointer)) {
-                if truth(block.guard)? && number(block.length)? != 0 {
+            for block in memory.blocks_in(place..place + 1).filter(|block| block.pointer.region.is_shared()) {
+                if truth(block.guard)? && block.length.known_number()? != 0 {
                     accesses.push(self.block(block, place)?);
                 }
             }
@@ -150,7 +149,7 @@ impl<'a> Observer<'_, 'a> {
 
     /// `place` is that of the block in the log.
     fn block(&self, block: &Block<'a>, place: usize) -> Option<Access> {
-        let load = self.load(block.pointer, number(block.length)?.try_into().ok()?, block.era)?;
+        let load = self.load(block.pointer, block.length.known_number()?.try_into().ok()?, block.era)?;
         match block.stored {
             Some(Content::Undef) => Some(Access { forgets: true, ..load }),
             _ if load.bytes > LONGEST_BLOCK => None,
@@ -163,8 +162,9 @@ impl<'a> Observer<'_, 'a> {
     }
 
     fn load(&self, pointer: Pointer<'a>, bytes: u32, era: Word<'a>) -> Option<Access> {
-        let (region, address, address_bits) = (pointer.region, number(pointer.address)?, pointer.address.width());
-        let calls = number(era)? as usize;
+        let (region, address, address_bits) =
+            (pointer.region, pointer.address.known_number()?, pointer.address.width());
+        let calls = era.known_number()? as usize;
         Some(Access { region, address, address_bits, bytes, align: 1, stored: None, forgets: false, calls })
     }
 
@@ -196,10 +196,6 @@ impl<'a> Observer<'_, 'a> {
 
 fn truth(word: Word) -> Option<bool> {
     word.known().map(|bit| bit.is_ones())
-}
-
-fn number(word: Word) -> Option<u128> {
-    word.known()?.to_u128()
 }
 
 fn each_bit(word: Word) -> Vec<Option<bool>> {

@@ -46,7 +46,7 @@ impl<'a> Pair<'_, 'a> {
             if sees_memory && !pair.source.is_piece && !fault!(CallSeesNoMemory) {
                 let sides = [(pair.source, from), (pair.target, to)];
                 let since = sides.map(|(side, call)| side.memory.after_sure_call(call.logged)..call.logged);
-                pair.compare_memory(since, |region| matches!(region, Region::Space(_)), both)?;
+                pair.compare_memory(since, Region::is_shared, both)?;
             }
             Ok(true)
         })

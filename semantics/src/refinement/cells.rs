@@ -23,7 +23,7 @@ impl Outcome<'_> {
                 picked.filter_map(|bit| all.get(bit as usize).cloned()).collect()
             }
             Place::Memory { region, address } => {
-                let Some(start) = address.known().and_then(|address| address.to_u128()) else { return Vec::new() };
+                let Some(start) = address.known_number() else { return Vec::new() };
                 let cell =
                     |bit: u32| Cell::Memory { region: *region, address: start + u128::from(bit / 8), bit: bit % 8 };
                 picked.map(cell).collect()
@@ -40,8 +40,8 @@ impl Outcome<'_> {
                 Some((Spot { inst: *inst, operand: None }, Some(bit as u32)))
             }),
             Cell::Memory { region, address, .. } => {
-                let stores = self.memory.accesses(self.memory.logged()).filter(|access| {
-                    let start = access.pointer.address.known().and_then(|start| start.to_u128());
+                let stores = self.memory.all_accesses().filter(|access| {
+                    let start = access.pointer.address.known_number();
                     let covers = start.is_some_and(|start| address.wrapping_sub(start) < access.bytes.into());
                     access.stored.is_some()
                         && access.guard.is_known_ones()

@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::domain::{CALL_BITS, Region};
-use crate::machine::state::{Access, Block, Caching, Content, Pointer, Stores};
+use crate::machine::state::{Access, Block, Caching, Pointer, Stores};
 use crate::{Offset, Outcome, Result, Word};
 
 /// Bytes that are touched where `guard` holds.
 #[derive(Clone, Copy)]
-pub(super) struct Range<'a> {
+pub(super) struct ByteRange<'a> {
     pub pointer: Pointer<'a>,
     guard: Word<'a>,
     length: Length<'a>,
@@ -34,21 +34,21 @@ enum Length<'a> {
     Any(Word<'a>),
 }
 
-impl<'a> Range<'a> {
+impl<'a> ByteRange<'a> {
     pub(super) fn fixed(pointer: Pointer<'a>, guard: Word<'a>, bytes: u64) -> Self {
-        Range { pointer, guard, length: Length::Fixed(bytes), era: None }
+        ByteRange { pointer, guard, length: Length::Fixed(bytes), era: None }
     }
 
     pub(super) fn of(block: &Block<'a>) -> Self {
-        let known = block.length.known().and_then(|length| u64::try_from(length.to_u128()?).ok());
+        let known = block.length.known_number().and_then(|length| u64::try_from(length).ok());
         let length = known.map_or(Length::Any(block.length), Length::Fixed);
-        Range { pointer: block.pointer, guard: block.guard, length, era: Some(block.era) }
+        ByteRange { pointer: block.pointer, guard: block.guard, length, era: Some(block.era) }
     }
 }
 
 /// An access of the target, or a byte that stands for a block.
 #[derive(Clone, Copy)]
-pub(super) struct Touch<'a> {
+pub(super) struct TargetAccess<'a> {
     pub pointer: Pointer<'a>,
     pub bytes: u32,
     pub guard: Word<'a>,
@@ -57,19 +57,15 @@ pub(super) struct Touch<'a> {
     pub inst: Option<usize>,
 }
 
-pub(super) fn is_shared(pointer: Pointer) -> bool {
-    matches!(pointer.region, Region::Space(_))
-}
-
 /// Those that mark the life of a slot touch nothing.
 pub(super) fn blocks<'o, 'a>(side: &'o Outcome<'a>) -> impl Iterator<Item = &'o Block<'a>> {
-    let all = side.memory.blocks_in(0..side.memory.logged());
-    all.filter(|block| is_shared(block.pointer) && !matches!(block.stored, Some(Content::Undef)))
+    let all = side.memory.all_blocks();
+    all.filter(|block| block.pointer.region.is_shared() && !block.is_marker())
 }
 
 /// Ranges, with an index that settles most accesses without a look at each range.
 pub(super) struct Allowed<'a> {
-    pub ranges: Vec<Range<'a>>,
+    pub ranges: Vec<ByteRange<'a>>,
     /// For a byte in an era, the guards of ranges that hold it.
     guards: FxHashMap<(Region, Offset, Option<Offset>), SmallVec<[Word<'a>; 1]>>,
 }
@@ -86,17 +82,18 @@ impl<'a> Allowed<'a> {
             Use::StaleLoad => access.caching != Caching::Fresh,
             Use::Load | Use::Store => true,
         };
-        let accesses = source.memory.accesses(source.memory.logged());
-        let accesses = accesses.filter(|access| is_shared(access.pointer) && suits(access));
+        let accesses = source.memory.all_accesses();
+        let accesses = accesses.filter(|access| access.pointer.region.is_shared() && suits(access));
         // Other threads may use the bytes of an atomic store, so it allows no plain one.
         let accesses = accesses.filter(|it| !is_store || it.stored.is_some() && !it.is_atomic).map(|access| {
             let bytes = u64::from(access.bytes).next_multiple_of(if is_store { 1 } else { access.align });
-            Range {
+            ByteRange {
                 era: (!access.is_steady).then_some(access.era),
-                ..Range::fixed(access.pointer, access.guard, bytes)
+                ..ByteRange::fixed(access.pointer, access.guard, bytes)
             }
         });
-        let blocks = blocks(source).filter(|block| !is_steady && (!is_store || block.stored.is_some())).map(Range::of);
+        let blocks =
+            blocks(source).filter(|block| !is_steady && (!is_store || block.stored.is_some())).map(ByteRange::of);
         let grants = source
             .grants
             .iter()
@@ -104,9 +101,9 @@ impl<'a> Allowed<'a> {
             .filter(|grant| !is_store || grant.stores != Stores::Never)
             .map(|grant| {
                 let era = (is_store && grant.stores == Stores::BeforeCalls).then(|| grant.guard.number(CALL_BITS, 0));
-                Range { era, ..Range::fixed(grant.pointer, grant.guard, grant.bytes) }
+                ByteRange { era, ..ByteRange::fixed(grant.pointer, grant.guard, grant.bytes) }
             });
-        let mut ranges: Vec<Range> = accesses.chain(blocks).chain(grants).collect();
+        let mut ranges: Vec<ByteRange> = accesses.chain(blocks).chain(grants).collect();
         ranges.iter_mut().filter(|_| fault!(FootprintOutlivesCalls)).for_each(|range| range.era = None);
         let mut guards = FxHashMap::<_, SmallVec<[Word; 1]>>::default();
         for range in &ranges {
@@ -123,16 +120,16 @@ impl<'a> Allowed<'a> {
     }
 
     /// The ranges, each with a guard that says that it is of `era`.
-    pub(super) fn during(&self, era: Word<'a>) -> impl Iterator<Item = Range<'a>> {
+    pub(super) fn during(&self, era: Word<'a>) -> impl Iterator<Item = ByteRange<'a>> {
         let ours = era.as_offset();
         self.ranges.iter().filter_map(move |&range| match range.era.map(|theirs| (theirs, theirs.as_offset())) {
             None => Some(range),
             Some((_, theirs)) if theirs.base == ours.base => (theirs == ours).then_some(range),
-            Some((theirs, _)) => Some(Range { guard: range.guard & theirs.eq(era), ..range }),
+            Some((theirs, _)) => Some(ByteRange { guard: range.guard & theirs.eq(era), ..range }),
         })
     }
 
-    pub(super) fn plainly_covers(&self, touch: Touch<'a>) -> bool {
+    pub(super) fn plainly_covers(&self, touch: TargetAccess<'a>) -> bool {
         let eras = [Some(touch.era.as_offset()), None];
         (0..touch.bytes).all(|index| {
             let (region, byte) = (touch.pointer.region, touch.pointer.byte(index));
@@ -142,9 +139,9 @@ impl<'a> Allowed<'a> {
     }
 
     /// Whether some range is plainly the same.
-    pub(super) fn has(&self, wanted: Range<'a>) -> bool {
-        let start = |range: &Range| (range.pointer.region, range.pointer.byte(0), range.era.map(Word::as_offset));
-        let is_as_long = |range: &Range| match (range.length, wanted.length) {
+    pub(super) fn has(&self, wanted: ByteRange<'a>) -> bool {
+        let start = |range: &ByteRange| (range.pointer.region, range.pointer.byte(0), range.era.map(Word::as_offset));
+        let is_as_long = |range: &ByteRange| match (range.length, wanted.length) {
             (Length::Fixed(ours), Length::Fixed(theirs)) => ours >= theirs,
             (Length::Any(ours), Length::Any(theirs)) => ours.id() == theirs.id(),
             _ => false,
@@ -162,7 +159,7 @@ fn holds_too(guard: Word, other: Word) -> bool {
 pub(super) fn covered<'a>(
     pointer: Pointer<'a>,
     bytes: u32,
-    ranges: impl Iterator<Item = Range<'a>>,
+    ranges: impl Iterator<Item = ByteRange<'a>>,
 ) -> Result<Word<'a>> {
     let truth = pointer.address.number(1, 1);
     let mut inside = vec![!truth; bytes as usize];

@@ -6,7 +6,7 @@
 use mirtv_ir::Name;
 use mirtv_ir::target::{Layout, Piece};
 
-use super::coverage::{Range, covered};
+use super::coverage::{ByteRange, covered};
 use super::{Got, Pair, Place};
 use crate::domain::Lane;
 use crate::machine::state::{Access, Call, Callee, Event, Kind, Return, Sink};
@@ -105,7 +105,7 @@ impl<'o, 'a> Pair<'o, 'a> {
         }
         for (name, layout) in from.results.iter().filter(|(_, layout)| drops(to, layout)) {
             let expected = self.source.registers.read(layout, 64, Lane::This);
-            let got = Got::new(Value::undefined(expected.bits), ("register", name, expected.width()));
+            let got = Got::in_register(Value::undefined(expected.bits), name, expected.width());
             self.require(Place::Behaviour("the return keeps its results alive"), both, expected, got);
         }
     }
@@ -129,7 +129,7 @@ impl<'o, 'a> Pair<'o, 'a> {
             let Some(slack) = from.bytes.checked_sub(to.bytes).filter(|_| is_alike) else { continue };
             let is_inside = other.guard & (other.start.now - event.start.now).below(u64::from(slack) + 1);
             if !is_inside.is_known_zero() {
-                parts.push(Range::fixed(to.pointer, is_inside, to.bytes.into()));
+                parts.push(ByteRange::fixed(to.pointer, is_inside, to.bytes.into()));
                 self.stored_part(from, to, event.guard & is_inside)?;
             }
         }

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Pair;
-use super::coverage::{Allowed, Range, Touch, Use, blocks, covered, is_shared};
+use super::coverage::{Allowed, ByteRange, TargetAccess, Use, blocks, covered};
 use super::memory::telling_bytes;
 use crate::domain::Region;
 use crate::machine::state::{Access, Caching, Pointer};
@@ -15,8 +15,7 @@ const ONLY_TARGET_IS_STEADY: &str = "a load that only the target takes to be of 
 
 /// Those that are read as constants, or those that are not.
 fn bytes_loaded(side: &Outcome, is_steady: bool) -> FxHashSet<(Region, Offset)> {
-    let loads =
-        side.memory.accesses(side.memory.logged()).filter(|it| it.stored.is_none() && it.is_steady == is_steady);
+    let loads = side.memory.all_accesses().filter(|it| it.stored.is_none() && it.is_steady == is_steady);
     loads.flat_map(|it| (0..it.bytes).map(|index| (it.pointer.region, it.pointer.byte(index)))).collect()
 }
 
@@ -29,16 +28,24 @@ impl<'a> Pair<'_, 'a> {
         let memory = &self.target.memory;
         // An atomic event is held to the source's.
         let accesses =
-            memory.accesses(memory.logged()).filter(|it| is_shared(it.pointer) && !it.is_atomic && !it.is_steady);
+            memory.all_accesses().filter(|it| it.pointer.region.is_shared() && !it.is_atomic && !it.is_steady);
         let accesses = accesses.map(|it| {
             let (is_store, inst) = (it.stored.is_some(), Some(it.inst));
-            Touch { pointer: it.pointer, bytes: it.bytes, guard: it.guard, era: it.era, is_store, inst }
+            TargetAccess { pointer: it.pointer, bytes: it.bytes, guard: it.guard, era: it.era, is_store, inst }
         });
         let allowed = |is_store| if is_store { &written } else { &touched };
-        let blocks = blocks(self.target).filter(|it| has_windows || !allowed(it.stored.is_some()).has(Range::of(it)));
+        let blocks =
+            blocks(self.target).filter(|it| has_windows || !allowed(it.stored.is_some()).has(ByteRange::of(it)));
         let bytes = blocks.flat_map(|block| {
             let (era, is_store, inst) = (block.era, block.stored.is_some(), block.inst);
-            telling_bytes(block).map(move |(pointer, guard)| Touch { pointer, bytes: 1, guard, era, is_store, inst })
+            telling_bytes(block).map(move |(pointer, guard)| TargetAccess {
+                pointer,
+                bytes: 1,
+                guard,
+                era,
+                is_store,
+                inst,
+            })
         });
         let mut seen = FxHashSet::default();
         for touch in accesses.chain(bytes).filter(|touch| !touch.guard.is_known_zero()) {
@@ -68,8 +75,7 @@ impl<'a> Pair<'_, 'a> {
     /// The hardware reads what is there now. That is what was there at the start only if the source says so too.
     fn steady_loads(&mut self) -> Result<()> {
         let memory = &self.target.memory;
-        let mut loads =
-            memory.accesses(memory.logged()).filter(|it| it.is_steady && !it.guard.is_known_zero()).peekable();
+        let mut loads = memory.all_accesses().filter(|it| it.is_steady && !it.guard.is_known_zero()).peekable();
         if loads.peek().is_none() {
             return Ok(());
         }
@@ -82,7 +88,7 @@ impl<'a> Pair<'_, 'a> {
                 self.forbid_at_any_time("no load from other bytes", guard);
                 self.doubts.push(Doubt::new(ONLY_TARGET_IS_STEADY, guard));
             }
-            if steady.plainly_covers(Touch { pointer, bytes, guard, era, is_store: false, inst: Some(inst) }) {
+            if steady.plainly_covers(TargetAccess { pointer, bytes, guard, era, is_store: false, inst: Some(inst) }) {
                 continue;
             }
             let may_change = guard & !covered(pointer, bytes, steady.during(era))?;
@@ -99,14 +105,14 @@ impl<'a> Pair<'_, 'a> {
     /// A load through a cache that sees no store must be of bytes which the source allows to be read so.
     fn stale_loads(&mut self) -> Result<()> {
         let memory = &self.target.memory;
-        let is_stale = |it: &&Access| it.caching == Caching::Stale && !it.is_steady && is_shared(it.pointer);
-        let mut loads = memory.accesses(memory.logged()).filter(is_stale).peekable();
+        let is_stale = |it: &&Access| it.caching == Caching::Stale && !it.is_steady && it.pointer.region.is_shared();
+        let mut loads = memory.all_accesses().filter(is_stale).peekable();
         if loads.peek().is_none() {
             return Ok(());
         }
         let [stale, touched] = [Use::StaleLoad, Use::Load].map(|wanted| Allowed::by(self.source, wanted));
         for &Access { pointer, bytes, guard, era, inst, .. } in loads {
-            if !stale.plainly_covers(Touch { pointer, bytes, guard, era, is_store: false, inst: Some(inst) }) {
+            if !stale.plainly_covers(TargetAccess { pointer, bytes, guard, era, is_store: false, inst: Some(inst) }) {
                 let is_there = guard & covered(pointer, bytes, touched.during(era))?;
                 let may_change = is_there & !covered(pointer, bytes, stale.during(era))?;
                 self.forbid_at_any_time("no load from other bytes", may_change);
@@ -117,13 +123,13 @@ impl<'a> Pair<'_, 'a> {
     }
 
     fn has_window(&self, pointer: Pointer) -> bool {
-        self.source.setting.description.space(pointer.address_space).is_some_and(|space| !space.windows.is_empty())
+        self.source.setting.has_windows(pointer.address_space)
     }
 
     /// A pointer with windows may reach other memory than the same number does in an address space with none. Whether it
     /// does is not modelled, so it cannot stand for such an access.
-    fn stays_behind_window(&mut self, touch: Touch<'a>, allowed: &Allowed<'a>) -> Result<()> {
-        let (through, plain): (Vec<Range>, Vec<Range>) =
+    fn stays_behind_window(&mut self, touch: TargetAccess<'a>, allowed: &Allowed<'a>) -> Result<()> {
+        let (through, plain): (Vec<ByteRange>, Vec<ByteRange>) =
             allowed.during(touch.era).partition(|range| self.has_window(range.pointer));
         let leaves = touch.guard & !covered(touch.pointer, touch.bytes, plain.into_iter())?;
         self.forbid("a flat access stays flat", leaves);

@@ -33,7 +33,7 @@ impl<'a> Pair<'_, 'a> {
             self.refuse("a new tail call, whose callee may reach the function's frame", both);
         }
         // The epilogue restores what the mask preserves.
-        let mask = to.mask.or(setting.description.masks.first());
+        let mask = setting.mask_or_usual(to.mask);
         let kept = Vec::from_iter(mask.into_iter().flat_map(|mask| mask.kept()).flat_map(|name| setting.layout(&name)));
         let is_restored = |argument: &Argument| {
             let is_its_unit = |unit| kept.iter().flat_map(|layout| &layout.pieces).any(|piece| piece.unit == unit);
@@ -54,8 +54,8 @@ impl<'a> Pair<'_, 'a> {
         if !setting.target_has_markers {
             return;
         }
-        let accesses = memory.accesses(memory.logged()).filter(|it| it.stored.is_some());
-        let blocks = memory.blocks_in(0..memory.logged()).filter(|it| it.is_store());
+        let accesses = memory.all_accesses().filter(|it| it.stored.is_some());
+        let blocks = memory.all_blocks().filter(|it| it.is_store());
         let stores = accesses.map(|it| (it.pointer, it.guard, Some(it.inst)));
         let mut broken = !self.truth;
         for (pointer, guard, inst) in stores.chain(blocks.map(|it| (it.pointer, it.guard, it.inst))) {

@@ -15,7 +15,7 @@ impl<'a> Pair<'_, 'a> {
     pub(super) fn final_memory(&mut self, at_end: Word<'a>) -> Result<()> {
         let [ours, theirs] = [self.source, self.target].map(|side| side.memory.logged());
         let since = self.source.memory.after_sure_call(ours);
-        self.compare_memory([since..ours, theirs..theirs], |region| matches!(region, Region::Space(_)), at_end)
+        self.compare_memory([since..ours, theirs..theirs], Region::is_shared, at_end)
     }
 
     /// Compares the bytes that are stored in a stretch of the source's log and of the target's, as they are after those.

@@ -160,6 +160,12 @@ impl<'a> Got<'a> {
     fn new(value: Value<'a>, name: impl Hash) -> Self {
         Got { value, key: mix(0, FxBuildHasher.hash_one(name)) }
     }
+
+    /// For a register that holds a result. One that the return drops is demanded twice, at the return and among the
+    /// registers. It must be the same arbitrary value in both, since a frozen poison may be just that.
+    fn in_register(value: Value<'a>, name: &Name, width: u32) -> Self {
+        Got::new(value, ("register", name, width))
+    }
 }
 
 impl<'a> Pair<'_, 'a> {

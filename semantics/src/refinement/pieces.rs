@@ -86,11 +86,11 @@ impl<'a> Pair<'_, 'a> {
         if ours.len() != theirs.len() {
             return Err(MISFIT);
         }
-        let is_shared = |region| matches!(region, Region::Space(_));
+
         let mut since = [0, 0];
         for (&ours, &theirs) in ours.iter().zip(theirs) {
             if !fault!(SealsAreNotCompared) {
-                self.compare_memory([since[0]..ours, since[1]..theirs], is_shared, self.truth)?;
+                self.compare_memory([since[0]..ours, since[1]..theirs], Region::is_shared, self.truth)?;
             }
             since = [ours, theirs];
         }
@@ -100,7 +100,7 @@ impl<'a> Pair<'_, 'a> {
         }
         // A call sees memory even if nothing comes after it.
         let ends = if goes_on.is_known_ones() || self.source.events.has_call() { self.truth } else { ends };
-        self.compare_memory([since[0]..ours, since[1]..theirs], is_shared, ends)?;
+        self.compare_memory([since[0]..ours, since[1]..theirs], Region::is_shared, ends)?;
         let objects = &self.source.setting.objects;
         let is_common = |region| match region {
             Region::Space(_) => false,

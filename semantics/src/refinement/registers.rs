@@ -59,12 +59,12 @@ impl<'a> Pair<'_, 'a> {
             if is_new && layout.pieces.iter().any(|piece| self.source.setting.calls.is_observed(&piece.unit)) {
                 let [expected, mut got] =
                     [self.source, self.target].map(|side| side.registers.read(&layout, *width, Lane::This));
-                // A dropped result is one arbitrary value, here and at the return. A frozen poison may be just that.
+
                 let is_dropped = self.is_dropped(name, &layout);
                 if !is_dropped.is_known_zero() {
                     got.undef = either(got.undef, Some(is_dropped.repeat(got.width())));
                 }
-                self.require(Place::Register(name.clone()), at_end, expected, Got::new(got, ("register", name, width)));
+                self.require(Place::Register(name.clone()), at_end, expected, Got::in_register(got, name, *width));
             }
             at_end.check_budget()?;
         }

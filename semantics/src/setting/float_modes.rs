@@ -2,7 +2,7 @@
 
 use mirtv_ir::{Flags, FloatFormat, Function, HardwareMode, Inst, Op, Target};
 
-use crate::float::{Grants, MadeNans, Modes, is_constrained};
+use crate::float::{GrantedFlags, MadeNans, Modes, is_constrained};
 use crate::generic::runtime::opcode_of;
 use crate::isa::Isa;
 use crate::{Result, unsupported};
@@ -36,7 +36,7 @@ impl Modes {
             target_heeds_signalling: heeds_signalling(target, ours.hardware_mode.ieee)
                 .map(|heeds| heeds && made_nans != MadeNans::Canonical),
             target_zeroes_exponents: hardware.is_some() && !target.insts().any(|inst| inst.opcode.name() == "G_FFREXP"),
-            grants: Grants::new(source, target, options.flags),
+            grants: GrantedFlags::new(source, target, options.flags),
             has_nsz_on_machine_code: source
                 .insts()
                 .any(|inst| (inst.flags | options.flags).contains(Flags::NSZ) && inst.is_machine_code()),

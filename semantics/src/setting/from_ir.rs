@@ -1,10 +1,11 @@
 //! What a compiler may do to a function of LLVM IR that its translation here does not foresee.
 
 use mirtv_ir::target::{Control, Description, Exit};
-use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Operand, RegOperand, StackObject};
+use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Operand, RegOperand};
 use rustc_hash::FxHashSet;
 
 use super::named_globals;
+use super::objects::is_immutable;
 use crate::{Result, unsupported};
 
 /// SelectionDAG may put code of its own in place of a call of these.
@@ -39,7 +40,7 @@ pub(super) fn check(description: &Description, globals: &Globals, source: &Funct
     if keeps_variable_in_argument(source, target) {
         return unsupported("a variable that lives in the place of an argument on the stack");
     }
-    let [ours, theirs] = [source, target].map(named_globals);
+    let [ours, theirs] = [source, target].map(|function| Vec::from_iter(named_globals(function)));
     if let Some(name) = theirs.iter().filter(|name| name.starts_with("llvm.")).min() {
         return unsupported(format!("@{name}, which this release does not know as an intrinsic"));
     }
@@ -55,8 +56,7 @@ pub(super) fn check(description: &Description, globals: &Globals, source: &Funct
 
 /// SelectionDAG spares the copy of an argument into an `alloca`, and makes the argument's own slot mutable.
 fn keeps_variable_in_argument(source: &Function, target: &Function) -> bool {
-    let is_mutable = |it: &StackObject| !it.other.iter().any(|(key, value)| key == "isImmutable" && value == "true");
-    source.stack.iter().any(|it| !it.fixed) && target.stack.iter().any(|it| it.fixed && is_mutable(it))
+    source.stack.iter().any(|it| !it.fixed) && target.stack.iter().any(|it| it.fixed && !is_immutable(it))
 }
 
 /// Why a failure may be no fault of the target. A proof stands all the same.

@@ -19,7 +19,7 @@ pub(crate) use calls::Calls;
 pub use cuts::{Cuts, Position};
 use extensions::Extensions;
 use mirtv_ir::target::{Control, Description, Layout, Registers};
-use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Opcode, Operand, Target, global_name};
+use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Operand, Target, global_name};
 pub(crate) use objects::{Local, Objects, Placement, Root, Roots};
 use rustc_hash::FxHashMap;
 pub(crate) use text::is_ambient;
@@ -154,8 +154,16 @@ impl<'a> Setting<'a> {
 
     /// Whether a load's operand says that its bytes never change.
     pub(crate) fn is_constant(&self, operand: &MemOperand) -> bool {
-        operand.hints.iter().any(|word| word == "invariant")
-            || self.description.space(operand.address_space).is_some_and(|space| space.is_constant)
+        operand.hints.iter().any(|word| word == "invariant") || self.is_constant_space(operand.address_space)
+    }
+
+    pub(crate) fn is_constant_space(&self, number: u32) -> bool {
+        self.description.space(number).is_some_and(|space| space.is_constant)
+    }
+
+    /// Whether a pointer of an address space may reach the memories of others.
+    pub(crate) fn has_windows(&self, number: u32) -> bool {
+        self.description.space(number).is_some_and(|space| !space.windows.is_empty())
     }
 
     /// Where the IR or the lowering puts a variable whose place is not for the linker to choose.
@@ -181,10 +189,7 @@ impl<'a> Setting<'a> {
     }
 
     pub(crate) fn control(&self, inst: &Inst) -> Option<&'static Control> {
-        match &inst.opcode {
-            Opcode::Other(name) => self.description.control(name),
-            Opcode::Known(_) => None,
-        }
+        text::control(self.description, inst)
     }
 
     pub(crate) fn layout(&self, register: &str) -> Result<Layout> {
@@ -218,16 +223,16 @@ fn may_change_memory(description: &Description, inst: &Inst) -> bool {
 }
 
 fn thread_align(globals: &Globals, source: &Function) -> u64 {
-    let named = named_globals(source).into_iter().filter_map(|name| globals.get(&name));
+    let named = named_globals(source).filter_map(|name| globals.get(&name));
     named.filter(|global| global.is_thread_local).map(|global| global.align).max().unwrap_or(1)
 }
 
 /// Each as often as it is named.
-fn named_globals(function: &Function) -> Vec<Name> {
+fn named_globals(function: &Function) -> impl Iterator<Item = Name> {
     let name = |operand: &Operand| match operand.flagged_symbol().map_or_else(|| operand.clone(), |(_, symbol)| symbol)
     {
         Operand::Global { name, .. } => Some(global_name(&name)),
         _ => None,
     };
-    function.insts().flat_map(|inst| &inst.operands).filter(|it| it.reg().is_none()).filter_map(name).collect()
+    function.insts().flat_map(|inst| &inst.operands).filter(|it| it.reg().is_none()).filter_map(name)
 }

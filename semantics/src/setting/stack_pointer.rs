@@ -1,9 +1,9 @@
 //! What the text of a pair says of its stack pointer.
 
 use mirtv_ir::target::{Control, Description};
-use mirtv_ir::{Function, Inst, Op, Reg, RegOperand};
+use mirtv_ir::{Function, Inst, Op};
 
-use super::text::is_call;
+use super::text::{is_call, is_stack_pointer, sets_stack_pointer};
 use crate::{Result, unsupported};
 
 /// Whether either function may get at bytes below the stack pointer.
@@ -23,10 +23,8 @@ pub(super) fn check(description: &Description, source: &Function, target: &Funct
 
 /// By anything but the frame of a call.
 fn is_moved(description: &Description, function: &Function) -> bool {
-    let moves = |inst: &Inst| {
-        matches!(inst.opcode.name(), "G_DYN_STACKALLOC" | "G_STACKRESTORE")
-            || inst.defs.iter().any(|def| is_stack_pointer(description, def))
-    };
+    let moves =
+        |inst: &Inst| sets_stack_pointer(inst) || inst.defs.iter().any(|def| is_stack_pointer(description, def));
     function.insts().any(moves)
 }
 
@@ -41,8 +39,4 @@ fn copies_outside_frames(description: &Description, function: &Function) -> usiz
         }
     }
     count
-}
-
-fn is_stack_pointer(description: &Description, reg: &RegOperand) -> bool {
-    matches!(&reg.reg, Reg::Physical(name) if description.stack_pointer == Some(name))
 }

@@ -9,6 +9,7 @@ use mirtv_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::text::whole_vreg;
 use crate::{OrUnsupported, Result, unsupported};
 
 /// What a register holds of a table.
@@ -98,8 +99,7 @@ impl Switches {
 
     /// The same for one register.
     fn link_in(&self, reg: &RegOperand) -> Option<Option<(Link, u32)>> {
-        let whole = reg.vreg().filter(|_| reg.sub.is_none() && !reg.flags.contains(RegFlags::UNDEF))?;
-        Some(self.links.get(&whole).copied())
+        Some(self.links.get(&whole_vreg(reg)?).copied())
     }
 
     /// The link that `inst` makes, if it makes one in the right way.

@@ -1,7 +1,7 @@
 //! Small questions about an instruction's text, which the target's description answers.
 
 use mirtv_ir::target::{Control, Description, Mask};
-use mirtv_ir::{Inst, Name, Opcode, Operand, Reg, RegOperand};
+use mirtv_ir::{Inst, Name, Opcode, Operand, Reg, RegFlags, RegOperand, VReg};
 
 pub(super) fn control(description: &Description, inst: &Inst) -> Option<&'static Control> {
     if let Opcode::Other(name) = &inst.opcode { description.control(name) } else { None }
@@ -31,4 +31,23 @@ pub(super) fn physical_name(reg: &RegOperand) -> Option<&Name> {
 /// Whether instructions name the register only so that passes keep their order.
 pub(crate) fn is_ambient(reg: &Reg, description: &Description) -> bool {
     matches!(reg, Reg::Physical(name) if description.ambient.contains(&name.as_str()))
+}
+
+pub(super) fn is_stack_pointer(description: &Description, reg: &RegOperand) -> bool {
+    matches!(&reg.reg, Reg::Physical(name) if description.stack_pointer == Some(name))
+}
+
+/// Whether a generic instruction sets the stack pointer, which it does not name.
+pub(super) fn sets_stack_pointer(inst: &Inst) -> bool {
+    matches!(inst.opcode.name(), "G_DYN_STACKALLOC" | "G_STACKRESTORE")
+}
+
+/// A phi names blocks too, and goes to none.
+pub(super) fn branches_to_block(inst: &Inst) -> bool {
+    !inst.is_phi() && inst.operands.iter().any(|operand| matches!(operand, Operand::Block(_)))
+}
+
+/// The virtual register, if the operand reads all of it.
+pub(super) fn whole_vreg(reg: &RegOperand) -> Option<VReg> {
+    reg.vreg().filter(|_| reg.sub.is_none() && !reg.flags.contains(RegFlags::UNDEF))
 }

@@ -67,6 +67,11 @@ impl Word<'_> {
         (result, overflow)
     }
 
+    /// The sum, and its carry.
+    pub(crate) fn overflowing_add(self, other: Self) -> (Self, Self) {
+        self.add_or_sub(other, None, false, false)
+    }
+
     pub(crate) fn saturating(self, other: Self, subtract: bool, signed: bool) -> Self {
         let (result, overflow) = self.add_or_sub(other, None, subtract, signed);
         overflow.select(if subtract && !signed { self.like(0) } else { self.extreme(self.sign(), signed) }, result)

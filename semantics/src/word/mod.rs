@@ -75,6 +75,11 @@ impl<'a> Word<'a> {
         self.domain.known(self.id)
     }
 
+    /// The value, if the domain knows it and it fits.
+    pub(crate) fn known_number(self) -> Option<u128> {
+        self.known()?.to_u128()
+    }
+
     /// Whether the domain knows this to be zero.
     pub fn is_known_zero(self) -> bool {
         self.known().is_some_and(|bits| bits.is_zero())

@@ -11,21 +11,21 @@ use crate::{Result, Side};
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
     use Op::*;
     let (of_two, order) = match op {
-        ReduceSeqFAdd => (FAdd, Order::Sequential),
-        ReduceSeqFMul => (FMul, Order::Sequential),
-        ReduceFAdd => (FAdd, Order::Any),
-        ReduceFMul => (FMul, Order::Any),
-        ReduceFMin => (FMinNum, Order::Immaterial),
-        ReduceFMax => (FMaxNum, Order::Immaterial),
-        ReduceFMinimum => (FMinimum, Order::Immaterial),
-        ReduceFMaximum => (FMaximum, Order::Immaterial),
+        ReduceSeqFAdd => (FAdd, LaneOrder::Sequential),
+        ReduceSeqFMul => (FMul, LaneOrder::Sequential),
+        ReduceFAdd => (FAdd, LaneOrder::Any),
+        ReduceFMul => (FMul, LaneOrder::Any),
+        ReduceFMin => (FMinNum, LaneOrder::Immaterial),
+        ReduceFMax => (FMaxNum, LaneOrder::Immaterial),
+        ReduceFMinimum => (FMinimum, LaneOrder::Immaterial),
+        ReduceFMaximum => (FMaximum, LaneOrder::Immaterial),
         _ => return None,
     };
     Some(reduce(step, of_two, order))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Order {
+enum LaneOrder {
     /// From a scalar operand, through the lanes.
     Sequential,
     /// Whatever the compiler likes, which changes the result.
@@ -33,8 +33,8 @@ enum Order {
     Immaterial,
 }
 
-fn reduce(step: &mut Step, op: Op, order: Order) -> Result<()> {
-    let operands = 1 + usize::from(order == Order::Sequential);
+fn reduce(step: &mut Step, op: Op, order: LaneOrder) -> Result<()> {
+    let operands = 1 + usize::from(order == LaneOrder::Sequential);
     let format = step.common_format(operands)?;
     single(step, |step| {
         let mut lanes = Vec::new();
@@ -42,14 +42,15 @@ fn reduce(step: &mut Step, op: Op, order: Order) -> Result<()> {
             lanes.extend(step.arg_lanes(index)?.into_iter().map(|lane| step.float_operand(lane, format)));
         }
         let mut total = lanes[1..].iter().fold(lanes[0], |total, &lane| combine(step, op, total, lane));
-        if order == Order::Any && lanes.len() > 2 {
+        if order == LaneOrder::Any && lanes.len() > 2 {
             total = in_any_order(step, total);
         } else if matches!(op, Op::FMinNum | Op::FMaxNum) && step.side() == Side::Source {
             let signals = lanes.iter().fold(step.number(1, 0), |any, lane| any | lane.is_signalling());
             step.doubt_if("the order of a reduction that meets a signalling NaN", signals);
         }
         step.check_format(0, total)?;
-        Ok(if order == Order::Immaterial { step.exact_float_result(total) } else { step.float_result(total) }.into())
+        Ok(if order == LaneOrder::Immaterial { step.exact_float_result(total) } else { step.float_result(total) }
+            .into())
     })
 }
 

@@ -3,15 +3,15 @@
 use mirtv_ir::FloatFormat::{self, Double, Half, Quad, Single};
 use mirtv_ir::{Arch, FloatPred, Op, Pred, Target};
 
-use self::Kind::{Float, Integer, Pointer};
+use self::CType::{Float, Integer, Pointer};
 use super::AtomicWork;
 use crate::generic::Ordering;
 
 pub(super) struct Signature {
     pub meaning: Meaning,
-    pub arguments: Vec<Kind>,
+    pub arguments: Vec<CType>,
     /// The opcode's results. All but the first `returned` are stored through further arguments.
-    pub results: Vec<Kind>,
+    pub results: Vec<CType>,
     pub returned: usize,
 }
 
@@ -26,24 +26,24 @@ pub(super) enum Meaning {
 
 /// A type of C.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum CType {
     Integer(u32),
     Float(FloatFormat),
     Pointer,
 }
 
-const INT: Kind = Integer(32);
+const INT: CType = Integer(32);
 
 impl Signature {
-    fn new(meaning: Meaning, arguments: &[Kind], results: &[Kind]) -> Signature {
+    fn new(meaning: Meaning, arguments: &[CType], results: &[CType]) -> Signature {
         Signature { meaning, arguments: arguments.into(), results: results.into(), returned: results.len() }
     }
 
-    fn of(op: Op, arguments: &[Kind], result: Kind) -> Signature {
+    fn of(op: Op, arguments: &[CType], result: CType) -> Signature {
         Signature::new(Meaning::Opcode(op), arguments, &[result])
     }
 
-    pub(super) fn values(&self) -> impl Iterator<Item = Kind> {
+    pub(super) fn values(&self) -> impl Iterator<Item = CType> {
         self.arguments.iter().chain(&self.results).copied()
     }
 }
@@ -101,7 +101,7 @@ fn of_atomics(machine: &Target, name: &str) -> Option<Signature> {
 }
 
 /// GCC's machine modes, which follow the operation in a name.
-const MODES: &[(&str, Kind)] = &[
+const MODES: &[(&str, CType)] = &[
     ("si", Integer(32)),
     ("di", Integer(64)),
     ("ti", Integer(128)),
@@ -111,7 +111,7 @@ const MODES: &[(&str, Kind)] = &[
     ("tf", Float(Quad)),
 ];
 
-fn strip_mode(name: &str) -> Option<(&str, Kind)> {
+fn strip_mode(name: &str) -> Option<(&str, CType)> {
     MODES.iter().find_map(|&(mode, kind)| Some((name.strip_suffix(mode)?, kind)))
 }
 
@@ -154,7 +154,7 @@ fn of_compiler(name: &str) -> Option<Signature> {
     })
 }
 
-fn conversion(stem: &str, from: Kind, to: Kind, count: &str) -> Option<Op> {
+fn conversion(stem: &str, from: CType, to: CType, count: &str) -> Option<Op> {
     Some(match (stem, from, to, count) {
         ("extend", Float(from), Float(to), "2") if from.bits() < to.bits() => Op::FpExt,
         ("trunc", Float(from), Float(to), "2") if from.bits() > to.bits() => Op::FpTrunc,
@@ -180,9 +180,9 @@ fn of_math(machine: &Target, name: &str) -> Option<Signature> {
     }
 }
 
-fn math_function(stem: &str, x: Kind, long: Kind) -> Option<Signature> {
+fn math_function(stem: &str, x: CType, long: CType) -> Option<Signature> {
     let find = |table: &[(&str, Op)]| table.iter().find(|(name, _)| *name == stem).map(|&(_, op)| op);
-    let storing = |op, results: [Kind; 2], returned| Signature {
+    let storing = |op, results: [CType; 2], returned| Signature {
         returned,
         ..Signature::new(Meaning::Opcode(op), &[x], &results)
     };

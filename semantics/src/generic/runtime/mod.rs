@@ -6,10 +6,10 @@
 mod library;
 mod placement;
 
-use library::{Kind, Meaning};
+use library::{CType, Meaning};
 use mirtv_ir::target::{Convention, Description, Mask};
 use mirtv_ir::{FloatFormat, Function, Inst, Op, Operand, Pred, Target, Type};
-pub(crate) use placement::{Passed, Place};
+pub(crate) use placement::{Location, Passed};
 
 use super::Order;
 use super::atomics::Update;
@@ -48,7 +48,7 @@ impl Routine {
         let usual = mask.or(machine.description().masks.first())?;
         let convention = usual.convention?;
         // Only the mask tells the conventions for floats apart.
-        if mask.is_none() && signature.values().any(|kind| matches!(kind, Kind::Float(_))) {
+        if mask.is_none() && signature.values().any(|kind| matches!(kind, CType::Float(_))) {
             return None;
         }
         let returns_first = matches!(signature.meaning, Meaning::Block(_)) && !signature.results.is_empty();

@@ -5,17 +5,17 @@ use std::slice::Iter;
 use mirtv_ir::target::Convention;
 use mirtv_ir::{FloatFormat, Target, Type};
 
-use super::library::{Kind, Signature};
+use super::library::{CType, Signature};
 
 /// An argument or a result.
 pub(crate) struct Passed {
     pub ty: Type,
     pub format: Option<FloatFormat>,
-    pub place: Place,
+    pub location: Location,
 }
 
 /// Registers are named by their units, and hold a value in their low bits.
-pub(crate) enum Place {
+pub(crate) enum Location {
     Register(&'static str),
     /// Sign-extended to so many bits, even if it is unsigned.
     Extended(&'static str, u32),
@@ -28,10 +28,10 @@ pub(crate) enum Place {
 impl Passed {
     /// The units that hold the value itself.
     pub(crate) fn units(&self) -> &[&'static str] {
-        match &self.place {
-            Place::Register(unit) | Place::Extended(unit, _) => std::slice::from_ref(unit),
-            Place::Pair(units) => units,
-            Place::Memory(..) => &[],
+        match &self.location {
+            Location::Register(unit) | Location::Extended(unit, _) => std::slice::from_ref(unit),
+            Location::Pair(units) => units,
+            Location::Memory(..) => &[],
         }
     }
 }
@@ -60,8 +60,8 @@ pub(super) fn place(
     for &kind in stored {
         results.push(given.take_address(kind)?);
     }
-    let has_order = |value: &Passed| matches!(value.place, Place::Pair(_) | Place::Memory(..));
-    let has_address = signature.values().any(|kind| kind == Kind::Pointer) || !stored.is_empty();
+    let has_order = |value: &Passed| matches!(value.location, Location::Pair(_) | Location::Memory(..));
+    let has_address = signature.values().any(|kind| kind == CType::Pointer) || !stored.is_empty();
     let is_unclear = machine.is_big_endian() && arguments.iter().chain(&results).any(has_order)
         || has_address && given.pointer_bits != register_bits;
     (!is_unclear).then_some((arguments, results))
@@ -77,46 +77,46 @@ struct Free {
 }
 
 impl Free {
-    fn is_float(&self, kind: Kind) -> bool {
-        matches!(kind, Kind::Float(format) if format.bits() <= self.convention.float_bits)
+    fn is_float(&self, kind: CType) -> bool {
+        matches!(kind, CType::Float(format) if format.bits() <= self.convention.float_bits)
     }
 
-    fn fits(&self, kind: Kind) -> bool {
+    fn fits(&self, kind: CType) -> bool {
         self.is_float(kind) || self.ty(kind).bits() <= 2 * self.register_bits
     }
 
-    fn ty(&self, kind: Kind) -> Type {
+    fn ty(&self, kind: CType) -> Type {
         match kind {
-            Kind::Integer(bits) => Type::scalar(bits),
-            Kind::Float(format) => format.ty(),
-            Kind::Pointer => Type::pointer(0, self.pointer_bits),
+            CType::Integer(bits) => Type::scalar(bits),
+            CType::Float(format) => format.ty(),
+            CType::Pointer => Type::pointer(0, self.pointer_bits),
         }
     }
 
-    fn passed(&self, kind: Kind, place: Place) -> Passed {
-        let format = if let Kind::Float(format) = kind { Some(format) } else { None };
-        Passed { ty: self.ty(kind), format, place }
+    fn passed(&self, kind: CType, location: Location) -> Passed {
+        let format = if let CType::Float(format) = kind { Some(format) } else { None };
+        Passed { ty: self.ty(kind), format, location }
     }
 
     /// Some conventions start a pair at an even register. No routine has one after a single integer.
-    fn take(&mut self, kind: Kind) -> Option<Passed> {
-        let place = match self.ty(kind).bits() {
+    fn take(&mut self, kind: CType) -> Option<Passed> {
+        let location = match self.ty(kind).bits() {
             _ if !self.fits(kind) => return self.take_address(kind),
-            _ if self.is_float(kind) => Place::Register(self.floats.next()?),
-            bits if bits > self.register_bits => Place::Pair([self.integers.next()?, self.integers.next()?]),
-            bits if bits < self.register_bits && kind == Kind::Integer(32) && self.convention.extends_words => {
-                Place::Extended(self.integers.next()?, self.register_bits)
+            _ if self.is_float(kind) => Location::Register(self.floats.next()?),
+            bits if bits > self.register_bits => Location::Pair([self.integers.next()?, self.integers.next()?]),
+            bits if bits < self.register_bits && kind == CType::Integer(32) && self.convention.extends_words => {
+                Location::Extended(self.integers.next()?, self.register_bits)
             }
-            _ => Place::Register(self.integers.next()?),
+            _ => Location::Register(self.integers.next()?),
         };
-        Some(self.passed(kind, place))
+        Some(self.passed(kind, location))
     }
 
     /// A value that only integer registers can load needs no more alignment than they have.
-    fn take_address(&mut self, kind: Kind) -> Option<Passed> {
+    fn take_address(&mut self, kind: CType) -> Option<Passed> {
         let bits = self.ty(kind).bits();
         let align = if self.is_float(kind) { bits } else { bits.min(self.register_bits) } / 8;
-        let place = Place::Memory(self.integers.next()?, align);
-        Some(self.passed(kind, place))
+        let location = Location::Memory(self.integers.next()?, align);
+        Some(self.passed(kind, location))
     }
 }

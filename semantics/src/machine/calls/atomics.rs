@@ -6,10 +6,10 @@
 
 use mirtv_ir::{MemOperand, Name, Type};
 
-use crate::domain::{Lane, Region};
+use crate::domain::Lane;
 use crate::generic::Order;
 use crate::machine::memory::{Claims, is_misaligned};
-use crate::machine::state::{Argument, Atomic, Call, Callee, Form, Kind, Origin, Pointer, Taint, Writes};
+use crate::machine::state::{Argument, Atomic, Call, Callee, Kind, Origin, Pointer, Taint, Writes};
 use crate::machine::step::Step;
 use crate::{OrUnsupported, Result, Value, Word, unsupported};
 
@@ -74,7 +74,7 @@ impl<'a> Step<'_, 'a> {
         }
         let old = self.machine.disturbance(pointer.address, bytes);
         let change = change(self, old)?;
-        if self.taint.origin != Origin::None || !matches!(pointer.region, Region::Space(_)) {
+        if self.taint.origin != Origin::None || !pointer.region.is_shared() {
             return unsupported("an atomic access that may involve a private slot");
         }
         let argument = |name: &str, value| Argument { name: name.into(), piece: None, value };
@@ -105,12 +105,12 @@ impl<'a> Step<'_, 'a> {
         }
         // The lanes of a wave take turns.
         if self.isa().lanes() > 1 && (stored.is_some() || pointer.is_per_lane) {
-            (self.taint.divergent, self.read_per_lane) = (true, true);
+            self.take_from_own_lane();
         }
         let atomic = Atomic {
             order,
             region: Some(pointer.region),
-            has_windows: self.has_windows(pointer),
+            has_windows: self.setting().has_windows(pointer.address_space),
             bytes,
             reads,
             writes,
@@ -159,16 +159,8 @@ impl<'a> Step<'_, 'a> {
         if self.setting().calls.adds_order {
             self.doubt("a fence or an atomic access that the source does not have");
         }
-        let (callee, logged) = (Callee::Atomic(atomic), self.machine.out.memory.logged());
-        let call = Call {
-            callee,
-            arguments,
-            mask: None,
-            form: Form::default(),
-            is_tail: false,
-            logged,
-            inst: self.site.index,
-        };
+        let logged = self.machine.out.memory.logged();
+        let call = Call::without_mask(Callee::Atomic(atomic), arguments, logged, self.site.index);
         self.touched_memory = true;
         if is_relaxed {
             self.machine.record(self.site.key, Kind::Relaxed(call));

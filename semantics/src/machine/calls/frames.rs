@@ -3,7 +3,6 @@
 use mirtv_ir::target::{Control, Role};
 use mirtv_ir::{Inst, Reg, RegFlags, RegOperand};
 
-use crate::domain::Lane;
 use crate::machine::Machine;
 use crate::machine::site::{Aside, Site};
 use crate::machine::state::{Slot, Taint};
@@ -15,7 +14,7 @@ impl<'a> Machine<'a> {
     pub(in crate::machine) fn move_stack_pointer(&mut self, inst: &'a Inst, site: Site, direction: i64) -> Result<()> {
         let setting = self.config.setting;
         let name = setting.description.stack_pointer.or_unsupported("calls are not modelled on this target")?;
-        let mut step = Step::new(self, inst, site, Lane::This, 0);
+        let mut step = Step::in_this_lane(self, inst, site);
         let bytes = step.imm(0)?;
         let others: Vec<i64> = (1..inst.explicit().len()).map(|index| step.imm(index)).collect::<Result<_>>()?;
         match others[..] {
@@ -26,7 +25,7 @@ impl<'a> Machine<'a> {
             _ => return unsupported("arguments that are pushed, or that no callee pops"),
         }
         (inst.explicit().len()..inst.operands.len()).for_each(|index| _ = step.live_operand(index));
-        step.consumed.check(step.function(), inst, inst.writes().count(), setting.description)?;
+        step.check_consumed(inst.writes().count())?;
         if bytes != 0 {
             let old = step.read(&RegOperand::physical(name), None)?;
             // A source in IR claims the alignment that its convention gives the stack, which LLVM keeps by rounding.

@@ -8,7 +8,7 @@ mod frames;
 mod routines;
 
 pub(crate) use atomics::{AtomicClaims, Change};
-use mirtv_ir::target::{Bank, Exit, Layout, Mask, Piece};
+use mirtv_ir::target::{Exit, Layout, Mask, Piece};
 use mirtv_ir::{Inst, Name, Operand, Reg, RegFlags, RegOperand};
 
 use super::Machine;
@@ -22,7 +22,7 @@ use crate::setting::is_ambient;
 use crate::{LAST_CALL, OrUnsupported, Result, Symbol, Value, Word, unsupported};
 
 /// What follows the callee in a call.
-pub(super) struct Operands<'a> {
+pub(super) struct CallOperands<'a> {
     pub mask: Option<&'static Mask>,
     pub form: Form<'a>,
     /// The registers that it keeps alive.
@@ -41,7 +41,7 @@ impl<'a> Machine<'a> {
         let calls = &self.config.setting.calls;
         for (unit, _) in calls.clobbered(mask).iter().filter(|(unit, _)| calls.shared.contains(&unit.unit)) {
             let layout = Layout::from(unit.clone());
-            self.out.registers.write(&layout, self.returned(inst, &layout)?, None, self.guard, false)?;
+            self.leave_in(&layout, self.returned(inst, &layout)?)?;
         }
         for (position, def) in self.in_order_of_writing(inst) {
             let Reg::Physical(name) = &def.reg else { return unsupported("a result in a virtual register") };
@@ -62,13 +62,13 @@ impl<'a> Machine<'a> {
             self.undefine_exposed_slots();
         }
         let (setting, call) = (self.config.setting, self.read_call(inst, site, true)?);
-        let mask = call.mask.or(setting.description.masks.first());
+        let mask = setting.mask_or_usual(call.mask);
         self.call_out(site, call)?;
         for (unit, kept) in setting.calls.clobbered(mask) {
             let layout = Layout::from(unit.clone());
             let mut slot = self.returned(inst, &layout)?;
             slot.this = self.with_kept_part(slot.this, kept.as_ref());
-            self.out.registers.write(&layout, slot, None, self.guard, false)?;
+            self.leave_in(&layout, slot)?;
         }
         self.return_from_tail_call(site)
     }
@@ -84,12 +84,12 @@ impl<'a> Machine<'a> {
         let setting = self.config.setting;
         let stack_pointer =
             setting.description.stack_pointer.or_unsupported("calls are not modelled on this target")?;
-        let mut step = Step::new(self, inst, site, Lane::This, 0);
+        let mut step = Step::in_this_lane(self, inst, site);
         let (callee, taken) = match step.isa().load_callee(&mut step)? {
             Some((address, taken)) => (Callee::Address(step.exact(address).into()), taken),
             None => (step.callee()?, 1),
         };
-        let (Operands { mask, form, uses }, logged) =
+        let (CallOperands { mask, form, uses }, logged) =
             (step.call_operands(is_tail, taken)?, step.machine.out.memory.logged());
         if setting.extensions.may_be_lost {
             step.doubt("a promise about the result of a callee that the target does not name");
@@ -114,7 +114,7 @@ impl<'a> Machine<'a> {
         if step.taint.origin != Origin::None || step.machine.out.memory.taint.origin != Origin::None {
             return unsupported("a pointer to a slot or to the constant pool that the callee may reach");
         }
-        step.consumed.check(step.function(), inst, inst.writes().count(), setting.description)?;
+        step.check_consumed(inst.writes().count())?;
         Ok(call)
     }
 
@@ -148,10 +148,15 @@ impl<'a> Machine<'a> {
         for (number, (unit, kept)) in lost.enumerate().filter(|_| !fault!(CallsKeepRegisters)) {
             let bits = unit.unit_bits.or_unsupported("a call that clobbers a register of unknown width")?;
             let value = self.with_kept_part(self.undef(site.aside(Aside::Clobber, number).key, bits), kept.as_ref());
-            let slot = Slot::uniform(value, Taint { divergent: unit.bank == Bank::PerLane, ..Taint::default() });
-            self.out.registers.write(&unit.clone().into(), slot, None, self.guard, false)?;
+            let slot = Slot::uniform(value, Taint::of_bank(unit.bank));
+            self.leave_in(&unit.clone().into(), slot)?;
         }
         Ok(())
+    }
+
+    /// Writes what a callee leaves in a register, which no operand of the call need name.
+    fn leave_in(&mut self, layout: &Layout, slot: Slot<'a>) -> Result<()> {
+        self.out.registers.write(layout, slot, None, self.guard, false)
     }
 
     /// `value` for a whole unit, but for the part that a call preserves.
@@ -167,8 +172,8 @@ impl<'a> Machine<'a> {
             let (setting, whole) = (self.config.setting, self.result_of_call(&piece.unit, 0, piece.low() + bits)?);
             parts.push(setting.extended_result(call, &piece.unit, whole).slice(piece.low(), bits));
         }
-        let divergent = layout.pieces[0].bank == Bank::PerLane;
-        Ok(Slot::uniform(Word::concat(parts).into(), Taint { divergent, ..Taint::default() }))
+
+        Ok(Slot::uniform(Word::concat(parts).into(), Taint::of_bank(layout.pieces[0].bank)))
     }
 
     /// So many bits of what the last call gave in a place, from bit `low` up, which starts a byte.
@@ -209,9 +214,9 @@ impl<'a> Step<'_, 'a> {
     }
 
     /// `taken` is the number of operands that give the callee.
-    pub(super) fn call_operands(&self, is_tail: bool, taken: usize) -> Result<Operands<'a>> {
+    pub(super) fn call_operands(&self, is_tail: bool, taken: usize) -> Result<CallOperands<'a>> {
         let description = self.setting().description;
-        let mut found = Operands { mask: None, form: Form::default(), uses: Vec::new() };
+        let mut found = CallOperands { mask: None, form: Form::default(), uses: Vec::new() };
         let first = taken + usize::from(description.names_callee_twice);
         found.form.symbol = description.names_callee_twice.then(|| self.operand(1)).transpose()?;
         found.form.popped = if is_tail { 0 } else { self.popped_by_callee() };
@@ -245,8 +250,7 @@ impl<'a> Step<'_, 'a> {
     /// Something that the machine does, and that is to the function as a call is.
     pub(crate) fn operation(&mut self, what: String, arguments: Vec<Argument<'a>>) -> Result<()> {
         let logged = self.machine.out.memory.logged();
-        let (callee, form) = (Callee::Operation(what), Form::default());
-        let call = Call { callee, arguments, mask: None, form, is_tail: false, logged, inst: self.site.index };
+        let call = Call::without_mask(Callee::Operation(what), arguments, logged, self.site.index);
         self.touched_memory = true;
         if self.lane == Lane::This { self.machine.call_out(self.site, call) } else { Ok(()) }
     }

@@ -4,14 +4,13 @@
 //! call's mask does not preserve, and leaves its results. A register that the call does not name as a use is dead, and one
 //! that it does not name as a definition holds no result.
 
-use mirtv_ir::target::{Layout, Mask, Piece};
+use mirtv_ir::target::Layout;
 use mirtv_ir::{DenormalMode, Inst, Op, Pred, Reg, RegFlags, RegOperand};
 
-use super::Operands;
+use super::CallOperands;
 use super::atomics::{AtomicClaims, Change};
-use crate::domain::Lane;
 use crate::generic::atomics::{exchanged, updated};
-use crate::generic::runtime::{AtomicWork, Body, Passed, Place, Routine, Work};
+use crate::generic::runtime::{AtomicWork, Body, Location, Passed, Routine, Work};
 use crate::generic::{BlockOperands, BlockOperation, Order, stated_result};
 use crate::machine::memory::Claims;
 use crate::machine::site::{Aside, Site};
@@ -42,7 +41,7 @@ impl<'a> Machine<'a> {
         for (position, (unit, _)) in left.iter().enumerate() {
             let layout = self.config.setting.layout(unit)?;
             let slot = self.left_in(inst, site.aside(Aside::Write, position), &left, &layout)?;
-            self.out.registers.write(&layout, slot, None, self.guard, false)?;
+            self.leave_in(&layout, slot)?;
         }
         self.return_from_tail_call(site)
     }
@@ -55,19 +54,19 @@ impl<'a> Machine<'a> {
         is_tail: bool,
     ) -> Result<Vec<Left<'a>>> {
         let has_exposed_slots = !self.exposed_slots().is_empty();
-        let mut step = Step::new(self, inst, site.aside(Aside::Operand, 0), Lane::This, 0);
+        let mut step = Step::in_this_lane(self, inst, site.aside(Aside::Operand, 0));
         step.consumed.operand(0);
-        let Operands { mask, form, uses } = step.call_operands(is_tail, 1)?;
+        let CallOperands { mask, form, uses } = step.call_operands(is_tail, 1)?;
         if form != Form::default() || mask.is_none() && !is_tail {
             return unsupported("a call of the runtime library that has no mask, or that moves the stack pointer");
         }
         if step.side() != Side::Source && step.setting().calls.source_keeps_registers {
             step.doubt("a physical register that the source keeps alive across what becomes a call");
         }
-        step.consumed.check(step.function(), inst, inst.writes().count(), step.setting().description)?;
+        step.check_consumed(inst.writes().count())?;
         let call = RoutineCall { routine, uses, site, is_tail };
         call.check_modes(&mut step)?;
-        let has_memory = routine.results.iter().any(|result| matches!(result.place, Place::Memory(..)));
+        let has_memory = routine.results.iter().any(|result| matches!(result.location, Location::Memory(..)));
         if is_tail && has_exposed_slots && (has_memory || matches!(routine.work, Work::Block(_))) {
             // A source's pointer may meet an exposed slot here though it cannot in LLVM.
             step.doubt("a tail call of the runtime library from a function with exposed slots");
@@ -78,19 +77,15 @@ impl<'a> Machine<'a> {
         for (passed, slot) in routine.results.iter().zip(results) {
             call.leave(&mut step, passed, slot, &mut left)?;
         }
-        self.clobber(mask.or(self.usual_mask()), site)?;
+        self.clobber(self.config.setting.mask_or_usual(mask), site)?;
         Ok(left)
-    }
-
-    fn usual_mask(&self) -> Option<&'static Mask> {
-        self.config.setting.description.masks.first()
     }
 
     /// What a register holds once a routine has returned.
     fn left_in(&mut self, inst: &'a Inst, site: Site, left: &[Left<'a>], layout: &Layout) -> Result<Slot<'a>> {
         let [piece] = &layout.pieces[..] else { return unsupported("a result in several registers") };
         let (low, bits) = (piece.low(), piece.bits().or_unsupported("a result of unknown width")?);
-        let mut step = Step::new(self, inst, site, Lane::This, 0);
+        let mut step = Step::in_this_lane(self, inst, site);
         Ok(match left.iter().find(|(unit, _)| *unit == piece.unit) {
             Some((_, slot)) => Slot::uniform(step.any_resize(slot.this, low + bits).slice(low, bits), slot.taint),
             None => Slot::uniform(step.undef(bits), Taint::default()),
@@ -135,7 +130,7 @@ impl<'a> RoutineCall<'a> {
         // A machine with no floating-point unit has another convention, and the same mask.
         let floats = self.routine.arguments.iter().chain(&self.routine.results).filter(|it| it.format.is_some());
         let units: Vec<&str> = floats.flat_map(Passed::units).copied().collect();
-        let mut named = step.inst.writes().chain(self.uses.iter().copied()).filter_map(|reg| piece_of(step, reg));
+        let mut named = step.inst.writes().chain(self.uses.iter().copied()).filter_map(|reg| step.piece_of(reg));
         if !units.is_empty() && !named.any(|piece| units.contains(&piece.unit.as_str())) {
             step.doubt("a call of the runtime library that has its floats in other registers than the usual ones");
         }
@@ -198,10 +193,10 @@ impl<'a> RoutineCall<'a> {
     fn stated(&self, step: &Step<'_, 'a>, unit: &str, value: Value) -> Option<Bits> {
         let may_write = |inst: &&Inst| {
             step.setting().calls_anything(inst)
-                || inst.writes().any(|def| piece_of(step, def).is_some_and(|piece| piece.unit == unit))
+                || inst.writes().any(|def| step.piece_of(def).is_some_and(|piece| piece.unit == unit))
         };
         let last = step.neighbours().0.iter().rfind(may_write)?;
-        let is_whole = |reg: &RegOperand| piece_of(step, reg).is_some_and(|piece| piece.part.is_none());
+        let is_whole = |reg: &RegOperand| step.piece_of(reg).is_some_and(|piece| piece.part.is_none());
         let [to] = &last.defs[..] else { return None };
         let is_taken_whole = is_whole(to) && self.use_of(step, unit).is_some_and(is_whole);
         stated_result(step, last, value).filter(|_| is_taken_whole && !to.flags.contains(RegFlags::DEAD))
@@ -209,7 +204,7 @@ impl<'a> RoutineCall<'a> {
 
     /// The widest use that starts at the lowest bit of a unit.
     fn use_of(&self, step: &Step<'_, 'a>, unit: &str) -> Option<&'a RegOperand> {
-        let bits = |reg| piece_of(step, reg).filter(|piece| piece.unit == unit && piece.low() == 0)?.bits();
+        let bits = |reg| step.piece_of(reg).filter(|piece| piece.unit == unit && piece.low() == 0)?.bits();
         self.uses.iter().copied().filter(|reg| bits(reg).is_some()).max_by_key(|reg| bits(reg))
     }
 
@@ -240,9 +235,9 @@ impl<'a> RoutineCall<'a> {
     fn argument(&self, step: &mut Step<'_, 'a>, passed: &Passed) -> Result<Slot<'a>> {
         let bits = passed.ty.bits();
         step.taint = Taint::default();
-        let value = match passed.place {
-            Place::Register(unit) => self.low_bits(step, unit, bits)?,
-            Place::Extended(unit, wide) => {
+        let value = match passed.location {
+            Location::Register(unit) => self.low_bits(step, unit, bits)?,
+            Location::Extended(unit, wide) => {
                 let whole = self.low_bits(step, unit, wide)?;
                 let whole = step.plain(whole);
                 if !fault!(RoutinesIgnoreExtension) {
@@ -250,10 +245,10 @@ impl<'a> RoutineCall<'a> {
                 }
                 step.computed(whole.slice(0, bits))
             }
-            Place::Pair([low, high]) => {
+            Location::Pair([low, high]) => {
                 Value::concat(&[self.low_bits(step, low, bits / 2)?, self.low_bits(step, high, bits / 2)?])
             }
-            Place::Memory(unit, align) => {
+            Location::Memory(unit, align) => {
                 let pointer = self.address_in(step, unit, align)?;
                 let value = step.load(pointer, bits / 8, Claims::NOTHING)?;
                 // The copy belongs to the routine, which may change it.
@@ -268,13 +263,13 @@ impl<'a> RoutineCall<'a> {
 
     fn leave(&self, step: &mut Step<'_, 'a>, passed: &Passed, slot: Slot<'a>, left: &mut Vec<Left<'a>>) -> Result<()> {
         let mut leave_in = |unit, value| left.push((unit, Slot::uniform(value, slot.taint)));
-        match passed.place {
-            Place::Register(unit) => leave_in(unit, slot.this),
-            Place::Extended(unit, wide) => leave_in(unit, slot.this.moved(|word| word.sext(wide))),
-            Place::Pair(units) => {
+        match passed.location {
+            Location::Register(unit) => leave_in(unit, slot.this),
+            Location::Extended(unit, wide) => leave_in(unit, slot.this.moved(|word| word.sext(wide))),
+            Location::Pair(units) => {
                 units.into_iter().zip(slot.this.split(passed.ty.bits() / 2)).for_each(|(it, half)| leave_in(it, half));
             }
-            Place::Memory(unit, align) => {
+            Location::Memory(unit, align) => {
                 step.taint = slot.taint;
                 let pointer = self.address_in(step, unit, align)?;
                 step.store(pointer, slot.this, Claims::NOTHING)?;
@@ -307,11 +302,4 @@ fn some_integer<'a>(step: &mut Step<'_, 'a>, truth: Value<'a>, to_zero: Pred) ->
     };
     let fits = any.compare(to_zero, zero).eq(truth);
     step.computed(fits.select(any, truth.select(if_true, if_false)))
-}
-
-/// Where a physical register lies, if that is in one unit.
-fn piece_of(step: &Step, reg: &RegOperand) -> Option<Piece> {
-    let Reg::Physical(name) = &reg.reg else { return None };
-    let mut pieces = step.setting().layout(name).ok()?.pieces;
-    pieces.pop().filter(|_| pieces.is_empty())
 }

@@ -123,7 +123,7 @@ impl<'a> Machine<'a> {
         let mut phis = Vec::new();
         for (offset, inst) in self.function.blocks[block].insts.iter().enumerate().filter(|(_, inst)| inst.is_phi()) {
             let site = first.after(offset);
-            let slot = self.receive(cfg, inst, site, edges).map_err(|halt| self.named(inst, halt))?;
+            let slot = self.receive(cfg, inst, site, edges).map_err(|halt| self.with_opcode(inst, halt))?;
             phis.push(Phi { inst, site, slot });
         }
         Ok(phis)
@@ -179,7 +179,7 @@ impl<'a> Machine<'a> {
         for (offset, inst) in self.function.blocks[block].insts.iter().enumerate().skip(start) {
             let calls = self.clock.calls.id();
             if !inst.is_phi() && !inst.is_debug() {
-                for branch in self.run_inst(inst, first.after(offset)).map_err(|halt| self.named(inst, halt))? {
+                for branch in self.run_inst(inst, first.after(offset)).map_err(|halt| self.with_opcode(inst, halt))? {
                     leave(self, cfg.position(branch.to), branch.taken)?;
                 }
             }

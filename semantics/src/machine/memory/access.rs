@@ -7,7 +7,6 @@ use super::claims::{Claims, is_misaligned};
 use crate::domain::{Lane, Region};
 use crate::machine::state::{Access, Kind, Origin, PAGE_BYTES, Pointer, Reading, Taint};
 use crate::machine::step::Step;
-use crate::value::either;
 use crate::{OrUnsupported, Result, Side, Value, unsupported};
 
 impl<'a> Step<'_, 'a> {
@@ -47,10 +46,8 @@ impl<'a> Step<'_, 'a> {
     ) -> Result<Pointer<'a>> {
         let origin = std::mem::replace(&mut self.taint.origin, outer);
         self.poison_is_ub();
-        if let Some(marks) = either(value.undef, value.poison) {
-            self.ub_if(marks.any());
-        }
-        let (raw, description) = (value.bits, self.setting().description);
+        let raw = self.exact(value);
+        let description = self.setting().description;
         if raw.width() != self.target().pointer_bits(address_space) {
             return unsupported("a pointer of another width than its address space has");
         }
@@ -136,7 +133,8 @@ impl<'a> Step<'_, 'a> {
             Region::Space(_) if self.side() == Side::Source => {
                 let index_bits = self.target().index_bits(pointer.address_space).min(pointer.raw.width());
                 let index = pointer.raw.slice(0, index_bits);
-                self.ub_if(index.add_or_sub(index.like((bytes - 1).into()), None, false, false).1);
+                let (_, wraps) = index.overflowing_add(index.like((bytes - 1).into()));
+                self.ub_if(wraps);
                 let is_out_of_reach = self.isa().is_out_of_reach(self, pointer.address_space, pointer.raw, bytes);
                 is_out_of_reach.into_iter().for_each(|condition| self.ub_if(condition));
             }

@@ -4,7 +4,6 @@
 
 use mirtv_ir::{RegFlags, RegOperand};
 
-use crate::domain::Region;
 use crate::machine::site::Aside;
 use crate::machine::state::{Pointer, Slot};
 use crate::machine::step::Step;
@@ -45,7 +44,7 @@ impl<'a> Step<'_, 'a> {
     /// the frame of a call.
     pub(super) fn stay_above_stack(&mut self, pointer: Pointer<'a>) -> Result<()> {
         let is_on_stack = pointer.address_space == self.setting().description.stack_space;
-        if !self.setting().frees_stack || !is_on_stack || !matches!(pointer.region, Region::Space(_)) {
+        if !self.setting().frees_stack || !is_on_stack || !pointer.region.is_shared() {
             return Ok(());
         }
         let layout = self.setting().layout(self.stack_pointer()?)?;

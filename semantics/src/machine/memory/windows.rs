@@ -17,10 +17,6 @@ impl<'a> Step<'_, 'a> {
         self.setting().looks_through_windows
     }
 
-    pub(in crate::machine) fn has_windows(&self, pointer: Pointer) -> bool {
-        self.setting().description.space(pointer.address_space).is_some_and(|space| !space.windows.is_empty())
-    }
-
     /// The last way is the one through no window. `None` if the access is not taken apart.
     fn ways_of(&mut self, pointer: Pointer<'a>, claims: Claims) -> Option<Vec<Way<'a>>> {
         let description = self.setting().description;

@@ -11,7 +11,7 @@ pub struct Loans<'a>(Vec<Grant<'a>>);
 impl<'a> Loans<'a> {
     /// Adds all that `piece` touches, for where `guard` holds.
     pub fn add(&mut self, piece: &Outcome<'a>, guard: Word<'a>) {
-        self.0.extend(piece.memory.accesses(piece.memory.logged()).map(|access| Grant {
+        self.0.extend(piece.memory.all_accesses().map(|access| Grant {
             guard: guard & access.guard,
             pointer: access.pointer,
             bytes: u64::from(access.bytes).next_multiple_of(access.align),

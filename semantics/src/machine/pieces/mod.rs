@@ -24,7 +24,7 @@ use super::site::{Aside, Site};
 use super::state::{Clock, Origin, Slot, Taint};
 use super::step::Step;
 use super::{Foresight, Machine, REDRAWS};
-use crate::domain::{Epoch, Lane};
+use crate::domain::Epoch;
 use crate::{Cut, Cuts, Domain, Halt, Position, Result, Side, Value, Variable, Word};
 
 /// One function, and the virtual registers that its pieces have set so far.
@@ -139,7 +139,7 @@ impl<'a> Walk<'a> {
             let value = truth
                 .variable(Variable::Unit { cut, name: unit.unit.clone(), is_of_target }, unit.unit_bits.ok_or(MISFIT)?);
             let value = last.map_or(value, |call| setting.left_by(call, &unit.unit, value));
-            let taint = Taint { divergent: unit.bank == mirtv_ir::target::Bank::PerLane, ..Taint::default() };
+            let taint = Taint::of_bank(unit.bank);
             machine.out.registers.set_unit(unit, Slot::uniform(value.into(), taint));
         }
         let insts = machine.function.blocks[block].insts.iter().enumerate();
@@ -160,7 +160,7 @@ impl<'a> Walk<'a> {
         (machine.block, machine.block_guard) = (block, truth);
         for ((at, phi), mut value) in phis.into_iter().zip(values) {
             let site = Site::new(self.starts[block] + at, cut.0 as u32);
-            let mut step = Step::new(machine, phi, site.aside(Aside::Write, 0), Lane::This, 0);
+            let mut step = Step::in_this_lane(machine, phi, site.aside(Aside::Write, 0));
             let def = phi.defs.first().filter(|def| def.vreg().is_some() && def.sub.is_none()).ok_or(MISFIT)?;
             let taint = step.machine.phi_taint(def, Taint::default());
             if step.machine.hands_on_own_bit(def) && value.width() == 1 {
@@ -259,7 +259,7 @@ impl<'a> Machine<'a> {
         if !self.hands_on_own_bit(def) {
             return Ok(slot.this);
         }
-        let mut step = Step::new(self, inst, site.aside(Aside::Write, 0), Lane::This, 0);
+        let mut step = Step::in_this_lane(self, inst, site.aside(Aside::Write, 0));
         Ok(step.isa().own_bit(&mut step, slot.this)?.unwrap_or(slot.this))
     }
 

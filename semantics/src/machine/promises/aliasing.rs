@@ -94,7 +94,7 @@ impl<'a> Machine<'a> {
             Some((pointer_to(setting, space, raw)?.plus(guard.number(64, offset as u128)), bytes))
         });
         let grants = objects.chain(arguments).map(|(pointer, bytes): (Pointer, u64)| {
-            let is_steady = setting.description.space(pointer.address_space).is_some_and(|space| space.is_constant);
+            let is_steady = setting.is_constant_space(pointer.address_space);
             Grant { guard, pointer, bytes, stores: Stores::Never, is_steady }
         });
         let grants: Vec<Grant> = grants.collect();
@@ -259,7 +259,7 @@ fn each_conflict<'a>(touches: &[Touch<'a>], mut visit: impl FnMut(&Touch<'a>, &T
 
 impl<'a> Step<'_, 'a> {
     pub(crate) fn grant_constant(&mut self, pointer: Pointer<'a>, bytes: u64) -> Result<()> {
-        if !self.setting().description.space(pointer.address_space).is_some_and(|space| space.is_constant) {
+        if !self.setting().is_constant_space(pointer.address_space) {
             return unsupported("memory that may change");
         }
         let grant = Grant { guard: self.machine.guard, pointer, bytes, stores: Stores::Never, is_steady: true };

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::Word;
 use crate::domain::Region;
 use crate::machine::Machine;
-use crate::machine::state::{Content, Pointer, Span};
+use crate::machine::state::{Pointer, Span};
 use crate::setting::Roots;
 
 #[derive(Clone)]
@@ -45,13 +45,12 @@ impl<'a> Machine<'a> {
             let base = pointer.register.map(|register| provenance.base(register).0);
             Touch { guard, pointer, span, is_store, operand, inst, roots, base }
         };
-        let is_shared = |pointer: Pointer| matches!(pointer.region, Region::Space(_));
-        let accesses = memory.accesses(memory.logged()).filter(|it| is_shared(it.pointer)).map(|it| {
+        let accesses = memory.all_accesses().filter(|it| it.pointer.region.is_shared()).map(|it| {
             let span = Span::new(it.pointer.address, it.bytes.into());
             touch(it.guard, it.pointer, span, it.stored.is_some(), it.operand, it.inst)
         });
-        let blocks = memory.blocks_in(0..memory.logged());
-        let blocks = blocks.filter(|it| is_shared(it.pointer) && !matches!(it.stored, Some(Content::Undef)));
+        let blocks = memory.all_blocks();
+        let blocks = blocks.filter(|it| it.pointer.region.is_shared() && !it.is_marker());
         let blocks = blocks.filter_map(|it| {
             let span = Span { start: it.pointer.address, last: it.length - 1 };
             Some(touch(it.guard & it.length.any(), it.pointer, span, it.stored.is_some(), None, it.inst?))

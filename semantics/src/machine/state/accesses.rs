@@ -46,7 +46,12 @@ pub(crate) struct Block<'a> {
 }
 
 impl Block<'_> {
-    /// A marker of a slot's life is none.
+    /// Whether it only marks the start or the end of a slot's life, and so touches nothing.
+    pub(crate) fn is_marker(&self) -> bool {
+        matches!(self.stored, Some(Content::Undef))
+    }
+
+    /// A marker is none.
     pub(crate) fn is_store(&self) -> bool {
         matches!(self.stored, Some(Content::Byte(_) | Content::CopyOf(_)))
     }

@@ -20,6 +20,18 @@ pub(crate) struct Call<'a> {
     pub inst: usize,
 }
 
+impl<'a> Call<'a> {
+    /// One that clobbers no register, as a trap or an atomic access is.
+    pub(in crate::machine) fn without_mask(
+        callee: Callee<'a>,
+        arguments: Vec<Argument<'a>>,
+        logged: usize,
+        inst: usize,
+    ) -> Self {
+        Call { callee, arguments, mask: None, form: Form::default(), is_tail: false, logged, inst }
+    }
+}
+
 /// What else a call says of its callee, which both functions must say alike.
 #[derive(Default, PartialEq)]
 pub(crate) struct Form<'a> {

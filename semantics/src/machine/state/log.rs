@@ -35,12 +35,12 @@ enum Entry<'a> {
 impl Entry<'_> {
     /// Whether one that forgets does so in a region.
     fn bears_on(&self, region: Region) -> bool {
-        matches!(region, Region::Space(_)) || matches!(self, Entry::Forget { in_objects: true, .. })
+        region.is_shared() || matches!(self, Entry::Forget { in_objects: true, .. })
     }
 }
 
 /// Entries that follow each other among those that bear on one region, by their places in the log.
-struct Run {
+struct Segment {
     places: Vec<usize>,
     /// Set if they are stores.
     index: Option<Index>,
@@ -56,8 +56,8 @@ struct Index {
 pub(crate) struct Memory<'a> {
     log: Vec<Entry<'a>>,
     /// A lane sees only its own stores.
-    runs: FxHashMap<(Region, Lane), Vec<Run>>,
-    /// The places of the entries that forget, with which the runs of a region start.
+    segments: FxHashMap<(Region, Lane), Vec<Segment>>,
+    /// The places of the entries that forget, with which the segments of a region start.
     forgets: Vec<usize>,
     sealer: Sealer,
     /// Of all that has been stored.
@@ -82,9 +82,19 @@ impl<'a> Memory<'a> {
         self.log.len()
     }
 
-    /// The accesses of the observed lane among the first `logged` entries.
+    /// The accesses of the observed lane.
+    pub(crate) fn all_accesses(&self) -> impl Iterator<Item = &Access<'a>> + Clone {
+        self.accesses(self.logged())
+    }
+
+    /// Those among the first `logged` entries.
     pub(crate) fn accesses(&self, logged: usize) -> impl Iterator<Item = &Access<'a>> + Clone {
         self.accesses_in(0..logged)
+    }
+
+    /// The accesses of any length of the observed lane.
+    pub(crate) fn all_blocks(&self) -> impl Iterator<Item = &Block<'a>> + Clone {
+        self.blocks_in(0..self.logged())
     }
 
     pub(crate) fn accesses_in(&self, places: Range<usize>) -> impl Iterator<Item = &Access<'a>> + Clone {
@@ -119,12 +129,11 @@ impl<'a> Memory<'a> {
 
     /// The epoch that all but the function's own objects are in, unless something has been stored to them since it began.
     pub(in crate::machine) fn unchanged_epoch(&self) -> Option<Epoch> {
-        let is_shared = |pointer: Pointer| matches!(pointer.region, Region::Space(_));
         for entry in self.log.iter().rev() {
             match *entry {
                 Entry::Forget { epoch, .. } => return Some(epoch),
-                Entry::Access(access) if access.stored.is_none() || !is_shared(access.pointer) => {}
-                Entry::Block(block) if block.stored.is_none() || !is_shared(block.pointer) => {}
+                Entry::Access(access) if access.stored.is_none() || !access.pointer.region.is_shared() => {}
+                Entry::Block(block) if block.stored.is_none() || !block.pointer.region.is_shared() => {}
                 _ => return None,
             }
         }
@@ -148,9 +157,7 @@ impl<'a> Memory<'a> {
             _ => None,
         };
         let is_shared = |entry: &&Entry| match entry {
-            Entry::Access(Access { pointer, .. }) | Entry::Block(Block { pointer, .. }) => {
-                matches!(pointer.region, Region::Space(_))
-            }
+            Entry::Access(Access { pointer, .. }) | Entry::Block(Block { pointer, .. }) => pointer.region.is_shared(),
             _ => false,
         };
         let stretches = [0].iter().chain(self.seals()).zip(self.seals());
@@ -186,13 +193,15 @@ impl<'a> Memory<'a> {
         let place = self.log.len();
         self.log.push(entry);
         self.forgets.push(place);
-        for (_, runs) in self.runs.iter_mut().filter(|((region, _), _)| entry.bears_on(*region)) {
-            runs.push(Run { places: vec![place], index: None });
+        for (_, segments) in self.segments.iter_mut().filter(|((region, _), _)| entry.bears_on(*region)) {
+            segments.push(Segment { places: vec![place], index: None });
         }
     }
 
-    fn runs_of(&mut self, region: Region, lane: Lane) -> &mut Vec<Run> {
-        self.runs.entry((region, lane)).or_insert_with(|| vec![Run { places: self.forgets.clone(), index: None }])
+    fn segments_of(&mut self, region: Region, lane: Lane) -> &mut Vec<Segment> {
+        self.segments
+            .entry((region, lane))
+            .or_insert_with(|| vec![Segment { places: self.forgets.clone(), index: None }])
     }
 
     pub(in crate::machine) fn add_block(&mut self, block: Block<'a>) {
@@ -200,9 +209,9 @@ impl<'a> Memory<'a> {
         let place = self.log.len();
         self.log.push(Entry::Block(block));
         if block.stored.is_some() {
-            let length = block.length.known().and_then(|length| u64::try_from(length.to_u128()?).ok());
+            let length = block.length.known_number().and_then(|length| u64::try_from(length).ok());
             self.sealer.note_store(block.pointer, 0, length.unwrap_or(1));
-            self.runs_of(block.pointer.region, block.lane).push(Run { places: vec![place], index: None });
+            self.segments_of(block.pointer.region, block.lane).push(Segment { places: vec![place], index: None });
         }
     }
 
@@ -216,12 +225,12 @@ impl<'a> Memory<'a> {
         if access.stored.is_none() {
             return;
         }
-        let runs = self.runs_of(access.pointer.region, access.lane);
+        let segments = self.segments_of(access.pointer.region, access.lane);
         let base = access.pointer.byte(0).base;
-        if runs.last().and_then(|run| run.index.as_ref()).is_none_or(|index| index.base != base) {
-            runs.push(Run { places: Vec::new(), index: Some(Index { base, by_offset: FxHashMap::default() }) });
+        if segments.last().and_then(|segment| segment.index.as_ref()).is_none_or(|index| index.base != base) {
+            segments.push(Segment { places: Vec::new(), index: Some(Index { base, by_offset: FxHashMap::default() }) });
         }
-        if let Some(Run { places, index: Some(Index { by_offset, .. }) }) = runs.last_mut() {
+        if let Some(Segment { places, index: Some(Index { by_offset, .. }) }) = segments.last_mut() {
             places.push(place);
             (0..access.bytes).for_each(|at| by_offset.entry(access.pointer.byte(at).offset).or_default().push(place));
         }
@@ -288,20 +297,20 @@ impl<'a> Memory<'a> {
     /// The places in the log of all that may change a byte, the latest first.
     fn places_backwards(&self, reading: &Reading<'a>, index: u32) -> impl Iterator<Item = usize> {
         let byte = reading.pointer.byte(index);
-        let runs = self.runs.get(&(reading.pointer.region, reading.lane));
+        let segments = self.segments.get(&(reading.pointer.region, reading.lane));
         // A seal's comparison reads long before the end of the log.
-        let is_earlier = |run: &Run| run.places.first().is_none_or(|&place| place < reading.logged);
-        let earlier = runs.map_or(&[][..], |runs| &runs[..runs.partition_point(is_earlier)]);
-        let of_runs = earlier.iter().rev().flat_map(move |run| run.places_of(byte).iter().rev());
-        of_runs.chain(self.forgets.iter().rev().filter(move |_| runs.is_none())).copied()
+        let is_earlier = |segment: &Segment| segment.places.first().is_none_or(|&place| place < reading.logged);
+        let earlier = segments.map_or(&[][..], |segments| &segments[..segments.partition_point(is_earlier)]);
+        let of_segments = earlier.iter().rev().flat_map(move |segment| segment.places_of(byte).iter().rev());
+        of_segments.chain(self.forgets.iter().rev().filter(move |_| segments.is_none())).copied()
     }
 
     /// A pointer of one address space may reach another through a window that we do not model.
     pub(in crate::machine) fn check_windows(&self, setting: &Setting) -> Result<()> {
-        let accesses = self.accesses(self.logged()).map(|access| (access.pointer, access.stored.is_some()));
-        let blocks = self.blocks_in(0..self.logged()).filter(|block| !matches!(block.stored, Some(Content::Undef)));
+        let accesses = self.all_accesses().map(|access| (access.pointer, access.stored.is_some()));
+        let blocks = self.all_blocks().filter(|block| !block.is_marker());
         let all = accesses.chain(blocks.map(|block| (block.pointer, block.stored.is_some())));
-        let shared = all.filter(|(pointer, _)| matches!(pointer.region, Region::Space(_)));
+        let shared = all.filter(|(pointer, _)| pointer.region.is_shared());
         for outer in setting.description.spaces.iter().filter(|space| !space.windows.is_empty()) {
             let through = shared.clone().filter(|(pointer, _)| outer.numbers.contains(&pointer.address_space));
             let behind = shared.clone().filter(|(pointer, _)| outer.windows.contains(&pointer.address_space));
@@ -314,7 +323,7 @@ impl<'a> Memory<'a> {
     }
 }
 
-impl Run {
+impl Segment {
     fn places_of(&self, byte: Offset) -> &[usize] {
         match &self.index {
             Some(Index { base, by_offset }) if *base == byte.base => {

@@ -26,7 +26,7 @@ pub(crate) use clock::{Clock, Halts};
 pub(super) use constants::Constants;
 pub(crate) use log::{Memory, Reading};
 pub(crate) use pointer::Pointer;
-pub(crate) use registers::{Named, RegisterFile};
+pub(crate) use registers::{NamedRegisters, RegisterFile};
 pub use seals::Seals;
 pub(crate) use slot::{Origin, Slot, Taint};
 pub(super) use spans::{Span, SpanIndex};

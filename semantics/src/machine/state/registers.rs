@@ -77,7 +77,7 @@ impl<'a> RegisterFile<'a> {
     pub(in crate::machine) fn unit_taint(&self, piece: &Piece) -> Taint {
         match self.slot(&piece.unit) {
             Some(slot) => slot.taint,
-            None => Taint { divergent: piece.bank == Bank::PerLane, ..Taint::default() },
+            None => Taint::of_bank(piece.bank),
         }
     }
 
@@ -127,12 +127,12 @@ impl<'a> RegisterFile<'a> {
 
 /// Physical registers as a function names them, each with a width, in the order in which they first came.
 #[derive(Default)]
-pub(crate) struct Named {
+pub(crate) struct NamedRegisters {
     list: Vec<(Name, u32)>,
     seen: FxHashSet<(Name, u32)>,
 }
 
-impl Named {
+impl NamedRegisters {
     pub(in crate::machine) fn add(&mut self, name: &Name, width: u32) {
         if self.seen.insert((name.clone(), width)) {
             self.list.push((name.clone(), width));

@@ -44,7 +44,7 @@ impl Sealer {
     }
 
     fn heeds(&self, pointer: Pointer) -> bool {
-        !matches!(self.rule, Seals::None) && matches!(pointer.region, Region::Space(_))
+        !matches!(self.rule, Seals::None) && pointer.region.is_shared()
     }
 
     pub(super) fn is_due_before(&self, pointer: Pointer) -> bool {

@@ -1,5 +1,7 @@
 //! What a register holds in each lane, and what that may depend on.
 
+use mirtv_ir::target::Bank;
+
 use crate::domain::{Lane, ObjectId};
 use crate::{Value, Word};
 
@@ -43,6 +45,11 @@ pub(crate) struct Taint {
 }
 
 impl Taint {
+    /// That of a value of which nothing is known but the bank of its register.
+    pub(in crate::machine) fn of_bank(bank: Bank) -> Self {
+        Taint { divergent: bank == Bank::PerLane, ..Taint::default() }
+    }
+
     /// That of a value which is one of two.
     pub(crate) fn join(self, other: Self) -> Self {
         let origin = if self.origin == other.origin { self.origin } else { Origin::Lost };

@@ -42,7 +42,7 @@ impl Consumed {
     }
 
     /// `results` is how many the meaning gave.
-    pub(in crate::machine) fn check(
+    pub(super) fn check(
         &self,
         function: &Function,
         inst: &Inst,

@@ -1,6 +1,5 @@
 //! The implicit operands that `livevars` adds to an instruction, to say that a part of one of its registers lives on or dies.
 
-use mirtv_ir::target::Piece;
 use mirtv_ir::{Inst, Reg, RegFlags, RegOperand};
 use smallvec::SmallVec;
 
@@ -50,12 +49,7 @@ impl Step<'_, '_> {
 
     /// The lowest bit and the width of one physical register in another.
     fn place_in(&self, part: &RegOperand, whole: &RegOperand) -> Option<(u32, u32)> {
-        let piece = |reg: &RegOperand| -> Option<Piece> {
-            let Reg::Physical(name) = &reg.reg else { return None };
-            let [piece] = &self.setting().layout(name).ok()?.pieces[..] else { return None };
-            Some(piece.clone())
-        };
-        let (part, whole) = (piece(part)?, piece(whole)?);
+        let (part, whole) = (self.piece_of(part)?, self.piece_of(whole)?);
         let (low, bits) = (part.low().checked_sub(whole.low())?, part.bits()?);
         (part.unit == whole.unit && low + bits <= whole.bits()?).then_some((low, bits))
     }

@@ -96,6 +96,12 @@ impl<'m, 'a> Step<'m, 'a> {
         }
     }
 
+    /// For an instruction that is run once, and only in the observed lane.
+    pub(super) fn in_this_lane(machine: &'m mut Machine<'a>, inst: &'a Inst, site: Site) -> Self {
+        Step::new(machine, inst, site, Lane::This, 0)
+    }
+
+    /// Runs the generic meaning of the instruction, or else that of the instruction set.
     pub(super) fn meaning(step: &mut Step<'_, 'a>) -> Result<()> {
         let generic = match step.inst.op() {
             Some(op) => generic::execute(step, op),
@@ -120,7 +126,12 @@ impl<'m, 'a> Step<'m, 'a> {
         if !self.keeps_origin && self.taint.origin != Origin::None {
             self.taint.origin = Origin::Lost;
         }
-        self.consumed.check(self.function(), self.inst, self.results.len(), self.setting().description)
+        self.check_consumed(self.results.len())
+    }
+
+    /// Fails if anything of the instruction has not been read, or it has not so many `results`.
+    pub(super) fn check_consumed(&self, results: usize) -> Result<()> {
+        self.consumed.check(self.function(), self.inst, results, self.setting().description)
     }
 
     /// `nnan` and its kin on a selection, a phi, a copy or a load say that the result is such a float. Once it is selected,

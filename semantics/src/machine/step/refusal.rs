@@ -6,7 +6,7 @@ use crate::Halt;
 use crate::machine::Machine;
 
 impl Machine<'_> {
-    pub(in crate::machine) fn named(&self, inst: &Inst, halt: Halt) -> Halt {
+    pub(in crate::machine) fn with_opcode(&self, inst: &Inst, halt: Halt) -> Halt {
         let why = match halt {
             Halt::CannotCut(_) | Halt::Exhausted => return halt,
             Halt::UnknownOpcode => return self.unknown(inst),

@@ -1,6 +1,6 @@
 //! What the text says of a register: its type, width, bank and definition. Asking this consumes no operand.
 
-use mirtv_ir::target::{Bank, Field, File};
+use mirtv_ir::target::{Bank, Field, File, Piece};
 use mirtv_ir::{Inst, Reg, RegOperand, Type, VReg};
 
 use super::Step;
@@ -61,8 +61,7 @@ impl<'a> Step<'_, 'a> {
 
     /// The only instruction that writes the register, if there is just one.
     pub(crate) fn definition(&self, vreg: VReg) -> Option<&'a Inst> {
-        let uses = &self.machine.uses[vreg.index()];
-        uses.definition.filter(|_| uses.writes == 1).map(|definition| definition.inst)
+        self.machine.uses[vreg.index()].only_definition()
     }
 
     /// `None` before bank selection.
@@ -77,6 +76,13 @@ impl<'a> Step<'_, 'a> {
             Reg::Physical(name) => registers.file_of_unit(&self.setting().layout(name).ok()?.pieces[0].unit),
             Reg::Virtual(vreg) => registers.file_of_class(self.function().reg(*vreg).class.as_deref()?),
         }
+    }
+
+    /// Where a physical register lies, if that is in one unit.
+    pub(in crate::machine) fn piece_of(&self, reg: &RegOperand) -> Option<Piece> {
+        let Reg::Physical(name) = &reg.reg else { return None };
+        let mut pieces = self.setting().layout(name).ok()?.pieces;
+        pieces.pop().filter(|_| pieces.is_empty())
     }
 
     /// Whether all lanes share the register.

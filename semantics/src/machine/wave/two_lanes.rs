@@ -140,7 +140,7 @@ impl<'a> Machine<'a> {
                 continue;
             }
             let site = first.after(offset);
-            let ours = self.run_one(inst, site).map_err(|halt| self.named(inst, halt))?;
+            let ours = self.run_one(inst, site).map_err(|halt| self.with_opcode(inst, halt))?;
             let theirs = std::mem::take(&mut self.lanes().branches_of_other);
             for (wish, branches) in wishes.iter_mut().zip([ours, theirs]) {
                 *wish = wish.or(branches.iter().find(|it| it.taken.is_known_ones()).and_then(|it| cfg.position(it.to)));

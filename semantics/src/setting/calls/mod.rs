@@ -45,6 +45,11 @@ impl Setting<'_> {
         self.calls.routines.get(&routine_key(self.description, inst)?)
     }
 
+    /// A tail call need name no mask, and then has that of C's convention.
+    pub(crate) fn mask_or_usual(&self, mask: Option<&'static Mask>) -> Option<&'static Mask> {
+        mask.or(self.description.masks.first())
+    }
+
     pub(crate) fn calls_anything(&self, inst: &Inst) -> bool {
         is_call(self.description, inst)
     }

@@ -1,8 +1,9 @@
 //! The cuts of one function, and the pieces that its blocks lie in.
 
-use mirtv_ir::{Cfg, Function, Inst, Operand, RegOperand, VReg};
+use mirtv_ir::{Cfg, Function, Inst, RegOperand, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::setting::text::branches_to_block;
 use crate::{Cut, Halt, Result};
 
 /// A place between two instructions.
@@ -33,8 +34,7 @@ impl Division {
                 return false;
             };
             let is_branch = |inst: &Inst| {
-                let names_block = inst.operands.iter().any(|it| matches!(it, Operand::Block(_)));
-                !inst.is_phi() && names_block || function.target.description().is_indirect_branch(inst.opcode.name())
+                branches_to_block(inst) || function.target.description().is_indirect_branch(inst.opcode.name())
             };
             offset == 0 || !after.iter().any(Inst::is_phi) && !before.iter().any(is_branch)
         };

@@ -5,6 +5,7 @@ use mirtv_ir::{Function, Inst, Name, Op, Operand, Reg, RegFlags, RegOperand, VRe
 use rustc_hash::FxHashSet;
 
 use super::division::{Division, Position};
+use crate::setting::text::sets_stack_pointer;
 use crate::{Halt, Result, Setting};
 
 fn pieces(setting: &Setting, reg: &RegOperand) -> Result<Vec<Piece>> {
@@ -24,7 +25,7 @@ pub(super) fn writes(setting: &Setting, inst: &Inst) -> Result<Vec<(Piece, bool)
         found.extend(pieces(setting, def)?.into_iter().map(|piece| (piece.clone(), replaces(&piece))));
     }
     let is_frame = matches!(setting.control(inst), Some(Control::OpenCallFrame | Control::CloseCallFrame));
-    if is_frame || matches!(inst.opcode.name(), "G_DYN_STACKALLOC" | "G_STACKRESTORE") {
+    if is_frame || sets_stack_pointer(inst) {
         let name = setting.description.stack_pointer.ok_or(Halt::CannotCut("the stack pointer is not known"))?;
         found.extend(pieces(setting, &RegOperand::physical(name))?.into_iter().map(|piece| (piece, false)));
     }

@@ -8,6 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use mirtv_ir::{Cfg, Function, Inst, Operand};
 use rustc_hash::FxHashSet;
 
+use crate::setting::text::branches_to_block;
+
 /// With more, none is taken to be dead at any time, as the analysis is quadratic.
 const MOST_SLOTS: usize = 512;
 
@@ -33,9 +35,7 @@ impl Lifetimes {
         let mut found = Lifetimes { started, ..Lifetimes::default() };
         // A branch may leave a block before one of its markers.
         let branches_early = |insts: &[Inst]| {
-            let is_branch =
-                |inst: &Inst| !inst.is_phi() && inst.operands.iter().any(|it| matches!(it, Operand::Block(_)));
-            insts.iter().skip_while(|inst| !is_branch(inst)).any(|inst| marker(inst).is_some())
+            insts.iter().skip_while(|inst| !branches_to_block(inst)).any(|inst| marker(inst).is_some())
         };
         if found.started.len() > MOST_SLOTS || function.blocks.iter().any(|block| branches_early(&block.insts)) {
             return Lifetimes::default();

@@ -144,12 +144,8 @@ impl Objects {
         let provenance = Provenance::of(machine.description(), source);
         let mut objects = Objects { frame_align, provenance, ..Objects::default() };
         for object in source.stack.iter().filter(|object| object.fixed) {
-            let is_immutable = object.other.iter().any(|(key, value)| key == "isImmutable" && value == "true");
-            objects.fixed.entry(object.id).or_insert(FixedObject {
-                offset: object.offset,
-                size: object.size,
-                is_immutable,
-            });
+            let fixed = FixedObject { offset: object.offset, size: object.size, is_immutable: is_immutable(object) };
+            objects.fixed.entry(object.id).or_insert(fixed);
         }
         objects.of_source.switches = Switches::of(machine, source);
         objects.of_target.switches = Switches::of(machine, target);
@@ -316,6 +312,11 @@ impl Objects {
             .enumerate()
             .filter_map(|(index, placement)| Some((ObjectId(index), placement.slot_size?)))
     }
+}
+
+/// Whether an object of the caller's frame is said never to be written.
+pub(super) fn is_immutable(object: &StackObject) -> bool {
+    object.other.iter().any(|(key, value)| key == "isImmutable" && value == "true")
 }
 
 /// The slots that are plain bytes of the function's own frame.

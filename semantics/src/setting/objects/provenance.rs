@@ -10,7 +10,7 @@ use mirtv_ir::{Cfg, Function, Inst, MemOperand, Name, Op, Opcode, Operand, Reg, 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::setting::text::is_call;
+use crate::setting::text::{is_call, is_stack_pointer};
 
 /// A pointer with more roots counts as unknown, which bounds the passes over a loop.
 const MOST_ROOTS: usize = 8;
@@ -166,8 +166,6 @@ impl Provenance {
     }
 
     fn of_result(&self, description: &Description, inst: &Inst, is_pointer: impl Fn(&VReg) -> bool) -> Roots {
-        let is_stack_pointer =
-            |reg: &Reg| matches!(reg, Reg::Physical(name) if description.stack_pointer == Some(name));
         let sources = match (inst.op(), inst.explicit()) {
             (Some(Op::GlobalValue), [Operand::Global { name, .. }]) => {
                 return smallvec![Root::Global(global_name(name))];
@@ -175,7 +173,7 @@ impl Provenance {
             (Some(Op::FrameIndex), &[Operand::Stack { id, fixed }]) => {
                 return smallvec![if fixed { Root::Fixed(id) } else { Root::Slot(id) }];
             }
-            (Some(Op::Copy), [Operand::Reg(from)]) if is_stack_pointer(&from.reg) => {
+            (Some(Op::Copy), [Operand::Reg(from)]) if is_stack_pointer(description, from) => {
                 return smallvec![Root::StackPointer];
             }
             (None, _) if inst.opcode.name() == "G_DYN_STACKALLOC" => return smallvec![Root::StackPointer],

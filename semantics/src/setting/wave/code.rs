@@ -96,6 +96,11 @@ impl<'f> Code<'f> {
         self.registers.layout(name).into_iter().flat_map(|layout| layout.pieces).collect()
     }
 
+    /// Whether each lane may have its own bytes in an address space.
+    pub(super) fn is_private(&self, number: u32) -> bool {
+        self.description.space(number).is_none_or(|space| space.is_per_lane)
+    }
+
     pub(super) fn names_active_lanes(&self, reg: &RegOperand) -> bool {
         matches!(&reg.reg, Reg::Physical(name) if self.description.active_lanes.contains(&name.as_str()))
     }

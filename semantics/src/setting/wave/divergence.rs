@@ -75,10 +75,10 @@ impl Wave {
                     && (units.get(&piece.unit).copied().unwrap_or(inherited) || is_condition && !inst.defs.is_empty())
             }),
         };
-        let is_private = |number| code.description.space(number).is_none_or(|space| space.is_per_lane);
-        let spaces = inst.reads().filter_map(|reg| code.function.reg(reg.vreg()?).ty?.address_space());
-        let loads_its_own = inst.memory.iter().any(|it| it.store || is_private(it.address_space))
-            || !inst.memory.is_empty() && spaces.into_iter().any(is_private);
+
+        let mut spaces = inst.reads().filter_map(|reg| code.function.reg(reg.vreg()?).ty?.address_space());
+        let loads_its_own = inst.memory.iter().any(|it| it.store || code.is_private(it.address_space))
+            || !inst.memory.is_empty() && spaces.any(|space| code.is_private(space));
         let is_unwritten =
             matches!(inst.op(), Some(Op::ImplicitDef | Op::MachineImplicitDef)) && inst.defs.iter().any(is_per_lane);
         let is_at_join = inst.is_phi() && self.waits_at.values().any(|&join| join == line.block);

@@ -11,7 +11,6 @@ use crate::setting::text::is_call;
 impl Wave {
     /// Notes the instructions that read a physical register or private memory which only some lanes may have written.
     pub(super) fn find_scattered_reads(&mut self, code: &Code) {
-        let is_private = |number| code.description.space(number).is_none_or(|space| space.is_per_lane);
         let units = |regs: &mut dyn Iterator<Item = &mirtv_ir::RegOperand>| -> Vec<Name> {
             let pieces = regs.flat_map(|reg| code.pieces(reg));
             pieces.filter(|piece| piece.bank == Bank::PerLane).map(|piece| piece.unit).collect()
@@ -19,12 +18,13 @@ impl Wave {
         let partial = Vec::from_iter(code.in_order().filter(|line| self.is_partial(line.index)).map(|line| line.inst));
         let written = FxHashSet::from_iter(units(&mut partial.iter().flat_map(|inst| inst.writes())));
         let stores = partial.iter().any(|inst| {
-            is_call(code.description, inst) || inst.memory.iter().any(|it| it.store && is_private(it.address_space))
+            is_call(code.description, inst)
+                || inst.memory.iter().any(|it| it.store && code.is_private(it.address_space))
         });
         for &block in code.cfg.order() {
             let mut inherited = written.clone();
             for Line { inst, index, .. } in code.lines_of(block) {
-                let loads = inst.memory.iter().any(|it| it.load && is_private(it.address_space));
+                let loads = inst.memory.iter().any(|it| it.load && code.is_private(it.address_space));
                 if stores && loads || units(&mut inst.reads()).iter().any(|unit| inherited.contains(unit)) {
                     self.scattered_reads.insert(index);
                 }

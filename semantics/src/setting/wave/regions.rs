@@ -8,7 +8,7 @@ use super::code::{Code, Line};
 use crate::isa::{LaneRole, Suspension};
 use crate::setting::text::{call_that_takes, is_call};
 
-pub(super) struct Region {
+pub(super) struct DivergentRegion {
     /// The block at whose end the lanes part.
     pub branch: usize,
     /// Where the wave goes on with the lanes that stay active.
@@ -23,8 +23,8 @@ pub(super) struct Region {
 
 const ODD_BRANCH: &str = "a divergent branch that does not end its block in the usual way";
 
-pub(super) fn of(code: &Code) -> Result<Vec<Region>, &'static str> {
-    let mut regions: Vec<Region> = Vec::new();
+pub(super) fn of(code: &Code) -> Result<Vec<DivergentRegion>, &'static str> {
+    let mut regions: Vec<DivergentRegion> = Vec::new();
     for line in code.in_order() {
         let LaneRole::Suspends { kind, operand } = line.role else { continue };
         if !code.is_ssa {
@@ -36,18 +36,24 @@ pub(super) fn of(code: &Code) -> Result<Vec<Region>, &'static str> {
         };
         let is_first = regions.last().is_none_or(|last| last.branch != line.block);
         let (mask, [start, join]) = mask.zip(ways(code, line, kind)).filter(|_| is_first).ok_or(ODD_BRANCH)?;
-        regions.push(Region { branch: line.block, start, join, blocks: code.reached(&[start], Some(join)), mask });
+        regions.push(DivergentRegion {
+            branch: line.block,
+            start,
+            join,
+            blocks: code.reached(&[start], Some(join)),
+            mask,
+        });
     }
     Ok(regions)
 }
 
 /// An else runs the lanes of its operand, and no lane that has just been active. For one lane that is an if on its own bit,
 /// provided that the operand is the mask of an if which ends there.
-pub(super) fn check_changeovers(code: &Code, regions: &[Region]) -> Result<(), &'static str> {
+pub(super) fn check_changeovers(code: &Code, regions: &[DivergentRegion]) -> Result<(), &'static str> {
     for line in code.in_order() {
         let LaneRole::Suspends { kind: Suspension::Else, operand } = line.role else { continue };
         let mask = line.inst.operands.get(operand).and_then(Operand::vreg).map(|mask| before_copies(code, mask));
-        let ends_here = |region: &Region| {
+        let ends_here = |region: &DivergentRegion| {
             let is_of_region = |from: &usize| *from == region.branch || region.blocks.contains(from);
             (region.join, Some(region.mask)) == (line.block, mask)
                 && !region.blocks.contains(&region.branch)
@@ -104,7 +110,7 @@ fn negates(code: &Code, branch: &Inst, result: &RegOperand) -> Option<bool> {
         .then_some(true)
 }
 
-impl Region {
+impl DivergentRegion {
     /// Fails unless the wave gets to the join, and leaves the physical registers that are read from there on.
     pub(super) fn check(&self, code: &Code) -> Result<(), &'static str> {
         let leaves = |line: Line| {

@@ -8,10 +8,10 @@ use mirtv_ir::{Op, Operand, RegFlags, RegOperand, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, Line};
-use super::regions::Region;
+use super::regions::DivergentRegion;
 use super::{Fate, Fates};
 use crate::isa::LaneRole;
-use crate::setting::text::is_ambient;
+use crate::setting::text::{is_ambient, whole_vreg};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Held {
@@ -81,7 +81,7 @@ pub(super) fn check_idle_lane(code: &Code) -> Result<(), &'static str> {
 /// Fails unless a lane that waits for the region is woken at its join, and no earlier.
 pub(super) fn add_fates(
     code: &Code,
-    region: &Region,
+    region: &DivergentRegion,
     shared: &FxHashSet<VReg>,
     fates: &mut Fates,
 ) -> Result<(), &'static str> {
@@ -130,13 +130,17 @@ struct Waiting<'c, 'f> {
     code: &'c Code<'f>,
     blocks: &'c FxHashSet<usize>,
     /// `None` for a lane that waits from the function's start.
-    region: Option<&'c Region>,
+    region: Option<&'c DivergentRegion>,
     /// What the instructions of those blocks may give.
     given: FxHashMap<VReg, Held>,
 }
 
 impl<'c, 'f> Waiting<'c, 'f> {
-    fn run(code: &'c Code<'f>, blocks: &'c FxHashSet<usize>, region: Option<&'c Region>) -> Result<Self, &'static str> {
+    fn run(
+        code: &'c Code<'f>,
+        blocks: &'c FxHashSet<usize>,
+        region: Option<&'c DivergentRegion>,
+    ) -> Result<Self, &'static str> {
         let mut waiting = Waiting { code, blocks, region, given: FxHashMap::default() };
         let lines = Vec::from_iter(code.in_order().filter(|line| blocks.contains(&line.block)));
         let mut has_changed = true;
@@ -162,7 +166,7 @@ impl<'c, 'f> Waiting<'c, 'f> {
     }
 
     fn old(&self, reg: &RegOperand) -> Held {
-        whole(reg).map_or(Held::Unknown, |vreg| self.old_register(vreg))
+        whole_vreg(reg).map_or(Held::Unknown, |vreg| self.old_register(vreg))
     }
 
     /// By way of the copies that it comes from, so that each value has one name.
@@ -186,7 +190,7 @@ impl<'c, 'f> Waiting<'c, 'f> {
             Operand::Reg(from) => {
                 let is_per_lane = |reg: &RegOperand| self.code.bank(reg) == Some(Bank::PerLane);
                 let is_boolean = |reg: &RegOperand| self.code.bank(reg) == Some(Bank::LaneBit);
-                let (ours, theirs) = (&to.into(), whole(from)?);
+                let (ours, theirs) = (&to.into(), whole_vreg(from)?);
                 let fits = self.code.width(to) == self.code.width(theirs) || is_boolean(ours) && is_boolean(from);
                 (fits && !is_per_lane(ours) && !is_per_lane(from)).then_some(Moved::Register(theirs))
             }
@@ -196,7 +200,7 @@ impl<'c, 'f> Waiting<'c, 'f> {
 
     /// What a use in the region, or at its end, may find.
     fn current(&self, reg: &RegOperand) -> Held {
-        let Some(vreg) = whole(reg) else {
+        let Some(vreg) = whole_vreg(reg) else {
             let is_all = self.code.pieces(reg).iter().filter_map(|piece| piece.bits()).sum::<u32>() >= self.code.lanes;
             return if self.code.names_active_lanes(reg) && is_all { Held::Bit(false) } else { Held::Unknown };
         };
@@ -204,7 +208,7 @@ impl<'c, 'f> Waiting<'c, 'f> {
             return self.old_register(vreg);
         };
         let is_passed =
-            |region: &Region| line.block != region.start && self.code.cfg.dominates(line.block, region.start);
+            |region: &DivergentRegion| line.block != region.start && self.code.cfg.dominates(line.block, region.start);
         if self.region.is_some_and(is_passed) {
             self.given(vreg).meet(self.old_register(vreg))
         } else {
@@ -254,14 +258,14 @@ impl<'c, 'f> Waiting<'c, 'f> {
     }
 
     /// What a phi gets from the blocks of the region, and straight from the branch of `entered`.
-    fn received(&self, phi: Line, entered: Option<&Region>) -> Held {
+    fn received(&self, phi: Line, entered: Option<&DivergentRegion>) -> Held {
         self.code.arms(phi.inst).fold(Held::Unseen, |all, (reg, from)| {
             let first = if entered.is_some_and(|region| region.branch == from) { self.old(reg) } else { Held::Unseen };
             all.meet(first).meet(if self.blocks.contains(&from) { self.current(reg) } else { Held::Unseen })
         })
     }
 
-    fn at_join(&self, phi: Line, region: &Region) -> Held {
+    fn at_join(&self, phi: Line, region: &DivergentRegion) -> Held {
         if fault!(WaitingChangesNothing) {
             return Held::Unseen;
         }
@@ -269,8 +273,9 @@ impl<'c, 'f> Waiting<'c, 'f> {
     }
 
     /// Whether an instruction of the join has this lane in its mask.
-    fn wakes(&self, line: Line, region: &Region) -> bool {
-        let Some(mut vreg) = line.role.woken().and_then(|index| whole(line.inst.operands.get(index)?.reg()?)) else {
+    fn wakes(&self, line: Line, region: &DivergentRegion) -> bool {
+        let Some(mut vreg) = line.role.woken().and_then(|index| whole_vreg(line.inst.operands.get(index)?.reg()?))
+        else {
             return false;
         };
         let held = loop {
@@ -290,8 +295,4 @@ impl<'c, 'f> Waiting<'c, 'f> {
 enum Moved {
     Number(i64),
     Register(VReg),
-}
-
-fn whole(reg: &RegOperand) -> Option<VReg> {
-    reg.vreg().filter(|_| reg.sub.is_none() && !reg.flags.contains(RegFlags::UNDEF))
 }
