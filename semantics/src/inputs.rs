@@ -96,10 +96,11 @@ impl Inputs {
     /// `callN.$unit=VALUE` is what the Nth call on the path returns, `callN.pSPACE[ADDRESS]=BYTES` what it leaves in memory,
     /// and `last-call=N` says that it does not return.
     pub fn assign(&mut self, target: &Target, text: &str) -> Result<(), BadInput> {
-        let split = text.rsplit_once('=').ok_or_else(|| "expected NAME=VALUE, such as $vgpr0=0x1".to_owned());
-        split
-            .and_then(|(name, value)| self.set(target, name.trim(), value.trim()))
-            .map_err(|why| BadInput { text: text.into(), why })
+        let bad = |why: String| BadInput { text: text.into(), why };
+        let Some((name, value)) = text.rsplit_once('=') else {
+            return Err(bad("expected NAME=VALUE, such as $vgpr0=0x1".into()));
+        };
+        self.set(target, name.trim(), value.trim()).map_err(bad)
     }
 
     /// Gives the second lane what the first has, in each register for which `is_alike` says so.
@@ -114,9 +115,7 @@ impl Inputs {
 
     fn set(&mut self, target: &Target, name: &str, value: &str) -> Result<(), String> {
         let (lane, rest) = name.strip_prefix(OTHER_LANE).map_or((Lane::This, name), |rest| (Lane::Other, rest));
-        let of_call = name.strip_prefix("call").and_then(|rest| rest.split_once('.'));
-        let of_call = of_call.and_then(|(call, rest)| Some((call.parse::<u32>().ok()?, rest)));
-        let (call, rest) = of_call.map_or((None, rest), |(call, rest)| (Some(call), rest));
+        let (call, rest) = strip_call(name).map_or((None, rest), |(call, rest)| (Some(call), rest));
         if let Some(register) = rest.strip_prefix('$') {
             if let Some(call) = call {
                 return self.set_returned(target, call, register, &number(value)?);
@@ -179,9 +178,7 @@ impl Inputs {
                 let field = Bits::new(chunk_bits, (u128::MAX >> (128 - (bits - start).min(chunk_bits))) << piece.low());
                 let placed = Bits::new(chunk_bits, rest.slice(start, chunk_bits).to_u128().unwrap_or(0) << piece.low());
                 let chunk = self.variables.entry(name).or_insert_with(|| Bits::new(chunk_bits, 0));
-                let old = chunk.slice(0, chunk_bits);
-                let changed = Bits::apply(Prim::And, &[&Bits::apply(Prim::Xor, &[&old, &placed]), &field]);
-                *chunk = Bits::apply(Prim::Xor, &[&old, &changed]);
+                *chunk = replace_bits(&chunk.slice(0, chunk_bits), &placed, &field);
                 start += chunk_bits;
             }
             rest = rest.slice(bits, width);
@@ -219,9 +216,7 @@ impl Inputs {
         }
         entries
     }
-}
 
-impl Inputs {
     /// Takes out what calls gave, which is kept byte by byte, and lists it in the order of the calls as
     /// [`Inputs::assign`] takes it. Zeros are left out.
     #[doc(hidden)]
@@ -236,13 +231,17 @@ impl Inputs {
         for ((call, place), bytes) in by_place {
             if place.starts_with('$') {
                 let value: BigInt = bytes.iter().map(|(&at, &byte)| BigInt::from(byte) << (8 * at)).sum();
-                entries.extend((value != BigInt::ZERO).then(|| (format!("call{call}.{place}"), format!("{value:#x}"))));
-            } else {
-                let memory = bytes.into_iter().map(|(address, byte)| ((0, address), byte)).collect();
-                let runs = Inputs { memory, ..Inputs::default() }.memory_entries().into_iter();
-                let runs = runs.filter(|(_, bytes)| bytes.split(' ').any(|byte| byte != "00"));
-                entries
-                    .extend(runs.map(|(name, bytes)| (name.replacen("p0", &format!("call{call}.{place}"), 1), bytes)));
+                if value != BigInt::ZERO {
+                    entries.push((format!("call{call}.{place}"), format!("{value:#x}")));
+                }
+                continue;
+            }
+            // The runs are found as those of address space 0, and then given their own name.
+            let memory = bytes.into_iter().map(|(address, byte)| ((0, address), byte)).collect();
+            for (name, run) in (Inputs { memory, ..Inputs::default() }).memory_entries() {
+                if run.split(' ').any(|byte| byte != "00") {
+                    entries.push((name.replacen("p0", &format!("call{call}.{place}"), 1), run));
+                }
             }
         }
         entries
@@ -251,9 +250,15 @@ impl Inputs {
 
 /// The call, the register or memory, and the byte's place in it, of a name that [`Home::of`] has made.
 fn byte_of_call(name: &str) -> Option<(u32, &str, u128)> {
-    let (call, rest) = name.strip_prefix("call")?.split_once('.')?;
+    let (call, rest) = strip_call(name)?;
     let (place, at) = rest.strip_suffix(']')?.split_once("[0x")?;
-    Some((call.parse().ok()?, place, u128::from_str_radix(at, 16).ok()?))
+    Some((call, place, u128::from_str_radix(at, 16).ok()?))
+}
+
+/// The number in a name that starts with `callN.`, and what follows that.
+fn strip_call(name: &str) -> Option<(u32, &str)> {
+    let (call, rest) = name.strip_prefix("call")?.split_once('.')?;
+    Some((call.parse().ok()?, rest))
 }
 
 /// Where [`Inputs`] keeps the value of an uninterpreted function.
@@ -284,6 +289,12 @@ impl Home {
         };
         Home::Variable(name.into())
     }
+}
+
+/// `old`, with the bits of `new` wherever `mask` is set.
+fn replace_bits(old: &Bits, new: &Bits, mask: &Bits) -> Bits {
+    let differing = Bits::apply(Prim::Xor, &[old, new]);
+    Bits::apply(Prim::Xor, &[old, &Bits::apply(Prim::And, &[&differing, mask])])
 }
 
 fn bytes(text: &str) -> Result<Vec<Bits>, String> {

@@ -27,12 +27,12 @@ fn run_verified(function: &Function, inputs: &Inputs) -> Result<Execution> {
     let globals = Globals::default();
     let setting = Setting::new(function, function, &globals)?;
     let domain = Concrete::new(inputs, &|_, width| Bits::new(width, 0));
+    let asks_for_wave = inputs.variables.get(crate::LANES).and_then(Bits::to_u128) == Some(2);
     let config = Config {
         loops: Loops::Unroll(ROUNDS),
         trace: true,
         heeds_promises: false,
-        in_wave: setting.isa.lanes() > 1
-            && inputs.variables.get(crate::LANES).is_some_and(|it| it.to_u128() == Some(2)),
+        in_wave: setting.isa.lanes() > 1 && asks_for_wave,
         float_choices: FloatChoices::None,
         ..Config::new(Side::Source, &setting)
     };
@@ -89,17 +89,16 @@ pub struct Concrete<'a> {
 impl<'a> Concrete<'a> {
     /// `free` gives the value, at a width, of each variable that is not an input.
     pub fn new(inputs: &'a Inputs, free: &'a dyn Fn(&Variable, u32) -> Bits) -> Self {
-        let (typed, expected, values, work, read) = Default::default();
         Concrete {
             inputs,
             free,
             unset: &|_, width| Bits::new(width, 0),
+            typed: None,
+            expected: Cell::new(None),
             is_exhausted: &|_| false,
-            typed,
-            expected,
-            values,
-            work,
-            read,
+            values: RefCell::default(),
+            work: Cell::new(0),
+            read: RefCell::default(),
         }
     }
 
@@ -148,6 +147,7 @@ impl Domain for Concrete<'_> {
         let result = Bits::apply(prim, &args.iter().map(|&arg| &values[arg as usize]).collect::<SmallVec<[_; 4]>>());
         drop(values);
         if matches!(prim, Prim::Mul | Prim::UDiv | Prim::URem | Prim::SDiv | Prim::SRem) {
+            // These cost the square of their width, which only counts for very wide ones.
             self.work.set(self.work.get() + (result.width() as usize / 512).pow(2));
         }
         self.constant(result)
@@ -166,8 +166,8 @@ impl Domain for Concrete<'_> {
         let argument = self.low_bits(argument);
         let is_of_call = matches!(symbol, Symbol::Returned(_) | Symbol::Memory { epoch: Epoch::Call, .. });
         let (call, address) = if is_of_call { call_and_place(argument) } else { (0, argument) };
-        let set =
-            self.inputs.call(symbol, argument).or_else(|| self.typed.and(self.read.borrow().call(symbol, argument)));
+        let earlier = || self.typed.and_then(|_| self.read.borrow().call(symbol, argument));
+        let set = self.inputs.call(symbol, argument).or_else(earlier);
         let bits = set.unwrap_or_else(|| self.unset((symbol, call), symbol.width(), Some(address)));
         self.read.borrow_mut().set_call(symbol, argument, bits.clone());
         self.constant(bits)

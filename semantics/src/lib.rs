@@ -4,6 +4,10 @@
 //! domain computes bits, and the prover's builds terms. `execute` runs a function in either, and `refinement`
 //! says what it takes for one outcome to refine another. `docs/semantics.md` has the rules and the blind spots.
 //!
+//! The modules, from the bottom up: `prim`, `bits`, `domain`, `word` and `value` are the arithmetic. `setting` is what a
+//! source and its target share, and `machine` runs one of them, with the meanings in `generic`, `float` and `isa`.
+//! `refinement` compares two runs, and `interpreter` makes one on plain bits.
+//!
 //! ```
 //! use mirtv_ir::{Target, parse};
 //! use mirtv_semantics::{Inputs, run};

@@ -24,6 +24,7 @@ pub(crate) fn mark(word: Word<'_>) -> Option<Word<'_>> {
     (!word.is_known_zero()).then_some(word)
 }
 
+/// The union of two marks, or of two conditions.
 pub(crate) fn either<'a>(a: Option<Word<'a>>, b: Option<Word<'a>>) -> Option<Word<'a>> {
     a.zip(b).map(|(a, b)| a | b).or(a).or(b)
 }

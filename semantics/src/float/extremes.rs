@@ -34,7 +34,8 @@ impl Fpu {
     ) -> Float<'a> {
         let [a, b] = operands.map(|x| self.operand(step, x.number()));
         let mut takes_first = if extreme == Extreme::Min { a.precedes(b) } else { b.precedes(a) };
-        let (are_nans, signals) = (a.is_nan() & b.is_nan(), operands[0].is_signalling() | operands[1].is_signalling());
+        let are_nans = a.is_nan() & b.is_nan();
+        let signals = operands[0].is_signalling() | operands[1].is_signalling();
         let gives_nan = match nans {
             Nans::Spread => a.is_nan() | b.is_nan(),
             Nans::AreIgnored => are_nans,

@@ -221,9 +221,12 @@ fn flush<'a>(step: &mut Step<'_, 'a>, x: Float<'a>, flushing: Flushing, port: Po
         Denormals::PreserveSign => x.flushed(yes, yes),
         Denormals::PositiveZero => x.flushed(yes, !yes),
         _ => {
+            // See `DENORMAL_MODE` for the bits.
             let mode = yes.input(DENORMAL_MODE, 8).slice(if modes.has_own_mode(x.format) { 4 } else { 0 }, 4);
             let bit = u32::from(port == Port::Output);
-            x.flushed(mode.bit(bit), if modes.may_drop_signs() { !mode.bit(bit + 2) } else { yes })
+            let is_on = mode.bit(bit);
+            let keeps_sign = if modes.may_drop_signs() { !mode.bit(bit + 2) } else { yes };
+            x.flushed(is_on, keeps_sign)
         }
     };
     // LLVM asks now the attributes and now the machine's mode, so generic code may follow either.

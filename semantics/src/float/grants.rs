@@ -25,14 +25,11 @@ impl GrantedFlags {
         let flags = |function: &Function| function.insts().filter(flagged).map(|inst| inst.flags).collect::<Flags>();
         let mut spread = FxHashMap::<String, Flags>::default();
         for inst in target.insts().filter(flagged) {
-            spread.entry(inst.opcode.name().to_owned()).or_insert_with(|| {
-                let without =
-                    |function, flag| lanes(function, |it| it.opcode == inst.opcode && !it.flags.contains(flag));
-                (Flags::FAST_MATH - of_all)
-                    .iter()
-                    .filter(|&flag| without(target, flag) < without(source, flag))
-                    .collect()
-            });
+            let lanes_without =
+                |function, flag| lanes(function, |it| it.opcode == inst.opcode && !it.flags.contains(flag));
+            let has_spread = |&flag: &Flags| lanes_without(target, flag) < lanes_without(source, flag);
+            let spread_flags = || (Flags::FAST_MATH - of_all).iter().filter(has_spread).collect();
+            spread.entry(inst.opcode.name().to_owned()).or_insert_with(spread_flags);
         }
         let reordered = |function| lanes(function, |inst| matches!(inst.op(), Some(Op::ReduceFAdd | Op::ReduceFMul)));
         GrantedFlags {

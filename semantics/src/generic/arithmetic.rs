@@ -5,7 +5,7 @@ use mirtv_ir::{Flags, Op, Operand};
 use super::lanewise::single;
 use crate::machine::Step;
 use crate::value::either;
-use crate::{Prim, Result, Side, Value, Word, unsupported};
+use crate::{Bits, Prim, Result, Side, Value, Word, unsupported};
 
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
     use Op::*;
@@ -74,18 +74,26 @@ fn add_or_sub<'a>(step: &mut Step<'_, 'a>, a: Value<'a>, b: Value<'a>, subtract:
     let combine = |a: Word<'a>, b: Word<'a>| if subtract { a - b } else { a + b };
     // If the undef bits are all those from some bit up, the result's are the same, and nothing need be picked.
     let undef = either(a.undef, b.undef).filter(|_| step.side() == Side::Source && !step.flag(Flags::NUW | Flags::NSW));
-    if let Some(known) = undef.and_then(Word::known)
-        && known.run_length(known.width() - known.count_ones().max(1)) == known.count_ones()
-        && known.bit(known.width() - 1)
-    {
+    if undef.and_then(Word::known).is_some_and(|marks| is_run_at_top(&marks)) {
         return Value { undef, ..combine(step.unpoisoned(a).bits, step.unpoisoned(b).bits).into() };
     }
     let (a, b) = (step.plain(a), step.plain(b));
-    step.promise(Flags::NUW, || a.add_or_sub(b, None, subtract, false).1);
-    step.promise(Flags::NSW, || a.add_or_sub(b, None, subtract, true).1);
+    for (flag, signed) in [(Flags::NUW, false), (Flags::NSW, true)] {
+        step.promise(flag, || {
+            let (_, overflows) = a.add_or_sub(b, None, subtract, signed);
+            overflows
+        });
+    }
     combine(a, b).into()
 }
 
+/// Whether some bits are set, and those are the highest.
+fn is_run_at_top(marks: &Bits) -> bool {
+    let (width, count) = (marks.width(), marks.count_ones());
+    marks.bit(width - 1) && marks.run_length(width - count) == count
+}
+
+/// For an instruction whose second result says whether the first has overflowed.
 pub(crate) fn with_overflow<'m, 'a, const N: usize>(
     step: &mut Step<'m, 'a>,
     lane: impl Fn(&mut Step<'m, 'a>, [Value<'a>; N]) -> Result<(Word<'a>, Word<'a>)>,
@@ -155,9 +163,13 @@ fn scaled_quotient<'a>(a: Word<'a>, b: Word<'a>, scale: u32, signed: bool) -> (W
     let bits = a.width() + scale;
     let [a_sign, b_sign] = [a, b].map(|x| if signed { x.sign() } else { x.number(1, 0) });
     let negated_if = |sign: Word<'a>, x: Word<'a>| (x ^ sign.repeat(x.width())) - sign.repeat(x.width());
-    let (a, b) = (negated_if(a_sign, a).zext(bits) << scale, negated_if(b_sign, b).zext(bits));
-    let (is_negative, inexact) = (a_sign ^ b_sign, (a % b).any());
-    (negated_if(is_negative, (a / b).zext(bits + 1)) + (is_negative & inexact).repeat(bits + 1), inexact)
+    let dividend = negated_if(a_sign, a).zext(bits) << scale;
+    let divisor = negated_if(b_sign, b).zext(bits);
+    let is_negative = a_sign ^ b_sign;
+    let inexact = (dividend % divisor).any();
+    let towards_zero = negated_if(is_negative, (dividend / divisor).zext(bits + 1));
+    // All ones are -1.
+    (towards_zero + (is_negative & inexact).repeat(bits + 1), inexact)
 }
 
 /// A result wider than a lane has undef above it.

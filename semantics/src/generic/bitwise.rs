@@ -106,6 +106,7 @@ fn funnel<'a>(high: Word<'a>, low: Word<'a>, amount: Word<'a>, left: bool) -> Wo
     if left { (both << amount).slice(bits, bits) } else { (both >> amount).slice(0, bits) }
 }
 
+/// `G_UBFX` and `G_SBFX`: the field is moved to the top, and from there to the bottom.
 fn field<'a>(step: &mut Step<'_, 'a>, x: Word<'a>, low: Word<'a>, width: Word<'a>, signed: bool) -> Word<'a> {
     let bits = x.width();
     let needed = bits.ilog2() + 2;

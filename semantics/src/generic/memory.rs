@@ -50,6 +50,7 @@ fn load<'a>(step: &mut Step<'_, 'a>, pointer: Pointer<'a>) -> Result<()> {
     if is_big {
         value = value.moved(|word| word.reverse(8));
     }
+    // A value that does not fill its bytes is poison unless zeros pad it.
     let padding = (bits < value.width()).then(|| step.plain(value.slice(bits, value.width() - bits)).any());
     let padding = crate::value::either(padding, step.take_poison());
     let mut parts: Vec<Value> = value.slice(0, bits).split(lane_bits).collect();
@@ -63,7 +64,9 @@ fn load<'a>(step: &mut Step<'_, 'a>, pointer: Pointer<'a>) -> Result<()> {
             Some(Op::ZExtLoad | Op::IndexedZExtLoad) => step.unpoisoned(*part).moved(|word| word.zext(width)),
             _ => step.any_resize(*part, width),
         };
-        padding.into_iter().for_each(|padding| step.poison_if(padding));
+        if let Some(is_set) = padding {
+            step.poison_if(is_set);
+        }
         *part = step.computed(extended);
     }
     step.result(Value::concat(&parts))
@@ -71,7 +74,8 @@ fn load<'a>(step: &mut Step<'_, 'a>, pointer: Pointer<'a>) -> Result<()> {
 
 /// An entry of the GOT never changes and may always be read, so this is no access.
 fn load_from_table(step: &mut Step, symbol: &Operand) -> Result<()> {
-    let (claims, bits) = (step.claims(Direction::Load)?, step.target().pointer_bits(0));
+    let claims = step.claims(Direction::Load)?;
+    let bits = step.target().pointer_bits(0);
     let is_plain = !claims.is_volatile() && step.inst.memory.iter().all(|it| it.align() <= u64::from(bits / 8));
     if !is_plain || step.result_type(0)?.bits() != bits || claims.ty().is_none_or(|ty| ty.bits() != bits) {
         return unsupported("this access to the GOT");
@@ -116,8 +120,11 @@ fn indexed<'m, 'a>(
     }
     let offset = step.plain(offset).sext(pointer.raw.width());
     let (sum, poisoned) = (pointer.raw + offset, step.take_poison());
-    if step.imm(base + 2)? != 0 {
-        poisoned.into_iter().for_each(|poisoned| step.ub_if(poisoned));
+    let adds_first = step.imm(base + 2)? != 0;
+    if adds_first {
+        if let Some(poisoned) = poisoned {
+            step.ub_if(poisoned);
+        }
         pointer = pointer.plus(offset);
     }
     access(step, pointer)?;

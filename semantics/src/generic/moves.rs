@@ -18,9 +18,7 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         Op::Trunc => trunc(step),
         Op::Bitcast => single(step, bitcast),
         Op::MergeValues | Op::BuildVector | Op::ConcatVectors | Op::BuildVectorTrunc => single(step, merge),
-        Op::UnmergeValues => step.arg(0).and_then(|whole| {
-            whole.split(whole.width() / step.inst.defs.len() as u32).try_for_each(|part| step.result(part))
-        }),
+        Op::UnmergeValues => unmerge(step),
         Op::Extract | Op::ExtractSubvector => {
             single(step, |step| Ok(step.arg(0)?.slice(offset(step, 1)?, step.result_type(0)?.bits())))
         }
@@ -100,6 +98,12 @@ fn merge<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     Ok(Value::concat(&parts))
 }
 
+fn unmerge(step: &mut Step) -> Result<()> {
+    let whole = step.arg(0)?;
+    let width = whole.width() / step.inst.defs.len() as u32;
+    whole.split(width).try_for_each(|part| step.result(part))
+}
+
 /// An index operand, which poisons the result if it is out of range. Only the bits that can tell lanes apart are kept.
 fn index<'a>(step: &mut Step<'_, 'a>, operand: usize, lanes: usize) -> Result<Word<'a>> {
     let index = step.arg(operand)?;
@@ -123,21 +127,21 @@ fn insert_element<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
         return unsupported("a value narrower than a lane");
     }
     // AArch64's bank selection widens the value and leaves the truncation to this instruction.
-    let (new, index) = (new.slice(0, step.result_bits()), index(step, 2, lanes.len())?);
-    Ok(Value::concat(
-        &lanes.iter().zip(0..).map(|(&old, at)| Value::select(index.is(at), new, old)).collect::<Vec<_>>(),
-    ))
+    let new = new.slice(0, step.result_bits());
+    let index = index(step, 2, lanes.len())?;
+    let lanes = lanes.iter().zip(0..).map(|(&old, at)| Value::select(index.is(at), new, old));
+    Ok(Value::concat(&Vec::from_iter(lanes)))
 }
 
 fn shuffle<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     let Operand::ShuffleMask(mask) = step.operand(2)? else { return unsupported("this mask") };
-    let (lanes, width) = ([step.arg_lanes(0)?, step.arg_lanes(1)?].concat(), step.result_bits());
-    Ok(Value::concat(
-        &mask
-            .iter()
-            .map(|lane| lane.map_or_else(|| step.undef(width), |lane| lanes[lane as usize]))
-            .collect::<Vec<_>>(),
-    ))
+    let lanes = [step.arg_lanes(0)?, step.arg_lanes(1)?].concat();
+    let width = step.result_bits();
+    let chosen = mask.iter().map(|lane| match *lane {
+        Some(lane) => lanes[lane as usize],
+        None => step.undef(width),
+    });
+    Ok(Value::concat(&Vec::from_iter(chosen)))
 }
 
 /// The chosen lanes move to the front; the rest come from the third operand.
@@ -149,7 +153,9 @@ fn compress<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     let mut next = step.number(16, 0);
     for (lane, chosen) in lanes.into_iter().zip(mask) {
         let chosen = step.truth_of(chosen, true)?;
-        result.iter_mut().zip(0..).for_each(|(slot, at)| *slot = Value::select(chosen & next.is(at), lane, *slot));
+        for (slot, at) in result.iter_mut().zip(0..) {
+            *slot = Value::select(chosen & next.is(at), lane, *slot);
+        }
         next = next + chosen.zext(16);
     }
     Ok(Value::concat(&result))
@@ -161,10 +167,10 @@ fn select(step: &mut Step) -> Result<()> {
     }
     single(step, |step| {
         let condition = step.arg(0)?;
-        let (condition, a, b) = (step.truth_of(condition, false)?, step.arg(1)?, step.arg(2)?);
+        let condition = step.truth_of(condition, false)?;
+        let (a, b) = (step.arg(1)?, step.arg(2)?);
         let bits = step.selected_at_once(a.width());
-        Ok(Value::concat(&Vec::from_iter(
-            a.split(bits).zip(b.split(bits)).map(|(a, b)| Value::select(condition, a, b)),
-        )))
+        let parts = a.split(bits).zip(b.split(bits)).map(|(a, b)| Value::select(condition, a, b));
+        Ok(Value::concat(&Vec::from_iter(parts)))
     })
 }

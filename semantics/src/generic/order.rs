@@ -82,8 +82,13 @@ impl Order {
 
     /// By the numbers of LLVM's `AtomicOrdering` and `SyncScope`.
     pub(crate) fn of_fence(ordering: i64, scope: i64) -> Option<Order> {
-        let orderings = [Ordering::ACQUIRE, Ordering::RELEASE, Ordering::ACQ_REL, Ordering::SEQ_CST];
-        let ordering = *orderings.get(usize::try_from(ordering.checked_sub(4)?).ok()?)?;
+        let ordering = match ordering {
+            4 => Ordering::ACQUIRE,
+            5 => Ordering::RELEASE,
+            6 => Ordering::ACQ_REL,
+            7 => Ordering::SEQ_CST,
+            _ => return None,
+        };
         let scope = match scope {
             0 => Scope::Thread,
             1 => Scope::System,

@@ -17,7 +17,8 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         Op::PtrMask => mask(step),
         Op::AssertAlign => step.imm(1).and_then(|align| {
             step.compute(|step, [x]| {
-                step.poison_if((x & x.like((align & -align) as u128 - 1)).any());
+                let largest_power = (align & -align) as u128;
+                step.poison_if((x & x.like(largest_power - 1)).any());
                 x
             })
         }),
@@ -55,9 +56,12 @@ fn add(step: &mut Step) -> Result<()> {
         let (sum, carry) = base.zext(index_bits).overflowing_add(offset);
         step.promise(Flags::NUW, || carry);
         step.promise(Flags::NUSW | Flags::INBOUNDS, || carry ^ offset.sign());
-        if step.flag(Flags::INBOUNDS) && step.side() == Side::Source && sum.width() == base.width() {
-            let leaves_object = step.isa().lie_apart(step, space, [base, sum]);
-            leaves_object.into_iter().for_each(|condition| step.poison_if(condition));
+        if step.flag(Flags::INBOUNDS)
+            && step.side() == Side::Source
+            && sum.width() == base.width()
+            && let Some(leaves_object) = step.isa().lie_apart(step, space, [base, sum])
+        {
+            step.poison_if(leaves_object);
         }
         Value::from(base).insert(0, sum.into()).bits
     })

@@ -18,6 +18,7 @@ pub(crate) fn stated_result<'a>(step: &Step<'_, 'a>, inst: &'a Inst, value: Valu
 /// How many instructions in a row may make a constant.
 const LONGEST_CONSTANT: u32 = 8;
 
+/// Whether at most `depth` instructions in a row make the register of nothing but immediates.
 fn is_stated<'a>(step: &Step<'_, 'a>, reg: &'a RegOperand, depth: u32) -> bool {
     let vreg = reg.vreg().filter(|_| depth > 0 && !reg.flags.contains(RegFlags::UNDEF));
     step.is_zero_register(reg)

@@ -40,7 +40,10 @@ fn widen_sub_register<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     let whole = step.undef(step.result_type(0)?.bits());
     let uncleared = insert_sub_register(step, whole, index)?;
     let part = step.reg(index)?;
-    match if is_lowest_part(step, index)? { step.has_found_bit(part)? } else { None } {
+    if !is_lowest_part(step, index)? {
+        return Ok(uncleared);
+    }
+    match step.has_found_bit(part)? {
         Some(is_cleared) => Ok(Value::select(is_cleared, with_zeros_above(step, index)?, uncleared)),
         None => Ok(uncleared),
     }

@@ -20,7 +20,8 @@ pub struct Config<'a> {
     pub trace: bool,
     /// Whether a path ends once its behaviour is known to be undefined.
     pub stops_when_undefined: bool,
-    /// Whether [`Outcome::impossible`](super::Outcome::impossible) also holds where objects overlap or constants are written, which is costly.
+    /// Whether [`Outcome::impossible`](super::Outcome::impossible) also holds where objects overlap or constants are
+    /// written, which is costly.
     pub heeds_promises: bool,
     pub replace: Option<&'a Replace<'a>>,
     /// Whether a target's poison is a mark that spreads. That covers each value that it may have, and leaves the target's

@@ -30,10 +30,12 @@ impl<'a> Machine<'a> {
         self.lanes.is_some() && self.guard.is_known_zero()
     }
 
+    /// Behaviour is undefined here, unless a volatile store has come before: see [`Halts`].
     pub(super) fn reach_unreachable(&mut self) {
         let Clock { stored_until, .. } = self.clock;
         self.ub_if(if fault!(StoresNeverHalt) { self.guard } else { !stored_until.any() });
-        let (Halts { when, at }, here) = (self.out.halts, self.guard & stored_until.any());
+        let Halts { when, at } = self.out.halts;
+        let here = self.guard & stored_until.any();
         if !here.is_known_zero() {
             self.out.halts = Halts { when: when | here, at: here.select(stored_until, at) };
         }
@@ -106,7 +108,9 @@ impl<'a> Machine<'a> {
         step.check_consumed(event.definitions.len())?;
         // An opaque register that is returned but never written keeps its value, as any other does.
         for (name, layout) in &event.results {
-            layout.width().into_iter().for_each(|width| self.out.observed.add(name, width));
+            if let Some(width) = layout.width() {
+                self.out.observed.add(name, width);
+            }
         }
         self.record(site.key, Kind::Return(Some(event)));
         Ok(())

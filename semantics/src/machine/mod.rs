@@ -41,7 +41,7 @@ pub(crate) use memory::{Claims, Direction};
 use mirtv_ir::target::Bank;
 use mirtv_ir::{Function, Inst, Name, Reg, RegInfo, RegOperand};
 pub use outcome::{Arrival, Doubt, Outcome, RESTS_ON_ACCURACY};
-pub(crate) use pieces::MISFIT;
+pub(crate) use pieces::{Equality, MISFIT};
 pub use pieces::{Loans, PhiBits, PhiPart, PhiShape, Relation, Walk};
 use rustc_hash::FxHashMap;
 pub(crate) use state::Origin;
@@ -79,6 +79,7 @@ struct Foresight {
     has_second_lane: bool,
 }
 
+/// One run of a function: what it has come to so far, and where it stands.
 pub(crate) struct Machine<'a> {
     function: &'a Function,
     config: Config<'a>,
@@ -144,7 +145,9 @@ impl<'a> Machine<'a> {
         let mut uses: Vec<Uses> =
             function.regs.iter().map(|info| Uses { class: class(info), ..Uses::default() }).collect();
         for (inst, index) in function.insts().zip(0..).filter(|(inst, _)| !inst.is_debug()) {
-            inst.reads().filter_map(|reg| reg.vreg()).for_each(|vreg| uses[vreg.index()].count += 1);
+            for vreg in inst.reads().filter_map(RegOperand::vreg) {
+                uses[vreg.index()].count += 1;
+            }
             for (def, position) in inst.writes().zip(0..) {
                 if let Some(vreg) = def.vreg() {
                     uses[vreg.index()].writes += 1;
@@ -193,6 +196,7 @@ impl<'a> Machine<'a> {
         self.heed_promises()
     }
 
+    /// Whether only a piece of the function is run.
     fn is_cut(&self) -> bool {
         matches!(self.config.loops, Loops::Cut)
     }

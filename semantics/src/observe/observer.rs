@@ -64,15 +64,17 @@ impl<'a> Observer<'_, 'a> {
         let mut grants = Vec::new();
         for grant in &self.outcome.grants {
             if truth(grant.guard)? {
-                let (region, address) = (grant.pointer.region, grant.pointer.address.known_number()?);
-                grants.push(Grant { region, address, bytes: grant.bytes, is_own: grant.stores != Stores::Never });
+                let address = grant.pointer.address.known_number()?;
+                let is_own = grant.stores != Stores::Never;
+                grants.push(Grant { region: grant.pointer.region, address, bytes: grant.bytes, is_own });
             }
         }
         Some(Observation { units, named, events, accesses: self.accesses()?, grants })
     }
 
     fn accesses(&self) -> Option<Vec<Access>> {
-        let (memory, mut accesses) = (&self.outcome.memory, Vec::new());
+        let memory = &self.outcome.memory;
+        let mut accesses = Vec::new();
         for place in 0..memory.logged() {
             for access in memory.accesses_in(place..place + 1).filter(|access| access.pointer.region.is_shared()) {
                 if truth(access.guard)? {
@@ -144,7 +146,10 @@ impl<'a> Observer<'_, 'a> {
 
     fn access(&self, access: &state::Access<'a>) -> Option<Access> {
         let load = Access { align: access.align, ..self.load(access.pointer, access.bytes, access.era)? };
-        access.stored.into_iter().try_fold(load, |load, value| self.store(load, access.pointer, value))
+        match access.stored {
+            Some(value) => self.store(load, access.pointer, value),
+            None => Some(load),
+        }
     }
 
     /// `place` is that of the block in the log.

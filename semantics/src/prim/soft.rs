@@ -54,7 +54,9 @@ impl FloatPrim {
             args[1..].iter().map(|arg| arg.0).filter(|&bits| self.from.is_nan(bits)).collect();
         nans.sort_unstable();
         let payload = |bits: &u128| bits << (128 - self.from.fraction_bits()) >> (128 - self.to.fraction_bits());
-        let taken = (luck as usize >> 1).checked_sub(1).and_then(|number| nans.get(number % (nans.len() + 1)));
+        // The lowest bit of the luck is the sign. The rest picks an operand, or the place past the last, which is none.
+        let pick = (luck as usize >> 1).checked_sub(1);
+        let taken = pick.and_then(|number| nans.get(number % (nans.len() + 1)));
         let quiet = if is_quiet || taken.is_none() { self.to.quiet_bit() } else { 0 };
         (u128::from(luck & 1) * self.to.sign_bit()) | self.to.infinity() | quiet | taken.map_or(0, payload)
     }

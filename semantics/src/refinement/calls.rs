@@ -5,7 +5,7 @@ use super::events::contains;
 use super::{Got, Pair, Place};
 use crate::domain::Region;
 use crate::machine::state::{Argument, Atomic, Call, Callee, Event, Kind, Writes};
-use crate::{Result, Spot, Value, Word};
+use crate::{Doubt, Result, Spot, Value, Word};
 
 impl<'a> Pair<'_, 'a> {
     /// Gives whether the target has a call that may be this one.
@@ -34,7 +34,7 @@ impl<'a> Pair<'_, 'a> {
             if from.mask.map(|mask| mask.names) != to.mask.map(|mask| mask.names) {
                 let what = "a call with another register mask";
                 pair.forbid("a call keeps its register mask", both);
-                pair.doubts.push(crate::Doubt::new(what, both));
+                pair.doubts.push(Doubt::new(what, both));
             }
             for argument in &from.arguments {
                 let got = Got::new(passed(to, argument), ("argument", &argument.name, other.key));
@@ -55,13 +55,13 @@ impl<'a> Pair<'_, 'a> {
     /// Whether an atomic access or a fence of the target does what one of the source does, or more.
     fn may_stand_for(&mut self, to: &Atomic, from: &Atomic, both: Word<'a>) -> bool {
         if to.order.has_unclear_scope(&from.order) {
-            self.doubts.push(crate::Doubt::new("a scope that may be wider than the source's", both));
+            self.doubts.push(Doubt::new("a scope that may be wider than the source's", both));
         }
         if to.writes != from.writes && [to, from].iter().any(|it| matches!(it.writes, Writes::ResultOf(..))) {
-            self.doubts.push(crate::Doubt::new("an atomic update of a float that became another update", both));
+            self.doubts.push(Doubt::new("an atomic update of a float that became another update", both));
         }
         if from.has_windows && !to.has_windows {
-            self.doubts.push(crate::Doubt::new("a flat access that became a global one", both));
+            self.doubts.push(Doubt::new("a flat access that became a global one", both));
             return false;
         }
         let is_alike = (to.region, to.bytes, &to.writes) == (from.region, from.bytes, &from.writes);

@@ -104,7 +104,9 @@ impl<'a> Allowed<'a> {
                 ByteRange { era, ..ByteRange::fixed(grant.pointer, grant.guard, grant.bytes) }
             });
         let mut ranges: Vec<ByteRange> = accesses.chain(blocks).chain(grants).collect();
-        ranges.iter_mut().filter(|_| fault!(FootprintOutlivesCalls)).for_each(|range| range.era = None);
+        if fault!(FootprintOutlivesCalls) {
+            ranges.iter_mut().for_each(|range| range.era = None);
+        }
         let mut guards = FxHashMap::<_, SmallVec<[Word; 1]>>::default();
         for range in &ranges {
             let Length::Fixed(bytes) = range.length else { continue };

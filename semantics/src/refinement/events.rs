@@ -14,20 +14,20 @@ use crate::{Doubt, Outcome, Result, Value, Word};
 
 impl<'o, 'a> Pair<'o, 'a> {
     pub(super) fn events(&mut self) -> Result<()> {
-        let mut broken = [!self.truth; 5];
+        // For each kind of event, whether one of them is not met.
+        let [mut sinks, mut volatile, mut exit, mut calls, mut atomics] = [!self.truth; 5];
         for event in self.source.events.iter() {
-            let (rule, is_met) = match &event.kind {
-                Kind::Sink(sink) => (0, self.sink(event, sink)?),
-                Kind::Volatile(access) => (1, self.volatile(event, access)?),
+            let (broken, is_met) = match &event.kind {
+                Kind::Sink(sink) => (&mut sinks, self.sink(event, sink)?),
+                Kind::Volatile(access) => (&mut volatile, self.volatile(event, access)?),
                 Kind::Relaxed(call) | Kind::Call(call @ Call { callee: Callee::Atomic(_), .. }) => {
-                    (4, self.call(event, call)?)
+                    (&mut atomics, self.call(event, call)?)
                 }
-                Kind::Call(call) => (3, self.call(event, call)?),
-                Kind::Return(exit) => (2, self.exit(event, exit.as_ref())?),
+                Kind::Call(call) => (&mut calls, self.call(event, call)?),
+                Kind::Return(from) => (&mut exit, self.exit(event, from.as_ref())?),
             };
-            broken[rule] = broken[rule] | self.happens(event) & !is_met;
+            *broken = *broken | self.happens(event) & !is_met;
         }
-        let [sinks, volatile, exit, calls, atomics] = broken;
         self.forbid("the same atomic accesses and fences, in the same order, and none weaker", atomics);
         self.forbid("the same calls, in the same order", calls);
         self.forbid("each operand of a sink is reached", sinks);

@@ -55,7 +55,8 @@ impl<'a> Pair<'_, 'a> {
                 true => "no store to other bytes",
                 false => "no load from other bytes",
             };
-            let (allowed, guard) = (allowed(touch.is_store), (!touch.guard.is_known_ones()).then(|| touch.guard.id()));
+            let allowed = allowed(touch.is_store);
+            let guard = (!touch.guard.is_known_ones()).then(|| touch.guard.id());
             let place = (touch.pointer.address_space, touch.pointer.byte(0), touch.bytes);
             if !seen.insert((rule, place, guard, touch.era.as_offset())) {
                 continue;

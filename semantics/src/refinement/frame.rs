@@ -1,6 +1,8 @@
 //! The target keeps its stack slots for as long as they are in use. A later pass gives a dead slot's bytes to another, and a
 //! tail call gives the whole frame to its callee.
 
+use mirtv_ir::Name;
+
 use super::Pair;
 use crate::domain::Region;
 use crate::machine::state::{Argument, Call};
@@ -36,11 +38,10 @@ impl<'a> Pair<'_, 'a> {
         let mask = setting.mask_or_usual(to.mask);
         let kept = Vec::from_iter(mask.into_iter().flat_map(|mask| mask.kept()).flat_map(|name| setting.layout(&name)));
         let is_restored = |argument: &Argument| {
-            let is_its_unit = |unit| kept.iter().flat_map(|layout| &layout.pieces).any(|piece| piece.unit == unit);
-            argument
-                .piece
-                .as_ref()
-                .is_some_and(|it| is_its_unit(it.unit.clone()) && !setting.calls.shared.contains(&it.unit))
+            let is_its_unit =
+                |unit: &Name| kept.iter().flat_map(|layout| &layout.pieces).any(|piece| piece.unit == *unit);
+            let Some(piece) = &argument.piece else { return false };
+            is_its_unit(&piece.unit) && !setting.calls.shared.contains(&piece.unit)
         };
         // The first argument is the stack pointer.
         if to.arguments.iter().skip(1).any(is_restored) {

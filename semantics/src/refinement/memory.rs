@@ -35,7 +35,9 @@ impl<'a> Pair<'_, 'a> {
             let of_stores = stores.map(|store| (store.pointer, store.bytes, store.guard, store.key));
             let of_blocks =
                 blocks.flat_map(|block| telling_bytes(block).map(|(pointer, guard)| (pointer, 1, guard, block.key)));
-            for (pointer, bytes, stored, key) in of_stores.chain(of_blocks).filter(|it| is_compared(it.0.region)) {
+            for (pointer, bytes, stored, key) in
+                of_stores.chain(of_blocks).filter(|(pointer, ..)| is_compared(pointer.region))
+            {
                 let when = (!stored.is_known_ones()).then(|| stored.id());
                 if stored.is_known_zero() || !seen.insert((pointer.region, pointer.byte(0), bytes, when)) {
                     continue;

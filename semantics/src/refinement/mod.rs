@@ -29,7 +29,7 @@ pub struct Refinement<'a> {
     /// Whether the source has undefined behaviour, the input cannot occur, or a loop has not ended.
     pub excused: Word<'a>,
     pub doubts: Vec<Doubt<'a>>,
-    /// Whether the source makes one, or a call. That is observed, though it may define no bit.
+    /// Whether the source makes a volatile access, or a call. That is observed, though it may define no bit.
     pub has_volatile_access: Word<'a>,
 }
 
@@ -57,8 +57,13 @@ fn demands<'a>(
     let goes_on = !source.halts.when;
     // Some paths end in a call instead, or at a cut.
     let at_end = if source.is_piece || source.events.has_call() { source.events.returns(truth) } else { goes_on };
-    let mut pair =
-        Pair { source, target, list: Vec::new(), doubts: [&source.doubts[..], &target.doubts[..]].concat(), truth };
+    let mut pair = Pair {
+        source,
+        target,
+        obligations: Vec::new(),
+        doubts: [&source.doubts[..], &target.doubts[..]].concat(),
+        truth,
+    };
     let is_undefined = goes_on & target.ub | target.plainly_excused;
     pair.forbid_at_any_time("no undefined behaviour", if fault!(TargetMayBeUndefined) { !truth } else { is_undefined });
     if source.inexact != target.inexact {
@@ -76,7 +81,7 @@ fn demands<'a>(
         source.plainly_excused | source.impossible | target.impossible | source.unfinished | target.unfinished;
     let volatile = source.events.iter().filter(|event| matches!(event.kind, Kind::Volatile(_) | Kind::Call(_)));
     let has_volatile_access = volatile.fold(!truth, |any, event| any | event.guard);
-    Ok(Refinement { obligations: pair.list, excused, doubts: pair.doubts, has_volatile_access })
+    Ok(Refinement { obligations: pair.obligations, excused, doubts: pair.doubts, has_volatile_access })
 }
 
 /// Where `guard` holds, each bit that is defined in `expected` must be the same, and not poison, in `got`.
@@ -142,10 +147,11 @@ impl fmt::Display for Place<'_> {
     }
 }
 
+/// Two outcomes, and the obligations that have been found for them so far.
 struct Pair<'o, 'a> {
     source: &'o Outcome<'a>,
     target: &'o Outcome<'a>,
-    list: Vec<Obligation<'a>>,
+    obligations: Vec<Obligation<'a>>,
     doubts: Vec<Doubt<'a>>,
     truth: Word<'a>,
 }
@@ -169,10 +175,17 @@ impl<'a> Got<'a> {
 }
 
 impl<'a> Pair<'_, 'a> {
+    /// Demands that `broken` never holds.
     fn forbid(&mut self, rule: &'static str, broken: Word<'a>) {
         if !broken.is_known_zero() {
             let (place, expected) = (Place::Behaviour(rule), (!self.truth).into());
-            self.list.push(Obligation { place, guard: self.truth, expected, got: broken.into(), spots: [None; 2] });
+            self.obligations.push(Obligation {
+                place,
+                guard: self.truth,
+                expected,
+                got: broken.into(),
+                spots: [None; 2],
+            });
         }
     }
 
@@ -184,9 +197,9 @@ impl<'a> Pair<'_, 'a> {
 
     /// Says where the obligations arise that `add` adds.
     fn at(&mut self, spots: [Option<Spot>; 2], add: impl FnOnce(&mut Self)) {
-        let first = self.list.len();
+        let first = self.obligations.len();
         add(self);
-        self.list[first..].iter_mut().for_each(|obligation| obligation.spots = spots);
+        self.obligations[first..].iter_mut().for_each(|obligation| obligation.spots = spots);
     }
 
     /// For a rule that is broken at no known time. Where the source halts, that may be too late to matter.
@@ -213,6 +226,6 @@ impl<'a> Pair<'_, 'a> {
             let arbitrary = self.truth.variable(Variable::Arbitrary(key), width);
             got = Value { bits: got.bits & !undef | arbitrary & undef, undef: None, ..got };
         }
-        self.list.push(Obligation { place, guard, expected, got, spots: [None; 2] });
+        self.obligations.push(Obligation { place, guard, expected, got, spots: [None; 2] });
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Got, Pair, Place};
 use crate::domain::{Lane, Region};
-use crate::machine::MISFIT;
+use crate::machine::{Equality, MISFIT};
 use crate::{Arrival, Cuts, Relation, Result, Side, Value, Word};
 
 /// The rule that a phi breaks if the relation does not hold of it.
@@ -50,14 +50,16 @@ impl<'a> Pair<'_, 'a> {
         if fault!(PhisOnlyOnEntry) && self.source.arrivals.len() > 1 {
             return Ok(());
         }
+        // For each phi of the target, whether all the bits that the source has of it are poison.
         let mut is_poison = vec![self.truth; to.phis.len()];
-        for (index, low, bits, of) in relation.equalities() {
-            let expected = from.phis[index].slice(low, bits);
-            let got = Got::new(to.phis[of.index].slice(of.low, bits), ("phi", to.cut, index, low));
+        for Equality { source, target, bits } in relation.equalities() {
+            let expected = from.phis[source.index].slice(source.low, bits);
+            let got =
+                Got::new(to.phis[target.index].slice(target.low, bits), ("phi", to.cut, source.index, source.low));
             self.require(Place::Behaviour(INVARIANT), from.guard, expected, got);
-            if relation.target[of.index].says_something() {
-                is_poison[of.index] =
-                    is_poison[of.index] & expected.poison.map_or(!self.truth, |marks| !(!marks).any());
+            if relation.target[target.index].says_something() {
+                let is_all_poison = expected.poison.map_or(!self.truth, |marks| !(!marks).any());
+                is_poison[target.index] = is_poison[target.index] & is_all_poison;
             }
         }
         for (index, shape) in relation.target.iter().enumerate().filter(|(_, shape)| shape.says_something()) {

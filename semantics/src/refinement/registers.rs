@@ -25,9 +25,8 @@ impl<'a> Pair<'_, 'a> {
         for (unit, width) in self.target.registers.written().chain(self.source.registers.written()) {
             units.insert(&unit.unit, (unit, width));
         }
-        for (name, (unit, width)) in
-            units.into_iter().filter(|(name, (unit, _))| unit.role != Role::Scratch && calls.is_observed(name))
-        {
+        units.retain(|name, (unit, _)| unit.role != Role::Scratch && calls.is_observed(name));
+        for (name, (unit, width)) in units {
             let fields = covered.get(name).map_or(&[][..], Vec::as_slice);
             if fields.iter().any(|field| field.low == 0 && field.bits >= width) {
                 continue;

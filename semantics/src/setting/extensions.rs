@@ -35,20 +35,19 @@ impl Extensions {
         let arguments = asserted(description, source, source.blocks.first().map_or(&[], |entry| &entry.insts));
         // A parameter on the stack has no hint here, so some may be passed over.
         let mut left = parameters.iter();
-        found.of_arguments.extend(
-            arguments
-                .into_iter()
-                .filter(|(_, it)| left.any(|own| it.is_promised_by(&own.promises)) || fault!(HintsArePromises)),
-        );
+        for (unit, extension) in arguments {
+            if left.any(|own| extension.is_promised_by(&own.promises)) || fault!(HintsArePromises) {
+                found.of_arguments.insert(unit, extension);
+            }
+        }
         for insts in source.blocks.iter().map(|block| &block.insts) {
-            for (index, callee) in
-                insts.iter().enumerate().filter_map(|(index, it)| Some((index, callee(description, it)?)))
-            {
+            for (index, inst) in insts.iter().enumerate() {
+                let Some(callee) = callee(description, inst) else { continue };
                 let Some(signature) = globals.signature(&callee) else { continue };
                 let results = asserted(description, source, &insts[index + 1..]);
                 if let [(unit, extension)] = &results[..]
                     && (extension.is_promised_by(&signature.result) || fault!(HintsArePromises))
-                    && insts[index].writes().any(|def| unit_of(source, &def.reg).is_some_and(|it| it == *unit))
+                    && inst.writes().any(|def| unit_of(source, &def.reg).is_some_and(|it| it == *unit))
                 {
                     found.of_results.insert((callee, unit.clone()), *extension);
                 }

@@ -50,6 +50,7 @@ fn has_float_of_128_bits(function: &Function) -> bool {
     registers.filter_map(|reg| function.reg(reg.vreg()?).ty).any(|ty| ty.element_bits() == 128)
 }
 
+/// See [`Modes::target_heeds_signalling`].
 fn heeds_signalling(target: &Function, is_ieee: bool) -> Option<bool> {
     use Op::*;
     let mut heeds = is_ieee;

@@ -86,11 +86,16 @@ impl<'a> Setting<'a> {
         let isa = isa::of(&machine, globals, [source, target])?;
         isa.check_pair(source, target)?;
         let float_modes = Modes::new(&machine, &*isa, source, target)?;
-        let mut setting = Setting {
+        let selects_by_registers = isa.lanes() > 1 && !target.insts().any(|inst| inst.opcode.is_generic());
+        let returns =
+            |inst: &Inst| matches!(text::control(description, inst), Some(Control::Return(..) | Control::TailCall));
+        Ok(Setting {
             description,
             registers,
-            target_selects_bits: (machine.variant().map(|variant| variant.register_bits))
-                .filter(|_| isa.lanes() > 1 && !target.insts().any(|inst| inst.opcode.is_generic())),
+            target_selects_bits: machine
+                .variant()
+                .filter(|_| selects_by_registers)
+                .map(|variant| variant.register_bits),
             waves: [source, target].map(|function| Wave::of(function, &*isa, registers, description)),
             looks_through_windows: mixes_windows(description, source, target),
             isa,
@@ -99,7 +104,7 @@ impl<'a> Setting<'a> {
             calls: Calls::new(&machine, globals, source, target),
             extensions: Extensions::of(description, globals, source, target),
             float_modes,
-            dead_ends_return: false,
+            dead_ends_return: !source.properties.is_from_ir && !source.insts().any(returns),
             is_from_ir: source.properties.is_from_ir,
             doubt: from_ir::doubt(source, target),
             thread_align: thread_align(globals, source),
@@ -112,12 +117,7 @@ impl<'a> Setting<'a> {
             is_strict: false,
             layouts: RefCell::default(),
             target: machine,
-        };
-        setting.dead_ends_return = !setting.is_from_ir
-            && !source
-                .insts()
-                .any(|inst| matches!(setting.control(inst), Some(Control::Return(..) | Control::TailCall)));
-        Ok(setting)
+        })
     }
 
     #[must_use]

@@ -64,20 +64,27 @@ fn has_pointer(function: &Function) -> bool {
     function.regs.iter().any(|reg| reg.ty.is_some_and(|ty| ty.address_space().is_some()))
 }
 
-/// What a pointer reaches: its memory, and whether it has windows on others.
-type Reach = (Option<u32>, bool);
+/// What a pointer reaches.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Reach {
+    memory: Option<u32>,
+    has_windows: bool,
+}
 
 /// An access goes by its pointer's address space, and a selector by its memory operand's, so the two must agree. In many
 /// tests they do not. Gives each way in which they differ. Pointers of the address space `spared` do not count.
 fn stray_memory_operands(machine: &Target, function: &Function, spared: Option<u32>) -> BTreeSet<(Reach, Reach)> {
     let reach = |number| {
         let space = machine.description().space(number);
-        (space.and_then(|space| space.memory), space.is_some_and(|space| !space.windows.is_empty()))
+        Reach {
+            memory: space.and_then(|space| space.memory),
+            has_windows: space.is_some_and(|space| !space.windows.is_empty()),
+        }
     };
     let stray = |inst: &Inst, operand: &MemOperand| {
         let space = address_space_of(function, inst, operand).filter(|&space| Some(space) != spared)?;
         let (needed, stated) = (reach(space), reach(operand.address_space));
-        (needed.0 != stated.0 || needed.1 && !stated.1).then_some((needed, stated))
+        (needed.memory != stated.memory || needed.has_windows && !stated.has_windows).then_some((needed, stated))
     };
     function.insts().flat_map(|inst| inst.memory.iter().filter_map(|operand| stray(inst, operand))).collect()
 }
@@ -97,6 +104,7 @@ fn has_misplaced_slots(function: &Function) -> bool {
     let mut placed: Vec<_> =
         function.stack.iter().filter_map(|slot| Some((i128::from(local_offset(slot)?), slot))).collect();
     placed.sort_by_key(|&(offset, _)| offset);
-    placed.iter().any(|(offset, slot)| offset % i128::from(slot.align.max(1)) != 0)
-        || placed.windows(2).any(|pair| pair[0].0 + i128::from(pair[0].1.size) > pair[1].0)
+    let is_misaligned = placed.iter().any(|(offset, slot)| offset % i128::from(slot.align.max(1)) != 0);
+    let mut neighbours = placed.iter().zip(placed.iter().skip(1));
+    is_misaligned || neighbours.any(|((offset, slot), (next, _))| offset + i128::from(slot.size) > *next)
 }

@@ -113,7 +113,8 @@ impl Switches {
         }
         let class = function.reg(def).class.as_deref().and_then(|name| Registers::of(machine).class(name, 1));
         if inst.op() == Some(Op::Copy) && class.is_some_and(|(_, bits)| bits == Some(self.pointer_bits)) {
-            return Some((def, (*self.operands(inst)?.first()?)?));
+            let copied = self.operands(inst)?.first().copied().flatten()?;
+            return Some((def, copied));
         }
         let ty = function.reg(def).ty.filter(|ty| !ty.is_vector() && ty.bits() == self.pointer_bits)?;
         if inst.opcode.name() == "G_JUMP_TABLE" {

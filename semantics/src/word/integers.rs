@@ -19,6 +19,7 @@ impl Word<'_> {
         self.sign().select(-self, self)
     }
 
+    /// The magnitude of the difference.
     pub(crate) fn distance(self, other: Self, signed: bool) -> Self {
         self.less(other, signed).select(other - self, self - other)
     }
@@ -72,9 +73,11 @@ impl Word<'_> {
         self.add_or_sub(other, None, false, false)
     }
 
+    /// The sum or the difference, clamped to the range.
     pub(crate) fn saturating(self, other: Self, subtract: bool, signed: bool) -> Self {
         let (result, overflow) = self.add_or_sub(other, None, subtract, signed);
-        overflow.select(if subtract && !signed { self.like(0) } else { self.extreme(self.sign(), signed) }, result)
+        let limit = if subtract && !signed { self.like(0) } else { self.extreme(self.sign(), signed) };
+        overflow.select(limit, result)
     }
 
     /// The number of set bits, in `width` bits.
@@ -83,8 +86,11 @@ impl Word<'_> {
             return self.zext(width);
         }
         // Halves meet at a power of two, where lowerings split too.
-        let (low, exact) = (self.width.next_power_of_two() / 2, self.width.ilog2() + 1);
-        (self.slice(0, low).count_ones(exact) + self.slice(low, self.width - low).count_ones(exact)).zext(width)
+        let low = self.width.next_power_of_two() / 2;
+        let count_bits = self.width.ilog2() + 1;
+        let in_low = self.slice(0, low).count_ones(count_bits);
+        let in_high = self.slice(low, self.width - low).count_ones(count_bits);
+        (in_low + in_high).zext(width)
     }
 
     /// The number of zeros above the highest set bit, or `if_zero`.

@@ -22,7 +22,8 @@ pub(super) fn sum(step: &mut Step, subtracts: bool) -> Result<()> {
     let products = if may_fuse(step) { [product(step, 0)?, product(step, 1)?] } else { [None, None] };
     let next_lane = std::cell::Cell::new(0);
     step.compute_float(|step, [a, b]| {
-        let (lane, terms) = (next_lane.replace(next_lane.get() + 1), [a, if subtracts { b.neg() } else { b }]);
+        let lane = next_lane.replace(next_lane.get() + 1);
+        let terms = [a, if subtracts { b.neg() } else { b }];
         let mut sum = Fpu::GENERIC.add(step, terms[0], terms[1]);
         for (index, product) in products.iter().enumerate() {
             let Some(product) = product else { continue };

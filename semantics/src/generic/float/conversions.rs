@@ -29,10 +29,14 @@ fn convert(step: &mut Step, fpu: Fpu) -> Result<()> {
 
 /// By the numbers of LLVM's `RoundingMode`.
 fn stated_rounding(step: &Step) -> Result<Rounding> {
-    use Rounding::*;
-    let number = usize::try_from(step.imm(1)?).ok();
-    let rounding = number.and_then(|number| [TowardZero, NearestEven, Up, Down, NearestAway].get(number).copied());
-    rounding.ok_or_else(|| step.odd_operand(1, "is no fixed direction of rounding"))
+    Ok(match step.imm(1)? {
+        0 => Rounding::TowardZero,
+        1 => Rounding::NearestEven,
+        2 => Rounding::Up,
+        3 => Rounding::Down,
+        4 => Rounding::NearestAway,
+        _ => return Err(step.odd_operand(1, "is no fixed direction of rounding")),
+    })
 }
 
 fn check_width(width: u32) -> Result<u32> {
@@ -66,7 +70,8 @@ fn to_nearest_integer(step: &mut Step, rounding: Rounding) -> Result<()> {
     let width = check_width(step.result_bits())?;
     step.compute_from_floats(|step, [x]| {
         let integral = Fpu::GENERIC.round_to_integral(step, x, rounding).number();
-        let (fits, usual) = (integral.fits(width, true), step.machines_answer(Question::Result, width, &[integral]));
+        let fits = integral.fits(width, true);
+        let usual = step.machines_answer(Question::Result, width, &[integral]);
         Ok(fits.select(integral.to_integer(width, true), step.open(!fits, usual)))
     })
 }

@@ -75,7 +75,8 @@ impl<'a> Step<'_, 'a> {
 
     /// The function's flags may or may not bear on a selection by a comparison of floats, whose arms may be integers.
     pub(crate) fn doubt_selected_float(&mut self, value: Value<'a>, ty: Type) {
-        let (flags, condition) = (self.float_modes().flags(), self.inst.reads().next().and_then(RegOperand::vreg));
+        let flags = self.float_modes().flags();
+        let condition = self.inst.reads().next().and_then(RegOperand::vreg);
         let is_by_floats = condition.and_then(|it| self.definition(it)).is_some_and(|it| it.op() == Some(Op::FCmp));
         let Some(format) = FloatFormat::of(ty).filter(|_| is_by_floats && self.side() == Side::Source) else { return };
         for x in value.split(format.bits()).map(|lane| Float::new(format, lane.bits)) {
@@ -106,6 +107,7 @@ impl<'a> Step<'_, 'a> {
     }
 }
 
+/// Whether `x` is what `nnan` or `ninf` among the flags says that it is not.
 fn breaks(flags: Flags, x: Float<'_>) -> Word<'_> {
     let never = x.bits.number(1, 0);
     let is_nan = if flags.contains(Flags::NNAN) { x.is_nan() } else { never };

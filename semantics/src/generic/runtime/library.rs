@@ -119,7 +119,8 @@ fn strip_mode(name: &str) -> Option<(&str, CType)> {
 fn of_compiler(name: &str) -> Option<Signature> {
     let name = name.strip_prefix("__")?;
     let bare = name.strip_suffix(['2', '3']).unwrap_or(name);
-    let ((stem, last), count) = (strip_mode(bare)?, &name[bare.len()..]);
+    let (stem, last) = strip_mode(bare)?;
+    let count = &name[bare.len()..];
     let binary = |op| Signature::of(op, &[last, last], last);
     let shift = |op| Signature::of(op, &[last, INT], last);
     let compare = |pred, to_zero| Signature::new(Meaning::Compare(pred, to_zero), &[last, last], &[INT]);

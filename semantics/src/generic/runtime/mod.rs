@@ -39,7 +39,9 @@ pub(crate) enum AtomicWork {
 }
 
 /// A function of one instruction, whose first registers are the routine's arguments.
-pub(crate) struct Body(pub Function);
+pub(crate) struct Body {
+    pub function: Function,
+}
 
 impl Routine {
     /// `None` if the name is not known, or it is not known how a call with this mask passes its values.
@@ -86,6 +88,7 @@ pub(crate) fn opcode_of(machine: &Target, inst: &Inst) -> Option<Op> {
     })
 }
 
+/// Whether the mask preserves the register of the first result, as it may only if that is the first argument.
 fn keeps_result(mask: &Mask, convention: &Convention) -> bool {
     mask.kept().any(|name| name == convention.integer_results[0])
 }
@@ -97,11 +100,11 @@ impl Body {
         let operands: Vec<Operand> = arguments.iter().map(|&ty| function.new_reg(ty).into()).collect();
         let defs: Vec<_> = results.iter().map(|&ty| function.new_reg(ty).into()).collect();
         function.blocks[0].insts.push(Inst::new(op, defs, first.into_iter().chain(operands)));
-        Body(function)
+        Body { function }
     }
 
     pub(crate) fn inst(&self) -> &Inst {
-        &self.0.blocks[0].insts[0]
+        &self.function.blocks[0].insts[0]
     }
 }
 

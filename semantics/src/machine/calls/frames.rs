@@ -9,6 +9,9 @@ use crate::machine::state::{Slot, Taint};
 use crate::machine::step::Step;
 use crate::{OrUnsupported, Result, unsupported};
 
+/// What the conventions that are modelled align the stack to at a call.
+const CALL_ALIGN: i64 = 16;
+
 impl<'a> Machine<'a> {
     /// Opens the frame of a call's arguments, or closes it: `direction` is -1 or 1.
     pub(in crate::machine) fn move_stack_pointer(&mut self, inst: &'a Inst, site: Site, direction: i64) -> Result<()> {
@@ -24,12 +27,14 @@ impl<'a> Machine<'a> {
             [_] if direction > 0 && step.closes_frame_of_call() => {}
             _ => return unsupported("arguments that are pushed, or that no callee pops"),
         }
-        (inst.explicit().len()..inst.operands.len()).for_each(|index| _ = step.live_operand(index));
+        for index in inst.explicit().len()..inst.operands.len() {
+            step.live_operand(index);
+        }
         step.check_consumed(inst.writes().count())?;
         if bytes != 0 {
             let old = step.read(&RegOperand::physical(name), None)?;
             // A source in IR claims the alignment that its convention gives the stack, which LLVM keeps by rounding.
-            let bytes = if setting.is_from_ir { bytes.saturating_add(15) & !15 } else { bytes };
+            let bytes = if setting.is_from_ir { bytes.saturating_add(CALL_ALIGN - 1) & -CALL_ALIGN } else { bytes };
             let distance = step.number(64, bytes.wrapping_mul(direction) as u128).sext(old.width());
             let moved = (step.exact(old) + distance).into();
             self.write_physical(&name.into(), RegFlags::IMPLICIT, Slot::uniform(moved, Taint::default()), site)?;
@@ -52,13 +57,15 @@ impl<'a> Step<'_, 'a> {
     /// For a call, the bytes of its frame that the callee is said to pop.
     pub(super) fn popped_by_callee(&self) -> i64 {
         let description = self.setting().description;
-        let next = self.neighbours().1.iter().find(|inst| self.setting().control(inst).is_some());
+        let (_, after) = self.neighbours();
+        let next = after.iter().find(|inst| self.setting().control(inst).is_some());
         let close = next.filter(|inst| matches!(self.setting().control(inst), Some(Control::CloseCallFrame)));
         close.filter(|_| !description.reserves_call_frames).and_then(|inst| inst.operands.get(1)?.imm()).unwrap_or(0)
     }
 
     fn closes_frame_of_call(&self) -> bool {
-        matches!(self.neighbours().0.iter().rev().find_map(|inst| self.setting().control(inst)), Some(Control::Call))
+        let (before, _) = self.neighbours();
+        matches!(before.iter().rev().find_map(|inst| self.setting().control(inst)), Some(Control::Call))
     }
 
     /// The instructions before this one in its block, and those after it.

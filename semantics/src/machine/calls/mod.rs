@@ -61,7 +61,8 @@ impl<'a> Machine<'a> {
         if !fault!(SlotsOutliveTailCall) {
             self.undefine_exposed_slots();
         }
-        let (setting, call) = (self.config.setting, self.read_call(inst, site, true)?);
+        let setting = self.config.setting;
+        let call = self.read_call(inst, site, true)?;
         let mask = setting.mask_or_usual(call.mask);
         self.call_out(site, call)?;
         for (unit, kept) in setting.calls.clobbered(mask) {
@@ -89,8 +90,8 @@ impl<'a> Machine<'a> {
             Some((address, taken)) => (Callee::Address(step.exact(address).into()), taken),
             None => (step.callee()?, 1),
         };
-        let (CallOperands { mask, form, uses }, logged) =
-            (step.call_operands(is_tail, taken)?, step.machine.out.memory.logged());
+        let CallOperands { mask, form, uses } = step.call_operands(is_tail, taken)?;
+        let logged = step.machine.out.memory.logged();
         if setting.extensions.may_be_lost {
             step.doubt("a promise about the result of a callee that the target does not name");
         }
@@ -100,7 +101,8 @@ impl<'a> Machine<'a> {
         let named = uses.into_iter().filter(|reg| unnamed.iter().all(|other| other.reg != reg.reg));
         for reg in unnamed.iter().chain(named) {
             let Reg::Physical(name) = &reg.reg else { return unsupported("an argument in a virtual register") };
-            let (value, mut low) = (step.read(reg, None)?, 0);
+            let value = step.read(reg, None)?;
+            let mut low = 0;
             for piece in setting.layout(name)?.pieces {
                 let bits = piece.bits().or_unsupported("an argument of unknown width")?;
                 call.arguments.push(Argument {
@@ -161,7 +163,8 @@ impl<'a> Machine<'a> {
 
     /// `value` for a whole unit, but for the part that a call preserves.
     fn with_kept_part(&self, value: Value<'a>, kept: Option<&Piece>) -> Value<'a> {
-        kept.map_or(value, |it| value.insert(it.low(), self.out.registers.read_piece(it, value.width(), Lane::This)))
+        let Some(kept) = kept else { return value };
+        value.insert(kept.low(), self.out.registers.read_piece(kept, value.width(), Lane::This))
     }
 
     /// What the last call has left in a register.
@@ -169,18 +172,18 @@ impl<'a> Machine<'a> {
         let mut parts = Vec::new();
         for piece in &layout.pieces {
             let bits = piece.bits().or_unsupported("a result of unknown width")?;
-            let (setting, whole) = (self.config.setting, self.result_of_call(&piece.unit, 0, piece.low() + bits)?);
-            parts.push(setting.extended_result(call, &piece.unit, whole).slice(piece.low(), bits));
+            let whole = self.result_of_call(&piece.unit, piece.low() + bits)?;
+            parts.push(self.config.setting.extended_result(call, &piece.unit, whole).slice(piece.low(), bits));
         }
 
         Ok(Slot::uniform(Word::concat(parts).into(), Taint::of_bank(layout.pieces[0].bank)))
     }
 
-    /// So many bits of what the last call gave in a place, from bit `low` up, which starts a byte.
-    pub(super) fn result_of_call(&self, place: &str, low: u32, bits: u32) -> Result<Word<'a>> {
-        let symbol = Symbol::Returned(UnitName::new(place).or_unsupported("a result in this register")?);
+    /// The low `bits` of what the last call gave in a unit.
+    fn result_of_call(&self, unit: &str, bits: u32) -> Result<Word<'a>> {
+        let symbol = Symbol::Returned(UnitName::new(unit).or_unsupported("a result in this register")?);
         let byte = |index: u32| Word::concat([self.clock.calls, self.guard.number(16, index.into())]).pass_to(symbol);
-        Ok(Word::concat((low / 8..(low + bits).div_ceil(8)).map(byte)).slice(0, bits))
+        Ok(Word::concat((0..bits.div_ceil(8)).map(byte)).slice(0, bits))
     }
 
     /// Whether a definition only tells LLVM's passes not to move the instruction.
@@ -224,7 +227,9 @@ impl<'a> Step<'_, 'a> {
             match operand {
                 Operand::Other(name) if found.mask.is_none() => {
                     found.mask = description.mask(name);
-                    found.mask.into_iter().for_each(|_| self.consumed.operand(index));
+                    if found.mask.is_some() {
+                        self.consumed.operand(index);
+                    }
                 }
                 Operand::Imm(_) if is_tail && index == first => found.form.moved = self.imm(index)?,
                 _ => found.uses.extend(self.live_operand(index)),

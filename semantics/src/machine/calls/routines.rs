@@ -95,10 +95,10 @@ impl<'a> Machine<'a> {
     /// Runs a routine's instruction on registers of its own.
     fn run_body(&mut self, body: &'a Body, arguments: Vec<Slot<'a>>, site: Site) -> Result<Vec<Slot<'a>>> {
         let mut vregs: Vec<_> = arguments.into_iter().map(Some).collect();
-        vregs.resize(body.0.regs.len(), None);
+        vregs.resize(body.function.regs.len(), None);
         let uses = vec![Uses::default(); vregs.len()];
         let caller = (
-            std::mem::replace(&mut self.function, &body.0),
+            std::mem::replace(&mut self.function, &body.function),
             std::mem::replace(&mut self.vregs, vregs),
             std::mem::replace(&mut self.uses, uses),
         );
@@ -156,7 +156,8 @@ impl<'a> RoutineCall<'a> {
     /// Gives the destination.
     fn block(&self, step: &mut Step<'_, 'a>, op: Op) -> Result<Slot<'a>> {
         let arguments = &self.routine.arguments;
-        let (to, last) = (self.argument(step, &arguments[0])?, &arguments[arguments.len() - 1]);
+        let to = self.argument(step, &arguments[0])?;
+        let last = &arguments[arguments.len() - 1];
         let length = self.argument(step, last)?;
         step.taint = length.taint;
         let operation = BlockOperation {
@@ -195,7 +196,8 @@ impl<'a> RoutineCall<'a> {
             step.setting().calls_anything(inst)
                 || inst.writes().any(|def| step.piece_of(def).is_some_and(|piece| piece.unit == unit))
         };
-        let last = step.neighbours().0.iter().rfind(may_write)?;
+        let (before, _) = step.neighbours();
+        let last = before.iter().rfind(may_write)?;
         let is_whole = |reg: &RegOperand| step.piece_of(reg).is_some_and(|piece| piece.part.is_none());
         let [to] = &last.defs[..] else { return None };
         let is_taken_whole = is_whole(to) && self.use_of(step, unit).is_some_and(is_whole);
@@ -267,7 +269,9 @@ impl<'a> RoutineCall<'a> {
             Location::Register(unit) => leave_in(unit, slot.this),
             Location::Extended(unit, wide) => leave_in(unit, slot.this.moved(|word| word.sext(wide))),
             Location::Pair(units) => {
-                units.into_iter().zip(slot.this.split(passed.ty.bits() / 2)).for_each(|(it, half)| leave_in(it, half));
+                for (unit, half) in units.into_iter().zip(slot.this.split(passed.ty.bits() / 2)) {
+                    leave_in(unit, half);
+                }
             }
             Location::Memory(unit, align) => {
                 step.taint = slot.taint;
@@ -291,7 +295,9 @@ impl<'a> BlockOperands<'a> for RoutineCall<'a> {
 
 /// Any `int` for which `to_zero` gives `truth`.
 fn some_integer<'a>(step: &mut Step<'_, 'a>, truth: Value<'a>, to_zero: Pred) -> Value<'a> {
-    let (truth, key, zero) = (step.plain(truth), step.key(), step.number(32, 0));
+    let truth = step.plain(truth);
+    let key = step.key();
+    let zero = step.number(32, 0);
     let any = if fault!(ComparisonsGiveOnes) { zero } else { step.machine.free(key, zero) };
     let [minus_one, one] = [zero.ones(), zero.like(1)];
     let [if_true, if_false]: [Word; 2] = match to_zero {

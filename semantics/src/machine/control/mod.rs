@@ -42,7 +42,9 @@ pub(super) fn block_starts(function: &Function) -> Vec<usize> {
 impl<'a> Machine<'a> {
     pub(super) fn run(&mut self) -> Result<()> {
         let function = self.function;
-        let (cfg, starts, no_cuts) = (Cfg::new(function), block_starts(function), FxHashMap::default());
+        let cfg = Cfg::new(function);
+        let starts = block_starts(function);
+        let no_cuts = FxHashMap::default();
         if function.blocks.is_empty() {
             self.dead_end();
             return Ok(());
@@ -70,7 +72,7 @@ impl<'a> Machine<'a> {
             }
             let first = Site::new(starts[block], round);
             let phis = self.receive_all(&cfg, block, &edges, first)?;
-            phis.into_iter().try_for_each(|phi| self.commit(phi.inst, phi.site, &[phi.slot]))?;
+            self.commit_phis(phis)?;
             if self.config.trace {
                 self.out.path.push(function.blocks[block].id);
             }
@@ -82,13 +84,14 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
+    /// See [`Loops::Along`].
     fn run_along(&mut self, cfg: &Cfg, starts: &[usize], route: &[usize]) -> Result<()> {
         let (truth, mut round) = (self.guard, 0);
         let mut edge = Edge { from: None, taken: truth, clock: self.clock };
         for (index, &block) in route.iter().enumerate() {
             let (first, next) = (Site::new(starts[block], round), route.get(index + 1));
             let phis = self.receive_all(cfg, block, &[edge], first)?;
-            phis.into_iter().try_for_each(|phi| self.commit(phi.inst, phi.site, &[phi.slot]))?;
+            self.commit_phis(phis)?;
             if next.is_none() && !cfg.successors(block).is_empty() {
                 self.fall_off();
                 break;
@@ -103,6 +106,11 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
+    pub(super) fn commit_phis(&mut self, phis: Vec<Phi<'a>>) -> Result<()> {
+        phis.into_iter().try_for_each(|phi| self.commit(phi.inst, phi.site, &[phi.slot]))
+    }
+
+    /// Joins the paths of these edges.
     fn merge(&mut self, edges: &[Edge<'a>]) {
         (self.guard, self.clock) = (edges[0].taken, edges[0].clock);
         for edge in &edges[1..] {
@@ -167,8 +175,8 @@ impl<'a> Machine<'a> {
         let mut edges = Vec::new();
         let mut leave = |machine: &mut Self, next: Option<usize>, condition: Word<'a>| {
             let next = next.filter(|next| cfg.successors(block).contains(next));
-            let (next, taken) =
-                (next.or_unsupported("a branch that leaves the graph of blocks")?, machine.guard & condition);
+            let next = next.or_unsupported("a branch that leaves the graph of blocks")?;
+            let taken = machine.guard & condition;
             if !taken.is_known_zero() {
                 edges.push((next, Edge { from: Some(block), taken, clock: machine.clock }));
             }
@@ -186,25 +194,14 @@ impl<'a> Machine<'a> {
             if let Some(call) = &last_call {
                 call.hold_to(self)?;
             }
-            if self.config.trace && self.out.ub.is_known_ones() {
-                self.out.first_undefined.get_or_insert(first.index + offset);
-            }
-            self.out.calls_while_defined += u32::from(self.clock.calls.id() != calls && self.out.ub.is_known_zero());
-            if matches!(self.config.loops, Loops::Along(_))
-                && self.clock.calls.id() != calls
-                && !self.guard.is_known_zero()
-            {
-                (self.out.unfinished, self.guard) = (self.out.unfinished | !self.guard, self.guard.ones());
-            }
-            if self.config.stops_when_undefined && self.out.ub.is_known_ones() {
-                self.guard = self.guard.like(0);
-            }
+            let has_called = self.clock.calls.id() != calls;
+            self.after_inst(first.index + offset, has_called);
             self.guard.check_budget()?;
             if self.is_cut() && !self.guard.is_known_zero() {
                 match cuts.get(&Position { block, offset: offset + 1 }) {
                     Some(_) if last_call.is_some() => return Err(UNPAIRED_CALLS),
                     Some(&cut) => self.arrive(cut, Vec::new()),
-                    None if self.clock.calls.id() != calls => last_call = Some(LastCall::of(self, cfg, inst)?),
+                    None if has_called => last_call = Some(LastCall::of(self, cfg, inst)?),
                     None => {}
                 }
             }
@@ -219,6 +216,22 @@ impl<'a> Machine<'a> {
         }
         self.out.registers.end_block();
         Ok(edges)
+    }
+
+    /// Keeps what reports need of undefined behaviour, and ends the path where the configuration says so.
+    fn after_inst(&mut self, index: usize, has_called: bool) {
+        if self.config.trace && self.out.ub.is_known_ones() {
+            self.out.first_undefined.get_or_insert(index);
+        }
+        self.out.calls_while_defined += u32::from(has_called && self.out.ub.is_known_zero());
+        // A route goes on as if each call returned.
+        if matches!(self.config.loops, Loops::Along(_)) && has_called && !self.guard.is_known_zero() {
+            self.out.unfinished = self.out.unfinished | !self.guard;
+            self.guard = self.guard.ones();
+        }
+        if self.config.stops_when_undefined && self.out.ub.is_known_ones() {
+            self.guard = self.guard.like(0);
+        }
     }
 
     pub(super) fn run_inst(&mut self, inst: &'a Inst, site: Site) -> Result<Branches<'a>> {

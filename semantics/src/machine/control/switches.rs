@@ -71,7 +71,9 @@ impl<'a> Step<'_, 'a> {
     pub(in crate::machine) fn entry_at(&mut self, pointer: Pointer<'a>) -> Result<Option<Word<'a>>> {
         let Some(table) = self.switches().table_read_by(self.inst, pointer.register) else { return Ok(None) };
         let (bytes, offset) = (self.switches().entry_bytes()?, pointer.raw);
-        self.ub_if(offset.zext(bytes.ilog2()).any() | !(offset >> bytes.ilog2()).below(table.blocks.len() as u64));
+        let is_misaligned = offset.zext(bytes.ilog2()).any();
+        let is_outside = !(offset >> bytes.ilog2()).below(table.blocks.len() as u64);
+        self.ub_if(is_misaligned | is_outside);
         let entry = offset.zext(8 * bytes);
         Ok(Some(if self.is_big_endian()? { entry.reverse(8) } else { entry }))
     }
@@ -89,7 +91,8 @@ impl<'a> Step<'_, 'a> {
     /// One branch for each block, in the table's order. The last takes all that is left.
     fn branch_through(&mut self, table: &JumpTable, index: Word<'a>) {
         let low = index.zext(table.blocks.len().max(2).next_power_of_two().ilog2());
-        let (mut edges, mut places) = (Vec::<(BlockId, Word)>::new(), FxHashMap::default());
+        let mut edges: Vec<(BlockId, Word)> = Vec::new();
+        let mut places = FxHashMap::default();
         for (&block, entry) in table.blocks.iter().zip(0..) {
             let place = *places.entry(block).or_insert(edges.len());
             match edges.get_mut(place) {

@@ -135,19 +135,22 @@ impl<'a> Step<'_, 'a> {
                 let index = pointer.raw.slice(0, index_bits);
                 let (_, wraps) = index.overflowing_add(index.like((bytes - 1).into()));
                 self.ub_if(wraps);
-                let is_out_of_reach = self.isa().is_out_of_reach(self, pointer.address_space, pointer.raw, bytes);
-                is_out_of_reach.into_iter().for_each(|condition| self.ub_if(condition));
+                if let Some(is_out_of_reach) =
+                    self.isa().is_out_of_reach(self, pointer.address_space, pointer.raw, bytes)
+                {
+                    self.ub_if(is_out_of_reach);
+                }
             }
             Region::Space(_) => {}
         }
-        let (align, operand) = (aligned.map_or(1, MemOperand::align).min(PAGE_BYTES), claims.operand);
+
         let access = Access {
             guard: self.machine.guard,
             era: self.machine.clock.calls,
             pointer,
             bytes,
-            align,
-            operand,
+            align: aligned.map_or(1, MemOperand::align).min(PAGE_BYTES),
+            operand: claims.operand,
             stored,
             is_atomic: self.is_atomic,
             is_steady: self.is_steady(pointer, claims),

@@ -49,6 +49,7 @@ impl<'a> Step<'_, 'a> {
         if from.region == to.region {
             let rest = length.zext(to.address.width()) - 1;
             let distance = from.address - to.address;
+            // The origin starts inside the destination, or the other way round.
             let overlap = [distance - 1, distance + rest].map(|moved| moved.ult(rest));
             self.ub_if(overlap[0] | overlap[1]);
         }

@@ -122,9 +122,10 @@ impl<'a> Step<'_, 'a> {
 
     fn pool_entry_of(&self, id: ObjectId) -> Option<&'a PoolEntry> {
         let objects = &self.setting().objects;
-        self.function()
-            .pool
-            .get(objects.position(self.side(), id).filter(|_| objects.placement(id).slot_size.is_none())?)
+        if objects.placement(id).slot_size.is_some() {
+            return None;
+        }
+        self.function().pool.get(objects.position(self.side(), id)?)
     }
 
     /// How many bytes of an object may be accessed. As elsewhere, a target may read on to the end of an aligned block.
@@ -149,7 +150,10 @@ impl<'a> Step<'_, 'a> {
         let mut whole = Value::from(stated);
         if content.contains(&None) {
             let any = self.undef(stated.width());
-            let byte = |(byte, index): (&Option<u8>, u32)| if byte.is_some() { whole } else { any }.slice(8 * index, 8);
+            let byte = |(byte, index): (&Option<u8>, u32)| {
+                let from = if byte.is_some() { whole } else { any };
+                from.slice(8 * index, 8)
+            };
             whole = Value::concat(&Vec::from_iter(content.iter().zip(0..).map(byte)));
         }
         let width = stated.width().max(8 * bytes).max(32);

@@ -34,8 +34,10 @@ impl<'a> Machine<'a> {
     /// On the path at hand, nothing is known of the slots that lie in ordinary memory.
     pub(in crate::machine) fn undefine_exposed_slots(&mut self) {
         for ((_, pointer, size), number) in self.exposed_slots().into_iter().zip(0..) {
-            let (length, key) = (pointer.address.like(size.into()), mix(number, self.out.memory.logged() as u64));
-            let (guard, era, stored) = (self.guard, self.clock.calls, Some(Content::Undef));
+            let length = pointer.address.like(size.into());
+            let key = mix(number, self.out.memory.logged() as u64);
+            let (guard, era) = (self.guard, self.clock.calls);
+            let stored = Some(Content::Undef);
             for lane in [Lane::This, Lane::Other] {
                 self.out.memory.add_block(Block { guard, era, pointer, length, stored, key, lane, inst: None });
             }
@@ -70,11 +72,9 @@ impl<'a> Machine<'a> {
         let Some(space) = setting.description.space(address_space) else { return Vec::new() };
         let slot = |(id, size)| {
             let (raw, region) = (address_of(setting, self.out.truth(), id), Region::Space(space.memory?));
-            Some((
-                id,
-                Pointer { region, address: raw, raw, address_space, is_per_lane: space.is_per_lane, register: None },
-                size,
-            ))
+            let pointer =
+                Pointer { region, address: raw, raw, address_space, is_per_lane: space.is_per_lane, register: None };
+            Some((id, pointer, size))
         };
         setting.objects.slots().filter(|&(id, _)| setting.objects.placement(id).is_exposed).filter_map(slot).collect()
     }

@@ -19,11 +19,18 @@ pub struct Relation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PhiPart {
     pub bits: u32,
-    /// `None` if nothing is known of them.
+    /// Those of the target. `None` if nothing is known of them.
     pub equals: Option<PhiBits>,
 }
 
-/// Bits of a phi of the target, from `low` up.
+/// So many bits of a phi of the source, and those of the target that they are.
+pub(crate) struct Equality {
+    pub source: PhiBits,
+    pub target: PhiBits,
+    pub bits: u32,
+}
+
+/// Bits of a phi, from `low` up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PhiBits {
     pub index: usize,
@@ -72,17 +79,19 @@ impl Relation {
         if self.target.iter().all(is_shape) && self.source.iter().all(is_phi) { Ok(()) } else { Err(MISFIT) }
     }
 
-    /// Each part of the source that has bits of the target: its phi, its lowest bit, its width, and those bits.
-    pub(crate) fn equalities(&self) -> impl Iterator<Item = (usize, u32, u32, PhiBits)> {
+    pub(crate) fn equalities(&self) -> impl Iterator<Item = Equality> {
         self.source.iter().enumerate().flat_map(|(index, parts)| {
             let lows = parts.iter().scan(0, |end, part| Some(std::mem::replace(end, *end + part.bits)));
-            parts.iter().zip(lows).filter_map(move |(part, low)| Some((index, low, part.bits, part.equals?)))
+            parts.iter().zip(lows).filter_map(move |(part, low)| {
+                Some(Equality { source: PhiBits { index, low }, target: part.equals?, bits: part.bits })
+            })
         })
     }
 
     /// Whether it says nothing of a phi in terms of the other function's.
     pub(super) fn is_lone(&self, side: Side, index: usize) -> bool {
-        self.equalities().all(|(ours, .., of)| index != if side == Side::Source { ours } else { of.index })
+        let own_bits = |equality: Equality| if side == Side::Source { equality.source } else { equality.target };
+        self.equalities().all(|equality| own_bits(equality).index != index)
     }
 
     /// What the phis of one side hold, in any state that the relation allows.

@@ -11,10 +11,12 @@
 mod invariant;
 mod loans;
 
-pub(crate) use invariant::MISFIT;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(crate) use invariant::{Equality, MISFIT};
 pub use invariant::{PhiBits, PhiPart, PhiShape, Relation};
 pub use loans::Loans;
-use mirtv_ir::{Function, Reg, RegFlags};
+use mirtv_ir::{Function, Name, Reg, RegFlags, RegOperand};
 use rustc_hash::FxHashMap;
 
 use super::config::{Config, Loops};
@@ -25,7 +27,7 @@ use super::state::{Clock, Origin, Slot, Taint};
 use super::step::Step;
 use super::{Foresight, Machine, REDRAWS};
 use crate::domain::Epoch;
-use crate::{Cut, Cuts, Domain, Halt, Position, Result, Side, Value, Variable, Word};
+use crate::{Cut, Cuts, Domain, Halt, Position, Result, Setting, Side, Value, Variable, Word};
 
 /// One function, and the virtual registers that its pieces have set so far.
 pub struct Walk<'a> {
@@ -36,8 +38,8 @@ pub struct Walk<'a> {
     impossible: Word<'a>,
     /// For a cut, what its phis receive straight from a piece that dominates it.
     gates: FxHashMap<Cut, Gate<'a>>,
-    /// The physical registers that the function sets by name, each with its width if it has one.
-    named: Vec<(mirtv_ir::Name, u32)>,
+    /// The physical registers that the function sets by name and that have a width.
+    named: Vec<(Name, u32)>,
 }
 
 struct Gate<'a> {
@@ -63,16 +65,9 @@ impl<'a> Walk<'a> {
             machine.uses[vreg.index()].is_kept = true;
         }
 
-        let defs = function.insts().flat_map(|inst| inst.writes());
-        let mut named: Vec<_> = (defs.filter(|def| !def.flags.intersects(RegFlags::IMPLICIT | RegFlags::DEAD)))
-            .filter_map(|def| if let Reg::Physical(name) = &def.reg { Some(name) } else { None })
-            .collect();
-        named.sort_unstable();
-        named.dedup();
-        let named =
-            named.into_iter().filter_map(|name| Some((name.clone(), setting.layout(name).ok()?.width()?))).collect();
-        let (impossible, gates) = (machine.out.impossible, FxHashMap::default());
-        Ok(Walk { impossible, machine, cuts, starts: block_starts(function), gates, named })
+        let named = set_by_name(setting, function);
+        let impossible = machine.out.impossible;
+        Ok(Walk { impossible, machine, cuts, starts: block_starts(function), gates: FxHashMap::default(), named })
     }
 
     /// Runs the piece that starts at `cut`. Those that dominate it must have been run, and it may be run again.
@@ -95,12 +90,12 @@ impl<'a> Walk<'a> {
         let machine = &mut self.machine;
 
         let is_lost = |taint: Taint| taint.origin != Origin::None;
-        let keeps_pointer = self.cuts.written.iter().any(|unit| {
-            machine.out.arrivals.iter().any(|it| {
-                self.cuts.units(it.cut).any(|(other, is_live)| is_live && other == unit)
-                    && is_lost(machine.out.registers.unit_taint(unit))
-            })
-        });
+        let is_handed_on = |unit| {
+            let is_live_at = |cut| self.cuts.units(cut).any(|(other, is_live)| is_live && other == unit);
+            machine.out.arrivals.iter().any(|arrival| is_live_at(arrival.cut))
+        };
+        let keeps_pointer =
+            self.cuts.written.iter().any(|unit| is_handed_on(unit) && is_lost(machine.out.registers.unit_taint(unit)));
         if keeps_pointer || is_lost(machine.out.memory.taint) {
             return Err(Halt::CannotCut("a pointer to a slot is kept in memory or in a physical register"));
         }
@@ -125,19 +120,23 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Starts from any memory, registers and phis that the invariant allows at `cut`.
     fn assume_state(&mut self, cut: Cut, relation: &Relation) -> Result<()> {
         let (side, machine) = (self.machine.config.side, &mut self.machine);
         let truth = machine.guard;
         if !fault!(PiecesShareMemory) {
             machine.out.memory.forget(Epoch::Piece { cut, seals: 0 });
         }
-        relation.memory.into_iter().for_each(|epoch| machine.out.memory.forget_shared(epoch));
+        if let Some(epoch) = relation.memory {
+            machine.out.memory.forget_shared(epoch);
+        }
         let Position { block, offset } = self.cuts.position(side, cut);
-        let (setting, last) = (machine.config.setting, machine.function.blocks[block].insts[..offset].last());
+        let setting = machine.config.setting;
+        let last = machine.function.blocks[block].insts[..offset].last();
         for (unit, is_live) in self.cuts.units(cut) {
             let is_of_target = !is_live && side != Side::Source && !fault!(DeadUnitsAreShared);
-            let value = truth
-                .variable(Variable::Unit { cut, name: unit.unit.clone(), is_of_target }, unit.unit_bits.ok_or(MISFIT)?);
+            let variable = Variable::Unit { cut, name: unit.unit.clone(), is_of_target };
+            let value = truth.variable(variable, unit.unit_bits.ok_or(MISFIT)?);
             let value = last.map_or(value, |call| setting.left_by(call, &unit.unit, value));
             let taint = Taint::of_bank(unit.bank);
             machine.out.registers.set_unit(unit, Slot::uniform(value.into(), taint));
@@ -183,7 +182,7 @@ impl<'a> Walk<'a> {
         let first = |block: usize| Site::new(self.starts[block], cut.0 as u32);
         // Cuts come after all other blocks, as an edge from any of those may lead to one.
         let key = |block| Some((division.cuts.get(&Position { block, offset: 0 }).copied(), cfg.rank(block)?));
-        let mut waiting = std::collections::BTreeMap::<_, Vec<Edge>>::new();
+        let mut waiting = BTreeMap::<_, Vec<Edge>>::new();
         let mut next = Some(start).filter(|_| cut != Cut::ENTRY);
         if cut == Cut::ENTRY {
             waiting
@@ -206,13 +205,24 @@ impl<'a> Walk<'a> {
                 let handed_on = phis.iter().map(|phi| machine.handed_on(phi)).collect::<Result<_>>()?;
                 machine.arrive(cut, handed_on);
             } else {
-                phis.into_iter().try_for_each(|phi| machine.commit(phi.inst, phi.site, &[phi.slot]))?;
-
+                machine.commit_phis(phis)?;
                 next = Some(Position { block, offset: 0 });
             }
         }
         Ok(())
     }
+}
+
+fn set_by_name(setting: &Setting, function: &Function) -> Vec<(Name, u32)> {
+    let mut names = BTreeSet::new();
+    for def in function.insts().flat_map(|inst| inst.writes()) {
+        if let Reg::Physical(name) = &def.reg
+            && !def.flags.intersects(RegFlags::IMPLICIT | RegFlags::DEAD)
+        {
+            names.insert(name);
+        }
+    }
+    names.into_iter().filter_map(|name| Some((name.clone(), setting.layout(name).ok()?.width()?))).collect()
 }
 
 impl Step<'_, '_> {
@@ -247,7 +257,7 @@ impl Outcome<'_> {
 
 impl<'a> Machine<'a> {
     /// Of a lane mask, the next piece knows only this lane's bit.
-    fn hands_on_own_bit(&self, phi: &mirtv_ir::RegOperand) -> bool {
+    fn hands_on_own_bit(&self, phi: &RegOperand) -> bool {
         phi.vreg().is_some_and(|vreg| self.wave().is_only_mask(vreg))
     }
 

@@ -46,7 +46,8 @@ impl<'a> Machine<'a> {
         // The register of a `byval` parameter, if it has one, does not point to the function's own copy.
         let is_plain = |promises: &&Promises| promises.byval.is_none();
         let names = setting.objects.provenance.names.iter();
-        names.filter_map(|(vreg, name)| Some((*vreg, Some(&named(name)?.promises).filter(is_plain)?))).collect()
+        let promises = |name: &Name| named(name).map(|parameter| &parameter.promises).filter(is_plain);
+        names.filter_map(|(vreg, name)| Some((*vreg, promises(name)?))).collect()
     }
 
     /// An argument's address space and value, once it has been read.
@@ -87,8 +88,8 @@ impl<'a> Machine<'a> {
         let declared = parameters.iter().filter_map(|&(vreg, promises)| Some((vreg, 0, promises.dereferenceable?)));
         // LLVM also marks a load that only a test before it makes safe. So a mark counts only where the IR is silent.
         let marked = setting.objects.provenance.dereferenceable.iter();
-        let marked = marked.filter(|&&(_, vreg, ..)| parameters.iter().all(|&(known, _)| known != vreg));
-        let marked = BTreeSet::from_iter(marked.map(|&(_, vreg, at, bytes)| (vreg, at, bytes.into())));
+        let marked = marked.filter(|load| parameters.iter().all(|&(known, _)| known != load.argument));
+        let marked = BTreeSet::from_iter(marked.map(|load| (load.argument, load.offset, load.bytes.into())));
         let arguments = declared.chain(marked).filter_map(|(vreg, offset, bytes): (VReg, i64, u64)| {
             let (space, raw) = self.argument(vreg)?;
             Some((pointer_to(setting, space, raw)?.plus(guard.number(64, offset as u128)), bytes))
@@ -121,13 +122,15 @@ impl<'a> Machine<'a> {
     fn doubt_speculation(&mut self, parameters: &Parameters<'a>, touches: &[Touch<'a>]) {
         let (truth, provenance) = (self.out.truth(), &self.config.setting.objects.provenance);
         let is_undeclared = |vreg| parameters.iter().any(|&(known, it)| known == vreg && it.dereferenceable.is_none());
-        let undeclared = provenance.dereferenceable.iter().filter(|&&(_, vreg, ..)| is_undeclared(vreg));
+        let undeclared = provenance.dereferenceable.iter().filter(|load| is_undeclared(load.argument));
         let mut speculable =
-            Vec::from_iter(undeclared.map(|&(inst, ..)| inst).chain(provenance.speculable.iter().copied()));
+            Vec::from_iter(undeclared.map(|load| load.inst).chain(provenance.speculable.iter().copied()));
         speculable.sort_unstable();
         let mut is_made = vec![!truth; speculable.len()];
         for touch in touches {
-            speculable.binary_search(&touch.inst).into_iter().for_each(|at| is_made[at] = is_made[at] | touch.guard);
+            if let Ok(at) = speculable.binary_search(&touch.inst) {
+                is_made[at] = is_made[at] | touch.guard;
+            }
         }
         if let Some(are_made) = is_made.into_iter().reduce(|all, made| all & made) {
             self.out.doubt_of_promise("a load that is dereferenceable", !are_made);
@@ -137,7 +140,10 @@ impl<'a> Machine<'a> {
     /// A pass may have folded a load from a constant whose bytes are not all known here.
     fn doubt_initializers(&mut self, touches: &[Touch<'a>]) {
         let setting = self.config.setting;
-        for touch in touches.iter().filter(|_| setting.drops_loads) {
+        if !setting.drops_loads {
+            return;
+        }
+        for touch in touches {
             let is_unknown = |root: &Root| match root {
                 Root::Global(name) => {
                     setting.globals.get(name).is_some_and(|it| it.has_fixed_content)
@@ -170,7 +176,8 @@ impl<'a> Machine<'a> {
         if suspects.peek().is_none() {
             return Ok(());
         }
-        let (index, mut doubted) = (SpanIndex::new(touches.iter().map(|touch| touch.span)), 0);
+        let index = SpanIndex::new(touches.iter().map(|touch| touch.span));
+        let mut doubted = 0;
         for ours in suspects {
             let is_sure = ours.roots.iter().all(|root| is_noalias(root) == Some(true));
             for theirs in index.near(ours.span).map(|number| &touches[number]) {
@@ -207,18 +214,12 @@ impl<'a> Machine<'a> {
                 }
             })
         };
-        let marked = |touches: &'_ [Touch<'a>]| -> Vec<Touch<'a>> {
-            touches
-                .iter()
-                .filter(|it| it.operand.is_some_and(|operand| !operand.metadata.is_empty()))
-                .cloned()
-                .collect()
-        };
+        let has_metadata = |touch: &&Touch| touch.operand.is_some_and(|operand| !operand.metadata.is_empty());
+        let marked = |touches: &[Touch<'a>]| Vec::from_iter(touches.iter().filter(has_metadata).cloned());
         let goes_on =
             |a: &Touch, b: &Touch| a.inst <= b.inst && provenance.stretch(a.inst) == provenance.stretch(b.inst);
-        for stretch in
-            marked(all).chunk_by(goes_on).filter(|stretch| stretch[0].inst != stretch[stretch.len() - 1].inst)
-        {
+        let spans_several = |stretch: &&[Touch]| stretch[0].inst != stretch[stretch.len() - 1].inst;
+        for stretch in marked(all).chunk_by(goes_on).filter(spans_several) {
             each_conflict(stretch, |store, other| {
                 if are_apart(store, other) == Some(true) && !may_be_pun(store, other) {
                     self.rule_out(store.meets(other));
@@ -263,8 +264,9 @@ impl<'a> Step<'_, 'a> {
             return unsupported("memory that may change");
         }
         let grant = Grant { guard: self.machine.guard, pointer, bytes, stores: Stores::Never, is_steady: true };
-        let is_granted = self.side() == Side::Source && bytes > 0;
-        self.machine.out.grants.extend(is_granted.then_some(grant));
+        if self.side() == Side::Source && bytes > 0 {
+            self.machine.out.grants.push(grant);
+        }
         Ok(())
     }
 }

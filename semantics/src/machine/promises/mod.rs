@@ -60,11 +60,12 @@ impl<'a> Machine<'a> {
         }
         others.push(Span::new(truth.number(setting.target.pointer_bits(0), 0), 1));
         // A stack in an address space of its own may start at 0.
-        others.retain(|_| setting.description.stack_space == 0);
+        if setting.description.stack_space != 0 {
+            others.clear();
+        }
         let side = self.config.side;
-        for (id, size) in
-            setting.objects.slots().filter(|&(id, _)| setting.objects.belongs_to(side, id)).take(MOST_SLOTS_APART)
-        {
+        let own_slots = setting.objects.slots().filter(|&(id, _)| setting.objects.belongs_to(side, id));
+        for (id, size) in own_slots.take(MOST_SLOTS_APART) {
             let slot = Span::new(address_of(setting, truth, id), size);
             others.iter().for_each(|&other| self.rule_out(slot.overlaps(other)));
             others.push(slot);
@@ -77,11 +78,8 @@ impl<'a> Machine<'a> {
         for (index, ours) in extents.iter().enumerate() {
             let may_interfere =
                 |theirs: &&Extent| ours.region == theirs.region && (ours.is_written || theirs.is_written);
-            for theirs in extents[..index]
-                .iter()
-                .filter(may_interfere)
-                .filter(|it| it.roots.iter().all(|root| !ours.roots.contains(root)))
-            {
+            let is_of_others = |theirs: &&Extent| theirs.roots.iter().all(|root| !ours.roots.contains(root));
+            for theirs in extents[..index].iter().filter(may_interfere).filter(is_of_others) {
                 let is_object = |root: &Root| match root {
                     Root::Global(name) => self.config.setting.globals.get(name).map(|global| global.is_object),
                     _ => Some(false),
@@ -176,8 +174,9 @@ impl<'a> Machine<'a> {
 
     /// The bytes that are laid over memory are neither a slot's nor another constant's, and nothing stores to them.
     fn keep_constants_apart(&mut self, touches: &[Touch<'a>]) -> Result<()> {
-        let (setting, mut broken) = (self.config.setting, !self.out.truth());
-        let constants = &self.out.memory.constants.0;
+        let setting = self.config.setting;
+        let mut broken = !self.out.truth();
+        let constants = &self.out.memory.constants.list;
         if constants.is_empty() {
             return Ok(());
         }
@@ -214,8 +213,8 @@ impl<'a> Machine<'a> {
             if !is_constant && !is_invariant {
                 continue;
             }
-            for store in index.near(load.span).map(|it| stores[it]).filter(|it| !is_in_frame(it) || !is_in_frame(load))
-            {
+            let near = index.near(load.span).map(|number| stores[number]);
+            for store in near.filter(|store| !is_in_frame(store) || !is_in_frame(load)) {
                 if is_constant {
                     self.rule_out(load.meets(store))
                 } else {
@@ -223,7 +222,7 @@ impl<'a> Machine<'a> {
                 }
             }
             if self.out.events.has_call() && !is_in_frame(load) {
-                let constants = self.out.memory.constants.0.iter();
+                let constants = self.out.memory.constants.list.iter();
                 let may_change = constants.fold(load.guard, |may, it| may & !load.lands_in(it.region, it.span));
                 self.out.doubt_of_promise("bytes that no call changes, as they are constant or invariant", may_change);
             }

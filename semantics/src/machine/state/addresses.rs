@@ -74,7 +74,8 @@ pub(in crate::machine) fn misplaced<'a>(setting: &Setting, truth: Word<'a>) -> R
     // Slots that could not be laid out would make every input impossible.
     let rooms =
         setting.objects.slots().map(|(id, size)| u128::from(size) + u128::from(setting.objects.placement(id).align));
-    let (all, largest) = (rooms.clone().sum::<u128>(), rooms.max().unwrap_or(0));
+    let all: u128 = rooms.clone().sum();
+    let largest = rooms.max().unwrap_or(0);
     let start_bits = setting.isa.slot_address_bits().unwrap_or(width).min(127);
     if all >> (width - 1).min(127) != 0 || (all - largest) >> start_bits != 0 {
         return unsupported("stack slots that do not fit in memory");

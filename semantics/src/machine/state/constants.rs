@@ -19,7 +19,9 @@ const MOST_CONSTANTS: usize = 16;
 const LONGEST_CONTENT: usize = 4096;
 
 #[derive(Default)]
-pub(in crate::machine) struct Constants<'a>(pub Vec<Constant<'a>>);
+pub(in crate::machine) struct Constants<'a> {
+    pub list: Vec<Constant<'a>>,
+}
 
 pub(in crate::machine) struct Constant<'a> {
     /// `None` in the caller's frame.
@@ -49,12 +51,12 @@ impl<'a> Constants<'a> {
             }
             _ => None,
         };
-        Constants(provenance.accessed.iter().filter_map(constant).take(MOST_CONSTANTS).collect())
+        Constants { list: provenance.accessed.iter().filter_map(constant).take(MOST_CONSTANTS).collect() }
     }
 
     /// Whether each byte of a global's initializer is known.
     pub(in crate::machine) fn knows(&self, global: &Name) -> bool {
-        self.0.iter().any(|it| it.global == Some(global) && !it.bytes.is_empty() && !it.bytes.contains(&None))
+        self.list.iter().any(|it| it.global == Some(global) && !it.bytes.is_empty() && !it.bytes.contains(&None))
     }
 
     /// What the byte so far after `pointer` may be, each with the condition that it is. `at_entry` gives what it held at first.
@@ -66,7 +68,7 @@ impl<'a> Constants<'a> {
     ) -> SmallVec<[(Word<'a>, Value<'a>); 4]> {
         let mut candidates = SmallVec::new();
         let is_near = |it: &&Constant| it.region == pointer.region && it.span.start.width() == pointer.address.width();
-        for constant in self.0.iter().filter(is_near) {
+        for constant in self.list.iter().filter(is_near) {
             let offset = pointer.address - constant.span.start + index;
             match offset.known().map(|known| known.to_u128().unwrap_or(u128::MAX)) {
                 Some(known) if known >= constant.size.into() => {}

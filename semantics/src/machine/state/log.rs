@@ -160,8 +160,9 @@ impl<'a> Memory<'a> {
             Entry::Access(Access { pointer, .. }) | Entry::Block(Block { pointer, .. }) => pointer.region.is_shared(),
             _ => false,
         };
-        let stretches = [0].iter().chain(self.seals()).zip(self.seals());
-        stretches.map(|(&from, &to)| self.log[from..to].iter().filter(is_shared).filter_map(store).collect()).collect()
+        let starts = [0].iter().chain(self.seals());
+        let stretches = starts.zip(self.seals()).map(|(&from, &to)| &self.log[from..to]);
+        stretches.map(|entries| entries.iter().filter(is_shared).filter_map(store).collect()).collect()
     }
 
     pub(in crate::machine) fn seals_to_follow(&self) -> Seals {
@@ -182,7 +183,9 @@ impl<'a> Memory<'a> {
     }
 
     fn seal(&mut self) {
-        self.sealer.seal(self.log.len()).into_iter().for_each(|epoch| self.forget_shared(epoch));
+        if let Some(epoch) = self.sealer.seal(self.log.len()) {
+            self.forget_shared(epoch);
+        }
     }
 
     pub(in crate::machine) fn forget_at_call(&mut self, number: Word<'a>, guard: Word<'a>) {
@@ -232,7 +235,9 @@ impl<'a> Memory<'a> {
         }
         if let Some(Segment { places, index: Some(Index { by_offset, .. }) }) = segments.last_mut() {
             places.push(place);
-            (0..access.bytes).for_each(|at| by_offset.entry(access.pointer.byte(at).offset).or_default().push(place));
+            for at in 0..access.bytes {
+                by_offset.entry(access.pointer.byte(at).offset).or_default().push(place);
+            }
         }
     }
 

@@ -28,6 +28,7 @@ impl<'a> Pointer<'a> {
     /// Where the byte so far after this is, for telling apart those that have one base.
     pub(crate) fn byte(&self, index: u32) -> Offset {
         let Offset { base, offset } = self.address.as_offset();
-        Offset { base, offset: offset.wrapping_add(index.into()) & u128::MAX >> (128 - self.address.width().min(128)) }
+        let mask = u128::MAX >> (128 - self.address.width().min(128));
+        Offset { base, offset: offset.wrapping_add(index.into()) & mask }
     }
 }

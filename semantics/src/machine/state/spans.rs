@@ -35,7 +35,9 @@ impl<'a> Span<'a> {
     /// The first address and the last, if they are known and the span does not wrap around.
     fn bounds(self) -> Option<(u128, u128)> {
         let (start, last) = (self.start.known_number()?, self.last.known_number()?);
-        Some((start, start.checked_add(last).filter(|end| end.checked_shr(self.start.width()).unwrap_or(0) == 0)?))
+        let end = start.checked_add(last)?;
+        let wraps = end.checked_shr(self.start.width()).is_some_and(|above| above != 0);
+        (!wraps).then_some((start, end))
     }
 }
 

@@ -43,6 +43,7 @@ impl<'a> Step<'_, 'a> {
         self.machine.carries.get(&(carry.id(), subtracts)).copied()
     }
 
+    /// The comparison that `flags` come of, if it is the last that was noted.
     pub(crate) fn comparison_of(&self, flags: Word<'a>) -> Option<Comparison<'a>> {
         let (noted, comparison) = self.machine.comparison?;
         (noted.id() == flags.id() || fault!(FlagsAreOfLastComparison)).then_some(comparison)

@@ -32,8 +32,10 @@ impl<'a> Step<'_, 'a> {
             let has_width = self.width_of(other) == self.width_of(reg) && other.sub.is_none();
             has_width && other.vreg().is_some() && self.file_of(other) == self.file_of(reg)
         };
-        let definition =
-            copies.last().filter(|_| copies.iter().all(|(it, _)| is_alike(it))).and_then(|(_, inst)| *inst);
+        if !copies.iter().all(|(copy, _)| is_alike(copy)) {
+            return Ok(None);
+        }
+        let definition = copies.last().and_then(|&(_, inst)| inst);
         let Some((search, tied)) = definition.and_then(|inst| Some((inst, self.isa().may_keep(inst)?))) else {
             return Ok(None);
         };
@@ -68,7 +70,9 @@ impl<'a> Step<'_, 'a> {
         reg: &'a RegOperand,
         through: impl Fn(&'a Inst) -> &'a [Operand],
     ) -> Vec<(&'a RegOperand, Option<&'a Inst>)> {
-        let (mut waiting, mut seen, mut found) = (vec![(reg, self.inst)], FxHashSet::default(), Vec::new());
+        let mut waiting = vec![(reg, self.inst)];
+        let mut seen = FxHashSet::default();
+        let mut found = Vec::new();
         while let Some((reg, reader)) = waiting.pop() {
             let vreg = reg.vreg().filter(|_| !reg.flags.contains(RegFlags::UNDEF));
             let writes_it = |def: &RegOperand| def.vreg() == vreg && def.sub.is_none();
@@ -89,7 +93,8 @@ impl<'a> Step<'_, 'a> {
             return None;
         }
         let mut before = self.function().blocks.iter().find_map(|block| {
-            Some(block.insts[..block.insts.iter().position(|inst| std::ptr::eq(inst, reader))?].iter())
+            let position = block.insts.iter().position(|inst| std::ptr::eq(inst, reader))?;
+            Some(block.insts[..position].iter())
         })?;
         let writer = before.rfind(|inst| !is_copy(inst) || inst.writes().any(|def| def.vreg().is_none()))?;
         (!is_copy(writer) && writer.writes().any(|def| def.reg == reg.reg)).then_some(writer)

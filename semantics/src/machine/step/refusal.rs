@@ -31,11 +31,10 @@ impl Machine<'_> {
     }
 
     fn unknown(&self, inst: &Inst) -> Halt {
-        let what = inst
-            .operands
-            .iter()
-            .find_map(intrinsic)
-            .map_or("this opcode".into(), |name| format!("the intrinsic {name}"));
+        let what = match inst.operands.iter().find_map(intrinsic) {
+            Some(name) => format!("the intrinsic {name}"),
+            None => "this opcode".into(),
+        };
         Halt::Unsupported(format!("{}: {what} is not modelled{}", inst.opcode, self.way_out()))
     }
 

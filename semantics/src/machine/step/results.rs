@@ -30,7 +30,9 @@ impl<'a> Step<'_, 'a> {
     }
 
     fn give(&mut self, def: &RegOperand, mut value: Value<'a>) -> Result<()> {
-        def.vreg().map_or(Ok(()), |vreg| self.check_class(vreg))?;
+        if let Some(vreg) = def.vreg() {
+            self.check_class(vreg)?;
+        }
         if let Some(width) = self.width_of(def)? {
             value = self.any_resize(value, width);
         }
@@ -76,8 +78,12 @@ impl<'a> Machine<'a> {
             let Some(&slot) = results.get(position) else { continue };
             match &def.reg {
                 Reg::Virtual(vreg) => {
-                    self.out.values.extend(self.is_cut().then_some(slot.this.bits));
-                    self.out.kept.extend(self.uses[vreg.index()].is_kept.then_some(slot.this.bits));
+                    if self.is_cut() {
+                        self.out.values.push(slot.this.bits);
+                    }
+                    if self.uses[vreg.index()].is_kept {
+                        self.out.kept.push(slot.this.bits);
+                    }
                     self.define(*vreg, slot)
                 }
                 // The machine keeps track of the active lanes by itself.

@@ -46,6 +46,15 @@ impl Lanes<'_> {
     }
 }
 
+/// What one lane's run of an instruction gave.
+struct LaneRun<'a> {
+    results: SmallVec<[Value<'a>; 2]>,
+    branches: Branches<'a>,
+    read_per_lane: bool,
+    gathers: bool,
+    taint: Taint,
+}
+
 /// The block that a lane goes to next, and what it brings for the phis there.
 type Bound<'a> = Option<(usize, Vec<Phi<'a>>)>;
 
@@ -56,8 +65,10 @@ impl<'a> Machine<'a> {
 
     /// Takes at most `bound` edges that close a cycle.
     pub(in crate::machine) fn run_wave(&mut self, cfg: &Cfg, bound: u32) -> Result<()> {
-        let (starts, mut round) = (block_starts(self.function), 0);
-        let (mut block, mut from, mut bounds) = (0, None, [None, None]);
+        let starts = block_starts(self.function);
+        let mut round = 0;
+        let (mut block, mut from) = (0, None);
+        let mut bounds = [None, None];
         loop {
             let first = Site::new(starts[block], round);
             self.enter(cfg, block, from, first, &mut bounds)?;
@@ -127,7 +138,7 @@ impl<'a> Machine<'a> {
             let bit = if mask.width() == 1 { Some(mask) } else { step.isa().own_bit(&mut step, mask)? };
             let lanes = self.lanes();
             lanes.active[lane as usize] |= bit.is_some_and(|bit| bit.bits.is_known_ones());
-            lanes.active[1] &= !lanes.has_lost_one;
+            lanes.active[Lane::Other as usize] &= !lanes.has_lost_one;
         }
         Ok(())
     }
@@ -143,7 +154,8 @@ impl<'a> Machine<'a> {
             let ours = self.run_one(inst, site).map_err(|halt| self.with_opcode(inst, halt))?;
             let theirs = std::mem::take(&mut self.lanes().branches_of_other);
             for (wish, branches) in wishes.iter_mut().zip([ours, theirs]) {
-                *wish = wish.or(branches.iter().find(|it| it.taken.is_known_ones()).and_then(|it| cfg.position(it.to)));
+                let taken = branches.iter().find(|branch| branch.taken.is_known_ones());
+                *wish = wish.or(taken.and_then(|branch| cfg.position(branch.to)));
             }
             if self.config.trace && self.out.ub.is_known_ones() {
                 self.out.first_undefined.get_or_insert(site.index);
@@ -153,11 +165,13 @@ impl<'a> Machine<'a> {
                 return Ok(None);
             }
         }
-        let [ours, theirs] = wishes.map(|wish| wish.or(Cfg::fallthrough(self.function, block)));
-        if ours.zip(theirs).is_none() {
-            self.dead_end();
+        match wishes.map(|wish| wish.or(Cfg::fallthrough(self.function, block))) {
+            [Some(ours), Some(theirs)] => Ok(Some([ours, theirs])),
+            _ => {
+                self.dead_end();
+                Ok(None)
+            }
         }
-        Ok(ours.zip(theirs).map(<[usize; 2]>::from))
     }
 
     fn run_one(&mut self, inst: &'a Inst, site: Site) -> Result<Branches<'a>> {
@@ -183,7 +197,7 @@ impl<'a> Machine<'a> {
             return if lanes.active.contains(&true) { wishes[lanes.leader() as usize] } else { join };
         }
         if lanes.active == [true; 2] && wishes[0] != wishes[1] {
-            (lanes.active[1], lanes.has_lost_one) = (false, true);
+            (lanes.active[Lane::Other as usize], lanes.has_lost_one) = (false, true);
         }
         let (leader, has_lost_one) = (lanes.leader(), lanes.has_lost_one);
         self.out.has_lost_lane = has_lost_one;
@@ -198,41 +212,39 @@ impl<'a> Machine<'a> {
         depth: u32,
         meaning: &dyn Fn(&mut Step<'_, 'a>) -> Result<()>,
     ) -> Result<Effects<'a>> {
-        let (mut runs, mut taint, mut gathers) = (SmallVec::<[_; 2]>::new(), Taint::default(), false);
-        // The second lane goes first, as only the observed one moves the clock.
-        for (lane, site) in [(Lane::Other, site.aside(Aside::OtherLane, 0)), (Lane::This, site)] {
+        let mut run = |lane: Lane, site: Site| -> Result<LaneRun<'a>> {
             let ub = self.out.ub;
             let mut step = Step::new(self, inst, site, lane, depth);
             step.only_if(step.is_active(lane), |step| meaning(step).and_then(|()| step.finish()))?;
             if lane == Lane::Other && step.machine.config.source_lost_lane {
                 step.machine.out.ub = ub;
             }
-            (taint, gathers) = (if runs.is_empty() { step.taint } else { taint.join(step.taint) }, step.gathers);
-            runs.insert(0, (step.results, step.branches, step.read_per_lane));
-        }
+            let Step { results, branches, read_per_lane, gathers, taint, .. } = step;
+            Ok(LaneRun { results, branches, read_per_lane, gathers, taint })
+        };
+        // The second lane goes first, as only the observed one moves the clock.
+        let other = run(Lane::Other, site.aside(Aside::OtherLane, 0))?;
+        let this = run(Lane::This, site)?;
+        let taint = Taint { divergent: true, ..other.taint.join(this.taint) };
         let mut results = SmallVec::new();
         for (index, def) in inst.writes().enumerate() {
-            let values = [runs[0].0[index], runs[1].0[index]];
-            let is_for_all = gathers || self.is_for_all(def);
-            results.push(match values {
-                _ if is_for_all
-                    && (gathers || values[0].width() > 1 || def.vreg().is_none() || self.is_uniform(def)) =>
-                {
-                    let value = self.for_all(inst, site, values, runs[0].2 && !gathers);
-                    Slot::uniform(value, Taint { divergent: true, ..taint })
-                }
-                _ => {
-                    let is_written = BOTH.map(|lane| is_for_all || inst.is_phi() || self.lanes().is_active(lane));
-                    let value = |lane: Lane| match is_written[lane as usize] {
-                        true => values[lane as usize],
-                        false => self.kept(def, lane, values[0]),
-                    };
-                    Slot::from_fn(true, Taint { divergent: true, ..taint }, value)
-                }
-            });
+            let values = [this.results[index], other.results[index]];
+            let is_for_all = this.gathers || self.is_for_all(def);
+            // Of a shared boolean, each lane keeps its own bit.
+            let is_boolean = values[0].width() == 1 && def.vreg().is_some() && !self.is_uniform(def);
+            if this.gathers || is_for_all && !is_boolean {
+                let may_be_any = this.read_per_lane && !this.gathers;
+                results.push(Slot::uniform(self.for_all(inst, site, values, may_be_any), taint));
+                continue;
+            }
+            let is_written = BOTH.map(|lane| is_for_all || inst.is_phi() || self.lanes().is_active(lane));
+            let value = |lane: Lane| {
+                if is_written[lane as usize] { values[lane as usize] } else { self.kept(def, lane, values[0]) }
+            };
+            results.push(Slot::from_fn(true, taint, value));
         }
-        self.lanes().branches_of_other = std::mem::take(&mut runs[1].1);
-        Ok(Effects { results, branches: std::mem::take(&mut runs[0].1) })
+        self.lanes().branches_of_other = other.branches;
+        Ok(Effects { results, branches: this.branches })
     }
 
     fn is_uniform(&self, def: &RegOperand) -> bool {

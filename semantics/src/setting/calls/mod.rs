@@ -73,7 +73,9 @@ impl Calls {
             names.into_iter().flat_map(|name| pieces(name)).map(|piece| (piece.unit.clone(), piece.whole())).collect();
         let shared: Vec<Name> = units.keys().filter(|unit| machine.reserves(unit)).cloned().collect();
         units.retain(|_, unit| matches!(unit.role, Role::General | Role::Scratch));
-        reserved(description, source).flat_map(pieces).for_each(|piece| _ = units.remove(&piece.unit));
+        for piece in reserved(description, source).flat_map(pieces) {
+            units.remove(&piece.unit);
+        }
 
         let has_own_convention = globals.signature(&source.name).is_some_and(|it| it.has_own_convention);
         let mut found = Calls { routines, shared, has_own_convention, strengthens, adds_order, ..Calls::default() };
@@ -100,11 +102,15 @@ impl Calls {
         };
         found.source_keeps_registers = !found.routines.is_empty()
             && source.blocks.iter().any(|block| keeps_registers(description, &block.insts, clobbered));
-        results(description, source).flat_map(|name| pieces(name)).for_each(|it| _ = found.unobserved.remove(&it.unit));
+        for piece in results(description, source).flat_map(|name| pieces(name)) {
+            found.unobserved.remove(&piece.unit);
+        }
         // The results of a routine that ends the source are the source's.
         let tails = source.insts().filter(|inst| matches!(control(description, inst), Some(Control::TailCall)));
         for routine in tails.filter_map(|inst| found.routines.get(&routine_key(description, inst)?)) {
-            routine.results.iter().flat_map(Passed::units).for_each(|&unit| _ = found.unobserved.remove(unit));
+            for &unit in routine.results.iter().flat_map(Passed::units) {
+                found.unobserved.remove(unit);
+            }
         }
         found
     }

@@ -113,11 +113,17 @@ impl Division {
 
     /// All instructions that a cut may follow.
     pub(super) fn before_cuts<'f>(&self, function: &'f Function) -> impl Iterator<Item = &'f Inst> {
-        let mut ends: Vec<usize> = (function.blocks.iter().enumerate())
-            .map(|(index, block)| if self.cfg.successors(index).is_empty() { 0 } else { block.insts.len() })
-            .collect();
-        self.positions.iter().for_each(|it| ends[it.block] = ends[it.block].max(it.offset));
-        ends.iter_mut().filter(|_| self.cuts.is_empty()).for_each(|end| *end = 0);
+        let mut ends = vec![0; function.blocks.len()];
+        if !self.cuts.is_empty() {
+            for (index, block) in function.blocks.iter().enumerate() {
+                if !self.cfg.successors(index).is_empty() {
+                    ends[index] = block.insts.len();
+                }
+            }
+            for &Position { block, offset } in &self.positions {
+                ends[block] = ends[block].max(offset);
+            }
+        }
         function.blocks.iter().zip(ends).flat_map(|(block, end)| &block.insts[..end])
     }
 }

@@ -38,9 +38,9 @@ pub(super) fn writes(setting: &Setting, inst: &Inst) -> Result<Vec<(Piece, bool)
 
 /// Those that are read, other than by a copy, a hint or a truncation whose own result is not.
 fn used_registers(function: &Function) -> FxHashSet<VReg> {
-    let (mut used, insts) = (FxHashSet::default(), Vec::from_iter(function.insts()));
+    let mut used = FxHashSet::default();
     let only_hands_on = |inst: &Inst| matches!(inst.op(), Some(Op::Copy | Op::AssertSext | Op::AssertZext | Op::Trunc));
-    let (moves, others): (Vec<&Inst>, _) = insts.into_iter().partition(|inst| only_hands_on(inst));
+    let (moves, others): (Vec<&Inst>, _) = function.insts().partition(|inst| only_hands_on(inst));
     used.extend(others.into_iter().flat_map(Inst::reads).filter_map(RegOperand::vreg));
     for inst in moves.into_iter().rev() {
         if inst.writes().any(|def| def.vreg().is_none_or(|vreg| used.contains(&vreg))) {
@@ -71,9 +71,10 @@ struct Liveness<'s> {
 impl Liveness<'_> {
     fn at_cuts(&self, function: &Function, division: &Division) -> Result<Vec<Vec<bool>>> {
         let none = vec![false; self.units.len()];
-        let (mut at_cuts, mut at_starts) =
-            (vec![none.clone(); division.positions.len()], vec![none; function.blocks.len()]);
-        let (at_exit, mut is_stale) = (self.at_exit(function), vec![true; function.blocks.len()]);
+        let mut at_cuts = vec![none.clone(); division.positions.len()];
+        let mut at_starts = vec![none; function.blocks.len()];
+        let at_exit = self.at_exit(function);
+        let mut is_stale = vec![true; function.blocks.len()];
         while !self.units.is_empty() && is_stale.contains(&true) {
             for &block in division.cfg.order().iter().rev() {
                 if !std::mem::take(&mut is_stale[block]) {
@@ -88,7 +89,9 @@ impl Liveness<'_> {
                     |unit: usize| leaves && at_exit[unit] || successors.iter().any(|&next| at_starts[next][unit]);
                 let mut live: Vec<bool> = (0..self.units.len()).map(is_live).collect();
                 for offset in (0..=insts.len()).rev() {
-                    insts.get(offset).map_or(Ok(()), |inst| self.step_back(inst, &mut live))?;
+                    if let Some(inst) = insts.get(offset) {
+                        self.step_back(inst, &mut live)?;
+                    }
                     if let Some(cut) = division.cuts.get(&Position { block, offset }) {
                         at_cuts[cut.0].clone_from(&live);
                     }
@@ -98,7 +101,10 @@ impl Liveness<'_> {
                     division.cfg.predecessors(block).iter().for_each(|&before| is_stale[before] = true);
                 }
             }
-            (0..is_stale.len()).filter(|&block| division.cfg.rank(block).is_none()).for_each(|it| is_stale[it] = false);
+            // A block that cannot be reached is never visited.
+            for (block, is_stale) in is_stale.iter_mut().enumerate() {
+                *is_stale &= division.cfg.rank(block).is_some();
+            }
         }
         Ok(at_cuts)
     }
@@ -117,10 +123,9 @@ impl Liveness<'_> {
             return Ok(());
         }
         let mut set = |piece: &Piece, is_live| {
-            self.units
-                .binary_search_by(|unit| unit.unit.cmp(&piece.unit))
-                .into_iter()
-                .for_each(|at| live[at] = is_live);
+            if let Ok(at) = self.units.binary_search_by(|unit| unit.unit.cmp(&piece.unit)) {
+                live[at] = is_live;
+            }
         };
         writes(self.setting, inst)?.iter().filter(|(_, replaces)| *replaces).for_each(|(piece, _)| set(piece, false));
         let unnamed = self.setting.description.stack_pointer.into_iter();

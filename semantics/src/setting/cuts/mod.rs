@@ -35,8 +35,9 @@ impl Cuts {
         let mut written = BTreeMap::new();
         for (function, division) in [source, target].into_iter().zip(&sides) {
             for inst in division.before_cuts(function) {
-                written
-                    .extend(writes(setting, inst)?.into_iter().map(|(piece, _)| (piece.unit.clone(), piece.whole())));
+                for (piece, _) in writes(setting, inst)? {
+                    written.insert(piece.unit.clone(), piece.whole());
+                }
             }
         }
         let written: Vec<Piece> = written.into_values().collect();

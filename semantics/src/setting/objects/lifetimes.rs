@@ -28,10 +28,10 @@ impl Lifetimes {
             return Lifetimes::default();
         }
         let cfg = Cfg::new(function);
-        let markers: Vec<Vec<(u32, bool)>> =
+        let markers: Vec<Vec<Marker>> =
             function.blocks.iter().map(|block| block.insts.iter().filter_map(marker).collect()).collect();
         let reached = cfg.order().iter().flat_map(|&block| &markers[block]);
-        let started = reached.filter(|(_, starts)| *starts).map(|&(slot, _)| slot).collect();
+        let started = reached.filter(|marker| marker.starts).map(|marker| marker.slot).collect();
         let mut found = Lifetimes { started, ..Lifetimes::default() };
         // A branch may leave a block before one of its markers.
         let branches_early = |insts: &[Inst]| {
@@ -45,9 +45,9 @@ impl Lifetimes {
             for &block in cfg.order() {
                 let mut live: BTreeSet<u32> =
                     cfg.predecessors(block).iter().flat_map(|&before| &at_ends[before]).copied().collect();
-                for &(slot, starts) in &markers[block] {
-                    found.conflicts.extend(live.iter().map(|&other| (slot, other)));
-                    _ = if starts { live.insert(slot) } else { live.remove(&slot) };
+                for marker in &markers[block] {
+                    found.conflicts.extend(live.iter().map(|&other| (marker.slot, other)));
+                    marker.update(&mut live);
                 }
                 changed |= live != at_ends[block];
                 at_ends[block] = live;
@@ -59,8 +59,8 @@ impl Lifetimes {
             found.live_from.insert(index, live.clone());
             for inst in &body.insts {
                 index += 1;
-                if let Some((slot, starts)) = marker(inst) {
-                    _ = if starts { live.insert(slot) } else { live.remove(&slot) };
+                if let Some(marker) = marker(inst) {
+                    marker.update(&mut live);
                     found.live_from.insert(index, live.clone());
                 }
             }
@@ -75,17 +75,34 @@ impl Lifetimes {
     }
 
     pub(super) fn are_apart(&self, a: u32, b: u32) -> bool {
-        [(a, b), (b, a)].iter().all(|pair| self.started.contains(&pair.0) && !self.conflicts.contains(pair))
+        let is_clear_of = |slot, other| self.started.contains(&slot) && !self.conflicts.contains(&(slot, other));
+        is_clear_of(a, b) && is_clear_of(b, a)
     }
 }
 
-/// The slot of a marker, and whether its life starts there.
-pub(super) fn marker(inst: &Inst) -> Option<(u32, bool)> {
+/// The start or the end of a slot's life.
+#[derive(Clone, Copy)]
+pub(super) struct Marker {
+    pub slot: u32,
+    starts: bool,
+}
+
+impl Marker {
+    fn update(self, live: &mut BTreeSet<u32>) {
+        if self.starts {
+            live.insert(self.slot);
+        } else {
+            live.remove(&self.slot);
+        }
+    }
+}
+
+pub(super) fn marker(inst: &Inst) -> Option<Marker> {
     let starts = match inst.opcode.name() {
         "LIFETIME_START" => true,
         "LIFETIME_END" => false,
         _ => return None,
     };
     let &Operand::Stack { id, fixed: false } = inst.operands.first()? else { return None };
-    Some((id, starts))
+    Some(Marker { slot: id, starts })
 }

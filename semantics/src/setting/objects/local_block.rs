@@ -60,8 +60,10 @@ pub(in crate::setting) fn reaches_across(function: &Function) -> bool {
             Operand::Stack { id, fixed: false } => sizes.get(id),
             _ => None,
         });
-        Some((inst.defs.first()?.vreg()?, (immediate(inst), i128::from(*size.filter(|_| inst.memory.is_empty())?))))
+        let size = *size.filter(|_| inst.memory.is_empty())?;
+        Some((inst.defs.first()?.vreg()?, (immediate(inst), i128::from(size))))
     };
+    // For each register that points into a slot: how far, and the slot's size.
     let bases: FxHashMap<_, _> = function.insts().filter_map(base).collect();
     function.insts().filter(|inst| !inst.opcode.is_generic()).any(|inst| {
         let Some(bytes) = inst.memory.first().and_then(|operand| Some(operand.ty?.bits().div_ceil(8))) else {

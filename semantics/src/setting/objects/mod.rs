@@ -18,7 +18,7 @@ use lifetimes::{Lifetimes, marker};
 use local_block::{LocalBlock, may_have_base_register};
 pub(super) use local_block::{local_offset, reaches_across};
 use mirtv_ir::{Function, Name, Operand, StackObject, Target, VReg};
-use pairing::{Pairing, Slot, pair};
+use pairing::{Declared, Pairing, pair};
 use provenance::Provenance;
 pub(crate) use provenance::{Root, Roots};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -59,7 +59,7 @@ impl Members {
         self.positions.insert(id, position);
     }
 
-    fn add_slot(&mut self, (position, slot): Slot, (id, offset): (ObjectId, u64)) {
+    fn add_slot(&mut self, Declared { position, object: slot }: Declared, (id, offset): (ObjectId, u64)) {
         let size = local_offset(slot).is_none().then_some(slot.size);
         self.ids.insert(Local::Slot(slot.id), Member { id, offset, size });
         self.positions.insert(id, position);
@@ -111,11 +111,11 @@ impl Objects {
 
     /// With the target's local block as one object, if it has one. Otherwise in the order in which instructions first name slots.
     pub(super) fn paired_otherwise(machine: &Target, source: &Function, target: &Function) -> Objects {
-        if LocalBlock::of(slots(target).map(|(_, slot)| slot)).is_some() && may_have_base_register(target) {
+        if LocalBlock::of(slots(target).map(|slot| slot.object)).is_some() && may_have_base_register(target) {
             return Objects::in_order(machine, source, target, true);
         }
         let [ours, theirs] = [source, target].map(|function| {
-            let mut by_id: FxHashMap<u32, Slot> = slots(function).map(|slot| (slot.1.id, slot)).collect();
+            let mut by_id: FxHashMap<u32, Declared> = slots(function).map(|slot| (slot.object.id, slot)).collect();
             let ids = named(function).filter_map(|local| if let Local::Slot(id) = local { Some(id) } else { None });
             ids.filter_map(|id| by_id.remove(&id)).collect::<Vec<_>>()
         });
@@ -125,7 +125,7 @@ impl Objects {
     /// `llc` prints slots in the order in which they were declared, and adds its own at the end.
     fn in_order(machine: &Target, source: &Function, target: &Function, as_block: bool) -> Objects {
         let [ours, theirs] = [source, target].map(|function| slots(function).collect::<Vec<_>>());
-        let block = as_block.then(|| LocalBlock::of(theirs.iter().map(|&(_, slot)| slot))).flatten();
+        let block = as_block.then(|| LocalBlock::of(theirs.iter().map(|slot| slot.object))).flatten();
         Objects::new(machine, source, target, [&ours, &theirs], block)
     }
 
@@ -133,7 +133,7 @@ impl Objects {
         machine: &Target,
         source: &Function,
         target: &Function,
-        [ours, theirs]: [&[Slot]; 2],
+        [ours, theirs]: [&[Declared]; 2],
         block: Option<LocalBlock>,
     ) -> Objects {
         // A fixed object's alignment says that the frame has it too, if its offset does.
@@ -172,36 +172,47 @@ impl Objects {
     fn add_slots(
         &mut self,
         source: &Function,
-        [ours, theirs]: [&[Slot]; 2],
+        [ours, theirs]: [&[Declared]; 2],
         block: Option<LocalBlock>,
         [by_source, by_target]: &[FxHashSet<Local>; 2],
     ) {
         let Pairing { partners, is_merged } = pair(source, ours, theirs);
         // A slot that has shrunk would have the block's padding to itself, if LLVM keeps to the block at all.
         let block = block.filter(|_| is_merged || theirs.len() < ours.len() || partners.iter().all(Option::is_some));
-        let marked: FxHashSet<u32> = source.insts().filter(|_| is_merged).filter_map(marker).map(|it| it.0).collect();
-        let block = block.map(|block| (block, self.place("%stack.block".into(), block.align, Some(block.size))));
-        block.iter().for_each(|(_, id)| self.placements[id.0].is_shared = true);
+        let markers = source.insts().filter(|_| is_merged).filter_map(marker);
+        let guessed: FxHashSet<u32> = markers.map(|marker| marker.slot).collect();
+        let block = block.map(|block| {
+            let id = self.place("%stack.block".into(), block.align, Some(block.size));
+            self.placements[id.0].is_shared = true;
+            (block, id)
+        });
         let in_block = |slot: &StackObject| block.and_then(|(block, id)| Some((id, block.offset_of(slot)?)));
-        let mut ours: Vec<(Slot, Option<Slot>)> = ours.iter().copied().zip(partners).collect();
-        ours.sort_by_key(|((position, _), _)| *position);
-        for (slot, partner) in ours.into_iter().filter(|((_, slot), _)| by_source.contains(&Local::Slot(slot.id))) {
-            let taken = partner.and_then(|(_, partner)| self.of_target.ids.get(&Local::Slot(partner.id)));
-            let shared = taken.map(|it| (it.id, it.offset)).or_else(|| in_block(partner?.1));
-            let (_, placed) = partner.unwrap_or(slot);
-            let (id, offset) = shared
-                .unwrap_or_else(|| (self.place(format!("%stack.{}", slot.1.id), placed.align, Some(placed.size)), 0));
+        let mut ours: Vec<(Declared, Option<Declared>)> = ours.iter().copied().zip(partners).collect();
+        ours.retain(|(slot, _)| by_source.contains(&Local::Slot(slot.object.id)));
+        ours.sort_by_key(|(slot, _)| slot.position);
+        for (slot, partner) in ours {
+            // Another slot of the source may have the same partner, or that may lie in the block.
+            let taken = partner.and_then(|partner| self.of_target.ids.get(&Local::Slot(partner.object.id)));
+            let shared = taken.map(|member| (member.id, member.offset)).or_else(|| in_block(partner?.object));
+            let placed = partner.unwrap_or(slot).object;
+            let (id, offset) = match shared {
+                Some(place) => place,
+                None => (self.place(format!("%stack.{}", slot.object.id), placed.align, Some(placed.size)), 0),
+            };
             self.placements[id.0].is_shared |= shared.is_some();
-            self.placements[id.0].is_guessed |= marked.contains(&slot.1.id);
+            self.placements[id.0].is_guessed |= guessed.contains(&slot.object.id);
             self.of_source.add_slot(slot, (id, offset));
-            partner.into_iter().for_each(|partner| self.of_target.add_slot(partner, (id, offset)));
+            if let Some(partner) = partner {
+                self.of_target.add_slot(partner, (id, offset));
+            }
         }
-        for &(position, slot) in theirs {
+        for &declared in theirs {
+            let slot = declared.object;
             let local = Local::Slot(slot.id);
             if by_target.contains(&local) && !self.of_target.ids.contains_key(&local) {
                 let name = self.own_name("%stack", slot.id, local);
                 let place = in_block(slot).unwrap_or_else(|| (self.place(name, slot.align, Some(slot.size)), 0));
-                self.of_target.add_slot((position, slot), place);
+                self.of_target.add_slot(declared, place);
             }
         }
     }
@@ -320,9 +331,10 @@ pub(super) fn is_immutable(object: &StackObject) -> bool {
 }
 
 /// The slots that are plain bytes of the function's own frame.
-fn slots(function: &Function) -> impl Iterator<Item = Slot<'_>> {
+fn slots(function: &Function) -> impl Iterator<Item = Declared<'_>> {
     let is_plain = |slot: &StackObject| slot.other.iter().all(|(key, value)| key != "stack-id" || value == "default");
-    function.stack.iter().enumerate().filter(move |(_, slot)| !slot.fixed && slot.size > 0 && is_plain(slot))
+    let all = function.stack.iter().enumerate().map(|(position, object)| Declared { position, object });
+    all.filter(move |slot| !slot.object.fixed && slot.object.size > 0 && is_plain(slot.object))
 }
 
 fn named(function: &Function) -> impl Iterator<Item = Local> {

@@ -6,11 +6,11 @@
 use std::collections::BTreeSet;
 
 use mirtv_ir::target::Description;
-use mirtv_ir::{Cfg, Function, Inst, MemOperand, Name, Op, Opcode, Operand, Reg, VReg, global_name};
+use mirtv_ir::{Cfg, Function, Inst, MemOperand, Name, Op, Operand, Reg, VReg, global_name};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::setting::text::{is_call, is_stack_pointer};
+use crate::setting::text::{control, is_call, is_stack_pointer};
 
 /// A pointer with more roots counts as unknown, which bounds the passes over a loop.
 const MOST_ROOTS: usize = 8;
@@ -30,6 +30,16 @@ pub(crate) enum Root {
 /// All that a pointer may be based on, sorted. Empty if that is not known.
 pub(crate) type Roots = SmallVec<[Root; 1]>;
 
+/// A load at a constant offset from an argument that is marked `dereferenceable`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct DereferenceableLoad {
+    /// Its index in the function.
+    pub inst: usize,
+    pub argument: VReg,
+    pub offset: i64,
+    pub bytes: u32,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Provenance {
     roots: FxHashMap<VReg, Roots>,
@@ -39,9 +49,8 @@ pub(crate) struct Provenance {
     pub accessed: BTreeSet<Root>,
     /// The name in the IR of each argument, where a memory operand tells it.
     pub names: BTreeSet<(VReg, Name)>,
-    /// Each load from an argument that is marked `dereferenceable`: its index, the argument, an offset and a size.
-    pub dereferenceable: Vec<(usize, VReg, i64, u32)>,
-    /// The index of each other generic load with that mark, unless it is plainly of an object.
+    pub dereferenceable: Vec<DereferenceableLoad>,
+    /// The index of each other generic load that is marked `dereferenceable`, unless it is plainly of an object.
     pub speculable: Vec<usize>,
     /// The index of each call that is plainly given a pointer to a slot, in a register.
     pub passes_slot: BTreeSet<usize>,
@@ -61,7 +70,7 @@ impl Provenance {
                 found.note_accesses(inst);
                 found.note_pointer(index, inst);
             }
-            found.divide(description, source);
+            found.find_stretches(description, source);
             found.note_calls(description, source);
         }
         found
@@ -89,26 +98,35 @@ impl Provenance {
         self.stretches.partition_point(|&start| start <= inst)
     }
 
-    fn divide(&mut self, description: &Description, source: &Function) {
-        let ends_one = |inst: &Inst| matches!(&inst.opcode, Opcode::Other(name) if name.starts_with("LIFETIME_") || description.control(name).is_some());
-        // Another thread may reuse memory as a callee may.
-        let ends_one = |inst: &Inst| {
-            ends_one(inst)
-                || description.is_fence(inst.opcode.name())
-                || inst.memory.iter().any(|it| it.atomic.is_some())
+    fn find_stretches(&mut self, description: &Description, source: &Function) {
+        let ends_stretch = |inst: &Inst| {
+            let is_marker = inst.opcode.name().starts_with("LIFETIME_");
+            // Another thread may reuse memory as a callee may.
+            let meets_threads =
+                description.is_fence(inst.opcode.name()) || inst.memory.iter().any(|it| it.atomic.is_some());
+            is_marker || meets_threads || control(description, inst).is_some()
         };
-        let starts = source
-            .blocks
-            .iter()
-            .flat_map(|block| (0..block.insts.len()).map(|offset| offset == 0 || ends_one(&block.insts[offset - 1])));
-        self.stretches = starts.enumerate().filter_map(|(index, is_start)| is_start.then_some(index)).collect();
+        let mut index = 0;
+        for block in &source.blocks {
+            let mut starts_one = true;
+            for inst in &block.insts {
+                if starts_one {
+                    self.stretches.push(index);
+                }
+                starts_one = ends_stretch(inst);
+                index += 1;
+            }
+        }
     }
 
     fn note_calls(&mut self, description: &Description, source: &Function) {
+        // The physical registers that hold a pointer to a slot.
         let mut holders: Vec<&Reg> = Vec::new();
         for (index, inst) in source.insts().enumerate() {
             if is_call(description, inst) {
-                self.passes_slot.extend(inst.reads().any(|it| holders.contains(&&it.reg)).then_some(index));
+                if inst.reads().any(|argument| holders.contains(&&argument.reg)) {
+                    self.passes_slot.insert(index);
+                }
                 holders.clear();
             } else if let (Some(Op::Copy), [def], [from]) = (inst.op(), &inst.defs[..], inst.explicit()) {
                 holders.retain(|&reg| *reg != def.reg);
@@ -119,13 +137,13 @@ impl Provenance {
     }
 
     fn follow_pointers(&mut self, description: &Description, source: &Function) {
-        let mut definitions: Vec<(u32, Option<&Inst>)> = vec![(0, None); source.regs.len()];
-        for (inst, vreg) in
-            source.insts().flat_map(|inst| inst.writes().filter_map(move |def| Some((inst, def.vreg()?))))
-        {
-            definitions[vreg.index()] = (definitions[vreg.index()].0 + 1, Some(inst));
+        let mut writers: Vec<SmallVec<[&Inst; 1]>> = vec![SmallVec::new(); source.regs.len()];
+        for inst in source.insts() {
+            for vreg in inst.writes().filter_map(|def| def.vreg()) {
+                writers[vreg.index()].push(inst);
+            }
         }
-        let only = |vreg: VReg| definitions[vreg.index()].1.filter(|_| definitions[vreg.index()].0 == 1);
+        let only = |vreg: VReg| if let [inst] = writers[vreg.index()][..] { Some(inst) } else { None };
         let cfg = Cfg::new(source);
         // In this order, a definition comes before all uses but those of phis.
         let insts = cfg.order().iter().flat_map(|&block| &source.blocks[block].insts);
@@ -209,14 +227,20 @@ impl Provenance {
     fn note_pointer(&mut self, index: usize, inst: &Inst) {
         let (&[(position, _)], [operand]) = (pointers(inst), &inst.memory[..]) else { return };
         let Some(pointer) = inst.operands[position].vreg() else { return };
-        let ((base, offset), roots) = (self.base(pointer), self.roots(Some(pointer), Some(operand)));
+        let (base, offset) = self.base(pointer);
+        let roots = self.roots(Some(pointer), Some(operand));
         let is_marked = operand.hints.iter().any(|word| word == "dereferenceable");
         // The base is then the argument itself, and not just based on it.
         if roots[..] == [Root::Argument(base)] {
             let name = operand.base.as_deref().and_then(|base| base.strip_prefix("%ir."));
             self.names.extend(name.filter(|_| offset == operand.offset).map(|name| (base, name.into())));
             let bytes = operand.ty.filter(|ty| is_marked && !ty.is_scalable()).map(|ty| ty.bits().div_ceil(8));
-            self.dereferenceable.extend(bytes.map(|bytes| (index, base, offset, bytes)));
+            self.dereferenceable.extend(bytes.map(|bytes| DereferenceableLoad {
+                inst: index,
+                argument: base,
+                offset,
+                bytes,
+            }));
         } else if is_marked && (roots.is_empty() || roots.iter().any(|root| matches!(root, Root::Argument(_)))) {
             self.speculable.push(index);
         }

@@ -84,7 +84,7 @@ fn is_read_after(code: &Code, line: Line, def: &RegOperand) -> bool {
     later.find(|inst| inst.reads().chain(inst.writes()).any(is_it)).is_some_and(|inst| inst.reads().any(is_it))
 }
 
-/// Those of `found` that may be masks, and all whose bits are handed on to them.
+/// Those of `waiting` that may be masks, and all whose bits are handed on to them.
 fn with_origins(code: &Code, mut waiting: Vec<VReg>) -> FxHashSet<VReg> {
     let mut found = FxHashSet::default();
     while let Some(vreg) = waiting.pop() {

@@ -28,7 +28,9 @@ impl Wave {
                 if stores && loads || units(&mut inst.reads()).iter().any(|unit| inherited.contains(unit)) {
                     self.scattered_reads.insert(index);
                 }
-                units(&mut inst.writes()).iter().for_each(|unit| _ = inherited.remove(unit));
+                for unit in units(&mut inst.writes()) {
+                    inherited.remove(&unit);
+                }
             }
         }
     }

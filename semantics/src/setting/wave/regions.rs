@@ -35,7 +35,9 @@ pub(super) fn of(code: &Code) -> Result<Vec<DivergentRegion>, &'static str> {
             Suspension::If | Suspension::Else => line.inst.defs.last().and_then(RegOperand::vreg),
         };
         let is_first = regions.last().is_none_or(|last| last.branch != line.block);
-        let (mask, [start, join]) = mask.zip(ways(code, line, kind)).filter(|_| is_first).ok_or(ODD_BRANCH)?;
+        let (true, Some(mask), Some([start, join])) = (is_first, mask, ways(code, line, kind)) else {
+            return Err(ODD_BRANCH);
+        };
         regions.push(DivergentRegion {
             branch: line.block,
             start,
@@ -80,12 +82,12 @@ fn ways(code: &Code, line: Line, kind: Suspension) -> Option<[usize; 2]> {
         inst.operands.iter().find_map(|it| if let Operand::Block(id) = it { code.cfg.position(*id) } else { None })
     };
     let lines = Vec::from_iter(code.lines_of(line.block).filter(|it| !it.inst.is_phi()));
-    let (conditional, otherwise) =
-        match *lines.iter().skip_while(|it| destination(it.inst).is_none()).collect::<Vec<_>>() {
-            [conditional] => (conditional, Cfg::fallthrough(code.function, line.block)?),
-            [conditional, jump] if is_jump(code, jump.inst) => (conditional, destination(jump.inst)?),
-            _ => return None,
-        };
+    let branches = Vec::from_iter(lines.iter().skip_while(|it| destination(it.inst).is_none()));
+    let (conditional, otherwise) = match branches[..] {
+        [conditional] => (conditional, Cfg::fallthrough(code.function, line.block)?),
+        [conditional, jump] if is_jump(code, jump.inst) => (conditional, destination(jump.inst)?),
+        _ => return None,
+    };
     // A machine instruction branches by itself, the other way than its intrinsic's result says.
     let is_inverted = conditional.index == line.index || negates(code, conditional.inst, line.inst.defs.first()?)?;
     let taken = destination(conditional.inst)?;
@@ -139,9 +141,9 @@ impl DivergentRegion {
         let (mut found, mut is_early) = (Vec::new(), true);
         for line in code.lines_of(self.join) {
             if line.role.woken().is_some() {
-                found.extend(
-                    (is_early || line.role.wakes_at_start(line.inst, &code.function.blocks[self.join])).then_some(line),
-                );
+                if is_early || line.role.wakes_at_start(line.inst, &code.function.blocks[self.join]) {
+                    found.push(line);
+                }
             } else {
                 is_early &= !needs_lanes(code, line.inst);
             }
