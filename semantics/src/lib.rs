@@ -4,6 +4,10 @@
 //! domain computes bits, and the prover's builds terms. `execute` runs a function in either, and `refinement`
 //! says what it takes for one outcome to refine another. `docs/semantics.md` has the rules and the blind spots.
 //!
+//! The modules, from the bottom up: `prim`, `bits`, `domain`, `word` and `value` are the arithmetic. `setting` is what a
+//! source and its target share, and `machine` runs one of them, with the meanings in `generic`, `float` and `isa`.
+//! `refinement` compares two runs, and `interpreter` makes one on plain bits.
+//!
 //! ```
 //! use mirtv_ir::{Target, parse};
 //! use mirtv_semantics::{Inputs, run};
@@ -42,14 +46,17 @@ mod generic;
 mod inputs;
 mod interpreter;
 mod isa;
+mod key;
 mod machine;
 #[doc(hidden)]
 pub mod observe;
 #[cfg(feature = "planted")]
 #[doc(hidden)]
 pub mod planted;
+mod prim;
 mod refinement;
 mod setting;
+mod side;
 mod value;
 mod word;
 
@@ -62,17 +69,19 @@ pub use isa::knows_cpu;
 #[doc(hidden)]
 pub use {
     bits::Bits,
-    domain::{Cut, Domain, Offset, Prim, Symbol, Variable},
-    float::{FloatOp, FloatPrim, Inexact, MACHINE, NanMaker, Question, Rounding, as_formula, on_magnitudes},
-    inputs::{LANES, LAST_CALL},
+    domain::{Cut, Domain, Offset, Symbol, Variable},
+    float::{as_formula, on_magnitudes},
+    inputs::{LANES, LAST_CALL, MACHINE},
     interpreter::{Concrete, Unset},
     isa::rows,
     machine::{
-        Arrival, Cell, Config, Doubt, FloatChoices, Loans, Loops, Outcome, PhiBits, PhiPart, PhiShape, Relation, Seals,
-        Side, Spot, Walk, execute,
+        Arrival, Config, Doubt, FloatChoices, Loans, Loops, Outcome, PhiBits, PhiPart, PhiShape, RESTS_ON_ACCURACY,
+        Relation, Seals, Spot, Walk, execute,
     },
-    refinement::{Obligation, Place, RESTS_ON_ACCURACY, Refinement, refinement, refinement_of_piece},
+    prim::{FloatOp, FloatPrim, Inexact, NanMaker, Prim, Question, Rounding},
+    refinement::{Cell, Obligation, Place, Refinement, refinement, refinement_of_piece},
     setting::{Cuts, Position, Setting},
+    side::Side,
     value::Value,
     word::Word,
 };

@@ -3,7 +3,8 @@
 use mirtv_ir::{DenormalMode, Denormals, FloatFormat, FloatPred};
 use smallvec::SmallVec;
 
-use super::{DENORMAL_MODE, Float, FloatOp, FloatPrim, Inexact, NanMaker, ROUNDING_MODE, Rounding};
+use super::{Float, FloatOp, FloatPrim, Inexact, NanMaker, Rounding};
+use crate::inputs::{DENORMAL_MODE, ROUNDING_MODE};
 use crate::machine::Step;
 use crate::{Side, Word};
 
@@ -37,10 +38,11 @@ pub(crate) enum Round {
     Fixed(Rounding),
 }
 
+/// Where a value is flushed. Each has a mode of its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Way {
-    In,
-    Out,
+enum Port {
+    Input,
+    Output,
 }
 
 impl Fpu {
@@ -169,7 +171,7 @@ impl Fpu {
 
     /// An operand, flushed if it is to be.
     pub(crate) fn operand<'a>(self, step: &mut Step<'_, 'a>, x: Float<'a>) -> Float<'a> {
-        flush(step, x, self.inputs, Way::In)
+        flush(step, x, self.inputs, Port::Input)
     }
 
     /// Flushes `number`. If that is a NaN, which must be a quiet one with no payload, makes one from `operands`.
@@ -180,7 +182,7 @@ impl Fpu {
         maker: NanMaker,
         operands: &[Float<'a>],
     ) -> Float<'a> {
-        let number = flush(step, number, self.outputs, Way::Out);
+        let number = flush(step, number, self.outputs, Port::Output);
         super::nan::made(step, number, maker, operands, self.quiets)
     }
 
@@ -210,18 +212,21 @@ impl Fpu {
     }
 }
 
-fn flush<'a>(step: &mut Step<'_, 'a>, x: Float<'a>, flushing: Flushing, way: Way) -> Float<'a> {
+fn flush<'a>(step: &mut Step<'_, 'a>, x: Float<'a>, flushing: Flushing, port: Port) -> Float<'a> {
     let (modes, yes) = (step.float_modes(), step.number(1, 1));
-    let of_way = |mode: DenormalMode| if way == Way::In { mode.input } else { mode.output };
-    let (actual, stated) = (of_way(modes.denormals(x.format)), of_way(modes.stated_denormals(x.format)));
+    let of_port = |mode: DenormalMode| if port == Port::Input { mode.input } else { mode.output };
+    let (actual, stated) = (of_port(modes.denormals(x.format)), of_port(modes.stated_denormals(x.format)));
     let flushed_as = |denormals| match denormals {
         Denormals::Ieee => x,
         Denormals::PreserveSign => x.flushed(yes, yes),
         Denormals::PositiveZero => x.flushed(yes, !yes),
         _ => {
+            // See `DENORMAL_MODE` for the bits.
             let mode = yes.input(DENORMAL_MODE, 8).slice(if modes.has_own_mode(x.format) { 4 } else { 0 }, 4);
-            let bit = u32::from(way == Way::Out);
-            x.flushed(mode.bit(bit), if modes.may_drop_signs() { !mode.bit(bit + 2) } else { yes })
+            let bit = u32::from(port == Port::Output);
+            let is_on = mode.bit(bit);
+            let keeps_sign = if modes.may_drop_signs() { !mode.bit(bit + 2) } else { yes };
+            x.flushed(is_on, keeps_sign)
         }
     };
     // LLVM asks now the attributes and now the machine's mode, so generic code may follow either.

@@ -7,7 +7,7 @@
 use mirtv_ir::{Flags, Function, Inst, Op};
 use rustc_hash::FxHashMap;
 
-pub(crate) struct Grants {
+pub(crate) struct GrantedFlags {
     /// All the flags that the source has, and the target.
     pub of_source: Flags,
     pub of_target: Flags,
@@ -17,25 +17,22 @@ pub(crate) struct Grants {
     pub may_reorder: bool,
 }
 
-impl Grants {
+impl GrantedFlags {
     /// Every instruction of the source has the flags `of_all`.
-    pub(crate) fn new(source: &Function, target: &Function, of_all: Flags) -> Grants {
+    pub(crate) fn new(source: &Function, target: &Function, of_all: Flags) -> GrantedFlags {
         let flagged =
             |inst: &&Inst| inst.flags.intersects(Flags::FAST_MATH) && (inst.op().is_some() || inst.opcode.is_generic());
         let flags = |function: &Function| function.insts().filter(flagged).map(|inst| inst.flags).collect::<Flags>();
         let mut spread = FxHashMap::<String, Flags>::default();
         for inst in target.insts().filter(flagged) {
-            spread.entry(inst.opcode.name().to_owned()).or_insert_with(|| {
-                let without =
-                    |function, flag| lanes(function, |it| it.opcode == inst.opcode && !it.flags.contains(flag));
-                (Flags::FAST_MATH - of_all)
-                    .iter()
-                    .filter(|&flag| without(target, flag) < without(source, flag))
-                    .collect()
-            });
+            let lanes_without =
+                |function, flag| lanes(function, |it| it.opcode == inst.opcode && !it.flags.contains(flag));
+            let has_spread = |&flag: &Flags| lanes_without(target, flag) < lanes_without(source, flag);
+            let spread_flags = || (Flags::FAST_MATH - of_all).iter().filter(has_spread).collect();
+            spread.entry(inst.opcode.name().to_owned()).or_insert_with(spread_flags);
         }
         let reordered = |function| lanes(function, |inst| matches!(inst.op(), Some(Op::ReduceFAdd | Op::ReduceFMul)));
-        Grants {
+        GrantedFlags {
             of_source: flags(source) | of_all,
             of_target: flags(target),
             spread,

@@ -1,8 +1,8 @@
 //! Opcodes that make or move bits, and carry undef and poison with them bit by bit.
 
-use mirtv_ir::target::{Field, File};
-use mirtv_ir::{Flags, Op, Operand, RegFlags};
+use mirtv_ir::{Flags, Op, Operand};
 
+use super::lanewise::{bits_to_count, single};
 use crate::machine::Step;
 use crate::value::either;
 use crate::{Bits, Result, Value, Word, unsupported};
@@ -18,9 +18,7 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         Op::Trunc => trunc(step),
         Op::Bitcast => single(step, bitcast),
         Op::MergeValues | Op::BuildVector | Op::ConcatVectors | Op::BuildVectorTrunc => single(step, merge),
-        Op::UnmergeValues => step.arg(0).and_then(|whole| {
-            whole.split(whole.width() / step.inst.defs.len() as u32).try_for_each(|part| step.result(part))
-        }),
+        Op::UnmergeValues => unmerge(step),
         Op::Extract | Op::ExtractSubvector => {
             single(step, |step| Ok(step.arg(0)?.slice(offset(step, 1)?, step.result_type(0)?.bits())))
         }
@@ -41,27 +39,8 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         Op::VScale => single(step, |step| Ok((vscale(step) * constant(step)?).into())),
         Op::VectorCompress => single(step, compress),
         Op::Select => select(step),
-        Op::RegSequence => single(step, reg_sequence),
-        Op::InsertSubreg => single(step, |step| {
-            let (whole, width) = (step.arg(0)?, step.result_type(0)?.bits());
-            if counts_on_zeros(step)? {
-                return with_zeros_above(step, 1);
-            }
-            let whole = step.any_resize(whole, width);
-            insert_sub_register(step, whole, 1)
-        }),
-        Op::SubregToReg => single(step, widen_sub_register),
         _ => return None,
     })
-}
-
-pub(crate) fn single<'m, 'a>(
-    step: &mut Step<'m, 'a>,
-    value: impl FnOnce(&mut Step<'m, 'a>) -> Result<Value<'a>>,
-) -> Result<()> {
-    let value = value(step)?;
-    let value = step.computed(value);
-    step.result(value)
 }
 
 fn constant<'a>(step: &Step<'_, 'a>) -> Result<Word<'a>> {
@@ -119,12 +98,18 @@ fn merge<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     Ok(Value::concat(&parts))
 }
 
+fn unmerge(step: &mut Step) -> Result<()> {
+    let whole = step.arg(0)?;
+    let width = whole.width() / step.inst.defs.len() as u32;
+    whole.split(width).try_for_each(|part| step.result(part))
+}
+
 /// An index operand, which poisons the result if it is out of range. Only the bits that can tell lanes apart are kept.
 fn index<'a>(step: &mut Step<'_, 'a>, operand: usize, lanes: usize) -> Result<Word<'a>> {
     let index = step.arg(operand)?;
     let index = step.plain(index);
     step.poison_if(!index.below(lanes as u64));
-    Ok(index.zext(lanes.next_power_of_two().ilog2().max(1)))
+    Ok(index.zext(bits_to_count(lanes as u32)))
 }
 
 fn extract_element<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
@@ -142,21 +127,21 @@ fn insert_element<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
         return unsupported("a value narrower than a lane");
     }
     // AArch64's bank selection widens the value and leaves the truncation to this instruction.
-    let (new, index) = (new.slice(0, step.result_bits()), index(step, 2, lanes.len())?);
-    Ok(Value::concat(
-        &lanes.iter().zip(0..).map(|(&old, at)| Value::select(index.is(at), new, old)).collect::<Vec<_>>(),
-    ))
+    let new = new.slice(0, step.result_bits());
+    let index = index(step, 2, lanes.len())?;
+    let lanes = lanes.iter().zip(0..).map(|(&old, at)| Value::select(index.is(at), new, old));
+    Ok(Value::concat(&Vec::from_iter(lanes)))
 }
 
 fn shuffle<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     let Operand::ShuffleMask(mask) = step.operand(2)? else { return unsupported("this mask") };
-    let (lanes, width) = ([step.arg_lanes(0)?, step.arg_lanes(1)?].concat(), step.result_bits());
-    Ok(Value::concat(
-        &mask
-            .iter()
-            .map(|lane| lane.map_or_else(|| step.undef(width), |lane| lanes[lane as usize]))
-            .collect::<Vec<_>>(),
-    ))
+    let lanes = [step.arg_lanes(0)?, step.arg_lanes(1)?].concat();
+    let width = step.result_bits();
+    let chosen = mask.iter().map(|lane| match *lane {
+        Some(lane) => lanes[lane as usize],
+        None => step.undef(width),
+    });
+    Ok(Value::concat(&Vec::from_iter(chosen)))
 }
 
 /// The chosen lanes move to the front; the rest come from the third operand.
@@ -168,7 +153,9 @@ fn compress<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
     let mut next = step.number(16, 0);
     for (lane, chosen) in lanes.into_iter().zip(mask) {
         let chosen = step.truth_of(chosen, true)?;
-        result.iter_mut().zip(0..).for_each(|(slot, at)| *slot = Value::select(chosen & next.is(at), lane, *slot));
+        for (slot, at) in result.iter_mut().zip(0..) {
+            *slot = Value::select(chosen & next.is(at), lane, *slot);
+        }
         next = next + chosen.zext(16);
     }
     Ok(Value::concat(&result))
@@ -180,78 +167,10 @@ fn select(step: &mut Step) -> Result<()> {
     }
     single(step, |step| {
         let condition = step.arg(0)?;
-        let (condition, a, b) = (step.truth_of(condition, false)?, step.arg(1)?, step.arg(2)?);
+        let condition = step.truth_of(condition, false)?;
+        let (a, b) = (step.arg(1)?, step.arg(2)?);
         let bits = step.selected_at_once(a.width());
-        Ok(Value::concat(&Vec::from_iter(
-            a.split(bits).zip(b.split(bits)).map(|(a, b)| Value::select(condition, a, b)),
-        )))
+        let parts = a.split(bits).zip(b.split(bits)).map(|(a, b)| Value::select(condition, a, b));
+        Ok(Value::concat(&Vec::from_iter(parts)))
     })
-}
-
-fn reg_sequence<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
-    let whole = step.undef(step.result_type(0)?.bits());
-    (0..step.inst.explicit().len()).step_by(2).try_fold(whole, |whole, index| insert_sub_register(step, whole, index))
-}
-
-/// `SUBREG_TO_REG` sets no bits. Those above the sub-register are what its definition left there.
-fn widen_sub_register<'a>(step: &mut Step<'_, 'a>) -> Result<Value<'a>> {
-    // Up to LLVM 22, an immediate comes first. It only claims what those bits are.
-    let index = usize::from(step.imm(0).is_ok());
-    if has_zeros_above(step, index)? || fault!(AnyDefinitionClears) {
-        return with_zeros_above(step, index);
-    }
-    let whole = step.undef(step.result_type(0)?.bits());
-    let uncleared = insert_sub_register(step, whole, index)?;
-    let part = step.reg(index)?;
-    match if is_lowest_part(step, index)? { step.has_found_bit(part)? } else { None } {
-        Some(is_cleared) => Ok(Value::select(is_cleared, with_zeros_above(step, index)?, uncleared)),
-        None => Ok(uncleared),
-    }
-}
-
-fn with_zeros_above<'a>(step: &mut Step<'_, 'a>, index: usize) -> Result<Value<'a>> {
-    let Operand::SubRegIndex(name) = step.operand(index + 1)? else {
-        return unsupported("a sub-register given by number");
-    };
-    // The other registers of a tuple stay as they are.
-    let (part, width) = (step.arg(index)?, step.result_type(0)?.bits());
-    let cleared = width.min(part.width() + step.lost_above(name));
-    Ok(step.any_resize(part.moved(|word| word.zext(cleared)), width))
-}
-
-/// AArch64 widens a narrow integer in a float register by inserting it into an undef one, as if it had written
-/// `SUBREG_TO_REG`. It does so for a load that is to be converted, and for the sum of a vector's lanes.
-fn counts_on_zeros(step: &Step) -> Result<bool> {
-    let definition = |index| step.definition(step.reg(index).ok()?.vreg()?);
-    let is_undefined = step.reg(0)?.flags.contains(RegFlags::UNDEF)
-        || definition(0).is_some_and(|inst| inst.op() == Some(Op::MachineImplicitDef));
-    let Some(inst) = definition(1).filter(|inst| is_undefined && inst.op().is_none()) else { return Ok(false) };
-    let is_load_of_one = inst.memory.iter().any(|it| it.load) && step.result_type(0)?.bits() <= 64;
-    let is_reduction = match inst.explicit() {
-        [Operand::Reg(vector)] => step.width_of(vector)? > step.width_of(step.reg(1)?)?,
-        _ => false,
-    };
-    let is_float = step.file_of(step.next_def()?) == Some(File::Float);
-    Ok(is_float && (is_load_of_one || is_reduction) && has_zeros_above(step, 1)?)
-}
-
-fn has_zeros_above(step: &Step, index: usize) -> Result<bool> {
-    Ok(is_lowest_part(step, index)? && step.is_cleared_above(step.reg(index)?))
-}
-
-/// Whether operand `index` is all of the result's lowest sub-register, which the next operand names.
-fn is_lowest_part(step: &Step, index: usize) -> Result<bool> {
-    let (part, Operand::SubRegIndex(name)) = (step.reg(index)?, step.operand(index + 1)?) else { return Ok(false) };
-    let Field { low, bits } = step.sub_register(name)?;
-    let is_lowest = low == 0 && step.width_of(part)? == Some(bits) && bits <= step.result_type(0)?.bits();
-    Ok(is_lowest && step.file_of(part) == step.file_of(step.next_def()?))
-}
-
-/// Inserts operand `index` at the sub-register that the next operand names.
-fn insert_sub_register<'a>(step: &mut Step<'_, 'a>, whole: Value<'a>, index: usize) -> Result<Value<'a>> {
-    let Operand::SubRegIndex(name) = step.operand(index + 1)? else {
-        return unsupported("a sub-register given by number");
-    };
-    let part = step.arg(index)?;
-    step.write_sub_register(whole, name, part)
 }

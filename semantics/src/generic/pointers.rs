@@ -1,10 +1,11 @@
 //! Pointer arithmetic, casts, and the addresses of objects.
 
-use mirtv_ir::{Flags, Op};
+use mirtv_ir::{Flags, Op, Type};
 
-use super::moves::single;
-use crate::machine::{Side, Step};
-use crate::{Result, Value, Word, unsupported};
+use super::lanewise::single;
+use crate::machine::Step;
+use crate::machine::state::Pointer;
+use crate::{OrUnsupported, Result, Side, Value, Word, unsupported};
 
 pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
     let bits = step.result_bits();
@@ -16,7 +17,8 @@ pub(super) fn execute(step: &mut Step, op: Op) -> Option<Result<()>> {
         Op::PtrMask => mask(step),
         Op::AssertAlign => step.imm(1).and_then(|align| {
             step.compute(|step, [x]| {
-                step.poison_if((x & x.like((align & -align) as u128 - 1)).any());
+                let largest_power = (align & -align) as u128;
+                step.poison_if((x & x.like(largest_power - 1)).any());
                 x
             })
         }),
@@ -51,12 +53,15 @@ fn add(step: &mut Step) -> Result<()> {
     step.keeps_origin = true;
     step.compute(|step, [base, offset]| {
         let offset = offset.sext(index_bits);
-        let (sum, carry) = base.zext(index_bits).add_or_sub(offset, None, false, false);
+        let (sum, carry) = base.zext(index_bits).overflowing_add(offset);
         step.promise(Flags::NUW, || carry);
         step.promise(Flags::NUSW | Flags::INBOUNDS, || carry ^ offset.sign());
-        if step.flag(Flags::INBOUNDS) && step.side() == Side::Source && sum.width() == base.width() {
-            let leaves_object = step.isa().lie_apart(step, space, [base, sum]);
-            leaves_object.into_iter().for_each(|condition| step.poison_if(condition));
+        if step.flag(Flags::INBOUNDS)
+            && step.side() == Side::Source
+            && sum.width() == base.width()
+            && let Some(leaves_object) = step.isa().lie_apart(step, space, [base, sum])
+        {
+            step.poison_if(leaves_object);
         }
         Value::from(base).insert(0, sum.into()).bits
     })
@@ -70,4 +75,11 @@ fn mask(step: &mut Step) -> Result<()> {
         let (base, mask) = (step.unpoisoned(base), step.unpoisoned(mask).moved(|word: Word| word.zext(masked_bits)));
         Ok([base.insert(0, base.slice(0, masked_bits).and(mask))])
     })
+}
+
+/// Reads operand `index` as the pointer of an access.
+pub(super) fn pointer<'a>(step: &mut Step<'_, 'a>, index: usize) -> Result<Pointer<'a>> {
+    let ty = Some(step.arg_type(index)?).filter(|ty| ty.is_pointer());
+    let space = ty.and_then(Type::address_space).or_unsupported("an address that is no pointer")?;
+    Ok(Pointer { register: step.reg(index)?.vreg(), ..step.pointer(space, |step| step.arg(index))? })
 }

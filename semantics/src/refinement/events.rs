@@ -6,30 +6,28 @@
 use mirtv_ir::Name;
 use mirtv_ir::target::{Layout, Piece};
 
-use super::footprint::{Range, covered};
+use super::coverage::{ByteRange, covered};
 use super::{Got, Pair, Place};
 use crate::domain::Lane;
-use crate::machine::calls::{Call, Callee};
-use crate::machine::events::{Event, Kind, Return, Sink};
-use crate::machine::memory::Access;
+use crate::machine::state::{Access, Call, Callee, Event, Kind, Return, Sink};
 use crate::{Doubt, Outcome, Result, Value, Word};
 
 impl<'o, 'a> Pair<'o, 'a> {
     pub(super) fn events(&mut self) -> Result<()> {
-        let mut broken = [!self.truth; 5];
+        // For each kind of event, whether one of them is not met.
+        let [mut sinks, mut volatile, mut exit, mut calls, mut atomics] = [!self.truth; 5];
         for event in self.source.events.iter() {
-            let (rule, is_met) = match &event.kind {
-                Kind::Sink(sink) => (0, self.sink(event, sink)?),
-                Kind::Volatile(access) => (1, self.volatile(event, access)?),
+            let (broken, is_met) = match &event.kind {
+                Kind::Sink(sink) => (&mut sinks, self.sink(event, sink)?),
+                Kind::Volatile(access) => (&mut volatile, self.volatile(event, access)?),
                 Kind::Relaxed(call) | Kind::Call(call @ Call { callee: Callee::Atomic(_), .. }) => {
-                    (4, self.call(event, call)?)
+                    (&mut atomics, self.call(event, call)?)
                 }
-                Kind::Call(call) => (3, self.call(event, call)?),
-                Kind::Return(exit) => (2, self.exit(event, exit.as_ref())?),
+                Kind::Call(call) => (&mut calls, self.call(event, call)?),
+                Kind::Return(from) => (&mut exit, self.exit(event, from.as_ref())?),
             };
-            broken[rule] = broken[rule] | self.happens(event) & !is_met;
+            *broken = *broken | self.happens(event) & !is_met;
         }
-        let [sinks, volatile, exit, calls, atomics] = broken;
         self.forbid("the same atomic accesses and fences, in the same order, and none weaker", atomics);
         self.forbid("the same calls, in the same order", calls);
         self.forbid("each operand of a sink is reached", sinks);
@@ -107,7 +105,7 @@ impl<'o, 'a> Pair<'o, 'a> {
         }
         for (name, layout) in from.results.iter().filter(|(_, layout)| drops(to, layout)) {
             let expected = self.source.registers.read(layout, 64, Lane::This);
-            let got = Got::new(Value::undefined(expected.bits), ("register", name, expected.width()));
+            let got = Got::in_register(Value::undefined(expected.bits), name, expected.width());
             self.require(Place::Behaviour("the return keeps its results alive"), both, expected, got);
         }
     }
@@ -131,7 +129,7 @@ impl<'o, 'a> Pair<'o, 'a> {
             let Some(slack) = from.bytes.checked_sub(to.bytes).filter(|_| is_alike) else { continue };
             let is_inside = other.guard & (other.start.now - event.start.now).below(u64::from(slack) + 1);
             if !is_inside.is_known_zero() {
-                parts.push(Range::fixed(to.pointer, is_inside, to.bytes.into()));
+                parts.push(ByteRange::fixed(to.pointer, is_inside, to.bytes.into()));
                 self.stored_part(from, to, event.guard & is_inside)?;
             }
         }

@@ -1,9 +1,11 @@
 //! The target keeps its stack slots for as long as they are in use. A later pass gives a dead slot's bytes to another, and a
 //! tail call gives the whole frame to its callee.
 
+use mirtv_ir::Name;
+
 use super::Pair;
 use crate::domain::Region;
-use crate::machine::calls::{Argument, Call};
+use crate::machine::state::{Argument, Call};
 use crate::{Side, Word};
 
 impl<'a> Pair<'_, 'a> {
@@ -33,14 +35,13 @@ impl<'a> Pair<'_, 'a> {
             self.refuse("a new tail call, whose callee may reach the function's frame", both);
         }
         // The epilogue restores what the mask preserves.
-        let mask = to.mask.or(setting.description.masks.first());
+        let mask = setting.mask_or_usual(to.mask);
         let kept = Vec::from_iter(mask.into_iter().flat_map(|mask| mask.kept()).flat_map(|name| setting.layout(&name)));
         let is_restored = |argument: &Argument| {
-            let is_its_unit = |unit| kept.iter().flat_map(|layout| &layout.pieces).any(|piece| piece.unit == unit);
-            argument
-                .piece
-                .as_ref()
-                .is_some_and(|it| is_its_unit(it.unit.clone()) && !setting.calls.shared.contains(&it.unit))
+            let is_its_unit =
+                |unit: &Name| kept.iter().flat_map(|layout| &layout.pieces).any(|piece| piece.unit == *unit);
+            let Some(piece) = &argument.piece else { return false };
+            is_its_unit(&piece.unit) && !setting.calls.shared.contains(&piece.unit)
         };
         // The first argument is the stack pointer.
         if to.arguments.iter().skip(1).any(is_restored) {
@@ -54,8 +55,8 @@ impl<'a> Pair<'_, 'a> {
         if !setting.target_has_markers {
             return;
         }
-        let accesses = memory.accesses(memory.logged()).filter(|it| it.stored.is_some());
-        let blocks = memory.blocks_in(0..memory.logged()).filter(|it| it.is_store());
+        let accesses = memory.all_accesses().filter(|it| it.stored.is_some());
+        let blocks = memory.all_blocks().filter(|it| it.is_store());
         let stores = accesses.map(|it| (it.pointer, it.guard, Some(it.inst)));
         let mut broken = !self.truth;
         for (pointer, guard, inst) in stores.chain(blocks.map(|it| (it.pointer, it.guard, it.inst))) {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Got, Pair, Place};
 use crate::domain::{Lane, Region};
 use crate::inputs::BLOCK_BYTE;
-use crate::machine::memory::{Block, Pointer, Reading};
+use crate::machine::state::{Block, Pointer, Reading};
 use crate::{Outcome, Result, Value, Word};
 
 impl<'a> Pair<'_, 'a> {
@@ -15,7 +15,7 @@ impl<'a> Pair<'_, 'a> {
     pub(super) fn final_memory(&mut self, at_end: Word<'a>) -> Result<()> {
         let [ours, theirs] = [self.source, self.target].map(|side| side.memory.logged());
         let since = self.source.memory.after_sure_call(ours);
-        self.compare_memory([since..ours, theirs..theirs], |region| matches!(region, Region::Space(_)), at_end)
+        self.compare_memory([since..ours, theirs..theirs], Region::is_shared, at_end)
     }
 
     /// Compares the bytes that are stored in a stretch of the source's log and of the target's, as they are after those.
@@ -35,7 +35,9 @@ impl<'a> Pair<'_, 'a> {
             let of_stores = stores.map(|store| (store.pointer, store.bytes, store.guard, store.key));
             let of_blocks =
                 blocks.flat_map(|block| telling_bytes(block).map(|(pointer, guard)| (pointer, 1, guard, block.key)));
-            for (pointer, bytes, stored, key) in of_stores.chain(of_blocks).filter(|it| is_compared(it.0.region)) {
+            for (pointer, bytes, stored, key) in
+                of_stores.chain(of_blocks).filter(|(pointer, ..)| is_compared(pointer.region))
+            {
                 let when = (!stored.is_known_ones()).then(|| stored.id());
                 if stored.is_known_zero() || !seen.insert((pointer.region, pointer.byte(0), bytes, when)) {
                     continue;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Got, Pair, Place};
 use crate::domain::Lane;
-use crate::machine::events::Kind;
+use crate::machine::state::Kind;
 use crate::value::either;
 use crate::{Result, Value, Word};
 
@@ -25,9 +25,8 @@ impl<'a> Pair<'_, 'a> {
         for (unit, width) in self.target.registers.written().chain(self.source.registers.written()) {
             units.insert(&unit.unit, (unit, width));
         }
-        for (name, (unit, width)) in
-            units.into_iter().filter(|(name, (unit, _))| unit.role != Role::Scratch && calls.is_observed(name))
-        {
+        units.retain(|name, (unit, _)| unit.role != Role::Scratch && calls.is_observed(name));
+        for (name, (unit, width)) in units {
             let fields = covered.get(name).map_or(&[][..], Vec::as_slice);
             if fields.iter().any(|field| field.low == 0 && field.bits >= width) {
                 continue;
@@ -59,12 +58,12 @@ impl<'a> Pair<'_, 'a> {
             if is_new && layout.pieces.iter().any(|piece| self.source.setting.calls.is_observed(&piece.unit)) {
                 let [expected, mut got] =
                     [self.source, self.target].map(|side| side.registers.read(&layout, *width, Lane::This));
-                // A dropped result is one arbitrary value, here and at the return. A frozen poison may be just that.
+
                 let is_dropped = self.is_dropped(name, &layout);
                 if !is_dropped.is_known_zero() {
                     got.undef = either(got.undef, Some(is_dropped.repeat(got.width())));
                 }
-                self.require(Place::Register(name.clone()), at_end, expected, Got::new(got, ("register", name, width)));
+                self.require(Place::Register(name.clone()), at_end, expected, Got::in_register(got, name, *width));
             }
             at_end.check_budget()?;
         }

@@ -2,36 +2,35 @@
 
 mod calls;
 mod cuts;
-mod exposure;
 mod extensions;
+mod float_modes;
 mod from_ir;
-mod lifetimes;
-mod local_block;
 mod objects;
 mod opaque;
-mod pairing;
-mod provenance;
 mod refusals;
 mod stack_pointer;
 mod switches;
+mod text;
 mod wave;
 
 use std::cell::RefCell;
 
-pub(crate) use calls::{Calls, external_name};
+pub(crate) use calls::Calls;
 pub use cuts::{Cuts, Position};
 use extensions::Extensions;
 use mirtv_ir::target::{Control, Description, Layout, Registers};
-use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Opcode, Operand, Target, global_name};
-pub(crate) use objects::{Local, Objects, Placement};
-pub(crate) use provenance::{Root, Roots};
+use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Operand, Target, global_name};
+pub(crate) use objects::{Local, Objects, Placement, Root, Roots};
 use rustc_hash::FxHashMap;
+pub(crate) use text::is_ambient;
+use text::is_call;
+
 pub(crate) use switches::{Link, Switches};
 pub(crate) use wave::{Fate, Wave};
 
 use crate::float::Modes;
-use crate::isa::{self, Isa};
-use crate::{OrUnsupported, Result, Side};
+use crate::isa::Isa;
+use crate::{OrUnsupported, Result, Side, isa};
 
 pub struct Setting<'a> {
     pub(crate) target: Target,
@@ -87,11 +86,16 @@ impl<'a> Setting<'a> {
         let isa = isa::of(&machine, globals, [source, target])?;
         isa.check_pair(source, target)?;
         let float_modes = Modes::new(&machine, &*isa, source, target)?;
-        let mut setting = Setting {
+        let selects_by_registers = isa.lanes() > 1 && !target.insts().any(|inst| inst.opcode.is_generic());
+        let returns =
+            |inst: &Inst| matches!(text::control(description, inst), Some(Control::Return(..) | Control::TailCall));
+        Ok(Setting {
             description,
             registers,
-            target_selects_bits: (machine.variant().map(|variant| variant.register_bits))
-                .filter(|_| isa.lanes() > 1 && !target.insts().any(|inst| inst.opcode.is_generic())),
+            target_selects_bits: machine
+                .variant()
+                .filter(|_| selects_by_registers)
+                .map(|variant| variant.register_bits),
             waves: [source, target].map(|function| Wave::of(function, &*isa, registers, description)),
             looks_through_windows: mixes_windows(description, source, target),
             isa,
@@ -100,25 +104,20 @@ impl<'a> Setting<'a> {
             calls: Calls::new(&machine, globals, source, target),
             extensions: Extensions::of(description, globals, source, target),
             float_modes,
-            dead_ends_return: false,
+            dead_ends_return: !source.properties.is_from_ir && !source.insts().any(returns),
             is_from_ir: source.properties.is_from_ir,
             doubt: from_ir::doubt(source, target),
             thread_align: thread_align(globals, source),
             target_has_markers: target.insts().any(|inst| inst.opcode.name().starts_with("LIFETIME_")),
             target_spells_lists: !target.insts().any(|inst| inst.opcode.name() == "G_VASTART"),
-            has_calls: source.insts().chain(target.insts()).any(|inst| calls::is_call(description, inst)),
+            has_calls: source.insts().chain(target.insts()).any(|inst| is_call(description, inst)),
             changes_memory: source.insts().chain(target.insts()).any(|inst| may_change_memory(description, inst)),
             frees_stack: stack_pointer::may_be_passed(description, source, target),
             drops_loads: loads(target) < loads(source),
             is_strict: false,
             layouts: RefCell::default(),
             target: machine,
-        };
-        setting.dead_ends_return = !setting.is_from_ir
-            && !source
-                .insts()
-                .any(|inst| matches!(setting.control(inst), Some(Control::Return(..) | Control::TailCall)));
-        Ok(setting)
+        })
     }
 
     #[must_use]
@@ -155,8 +154,16 @@ impl<'a> Setting<'a> {
 
     /// Whether a load's operand says that its bytes never change.
     pub(crate) fn is_constant(&self, operand: &MemOperand) -> bool {
-        operand.hints.iter().any(|word| word == "invariant")
-            || self.description.space(operand.address_space).is_some_and(|space| space.is_constant)
+        operand.hints.iter().any(|word| word == "invariant") || self.is_constant_space(operand.address_space)
+    }
+
+    pub(crate) fn is_constant_space(&self, number: u32) -> bool {
+        self.description.space(number).is_some_and(|space| space.is_constant)
+    }
+
+    /// Whether a pointer of an address space may reach the memories of others.
+    pub(crate) fn has_windows(&self, number: u32) -> bool {
+        self.description.space(number).is_some_and(|space| !space.windows.is_empty())
     }
 
     /// Where the IR or the lowering puts a variable whose place is not for the linker to choose.
@@ -182,10 +189,7 @@ impl<'a> Setting<'a> {
     }
 
     pub(crate) fn control(&self, inst: &Inst) -> Option<&'static Control> {
-        match &inst.opcode {
-            Opcode::Other(name) => self.description.control(name),
-            Opcode::Known(_) => None,
-        }
+        text::control(self.description, inst)
     }
 
     pub(crate) fn layout(&self, register: &str) -> Result<Layout> {
@@ -212,23 +216,23 @@ fn mixes_windows(description: &Description, source: &Function, target: &Function
 fn may_change_memory(description: &Description, inst: &Inst) -> bool {
     let name = inst.opcode.name();
     inst.memory.iter().any(|it| it.store || it.atomic.is_some())
-        || calls::is_call(description, inst)
+        || is_call(description, inst)
         || description.is_fence(name)
         || description.is_barrier(inst)
         || inst.memory.is_empty() && ["STORE", "WRITE", "ATOMIC"].iter().any(|word| name.contains(word))
 }
 
 fn thread_align(globals: &Globals, source: &Function) -> u64 {
-    let named = named_globals(source).into_iter().filter_map(|name| globals.get(&name));
+    let named = named_globals(source).filter_map(|name| globals.get(&name));
     named.filter(|global| global.is_thread_local).map(|global| global.align).max().unwrap_or(1)
 }
 
 /// Each as often as it is named.
-fn named_globals(function: &Function) -> Vec<Name> {
+fn named_globals(function: &Function) -> impl Iterator<Item = Name> {
     let name = |operand: &Operand| match operand.flagged_symbol().map_or_else(|| operand.clone(), |(_, symbol)| symbol)
     {
         Operand::Global { name, .. } => Some(global_name(&name)),
         _ => None,
     };
-    function.insts().flat_map(|inst| &inst.operands).filter(|it| it.reg().is_none()).filter_map(name).collect()
+    function.insts().flat_map(|inst| &inst.operands).filter(|it| it.reg().is_none()).filter_map(name)
 }

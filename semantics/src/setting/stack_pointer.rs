@@ -1,8 +1,9 @@
 //! What the text of a pair says of its stack pointer.
 
 use mirtv_ir::target::{Control, Description};
-use mirtv_ir::{Function, Inst, Op, Reg, RegOperand};
+use mirtv_ir::{Function, Inst, Op};
 
+use super::text::{is_call, is_stack_pointer, sets_stack_pointer};
 use crate::{Result, unsupported};
 
 /// Whether either function may get at bytes below the stack pointer.
@@ -13,7 +14,7 @@ pub(super) fn may_be_passed(description: &Description, source: &Function, target
 
 /// A routine uses the stack, and is no event at which the stack pointer would be compared.
 pub(super) fn check(description: &Description, source: &Function, target: &Function) -> Result<()> {
-    let has_call = target.insts().any(|inst| super::calls::is_call(description, inst));
+    let has_call = target.insts().any(|inst| is_call(description, inst));
     if has_call && is_moved(description, target) && !is_moved(description, source) {
         return unsupported("a target with calls that sets the stack pointer, which the source does not");
     }
@@ -22,10 +23,8 @@ pub(super) fn check(description: &Description, source: &Function, target: &Funct
 
 /// By anything but the frame of a call.
 fn is_moved(description: &Description, function: &Function) -> bool {
-    let moves = |inst: &Inst| {
-        matches!(inst.opcode.name(), "G_DYN_STACKALLOC" | "G_STACKRESTORE")
-            || inst.defs.iter().any(|def| is_stack_pointer(description, def))
-    };
+    let moves =
+        |inst: &Inst| sets_stack_pointer(inst) || inst.defs.iter().any(|def| is_stack_pointer(description, def));
     function.insts().any(moves)
 }
 
@@ -40,8 +39,4 @@ fn copies_outside_frames(description: &Description, function: &Function) -> usiz
         }
     }
     count
-}
-
-fn is_stack_pointer(description: &Description, reg: &RegOperand) -> bool {
-    matches!(&reg.reg, Reg::Physical(name) if description.stack_pointer == Some(name))
 }

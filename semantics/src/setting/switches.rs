@@ -9,6 +9,7 @@ use mirtv_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::text::whole_vreg;
 use crate::{OrUnsupported, Result, unsupported};
 
 /// What a register holds of a table.
@@ -98,8 +99,7 @@ impl Switches {
 
     /// The same for one register.
     fn link_in(&self, reg: &RegOperand) -> Option<Option<(Link, u32)>> {
-        let whole = reg.vreg().filter(|_| reg.sub.is_none() && !reg.flags.contains(RegFlags::UNDEF))?;
-        Some(self.links.get(&whole).copied())
+        Some(self.links.get(&whole_vreg(reg)?).copied())
     }
 
     /// The link that `inst` makes, if it makes one in the right way.
@@ -113,7 +113,8 @@ impl Switches {
         }
         let class = function.reg(def).class.as_deref().and_then(|name| Registers::of(machine).class(name, 1));
         if inst.op() == Some(Op::Copy) && class.is_some_and(|(_, bits)| bits == Some(self.pointer_bits)) {
-            return Some((def, (*self.operands(inst)?.first()?)?));
+            let copied = self.operands(inst)?.first().copied().flatten()?;
+            return Some((def, copied));
         }
         let ty = function.reg(def).ty.filter(|ty| !ty.is_vector() && ty.bits() == self.pointer_bits)?;
         if inst.opcode.name() == "G_JUMP_TABLE" {

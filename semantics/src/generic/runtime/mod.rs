@@ -6,10 +6,10 @@
 mod library;
 mod placement;
 
-use library::{Kind, Meaning};
-use mirtv_ir::target::{Convention, Mask};
+use library::{CType, Meaning};
+use mirtv_ir::target::{Convention, Description, Mask};
 use mirtv_ir::{FloatFormat, Function, Inst, Op, Operand, Pred, Target, Type};
-pub(crate) use placement::{Passed, Place};
+pub(crate) use placement::{Location, Passed};
 
 use super::Order;
 use super::atomics::Update;
@@ -39,7 +39,9 @@ pub(crate) enum AtomicWork {
 }
 
 /// A function of one instruction, whose first registers are the routine's arguments.
-pub(crate) struct Body(pub Function);
+pub(crate) struct Body {
+    pub function: Function,
+}
 
 impl Routine {
     /// `None` if the name is not known, or it is not known how a call with this mask passes its values.
@@ -48,7 +50,7 @@ impl Routine {
         let usual = mask.or(machine.description().masks.first())?;
         let convention = usual.convention?;
         // Only the mask tells the conventions for floats apart.
-        if mask.is_none() && signature.values().any(|kind| matches!(kind, Kind::Float(_))) {
+        if mask.is_none() && signature.values().any(|kind| matches!(kind, CType::Float(_))) {
             return None;
         }
         let returns_first = matches!(signature.meaning, Meaning::Block(_)) && !signature.results.is_empty();
@@ -81,11 +83,12 @@ impl Routine {
 /// An instruction's own opcode, or that of the routine which it calls. This serves guesses only.
 pub(crate) fn opcode_of(machine: &Target, inst: &Inst) -> Option<Op> {
     inst.op().or_else(|| {
-        let name = crate::setting::external_name(machine.description(), inst.operands.first()?)?;
+        let name = external_name(machine.description(), inst.operands.first()?)?;
         if let Meaning::Opcode(op) = library::signature(machine, name)?.meaning { Some(op) } else { None }
     })
 }
 
+/// Whether the mask preserves the register of the first result, as it may only if that is the first argument.
 fn keeps_result(mask: &Mask, convention: &Convention) -> bool {
     mask.kept().any(|name| name == convention.integer_results[0])
 }
@@ -97,10 +100,20 @@ impl Body {
         let operands: Vec<Operand> = arguments.iter().map(|&ty| function.new_reg(ty).into()).collect();
         let defs: Vec<_> = results.iter().map(|&ty| function.new_reg(ty).into()).collect();
         function.blocks[0].insts.push(Inst::new(op, defs, first.into_iter().chain(operands)));
-        Body(function)
+        Body { function }
     }
 
     pub(crate) fn inst(&self) -> &Inst {
-        &self.0.blocks[0].insts[0]
+        &self.function.blocks[0].insts[0]
     }
+}
+
+/// The name in a callee such as `&memcpy`, which no IR need declare.
+pub(crate) fn external_name<'o>(description: &Description, callee: &'o Operand) -> Option<&'o str> {
+    let Operand::Other(text) = callee else { return None };
+    let bare = match text.strip_prefix("target-flags(") {
+        Some(rest) => rest.split_once(')').filter(|(flags, _)| description.callee_flags.contains(flags))?.1,
+        None => text,
+    };
+    bare.trim_start().strip_prefix('&')
 }

@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::code::{Code, Line};
 use crate::isa::{LaneRole, Suspension};
-use crate::setting::calls::{call_that_takes, is_call};
+use crate::setting::text::{call_that_takes, is_call};
 
-pub(super) struct Region {
+pub(super) struct DivergentRegion {
     /// The block at whose end the lanes part.
     pub branch: usize,
     /// Where the wave goes on with the lanes that stay active.
@@ -23,8 +23,8 @@ pub(super) struct Region {
 
 const ODD_BRANCH: &str = "a divergent branch that does not end its block in the usual way";
 
-pub(super) fn of(code: &Code) -> Result<Vec<Region>, &'static str> {
-    let mut regions: Vec<Region> = Vec::new();
+pub(super) fn of(code: &Code) -> Result<Vec<DivergentRegion>, &'static str> {
+    let mut regions: Vec<DivergentRegion> = Vec::new();
     for line in code.in_order() {
         let LaneRole::Suspends { kind, operand } = line.role else { continue };
         if !code.is_ssa {
@@ -35,19 +35,27 @@ pub(super) fn of(code: &Code) -> Result<Vec<Region>, &'static str> {
             Suspension::If | Suspension::Else => line.inst.defs.last().and_then(RegOperand::vreg),
         };
         let is_first = regions.last().is_none_or(|last| last.branch != line.block);
-        let (mask, [start, join]) = mask.zip(ways(code, line, kind)).filter(|_| is_first).ok_or(ODD_BRANCH)?;
-        regions.push(Region { branch: line.block, start, join, blocks: code.reached(&[start], Some(join)), mask });
+        let (true, Some(mask), Some([start, join])) = (is_first, mask, ways(code, line, kind)) else {
+            return Err(ODD_BRANCH);
+        };
+        regions.push(DivergentRegion {
+            branch: line.block,
+            start,
+            join,
+            blocks: code.reached(&[start], Some(join)),
+            mask,
+        });
     }
     Ok(regions)
 }
 
 /// An else runs the lanes of its operand, and no lane that has just been active. For one lane that is an if on its own bit,
 /// provided that the operand is the mask of an if which ends there.
-pub(super) fn check_changeovers(code: &Code, regions: &[Region]) -> Result<(), &'static str> {
+pub(super) fn check_changeovers(code: &Code, regions: &[DivergentRegion]) -> Result<(), &'static str> {
     for line in code.in_order() {
         let LaneRole::Suspends { kind: Suspension::Else, operand } = line.role else { continue };
         let mask = line.inst.operands.get(operand).and_then(Operand::vreg).map(|mask| before_copies(code, mask));
-        let ends_here = |region: &Region| {
+        let ends_here = |region: &DivergentRegion| {
             let is_of_region = |from: &usize| *from == region.branch || region.blocks.contains(from);
             (region.join, Some(region.mask)) == (line.block, mask)
                 && !region.blocks.contains(&region.branch)
@@ -74,12 +82,12 @@ fn ways(code: &Code, line: Line, kind: Suspension) -> Option<[usize; 2]> {
         inst.operands.iter().find_map(|it| if let Operand::Block(id) = it { code.cfg.position(*id) } else { None })
     };
     let lines = Vec::from_iter(code.lines_of(line.block).filter(|it| !it.inst.is_phi()));
-    let (conditional, otherwise) =
-        match *lines.iter().skip_while(|it| destination(it.inst).is_none()).collect::<Vec<_>>() {
-            [conditional] => (conditional, Cfg::fallthrough(code.function, line.block)?),
-            [conditional, jump] if is_jump(code, jump.inst) => (conditional, destination(jump.inst)?),
-            _ => return None,
-        };
+    let branches = Vec::from_iter(lines.iter().skip_while(|it| destination(it.inst).is_none()));
+    let (conditional, otherwise) = match branches[..] {
+        [conditional] => (conditional, Cfg::fallthrough(code.function, line.block)?),
+        [conditional, jump] if is_jump(code, jump.inst) => (conditional, destination(jump.inst)?),
+        _ => return None,
+    };
     // A machine instruction branches by itself, the other way than its intrinsic's result says.
     let is_inverted = conditional.index == line.index || negates(code, conditional.inst, line.inst.defs.first()?)?;
     let taken = destination(conditional.inst)?;
@@ -104,7 +112,7 @@ fn negates(code: &Code, branch: &Inst, result: &RegOperand) -> Option<bool> {
         .then_some(true)
 }
 
-impl Region {
+impl DivergentRegion {
     /// Fails unless the wave gets to the join, and leaves the physical registers that are read from there on.
     pub(super) fn check(&self, code: &Code) -> Result<(), &'static str> {
         let leaves = |line: Line| {
@@ -133,9 +141,9 @@ impl Region {
         let (mut found, mut is_early) = (Vec::new(), true);
         for line in code.lines_of(self.join) {
             if line.role.woken().is_some() {
-                found.extend(
-                    (is_early || line.role.wakes_at_start(line.inst, &code.function.blocks[self.join])).then_some(line),
-                );
+                if is_early || line.role.wakes_at_start(line.inst, &code.function.blocks[self.join]) {
+                    found.push(line);
+                }
             } else {
                 is_early &= !needs_lanes(code, line.inst);
             }
