@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use mirtv_ir::{FloatOptions, Function, Module, Target, ir_target, parse};
+use mirtv_process::Output;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::definitions::{Aside, Definition, definitions, exported, is_same_but_aside, only};
@@ -17,7 +18,6 @@ use crate::execution::Unfinished;
 use crate::isolate::{Attempt, Piece, isolate};
 use crate::llc::{unreadable, without_cpu_attributes};
 use crate::own_passes::{LEAVES_SSA, TRANSLATOR};
-use crate::process::Output;
 use crate::{Error, Llc, Lowered, OwnPasses};
 
 /// How bitcode starts, bare and in its wrapper.

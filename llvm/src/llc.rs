@@ -5,9 +5,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use mirtv_ir::{Function, Module, Target, parse};
+use mirtv_process::Output;
 
-use crate::process::{self, Limits, Output};
-use crate::{Error, diagnostics, run_line};
+use crate::{Error, diagnostics, process, run_line};
 
 /// A function's lowered form, or why there is none.
 pub type Lowered = Result<Function, String>;
@@ -190,9 +190,8 @@ impl Llc {
         if cut == Some(Duration::ZERO) {
             return Err(Error::out_of_time());
         }
-        let limits =
-            Limits { time: cut.unwrap_or(time), bytes: self.memory_mib.map(|mib| mib.saturating_mul(1 << 20)) };
-        match process::run(command, input, limits) {
+        let limits = process::limits(cut.unwrap_or(time), self.memory_mib.map(|mib| mib.saturating_mul(1 << 20)));
+        match mirtv_process::run(command, input, limits) {
             Ok(output) if output.status.is_none() && cut.is_some() => Err(Error::out_of_time()),
             Ok(output) => Ok(output),
             Err(error) => Err(Error::new(format!("cannot run `{}`: {error}", self.program.display()))),

@@ -16,6 +16,7 @@ pub struct Options {
     /// A folder that receives each solver query as an SMT-LIB file.
     pub dump_smt: Option<PathBuf>,
     /// A program and its arguments that reads SMT-LIB on standard input, to use in place of Z3.
+    /// A terminal's Ctrl-C does not reach it, and `mirtv_llvm::stop_children` does.
     pub solver: Option<Vec<String>>,
     /// Off only in the checker's own fuzzer, where this last net would hide a wrong proof by induction.
     #[doc(hidden)]

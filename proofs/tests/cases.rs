@@ -120,6 +120,20 @@ fn another_solvers_false_model_is_an_internal_error() {
 }
 
 #[test]
+fn another_solver_reads_its_query_and_is_cut_off_when_late() {
+    let case = case("undef-lane-filled");
+    let verdict_by = |script: &str, seconds| {
+        check(&case, |options| {
+            (options.engine, options.timeout) = (Engine::Direct, Duration::from_secs(seconds));
+            options.solver = Some(["sh", "-c", script].map(String::from).into());
+        })
+    };
+    // A solver that gave no answer would be an internal error.
+    assert_eq!(verdict_by("grep -q check-sat && echo unknown", 60).name(), "unknown");
+    assert_eq!(verdict_by("echo unsat; sleep 300", 1).name(), "unknown");
+}
+
+#[test]
 fn a_long_chain_does_not_overflow_the_stack() {
     let chain = |opcode: &str| {
         let body: String =

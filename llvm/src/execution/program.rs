@@ -13,8 +13,7 @@ use tempfile::TempDir;
 use super::driver::{HANDLER, Machine, STEP_FAILED};
 use super::script::Script;
 use super::{Call, Ending, Toolchain};
-use crate::Error;
-use crate::process::{self, Limits};
+use crate::{Error, process};
 
 /// A process gets calls until its script is this long, which bounds what is written again after one that ends it.
 const SCRIPT_BYTES: usize = 4 << 20;
@@ -104,7 +103,7 @@ impl Program {
         let bytes = MEMORY_BYTES + if machine == Machine::RiscV32 { GUEST_BYTES } else { 0 };
         // A core dump, if the user allows them, goes with the folder.
         let output =
-            process::run(command.current_dir(&self.folder), script.bytes(), Limits { time: TIME, bytes: Some(bytes) });
+            mirtv_process::run(command.current_dir(&self.folder), script.bytes(), process::limits(TIME, Some(bytes)));
         let output = output.map_err(|error| Error::new(format!("cannot run the compiled code: {error}")))?;
 
         let mut rest = &output.stdout[..];

@@ -7,14 +7,14 @@ use std::process::Command;
 use std::time::Duration;
 
 use mirtv_ir::Target;
+use mirtv_process::{Limits, Output};
 use object::{Architecture, Object as _, ObjectSymbol};
 
 use super::driver::{DATA, ENTRY, Machine};
 use super::{Program, RESERVED};
-use crate::process::{self, Limits, Output};
-use crate::{Error, Llc};
+use crate::{Error, Llc, process};
 
-const TOOL_LIMITS: Limits = Limits { time: Duration::from_secs(60), bytes: Some(4 << 30) };
+const TOOL_LIMITS: Limits = process::limits(Duration::from_secs(60), Some(4 << 30));
 /// For a QEMU before 8.2, which has no CPU `max` for RISC-V.
 const OLD_RISCV_EXTENSIONS: &str = "zba=true,zbb=true,zbc=true,zbs=true,zbkb=true,zbkx=true,Zfh=true,v=true";
 /// The bits of a RISC-V vector register.
@@ -86,7 +86,7 @@ impl Toolchain {
         let cpu = match self.machine {
             Machine::AArch64 | Machine::X86_64 => "max".to_owned(),
             Machine::RiscV32 | Machine::RiscV64 => {
-                let cpus = process::run(Command::new(&program).args(["-cpu", "help"]), b"", TOOL_LIMITS);
+                let cpus = mirtv_process::run(Command::new(&program).args(["-cpu", "help"]), b"", TOOL_LIMITS);
                 let cpus = cpus.map_err(|error| Error::new(format!("cannot run `{name}`: {error}")))?.into_text();
                 if cpus.stdout.split_whitespace().any(|cpu| cpu == "max") {
                     format!("max,vlen={VLEN}")
@@ -211,7 +211,7 @@ fn is_host(machine: Machine) -> bool {
 
 fn run_tool(command: &mut Command, input: &[u8]) -> Result<(), Error> {
     let program = Path::new(command.get_program()).display().to_string();
-    let output = process::run(command, input, TOOL_LIMITS);
+    let output = mirtv_process::run(command, input, TOOL_LIMITS);
     let output = output.map_err(|error| Error::new(format!("cannot run `{program}`: {error}")))?;
     match output.status {
         Some(status) if status.success() => Ok(()),

@@ -1,16 +1,15 @@
 //! Asking Z3, or another SMT-LIB solver, whether a term can be true.
 
-use std::io::{Read, Seek, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use mirtv_process::Limits;
 use mirtv_semantics::{Bits, Prim};
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
-use wait_timeout::ChildExt;
 use z3::ast::BV;
 
 use super::floats::{self, encoding::Arithmetic};
@@ -180,19 +179,12 @@ impl<'a> Solver<'a> {
     }
 
     fn external(&self, program: &str, args: &[String], graph: &Graph, script: &Script) -> std::io::Result<Answer> {
-        // Files, not pipes, so that neither side can block the other.
-        let (mut input, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        input.write_all(script.text(true).as_bytes())?;
-        input.rewind()?;
-        let mut child =
-            Command::new(program).args(args).stdin(input).stdout(output.try_clone()?).stderr(Stdio::null()).spawn()?;
-        if child.wait_timeout(self.time_left())?.is_none() {
-            child.kill()?;
-            return child.wait().map(|_| Answer::Unknown);
+        let limits = Limits { stderr_bytes: 0, ..Limits::of_time(self.time_left()) };
+        let output = mirtv_process::run(Command::new(program).args(args), script.text(true).as_bytes(), limits)?;
+        if output.status.is_none() {
+            return Ok(Answer::Unknown);
         }
-        let mut reply = String::new();
-        output.rewind()?;
-        output.read_to_string(&mut reply)?;
+        let reply = std::io::read_to_string(&output.stdout[..])?;
         let unreadable =
             || std::io::Error::other(format!("cannot read its answer `{}`", reply.lines().next().unwrap_or("")));
         let mut words =
