@@ -1,5 +1,6 @@
 //! Runs a stock `llc` as a child process, and reads the `RUN` and `CHECK` lines of LLVM's tests. Links no LLVM.
 
+mod args;
 mod batch;
 mod check_lines;
 mod compile;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use mirtv_ir::{Function, Module, Target, parse};
 use mirtv_process::Output;
 
-use crate::{Error, diagnostics, process, run_line};
+use crate::{Error, args, diagnostics, process};
 
 /// A function's lowered form, or why there is none.
 pub type Lowered = Result<Function, String>;
@@ -64,7 +64,7 @@ impl Llc {
     }
 
     pub(crate) fn without_option(mut self, option: &str) -> Llc {
-        self.args.retain(|arg| run_line::name(arg) != option);
+        self.args.retain(|arg| args::name(arg) != option);
         self
     }
 
@@ -168,7 +168,7 @@ impl Llc {
         ];
         for (option, value) in defaults {
             // Old releases refuse an option that comes twice.
-            if !self.args.iter().any(|arg| run_line::name(arg) == option) {
+            if !self.args.iter().any(|arg| args::name(arg) == option) {
                 command.args(value.map(|value| format!("-{option}={value}")));
             }
         }
@@ -185,6 +185,11 @@ impl Llc {
         input: &[u8],
         time: Duration,
     ) -> Result<Output<Vec<u8>>, Error> {
+        // Every run comes here, wherever its arguments came from.
+        let turned_on = self.args.iter().filter(|arg| !args::turns_off(arg));
+        if let Some(why) = turned_on.map(String::as_str).find_map(args::why_not_modelled) {
+            return Err(Error::new(why));
+        }
         let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         let cut = left.filter(|left| *left < time);
         if cut == Some(Duration::ZERO) {

@@ -6,6 +6,7 @@
 
 use mirtv_ir::{Name, Target, ir_target};
 
+use crate::args::{self, RANGE_OPTIONS, name};
 use crate::script;
 
 /// One `llc` command of a test.
@@ -45,7 +46,7 @@ impl RunLine {
 
     /// The value of an option among [`RunLine::args`], such as `stop-after`.
     pub fn option(&self, option: &str) -> Option<&str> {
-        self.args.iter().rfind(|arg| name(arg) == option)?.split_once('=').map(|(_, value)| value)
+        args::value(&self.args, option)
     }
 
     /// What it asks of `llc`, in one spelling. That names the command wherever it stands in its file.
@@ -67,7 +68,6 @@ impl RunLine {
     }
 }
 
-pub(crate) const RANGE_OPTIONS: [&str; 5] = ["start-after", "start-before", "stop-after", "stop-before", "passes"];
 /// Options that we set ourselves, that a release build lacks, or that load code.
 const DROPPED: [&str; 13] = [
     "o",
@@ -208,8 +208,8 @@ fn read(words: &[String], text: &str) -> Result<RunLine, String> {
         if DROPPED.contains(&name(word)) || FILE_ENDINGS.iter().any(|ending| name(word).ends_with(ending)) {
             continue;
         }
-        if name(word) == "aarch64-use-tbi" {
-            return Err(format!("under {word} the hardware ignores part of an address, which is not modelled"));
+        if let Some(why) = args::why_not_modelled(word) {
+            return Err(why);
         }
         let arg = value.map_or(format!("-{}", name(word)), |value| format!("-{}={value}", name(word)));
         if arg.contains(['%', '/']) {
@@ -250,11 +250,6 @@ fn with_arch(triple: Option<Name>, march: &str) -> Name {
         Some((_, rest)) => format!("{arch}-{rest}").into(),
         None => arch.into(),
     }
-}
-
-/// An option's name, without dashes or value.
-pub(crate) fn name(arg: &str) -> &str {
-    arg.trim_start_matches('-').split('=').next().unwrap_or("")
 }
 
 #[cfg(test)]
@@ -303,6 +298,7 @@ mod tests {
         for (part, words) in [
             ("'-run-pass=a \\", "quote"),
             ("-O0 @args", "@args"),
+            ("-aarch64-use-tbi", "not modelled"),
             ("-foo=../x", "-foo=../x"),
             ("-O0 %{cpu}", "%{cpu} is not defined"),
             ("-mcpu=%{cpu}", "-mcpu=%{cpu}"),

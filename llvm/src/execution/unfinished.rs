@@ -7,10 +7,10 @@ use std::sync::Arc;
 use mirtv_ir::{Function, Module, Name, Reg, RegOperand, Target};
 
 use super::{Language, Program, Toolchain, assembly};
+use crate::args::{self, RANGE_OPTIONS};
 use crate::definitions::{Aside, Definition, definitions, only};
 use crate::llc::without_target_attributes;
 use crate::own_passes::TRANSLATOR;
-use crate::run_line::{self, RANGE_OPTIONS};
 use crate::{Error, Llc, OwnPasses, diagnostics, extract, with_register_sinks};
 
 /// Where the symbols lie that the code leaves undefined. They share it evenly, and no call has to map any of it.
@@ -44,9 +44,9 @@ impl Unfinished {
     pub fn of_mir(llc: &Llc, ir: Option<&str>, function: &Function, last: Option<&str>) -> Result<Unfinished, Error> {
         let target = function.target.clone();
         Toolchain::find(llc, &target)?;
-        let option = |option| llc.args().iter().rfind(|arg| run_line::name(arg) == option)?.split_once('=');
-        let after = last.or(option("stop-after").map(|(_, pass)| pass)).map(|pass| ("after", pass));
-        let stop = after.or(option("stop-before").map(|(_, pass)| ("before", pass)));
+        let after = last.or(args::value(llc.args(), "stop-after")).map(|pass| ("after", pass));
+        let before = args::value(llc.args(), "stop-before").map(|pass| ("before", pass));
+        let stop = after.or(before);
 
         // A test is seldom whole enough for the verifier. SelectionDAG would compile the IR's stub in its place.
         let dropped = RANGE_OPTIONS.into_iter().chain(["verify-machineinstrs", "global-isel", "global-isel-abort"]);
