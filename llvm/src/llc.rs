@@ -98,6 +98,13 @@ impl Llc {
         &self.version
     }
 
+    /// The major version, such as 22.
+    #[doc(hidden)]
+    pub fn release(&self) -> Option<u32> {
+        self.version.split('.').next()?.parse().ok()
+    }
+
+    /// Whether it was built with assertions.
     pub fn has_assertions(&self) -> bool {
         self.has_assertions
     }

@@ -227,8 +227,9 @@ fn run_tool(command: &mut Command, input: &[u8]) -> Result<(), Error> {
 fn companion(llc: &Llc, name: &str) -> Result<PathBuf, Error> {
     let file = llc.program().file_name().and_then(|file| file.to_str());
     let suffix = file.and_then(|file| file.strip_prefix("llc")).unwrap_or("");
-    let major = llc.version().split('.').next().unwrap_or("");
-    let names = [format!("{name}{suffix}"), format!("{name}-{major}"), name.to_owned()];
+    let of_release = llc.release().map(|release| format!("{name}-{release}"));
+    let names: Vec<String> =
+        [Some(format!("{name}{suffix}")), of_release, Some(name.to_owned())].into_iter().flatten().collect();
     let folder = llc.program().parent().filter(|folder| !folder.as_os_str().is_empty());
     let beside = || names.iter().find_map(|name| existing(&folder?.join(name)));
     let numbered = || (14..=40).rev().find_map(|release| on_path(&format!("{name}-{release}")));

@@ -88,8 +88,7 @@ impl Unfinished {
     }
 
     fn build(&self, toolchain: &Toolchain, input: &[u8]) -> Result<Finished, Error> {
-        let release = self.llc.version().split('.').next().and_then(|major| major.parse::<u32>().ok());
-        let args = if release >= Some(KEEPS_PRIVATE_SYMBOLS) { &["-save-temp-labels"][..] } else { &[] };
+        let args = if self.llc.release() >= Some(KEEPS_PRIVATE_SYMBOLS) { &["-save-temp-labels"][..] } else { &[] };
         let object = toolchain.compile(input, self.language, &self.target, args)?;
         let listing = toolchain.run_llc(input, self.language, &self.target, &["-filetype=asm"])?.into_text();
 
