@@ -6,9 +6,9 @@ use std::time::Duration;
 use mirtv_ir::{FloatOptions, Function, Module, Target, parse};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diagnostics::{self, MISSING, Place};
+use crate::definitions::without_target_attributes;
+use crate::diagnostics::{self, MISSING, Place, unreadable};
 use crate::isolate::{Attempt, Piece, isolate};
-use crate::llc::{unreadable, without_target_attributes};
 use crate::{Error, Llc, Lowered};
 
 /// What one process is allowed, on top of the timeout, for each function that it is given.
@@ -24,7 +24,8 @@ impl Llc {
         // A function's attributes would overrule the arguments, and `Function::target` already takes them in.
         let ir = ir.map(without_target_attributes);
         let header = Module { ir, functions: Vec::new() };
-        let (defined, header) = (header.ir_functions(), header.to_string());
+        let defined = header.ir_functions();
+        let header = header.to_string();
         let mut results = vec![Err(String::new()); functions.len()];
         for (target, indices) in groups(functions) {
             let batch = Batch { llc: self, passes, target, header: &header, defined: &defined };
@@ -85,7 +86,9 @@ impl Batch<'_> {
     fn attempt(&self, inputs: &[Input]) -> Result<Attempt<Vec<Lowered>>, Error> {
         let mut command = self.llc.command(self.target);
         command.args(["-x", "mir"]);
-        command.args((!self.passes.is_empty()).then(|| format!("-run-pass={}", self.passes.join(","))));
+        if !self.passes.is_empty() {
+            command.arg(format!("-run-pass={}", self.passes.join(",")));
+        }
         let limit = self.llc.timeout().saturating_add(TIME_A_FUNCTION * inputs.len() as u32);
         let output = self.llc.run(&mut command, self.text(inputs).as_bytes(), limit)?;
         self.llc.check_cpu(&output, self.target)?;
@@ -126,11 +129,15 @@ impl Batch<'_> {
         text
     }
 
+    /// Which of `inputs` has the place that `llc` named.
     fn locate(&self, inputs: &[Input], place: Place) -> Option<usize> {
         match place {
             Place::Function(name) => inputs.iter().position(|(function, _)| function.name == name),
             Place::Line(line) => {
-                let mut end = Some(self.header.lines().count()).filter(|header| line > *header)?;
+                let mut end = self.header.lines().count();
+                if line <= end {
+                    return None;
+                }
                 inputs.iter().position(|(_, text)| {
                     end += text.lines().count();
                     line <= end

@@ -12,18 +12,15 @@ use mirtv_ir::{FloatOptions, Function, Module, Target, ir_target, parse};
 use mirtv_process::Output;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::definitions::{Aside, Definition, definitions, exported, is_same_but_aside, only};
-use crate::diagnostics::{self, MISSING, Place};
+use crate::definitions::{Aside, Definition, definitions, exported, is_same_but_aside, only, without_cpu_attributes};
+use crate::diagnostics::{self, MISSING, Place, unreadable};
 use crate::execution::Unfinished;
 use crate::isolate::{Attempt, Piece, isolate};
-use crate::llc::{unreadable, without_cpu_attributes};
 use crate::own_passes::{LEAVES_SSA, TRANSLATOR};
 use crate::{Error, Llc, Lowered, OwnPasses};
 
 /// How bitcode starts, bare and in its wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
-/// What the IR passes and the first machine pass are allowed for each byte of IR, on top of [`Llc::time_to_start`].
-const TIME_A_BYTE: Duration = Duration::from_micros(30);
 /// The whole pipeline is allowed the timeout, and this many times as long as its part up to the first machine pass took.
 const WHOLE_TO_FIRST: u32 = 10;
 /// For fewer bytes of IR than this, starting `llc` costs more than its passes do.
@@ -48,6 +45,34 @@ pub struct Part {
     time: Duration,
     /// Whether to set functions aside was seen to change what the passes on IR do.
     is_indivisible: AtomicBool,
+}
+
+/// The arguments that stop `llc` at the two stages which are compared.
+#[derive(Clone, Copy)]
+struct Stops<'a> {
+    first: &'a str,
+    last: &'a str,
+}
+
+/// Why `llc` stopped, and in which function if it says so.
+struct Failure {
+    why: String,
+    function: Option<String>,
+}
+
+impl Failure {
+    fn new(why: String, output: &Output) -> Failure {
+        match diagnostics::place(&output.stderr) {
+            Some(Place::Function(name)) => Failure { why, function: Some(name.to_owned()) },
+            _ => Failure { why, function: None },
+        }
+    }
+
+    /// As an attempt at these functions.
+    fn among(self, kept: &[Definition]) -> Attempt<Part> {
+        let culprit = kept.iter().position(|definition| Some(&definition.name) == self.function.as_ref());
+        Attempt::Stopped { why: self.why, culprit }
+    }
 }
 
 impl Compilation {
@@ -97,44 +122,43 @@ impl Compilation {
     pub fn run(&self, passes: &OwnPasses, count: Option<usize>) -> Result<Vec<Part>, Error> {
         let all = passes.checkable();
         let after = |count: usize| format!("-stop-after={}", all[count.max(1) - 1]);
-        let last = count.filter(|&count| count < all.len()).map_or(format!("-stop-before={LEAVES_SSA}"), after);
-        let mut parts = self.parts([&after(1), &last])?;
+        let last = match count {
+            Some(count) if count < all.len() => after(count),
+            _ => format!("-stop-before={LEAVES_SSA}"),
+        };
+        let mut parts = self.parts(Stops { first: &after(1), last: &last })?;
         let present: FxHashSet<&String> =
             parts.iter().flat_map(|part| &part.functions).map(|(it, _)| &it.name).collect();
         let why = || format!("{MISSING}, or its name is a number or not UTF-8");
-        let missing = Vec::from_iter(
-            self.exported.iter().filter(|name| !present.contains(name)).map(|name| self.failed(name, why())),
-        );
-        parts.extend(missing);
+        let missing: Vec<&String> = self.exported.iter().filter(|name| !present.contains(name)).collect();
+        parts.extend(missing.into_iter().map(|name| self.failed(name, why())));
         Ok(parts)
     }
 
-    fn parts(&self, stops: [&str; 2]) -> Result<Vec<Part>, Error> {
-        let (why, named) = match self.attempt(self.input.clone(), stops)? {
+    /// One part, unless `llc` fails on the whole module.
+    fn parts(&self, stops: Stops) -> Result<Vec<Part>, Error> {
+        let failure = match self.attempt(self.input.clone(), stops)? {
             Ok(part) => return Ok(vec![part]),
-            Err(stopped) => stopped,
+            Err(failure) => failure,
         };
         let text = self.llc.as_printed(&self.input, Some(self.target.triple()))?;
         let definitions = definitions(&text);
-        let stopped = |kept: &[Definition], why, named: Option<String>| Attempt::Stopped {
-            why,
-            culprit: kept.iter().position(|it| Some(&it.name) == named.as_ref()),
-        };
         let attempt = |kept: &[Definition], aside| {
             Ok(match self.attempt(only(&text, &definitions, kept, aside).into_bytes().into(), stops)? {
                 Ok(part) => Attempt::Done(part),
-                Err((why, named)) => stopped(kept, why, named),
+                Err(failure) => failure.among(kept),
             })
         };
+        // A way serves if llc takes the module with every function set aside.
         let mut ways = Aside::ways(&text).into_iter();
         let aside = loop {
             match ways.next() {
                 Some(aside) if matches!(attempt(&[], aside)?, Attempt::Done(_)) => break aside,
                 Some(_) => {}
-                None => return Ok(definitions.iter().map(|it| self.failed(&it.name, why.clone())).collect()),
+                None => return Ok(definitions.iter().map(|it| self.failed(&it.name, failure.why.clone())).collect()),
             }
         };
-        let pieces = isolate(&definitions, stopped(&definitions, why, named), |kept| attempt(kept, aside))?;
+        let pieces = isolate(&definitions, failure.among(&definitions), |kept| attempt(kept, aside))?;
         let part = |piece| match piece {
             Piece::Done(part) => part,
             Piece::Culprit(Definition { name, .. }, why) => self.failed(name, why),
@@ -144,7 +168,7 @@ impl Compilation {
 
     /// The functions of `part`, by name, as `pass` leaves them. None if `llc` cannot stop there, or fails to.
     pub fn stage(&self, part: &Part, pass: &str) -> Result<FxHashMap<String, Lowered>, Error> {
-        let output = self.stop(&part.input, &format!("-stop-after={pass}"), part.time)?;
+        let output = self.run_to(&part.input, &format!("-stop-after={pass}"), part.time)?;
         let module = self.module(&output).ok().filter(|_| !ran(&output, LEAVES_SSA));
         Ok(module.map_or_else(FxHashMap::default, |module| results(module, &output)))
     }
@@ -152,7 +176,7 @@ impl Compilation {
     /// As [`Compilation::stage`], but it may leave out the functions that are not `wanted`, which saves most of the time.
     pub fn stage_of(&self, part: &Part, pass: &str, wanted: &[&str]) -> Result<FxHashMap<String, Lowered>, Error> {
         if let Some(input) = part.narrowed(wanted) {
-            let output = self.stop(input.as_bytes(), &format!("-stop-after={pass}"), part.time)?;
+            let output = self.run_to(input.as_bytes(), &format!("-stop-after={pass}"), part.time)?;
             // The result is only what llc really makes if the machine passes started from the same module.
             let is_faithful = |module: &Module| {
                 part.ir.as_ref().zip(module.ir.as_ref()).is_some_and(|(whole, ir)| is_same_but_aside(whole, ir))
@@ -170,7 +194,7 @@ impl Compilation {
     pub fn translation(&self, part: &Part) -> Result<Option<Module>, Error> {
         let llc = self.llc.clone().with_global_isel(true);
         let global = Compilation { llc, target: self.target.clone(), input: part.input.clone(), exported: Vec::new() };
-        let output = global.stop(&part.input, &format!("-stop-after={TRANSLATOR}"), part.time)?;
+        let output = global.run_to(&part.input, &format!("-stop-after={TRANSLATOR}"), part.time)?;
         Ok(global.module(&output).ok().filter(|_| !ran(&output, LEAVES_SSA)))
     }
 
@@ -179,35 +203,28 @@ impl Compilation {
         Unfinished::of_ir(self.llc.clone(), self.target.clone(), part.input.clone())
     }
 
-    /// The inner error is why `llc` stopped, and in which function if it says so.
-    fn attempt(
-        &self,
-        input: Arc<[u8]>,
-        [first_stop, stop]: [&str; 2],
-    ) -> Result<Result<Part, (String, Option<String>)>, Error> {
-        let stopped = |why, output: &Output| match diagnostics::place(&output.stderr) {
-            Some(Place::Function(name)) => (why, Some(name.to_owned())),
-            _ => (why, None),
-        };
+    /// The outer error is one that no function is at fault for.
+    fn attempt(&self, input: Arc<[u8]>, stops: Stops) -> Result<Result<Part, Failure>, Error> {
         let start = Instant::now();
-        let first = self.stop(&input, first_stop, self.llc.time_to_read(&input))?;
+        let first = self.run_to(&input, stops.first, self.llc.time_to_read(&input))?;
         let time = self.llc.timeout().saturating_add(start.elapsed() * WHOLE_TO_FIRST);
         let Module { ir, functions: sources } = match self.module(&first) {
             Ok(module) => module,
-            Err(why) => return Ok(Err(stopped(why, &first))),
+            Err(why) => return Ok(Err(Failure::new(why, &first))),
         };
         sources.iter().try_for_each(|source| self.llc.check_cpu(&first, &source.target))?;
-        let later = (stop != first_stop).then(|| self.stop(&input, stop, time)).transpose()?;
+        let later = if stops.last == stops.first { None } else { Some(self.run_to(&input, stops.last, time)?) };
         let last = later.as_ref().unwrap_or(&first);
         // llc passes over a stop that it never meets, and says nothing.
         if ran(last, LEAVES_SSA) {
+            let stop = stops.last;
             return Err(Error::new(format!(
                 "llc does not heed {stop}, as that pass only runs on demand; name another"
             )));
         }
         let mut results = match self.module(last) {
             Ok(module) => results(module, last),
-            Err(why) => return Ok(Err(stopped(why, last))),
+            Err(why) => return Ok(Err(Failure::new(why, last))),
         };
         let pair = |source: Function| {
             let lowered = match results.remove(&source.name) {
@@ -220,13 +237,15 @@ impl Compilation {
         Ok(Ok(Part { ir, functions, input, time, is_indivisible: false.into() }))
     }
 
-    fn stop(&self, input: &[u8], stop: &str, time: Duration) -> Result<Output, Error> {
+    fn run_to(&self, input: &[u8], stop: &str, time: Duration) -> Result<Output, Error> {
         let mut command = self.llc.command(&self.target);
         self.llc.run(command.args(["-x", "ir", "-debug-pass=Arguments", stop]), input, time)
     }
 
     fn module(&self, output: &Output) -> Result<Module, String> {
-        self.llc.failure(output).map_or(Ok(()), Err)?;
+        if let Some(why) = self.llc.failure(output) {
+            return Err(why);
+        }
         // llc writes the CPU and the features that it used into each function's attributes.
         let triple = Target { triple: Some(self.target.triple().into()), ..Target::default() };
         let mut module = parse(&output.stdout, &triple).map_err(|error| unreadable(&error))?;
@@ -240,6 +259,7 @@ impl Compilation {
         Ok(module)
     }
 
+    /// A part for a function that `llc` made nothing of.
     fn failed(&self, name: &str, why: String) -> Part {
         let functions = vec![(Function::new(name, self.target.clone()), Err(why))];
         Part { ir: None, functions, input: Arc::new([]), time: Duration::ZERO, is_indivisible: false.into() }
@@ -251,44 +271,27 @@ impl Part {
     fn narrowed(&self, wanted: &[&str]) -> Option<String> {
         let is_worth_it = self.input.len() >= WORTH_NARROWING && !self.is_indivisible.load(Ordering::Relaxed);
         let text = str::from_utf8(&self.input).ok().filter(|_| is_worth_it)?;
-        let (all, wanted) = (definitions(text), FxHashSet::from_iter(wanted.iter().copied()));
+        let all = definitions(text);
+        let wanted = FxHashSet::from_iter(wanted.iter().copied());
         let kept: Vec<Definition> = all.iter().filter(|it| wanted.contains(it.name.as_str())).cloned().collect();
         (kept.len() == wanted.len() && kept.len() < all.len()).then(|| only(text, &all, &kept, Aside::WithBody))
     }
 }
 
-impl Llc {
-    /// A module as LLVM prints it, before any pass. An error is one of the IR itself.
-    pub(crate) fn as_printed(&self, ir: &[u8], triple: Option<&str>) -> Result<String, Error> {
-        let mut command = self.bare_command();
-        command.args(["-x", "ir", "-stop-before=pre-isel-intrinsic-lowering"]);
-        command.args(triple.map(|triple| format!("-mtriple={triple}")));
-        let output = self.run(&mut command, ir, self.time_to_read(ir))?;
-        if let Some(why) = self.failure(&output) {
-            return Err(Error::in_input(why, &output.stderr));
-        }
-        let first_document = output.stdout.split("\n...\n").next().unwrap_or("");
-        let module = parse(first_document, &Target::default()).map_err(|error| Error::new(unreadable(&error)))?;
-        Ok(module.ir.unwrap_or_default())
-    }
-
-    fn time_to_read(&self, ir: &[u8]) -> Duration {
-        self.time_to_start().saturating_add(TIME_A_BYTE.saturating_mul(ir.len().try_into().unwrap_or(u32::MAX)))
-    }
-}
-
+/// Whether `-debug-pass=Arguments` lists `pass`.
 fn ran(output: &Output, pass: &str) -> bool {
     let lists = output.stderr.lines().filter_map(|line| line.strip_prefix("Pass Arguments:"));
     lists.flat_map(str::split_whitespace).any(|word| word.strip_prefix('-') == Some(pass))
 }
 
+/// Each function of `module` by its name, or why GlobalISel gave up on it.
 fn results(module: Module, output: &Output) -> FxHashMap<String, Lowered> {
     let is_past_legalizer = ran(output, "legalizer");
     let result = |function: Function| {
         let name = function.name.clone();
-        let has_failed = function.properties.failed_isel || diagnostics::fell_back(&output.stderr, &name)
-            // Falling back clears this mark.
-            || is_past_legalizer && !function.properties.legalized;
+        // Falling back clears the legalizer's mark.
+        let lacks_mark = is_past_legalizer && !function.properties.legalized;
+        let has_failed = function.properties.failed_isel || diagnostics::fell_back(&output.stderr, &name) || lacks_mark;
         let lowered = if has_failed { Err(diagnostics::gave_up(&output.stderr, &name)) } else { Ok(function) };
         (name, lowered)
     };

@@ -1,4 +1,4 @@
-//! The functions that a module of LLVM IR defines, and the same module with some of them set aside.
+//! The functions that a module of LLVM IR defines, and the same module with some of them set aside or without their targets.
 
 use mirtv_ir::defined_name;
 
@@ -53,7 +53,8 @@ pub(crate) fn is_same_but_aside(whole: &str, narrowed: &str) -> bool {
 /// `text` with each of `all` set aside, but for those in `kept`, which are in the same order.
 pub(crate) fn only(text: &str, all: &[Definition], kept: &[Definition], aside: Aside) -> String {
     let has = |list: &[Definition], line| list.binary_search_by_key(&line, |it| it.line).is_ok();
-    let (mut result, mut lines) = (String::with_capacity(text.len()), text.lines().enumerate());
+    let mut result = String::with_capacity(text.len());
+    let mut lines = text.lines().enumerate();
     while let Some((at, line)) = lines.next() {
         if !has(all, at) || has(kept, at) {
             result.extend([line, "\n"]);
@@ -77,6 +78,16 @@ pub(crate) fn available_externally(line: &str) -> String {
     let is_local = linkage.is_some_and(|word| LOCAL.contains(&word));
     let rest: Vec<&str> = words.filter(|word| *word != "comdat" && !word.starts_with("comdat($")).collect();
     format!("define available_externally {}{}\n", if is_local { "dso_local " } else { "" }, rest.join(" "))
+}
+
+/// A function's attribute would overrule `-mcpu`. Under another name it means nothing.
+pub(crate) fn without_cpu_attributes(ir: &str) -> String {
+    ir.replace("\"target-cpu\"=", "\"cpu\"=")
+}
+
+/// The same for its features too.
+pub(crate) fn without_target_attributes(ir: &str) -> String {
+    without_cpu_attributes(ir).replace("\"target-features\"=", "\"features\"=")
 }
 
 #[cfg(test)]

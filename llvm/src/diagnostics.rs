@@ -31,18 +31,28 @@ pub(crate) fn summary(stderr: &str) -> Option<String> {
     const MARKS: [&str; 6] =
         ["*** Bad machine code", "Assertion", "UNREACHABLE", "LLVM ERROR", "error:", "Unknown command line"];
     let cause = MARKS.iter().find_map(|mark| stderr.lines().find(|line| line.contains(mark))).map(without_place);
-    let pass = stderr.lines().rev().find_map(|line| line.split_once("Running pass '")?.1.split_once("' on function"));
+    let pass = stderr.lines().rev().find_map(running_pass);
     match (cause, pass) {
-        (Some(cause), Some((pass, _))) => Some(format!("{cause} (in {pass})")),
-        (None, Some((pass, _))) => Some(format!("in {pass}")),
+        (Some(cause), Some(pass)) => Some(format!("{cause} (in {pass})")),
+        (None, Some(pass)) => Some(format!("in {pass}")),
         (Some(cause), None) => Some(cause.to_owned()),
         (None, None) => stderr.lines().map(str::trim).find(|line| !line.is_empty()).map(str::to_owned),
     }
 }
 
+/// The pass that a line of a stack dump names, if it was at work on a function.
+fn running_pass(line: &str) -> Option<&str> {
+    let (_, rest) = line.split_once("Running pass '")?;
+    rest.split_once("' on function").map(|(pass, _)| pass)
+}
+
 /// Why GlobalISel gave up on `function`, as the reason of a verdict.
 pub(crate) fn gave_up(stderr: &str, function: &str) -> String {
     format!("llc gave up: {}", remark(stderr, function).unwrap_or("failedISel: true"))
+}
+
+pub(crate) fn unreadable(error: &mirtv_ir::Error) -> String {
+    format!("llc's output cannot be read: {error}")
 }
 
 /// Whether SelectionDAG took over `function`. Its MIR need not show that.
@@ -55,6 +65,7 @@ pub(crate) fn lacks_memory(stderr: &str) -> bool {
     ["out of memory", "std::bad_alloc", "failed to map segment"].iter().any(|mark| stderr.contains(mark))
 }
 
+/// What `-pass-remarks-missed` says of `function`.
 fn remark<'a>(stderr: &'a str, function: &str) -> Option<&'a str> {
     let ending = format!(" (in function: {function})");
     // With debug information a remark names a place in the source instead, and comes just before the warning.

@@ -47,7 +47,8 @@ impl Entity {
 }
 
 fn entities(ir: &str, own_name: &str, needs_body: bool) -> Vec<Entity> {
-    let (mut found, mut lines) = (Vec::new(), ir.lines().filter(|line| !line.is_empty() && !line.starts_with(';')));
+    let mut found = Vec::new();
+    let mut lines = ir.lines().filter(|line| !line.is_empty() && !line.starts_with(';'));
     while let Some(line) = lines.next() {
         let Some(name) = defined_name(line) else {
             let is_root = line.starts_with("target ") || line.starts_with("!llvm.module.flags ");

@@ -27,7 +27,7 @@ pub(crate) fn isolate<I, T>(
 ) -> Result<Vec<Piece<'_, I, T>>, Error> {
     let mut pieces = Vec::new();
     let mut pending = vec![(items, Some(whole))];
-    let mut is_set_up = false;
+    let mut has_tried_none = false;
     while let Some((part, known)) = pending.pop() {
         let (why, culprit) = match known.map_or_else(|| attempt(part), Ok)? {
             Attempt::Done(done) => {
@@ -37,18 +37,22 @@ pub(crate) fn isolate<I, T>(
             Attempt::Stopped { why, culprit } => (why, culprit),
         };
         // Blame no function for a bad argument or a bad IR module.
-        if culprit.is_none()
-            && !std::mem::replace(&mut is_set_up, true)
-            && let Attempt::Stopped { why, .. } = attempt(&[])?
-        {
-            return Err(Error::new(why));
+        if culprit.is_none() && !has_tried_none {
+            has_tried_none = true;
+            if let Attempt::Stopped { why, .. } = attempt(&[])? {
+                return Err(Error::new(why));
+            }
         }
         // A culprit is only blamed once it has failed alone.
         if let [item] = part {
             pieces.push(Piece::Culprit(item, why));
             continue;
         }
-        let (start, end) = culprit.map_or((part.len() / 2, part.len() / 2), |at| (at, at + 1));
+        let (start, end) = match culprit {
+            Some(at) => (at, at + 1),
+            None => (part.len() / 2, part.len() / 2),
+        };
+        // The last to be pushed is tried first.
         let parts = [&part[end..], &part[start..end], &part[..start]];
         pending.extend(parts.into_iter().filter(|part| !part.is_empty()).map(|part| (part, None)));
     }

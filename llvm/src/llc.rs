@@ -7,7 +7,11 @@ use std::time::{Duration, Instant};
 use mirtv_ir::{Function, Module, Target, parse};
 use mirtv_process::Output;
 
-use crate::{Error, args, diagnostics, process};
+use crate::diagnostics::{self, unreadable};
+use crate::{Error, args, process};
+
+/// What the passes on IR and the first machine pass are allowed for each byte of IR.
+const TIME_A_BYTE: Duration = Duration::from_micros(30);
 
 /// A function's lowered form, or why there is none.
 pub type Lowered = Result<Function, String>;
@@ -122,9 +126,10 @@ impl Llc {
         self.timeout.max(Duration::from_secs(10))
     }
 
-    /// The time to read IR and to run the passes up to the first machine pass, however short the text.
-    pub(crate) fn time_to_start(&self) -> Duration {
-        if self.has_small_modules { self.timeout } else { self.patience() }
+    /// The time to read `ir` and to run the passes up to the first machine pass.
+    pub(crate) fn time_to_read(&self, ir: &[u8]) -> Duration {
+        let to_start = if self.has_small_modules { self.timeout } else { self.patience() };
+        to_start.saturating_add(TIME_A_BYTE.saturating_mul(ir.len().try_into().unwrap_or(u32::MAX)))
     }
 
     /// Turns LLVM IR into generic MIR, with no debug information. What `given` states overrules the IR.
@@ -144,15 +149,32 @@ impl Llc {
         Ok(module)
     }
 
+    /// A module as LLVM prints it, before any pass. An error is one of the IR itself.
+    pub(crate) fn as_printed(&self, ir: &[u8], triple: Option<&str>) -> Result<String, Error> {
+        let mut command = self.bare_command();
+        command.args(["-x", "ir", "-stop-before=pre-isel-intrinsic-lowering"]);
+        command.args(triple.map(|triple| format!("-mtriple={triple}")));
+        let output = self.run(&mut command, ir, self.time_to_read(ir))?;
+        if let Some(why) = self.failure(&output) {
+            return Err(Error::in_input(why, &output.stderr));
+        }
+        let first_document = output.stdout.split("\n...\n").next().unwrap_or("");
+        let module = parse(first_document, &Target::default()).map_err(|error| Error::new(unreadable(&error)))?;
+        Ok(module.ir.unwrap_or_default())
+    }
+
     /// Compiles LLVM IR to the end.
     #[doc(hidden)]
     pub fn assembly(&self, ir: &[u8], target: &Target) -> Result<String, Error> {
         let output = self.run(self.command(target).args(["-x", "ir"]), ir, self.patience())?;
-        self.failure(&output).map_or(Ok(output.stdout), |why| Err(Error::new(why)))
+        match self.failure(&output) {
+            Some(why) => Err(Error::new(why)),
+            None => Ok(output.stdout),
+        }
     }
 
     /// Reads standard input and writes standard output.
-    pub(crate) fn bare_command(&self) -> Command {
+    fn bare_command(&self) -> Command {
         let mut command = Command::new(&self.program);
         // Naming the frames of a crash takes a hundred times as long as the run.
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env("LLVM_DISABLE_CRASH_REPORT", "1");
@@ -182,6 +204,7 @@ impl Llc {
         command
     }
 
+    /// A run that fails or hangs is no error here: see [`Llc::failure`].
     pub(crate) fn run(&self, command: &mut Command, input: &[u8], time: Duration) -> Result<Output, Error> {
         self.run_binary(command, input, time).map(Output::into_text)
     }
@@ -228,20 +251,9 @@ impl Llc {
             Some(status) => format!("llc crashed with {status}"),
             None => return Some(format!("llc hung: no answer within {} s", self.timeout.as_secs_f64())),
         };
-        Some(diagnostics::summary(&output.stderr).map_or(what.clone(), |summary| format!("{what}: {summary}")))
+        Some(match diagnostics::summary(&output.stderr) {
+            Some(summary) => format!("{what}: {summary}"),
+            None => what,
+        })
     }
-}
-
-pub(crate) fn unreadable(error: &mirtv_ir::Error) -> String {
-    format!("llc's output cannot be read: {error}")
-}
-
-/// A function's attribute would overrule `-mcpu`. Under another name it means nothing.
-pub(crate) fn without_cpu_attributes(ir: &str) -> String {
-    ir.replace("\"target-cpu\"=", "\"cpu\"=")
-}
-
-/// The same for its features too.
-pub(crate) fn without_target_attributes(ir: &str) -> String {
-    without_cpu_attributes(ir).replace("\"target-features\"=", "\"features\"=")
 }

@@ -4,6 +4,7 @@
 //! them, at which `llc` cannot stop.
 
 use mirtv_ir::Target;
+use rustc_hash::FxHashMap;
 
 use crate::{Error, Llc};
 
@@ -41,16 +42,14 @@ impl OwnPasses {
     }
 
     fn read(dumps: &str) -> OwnPasses {
-        let heading =
-            |line| Some(str::strip_prefix(line, "# *** IR Dump After ")?.strip_suffix(") ***:")?.rsplit_once('(')?.1);
-        let plain: Vec<&str> =
-            dumps.lines().filter_map(heading).filter(|name| !matches!(*name, "" | "machineverifier")).collect();
-        let numbered = |(at, name): (usize, &&str)| match plain[..at].iter().filter(|earlier| *earlier == name).count()
-        {
-            0 => (*name).to_owned(),
-            count => format!("{name},{count}"),
-        };
-        OwnPasses { names: plain.iter().enumerate().map(numbered).collect() }
+        let mut runs = FxHashMap::<&str, usize>::default();
+        let mut names = Vec::new();
+        for name in dumps.lines().filter_map(pass_of_heading).filter(|name| !matches!(*name, "" | "machineverifier")) {
+            let earlier = runs.entry(name).or_default();
+            names.push(if *earlier == 0 { name.to_owned() } else { format!("{name},{earlier}") });
+            *earlier += 1;
+        }
+        OwnPasses { names }
     }
 
     /// Whether the selector is GlobalISel.
@@ -83,6 +82,12 @@ impl OwnPasses {
         let pass = pass.strip_suffix(",0").unwrap_or(pass);
         self.names.iter().position(|name| name == pass)
     }
+}
+
+/// `NAME` in `# *** IR Dump After Some Pass (NAME) ***:`.
+fn pass_of_heading(line: &str) -> Option<&str> {
+    let title = line.strip_prefix("# *** IR Dump After ")?.strip_suffix(") ***:")?;
+    title.rsplit_once('(').map(|(_, name)| name)
 }
 
 #[cfg(test)]

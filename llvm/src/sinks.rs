@@ -58,7 +58,9 @@ pub fn with_register_sinks(function: &Function) -> Option<Function> {
             for name in live[from].clone() {
                 live[to].insert(name);
                 let liveins = &mut result.blocks[to].liveins;
-                liveins.extend((!liveins.contains(name)).then(|| name.clone()));
+                if !liveins.contains(name) {
+                    liveins.push(name.clone());
+                }
             }
         }
     }
@@ -132,6 +134,7 @@ fn unused_results(function: &Function, sinks: Sinks) -> Vec<(usize, VReg)> {
     unused
 }
 
+/// A return that reads no register.
 fn return_of(arch: Arch) -> Option<Inst> {
     let (name, zero) = match arch {
         // Not `S_NOP`, which LLVM 14 deletes as dead.

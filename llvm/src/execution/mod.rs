@@ -18,8 +18,9 @@
 
 mod assembly;
 mod driver;
+mod launcher;
 mod program;
-mod script;
+mod steps;
 mod toolchain;
 mod unfinished;
 

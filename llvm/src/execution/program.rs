@@ -11,12 +11,13 @@ use rustc_hash::FxHashMap;
 use tempfile::TempDir;
 
 use super::driver::{HANDLER, Machine, STEP_FAILED};
-use super::script::Script;
-use super::{Call, Ending, Toolchain};
+use super::launcher::Launcher;
+use super::steps::Steps;
+use super::{Call, Ending};
 use crate::{Error, process};
 
-/// A process gets calls until its script is this long, which bounds what is written again after one that ends it.
-const SCRIPT_BYTES: usize = 4 << 20;
+/// A process gets calls until its steps are this long, which bounds what is written again after one that ends it.
+const MOST_STEP_BYTES: usize = 4 << 20;
 const TIME: Duration = Duration::from_secs(60);
 const MEMORY_BYTES: u64 = 2 << 30;
 /// QEMU reserves all the address space of a 32-bit guest.
@@ -25,7 +26,7 @@ const SIGVTALRM: i32 = 26;
 
 /// An object with its driver, ready to run.
 pub struct Program {
-    toolchain: Toolchain,
+    launcher: Launcher,
     folder: TempDir,
     symbols: FxHashMap<String, Range<u64>>,
     /// All constants, and where they start.
@@ -37,7 +38,7 @@ impl Program {
     pub(super) const FILE: &str = "program";
 
     /// Of the file that the linker left in `folder`.
-    pub(super) fn open(toolchain: Toolchain, folder: TempDir) -> Result<Program, Error> {
+    pub(super) fn open(launcher: Launcher, folder: TempDir) -> Result<Program, Error> {
         let unreadable =
             |error: &dyn std::error::Error| Error::new(format!("the linked program cannot be read: {error}"));
         let bytes = fs::read(folder.path().join(Program::FILE)).map_err(|error| unreadable(&error))?;
@@ -49,7 +50,7 @@ impl Program {
         let variables = [".data", ".bss"].into_iter().filter_map(|name| file.section_by_name(name));
         let variables = variables.map(|section| section.address()..section.address() + section.size()).collect();
         Ok(Program {
-            toolchain,
+            launcher,
             folder,
             symbols: symbols.collect(),
             constants: constants.unwrap_or_default(),
@@ -74,7 +75,7 @@ impl Program {
 
     /// The name and the bytes of each register that a call can set and see.
     pub fn registers(&self) -> impl Iterator<Item = (String, usize)> {
-        self.toolchain.machine().slots().into_iter().map(|slot| (slot.name, slot.bytes))
+        self.launcher.machine.slots().into_iter().map(|slot| (slot.name, slot.bytes))
     }
 
     /// How each call ended. Many share a process, so one may see what an earlier one left in the program's variables.
@@ -88,26 +89,26 @@ impl Program {
 
     /// The endings of the first calls, and at least of one.
     fn run_some(&self, calls: &[Call]) -> Result<Vec<Ending>, Error> {
-        let machine = self.toolchain.machine();
-        let mut script = Script::new(machine, self.address(HANDLER)?);
+        let machine = self.launcher.machine;
+        let mut steps = Steps::new(machine, self.address(HANDLER)?);
         let mut count = 0;
-        while count < calls.len() && script.bytes().len() < SCRIPT_BYTES && self.is_in_reach(&calls[count]) {
-            script.call(self.address(&calls[count].function)?, &calls[count].state)?;
+        while count < calls.len() && steps.bytes().len() < MOST_STEP_BYTES && self.is_in_reach(&calls[count]) {
+            steps.call(self.address(&calls[count].function)?, &calls[count].state)?;
             count += 1;
         }
         if count == 0 {
             return Ok(vec![Ending::Unmappable]);
         }
 
-        let mut command = self.toolchain.launcher(&self.path());
+        let mut command = self.launcher.command(&self.path());
         let bytes = MEMORY_BYTES + if machine == Machine::RiscV32 { GUEST_BYTES } else { 0 };
         // A core dump, if the user allows them, goes with the folder.
         let output =
-            mirtv_process::run(command.current_dir(&self.folder), script.bytes(), process::limits(TIME, Some(bytes)));
+            mirtv_process::run(command.current_dir(&self.folder), steps.bytes(), process::limits(TIME, Some(bytes)));
         let output = output.map_err(|error| Error::new(format!("cannot run the compiled code: {error}")))?;
 
         let mut rest = &output.stdout[..];
-        let mut endings: Vec<Ending> = calls[..count].iter().map_while(|call| script.ending(call, &mut rest)).collect();
+        let mut endings: Vec<Ending> = calls[..count].iter().map_while(|call| steps.ending(call, &mut rest)).collect();
         if endings.len() < count {
             match output.status {
                 Some(status) if status.signal() == Some(SIGVTALRM) => endings.push(Ending::Endless),
@@ -125,7 +126,7 @@ impl Program {
 
     /// Whether its memory has addresses of the machine's width, which the driver would otherwise cut.
     fn is_in_reach(&self, call: &Call) -> bool {
-        let limit = 1u128 << (8 * self.toolchain.machine().word_bytes());
+        let limit = 1u128 << (8 * self.launcher.machine.word_bytes());
         call.state.memory.iter().all(|region| u128::from(region.address) + (region.bytes.len() as u128) < limit)
     }
 

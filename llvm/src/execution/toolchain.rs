@@ -11,6 +11,7 @@ use mirtv_process::{Limits, Output};
 use object::{Architecture, Object as _, ObjectSymbol};
 
 use super::driver::{DATA, ENTRY, Machine};
+use super::launcher::{Emulator, Launcher};
 use super::{Program, RESERVED};
 use crate::{Error, Llc, process};
 
@@ -19,6 +20,10 @@ const TOOL_LIMITS: Limits = process::limits(Duration::from_secs(60), Some(4 << 3
 const OLD_RISCV_EXTENSIONS: &str = "zba=true,zbb=true,zbc=true,zbs=true,zbkb=true,zbkx=true,Zfh=true,v=true";
 /// The bits of a RISC-V vector register.
 const VLEN: u32 = 256;
+/// Flags of an ELF header.
+const EF_RISCV_FLOAT_ABI: u32 = 0x6;
+const EF_RISCV_FLOAT_ABI_SINGLE: u32 = 0x2;
+const EF_RISCV_FLOAT_ABI_DOUBLE: u32 = 0x4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -60,12 +65,6 @@ pub struct Toolchain {
     assembler: PathBuf,
     linker: PathBuf,
     emulator: Option<Emulator>,
-}
-
-#[derive(Clone, Debug)]
-struct Emulator {
-    program: PathBuf,
-    cpu: String,
 }
 
 impl Toolchain {
@@ -144,34 +143,11 @@ impl Toolchain {
         run_tool(assemble.current_dir(&folder), assembly.as_bytes())?;
 
         let mut link = Command::new(&self.linker);
-        link.args([
-            "--threads=1",
-            "--no-relax",
-            "--discard-none",
-            "-e",
-            ENTRY,
-            "driver.o",
-            "code.o",
-            "-o",
-            Program::FILE,
-            "-T",
-            "layout",
-        ]);
+        link.args(["--threads=1", "--no-relax", "--discard-none", "-e", ENTRY]);
+        link.args(["driver.o", "code.o", "-o", Program::FILE, "-T", "layout"]);
         fs::write(folder.path().join("layout"), layout()).map_err(unwritable)?;
         run_tool(link.current_dir(&folder), b"")?;
-        Program::open(self.clone(), folder)
-    }
-
-    pub(super) fn machine(&self) -> Machine {
-        self.machine
-    }
-
-    /// The command that starts a linked program.
-    pub(super) fn launcher(&self, program: &Path) -> Command {
-        let Some(emulator) = &self.emulator else { return Command::new(program) };
-        let mut command = Command::new(&emulator.program);
-        command.args(["-cpu", &emulator.cpu]).arg(program);
-        command
+        Program::open(Launcher { machine: self.machine, emulator: self.emulator.clone() }, folder)
     }
 }
 
@@ -193,14 +169,15 @@ fn layout() -> String {
 /// The linker refuses objects whose headers state different ways to pass floats.
 fn riscv_abi(machine: Machine, flags: u32) -> String {
     let integers = if machine == Machine::RiscV32 { "ilp32" } else { "lp64" };
-    let floats = match flags & 0x6 {
-        0x2 => "f",
-        0x4 => "d",
+    let floats = match flags & EF_RISCV_FLOAT_ABI {
+        EF_RISCV_FLOAT_ABI_SINGLE => "f",
+        EF_RISCV_FLOAT_ABI_DOUBLE => "d",
         _ => "",
     };
     format!("{integers}{floats}")
 }
 
+/// Whether the host can run such code itself. The driver for X86 needs AVX.
 fn is_host(machine: Machine) -> bool {
     #[cfg(target_arch = "x86_64")]
     if !std::arch::is_x86_feature_detected!("avx2") {

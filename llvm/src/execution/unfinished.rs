@@ -8,8 +8,7 @@ use mirtv_ir::{Function, Module, Name, Reg, RegOperand, Target};
 
 use super::{Language, Program, Toolchain, assembly};
 use crate::args::{self, RANGE_OPTIONS};
-use crate::definitions::{Aside, Definition, definitions, only};
-use crate::llc::without_target_attributes;
+use crate::definitions::{Aside, Definition, definitions, only, without_target_attributes};
 use crate::own_passes::TRANSLATOR;
 use crate::{Error, Llc, OwnPasses, diagnostics, extract, with_register_sinks};
 
@@ -132,9 +131,10 @@ fn with_liveness(mut function: Function) -> Function {
         Reg::Physical(name) if name != "noreg" => Some(name.clone()),
         _ => None,
     };
-    if std::mem::replace(&mut function.properties.tracks_reg_liveness, true) {
+    if function.properties.tracks_reg_liveness {
         return function;
     }
+    function.properties.tracks_reg_liveness = true;
     // What a block needs is taken to be live in each block before it, back to one that writes it.
     let mut live = BTreeSet::<Name>::new();
     for block in function.blocks.iter_mut().rev() {
@@ -144,7 +144,8 @@ fn with_liveness(mut function: Function) -> Function {
             }
             live.extend(inst.reads().filter_map(physical));
         }
-        block.liveins = Vec::from_iter(&live | &BTreeSet::from_iter(block.liveins.drain(..)));
+        let stated: BTreeSet<Name> = block.liveins.drain(..).collect();
+        block.liveins = live.union(&stated).cloned().collect();
     }
     function
 }

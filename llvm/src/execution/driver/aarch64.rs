@@ -16,7 +16,8 @@ pub(super) fn assembly(slots: &[Slot]) -> String {
     let (flags, registers) = slots.split_last().expect("the flags are last");
     let each =
         |opcode: &str| lines(registers, |slot| format!("{opcode} {}, [x30, {}]", slot.name, slot.address() - DATA));
-    let (load, store, flags, signal) = (each("ldr"), each("str"), flags.address() - DATA, SIGNAL - DATA);
+    let (load, store) = (each("ldr"), each("str"));
+    let (flags, signal) = (flags.address() - DATA, SIGNAL - DATA);
     format!(
         "
         {HANDLER}:

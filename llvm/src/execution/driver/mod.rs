@@ -3,7 +3,7 @@
 //! It reads steps from standard input. A step is eight numbers of 8 bytes: a system call, its six arguments, and the
 //! result that it must give, or else the driver exits with [`STEP_FAILED`]. The call [`CALL`] instead loads the
 //! registers from [`REGISTERS`], calls its first argument, and stores them again. The handler of a fault stores the
-//! signal's number at [`SIGNAL`] and goes on with the next step. All else is in the steps that `script.rs` writes.
+//! signal's number at [`SIGNAL`] and goes on with the next step. All else is in the steps that `steps.rs` writes.
 
 mod aarch64;
 mod riscv;

@@ -55,7 +55,7 @@ impl<'a> CheckLines<'a> {
         if !self.is_generated {
             return Err(format!("the checks are hand-written; regenerate them with {SCRIPT}"));
         }
-        let target = self::function(&body(checks)?, &source.target)?;
+        let target = read_function(&body(checks)?, &source.target)?;
         let names_frame = |operand: &Operand| matches!(operand, Operand::Stack { .. } | Operand::Pool(_));
         if target.insts().flat_map(|inst| &inst.operands).any(names_frame) {
             return Err("the checks do not show stack objects or the constant pool; use --llc".into());
@@ -77,14 +77,18 @@ impl<'a> Check<'a> {
     /// As in FileCheck, a prefix counts anywhere on a line, unless it is part of a longer word or in a comment.
     fn read(line: &'a str, number: u32, prefixes: &[String]) -> Option<Check<'a>> {
         let is_word = |letter: char| letter.is_ascii_alphanumeric() || "-_{}".contains(letter);
-        let words = line
-            .match_indices(':')
-            .map(|(colon, _)| (colon, &line[line[..colon].trim_end_matches(is_word).len()..colon]));
-        words.take_while(|(_, word)| !matches!(*word, "COM" | "RUN")).find_map(|(colon, word)| {
-            let prefix = prefixes.iter().find(|prefix| word.strip_prefix(prefix.as_str()).is_some_and(is_suffix))?;
-            let (prefix, suffix) = word.split_at(prefix.len());
-            Some(Check { number, prefix, suffix, pattern: line[colon + 1..].trim() })
-        })
+        for (colon, _) in line.match_indices(':') {
+            let word = &line[line[..colon].trim_end_matches(is_word).len()..colon];
+            if matches!(word, "COM" | "RUN") {
+                break;
+            }
+            let fits = |prefix: &&String| word.strip_prefix(prefix.as_str()).is_some_and(is_suffix);
+            if let Some(prefix) = prefixes.iter().find(fits) {
+                let (prefix, suffix) = word.split_at(prefix.len());
+                return Some(Check { number, prefix, suffix, pattern: line[colon + 1..].trim() });
+            }
+        }
+        None
     }
 }
 
@@ -96,20 +100,25 @@ fn is_suffix(suffix: &str) -> bool {
 /// The lines of a body, each with its line in the test.
 fn body(checks: &[Check]) -> Result<Vec<(u32, String)>, String> {
     for (at, check) in checks.iter().enumerate() {
-        let expected = ["-LABEL", "", "-NEXT"][at.min(2)];
+        let expected = match at {
+            0 => "-LABEL",
+            1 => "",
+            _ => "-NEXT",
+        };
         if check.suffix != expected || check.prefix != checks[0].prefix {
             let Check { number, prefix, suffix, .. } = check;
             return Err(format!("the checks are partial or edited: line {number} has {prefix}{suffix}; run {SCRIPT}"));
         }
     }
     let lines = checks.get(1..).filter(|lines| !lines.is_empty()).ok_or("the checks hold only a label")?;
-    let mut names =
-        Names { literal: lines.iter().flat_map(|it| literal_registers(it.pattern)).collect(), ..Names::default() };
-    let line = |check: &Check| {
-        let text = names.fill(check.pattern);
-        Ok((check.number, text.map_err(|part| format!("line {} has the pattern {part}; run {SCRIPT}", check.number))?))
-    };
-    lines.iter().filter(|check| !is_empty_line(check.pattern)).map(line).collect()
+    let literal = lines.iter().flat_map(|check| literal_registers(check.pattern)).collect();
+    let mut names = Names { literal, defined: FxHashSet::default() };
+    let mut body = Vec::new();
+    for &Check { number, pattern, .. } in lines.iter().filter(|check| !is_empty_line(check.pattern)) {
+        let text = names.fill(pattern).map_err(|part| format!("line {number} has the pattern {part}; run {SCRIPT}"))?;
+        body.push((number, text));
+    }
+    Ok(body)
 }
 
 fn is_empty_line(pattern: &str) -> bool {
@@ -144,29 +153,29 @@ impl Names<'_> {
                 (_, Some(rest)) if self.defined.contains(name) => rest,
                 _ => return Err(format!("[[{name}{}", String::from_iter(after.split_inclusive("]]").take(1)))),
             };
-            let mut register = name.to_owned();
             // A mark that no variable has keeps it apart from all other names.
-            register.extend(self.literal.contains(name).then_some("-var"));
-            let _ = write!(text, "{before}%{register}");
+            let mark = if self.literal.contains(name) { "-var" } else { "" };
+            let _ = write!(text, "{before}%{name}{mark}");
         }
         Ok(text + rest)
     }
 }
 
-fn function(lines: &[(u32, String)], target: &Target) -> Result<Function, String> {
+/// The function with this body. An error names the line of the test.
+fn read_function(lines: &[(u32, String)], target: &Target) -> Result<Function, String> {
     // The script leaves out the label of a lone block.
     let label = if lines.first().is_some_and(|(_, line)| line.starts_with("bb.")) { "" } else { "bb.0:" };
     let head = format!("name: checks\nbody: |\n  {label}\n");
     let text = head.clone() + &String::from_iter(lines.iter().map(|(_, line)| format!("  {line}\n")));
     let unreadable = |error: mirtv_ir::Error| {
-        let at = (error.line as usize).checked_sub(head.lines().count() + 1).and_then(|at| lines.get(at));
-        format!(
-            "the checks cannot be read{}: {error}",
-            at.map_or(String::new(), |(line, _)| format!(" at line {line}"))
-        )
+        let index = (error.line as usize).checked_sub(head.lines().count() + 1);
+        match index.and_then(|index| lines.get(index)) {
+            Some((number, _)) => format!("the checks cannot be read at line {number}: {error}"),
+            None => format!("the checks cannot be read: {error}"),
+        }
     };
-    let function = parse(&text, target).map_err(unreadable)?.functions.pop();
-    function.map(|function| Function { target: target.clone(), ..function }).ok_or("the checks hold no function".into())
+    let function = parse(&text, target).map_err(unreadable)?.functions.pop().ok_or("the checks hold no function")?;
+    Ok(Function { target: target.clone(), ..function })
 }
 
 #[cfg(test)]

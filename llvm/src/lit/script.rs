@@ -8,7 +8,7 @@ const DEEPEST_NESTING: u32 = 32;
 const PERCENT: &str = "\0";
 
 /// One `RUN` line.
-pub(crate) struct Line {
+pub(super) struct Line {
     /// Where it starts, counted from 1.
     pub number: u32,
     /// As it was written.
@@ -25,15 +25,27 @@ enum Keyword {
     End,
 }
 
+/// A line that starts with a keyword, and those that continue it.
+struct Directive {
+    keyword: Keyword,
+    /// Of the first line.
+    number: u32,
+    body: String,
+}
+
 /// `has_assertions` is the value of the feature `asserts`.
-pub(crate) fn lines(text: &str, has_assertions: bool) -> Vec<Line> {
+pub(super) fn lines(text: &str, has_assertions: bool) -> Vec<Line> {
     // The latest definition comes first, so that it may use earlier ones.
     let mut substitutions: Vec<(String, String)> = Vec::new();
+    // A definition that lit would refuse spoils every line after it.
     let mut fault: Option<String> = None;
     let mut lines = Vec::new();
-    for (keyword, number, body) in directives(text) {
+    for Directive { keyword, number, body } in directives(text) {
         if keyword == Keyword::Run {
-            let expanded = fault.clone().map_or_else(|| expand(&body, &substitutions, has_assertions), Err);
+            let expanded = match &fault {
+                Some(why) => Err(why.clone()),
+                None => expand(&body, &substitutions, has_assertions),
+            };
             lines.push(Line { number, written: body, expanded });
         } else if let Err(why) = define(&mut substitutions, keyword, &body) {
             fault.get_or_insert(format!("line {number} {why}"));
@@ -42,16 +54,15 @@ pub(crate) fn lines(text: &str, has_assertions: bool) -> Vec<Line> {
     lines
 }
 
-/// Each with its first line's number, and its text with continued lines joined.
-fn directives(text: &str) -> Vec<(Keyword, u32, String)> {
+fn directives(text: &str) -> Vec<Directive> {
     const KEYWORDS: [(&str, Keyword); 4] = [
         ("RUN:", Keyword::Run),
         ("DEFINE:", Keyword::Define),
         ("REDEFINE:", Keyword::Redefine),
         ("END.", Keyword::End),
     ];
-    let mut directives: Vec<(Keyword, u32, String)> = Vec::new();
-    let mut is_open = false;
+    let mut directives: Vec<Directive> = Vec::new();
+    let mut is_continued = false;
     for (line, number) in text.lines().zip(1..) {
         let found = KEYWORDS.iter().filter_map(|&(word, keyword)| Some((line.find(word)?, word, keyword)));
         let Some((at, word, keyword)) = found.min_by_key(|&(at, ..)| at) else { continue };
@@ -63,10 +74,10 @@ fn directives(text: &str) -> Vec<(Keyword, u32, String)> {
         }
         let content = rest.strip_suffix('\\').map_or(rest, str::trim_end);
         match directives.last_mut() {
-            Some((last, _, body)) if is_open && *last == keyword => body.extend([" ", content]),
-            _ => directives.push((keyword, number, content.to_owned())),
+            Some(last) if is_continued && last.keyword == keyword => last.body.extend([" ", content]),
+            _ => directives.push(Directive { keyword, number, body: content.to_owned() }),
         }
-        is_open = content.len() < rest.len();
+        is_continued = content.len() < rest.len();
     }
     directives
 }
@@ -178,7 +189,9 @@ impl Cursor<'_> {
 
     /// Passes over `word` and the space before it, if that comes next.
     fn take(&mut self, word: &str) -> bool {
-        self.rest.trim_start().strip_prefix(word).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.trim_start().strip_prefix(word) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn expect(&mut self, word: &str) -> Result<(), String> {

@@ -20,27 +20,31 @@ const MAP_PRIVATE_ANONYMOUS_FIXED_NOREPLACE: u64 = 0x10_0022;
 const SA_ONSTACK_NODEFER: u64 = 0x4800_0000;
 const SA_RESTORER: u64 = 0x0400_0000;
 const ITIMER_VIRTUAL: u64 = 1;
+const SIGSET_BYTES: u64 = 8;
+const NO_FILE: u64 = u64::MAX;
+const STDIN: u64 = 0;
+const STDOUT: u64 = 1;
 
-pub(super) struct Script {
+pub(super) struct Steps {
     machine: Machine,
     system: SystemCalls,
     slots: Vec<Slot>,
     bytes: Vec<u8>,
 }
 
-impl Script {
+impl Steps {
     /// Starts with the steps that have `handler` catch faults.
-    pub(super) fn new(machine: Machine, handler: u64) -> Script {
-        let mut script = Script { machine, system: machine.system_calls(), slots: machine.slots(), bytes: Vec::new() };
-        script.set_argument(&[HANDLER_STACK, 0, HANDLER_STACK_BYTES]);
-        script.step(script.system.sigaltstack, &[ARGUMENT], 0);
+    pub(super) fn new(machine: Machine, handler: u64) -> Steps {
+        let mut steps = Steps { machine, system: machine.system_calls(), slots: machine.slots(), bytes: Vec::new() };
+        steps.set_argument(&[HANDLER_STACK, 0, HANDLER_STACK_BYTES]);
+        steps.step(steps.system.sigaltstack, &[ARGUMENT], 0);
         // X86 insists on a restorer, though none is used.
         let flags = SA_ONSTACK_NODEFER | if machine == Machine::X86_64 { SA_RESTORER } else { 0 };
-        script.set_argument(&[handler, flags, 0, 0, 0]);
+        steps.set_argument(&[handler, flags, 0, 0, 0]);
         for signal in Signal::ALL {
-            script.step(script.system.rt_sigaction, &[signal as u64, ARGUMENT, 0, 8], 0);
+            steps.step(steps.system.rt_sigaction, &[signal as u64, ARGUMENT, 0, SIGSET_BYTES], 0);
         }
-        script
+        steps
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
@@ -52,7 +56,7 @@ impl Script {
         let block = self.block(state)?;
         let pages = pages(&state.memory);
         for &page in &pages {
-            let arguments = [page, PAGE, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS_FIXED_NOREPLACE, u64::MAX];
+            let arguments = [page, PAGE, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS_FIXED_NOREPLACE, NO_FILE];
             self.step(self.system.mmap, &arguments, page);
         }
         state.memory.iter().for_each(|region| self.fill(region.address, &region.bytes));
@@ -96,19 +100,22 @@ impl Script {
         self.slots.last().map_or(0, |slot| start(slot) + slot.bytes)
     }
 
+    /// Writes a struct of words where the next system call looks for it.
     fn set_argument(&mut self, words: &[u64]) {
         let word_bytes = self.machine.word_bytes();
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes().into_iter().take(word_bytes)).collect();
         self.fill(ARGUMENT, &bytes);
     }
 
+    /// Has the driver read `bytes`, which follow the step, into its memory.
     fn fill(&mut self, address: u64, bytes: &[u8]) {
-        self.step(self.system.read, &[0, address, bytes.len() as u64], bytes.len() as u64);
+        self.step(self.system.read, &[STDIN, address, bytes.len() as u64], bytes.len() as u64);
         self.bytes.extend(bytes);
     }
 
+    /// Has the driver write out some of its memory.
     fn report(&mut self, address: u64, length: usize) {
-        self.step(self.system.write, &[1, address, length as u64], length as u64);
+        self.step(self.system.write, &[STDOUT, address, length as u64], length as u64);
     }
 
     fn step(&mut self, number: u64, arguments: &[u64], result: u64) {

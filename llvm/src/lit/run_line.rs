@@ -6,8 +6,9 @@
 
 use mirtv_ir::{Name, Target, ir_target};
 
+use super::script;
+use super::shell::{commands, program};
 use crate::args::{self, RANGE_OPTIONS, name};
-use crate::script;
 
 /// One `llc` command of a test.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -101,7 +102,9 @@ pub fn read_run_lines(text: &str, has_assertions: bool) -> Vec<Result<RunLine, N
             Ok(commands) => commands,
             Err(why) => {
                 let may_run_llc = written.contains("llc") || written.contains("%{");
-                found.extend(may_run_llc.then(|| Err(not_understood(why))));
+                if may_run_llc {
+                    found.push(Err(not_understood(why)));
+                }
                 continue;
             }
         };
@@ -109,7 +112,8 @@ pub fn read_run_lines(text: &str, has_assertions: bool) -> Vec<Result<RunLine, N
             match program(words) {
                 Some(("llc" | "%llc_dwarf", args)) => {
                     let prefixes = commands.get(at + 1).map_or(Vec::new(), |next| prefixes(next));
-                    found.push(read(args, text).map(|run| RunLine { line, prefixes, ..run }).map_err(not_understood));
+                    let run = read_llc_command(args, text).map_err(not_understood);
+                    found.push(run.map(|run| RunLine { line, prefixes, ..run }));
                 }
                 Some((word, _)) if word.starts_with("%{") || word == "%if" => {
                     found.push(Err(not_understood(format!("{word} is not defined"))));
@@ -124,50 +128,10 @@ pub fn read_run_lines(text: &str, has_assertions: bool) -> Vec<Result<RunLine, N
     found
 }
 
-/// Splits at pipes and at `&&`, `||` and `;`, and sets each redirection off as a word that starts with `<` or `>`.
-/// `None` if a quote is left open.
-fn commands(script: &str) -> Option<Vec<Vec<String>>> {
-    let mut commands = Vec::new();
-    let mut text = String::new();
-    let mut quote = None;
-    let mut letters = script.chars().peekable();
-    while let Some(letter) = letters.next() {
-        match (quote, letter) {
-            (None | Some('"'), '\\') => text.extend([letter].into_iter().chain(letters.next())),
-            (Some(open), _) => {
-                text.push(letter);
-                quote = quote.filter(|_| letter != open);
-            }
-            (None, '\'' | '"') => {
-                text.push(letter);
-                quote = Some(letter);
-            }
-            (None, '|' | '&' | ';') => commands.push(std::mem::take(&mut text)),
-            (None, '<' | '>') => {
-                if text.ends_with(" 1") || text.ends_with(" 2") {
-                    text.pop();
-                }
-                while letters.next_if(|next| matches!(next, '>' | '&') || next.is_whitespace()).is_some() {}
-                text.extend([' ', letter]);
-            }
-            (None, _) => text.push(letter),
-        }
-    }
-    commands.iter().chain([&text]).map(|command| shlex::split(command)).collect()
-}
-
-/// The program that a command runs, past what only wraps it, and its arguments.
-fn program(words: &[String]) -> Option<(&str, &[String])> {
-    let start =
-        words.iter().position(|word| !matches!(word.as_str(), "not" | "--crash" | "env") && !word.contains('='))?;
-    Some((&words[start], &words[start + 1..]))
-}
-
 /// The prefixes of a `FileCheck` command that takes its checks from the test itself.
 fn prefixes(words: &[String]) -> Vec<String> {
-    let is_on_test = |args: &[String]| args.iter().any(|arg| arg == "%s");
     let [program, args @ ..] = words else { return Vec::new() };
-    if program != "FileCheck" || !is_on_test(args) {
+    if program != "FileCheck" || !args.iter().any(|arg| arg == "%s") {
         return Vec::new();
     }
     let mut prefixes = Vec::new();
@@ -179,7 +143,7 @@ fn prefixes(words: &[String]) -> Vec<String> {
 }
 
 /// `words` are the arguments of `llc`, and `text` is the test.
-fn read(words: &[String], text: &str) -> Result<RunLine, String> {
+fn read_llc_command(words: &[String], text: &str) -> Result<RunLine, String> {
     let mut words = words.iter().map(String::as_str).peekable();
     let mut run = RunLine::default();
     let (mut reads_test, mut arch) = (false, None);
@@ -197,25 +161,29 @@ fn read(words: &[String], text: &str) -> Result<RunLine, String> {
         if !word.starts_with('-') {
             return Err(format!("llc reads {}, and not the test alone", word.trim_start_matches('<')));
         }
+        let option = name(word);
         // No test has a second input, so a bare word is the value of the option before it.
         let is_value =
             |next: &&str| !next.starts_with(['-', '<', '>', '@']) && !next.starts_with("%{") && *next != "%s";
         let value = match word.split_once('=') {
             Some((_, value)) => Some(value),
-            None if name(word) == "mattr" => words.next(),
+            None if option == "mattr" => words.next(),
             None => words.next_if(is_value),
         };
-        if DROPPED.contains(&name(word)) || FILE_ENDINGS.iter().any(|ending| name(word).ends_with(ending)) {
+        if DROPPED.contains(&option) || FILE_ENDINGS.iter().any(|ending| option.ends_with(ending)) {
             continue;
         }
         if let Some(why) = args::why_not_modelled(word) {
             return Err(why);
         }
-        let arg = value.map_or(format!("-{}", name(word)), |value| format!("-{}={value}", name(word)));
+        let arg = match value {
+            Some(value) => format!("-{option}={value}"),
+            None => format!("-{option}"),
+        };
         if arg.contains(['%', '/']) {
             return Err(format!("{arg} holds a path, or a substitution that is not defined"));
         }
-        match (name(word), value) {
+        match (option, value) {
             ("mtriple", Some(triple)) => run.target.triple = Some(triple.into()),
             ("march", Some(name)) => arch = Some(name),
             ("mcpu", Some(cpu)) => run.target.cpu = Some(cpu.into()),
