@@ -5,6 +5,8 @@
 //! cached lemma. Z3 gets what is left. Only the `kernel` can say that a problem holds, and a
 //! counterexample is always replayed in the interpreter before it is returned.
 //!
+//! The modules are layers, and each uses only those after it: `check`, `search`, `runs`, `kernel`, `decide`, `terms`.
+//!
 //! ```
 //! use mirtv_ir::{Target, parse};
 //! use mirtv_proofs::{Checker, Options, Verdict};
@@ -22,21 +24,20 @@
 #[macro_use(fault)]
 extern crate mirtv_semantics;
 
+mod bits;
 mod budget;
 mod check;
-mod course;
 mod decide;
-mod first_wrong;
 mod kernel;
 mod options;
-mod replay;
+mod pair;
+mod runs;
 mod search;
+mod stop;
 mod terms;
 #[cfg(test)]
 mod testing;
-mod trial;
 mod verdict;
-mod wrong;
 
 use decide::cache::Cache;
 use mirtv_ir::{Function, Globals};
@@ -74,7 +75,7 @@ impl Checker {
         source: &Function,
         target: &Function,
     ) -> Result<Verdict, InternalError> {
-        check::check(self, globals, source, target)
+        check::check(&self.options, &self.cache, globals, source, target)
     }
 }
 

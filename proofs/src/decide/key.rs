@@ -5,15 +5,14 @@
 use mirtv_semantics::{Bits, Prim, Variable};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::lemma::Lemma;
-use crate::terms::graph::{Graph, Head, Term};
+use super::lemma::Detached;
+use crate::terms::graph::Head;
 
 /// Change this when a primitive's meaning does, or when a way of deciding lemmas turns out to have been wrong. All that
 /// was stored is then a miss.
 const REVISION: &str = "0.1.0";
 
-/// `graph` holds just the lemma, and `order` is its terms in the order in which they were copied there.
-pub(super) fn of(graph: &Graph, order: &[Term], lemma: &Lemma) -> u128 {
+pub(crate) fn of(Detached { graph, lemma, order }: &Detached) -> u128 {
     let mut key = Encoder(Xxh3Default::new());
     key.0.update(REVISION.as_bytes());
     key.0.update(&[0xff]);

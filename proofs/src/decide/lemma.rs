@@ -4,11 +4,9 @@
 //! stands, and the same expansion of an instruction gives the same lemma wherever it occurs. A lemma that fails says
 //! nothing about the function.
 
-use mirtv_semantics::Prim;
-use mirtv_semantics::Variable;
+use mirtv_semantics::{Prim, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::key;
 use crate::terms::graph::{Args, Graph, Head, Term};
 
 /// The most conditions that are looked at for one lemma, and a quarter of the most terms in one that is kept.
@@ -25,6 +23,14 @@ pub(crate) struct Lemma {
     pub left: Term,
     pub right: Term,
     pub mask: Option<Term>,
+}
+
+/// A lemma in a graph that holds nothing else.
+pub(crate) struct Detached {
+    pub graph: Graph,
+    pub lemma: Lemma,
+    /// The terms, in the order in which they were copied.
+    pub order: Vec<Term>,
 }
 
 impl Lemma {
@@ -84,8 +90,8 @@ impl Lemma {
         direct.into_iter().chain(indirect).map(|(condition, _)| condition).collect()
     }
 
-    /// A copy in a graph of its own, numbered by shape alone, with only the relevant conditions, and its key.
-    pub(crate) fn detach(&self, graph: &Graph, is_shared: &dyn Fn(Term) -> bool) -> (Graph, Lemma, u128) {
+    /// A copy in a graph of its own, numbered by shape alone, with only the relevant conditions.
+    pub(crate) fn detach(&self, graph: &Graph, is_shared: &dyn Fn(Term) -> bool) -> Detached {
         let is_leaf = |term| matches!(graph[term].head, Head::Variable(_) | Head::Call(_)) || is_shared(term);
         let conditions = self.relevant_conditions(graph, &is_leaf);
         let mut cone = graph.cone(self.sides(), is_leaf);
@@ -116,8 +122,7 @@ impl Lemma {
             right: copies[&self.right],
             mask: self.mask.map(|mask| copies[&mask]),
         };
-        let key = key::of(&small, &order, &lemma);
-        (small, lemma, key)
+        Detached { graph: small, lemma, order }
     }
 
     /// One bit that is set where the claim fails.

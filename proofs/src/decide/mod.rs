@@ -6,7 +6,7 @@ pub(crate) mod algebra;
 pub(crate) mod bitlevel;
 pub(crate) mod cache;
 mod floats;
-mod key;
+pub(crate) mod key;
 pub(crate) mod lemma;
 pub(crate) mod shape;
 mod smt;

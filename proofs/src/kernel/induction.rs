@@ -12,8 +12,11 @@ use mirtv_semantics::{
 };
 
 use super::claim::PieceProof;
-use super::{Agreement, Choices, Guide, Pair, Problem, Proof, Prover, Restating, Stop};
+use super::guide::Restating;
+use super::{Agreement, Guide, Problem, Proof, Prover};
 use crate::InternalError;
+use crate::pair::Pair;
+use crate::stop::Stop;
 use crate::terms::graph::Term;
 use crate::terms::{Terms, term};
 
@@ -78,7 +81,7 @@ pub(crate) fn by_induction<'p, G: Guide, T>(
         let value = Agreement::trivial(term(value.bits), term(value.defined()));
         let Helpers { prover, guide, failure } = &mut *helpers.borrow_mut();
         // The source has no choices in a piece.
-        let mut state = Restating { guide: guide.as_mut()?, prover, fixed: Choices::default(), failure: None };
+        let mut state = Restating::new(guide.as_mut()?, prover);
         let bits = state.replace(&mut terms.graph.borrow_mut(), value, false);
         *failure = failure.take().or(state.failure);
         Some(terms.word(bits?))

@@ -5,12 +5,12 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 
 use crate::InternalError;
-use crate::decide::algebra;
 use crate::decide::bitlevel::{Claim, Decision};
 use crate::decide::cache::Cache;
 use crate::decide::lemma::{Lemma, MOST_CONDITIONS};
 use crate::decide::shape::{Method, Shape};
 use crate::decide::solver::{Answer, Solver};
+use crate::decide::{algebra, key};
 use crate::terms::graph::{Graph, Head, Term};
 
 /// With so much time left, the solver gets a short turn before the longest of the other methods.
@@ -88,12 +88,13 @@ impl<'a> Prover<'a> {
             return Ok(false);
         }
         lemma.conditions.extend(self.facts_for(graph, &lemma, is_free));
-        let (small, lemma, key) = lemma.detach(graph, is_free);
+        let detached = lemma.detach(graph, is_free);
+        let key = key::of(&detached);
         if let Some(proved) = self.cache.get(key) {
             return Ok(proved);
         }
 
-        let proved = self.decide(&small, &lemma, may_solve)?;
+        let proved = self.decide(&detached.graph, &detached.lemma, may_solve)?;
         // A lemma that met the end of its function's time has not had its chance.
         if proved || may_solve && self.solver.has_most_of_its_time() {
             self.cache.insert(key, proved);
@@ -163,8 +164,8 @@ impl<'a> Prover<'a> {
         }
         let lemma = Lemma { conditions: Vec::new(), left: broken, right: graph.number(1, 0), mask: None };
         let is_shared = |term| self.shared.contains(&term) && !graph[term].has_choice;
-        let (small, lemma, _) = lemma.detach(graph, &is_shared);
-        let claim = Claim::new(&small, &lemma, self.solver.budget.share(3).deadline);
+        let detached = lemma.detach(graph, &is_shared);
+        let claim = Claim::new(&detached.graph, &detached.lemma, self.solver.budget.share(3).deadline);
         claim.is_some_and(|mut claim| claim.for_some_choice() == Decision::Holds)
     }
 }

@@ -3,7 +3,6 @@
 //! Not trusted. A proof is the kernel's to give and a counterexample is replayed, so a fault here costs only time.
 
 mod choices;
-mod edges;
 mod improve;
 mod nans;
 pub(crate) mod pieces;
@@ -17,7 +16,8 @@ use refute::Search;
 use sweep::Sweeper;
 
 use crate::Engine;
-use crate::kernel::{Agenda, Conclusion, Kernel, Problem, Stop};
+use crate::kernel::{Agenda, Conclusion, Kernel, Problem};
+use crate::stop::Stop;
 use crate::terms::graph::Term;
 use crate::terms::point::Point;
 

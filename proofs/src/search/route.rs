@@ -11,8 +11,9 @@ use mirtv_ir::{Cfg, Function, Inst};
 use mirtv_semantics::{Config, FloatChoices, Halt, Loops, Outcome, Place, Side, Value, Word, execute, refinement};
 
 use crate::decide::solver::{Answer, Solver};
-use crate::kernel::{Pair, Stop};
-use crate::replay::Witness;
+use crate::pair::Pair;
+use crate::runs::witness::Witness;
+use crate::stop::Stop;
 use crate::terms::{Terms, term};
 
 /// A way to `block`, and on to one of its successors. The first `attempt` gives the shortest, and later ones others.

@@ -1,7 +1,8 @@
 //! Makes the input of a counterexample small.
 
-use mirtv_semantics::{Bits, Prim, Variable};
+use mirtv_semantics::{Bits, Variable};
 
+use crate::bits::cleared;
 use crate::terms::graph::{Graph, Head, Term};
 use crate::terms::point::Point;
 
@@ -32,11 +33,4 @@ pub(super) fn shrink(point: &mut Point, graph: &Graph, root: Term) {
             }
         }
     }
-}
-
-/// `bits` with `count` zeros from bit `low` up.
-pub(super) fn cleared(bits: &Bits, low: u32, count: u32) -> Bits {
-    let width = bits.width();
-    let field = Bits::apply(Prim::Shl, &[&Bits::ones(count).slice(0, width), &Bits::new(width, low.into())]);
-    Bits::apply(Prim::And, &[bits, &Bits::apply(Prim::Not, &[&field])])
 }

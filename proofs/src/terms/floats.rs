@@ -5,34 +5,11 @@
 
 use mirtv_ir::FloatFormat;
 use mirtv_semantics::{FloatOp, Prim, Variable};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::graph::{Graph, Head, Term};
 
 /// How many selections and sign operations are looked through.
 const DEEPEST: u32 = 32;
-
-#[derive(Clone, Default)]
-pub(crate) struct Floats {
-    /// All that some value is read as.
-    pub formats: SmallVec<[FloatFormat; 5]>,
-    /// For a term, one that has the same bits unless both are NaNs.
-    numbers: FxHashMap<(Term, FloatFormat), Term>,
-}
-
-impl Floats {
-    /// The formats alone, for a graph with other terms.
-    pub(crate) fn detached(&self) -> Floats {
-        Floats { formats: self.formats.clone(), ..Floats::default() }
-    }
-
-    pub(super) fn meet(&mut self, format: FloatFormat) {
-        if !self.formats.contains(&format) {
-            self.formats.push(format);
-        }
-    }
-}
 
 impl Graph {
     pub(crate) fn has_floats(&self) -> bool {

@@ -4,43 +4,12 @@ use std::ops::Index;
 
 use mirtv_semantics::{Bits, Prim, Symbol, Variable};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
-use crate::terms::floats::Floats;
-use crate::terms::rewrite::Facts;
+pub(crate) use super::node::{Args, Head, Node, Term};
+use super::notes::{Facts, Floats};
 
 /// A walk starts with room for so many terms.
 const USUAL_CONE: usize = 48;
-
-/// An index into a [`Graph`]. A node's arguments have lower indices than it has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Term(pub u32);
-
-impl Term {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-pub(crate) type Args = SmallVec<[Term; 4]>;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Head {
-    Constant(Bits),
-    Variable(Variable),
-    /// An uninterpreted function, of one argument.
-    Call(Symbol),
-    Prim(Prim),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Node {
-    pub head: Head,
-    pub args: Args,
-    pub width: u32,
-    /// Whether it depends on one of the source's choices.
-    pub has_choice: bool,
-}
 
 #[derive(Clone, Default)]
 pub(crate) struct Graph {
@@ -222,35 +191,6 @@ impl Graph {
         (size.get() <= most).then_some(cone)
     }
 
-    /// Rebuilds `root` with what `replace` gives for variables and calls. It sees a call's rebuilt argument.
-    /// Terms for which `keep` holds stay as they are.
-    pub(crate) fn substitute(
-        &mut self,
-        root: Term,
-        keep: impl Fn(&Node) -> bool,
-        mut replace: impl FnMut(&mut Graph, Term) -> Option<Term>,
-    ) -> Term {
-        if keep(&self[root]) {
-            return root;
-        }
-        let mut new: FxHashMap<Term, Term> = FxHashMap::default();
-        for term in self.cone([root], |term| keep(&self[term])) {
-            let args = |graph: &Graph| graph[term].args.iter().map(|arg| new[arg]).collect::<Args>();
-            let rebuilt = match self[term].head {
-                _ if keep(&self[term]) => term,
-                Head::Constant(_) => term,
-                Head::Variable(_) => replace(self, term).unwrap_or(term),
-                Head::Call(symbol) => {
-                    let call = self.call(symbol, args(self)[0]);
-                    replace(self, call).unwrap_or(call)
-                }
-                Head::Prim(prim) => self.apply(prim, &args(self)),
-            };
-            new.insert(term, rebuilt);
-        }
-        new[&root]
-    }
-
     /// Splits "`term` is `value`" into simple claims of that form, the latest terms first, and stops at `limit`.
     pub(crate) fn conjuncts(&self, term: Term, value: bool, limit: usize) -> Vec<(Term, bool)> {
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
@@ -266,57 +206,5 @@ impl Graph {
             }
         }
         found
-    }
-
-    // Shorthands for `apply`.
-
-    pub(crate) fn not(&mut self, a: Term) -> Term {
-        self.apply(Prim::Not, &[a])
-    }
-
-    pub(crate) fn and(&mut self, a: Term, b: Term) -> Term {
-        self.apply(Prim::And, &[a, b])
-    }
-
-    pub(crate) fn or(&mut self, a: Term, b: Term) -> Term {
-        self.apply(Prim::Or, &[a, b])
-    }
-
-    pub(crate) fn all(&mut self, terms: impl IntoIterator<Item = Term>) -> Term {
-        terms.into_iter().reduce(|a, b| self.and(a, b)).unwrap_or_else(|| self.number(1, 1))
-    }
-
-    pub(crate) fn any(&mut self, terms: impl IntoIterator<Item = Term>) -> Term {
-        terms.into_iter().reduce(|a, b| self.or(a, b)).unwrap_or_else(|| self.number(1, 0))
-    }
-
-    pub(crate) fn equals_zero(&mut self, a: Term) -> Term {
-        let zero = self.number(self[a].width, 0);
-        self.apply(Prim::Eq, &[a, zero])
-    }
-
-    pub(crate) fn nonzero(&mut self, a: Term) -> Term {
-        let is_zero = self.equals_zero(a);
-        self.not(is_zero)
-    }
-
-    pub(crate) fn slice(&mut self, a: Term, low: u32, width: u32) -> Term {
-        if width == self[a].width { a } else { self.apply(Prim::Extract { low, width }, &[a]) }
-    }
-
-    pub(crate) fn concat(&mut self, parts: &[Term]) -> Term {
-        if let [only] = parts { *only } else { self.apply(Prim::Concat, parts) }
-    }
-
-    /// `whole` with `part` in place of its bits from `low` up.
-    pub(crate) fn insert(&mut self, whole: Term, low: u32, part: Term) -> Term {
-        let (high, width) = (low + self[part].width, self[whole].width);
-        let below = (low > 0).then(|| self.slice(whole, 0, low));
-        let above = (high < width).then(|| self.slice(whole, high, width - high));
-        self.concat(&[below, Some(part), above].into_iter().flatten().collect::<Args>())
-    }
-
-    pub(crate) fn repeat(&mut self, bit: Term, width: u32) -> Term {
-        if width == 1 { bit } else { self.apply(Prim::Repeat(width), &[bit]) }
     }
 }

@@ -2,8 +2,11 @@
 //!
 //! Trusted. A rewrite that changes a term's value can make a proof wrong.
 
+mod build;
 mod floats;
 pub(crate) mod graph;
+mod node;
+mod notes;
 pub(crate) mod point;
 pub(crate) mod rewrite;
 

@@ -6,6 +6,7 @@ use mirtv_semantics::{Bits, Inputs, Symbol, Variable};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::bits::word_at;
 use crate::terms::graph::{Graph, Head, Term};
 
 /// What is not listed is zero. Of two calls with one argument, the first that is evaluated counts.
@@ -27,7 +28,7 @@ impl Point {
                 Head::Constant(bits) => bits.clone(),
                 Head::Variable(_) => own(),
                 Head::Call(symbol) => {
-                    calls.entry((*symbol, low_bits(&values[&node.args[0]]))).or_insert_with(own).clone()
+                    calls.entry((*symbol, word_at(&values[&node.args[0]], 0))).or_insert_with(own).clone()
                 }
                 Head::Prim(prim) => {
                     Bits::apply(*prim, &node.args.iter().map(|arg| &values[arg]).collect::<SmallVec<[_; 4]>>())
@@ -61,15 +62,11 @@ impl Point {
         let value = |graph: &mut Graph, leaf: Term| match graph[leaf].head {
             Head::Variable(Variable::Choice { .. }) => None,
             Head::Call(symbol) => {
-                let value = calls.get(&(symbol, low_bits(graph.known(graph[leaf].args[0])?)));
+                let value = calls.get(&(symbol, word_at(graph.known(graph[leaf].args[0])?, 0)));
                 Some(graph.constant(value.cloned().unwrap_or(Bits::new(symbol.width(), 0))))
             }
             _ => Some(graph.constant(self.values.get(&leaf).cloned().unwrap_or(Bits::new(graph[leaf].width, 0)))),
         };
         graph.substitute(term, |_| false, value)
     }
-}
-
-fn low_bits(bits: &Bits) -> u128 {
-    bits.slice(0, 128).to_u128().unwrap_or(0)
 }

@@ -156,9 +156,8 @@ impl Machine {
     }
 
     fn claim(self, left: Term, right: Term) -> (Graph, Lemma) {
-        let (graph, lemma, _) =
-            Lemma { conditions: Vec::new(), left, right, mask: None }.detach(&self.graph, &|_| false);
-        (graph, lemma)
+        let detached = Lemma { conditions: Vec::new(), left, right, mask: None }.detach(&self.graph, &|_| false);
+        (detached.graph, detached.lemma)
     }
 }
 

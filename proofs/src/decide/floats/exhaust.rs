@@ -9,6 +9,7 @@ use std::ops::Range;
 use mirtv_semantics::{Bits, Prim};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::bits::mask;
 use crate::budget::Budget;
 use crate::terms::graph::{Args, Graph, Head, Term};
 use crate::terms::point::Point;
@@ -94,12 +95,8 @@ fn is_unknown(graph: &Graph, term: Term) -> bool {
 }
 
 fn point(graph: &Graph, fields: &[Field], case: u128) -> Point {
-    let value = |field: &Field| (case >> field.start & ones(field.bits.len() as u32)) << field.bits.start;
+    let value = |field: &Field| (case >> field.start & mask(field.bits.len() as u32)) << field.bits.start;
     Point { values: fields.iter().map(|it| (it.leaf, Bits::new(graph[it.leaf].width, value(it)))).collect() }
-}
-
-fn ones(width: u32) -> u128 {
-    u128::MAX >> (128 - width)
 }
 
 enum Source {
@@ -143,9 +140,9 @@ impl Evaluator {
             let value = match source {
                 Source::Constant(value) => *value,
                 Source::Case(start) => Some(case >> start),
-                Source::Operation(prim, args) => operate(*prim, args, &self.values, ones(*width)),
+                Source::Operation(prim, args) => operate(*prim, args, &self.values, mask(*width)),
             };
-            self.values.push(value.map(|value| value & ones(*width)));
+            self.values.push(value.map(|value| value & mask(*width)));
         }
         *self.values.last()?
     }

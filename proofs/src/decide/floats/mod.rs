@@ -10,16 +10,15 @@
 //! Each attempt allows at least what the operations do, so its "never" stands. Its model may rest on a wrong value of an
 //! uninterpreted function, and counts only if the interpreter's own arithmetic bears it out.
 
-pub(super) mod encoding;
 mod exhaust;
 #[cfg(test)]
 mod tests;
 
-use encoding::Arithmetic;
 use exhaust::Exhausted;
 use mirtv_semantics::{Bits, MACHINE, Prim, Variable, as_formula, on_magnitudes};
 use rustc_hash::FxHashMap;
 
+use super::smt::{Arithmetic, is_costly};
 use super::solver::{Answer, Solver};
 use crate::terms::graph::{Args, Graph, Head, Node, Term};
 use crate::terms::point::Point;
@@ -32,13 +31,23 @@ const MACHINES: u128 = 256;
 const SHARE_OF_FIRST: u32 = 3;
 const SHARE_OF_SAMPLES: u32 = 8;
 
-pub(super) fn has_floats(graph: &Graph, root: Term) -> bool {
+impl Solver<'_> {
+    /// Whether the one-bit `root` can be 1; with `for_all_choices`, whatever the source chooses.
+    pub(crate) fn solve(&self, graph: &Graph, root: Term, for_all_choices: bool) -> Result<Answer, InternalError> {
+        if has_floats(graph, root) {
+            solve_in_attempts(self, graph, root, for_all_choices)
+        } else {
+            self.ask(graph, root, for_all_choices, Arithmetic::Exact)
+        }
+    }
+}
+
+fn has_floats(graph: &Graph, root: Term) -> bool {
     let is_float = |term: Term| matches!(graph.prim(term), Some(Prim::Float(_)));
     graph.has_floats() && graph.cone([root], |_| false).into_iter().any(is_float)
 }
 
-/// As [`Solver::solve`].
-pub(super) fn solve(
+fn solve_in_attempts(
     solver: &Solver,
     graph: &Graph,
     root: Term,
@@ -107,7 +116,7 @@ impl Query<'_> {
     }
 
     fn has_arithmetic(self) -> bool {
-        self.cone().into_iter().any(|term| encoding::is_costly(self.graph, term))
+        self.cone().into_iter().any(|term| is_costly(self.graph, term))
     }
 
     /// Asks about a copy in which operations are spelled out as far as they can be.

@@ -10,9 +10,11 @@ use mirtv_ir::target::Registers;
 use mirtv_ir::{Function, Type};
 use mirtv_semantics::{Cut, Cuts, Halt, PhiShape, Position, Side};
 
-use crate::kernel::{Pair, Proof, Prover, Stop, by_induction};
+use crate::kernel::{Proof, Prover, by_induction};
+use crate::pair::Pair;
+use crate::runs::trial::Trace;
+use crate::stop::Stop;
 use crate::terms::Terms;
-use crate::trial::Trace;
 use cuts::Graphs;
 pub(crate) use cuts::have_same_graph;
 use piece::{Ending, Knowledge, Pieces};

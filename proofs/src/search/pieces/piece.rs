@@ -8,12 +8,14 @@ use rustc_hash::FxHashSet;
 use super::relations::{self, Phi, Sighting};
 use crate::Engine;
 use crate::budget::Budget;
-use crate::kernel::{Conclusion, Induction, Pair, PieceProof, Problem, Proof, Stop, Tactic};
+use crate::kernel::{Conclusion, Induction, PieceProof, Problem, Proof, Tactic};
+use crate::pair::Pair;
 use crate::search::Finding;
 use crate::search::nans::FloatResult;
 use crate::search::refute::Search;
 use crate::search::sample::{BATCH, Sampler};
 use crate::search::sweep::{Scope, Sweeper};
+use crate::stop::Stop;
 use crate::terms::graph::{Graph, Head, Term};
 use crate::terms::term;
 

@@ -5,7 +5,7 @@
 
 use mirtv_semantics::{Config, Cut, Cuts, Halt, PhiShape, Prim, Relation, Walk};
 
-use crate::kernel::Pair;
+use crate::pair::Pair;
 use crate::terms::graph::{Graph, Term};
 use crate::terms::{Terms, term};
 

@@ -7,9 +7,9 @@ use mirtv_ir::FloatFormat;
 use mirtv_semantics::{Bits, Prim, Symbol};
 use rustc_hash::FxBuildHasher;
 
-use super::{BATCH, Column, Sampler, floats, mask};
-use crate::search::edges::{self, EDGES};
-use crate::search::shrink::cleared;
+use super::edges::{self, EDGES};
+use super::{BATCH, Column, Sampler, floats};
+use crate::bits::{cleared, mask};
 use crate::terms::graph::{Graph, Term};
 
 impl Sampler {

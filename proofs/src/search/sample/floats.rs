@@ -6,7 +6,7 @@
 use fastrand::Rng;
 use mirtv_ir::FloatFormat;
 
-use super::mask;
+use crate::bits::mask;
 
 /// The widths of integers, whose ranges end at these powers of two.
 const RANGES: [u32; 10] = [7, 8, 15, 16, 31, 32, 63, 64, 127, 128];
@@ -30,7 +30,7 @@ pub(super) fn near(rng: &mut Rng, format: FloatFormat, value: u128, width: u32) 
     (value ^ sign).wrapping_add(rng.u128(..3)).wrapping_sub(1)
 }
 
-pub(crate) fn float(rng: &mut Rng, format: FloatFormat, formats: &[FloatFormat]) -> u128 {
+pub(super) fn float(rng: &mut Rng, format: FloatFormat, formats: &[FloatFormat]) -> u128 {
     let (digits, bias) = (format.fraction_bits() as i32, format.bias() as i32);
     let other = formats[rng.usize(..formats.len())];
     let (other_digits, other_bias) = (other.fraction_bits() as i32, other.bias() as i32);

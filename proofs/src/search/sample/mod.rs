@@ -1,15 +1,17 @@
 //! Evaluating terms on many inputs at once, in native words where they fit.
 
 mod draw;
-pub(crate) mod floats;
+mod edges;
+mod floats;
 
+use edges::Pin;
 use fastrand::Rng;
 use mirtv_ir::FloatFormat;
 use mirtv_semantics::{Bits, Prim};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::edges::Pin;
+use crate::bits::{mask, word_at};
 use crate::budget::Budget;
 use crate::terms::graph::{Graph, Head, Term};
 use crate::terms::point::Point;
@@ -101,7 +103,7 @@ impl Sampler {
     /// 128 bits of an evaluated term, from `low` up.
     pub(crate) fn window(&self, term: Term, low: u32) -> Column {
         match self.wide.get(&term) {
-            Some(values) => std::array::from_fn(|sample| values[sample].slice(low, 128).to_u128().unwrap_or(0)),
+            Some(values) => std::array::from_fn(|sample| word_at(&values[sample], low)),
             None => self.column(term).map(|value| value >> low),
         }
     }
@@ -197,15 +199,11 @@ impl Sampler {
     }
 
     fn set_wide(&mut self, term: Term, values: Vec<Bits>) {
-        self.set(term, std::array::from_fn(|sample| values[sample].slice(0, 128).to_u128().unwrap_or(0)));
+        self.set(term, std::array::from_fn(|sample| word_at(&values[sample], 0)));
         if values[0].width() > 128 {
             self.wide.insert(term, values);
         }
     }
-}
-
-pub(crate) fn mask(width: u32) -> u128 {
-    u128::MAX >> (128 - width.min(128))
 }
 
 fn native(prim: Prim, args: &[(&Column, u32)], width: u32) -> Column {

@@ -6,28 +6,19 @@ use std::collections::BinaryHeap;
 use mirtv_semantics::Prim;
 use rustc_hash::FxHashSet;
 
-use super::find::{Probe, WINDOW_OF_PRODUCT};
-use super::{Sweeper, TRIES};
+use super::Sweeper;
+use super::probe::{Match, Probe, WINDOW_OF_PRODUCT};
+use crate::bits::mask as low_bits;
 use crate::kernel::{Prover, Slices};
-use crate::search::sample::{BATCH, Column, mask as low_bits};
+use crate::search::sample::{BATCH, Column};
 use crate::terms::graph::{Graph, Term};
 
 /// A condition on no more bits than this is taken to bound an amount or an index.
 const AMOUNT_BITS: u32 = 12;
 /// Samples that miss the conditions are drawn again, up to so many times in all.
 const MOST_ROUNDS: usize = 5;
-
-/// Bits of a term of the target.
-#[derive(Clone, Copy)]
-pub(super) struct Match {
-    pub term: Term,
-    pub low: u32,
-    pub width: u32,
-    /// Whether the samples agree even where the source's bits are undefined.
-    pub is_exact: bool,
-    /// Whether it is all ones where those are, if the target's undef is.
-    follows_undef: bool,
-}
+/// How many candidates get a lemma before some bits are given up.
+const TRIES: usize = 10;
 
 impl Sweeper {
     /// Evaluates `roots`, and gives all ones for each sample that meets the conditions.

@@ -3,36 +3,15 @@
 use mirtv_semantics::Prim;
 use rustc_hash::FxHashSet;
 
-use super::candidates::Match;
-use super::{Sweeper, WINDOW, is_quotient};
+use super::probe::{Match, Probe, WINDOW, WINDOW_OF_DIVISION, WINDOW_OF_PRODUCT};
+use super::{Sweeper, is_quotient};
 use crate::InternalError;
-use crate::budget::Budget;
 use crate::kernel::{Agreement, Prover, Slices};
 use crate::search::nans::FloatResult;
-use crate::search::sample::Column;
 use crate::terms::graph::{Args, Graph, Term};
-
-/// The window for a quotient, whose long division takes some tens of terms for each bit.
-const WINDOW_OF_DIVISION: usize = 8000;
-/// And for a product, with several terms for each two limbs.
-pub(super) const WINDOW_OF_PRODUCT: usize = 3000;
 
 /// How many levels of shared terms a second search looks into.
 const DEPTH: usize = 2;
-
-/// A value and the candidates for it, all sampled.
-pub(super) struct Probe {
-    pub bits: Term,
-    pub mask: Option<Term>,
-    /// All ones for each sample that meets the value's conditions.
-    pub valid: Column,
-    pub candidates: Vec<Term>,
-    /// Whether a match may start at any bit of a candidate, as a quotient does in a product. Others start at a byte.
-    pub starts_anywhere: bool,
-    /// Whether the value is a step inside an instruction.
-    pub is_inner: bool,
-    pub budget: Budget,
-}
 
 impl Sweeper {
     pub(super) fn find(

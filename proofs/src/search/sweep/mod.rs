@@ -8,6 +8,7 @@ mod candidates;
 mod find;
 mod holes;
 mod nans;
+mod probe;
 mod puzzle;
 mod settle;
 
@@ -21,11 +22,6 @@ use crate::search::choices::Picks;
 use crate::search::nans::FloatResult;
 use crate::search::sample::Sampler;
 use crate::terms::graph::{Args, Graph, Term};
-
-/// How many of the target's terms downstream of the operands are candidates.
-const WINDOW: usize = 400;
-/// How many candidates get a lemma before a piece is given up.
-const TRIES: usize = 10;
 
 pub(crate) struct Sweeper {
     /// The terms of the target, each with those that use it.

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::find::Probe;
-use crate::search::sample::{BATCH, Column, Sampler, mask};
+use super::probe::Probe;
+use crate::bits::mask;
+use crate::search::sample::{BATCH, Column, Sampler};
 use crate::terms::graph::{Graph, Term};
 
 /// Results are compared in pieces of so many bits, since the target need not compute all of one.

@@ -2,7 +2,8 @@
 //!
 //! A pick leaves the source fewer behaviours. A proof then stands, and a failure means nothing.
 
-use super::{Sweeper, WINDOW};
+use super::Sweeper;
+use super::probe::WINDOW;
 use crate::InternalError;
 use crate::kernel::{Agreement, Prover};
 use crate::search::choices::Fallback;

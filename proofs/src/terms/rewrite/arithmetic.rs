@@ -3,6 +3,7 @@
 use mirtv_semantics::Prim;
 
 use super::Rule;
+use super::extension::{extended, significant_bits};
 use crate::terms::graph::{Graph, Term};
 
 pub(super) const SUM: &[Rule] = &[
@@ -77,9 +78,7 @@ pub(super) const PRODUCT: &[Rule] = &[
             Some(significant_bits(g, x, signed)).filter(|&least| least < width && (signed || prim == Prim::URem))?;
         let operands = [x[0], x[1]].map(|side| g.slice(side, 0, least));
         let remainder = g.apply(prim, &operands);
-        let high = if signed { g.slice(remainder, least - 1, 1) } else { g.number(1, 0) };
-        let high = g.repeat(high, width - least);
-        Some(g.concat(&[remainder, high]))
+        Some(extended(g, remainder, width, signed))
     }),
     ("remainder-by-quotient", |g, prim, x| {
         let divide = [(Prim::URem, Prim::UDiv), (Prim::SRem, Prim::SDiv)]
@@ -108,27 +107,6 @@ pub(super) const PRODUCT: &[Rule] = &[
         Some(g.concat(&[quotient, high]))
     }),
 ];
-
-/// The least width, 2 or more, from which both terms are extended.
-pub(super) fn significant_bits(g: &mut Graph, terms: &[Term], signed: bool) -> u32 {
-    let mut of = |term: Term| {
-        let (width, top) = (g[term].width, *g.parts(term).last()?);
-        let run = match g.known(top) {
-            Some(bits) if signed || !bits.bit(bits.width() - 1) => {
-                (0..bits.width()).rev().take_while(|&at| bits.bit(at) == bits.bit(bits.width() - 1)).count() as u32
-            }
-            None if signed => g.as_repeat(top).map(|_| g[top].width)?,
-            _ => 0,
-        };
-        // A sign bit that is the top of the part below need not be counted twice.
-        let is_continued =
-            signed && run > 0 && run < width && g.slice(term, width - run - 1, 1) == g.slice(term, width - 1, 1);
-        Some((width - run + u32::from(signed && !is_continued)).min(width))
-    };
-    let widths = [of(terms[0]), of(terms[1])];
-    let width = g[terms[0]].width;
-    widths.into_iter().map(|least| least.unwrap_or(width)).max().unwrap_or(width).max(2).min(width)
-}
 
 fn predecessor(g: &mut Graph, constant: Term) -> Term {
     let one = g.number(g[constant].width, 1);

@@ -4,24 +4,9 @@
 //! Terms built after [`Graph::assume`] are right only where the assumption holds, so a proof must state it too.
 
 use mirtv_semantics::{Bits, Prim};
-use rustc_hash::FxHashMap;
 
 use crate::terms::graph::{Graph, Term};
-
-#[derive(Clone, Default)]
-pub(crate) struct Facts {
-    /// For a base: offsets, each with the largest value of `base + offset`.
-    bounds: FxHashMap<Term, Vec<(u128, u128)>>,
-    low_zeros: FxHashMap<Term, u32>,
-    /// For a difference of two addresses, the facts that speak of nothing else. So it is with the blocks of a `memcpy`.
-    of_distances: FxHashMap<Term, Vec<(Term, bool)>>,
-}
-
-impl Facts {
-    pub(super) fn low_zeros(&self, term: Term) -> u32 {
-        self.low_zeros.get(&term).copied().unwrap_or(0)
-    }
-}
+use crate::terms::notes::Facts;
 
 /// The most terms between a fact and the distance that it speaks of.
 const SMALL_FACT: usize = 12;

@@ -5,6 +5,7 @@
 //! Those on floats are too hard for that, and are tried on edge values.
 
 mod arithmetic;
+mod extension;
 mod facts;
 mod floats;
 mod logic;
@@ -14,7 +15,6 @@ mod slices;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use facts::Facts;
 use mirtv_semantics::{Bits, Prim};
 use smallvec::SmallVec;
 

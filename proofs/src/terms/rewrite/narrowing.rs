@@ -5,7 +5,7 @@
 use mirtv_semantics::Prim;
 
 use super::Rule;
-use super::arithmetic::significant_bits;
+use super::extension::{extended, significant_bits};
 use crate::terms::graph::{Graph, Term};
 
 pub(super) const SLICE_OF_WIDE: Rule = ("slice-of-wide-arithmetic", |g, prim, x| {
@@ -37,9 +37,7 @@ pub(super) const PRODUCT: Rule = ("product-that-fits", |g, prim, x| {
     let signed = [false, true].into_iter().find(|&signed| fits(signed))?;
     let halves = [x[0], x[1]].map(|side| g.slice(side, 0, half));
     let product = g.apply(prim, &halves);
-    let high = if signed { g.slice(product, half - 1, 1) } else { g.number(1, 0) };
-    let high = g.repeat(high, half);
-    Some(g.concat(&[product, high]))
+    Some(extended(g, product, width, signed))
 });
 
 /// The low half of a sum or a product, as that of the low halves.

@@ -3,11 +3,12 @@
 use mirtv_ir::{Cfg, Function, Op, Operand};
 use mirtv_semantics::{Halt, Position};
 
-use crate::check::{Check, is_widened, verdict_of};
-use crate::kernel::{Pair, Stop};
+use super::context::{Check, is_widened, verdict_of};
+use crate::pair::Pair;
+use crate::runs::trial::Trials;
 use crate::search::pieces::{PieceSearch, Progress, have_same_graph};
 use crate::search::route::{self, Sign};
-use crate::trial::Trials;
+use crate::stop::Stop;
 use crate::{Counterexample, Verdict};
 
 /// Sizes of a source, in instructions. A small one gets every means, and a medium one may still be taken whole.
@@ -43,7 +44,7 @@ impl Outline {
 }
 
 impl Check<'_> {
-    pub(crate) fn run(self, tried: &mut usize) -> Result<Verdict, Stop> {
+    pub(super) fn run(self, tried: &mut usize) -> Result<Verdict, Stop> {
         let outline = Outline::of(self.pair);
         if !self.suits_pieces(outline) {
             return self.whole(tried, None);
@@ -68,7 +69,7 @@ impl Check<'_> {
         let Progress::Proved(proof, has_result) = progress else {
             return self.unproved(&progress, outline, trials, tried);
         };
-        let has_net = outline.has_loops && outline.size <= MEDIUM && self.checker.options.runs_loops_to_their_end;
+        let has_net = outline.has_loops && outline.size <= MEDIUM && self.options.runs_loops_to_their_end;
         Ok(match trials.run(if has_net { RUNS_AFTER_PROOF } else { 0 }, None)? {
             Some(example) => Verdict::Miscompile(example),
             None => verdict_of(proof, !has_result || fault!(LoopsAreVacuous)),
@@ -102,7 +103,7 @@ impl Check<'_> {
 
     /// The direct engine draws no inputs, and the checker's own fuzzer wants to see what a proof alone comes to.
     fn refutes_by_runs(self) -> bool {
-        !self.is_direct() && self.checker.options.runs_loops_to_their_end
+        !self.is_direct() && self.options.runs_loops_to_their_end
     }
 
     /// A few runs, then the routes to the piece that was not proved.

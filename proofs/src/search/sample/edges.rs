@@ -5,7 +5,7 @@
 
 use mirtv_semantics::Prim;
 
-use super::sample::mask;
+use crate::bits::mask;
 use crate::terms::graph::{Graph, Term};
 
 /// Five edges, with either sign.

@@ -1,11 +1,15 @@
 //! A query as SMT-LIB text, which is what Z3, other solvers and `--dump-smt` all get.
 
+mod floats;
+
 use std::fmt::Write;
 
-use mirtv_semantics::{FloatPrim, Prim, Symbol};
+pub(super) use floats::{Arithmetic, is_costly};
+use floats::{Encoding, encode};
+use mirtv_semantics::{Bits, FloatPrim, Prim, Symbol};
+use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 
-use super::floats::encoding::{Arithmetic, Encoding, encode};
 use crate::terms::graph::{Graph, Head, Term};
 
 pub(crate) struct Script {
@@ -192,4 +196,12 @@ fn concat(parts: &[Term]) -> String {
         ([], _) => format!("t{}", parts[0].0),
         (low, high) => format!("(concat {} {})", concat(high), concat(low)),
     }
+}
+
+/// A value of a model: `#b101`, `#xff` or the `bv5` of `(_ bv5 8)`.
+pub(super) fn literal(text: &str, width: u32) -> Option<Bits> {
+    let (radix, digits) = [("#b", 2), ("#x", 16), ("bv", 10)]
+        .iter()
+        .find_map(|(prefix, radix)| Some((*radix, text.strip_prefix(prefix)?)))?;
+    BigInt::parse_bytes(digits.as_bytes(), radix).map(|value| Bits::from_integer(width, &value))
 }

@@ -14,7 +14,7 @@ pub(crate) enum Arithmetic {
     Exact,
 }
 
-pub(crate) enum Encoding {
+pub(super) enum Encoding {
     /// A call of an uninterpreted function, in whose result these bits are then set.
     Uninterpreted { set_bits: u128 },
     /// An expression for the result.
@@ -24,13 +24,13 @@ pub(crate) enum Encoding {
 }
 
 /// Whether the term is an operation for which [`Arithmetic`] matters.
-pub(super) fn is_costly(graph: &Graph, term: Term) -> bool {
+pub(crate) fn is_costly(graph: &Graph, term: Term) -> bool {
     use FloatOp::*;
     matches!(graph.prim(term), Some(Prim::Float(FloatPrim { op: Add | Mul | Div | Fma | Sqrt | Rem, .. })))
 }
 
 /// `term` is `prim`. It and its arguments are named `tN`.
-pub(crate) fn encode(graph: &Graph, term: Term, prim: FloatPrim, arithmetic: Arithmetic) -> Encoding {
+pub(super) fn encode(graph: &Graph, term: Term, prim: FloatPrim, arithmetic: Arithmetic) -> Encoding {
     let bits = |index: usize| format!("t{}", graph[term].args[index].0);
     let (x, round) = (|index: usize| float(prim.from, &bits(index)), prim.rounding.name());
     let result = match prim.op {

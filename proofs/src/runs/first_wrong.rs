@@ -11,7 +11,7 @@ use mirtv_semantics::Spot;
 use rustc_hash::FxHashSet;
 
 /// A function, and the results of its instructions on one input.
-pub(crate) struct Traced<'a> {
+pub(super) struct Traced<'a> {
     function: &'a Function,
     insts: Vec<&'a Inst>,
     trace: &'a [Vec<String>],
@@ -41,7 +41,7 @@ struct Lead {
 }
 
 /// The index of the target's instruction. `spots` are where each side hands over the wrong place.
-pub(crate) fn of_value<'a>(
+pub(super) fn of_value<'a>(
     source: &Traced<'a>,
     target: &Traced<'a>,
     spots: (Option<Spot>, Spot),
@@ -59,7 +59,7 @@ pub(crate) fn of_value<'a>(
 }
 
 /// The same where the trace marks poison and undef: the instruction that makes them of operands that have none.
-pub(crate) fn of_poison(target: &Traced, spot: Spot) -> usize {
+pub(super) fn of_poison(target: &Traced, spot: Spot) -> usize {
     let Some(first) = target.value_at(spot) else { return spot.inst };
     let back = |value: &Value| {
         let marked = |marks: [&str; 2]| {
@@ -118,7 +118,7 @@ fn through_move(target: &Traced, Lead { value, bit, twin }: Lead) -> Option<Lead
 }
 
 impl<'a> Traced<'a> {
-    pub(crate) fn new(function: &'a Function, trace: &'a [Vec<String>]) -> Self {
+    pub(super) fn new(function: &'a Function, trace: &'a [Vec<String>]) -> Self {
         let mut definitions = vec![None; function.regs.len()];
         for ((inst, values), index) in function.insts().zip(trace).zip(0..) {
             for (position, def) in inst.defs.iter().enumerate().take(values.len()) {

@@ -8,49 +8,14 @@ use mirtv_semantics::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::first_wrong::Traced;
-use crate::kernel::Pair;
-use crate::terms::graph::{Graph, Head, Term};
-use crate::terms::point::Point;
-use crate::wrong::{self, Wrong};
+use super::first_wrong::Traced;
+use super::violation::{self, Violation};
+use super::witness::{Arbitrary, Witness};
+use crate::pair::Pair;
 use crate::{Counterexample, InternalError, Kind, Verdict};
 
 /// How many other fillings of the target's arbitrary values a wrong bit must survive to count as a wrong value.
 const FILLINGS: u64 = 8;
-
-/// The target's arbitrary values, by key and width.
-type Arbitrary<'a> = dyn Fn(u64, u32) -> Bits + 'a;
-
-/// All that the interpreter needs to repeat a failure.
-pub(crate) struct Witness {
-    pub inputs: Inputs,
-    /// The target's arbitrary values that matter, by key and width.
-    pub values: FxHashMap<(u64, u32), Bits>,
-    /// The others.
-    pub others: Box<Arbitrary<'static>>,
-    /// The most edges that close a cycle.
-    pub rounds: u32,
-    /// Whether two lanes run as a wave.
-    pub in_wave: bool,
-}
-
-impl Witness {
-    /// `root` is true at `point`.
-    pub(crate) fn at(point: &Point, graph: &Graph, root: Term, rounds: u32) -> Witness {
-        let mut values = FxHashMap::default();
-        for (&term, bits) in &point.values {
-            if let Head::Variable(Variable::Arbitrary(key)) = graph[term].head {
-                values.insert((key, bits.width()), bits.clone());
-            }
-        }
-        let others = Box::new(|_, width| Bits::new(width, 0));
-        Witness { inputs: point.inputs(graph, root), values, others, rounds, in_wave: false }
-    }
-
-    pub(crate) fn arbitrary(&self, key: u64, width: u32) -> Bits {
-        self.values.get(&(key, width)).cloned().unwrap_or_else(|| (self.others)(key, width))
-    }
-}
 
 pub(crate) enum Replayed {
     Sure(Box<Counterexample>),
@@ -107,8 +72,8 @@ pub(crate) fn replay(pair: Pair, witness: &Witness) -> Result<Replayed, Internal
     let marked_trace = if kind == Kind::Poison { replay.trace_with_marks()? } else { None };
     let target_trace = marked_trace.unwrap_or(target_trace);
     let traced = [Traced::new(pair.source, &source_trace), Traced::new(pair.target, &target_trace)];
-    let first_wrong = first.first_undefined.or_else(|| wrong::first_line(&wrong, kind, &traced));
-    let differences = wrong::each_once(wrong);
+    let first_wrong = first.first_undefined.or_else(|| violation::first_line(&wrong, kind, &traced));
+    let differences = violation::each_once(wrong);
     let [source_path, target_path] = first.paths;
     let example = Counterexample {
         kind,
@@ -150,7 +115,7 @@ impl Fill {
 
 /// One run of both functions.
 struct Run {
-    wrong: Vec<Wrong>,
+    wrong: Vec<Violation>,
     is_impossible: bool,
     doubt: Option<Unsure>,
     target_has_ub: bool,
@@ -251,8 +216,8 @@ impl Replay<'_> {
         if !(source.plainly_excused | source.unfinished | target.unfinished).is_known_zero() {
             return Ok(None);
         }
-        let mut wrong: Vec<Wrong> =
-            demands.obligations.iter().filter_map(|it| Wrong::of(it, [&source, &target], trace)).collect();
+        let mut wrong: Vec<Violation> =
+            demands.obligations.iter().filter_map(|it| Violation::of(it, [&source, &target], trace)).collect();
         // A loop may break one obligation in every trip.
         let mut seen = FxHashSet::default();
         wrong.retain(|it| {

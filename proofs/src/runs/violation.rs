@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use mirtv_semantics::{Bits, Cell, Obligation, Outcome, Place, Spot};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::first_wrong::{self, Traced};
+use super::first_wrong::{self, Traced};
 use crate::{Difference, Kind};
 
 /// A broken obligation.
-pub(crate) struct Wrong {
+pub(super) struct Violation {
     pub difference: Difference,
     /// `None` for a rule of behaviour.
     pub bits: Option<Bits>,
@@ -23,9 +23,9 @@ pub(crate) struct Wrong {
     bit: Option<u32>,
 }
 
-impl Wrong {
+impl Violation {
     /// `sides` are the source's outcome and the target's. Only traced ones tell where a value comes from.
-    pub(crate) fn of(obligation: &Obligation, sides: [&Outcome; 2], is_traced: bool) -> Option<Wrong> {
+    pub(super) fn of(obligation: &Obligation, sides: [&Outcome; 2], is_traced: bool) -> Option<Violation> {
         let bits = obligation.wrong_bits().known().filter(|bits| !bits.is_zero())?;
         let place = obligation.place.to_string();
         let (difference, bits) = match obligation.place {
@@ -45,16 +45,16 @@ impl Wrong {
             None => (obligation.spots, bits.as_ref().and_then(lowest_bit)),
         };
         let is_sink = matches!(obligation.place, Place::Sink(_));
-        Some(Wrong { difference, bits, is_poison: false, is_sink, cells, spots, bit })
+        Some(Violation { difference, bits, is_poison: false, is_sink, cells, spots, bit })
     }
 
     /// For a sink, the index of the source's instruction, since several may have one name.
-    pub(crate) fn sink(&self) -> Option<usize> {
+    pub(super) fn sink(&self) -> Option<usize> {
         self.spots[0].filter(|_| self.is_sink).map(|spot| spot.inst)
     }
 
     /// The target's value is wrong only for some of its arbitrary values.
-    pub(crate) fn mark_as_poison(&mut self) {
+    pub(super) fn mark_as_poison(&mut self) {
         (self.is_poison, self.difference.got) = (true, "poison".into());
     }
 }
@@ -64,8 +64,8 @@ fn lowest_bit(bits: &Bits) -> Option<u32> {
 }
 
 /// The earliest line of the target to which a fault of this kind leads back.
-pub(crate) fn first_line(all: &[Wrong], kind: Kind, [source, target]: &[Traced; 2]) -> Option<usize> {
-    let line = |wrong: &Wrong| {
+pub(super) fn first_line(all: &[Violation], kind: Kind, [source, target]: &[Traced; 2]) -> Option<usize> {
+    let line = |wrong: &Violation| {
         let spot = wrong.spots[1]?;
         match (kind, &wrong.bits) {
             (_, None) => Some(spot.inst),
@@ -80,8 +80,8 @@ pub(crate) fn first_line(all: &[Wrong], kind: Kind, [source, target]: &[Traced; 
 }
 
 /// Leaves out a place whose wrong bits another one shows, and gives sinks of one name a number.
-pub(crate) fn each_once(all: Vec<Wrong>) -> Vec<Difference> {
-    let mut ranked: Vec<(usize, Wrong)> = all.into_iter().enumerate().collect();
+pub(super) fn each_once(all: Vec<Violation>) -> Vec<Difference> {
+    let mut ranked: Vec<(usize, Violation)> = all.into_iter().enumerate().collect();
     ranked.sort_by_key(|(_, wrong)| (wrong.is_poison, Reverse(wrong.cells.len())));
     let (mut cells, mut places) = (FxHashSet::default(), FxHashSet::default());
     ranked.retain(|(_, wrong)| {
@@ -93,7 +93,7 @@ pub(crate) fn each_once(all: Vec<Wrong>) -> Vec<Difference> {
     });
     ranked.sort_by_key(|(position, _)| *position);
     let mut counts = FxHashMap::<String, usize>::default();
-    let named = |(_, Wrong { mut difference, is_sink, .. }): (usize, Wrong)| {
+    let named = |(_, Violation { mut difference, is_sink, .. }): (usize, Violation)| {
         let count = counts.entry(difference.place.clone()).and_modify(|count| *count += 1).or_insert(1);
         difference.place.extend((is_sink && *count > 1).then(|| format!(" ({count})")));
         difference
