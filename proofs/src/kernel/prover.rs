@@ -5,7 +5,7 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 
 use crate::InternalError;
-use crate::decide::bitlevel::{Claim, Decision};
+use crate::decide::bitlevel::{BitLemma, Decision};
 use crate::decide::cache::Cache;
 use crate::decide::lemma::{Lemma, MOST_CONDITIONS};
 use crate::decide::shape::{Method, Shape};
@@ -115,8 +115,8 @@ impl<'a> Prover<'a> {
 
     fn decide(&self, graph: &Graph, lemma: &Lemma, may_solve: bool) -> Result<bool, InternalError> {
         let deadline = self.solver.budget.share(3).deadline;
-        let mut claim = Claim::new(graph, lemma, deadline);
-        if claim.as_mut().is_some_and(Claim::by_gates) {
+        let mut blasted = BitLemma::new(graph, lemma, deadline);
+        if blasted.as_mut().is_some_and(BitLemma::by_gates) {
             return Ok(true);
         }
         let mut asked = graph.clone();
@@ -133,19 +133,21 @@ impl<'a> Prover<'a> {
             })
         };
         for method in shape.methods() {
-            let decision = match (method, &mut claim) {
+            let decision = match (method, &mut blasted) {
                 (Method::Algebra, _) => Decision::of_proof(algebra::prove(graph, lemma, deadline)),
-                (Method::Briefly, Some(claim)) => claim.briefly(),
-                (Method::Columns, Some(claim)) => claim.by_columns(),
-                (Method::Merging, Some(claim)) => claim.by_merging(),
+                (Method::Briefly, Some(blasted)) => blasted.briefly(),
+                (Method::Columns, Some(blasted)) => blasted.by_columns(),
+                (Method::Merging, Some(blasted)) => blasted.by_merging(),
                 // What takes cases and diagrams a second may take the solver no time, and the other way round.
-                (Method::AtLength, Some(claim)) if shape.suits_solver() && self.solver.time_left() > TIME_FOR_TURNS => {
-                    match claim.for_a_while() {
-                        Decision::Open => by_solver(SHARE_OF_A_TURN)?.or_else(|| claim.at_length()),
+                (Method::AtLength, Some(blasted))
+                    if shape.suits_solver() && self.solver.time_left() > TIME_FOR_TURNS =>
+                {
+                    match blasted.for_a_while() {
+                        Decision::Open => by_solver(SHARE_OF_A_TURN)?.or_else(|| blasted.at_length()),
                         decision => decision,
                     }
                 }
-                (Method::AtLength, Some(claim)) => claim.at_length(),
+                (Method::AtLength, Some(blasted)) => blasted.at_length(),
                 (_, None) => Decision::Open,
             };
             if decision != Decision::Open {
@@ -165,8 +167,8 @@ impl<'a> Prover<'a> {
         let lemma = Lemma { conditions: Vec::new(), left: broken, right: graph.number(1, 0), mask: None };
         let is_shared = |term| self.shared.contains(&term) && !graph[term].has_choice;
         let detached = lemma.detach(graph, &is_shared);
-        let claim = Claim::new(&detached.graph, &detached.lemma, self.solver.budget.share(3).deadline);
-        claim.is_some_and(|mut claim| claim.for_some_choice() == Decision::Holds)
+        let blasted = BitLemma::new(&detached.graph, &detached.lemma, self.solver.budget.share(3).deadline);
+        blasted.is_some_and(|mut blasted| blasted.for_some_choice() == Decision::Holds)
     }
 }
 

@@ -7,7 +7,9 @@ use std::rc::Rc;
 use mirtv_semantics::{Bits, FloatPrim, Prim};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::gates::{Bit, FALSE, Gate, Gates, TRUE, top_of_nonzero};
+use super::arithmetic::top_of_nonzero;
+use super::gates::{Gate, Gates};
+use super::literal::{Bit, FALSE, TRUE};
 use crate::terms::graph::{Graph, Head, Term};
 
 pub(super) type Bus = Rc<[Bit]>;
@@ -24,7 +26,9 @@ const MOST_GATES: usize = 1 << 20;
 pub(super) struct Blaster<'g> {
     pub graph: &'g Graph,
     pub gates: Gates,
+    /// The bits of opaque results: by the operation, two numbers that name its operands, and the place of the bit.
     opaque: FxHashMap<(Prim, u32, u32, usize), Bit>,
+    /// The number of a run of bits, by that of all but its top bit, and that bit.
     prefixes: FxHashMap<(u32, Bit), u32>,
     /// The first gate of each variable.
     starts: Vec<u32>,
@@ -42,7 +46,7 @@ impl<'g> Blaster<'g> {
             starts.push(count);
             count += if matches!(node.head, Head::Variable(_)) { node.width } else { 0 };
         }
-        let (gates, inputs) = (Gates::new(count as usize), (0..count).map(|gate| 2 * gate).collect());
+        let (gates, inputs) = (Gates::new(count as usize), (0..count as usize).map(Bit::at).collect());
         let (opaque, prefixes) = Default::default();
         Blaster { graph, gates, opaque, prefixes, starts, inputs, buses: vec![None; graph.len()], bits: 0 }
     }
@@ -63,7 +67,7 @@ impl<'g> Blaster<'g> {
     }
 
     /// Lets `term` be these constant bits until the next restart.
-    pub(super) fn settle(&mut self, term: Term, bits: &[Bit]) {
+    pub(super) fn set_bus(&mut self, term: Term, bits: &[Bit]) {
         self.buses[term.index()] = Some(bits.into());
     }
 
@@ -72,11 +76,16 @@ impl<'g> Blaster<'g> {
         let (mut stack, mut seen) = (vec![bit], FxHashSet::default());
         while let Some(bit) = stack.pop() {
             match self.gates.of(bit) {
-                Gate::And(a, b) if bit & 1 == 0 && seen.insert(bit) => stack.extend([a, b]),
-                Gate::Input if bit > TRUE => self.inputs[bit as usize / 2] = !bit & 1,
+                Gate::And(a, b) if !bit.is_negated() && seen.insert(bit) => stack.extend([a, b]),
+                Gate::Input if !bit.is_constant() => self.inputs[bit.index()] = Bit::constant(!bit.is_negated()),
                 _ => {}
             }
         }
+    }
+
+    /// The bit that is true where the one-bit `term` has `value`.
+    pub(super) fn has_value(&mut self, term: Term, value: bool) -> Bit {
+        self.bus(term)[0].negated_if(!value)
     }
 
     pub(super) fn bus(&mut self, term: Term) -> Bus {
@@ -105,18 +114,18 @@ impl<'g> Blaster<'g> {
         if prim == Prim::Eq
             && let Some(remainder) = self.remainder(args[0], args[1]).or_else(|| self.remainder(args[1], args[0]))
         {
-            return Rc::new([remainder.into_iter().fold(TRUE, |all, bit| self.gates.and(all, bit ^ 1))]);
+            return Rc::new([remainder.into_iter().fold(TRUE, |all, bit| self.gates.and(all, !bit))]);
         }
         if matches!(prim, Prim::Add | Prim::Sub) {
             return self.sum(prim, args);
         }
         let a = self.bus(args[0]);
         match prim {
-            Prim::Not => return a.iter().map(|bit| bit ^ 1).collect(),
+            Prim::Not => return a.iter().map(|&bit| !bit).collect(),
             Prim::Extract { low, width } => return a[low as usize..][..width as usize].into(),
             Prim::Repeat(width) => return std::iter::repeat_n(a[0], width as usize).collect(),
             Prim::Concat => return args.iter().map(|&part| self.bus(part)).collect::<Vec<_>>().concat().into(),
-            Prim::Ite if a[0] <= TRUE => return self.bus(args[2 - a[0] as usize]),
+            Prim::Ite if a[0].is_constant() => return self.bus(if a[0] == TRUE { args[1] } else { args[2] }),
             _ => {}
         }
         let (b, c) = (self.bus(args[1]), args.get(2).map(|&otherwise| self.bus(otherwise)));
@@ -126,16 +135,20 @@ impl<'g> Blaster<'g> {
         }
         match prim {
             Prim::And => pairs.map(|(x, y)| gates.and(x, y)).collect(),
-            Prim::Or => pairs.map(|(x, y)| gates.and(x ^ 1, y ^ 1) ^ 1).collect(),
+            Prim::Or => pairs.map(|(x, y)| !gates.and(!x, !y)).collect(),
             Prim::Xor => pairs.map(|(x, y)| gates.xor(x, y)).collect(),
             Prim::Eq => Rc::new([pairs.fold(TRUE, |all, (x, y)| {
                 let differ = gates.xor(x, y);
-                gates.and(all, differ ^ 1)
+                gates.and(all, !differ)
             })]),
-            Prim::Ult | Prim::Slt => Rc::new([pairs.enumerate().fold(TRUE, |carry, (at, (x, y))| {
-                let flip = Bit::from(prim == Prim::Slt && at + 1 == a.len());
-                gates.majority(x ^ flip, y ^ flip ^ 1, carry)
-            }) ^ 1]),
+            // The carry of `a + !b + 1` says that nothing is borrowed. Negating the signs maps one order to the other.
+            Prim::Ult | Prim::Slt => {
+                let no_borrow = pairs.enumerate().fold(TRUE, |carry, (at, (x, y))| {
+                    let is_sign = prim == Prim::Slt && at + 1 == a.len();
+                    gates.majority(x.negated_if(is_sign), !y.negated_if(is_sign), carry)
+                });
+                Rc::new([!no_borrow])
+            }
             _ if gates.len() > MOST_GATES => a.iter().map(|_| gates.opaque()).collect(),
             Prim::Shl | Prim::LShr | Prim::AShr => self.shift(prim, a, &b),
             _ => self.product(prim, a, b),
@@ -144,15 +157,15 @@ impl<'g> Blaster<'g> {
 
     /// `a + b + c` with a one-bit `c` is one adder with a carry in, so that a wide sum and its parts give the same gates.
     fn sum(&mut self, prim: Prim, args: &[Term]) -> Bus {
-        let flip = Bit::from(prim == Prim::Sub);
-        let (mut operands, mut carry) = ([args[0], args[1]], flip);
+        let flip = prim == Prim::Sub;
+        let (mut operands, mut carry) = ([args[0], args[1]], Bit::constant(flip));
         for side in 0..if prim == Prim::Add { 2 } else { 1 } {
             if let Some(inner) = self.graph.as_op(args[side], prim)
                 && let [bit, rest @ ..] = &self.graph.parts(args[1 - side])[..]
                 && self.graph[*bit].width == 1
                 && rest.iter().all(|&high| self.graph.is_zero(high))
             {
-                (operands, carry) = (inner, self.bus(*bit)[0] ^ flip);
+                (operands, carry) = (inner, self.bus(*bit)[0].negated_if(flip));
             }
         }
         let [a, b] = operands.map(|operand| self.bus(operand));
@@ -229,6 +242,7 @@ impl<'g> Blaster<'g> {
         *self.opaque.entry((prim, a, b, index)).or_insert_with(|| self.gates.opaque())
     }
 
+    /// A barrel shifter, with one stage for all the bits of the amount that are known.
     fn shift(&mut self, prim: Prim, mut value: Bus, amount: &[Bit]) -> Bus {
         let (width, fill) = (value.len(), if prim == Prim::AShr { value[value.len() - 1] } else { FALSE });
         let moved = |value: &[Bit], at: usize, by: usize| {
@@ -241,7 +255,7 @@ impl<'g> Blaster<'g> {
         if certain > 0 {
             value = (0..width).map(|at| moved(&value, at, certain)).collect();
         }
-        for (position, &bit) in amount.iter().enumerate().filter(|&(_, &bit)| bit > TRUE) {
+        for (position, &bit) in amount.iter().enumerate().filter(|&(_, &bit)| !bit.is_constant()) {
             self.bits += width;
             value = (0..width).map(|at| self.gates.mux(bit, moved(&value, at, weight(position)), value[at])).collect();
         }
@@ -251,7 +265,7 @@ impl<'g> Blaster<'g> {
 
 /// Whether it is a constant such as -1 or the largest signed number, by which a product is a few differences.
 fn has_few_runs(factor: &[Bit]) -> bool {
-    factor.iter().all(|&bit| bit <= TRUE) && factor.chunk_by(Bit::eq).count() <= MOST_RUNS
+    factor.iter().all(|&bit| bit.is_constant()) && factor.chunk_by(Bit::eq).count() <= MOST_RUNS
 }
 
 fn is_small_division(divisor: &[Bit]) -> bool {
@@ -259,10 +273,12 @@ fn is_small_division(divisor: &[Bit]) -> bool {
 }
 
 fn constant(bits: &Bits) -> Bus {
-    (0..bits.width()).map(|at| bits.bit(at).into()).collect()
+    (0..bits.width()).map(|at| Bit::constant(bits.bit(at))).collect()
 }
 
 fn known(bus: &[Bit]) -> Option<Bits> {
-    let fits = bus.len() <= 128 && bus.iter().all(|&bit| bit <= TRUE);
-    fits.then(|| Bits::new(bus.len() as u32, bus.iter().rev().fold(0, |high, &bit| high << 1 | u128::from(bit))))
+    let fits = bus.len() <= 128 && bus.iter().all(|&bit| bit.is_constant());
+    fits.then(|| {
+        Bits::new(bus.len() as u32, bus.iter().rev().fold(0, |high, &bit| high << 1 | u128::from(bit == TRUE)))
+    })
 }

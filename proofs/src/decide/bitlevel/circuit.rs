@@ -9,17 +9,17 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::diagram::{ALWAYS, Diagrams, Edge, Effort, NEVER};
-use super::gates::{Bit, Gates};
+use super::diagram::{Diagrams, Effort};
+use super::gates::Gates;
+use super::literal::{ALWAYS, Bit, Edge, FALSE, NEVER};
 
 /// A diagram's depth, which its operations recurse over.
 const MOST_VARIABLES: usize = 6000;
-const UNSEEN: u32 = u32::MAX;
 
 /// What is known of a good order beyond what the gates show.
 #[derive(Default)]
 pub(super) struct Order {
-    /// Sorted. What steers goes above the data, as a diagram would else have to remember all of the data.
+    /// Sorted. The inputs of controls go above the data, as a diagram would else have to remember all of the data.
     pub on_top: Vec<Bit>,
     /// If there are any, the others go by these, the highest first.
     pub columns: FxHashMap<Bit, i64>,
@@ -30,8 +30,8 @@ pub(super) struct Circuit<'a> {
     /// The gate with no operands at each level.
     pub variables: Vec<Bit>,
     gates: &'a Gates,
-    /// By gate.
-    edges: Vec<Edge>,
+    /// By gate, once it has been built.
+    edges: Vec<Option<Edge>>,
 }
 
 impl<'a> Circuit<'a> {
@@ -42,9 +42,11 @@ impl<'a> Circuit<'a> {
         let mut variables: Vec<Bit> = interleaved(gates, outputs).into_iter().rev().collect();
         let column = |bit: &Bit| order.columns.get(bit).map(Reverse);
         variables.sort_by_cached_key(|bit| (order.on_top.binary_search(bit).is_err(), column(bit)));
-        let (mut diagrams, mut edges) = (Diagrams::new(effort), vec![UNSEEN; gates.len()]);
-        edges[0] = NEVER;
-        variables.iter().zip(0..).for_each(|(&bit, level)| edges[bit as usize / 2] = diagrams.variable(level));
+        let (mut diagrams, mut edges) = (Diagrams::new(effort), vec![None; gates.len()]);
+        edges[0] = Some(NEVER);
+        for (bit, level) in variables.iter().zip(0..) {
+            edges[bit.index()] = Some(diagrams.variable(level));
+        }
         (variables.len() <= MOST_VARIABLES).then_some(Circuit { diagrams, variables, gates, edges })
     }
 
@@ -53,17 +55,21 @@ impl<'a> Circuit<'a> {
         let mut stack = vec![output];
         while let Some(&bit) = stack.last() {
             let gate = self.gates.of(bit);
-            let edge = |bit: Bit| self.edges[bit as usize / 2] ^ bit & 1;
-            if self.edges[bit as usize / 2] != UNSEEN {
+            if self.built(bit).is_some() {
                 stack.pop();
-            } else if let Some(open) = gate.operands().into_iter().find(|&bit| self.edges[bit as usize / 2] == UNSEEN) {
+            } else if let Some(open) = gate.operands().into_iter().find(|&bit| self.built(bit).is_none()) {
                 stack.push(open);
             } else {
-                let operands: SmallVec<[Edge; 3]> = gate.operands().into_iter().map(edge).collect();
-                self.edges[bit as usize / 2] = self.diagrams.gate(gate, &operands)?;
+                let operands: SmallVec<[Edge; 3]> =
+                    gate.operands().into_iter().filter_map(|bit| self.built(bit)).collect();
+                self.edges[bit.index()] = Some(self.diagrams.gate(gate, &operands)?);
             }
         }
-        Some(self.edges[output as usize / 2] ^ output & 1)
+        self.built(output)
+    }
+
+    fn built(&self, bit: Bit) -> Option<Edge> {
+        self.edges[bit.index()].map(|edge| edge.negated_if(bit.is_negated()))
     }
 
     /// The diagram of all of these outputs being true.
@@ -75,32 +81,36 @@ impl<'a> Circuit<'a> {
     }
 }
 
+/// The gates with no operands that `outputs` depend on, in the order that the header describes.
 fn interleaved(gates: &Gates, outputs: &[Bit]) -> Vec<Bit> {
     let mut depths: Vec<u32> = Vec::with_capacity(gates.len());
-    for index in 0..gates.len() as u32 {
-        depths.push(gates.of(2 * index).operands().iter().map(|&bit| depths[bit as usize / 2] + 1).max().unwrap_or(0));
+    for gate in (0..gates.len()).map(Bit::at) {
+        depths.push(gates.of(gate).operands().iter().map(|bit| depths[bit.index()] + 1).max().unwrap_or(0));
     }
-    // The order is a list linked through `next`, from gate 0. A gate's tail is the variable on which its walk ended.
-    let (mut next, mut tails, mut last) = (vec![0; gates.len()], vec![UNSEEN; gates.len()], 0);
-    let mut stack: Vec<(u32, bool)> = outputs.iter().rev().map(|bit| (bit / 2, false)).collect();
+    // The order is a list linked through `next`, from the constant and back to it.
+    let mut next = vec![FALSE; gates.len()];
+    // A gate's tail is the variable on which its walk ended.
+    let mut tails: Vec<Option<Bit>> = vec![None; gates.len()];
+    let mut last = FALSE;
+    let mut stack: Vec<(Bit, bool)> = outputs.iter().rev().map(|bit| (bit.plain(), false)).collect();
     while let Some((gate, is_done)) = stack.pop() {
-        let mut operands = gates.of(2 * gate).operands();
-        match tails[gate as usize] {
-            _ if gate == 0 => {}
-            _ if is_done => tails[gate as usize] = last,
-            UNSEEN if operands.is_empty() => {
-                next[gate as usize] = std::mem::replace(&mut next[last as usize], gate);
-                (tails[gate as usize], last) = (gate, gate);
+        let mut operands = gates.of(gate).operands();
+        match tails[gate.index()] {
+            _ if gate.is_constant() => {}
+            _ if is_done => tails[gate.index()] = Some(last),
+            None if operands.is_empty() => {
+                next[gate.index()] = std::mem::replace(&mut next[last.index()], gate);
+                (tails[gate.index()], last) = (Some(gate), gate);
             }
-            UNSEEN => {
+            None => {
                 // Of equally deep operands, one that has its place already leads the way to the other's.
-                operands.sort_by_key(|&bit| (Reverse(depths[bit as usize / 2]), tails[bit as usize / 2] == UNSEEN));
+                operands.sort_by_key(|bit| (Reverse(depths[bit.index()]), tails[bit.index()].is_none()));
                 stack.push((gate, true));
-                stack.extend(operands.iter().rev().map(|bit| (bit / 2, false)));
+                stack.extend(operands.iter().rev().map(|bit| (bit.plain(), false)));
             }
-            tail => last = tail,
+            Some(tail) => last = tail,
         }
     }
-    let after = |gate: &u32| Some(next[*gate as usize]).filter(|&gate| gate != 0);
-    std::iter::successors(after(&0), after).map(|gate| 2 * gate).collect()
+    let after = |gate: &Bit| Some(next[gate.index()]).filter(|gate| !gate.is_constant());
+    std::iter::successors(after(&FALSE), after).collect()
 }

@@ -7,24 +7,24 @@ use std::collections::VecDeque;
 use mirtv_semantics::Prim;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Claim;
-use super::gates::Bit;
+use super::BitLemma;
+use super::literal::Bit;
 use crate::terms::graph::Term;
 
-impl Claim<'_> {
+impl BitLemma<'_> {
     /// By gate. A bit that stands in several columns has the one in which the left side first has it.
     pub(super) fn columns(&mut self) -> FxHashMap<Bit, i64> {
         let (graph, lemma) = (self.blaster.graph, self.lemma);
         let (mut columns, mut seen) = (FxHashMap::default(), FxHashSet::default());
         // Each with the column of its lowest bit. Tests wait until the words that they look at have had their place.
-        let roots = lemma.sides().chain(lemma.conditions.iter().map(|condition| condition.0));
+        let roots = lemma.sides().chain(lemma.conditions.iter().map(|&(condition, _)| condition));
         let mut waiting: VecDeque<(Term, i64)> = roots.map(|root| (root, 0)).collect();
         while let Some((term, column)) = waiting.pop_front() {
             let (whole, low) = graph.as_slice(term);
             let args = &graph[whole].args[..];
             if matches!(graph.prim(whole), None | Some(Prim::Mul | Prim::UDiv | Prim::SDiv)) {
                 for (&bit, column) in self.blaster.bus(term).iter().zip(column..) {
-                    columns.entry(bit & !1).or_insert(column);
+                    columns.entry(bit.plain()).or_insert(column);
                 }
             }
             let Some(prim) = graph.prim(whole).filter(|_| seen.insert(whole)) else { continue };

@@ -9,12 +9,7 @@ use std::time::Instant;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::gates::Gate;
-
-/// Twice a node's index, plus one if it is negated.
-pub(super) type Edge = u32;
-
-pub(super) const NEVER: Edge = 0;
-pub(super) const ALWAYS: Edge = 1;
+use super::literal::{ALWAYS, Edge, NEVER};
 
 /// No selection is looked up with a constant condition.
 const NO_RESULT: ([Edge; 3], Edge) = ([NEVER; 3], NEVER);
@@ -52,6 +47,7 @@ pub(super) struct Diagrams<'e> {
     /// Some results of [`Diagrams::select`], each in the one slot that its operands hash to. It grows with the nodes.
     computed: Vec<([Edge; 3], Edge)>,
     effort: &'e mut Effort,
+    /// The steps that [`Diagrams::limit`] has left.
     allowed: usize,
 }
 
@@ -99,27 +95,29 @@ impl<'e> Diagrams<'e> {
     }
 
     pub(super) fn xor(&mut self, a: Edge, b: Edge) -> Option<Edge> {
-        self.select(a.min(b), a.max(b) ^ 1, a.max(b))
+        self.select(a.min(b), !a.max(b), a.max(b))
     }
 
+    /// The operation ITE, of which the others are cases.
     pub(super) fn select(&mut self, condition: Edge, then: Edge, otherwise: Edge) -> Option<Edge> {
-        if condition & 1 == 1 {
-            return self.select(condition ^ 1, otherwise, then);
+        if condition.is_negated() {
+            return self.select(!condition, otherwise, then);
         }
         // Within an arm, the condition is known.
-        let then = if then & !1 == condition { !then & 1 } else { then };
-        let otherwise = if otherwise & !1 == condition { otherwise & 1 } else { otherwise };
+        let then = if then.plain() == condition { Edge::constant(then == condition) } else { then };
+        let otherwise = if otherwise.plain() == condition { Edge::constant(otherwise != condition) } else { otherwise };
         if condition == NEVER || then == otherwise {
             return Some(otherwise);
         }
-        let flip = otherwise & 1;
-        let key = [condition, then ^ flip, otherwise ^ flip];
+        // A selection and its negation share one entry.
+        let flip = otherwise.is_negated();
+        let key = [condition, then.negated_if(flip), otherwise.negated_if(flip)];
         if key[1..] == [ALWAYS, NEVER] {
-            return Some(condition ^ flip);
+            return Some(condition.negated_if(flip));
         }
         let (operands, known) = self.computed[self.slot(key)];
         if operands == key {
-            return Some(known ^ flip);
+            return Some(known.negated_if(flip));
         }
         self.allowed = self.allowed.checked_sub(1)?;
         self.effort.spend(1)?;
@@ -128,7 +126,7 @@ impl<'e> Diagrams<'e> {
         let (low, high) = (self.select(a[0], b[0], c[0])?, self.select(a[1], b[1], c[1])?);
         let result = self.node(level, low, high);
         self.remember(key, result);
-        Some(result ^ flip)
+        Some(result.negated_if(flip))
     }
 
     fn slot(&self, operands: [Edge; 3]) -> usize {
@@ -138,9 +136,9 @@ impl<'e> Diagrams<'e> {
     fn remember(&mut self, operands: [Edge; 3], result: Edge) {
         if self.computed.len() < 2 * self.nodes.len() {
             let larger = vec![NO_RESULT; 4 * self.computed.len()];
-            for entry in std::mem::replace(&mut self.computed, larger) {
-                let slot = self.slot(entry.0);
-                self.computed[slot] = entry;
+            for (operands, result) in std::mem::replace(&mut self.computed, larger) {
+                let slot = self.slot(operands);
+                self.computed[slot] = (operands, result);
             }
         }
         let slot = self.slot(operands);
@@ -163,7 +161,7 @@ impl<'e> Diagrams<'e> {
 
     /// The first level that `edge` asks about, and what it is where that is clear and set. `None` for a constant.
     pub(super) fn top(&self, edge: Edge) -> Option<(u32, [Edge; 2])> {
-        (edge > ALWAYS).then(|| (self.level(edge), self.branches(edge, self.level(edge))))
+        (!edge.is_constant()).then(|| (self.level(edge), self.branches(edge, self.level(edge))))
     }
 
     /// What is true whatever values the variables have whose levels `is_bound` names.
@@ -172,7 +170,10 @@ impl<'e> Diagrams<'e> {
     }
 
     fn for_all_with(&mut self, edge: Edge, is_bound: &[bool], done: &mut FxHashMap<Edge, Edge>) -> Option<Edge> {
-        if let Some(known) = done.get(&edge).copied().or((edge <= ALWAYS).then_some(edge)) {
+        if edge.is_constant() {
+            return Some(edge);
+        }
+        if let Some(&known) = done.get(&edge) {
             return Some(known);
         }
         self.effort.spend(1)?;
@@ -196,21 +197,29 @@ impl<'e> Diagrams<'e> {
     }
 
     fn level(&self, edge: Edge) -> u32 {
-        self.nodes[edge as usize / 2].level
+        self.nodes[edge.index()].level
     }
 
     /// What `edge` is where the variable at `level` is clear, and where it is set.
     fn branches(&self, edge: Edge, level: u32) -> [Edge; 2] {
-        let node = self.nodes[edge as usize / 2];
-        if node.level == level { [node.low ^ edge & 1, node.high ^ edge & 1] } else { [edge; 2] }
+        let node = self.nodes[edge.index()];
+        if node.level == level {
+            [node.low, node.high].map(|branch| branch.negated_if(edge.is_negated()))
+        } else {
+            [edge; 2]
+        }
     }
 
     fn node(&mut self, level: u32, low: Edge, high: Edge) -> Edge {
         if low == high {
             return low;
         }
-        let (flip, nodes) = (low & 1, &mut self.nodes);
-        let node = Node { level, low: low ^ flip, high: high ^ flip };
-        flip ^ *self.unique.entry(node).or_insert_with(|| (nodes.push(node), 2 * (nodes.len() as Edge - 1)).1)
+        let (flip, nodes) = (low.is_negated(), &mut self.nodes);
+        let node = Node { level, low: low.negated_if(flip), high: high.negated_if(flip) };
+        let edge = self.unique.entry(node).or_insert_with(|| {
+            nodes.push(node);
+            Edge::at(nodes.len() - 1)
+        });
+        edge.negated_if(flip)
     }
 }

@@ -10,8 +10,9 @@ use fastrand::Rng;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::diagram::{Diagrams, Edge, Effort, NEVER};
-use super::gates::{Bit, FALSE, Gate, Gates, TRUE};
+use super::diagram::{Diagrams, Effort};
+use super::gates::{Gate, Gates};
+use super::literal::{Bit, Edge, FALSE, NEVER, TRUE};
 
 /// A gate's values on so many times 64 inputs tell it from others.
 const WORDS: usize = 32;
@@ -44,7 +45,7 @@ pub(super) struct Merged<'e> {
     /// The gate of the first side that the second has met last. The sides go in step, so its next partner is near.
     place: Bit,
     /// How many gates the first side has here.
-    first_side: u32,
+    first_side: usize,
     diagrams: Diagrams<'e>,
     /// How many pairs have failed since.
     misses: usize,
@@ -67,7 +68,7 @@ impl<'e> Merged<'e> {
         let mut rng = Rng::with_seed(1);
         let mut signatures = vec![[0; WORDS]];
         words.iter().for_each(|&width| signatures.extend(draw_word(&mut rng, width)));
-        let inputs: Vec<Bit> = (0..signatures.len() as Bit).map(|gate| 2 * gate).collect();
+        let inputs: Vec<Bit> = (0..signatures.len()).map(Bit::at).collect();
         let mut merged = Merged {
             gates: Gates::new(inputs.len()),
             copies: inputs.clone(),
@@ -88,11 +89,11 @@ impl<'e> Merged<'e> {
         }
         let is_needed = original.cone(&[outputs, conditions].concat());
         for (index, &is_needed) in is_needed.iter().enumerate().skip(inputs.len()) {
-            let gate = original.of(2 * index as Bit);
+            let gate = original.of(Bit::at(index));
             let copy = if is_needed { merged.add(gate, index >= first_side)? } else { FALSE };
             merged.copies.push(copy);
-            for condition in conditions.iter().filter(|&&condition| condition as usize / 2 == index) {
-                merged.assume(copy ^ condition & 1);
+            for condition in conditions.iter().filter(|condition| condition.index() == index) {
+                merged.assume(copy.negated_if(condition.is_negated()));
             }
         }
         Some(merged)
@@ -104,34 +105,35 @@ impl<'e> Merged<'e> {
     }
 
     fn copy(&self, bit: Bit) -> Bit {
-        let copy = self.copies[bit as usize / 2] ^ bit & 1;
-        self.leaders[copy as usize / 2] ^ copy & 1
+        self.leader(self.copies[bit.index()].negated_if(bit.is_negated()))
+    }
+
+    fn leader(&self, bit: Bit) -> Bit {
+        self.leaders[bit.index()].negated_if(bit.is_negated())
     }
 
     fn assume(&mut self, condition: Bit) {
-        if condition > TRUE {
+        if !condition.is_constant() {
             self.conditions.push(condition);
-            self.leaders[condition as usize / 2] = !condition & 1;
+            self.leaders[condition.index()] = Bit::constant(!condition.is_negated());
         }
     }
 
+    /// The copy of a gate of the original. `None` once it is no use going on.
     fn add(&mut self, gate: Gate, may_merge: bool) -> Option<Bit> {
         self.diagrams.spend(2)?;
         let operands: SmallVec<[Bit; 3]> = gate.operands().into_iter().map(|bit| self.copy(bit)).collect();
         let bit = self.gates.like(gate, &operands);
         while self.leaders.len() < self.gates.len() {
-            let new = 2 * self.leaders.len() as Bit;
+            let new = Bit::at(self.leaders.len());
             let signature = self.simulate(self.gates.of(new));
             self.signatures.push(signature);
             let leader = self.find_leader(new, may_merge);
             self.leaders.push(leader);
         }
-        let leader = self.leaders[bit as usize / 2] ^ bit & 1;
-        if may_merge
-            && leader / 2 < self.first_side
-            && !operands.iter().any(|operand| operand / 2 == leader / 2)
-            && leader > TRUE
-        {
+        let leader = self.leader(bit);
+        let is_operand = operands.iter().any(|operand| operand.index() == leader.index());
+        if may_merge && leader.index() < self.first_side && !is_operand && !leader.is_constant() {
             (self.place, self.misses) = (leader, 0);
         }
         (self.misses < MOST_MISSES).then_some(leader)
@@ -139,7 +141,7 @@ impl<'e> Merged<'e> {
 
     fn simulate(&mut self, gate: Gate) -> Signature {
         let Merged { signatures, rng, .. } = self;
-        let of = |bit: Bit| signatures[bit as usize / 2].map(|word| word ^ u64::from(bit & 1).wrapping_neg());
+        let of = |bit: Bit| signatures[bit.index()].map(|word| if bit.is_negated() { !word } else { word });
         let each = |[a, b, c]: [Signature; 3], join: fn(u64, u64, u64) -> u64| {
             std::array::from_fn(|at| join(a[at], b[at], c[at]))
         };
@@ -154,9 +156,9 @@ impl<'e> Merged<'e> {
 
     /// The class of a gate, and the gate or its negation, whichever belongs there.
     fn class_of(&self, gate: Bit) -> (u64, Bit) {
-        let signature = &self.signatures[gate as usize / 2];
-        let flip = signature[0] & 1;
-        (FxBuildHasher.hash_one(signature.map(|word| word ^ flip.wrapping_neg())), gate ^ flip as Bit)
+        let signature = &self.signatures[gate.index()];
+        let flip = signature[0] & 1 == 1;
+        (FxBuildHasher.hash_one(signature.map(|word| if flip { !word } else { word })), gate.negated_if(flip))
     }
 
     fn find_leader(&mut self, gate: Bit, may_merge: bool) -> Bit {
@@ -168,10 +170,10 @@ impl<'e> Merged<'e> {
             let rivals: SmallVec<[Bit; 4]> =
                 members.iter().take(1).chain(members.iter().skip(near).take(MOST_RIVALS)).copied().collect();
             if let Some(&equal) = rivals.iter().rev().find(|&&rival| self.try_pair(bit, rival)) {
-                return equal ^ bit & 1;
+                return equal.negated_if(bit.is_negated());
             }
         } else {
-            self.first_side = gate / 2 + 1;
+            self.first_side = gate.index() + 1;
         }
         self.classes.entry(class).or_default().push(bit);
         gate
@@ -179,7 +181,7 @@ impl<'e> Merged<'e> {
 
     fn try_pair(&mut self, bit: Bit, rival: Bit) -> bool {
         let [ours, theirs] = [bit, rival].map(|bit| self.gates.of(bit).operands());
-        let is_related = rival <= TRUE || ours.iter().any(|a| theirs.iter().any(|b| a / 2 == b / 2));
+        let is_related = rival.is_constant() || ours.iter().any(|a| theirs.iter().any(|b| a.index() == b.index()));
         let spare = if is_related { self.spare_steps / 16 } else { 0 };
         let are_equal = self.are_equal(bit, rival, &[], spare + if is_related { STEPS_IF_RELATED } else { STEPS });
         self.spare_steps -= if are_equal { 0 } else { spare.min(self.diagrams.len()) };
@@ -200,7 +202,7 @@ impl<'e> Merged<'e> {
             }
             while differs != NEVER {
                 let (level, [if_clear, if_set]) = self.diagrams.top(differs)?;
-                let gate = self.gates.of(2 * LAST_COMPUTED.checked_sub(level)?);
+                let gate = self.gates.of(Bit::at(LAST_COMPUTED.checked_sub(level)? as usize));
                 let operands: SmallVec<[Edge; 3]> = gate.operands().into_iter().map(|bit| self.variable(bit)).collect();
                 let definition = self.diagrams.gate(gate, &operands)?;
                 differs = self.diagrams.select(definition, if_set, if_clear)?;
@@ -213,11 +215,11 @@ impl<'e> Merged<'e> {
     /// Each gate is a variable. The latest is on top, and those with no definition are at the bottom.
     fn variable(&mut self, bit: Bit) -> Edge {
         let level = match self.gates.of(bit) {
-            _ if bit <= TRUE => return bit,
-            Gate::Input | Gate::Opaque | Gate::Remainder => 2 * LAST_COMPUTED - bit / 2,
-            _ => LAST_COMPUTED - bit / 2,
+            _ if bit.is_constant() => return Edge::constant(bit == TRUE),
+            Gate::Input | Gate::Opaque | Gate::Remainder => 2 * LAST_COMPUTED - bit.index() as u32,
+            _ => LAST_COMPUTED - bit.index() as u32,
         };
-        self.diagrams.variable(level) ^ bit & 1
+        self.diagrams.variable(level).negated_if(bit.is_negated())
     }
 }
 

@@ -4,34 +4,38 @@
 //! become decision diagrams. Wide products are opaque here, and a shift that feeds a sum has too large a diagram, so
 //! a failure says nothing unless it is [`Decision::Fails`].
 
+mod arithmetic;
 mod blaster;
 mod cases;
 mod circuit;
 mod columns;
 mod diagram;
 mod gates;
+mod literal;
 mod merging;
 #[cfg(test)]
 mod tests;
 
 use std::time::{Duration, Instant};
 
+use arithmetic::EXHAUSTED_BITS;
 use blaster::Blaster;
+use cases::Control;
 use circuit::{Circuit, Order};
-use diagram::{ALWAYS, Edge, Effort, NEVER};
-use gates::{Bit, Divider, FALSE, TRUE};
+use diagram::Effort;
+use gates::Divider;
+use literal::{ALWAYS, Bit, Edge, FALSE, NEVER, TRUE};
 use merging::Merged;
 use mirtv_semantics::{Prim, Variable};
 
 use crate::decide::lemma::Lemma;
-use crate::terms::graph::{Graph, Head, Term};
+use crate::terms::graph::{Graph, Head};
 
 const MOST_TERMS: usize = 12_000;
 const MOST_WIDTH: u32 = 2048;
-/// Inputs whose values are all tried: among others, at a second try, and when there are no others.
-const STEERING_BITS: usize = 8;
-const MOST_STEERING_BITS: usize = 10;
-const EXHAUSTED_BITS: usize = 16;
+/// So many inputs of controls have all their values tried: at first, and at a second try.
+const CONTROL_BITS: usize = 8;
+const MOST_CONTROL_BITS: usize = 10;
 /// Efforts, in steps of a diagram, of which some ten million take a second.
 const BRIEF: usize = 40_000;
 const LONG: usize = 2_000_000;
@@ -56,49 +60,51 @@ impl Decision {
 }
 
 /// A lemma in a graph of its own, as gates.
-pub(crate) struct Claim<'g> {
+pub(crate) struct BitLemma<'g> {
     blaster: Blaster<'g>,
     lemma: &'g Lemma,
-    steering: Vec<(Term, bool)>,
+    controls: Vec<Control>,
     goes_by_columns: bool,
     deadline: Instant,
 }
 
-impl<'g> Claim<'g> {
+impl<'g> BitLemma<'g> {
     /// `None` if it is too large. The graph holds no memory.
     pub(crate) fn new(graph: &'g Graph, lemma: &'g Lemma, deadline: Instant) -> Option<Self> {
         if graph.len() > MOST_TERMS || graph.terms().any(|term| graph[term].width > MOST_WIDTH) {
             return None;
         }
-        let mut claim = Claim {
+        let mut blasted = BitLemma {
             blaster: Blaster::new(graph),
             lemma,
-            steering: cases::steering(graph, lemma),
+            controls: cases::controls(graph, lemma),
             goes_by_columns: false,
             deadline,
         };
-        claim.conditions().into_iter().for_each(|condition| claim.blaster.assume(condition));
-        claim.blaster.restart();
-        Some(claim)
+        blasted.conditions().into_iter().for_each(|condition| blasted.blaster.assume(condition));
+        blasted.blaster.restart();
+        Some(blasted)
     }
 
-    /// The usual proof: the sides are the same gates, at once or for each value of a few steering bits.
+    /// The usual proof: the sides are the same gates, at once or for each value of a few inputs of controls.
     pub(crate) fn by_gates(&mut self) -> bool {
-        let (inputs, has_amount) =
-            self.few_inputs(STEERING_BITS).map_or_else(|| self.steering_inputs(STEERING_BITS), |all| (all, false));
-        // With a steered shift the sides are rarely the same gates, and building its gates costs as much as the cases.
+        let (inputs, has_amount) = match self.few_inputs(CONTROL_BITS) {
+            Some(all) => (all, false),
+            None => self.control_inputs(CONTROL_BITS),
+        };
+        // With a variable shift the sides are rarely the same gates, and building its gates costs as much as the cases.
         if !has_amount && self.differences().is_empty() || self.has_equal_gates_for_each(&inputs) {
             return true;
         }
         // A shift of a lane that an index picks takes a few bits more.
-        let more = if has_amount { self.steering_inputs(MOST_STEERING_BITS).0 } else { Vec::new() };
-        more.len() > STEERING_BITS && self.has_equal_gates_for_each(&more)
+        let more = if has_amount { self.control_inputs(MOST_CONTROL_BITS).0 } else { Vec::new() };
+        more.len() > CONTROL_BITS && self.has_equal_gates_for_each(&more)
     }
 
     fn has_equal_gates_for_each(&mut self, inputs: &[Bit]) -> bool {
         let mut effort = self.effort(LONG);
-        self.for_each_value(inputs, |claim| {
-            claim.charge(&mut effort, Claim::differences).is_some_and(|it| it.is_empty())
+        self.for_each_value(inputs, |blasted| {
+            blasted.charge(&mut effort, BitLemma::differences).is_some_and(|it| it.is_empty())
         })
     }
 
@@ -135,9 +141,11 @@ impl<'g> Claim<'g> {
 
     /// `Some` if the lemma holds.
     fn merge(&mut self) -> Option<()> {
-        let (graph, conditions) = (self.blaster.graph, self.conditions());
+        let graph = self.blaster.graph;
+        let conditions = self.conditions();
         self.blaster.bus(self.lemma.left);
-        let (first_side, differences) = (self.blaster.gates.len(), self.differences());
+        let first_side = self.blaster.gates.len();
+        let differences = self.differences();
         let variables = graph.terms().filter(|&term| matches!(graph[term].head, Head::Variable(_)));
         let words: Vec<u32> = variables.map(|term| graph[term].width).collect();
         let mut effort = self.effort(LONG);
@@ -157,13 +165,13 @@ impl<'g> Claim<'g> {
     /// Cases and diagrams that may take a second.
     pub(crate) fn at_length(&mut self) -> Decision {
         let mut effort = self.effort(ALL_CASES);
-        let mut holds = |claim: &mut Self, count: usize| {
+        let mut holds = |blasted: &mut Self, count: usize| {
             // No case gets much more than its share, so a hopeless split ends at its first.
             let share = effort.steps.min(LONG).min(4 * ALL_CASES / count);
-            let mut own = claim.effort(share);
-            claim.by_diagrams(&mut own) == Decision::Holds && effort.spend(share - own.steps).is_some()
+            let mut own = blasted.effort(share);
+            blasted.by_diagrams(&mut own) == Decision::Holds && effort.spend(share - own.steps).is_some()
         };
-        let whole = |claim: &mut Self| claim.by_diagrams(&mut claim.effort(LONG));
+        let whole = |blasted: &mut Self| blasted.by_diagrams(&mut blasted.effort(LONG));
         // Few inputs have a small diagram, unless a product is opaque. Each value of them makes that a constant.
         if let Some(all) = self.few_inputs(EXHAUSTED_BITS) {
             return whole(self)
@@ -189,15 +197,19 @@ impl<'g> Claim<'g> {
             // An opaque bit may depend on the choices, which could then not be made to suit it.
             gates.are_inputs(&circuit.variables).then_some(())?;
             let is_choice: Vec<bool> = circuit.variables.iter().map(|bit| choices.binary_search(bit).is_ok()).collect();
-            let agree = circuit.all(&differences.iter().map(|bit| bit ^ 1).collect::<Vec<_>>())?;
-            circuit.diagrams.for_all(agree ^ 1, &is_choice)
+            let agree = circuit.all(&differences.iter().map(|&bit| !bit).collect::<Vec<_>>())?;
+            circuit.diagrams.for_all(!agree, &is_choice)
         };
-        decide().map_or(Decision::Open, |fails| if fails == NEVER { Decision::Holds } else { Decision::Fails })
+        match decide() {
+            Some(NEVER) => Decision::Holds,
+            Some(_) => Decision::Fails,
+            None => Decision::Open,
+        }
     }
 
     fn by_diagrams(&mut self, effort: &mut Effort) -> Decision {
         let mut decide = || {
-            let differences = self.charge(effort, Claim::differences)?;
+            let differences = self.charge(effort, BitLemma::differences)?;
             if differences.is_empty() {
                 return Some(Decision::Holds);
             }
@@ -224,7 +236,7 @@ impl<'g> Claim<'g> {
     }
 
     fn order(&mut self) -> Order {
-        let mut on_top = [self.amount_inputs(), self.steering_inputs(STEERING_BITS).0].concat();
+        let mut on_top = [self.amount_inputs(), self.control_inputs(CONTROL_BITS).0].concat();
         on_top.sort_unstable();
         Order { on_top, columns: if self.goes_by_columns { self.columns() } else { Default::default() } }
     }
@@ -243,8 +255,7 @@ impl<'g> Claim<'g> {
     /// The bits that must be true, the simplest first.
     fn conditions(&mut self) -> Vec<Bit> {
         let conditions = self.lemma.conditions.iter();
-        let mut bits: Vec<Bit> =
-            conditions.map(|&(term, value)| self.blaster.bus(term)[0] ^ Bit::from(!value)).collect();
+        let mut bits: Vec<Bit> = conditions.map(|&(term, value)| self.blaster.has_value(term, value)).collect();
         bits.extend(&self.blaster.gates.facts);
         bits.retain(|&bit| bit != TRUE);
         bits.sort_unstable();
@@ -254,7 +265,7 @@ impl<'g> Claim<'g> {
     /// For each place at which the sides are not the same gate, a bit that is set where they differ.
     fn differences(&mut self) -> Vec<Bit> {
         let (blaster, lemma) = (&mut self.blaster, self.lemma);
-        if lemma.conditions.iter().any(|&(condition, value)| blaster.bus(condition)[0] == Bit::from(!value)) {
+        if lemma.conditions.iter().any(|&(condition, value)| blaster.has_value(condition, value) == FALSE) {
             return Vec::new();
         }
         let (left, right) = (blaster.bus(lemma.left), blaster.bus(lemma.right));

@@ -4,11 +4,12 @@ use fastrand::Rng;
 use mirtv_semantics::Prim;
 
 use super::*;
+use crate::terms::graph::Term;
 use crate::testing::{can_be_true, later, random_lemma, variable};
 
-fn by_cases(claim: &mut Claim) -> bool {
-    let cases = claim.cases(&mut claim.effort(LONG));
-    cases.is_some_and(|cases| claim.for_each_case(&cases, |claim, _| claim.briefly() == Decision::Holds))
+fn by_cases(blasted: &mut BitLemma) -> bool {
+    let cases = blasted.cases(&mut blasted.effort(LONG));
+    cases.is_some_and(|cases| blasted.for_each_case(&cases, |blasted, _| blasted.briefly() == Decision::Holds))
 }
 
 #[test]
@@ -16,10 +17,10 @@ fn each_decision_agrees_with_z3() {
     let (mut rng, mut proofs, mut refutations) = (Rng::with_seed(3), [0; 6], 0);
     for round in 0..4000 {
         let (mut graph, lemma) = random_lemma(&mut rng, [2, 3, 4, 5, 20][round % 5]);
-        let mut claim = Claim::new(&graph, &lemma, later()).unwrap();
-        let [gates, cases] = [claim.by_gates(), by_cases(&mut claim)].map(Decision::of_proof);
-        let at_length = if round % 10 == 0 { claim.at_length() } else { Decision::Open };
-        let decisions = [gates, cases, claim.briefly(), claim.by_columns(), claim.by_merging(), at_length];
+        let mut blasted = BitLemma::new(&graph, &lemma, later()).unwrap();
+        let [gates, cases] = [blasted.by_gates(), by_cases(&mut blasted)].map(Decision::of_proof);
+        let at_length = if round % 10 == 0 { blasted.at_length() } else { Decision::Open };
+        let decisions = [gates, cases, blasted.briefly(), blasted.by_columns(), blasted.by_merging(), at_length];
         let (holds, fails) = (decisions.contains(&Decision::Holds), decisions.contains(&Decision::Fails));
         if lemma.left != lemma.right && (holds || fails && round % 16 == 0) {
             let failure = lemma.failure(&mut graph);
@@ -44,7 +45,7 @@ fn a_decision_on_choices_agrees_with_z3() {
         let failure = graph.substitute(failure, |_| false, choose);
         if graph[failure].has_choice {
             let lemma = Lemma { conditions: Vec::new(), left: failure, right: graph.number(1, 0), mask: None };
-            let decision = Claim::new(&graph, &lemma, later()).unwrap().for_some_choice();
+            let decision = BitLemma::new(&graph, &lemma, later()).unwrap().for_some_choice();
             counts[decision as usize] += 1;
             let agrees = || (decision == Decision::Fails) == can_be_true(&graph, failure);
             assert!(decision == Decision::Open || agrees(), "round {round}");
@@ -61,9 +62,9 @@ fn an_opaque_product_is_neither_chosen_nor_refuted() {
     let (left, right) = (graph.apply(Prim::Mul, &[x, doubled]), graph.apply(Prim::Mul, &[x, choice]));
     let right = graph.apply(Prim::Add, &[right, right]);
     let lemma = Lemma { conditions: Vec::new(), left, right, mask: None };
-    assert_eq!(Claim::new(&graph, &lemma, later()).unwrap().briefly(), Decision::Open);
+    assert_eq!(BitLemma::new(&graph, &lemma, later()).unwrap().briefly(), Decision::Open);
     let lemma = Lemma { right: choice, ..lemma };
-    assert_eq!(Claim::new(&graph, &lemma, later()).unwrap().for_some_choice(), Decision::Open);
+    assert_eq!(BitLemma::new(&graph, &lemma, later()).unwrap().for_some_choice(), Decision::Open);
 }
 
 #[test]
@@ -74,7 +75,7 @@ fn a_remainder_is_known_to_be_below_its_divisor_and_no_more() {
         let args = [graph.apply(Prim::URem, &args), graph.number(64, bound)];
         let (left, right) = (graph.apply(Prim::Ult, &args), graph.number(1, 1));
         let lemma = Lemma { conditions: Vec::new(), left, right, mask: None };
-        assert_eq!(Claim::new(&graph, &lemma, later()).unwrap().briefly() == Decision::Holds, expected);
+        assert_eq!(BitLemma::new(&graph, &lemma, later()).unwrap().briefly() == Decision::Holds, expected);
     }
 }
 
@@ -93,7 +94,7 @@ fn quotients_and_products_by_constants_have_the_values_of_integers() {
             right = graph.apply(Prim::Ite, &arms);
         }
         let lemma = Lemma { conditions: Vec::new(), left, right, mask: None };
-        assert_eq!(Claim::new(&graph, &lemma, later()).unwrap().briefly(), Decision::Holds, "{prim:?} {constant}");
+        assert_eq!(BitLemma::new(&graph, &lemma, later()).unwrap().briefly(), Decision::Holds, "{prim:?} {constant}");
     }
 }
 
@@ -135,7 +136,7 @@ fn merging_proves_long_division_and_none_with_a_step_that_is_wrong_by_one() {
         let slips = [1, width / 2, width - 1].into_iter().flat_map(|place| [Slip::Strict(place), Slip::Borrow(place)]);
         for slip in slips.map(Some).chain([None, Some(Slip::Strict(0))]) {
             let (mut graph, lemma) = long_division(width, slip);
-            let holds = Claim::new(&graph, &lemma, later()).unwrap().by_merging() == Decision::Holds;
+            let holds = BitLemma::new(&graph, &lemma, later()).unwrap().by_merging() == Decision::Holds;
             assert_eq!(holds, slip.is_none(), "{slip:?} at width {width}");
             let failure = lemma.failure(&mut graph);
             assert!(width > 6 || holds != can_be_true(&graph, failure), "{slip:?} at width {width}");
@@ -157,7 +158,7 @@ fn a_product_by_a_run_of_ones_is_a_difference_and_not_by_one_more() {
                 graph.apply(Prim::Shl, &[x, amount])
             });
             let lemma = Lemma { conditions: Vec::new(), left, right: graph.apply(Prim::Sub, &shifted), mask: None };
-            let holds = Claim::new(&graph, &lemma, later()).unwrap().by_columns() == Decision::Holds;
+            let holds = BitLemma::new(&graph, &lemma, later()).unwrap().by_columns() == Decision::Holds;
             assert_eq!(holds, error == 0, "{width} {low} {high} {error}");
             let failure = lemma.failure(&mut graph);
             assert!(width > 12 || holds != can_be_true(&graph, failure), "{width} {low} {high} {error}");
@@ -171,7 +172,7 @@ fn a_long_chain_of_quotients_turns_opaque_and_is_not_taken_for_another() {
     let [x, y] = [0, 1].map(|number| variable(&mut graph, number, 128));
     let mut chain = |length: usize| (0..length).fold(x, |quotient, _| graph.apply(Prim::UDiv, &[quotient, y]));
     let lemma = Lemma { conditions: Vec::new(), left: chain(300), right: chain(301), mask: None };
-    let mut claim = Claim::new(&graph, &lemma, later()).unwrap();
-    assert_eq!(claim.differences().len(), 128);
-    assert!(claim.blaster.gates.len() < 2_000_000);
+    let mut blasted = BitLemma::new(&graph, &lemma, later()).unwrap();
+    assert_eq!(blasted.differences().len(), 128);
+    assert!(blasted.blaster.gates.len() < 2_000_000);
 }
