@@ -35,13 +35,12 @@ pub(crate) fn can_be_true(graph: &Graph, root: Term) -> bool {
 fn can_be_true_by(engine: Engine, graph: &Graph, root: Term) -> bool {
     let options = Options { engine, ..Options::default() };
     let solver = Solver::new(&options, "", Budget { deadline: later() });
-    !matches!(solver.solve(graph, root, true).unwrap(), Answer::Never)
+    !matches!(solver.solve_for_all_choices(graph, root).unwrap(), Answer::Never)
 }
 
 /// The inputs and the two values of a sample on which the terms differ, in so many rounds.
 pub(crate) fn first_difference(graph: &Graph, a: Term, b: Term, rounds: usize) -> Option<String> {
-    let (mut sampler, cone) = (Sampler::new(), graph.cone([a, b], |_| false));
-    sampler.restart(graph, cone.iter().copied(), false);
+    let mut sampler = Sampler::for_cone(graph, &graph.full_cone([a, b]));
     (0..rounds).find_map(|_| {
         sampler.next_round();
         sampler.evaluate(graph, [a, b], |_| false);
@@ -80,10 +79,11 @@ pub(crate) fn random_term(graph: &mut Graph, rng: &mut Rng, width: u32, depth: u
             graph.slice(whole, rng.u32(..3), width)
         }
         4..=6 if width > 1 => {
-            let seam = rng.u32(1..width);
-            let low = sub(graph, rng, seam);
-            let fill = if rng.bool() { graph.slice(low, seam - 1, 1) } else { sub(graph, rng, 1) };
-            let high = if rng.bool() { graph.repeat(fill, width - seam) } else { sub(graph, rng, width - seam) };
+            let boundary = rng.u32(1..width);
+            let low = sub(graph, rng, boundary);
+            let fill = if rng.bool() { graph.slice(low, boundary - 1, 1) } else { sub(graph, rng, 1) };
+            let high =
+                if rng.bool() { graph.repeat(fill, width - boundary) } else { sub(graph, rng, width - boundary) };
             graph.concat(&[low, high])
         }
         7 => {
@@ -154,7 +154,7 @@ pub(crate) fn random_term(graph: &mut Graph, rng: &mut Rng, width: u32, depth: u
 fn z3_disagrees(graph: &mut Graph, fixed: impl IntoIterator<Item = (Term, Bits)>, results: &[(Term, Bits)]) -> bool {
     let mut copies: FxHashMap<Term, Term> =
         fixed.into_iter().map(|(term, bits)| (term, graph.constant(bits))).collect();
-    for term in graph.cone(results.iter().map(|result| result.0), |_| false) {
+    for term in graph.full_cone(results.iter().map(|result| result.0)) {
         let args: Vec<Term> = graph[term].args.iter().map(|arg| copies[arg]).collect();
         copies.entry(term).or_insert_with(|| graph.prim(term).map_or(term, |prim| graph.operation(prim, &args)));
     }
@@ -232,7 +232,7 @@ fn uninterpreted_values(graph: &Graph, terms: &[Term], leaves: &[(Term, Bits)]) 
         Some(Prim::Float(prim)) => prim.is_uninterpreted() || prim.op == FloatOp::Rem,
         _ => false,
     };
-    let value = |term| (term, point.evaluate(graph, &graph.cone([term], |_| false)).0);
+    let value = |term| (term, point.evaluate(graph, &graph.full_cone([term])).0);
     terms.iter().copied().filter(is_uninterpreted).map(value).collect()
 }
 
@@ -254,7 +254,7 @@ fn interpreter_and_z3_agree_on_every_opcode() {
         let setting = Setting::new(function, function, &globals).unwrap();
         let terms = Terms::new(false, Budget { deadline: later() });
         let symbolic: Vec<Term> = observe(&terms, function, &setting).into_iter().map(term).collect();
-        let leaves: Vec<Term> = terms.graph.borrow().cone(symbolic.iter().copied(), |_| false);
+        let leaves: Vec<Term> = terms.graph.borrow().full_cone(symbolic.iter().copied());
         for _ in 0..4 {
             let (mut inputs, mut fixed) = (Inputs::default(), Vec::new());
             for &leaf in &leaves {

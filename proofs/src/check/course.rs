@@ -7,7 +7,7 @@ use super::context::{Check, is_widened, verdict_of};
 use crate::pair::Pair;
 use crate::runs::trial::Trials;
 use crate::search::pieces::{PieceSearch, Progress, have_same_graph};
-use crate::search::route::{self, Sign};
+use crate::search::route::{self, Symptom};
 use crate::stop::Stop;
 use crate::{Counterexample, Verdict};
 
@@ -52,7 +52,7 @@ impl Check<'_> {
         let mut trials = Trials::new(self.pair);
         let share = if outline.is_straight { 2 } else { 1 };
         let mut progress = self.with_share(share).in_pieces(tried, |search| search.quick())?;
-        if !matches!(progress, Progress::Proved(..)) {
+        if !matches!(progress, Progress::Proved { .. }) {
             // Taken whole, a block has its choices, and is refuted or proved outright.
             if outline.is_straight && (outline.size <= SMALL || !is_widened(self.pair)) {
                 return self.whole(tried, None);
@@ -66,9 +66,10 @@ impl Check<'_> {
                     self.with_share(2).in_pieces(tried, |search| search.thorough(&trials.traces, tries_coarser))?;
             }
         }
-        let Progress::Proved(proof, has_result) = progress else {
+        let Progress::Proved { proof, has_result } = progress else {
             return self.unproved(&progress, outline, trials, tried);
         };
+        // A few runs are a last net under a proof by induction.
         let has_net = outline.has_loops && outline.size <= MEDIUM && self.options.runs_loops_to_their_end;
         Ok(match trials.run(if has_net { RUNS_AFTER_PROOF } else { 0 }, None)? {
             Some(example) => Verdict::Miscompile(example),
@@ -117,15 +118,20 @@ impl Check<'_> {
             _ => return Ok(example),
         };
         if matches!(progress, Progress::Poisons(_))
-            && let Some(example) = self.with_share(6).along_routes(at, Sign::PoisonIn(at.block), trials)?
+            && let Some(example) = self.with_share(6).along_routes(at, Symptom::PoisonIn(at.block), trials)?
         {
             return Ok(Some(example));
         }
         let share = if matches!(progress, Progress::Poisons(_)) { 2 * share } else { share };
-        self.with_share(share).along_routes(at, Sign::Difference, trials)
+        self.with_share(share).along_routes(at, Symptom::Difference, trials)
     }
 
-    fn along_routes(self, at: Position, sign: Sign, trials: &mut Trials) -> Result<Option<Box<Counterexample>>, Stop> {
+    fn along_routes(
+        self,
+        at: Position,
+        symptom: Symptom,
+        trials: &mut Trials,
+    ) -> Result<Option<Box<Counterexample>>, Stop> {
         if !have_same_graph(self.pair.source, self.pair.target) {
             return Ok(None);
         }
@@ -138,7 +144,8 @@ impl Check<'_> {
             // Promises make the problem far larger, and are needed only if the first answer breaks one.
             for heeds_promises in [false, true] {
                 let start =
-                    match route::start(self.pair, &self.terms(), self.prover().solver, &route, sign, heeds_promises) {
+                    match route::start(self.pair, &self.terms(), self.prover().solver, &route, symptom, heeds_promises)
+                    {
                         Err(Stop::Halt(_)) => None,
                         start => start?,
                     };
@@ -171,13 +178,8 @@ impl Check<'_> {
         let share = match outline.size {
             ..=SMALL => 1,
             _ if self.is_direct() || outline.is_straight && may_be_mended(progress, outline) => 1,
-            ..=MEDIUM if may_be_mended(progress, outline) => {
-                if outline.is_simple {
-                    2
-                } else {
-                    16
-                }
-            }
+            ..=MEDIUM if may_be_mended(progress, outline) && outline.is_simple => 2,
+            ..=MEDIUM if may_be_mended(progress, outline) => 16,
             _ => return Ok(Verdict::Unknown(format!("not proved, as {why}; {tried} inputs were tried"))),
         };
         self.with_share(share).whole(tried, Some(&why))
@@ -190,16 +192,19 @@ impl Check<'_> {
             Progress::Poisons(at) => format!("the target may make poison of its undef in bb.{}", block(at)),
             Progress::TooHard(at) => format!("a piece of bb.{} is too hard for its share of the time", block(at)),
             Progress::CannotCut(why) => (*why).to_owned(),
-            Progress::OutOfTime | Progress::Proved(..) => "time ran out".to_owned(),
+            Progress::OutOfTime | Progress::Proved { .. } => "time ran out".to_owned(),
         }
     }
 
     /// A run's inputs are large and random. For a small function, the solver's are worth a little time.
     fn improved_by_solver(self, example: Box<Counterexample>, outline: Outline) -> Result<Verdict, Stop> {
-        Ok(match (outline.size <= SMALL).then(|| self.with_share(8).verdict_of_whole()).transpose()? {
-            Some(Verdict::Miscompile(other)) if other.kind <= example.kind => Verdict::Miscompile(other),
-            _ => Verdict::Miscompile(example),
-        })
+        if outline.size <= SMALL
+            && let Verdict::Miscompile(other) = self.with_share(8).verdict_of_whole()?
+            && other.kind <= example.kind
+        {
+            return Ok(Verdict::Miscompile(other));
+        }
+        Ok(Verdict::Miscompile(example))
     }
 }
 

@@ -34,6 +34,11 @@ pub(crate) struct Detached {
 }
 
 impl Lemma {
+    /// That the sides are equal everywhere.
+    pub(crate) fn equal(left: Term, right: Term) -> Lemma {
+        Lemma { conditions: Vec::new(), left, right, mask: None }
+    }
+
     /// The claim for the bits of `cared`. What holds for all of them alike becomes conditions.
     pub(crate) fn new(graph: &mut Graph, left: Term, right: Term, cared: Term) -> Lemma {
         let (mut conditions, mask) = split_mask(graph, cared);
@@ -79,9 +84,10 @@ impl Lemma {
     /// Others would only make one expansion look different wherever it occurs.
     pub(crate) fn relevant_conditions(&self, graph: &Graph, is_leaf: &dyn Fn(Term) -> bool) -> Vec<(Term, bool)> {
         let leaves_of = |cone: &[Term]| cone.iter().copied().filter(|&term| is_leaf(term)).collect::<Vec<_>>();
-        let cones: Vec<_> = (self.conditions.iter())
-            .filter_map(|&condition| Some((condition, graph.small_cone(condition.0, is_leaf, 4 * MOST_CONDITIONS)?)))
-            .collect();
+        let with_cone = |&(term, value): &(Term, bool)| {
+            Some(((term, value), graph.small_cone(term, is_leaf, 4 * MOST_CONDITIONS)?))
+        };
+        let cones: Vec<_> = self.conditions.iter().filter_map(with_cone).collect();
         let mut leaves: FxHashSet<Term> = leaves_of(&graph.cone(self.sides(), is_leaf)).into_iter().collect();
         let touches = |cone: &[Term], leaves: &FxHashSet<Term>| cone.iter().any(|term| leaves.contains(term));
         let (direct, others): (Vec<_>, Vec<_>) = cones.into_iter().partition(|(_, cone)| touches(cone, &leaves));
@@ -92,11 +98,13 @@ impl Lemma {
 
     /// A copy in a graph of its own, numbered by shape alone, with only the relevant conditions.
     pub(crate) fn detach(&self, graph: &Graph, is_shared: &dyn Fn(Term) -> bool) -> Detached {
-        let is_leaf = |term| matches!(graph[term].head, Head::Variable(_) | Head::Call(_)) || is_shared(term);
+        let is_leaf = |term| graph.is_input(term) || is_shared(term);
         let conditions = self.relevant_conditions(graph, &is_leaf);
         let mut cone = graph.cone(self.sides(), is_leaf);
         cone.extend(graph.cone(conditions.iter().map(|&(term, _)| term), is_leaf));
-        let (mut small, mut copies, mut order) = (Graph::new(false), FxHashMap::default(), Vec::new());
+        let mut small = Graph::new(false);
+        let mut copies = FxHashMap::default();
+        let mut order = Vec::new();
         small.floats = graph.floats.detached();
         for term in cone {
             if copies.contains_key(&term) {
@@ -130,7 +138,7 @@ impl Lemma {
         let differing = graph.apply(Prim::Xor, &[self.left, self.right]);
         let wrong = self.mask.map_or(differing, |mask| graph.and(differing, mask));
         let mut all = vec![graph.nonzero(wrong)];
-        all.extend(self.conditions.iter().map(|&(term, value)| if value { term } else { graph.not(term) }));
+        all.extend(self.conditions.iter().map(|&(term, value)| graph.has_value(term, value)));
         graph.all(all)
     }
 }
@@ -142,12 +150,13 @@ fn split_mask(graph: &mut Graph, cared: Term) -> (Vec<(Term, bool)>, Option<Term
 }
 
 fn split_mask_within(graph: &mut Graph, cared: Term, wholes_left: &mut usize) -> (Vec<(Term, bool)>, Option<Term>) {
-    let (mut conditions, mut mask) = (Vec::new(), None);
+    let mut conditions = Vec::new();
+    let mut mask = None;
     for (part, value) in graph.conjuncts(cared, true, usize::MAX) {
         match graph.as_repeat(part) {
             Some(bit) => conditions.extend(graph.conjuncts(bit, value, MOST_CONDITIONS)),
             None => {
-                let part = if value { part } else { graph.not(part) };
+                let part = graph.has_value(part, value);
                 let Some(part) = without_conditions_of_whole(graph, part, &mut conditions, wholes_left) else {
                     continue;
                 };

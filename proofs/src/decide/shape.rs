@@ -10,6 +10,7 @@ const NARROW: u32 = 16;
 /// A quotient that the other side spells with more selections than this is a long division.
 const FEW_SELECTIONS: usize = 6;
 
+/// But for the first, each is a method of `BitLemma`.
 #[derive(Clone, Copy)]
 pub(crate) enum Method {
     Algebra,
@@ -37,9 +38,9 @@ impl Shape {
         let count = |prims: &[Prim]| graph.terms().filter(|&term| is(term, prims)).count();
         let is_wide = |term: Term, prims: &[Prim]| is(term, prims) && graph[term].width > NARROW;
         let is_dense = |term: Term| !graph.known(graph[term].args[1]).is_some_and(has_few_runs);
-        let (lowered, quotients) = (graph.cone([lemma.right], |_| false), &[Prim::UDiv, Prim::SDiv]);
+        let (lowered, quotients) = (graph.full_cone([lemma.right]), &[Prim::UDiv, Prim::SDiv]);
         Shape {
-            has_float: graph.terms().any(|term| matches!(graph.prim(term), Some(Prim::Float(_)))),
+            has_float: graph.terms().any(|term| graph.is_float(term)),
             has_sum: count(&[Prim::Add, Prim::Sub]) > 0,
             has_product: count(&[Prim::Mul]) > 0,
             has_shift: count(&[Prim::Shl, Prim::LShr, Prim::AShr]) > 0,
@@ -81,6 +82,6 @@ impl Shape {
 }
 
 /// Whether a product by this constant is a few differences.
-pub(super) fn has_few_runs(constant: &Bits) -> bool {
+fn has_few_runs(constant: &Bits) -> bool {
     (1..constant.width()).filter(|&at| constant.bit(at) != constant.bit(at - 1)).count() <= 2
 }

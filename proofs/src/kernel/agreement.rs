@@ -62,7 +62,8 @@ impl Agreement {
         mut replace: impl FnMut(&mut Graph, Agreement) -> Result<Agreement, InternalError>,
     ) -> Result<Agreement, InternalError> {
         assert_eq!(widths.iter().sum::<u32>(), graph[self.bits].width, "the parts make up the value");
-        let (mut pieces, mut low) = (Args::new(), 0);
+        let mut pieces = Args::new();
+        let mut low = 0;
         for &width in widths {
             let [bits, defined] = [self.bits, self.defined].map(|whole| graph.slice(whole, low, width));
             let own = Agreement::trivial(bits, defined);
@@ -84,7 +85,7 @@ impl Agreement {
         mut replace: impl FnMut(&mut Graph, Agreement) -> Result<Agreement, InternalError>,
     ) -> Result<Agreement, InternalError> {
         let conditions = Lemma::new(graph, self.bits, self.bits, self.defined).conditions.into_iter();
-        let conditions: Args = conditions.map(|(term, value)| if value { term } else { graph.not(term) }).collect();
+        let conditions: Args = conditions.map(|(term, value)| graph.has_value(term, value)).collect();
         let matters = graph.all(conditions);
         let mut new: FxHashMap<Term, Term> = FxHashMap::default();
         for term in terms {

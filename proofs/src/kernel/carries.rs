@@ -54,14 +54,14 @@ impl Total {
 /// The two summands, if `bit` has `value` just when their sum does not carry.
 fn summands(graph: &mut Graph, bit: Term, value: bool) -> Option<[Term; 2]> {
     let [left, right] = graph.as_op(bit, Prim::Ult).filter(|&[left, _]| graph[left].width <= WIDEST)?;
-    let (ours, other) = if value {
-        let zero =
-            graph.known(right).is_some_and(|limit| !limit.is_zero()).then(|| graph.number(graph[right].width, 0))?;
-        (left, graph.apply(Prim::Sub, &[zero, right]))
-    } else {
-        (right, graph.not(left))
-    };
-    Some([ours, other])
+    if !value {
+        // `right <= left`, and `left` is the most that can be added to its complement.
+        return Some([right, graph.not(left)]);
+    }
+    // `left < right`, and what takes `right` to 2 to its width is its negation.
+    graph.known(right).filter(|limit| !limit.is_zero())?;
+    let zero = graph.number(graph[right].width, 0);
+    Some([left, graph.apply(Prim::Sub, &[zero, right])])
 }
 
 /// Sums that are known not to carry.
@@ -85,7 +85,9 @@ impl Sums {
         }
         let mut by_term = FxHashMap::<Term, Vec<_>>::default();
         for [a, b] in pairs.iter().map(|pair| pair.map(|term| Total::of(graph, term, &whole))) {
-            a.plus(&b).terms.into_iter().for_each(|term| by_term.entry(term).or_default().push([a.clone(), b.clone()]));
+            for term in a.plus(&b).terms {
+                by_term.entry(term).or_default().push([a.clone(), b.clone()]);
+            }
         }
         Sums { by_term, whole }
     }
@@ -140,7 +142,7 @@ mod tests {
             let sums = Sums::new(&mut graph, facts.iter().copied());
             for (bit, value) in graph.conjuncts(goal, false, usize::MAX).into_iter().filter(|it| !facts.contains(it)) {
                 if sums.show(&mut graph, bit, value) {
-                    let (holds, wrong) = (graph.not(given), if value { graph.not(bit) } else { bit });
+                    let (holds, wrong) = (graph.not(given), graph.has_value(bit, !value));
                     let root = graph.and(holds, wrong);
                     assert!(!can_be_true(&graph, root));
                     shown += 1;

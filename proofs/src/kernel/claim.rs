@@ -4,8 +4,6 @@
 //! It keeps a term with no choices, `suspects`, that is true of every input on which it fails. Each pick that is tried
 //! rules out the inputs that it saves, and the claim holds once none is left.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choices::Choices;
@@ -13,7 +11,7 @@ use super::{Caveat, Goal, Picker, Problem, Prover};
 use crate::InternalError;
 use crate::decide::lemma::Lemma;
 use crate::decide::solver::Answer;
-use crate::terms::graph::{Graph, Term};
+use crate::terms::graph::{Graph, Term, widths_between};
 
 /// That the target refines the source.
 pub(crate) struct Proof(());
@@ -168,11 +166,8 @@ impl Claim {
 
     /// Asks the solver for an input among the suspects, and closes the claim if there is none.
     pub(crate) fn ask(&mut self, graph: &Graph, prover: &Prover) -> Result<Answer, InternalError> {
-        let answer = if graph.is_zero(self.suspects) {
-            Answer::Never
-        } else {
-            prover.solver.solve(graph, self.suspects, false)?
-        };
+        let answer =
+            if graph.is_zero(self.suspects) { Answer::Never } else { prover.solver.solve(graph, self.suspects)? };
         self.is_closed |= matches!(answer, Answer::Never);
         Ok(answer)
     }
@@ -185,7 +180,7 @@ impl Claim {
     ) -> Result<(Answer, Term), InternalError> {
         let failure = self.failure(graph);
         let root = graph.and(self.suspects, failure);
-        let answer = prover.solver.solve(graph, root, true)?;
+        let answer = prover.solver.solve_for_all_choices(graph, root)?;
         self.is_closed |= matches!(answer, Answer::Never);
         Ok((answer, root))
     }
@@ -194,12 +189,8 @@ impl Claim {
 /// Widths that add up to that of `cared`. Lanes are poison one by one, so each has conditions of its own. Lanes of floats
 /// are too hard to prove at once.
 fn widths_of_lanes(graph: &Graph, value: Term, cared: Term) -> Vec<u32> {
-    let ends_of = |whole: Term| {
-        graph.parts(whole).into_iter().scan(0, |end, part| Some(*end + graph[part].width).inspect(|next| *end = *next))
-    };
-    let of_floats = ends_of(value).filter(|end| graph.has_floats() && end.is_multiple_of(16));
-    let ends: BTreeSet<u32> = ends_of(cared).chain(of_floats).collect();
-    ends.iter().zip([0].iter().chain(&ends)).map(|(end, start)| end - start).collect()
+    let of_floats = graph.ends_of_parts(value).filter(|end| graph.has_floats() && end.is_multiple_of(16));
+    widths_between(graph.ends_of_parts(cared).chain(of_floats))
 }
 
 /// The goals in groups that share no choice, by union and find.

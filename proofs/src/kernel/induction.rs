@@ -42,7 +42,8 @@ pub(crate) struct Induction<'a, 'p, G> {
     cuts: &'a Cuts,
     helpers: &'a RefCell<Helpers<'p, G>>,
     replace: &'a dyn Fn(&Value<'a>, bool) -> Option<Word<'a>>,
-    walks: [Walk<'a>; 2],
+    source_walk: Walk<'a>,
+    target_walk: Walk<'a>,
     relations: Vec<Relation>,
     /// The cuts that a proved piece gets to, and those of them whose own piece is not proved.
     reached: BTreeSet<Cut>,
@@ -54,6 +55,7 @@ pub(crate) struct Induction<'a, 'p, G> {
     /// The constant memory that the source reads in each proved piece, where it reads any.
     constants: Vec<(Cut, Loans<'a>)>,
     attempt: Option<Attempt<'a>>,
+    /// Numbers the problems, so that the proof of one that is void is not accepted.
     attempts: usize,
 }
 
@@ -94,7 +96,8 @@ pub(crate) fn by_induction<'p, G: Guide, T>(
         cuts,
         helpers: &helpers,
         replace: &replace,
-        walks: [walk(pair.source, Side::Source)?, walk(pair.target, pair.side)?],
+        source_walk: walk(pair.source, Side::Source)?,
+        target_walk: walk(pair.target, pair.side)?,
         relations: cuts.all().map(|_| Relation::default()).collect(),
         reached: [Cut::ENTRY].into(),
         due: [Cut::ENTRY].into(),
@@ -142,7 +145,8 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
     /// Runs the first piece that is due, in both functions.
     pub(crate) fn run(&mut self, tactic: Tactic) -> Result<(), Halt> {
         let cut = *self.due.first().expect("a piece is due");
-        (self.attempt, self.attempts) = (None, self.attempts + 1);
+        self.attempt = None;
+        self.attempts += 1;
         self.with_prover(|prover| prover.forget_facts(&mut self.terms.graph.borrow_mut()));
         let config = Config {
             heeds_promises: tactic.assumes_all,
@@ -151,12 +155,14 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
             float_choices: FloatChoices::None,
             ..Config::new(Side::Source, self.pair.setting)
         };
-        let mut source = self.walks[0].run(cut, &self.relations[cut.index()], config.clone())?;
-        let (mut excuses, mut loans) = (Vec::new(), Loans::default());
-        self.constants
-            .iter()
-            .filter(|&&(earlier, _)| self.cuts.dominates(earlier, cut))
-            .for_each(|(_, it)| loans.extend(it));
+        let mut source = self.source_walk.run(cut, &self.relations[cut.index()], config.clone())?;
+        let mut excuses = Vec::new();
+        let mut loans = Loans::default();
+        for (earlier, constants) in &self.constants {
+            if self.cuts.dominates(*earlier, cut) {
+                loans.extend(constants);
+            }
+        }
         if tactic.assumes_all {
             self.look_back(cut, source.ub, &mut excuses, &mut loans);
             self.look_ahead(&source, &config, &mut excuses, &mut loans);
@@ -165,7 +171,7 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
         let excuse = self.terms.graph.borrow_mut().any(excuses.into_iter().chain([term(source.plainly_excused)]));
         self.with_prover(|prover| prover.assume_false(&mut self.terms.graph.borrow_mut(), excuse));
         let target =
-            self.walks[1].run(cut, &self.relations[cut.index()], config.for_target(self.pair.side, &source))?;
+            self.target_walk.run(cut, &self.relations[cut.index()], config.for_target(self.pair.side, &source))?;
         self.attempt = Some(Attempt { cut, config, source, target, excuse, loans });
         Ok(())
     }
@@ -194,7 +200,7 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
         let may_pass = !source.may_stop() || fault!(LoansPassCalls);
         for arrival in source.arrivals.iter().filter(|it| may_pass && !self.reached.contains(&it.cut)) {
             let relation = Relation::of_source(arrival.phis.iter().map(Value::width));
-            if let Ok(next) = self.walks[0].run(arrival.cut, &relation, config.clone()) {
+            if let Ok(next) = self.source_walk.run(arrival.cut, &relation, config.clone()) {
                 excuses.push(term(arrival.guard & next.plainly_excused));
                 loans.add(&next, arrival.guard);
             }
@@ -215,7 +221,7 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
         self.terms.graph.borrow_mut().forget_facts();
         let config =
             Config { replace: Some(self.replace), ..attempt.config.for_second_run(&attempt.source, &attempt.target) };
-        let mut source = self.walks[0].run(attempt.cut, &self.relations[attempt.cut.index()], config)?;
+        let mut source = self.source_walk.run(attempt.cut, &self.relations[attempt.cut.index()], config)?;
         // What excused the first run still does, and speaks of its epochs.
         if !source.is_sealed_as(&attempt.source) {
             return Err(Halt::CannotCut("two runs of a piece have their seals in different places").into());
@@ -246,7 +252,9 @@ impl<'a, 'p, G: Guide> Induction<'a, 'p, G> {
         self.excuses.push((cut, term(source.plainly_excused)));
         let mut constants = Loans::default();
         constants.add_steady(&source);
-        self.constants.extend((!constants.is_empty()).then_some((cut, constants)));
+        if !constants.is_empty() {
+            self.constants.push((cut, constants));
+        }
         // Where only one function may get to a cut, it has been proved that none does.
         for arrival in source.arrivals.iter().filter(|ours| target.arrivals.iter().any(|it| it.cut == ours.cut)) {
             if self.reached.insert(arrival.cut) {

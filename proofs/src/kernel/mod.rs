@@ -34,4 +34,4 @@ pub(crate) use guide::Guide;
 pub(crate) use induction::{Induction, Tactic, by_induction};
 pub(crate) use problem::{Caveat, Problem};
 pub(crate) use prover::Prover;
-pub(crate) use whole::{Kernel, Leniency};
+pub(crate) use whole::{Kernel, Leniency, Restriction};

@@ -16,6 +16,8 @@ use crate::terms::graph::{Graph, Head, Term};
 /// With so much time left, the solver gets a short turn before the longest of the other methods.
 const TIME_FOR_TURNS: Duration = Duration::from_secs(2);
 const SHARE_OF_A_TURN: u32 = 64;
+/// The methods other than the solver get one part in so many of the time that is left.
+const SHARE_WITHOUT_SOLVER: u32 = 3;
 /// How many operations may lie between a fact and what it speaks of.
 const CLOSE: u32 = 4;
 
@@ -39,8 +41,7 @@ impl<'a> Prover<'a> {
     pub(super) fn assume_false(&mut self, graph: &mut Graph, excuse: Term) -> Term {
         self.facts = if graph.rewrites { graph.conjuncts(excuse, false, usize::MAX) } else { Vec::new() };
         self.facts.retain(|&(fact, _)| !graph[fact].has_choice);
-        let denials: Vec<Term> =
-            self.facts.iter().map(|&(fact, value)| if value { graph.not(fact) } else { fact }).collect();
+        let denials: Vec<Term> = self.facts.iter().map(|&(fact, value)| graph.has_value(fact, !value)).collect();
         let denied = graph.any(denials);
         self.facts.iter().for_each(|&(fact, value)| graph.assume(fact, value));
         if !self.facts.is_empty() {
@@ -73,6 +74,7 @@ impl<'a> Prover<'a> {
             || !self.shared.is_empty() && self.prove_over(graph, lemma, &|_| false, false)?)
     }
 
+    /// Takes the terms for which `is_free` holds as variables.
     fn prove_over(
         &self,
         graph: &Graph,
@@ -113,8 +115,9 @@ impl<'a> Prover<'a> {
         self.facts.iter().filter(is_close).take(MOST_CONDITIONS).copied().collect()
     }
 
+    /// `graph` holds just the lemma.
     fn decide(&self, graph: &Graph, lemma: &Lemma, may_solve: bool) -> Result<bool, InternalError> {
-        let deadline = self.solver.budget.share(3).deadline;
+        let deadline = self.solver.budget.share(SHARE_WITHOUT_SOLVER).deadline;
         let mut blasted = BitLemma::new(graph, lemma, deadline);
         if blasted.as_mut().is_some_and(BitLemma::by_gates) {
             return Ok(true);
@@ -126,7 +129,7 @@ impl<'a> Prover<'a> {
         }
         let shape = Shape::of(graph, lemma);
         let by_solver = |share| {
-            Ok(match self.solver.with_share(share).solve(&asked, failure, false)? {
+            Ok(match self.solver.with_share(share).solve(&asked, failure)? {
                 Answer::Never => Decision::Holds,
                 Answer::At(_) => Decision::Fails,
                 Answer::Unknown => Decision::Open,
@@ -164,10 +167,11 @@ impl<'a> Prover<'a> {
         if graph.cone([broken], |term| !graph[term].has_choice).iter().any(is_chosen_call) {
             return false;
         }
-        let lemma = Lemma { conditions: Vec::new(), left: broken, right: graph.number(1, 0), mask: None };
+        let lemma = Lemma::equal(broken, graph.number(1, 0));
         let is_shared = |term| self.shared.contains(&term) && !graph[term].has_choice;
         let detached = lemma.detach(graph, &is_shared);
-        let blasted = BitLemma::new(&detached.graph, &detached.lemma, self.solver.budget.share(3).deadline);
+        let blasted =
+            BitLemma::new(&detached.graph, &detached.lemma, self.solver.budget.share(SHARE_WITHOUT_SOLVER).deadline);
         blasted.is_some_and(|mut blasted| blasted.for_some_choice() == Decision::Holds)
     }
 }

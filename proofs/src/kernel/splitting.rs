@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Goal;
 use super::carries::Sums;
-use crate::terms::graph::{Graph, Term};
+use crate::terms::graph::{Graph, Term, widths_between};
 use crate::terms::{Terms, term};
 
 pub(super) struct Splitter<'t> {
@@ -48,10 +48,9 @@ impl<'t> Splitter<'t> {
             return self.goals.push(Goal::new(obligation));
         }
         let (cared, terms) = (term(obligation.cared_bits()), self.terms);
-        if !obligation.place.holds_bits()
-            && obligation.expected.width() == 1
-            && obligation.expected.bits.is_known_zero()
-        {
+        let expected = &obligation.expected;
+        let is_prohibition = !obligation.place.holds_bits() && expected.width() == 1 && expected.bits.is_known_zero();
+        if is_prohibition {
             self.forbid(&mut terms.graph.borrow_mut(), term(obligation.got.bits), cared);
         } else {
             self.goals.push(Goal::new(&Obligation { got: Value::from(obligation.got.bits), ..obligation.clone() }));
@@ -59,7 +58,7 @@ impl<'t> Splitter<'t> {
         let Some(poison) = obligation.got.poison.map(term).filter(|_| !fault!(PiecesIgnorePoison)) else { return };
         let graph = &mut terms.graph.borrow_mut();
         let mut low = 0;
-        for width in widths_of_parts(graph, [poison, cared]) {
+        for width in widths_between(graph.ends_of_parts(poison).chain(graph.ends_of_parts(cared))) {
             let [poison, cared] = [poison, cared].map(|whole| graph.slice(whole, low, width));
             match (graph.as_repeat(poison), graph.as_repeat(cared)) {
                 (Some(poison), Some(cared)) => self.forbid(graph, poison, cared),
@@ -132,13 +131,9 @@ impl<'t> Splitter<'t> {
         let is_clear = |other: Term| {
             graph.conjuncts(other, false, usize::MAX).into_iter().all(|(it, value)| self.is_given(given, it, value))
         };
-        let same = self
-            .facts
-            .iter()
-            .chain(&given.conditions)
-            .filter(|(_, value)| !value)
-            .filter_map(|&(fact, _)| graph.as_op::<2>(fact, Prim::Xor));
-        is_clear(bit) || same.into_iter().any(|[a, b]| a == bit && is_clear(b) || b == bit && is_clear(a))
+        let false_bits = self.facts.iter().chain(&given.conditions).filter(|(_, value)| !value);
+        let mut same = false_bits.filter_map(|&(fact, _)| graph.as_op::<2>(fact, Prim::Xor));
+        is_clear(bit) || same.any(|[a, b]| a == bit && is_clear(b) || b == bit && is_clear(a))
     }
 }
 
@@ -146,13 +141,4 @@ impl<'t> Splitter<'t> {
 struct Given {
     conditions: FxHashSet<(Term, bool)>,
     cared: Term,
-}
-
-/// Widths that add up to that of the terms, and end wherever a part of one does.
-fn widths_of_parts(graph: &Graph, terms: [Term; 2]) -> Vec<u32> {
-    let ends_of = |whole| {
-        graph.parts(whole).into_iter().scan(0, |end, part| Some(*end + graph[part].width).inspect(|next| *end = *next))
-    };
-    let ends: std::collections::BTreeSet<u32> = terms.into_iter().flat_map(ends_of).collect();
-    ends.iter().zip([0].iter().chain(&ends)).map(|(end, start)| end - start).collect()
 }

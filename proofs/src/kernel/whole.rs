@@ -21,6 +21,17 @@ pub(crate) enum Leniency {
     Doubts,
 }
 
+/// Which of its behaviours the source may lose when it is run again.
+#[derive(Clone, Copy)]
+pub(crate) struct Restriction {
+    pub drops_flags: bool,
+    pub picks_choices: bool,
+}
+
+impl Restriction {
+    pub(crate) const NONE: Restriction = Restriction { drops_flags: false, picks_choices: false };
+}
+
 /// One pair, executed into one graph.
 pub(crate) struct Kernel<'a> {
     pair: Pair<'a>,
@@ -50,12 +61,15 @@ impl<'a> Kernel<'a> {
         let denied = if fault!(FactOfTarget) { term(terms.word(denied) | target.ub) } else { denied };
         let demands = refinement(&source, &target)?;
         let may_go_on = !(source.unfinished | target.unfinished).is_known_zero();
-        let caveat = [
-            (excuses_doubts, Caveat::DoubtsExcused),
-            (pair.side == Side::StrictTarget && target.approximate, Caveat::TargetApproximate),
-            (may_go_on && !fault!(BoundIsProof), Caveat::Bounded),
-        ];
-        let caveat = caveat.into_iter().find_map(|(applies, caveat)| applies.then_some(caveat));
+        let caveat = if excuses_doubts {
+            Some(Caveat::DoubtsExcused)
+        } else if pair.side == Side::StrictTarget && target.approximate {
+            Some(Caveat::TargetApproximate)
+        } else if may_go_on && !fault!(BoundIsProof) {
+            Some(Caveat::Bounded)
+        } else {
+            None
+        };
         let doubts = demands.doubts.iter().filter(|_| excuses_doubts).map(|doubt| term(doubt.when));
         // Terms built since the facts were assumed lean on them, so they are stated as they were then.
         let plain = Problem::new(terms, &demands, doubts.chain([denied]), source.approximate, caveat)?;
@@ -79,8 +93,7 @@ impl<'a> Kernel<'a> {
     /// problem. Its failures are real unless flags were dropped or choices fixed, which it says.
     pub(crate) fn restate(
         &mut self,
-        drops_flags: bool,
-        may_pick: bool,
+        Restriction { drops_flags, picks_choices }: Restriction,
         guide: &mut dyn Guide,
     ) -> Result<Problem, Stop> {
         let terms = self.terms;
@@ -93,8 +106,8 @@ impl<'a> Kernel<'a> {
         };
         let config = Config {
             replace: Some(&replace),
-            picks_before_shifts: may_pick,
-            float_choices: if may_pick { FloatChoices::Nans } else { FloatChoices::All },
+            picks_before_shifts: picks_choices,
+            float_choices: if picks_choices { FloatChoices::Nans } else { FloatChoices::All },
             ..self.config.for_second_run(&self.source, &self.target)
         };
         let source = execute(terms, bare.as_ref().unwrap_or(self.pair.source), &config)?;

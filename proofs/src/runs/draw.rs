@@ -32,9 +32,14 @@ pub(super) fn input(seed: u64, Unset { name, width, address, ty }: Unset) -> Bit
         0 => 0,
         1..=4 => rng.u128(1..24 / step + 3) * step,
         5 if seed % 8 >= 4 => u128::MAX - rng.u128(..2),
-        5 | 6 if seed % 8 < 4 && ty.is_some() => FloatFormat::of(Type::scalar(bits))
-            .filter(|_| seed % 8 == 2)
-            .map_or(rng.u128(..3), |format| format.infinity() / 2 + rng.u128(..1 << format.fraction_bits())),
+        5 | 6 if seed % 8 < 4 && ty.is_some() => {
+            let tiny = rng.u128(..3);
+            match FloatFormat::of(Type::scalar(bits)).filter(|_| seed % 8 == 2) {
+                // A float of a size near 1.
+                Some(format) => format.infinity() / 2 + rng.u128(..1 << format.fraction_bits()),
+                None => tiny,
+            }
+        }
         _ if bits > 128 => return Bits::from_fn(width, || rng.u128(..)),
         _ => rng.u128(..) / step * step,
     };

@@ -16,7 +16,7 @@ pub(super) struct Traced<'a> {
     insts: Vec<&'a Inst>,
     trace: &'a [Vec<String>],
     /// For each virtual register, the last instruction that gave it a value.
-    definitions: Vec<Option<Value>>,
+    definitions: Vec<Option<Def>>,
     steps: OnceCell<FxHashSet<Step<'a>>>,
 }
 
@@ -25,7 +25,7 @@ type Step<'a> = (&'a str, Vec<Option<&'a str>>, Option<&'a str>);
 
 /// One result of an instruction.
 #[derive(Clone, Copy)]
-struct Value {
+struct Def {
     inst: usize,
     position: usize,
 }
@@ -33,22 +33,23 @@ struct Value {
 /// A value on the way back.
 #[derive(Clone, Copy)]
 struct Lead {
-    value: Value,
+    value: Def,
     /// A bit of it that is wrong.
     bit: Option<u32>,
     /// What the source has in its place.
-    twin: Option<Value>,
+    twin: Option<Def>,
 }
 
-/// The index of the target's instruction. `spots` are where each side hands over the wrong place.
+/// The index of the target's instruction. The spots are where each side hands over the wrong place.
 pub(super) fn of_value<'a>(
     source: &Traced<'a>,
     target: &Traced<'a>,
-    spots: (Option<Spot>, Spot),
+    source_spot: Option<Spot>,
+    target_spot: Spot,
     bit: Option<u32>,
 ) -> usize {
-    let Some(value) = target.value_at(spots.1) else { return spots.1.inst };
-    let first = Lead { value, bit, twin: spots.0.and_then(|spot| source.value_at(spot)) };
+    let Some(value) = target.value_at(target_spot) else { return target_spot.inst };
+    let first = Lead { value, bit, twin: source_spot.and_then(|spot| source.value_at(spot)) };
     let back = |lead: &Lead| {
         let lead = Lead { twin: lead.twin.map(|twin| source.behind_copies(twin)), ..*lead };
         let next = through_twin(source, target, lead).or_else(|| through_move(target, lead))?;
@@ -61,10 +62,10 @@ pub(super) fn of_value<'a>(
 /// The same where the trace marks poison and undef: the instruction that makes them of operands that have none.
 pub(super) fn of_poison(target: &Traced, spot: Spot) -> usize {
     let Some(first) = target.value_at(spot) else { return spot.inst };
-    let back = |value: &Value| {
+    let back = |value: &Def| {
         let marked = |marks: [&str; 2]| {
             let is_marked =
-                |operand: &Value| target.shown(*operand).is_some_and(|it| marks.iter().any(|mark| it.contains(mark)));
+                |operand: &Def| target.shown(*operand).is_some_and(|it| marks.iter().any(|mark| it.contains(mark)));
             target.operands(*value).into_iter().filter(|operand| operand.inst < value.inst).find(is_marked)
         };
         let is_poison = target.shown(*value).is_some_and(|it| it == "poison" || it.contains('!'));
@@ -73,17 +74,23 @@ pub(super) fn of_poison(target: &Traced, spot: Spot) -> usize {
     std::iter::successors(Some(first), back).last().unwrap_or(first).inst
 }
 
+/// The one operand that differs, of an instruction that does what the source's does.
 fn through_twin<'a>(source: &Traced<'a>, target: &Traced<'a>, Lead { value, twin, .. }: Lead) -> Option<Lead> {
     let twin = twin?;
     let (old, new) = (source.insts[twin.inst], target.insts[value.inst]);
-    let (mut ours, mut theirs) = (target.operands(value), source.operands(twin));
+    let mut ours = target.operands(value);
+    let mut theirs = source.operands(twin);
     let fixed = |inst: &Inst| Vec::from_iter(inst.operands.iter().filter(|it| it.reg().is_none()).cloned());
-    let is_equal = |a: Value, b: Value| target.shown(a) == source.shown(b);
+    let is_equal = |a: Def, b: Def| target.shown(a) == source.shown(b);
     if old.opcode == new.opcode && fixed(old) == fixed(new) {
         (ours, theirs) = ours.into_iter().zip(theirs).filter(|&(a, b)| !is_equal(a, b)).unzip();
     } else if old.opcode.is_generic() && new.op().is_none() && source.name(twin) == Some(target.name(value)?) {
         // Selection keeps the register. It may swap operands, and make a constant an immediate.
-        ours.retain(|&a| theirs.iter().position(|&b| is_equal(a, b)).map(|at| theirs.remove(at)).is_none());
+        ours.retain(|&a| {
+            let Some(at) = theirs.iter().position(|&b| is_equal(a, b)) else { return true };
+            theirs.remove(at);
+            false
+        });
         if theirs.len() > ours.len() {
             theirs.retain(|operand| source.insts[operand.inst].op() != Some(Op::Constant));
         }
@@ -95,6 +102,7 @@ fn through_twin<'a>(source: &Traced<'a>, target: &Traced<'a>, Lead { value, twin
     (!source.steps().contains(&target.step(value))).then_some(Lead { value, bit: None, twin: Some(twin) })
 }
 
+/// The operand that the wrong bit comes from, of an instruction that only moves bits.
 fn through_move(target: &Traced, Lead { value, bit, twin }: Lead) -> Option<Lead> {
     let inst = target.insts[value.inst];
     let width = |reg: &RegOperand| Some(target.function.reg(reg.vreg()?).ty?.bits());
@@ -122,28 +130,28 @@ impl<'a> Traced<'a> {
         let mut definitions = vec![None; function.regs.len()];
         for ((inst, values), index) in function.insts().zip(trace).zip(0..) {
             for (position, def) in inst.defs.iter().enumerate().take(values.len()) {
-                def.vreg()
-                    .into_iter()
-                    .for_each(|vreg| definitions[vreg.index()] = Some(Value { inst: index, position }));
+                if let Some(vreg) = def.vreg() {
+                    definitions[vreg.index()] = Some(Def { inst: index, position });
+                }
             }
         }
         Traced { function, insts: function.insts().collect(), trace, definitions, steps: OnceCell::new() }
     }
 
-    fn definition(&self, vreg: VReg) -> Option<Value> {
+    fn definition(&self, vreg: VReg) -> Option<Def> {
         self.definitions[vreg.index()]
     }
 
-    fn value_at(&self, Spot { inst, operand }: Spot) -> Option<Value> {
-        let Some(operand) = operand else { return Some(Value { inst, position: 0 }) };
+    fn value_at(&self, Spot { inst, operand }: Spot) -> Option<Def> {
+        let Some(operand) = operand else { return Some(Def { inst, position: 0 }) };
         self.definition(self.insts[inst].operands.get(operand)?.vreg()?).filter(|value| !self.is_input(*value))
     }
 
-    fn shown(&self, value: Value) -> Option<&'a str> {
+    fn shown(&self, value: Def) -> Option<&'a str> {
         self.trace[value.inst].get(value.position).map(String::as_str)
     }
 
-    fn step(&self, value: Value) -> Step<'a> {
+    fn step(&self, value: Def) -> Step<'a> {
         let operands = self.operands(value).into_iter().map(|operand| self.shown(operand));
         (self.insts[value.inst].opcode.name(), operands.collect(), self.shown(value))
     }
@@ -152,21 +160,21 @@ impl<'a> Traced<'a> {
         self.steps.get_or_init(|| self.definitions.iter().flatten().map(|value| self.step(*value)).collect())
     }
 
-    fn name(&self, value: Value) -> Option<&str> {
+    fn name(&self, value: Def) -> Option<&str> {
         self.function.reg(self.insts[value.inst].defs.get(value.position)?.vreg()?).name.as_deref()
     }
 
-    fn operands(&self, value: Value) -> Vec<Value> {
+    fn operands(&self, value: Def) -> Vec<Def> {
         self.insts[value.inst].reads().filter_map(|read| self.definition(read.vreg()?)).collect()
     }
 
-    fn is_input(&self, value: Value) -> bool {
+    fn is_input(&self, value: Def) -> bool {
         let inst = self.insts[self.behind_copies(value).inst];
         inst.op() == Some(Op::Copy) && inst.reads().all(|read| read.vreg().is_none())
     }
 
-    fn behind_copies(&self, value: Value) -> Value {
-        let back = |value: &Value| {
+    fn behind_copies(&self, value: Def) -> Def {
+        let back = |value: &Def| {
             let copied = self.operands(*value).pop().filter(|copied| copied.inst < value.inst);
             copied.filter(|_| self.insts[value.inst].op() == Some(Op::Copy))
         };

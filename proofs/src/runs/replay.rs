@@ -43,14 +43,16 @@ impl Unsure {
     }
 }
 
+/// Says what the witness shows, in words and traces if it is a miscompile.
 pub(crate) fn replay(pair: Pair, witness: &Witness) -> Result<Replayed, InternalError> {
     let replay = Replay { pair, witness };
     // The failure must stand whatever the source picks. The solver has shown that; this tries the two extremes.
     let Some(first) = replay.confirm(Fill::Zeros)? else { return Ok(Replayed::Unconfirmed) };
-    let second = match first.has_choices.then(|| replay.confirm(Fill::Ones)).transpose()? {
-        Some(None) => return Ok(Replayed::Unconfirmed),
-        second => second.flatten(),
-    };
+    let mut second = None;
+    if first.has_choices {
+        let Some(run) = replay.confirm(Fill::Ones)? else { return Ok(Replayed::Unconfirmed) };
+        second = Some(run);
+    }
     if first.is_impossible || second.as_ref().is_some_and(|run| run.is_impossible) {
         return Ok(Replayed::Impossible);
     }
@@ -59,14 +61,18 @@ pub(crate) fn replay(pair: Pair, witness: &Witness) -> Result<Replayed, Internal
     }
     let steady = replay.steadily_wrong_bits(&first)?;
     let breaks_a_rule = first.wrong.iter().any(|wrong| wrong.bits.is_none());
-    let kind = match steady.iter().any(Option::is_some) {
-        true if !first.target_has_ub => Kind::Value,
-        _ if breaks_a_rule => Kind::Ub,
-        _ => Kind::Poison,
+    let kind = if steady.iter().any(Option::is_some) && !first.target_has_ub {
+        Kind::Value
+    } else if breaks_a_rule {
+        Kind::Ub
+    } else {
+        Kind::Poison
     };
     let mut wrong = first.wrong;
-    for (wrong, _) in wrong.iter_mut().zip(steady).filter(|(wrong, steady)| wrong.bits.is_some() && steady.is_none()) {
-        wrong.mark_as_poison();
+    for (violation, steady) in wrong.iter_mut().zip(steady) {
+        if violation.bits.is_some() && steady.is_none() {
+            violation.mark_as_poison();
+        }
     }
     let [source_trace, target_trace] = first.traces;
     let marked_trace = if kind == Kind::Poison { replay.trace_with_marks()? } else { None };
@@ -113,8 +119,8 @@ impl Fill {
     }
 }
 
-/// One run of both functions.
-struct Run {
+/// What one run of both functions shows.
+struct Observation {
     wrong: Vec<Violation>,
     is_impossible: bool,
     doubt: Option<Unsure>,
@@ -133,18 +139,15 @@ struct Replay<'a> {
 }
 
 impl Replay<'_> {
-    fn confirm(&self, picks: Fill) -> Result<Option<Run>, InternalError> {
-        let run = self.run(
-            self.pair.side,
-            picks,
-            &|key, width| self.witness.arbitrary(key, width),
-            matches!(picks, Fill::Zeros),
-        )?;
+    /// The run in which the source picks so, if something is wrong in it.
+    fn confirm(&self, picks: Fill) -> Result<Option<Observation>, InternalError> {
+        let is_traced = matches!(picks, Fill::Zeros);
+        let run = self.run(self.pair.side, picks, &|key, width| self.witness.arbitrary(key, width), is_traced)?;
         Ok(run.filter(|run| !run.wrong.is_empty()))
     }
 
     /// For each broken obligation of `first`, the bits that are wrong whatever the target's arbitrary values.
-    fn steadily_wrong_bits(&self, first: &Run) -> Result<Vec<Option<Bits>>, InternalError> {
+    fn steadily_wrong_bits(&self, first: &Observation) -> Result<Vec<Option<Bits>>, InternalError> {
         let mut steady: Vec<Option<Bits>> = first.wrong.iter().map(|wrong| wrong.bits.clone()).collect();
         // With nothing arbitrary in the target, every filling gives the same run.
         for fill in Fill::all().filter(|_| first.has_arbitrary || self.pair.side != Side::Target) {
@@ -186,8 +189,16 @@ impl Replay<'_> {
     }
 
     /// `None` if the source has undefined behaviour, or a loop has not ended.
-    fn run(&self, side: Side, picks: Fill, arbitrary: &Arbitrary, trace: bool) -> Result<Option<Run>, InternalError> {
-        let (pair, has_choices, has_arbitrary) = (self.pair, Cell::new(false), Cell::new(false));
+    fn run(
+        &self,
+        side: Side,
+        picks: Fill,
+        arbitrary: &Arbitrary,
+        trace: bool,
+    ) -> Result<Option<Observation>, InternalError> {
+        let pair = self.pair;
+        let has_choices = Cell::new(false);
+        let has_arbitrary = Cell::new(false);
         let free = |variable: &Variable, width| match *variable {
             Variable::Arbitrary(key) => {
                 has_arbitrary.set(true);
@@ -223,14 +234,11 @@ impl Replay<'_> {
         wrong.retain(|it| {
             seen.insert((it.difference.place.clone(), it.difference.expected.clone(), it.bits.clone(), it.sink()))
         });
-        Ok(Some(Run {
+        let doubt = demands.doubts.iter().find(|doubt| !doubt.when.is_known_zero());
+        Ok(Some(Observation {
             wrong,
             is_impossible: !demands.excused.is_known_zero(),
-            doubt: demands
-                .doubts
-                .iter()
-                .find(|doubt| !doubt.when.is_known_zero())
-                .map(|doubt| Unsure { what: doubt.what, is_of_promise: doubt.is_of_promise }),
+            doubt: doubt.map(|doubt| Unsure { what: doubt.what, is_of_promise: doubt.is_of_promise }),
             target_has_ub: !target.ub.is_known_zero(),
             first_undefined: target.first_undefined,
             has_choices: has_choices.get() || source.picked_early,
@@ -243,7 +251,9 @@ impl Replay<'_> {
 
     /// The registers that were read, by the functions' names for them, then whatever else was read and is not zero.
     fn input(&self, domain: &Concrete, outcomes: [&Outcome; 2]) -> Result<Vec<(String, String)>, InternalError> {
-        let (mut input, mut listed, mut names) = (Vec::new(), Inputs::default(), FxHashSet::default());
+        let mut input = Vec::new();
+        let mut listed = Inputs::default();
+        let mut names = FxHashSet::default();
         for (name, bits) in outcomes.into_iter().flat_map(Outcome::register_inputs) {
             // That this lane is active goes without saying.
             let is_plain_exec = name.starts_with("$exec") && bits.count_ones() <= 1;

@@ -20,8 +20,9 @@ use crate::budget::Budget;
 use crate::pair::Pair;
 use crate::{Counterexample, InternalError};
 
-/// The most edges that close a cycle in one run.
+/// The most edges that close a cycle: in one run of four, and in the others.
 const ROUNDS: u32 = 300;
+const FEW_ROUNDS: u32 = ROUNDS / 8;
 /// The most work in one run, counted in values.
 const MOST_WORK: usize = 400_000;
 /// So many runs are kept for what they suggest.
@@ -43,7 +44,8 @@ pub(crate) struct Trials<'a> {
     in_wave: bool,
 }
 
-enum Run {
+/// What came of one run.
+enum Trial {
     Wrong(Witness),
     /// The source is undefined, or has not ended, after so many calls.
     Astray {
@@ -91,11 +93,11 @@ impl<'a> Trials<'a> {
             let seed = self.seeds.next().unwrap_or_default();
             let run = match self.run_one(start, seed, 0) {
                 // What it did before its last call counts, as that may not return.
-                Ok(Run::Astray { calls: calls @ 1.. }) => self.run_one(start, seed, calls),
+                Ok(Trial::Astray { calls: calls @ 1.. }) => self.run_one(start, seed, calls),
                 run => run,
             };
             match run {
-                Ok(Run::Wrong(witness)) => {
+                Ok(Trial::Wrong(witness)) => {
                     if let Replayed::Sure(example) = replay(self.pair, &witness)? {
                         return Ok(Some(example));
                     }
@@ -115,17 +117,19 @@ impl<'a> Trials<'a> {
         let domain = Concrete::new(start, &|_, width| Bits::new(width, 0));
         let domain = domain.with_typed_inputs(&unset).with_budget(&|work| work > MOST_WORK);
         let config = Config {
-            loops: Loops::Unroll(ROUNDS / 8),
+            loops: Loops::Unroll(FEW_ROUNDS),
             stops_when_undefined: true,
             float_choices: FloatChoices::None,
             ..Config::new(Side::Source, self.pair.setting)
         };
-        let (source, mut rng) = (execute(&domain, self.pair.source, &config)?, Rng::with_seed(seed));
+        let source = execute(&domain, self.pair.source, &config)?;
+        let mut rng = Rng::with_seed(seed);
         let is_defined = (source.plainly_excused | source.unfinished).is_known_zero();
         Ok(is_defined.then(|| domain.inputs_read().with_second_lane(|| rng.u8(..3) != 0)))
     }
 
-    fn run_one(&mut self, start: Option<&Witness>, seed: u64, last_call: u32) -> Result<Run, Halt> {
+    /// `last_call` is the number of a call that does not return, or 0.
+    fn run_one(&mut self, start: Option<&Witness>, seed: u64, last_call: u32) -> Result<Trial, Halt> {
         let (pair, has_chosen) = (self.pair, Cell::new(false));
         let (mut inputs, values) = start.map(|start| (start.inputs.clone(), start.values.clone())).unwrap_or_default();
         inputs.variables.insert(LAST_CALL.into(), Bits::new(32, last_call.into()));
@@ -139,14 +143,14 @@ impl<'a> Trials<'a> {
             }
         };
         if self.in_wave && !seed.is_multiple_of(3) {
-            let Some(of_both) = self.alike_lanes(&inputs, seed)? else { return Ok(Run::Astray { calls: 0 }) };
+            let Some(of_both) = self.alike_lanes(&inputs, seed)? else { return Ok(Trial::Astray { calls: 0 }) };
             inputs = of_both;
         }
         let unset = |unset: Unset| draw::input(seed, unset);
         let domain = Concrete::new(&inputs, &free).with_typed_inputs(&unset).with_budget(&|work| work > MOST_WORK);
         let trace = seed < TRACED && last_call == 0;
         // Most runs of a real program that are long never end.
-        let rounds = if seed % 4 == 3 { ROUNDS } else { ROUNDS / 8 };
+        let rounds = if seed % 4 == 3 { ROUNDS } else { FEW_ROUNDS };
         let config = Config {
             loops: Loops::Unroll(rounds),
             trace,
@@ -158,21 +162,17 @@ impl<'a> Trials<'a> {
 
         let source = execute(&domain, pair.source, &config)?;
         let is_astray = !(source.plainly_excused | source.unfinished).is_known_zero();
-        let astray = Run::Astray { calls: source.calls_while_defined };
+        let astray = Trial::Astray { calls: source.calls_while_defined };
         if is_astray && !trace {
             return Ok(astray);
         }
         let target = execute(&domain, pair.target, &config.for_target(pair.side, &source))?;
-        if trace
-            && source.path.len().abs_diff(target.path.len()) <= source.path.len()
-            && source.unfinished.known() == target.unfinished.known()
-        {
-            self.traces.extend(
-                source
-                    .plainly_excused
-                    .is_known_zero()
-                    .then(|| [Trace::of(pair.source, &source), Trace::of(pair.target, &target)]),
-            );
+        let go_alike = || {
+            source.path.len().abs_diff(target.path.len()) <= source.path.len()
+                && source.unfinished.known() == target.unfinished.known()
+        };
+        if trace && go_alike() && source.plainly_excused.is_known_zero() {
+            self.traces.push([Trace::of(pair.source, &source), Trace::of(pair.target, &target)]);
         }
         if is_astray || !target.unfinished.is_known_zero() {
             return Ok(astray);
@@ -183,7 +183,7 @@ impl<'a> Trials<'a> {
         let is_in_doubt = demands.doubts.iter().any(|doubt| !doubt.when.is_known_zero());
         // Another choice might have saved the source, and one run cannot tell.
         if is_wrong && demands.excused.is_known_zero() && !is_in_doubt && !has_chosen.get() && !source.picked_early {
-            return Ok(Run::Wrong(Witness {
+            return Ok(Trial::Wrong(Witness {
                 inputs: domain.inputs_read(),
                 values: values.clone(),
                 others: Box::new(others),
@@ -191,21 +191,20 @@ impl<'a> Trials<'a> {
                 rounds,
             }));
         }
-        Ok(Run::Right)
+        Ok(Trial::Right)
     }
 }
 
 impl Trace {
     fn of(function: &Function, outcome: &Outcome) -> Trace {
-        let (mut phis, mut indices) = (FxHashMap::<usize, Vec<_>>::default(), 0..);
+        let mut phis = FxHashMap::<usize, Vec<_>>::default();
+        let mut indices = 0..;
         for (block, body) in function.blocks.iter().enumerate() {
             for (phi, index) in body.insts.iter().zip(&mut indices).filter(|(inst, _)| inst.is_phi()) {
-                let held = phi
-                    .defs
-                    .first()
-                    .and_then(|def| outcome.last_of_phi(index, def.vreg()?))
-                    .and_then(|value| Some([value.bits.known()?, value.defined().known()?]));
-                held.into_iter().for_each(|held| phis.entry(block).or_default().push(held));
+                let last = phi.defs.first().and_then(|def| outcome.last_of_phi(index, def.vreg()?));
+                if let Some(held) = last.and_then(|value| Some([value.bits.known()?, value.defined().known()?])) {
+                    phis.entry(block).or_default().push(held);
+                }
             }
         }
         Trace { path: outcome.path.clone(), phis }

@@ -41,7 +41,7 @@ impl Violation {
         let cells =
             bits.as_ref().filter(|_| is_traced).map_or(Vec::new(), |bits| sides[1].cells(&obligation.place, bits));
         let (spots, bit) = match cells.first().map(|cell| sides.map(|side| side.writer(cell))) {
-            Some(writers) => (writers.map(|it| Some(it?.0)), writers[1].and_then(|(_, bit)| bit)),
+            Some(writers) => (writers.map(|writer| writer.map(|(spot, _)| spot)), writers[1].and_then(|(_, bit)| bit)),
             None => (obligation.spots, bits.as_ref().and_then(lowest_bit)),
         };
         let is_sink = matches!(obligation.place, Place::Sink(_));
@@ -65,13 +65,13 @@ fn lowest_bit(bits: &Bits) -> Option<u32> {
 
 /// The earliest line of the target to which a fault of this kind leads back.
 pub(super) fn first_line(all: &[Violation], kind: Kind, [source, target]: &[Traced; 2]) -> Option<usize> {
-    let line = |wrong: &Violation| {
-        let spot = wrong.spots[1]?;
-        match (kind, &wrong.bits) {
+    let line = |violation: &Violation| {
+        let spot = violation.spots[1]?;
+        match (kind, &violation.bits) {
             (_, None) => Some(spot.inst),
             (Kind::Poison, _) => Some(first_wrong::of_poison(target, spot)),
-            (Kind::Value, _) if !wrong.is_poison => {
-                Some(first_wrong::of_value(source, target, (wrong.spots[0], spot), wrong.bit))
+            (Kind::Value, _) if !violation.is_poison => {
+                Some(first_wrong::of_value(source, target, violation.spots[0], spot, violation.bit))
             }
             _ => None,
         }
@@ -82,20 +82,22 @@ pub(super) fn first_line(all: &[Violation], kind: Kind, [source, target]: &[Trac
 /// Leaves out a place whose wrong bits another one shows, and gives sinks of one name a number.
 pub(super) fn each_once(all: Vec<Violation>) -> Vec<Difference> {
     let mut ranked: Vec<(usize, Violation)> = all.into_iter().enumerate().collect();
-    ranked.sort_by_key(|(_, wrong)| (wrong.is_poison, Reverse(wrong.cells.len())));
+    ranked.sort_by_key(|(_, violation)| (violation.is_poison, Reverse(violation.cells.len())));
     let (mut cells, mut places) = (FxHashSet::default(), FxHashSet::default());
-    ranked.retain(|(_, wrong)| {
+    ranked.retain(|(_, violation)| {
         let count = cells.len();
-        cells.extend(wrong.cells.iter().cloned());
-        let rule = wrong.bits.is_none().then(|| wrong.difference.expected.clone());
-        (wrong.cells.is_empty() || cells.len() > count)
-            && places.insert((wrong.difference.place.clone(), rule, wrong.sink()))
+        cells.extend(violation.cells.iter().cloned());
+        let rule = violation.bits.is_none().then(|| violation.difference.expected.clone());
+        (violation.cells.is_empty() || cells.len() > count)
+            && places.insert((violation.difference.place.clone(), rule, violation.sink()))
     });
     ranked.sort_by_key(|(position, _)| *position);
     let mut counts = FxHashMap::<String, usize>::default();
     let named = |(_, Violation { mut difference, is_sink, .. }): (usize, Violation)| {
         let count = counts.entry(difference.place.clone()).and_modify(|count| *count += 1).or_insert(1);
-        difference.place.extend((is_sink && *count > 1).then(|| format!(" ({count})")));
+        if is_sink && *count > 1 {
+            difference.place += &format!(" ({count})");
+        }
         difference
     };
     ranked.into_iter().map(named).collect()

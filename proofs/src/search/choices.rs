@@ -120,8 +120,11 @@ impl Picks {
         }
     }
 
+    /// What the operands of `source` should be, for it to be `wanted`.
     fn subgoals(&mut self, graph: &mut Graph, source: Term, wanted: Term) -> Vec<(Term, Term)> {
-        let ((whole, low), args, width) = (graph.as_slice(source), graph[source].args.clone(), graph[source].width);
+        let (whole, low) = graph.as_slice(source);
+        let args = graph[source].args.clone();
+        let width = graph[source].width;
         if matches!(graph[whole].head, Head::Variable(_)) {
             self.parts.entry(whole).or_default().push((low, wanted));
             return Vec::new();
@@ -133,7 +136,7 @@ impl Picks {
             return numbers.map(|theirs| (result.number, theirs.number)).into_iter().chain([nans]).collect();
         }
         let Some(prim) = graph.prim(source) else { return Vec::new() };
-        let wanted = unshielded(graph, wanted, prim);
+        let wanted = past_poison(graph, wanted, prim);
         let others = graph[wanted].args.clone();
         let alike =
             |graph: &Graph, a: Term, b: Term| graph[a].width == graph[b].width && (a == b || graph[a].has_choice);
@@ -156,14 +159,12 @@ impl Picks {
         let open = usize::from(!graph[args[0]].has_choice);
         match prim {
             Prim::Concat => {
-                let starts = args
-                    .iter()
-                    .scan(0, |end, &part| Some(std::mem::replace(end, *end + graph[part].width)))
-                    .collect::<Vec<_>>();
-                args.iter()
-                    .zip(starts)
-                    .map(|(&part, start)| (part, graph.slice(wanted, start, graph[part].width)))
-                    .collect()
+                let ends: Vec<u32> = graph.ends_of_parts(source).collect();
+                let subgoal = |(&part, end): (&Term, u32)| {
+                    let width = graph[part].width;
+                    (part, graph.slice(wanted, end - width, width))
+                };
+                args.iter().zip(ends).map(subgoal).collect()
             }
             Prim::Extract { .. } => {
                 let sign = graph.slice(wanted, width - 1, 1);
@@ -199,6 +200,6 @@ impl Picks {
 }
 
 /// Looks through the target's "an arbitrary value if poison, else this" for the operation `prim`.
-fn unshielded(graph: &Graph, term: Term, prim: Prim) -> Term {
-    graph.as_shield(term).filter(|&arm| prim != Prim::Ite && graph.prim(arm) == Some(prim)).unwrap_or(term)
+fn past_poison(graph: &Graph, term: Term, prim: Prim) -> Term {
+    graph.unless_poison(term).filter(|&arm| prim != Prim::Ite && graph.prim(arm) == Some(prim)).unwrap_or(term)
 }

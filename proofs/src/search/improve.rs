@@ -14,16 +14,13 @@ use crate::terms::point::Point;
 impl Search<'_, '_> {
     /// A failure in which one bit is wrong under several arbitrary values of the target, and so likely under all.
     pub(crate) fn find_wrong_value(&mut self) -> Result<Option<(Point, Term)>, InternalError> {
-        let open: Vec<Goal> = self
-            .problem
-            .goals()
-            .iter()
-            .copied()
-            .filter(|goal| goal.is_result && !self.graph.is_zero(goal.broken))
-            .collect();
-        let (mut surely, mut rng) = (Vec::new(), fastrand::Rng::with_seed(2));
+        let is_open_result = |goal: &Goal| goal.is_result && !self.graph.is_zero(goal.broken);
+        let open: Vec<Goal> = self.problem.goals().iter().copied().filter(is_open_result).collect();
+        let mut surely = Vec::new();
+        let mut rng = fastrand::Rng::with_seed(2);
         for goal in &open {
             let mut wrong = goal.wrong;
+            // The arbitrary values are zeros, then ones, then random.
             for way in 0..3 {
                 let fix = |graph: &mut Graph, leaf: Term| {
                     matches!(graph[leaf].head, Head::Variable(Variable::Arbitrary(_)))
@@ -50,19 +47,21 @@ impl Search<'_, '_> {
             return Ok(None);
         }
         let root = self.graph.and(root, undisturbed);
-        let broken = self.graph.any(self.problem.goals().iter().map(|goal| goal.broken));
+        let broken = self.any_broken();
         self.find_better(root, broken)
+    }
+
+    fn any_broken(&mut self) -> Term {
+        self.graph.any(self.problem.goals().iter().map(|goal| goal.broken))
     }
 
     /// Spends a little of the time on a point where `root` is true and no choice keeps `broken` false.
     fn find_better(&mut self, root: Term, broken: Term) -> Result<Option<(Point, Term)>, InternalError> {
         let point = match self.sample(root, 8) {
-            None if !self.graph.is_zero(root) => {
-                match self.prover.solver.with_share(16).solve(self.graph, root, false)? {
-                    Answer::At(point) => Some(point),
-                    _ => None,
-                }
-            }
+            None if !self.graph.is_zero(root) => match self.prover.solver.with_share(16).solve(self.graph, root)? {
+                Answer::At(point) => Some(point),
+                _ => None,
+            },
             point => point,
         };
         let Some(point) = point else { return Ok(None) };
@@ -72,7 +71,7 @@ impl Search<'_, '_> {
     /// That each volatile load under `root` reads what memory holds. A value that is wrong only otherwise is a worse
     /// example than the broken order that causes it.
     fn volatile_loads_read_memory(&mut self, root: Term) -> Term {
-        let mut disturbances = self.graph.cone([root], |_| false);
+        let mut disturbances = self.graph.full_cone([root]);
         disturbances
             .retain(|&term| self.graph[term].head == Head::Call(Symbol::Volatile) && !self.graph[term].has_choice);
         let are_zero: Vec<Term> = disturbances.into_iter().map(|term| self.graph.equals_zero(term)).collect();
@@ -86,7 +85,7 @@ impl Search<'_, '_> {
             return Ok(point);
         }
         shrink(&mut small, self.graph, root);
-        let broken = self.graph.any(self.problem.goals().iter().map(|goal| goal.broken));
+        let broken = self.any_broken();
         Ok(if matches!(self.escape(broken, &small, root)?, Answer::Never) { small } else { point })
     }
 }

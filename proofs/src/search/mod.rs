@@ -16,7 +16,7 @@ use refute::Search;
 use sweep::Sweeper;
 
 use crate::Engine;
-use crate::kernel::{Agenda, Conclusion, Kernel, Problem};
+use crate::kernel::{Agenda, Conclusion, Kernel, Problem, Restriction};
 use crate::stop::Stop;
 use crate::terms::graph::Term;
 use crate::terms::point::Point;
@@ -85,18 +85,18 @@ impl<'s, 'a> Strategy<'s, 'a> {
         // A source with fewer behaviours is harder to refine, but easier to pair with the target. Only a proof counts.
         let pair = self.kernel.pair();
         let drops_flags = pair.source.has_poison_flags() && !pair.target.has_poison_flags();
-        let finding = self.sweep(drops_flags, true)?;
+        let finding = self.sweep(Restriction { drops_flags, picks_choices: true })?;
         if matches!(finding, Finding::Concluded(_)) || !self.restated.as_ref().is_some_and(Problem::is_strengthened) {
             return Ok(finding);
         }
         self.kernel.prover.shared.clear();
-        self.sweep(false, false)
+        self.sweep(Restriction::NONE)
     }
 
-    fn sweep(&mut self, drops_flags: bool, may_settle: bool) -> Result<Finding, Stop> {
+    fn sweep(&mut self, restriction: Restriction) -> Result<Finding, Stop> {
         let targets = self.kernel.plain().goals().iter().map(|goal| goal.got);
-        let mut sweeper = Sweeper::new(&self.kernel.terms().graph.borrow(), targets, may_settle);
-        self.restated = Some(self.kernel.restate(drops_flags, may_settle, &mut sweeper)?);
+        let mut sweeper = Sweeper::new(&self.kernel.terms().graph.borrow(), targets, restriction.picks_choices);
+        self.restated = Some(self.kernel.restate(restriction, &mut sweeper)?);
         Ok(self.search(|search| search.decide())?)
     }
 

@@ -41,7 +41,7 @@ impl FloatResult {
     pub(super) fn inner_picks(self, graph: &mut Graph, wanted: Term) -> Vec<(Term, Term)> {
         let results = |cone: Vec<Term>| Vec::from_iter(cone.into_iter().filter_map(|it| FloatResult::of(graph, it)));
         let ours = results(graph.cone([self.whole], |term| !graph[term].has_choice));
-        let theirs = results(graph.cone([wanted], |_| false));
+        let theirs = results(graph.full_cone([wanted]));
         let pick = |inner: FloatResult| {
             let alike = || theirs.iter().rev().filter(|it| it.format == inner.format);
             let twin = alike().find(|it| it.number == inner.number);

@@ -32,6 +32,7 @@ impl Search<'_, '_> {
         self.graph.not(excused)
     }
 
+    /// An input on which `root` is true, from so many rounds of samples.
     pub(super) fn sample(&mut self, root: Term, rounds: usize) -> Option<Point> {
         if let Some(known) = self.graph.known(root) {
             return known.is_ones().then(Point::default);
@@ -40,25 +41,26 @@ impl Search<'_, '_> {
         if solver.options.engine == Engine::Direct || rounds == 0 || solver.budget.is_spent() {
             return None;
         }
-        let (mut sampler, cone) = (Sampler::new(), self.graph.cone([root], |_| false));
-        sampler.restart(self.graph, cone.iter().copied(), false);
+        let cone = self.graph.full_cone([root]);
+        let mut sampler = Sampler::for_cone(self.graph, &cone);
         // Floats have many more edges than integers, and the solver is slower to find them.
         for _ in 0..if self.graph.has_floats() { 4 * rounds } else { rounds } {
             sampler.next_round();
             sampler.evaluate_within(self.graph, &cone, solver.budget)?;
             *self.tried += BATCH;
-            if let Some(sample) = sampler.column(root).iter().position(|&bit| bit == 1) {
-                return Some(sampler.point(self.graph, sample));
+            if let Some(point) = sampler.point_where(self.graph, root) {
+                return Some(point);
             }
         }
         None
     }
 
+    /// Samples, and then the solver.
     fn find(&mut self, root: Term, rounds: usize) -> Result<Answer, InternalError> {
         match self.sample(root, rounds) {
             Some(point) => Ok(Answer::At(point)),
             None if self.graph.is_zero(root) => Ok(Answer::Never),
-            None => self.prover.solver.solve(self.graph, root, false),
+            None => self.prover.solver.solve(self.graph, root),
         }
     }
 
@@ -82,7 +84,9 @@ impl Search<'_, '_> {
     /// looks whether the source can choose as the target does, or a sample fails whatever it chooses.
     pub(crate) fn quick_on_floats(&mut self) -> Result<Finding, InternalError> {
         let mut agenda = Agenda::by_groups(self.graph, self.problem);
-        agenda.open_claims().for_each(|claim| _ = claim.rule_out_unbroken(self.graph, &mut Picks::new(Fallback::Hint)));
+        for claim in agenda.open_claims() {
+            claim.rule_out_unbroken(self.graph, &mut Picks::new(Fallback::Hint));
+        }
         self.excuse(&mut agenda);
         for claim in agenda.open_claims() {
             for fallback in FALLBACKS {
@@ -100,6 +104,7 @@ impl Search<'_, '_> {
         }
     }
 
+    /// A sample that breaks an open claim whatever the source chooses.
     fn failing_sample(&mut self, agenda: &mut Agenda, rounds: usize) -> Result<Option<Finding>, InternalError> {
         for claim in agenda.open_claims() {
             if let Some(point) = self.sample(claim.suspects(), rounds)
@@ -119,7 +124,7 @@ impl Search<'_, '_> {
                 Prim::Float(prim) if matches!(prim.op, FloatOp::Inexact(_)) => Some(prim),
                 _ => None,
             };
-            FxHashSet::from_iter(self.graph.cone(open().map(side), |_| false).into_iter().filter_map(as_function))
+            FxHashSet::from_iter(self.graph.full_cone(open().map(side)).into_iter().filter_map(as_function))
         };
         self.graph.has_floats() && functions(|goal| goal.expected) != functions(|goal| goal.got)
     }
@@ -137,6 +142,7 @@ impl Search<'_, '_> {
         Ok(Finding::of(&agenda))
     }
 
+    /// Every means, the cheapest first.
     pub(crate) fn decide(&mut self) -> Result<Finding, InternalError> {
         let mut agenda = Agenda::by_groups(self.graph, self.problem);
         self.excuse(&mut agenda);
@@ -242,14 +248,8 @@ impl Search<'_, '_> {
 
     /// Whether the source can make every result undef or poison, or misbehave, on every input.
     pub(crate) fn is_vacuous(&mut self) -> Result<bool, InternalError> {
-        let results: Vec<Term> = self
-            .problem
-            .goals()
-            .iter()
-            .filter(|goal| goal.is_result)
-            .map(|goal| goal.cared)
-            .chain([self.problem.has_volatile_access()])
-            .collect();
+        let cared = self.problem.goals().iter().filter(|goal| goal.is_result).map(|goal| goal.cared);
+        let results: Vec<Term> = cared.chain([self.problem.has_volatile_access()]).collect();
         if self.graph.is_zero(self.problem.excused())
             && results.iter().any(|&cared| self.graph.known(cared).is_some_and(|bits| !bits.is_zero()))
         {

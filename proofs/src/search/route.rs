@@ -18,10 +18,13 @@ use crate::terms::{Terms, term};
 
 /// A way to `block`, and on to one of its successors. The first `attempt` gives the shortest, and later ones others.
 pub(crate) fn route(function: &Function, block: usize, attempt: u64) -> Vec<usize> {
-    let (cfg, mut rng) = (Cfg::new(function), Rng::with_seed(attempt));
+    let cfg = Cfg::new(function);
+    let mut rng = Rng::with_seed(attempt);
     let spread = if attempt < 2 { 1 } else { 16 };
     let costs = Vec::from_iter(function.blocks.iter().map(|it| (it.insts.len() + 1) * rng.usize(1..=spread).pow(2)));
-    let (mut before, mut waiting) = (vec![None; costs.len()], BinaryHeap::from([Reverse((0, 0, 0))]));
+    // Dijkstra's search, from the entry.
+    let mut before = vec![None; costs.len()];
+    let mut waiting = BinaryHeap::from([Reverse((0, 0, 0))]);
     while let Some(Reverse((cost, here, from))) = waiting.pop() {
         if before[here].is_none() {
             before[here] = Some(from);
@@ -36,20 +39,20 @@ pub(crate) fn route(function: &Function, block: usize, attempt: u64) -> Vec<usiz
 
 /// What counts as going astray.
 #[derive(Clone, Copy)]
-pub(crate) enum Sign {
+pub(crate) enum Symptom {
     /// Any difference that could be seen up to the end of the route.
     Difference,
     /// Poison in this block of the target and none in the source's, which is far less to ask of the solver.
     PoisonIn(usize),
 }
 
-/// The two functions must have the same graph of blocks.
+/// An input that follows `route` and shows the symptom. The two functions must have the same graph of blocks.
 pub(crate) fn start(
     pair: Pair,
     terms: &Terms,
     solver: Solver,
     route: &[usize],
-    sign: Sign,
+    symptom: Symptom,
     heeds_promises: bool,
 ) -> Result<Option<Witness>, Stop> {
     let config = Config {
@@ -62,9 +65,9 @@ pub(crate) fn start(
     };
     let source = execute(terms, pair.source, &config)?;
     let target = execute(terms, pair.target, &config.for_target(Side::Target, &source))?;
-    let goes_astray = match sign {
-        Sign::Difference => difference(pair, [&source, &target], route[route.len() - 1])?,
-        Sign::PoisonIn(block) => {
+    let goes_astray = match symptom {
+        Symptom::Difference => difference(pair, [&source, &target], route[route.len() - 1])?,
+        Symptom::PoisonIn(block) => {
             let has_poison = |function, run: &Outcome<'_>| {
                 let marks = results(function, run, block).filter_map(|(_, value)| value.poison);
                 Vec::from_iter(marks.map(|marks| term(marks.any())))
@@ -80,7 +83,7 @@ pub(crate) fn start(
     if terms.gave_up() || graph.is_zero(root) {
         return Ok(None);
     }
-    Ok(match solver.solve(graph, root, false)? {
+    Ok(match solver.solve(graph, root)? {
         Answer::At(point) => Some(Witness::at(&point, graph, root, 0)),
         _ => None,
     })
@@ -93,7 +96,8 @@ fn difference<'a>(pair: Pair, [source, target]: [&Outcome<'a>; 2], last: usize) 
     let broken = demands.obligations.iter().filter(|it| counts(&it.place)).map(|it| it.wrong_bits().any());
     let [ours, theirs] = [(pair.source, source), (pair.target, target)]
         .map(|(function, run)| Vec::from_iter(results(function, run, last).filter(|(inst, _)| inst.is_phi())));
-    let in_phis = ours.iter().zip(&theirs).filter(|_| ours.len() == theirs.len()).map(|(a, b)| differs(a.1, b.1));
+    let in_phis =
+        ours.iter().zip(&theirs).filter(|_| ours.len() == theirs.len()).map(|(&(_, a), &(_, b))| differs(a, b));
     let any = broken.chain(in_phis).fold(target.unfinished, |any, this| any | this);
     let doubts = demands.doubts.iter().map(|doubt| doubt.when).filter(|when| !when.is_known_ones());
     Ok(doubts.fold(any, |sure, doubt| sure & !doubt))

@@ -26,6 +26,11 @@ impl Graph {
         terms.into_iter().reduce(|a, b| self.or(a, b)).unwrap_or_else(|| self.number(1, 0))
     }
 
+    /// One bit that is set where `bit` has `value`.
+    pub(crate) fn has_value(&mut self, bit: Term, value: bool) -> Term {
+        if value { bit } else { self.not(bit) }
+    }
+
     pub(crate) fn equals_zero(&mut self, a: Term) -> Term {
         let zero = self.number(self[a].width, 0);
         self.apply(Prim::Eq, &[a, zero])
@@ -40,6 +45,7 @@ impl Graph {
         if width == self[a].width { a } else { self.apply(Prim::Extract { low, width }, &[a]) }
     }
 
+    /// The lowest part comes first.
     pub(crate) fn concat(&mut self, parts: &[Term]) -> Term {
         if let [only] = parts { *only } else { self.apply(Prim::Concat, parts) }
     }

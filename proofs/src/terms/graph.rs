@@ -1,5 +1,6 @@
 //! Terms: a graph of bit-vector operations in which equal nodes are one node.
 
+use std::collections::{BTreeSet, BinaryHeap};
 use std::ops::Index;
 
 use mirtv_semantics::{Bits, Prim, Symbol, Variable};
@@ -106,6 +107,7 @@ impl Graph {
         })
     }
 
+    /// The term's value, if it is a constant.
     pub(crate) fn known(&self, term: Term) -> Option<&Bits> {
         match &self[term].head {
             Head::Constant(bits) => Some(bits),
@@ -126,6 +128,19 @@ impl Graph {
             Head::Prim(prim) => Some(prim),
             _ => None,
         }
+    }
+
+    /// Whether an input gives the term its value: it is a variable, or a call of an uninterpreted function.
+    pub(crate) fn is_input(&self, term: Term) -> bool {
+        matches!(self[term].head, Head::Variable(_) | Head::Call(_))
+    }
+
+    pub(crate) fn is_float(&self, term: Term) -> bool {
+        matches!(self.prim(term), Some(Prim::Float(_)))
+    }
+
+    pub(crate) fn is_quotient(&self, term: Term) -> bool {
+        matches!(self.prim(term), Some(Prim::UDiv | Prim::SDiv))
     }
 
     /// The arguments, if the term is this operation.
@@ -155,9 +170,9 @@ impl Graph {
     }
 
     /// What the term is unless it is poison, if it is the target's "an arbitrary value if poison, else this".
-    pub(crate) fn as_shield(&self, term: Term) -> Option<Term> {
+    pub(crate) fn unless_poison(&self, term: Term) -> Option<Term> {
         let [_, a, b] = self.as_op(term, Prim::Ite)?;
-        [(a, b), (b, a)].into_iter().find(|&(other, _)| self.is_arbitrary(other)).map(|(_, arm)| arm)
+        if self.is_arbitrary(a) { Some(b) } else { self.is_arbitrary(b).then_some(a) }
     }
 
     /// The parts of a concatenation, or the term itself.
@@ -165,8 +180,25 @@ impl Graph {
         if self.prim(term) == Some(Prim::Concat) { self[term].args.clone() } else { [term][..].into() }
     }
 
-    /// All that `roots` depend on, themselves included, arguments first. What lies below a term for which `stop` holds
-    /// is left out.
+    /// Where each of the term's parts ends, the lowest first.
+    pub(crate) fn ends_of_parts(&self, term: Term) -> impl Iterator<Item = u32> {
+        self.parts(term).into_iter().scan(0, |end, part| {
+            *end += self[part].width;
+            Some(*end)
+        })
+    }
+
+    /// The width of the term's top part, if that is zero.
+    pub(crate) fn high_zeros(&self, term: Term) -> u32 {
+        self.parts(term).last().filter(|&&top| self.is_zero(top)).map_or(0, |&top| self[top].width)
+    }
+
+    /// All that `roots` depend on, themselves included, arguments first.
+    pub(crate) fn full_cone(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        self.cone(roots, |_| false)
+    }
+
+    /// The same without what lies below a term for which `stop` holds.
     pub(crate) fn cone(&self, roots: impl IntoIterator<Item = Term>, stop: impl Fn(Term) -> bool) -> Vec<Term> {
         let mut seen = FxHashSet::with_capacity_and_hasher(USUAL_CONE, FxBuildHasher);
         let (mut cone, mut stack) = (Vec::with_capacity(USUAL_CONE), Vec::with_capacity(USUAL_CONE));
@@ -193,8 +225,9 @@ impl Graph {
 
     /// Splits "`term` is `value`" into simple claims of that form, the latest terms first, and stops at `limit`.
     pub(crate) fn conjuncts(&self, term: Term, value: bool, limit: usize) -> Vec<(Term, bool)> {
-        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        let mut waiting = std::collections::BinaryHeap::from([(term, value)]);
+        let mut found = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut waiting = BinaryHeap::from([(term, value)]);
         while let Some((term, value)) = waiting.pop().filter(|_| found.len() < limit) {
             match (self.prim(term), value) {
                 _ if !seen.insert((term, value)) || self.known(term).is_some_and(|bit| bit.is_ones() == value) => {}
@@ -207,4 +240,11 @@ impl Graph {
         }
         found
     }
+}
+
+/// The widths of the parts of a word that end at these bits, in any order.
+pub(crate) fn widths_between(ends: impl IntoIterator<Item = u32>) -> Vec<u32> {
+    let ends: BTreeSet<u32> = ends.into_iter().collect();
+    let starts = [0].iter().chain(&ends);
+    ends.iter().zip(starts).map(|(end, start)| end - start).collect()
 }

@@ -18,9 +18,16 @@ pub(crate) struct Point {
 type Calls = BTreeMap<(Symbol, u128), Bits>;
 
 impl Point {
+    /// Whether the last term of `cone`, which has one bit, is true here.
+    pub(crate) fn satisfies(&self, graph: &Graph, cone: &[Term]) -> bool {
+        let (value, _) = self.evaluate(graph, cone);
+        value.is_ones()
+    }
+
     /// The value of the last term of `cone`, and those of the calls.
     pub(crate) fn evaluate(&self, graph: &Graph, cone: &[Term]) -> (Bits, Calls) {
-        let (mut values, mut calls) = (FxHashMap::<Term, Bits>::default(), Calls::new());
+        let mut values = FxHashMap::<Term, Bits>::default();
+        let mut calls = Calls::new();
         for &term in cone {
             let node = &graph[term];
             let own = || self.values.get(&term).cloned().unwrap_or_else(|| Bits::new(node.width, 0));
@@ -53,7 +60,7 @@ impl Point {
     }
 
     fn calls(&self, graph: &Graph, root: Term) -> Calls {
-        self.evaluate(graph, &graph.cone([root], |_| false)).1
+        self.evaluate(graph, &graph.full_cone([root])).1
     }
 
     /// `term` at this point, with only the source's choices left open. `root` is the term that the point satisfies.

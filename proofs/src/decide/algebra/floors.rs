@@ -41,8 +41,15 @@ pub(super) struct Floors {
 
 impl Floors {
     pub(super) fn new(deadline: Instant) -> Floors {
-        let (named, values, halvings) = Default::default();
-        Floors { monomials: Monomials::new(), named, values, halvings, work: 0, depth: 0, deadline }
+        Floors {
+            monomials: Monomials::new(),
+            named: Default::default(),
+            values: Default::default(),
+            halvings: Default::default(),
+            work: 0,
+            depth: 0,
+            deadline,
+        }
     }
 
     pub(super) fn all_named(&self) -> &[(Monomial, Rc<Floor>)] {
@@ -50,7 +57,7 @@ impl Floors {
     }
 
     fn named(&self, unknown: Monomial) -> Option<&(Monomial, Rc<Floor>)> {
-        self.named.binary_search_by_key(&unknown, |named| named.0).ok().map(|at| &self.named[at])
+        self.named.binary_search_by_key(&unknown, |&(monomial, _)| monomial).ok().map(|at| &self.named[at])
     }
 
     /// `floor(x / 2^k)`. `None` once work or time has run out.
@@ -83,7 +90,10 @@ impl Floors {
     /// `x`, with one floor wherever it has two of the three in a halving.
     fn with_halves_joined<'p>(&self, x: &'p Poly) -> Cow<'p, Poly> {
         self.halvings.iter().fold(Cow::Borrowed(x), |x, zero| {
-            let floors = zero.terms().iter().filter(|term| self.named(term.0).is_some() && term.1.magnitude().is_one());
+            let floors = zero
+                .terms()
+                .iter()
+                .filter(|(monomial, sign)| self.named(*monomial).is_some() && sign.magnitude().is_one());
             let shares: Vec<BigInt> = floors.map(|(floor, sign)| x.coefficient(*floor) * sign).collect();
             let is_common = |share: &&BigInt| !share.is_zero() && shares.iter().filter(|it| it == share).count() > 1;
             match shares.iter().find(is_common) {
@@ -95,20 +105,23 @@ impl Floors {
 
     fn simplify(&mut self, floor: &Rc<Floor>) -> Option<Poly> {
         let (x, k) = (&floor.numerator, floor.exponent);
+        // For each term, the low zeros of its coefficient and its largest value.
         let mut largest: Vec<(u32, BigInt)> =
             x.terms().iter().map(|(monomial, it)| (low_zeros(it), it * self.monomials.most(*monomial))).collect();
-        let most = largest.iter().map(|term| &term.1).sum::<BigInt>() >> k;
+        let most = largest.iter().map(|(_, value)| value).sum::<BigInt>() >> k;
         if most.is_zero() {
             return Some(Poly::default());
         }
         // Low terms that add up to less than the step of the others carry nothing into them.
-        largest.sort_by_key(|term| term.0);
-        let (mut below, mut harmless) = (BigInt::ZERO, 0);
-        for terms in largest.chunk_by(|a, b| a.0 == b.0) {
-            if below.bits() <= terms[0].0.into() {
-                harmless = terms[0].0;
+        largest.sort_by_key(|&(zeros, _)| zeros);
+        let mut below = BigInt::ZERO;
+        let mut harmless = 0;
+        for terms in largest.chunk_by(|(a, _), (b, _)| a == b) {
+            let (zeros, _) = terms[0];
+            if below.bits() <= zeros.into() {
+                harmless = zeros;
             }
-            terms.iter().for_each(|term| below += &term.1);
+            terms.iter().for_each(|(_, value)| below += value);
         }
         if harmless > 0 {
             return self.floor(
@@ -149,14 +162,16 @@ impl Floors {
     /// The latest floor whose coefficient in `outer` is 1, or stands for -1.
     fn inner_floor(&self, outer: &Floor) -> Option<(Monomial, Rc<Floor>)> {
         let minus_one = power(outer.exponent) - 1;
-        let units = outer.numerator.terms().iter().rev().filter(|term| term.1.is_one() || term.1 == minus_one);
-        let latest = units.filter_map(|term| self.named(term.0)).next();
+        let units = outer.numerator.terms().iter().rev().filter(|(_, it)| it.is_one() || *it == minus_one);
+        let latest = units.filter_map(|&(monomial, _)| self.named(monomial)).next();
         latest.filter(|(_, inner)| inner.exponent + outer.exponent <= MOST_EXPONENT).cloned()
     }
 
     /// floor((floor(a / 2^j) + b) / 2^k) is floor((a + 2^j b) / 2^(j + k)). `unknown` is the inner floor.
     fn join(&mut self, outer: &Floor, unknown: Monomial, inner: &Floor) -> Option<Poly> {
-        let (a, j, k) = (&inner.numerator, inner.exponent, outer.exponent);
+        let a = &inner.numerator;
+        let j = inner.exponent;
+        let k = outer.exponent;
         let b = &(outer.numerator.clone() - Poly::of(unknown)) * &power(j);
         let joined = self.floor(&(a.clone() + b.clone()), j + k)?;
         if k == 1 {
@@ -169,7 +184,7 @@ impl Floors {
 
     /// The floor of a short `x` with one floor in it, if that keeps `x` small, as a quotient does in a remainder.
     fn by_bounds(&self, x: &Poly, k: u32) -> Option<Poly> {
-        let (unknown, inner) = x.terms().iter().rev().find_map(|term| self.named(term.0))?;
+        let (unknown, inner) = x.terms().iter().rev().find_map(|&(monomial, _)| self.named(monomial))?;
         if x.len().max(inner.numerator.len()) > MOST_OF_BOUNDED {
             return None;
         }
@@ -178,7 +193,12 @@ impl Floors {
         let (factor, j) = (small.coefficient(*unknown), inner.exponent);
         let others = small - &Poly::of(*unknown) * &factor;
         let [mut least, mut most] = self.monomials.bounds(&(&others * &power(j) + &inner.numerator * &factor));
-        *(if factor.is_negative() { &mut most } else { &mut least }) -= &factor * (power(j) - 1);
+        let fraction = &factor * (power(j) - 1);
+        if factor.is_negative() {
+            most -= fraction;
+        } else {
+            least -= fraction;
+        }
         // `small` is an integer, so its least value rounds up.
         let (least, most): (BigInt, BigInt) = ((least + power(j) - 1) >> (j + k), most >> (j + k));
         (least == most).then(|| whole + Poly::constant(least))

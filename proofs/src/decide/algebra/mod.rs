@@ -26,10 +26,12 @@ const MOST_SPELLINGS: usize = 4;
 
 /// Of the conditions, only that a division is exact is used, and of the mask only its top. That makes the claim stronger.
 pub(crate) fn prove(graph: &Graph, lemma: &Lemma, deadline: Instant) -> bool {
-    let cone = graph.cone([lemma.left, lemma.right], |_| false);
+    let cone = graph.full_cone([lemma.left, lemma.right]);
     let divisions: Vec<Division> = cone.iter().filter_map(|&term| Division::of(graph, lemma, term)).collect();
-    let cases =
-        divisions.iter().try_fold(1, |count, it| Some(count * it.signs(graph).len()).filter(|it| *it <= MOST_CASES));
+    let cases = divisions.iter().fold(1, |count: usize, division| count.saturating_mul(division.signs(graph).len()));
+    if cases > MOST_CASES {
+        return false;
+    }
     let mask = lemma.mask.and_then(|mask| graph.known(mask));
     let width = mask.map_or(graph[lemma.left].width, |mask| mask.unsigned().bits() as u32);
     // `None` if no later spelling can do better.
@@ -47,5 +49,5 @@ pub(crate) fn prove(graph: &Graph, lemma: &Lemma, deadline: Instant) -> bool {
         (are_equal || translation.has_more_spellings).then_some(are_equal)
     };
     let holds_somehow = |case| (0..MOST_SPELLINGS).map_while(|spelling| holds(case, spelling)).any(|it| it);
-    cases.is_some_and(|count| (0..count).all(holds_somehow))
+    (0..cases).all(holds_somehow)
 }

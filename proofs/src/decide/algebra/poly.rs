@@ -74,7 +74,8 @@ impl Add for Poly {
 
     fn add(self, other: Poly) -> Poly {
         let mut sum = Vec::with_capacity(self.len() + other.len());
-        let (mut left, mut right) = (self.0.into_iter().peekable(), other.0.into_iter().peekable());
+        let mut left = self.0.into_iter().peekable();
+        let mut right = other.0.into_iter().peekable();
         while let Some((a, b)) = left.peek().zip(right.peek()) {
             sum.extend(match a.0.cmp(&b.0) {
                 Ordering::Less => left.next(),
@@ -116,35 +117,46 @@ impl Mul<&BigInt> for &Poly {
 /// The unknowns of a product, sorted.
 type Factors = SmallVec<[Monomial; 2]>;
 
-/// Each unknown, and each product of unknowns that has come up, with the largest value that it can have.
+struct Product {
+    factors: Factors,
+    /// The largest value that it can have.
+    most: BigInt,
+}
+
+/// Each unknown, and each product of unknowns that has come up.
 pub(super) struct Monomials {
-    each: Vec<(Factors, BigInt)>,
+    each: Vec<Product>,
     products: FxHashMap<Factors, Monomial>,
 }
 
 impl Monomials {
     pub(super) fn new() -> Monomials {
-        Monomials { each: vec![(Factors::new(), BigInt::one())], products: FxHashMap::default() }
+        Monomials {
+            each: vec![Product { factors: Factors::new(), most: BigInt::one() }],
+            products: FxHashMap::default(),
+        }
     }
 
     /// A new integer from 0 to `most`.
     pub(super) fn unknown(&mut self, most: BigInt) -> Monomial {
         let unknown = Monomial(self.each.len());
-        self.each.push(([unknown][..].into(), most));
+        self.each.push(Product { factors: [unknown][..].into(), most });
         unknown
     }
 
     pub(super) fn most(&self, monomial: Monomial) -> &BigInt {
-        &self.each[monomial.0].1
+        &self.each[monomial.0].most
     }
 
     /// No value of `poly` is below the first or above the second.
     pub(super) fn bounds(&self, poly: &Poly) -> [BigInt; 2] {
-        let mut bounds = [(); 2].map(|()| poly.coefficient(Monomial::ONE));
-        for (monomial, coefficient) in poly.0.iter().filter(|term| term.0 != Monomial::ONE) {
-            bounds[usize::from(coefficient.is_positive())] += coefficient * self.most(*monomial);
+        let mut least = poly.coefficient(Monomial::ONE);
+        let mut most = least.clone();
+        for (monomial, coefficient) in poly.terms().iter().filter(|(monomial, _)| *monomial != Monomial::ONE) {
+            let bound = if coefficient.is_positive() { &mut most } else { &mut least };
+            *bound += coefficient * self.most(*monomial);
         }
-        bounds
+        [least, most]
     }
 
     pub(super) fn times(&mut self, a: &Poly, b: &Poly) -> Poly {
@@ -156,7 +168,7 @@ impl Monomials {
     }
 
     fn product(&mut self, a: Monomial, b: Monomial) -> Monomial {
-        let mut factors: Factors = self.each[a.0].0.iter().chain(&self.each[b.0].0).copied().collect();
+        let mut factors: Factors = self.each[a.0].factors.iter().chain(&self.each[b.0].factors).copied().collect();
         factors.sort_unstable();
         // A bit is its own square.
         factors.dedup_by(|a, b| a == b && self.most(*a).is_one());
@@ -164,8 +176,8 @@ impl Monomials {
             [] => Monomial::ONE,
             [unknown] => unknown,
             _ => *self.products.entry(factors).or_insert_with_key(|factors| {
-                let most = factors.iter().map(|factor| &self.each[factor.0].1).product();
-                self.each.push((factors.clone(), most));
+                let most = factors.iter().map(|factor| &self.each[factor.0].most).product();
+                self.each.push(Product { factors: factors.clone(), most });
                 Monomial(self.each.len() - 1)
             }),
         }

@@ -59,8 +59,9 @@ pub(super) fn spellings(floors: &mut Floors, x: &Poly, divisor: &BigInt) -> Opti
     for shift in 0..=divisor.trailing_zeros()? as u32 {
         let (x, divisor) = (floors.floor(x, shift)?, divisor >> shift);
         let range = floors.monomials.bounds(&x);
-        if !range[0].is_negative() && &range[0] / &divisor == &range[1] / &divisor {
-            found.push(Poly::constant(&range[0] / &divisor));
+        let [least, most] = &range;
+        if !least.is_negative() && least / &divisor == most / &divisor {
+            found.push(Poly::constant(least / &divisor));
         }
         for (unknown, floor) in floors.all_named() {
             // -floor(n / 2^k) is floor((2^k - 1 - n) / 2^k).

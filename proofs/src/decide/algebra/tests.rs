@@ -156,7 +156,7 @@ impl Machine {
     }
 
     fn claim(self, left: Term, right: Term) -> (Graph, Lemma) {
-        let detached = Lemma { conditions: Vec::new(), left, right, mask: None }.detach(&self.graph, &|_| false);
+        let detached = Lemma::equal(left, right).detach(&self.graph, &|_| false);
         (detached.graph, detached.lemma)
     }
 }

@@ -67,7 +67,7 @@ pub(super) struct Translation<'g> {
     graph: &'g Graph,
     floors: Floors,
     /// Where slices of a term begin and end.
-    seams: FxHashMap<Term, BTreeSet<u32>>,
+    boundaries: FxHashMap<Term, BTreeSet<u32>>,
     /// The terms that dividends are made of. How they were computed is of no use.
     dividends: FxHashSet<Term>,
     assumed: Vec<Assumed>,
@@ -80,16 +80,25 @@ pub(super) struct Translation<'g> {
 
 impl<'g> Translation<'g> {
     pub(super) fn new(graph: &'g Graph, cone: &[Term], spelling: usize, deadline: Instant) -> Self {
-        let mut seams: FxHashMap<Term, BTreeSet<u32>> = FxHashMap::default();
+        let mut boundaries: FxHashMap<Term, BTreeSet<u32>> = FxHashMap::default();
         for &term in cone {
             let (whole, low) = graph.as_slice(term);
             if whole != term {
-                seams.entry(whole).or_default().extend([low, low + graph[term].width]);
+                boundaries.entry(whole).or_default().extend([low, low + graph[term].width]);
             }
         }
-        let (dividends, assumed, quotients, values) = Default::default();
         let floors = Floors::new(deadline);
-        Translation { graph, floors, seams, dividends, assumed, quotients, values, spelling, has_more_spellings: false }
+        Translation {
+            graph,
+            floors,
+            boundaries,
+            dividends: Default::default(),
+            assumed: Default::default(),
+            quotients: Default::default(),
+            values: Default::default(),
+            spelling,
+            has_more_spellings: false,
+        }
     }
 
     /// Takes the case in which the dividend has this sign, or is unsigned. It comes before any translation.
@@ -98,7 +107,7 @@ impl<'g> Translation<'g> {
     pub(super) fn assume(&mut self, division: &Division, sign: Option<Sign>) -> Option<()> {
         let (graph, width) = (self.graph, self.graph[division.dividend].width);
         let parts = graph.parts(division.dividend);
-        let zeros = parts.last().filter(|&&top| graph.is_zero(top)).map_or(0, |&top| graph[top].width);
+        let zeros = graph.high_zeros(division.dividend);
         let (first, largest) = match sign {
             None => (0, power(width - zeros) - 1),
             Some(Sign::NoSign) => (0, BigInt::ZERO),
@@ -111,12 +120,14 @@ impl<'g> Translation<'g> {
         let magnitude = &(Poly::constant(first) + more) * &step;
         let is_dividend_negative = sign == Some(Sign::Minus);
         let dividend = if is_dividend_negative { Poly::constant(power(width)) - magnitude } else { magnitude };
-        let (dividend, mut start) = (self.bounded(dividend), 0);
+        let dividend = self.bounded(dividend);
+        let mut start = 0;
         for part in parts {
-            let ((whole, low), count) = (graph.as_slice(part), graph[part].width);
+            let (whole, low) = graph.as_slice(part);
+            let count = graph[part].width;
             if graph.known(whole).is_none() && !matches!(graph.prim(whole), Some(Prim::Repeat(_))) {
                 let value = self.slice(&dividend, start, count)?;
-                self.seams.entry(whole).or_default().extend([low, low + count]);
+                self.boundaries.entry(whole).or_default().extend([low, low + count]);
                 self.dividends.insert(whole);
                 self.assumed.push(Assumed { whole, low, count, value });
             }
@@ -187,12 +198,12 @@ impl<'g> Translation<'g> {
         })
     }
 
-    /// An unknown for each piece between the seams, so that slices need no floors.
+    /// An unknown for each piece between the boundaries, so that slices need no floors.
     fn opaque(&mut self, term: Term) -> Option<Number> {
-        let mut seams = self.seams.remove(&term).unwrap_or_default();
-        seams.extend([0, self.graph[term].width]);
+        let mut boundaries = self.boundaries.remove(&term).unwrap_or_default();
+        boundaries.extend([0, self.graph[term].width]);
         let mut sum = Number::constant(BigInt::ZERO);
-        for (&low, &high) in seams.iter().zip(seams.iter().skip(1)) {
+        for (&low, &high) in boundaries.iter().zip(boundaries.iter().skip(1)) {
             let assumed = self.assumed.iter().find(|it| it.whole == term && it.low <= low && high <= it.low + it.count);
             let piece = match assumed.cloned() {
                 Some(assumed) => self.slice(&assumed.value, low - assumed.low, high - low)?,

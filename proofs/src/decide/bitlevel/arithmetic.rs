@@ -69,7 +69,8 @@ impl Gates {
         // A remainder is below its divisor, so twice it needs one more bit. By 0 it is the whole dividend.
         let used = top_of_nonzero(&b).filter(|_| self.divider != Divider::Wide);
         let room = used.map_or(a.len(), |top| a.len().min(top + 2));
-        let (mut quotient, mut remainder) = (vec![FALSE; a.len()], vec![FALSE; room]);
+        let mut quotient = vec![FALSE; a.len()];
+        let mut remainder = vec![FALSE; room];
         for place in (0..a.len()).rev() {
             // After k steps the remainder is below 2^k too, so its top bit is free.
             remainder.rotate_right(1);

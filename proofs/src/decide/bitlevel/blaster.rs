@@ -41,14 +41,23 @@ pub(super) struct Blaster<'g> {
 
 impl<'g> Blaster<'g> {
     pub(super) fn new(graph: &'g Graph) -> Self {
-        let (mut starts, mut count) = (Vec::new(), 1);
+        let mut starts = Vec::new();
+        let mut count = 1;
         for node in graph.terms().map(|term| &graph[term]) {
             starts.push(count);
             count += if matches!(node.head, Head::Variable(_)) { node.width } else { 0 };
         }
         let (gates, inputs) = (Gates::new(count as usize), (0..count as usize).map(Bit::at).collect());
-        let (opaque, prefixes) = Default::default();
-        Blaster { graph, gates, opaque, prefixes, starts, inputs, buses: vec![None; graph.len()], bits: 0 }
+        Blaster {
+            graph,
+            gates,
+            opaque: Default::default(),
+            prefixes: Default::default(),
+            starts,
+            inputs,
+            buses: vec![None; graph.len()],
+            bits: 0,
+        }
     }
 
     /// The work so far, in steps of a diagram.
@@ -73,7 +82,8 @@ impl<'g> Blaster<'g> {
 
     /// Fixes the inputs that must have one value for `bit` to be true.
     pub(super) fn assume(&mut self, bit: Bit) {
-        let (mut stack, mut seen) = (vec![bit], FxHashSet::default());
+        let mut stack = vec![bit];
+        let mut seen = FxHashSet::default();
         while let Some(bit) = stack.pop() {
             match self.gates.of(bit) {
                 Gate::And(a, b) if !bit.is_negated() && seen.insert(bit) => stack.extend([a, b]),
@@ -158,7 +168,8 @@ impl<'g> Blaster<'g> {
     /// `a + b + c` with a one-bit `c` is one adder with a carry in, so that a wide sum and its parts give the same gates.
     fn sum(&mut self, prim: Prim, args: &[Term]) -> Bus {
         let flip = prim == Prim::Sub;
-        let (mut operands, mut carry) = ([args[0], args[1]], Bit::constant(flip));
+        let mut operands = [args[0], args[1]];
+        let mut carry = Bit::constant(flip);
         for side in 0..if prim == Prim::Add { 2 } else { 1 } {
             if let Some(inner) = self.graph.as_op(args[side], prim)
                 && let [bit, rest @ ..] = &self.graph.parts(args[1 - side])[..]
@@ -195,7 +206,9 @@ impl<'g> Blaster<'g> {
                 a.into_iter().zip(b).map(|(a, b)| self.unknown(prim, a.min(b), a.max(b), 0)).collect()
             }
             _ => {
-                let (top, a, b) = (a.len() - 1, self.prefixes(&a), self.prefixes(&b));
+                let top = a.len() - 1;
+                let a = self.prefixes(&a);
+                let b = self.prefixes(&b);
                 (0..=top).map(|index| self.unknown(prim, a[top], b[top], index)).collect()
             }
         }

@@ -42,7 +42,7 @@ pub(super) fn controls(graph: &Graph, lemma: &Lemma) -> Vec<Control> {
         Prim::Ite => Some(Control { term: graph[term].args[0], is_amount: false }),
         _ => None,
     };
-    let mut controls: Vec<Control> = graph.cone(lemma.sides(), |_| false).into_iter().filter_map(control_of).collect();
+    let mut controls: Vec<Control> = graph.full_cone(lemma.sides()).into_iter().filter_map(control_of).collect();
     controls.sort_by_key(|control| (!control.is_amount, control.term));
     controls.dedup();
     controls
@@ -74,7 +74,8 @@ impl BitLemma<'_> {
 
     /// The inputs behind as many controls as `most` allows, and whether an amount is among those.
     pub(super) fn control_inputs(&mut self, most: usize) -> (Vec<Bit>, bool) {
-        let (mut chosen, mut has_amount) = (Vec::new(), false);
+        let mut chosen = Vec::new();
+        let mut has_amount = false;
         for Control { term, is_amount } in self.controls.clone() {
             let Some(mut more) = self.support(term, most).filter(|bits| self.blaster.gates.are_inputs(bits)) else {
                 continue;
@@ -150,7 +151,8 @@ impl BitLemma<'_> {
         let places: Vec<usize> = signals.iter().map(|&edge| place(edge)).collect();
 
         // Depth first: a region of the inputs, and the values that the first distinct signals have all over it.
-        let (mut each, mut waiting) = (Vec::new(), vec![(circuit.all(&conditions)?, Vec::new())]);
+        let mut each = Vec::new();
+        let mut waiting = vec![(circuit.all(&conditions)?, Vec::new())];
         while let Some((region, mut values)) = waiting.pop() {
             if region == NEVER {
                 continue;

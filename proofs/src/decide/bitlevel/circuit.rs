@@ -42,7 +42,8 @@ impl<'a> Circuit<'a> {
         let mut variables: Vec<Bit> = interleaved(gates, outputs).into_iter().rev().collect();
         let column = |bit: &Bit| order.columns.get(bit).map(Reverse);
         variables.sort_by_cached_key(|bit| (order.on_top.binary_search(bit).is_err(), column(bit)));
-        let (mut diagrams, mut edges) = (Diagrams::new(effort), vec![None; gates.len()]);
+        let mut diagrams = Diagrams::new(effort);
+        let mut edges = vec![None; gates.len()];
         edges[0] = Some(NEVER);
         for (bit, level) in variables.iter().zip(0..) {
             edges[bit.index()] = Some(diagrams.variable(level));

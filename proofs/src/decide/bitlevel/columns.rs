@@ -15,7 +15,8 @@ impl BitLemma<'_> {
     /// By gate. A bit that stands in several columns has the one in which the left side first has it.
     pub(super) fn columns(&mut self) -> FxHashMap<Bit, i64> {
         let (graph, lemma) = (self.blaster.graph, self.lemma);
-        let (mut columns, mut seen) = (FxHashMap::default(), FxHashSet::default());
+        let mut columns = FxHashMap::default();
+        let mut seen = FxHashSet::default();
         // Each with the column of its lowest bit. Tests wait until the words that they look at have had their place.
         let roots = lemma.sides().chain(lemma.conditions.iter().map(|&(condition, _)| condition));
         let mut waiting: VecDeque<(Term, i64)> = roots.map(|root| (root, 0)).collect();

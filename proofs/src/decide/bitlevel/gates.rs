@@ -59,8 +59,14 @@ pub(super) enum Divider {
 impl Gates {
     /// `inputs` counts the constant too.
     pub(super) fn new(inputs: usize) -> Gates {
-        let (unique, facts) = Default::default();
-        Gates { gates: vec![Gate::Input; inputs], unique, inputs, facts, requests: 0, divider: Divider::Bounded }
+        Gates {
+            gates: vec![Gate::Input; inputs],
+            unique: Default::default(),
+            inputs,
+            facts: Default::default(),
+            requests: 0,
+            divider: Divider::Bounded,
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -99,7 +105,9 @@ impl Gates {
 
     /// The inputs and bits of remainders that `bits` depend on, unless there are more than `most`, or an opaque one.
     pub(super) fn support(&self, bits: &[Bit], most: usize) -> Option<Vec<Bit>> {
-        let (mut stack, mut seen, mut found) = (bits.to_vec(), FxHashSet::default(), Vec::new());
+        let mut stack = bits.to_vec();
+        let mut seen = FxHashSet::default();
+        let mut found = Vec::new();
         while let Some(bit) = stack.pop().map(Bit::plain) {
             match self.of(bit) {
                 _ if bit == FALSE || !seen.insert(bit) => {}
@@ -206,7 +214,8 @@ impl Gates {
 
     /// Some bits that are true if `bit` is, sorted.
     fn conjuncts(&self, bit: Bit) -> Vec<Bit> {
-        let (mut found, mut next) = (vec![bit], 0);
+        let mut found = vec![bit];
+        let mut next = 0;
         while let Some(&bit) = found.get(next).filter(|_| next < MOST_CONJUNCTS) {
             if let Gate::And(a, b) = self.of(bit)
                 && !bit.is_negated()

@@ -244,7 +244,8 @@ fn draw_word(rng: &mut Rng, width: u32) -> Vec<Signature> {
             };
             [start, end.min(width)].into_iter().for_each(|edge| edges[edge as usize] ^= 1 << input);
         }
-        let (fill, mut is_random) = (rng.u64(..) & rng.u64(..), 0);
+        let fill = rng.u64(..) & rng.u64(..);
+        let mut is_random = 0;
         for (bit, edge) in bits.iter_mut().zip(edges) {
             is_random ^= edge;
             bit[word] = rng.u64(..) & is_random | fill & !is_random;

@@ -187,7 +187,8 @@ impl<'g> BitLemma<'g> {
         assert!(self.lemma.conditions.is_empty());
         // With shifts the choices seldom lie next to the bits that they must match, and the solver does better.
         let steps = if self.amount_inputs().is_empty() { LONG } else { 4 * BRIEF };
-        let (graph, mut effort) = (self.blaster.graph, self.effort(steps));
+        let graph = self.blaster.graph;
+        let mut effort = self.effort(steps);
         let choices = graph.terms().filter(|&term| matches!(graph[term].head, Head::Variable(Variable::Choice { .. })));
         let choices: Vec<Bit> = choices.flat_map(|term| self.blaster.bus(term).to_vec()).collect();
         let (differences, order) = (self.differences(), self.order());
@@ -220,7 +221,8 @@ impl<'g> BitLemma<'g> {
             // Sides that are equal only under a condition far harder than themselves are better left to the solver.
             circuit.diagrams.limit(BRIEF + 8 * circuit.diagrams.len());
             // A condition gets its diagram only once the ones before it have proved too weak.
-            let (mut assumed, mut unused) = (ALWAYS, conditions.into_iter());
+            let mut assumed = ALWAYS;
+            let mut unused = conditions.into_iter();
             for differs in differences {
                 while circuit.diagrams.and(differs, assumed)? != NEVER {
                     let Some(condition) = unused.next() else {

@@ -44,7 +44,7 @@ fn a_decision_on_choices_agrees_with_z3() {
         };
         let failure = graph.substitute(failure, |_| false, choose);
         if graph[failure].has_choice {
-            let lemma = Lemma { conditions: Vec::new(), left: failure, right: graph.number(1, 0), mask: None };
+            let lemma = Lemma::equal(failure, graph.number(1, 0));
             let decision = BitLemma::new(&graph, &lemma, later()).unwrap().for_some_choice();
             counts[decision as usize] += 1;
             let agrees = || (decision == Decision::Fails) == can_be_true(&graph, failure);
@@ -61,7 +61,7 @@ fn an_opaque_product_is_neither_chosen_nor_refuted() {
     let doubled = graph.apply(Prim::Add, &[choice, choice]);
     let (left, right) = (graph.apply(Prim::Mul, &[x, doubled]), graph.apply(Prim::Mul, &[x, choice]));
     let right = graph.apply(Prim::Add, &[right, right]);
-    let lemma = Lemma { conditions: Vec::new(), left, right, mask: None };
+    let lemma = Lemma::equal(left, right);
     assert_eq!(BitLemma::new(&graph, &lemma, later()).unwrap().briefly(), Decision::Open);
     let lemma = Lemma { right: choice, ..lemma };
     assert_eq!(BitLemma::new(&graph, &lemma, later()).unwrap().for_some_choice(), Decision::Open);
@@ -74,7 +74,7 @@ fn a_remainder_is_known_to_be_below_its_divisor_and_no_more() {
         let args = [variable(&mut graph, 0, 64), graph.number(64, 24)];
         let args = [graph.apply(Prim::URem, &args), graph.number(64, bound)];
         let (left, right) = (graph.apply(Prim::Ult, &args), graph.number(1, 1));
-        let lemma = Lemma { conditions: Vec::new(), left, right, mask: None };
+        let lemma = Lemma::equal(left, right);
         assert_eq!(BitLemma::new(&graph, &lemma, later()).unwrap().briefly() == Decision::Holds, expected);
     }
 }
@@ -93,7 +93,7 @@ fn quotients_and_products_by_constants_have_the_values_of_integers() {
             let arms = [graph.apply(Prim::Eq, &[args[0], value]), graph.apply(prim, &[value, args[1]]), right];
             right = graph.apply(Prim::Ite, &arms);
         }
-        let lemma = Lemma { conditions: Vec::new(), left, right, mask: None };
+        let lemma = Lemma::equal(left, right);
         assert_eq!(BitLemma::new(&graph, &lemma, later()).unwrap().briefly(), Decision::Holds, "{prim:?} {constant}");
     }
 }
@@ -127,7 +127,7 @@ fn long_division(width: u32, slip: Option<Slip>) -> (Graph, Lemma) {
         digits.insert(0, fits);
     }
     let right = graph.concat(&digits);
-    (graph, Lemma { conditions: Vec::new(), left, right, mask: None })
+    (graph, Lemma::equal(left, right))
 }
 
 #[test]
@@ -157,7 +157,7 @@ fn a_product_by_a_run_of_ones_is_a_difference_and_not_by_one_more() {
                 let amount = graph.number(width, amount);
                 graph.apply(Prim::Shl, &[x, amount])
             });
-            let lemma = Lemma { conditions: Vec::new(), left, right: graph.apply(Prim::Sub, &shifted), mask: None };
+            let lemma = Lemma::equal(left, graph.apply(Prim::Sub, &shifted));
             let holds = BitLemma::new(&graph, &lemma, later()).unwrap().by_columns() == Decision::Holds;
             assert_eq!(holds, error == 0, "{width} {low} {high} {error}");
             let failure = lemma.failure(&mut graph);
@@ -171,7 +171,7 @@ fn a_long_chain_of_quotients_turns_opaque_and_is_not_taken_for_another() {
     let mut graph = Graph::new(false);
     let [x, y] = [0, 1].map(|number| variable(&mut graph, number, 128));
     let mut chain = |length: usize| (0..length).fold(x, |quotient, _| graph.apply(Prim::UDiv, &[quotient, y]));
-    let lemma = Lemma { conditions: Vec::new(), left: chain(300), right: chain(301), mask: None };
+    let lemma = Lemma::equal(chain(300), chain(301));
     let mut blasted = BitLemma::new(&graph, &lemma, later()).unwrap();
     assert_eq!(blasted.differences().len(), 128);
     assert!(blasted.blaster.gates.len() < 2_000_000);

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bits::mask;
 use crate::budget::Budget;
-use crate::terms::graph::{Args, Graph, Head, Term};
+use crate::terms::graph::{Args, Graph, Term};
 use crate::terms::point::Point;
 
 const MOST_BITS: u32 = 16;
@@ -37,7 +37,8 @@ pub(super) fn exhaust(graph: &Graph, root: Term, budget: Budget) -> Option<Exhau
     let cone = graph.cone([root], |term| graph.prim(term).is_none());
     let fields = fields(graph, &cone)?;
     let count: u32 = fields.iter().map(|field| field.bits.len() as u32).sum();
-    let (mut evaluator, mut open) = (Evaluator::new(graph, &cone, &fields)?, Vec::<Range<u128>>::new());
+    let mut evaluator = Evaluator::new(graph, &cone, &fields)?;
+    let mut open = Vec::<Range<u128>>::new();
     for case in 0..1 << count {
         if case % 256 == 0 && budget.is_spent() || open.len() > MOST_RUNS {
             return None;
@@ -69,19 +70,20 @@ pub(super) fn exhaust(graph: &Graph, root: Term, budget: Budget) -> Option<Exhau
 
 /// The bits of leaves that interpreted operations on floats depend on, if there are some, and few.
 fn fields(graph: &Graph, cone: &[Term]) -> Option<Vec<Field>> {
-    let is_leaf = |term: Term| matches!(graph[term].head, Head::Variable(_) | Head::Call(_));
-    let is_of_leaf = |term: Term| is_leaf(graph.as_slice(term).0);
+    let is_of_leaf = |term: Term| graph.is_input(graph.as_slice(term).0);
     let is_interpreted = |&term: &Term| matches!(graph.prim(term), Some(Prim::Float(prim)) if !prim.is_uninterpreted());
     let is_end = |term: Term| is_of_leaf(term) || is_unknown(graph, term);
     let mut spans = BTreeMap::<Term, Range<u32>>::new();
     for term in graph.cone(cone.iter().copied().filter(is_interpreted), is_end) {
-        let ((leaf, low), width) = (graph.as_slice(term), graph[term].width);
+        let (leaf, low) = graph.as_slice(term);
+        let width = graph[term].width;
         if is_of_leaf(term) && !is_unknown(graph, leaf) {
             let span = spans.entry(leaf).or_insert(low..low);
             *span = span.start.min(low)..span.end.max(low + width);
         }
     }
-    let (mut fields, mut start) = (Vec::new(), 0);
+    let mut fields = Vec::new();
+    let mut start = 0;
     for (leaf, bits) in spans {
         fields.push(Field { leaf, bits: bits.clone(), start });
         start += bits.len() as u32;
@@ -99,7 +101,7 @@ fn point(graph: &Graph, fields: &[Field], case: u128) -> Point {
     Point { values: fields.iter().map(|it| (it.leaf, Bits::new(graph[it.leaf].width, value(it)))).collect() }
 }
 
-enum Source {
+enum Step {
     Constant(Option<u128>),
     /// The counted number, from this bit up.
     Case(u32),
@@ -109,38 +111,44 @@ enum Source {
 
 struct Evaluator {
     /// Arguments come first, and the root last. Each has its width.
-    steps: Vec<(Source, u32)>,
+    steps: Vec<(Step, u32)>,
     values: Vec<Option<u128>>,
 }
 
 impl Evaluator {
     /// `None` if a term has more than 128 bits.
     fn new(graph: &Graph, cone: &[Term], fields: &[Field]) -> Option<Evaluator> {
-        let (mut places, mut steps) = (FxHashMap::default(), Vec::new());
+        let mut places = FxHashMap::default();
+        let mut steps = Vec::new();
         let leaves: FxHashSet<Term> = fields.iter().map(|field| field.leaf).collect();
         for &term in cone {
-            let ((whole, low), width) = (graph.as_slice(term), Some(graph[term].width).filter(|&width| width <= 128)?);
+            let (whole, low) = graph.as_slice(term);
+            let width = graph[term].width;
+            if width > 128 {
+                return None;
+            }
             let holds_it = |it: &&Field| it.leaf == whole && it.bits.start <= low && low + width <= it.bits.end;
-            let source = match (fields.iter().find(holds_it), graph.prim(term)) {
-                (Some(field), _) => Source::Case(field.start + low - field.bits.start),
+            let step = match (fields.iter().find(holds_it), graph.prim(term)) {
+                (Some(field), _) => Step::Case(field.start + low - field.bits.start),
                 (None, Some(prim)) if !is_unknown(graph, term) && !leaves.contains(&whole) => {
-                    Source::Operation(prim, graph[term].args.iter().map(|&it| (places[&it], graph[it].width)).collect())
+                    Step::Operation(prim, graph[term].args.iter().map(|&it| (places[&it], graph[it].width)).collect())
                 }
-                _ => Source::Constant(graph.known(term).and_then(Bits::to_u128)),
+                _ => Step::Constant(graph.known(term).and_then(Bits::to_u128)),
             };
             places.insert(term, steps.len());
-            steps.push((source, width));
+            steps.push((step, width));
         }
         Some(Evaluator { steps, values: Vec::new() })
     }
 
+    /// `None` if it rests on something unknown.
     fn root(&mut self, case: u128) -> Option<u128> {
         self.values.clear();
-        for (source, width) in &self.steps {
-            let value = match source {
-                Source::Constant(value) => *value,
-                Source::Case(start) => Some(case >> start),
-                Source::Operation(prim, args) => operate(*prim, args, &self.values, mask(*width)),
+        for (step, width) in &self.steps {
+            let value = match step {
+                Step::Constant(value) => *value,
+                Step::Case(start) => Some(case >> start),
+                Step::Operation(prim, args) => operate(*prim, args, &self.values, mask(*width)),
             };
             self.values.push(value.map(|value| value & mask(*width)));
         }

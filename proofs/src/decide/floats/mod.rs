@@ -32,8 +32,17 @@ const SHARE_OF_FIRST: u32 = 3;
 const SHARE_OF_SAMPLES: u32 = 8;
 
 impl Solver<'_> {
-    /// Whether the one-bit `root` can be 1; with `for_all_choices`, whatever the source chooses.
-    pub(crate) fn solve(&self, graph: &Graph, root: Term, for_all_choices: bool) -> Result<Answer, InternalError> {
+    /// Whether the one-bit `root` can be 1. The source's choices are variables like any other.
+    pub(crate) fn solve(&self, graph: &Graph, root: Term) -> Result<Answer, InternalError> {
+        self.solve_as(graph, root, false)
+    }
+
+    /// Whether it can be 1 whatever the source chooses.
+    pub(crate) fn solve_for_all_choices(&self, graph: &Graph, root: Term) -> Result<Answer, InternalError> {
+        self.solve_as(graph, root, true)
+    }
+
+    fn solve_as(&self, graph: &Graph, root: Term, for_all_choices: bool) -> Result<Answer, InternalError> {
         if has_floats(graph, root) {
             solve_in_attempts(self, graph, root, for_all_choices)
         } else {
@@ -43,8 +52,7 @@ impl Solver<'_> {
 }
 
 fn has_floats(graph: &Graph, root: Term) -> bool {
-    let is_float = |term: Term| matches!(graph.prim(term), Some(Prim::Float(_)));
-    graph.has_floats() && graph.cone([root], |_| false).into_iter().any(is_float)
+    graph.has_floats() && graph.full_cone([root]).into_iter().any(|term| graph.is_float(term))
 }
 
 fn solve_in_attempts(
@@ -61,7 +69,8 @@ fn solve_in_attempts(
         Answer::Unknown => {}
         answer => return Ok(answer),
     }
-    match (!query.is_quantified).then(|| exhaust::exhaust(graph, root, solver.budget)).flatten() {
+    let exhausted = if query.is_quantified { None } else { exhaust::exhaust(graph, root, solver.budget) };
+    match exhausted {
         None => match query.by_samples()? {
             Answer::Unknown => query.ask(Arithmetic::Exact),
             answer => Ok(answer),
@@ -88,7 +97,7 @@ struct Query<'q> {
 
 impl Query<'_> {
     fn cone(self) -> Vec<Term> {
-        self.graph.cone([self.root], |_| false)
+        self.graph.full_cone([self.root])
     }
 
     fn as_it_is(self) -> Result<Answer, InternalError> {
@@ -110,9 +119,10 @@ impl Query<'_> {
     fn by_samples(self) -> Result<Answer, InternalError> {
         let (budget, has_arithmetic) = (self.solver.budget.share(SHARE_OF_SAMPLES), self.has_arithmetic());
         let look_for = self.solver.look_for.filter(|_| has_arithmetic && !self.is_quantified);
-        look_for
-            .and_then(|look| look(self.graph, self.root, budget))
-            .map_or(Ok(Answer::Unknown), |it| self.confirmed(it))
+        match look_for.and_then(|look| look(self.graph, self.root, budget)) {
+            Some(point) => self.confirmed(point),
+            None => Ok(Answer::Unknown),
+        }
     }
 
     fn has_arithmetic(self) -> bool {
@@ -121,7 +131,8 @@ impl Query<'_> {
 
     /// Asks about a copy in which operations are spelled out as far as they can be.
     fn ask(self, arithmetic: Arithmetic) -> Result<Answer, InternalError> {
-        let (terms, mut copies) = (Terms::new(true, self.solver.budget), FxHashMap::<Term, Term>::default());
+        let terms = Terms::new(true, self.solver.budget);
+        let mut copies = FxHashMap::<Term, Term>::default();
         for old in self.cone() {
             let args: Args = self.graph[old].args.iter().map(|arg| copies[arg]).collect();
             copies.insert(old, spelled_out(&terms, &self.graph[old], &args, arithmetic));
@@ -146,7 +157,7 @@ impl Query<'_> {
         let machine = cone.iter().copied().find(is_machine);
         for number in 0..if machine.is_some() { MACHINES } else { 1 } {
             point.values.extend(machine.map(|term| (term, Bits::new(self.graph[term].width, number))));
-            if point.evaluate(self.graph, &cone).0.is_ones() {
+            if point.satisfies(self.graph, &cone) {
                 let stands = !self.is_quantified || self.holds_for_all_choices(&point)?;
                 return Ok(if stands { Answer::At(point) } else { Answer::Unknown });
             }
@@ -158,7 +169,7 @@ impl Query<'_> {
         let mut graph = self.graph.clone();
         let fixed = point.fix(&mut graph, self.root, self.root);
         let escapes = graph.not(fixed);
-        Ok(matches!(self.solver.solve(&graph, escapes, false)?, Answer::Never))
+        Ok(matches!(self.solver.solve(&graph, escapes)?, Answer::Never))
     }
 }
 

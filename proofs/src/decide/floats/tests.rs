@@ -7,7 +7,7 @@ use mirtv_semantics::{Bits, FloatOp, FloatPrim, Prim, Rounding};
 use super::*;
 use crate::Options;
 use crate::budget::Budget;
-use crate::search::sample::{BATCH, Sampler};
+use crate::search::sample::{BATCH, Obedience, Sampler};
 use crate::testing::{first_difference, later, variable};
 
 const ROUNDINGS: [Rounding; 5] =
@@ -65,7 +65,7 @@ fn z3_has_the_same_floats() {
             let prim = FloatPrim { rounding: ROUNDINGS[rng.usize(..ROUNDINGS.len())], ..prim };
             let args = variables(&mut graph, &widths);
             let result = graph.operation(Prim::Float(prim), &args);
-            sampler.restart(&graph, [], false);
+            sampler.restart(&graph, [], Obedience::Mostly);
             sampler.evaluate(&graph, [result], |_| false);
             let case = |sample: usize| {
                 let mut is = |term: Term| {

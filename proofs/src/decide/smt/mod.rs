@@ -28,23 +28,27 @@ pub(crate) struct Script {
 ///
 /// Terms are named by `let`. Z3 keeps each `define-fun` for as long as its thread lives, and copies them all in later queries.
 pub(crate) fn script(graph: &Graph, root: Term, for_all_choices: bool, arithmetic: Arithmetic) -> Script {
-    let (mut outer, mut inner) = (Scope::default(), Scope::default());
-    let (mut leaves, mut functions, mut has_floats) = (Vec::new(), Functions::default(), false);
-    for term in graph.cone([root], |_| false) {
+    let (mut outer, mut inner) = (Bindings::default(), Bindings::default());
+    let mut leaves = Vec::new();
+    let mut functions = Functions::default();
+    let mut has_floats = false;
+    for term in graph.full_cone([root]) {
         let (node, is_inner) = (&graph[term], for_all_choices && graph[term].has_choice);
         let scope = if is_inner { &mut inner } else { &mut outer };
         match node.head {
             Head::Constant(ref bits) => scope.bind(term, &format!("(_ bv{} {})", bits.unsigned(), node.width)),
             Head::Variable(_) => scope.variables.push(term),
-            Head::Call(symbol) if is_inner => scope.bind(term, &functions.call(graph, Function::Memory(symbol), term)),
-            Head::Call(symbol) => scope
-                .define(term, &format!("(= t{} {})", term.0, functions.call(graph, Function::Memory(symbol), term))),
+            Head::Call(symbol) => {
+                let call = functions.call(graph, Uninterpreted::Memory(symbol), term);
+                // A model gives values only to variables.
+                if is_inner { scope.bind(term, &call) } else { scope.define(term, &format!("(= t{} {call})", term.0)) }
+            }
             Head::Prim(Prim::Float(prim)) => {
                 let encoding = encode(graph, term, prim, arithmetic);
                 has_floats |= !matches!(encoding, Encoding::Uninterpreted { .. });
                 match encoding {
                     Encoding::Uninterpreted { set_bits } => {
-                        let call = functions.call(graph, Function::Float(prim), term);
+                        let call = functions.call(graph, Uninterpreted::Float(prim), term);
                         scope.bind(term, &format!("(bvor {call} (_ bv{set_bits} {}))", node.width));
                     }
                     Encoding::Value(value) => scope.bind(term, &value),
@@ -53,7 +57,9 @@ pub(crate) fn script(graph: &Graph, root: Term, for_all_choices: bool, arithmeti
             }
             Head::Prim(prim) => scope.bind(term, &expression(prim, &node.args)),
         }
-        leaves.extend((!is_inner && matches!(node.head, Head::Variable(_) | Head::Call(_))).then_some(term));
+        if !is_inner && graph.is_input(term) {
+            leaves.push(term);
+        }
     }
     let (is_quantified, has_functions) = (!inner.variables.is_empty(), !functions.numbers.is_empty());
     let mut claim = inner.around("=>", &format!("(= t{} #b1)", root.0));
@@ -93,7 +99,7 @@ impl Script {
 
 /// The terms outside the quantifier, or those under it.
 #[derive(Default)]
-struct Scope {
+struct Bindings {
     variables: Vec<Term>,
     /// Nested bindings, each of which sees those before it.
     lets: String,
@@ -102,7 +108,7 @@ struct Scope {
     constraints: String,
 }
 
-impl Scope {
+impl Bindings {
     fn bind(&mut self, term: Term, value: &str) {
         let _ = writeln!(self.lets, "(let ((t{} {value}))", term.0);
         self.depth += 1;
@@ -125,7 +131,7 @@ impl Scope {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Function {
+enum Uninterpreted {
     Memory(Symbol),
     Float(FloatPrim),
 }
@@ -134,13 +140,13 @@ enum Function {
 #[derive(Default)]
 struct Functions {
     /// By the function and the widths of its arguments.
-    numbers: FxHashMap<(Function, Vec<u32>), usize>,
+    numbers: FxHashMap<(Uninterpreted, Vec<u32>), usize>,
     declarations: String,
 }
 
 impl Functions {
     /// `function` of the arguments of `term`.
-    fn call(&mut self, graph: &Graph, function: Function, term: Term) -> String {
+    fn call(&mut self, graph: &Graph, function: Uninterpreted, term: Term) -> String {
         let (args, next) = (&graph[term].args, self.numbers.len());
         let number =
             *self.numbers.entry((function, args.iter().map(|&arg| graph[arg].width).collect())).or_insert(next);

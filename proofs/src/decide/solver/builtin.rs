@@ -91,7 +91,7 @@ fn in_time<T>(budget: Budget, work: impl FnOnce() -> T) -> Option<T> {
 
 pub(super) fn has_too_many_factors(graph: &Graph, root: Term) -> bool {
     let mut factors = FxHashMap::<Term, u32>::default();
-    graph.cone([root], |_| false).into_iter().filter(|&term| graph.prim(term) == Some(Prim::Mul)).any(|product| {
+    graph.full_cone([root]).into_iter().filter(|&term| graph.prim(term) == Some(Prim::Mul)).any(|product| {
         let count = graph[product].args.iter().map(|arg| factors.get(arg).unwrap_or(&1)).sum();
         factors.insert(product, count);
         count > MOST_FACTORS
@@ -120,7 +120,7 @@ mod tests {
             let budget = Budget::of(Duration::from_micros(micros));
             let options = Options::default();
             let solver = Solver::new(&options, "", budget);
-            assert!(matches!(solver.solve(&graph, hard, false), Ok(Answer::Unknown)));
+            assert!(matches!(solver.solve(&graph, hard), Ok(Answer::Unknown)));
             assert!(!can_be_true(&graph, impossible));
         }
     }
@@ -133,7 +133,7 @@ mod tests {
         let power = (0..40).fold(x, |power, _| graph.apply(Prim::Mul, &[power, power]));
         let (is_less, options) = (graph.apply(Prim::Ult, &[y, power]), Options::default());
         let solver = Solver::new(&options, "", Budget::of(Duration::from_millis(500)));
-        assert!(matches!(solver.solve(&graph, is_less, false), Ok(Answer::Unknown)));
+        assert!(matches!(solver.solve(&graph, is_less), Ok(Answer::Unknown)));
     }
 
     /// As a tree each term has 2^60 nodes, so a walk of it hangs this test.
@@ -152,7 +152,7 @@ mod tests {
             let is_below = graph.apply(Prim::Ult, &[byte, bound]);
             let (possible, options) = (graph.not(is_below), Options::default());
             let solver = Solver::new(&options, "", Budget::of(Duration::from_millis(500)));
-            assert!(matches!(solver.solve(&graph, possible, true), Ok(Answer::Unknown | Answer::At(_))));
+            assert!(matches!(solver.solve_for_all_choices(&graph, possible), Ok(Answer::Unknown | Answer::At(_))));
         }
     }
 }

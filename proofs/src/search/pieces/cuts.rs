@@ -11,14 +11,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// A block of the source and one of the target, by their places in `Function::blocks`.
 type Blocks = Vec<[usize; 2]>;
 
-pub(super) struct Graphs<'f> {
+/// The source and the target, in that order.
+pub(super) struct Cfgs<'f> {
     functions: [&'f Function; 2],
     cfgs: [Cfg; 2],
 }
 
-impl<'f> Graphs<'f> {
+impl<'f> Cfgs<'f> {
     pub(super) fn new(source: &'f Function, target: &'f Function) -> Self {
-        Graphs { functions: [source, target], cfgs: [source, target].map(Cfg::new) }
+        Cfgs { functions: [source, target], cfgs: [source, target].map(Cfg::new) }
     }
 
     /// The guesses that need only the text.
@@ -63,7 +64,8 @@ impl<'f> Graphs<'f> {
             let pairs = self.with_calls(blocks.clone())?;
             let lacking = |side: usize| Cuts::lacking(self.functions[side], pairs.iter().map(|pair| pair[side]));
             let is_complete = blocks.len() == self.cfgs[0].order().len();
-            let Some(both) = (!is_complete).then(|| lacking(0).zip(lacking(1))).flatten() else { return Some(pairs) };
+            let both = if is_complete { None } else { lacking(0).zip(lacking(1)) };
+            let Some(both) = both else { return Some(pairs) };
             blocks.push(both.into());
         }
     }
@@ -80,7 +82,8 @@ impl<'f> Graphs<'f> {
     pub(super) fn is_quiet_before(&self, places: [Position; 2]) -> bool {
         (0..2).all(|side| {
             let (function, cfg, Position { block, offset }) = (self.functions[side], &self.cfgs[side], places[side]);
-            let (mut waiting, mut seen) = (cfg.predecessors(block).to_vec(), FxHashSet::default());
+            let mut waiting = cfg.predecessors(block).to_vec();
+            let mut seen = FxHashSet::default();
             while let Some(before) = waiting.pop() {
                 if (before == block || !cfg.dominates(before, block)) && seen.insert(before) {
                     waiting.extend(cfg.predecessors(before));
@@ -98,11 +101,10 @@ impl<'f> Graphs<'f> {
     /// Every block, if the two graphs are the same but for their numbers.
     fn by_layout(&self) -> Option<Blocks> {
         let [ours, theirs] = &self.cfgs;
-        let is_same = self.functions[0].blocks.len() == self.functions[1].blocks.len()
-            && ours
-                .order()
-                .iter()
-                .all(|&block| theirs.successors(block).iter().all(|it| ours.successors(block).contains(it)));
+        let adds_no_edge =
+            |&block: &usize| theirs.successors(block).iter().all(|it| ours.successors(block).contains(it));
+        let is_same =
+            self.functions[0].blocks.len() == self.functions[1].blocks.len() && ours.order().iter().all(adds_no_edge);
         is_same.then(|| {
             ours.order().iter().filter(|&&block| theirs.rank(block).is_some()).map(|&block| [block; 2]).collect()
         })
@@ -122,10 +124,8 @@ impl<'f> Graphs<'f> {
     }
 
     fn in_order(&self, is_wanted: impl Fn(&Cfg, usize) -> bool) -> Option<Blocks> {
-        let [ours, theirs] = self
-            .cfgs
-            .each_ref()
-            .map(|cfg| Vec::from_iter(cfg.order().iter().copied().filter(|&it| is_wanted(cfg, it))));
+        let wanted = |cfg: &Cfg| Vec::from_iter(cfg.order().iter().copied().filter(|&block| is_wanted(cfg, block)));
+        let [ours, theirs] = self.cfgs.each_ref().map(wanted);
         (ours.len() == theirs.len()).then(|| ours.into_iter().zip(theirs).map(<[usize; 2]>::from).collect())
     }
 
@@ -152,11 +152,8 @@ impl<'f> Graphs<'f> {
             && rest.iter().all(|inst| inst.memory.is_empty() && !calls_out(source, inst));
         let is_tail_call =
             |inst: &&Inst| matches!(target.target.description().control(inst.opcode.name()), Some(Control::TailCall));
-        is_last
-            && target
-                .insts()
-                .filter(is_tail_call)
-                .any(|inst| named_callee(inst) == before.last().and_then(named_callee))
+        let callee = before.last().and_then(named_callee);
+        is_last && target.insts().filter(is_tail_call).any(|inst| named_callee(inst) == callee)
     }
 
     /// The places after the instructions that may call out, by the paired block that they follow.
@@ -182,7 +179,7 @@ impl<'f> Graphs<'f> {
 }
 
 pub(crate) fn have_same_graph(source: &Function, target: &Function) -> bool {
-    Graphs::new(source, target).by_layout().is_some()
+    Cfgs::new(source, target).by_layout().is_some()
 }
 
 fn is_header(cfg: &Cfg, block: usize) -> bool {

@@ -1,7 +1,6 @@
 //! The search for a proof piece by piece: where to cut, what holds at each cut, and how to state each piece.
 
 mod cuts;
-
 mod piece;
 mod relations;
 mod shapes;
@@ -15,17 +14,21 @@ use crate::pair::Pair;
 use crate::runs::trial::Trace;
 use crate::stop::Stop;
 use crate::terms::Terms;
-use cuts::Graphs;
+use cuts::Cfgs;
 pub(crate) use cuts::have_same_graph;
 use piece::{Ending, Knowledge, Pieces};
 use relations::Sighting;
 
 /// How often an induction starts again with a better guess.
 const GUESSES: usize = 6;
+const UNPAIRED: &str = "the loops or the calls could not be paired";
 
 pub(crate) enum Progress {
-    /// With whether the source is seen to have a defined result.
-    Proved(Proof, bool),
+    /// `has_result` says whether the source is seen to have a defined result.
+    Proved {
+        proof: Proof,
+        has_result: bool,
+    },
     /// The piece that starts at this place of the source is not proved.
     Stuck(Position),
     /// The same, and it is not refuted either.
@@ -46,15 +49,15 @@ pub(crate) struct PieceSearch<'s, 'p> {
 impl PieceSearch<'_, '_> {
     /// The finest cuts, and the guesses that the text suggests.
     pub(crate) fn quick(&mut self) -> Result<Progress, Stop> {
-        let graphs = Graphs::new(self.pair.source, self.pair.target);
-        let mut why = "the loops or the calls could not be paired";
-        for pairs in graphs.by_text() {
+        let cfgs = Cfgs::new(self.pair.source, self.pair.target);
+        let mut why = UNPAIRED;
+        for pairs in cfgs.by_text() {
             match Cuts::new(self.pair.setting, self.pair.source, self.pair.target, &pairs) {
                 Ok(cuts) => {
                     let widths = |function| phi_bits(function).sum::<u32>();
                     let is_extended = widths(self.pair.target) > widths(self.pair.source);
                     let shapes = if is_extended { self.shapes(&cuts)? } else { Vec::new() };
-                    return self.at(&cuts, &mut Knowledge { shapes, ..Knowledge::default() }, false);
+                    return self.prove_at(&cuts, &mut Knowledge { shapes, ..Knowledge::default() }, false);
                 }
                 Err(Halt::CannotCut(reason)) => why = reason,
                 Err(halt) => return Err(halt.into()),
@@ -65,10 +68,11 @@ impl PieceSearch<'_, '_> {
 
     /// Each way to cut, with all that `runs` of both functions suggest. Only the first tells where it is stuck.
     pub(crate) fn thorough(&mut self, runs: &[[Trace; 2]], tries_coarser: bool) -> Result<Progress, Stop> {
-        let graphs = Graphs::new(self.pair.source, self.pair.target);
+        let cfgs = Cfgs::new(self.pair.source, self.pair.target);
         let paths = Vec::from_iter(runs.iter().map(|run| run.each_ref().map(|trace| trace.path.clone())));
-        let (mut first, mut done) = (None, Vec::new());
-        for pairs in graphs.by_text().chain(graphs.by_runs(&paths)) {
+        let mut first = None;
+        let mut done = Vec::new();
+        for pairs in cfgs.by_text().chain(cfgs.by_runs(&paths)) {
             if done.contains(&pairs) || !done.is_empty() && !tries_coarser {
                 continue;
             }
@@ -81,12 +85,12 @@ impl PieceSearch<'_, '_> {
                 Err(halt) => return Err(halt.into()),
             };
             match (&progress, &first) {
-                (Progress::Proved(..) | Progress::TooHard(_), _) => return Ok(progress),
+                (Progress::Proved { .. } | Progress::TooHard(_), _) => return Ok(progress),
                 (_, None) | (Progress::Stuck(_), Some(Progress::CannotCut(_))) => first = Some(progress),
                 _ => {}
             }
         }
-        Ok(first.unwrap_or(Progress::CannotCut("the loops or the calls could not be paired")))
+        Ok(first.unwrap_or(Progress::CannotCut(UNPAIRED)))
     }
 
     fn with_runs(&mut self, cuts: &Cuts, runs: &[[Trace; 2]]) -> Result<Progress, Stop> {
@@ -100,11 +104,11 @@ impl PieceSearch<'_, '_> {
             knowledge.sightings.insert(cut, runs.iter().filter(|_| ours.offset == 0).filter_map(sighting).collect());
         }
         knowledge.shapes = self.shapes(cuts)?;
-        let graphs = Graphs::new(self.pair.source, self.pair.target);
+        let cfgs = Cfgs::new(self.pair.source, self.pair.target);
         let is_quiet =
-            |&cut: &Cut| graphs.is_quiet_before([Side::Source, self.pair.side].map(|side| cuts.position(side, cut)));
+            |&cut: &Cut| cfgs.is_quiet_before([Side::Source, self.pair.side].map(|side| cuts.position(side, cut)));
         knowledge.quiet = cuts.all().filter(is_quiet).collect();
-        self.at(cuts, &mut knowledge, true)
+        self.prove_at(cuts, &mut knowledge, true)
     }
 
     /// What stops the guess stops the proof too, which then tells why.
@@ -115,9 +119,12 @@ impl PieceSearch<'_, '_> {
         }
     }
 
-    fn at(&mut self, cuts: &Cuts, knowledge: &mut Knowledge, is_thorough: bool) -> Result<Progress, Stop> {
+    /// Inductions at these cuts, until one ends with no better guess.
+    fn prove_at(&mut self, cuts: &Cuts, knowledge: &mut Knowledge, is_thorough: bool) -> Result<Progress, Stop> {
         for _ in 0..GUESSES {
-            let (terms, pair, tried) = ((self.terms)(), self.pair, &mut *self.tried);
+            let terms = (self.terms)();
+            let pair = self.pair;
+            let tried = &mut *self.tried;
             let prover = (self.prover)();
             let budget = prover.solver.budget;
             let ending = by_induction(pair, &terms, cuts, prover, |induction| {
@@ -135,7 +142,7 @@ impl PieceSearch<'_, '_> {
                 .prove_all()
             });
             match ending {
-                Ok(Ending::Proved(proof, has_result)) => return Ok(Progress::Proved(proof, has_result)),
+                Ok(Ending::Proved { proof, has_result }) => return Ok(Progress::Proved { proof, has_result }),
                 Ok(Ending::Stuck(cut)) => return Ok(Progress::Stuck(cuts.position(Side::Source, cut))),
                 Ok(Ending::TooHard(cut)) => return Ok(Progress::TooHard(cuts.position(Side::Source, cut))),
                 Ok(Ending::Poisons(cut)) => return Ok(Progress::Poisons(cuts.position(Side::Source, cut))),

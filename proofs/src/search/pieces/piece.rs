@@ -17,7 +17,7 @@ use crate::search::sample::{BATCH, Sampler};
 use crate::search::sweep::{Scope, Sweeper};
 use crate::stop::Stop;
 use crate::terms::graph::{Graph, Head, Term};
-use crate::terms::term;
+use crate::terms::{Terms, term};
 
 /// The cheapest first. Marks and seals keep the terms of both functions alike, but forget things.
 const TACTICS: [Tactic; 4] = [
@@ -41,14 +41,26 @@ pub(super) struct Knowledge {
 }
 
 pub(super) enum Ending {
-    /// With whether the source is seen to have a defined result.
-    Proved(Proof, bool),
+    /// `has_result` says whether the source is seen to have a defined result.
+    Proved {
+        proof: Proof,
+        has_result: bool,
+    },
     /// A relation that is fixed has turned out wrong, and there is a better guess.
     Misguessed,
     Stuck(Cut),
     TooHard(Cut),
     /// The target has poison that comes of its own undef, which no other way to state the piece changes.
     Poisons(Cut),
+}
+
+/// What samples of the phis mean for the invariant. A later variant overrules an earlier one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Revision {
+    None,
+    /// A relation changes that no proof rests on yet.
+    OfOpenCut,
+    OfFixedCut,
 }
 
 pub(super) struct Pieces<'s, 'a, 'p> {
@@ -72,7 +84,7 @@ impl Pieces<'_, '_, '_> {
         loop {
             let cut = match self.induction.next() {
                 Ok(cut) => cut,
-                Err(proof) => return Ok(Ending::Proved(proof, has_result)),
+                Err(proof) => return Ok(Ending::Proved { proof, has_result }),
             };
             match self.prove_piece(cut)? {
                 Ok((proof, problem)) => {
@@ -102,14 +114,16 @@ impl Pieces<'_, '_, '_> {
             if !self.is_thorough && self.poisons_by_undef(&finding, &problem) {
                 return Ok(Err(Ending::Poisons(cut)));
             }
-            if !std::mem::replace(&mut has_looked, true) {
+            if !has_looked {
+                has_looked = true;
                 match self.look_at_arrivals() {
-                    Some(true) => return Ok(Err(Ending::Misguessed)),
-                    Some(false) => continue,
-                    None => {}
+                    Revision::OfFixedCut => return Ok(Err(Ending::Misguessed)),
+                    Revision::OfOpenCut => continue,
+                    Revision::None => {}
                 }
             }
             tactics.next();
+            // With no seal, the same tactic without seals would state the same problem.
             let is_sealed = self.induction.outcomes()[0].is_sealed();
             tactics.next_if(|next| !is_sealed && *next == Tactic { seals: false, ..tactic });
             while tactics.next_if(|next| next.assumes_all && !self.is_thorough).is_some() {}
@@ -121,12 +135,11 @@ impl Pieces<'_, '_, '_> {
         let (Finding::Fails(point, root), graph) = (finding, &self.induction.terms().graph.borrow()) else {
             return false;
         };
-        let cone = graph.cone([*root], |_| false);
+        let cone = graph.full_cone([*root]);
         let mut of_marks = problem.goals().iter().filter(|goal| goal.is_of_marks && cone.contains(&goal.broken));
         of_marks.any(|goal| {
-            let own = graph.cone([goal.got], |_| false);
-            own.iter().any(|&term| graph.is_arbitrary(term))
-                && point.evaluate(graph, &graph.cone([goal.broken], |_| false)).0.is_ones()
+            let own = graph.full_cone([goal.got]);
+            own.iter().any(|&term| graph.is_arbitrary(term)) && point.satisfies(graph, &graph.full_cone([goal.broken]))
         })
     }
 
@@ -191,12 +204,11 @@ impl Pieces<'_, '_, '_> {
     /// The relations at the cuts that the piece gets to, or only at those where none is fixed.
     fn guesses(&self, of_all: bool) -> Vec<(Cut, Relation)> {
         let guess = |(cut, sides): (Cut, [&[Value]; 2])| {
-            let [ours, theirs] =
-                [(Side::Source, self.pair.source, sides[0]), (self.pair.side, self.pair.target, sides[1])].map(
-                    |(side, function, phis)| {
-                        Phi::all(function, self.cuts.position(side, cut), phis.iter().map(Value::width))
-                    },
-                );
+            let phis = |side, function, values: &[Value]| {
+                Phi::all(function, self.cuts.position(side, cut), values.iter().map(Value::width))
+            };
+            let ours = phis(Side::Source, self.pair.source, sides[0]);
+            let theirs = phis(self.pair.side, self.pair.target, sides[1]);
             let mut relation =
                 relations::guess(&ours, &theirs, self.knowledge.sightings.get(&cut).map_or(&[], Vec::as_slice));
             if let Some(shapes) = self.knowledge.shapes.get(cut.index()).filter(|shapes| shapes.len() == theirs.len()) {
@@ -211,6 +223,7 @@ impl Pieces<'_, '_, '_> {
         self.arrivals().filter(|(cut, _)| of_all || !self.induction.is_fixed(*cut)).map(guess).collect()
     }
 
+    /// Each cut that both functions get to, with what their phis receive there.
     fn arrivals(&self) -> impl Iterator<Item = (Cut, [&[Value<'_>]; 2])> {
         let [source, target] = self.induction.outcomes();
         source.arrivals.iter().filter_map(|ours| {
@@ -219,8 +232,8 @@ impl Pieces<'_, '_, '_> {
         })
     }
 
-    /// Samples what the phis receive. If that leads to another guess, gives whether the old one is fixed.
-    fn look_at_arrivals(&mut self) -> Option<bool> {
+    /// Samples what the phis receive.
+    fn look_at_arrivals(&mut self) -> Revision {
         let seen: Vec<_> =
             self.arrivals().map(|(cut, sides)| (cut, sightings(self.induction.terms(), sides))).collect();
         for (cut, sightings) in seen {
@@ -229,7 +242,7 @@ impl Pieces<'_, '_, '_> {
         let unrelated = |relation: &Relation| {
             relation.source.iter().flatten().filter(|it| it.equals.is_none()).map(|it| it.bits).sum::<u32>()
         };
-        let mut changed = None;
+        let mut revision = Revision::None;
         for (cut, new) in self.guesses(true) {
             let old = self.induction.relation(cut);
             // Where the target's phis are all spoken for, a difference is more likely a fault than a wrong guess.
@@ -237,14 +250,15 @@ impl Pieces<'_, '_, '_> {
             if is_worse && !self.is_thorough {
                 self.knowledge.sightings.remove(&cut);
             } else if new != *old {
-                changed = changed.max(Some(self.induction.is_fixed(cut)));
+                let own = if self.induction.is_fixed(cut) { Revision::OfFixedCut } else { Revision::OfOpenCut };
+                revision = revision.max(own);
             }
         }
-        changed
+        revision
     }
 }
 
-fn sightings(terms: &crate::terms::Terms, [source, target]: [&[Value]; 2]) -> Vec<Sighting> {
+fn sightings(terms: &Terms, [source, target]: [&[Value]; 2]) -> Vec<Sighting> {
     let ours: Vec<[Term; 2]> = source.iter().map(|phi| [phi.bits, phi.defined()].map(term)).collect();
     let theirs: Vec<Term> = target.iter().map(|phi| term(phi.bits)).collect();
     let (graph, mut sampler): (&Graph, _) = (&terms.graph.borrow(), Sampler::new());
@@ -268,7 +282,9 @@ fn share(graph: &Graph, shared: &mut FxHashSet<Term>, value: Term, is_common: im
         shared.insert(value);
     }
     for atom in parts.into_iter().map(|part| graph.atom(part)).filter(is_common) {
-        shared.extend(graph.prim(atom).is_some_and(|prim| prim != Prim::Not).then_some(atom));
+        if graph.prim(atom).is_some_and(|prim| prim != Prim::Not) {
+            shared.insert(atom);
+        }
         shared.extend(FloatResult::of(graph, atom).into_iter().flat_map(|result| result.free_terms(graph)));
     }
 }

@@ -41,6 +41,7 @@ pub(super) struct Sighting {
 }
 
 impl Sighting {
+    /// Whether it agrees with these `parts` of the source's phi at `index`, from bit `low` up.
     fn bears_out(&self, index: usize, mut low: u32, parts: &[PhiPart]) -> bool {
         parts.iter().all(|part| {
             low += part.bits;
@@ -60,7 +61,8 @@ pub(super) fn guess(source: &[Phi], target: &[Phi], sightings: &[Sighting]) -> R
     let mut relation =
         Relation { target: target.iter().map(|it| PhiShape::any(it.width)).collect(), ..Relation::default() };
     for (index, ours) in source.iter().enumerate() {
-        let (mut parts, mut low) = (Vec::new(), 0);
+        let mut parts = Vec::new();
+        let mut low = 0;
         // Of a phi that is split, any part may be dead.
         let parts_of_it = target.iter().map(|it| it.width).filter(|&bits| bits >= 8 && ours.width.is_multiple_of(bits));
         let dead_bits = parts_of_it.min().unwrap_or(ours.width);
@@ -73,11 +75,11 @@ pub(super) fn guess(source: &[Phi], target: &[Phi], sightings: &[Sighting]) -> R
             others.sort_by_key(|other| (rank(other), ours.width == 1 && target[*other].width != 1));
             let candidates = others.into_iter().flat_map(|other| ways(ours, low, &target[other], other));
             let mut plausible = candidates.filter(|way| sightings.iter().all(|seen| seen.bears_out(index, low, way)));
-            for part in plausible
-                .next()
-                .unwrap_or_else(|| vec![PhiPart { bits: dead_bits.min(ours.width - low), equals: None }])
-            {
-                part.equals.into_iter().for_each(|of| is_taken[of.index] = true);
+            let dead = || vec![PhiPart { bits: dead_bits.min(ours.width - low), equals: None }];
+            for part in plausible.next().unwrap_or_else(dead) {
+                if let Some(of) = part.equals {
+                    is_taken[of.index] = true;
+                }
                 low += part.bits;
                 parts.push(part);
             }

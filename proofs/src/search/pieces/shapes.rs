@@ -32,9 +32,8 @@ pub(super) fn guess(pair: Pair, terms: &Terms, cuts: &Cuts) -> Result<Vec<Vec<Ph
                 let brought = Vec::from_iter(arrival.phis.iter().map(|phi| Known::of(graph, term(phi.bits))));
                 let is_late = arrival.cut <= cut;
                 is_stale |= is_late && shapes[arrival.cut.index()].is_none();
-                for (known, &new) in
-                    shapes[arrival.cut.index()].get_or_insert_with(|| brought.clone()).iter_mut().zip(&brought)
-                {
+                let at_arrival = shapes[arrival.cut.index()].get_or_insert_with(|| brought.clone());
+                for (known, &new) in at_arrival.iter_mut().zip(&brought) {
                     let weaker = known.meet(new, is_late && pass >= PATIENCE);
                     is_stale |= is_late && weaker.shape() != known.shape();
                     *known = weaker;
@@ -102,9 +101,10 @@ fn bit(graph: &mut Graph, term: Term, index: u32, depth: u32) -> Term {
     match graph.prim(whole).filter(|_| depth > 0) {
         Some(prim @ (Prim::And | Prim::Or | Prim::Xor | Prim::Not | Prim::Ite)) => {
             let mut args = graph[whole].args.clone();
-            args.iter_mut()
-                .skip(usize::from(prim == Prim::Ite))
-                .for_each(|arg| *arg = bit(graph, *arg, index, depth - 1));
+            // A selection keeps its condition.
+            for arg in args.iter_mut().skip(usize::from(prim == Prim::Ite)) {
+                *arg = bit(graph, *arg, index, depth - 1);
+            }
             graph.apply(prim, &args)
         }
         _ => slice,

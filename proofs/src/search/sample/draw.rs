@@ -8,14 +8,14 @@ use mirtv_semantics::{Bits, Prim, Symbol};
 use rustc_hash::FxBuildHasher;
 
 use super::edges::{self, EDGES};
-use super::{BATCH, Column, Sampler, floats};
+use super::{BATCH, Column, Obedience, Sampler, floats};
 use crate::bits::{cleared, mask};
 use crate::terms::graph::{Graph, Term};
 
 impl Sampler {
-    /// Forgets all values, and steers the next ones towards making `conditions` true: always, or only mostly.
+    /// Forgets all values, and steers the next ones towards making `conditions` true.
     /// Random amounts and indices are nearly always out of range, and would test nothing.
-    pub(crate) fn restart(&mut self, graph: &Graph, conditions: impl IntoIterator<Item = Term>, always: bool) {
+    pub(crate) fn restart(&mut self, graph: &Graph, conditions: impl IntoIterator<Item = Term>, obedience: Obedience) {
         self.zeros.clear();
         self.sides.clear();
         self.pins.clear();
@@ -37,9 +37,11 @@ impl Sampler {
         }
         // The target's undefs are what a choice is likely to become.
         if let Some((_, &side)) = self.sides.iter().find(|(leaf, _)| graph[**leaf].has_choice) {
-            self.ones.iter().for_each(|&undef| _ = self.sides.entry(undef).or_insert(side));
+            for &undef in &self.ones {
+                self.sides.entry(undef).or_insert(side);
+            }
         }
-        self.obedience = if always { 4 } else { 3 };
+        self.obedience = obedience;
         self.next_round();
     }
 
@@ -55,12 +57,13 @@ impl Sampler {
         if sample % 4 == 3 { u128::from(rng.u8(..4) == 0) } else { rng.u8(..).into() }
     }
 
+    /// Gives a leaf its column.
     pub(super) fn draw(&mut self, term: Term, width: u32) {
         let ranges = self.zeros.get(&term).cloned().unwrap_or_default();
         if width > 128 {
             let one = |sample| {
                 let mut value = Bits::from_fn(width, || self.word(128, sample));
-                for &(low, count) in ranges.iter().filter(|_| self.rng.u8(..4) < self.obedience) {
+                for &(low, count) in ranges.iter().filter(|_| self.rng.u8(..4) < self.obedience as u8) {
                     value = cleared(&value, low, count);
                 }
                 value
@@ -72,7 +75,9 @@ impl Sampler {
         let old = self.kept.as_ref().and_then(|(kept, columns)| Some((**kept, *columns.get(&term)?)));
         let mut column: Column = std::array::from_fn(|sample| {
             // A whole sample obeys or not, mostly, so that long chains of conditions hold together.
-            let obeys = |rng: &mut Rng| self.obedience == 4 || sample % 2 == 0 || rng.u8(..4) < self.obedience;
+            let obeys = |rng: &mut Rng| {
+                self.obedience == Obedience::Always || sample % 2 == 0 || rng.u8(..4) < self.obedience as u8
+            };
             let mut rng = self.rng.fork();
             let cleared =
                 ranges.iter().filter(|_| obeys(&mut rng)).fold(0, |all, &(low, count)| all | mask(count) << low);
@@ -84,7 +89,9 @@ impl Sampler {
             let allowed = side.filter(|_| obeys(&mut rng)).map_or(u128::MAX, |side| if side { half } else { !half });
             self.word(width, sample) & mask(width) & !cleared & allowed
         });
-        for &(end, _) in ranges.iter().filter(|(end, _)| self.obedience == 4 && (1..=8).contains(&(end % 16))) {
+        for &(end, _) in
+            ranges.iter().filter(|(end, _)| self.obedience == Obedience::Always && (1..=8).contains(&(end % 16)))
+        {
             spread(&mut self.rng, &mut column, end - end % 16, end % 16);
         }
         if let Some((kept, old)) = old {
@@ -130,7 +137,7 @@ impl Sampler {
             return float;
         }
         let rng = &mut self.rng;
-        if self.obedience < 4 && sample >= BATCH - 2 {
+        if self.obedience == Obedience::Mostly && sample >= BATCH - 2 {
             // Few flags fail on zeros, and few divisions on ones.
             return (sample % 2) as u128;
         }

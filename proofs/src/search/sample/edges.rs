@@ -30,7 +30,7 @@ pub(super) fn pins(graph: &Graph, term: Term) -> Option<Vec<(Term, Pin)>> {
     let ([dividend, divisor], width) = (graph.as_op(term, prim)?, graph[term].width);
     let divisor = graph.known(divisor)?.to_u128().filter(|&divisor| divisor != 0 && width <= 128)?;
     let parts = graph.parts(dividend);
-    let zeros = parts.last().filter(|&&top| graph.is_zero(top)).map_or(0, |&top| graph[top].width);
+    let zeros = graph.high_zeros(dividend);
     let is_signed = prim == Prim::SDiv;
     let divisor = if is_signed { divisor.min(divisor.wrapping_neg() & mask(width)) } else { divisor };
     let largest = mask(width).checked_shr(zeros.max(is_signed.into()))?;
@@ -41,9 +41,11 @@ pub(super) fn pins(graph: &Graph, term: Term) -> Option<Vec<(Term, Pin)>> {
         let magnitude = [divisor - 1, divisor, last.saturating_sub(1), last, most][edge / 2];
         if is_negative { magnitude.wrapping_neg() } else { magnitude }
     });
-    let (mut pins, mut start) = (Vec::new(), 0);
+    let mut pins = Vec::new();
+    let mut start = 0;
     for part in parts {
-        let ((whole, low), count) = (graph.as_slice(part), graph[part].width);
+        let (whole, low) = graph.as_slice(part);
+        let count = graph[part].width;
         if graph[whole].width <= 128 {
             pins.push((whole, Pin { bits: mask(count) << low, values: edges.map(|edge| edge >> start << low) }));
         }

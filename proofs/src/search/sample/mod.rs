@@ -19,13 +19,22 @@ use crate::terms::point::Point;
 /// Inputs in one round.
 pub(crate) const BATCH: usize = 32;
 
-/// The rounds of a long search.
+/// The rounds of a quick look, and of a long search.
+const FEW_ROUNDS: usize = 8;
 const MOST_ROUNDS: usize = 2048;
 
 /// A column takes the memory of about so many nodes.
 const NODES_PER_COLUMN: usize = 4;
 
+/// The values of one term, in each sample of a round.
 pub(crate) type Column = [u128; BATCH];
+
+/// How often a draw heeds a condition. The number is how many times in four.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Obedience {
+    Mostly = 3,
+    Always = 4,
+}
 
 pub(crate) struct Sampler {
     rng: Rng,
@@ -36,14 +45,13 @@ pub(crate) struct Sampler {
     wide: FxHashMap<Term, Vec<Bits>>,
     /// For a leaf, bits that make a condition hold if they are zero.
     zeros: FxHashMap<Term, Vec<(u32, u32)>>,
-    /// For a leaf that must share no bit with another, whether it takes a sample's bits of `halves` or the rest.
+    /// For a leaf that must share no bit with another, which of a sample's two sets of bits it takes.
     sides: FxHashMap<Term, bool>,
     /// For a leaf, what makes the dividends that it is in lie at their edges.
     pins: FxHashMap<Term, Vec<Pin>>,
     /// Leaves that are all ones in the odd samples.
     pub ones: Vec<Term>,
-    /// In how many of four samples those bits are cleared.
-    obedience: u8,
+    obedience: Obedience,
     constants: Vec<u128>,
     /// The formats of the floats in the graph.
     formats: SmallVec<[FloatFormat; 5]>,
@@ -56,23 +64,29 @@ pub(crate) struct Sampler {
 
 impl Sampler {
     pub(crate) fn new() -> Sampler {
-        let (places, columns, wide, zeros, sides, pins, ones, constants) = Default::default();
         Sampler {
             rng: Rng::with_seed(1),
-            places,
-            columns,
-            wide,
-            zeros,
-            sides,
-            pins,
-            ones,
-            obedience: 4,
-            constants,
+            places: Default::default(),
+            columns: Default::default(),
+            wide: Default::default(),
+            zeros: Default::default(),
+            sides: Default::default(),
+            pins: Default::default(),
+            ones: Default::default(),
+            obedience: Obedience::Always,
+            constants: Default::default(),
             formats: SmallVec::new(),
             memory_seed: 0,
             kept: None,
             ignores_poison: false,
         }
+    }
+
+    /// One that takes every term of `cone` as a hint of what matters.
+    pub(crate) fn for_cone(graph: &Graph, cone: &[Term]) -> Sampler {
+        let mut sampler = Sampler::new();
+        sampler.restart(graph, cone.iter().copied(), Obedience::Mostly);
+        sampler
     }
 
     pub(crate) fn next_round(&mut self) {
@@ -116,8 +130,14 @@ impl Sampler {
 
     /// The variables and bytes of one sample.
     pub(crate) fn point(&self, graph: &Graph, sample: usize) -> Point {
-        let leaves = self.places.keys().filter(|&&term| matches!(graph[term].head, Head::Variable(_) | Head::Call(_)));
+        let leaves = self.places.keys().filter(|&&term| graph.is_input(term));
         Point { values: leaves.map(|&term| (term, self.value(graph, term, sample))).collect() }
+    }
+
+    /// The first sample on which the one-bit `root`, which has been evaluated, is true.
+    pub(crate) fn point_where(&self, graph: &Graph, root: Term) -> Option<Point> {
+        let sample = self.column(root).iter().position(|&bit| bit == 1)?;
+        Some(self.point(graph, sample))
     }
 
     /// Evaluates `roots`. A term for which `is_free` holds gets random values, as variables do.
@@ -148,7 +168,9 @@ impl Sampler {
             let Some(place) = self.places.remove(&term) else { continue };
             let count = self.columns.len();
             self.evaluate_cone(graph, &[term], |_| false);
-            self.columns[place] = self.columns[self.places.insert(term, place).unwrap_or(place)];
+            // The new column goes where the old one was.
+            let new_place = self.places.insert(term, place).unwrap_or(place);
+            self.columns[place] = self.columns[new_place];
             self.columns.truncate(count);
         }
     }
@@ -165,8 +187,8 @@ impl Sampler {
                 Head::Constant(ref bits) => self.set(term, [bits.to_u128().unwrap_or(0); BATCH]),
                 Head::Variable(_) => self.draw(term, node.width),
                 _ if is_free(term) => self.draw(term, node.width),
-                _ if self.ignores_poison && graph.as_shield(term).is_some() => {
-                    let arm = graph.as_shield(term).unwrap_or(term);
+                _ if self.ignores_poison && graph.unless_poison(term).is_some() => {
+                    let arm = graph.unless_poison(term).unwrap_or(term);
                     self.places.insert(term, self.places[&arm]);
                     self.wide.extend(self.wide.get(&arm).cloned().map(|values| (term, values)));
                 }
@@ -229,13 +251,13 @@ fn native(prim: Prim, args: &[(&Column, u32)], width: u32) -> Column {
 
 /// An input on which the one-bit `root` is true, from many samples.
 pub(crate) fn look_for(graph: &Graph, root: Term, budget: Budget) -> Option<Point> {
-    let (mut sampler, cone) = (Sampler::new(), graph.cone([root], |_| false));
-    sampler.restart(graph, cone.iter().copied(), false);
+    let cone = graph.full_cone([root]);
+    let mut sampler = Sampler::for_cone(graph, &cone);
     for _ in 0..MOST_ROUNDS {
         sampler.next_round();
         sampler.evaluate_within(graph, &cone, budget)?;
-        if let Some(sample) = sampler.column(root).iter().position(|&bit| bit == 1) {
-            return Some(sampler.point(graph, sample));
+        if let Some(point) = sampler.point_where(graph, root) {
+            return Some(point);
         }
     }
     None
@@ -243,9 +265,9 @@ pub(crate) fn look_for(graph: &Graph, root: Term, budget: Budget) -> Option<Poin
 
 /// Whether some sample makes the one-bit `root` true.
 pub(crate) fn is_sometimes_true(graph: &Graph, root: Term) -> bool {
-    let (mut sampler, cone) = (Sampler::new(), graph.cone([root], |_| false));
-    sampler.restart(graph, cone.iter().copied(), false);
-    (0..8).any(|_| {
+    let cone = graph.full_cone([root]);
+    let mut sampler = Sampler::for_cone(graph, &cone);
+    (0..FEW_ROUNDS).any(|_| {
         sampler.next_round();
         sampler.evaluate_cone(graph, &cone, |_| false);
         sampler.column(root).contains(&1)

@@ -10,7 +10,7 @@ use super::Sweeper;
 use super::probe::{Match, Probe, WINDOW_OF_PRODUCT};
 use crate::bits::mask as low_bits;
 use crate::kernel::{Prover, Slices};
-use crate::search::sample::{BATCH, Column};
+use crate::search::sample::{BATCH, Column, Obedience};
 use crate::terms::graph::{Graph, Term};
 
 /// A condition on no more bits than this is taken to bound an amount or an index.
@@ -34,7 +34,11 @@ impl Sweeper {
     ) -> Column {
         let conditions = slices.conditions();
         let is_shared = |term| prover.shared.contains(&term) && !slices.opened.contains(&term);
-        self.sampler.restart(graph, conditions.iter().filter(|(_, value)| *value).map(|(term, _)| *term), true);
+        self.sampler.restart(
+            graph,
+            conditions.iter().filter(|(_, value)| *value).map(|(term, _)| *term),
+            Obedience::Always,
+        );
         let mut round = 0;
         let (valid, ignores_some) = loop {
             self.sampler.evaluate(graph, conditions.iter().map(|&(term, _)| term), is_shared);
@@ -52,7 +56,8 @@ impl Sweeper {
 
     /// Those that meet the conditions, and whether some condition is ignored.
     fn valid_samples(&self, graph: &Graph, conditions: &[(Term, bool)]) -> (Column, bool) {
-        let (mut valid, mut ignores_some) = ([u128::MAX; BATCH], false);
+        let mut valid = [u128::MAX; BATCH];
+        let mut ignores_some = false;
         for &(term, value) in conditions {
             let holds = self.sampler.column(term).map(|bit| bit == value.into());
             let is_on_data = graph[term].args.iter().any(|&arg| graph[arg].width > AMOUNT_BITS);
@@ -74,7 +79,9 @@ impl Sweeper {
         window: usize,
     ) -> Vec<Term> {
         let mut waiting: BinaryHeap<Reverse<Term>> = leaves.iter().map(|&leaf| Reverse(leaf)).collect();
-        let (mut found, mut last, mut visited) = (Vec::new(), None, 0);
+        let mut found = Vec::new();
+        let mut last = None;
+        let mut visited = 0;
         while let Some(Reverse(term)) = waiting.pop().filter(|_| visited < window) {
             if last.replace(term) == Some(term) || prover.shared.contains(&term) && !leaves.contains(&term) {
                 continue;
@@ -91,7 +98,9 @@ impl Sweeper {
     /// The shared terms that the target computes from `leaves` alone. It may use the low half of a product for the high
     /// half, where the source does not.
     pub(super) fn determined_by(&self, graph: &Graph, prover: &Prover, leaves: &FxHashSet<Term>) -> Vec<Term> {
-        let (mut known, mut waiting, mut shared) = (leaves.clone(), Vec::from_iter(leaves.iter().copied()), Vec::new());
+        let mut known = leaves.clone();
+        let mut waiting = Vec::from_iter(leaves.iter().copied());
+        let mut shared = Vec::new();
         while let Some(term) = waiting.pop().filter(|_| known.len() < WINDOW_OF_PRODUCT) {
             for &user in self.users.get(&term).into_iter().flatten() {
                 let is_known = |arg: &Term| known.contains(arg) || graph.known(*arg).is_some();
@@ -162,18 +171,21 @@ impl Sweeper {
                     let width = if count == room { room } else { count / 8 * 8 };
                     let is_exact = agreeing(&probe.valid) >= Some(width);
                     let follows_undef = (0..BATCH).all(|at| !(column[at] >> shift) & moved[at] & low_bits(width) == 0);
-                    found.extend((!is_blind || is_exact || follows_undef).then_some(Match {
-                        term,
-                        low,
-                        width,
-                        is_exact,
-                        follows_undef,
-                    }));
+                    if !is_blind || is_exact || follows_undef {
+                        found.push(Match { term, low, width, is_exact, follows_undef });
+                    }
                 }
             }
         }
         found.retain(|found| self.is_used(graph, found));
-        // Of several equal terms the source must take the one that the rest of the target goes on with.
+        self.sort_best_first(graph, probe, at, &cared, &mut found);
+        found.truncate(TRIES);
+        found
+    }
+
+    /// Of several equal terms the source must take the one that the rest of the target goes on with.
+    fn sort_best_first(&self, graph: &Graph, probe: &Probe, at: u32, cared: &Column, found: &mut [Match]) {
+        let wanted = self.sampler.window(probe.bits, at);
         let terms: FxHashSet<Term> = found.iter().map(|found| found.term).collect();
         // A value that never changes passes for much else, so the target's very term for it comes first.
         let first = (0..BATCH).find(|&at| probe.valid[at] != 0).unwrap_or(0);
@@ -181,10 +193,10 @@ impl Sweeper {
         let (own, start) = graph.as_slice(probe.bits);
         found.sort_by_cached_key(|found| {
             // Without its NaNs a float may pass for an operand, so the same goes for it.
-            let is_same_float = graph.has_floats() && graph.as_shield(found.term) == Some(probe.bits);
+            let is_same_float = graph.has_floats() && graph.unless_poison(found.term) == Some(probe.bits);
             let is_own = is_same_float || is_flat && (found.term, found.low) == (own, start + at);
             let is_inner =
-                self.shielded.contains(&found.term) || !probe.is_inner && self.only_feeds(graph, found.term, &terms);
+                self.poisonable.contains(&found.term) || !probe.is_inner && self.only_feeds(graph, found.term, &terms);
             let is_computed = !matches!(graph.prim(found.term), None | Some(Prim::Repeat(_)));
             // The top of a quotient by a constant is zeros that no instruction computes.
             let is_likely = is_computed != (probe.starts_anywhere && wanted.iter().all(|&bits| bits == 0));
@@ -201,7 +213,5 @@ impl Sweeper {
                 found.term,
             )
         });
-        found.truncate(TRIES);
-        found
     }
 }

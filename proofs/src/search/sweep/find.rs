@@ -3,8 +3,8 @@
 use mirtv_semantics::Prim;
 use rustc_hash::FxHashSet;
 
+use super::Sweeper;
 use super::probe::{Match, Probe, WINDOW, WINDOW_OF_DIVISION, WINDOW_OF_PRODUCT};
-use super::{Sweeper, is_quotient};
 use crate::InternalError;
 use crate::kernel::{Agreement, Prover, Slices};
 use crate::search::nans::FloatResult;
@@ -14,6 +14,7 @@ use crate::terms::graph::{Args, Graph, Term};
 const DEPTH: usize = 2;
 
 impl Sweeper {
+    /// `value` with the target's terms for as many of its bits as lemmas allow.
     pub(super) fn find(
         &mut self,
         graph: &mut Graph,
@@ -86,7 +87,7 @@ impl Sweeper {
         // Where only undef was shifted, just the marks show by how much.
         let root = if graph.known(value.bits()).is_some() { value.defined() } else { value.bits() };
         let own = graph.small_cone(root, |term| is_leaf(graph, term), WINDOW)?;
-        let divides = own.iter().any(|&term| is_quotient(graph, term) && !is_leaf(graph, term));
+        let divides = own.iter().any(|&term| graph.is_quotient(term) && !is_leaf(graph, term));
         let multiplies = own.iter().any(|&term| graph.prim(term) == Some(Prim::Mul) && !is_leaf(graph, term));
         let window = if divides {
             WINDOW_OF_DIVISION
@@ -95,9 +96,8 @@ impl Sweeper {
         } else {
             WINDOW
         };
-        let leaves: FxHashSet<Term> = own.into_iter().filter(|&term| is_variable(graph, term)).collect();
+        let mut leaves: FxHashSet<Term> = own.into_iter().filter(|&term| is_variable(graph, term)).collect();
         let mut opened = if multiplies { self.determined_by(graph, prover, &leaves) } else { Vec::new() };
-        let mut leaves = leaves;
         for _ in 0..depth {
             opened
                 .extend(Vec::from_iter(leaves.iter().filter(|it| prover.shared.contains(it) && !opened.contains(it))));
@@ -113,13 +113,15 @@ impl Sweeper {
         slices.opened = opened;
         let roots = candidates.iter().copied().chain([value.bits()]).chain(slices.mask());
         let valid = self.sample(graph, prover, roots, &slices);
-        let starts_anywhere = is_quotient(graph, graph.atom(root)) && candidates.len() <= WINDOW / 2;
-        let (bits, mask, budget) = (value.bits(), slices.mask(), prover.solver.budget);
+        let starts_anywhere = graph.is_quotient(graph.atom(root)) && candidates.len() <= WINDOW / 2;
+        let bits = value.bits();
+        let mask = slices.mask();
+        let budget = prover.solver.budget;
         Some((Probe { bits, mask, valid, candidates, starts_anywhere, is_inner: false, budget }, slices))
     }
 
     /// The matches at bit `at`, those after the best of them, and so on while there are any.
-    pub(super) fn slots(&self, graph: &Graph, probe: &Probe, mut at: u32) -> Vec<Vec<Match>> {
+    fn slots(&self, graph: &Graph, probe: &Probe, mut at: u32) -> Vec<Vec<Match>> {
         let next = || {
             let found = (at < graph[probe.bits].width).then(|| self.matches(graph, probe, at))?;
             at += found.first()?.width;
@@ -152,7 +154,7 @@ impl Sweeper {
 }
 
 /// How many bits are passed over where nothing matches.
-pub(super) fn gap(at: u32, width: u32) -> u32 {
+fn gap(at: u32, width: u32) -> u32 {
     (16 - at % 16).min(width - at)
 }
 

@@ -8,7 +8,7 @@ use mirtv_semantics::{Bits, Prim, Variable};
 use rustc_hash::FxHashSet;
 
 use super::Sweeper;
-use super::puzzle::{PIECE, Place, Puzzle};
+use super::puzzle::{CHUNK, Filling, Puzzle};
 use crate::kernel::{Agreement, Picker, Prover};
 use crate::search::choices::Picks;
 use crate::terms::graph::{Graph, Term};
@@ -47,20 +47,14 @@ impl Sweeper {
         operands.extend(operands_of(graph, &probe.candidates));
         let (mut picks, variables) = self.with_variables(graph, &holes, &values);
         // A filling may make the result poison, as in a disjoint `or`.
-        let chosen: Vec<_> = slices.conditions().iter().filter(|(term, _)| graph[*term].has_choice).collect();
-        let chosen: Vec<Term> =
-            chosen.iter().map(|&&(term, value)| if value { term } else { graph.not(term) }).collect();
+        let with_choices: Vec<_> = slices.conditions().iter().filter(|(term, _)| graph[*term].has_choice).collect();
+        let chosen: Vec<Term> = with_choices.iter().map(|&&(term, value)| graph.has_value(term, value)).collect();
         let result = [probe.bits, graph.all(chosen)].map(|term| picks.apply(graph, term));
         let is_tangled = cone.iter().any(|&term| graph[term].has_choice && is_arithmetic(graph, term));
         let undefs = if is_tangled { self.undefs_under(graph, prover, &probe.candidates) } else { Vec::new() };
         let rivals = self.with_their_joins(graph, &probe.candidates, is_tangled);
-        let sampled = operands
-            .iter()
-            .chain(&rivals)
-            .chain(&undefs)
-            .copied()
-            .chain(values.iter().map(|&(_, hint)| hint))
-            .chain(result);
+        let hints = values.iter().map(|&(_, hint)| hint);
+        let sampled = operands.iter().chain(&rivals).chain(&undefs).copied().chain(hints).chain(result);
         self.sampler.evaluate(graph, sampled, |term| prover.shared.contains(&term));
 
         let mut puzzle = Puzzle::new(graph, &mut self.sampler, &probe, &rivals, result, variables);
@@ -69,11 +63,16 @@ impl Sweeper {
             let others = operands.iter().flat_map(|&operand| hole.places_in(graph, operand));
             [(values[value_of(hole)].1, hole.low)].into_iter().chain(others).collect()
         };
-        let places: Vec<Vec<Place>> = holes.iter().map(places).collect();
-        let guessed = is_tangled.then(|| puzzle.best_of(guesses(graph, &holes, &places, &undefs))).flatten();
-        let fillings = guessed.map_or_else(|| puzzle.solve(&places), |guess| guess.into_iter().map(Some).collect());
-        for (hole, &(operand, low)) in holes.iter().zip(&fillings).filter_map(|(hole, it)| Some((hole, it.as_ref()?))) {
-            let (value, bits) = (&mut values[value_of(hole)].1, graph.slice(operand, low, hole.width));
+        let places: Vec<Vec<Filling>> = holes.iter().map(places).collect();
+        let guessed = if is_tangled { puzzle.best_of(guesses(graph, &holes, &places, &undefs)) } else { None };
+        let fillings = match guessed {
+            Some(guess) => guess.into_iter().map(Some).collect(),
+            None => puzzle.solve(&places),
+        };
+        for (hole, &filling) in holes.iter().zip(&fillings) {
+            let Some((operand, low)) = filling else { continue };
+            let bits = graph.slice(operand, low, hole.width);
+            let (_, value) = &mut values[value_of(hole)];
             *value = graph.insert(*value, hole.low, bits);
         }
         fillings.iter().any(Option::is_some).then_some(values)
@@ -93,7 +92,7 @@ impl Sweeper {
         let mut terms: Vec<Term> = candidates.iter().copied().filter(|&term| graph.known(term).is_none()).collect();
         let users = |term: Term| self.users.get(&term).into_iter().flatten().copied();
         let slices = terms.iter().flat_map(|&term| users(term)).filter(|&it| of_slices && graph.as_slice(it).0 != it);
-        let odd = terms.iter().copied().chain(slices).filter(|&term| !graph[term].width.is_multiple_of(PIECE));
+        let odd = terms.iter().copied().chain(slices).filter(|&term| !graph[term].width.is_multiple_of(CHUNK));
         let joins: BTreeSet<Term> = odd.flat_map(users).filter(|&it| graph.prim(it) == Some(Prim::Concat)).collect();
         terms.extend(joins);
         terms
@@ -124,17 +123,18 @@ fn holes_in(graph: &Graph, cone: &[Term], choice: Term) -> Vec<Hole> {
         _ => 0..graph[choice].width,
     };
     let used: Vec<_> = cone.iter().filter(|&&term| graph[term].args.contains(&choice)).map(range).collect();
-    let mut seams: BTreeSet<u32> = used.iter().flat_map(|range| [range.start, range.end]).collect();
-    seams.extend((0..graph[choice].width).step_by(WORD as usize));
-    let holes = seams.iter().zip(seams.iter().skip(1)).map(|(&low, &high)| Hole { choice, low, width: high - low });
+    let mut boundaries: BTreeSet<u32> = used.iter().flat_map(|range| [range.start, range.end]).collect();
+    boundaries.extend((0..graph[choice].width).step_by(WORD as usize));
+    let holes =
+        boundaries.iter().zip(boundaries.iter().skip(1)).map(|(&low, &high)| Hole { choice, low, width: high - low });
     holes.filter(|hole| used.iter().any(|range| range.contains(&hole.low))).collect()
 }
 
 /// Likely ways to fill all the holes at once. The words of a choice are mostly `undefs` that arose in a row, or else
 /// its hint, which is the first of a hole's `places`.
-fn guesses(graph: &Graph, holes: &[Hole], places: &[Vec<Place>], undefs: &[Term]) -> Vec<Vec<Place>> {
+fn guesses(graph: &Graph, holes: &[Hole], places: &[Vec<Filling>], undefs: &[Term]) -> Vec<Vec<Filling>> {
     let words_of = |&undef: &Term| (0..graph[undef].width).step_by(WORD as usize).map(move |low| (undef, low));
-    let words: Vec<Place> = undefs.iter().flat_map(words_of).collect();
+    let words: Vec<Filling> = undefs.iter().flat_map(words_of).collect();
     let mut guesses = vec![Vec::new()];
     for own in holes.chunk_by(|a, b| a.choice == b.choice) {
         let place = |start: usize, hole: &Hole| {
@@ -143,7 +143,7 @@ fn guesses(graph: &Graph, holes: &[Hole], places: &[Vec<Place>], undefs: &[Term]
         };
         let rows = (0..words.len()).filter_map(|start| own.iter().map(|hole| place(start, hole)).collect());
         let hint = places[guesses[0].len()..][..own.len()].iter().map(|places| places[0]).collect();
-        let rows: Vec<Vec<Place>> = rows.chain([hint]).collect();
+        let rows: Vec<Vec<Filling>> = rows.chain([hint]).collect();
         let longer = guesses.iter().flat_map(|guess| rows.iter().map(move |row| [&guess[..], row].concat()));
         guesses = longer.take(MOST_GUESSES).collect();
     }
@@ -172,11 +172,11 @@ fn operands_of(graph: &Graph, candidates: &[Term]) -> Vec<Term> {
 }
 
 impl Hole {
-    /// Where in `operand` its bits may be: at their place in a word, at the start of a piece, or as a sign at its end.
-    fn places_in(&self, graph: &Graph, operand: Term) -> impl Iterator<Item = Place> + use<> {
+    /// Where in `operand` its bits may be: at their place in a word, at the start of a chunk, or as a sign at its end.
+    fn places_in(&self, graph: &Graph, operand: Term) -> impl Iterator<Item = Filling> + use<> {
         let (room, width) = (graph[operand].width, self.width);
-        let offsets = [self.low % WORD, 0, PIECE, PIECE + self.low % PIECE];
-        let offsets = if width == 1 { [WORD - 1, PIECE - 1, self.low % WORD, 0] } else { offsets };
+        let offsets = [self.low % WORD, 0, CHUNK, CHUNK + self.low % CHUNK];
+        let offsets = if width == 1 { [WORD - 1, CHUNK - 1, self.low % WORD, 0] } else { offsets };
         let offsets = offsets.into_iter().filter(move |offset| offset + width <= WORD);
         let starts = (0..room).step_by(WORD as usize).flat_map(move |word| offsets.clone().map(move |it| word + it));
         starts.filter(move |low| low + width <= room).map(move |low| (operand, low))

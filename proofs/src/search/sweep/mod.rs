@@ -27,7 +27,7 @@ pub(crate) struct Sweeper {
     /// The terms of the target, each with those that use it.
     users: FxHashMap<Term, Args>,
     /// Terms that the target replaces by an arbitrary value when they are poison. What uses them is the better match.
-    shielded: FxHashSet<Term>,
+    poisonable: FxHashSet<Term>,
     /// The arbitrary values that stand for the target's undef, in the order in which they arise.
     undefs: Vec<Term>,
     /// The ranges of each term of the target that a value of the source has been found to be.
@@ -39,6 +39,7 @@ pub(crate) struct Sweeper {
     sampler: Sampler,
     /// A frozen choice is also in values that are not settled, where it must be picked in the same way.
     picks: Picks,
+    /// Whether choices may be picked on the way.
     may_settle: bool,
     /// `None` for a whole function.
     scope: Option<Scope>,
@@ -60,19 +61,20 @@ impl Guide for Sweeper {
         value: Agreement,
         rests_on_choices: bool,
     ) -> Result<Option<Agreement>, InternalError> {
-        match rests_on_choices {
-            _ if self.scope.as_ref().is_some_and(|scope| scope.idle.contains(&value.bits())) => Ok(None),
-            _ if prover.solver.budget.is_spent() => Ok(None),
-            true if self.may_settle => self.settle(graph, prover, value),
-            true => Ok(None),
-            false if self.may_settle && graph[value.bits()].has_choice => {
-                match self.settle(graph, prover, value.clone())? {
-                    None => self.pair(graph, prover, value).map(Some),
-                    settled => Ok(settled),
-                }
-            }
-            false => self.pair(graph, prover, value).map(Some),
+        let is_idle = self.scope.as_ref().is_some_and(|scope| scope.idle.contains(&value.bits()));
+        if is_idle || prover.solver.budget.is_spent() {
+            return Ok(None);
         }
+        if rests_on_choices {
+            return if self.may_settle { self.settle(graph, prover, value) } else { Ok(None) };
+        }
+        if self.may_settle
+            && graph[value.bits()].has_choice
+            && let Some(settled) = self.settle(graph, prover, value.clone())?
+        {
+            return Ok(Some(settled));
+        }
+        self.pair(graph, prover, value).map(Some)
     }
 }
 
@@ -97,25 +99,36 @@ impl Sweeper {
         is_leaf: impl Fn(Term) -> bool,
         may_settle: bool,
     ) -> Sweeper {
-        let (mut users, mut shielded) = (FxHashMap::<Term, Args>::default(), FxHashSet::default());
+        let mut users = FxHashMap::<Term, Args>::default();
+        let mut poisonable = FxHashSet::default();
         for term in graph.cone(target, &is_leaf) {
             users.entry(term).or_default();
             if is_leaf(term) {
                 continue;
             }
             graph[term].args.iter().for_each(|&arg| users.entry(arg).or_default().push(term));
-            shielded.extend(graph.as_shield(term).map(|arm| graph.as_slice(arm).0));
+            poisonable.extend(graph.unless_poison(term).map(|arm| graph.as_slice(arm).0));
         }
         let is_undef = |term: &&Term| {
-            let is_shield = |&user: &Term| graph.as_shield(user).is_some();
-            graph[**term].args.is_empty() && graph.is_arbitrary(**term) && !users[*term].iter().any(is_shield)
+            let is_for_poison = |&user: &Term| graph.unless_poison(user).is_some();
+            graph[**term].args.is_empty() && graph.is_arbitrary(**term) && !users[*term].iter().any(is_for_poison)
         };
         let mut undefs: Vec<Term> = users.keys().filter(is_undef).copied().collect();
         undefs.sort_unstable();
-        let (covered, found, left_over, picks) = Default::default();
         let mut sampler = Sampler::new();
         sampler.ones.clone_from(&undefs);
-        Sweeper { users, shielded, undefs, covered, found, left_over, sampler, picks, may_settle, scope: None }
+        Sweeper {
+            users,
+            poisonable,
+            undefs,
+            covered: Default::default(),
+            found: Default::default(),
+            left_over: Default::default(),
+            sampler,
+            picks: Default::default(),
+            may_settle,
+            scope: None,
+        }
     }
 
     /// Bits that agree with `value`, made of the target's terms as far as they can be found.
@@ -159,7 +172,8 @@ impl Sweeper {
         value: Agreement,
         is_inner: bool,
     ) -> Result<Agreement, InternalError> {
-        let (widths, mut sought) = (self.widths_of_parts(graph, &value), FxHashSet::default());
+        let widths = self.widths_of_parts(graph, &value);
+        let mut sought = FxHashSet::default();
         let result = value.by_parts(graph, &widths, |graph, part| {
             let (key, atom) = ([part.bits(), part.defined()], graph.atom(part.bits()));
             if let Some(found) = self.found.get(&key) {
@@ -205,7 +219,8 @@ impl Sweeper {
 
     /// The parts of the bits. Undef has zeros under it, so several lanes may be one constant, which its marks then split.
     fn widths_of_parts(&self, graph: &mut Graph, value: &Agreement) -> SmallVec<[u32; 8]> {
-        let (mut widths, mut low) = (SmallVec::new(), 0);
+        let mut widths = SmallVec::new();
+        let mut low = 0;
         for part in graph.parts(value.bits()) {
             let width = graph[part].width;
             let whole = if graph.known(part).is_some() { graph.slice(value.defined(), low, width) } else { part };
@@ -253,13 +268,9 @@ impl Sweeper {
 /// A product, but for that in a remainder, a wide shift, or an operand whose undef bits have been filled.
 fn is_hard(graph: &Graph, term: Term) -> bool {
     match graph.prim(term) {
-        Some(Prim::Mul) => !graph[term].args.iter().any(|&factor| is_quotient(graph, factor)),
+        Some(Prim::Mul) => !graph[term].args.iter().any(|&factor| graph.is_quotient(factor)),
         Some(Prim::Shl | Prim::LShr | Prim::AShr) => graph[term].width > 32,
         Some(Prim::Or) => graph[term].width > 1 && graph[term].args.iter().all(|&it| graph.prim(it) == Some(Prim::And)),
         _ => false,
     }
-}
-
-fn is_quotient(graph: &Graph, term: Term) -> bool {
-    matches!(graph.prim(term), Some(Prim::UDiv | Prim::SDiv))
 }

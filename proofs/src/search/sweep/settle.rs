@@ -22,14 +22,11 @@ impl Sweeper {
         if !graph.parts(value.bits()).iter().any(|&part| is_computed(graph, part)) {
             return Ok(None);
         }
-        let (widths, mut is_settled) = (widths_by_choices(graph, value.bits()), false);
+        let widths = widths_by_choices(graph, value.bits());
+        let mut is_settled = false;
         let value = value.by_parts(graph, &widths, |graph, part| {
-            let fixed = graph
-                .parts(part.bits())
-                .iter()
-                .any(|&it| is_computed(graph, it))
-                .then(|| self.settle_part(graph, prover, &part))
-                .flatten();
+            let has_computed = graph.parts(part.bits()).iter().any(|&it| is_computed(graph, it));
+            let fixed = if has_computed { self.settle_part(graph, prover, &part) } else { None };
             is_settled |= fixed.is_some();
             Ok(fixed.unwrap_or(part))
         })?;
@@ -64,7 +61,11 @@ impl Sweeper {
         let mut picks = self.picks.clone();
         values.iter().flatten().for_each(|&(choice, value)| picks.set(choice, value));
         let fixed = part.clone().fixing(graph, &mut picks);
-        (values.is_some() || self.is_in_target(graph, fixed.bits())).then(|| self.picks = picks).map(|()| fixed)
+        if values.is_none() && !self.is_in_target(graph, fixed.bits()) {
+            return None;
+        }
+        self.picks = picks;
+        Some(fixed)
     }
 
     /// Whether `bits` are put together from terms of the target.

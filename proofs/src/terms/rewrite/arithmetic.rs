@@ -2,8 +2,8 @@
 
 use mirtv_semantics::Prim;
 
-use super::Rule;
 use super::extension::{extended, significant_bits};
+use super::{Rule, only_if};
 use crate::terms::graph::{Graph, Term};
 
 pub(super) const SUM: &[Rule] = &[
@@ -62,9 +62,8 @@ pub(super) const PRODUCT: &[Rule] = &[
     super::multiples::OF_SHIFTED,
     ("signed-quotient-by-shift", |g, prim, x| {
         let width = g[x[0]].width;
-        let power = g
-            .as_power_of_two(x[1])
-            .filter(|power| g.spells_divisions && prim == Prim::SDiv && (1..width - 1).contains(power))?;
+        let power = g.as_power_of_two(x[1])?;
+        only_if(g.spells_divisions && prim == Prim::SDiv && (1..width - 1).contains(&power))?;
         let sign = g.slice(x[0], width - 1, 1);
         let rounding = [g.repeat(sign, power), g.number(width - power, 0)];
         let (rounding, amount) = (g.concat(&rounding), g.number(width, power.into()));
@@ -74,25 +73,26 @@ pub(super) const PRODUCT: &[Rule] = &[
     // Solvers cannot relate two dividers, so each division is brought to one operation at its least width.
     ("remainder-at-least-width", |g, prim, x| {
         let (width, signed) = (g[x[0]].width, prim == Prim::SRem);
-        let least =
-            Some(significant_bits(g, x, signed)).filter(|&least| least < width && (signed || prim == Prim::URem))?;
+        let least = significant_bits(g, x, signed);
+        only_if(least < width && (signed || prim == Prim::URem))?;
         let operands = [x[0], x[1]].map(|side| g.slice(side, 0, least));
         let remainder = g.apply(prim, &operands);
         Some(extended(g, remainder, width, signed))
     }),
     ("remainder-by-quotient", |g, prim, x| {
-        let divide = [(Prim::URem, Prim::UDiv), (Prim::SRem, Prim::SDiv)]
-            .into_iter()
-            .find(|(remainder, _)| *remainder == prim)?
-            .1;
+        let divide = match prim {
+            Prim::URem => Prim::UDiv,
+            Prim::SRem => Prim::SDiv,
+            _ => return None,
+        };
         let quotient = g.apply(divide, x);
         let product = g.apply(Prim::Mul, &[quotient, x[1]]);
         Some(g.apply(Prim::Sub, &[x[0], product]))
     }),
     ("divide-at-least-width", |g, prim, x| {
         let (width, signed) = (g[x[0]].width, prim == Prim::SDiv);
-        let least =
-            Some(significant_bits(g, x, signed)).filter(|&least| least < width && (signed || prim == Prim::UDiv))?;
+        let least = significant_bits(g, x, signed);
+        only_if(least < width && (signed || prim == Prim::UDiv))?;
         let [a, b] = [x[0], x[1]].map(|side| g.slice(side, 0, least));
         let quotient = g.apply(prim, &[a, b]);
         // The high bits are those of an extension, but for the least value by -1, or anything unsigned by 0.
@@ -124,7 +124,7 @@ pub(super) const EQUAL: &[Rule] = &[
     super::narrowing::COMPARE,
     ("known-to-differ", |g, _, x| g.contradicts_facts(x[0], g.known(x[1])?).then(|| g.number(1, 0))),
     ("equal-by-parts", |g, prim, x| {
-        x.iter().all(|&side| g.known(side).is_some() || g.prim(side) == Some(Prim::Concat)).then_some(())?;
+        only_if(x.iter().all(|&side| g.known(side).is_some() || g.prim(side) == Some(Prim::Concat)))?;
         g.by_parts(x, |g, sides| g.apply(prim, sides)).map(|parts| g.all(parts))
     }),
     ("equal-through-offset", |g, prim, x| {
@@ -142,7 +142,7 @@ pub(super) const EQUAL: &[Rule] = &[
     }),
     ("equal-through-select", |g, prim, x| {
         let [condition, a, b] = g.as_op(x[0], Prim::Ite)?;
-        [a, b, x[1]].iter().all(|&term| g.known(term).is_some()).then_some(())?;
+        only_if([a, b, x[1]].iter().all(|&term| g.known(term).is_some()))?;
         let [a, b] = [a, b].map(|arm| g.apply(prim, &[arm, x[1]]));
         Some(g.apply(Prim::Ite, &[condition, a, b]))
     }),

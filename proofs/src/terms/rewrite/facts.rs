@@ -5,6 +5,7 @@
 
 use mirtv_semantics::{Bits, Prim};
 
+use super::only_if;
 use crate::terms::graph::{Graph, Term};
 use crate::terms::notes::Facts;
 
@@ -71,7 +72,7 @@ impl Graph {
     }
 
     fn split_offset(&self, term: Term) -> Option<(Term, u128)> {
-        (self[term].width < 128).then_some(())?;
+        only_if(self[term].width < 128)?;
         self.as_offset(term).map_or(Some((term, 0)), |(base, offset)| Some((base, self.known(offset)?.to_u128()?)))
     }
 

@@ -3,14 +3,14 @@
 use mirtv_ir::FloatFormat;
 use mirtv_semantics::{FloatOp, FloatPrim, Prim, Rounding};
 
-use super::Rule;
+use super::{Rule, only_if};
 use crate::terms::graph::{Args, Graph, Term};
 
 pub(super) const FLOAT: &[Rule] = &[
     ("compute-on-either-constant", |g, prim, x| {
         let open = x.iter().position(|&arg| g.known(arg).is_none())?;
         let [condition, a, b] = g.as_op(x[open], Prim::Ite)?;
-        [a, b].iter().chain(&x[open + 1..]).all(|&it| g.known(it).is_some()).then_some(())?;
+        only_if([a, b].iter().chain(&x[open + 1..]).all(|&it| g.known(it).is_some()))?;
         let [a, b] = [a, b].map(|arm| g.apply(prim, &[&x[..open], &[arm], &x[open + 1..]].concat()));
         Some(g.apply(Prim::Ite, &[condition, a, b]))
     }),
@@ -31,7 +31,7 @@ pub(super) const FLOAT: &[Rule] = &[
     }),
     // The rules below then see what a target has computed, where it is no poison.
     ("convert-unless-poison", |g, prim, x| {
-        as_conversion(prim).filter(|&prim| !is_extension(prim)).and(g.as_shield(x[0]))?;
+        as_conversion(prim).filter(|&prim| !is_extension(prim)).and(g.unless_poison(x[0]))?;
         let [condition, a, b] = g.as_op(x[0], Prim::Ite)?;
         let [a, b] = [a, b].map(|arm| g.apply(prim, &[arm]));
         Some(g.apply(Prim::Ite, &[condition, a, b]))
@@ -47,7 +47,7 @@ pub(super) const FLOAT: &[Rule] = &[
             _ => return None,
         };
         let has_room = outer.from.fraction_bits() + 1 >= 2 * (outer.to.fraction_bits() + 1) + 2;
-        (is_nearest(outer) && inner.to == outer.from && has_room).then_some(())?;
+        only_if(is_nearest(outer) && inner.to == outer.from && has_room)?;
         let mut args: Args = g[x[0]].args.clone();
         for arg in &mut args[..floats] {
             *arg = narrowed(g, *arg, outer.from, outer.to)?;
@@ -58,8 +58,7 @@ pub(super) const FLOAT: &[Rule] = &[
     ("half-of-integer", |g, prim, x| {
         let (outer, inner) = (as_conversion(prim)?, as_float(g.prim(x[0])?)?);
         let is_of_integer = matches!(inner.op, FloatOp::FromInt { .. }) && inner.rounding == outer.rounding;
-        (is_of_integer && inner.to == outer.from && outer.to == FloatFormat::Half && outer.from.bits() > 16)
-            .then_some(())?;
+        only_if(is_of_integer && inner.to == outer.from && outer.to == FloatFormat::Half && outer.from.bits() > 16)?;
         let integer = g[x[0]].args[0];
         Some(g.apply(Prim::Float(FloatPrim { from: outer.to, to: outer.to, ..inner }), &[integer]))
     }),
@@ -80,7 +79,7 @@ pub(super) const FLOAT: &[Rule] = &[
 pub(super) const NO_DENORMAL: Rule = ("no-denormal-of-halves", |g, _, x| {
     let (whole, low) = g.as_slice(x[0]);
     let prim = as_float(g.prim(whole)?).filter(|prim| prim.to.bits() > 16 && g.is_zero(x[1]))?;
-    (low == prim.to.fraction_bits() && g[x[0]].width == prim.to.exponent_bits()).then_some(())?;
+    only_if(low == prim.to.fraction_bits() && g[x[0]].width == prim.to.exponent_bits())?;
     let of_halves = match prim.op {
         FloatOp::Convert => [whole][..].into(),
         FloatOp::Add | FloatOp::Mul | FloatOp::Div | FloatOp::Sqrt => g[whole].args.clone(),

@@ -3,8 +3,8 @@
 use mirtv_semantics::Prim;
 use smallvec::SmallVec;
 
-use super::Rule;
-use crate::terms::graph::{Graph, Term};
+use super::{Rule, only_if};
+use crate::terms::graph::{Args, Graph, Term};
 
 /// A constant with more runs of equal bits than this is not cut into them.
 const MOST_RUNS: usize = 8;
@@ -16,9 +16,13 @@ pub(super) const NOT: &[Rule] = &[
 ];
 
 pub(super) const BINARY: &[Rule] = &[
-    ("logic-with-zero", |g, prim, x| g.is_zero(x[1]).then(|| x[usize::from(prim == Prim::And)])),
+    ("logic-with-zero", |g, prim, x| g.is_zero(x[1]).then(|| if prim == Prim::And { x[1] } else { x[0] })),
     ("logic-with-ones", |g, prim, x| {
-        g.is_ones(x[1]).then(|| if prim == Prim::Xor { g.not(x[0]) } else { x[usize::from(prim == Prim::Or)] })
+        g.is_ones(x[1]).then(|| match prim {
+            Prim::Xor => g.not(x[0]),
+            Prim::Or => x[1],
+            _ => x[0],
+        })
     }),
     ("logic-with-itself", |g, prim, x| {
         (x[0] == x[1]).then(|| if prim == Prim::Xor { g.number(g[x[0]].width, 0) } else { x[0] })
@@ -57,13 +61,13 @@ pub(super) const BINARY: &[Rule] = &[
             ends.skip(1).take(MOST_RUNS + 1).collect::<SmallVec<[u32; 10]>>()
         });
         let runs = runs.filter(|runs| runs.len() <= MOST_RUNS).unwrap_or_default();
-        g.by_seams(x, g.seams(x).into_iter().chain(runs).collect(), |g, part| g.apply(prim, part))
+        g.by_boundaries(x, g.boundaries(x).into_iter().chain(runs).collect(), |g, part| g.apply(prim, part))
             .map(|parts| g.concat(&parts))
     }),
 ];
 
 pub(super) const ITE: &[Rule] = &[
-    ("select-by-constant", |g, _, x| g.known(x[0]).map(|bit| x[1 + usize::from(bit.is_zero())])),
+    ("select-by-constant", |g, _, x| g.known(x[0]).map(|bit| if bit.is_zero() { x[2] } else { x[1] })),
     ("select-same", |_, _, x| (x[1] == x[2]).then_some(x[1])),
     ("select-by-negation", |g, prim, x| g.as_op(x[0], Prim::Not).map(|[inner]| g.apply(prim, &[inner, x[2], x[1]]))),
     ("select-by-same-condition", |g, prim, x| {
@@ -80,7 +84,7 @@ pub(super) const ITE: &[Rule] = &[
     // How a CPU rounds a dividend toward zero, before it shifts that.
     ("select-rounded-if-negative", |g, _, x| {
         let width = g[x[2]].width;
-        (g.as_offset(x[1]).is_some() && x[0] == g.slice(x[2], width - 1, 1)).then_some(())?;
+        only_if(g.as_offset(x[1]).is_some() && x[0] == g.slice(x[2], width - 1, 1))?;
         let (added, one) = (g.apply(Prim::Sub, &x[1..]), g.number(width, 1));
         let next = g.apply(Prim::Add, &[added, one]);
         let power = g.as_power_of_two(next).filter(|&power| power > 0)?;
@@ -102,21 +106,22 @@ pub(super) const ITE: &[Rule] = &[
     ("select-of-repeats", of_repeats),
     ("select-by-parts", |g, prim, x| {
         // An operation's result stays one term, by which its number is found.
-        (!g.is_made_nan(x[1]) && !g.is_made_nan(x[2])).then_some(())?;
-        // Long division shifts in a bit at each step. Cut at those seams too, it would fall apart into single bits.
+        only_if(!g.is_made_nan(x[1]) && !g.is_made_nan(x[2]))?;
+        // Long division shifts in a bit at each step. Cut at those boundaries too, it would fall apart into single bits.
         let is_sum = |part: &Term| matches!(g.prim(*part), Some(Prim::Add | Prim::Sub));
         let is_shifted =
             |arm: Term| matches!(g.parts(arm)[..], [bit, rest, ..] if g[bit].width == 1 && g.known(rest).is_none());
         let step = [[x[1], x[2]], [x[2], x[1]]].into_iter().find(|&[a, b]| is_shifted(a) && is_sum(&g.parts(b)[0]));
-        let seams = g.seams(step.as_ref().map_or(&x[1..], |[_, reduced]| std::slice::from_ref(reduced)));
-        g.by_seams(&x[1..], seams, |g, arms| g.apply(prim, &[x[0], arms[0], arms[1]])).map(|parts| g.concat(&parts))
+        let boundaries = g.boundaries(step.as_ref().map_or(&x[1..], |[_, reduced]| std::slice::from_ref(reduced)));
+        g.by_boundaries(&x[1..], boundaries, |g, arms| g.apply(prim, &[x[0], arms[0], arms[1]]))
+            .map(|parts| g.concat(&parts))
     }),
 ];
 
 /// An operation on runs of one bit is a run of that operation. Poison marks have this form.
 fn of_repeats(g: &mut Graph, prim: Prim, x: &[Term]) -> Option<Term> {
     let width = Some(g[*x.last()?].width).filter(|&width| width > 1)?;
-    let bits: crate::terms::graph::Args = x.iter().map(|&arg| g.as_repeat(arg)).collect::<Option<_>>()?;
+    let bits: Args = x.iter().map(|&arg| g.as_repeat(arg)).collect::<Option<_>>()?;
     let bit = g.apply(prim, &bits);
     Some(g.repeat(bit, width))
 }

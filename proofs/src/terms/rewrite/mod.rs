@@ -20,11 +20,12 @@ use smallvec::SmallVec;
 
 use crate::terms::graph::{Args, Graph, Term};
 
+/// A name, and a function of the graph `g`, the operation and its arguments `x` that gives an equal term if it applies.
 /// The arguments are in normal form, and not all constants. If their order is free, a constant comes last.
 type Rule = (&'static str, fn(&mut Graph, Prim, &[Term]) -> Option<Term>);
 
 /// The ends of the parts of a word, its top among them.
-type Seams = SmallVec<[u32; 8]>;
+type Boundaries = SmallVec<[u32; 8]>;
 
 /// Rules that call rules stop here, so that a long chain cannot overflow the stack.
 const DEEPEST: u32 = 64;
@@ -44,6 +45,11 @@ fn rules(prim: Prim) -> &'static [Rule] {
         Prim::Repeat(_) => &[],
         Prim::Float(_) => floats::FLOAT,
     }
+}
+
+/// For a rule to end with `?` where it does not apply.
+fn only_if(applies: bool) -> Option<()> {
+    applies.then_some(())
 }
 
 /// Those of `count` arguments whose order does not matter.
@@ -96,38 +102,36 @@ impl Graph {
         }
     }
 
-    /// Applies `each` to the slices of `terms` between the seams of those that are concatenations.
+    /// Applies `each` to the slices of `terms` between the boundaries of those that are concatenations.
     fn by_parts(&mut self, terms: &[Term], each: impl FnMut(&mut Graph, &[Term]) -> Term) -> Option<Args> {
-        self.by_seams(terms, self.seams(terms), each)
+        self.by_boundaries(terms, self.boundaries(terms), each)
     }
 
     /// Where the parts of those that are concatenations end.
-    fn seams(&self, terms: &[Term]) -> Seams {
-        let mut seams = Seams::new();
+    fn boundaries(&self, terms: &[Term]) -> Boundaries {
+        let mut boundaries = Boundaries::new();
         for &term in terms.iter().filter(|&&term| self.prim(term) == Some(Prim::Concat)) {
-            seams.extend(
-                self[term].args.iter().scan(0, |end, &part| Some(*end + self[part].width).inspect(|next| *end = *next)),
-            );
+            boundaries.extend(self.ends_of_parts(term));
         }
-        seams
+        boundaries
     }
 
-    /// `None` unless there is a seam below the top.
-    fn by_seams(
+    /// `None` unless there is a boundary below the top.
+    fn by_boundaries(
         &mut self,
         terms: &[Term],
-        mut seams: Seams,
+        mut boundaries: Boundaries,
         mut each: impl FnMut(&mut Graph, &[Term]) -> Term,
     ) -> Option<Args> {
-        seams.sort_unstable();
-        seams.dedup();
+        boundaries.sort_unstable();
+        boundaries.dedup();
         let mut low = 0;
         let piece = |&high: &u32| {
             let slices: Args = terms.iter().map(|&term| self.slice(term, low, high - low)).collect();
             low = high;
             each(self, &slices)
         };
-        (seams.len() > 1).then(|| seams.iter().map(piece).collect())
+        (boundaries.len() > 1).then(|| boundaries.iter().map(piece).collect())
     }
 
     /// The term as `base + offset`.

@@ -4,7 +4,7 @@
 
 use mirtv_semantics::Prim;
 
-use super::Rule;
+use super::{Rule, only_if};
 use crate::terms::graph::{Graph, Term};
 
 /// A longer shift is more likely a step of a count of bits, or moves a limb.
@@ -14,7 +14,7 @@ const LARGEST_FACTOR: i128 = 1 << 12;
 
 pub(super) const SUM: Rule = ("sum-of-multiples", |g, prim, x| {
     let [(a, of_a), (b, of_b)] = [x[0], x[1]].map(|term| as_multiple(g, term).unwrap_or((term, 1)));
-    g.known(a).or(g.known(b)).is_none().then_some(())?;
+    only_if(g.known(a).or(g.known(b)).is_none())?;
     let of_b = if prim == Prim::Sub { -of_b } else { of_b };
     match shift_between(g, a, b) {
         Some(by) => multiple(g, a, of_a + (of_b << by)),
@@ -24,7 +24,7 @@ pub(super) const SUM: Rule = ("sum-of-multiples", |g, prim, x| {
 
 pub(super) const OF_SHIFTED: Rule = ("multiple-of-shifted", |g, prim, x| {
     let (factor, by) = (small_factor(g, x[1]).filter(|_| prim == Prim::Mul)?, low_zeros(g, x[0]));
-    (1..=LONGEST_SHIFT).contains(&by).then_some(())?;
+    only_if((1..=LONGEST_SHIFT).contains(&by))?;
     let base = unshifted(g, x[0], by);
     multiple(g, base, factor << by)
 });
@@ -32,7 +32,7 @@ pub(super) const OF_SHIFTED: Rule = ("multiple-of-shifted", |g, prim, x| {
 pub(super) const SHIFTED: Rule = ("shifted-multiple", |g, _, x| {
     let &[zeros, rest] = x else { return None };
     let ((product, low), by) = (g.as_slice(rest), g[zeros].width);
-    (g.is_zero(zeros) && by <= LONGEST_SHIFT && low == 0 && g[product].width == by + g[rest].width).then_some(())?;
+    only_if(g.is_zero(zeros) && by <= LONGEST_SHIFT && low == 0 && g[product].width == by + g[rest].width)?;
     let (base, factor) = as_multiple(g, product)?;
     multiple(g, base, factor << by)
 });
@@ -56,7 +56,7 @@ fn small_factor(g: &Graph, term: Term) -> Option<i128> {
 }
 
 fn multiple(g: &mut Graph, base: Term, factor: i128) -> Option<Term> {
-    (factor.abs() <= LARGEST_FACTOR && g[base].width <= 64).then_some(())?;
+    only_if(factor.abs() <= LARGEST_FACTOR && g[base].width <= 64)?;
     let (width, magnitude) = (g[base].width, factor.unsigned_abs());
     let factor = if factor < 0 { magnitude.wrapping_neg() } else { magnitude };
     let factor = g.number(width, factor & ((1 << width) - 1));

@@ -4,13 +4,13 @@
 
 use mirtv_semantics::Prim;
 
-use super::Rule;
 use super::extension::{extended, significant_bits};
+use super::{Rule, only_if};
 use crate::terms::graph::{Graph, Term};
 
 pub(super) const SLICE_OF_WIDE: Rule = ("slice-of-wide-arithmetic", |g, prim, x| {
     let Prim::Extract { low, width } = prim else { return None };
-    (low + width <= g.narrow_width?).then_some(())?;
+    only_if(low + width <= g.narrow_width?)?;
     let narrow = narrowed(g, x[0])?;
     Some(g.slice(narrow, low, width))
 });
@@ -24,7 +24,7 @@ pub(super) const COMPARE: Rule = ("compare-at-least-width", |g, prim, x| {
         _ if by_zeros < width => (by_zeros, prim),
         _ => (by_signs, prim),
     };
-    (least < width).then_some(())?;
+    only_if(least < width)?;
     let sides = [x[0], x[1]].map(|side| g.slice(side, 0, least));
     Some(g.apply(prim, &sides))
 });
@@ -52,7 +52,7 @@ pub(super) fn narrowed(g: &mut Graph, term: Term) -> Option<Term> {
 pub(super) fn rejoined(g: &mut Graph, low: Term, high: Term) -> Option<Term> {
     let (whole, start) = g.as_slice(high);
     let (width, end) = (g[low].width, start + g[high].width);
-    (Some(start) == g.narrow_width && width <= start).then_some(())?;
+    only_if(Some(start) == g.narrow_width && width <= start)?;
     let narrow = narrowed(g, whole)?;
     (g.slice(narrow, start - width, width) == low).then(|| g.slice(whole, start - width, end + width - start))
 }

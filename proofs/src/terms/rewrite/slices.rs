@@ -2,7 +2,7 @@
 
 use mirtv_semantics::Prim;
 
-use super::Rule;
+use super::{Rule, only_if};
 use crate::terms::graph::{Args, Graph, Term};
 
 fn range(prim: Prim) -> (u32, u32) {
@@ -16,7 +16,7 @@ pub(super) const EXTRACT: &[Rule] = &[
     }),
     ("slice-of-concat", |g, prim, x| {
         let (low, width) = range(prim);
-        (g.prim(x[0]) == Some(Prim::Concat)).then_some(())?;
+        only_if(g.prim(x[0]) == Some(Prim::Concat))?;
         let (mut start, mut pieces) = (0, Args::new());
         for part in g.parts(x[0]) {
             let (from, to) = (low.max(start), (low + width).min(start + g[part].width));
@@ -37,7 +37,7 @@ pub(super) const EXTRACT: &[Rule] = &[
     ("slice-of-offset-into-zeros", |g, prim, x| {
         let ((base, offset), (low, width)) = (g.as_offset(x[0])?, range(prim));
         let zeros = Some(g.parts(base)[0]).filter(|&part| part != base && g.is_zero(part)).map(|part| g[part].width)?;
-        g.known(offset)?.slice(zeros, g[base].width - zeros).is_zero().then_some(())?;
+        only_if(g.known(offset)?.slice(zeros, g[base].width - zeros).is_zero())?;
         let filling = g.slice(offset, 0, zeros);
         let sum = g.insert(base, 0, filling);
         Some(g.slice(sum, low, width))
@@ -48,7 +48,7 @@ pub(super) const EXTRACT: &[Rule] = &[
 
 pub(super) const CONCAT: &[Rule] = &[
     ("concat-flatten", |g, _, x| {
-        x.iter().any(|&part| g.prim(part) == Some(Prim::Concat)).then_some(())?;
+        only_if(x.iter().any(|&part| g.prim(part) == Some(Prim::Concat)))?;
         let flat: Args = x.iter().flat_map(|&part| g.parts(part)).collect();
         Some(g.concat(&flat))
     }),
@@ -88,7 +88,7 @@ const LONGEST_SUM: u32 = 5;
 fn whole_sum(g: &mut Graph, low: Term, high: Term) -> Option<Term> {
     let (whole, start) = g.as_slice(high);
     let is_sum = |term| matches!(g.prim(term), Some(Prim::Add | Prim::Sub));
-    (start == g[low].width && is_sum(whole)).then_some(())?;
+    only_if(start == g[low].width && is_sum(whole))?;
     let [ours, theirs] = [low, whole].map(|term| sum_of_low_bits(g, term, start, LONGEST_SUM));
     (ours == theirs).then(|| g.slice(whole, 0, start + g[high].width))
 }
@@ -121,7 +121,7 @@ pub(super) const SHIFT: &[Rule] = &[
         let kept = g.slice(x[0], if prim == Prim::Shl { 0 } else { amount }, width - amount);
         Some(g.concat(&if prim == Prim::Shl { [fill, kept] } else { [kept, fill] }))
     }),
-    // A run of the bit that is shifted in stays, whatever the amount. A single bit is not worth the seam.
+    // A run of the bit that is shifted in stays, whatever the amount. A single bit is not worth the boundary.
     ("shift-keeps-run", |g, prim, x| {
         let (parts, width) = (g.parts(x[0]), g[x[0]].width);
         let run = if prim == Prim::Shl { parts[0] } else { *parts.last()? };
