@@ -109,6 +109,7 @@ impl Llc {
     }
 
     /// Whether it was built with assertions.
+    #[doc(hidden)]
     pub fn has_assertions(&self) -> bool {
         self.has_assertions
     }

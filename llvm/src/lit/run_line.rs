@@ -46,11 +46,13 @@ impl RunLine {
     }
 
     /// The value of an option among [`RunLine::args`], such as `stop-after`.
+    #[doc(hidden)]
     pub fn option(&self, option: &str) -> Option<&str> {
         args::value(&self.args, option)
     }
 
     /// What it asks of `llc`, in one spelling. That names the command wherever it stands in its file.
+    #[doc(hidden)]
     pub fn options(&self) -> String {
         let passes = (!self.passes.is_empty()).then(|| self.passes.join(","));
         let Target { triple, cpu, features, .. } = &self.target;
