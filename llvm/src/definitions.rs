@@ -1,4 +1,4 @@
-//! The functions that a module of LLVM IR defines, and the same module with some of them set aside or without their targets.
+//! The functions that a module of LLVM IR defines, and the module with some set aside or their targets dropped.
 
 use mirtv_ir::defined_name;
 

@@ -1,4 +1,4 @@
-//! Splits a lemma on the amounts of its shifts and the conditions of its selections, so that each case only moves bits by constants.
+//! Splits a lemma on its amounts and conditions, so that each case only moves bits by constants.
 
 use mirtv_semantics::Prim;
 use rustc_hash::FxHashSet;
