@@ -7,18 +7,23 @@ use std::process::Command;
 use std::time::Duration;
 
 use mirtv_ir::Target;
+use mirtv_process::{Limits, Output};
 use object::{Architecture, Object as _, ObjectSymbol};
 
 use super::driver::{DATA, ENTRY, Machine};
+use super::launcher::{Emulator, Launcher};
 use super::{Program, RESERVED};
-use crate::process::{self, Limits, Output};
-use crate::{Error, Llc};
+use crate::{Error, Llc, process};
 
-const TOOL_LIMITS: Limits = Limits { time: Duration::from_secs(60), bytes: Some(4 << 30) };
+const TOOL_LIMITS: Limits = process::limits(Duration::from_secs(60), Some(4 << 30));
 /// For a QEMU before 8.2, which has no CPU `max` for RISC-V.
 const OLD_RISCV_EXTENSIONS: &str = "zba=true,zbb=true,zbc=true,zbs=true,zbkb=true,zbkx=true,Zfh=true,v=true";
 /// The bits of a RISC-V vector register.
 const VLEN: u32 = 256;
+/// Flags of an ELF header.
+const EF_RISCV_FLOAT_ABI: u32 = 0x6;
+const EF_RISCV_FLOAT_ABI_SINGLE: u32 = 0x2;
+const EF_RISCV_FLOAT_ABI_DOUBLE: u32 = 0x4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -62,12 +67,6 @@ pub struct Toolchain {
     emulator: Option<Emulator>,
 }
 
-#[derive(Clone, Debug)]
-struct Emulator {
-    program: PathBuf,
-    cpu: String,
-}
-
 impl Toolchain {
     /// Takes `llvm-mc` and `ld.lld` from beside `llc` or with its suffix, or else any on the `PATH`.
     pub fn find(llc: &Llc, target: &Target) -> Result<Toolchain, Error> {
@@ -86,7 +85,7 @@ impl Toolchain {
         let cpu = match self.machine {
             Machine::AArch64 | Machine::X86_64 => "max".to_owned(),
             Machine::RiscV32 | Machine::RiscV64 => {
-                let cpus = process::run(Command::new(&program).args(["-cpu", "help"]), b"", TOOL_LIMITS);
+                let cpus = mirtv_process::run(Command::new(&program).args(["-cpu", "help"]), b"", TOOL_LIMITS);
                 let cpus = cpus.map_err(|error| Error::new(format!("cannot run `{name}`: {error}")))?.into_text();
                 if cpus.stdout.split_whitespace().any(|cpu| cpu == "max") {
                     format!("max,vlen={VLEN}")
@@ -144,34 +143,11 @@ impl Toolchain {
         run_tool(assemble.current_dir(&folder), assembly.as_bytes())?;
 
         let mut link = Command::new(&self.linker);
-        link.args([
-            "--threads=1",
-            "--no-relax",
-            "--discard-none",
-            "-e",
-            ENTRY,
-            "driver.o",
-            "code.o",
-            "-o",
-            Program::FILE,
-            "-T",
-            "layout",
-        ]);
+        link.args(["--threads=1", "--no-relax", "--discard-none", "-e", ENTRY]);
+        link.args(["driver.o", "code.o", "-o", Program::FILE, "-T", "layout"]);
         fs::write(folder.path().join("layout"), layout()).map_err(unwritable)?;
         run_tool(link.current_dir(&folder), b"")?;
-        Program::open(self.clone(), folder)
-    }
-
-    pub(super) fn machine(&self) -> Machine {
-        self.machine
-    }
-
-    /// The command that starts a linked program.
-    pub(super) fn launcher(&self, program: &Path) -> Command {
-        let Some(emulator) = &self.emulator else { return Command::new(program) };
-        let mut command = Command::new(&emulator.program);
-        command.args(["-cpu", &emulator.cpu]).arg(program);
-        command
+        Program::open(Launcher { machine: self.machine, emulator: self.emulator.clone() }, folder)
     }
 }
 
@@ -193,14 +169,15 @@ fn layout() -> String {
 /// The linker refuses objects whose headers state different ways to pass floats.
 fn riscv_abi(machine: Machine, flags: u32) -> String {
     let integers = if machine == Machine::RiscV32 { "ilp32" } else { "lp64" };
-    let floats = match flags & 0x6 {
-        0x2 => "f",
-        0x4 => "d",
+    let floats = match flags & EF_RISCV_FLOAT_ABI {
+        EF_RISCV_FLOAT_ABI_SINGLE => "f",
+        EF_RISCV_FLOAT_ABI_DOUBLE => "d",
         _ => "",
     };
     format!("{integers}{floats}")
 }
 
+/// Whether the host can run such code itself. The driver for X86 needs AVX.
 fn is_host(machine: Machine) -> bool {
     #[cfg(target_arch = "x86_64")]
     if !std::arch::is_x86_feature_detected!("avx2") {
@@ -211,7 +188,7 @@ fn is_host(machine: Machine) -> bool {
 
 fn run_tool(command: &mut Command, input: &[u8]) -> Result<(), Error> {
     let program = Path::new(command.get_program()).display().to_string();
-    let output = process::run(command, input, TOOL_LIMITS);
+    let output = mirtv_process::run(command, input, TOOL_LIMITS);
     let output = output.map_err(|error| Error::new(format!("cannot run `{program}`: {error}")))?;
     match output.status {
         Some(status) if status.success() => Ok(()),
@@ -227,8 +204,9 @@ fn run_tool(command: &mut Command, input: &[u8]) -> Result<(), Error> {
 fn companion(llc: &Llc, name: &str) -> Result<PathBuf, Error> {
     let file = llc.program().file_name().and_then(|file| file.to_str());
     let suffix = file.and_then(|file| file.strip_prefix("llc")).unwrap_or("");
-    let major = llc.version().split('.').next().unwrap_or("");
-    let names = [format!("{name}{suffix}"), format!("{name}-{major}"), name.to_owned()];
+    let of_release = llc.release().map(|release| format!("{name}-{release}"));
+    let names: Vec<String> =
+        [Some(format!("{name}{suffix}")), of_release, Some(name.to_owned())].into_iter().flatten().collect();
     let folder = llc.program().parent().filter(|folder| !folder.as_os_str().is_empty());
     let beside = || names.iter().find_map(|name| existing(&folder?.join(name)));
     let numbered = || (14..=40).rev().find_map(|release| on_path(&format!("{name}-{release}")));

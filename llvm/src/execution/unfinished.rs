@@ -7,10 +7,9 @@ use std::sync::Arc;
 use mirtv_ir::{Function, Module, Name, Reg, RegOperand, Target};
 
 use super::{Language, Program, Toolchain, assembly};
-use crate::definitions::{Aside, Definition, definitions, only};
-use crate::llc::without_target_attributes;
+use crate::args::{self, RANGE_OPTIONS};
+use crate::definitions::{Aside, Definition, definitions, only, without_target_attributes};
 use crate::own_passes::TRANSLATOR;
-use crate::run_line::{self, RANGE_OPTIONS};
 use crate::{Error, Llc, OwnPasses, diagnostics, extract, with_register_sinks};
 
 /// Where the symbols lie that the code leaves undefined. They share it evenly, and no call has to map any of it.
@@ -44,9 +43,9 @@ impl Unfinished {
     pub fn of_mir(llc: &Llc, ir: Option<&str>, function: &Function, last: Option<&str>) -> Result<Unfinished, Error> {
         let target = function.target.clone();
         Toolchain::find(llc, &target)?;
-        let option = |option| llc.args().iter().rfind(|arg| run_line::name(arg) == option)?.split_once('=');
-        let after = last.or(option("stop-after").map(|(_, pass)| pass)).map(|pass| ("after", pass));
-        let stop = after.or(option("stop-before").map(|(_, pass)| ("before", pass)));
+        let after = last.or(args::value(llc.args(), "stop-after")).map(|pass| ("after", pass));
+        let before = args::value(llc.args(), "stop-before").map(|pass| ("before", pass));
+        let stop = after.or(before);
 
         // A test is seldom whole enough for the verifier. SelectionDAG would compile the IR's stub in its place.
         let dropped = RANGE_OPTIONS.into_iter().chain(["verify-machineinstrs", "global-isel", "global-isel-abort"]);
@@ -88,8 +87,7 @@ impl Unfinished {
     }
 
     fn build(&self, toolchain: &Toolchain, input: &[u8]) -> Result<Finished, Error> {
-        let release = self.llc.version().split('.').next().and_then(|major| major.parse::<u32>().ok());
-        let args = if release >= Some(KEEPS_PRIVATE_SYMBOLS) { &["-save-temp-labels"][..] } else { &[] };
+        let args = if self.llc.release() >= Some(KEEPS_PRIVATE_SYMBOLS) { &["-save-temp-labels"][..] } else { &[] };
         let object = toolchain.compile(input, self.language, &self.target, args)?;
         let listing = toolchain.run_llc(input, self.language, &self.target, &["-filetype=asm"])?.into_text();
 
@@ -133,9 +131,10 @@ fn with_liveness(mut function: Function) -> Function {
         Reg::Physical(name) if name != "noreg" => Some(name.clone()),
         _ => None,
     };
-    if std::mem::replace(&mut function.properties.tracks_reg_liveness, true) {
+    if function.properties.tracks_reg_liveness {
         return function;
     }
+    function.properties.tracks_reg_liveness = true;
     // What a block needs is taken to be live in each block before it, back to one that writes it.
     let mut live = BTreeSet::<Name>::new();
     for block in function.blocks.iter_mut().rev() {
@@ -145,7 +144,8 @@ fn with_liveness(mut function: Function) -> Function {
             }
             live.extend(inst.reads().filter_map(physical));
         }
-        block.liveins = Vec::from_iter(&live | &BTreeSet::from_iter(block.liveins.drain(..)));
+        let stated: BTreeSet<Name> = block.liveins.drain(..).collect();
+        block.liveins = live.union(&stated).cloned().collect();
     }
     function
 }

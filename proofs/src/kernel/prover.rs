@@ -5,17 +5,19 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 
 use crate::InternalError;
-use crate::decide::algebra;
-use crate::decide::bitlevel::{Claim, Decision};
+use crate::decide::bitlevel::{BitLemma, Decision};
 use crate::decide::cache::Cache;
 use crate::decide::lemma::{Lemma, MOST_CONDITIONS};
 use crate::decide::shape::{Method, Shape};
 use crate::decide::solver::{Answer, Solver};
+use crate::decide::{algebra, key};
 use crate::terms::graph::{Graph, Head, Term};
 
 /// With so much time left, the solver gets a short turn before the longest of the other methods.
 const TIME_FOR_TURNS: Duration = Duration::from_secs(2);
 const SHARE_OF_A_TURN: u32 = 64;
+/// The methods other than the solver get one part in so many of the time that is left.
+const SHARE_WITHOUT_SOLVER: u32 = 3;
 /// How many operations may lie between a fact and what it speaks of.
 const CLOSE: u32 = 4;
 
@@ -39,8 +41,7 @@ impl<'a> Prover<'a> {
     pub(super) fn assume_false(&mut self, graph: &mut Graph, excuse: Term) -> Term {
         self.facts = if graph.rewrites { graph.conjuncts(excuse, false, usize::MAX) } else { Vec::new() };
         self.facts.retain(|&(fact, _)| !graph[fact].has_choice);
-        let denials: Vec<Term> =
-            self.facts.iter().map(|&(fact, value)| if value { graph.not(fact) } else { fact }).collect();
+        let denials: Vec<Term> = self.facts.iter().map(|&(fact, value)| graph.has_value(fact, !value)).collect();
         let denied = graph.any(denials);
         self.facts.iter().for_each(|&(fact, value)| graph.assume(fact, value));
         if !self.facts.is_empty() {
@@ -73,6 +74,7 @@ impl<'a> Prover<'a> {
             || !self.shared.is_empty() && self.prove_over(graph, lemma, &|_| false, false)?)
     }
 
+    /// Takes the terms for which `is_free` holds as variables.
     fn prove_over(
         &self,
         graph: &Graph,
@@ -88,12 +90,13 @@ impl<'a> Prover<'a> {
             return Ok(false);
         }
         lemma.conditions.extend(self.facts_for(graph, &lemma, is_free));
-        let (small, lemma, key) = lemma.detach(graph, is_free);
+        let detached = lemma.detach(graph, is_free);
+        let key = key::of(&detached);
         if let Some(proved) = self.cache.get(key) {
             return Ok(proved);
         }
 
-        let proved = self.decide(&small, &lemma, may_solve)?;
+        let proved = self.decide(&detached.graph, &detached.lemma, may_solve)?;
         // A lemma that met the end of its function's time has not had its chance.
         if proved || may_solve && self.solver.has_most_of_its_time() {
             self.cache.insert(key, proved);
@@ -112,10 +115,11 @@ impl<'a> Prover<'a> {
         self.facts.iter().filter(is_close).take(MOST_CONDITIONS).copied().collect()
     }
 
+    /// `graph` holds just the lemma.
     fn decide(&self, graph: &Graph, lemma: &Lemma, may_solve: bool) -> Result<bool, InternalError> {
-        let deadline = self.solver.budget.share(3).deadline;
-        let mut claim = Claim::new(graph, lemma, deadline);
-        if claim.as_mut().is_some_and(Claim::by_gates) {
+        let deadline = self.solver.budget.share(SHARE_WITHOUT_SOLVER).deadline;
+        let mut blasted = BitLemma::new(graph, lemma, deadline);
+        if blasted.as_mut().is_some_and(BitLemma::by_gates) {
             return Ok(true);
         }
         let mut asked = graph.clone();
@@ -125,26 +129,28 @@ impl<'a> Prover<'a> {
         }
         let shape = Shape::of(graph, lemma);
         let by_solver = |share| {
-            Ok(match self.solver.with_share(share).solve(&asked, failure, false)? {
+            Ok(match self.solver.with_share(share).solve(&asked, failure)? {
                 Answer::Never => Decision::Holds,
                 Answer::At(_) => Decision::Fails,
                 Answer::Unknown => Decision::Open,
             })
         };
         for method in shape.methods() {
-            let decision = match (method, &mut claim) {
+            let decision = match (method, &mut blasted) {
                 (Method::Algebra, _) => Decision::of_proof(algebra::prove(graph, lemma, deadline)),
-                (Method::Briefly, Some(claim)) => claim.briefly(),
-                (Method::Columns, Some(claim)) => claim.by_columns(),
-                (Method::Merging, Some(claim)) => claim.by_merging(),
+                (Method::Briefly, Some(blasted)) => blasted.briefly(),
+                (Method::Columns, Some(blasted)) => blasted.by_columns(),
+                (Method::Merging, Some(blasted)) => blasted.by_merging(),
                 // What takes cases and diagrams a second may take the solver no time, and the other way round.
-                (Method::AtLength, Some(claim)) if shape.suits_solver() && self.solver.time_left() > TIME_FOR_TURNS => {
-                    match claim.for_a_while() {
-                        Decision::Open => by_solver(SHARE_OF_A_TURN)?.or_else(|| claim.at_length()),
+                (Method::AtLength, Some(blasted))
+                    if shape.suits_solver() && self.solver.time_left() > TIME_FOR_TURNS =>
+                {
+                    match blasted.for_a_while() {
+                        Decision::Open => by_solver(SHARE_OF_A_TURN)?.or_else(|| blasted.at_length()),
                         decision => decision,
                     }
                 }
-                (Method::AtLength, Some(claim)) => claim.at_length(),
+                (Method::AtLength, Some(blasted)) => blasted.at_length(),
                 (_, None) => Decision::Open,
             };
             if decision != Decision::Open {
@@ -161,11 +167,12 @@ impl<'a> Prover<'a> {
         if graph.cone([broken], |term| !graph[term].has_choice).iter().any(is_chosen_call) {
             return false;
         }
-        let lemma = Lemma { conditions: Vec::new(), left: broken, right: graph.number(1, 0), mask: None };
+        let lemma = Lemma::equal(broken, graph.number(1, 0));
         let is_shared = |term| self.shared.contains(&term) && !graph[term].has_choice;
-        let (small, lemma, _) = lemma.detach(graph, &is_shared);
-        let claim = Claim::new(&small, &lemma, self.solver.budget.share(3).deadline);
-        claim.is_some_and(|mut claim| claim.for_some_choice() == Decision::Holds)
+        let detached = lemma.detach(graph, &is_shared);
+        let blasted =
+            BitLemma::new(&detached.graph, &detached.lemma, self.solver.budget.share(SHARE_WITHOUT_SOLVER).deadline);
+        blasted.is_some_and(|mut blasted| blasted.for_some_choice() == Decision::Holds)
     }
 }
 

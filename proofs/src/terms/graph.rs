@@ -1,46 +1,16 @@
 //! Terms: a graph of bit-vector operations in which equal nodes are one node.
 
+use std::collections::{BTreeSet, BinaryHeap};
 use std::ops::Index;
 
 use mirtv_semantics::{Bits, Prim, Symbol, Variable};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
-use crate::terms::floats::Floats;
-use crate::terms::rewrite::Facts;
+pub(crate) use super::node::{Args, Head, Node, Term};
+use super::notes::{Facts, Floats};
 
 /// A walk starts with room for so many terms.
 const USUAL_CONE: usize = 48;
-
-/// An index into a [`Graph`]. A node's arguments have lower indices than it has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Term(pub u32);
-
-impl Term {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-pub(crate) type Args = SmallVec<[Term; 4]>;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Head {
-    Constant(Bits),
-    Variable(Variable),
-    /// An uninterpreted function, of one argument.
-    Call(Symbol),
-    Prim(Prim),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Node {
-    pub head: Head,
-    pub args: Args,
-    pub width: u32,
-    /// Whether it depends on one of the source's choices.
-    pub has_choice: bool,
-}
 
 #[derive(Clone, Default)]
 pub(crate) struct Graph {
@@ -137,6 +107,7 @@ impl Graph {
         })
     }
 
+    /// The term's value, if it is a constant.
     pub(crate) fn known(&self, term: Term) -> Option<&Bits> {
         match &self[term].head {
             Head::Constant(bits) => Some(bits),
@@ -157,6 +128,19 @@ impl Graph {
             Head::Prim(prim) => Some(prim),
             _ => None,
         }
+    }
+
+    /// Whether an input gives the term its value: it is a variable, or a call of an uninterpreted function.
+    pub(crate) fn is_input(&self, term: Term) -> bool {
+        matches!(self[term].head, Head::Variable(_) | Head::Call(_))
+    }
+
+    pub(crate) fn is_float(&self, term: Term) -> bool {
+        matches!(self.prim(term), Some(Prim::Float(_)))
+    }
+
+    pub(crate) fn is_quotient(&self, term: Term) -> bool {
+        matches!(self.prim(term), Some(Prim::UDiv | Prim::SDiv))
     }
 
     /// The arguments, if the term is this operation.
@@ -186,9 +170,9 @@ impl Graph {
     }
 
     /// What the term is unless it is poison, if it is the target's "an arbitrary value if poison, else this".
-    pub(crate) fn as_shield(&self, term: Term) -> Option<Term> {
+    pub(crate) fn unless_poison(&self, term: Term) -> Option<Term> {
         let [_, a, b] = self.as_op(term, Prim::Ite)?;
-        [(a, b), (b, a)].into_iter().find(|&(other, _)| self.is_arbitrary(other)).map(|(_, arm)| arm)
+        if self.is_arbitrary(a) { Some(b) } else { self.is_arbitrary(b).then_some(a) }
     }
 
     /// The parts of a concatenation, or the term itself.
@@ -196,8 +180,25 @@ impl Graph {
         if self.prim(term) == Some(Prim::Concat) { self[term].args.clone() } else { [term][..].into() }
     }
 
-    /// All that `roots` depend on, themselves included, arguments first. What lies below a term for which `stop` holds
-    /// is left out.
+    /// Where each of the term's parts ends, the lowest first.
+    pub(crate) fn ends_of_parts(&self, term: Term) -> impl Iterator<Item = u32> {
+        self.parts(term).into_iter().scan(0, |end, part| {
+            *end += self[part].width;
+            Some(*end)
+        })
+    }
+
+    /// The width of the term's top part, if that is zero.
+    pub(crate) fn high_zeros(&self, term: Term) -> u32 {
+        self.parts(term).last().filter(|&&top| self.is_zero(top)).map_or(0, |&top| self[top].width)
+    }
+
+    /// All that `roots` depend on, themselves included, arguments first.
+    pub(crate) fn full_cone(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        self.cone(roots, |_| false)
+    }
+
+    /// The same without what lies below a term for which `stop` holds.
     pub(crate) fn cone(&self, roots: impl IntoIterator<Item = Term>, stop: impl Fn(Term) -> bool) -> Vec<Term> {
         let mut seen = FxHashSet::with_capacity_and_hasher(USUAL_CONE, FxBuildHasher);
         let (mut cone, mut stack) = (Vec::with_capacity(USUAL_CONE), Vec::with_capacity(USUAL_CONE));
@@ -222,39 +223,11 @@ impl Graph {
         (size.get() <= most).then_some(cone)
     }
 
-    /// Rebuilds `root` with what `replace` gives for variables and calls. It sees a call's rebuilt argument.
-    /// Terms for which `keep` holds stay as they are.
-    pub(crate) fn substitute(
-        &mut self,
-        root: Term,
-        keep: impl Fn(&Node) -> bool,
-        mut replace: impl FnMut(&mut Graph, Term) -> Option<Term>,
-    ) -> Term {
-        if keep(&self[root]) {
-            return root;
-        }
-        let mut new: FxHashMap<Term, Term> = FxHashMap::default();
-        for term in self.cone([root], |term| keep(&self[term])) {
-            let args = |graph: &Graph| graph[term].args.iter().map(|arg| new[arg]).collect::<Args>();
-            let rebuilt = match self[term].head {
-                _ if keep(&self[term]) => term,
-                Head::Constant(_) => term,
-                Head::Variable(_) => replace(self, term).unwrap_or(term),
-                Head::Call(symbol) => {
-                    let call = self.call(symbol, args(self)[0]);
-                    replace(self, call).unwrap_or(call)
-                }
-                Head::Prim(prim) => self.apply(prim, &args(self)),
-            };
-            new.insert(term, rebuilt);
-        }
-        new[&root]
-    }
-
     /// Splits "`term` is `value`" into simple claims of that form, the latest terms first, and stops at `limit`.
     pub(crate) fn conjuncts(&self, term: Term, value: bool, limit: usize) -> Vec<(Term, bool)> {
-        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        let mut waiting = std::collections::BinaryHeap::from([(term, value)]);
+        let mut found = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut waiting = BinaryHeap::from([(term, value)]);
         while let Some((term, value)) = waiting.pop().filter(|_| found.len() < limit) {
             match (self.prim(term), value) {
                 _ if !seen.insert((term, value)) || self.known(term).is_some_and(|bit| bit.is_ones() == value) => {}
@@ -267,56 +240,11 @@ impl Graph {
         }
         found
     }
+}
 
-    // Shorthands for `apply`.
-
-    pub(crate) fn not(&mut self, a: Term) -> Term {
-        self.apply(Prim::Not, &[a])
-    }
-
-    pub(crate) fn and(&mut self, a: Term, b: Term) -> Term {
-        self.apply(Prim::And, &[a, b])
-    }
-
-    pub(crate) fn or(&mut self, a: Term, b: Term) -> Term {
-        self.apply(Prim::Or, &[a, b])
-    }
-
-    pub(crate) fn all(&mut self, terms: impl IntoIterator<Item = Term>) -> Term {
-        terms.into_iter().reduce(|a, b| self.and(a, b)).unwrap_or_else(|| self.number(1, 1))
-    }
-
-    pub(crate) fn any(&mut self, terms: impl IntoIterator<Item = Term>) -> Term {
-        terms.into_iter().reduce(|a, b| self.or(a, b)).unwrap_or_else(|| self.number(1, 0))
-    }
-
-    pub(crate) fn equals_zero(&mut self, a: Term) -> Term {
-        let zero = self.number(self[a].width, 0);
-        self.apply(Prim::Eq, &[a, zero])
-    }
-
-    pub(crate) fn nonzero(&mut self, a: Term) -> Term {
-        let is_zero = self.equals_zero(a);
-        self.not(is_zero)
-    }
-
-    pub(crate) fn slice(&mut self, a: Term, low: u32, width: u32) -> Term {
-        if width == self[a].width { a } else { self.apply(Prim::Extract { low, width }, &[a]) }
-    }
-
-    pub(crate) fn concat(&mut self, parts: &[Term]) -> Term {
-        if let [only] = parts { *only } else { self.apply(Prim::Concat, parts) }
-    }
-
-    /// `whole` with `part` in place of its bits from `low` up.
-    pub(crate) fn insert(&mut self, whole: Term, low: u32, part: Term) -> Term {
-        let (high, width) = (low + self[part].width, self[whole].width);
-        let below = (low > 0).then(|| self.slice(whole, 0, low));
-        let above = (high < width).then(|| self.slice(whole, high, width - high));
-        self.concat(&[below, Some(part), above].into_iter().flatten().collect::<Args>())
-    }
-
-    pub(crate) fn repeat(&mut self, bit: Term, width: u32) -> Term {
-        if width == 1 { bit } else { self.apply(Prim::Repeat(width), &[bit]) }
-    }
+/// The widths of the parts of a word that end at these bits, in any order.
+pub(crate) fn widths_between(ends: impl IntoIterator<Item = u32>) -> Vec<u32> {
+    let ends: BTreeSet<u32> = ends.into_iter().collect();
+    let starts = [0].iter().chain(&ends);
+    ends.iter().zip(starts).map(|(end, start)| end - start).collect()
 }

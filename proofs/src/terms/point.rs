@@ -6,6 +6,7 @@ use mirtv_semantics::{Bits, Inputs, Symbol, Variable};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::bits::word_at;
 use crate::terms::graph::{Graph, Head, Term};
 
 /// What is not listed is zero. Of two calls with one argument, the first that is evaluated counts.
@@ -17,9 +18,16 @@ pub(crate) struct Point {
 type Calls = BTreeMap<(Symbol, u128), Bits>;
 
 impl Point {
+    /// Whether the last term of `cone`, which has one bit, is true here.
+    pub(crate) fn satisfies(&self, graph: &Graph, cone: &[Term]) -> bool {
+        let (value, _) = self.evaluate(graph, cone);
+        value.is_ones()
+    }
+
     /// The value of the last term of `cone`, and those of the calls.
     pub(crate) fn evaluate(&self, graph: &Graph, cone: &[Term]) -> (Bits, Calls) {
-        let (mut values, mut calls) = (FxHashMap::<Term, Bits>::default(), Calls::new());
+        let mut values = FxHashMap::<Term, Bits>::default();
+        let mut calls = Calls::new();
         for &term in cone {
             let node = &graph[term];
             let own = || self.values.get(&term).cloned().unwrap_or_else(|| Bits::new(node.width, 0));
@@ -27,7 +35,7 @@ impl Point {
                 Head::Constant(bits) => bits.clone(),
                 Head::Variable(_) => own(),
                 Head::Call(symbol) => {
-                    calls.entry((*symbol, low_bits(&values[&node.args[0]]))).or_insert_with(own).clone()
+                    calls.entry((*symbol, word_at(&values[&node.args[0]], 0))).or_insert_with(own).clone()
                 }
                 Head::Prim(prim) => {
                     Bits::apply(*prim, &node.args.iter().map(|arg| &values[arg]).collect::<SmallVec<[_; 4]>>())
@@ -52,7 +60,7 @@ impl Point {
     }
 
     fn calls(&self, graph: &Graph, root: Term) -> Calls {
-        self.evaluate(graph, &graph.cone([root], |_| false)).1
+        self.evaluate(graph, &graph.full_cone([root])).1
     }
 
     /// `term` at this point, with only the source's choices left open. `root` is the term that the point satisfies.
@@ -61,15 +69,11 @@ impl Point {
         let value = |graph: &mut Graph, leaf: Term| match graph[leaf].head {
             Head::Variable(Variable::Choice { .. }) => None,
             Head::Call(symbol) => {
-                let value = calls.get(&(symbol, low_bits(graph.known(graph[leaf].args[0])?)));
+                let value = calls.get(&(symbol, word_at(graph.known(graph[leaf].args[0])?, 0)));
                 Some(graph.constant(value.cloned().unwrap_or(Bits::new(symbol.width(), 0))))
             }
             _ => Some(graph.constant(self.values.get(&leaf).cloned().unwrap_or(Bits::new(graph[leaf].width, 0)))),
         };
         graph.substitute(term, |_| false, value)
     }
-}
-
-fn low_bits(bits: &Bits) -> u128 {
-    bits.slice(0, 128).to_u128().unwrap_or(0)
 }

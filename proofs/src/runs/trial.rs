@@ -6,20 +6,23 @@
 use std::cell::Cell;
 
 use fastrand::Rng;
-use mirtv_ir::{BlockId, FloatFormat, Function, Type};
-use mirtv_semantics::Side;
+use mirtv_ir::{BlockId, Function};
 use mirtv_semantics::{
-    Bits, Concrete, Config, FloatChoices, Halt, Inputs, LAST_CALL, Loops, Outcome, Unset, Variable, execute, refinement,
+    Bits, Concrete, Config, FloatChoices, Halt, Inputs, LAST_CALL, Loops, Outcome, Side, Unset, Variable, execute,
+    refinement,
 };
 use rustc_hash::FxHashMap;
 
+use super::draw;
+use super::replay::{Replayed, replay};
+use super::witness::Witness;
 use crate::budget::Budget;
-use crate::kernel::Pair;
-use crate::replay::{Replayed, Witness, replay};
+use crate::pair::Pair;
 use crate::{Counterexample, InternalError};
 
-/// The most edges that close a cycle in one run.
+/// The most edges that close a cycle: in one run of four, and in the others.
 const ROUNDS: u32 = 300;
+const FEW_ROUNDS: u32 = ROUNDS / 8;
 /// The most work in one run, counted in values.
 const MOST_WORK: usize = 400_000;
 /// So many runs are kept for what they suggest.
@@ -41,7 +44,8 @@ pub(crate) struct Trials<'a> {
     in_wave: bool,
 }
 
-enum Run {
+/// What came of one run.
+enum Trial {
     Wrong(Witness),
     /// The source is undefined, or has not ended, after so many calls.
     Astray {
@@ -89,11 +93,11 @@ impl<'a> Trials<'a> {
             let seed = self.seeds.next().unwrap_or_default();
             let run = match self.run_one(start, seed, 0) {
                 // What it did before its last call counts, as that may not return.
-                Ok(Run::Astray { calls: calls @ 1.. }) => self.run_one(start, seed, calls),
+                Ok(Trial::Astray { calls: calls @ 1.. }) => self.run_one(start, seed, calls),
                 run => run,
             };
             match run {
-                Ok(Run::Wrong(witness)) => {
+                Ok(Trial::Wrong(witness)) => {
                     if let Replayed::Sure(example) = replay(self.pair, &witness)? {
                         return Ok(Some(example));
                     }
@@ -109,26 +113,28 @@ impl<'a> Trials<'a> {
     /// Inputs on which the source is defined in one lane, with a second lane that differs in few registers. Such lanes are
     /// both defined more often, and part at a later branch.
     fn alike_lanes(&self, start: &Inputs, seed: u64) -> Result<Option<Inputs>, Halt> {
-        let unset = |unset: Unset| input(seed, unset);
+        let unset = |unset: Unset| draw::input(seed, unset);
         let domain = Concrete::new(start, &|_, width| Bits::new(width, 0));
         let domain = domain.with_typed_inputs(&unset).with_budget(&|work| work > MOST_WORK);
         let config = Config {
-            loops: Loops::Unroll(ROUNDS / 8),
+            loops: Loops::Unroll(FEW_ROUNDS),
             stops_when_undefined: true,
             float_choices: FloatChoices::None,
             ..Config::new(Side::Source, self.pair.setting)
         };
-        let (source, mut rng) = (execute(&domain, self.pair.source, &config)?, Rng::with_seed(seed));
+        let source = execute(&domain, self.pair.source, &config)?;
+        let mut rng = Rng::with_seed(seed);
         let is_defined = (source.plainly_excused | source.unfinished).is_known_zero();
         Ok(is_defined.then(|| domain.inputs_read().with_second_lane(|| rng.u8(..3) != 0)))
     }
 
-    fn run_one(&mut self, start: Option<&Witness>, seed: u64, last_call: u32) -> Result<Run, Halt> {
+    /// `last_call` is the number of a call that does not return, or 0.
+    fn run_one(&mut self, start: Option<&Witness>, seed: u64, last_call: u32) -> Result<Trial, Halt> {
         let (pair, has_chosen) = (self.pair, Cell::new(false));
         let (mut inputs, values) = start.map(|start| (start.inputs.clone(), start.values.clone())).unwrap_or_default();
         inputs.variables.insert(LAST_CALL.into(), Bits::new(32, last_call.into()));
 
-        let others = move |key: u64, width: u32| arbitrary(seed, key, width);
+        let others = move |key: u64, width: u32| draw::arbitrary(seed, key, width);
         let free = |variable: &Variable, width| match *variable {
             Variable::Arbitrary(key) => values.get(&(key, width)).cloned().unwrap_or_else(|| others(key, width)),
             _ => {
@@ -137,14 +143,14 @@ impl<'a> Trials<'a> {
             }
         };
         if self.in_wave && !seed.is_multiple_of(3) {
-            let Some(of_both) = self.alike_lanes(&inputs, seed)? else { return Ok(Run::Astray { calls: 0 }) };
+            let Some(of_both) = self.alike_lanes(&inputs, seed)? else { return Ok(Trial::Astray { calls: 0 }) };
             inputs = of_both;
         }
-        let unset = |unset: Unset| input(seed, unset);
+        let unset = |unset: Unset| draw::input(seed, unset);
         let domain = Concrete::new(&inputs, &free).with_typed_inputs(&unset).with_budget(&|work| work > MOST_WORK);
         let trace = seed < TRACED && last_call == 0;
         // Most runs of a real program that are long never end.
-        let rounds = if seed % 4 == 3 { ROUNDS } else { ROUNDS / 8 };
+        let rounds = if seed % 4 == 3 { ROUNDS } else { FEW_ROUNDS };
         let config = Config {
             loops: Loops::Unroll(rounds),
             trace,
@@ -156,21 +162,17 @@ impl<'a> Trials<'a> {
 
         let source = execute(&domain, pair.source, &config)?;
         let is_astray = !(source.plainly_excused | source.unfinished).is_known_zero();
-        let astray = Run::Astray { calls: source.calls_while_defined };
+        let astray = Trial::Astray { calls: source.calls_while_defined };
         if is_astray && !trace {
             return Ok(astray);
         }
         let target = execute(&domain, pair.target, &config.for_target(pair.side, &source))?;
-        if trace
-            && source.path.len().abs_diff(target.path.len()) <= source.path.len()
-            && source.unfinished.known() == target.unfinished.known()
-        {
-            self.traces.extend(
-                source
-                    .plainly_excused
-                    .is_known_zero()
-                    .then(|| [Trace::of(pair.source, &source), Trace::of(pair.target, &target)]),
-            );
+        let go_alike = || {
+            source.path.len().abs_diff(target.path.len()) <= source.path.len()
+                && source.unfinished.known() == target.unfinished.known()
+        };
+        if trace && go_alike() && source.plainly_excused.is_known_zero() {
+            self.traces.push([Trace::of(pair.source, &source), Trace::of(pair.target, &target)]);
         }
         if is_astray || !target.unfinished.is_known_zero() {
             return Ok(astray);
@@ -181,7 +183,7 @@ impl<'a> Trials<'a> {
         let is_in_doubt = demands.doubts.iter().any(|doubt| !doubt.when.is_known_zero());
         // Another choice might have saved the source, and one run cannot tell.
         if is_wrong && demands.excused.is_known_zero() && !is_in_doubt && !has_chosen.get() && !source.picked_early {
-            return Ok(Run::Wrong(Witness {
+            return Ok(Trial::Wrong(Witness {
                 inputs: domain.inputs_read(),
                 values: values.clone(),
                 others: Box::new(others),
@@ -189,60 +191,22 @@ impl<'a> Trials<'a> {
                 rounds,
             }));
         }
-        Ok(Run::Right)
+        Ok(Trial::Right)
     }
 }
 
 impl Trace {
     fn of(function: &Function, outcome: &Outcome) -> Trace {
-        let (mut phis, mut indices) = (FxHashMap::<usize, Vec<_>>::default(), 0..);
+        let mut phis = FxHashMap::<usize, Vec<_>>::default();
+        let mut indices = 0..;
         for (block, body) in function.blocks.iter().enumerate() {
             for (phi, index) in body.insts.iter().zip(&mut indices).filter(|(inst, _)| inst.is_phi()) {
-                let held = phi
-                    .defs
-                    .first()
-                    .and_then(|def| outcome.last_of_phi(index, def.vreg()?))
-                    .and_then(|value| Some([value.bits.known()?, value.defined().known()?]));
-                held.into_iter().for_each(|held| phis.entry(block).or_default().push(held));
+                let last = phi.defs.first().and_then(|def| outcome.last_of_phi(index, def.vreg()?));
+                if let Some(held) = last.and_then(|value| Some([value.bits.known()?, value.defined().known()?])) {
+                    phis.entry(block).or_default().push(held);
+                }
             }
         }
         Trace { path: outcome.path.clone(), phis }
     }
-}
-
-/// The target's undef and poison. Flags break at the ends of a range, so in some runs it lies there.
-fn arbitrary(seed: u64, key: u64, width: u32) -> Bits {
-    let mut rng = Rng::with_seed(key ^ seed);
-    let top = 1 << (width.min(128) - 1);
-    match seed % 4 {
-        1 if width <= 128 => Bits::new(width, [top, top - 1, u128::MAX][rng.usize(..3)]),
-        _ => Bits::from_fn(width, || rng.u128(..)),
-    }
-}
-
-/// Pointers are aligned, and other numbers mostly small, so that accesses are defined and loops end.
-fn input(seed: u64, Unset { name, width, address, ty }: Unset) -> Bits {
-    // The bytes of one value are drawn together.
-    let bytes = ty.map_or(1, |ty| u128::from(ty.element_bits().div_ceil(8).next_power_of_two().min(16)));
-    let (start, low) = address.map_or((0, 0), |address| (address - address % bytes, 8 * (address % bytes) as u32));
-    let mut rng =
-        Rng::with_seed(name ^ Rng::with_seed(seed).u64(..) ^ Rng::with_seed(start as u64).u64(..).rotate_left(17));
-    let bits = if address.is_some() { 8 * bytes as u32 } else { width };
-    let is_pointer = ty.is_some_and(|ty| ty.element().is_pointer());
-    // Registers have no type on some targets, nor has what is copied to one.
-    let step = if seed.is_multiple_of(2) && bits > 8 && ty.is_none_or(|ty| ty.bits() >= 64) { 16 } else { 1 };
-    let value = match rng.u8(..8) {
-        0 if is_pointer && seed % 4 == 1 => 0,
-        1 if is_pointer && seed % 4 == 3 => rng.u128(1..8) << 4,
-        _ if is_pointer => rng.u128(1..1 << 19) << 12,
-        0 => 0,
-        1..=4 => rng.u128(1..24 / step + 3) * step,
-        5 if seed % 8 >= 4 => u128::MAX - rng.u128(..2),
-        5 | 6 if seed % 8 < 4 && ty.is_some() => FloatFormat::of(Type::scalar(bits))
-            .filter(|_| seed % 8 == 2)
-            .map_or(rng.u128(..3), |format| format.infinity() / 2 + rng.u128(..1 << format.fraction_bits())),
-        _ if bits > 128 => return Bits::from_fn(width, || rng.u128(..)),
-        _ => rng.u128(..) / step * step,
-    };
-    Bits::new(width, value >> low)
 }
