@@ -1,4 +1,4 @@
-//! How the process ends: its status, and that no `llc` outlives it.
+//! How the process ends: its status, and that no child outlives it.
 
 use std::sync::Once;
 use std::thread;
@@ -23,7 +23,7 @@ pub(crate) fn now(status: Status) -> ! {
     signal_hook::low_level::exit(status as i32)
 }
 
-/// From now on, a signal that ends this process ends each `llc` first.
+/// From now on, a signal that ends this process ends each `llc` and solver first.
 pub(crate) fn stop_children_on_signal() {
     static INSTALL: Once = Once::new();
     INSTALL.call_once(|| {

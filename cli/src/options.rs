@@ -88,6 +88,9 @@ impl CheckOptions {
             Some(Some(words)) if !words.is_empty() => Some(words),
             Some(_) => bail!("--solver needs a program and its arguments, with each quote closed"),
         };
+        if options.solver.is_some() {
+            exit::stop_children_on_signal();
+        }
         Ok(Checker::new(options))
     }
 }

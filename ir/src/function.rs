@@ -156,6 +156,12 @@ impl Function {
         function
     }
 
+    /// The globals that its operands name, each as often as it is named.
+    #[doc(hidden)]
+    pub fn named_globals(&self) -> impl Iterator<Item = Name> {
+        self.insts().flat_map(|inst| &inst.operands).filter_map(Operand::named_global).map(|(name, _)| name)
+    }
+
     /// Removes the instructions and locations that only a debugger reads.
     pub fn strip_debug_info(&mut self) {
         let is_location = |it: &Operand| matches!(it, Operand::Annotation(text) if text.starts_with("debug-location"));

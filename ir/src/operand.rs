@@ -44,6 +44,15 @@ pub struct RegOperand {
 }
 
 impl RegOperand {
+    /// That of a physical register, without the `$`.
+    #[doc(hidden)]
+    pub fn physical_name(&self) -> Option<&str> {
+        match &self.reg {
+            Reg::Physical(name) => Some(name),
+            Reg::Virtual(_) => None,
+        }
+    }
+
     /// A physical register, named without the `$`.
     pub fn physical(name: impl Into<Name>) -> RegOperand {
         Reg::Physical(name.into()).into()

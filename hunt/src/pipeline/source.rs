@@ -1,7 +1,7 @@
 //! LLVM IR as the source of a check.
 
 use mirtv_frontend::{Machine, Program, Refusal};
-use mirtv_ir::{Function, Name, Operand, global_name};
+use mirtv_ir::Function;
 use mirtv_llvm::Llc;
 
 /// Where the source of a check on LLVM IR comes from.
@@ -53,19 +53,12 @@ pub fn source_of(
     let mut machine = Machine::new(lowered.target.clone());
     machine.lowered_ir = lowered_ir;
     machine.has_feature = mirtv_semantics::has_feature;
-    machine.callees = Some(lowered.insts().flat_map(|inst| &inst.operands).filter_map(named_global).collect());
-    machine.release = llc.and_then(|llc| llc.version().split('.').next()?.parse().ok());
+    machine.callees = Some(lowered.named_globals().collect());
+    machine.release = llc.and_then(Llc::release);
     machine.abi = llc.and_then(|llc| abi(llc.args()));
     let mut source = program.translate(&lowered.name, &machine)?;
     source.properties.floats_of_llc = lowered.properties.floats_of_llc;
     Ok(source)
-}
-
-fn named_global(operand: &Operand) -> Option<Name> {
-    match operand.flagged_symbol().as_ref().map_or(operand, |(_, symbol)| symbol) {
-        Operand::Global { name, .. } => Some(global_name(name)),
-        _ => None,
-    }
 }
 
 /// The value of the last `-target-abi=NAME` or `-target-abi NAME`.

@@ -17,7 +17,6 @@ mod generic_rows;
 mod interface;
 mod lane_role;
 mod operations;
-mod physical;
 mod riscv;
 mod x86;
 

@@ -4,7 +4,7 @@
 //! Selection drops that hint, and relies on it. So both functions find the register extended from the start.
 
 use mirtv_ir::target::{Control, Description, Piece, Registers};
-use mirtv_ir::{Function, Globals, Inst, Name, Op, Operand, Promises, Reg, RegFlags, RegOperand, VReg, global_name};
+use mirtv_ir::{Function, Globals, Inst, Name, Op, Operand, Promises, Reg, RegFlags, RegOperand, VReg};
 use rustc_hash::FxHashMap;
 
 use super::Setting;
@@ -102,11 +102,8 @@ impl Extension {
 
 fn callee(description: &Description, inst: &Inst) -> Option<Name> {
     description.control(inst.opcode.name()).filter(|it| matches!(it, Control::Call | Control::TailCall))?;
-    let operand = inst.operands.first()?;
-    match operand.flagged_symbol().map_or_else(|| operand.clone(), |(_, symbol)| symbol) {
-        Operand::Global { name, offset: 0 } => Some(global_name(&name)),
-        _ => None,
-    }
+    let (name, offset) = inst.operands.first()?.named_global()?;
+    (offset == 0).then_some(name)
 }
 
 /// The hints on copies of physical registers, up to the first instruction that may write one.

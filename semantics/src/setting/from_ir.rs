@@ -4,7 +4,6 @@ use mirtv_ir::target::{Control, Description, Exit};
 use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Operand, RegOperand};
 use rustc_hash::FxHashSet;
 
-use super::named_globals;
 use super::objects::is_immutable;
 use crate::{Result, unsupported};
 
@@ -40,7 +39,7 @@ pub(super) fn check(description: &Description, globals: &Globals, source: &Funct
     if keeps_variable_in_argument(source, target) {
         return unsupported("a variable that lives in the place of an argument on the stack");
     }
-    let [ours, theirs] = [source, target].map(|function| Vec::from_iter(named_globals(function)));
+    let [ours, theirs] = [source, target].map(|function| Vec::from_iter(function.named_globals()));
     if let Some(name) = theirs.iter().filter(|name| name.starts_with("llvm.")).min() {
         return unsupported(format!("@{name}, which this release does not know as an intrinsic"));
     }

@@ -19,7 +19,7 @@ pub(crate) use calls::Calls;
 pub use cuts::{Cuts, Position};
 use extensions::Extensions;
 use mirtv_ir::target::{Control, Description, Layout, Registers};
-use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Operand, Target, global_name};
+use mirtv_ir::{Function, Globals, Inst, MemOperand, Name, Target};
 pub(crate) use objects::{Local, Objects, Placement, Root, Roots};
 use rustc_hash::FxHashMap;
 pub(crate) use text::is_ambient;
@@ -223,16 +223,6 @@ fn may_change_memory(description: &Description, inst: &Inst) -> bool {
 }
 
 fn thread_align(globals: &Globals, source: &Function) -> u64 {
-    let named = named_globals(source).filter_map(|name| globals.get(&name));
+    let named = source.named_globals().filter_map(|name| globals.get(&name));
     named.filter(|global| global.is_thread_local).map(|global| global.align).max().unwrap_or(1)
-}
-
-/// Each as often as it is named.
-fn named_globals(function: &Function) -> impl Iterator<Item = Name> {
-    let name = |operand: &Operand| match operand.flagged_symbol().map_or_else(|| operand.clone(), |(_, symbol)| symbol)
-    {
-        Operand::Global { name, .. } => Some(global_name(&name)),
-        _ => None,
-    };
-    function.insts().flat_map(|inst| &inst.operands).filter(|it| it.reg().is_none()).filter_map(name)
 }

@@ -5,7 +5,7 @@
 
 use mirtv_ir::target::{Registers, TableStep};
 use mirtv_ir::{
-    Cfg, EntryForm, Function, Inst, JumpTable, JumpTables, Op, Operand, Reg, RegFlags, RegOperand, Target, Type, VReg,
+    Cfg, EntryForm, Function, Inst, JumpTable, JumpTables, Op, Operand, RegFlags, RegOperand, Target, Type, VReg,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -180,17 +180,15 @@ impl Switches {
     /// What a base, a scale, an index, a displacement and a segment come to, if the base or the displacement is a table.
     fn x86_address(&self, inst: &Inst) -> Option<(Link, u32)> {
         let [base, Operand::Imm(_), index, displacement, segment] = &inst.operands[..] else { return None };
-        let is = |operand: &Operand, wanted: &str| {
-            operand.reg().is_some_and(|reg| matches!(&reg.reg, Reg::Physical(name) if name == wanted))
-        };
         let link_in = |operand: &Operand| self.link_in(operand.reg()?);
         let id = match (displacement.jump_table(), link_in(base)) {
-            (Some(id), _) if is(base, "noreg") || is(base, "rip") => self.tables.get(id)?.id,
+            (Some(id), _) if base.is_physical("noreg") || base.is_physical("rip") => self.tables.get(id)?.id,
             (None, Some(Some((Link::Table, id)))) if displacement.imm() == Some(0) => id,
             _ => return None,
         };
-        let link = if is(index, "noreg") { Link::Table } else { link_in(index)?.is_none().then_some(Link::Place)? };
-        is(segment, "noreg").then_some((link, id))
+        let link =
+            if index.is_physical("noreg") { Link::Table } else { link_in(index)?.is_none().then_some(Link::Place)? };
+        segment.is_physical("noreg").then_some((link, id))
     }
 
     /// What a machine instruction gets that loads so many bytes from a table.

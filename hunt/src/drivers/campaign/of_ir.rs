@@ -121,7 +121,7 @@ struct Source {
 
 impl<'a> IrPrograms<'a> {
     fn new(campaign: &'a IrCampaign<'a>, clock: Clock) -> Result<IrPrograms<'a>, Error> {
-        if release(campaign.llc).is_some_and(|release| release < 16) {
+        if campaign.llc.release().is_some_and(|release| release < 16) {
             return Err(Error::Usage(format!(
                 "programs in LLVM IR need llc 16 or later, not {}",
                 campaign.llc.version()
@@ -195,13 +195,9 @@ impl<'a> IrPrograms<'a> {
     }
 }
 
-fn release(llc: &Llc) -> Option<u32> {
-    llc.version().split('.').next()?.parse().ok()
-}
-
 fn suited_generator(campaign: &IrCampaign) -> IrGenerator {
     let mut generator = campaign.generator.clone();
-    let release = release(campaign.llc);
+    let release = campaign.llc.release();
     // Release 19 reads them on a `trunc`, and 20 reads `samesign`.
     for (flags, since) in [(Flags::DISJOINT | Flags::NNEG, 18), (Flags::NUW | Flags::NSW, 19), (Flags::SAMESIGN, 20)] {
         if release.is_some_and(|release| release < since) {

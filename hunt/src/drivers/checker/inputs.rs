@@ -76,7 +76,7 @@ impl Input {
         let mut constants = Vec::new();
         let mut objects = Vec::new();
         for operand in source.insts().chain(target.insts()).flat_map(|inst| &inst.operands) {
-            match operand.flagged_symbol().as_ref().map_or(operand, |(_, symbol)| symbol) {
+            match &operand.without_target_flags() {
                 Operand::Const { value, .. } => constants.extend(Bits::from_integer(128, value).to_u128()),
                 Operand::Float { bits, .. } => constants.push(bits.get()),
                 Operand::Global { name, .. } => objects.push(format!("@{name}")),

@@ -65,7 +65,7 @@ impl Options {
         let target = Target { triple: Some(self.triple.as_str().into()), cpu, features, layout: None };
         let isel = if self.is_dag { Selector::Dag } else { Selector::Global };
         // Only then does that release read `ptr`.
-        let pointers = llc.version().starts_with("14.").then(|| "-opaque-pointers".to_owned());
+        let pointers = (llc.release() == Some(14)).then(|| "-opaque-pointers".to_owned());
         Verify { target, opt: self.opt, isel, ..Verify::new(llc.clone().with_args(pointers)) }
     }
 

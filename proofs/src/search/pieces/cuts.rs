@@ -196,8 +196,7 @@ fn calls_out(function: &Function, inst: &Inst) -> bool {
 }
 
 fn named_callee(call: &Inst) -> Option<Operand> {
-    let first = call.operands.first()?;
-    let symbol = first.flagged_symbol().map_or_else(|| first.clone(), |(_, symbol)| symbol);
+    let symbol = call.operands.first()?.without_target_flags();
     matches!(symbol, Operand::Global { .. }).then_some(symbol)
 }
 

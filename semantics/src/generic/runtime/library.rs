@@ -1,7 +1,7 @@
 //! The names of the routines, each with its opcode and its prototype: those of libgcc and compiler-rt, and of the C library.
 
 use mirtv_ir::FloatFormat::{self, Double, Half, Quad, Single};
-use mirtv_ir::{Arch, FloatPred, Op, Pred, Target};
+use mirtv_ir::{Arch, FloatPred, MathFunction, Op, Pred, Target};
 
 use self::CType::{Float, Integer, Pointer};
 use super::AtomicWork;
@@ -55,7 +55,7 @@ pub(super) fn signature(machine: &Target, name: &str) -> Option<Signature> {
         .or_else(|| of_math(machine, name))?;
     // Darwin's routines for X86 are older than the convention for halves, and take them as integers.
     let has_half = found.values().any(|kind| kind == Float(Half));
-    (!(has_half && machine.arch() == Arch::X86 && is_darwin(machine))).then_some(found)
+    (!(has_half && machine.arch() == Arch::X86 && machine.is_darwin())).then_some(found)
 }
 
 fn of_blocks(machine: &Target, name: &str) -> Option<Signature> {
@@ -169,10 +169,10 @@ fn conversion(stem: &str, from: CType, to: CType, count: &str) -> Option<Op> {
 
 /// A function of `math.h`, whose suffix tells the format.
 fn of_math(machine: &Target, name: &str) -> Option<Signature> {
-    let has_long_quads = matches!(machine.arch(), Arch::AArch64 | Arch::RiscV) && !is_darwin(machine);
-    let long_double = (has_long_quads && !is_windows(machine)).then_some(("l", Quad));
+    let has_long_quads = matches!(machine.arch(), Arch::AArch64 | Arch::RiscV) && !machine.is_darwin();
+    let long_double = (has_long_quads && !machine.is_windows()).then_some(("l", Quad));
     let mut suffixes = [("", Double), ("f", Single), ("f128", Quad)].into_iter().chain(long_double);
-    let long = Integer(if is_windows(machine) { 32 } else { machine.pointer_bits(0) });
+    let long = Integer(if machine.is_windows() { 32 } else { machine.pointer_bits(0) });
     let of_darwin = |format| Signature::new(Meaning::Opcode(Op::FSinCos), &[Float(format)], &[Float(format); 2]);
     match name {
         "__sincos_stret" if machine.arch() == Arch::AArch64 => Some(of_darwin(Double)),
@@ -182,72 +182,22 @@ fn of_math(machine: &Target, name: &str) -> Option<Signature> {
 }
 
 fn math_function(stem: &str, x: CType, long: CType) -> Option<Signature> {
-    let find = |table: &[(&str, Op)]| table.iter().find(|(name, _)| *name == stem).map(|&(_, op)| op);
-    let storing = |op, results: [CType; 2], returned| Signature {
-        returned,
-        ..Signature::new(Meaning::Opcode(op), &[x], &results)
-    };
-    Some(match stem {
-        "fma" => Signature::of(Op::Fma, &[x; 3], x),
-        "ldexp" => Signature::of(Op::FLdexp, &[x, INT], x),
-        "lround" => Signature::of(Op::LRound, &[x], long),
-        "lrint" => Signature::of(Op::LRint, &[x], long),
-        "llround" => Signature::of(Op::LlRound, &[x], Integer(64)),
-        "llrint" => Signature::of(Op::LlRint, &[x], Integer(64)),
-        "frexp" => storing(Op::FFrexp, [x, INT], 1),
-        "modf" => storing(Op::FModf, [x, x], 1),
-        "sincos" => storing(Op::FSinCos, [x, x], 0),
-        _ => match find(BINARY) {
-            Some(op) => Signature::of(op, &[x, x], x),
-            None => Signature::of(find(UNARY)?, &[x], x),
-        },
+    // Darwin has a name of its own for one of them.
+    let op = MathFunction::of_c_name(if stem == "__exp10" { "exp10" } else { stem })?.op;
+    let storing =
+        |results: [CType; 2], returned| Signature { returned, ..Signature::new(Meaning::Opcode(op), &[x], &results) };
+    Some(match op {
+        // No lowering calls it.
+        Op::FAbs => return None,
+        Op::FLdexp => Signature::of(op, &[x, INT], x),
+        Op::LRound | Op::LRint => Signature::of(op, &[x], long),
+        Op::LlRound | Op::LlRint => Signature::of(op, &[x], Integer(64)),
+        Op::FFrexp => storing([x, INT], 1),
+        Op::FModf => storing([x, x], 1),
+        Op::FSinCos => storing([x, x], 0),
+        _ => {
+            let operands = (0..).take_while(|&index| op.takes_float(index)).count();
+            Signature::of(op, &vec![x; operands], x)
+        }
     })
-}
-
-const UNARY: &[(&str, Op)] = &[
-    ("sqrt", Op::FSqrt),
-    ("ceil", Op::FCeil),
-    ("floor", Op::FFloor),
-    ("rint", Op::FRint),
-    ("nearbyint", Op::FNearbyInt),
-    ("trunc", Op::IntrinsicTrunc),
-    ("round", Op::IntrinsicRound),
-    ("roundeven", Op::IntrinsicRoundEven),
-    ("exp", Op::FExp),
-    ("exp2", Op::FExp2),
-    ("exp10", Op::FExp10),
-    ("__exp10", Op::FExp10),
-    ("log", Op::FLog),
-    ("log2", Op::FLog2),
-    ("log10", Op::FLog10),
-    ("sin", Op::FSin),
-    ("cos", Op::FCos),
-    ("tan", Op::FTan),
-    ("asin", Op::FAsin),
-    ("acos", Op::FAcos),
-    ("atan", Op::FAtan),
-    ("sinh", Op::FSinh),
-    ("cosh", Op::FCosh),
-    ("tanh", Op::FTanh),
-];
-
-const BINARY: &[(&str, Op)] = &[
-    ("fmod", Op::FRem),
-    ("pow", Op::FPow),
-    ("atan2", Op::FAtan2),
-    ("copysign", Op::FCopySign),
-    ("fmin", Op::FMinNum),
-    ("fmax", Op::FMaxNum),
-    ("fminimum", Op::FMinimum),
-    ("fmaximum", Op::FMaximum),
-    ("fminimum_num", Op::FMinimumNum),
-    ("fmaximum_num", Op::FMaximumNum),
-];
-
-fn is_darwin(machine: &Target) -> bool {
-    ["apple", "darwin", "macos", "ios", "tvos", "watchos"].iter().any(|word| machine.triple().contains(word))
-}
-
-fn is_windows(machine: &Target) -> bool {
-    ["windows", "win32", "mingw", "cygwin", "uefi"].iter().any(|word| machine.triple().contains(word))
 }

@@ -8,7 +8,6 @@ use mirtv_ir::{Inst, Op, Reg, RegOperand, Type};
 use super::cpus::Gpu;
 use crate::domain::Lane;
 use crate::inputs::SECOND_LANE;
-use crate::isa::physical::physical_name;
 use crate::machine::{Side, Step};
 use crate::{Result, Value, Word, unsupported};
 
@@ -207,5 +206,5 @@ impl Gpu {
 }
 
 fn is_scc(reg: &RegOperand) -> bool {
-    physical_name(reg) == Some("scc")
+    reg.physical_name() == Some("scc")
 }

@@ -10,7 +10,6 @@ use super::launch::Launch;
 use super::pointers::BUFFER_RESOURCE;
 use super::processor::Amdgpu;
 use super::table::{Entry, TABLE};
-use crate::isa::physical::physical_name;
 use crate::{Result, unsupported};
 
 pub(super) fn check(amdgpu: &Amdgpu, source: &Function, target: &Function) -> Result<()> {
@@ -51,11 +50,13 @@ fn policy(amdgpu: &Amdgpu, inst: &Inst) -> Option<i64> {
 /// Whether the function accesses memory through the descriptor, and writes something else to a part of it.
 fn spoils_descriptor(launch: &Launch, function: &Function) -> bool {
     let Some(descriptor) = launch.scratch_descriptor() else { return false };
-    let is_used =
-        |inst: &Inst| !inst.memory.is_empty() && inst.reads().filter_map(physical_name).any(|name| name == descriptor);
+    let is_used = |inst: &Inst| {
+        !inst.memory.is_empty() && inst.reads().filter_map(RegOperand::physical_name).any(|name| name == descriptor)
+    };
     let overlaps = |name: &str| name.split('_').any(|word| descriptor.split('_').any(|part| part == word));
     let spoils = |inst: &Inst| {
-        inst.writes().filter_map(physical_name).any(overlaps) && !restores(launch, function, inst, descriptor)
+        inst.writes().filter_map(RegOperand::physical_name).any(overlaps)
+            && !restores(launch, function, inst, descriptor)
     };
     function.insts().any(is_used) && function.insts().any(spoils)
 }
@@ -64,8 +65,8 @@ fn spoils_descriptor(launch: &Launch, function: &Function) -> bool {
 fn restores(launch: &Launch, function: &Function, inst: &Inst, descriptor: &str) -> bool {
     let Some(from) = copied(inst) else { return false };
     let definition = function.insts().find(|other| other.defs.iter().any(|def| def.reg == from.reg));
-    let original = definition.and_then(copied).and_then(physical_name);
-    let is_whole = inst.defs.iter().filter_map(physical_name).all(|name| name == descriptor);
+    let original = definition.and_then(copied).and_then(RegOperand::physical_name);
+    let is_whole = inst.defs.iter().filter_map(RegOperand::physical_name).all(|name| name == descriptor);
     is_whole && original.is_some_and(|name| launch.is_scratch_descriptor(name))
 }
 

@@ -7,7 +7,6 @@ use mirtv_ir::{Operand, RegOperand};
 
 use super::Features;
 use crate::Result;
-use crate::isa::physical::{is_register, physical_name};
 use crate::machine::Step;
 
 /// The registers that an operand may name.
@@ -41,7 +40,7 @@ impl Class {
     pub(super) fn holds(self, step: &Step, reg: &RegOperand, features: Features) -> Result<bool> {
         // While selection is under way, a register may have only a type.
         let has_file = step.file_of(reg).map_or(step.type_of(reg).is_some(), |file| file == self.file);
-        let is_excluded = || physical_name(reg).is_some_and(|name| (self.excludes)(name, features));
+        let is_excluded = || reg.physical_name().is_some_and(|name| (self.excludes)(name, features));
         Ok(step.width_of(reg)? == Some(self.bits) && has_file && !is_excluded())
     }
 }
@@ -113,7 +112,7 @@ impl Kind {
                 return failure.map_or(Ok(false), Err);
             }
             (Kind::Register(class) | Kind::Base(class), Operand::Reg(reg)) => class.holds(step, reg, features)?,
-            (Kind::Fixed(wanted), _) => is_register(operand, wanted),
+            (Kind::Fixed(wanted), _) => operand.is_physical(wanted),
             (Kind::Immediate(ranges), Operand::Imm(number)) => ranges.iter().any(|range| range.contains(number)),
             (Kind::Symbol(wanted), _) => symbol_flags(operand) == Some(wanted),
             (Kind::Slot, Operand::Stack { .. }) | (Kind::Block, Operand::Block(_)) => true,

@@ -1,12 +1,11 @@
 //! What a meaning works with. It reads the explicit operands in their order, and gives the results in theirs.
 
-use mirtv_ir::{FloatFormat, Operand, Reg};
+use mirtv_ir::{FloatFormat, Operand};
 
 use super::{Features, Instruction};
 use crate::float::Float;
 use crate::generic::Ordering;
 use crate::isa::operations::{Binary, Unary};
-use crate::isa::physical::is_register;
 use crate::machine::{Origin, Step};
 use crate::value::either;
 use crate::{Result, Value, Word};
@@ -48,7 +47,7 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
 
     /// Consumes the next operand if it is this physical register.
     pub(crate) fn eat(&mut self, register: &str) -> Result<bool> {
-        let is_it = is_register(self.peek(), register);
+        let is_it = self.peek().is_physical(register);
         if is_it {
             self.skip()?;
         }
@@ -135,7 +134,7 @@ impl<'s, 'm, 'a> Operands<'s, 'm, 'a> {
 
     /// A physical register that the row `uses`.
     pub(crate) fn implicit(&mut self, register: &str) -> Result<Value<'a>> {
-        self.step.implicit_arg(register, |reg| matches!(reg, Reg::Physical(name) if name == register))
+        self.step.implicit_arg(register, |reg| reg.is_physical(register))
     }
 
     pub(crate) fn implicit_word(&mut self, register: &str) -> Result<Word<'a>> {

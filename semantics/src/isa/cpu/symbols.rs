@@ -62,7 +62,7 @@ impl<'m, 'a> Operands<'_, 'm, 'a> {
 
 /// A global or a pool constant, without its flags.
 fn bare_symbol(operand: &Operand) -> Result<Operand> {
-    let symbol = operand.flagged_symbol().map_or_else(|| operand.clone(), |(_, symbol)| symbol);
+    let symbol = operand.without_target_flags();
     if let Operand::Global { offset, .. } = symbol {
         i32::try_from(offset).ok().or_unsupported("an offset from a global that no code model reaches")?;
     }

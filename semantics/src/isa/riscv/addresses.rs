@@ -10,7 +10,6 @@ use super::classes::{SIMM12, general};
 use super::generic::vector_bytes;
 use crate::isa::cpu::{Kind, Operands, Table, range};
 use crate::isa::operations::SIGNED;
-use crate::isa::physical::physical_name;
 use crate::machine::Side;
 use crate::{Result, Word, unsupported};
 
@@ -49,7 +48,7 @@ pub(super) fn add(table: &mut Table, xlen: u32) {
     });
     let operands = [class.into(), Kind::Fixed("x4"), Kind::Symbol("riscv-tprel-add")];
     table.row("PseudoAddTPRel", [class], operands).not_run(Table::IN_THREAD).means(move |x| {
-        let is_thread_pointer = |def: &RegOperand| physical_name(def).is_some_and(|name| name.starts_with("x4"));
+        let is_thread_pointer = |def: &RegOperand| def.physical_name().is_some_and(|name| name.starts_with("x4"));
         if x.step.function().insts().any(|inst| inst.writes().any(is_thread_pointer)) {
             return unsupported("a function that sets the thread pointer");
         }

@@ -6,7 +6,6 @@ use mirtv_ir::target::{Control, File, Registers};
 use mirtv_ir::{Function, Inst, Name, Op, RegFlags, RegOperand};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::isa::physical::physical_name;
 use crate::{Result, unsupported};
 
 pub(super) fn check(source: &Function, target: &Function) -> Result<()> {
@@ -88,7 +87,7 @@ struct View {
 }
 
 fn view(function: &Function, reg: &RegOperand) -> Option<View> {
-    let name = physical_name(reg).filter(|name| name.starts_with('f'))?;
+    let name = reg.physical_name().filter(|name| name.starts_with('f'))?;
     let registers = Registers::of(&function.target);
     let piece = registers.layout(name)?.pieces.remove(0);
     let bits = piece.bits()?;

@@ -3,7 +3,6 @@
 
 use mirtv_ir::{Function, Inst, Op, Reg, RegFlags, RegOperand};
 
-use crate::isa::physical::physical_name;
 use crate::{Result, unsupported};
 
 const HIGH_BYTES: [&str; 4] = ["ah", "bh", "ch", "dh"];
@@ -26,7 +25,7 @@ pub(super) fn check(source: &Function, target: &Function) -> Result<()> {
 
 fn can_encode(inst: &Inst, is_wide: bool) -> bool {
     let explicit = inst.reads().chain(inst.writes()).filter(|reg| !reg.flags.contains(RegFlags::IMPLICIT));
-    let names: Vec<&str> = explicit.filter_map(physical_name).collect();
+    let names: Vec<&str> = explicit.filter_map(RegOperand::physical_name).collect();
     let number = |name: &str| name.trim_matches(char::is_alphabetic).parse().unwrap_or(0_u8);
     let has_prefix = names.iter().any(|name| number(name) >= 8 || LOW_BYTES.contains(name));
     if !is_wide {
@@ -39,7 +38,7 @@ fn can_encode(inst: &Inst, is_wide: bool) -> bool {
 
 /// LLVM can only copy the flags back. It saves those that are read then, and no others.
 fn computes_on_flags(function: &Function) -> bool {
-    let is_flags = |reg: &RegOperand| physical_name(reg) == Some("eflags");
+    let is_flags = |reg: &RegOperand| reg.physical_name() == Some("eflags");
     let is_copy = |inst: &Inst| inst.op() == Some(Op::Copy);
     let saves = function.insts().filter(|inst| is_copy(inst) && inst.reads().any(is_flags));
     let saved: Vec<&Reg> = saves.flat_map(|inst| &inst.defs).map(|def| &def.reg).collect();

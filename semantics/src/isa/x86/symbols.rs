@@ -5,7 +5,6 @@
 use mirtv_ir::Operand;
 
 use crate::isa::cpu::Operands;
-use crate::isa::physical::is_register;
 use crate::{Result, Word, unsupported};
 
 /// The target flags of a global's entry in the global offset table.
@@ -42,11 +41,11 @@ fn check_thread(x: &Operands) -> Result<()> {
 /// What the segment adds to the address that is read next, if it has one.
 pub(super) fn segment_base<'a>(x: &Operands<'_, '_, 'a>, bits: u32) -> Result<Option<Word<'a>>> {
     let [base, _, index, displacement, segment] = next_address(x);
-    if is_register(segment, "noreg") {
+    if segment.is_physical("noreg") {
         return Ok(None);
     }
     // Such as the guard of the stack.
-    if is_register(base, "noreg") && is_register(index, "noreg") && displacement.imm().is_some() {
+    if base.is_physical("noreg") && index.is_physical("noreg") && displacement.imm().is_some() {
         return unsupported("a field of the thread's control block");
     }
     check_thread(x)?;
@@ -57,21 +56,21 @@ pub(super) fn segment_base<'a>(x: &Operands<'_, '_, 'a>, bits: u32) -> Result<Op
 /// global offset table, or the first field of the thread's control block, which holds the thread pointer.
 pub(super) fn known_entry<'a>(x: &mut Operands<'_, '_, 'a>) -> Result<Option<Word<'a>>> {
     let [base, _, index, displacement, segment] = next_address(x);
-    if is_register(base, "noreg")
-        && is_register(index, "noreg")
+    if base.is_physical("noreg")
+        && index.is_physical("noreg")
         && displacement.imm() == Some(0)
-        && is_register(segment, "fs")
+        && segment.is_physical("fs")
     {
         check_thread(x)?;
         x.skip_many(ADDRESS_OPERANDS)?;
         x.ignore_memory_operand()?;
         return Ok(Some(x.thread_pointer(64)));
     }
-    let Some((flags @ (GOT | THREAD_GOT), symbol)) = displacement.flagged_symbol().filter(|_| is_register(base, "rip"))
+    let Some((flags @ (GOT | THREAD_GOT), symbol)) = displacement.flagged_symbol().filter(|_| base.is_physical("rip"))
     else {
         return Ok(None);
     };
-    if !is_register(index, "noreg") || !is_register(segment, "noreg") {
+    if !index.is_physical("noreg") || !segment.is_physical("noreg") {
         return unsupported("an entry of the global offset table with an index");
     }
     // The base, the scale and the index.

@@ -8,10 +8,8 @@ use crate::{OrUnsupported, Result, Word, unsupported};
 
 /// Darwin and Windows have one pointer. The AAPCS has three, and two offsets.
 pub(crate) fn bytes_of_list(target: &Target) -> u32 {
-    let is_one_pointer = ["apple", "darwin", "macos", "ios", "watchos", "tvos", "xros", "driverkit", "win", "mingw"];
-    let is_system = |word: &str| is_one_pointer.iter().any(|system| word.starts_with(system));
     let pointer = target.pointer_bits(0) / 8;
-    if target.triple().split('-').skip(1).any(is_system) { pointer } else { 3 * pointer + 8 }
+    if target.is_darwin() || target.is_windows() { pointer } else { 3 * pointer + 8 }
 }
 
 /// MIR does not say which objects the list points to, so they are told by how the translator makes them.

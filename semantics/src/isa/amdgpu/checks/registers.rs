@@ -12,7 +12,6 @@ use crate::isa::amdgpu::cpus::{Gpu, since};
 use crate::isa::amdgpu::encoding::forms::Encoding;
 use crate::isa::amdgpu::encoding::operands::{Data, Implicit, Place, Ty};
 use crate::isa::amdgpu::instruction::Instruction;
-use crate::isa::physical::physical_name;
 use crate::machine::{Side, Step};
 use crate::{OrUnsupported, Result, unsupported};
 
@@ -94,7 +93,7 @@ fn vector_file(step: &Step, reg: &RegOperand, wanted: Data) -> Place {
 
 /// Sgprs and the literal reach the vector unit over one bus, which carries one value, or from gfx10 on two.
 fn check_constant_bus(gpu: Gpu, row: &Instruction, inst: &Inst, sgprs: &[&RegOperand]) -> Result<()> {
-    let is_null = |reg: &RegOperand| physical_name(reg) == Some("sgpr_null");
+    let is_null = |reg: &RegOperand| reg.physical_name() == Some("sgpr_null");
     let is_literal = |data: Data, operand: &Operand| operand.imm().is_some_and(|value| !is_inline(gpu, data, value));
     let explicit = sgprs.iter().filter(|reg| !is_null(reg)).count();
     let has_literal = row.data(inst).any(|(_, data, operand)| is_literal(data, operand));

@@ -17,7 +17,6 @@ use crate::isa::amdgpu::encoding::access::{Access, Addressing, BufferMode};
 use crate::isa::amdgpu::encoding::operands::{Implicit, OpName};
 use crate::isa::amdgpu::pointers::{self, CONSTANT, CONSTANT_32, FLAT, GLOBAL, LOCAL, PRIVATE, REGION};
 use crate::isa::operations::require_alignment;
-use crate::isa::physical::physical_name;
 use crate::machine::memory::Pointer;
 use crate::{Result, Word, unsupported};
 
@@ -203,7 +202,7 @@ impl<'a> Alu<'_, '_, 'a> {
     fn has_scratch_descriptor(&self) -> Result<bool> {
         let descriptor = self.step.reg(self.index_of(OpName::Descriptor)?)?;
         let is_private = self.step.inst.memory.iter().all(|it| it.address_space == PRIVATE);
-        Ok(is_private && physical_name(descriptor).is_some_and(|name| self.launch.is_scratch_descriptor(name)))
+        Ok(is_private && descriptor.physical_name().is_some_and(|name| self.launch.is_scratch_descriptor(name)))
     }
 
     fn buffer_offset(&mut self) -> Result<i64> {
