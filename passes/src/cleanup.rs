@@ -1,6 +1,8 @@
 //! The end of every pass: dead code goes, and so do the registers that the pass made and no longer needs.
 
-use mirtv_ir::{Function, Inst, Operand, Reg, RegFlags, RegInfo, RegOperand, VReg};
+use mirtv_ir::{Function, Inst, RegInfo, RegOperand, VReg};
+
+use crate::inst::for_each_vreg;
 
 /// Fills the function's blocks with the live ones of `insts`, which `blocks` lists by position.
 /// The first `old_regs` registers keep their indices.
@@ -52,18 +54,4 @@ fn has_effect(inst: &Inst) -> bool {
         || inst.defs.is_empty()
         || inst.defs.iter().any(|def| def.vreg().is_none())
         || inst.memory.iter().any(|access| access.store || access.volatile || access.atomic.is_some())
-}
-
-/// Whoever renames registers cannot know which use is the last, so the flags that say so are dropped.
-pub(crate) fn for_each_vreg(inst: &mut Inst, mut visit: impl FnMut(&mut VReg)) {
-    let operands = inst.operands.iter_mut().filter_map(|operand| match operand {
-        Operand::Reg(reg) => Some(reg),
-        _ => None,
-    });
-    for operand in inst.defs.iter_mut().chain(operands) {
-        if let Reg::Virtual(vreg) = &mut operand.reg {
-            visit(vreg);
-            operand.flags -= RegFlags::KILLED | RegFlags::DEAD;
-        }
-    }
 }

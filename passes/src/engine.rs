@@ -7,55 +7,43 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use mirtv_ir::{BlockId, Cfg, Function, Inst, Name, Op, Properties, RegInfo, RegOperand, VReg, check_types, limits};
-use rustc_hash::FxHashMap;
+use mirtv_ir::{BlockId, Cfg, Function, Inst, Op, RegOperand, VReg, check_types, limits};
 
 use crate::builder::Built;
-use crate::cleanup::{self, for_each_vreg};
-use crate::cpu::{Cpu, S32};
-use crate::fired::describe;
+use crate::cpu::Cpu;
+use crate::fired::{Trace, describe};
 use crate::rule::{Step, Table};
-use crate::{Builder, Error, Fired, Pass};
+use crate::state::State;
+use crate::{Builder, Error, Fired, Pass, cleanup};
 
 /// No built-in chain of rules is a quarter as long.
 const MAX_DEPTH: u32 = 200;
 
-pub(crate) struct Run {
-    pub(crate) fired: Vec<Fired>,
-    /// False if the limit on steps kept a rule from firing.
-    pub(crate) is_finished: bool,
-}
-
-impl Run {
-    /// Goes on with `next`, which gets what is left of `steps`, unless this run was cut short.
-    pub(crate) fn then(mut self, steps: usize, next: impl FnOnce(usize) -> Result<Run, Error>) -> Result<Run, Error> {
-        if self.is_finished {
-            let next = next(steps - self.fired.len())?;
-            self.fired.extend(next.fired);
-            self.is_finished = next.is_finished;
-        }
-        Ok(self)
-    }
-}
-
-pub(crate) fn run(pass: Pass, table: &Table, cpu: Cpu, function: &mut Function, steps: usize) -> Result<Run, Error> {
+/// Applies `table` to `function`, until no rule is left to fire or `steps` have fired.
+pub(crate) fn run(pass: Pass, table: &Table, cpu: Cpu, function: &mut Function, steps: usize) -> Result<Trace, Error> {
     let cfg = Cfg::new(function);
-    let (count, old_regs) = (function.blocks.len(), function.regs.len());
+    let block_count = function.blocks.len();
+    let old_regs = function.regs.len();
     let regs = take(&mut function.regs);
     let state = State::new(cpu, function, regs);
-    let mut engine = Engine { pass, table, state, steps, is_finished: true, fired: Vec::new(), edges: Vec::new() };
-    let mut kept = vec![Vec::new(); count];
-    let mut bodies = Vec::with_capacity(count);
+    let mut engine =
+        Engine { pass, table, state, steps, is_finished: true, fired: Vec::new(), for_predecessors: Vec::new() };
+
+    // For each block, the places of its final instructions in the state, and what is left of it after its phis.
+    let mut kept = vec![Vec::new(); block_count];
+    let mut bodies = Vec::with_capacity(block_count);
     for (block, kept) in function.blocks.iter_mut().zip(&mut kept) {
-        let work = take(&mut block.insts).into_iter().filter(|inst| !inst.is_debug()).map(|inst| (inst, 0));
-        bodies.push(engine.visit(work.collect(), kept, Inst::is_phi)?);
+        let insts = take(&mut block.insts).into_iter().filter(|inst| !inst.is_debug());
+        let work = insts.map(|inst| Work { inst, depth: 0 }).collect();
+        bodies.push(engine.visit(work, kept, Inst::is_phi)?);
     }
-    for (id, work) in take(&mut engine.edges) {
+    for (id, work) in take(&mut engine.for_predecessors) {
         let body = &mut bodies[cfg.position(id).expect("the verifier knows each block that a phi names")];
-        let branches = body.iter().rev().take_while(|(inst, _)| matches!(inst.op(), Some(Op::Br | Op::BrCond)));
+        let branches = body.iter().rev().take_while(|work| matches!(work.inst.op(), Some(Op::Br | Op::BrCond)));
         body.insert(body.len() - branches.count(), work);
     }
-    for block in cfg.order().iter().copied().chain((0..count).filter(|&block| cfg.rank(block).is_none())) {
+    let unreachable = (0..block_count).filter(|&block| cfg.rank(block).is_none());
+    for block in cfg.order().iter().copied().chain(unreachable) {
         engine.state.constants.clear();
         engine.visit(take(&mut bodies[block]), &mut kept[block], |_| true)?;
     }
@@ -65,76 +53,30 @@ pub(crate) fn run(pass: Pass, table: &Table, cpu: Cpu, function: &mut Function, 
     insts.iter_mut().filter(|inst| inst.is_phi()).for_each(|phi| state.resolve(phi));
     cleanup::install(function, insts, &kept, &state.regs, old_regs);
     let regs = Arc::new(state.regs);
-    let fired = fired.into_iter().map(|(rule, (inst, depth))| Fired { rule, depth, inst, regs: regs.clone() });
-    Ok(Run { fired: fired.collect(), is_finished })
+    let fired = fired.into_iter().map(|(rule, Work { inst, depth })| Fired { rule, depth, inst, regs: regs.clone() });
+    Ok(Trace { fired: fired.collect(), is_finished })
 }
 
-/// What rules may look at.
-pub(crate) struct State {
-    pub(crate) cpu: Cpu,
-    pub(crate) properties: Properties,
-    /// The physical register through which private memory is reached.
-    pub(crate) scratch_descriptor: Option<Name>,
-    pub(crate) regs: Vec<RegInfo>,
-    /// The instructions that no rule will change again.
-    insts: Vec<Inst>,
-    /// For each register, the place of its definition in `insts`, and the register that took its place.
-    links: Vec<(Option<u32>, Option<VReg>)>,
-    /// The 32-bit constants that this block has so far. Expansions ask for the same few again and again.
-    pub(crate) constants: FxHashMap<u32, VReg>,
+struct Work {
+    inst: Inst,
+    /// How many rules led to it.
+    depth: u32,
 }
-
-impl State {
-    pub(crate) fn new(cpu: Cpu, function: &Function, regs: Vec<RegInfo>) -> State {
-        let (properties, scratch_descriptor) = (function.properties, crate::selector::scratch::descriptor(function));
-        let links = vec![(None, None); regs.len()];
-        State { cpu, properties, scratch_descriptor, insts: Vec::new(), links, regs, constants: FxHashMap::default() }
-    }
-
-    pub(crate) fn def(&self, vreg: VReg) -> Option<&Inst> {
-        Some(&self.insts[self.links.get(vreg.index())?.0? as usize])
-    }
-
-    fn resolve(&self, inst: &mut Inst) {
-        for_each_vreg(inst, |vreg| *vreg = self.latest(*vreg));
-    }
-
-    fn latest(&self, mut vreg: VReg) -> VReg {
-        while let Some(next) = self.links[vreg.index()].1 {
-            vreg = next;
-        }
-        vreg
-    }
-
-    fn keep(&mut self, inst: Inst) -> usize {
-        for vreg in inst.defs.iter().filter_map(RegOperand::vreg) {
-            self.links[vreg.index()].0 = Some(self.insts.len() as u32);
-            if let Some(word) = crate::builder::constant_word(&inst)
-                && self.regs[vreg.index()].ty == Some(S32)
-                && self.regs[vreg.index()].class.is_none()
-            {
-                self.constants.insert(word, vreg);
-            }
-        }
-        self.insts.push(inst);
-        self.insts.len() - 1
-    }
-}
-
-/// An instruction, and how many rules led to it.
-type Work = (Inst, u32);
 
 struct Engine<'a> {
     pass: Pass,
     table: &'a Table,
     state: State,
+    /// The most rules that may fire.
     steps: usize,
     is_finished: bool,
+    /// Each rule's name, and what it rewrote.
     fired: Vec<(&'static str, Work)>,
     /// Code that the rules for phis want at the end of other blocks.
-    edges: Vec<(BlockId, Work)>,
+    for_predecessors: Vec<(BlockId, Work)>,
 }
 
+/// What a rule has made of an instruction, before the engine takes it in.
 struct Rewrite {
     rule: &'static str,
     is_custom: bool,
@@ -152,16 +94,18 @@ impl Engine<'_> {
     ) -> Result<Vec<Work>, Error> {
         let mut later = Vec::new();
         stack.reverse();
-        while let Some((mut inst, depth)) = stack.pop() {
+        while let Some(Work { mut inst, depth }) = stack.pop() {
             if !is_due(&inst) {
-                later.push((inst, depth));
+                later.push(Work { inst, depth });
                 continue;
             }
             self.state.resolve(&mut inst);
-            let is_open = self.is_finished && (depth == 0 || self.pass.iterates());
-            let rewrite = if is_open { self.find_rewrite(&inst)? } else { None };
+            let may_rewrite = self.is_finished && (depth == 0 || self.pass.iterates());
+            let rewrite = if may_rewrite { self.find_rewrite(&inst)? } else { None };
             match rewrite {
-                Some(rewrite) if self.fired.len() < self.steps => self.apply(rewrite, (inst, depth), &mut stack)?,
+                Some(rewrite) if self.fired.len() < self.steps => {
+                    self.apply(rewrite, Work { inst, depth }, &mut stack)?
+                }
                 _ => {
                     self.is_finished &= rewrite.is_none();
                     kept.push(self.state.keep(inst));
@@ -193,28 +137,29 @@ impl Engine<'_> {
         Err(Error::new(format!("{} has no rule for `{inst}` on {}", self.pass, self.state.cpu.name)))
     }
 
-    fn apply(&mut self, mut rewrite: Rewrite, (inst, depth): Work, stack: &mut Vec<Work>) -> Result<(), Error> {
-        self.state.regs.append(&mut rewrite.built.regs);
-        self.state.links.resize(self.state.regs.len(), (None, None));
+    fn apply(&mut self, mut rewrite: Rewrite, Work { inst, depth }: Work, stack: &mut Vec<Work>) -> Result<(), Error> {
+        self.state.add_regs(&mut rewrite.built.regs);
         self.check(&rewrite, &inst, depth).map_err(|why| {
             Error::new(format!("the rule {}, on `{}`, {why}", rewrite.rule, describe(&inst, &self.state.regs)))
         })?;
         for (old, &new) in inst.defs.iter().filter_map(RegOperand::vreg).zip(&rewrite.results) {
             if self.pass.iterates() {
-                let new = self.state.latest(new);
-                self.state.links[old.index()].1 = (old != new).then_some(new);
+                self.state.replace(old, self.state.latest(new));
             } else {
                 // The result keeps its register, and so its name and type, for the rules of its users.
                 self.state.regs[old.index()].class = self.state.regs[new.index()].class.clone();
-                self.state.links[new.index()].1 = Some(old);
+                self.state.replace(new, old);
             }
         }
-        self.edges.extend(rewrite.built.edges.into_iter().map(|(block, inst)| (block, (inst, depth + 1))));
-        stack.extend(rewrite.built.insts.into_iter().rev().map(|inst| (inst, depth + 1)));
-        self.fired.push((rewrite.rule, (inst, depth)));
+        let deeper = |inst| Work { inst, depth: depth + 1 };
+        let Built { insts, for_predecessors, .. } = rewrite.built;
+        self.for_predecessors.extend(for_predecessors.into_iter().map(|(block, inst)| (block, deeper(inst))));
+        stack.extend(insts.into_iter().rev().map(deeper));
+        self.fired.push((rewrite.rule, Work { inst, depth }));
         Ok(())
     }
 
+    /// Why a rewrite cannot be taken, as the end of a sentence about its rule.
     fn check(&self, rewrite: &Rewrite, inst: &Inst, depth: u32) -> Result<(), String> {
         let regs = &self.state.regs;
         if depth >= MAX_DEPTH {
@@ -241,7 +186,7 @@ impl Engine<'_> {
         let mut names = vec![last];
         let mut earlier = self.fired.iter().rev();
         for depth in (depth / 2..depth).rev() {
-            let parent = earlier.find(|(_, (_, at))| *at == depth).map(|(name, _)| *name);
+            let parent = earlier.find(|(_, work)| work.depth == depth).map(|(name, _)| *name);
             names.extend(parent.filter(|name| !names.contains(name)));
         }
         names.sort_unstable();

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use mirtv_ir::{Function, Inst, RegInfo, VReg};
 
-use crate::cleanup::for_each_vreg;
+use crate::Error;
+use crate::inst::for_each_vreg;
 
 /// One use of a rule. Displays as `rule: instruction`.
 #[derive(Clone)]
@@ -35,6 +36,29 @@ impl fmt::Display for Fired {
 impl fmt::Debug for Fired {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+/// The rules that a pass has fired, in order.
+pub(crate) struct Trace {
+    pub(crate) fired: Vec<Fired>,
+    /// False if the limit on steps kept a rule from firing.
+    pub(crate) is_finished: bool,
+}
+
+impl Trace {
+    /// Goes on with `next`, which gets what is left of `steps`, unless this trace was cut short.
+    pub(crate) fn then(
+        mut self,
+        steps: usize,
+        next: impl FnOnce(usize) -> Result<Trace, Error>,
+    ) -> Result<Trace, Error> {
+        if self.is_finished {
+            let next = next(steps - self.fired.len())?;
+            self.fired.extend(next.fired);
+            self.is_finished = next.is_finished;
+        }
+        Ok(self)
     }
 }
 

@@ -50,12 +50,15 @@ mod cpu;
 mod engine;
 mod fired;
 mod flow;
+mod inst;
 mod legalizer;
 mod lowering;
 #[cfg(feature = "planted")]
 pub mod planted;
 mod rule;
+mod scratch;
 mod selector;
+mod state;
 
 use std::fmt;
 

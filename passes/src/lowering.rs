@@ -6,10 +6,10 @@ use std::sync::Arc;
 use mirtv_ir::{Arch, Function, Inst, Op, RegOperand, Type, verify};
 
 use crate::cpu::Cpu;
-use crate::engine::{self, Run, State};
-use crate::fired::describe;
+use crate::fired::{Trace, describe};
 use crate::rule::{Table, erase};
-use crate::{Builder, Error, Fired, Outcome, Pass, Rule, banks, combiner, flow, legalizer, selector};
+use crate::state::State;
+use crate::{Builder, Error, Fired, Outcome, Pass, Rule, banks, combiner, engine, flow, legalizer, scratch, selector};
 
 /// Some rules take time and room that grow with the square of these.
 const MAX_BITS: u32 = 8192;
@@ -53,16 +53,16 @@ impl Lowering {
             output.regs.iter_mut().for_each(|info| info.class = None);
             flow::close_loops(self.cpu, &mut output);
         }
-        let run = match pass {
+        let trace = match pass {
             Pass::InstructionSelect => self.select(&mut output, steps)?,
             _ => engine::run(pass, &self.tables[pass as usize], self.cpu, &mut output, steps)?,
         };
-        if run.is_finished {
+        if trace.is_finished {
             self.finish(pass, &mut output)?;
         }
         verify(&output).map_err(|error| Error::new(format!("{pass} left invalid MIR: {error}")))?;
         *function = output;
-        Ok(run.fired)
+        Ok(trace.fired)
     }
 
     /// The rules of all passes on this CPU.
@@ -127,14 +127,15 @@ impl Lowering {
         }
     }
 
-    fn select(&self, function: &mut Function, steps: usize) -> Result<Run, Error> {
+    fn select(&self, function: &mut Function, steps: usize) -> Result<Trace, Error> {
         let pass = Pass::InstructionSelect;
-        let mut run = Run { fired: Vec::new(), is_finished: true };
+        let mut trace = Trace { fired: Vec::new(), is_finished: true };
         if function.insts().any(|inst| !inst.memory.is_empty()) {
-            selector::scratch::reserve_descriptor(function);
-            run = engine::run(pass, &self.accesses, self.cpu, function, steps)?;
+            scratch::reserve_descriptor(function);
+            trace = engine::run(pass, &self.accesses, self.cpu, function, steps)?;
         }
-        run.then(steps, |steps| engine::run(pass, &self.tables[pass as usize], self.cpu, function, steps))?
+        trace
+            .then(steps, |steps| engine::run(pass, &self.tables[pass as usize], self.cpu, function, steps))?
             .then(steps, |steps| selector::divergent::run(self.cpu, function, steps))
     }
 

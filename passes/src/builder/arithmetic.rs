@@ -31,6 +31,20 @@ macro_rules! number_sources {
 }
 number_sources!(i32, u32, u128, BigInt);
 
+/// Whether a chain of carries adds or subtracts.
+#[derive(Clone, Copy)]
+pub(crate) enum Direction {
+    Add,
+    Subtract,
+}
+
+impl Direction {
+    /// That of `G_ADD`, `G_SUB`, or one of their unsigned forms with a carry.
+    pub(crate) fn of(op: Op) -> Direction {
+        if matches!(op, Op::Sub | Op::USubO | Op::USubE) { Direction::Subtract } else { Direction::Add }
+    }
+}
+
 macro_rules! binary_ops {
     ($($method:ident $op:ident $name:literal)*) => {$(
         #[doc = concat!("`", $name, "`")]

@@ -10,11 +10,13 @@ use mirtv_ir::{BlockId, Flags, Inst, Name, Op, Operand, Pred, RegInfo, RegOperan
 use num_bigint::{BigInt, BigUint};
 use num_traits::{One, ToPrimitive};
 
+pub(crate) use arithmetic::Direction;
 pub use arithmetic::Source;
 pub(crate) use parts::Bits;
 
 use crate::cpu::{Bank, Cpu};
-use crate::engine::State;
+use crate::inst::{constant_word, for_each_vreg};
+use crate::state::State;
 
 /// Reads the instruction at hand, and builds generic instructions in its place.
 ///
@@ -32,8 +34,8 @@ pub(crate) struct Built {
     /// Numbered from the end of the function's registers.
     pub(crate) regs: Vec<RegInfo>,
     pub(crate) insts: Vec<Inst>,
-    /// Instructions for the end of other blocks.
-    pub(crate) edges: Vec<(BlockId, Inst)>,
+    /// Instructions for the end of the blocks that lead to a phi.
+    pub(crate) for_predecessors: Vec<(BlockId, Inst)>,
 }
 
 impl<'a> Builder<'a> {
@@ -209,7 +211,7 @@ impl<'a> Builder<'a> {
         let mut uses = uses.into_iter();
         let mut inst = Inst { flags, ..self.inst.clone() };
         let mut new = results.iter().copied().chain(&mut uses);
-        crate::cleanup::for_each_vreg(&mut inst, |vreg| *vreg = new.next().expect("one register for each"));
+        for_each_vreg(&mut inst, |vreg| *vreg = new.next().expect("one register for each"));
         self.push(inst);
     }
 
@@ -224,8 +226,8 @@ impl<'a> Builder<'a> {
     pub(crate) fn at_end_of<T>(&self, block: BlockId, code: impl FnOnce() -> T) -> T {
         let start = self.built.borrow().insts.len();
         let result = code();
-        let Built { insts, edges, .. } = &mut *self.built.borrow_mut();
-        edges.extend(insts.drain(start..).map(|inst| (block, inst)));
+        let Built { insts, for_predecessors, .. } = &mut *self.built.borrow_mut();
+        for_predecessors.extend(insts.drain(start..).map(|inst| (block, inst)));
         result
     }
 
@@ -254,12 +256,4 @@ impl<'a> Builder<'a> {
 /// The number whose low `bits` bits are set.
 pub(crate) fn ones(bits: u32) -> BigInt {
     (BigInt::one() << bits) - 1
-}
-
-/// The value of a 32-bit `G_CONSTANT`.
-pub(crate) fn constant_word(inst: &Inst) -> Option<u32> {
-    match (inst.op()?, inst.operands.first()?) {
-        (Op::Constant, Operand::Const { bits: 32, value }) => value.to_i64().map(|value| value as u32),
-        _ => None,
-    }
 }

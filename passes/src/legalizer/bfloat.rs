@@ -5,9 +5,10 @@
 
 use mirtv_ir::{Inst, Op, Type, VReg};
 
+use super::phis;
 use crate::Builder;
-use crate::cleanup::for_each_vreg;
 use crate::cpu::without_bfloat;
+use crate::inst::for_each_vreg;
 
 pub(super) fn is_present(b: &Builder) -> bool {
     let accessed = b.inst().memory.iter().filter_map(|access| access.ty);
@@ -22,7 +23,7 @@ pub(super) fn is_relabelling(b: &Builder) -> bool {
 /// The instruction at hand again, with s16 for each `bf16`.
 pub(super) fn as_bits(b: &Builder) -> Vec<VReg> {
     if b.inst().op() == Some(Op::Phi) {
-        return vec![super::edges::relabel_phi(b)];
+        return vec![phis::bfloat_as_bits(b)];
     }
     let results: Vec<_> = b.result_types().map(|ty| b.new_reg(without_bfloat(ty))).collect();
     let operands = b.uses().map(|x| b.relabel(x, without_bfloat(b.type_of(x))));

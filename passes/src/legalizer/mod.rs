@@ -10,12 +10,13 @@ mod artifacts;
 mod bfloat;
 mod bitwise;
 mod conditions;
+mod copies;
 mod division;
-mod edges;
 mod float;
 mod fold;
 mod memory;
 mod narrow;
+mod phis;
 mod resize;
 mod shifts;
 mod vectors;
@@ -23,8 +24,9 @@ mod vectors;
 use mirtv_ir::Op::{self, *};
 
 use self::conditions::*;
-pub(crate) use self::{artifacts::is_artifact, edges::is_sink, memory::is_legal as is_legal_access};
+pub(crate) use self::{artifacts::is_artifact, memory::is_legal as is_legal_access};
 use crate::cpu::{Cpu, S1, S16, S32, S64, V2S16};
+use crate::inst::is_sink;
 use crate::rule::{Rows, Table, always};
 
 pub(crate) fn table(cpu: Cpu) -> Table {
@@ -34,7 +36,7 @@ pub(crate) fn table(cpu: Cpu) -> Table {
     add_core(&mut table, cpu);
     add_lowered(&mut table);
     add_vectors(&mut table);
-    add_edges(&mut table);
+    add_copies_and_control(&mut table);
     add_memory(&mut table);
     float::add_floats(&mut table, cpu);
     table
@@ -242,24 +244,23 @@ fn add_vectors(table: &mut Table) {
         .rule("lower-reduction", has_no_pointers, vectors::reduce);
 }
 
-/// Where values enter and leave a function or a block.
-fn add_edges(table: &mut Table) {
+fn add_copies_and_control(table: &mut Table) {
     table
         .ops(&[Copy])
-        .legal(edges::is_legal_copy)
-        .rule("forward-copy", |b| b.types().count() == 2, edges::forward_copy)
-        .lower("retype-copy", edges::retype_copy);
+        .legal(copies::is_legal_copy)
+        .rule("forward-copy", |b| b.types().count() == 2, copies::forward_copy)
+        .lower("retype-copy", copies::retype_copy);
     table
         .others()
-        .stop(|b| !edges::is_sink(b.inst()))
+        .stop(|b| !is_sink(b.inst()))
         .legal(|b| b.types().all(|ty| !ty.is_vector() && crate::cpu::fills_register(ty)))
-        .lower("widen-sink", edges::widen_sink);
+        .lower("widen-sink", copies::widen_sink);
     table
         .ops(&[Phi])
         .legal(|b| matches!(b.ty(), S32 | S64))
-        .rule("scalarize-phi", gives_vector, edges::scalarize_phi)
-        .rule("widen-phi", |b| is_odd(b) || b.ty().is_pointer(), edges::widen_phi)
-        .lower("narrow-phi", edges::narrow_phi);
+        .rule("scalarize-phi", gives_vector, phis::scalarize)
+        .rule("widen-phi", |b| is_odd(b) || b.ty().is_pointer(), phis::widen)
+        .lower("narrow-phi", phis::narrow);
     table.ops(&[Br]).legal(always);
     table.ops(&[BrCond]).legal(|b| all_are(b, S1)).stop(has_non_scalar).lower("narrow-boolean", resize::narrow_boolean);
 }

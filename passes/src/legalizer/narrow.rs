@@ -4,6 +4,7 @@ use mirtv_ir::{Flags, Op, Operand, Pred, VReg};
 
 use super::conditions::is_boolean;
 use crate::Builder;
+use crate::builder::Direction;
 use crate::cpu::S32;
 
 /// For operations in which no bit affects another. Only `disjoint` can be among the flags, and it holds of each word.
@@ -24,19 +25,23 @@ pub(super) fn constant(b: &Builder) -> Option<VReg> {
 
 pub(super) fn add(b: &Builder) -> VReg {
     let [x, y] = b.args();
-    b.merge(&ripple(b, b.op() == Op::Sub, &b.words(x), &b.words(y), None).0)
+    let (words, _) = ripple(b, Direction::of(b.op()), &b.words(x), &b.words(y), None);
+    b.merge(&words)
 }
 
 pub(super) fn carry(b: &Builder) -> [VReg; 2] {
     let [x, y] = b.args();
     let carry_in = b.uses().nth(2).filter(|_| !bug!(b, NarrowDropsCarryIn));
-    let (words, carry) = ripple(b, matches!(b.op(), Op::USubO | Op::USubE), &b.words(x), &b.words(y), carry_in);
+    let (words, carry) = ripple(b, Direction::of(b.op()), &b.words(x), &b.words(y), carry_in);
     [b.merge(&words), carry]
 }
 
 /// Adds or subtracts word by word, as far as both operands go. Returns the words and the last carry.
-fn ripple(b: &Builder, subtracts: bool, x: &[VReg], y: &[VReg], mut carry: Option<VReg>) -> (Vec<VReg>, VReg) {
-    let (first, next) = if subtracts { (Op::USubO, Op::USubE) } else { (Op::UAddO, Op::UAddE) };
+fn ripple(b: &Builder, direction: Direction, x: &[VReg], y: &[VReg], mut carry: Option<VReg>) -> (Vec<VReg>, VReg) {
+    let (first, next) = match direction {
+        Direction::Add => (Op::UAddO, Op::UAddE),
+        Direction::Subtract => (Op::USubO, Op::USubE),
+    };
     let mut words = Vec::new();
     for (&x, &y) in x.iter().zip(y) {
         let [word, carry_out] = match carry {
@@ -62,7 +67,7 @@ pub(super) fn mul(b: &Builder) -> VReg {
             let row: Vec<_> = y[..count - start].iter().map(|&y| b.binary(op, x, y)).collect();
             let total = match row[..] {
                 [last] => vec![b.add(sum[start], last)],
-                _ => ripple(b, false, &sum[start..], &row, None).0,
+                _ => ripple(b, Direction::Add, &sum[start..], &row, None).0,
             };
             sum[start..].copy_from_slice(&total);
         }
@@ -84,6 +89,6 @@ pub(super) fn compare(b: &Builder) -> VReg {
         x[top..].iter_mut().chain(&mut y[top..]).for_each(|word| *word = b.xor(*word, i32::MIN));
     }
     let (x, y) = if matches!(pred, Pred::Ult | Pred::Slt | Pred::Uge | Pred::Sge) { (x, y) } else { (y, x) };
-    let is_less = ripple(b, true, &x, &y, None).1;
+    let (_, is_less) = ripple(b, Direction::Subtract, &x, &y, None);
     if matches!(pred, Pred::Ult | Pred::Slt | Pred::Ugt | Pred::Sgt) { is_less } else { b.xor(is_less, 1) }
 }

@@ -2,7 +2,8 @@
 
 use mirtv_ir::{Inst, Op, Operand, RegFlags, RegOperand, VReg};
 
-use super::{implicit, new_reg, scalar};
+use super::emit::{dead_scc, implicit, new_reg};
+use super::scalar;
 use crate::Builder;
 use crate::cpu::Bank;
 
@@ -20,7 +21,7 @@ pub(super) fn conditional(b: &Builder) {
     let [condition] = b.args();
     if bug!(b, ScalarBranchOnDivergentCondition) && b.bank_of(condition) == Some(Bank::Vcc) {
         let active = RegOperand::physical("exec").into();
-        b.push(Inst::new("S_AND_B64", [RegOperand::physical("vcc")], [condition.into(), active, scalar::dead_scc()]));
+        b.push(Inst::new("S_AND_B64", [RegOperand::physical("vcc")], [condition.into(), active, dead_scc()]));
         return b.push(Inst::new("S_CBRANCH_VCCNZ", [], [destination(b), implicit("vcc", RegFlags::empty())]));
     }
     b.push(Inst::new("S_CBRANCH_SCC1", [], [destination(b), scalar::load_scc(b, condition)]));

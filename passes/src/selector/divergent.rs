@@ -7,10 +7,9 @@ use std::sync::Arc;
 
 use mirtv_ir::{BlockId, Cfg, Function, Inst, Op, Operand, RegFlags, RegInfo, RegOperand, VReg};
 
-use super::{exec, implicit, scalar};
+use super::emit::{dead_scc, exec, implicit};
 use crate::cpu::{Bank, Cpu};
-use crate::engine::Run;
-use crate::fired::describe;
+use crate::fired::{Trace, describe};
 use crate::flow::{self, Fork, Jump, Loop, block_mut, destination, insert_after_phis, insert_before_branches};
 use crate::{Error, Fired, Pass};
 
@@ -24,13 +23,13 @@ const UNSTRUCTURED: &str =
 const SCALAR_ESCAPES: &str = "an sgpr or a lane mask leaves the divergent loop";
 
 /// Selects at most `steps` branches.
-pub(crate) fn run(cpu: Cpu, function: &mut Function, steps: usize) -> Result<Run, Error> {
+pub(crate) fn run(cpu: Cpu, function: &mut Function, steps: usize) -> Result<Trace, Error> {
     let is_generic = |inst: &&Inst| inst.op() == Some(Op::BrCond);
     let of_blocks = function.blocks.iter().filter_map(|it| Some((it.id, it.insts.iter().find(is_generic)?.clone())));
     let branches = Vec::from_iter(of_blocks);
-    let mut run = Run { fired: Vec::new(), is_finished: branches.len() <= steps };
+    let mut trace = Trace { fired: Vec::new(), is_finished: branches.len() <= steps };
     if branches.is_empty() {
-        return Ok(run);
+        return Ok(trace);
     }
     let regs = Arc::new(function.regs.clone());
     flow::spell_out_jumps(function, Jump::Selected);
@@ -38,9 +37,9 @@ pub(crate) fn run(cpu: Cpu, function: &mut Function, steps: usize) -> Result<Run
         let refuse =
             |why| Error::new(format!("{} cannot take `{}`: {why}", Pass::InstructionSelect, describe(&inst, &regs)));
         let rule = select(cpu, function, head).map_err(refuse)?;
-        run.fired.push(Fired { rule, depth: 0, inst, regs: regs.clone() });
+        trace.fired.push(Fired { rule, depth: 0, inst, regs: regs.clone() });
     }
-    Ok(run)
+    Ok(trace)
 }
 
 /// Gives the name of the rule, or why there is none.
@@ -93,7 +92,7 @@ impl Branch {
             return self.condition;
         }
         let others = new_mask(function);
-        let operands = [self.condition.into(), RegOperand::physical("exec").into(), scalar::dead_scc()];
+        let operands = [self.condition.into(), RegOperand::physical("exec").into(), dead_scc()];
         insert_before_branches(block_mut(function, self.head), Inst::new("S_XOR_B64", [others.into()], operands));
         others
     }
@@ -141,9 +140,9 @@ fn select_loop(function: &mut Function, branch: Branch, found: &Loop) {
     insert_after_phis(block_mut(function, found.header), Inst::new(Op::MachinePhi, [left_before.into()], arms));
 
     // No active lane has left. Clearing their bits shows that in the latch alone, so a proof needs no invariant for it.
-    let operands = [left_before.into(), RegOperand::physical("exec").into(), scalar::dead_scc()];
+    let operands = [left_before.into(), RegOperand::physical("exec").into(), dead_scc()];
     insert_before_branches(block_mut(function, found.latch), Inst::new("S_ANDN2_B64", [waiting.into()], operands));
-    let operands = [branch.lanes_for(function, found.exit).into(), waiting.into(), scalar::dead_scc()];
+    let operands = [branch.lanes_for(function, found.exit).into(), waiting.into(), dead_scc()];
     insert_before_branches(block_mut(function, found.latch), Inst::new("SI_IF_BREAK", [left.into()], operands));
     set_branches(function, found.latch, changing_lanes("SI_LOOP", None, left, Some(found.header)), exit);
     wake(function, exit, left);
@@ -156,11 +155,7 @@ fn wake(function: &mut Function, block: BlockId, waiting: VReg) {
 /// An instruction that writes `$exec`.
 fn changing_lanes(opcode: &str, result: Option<VReg>, mask: VReg, destination: Option<BlockId>) -> Inst {
     let explicit = [mask.into()].into_iter().chain(destination.map(Operand::Block));
-    Inst::new(
-        opcode,
-        result.map(Into::into),
-        explicit.chain([implicit("exec", RegFlags::DEF), scalar::dead_scc(), exec()]),
-    )
+    Inst::new(opcode, result.map(Into::into), explicit.chain([implicit("exec", RegFlags::DEF), dead_scc(), exec()]))
 }
 
 fn set_branches(function: &mut Function, id: BlockId, conditional: Inst, otherwise: BlockId) {

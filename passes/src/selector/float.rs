@@ -3,8 +3,8 @@
 use mirtv_ir::Op::*;
 use mirtv_ir::{Flags, FloatFormat, Inst, Operand, RegFlags, Type, VReg};
 
-use super::vector::{OFF, OP_SEL_HI};
-use super::{banks, exec, implicit, is_divergent, new_reg};
+use super::conditions::{all_in, is_divergent};
+use super::emit::{OFF, OP_SEL_HI, exec, implicit, new_reg, result_bank};
 use crate::Builder;
 use crate::cpu::{Bank, Cpu, S1, S16, S32, S64, V2S16};
 use crate::rule::Table;
@@ -21,7 +21,7 @@ pub(super) fn add_floats(table: &mut Table, cpu: Cpu) {
 
 /// Whether the instruction has only scalars of 16, 32 or 64 bits, all in vgprs.
 fn is_in_vgprs(b: &Builder) -> bool {
-    b.types().all(|ty| matches!(ty, S16 | S32 | S64)) && banks(b).all(|bank| bank == Some(Bank::Vgpr))
+    b.types().all(|ty| matches!(ty, S16 | S32 | S64)) && all_in(b, Bank::Vgpr)
 }
 
 fn is_packed(b: &Builder) -> bool {
@@ -100,7 +100,7 @@ fn sources(b: &Builder) -> Vec<Operand> {
 
 /// The instruction at hand as `opcode`. After its sources come `controls` immediates, such as `clamp` and `omod`.
 fn select_as(b: &Builder, opcode: &str, sources: Vec<Operand>, controls: usize) -> VReg {
-    let result = new_reg(b, super::result_bank(b), b.ty().bits());
+    let result = new_reg(b, result_bank(b), b.ty().bits());
     let operands = sources.into_iter().chain(vec![OFF; controls]).chain([implicit("mode", RegFlags::empty()), exec()]);
     b.push(Inst { flags: Flags::NOFPEXCEPT, ..Inst::new(opcode, [result.into()], operands) });
     result

@@ -3,7 +3,8 @@
 use mirtv_ir::{Inst, Op, Operand, RegFlags, RegInfo, RegOperand, Type, VReg};
 
 use super::addresses::{Offsets, fold};
-use super::{exec, implicit, new_reg};
+use super::conditions::all_in;
+use super::emit::{exec, implicit, new_reg};
 use crate::Builder;
 use crate::cpu::{Bank, Cpu, LANE_MASK, S32, Space};
 use crate::legalizer::is_legal_access;
@@ -22,7 +23,7 @@ pub(crate) fn table(cpu: Cpu) -> Table {
     table.ops(&[Op::Load]).rule("select-scalar-load", is_scalar_load, scalar_load);
     table
         .ops(&ACCESSES)
-        .stop(|b| !is_legal_access(b) || !super::banks(b).all(|bank| bank == Some(Bank::Vgpr)))
+        .stop(|b| !is_legal_access(b) || !all_in(b, Bank::Vgpr))
         .rule("select-ds", |b| space(b) == Some(Space::Local), local)
         .rule("select-scratch", |b| space(b) == Some(Space::Private), scratch)
         .only_if(cpu.has_gfx9(), |rows| rows.rule("select-global", is_global, global))
@@ -51,7 +52,7 @@ fn is_global(b: &Builder) -> bool {
 }
 
 fn is_scalar_load(b: &Builder) -> bool {
-    is_legal_access(b) && crate::banks::suits_scalar_load(b) && super::banks(b).all(|bank| bank == Some(Bank::Sgpr))
+    is_legal_access(b) && crate::banks::suits_scalar_load(b) && all_in(b, Bank::Sgpr)
 }
 
 fn stored_bits(b: &Builder) -> u32 {

@@ -7,20 +7,21 @@
 
 mod addresses;
 mod branches;
+mod conditions;
 pub(crate) mod divergent;
+mod emit;
 mod float;
 pub(crate) mod memory;
 mod moves;
+mod pointers;
 mod scalar;
-pub(crate) mod scratch;
 mod vector;
 
 use mirtv_ir::Op::*;
-use mirtv_ir::{Inst, Operand, RegFlags, RegInfo, RegOperand, Type, VReg};
 
-use crate::Builder;
-use crate::cpu::{Bank, Cpu, S1, S16, S32, S64, V2S16, fills_register};
-use crate::legalizer::is_sink;
+use self::conditions::*;
+use crate::cpu::{Bank, Cpu, S1, S16, S32, S64, V2S16};
+use crate::inst::is_sink;
 use crate::rule::Table;
 
 pub(crate) fn table(cpu: Cpu) -> Table {
@@ -97,13 +98,9 @@ pub(crate) fn table(cpu: Cpu) -> Table {
         .ops(&[Select])
         .rule("select-cselect", |b| is_uniform(b, &[S32; 4]) || is_uniform(b, &[S64, S32, S64, S64]), scalar::select)
         .rule("select-cndmask", |b| is_divergent(b, &[S32, S1, S32, S32]), vector::select);
-    table.ops(&[PtrAdd]).rule("select-ptr-add", is_address_sum, ptr_add);
+    table.ops(&[PtrAdd]).rule("select-ptr-add", is_address_sum, pointers::add);
 
-    table.ops(&[Phi]).rule(
-        "select-phi",
-        |b| holds_bits(b) && banks(b).all(|bank| bank == Some(Bank::Vgpr)),
-        branches::phi,
-    );
+    table.ops(&[Phi]).rule("select-phi", |b| holds_bits(b) && all_in(b, Bank::Vgpr), branches::phi);
     table.ops(&[Br]).lower("select-jump", branches::jump);
     table.ops(&[BrCond]).rule(
         "select-scalar-branch",
@@ -113,77 +110,4 @@ pub(crate) fn table(cpu: Cpu) -> Table {
     table.ops(&[BrCond]).legal(|b| is_divergent(b, &[S1]));
     float::add_floats(&mut table, cpu);
     table
-}
-
-fn banks(b: &Builder) -> impl Iterator<Item = Option<Bank>> {
-    b.results().chain(b.uses()).map(|x| b.bank_of(x))
-}
-
-/// Whether the results and operands are sgprs, and their types the first of `types`.
-fn is_uniform(b: &Builder, types: &[Type]) -> bool {
-    b.types().zip(types).all(|(found, &ty)| found == ty) && banks(b).all(|bank| bank == Some(Bank::Sgpr))
-}
-
-/// The same for vgprs, with a lane mask for each s1.
-fn is_divergent(b: &Builder, types: &[Type]) -> bool {
-    let wanted = |ty| Some(if ty == S1 { Bank::Vcc } else { Bank::Vgpr });
-    b.types().zip(banks(b)).zip(types).all(|((found, bank), &ty)| found == ty && bank == wanted(ty))
-}
-
-/// Whether each register is in sgprs or vgprs, and some class can hold it.
-fn holds_bits(b: &Builder) -> bool {
-    banks(b).all(|bank| matches!(bank, Some(Bank::Sgpr | Bank::Vgpr)))
-        && b.types().all(|ty| ty.bits() < 32 || fills_register(ty))
-}
-
-fn is_one_bank(b: &Builder) -> bool {
-    banks(b).all(|bank| bank == Some(result_bank(b)))
-}
-
-/// Whether a cast leaves every bit where it is, in a register of the same size.
-fn keeps_bits(b: &Builder) -> bool {
-    match b.op() {
-        AnyExt | Trunc => b.types().all(|ty| ty.is_scalar() && ty.bits() <= 32),
-        _ => b.ty().bits() == b.source_type().bits(),
-    }
-}
-
-fn is_address_sum(b: &Builder) -> bool {
-    holds_bits(b) && is_one_bank(b) && matches!(b.width(), 32 | 64) && b.types().all(|ty| ty.bits() == b.width())
-}
-
-fn ptr_add(b: &Builder) -> VReg {
-    let bank = result_bank(b);
-    let [base, offset] = b.args().map(|x| moves::split(b, x, bank));
-    let add = if bank == Bank::Sgpr { scalar::add_words } else { vector::add_words };
-    let mut carry = None;
-    let sum = base.into_iter().zip(offset).map(|(x, y)| {
-        let [word, carry_out] = add(b, false, x, y, carry);
-        carry = Some(carry_out);
-        word
-    });
-    moves::join(b, &sum.collect::<Vec<_>>(), bank)
-}
-
-fn result_bank(b: &Builder) -> Bank {
-    b.results().next().and_then(|result| b.bank_of(result)).unwrap_or(Bank::Vgpr)
-}
-
-fn new_reg(b: &Builder, bank: Bank, bits: u32) -> VReg {
-    b.add_reg(RegInfo { name: None, ty: None, class: Some(bank.class(bits)) })
-}
-
-/// Builds a machine instruction with one result.
-fn machine(b: &Builder, opcode: &str, (bank, bits): (Bank, u32), operands: impl IntoIterator<Item = Operand>) -> VReg {
-    let result = new_reg(b, bank, bits);
-    b.push(Inst::new(opcode, [result.into()], operands));
-    result
-}
-
-fn implicit(name: &'static str, flags: RegFlags) -> Operand {
-    RegOperand::physical(name).with_flags(RegFlags::IMPLICIT | flags).into()
-}
-
-fn exec() -> Operand {
-    implicit("exec", RegFlags::empty())
 }

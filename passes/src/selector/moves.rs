@@ -2,12 +2,10 @@
 
 use mirtv_ir::{Inst, Name, Operand, RegOperand, VReg};
 
-use super::{exec, machine, new_reg, result_bank, scalar};
+use super::emit::{SGPR, VGPR, dead_scc, exec, machine, new_reg, result_bank};
 use crate::Builder;
 use crate::cpu::{Bank, S1, tuple};
-
-const SGPR: (Bank, u32) = (Bank::Sgpr, 32);
-const VGPR: (Bank, u32) = (Bank::Vgpr, 32);
+use crate::inst::constant_word;
 
 /// A `COPY`, unless it leads from vgprs to sgprs, which takes an instruction for each word.
 pub(super) fn copy(b: &Builder) -> Option<Vec<VReg>> {
@@ -39,7 +37,7 @@ pub(super) fn makes_lane_mask(b: &Builder) -> bool {
 pub(super) fn lane_mask(b: &Builder) -> VReg {
     let [x] = b.args();
     let bit = match b.bank_of(x) {
-        Some(Bank::Sgpr) => machine(b, "S_AND_B32", SGPR, [x.into(), Operand::Imm(1), scalar::dead_scc()]),
+        Some(Bank::Sgpr) => machine(b, "S_AND_B32", SGPR, [x.into(), Operand::Imm(1), dead_scc()]),
         _ if bug!(b, LaneMaskTestsWholeWord) => x,
         _ => machine(b, "V_AND_B32_e32", VGPR, [Operand::Imm(1), x.into(), exec()]),
     };
@@ -54,7 +52,7 @@ pub(super) fn undef(b: &Builder) -> VReg {
 }
 
 pub(super) fn constant(b: &Builder) -> Option<VReg> {
-    let value = Operand::Imm((crate::builder::constant_word(b.inst())? as i32).into());
+    let value = Operand::Imm((constant_word(b.inst())? as i32).into());
     Some(match result_bank(b) {
         Bank::Sgpr => machine(b, "S_MOV_B32", SGPR, [value]),
         _ => machine(b, "V_MOV_B32_e32", VGPR, [value, exec()]),

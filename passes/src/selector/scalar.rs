@@ -2,15 +2,10 @@
 
 use mirtv_ir::{Inst, Op, Operand, Pred, RegFlags, RegOperand, VReg};
 
-use super::{implicit, machine};
+use super::emit::{SGPR, dead_scc, implicit, machine, relation};
 use crate::Builder;
+use crate::builder::Direction;
 use crate::cpu::{Bank, S32};
-
-const WORD: (Bank, u32) = (Bank::Sgpr, 32);
-
-pub(super) fn dead_scc() -> Operand {
-    implicit("scc", RegFlags::DEF | RegFlags::DEAD)
-}
 
 fn writes_scc() -> Operand {
     implicit("scc", RegFlags::DEF)
@@ -23,7 +18,7 @@ pub(super) fn load_scc(b: &Builder, condition: VReg) -> Operand {
 }
 
 fn save_scc(b: &Builder) -> VReg {
-    machine(b, "COPY", WORD, [RegOperand::physical("scc").into()])
+    machine(b, "COPY", SGPR, [RegOperand::physical("scc").into()])
 }
 
 pub(super) fn alu(b: &Builder) -> Option<VReg> {
@@ -50,7 +45,7 @@ pub(super) fn alu(b: &Builder) -> Option<VReg> {
         Op::SExtInReg => return Some(sign_extend(b, b.imm())),
         _ => return None,
     };
-    Some(machine(b, opcode, WORD, b.uses().map(Into::into).chain(sets_scc.then(dead_scc))))
+    Some(machine(b, opcode, SGPR, b.uses().map(Into::into).chain(sets_scc.then(dead_scc))))
 }
 
 pub(super) fn alu_64(b: &Builder) -> VReg {
@@ -78,7 +73,7 @@ pub(super) fn extend(b: &Builder) -> VReg {
     let [x] = b.args();
     match b.op() {
         Op::SExt => sign_extend(b, b.bits_of(x)),
-        _ => machine(b, "S_AND_B32", WORD, [x.into(), Operand::Imm((1 << b.bits_of(x)) - 1), dead_scc()]),
+        _ => machine(b, "S_AND_B32", SGPR, [x.into(), Operand::Imm((1 << b.bits_of(x)) - 1), dead_scc()]),
     }
 }
 
@@ -86,24 +81,24 @@ pub(super) fn extend(b: &Builder) -> VReg {
 fn sign_extend(b: &Builder, bits: u32) -> VReg {
     let [x] = b.args();
     let field = i64::from(bits) << if bug!(b, BitFieldWidthMisplaced) { 8 } else { 16 };
-    machine(b, "S_BFE_I32", WORD, [x.into(), Operand::Imm(field), dead_scc()])
+    machine(b, "S_BFE_I32", SGPR, [x.into(), Operand::Imm(field), dead_scc()])
 }
 
 pub(super) fn carry(b: &Builder) -> [VReg; 2] {
     let [x, y] = b.args();
-    add_words(b, matches!(b.op(), Op::USubO | Op::USubE), x, y, b.uses().nth(2))
+    add_words(b, Direction::of(b.op()), x, y, b.uses().nth(2))
 }
 
-pub(super) fn add_words(b: &Builder, subtracts: bool, x: VReg, y: VReg, carry: Option<VReg>) -> [VReg; 2] {
-    let opcode = match (subtracts, carry) {
-        (false, None) if bug!(b, ScalarCarryIsSignedOverflow) => "S_ADD_I32",
-        (false, None) => "S_ADD_U32",
-        (false, Some(_)) => "S_ADDC_U32",
-        (true, None) => "S_SUB_U32",
-        (true, Some(_)) => "S_SUBB_U32",
+pub(super) fn add_words(b: &Builder, direction: Direction, x: VReg, y: VReg, carry: Option<VReg>) -> [VReg; 2] {
+    let opcode = match (direction, carry) {
+        (Direction::Add, None) if bug!(b, ScalarCarryIsSignedOverflow) => "S_ADD_I32",
+        (Direction::Add, None) => "S_ADD_U32",
+        (Direction::Add, Some(_)) => "S_ADDC_U32",
+        (Direction::Subtract, None) => "S_SUB_U32",
+        (Direction::Subtract, Some(_)) => "S_SUBB_U32",
     };
     let carry = carry.map(|carry| load_scc(b, carry));
-    [machine(b, opcode, WORD, [x.into(), y.into(), writes_scc()].into_iter().chain(carry)), save_scc(b)]
+    [machine(b, opcode, SGPR, [x.into(), y.into(), writes_scc()].into_iter().chain(carry)), save_scc(b)]
 }
 
 pub(super) fn compare(b: &Builder) -> Option<VReg> {
@@ -112,7 +107,7 @@ pub(super) fn compare(b: &Builder) -> Option<VReg> {
     if b.type_of(x) != S32 && !(b.cpu().has_gfx8() && matches!(pred, Pred::Eq | Pred::Ne)) {
         return None;
     }
-    let opcode = format!("S_CMP_{}{}", super::vector::relation(pred).replace("NE", "LG"), b.bits_of(x));
+    let opcode = format!("S_CMP_{}{}", relation(pred).replace("NE", "LG"), b.bits_of(x));
     b.push(Inst::new(opcode.as_str(), [], [x.into(), y.into(), writes_scc()]));
     Some(save_scc(b))
 }

@@ -2,14 +2,10 @@
 
 use mirtv_ir::{Flags, Inst, Op, Operand, Pred, VReg};
 
-use super::{exec, machine, new_reg};
+use super::emit::{OFF, OP_SEL_HI, VGPR, exec, machine, new_reg, relation};
 use crate::Builder;
+use crate::builder::Direction;
 use crate::cpu::Bank;
-
-/// The value of `clamp`, and of a source's modifiers, that does nothing.
-pub(super) const OFF: Operand = Operand::Imm(0);
-/// The modifier of a packed source whose high lane reads the high half.
-pub(super) const OP_SEL_HI: Operand = Operand::Imm(8);
 
 /// The instruction at hand as `opcode`, with immediates after its registers. A `REV` shift has its amount first.
 fn select_as(b: &Builder, opcode: &str, immediates: &[i64]) -> VReg {
@@ -26,7 +22,7 @@ pub(super) fn alu(b: &Builder) -> Option<VReg> {
         Op::And => ("V_AND_B32_e64", &[]),
         Op::Or => ("V_OR_B32_e64", &[]),
         Op::Xor => ("V_XOR_B32_e64", &[]),
-        Op::Add | Op::Sub => return Some(add(b, b.op() == Op::Sub)),
+        Op::Add | Op::Sub => return Some(add(b, Direction::of(b.op()))),
         Op::Mul if bug!(b, MulUsesTwentyFourBits) => ("V_MUL_U32_U24_e64", &[0]),
         Op::Mul => ("V_MUL_LO_U32_e64", &[]),
         Op::UMulH => ("V_MUL_HI_U32_e64", &[]),
@@ -49,18 +45,18 @@ pub(super) fn alu(b: &Builder) -> Option<VReg> {
 }
 
 /// Before gfx9 every add writes a carry.
-fn add(b: &Builder, subtracts: bool) -> VReg {
+fn add(b: &Builder, direction: Direction) -> VReg {
     let [x, y] = b.args();
-    match (b.cpu().has_gfx9(), subtracts) {
-        (true, false) => select_as(b, "V_ADD_U32_e64", &[0]),
-        (true, true) => select_as(b, "V_SUB_U32_e64", &[0]),
-        (false, _) => add_words(b, subtracts, x, y, None)[0],
+    match direction {
+        _ if !b.cpu().has_gfx9() => add_words(b, direction, x, y, None)[0],
+        Direction::Add => select_as(b, "V_ADD_U32_e64", &[0]),
+        Direction::Subtract => select_as(b, "V_SUB_U32_e64", &[0]),
     }
 }
 
 /// A disjoint `G_OR` is a sum. Selecting it as one lets a flag that was wrongly kept show in the machine code.
 pub(super) fn disjoint_or(b: &Builder) -> Option<VReg> {
-    b.inst().flags.contains(Flags::DISJOINT).then(|| add(b, false))
+    b.inst().flags.contains(Flags::DISJOINT).then(|| add(b, Direction::Add))
 }
 
 pub(super) fn alu_16(b: &Builder) -> VReg {
@@ -83,7 +79,7 @@ pub(super) fn packed(b: &Builder) -> VReg {
     let (x, y) = if stem.contains("REV_") { (y, x) } else { (x, y) };
     let second = if bug!(b, PackedHighLaneReadsLowHalf) { OFF } else { OP_SEL_HI };
     let operands = [OP_SEL_HI, x.into(), second, y.into(), OFF, OFF, OFF, OFF, OFF, exec()];
-    machine(b, &format!("V_PK_{stem}"), (Bank::Vgpr, 32), operands)
+    machine(b, &format!("V_PK_{stem}"), VGPR, operands)
 }
 
 fn stem_16(op: Op) -> &'static str {
@@ -109,36 +105,20 @@ pub(super) fn shift_64(b: &Builder) -> VReg {
 
 pub(super) fn carry(b: &Builder) -> [VReg; 2] {
     let [x, y] = b.args();
-    add_words(b, matches!(b.op(), Op::USubO | Op::USubE), x, y, b.uses().nth(2))
+    add_words(b, Direction::of(b.op()), x, y, b.uses().nth(2))
 }
 
-pub(super) fn add_words(b: &Builder, subtracts: bool, x: VReg, y: VReg, carry: Option<VReg>) -> [VReg; 2] {
-    let opcode = match (subtracts, carry) {
-        (false, None) => "V_ADD_CO_U32_e64",
-        (false, Some(_)) => "V_ADDC_U32_e64",
-        (true, None) => "V_SUB_CO_U32_e64",
-        (true, Some(_)) => "V_SUBB_U32_e64",
+pub(super) fn add_words(b: &Builder, direction: Direction, x: VReg, y: VReg, carry: Option<VReg>) -> [VReg; 2] {
+    let opcode = match (direction, carry) {
+        (Direction::Add, None) => "V_ADD_CO_U32_e64",
+        (Direction::Add, Some(_)) => "V_ADDC_U32_e64",
+        (Direction::Subtract, None) => "V_SUB_CO_U32_e64",
+        (Direction::Subtract, Some(_)) => "V_SUBB_U32_e64",
     };
     let results = [new_reg(b, Bank::Vgpr, 32), new_reg(b, Bank::Vcc, 64)];
     let operands = [x, y].into_iter().chain(carry).map(Into::into).chain([OFF, exec()]);
     b.push(Inst::new(opcode, results.map(Into::into), operands));
     results
-}
-
-/// The middle of a comparison's name, up to its width.
-pub(super) fn relation(pred: Pred) -> &'static str {
-    match pred {
-        Pred::Eq => "EQ_U",
-        Pred::Ne => "NE_U",
-        Pred::Ugt => "GT_U",
-        Pred::Uge => "GE_U",
-        Pred::Ult => "LT_U",
-        Pred::Ule => "LE_U",
-        Pred::Sgt => "GT_I",
-        Pred::Sge => "GE_I",
-        Pred::Slt => "LT_I",
-        Pred::Sle => "LE_I",
-    }
 }
 
 pub(super) fn compare(b: &Builder) -> VReg {
@@ -151,5 +131,5 @@ pub(super) fn compare(b: &Builder) -> VReg {
 pub(super) fn select(b: &Builder) -> VReg {
     let [condition, then, otherwise] = b.args();
     let operands = [OFF, otherwise.into(), OFF, then.into(), condition.into(), exec()];
-    machine(b, "V_CNDMASK_B32_e64", (Bank::Vgpr, 32), operands)
+    machine(b, "V_CNDMASK_B32_e64", VGPR, operands)
 }
