@@ -3,7 +3,8 @@
 use mirtv_ir::{Op, Operand, VReg};
 
 use crate::Builder;
-use crate::rule::Table;
+use crate::cpu::S32;
+use crate::table::Table;
 
 /// Ends a walk over definitions, which can form a cycle in code that cannot be reached.
 const MAX_CHAIN: u32 = 1024;
@@ -12,12 +13,12 @@ pub(crate) fn table() -> Table {
     let mut table = Table::new();
     table
         .ops(&[Op::ExtractVectorElt])
-        .stop(|b| b.ty() != b.source_type().element())
-        .lower("extract-out-of-range", out_of_range)
-        .lower("extract-of-insert", of_insert)
-        .lower("extract-of-build-vector", of_build_vector)
-        .lower("extract-of-build-vector-trunc", of_build_vector_trunc)
-        .lower("extract-of-shuffle", of_shuffle);
+        .unsupported_if(|b| b.ty() != b.source_type().element())
+        .rule("extract-out-of-range", out_of_range)
+        .rule("extract-of-insert", of_insert)
+        .rule("extract-of-build-vector", of_build_vector)
+        .rule("extract-of-build-vector-trunc", of_build_vector_trunc)
+        .rule("extract-of-shuffle", of_shuffle);
     table
 }
 
@@ -44,7 +45,8 @@ fn of_insert(b: &Builder) -> Option<VReg> {
             _ => vector = inner,
         }
     }
-    (vector != start).then(|| b.emit(Op::ExtractVectorElt, b.ty(), &[vector, b.args::<2>()[1]]))
+    let [_, index_operand] = b.args();
+    (vector != start).then(|| b.emit(Op::ExtractVectorElt, b.ty(), &[vector, index_operand]))
 }
 
 fn of_build_vector(b: &Builder) -> Option<VReg> {
@@ -55,7 +57,7 @@ fn of_build_vector(b: &Builder) -> Option<VReg> {
 fn of_build_vector_trunc(b: &Builder) -> Option<VReg> {
     let (vector, index) = vector_and_index(b)?;
     let lane = *b.match_def(vector, Op::BuildVectorTrunc)?.get(index as usize)?;
-    b.ty().is_scalar().then(|| b.relabel(b.trunc(lane, b.width()), b.ty()))
+    b.ty().is_scalar().then(|| b.bitcast(b.trunc(lane, b.width()), b.ty()))
 }
 
 fn of_shuffle(b: &Builder) -> Option<VReg> {
@@ -67,11 +69,13 @@ fn of_shuffle(b: &Builder) -> Option<VReg> {
         let Some(lane) = *mask.get(index as usize)? else { return Some(b.undef(b.ty())) };
         let lanes = b.type_of(sources[0]).lanes();
         let is_second = if bug!(b, ShuffleFoldUsesMaskLength) { lane as usize >= mask.len() } else { lane >= lanes };
-        (vector, index, steps) = (sources[usize::from(is_second)], lane % lanes, steps + 1);
+        vector = sources[usize::from(is_second)];
+        index = lane % lanes;
+        steps += 1;
         if steps > MAX_CHAIN {
             return None;
         }
     }
-    let extract = || b.emit(Op::ExtractVectorElt, b.ty(), &[vector, b.constant(crate::cpu::S32, index)]);
-    (steps > 0).then(|| if b.type_of(vector).is_vector() { extract() } else { b.relabel(vector, b.ty()) })
+    let extract = || b.emit(Op::ExtractVectorElt, b.ty(), &[vector, b.constant(S32, index)]);
+    (steps > 0).then(|| if b.type_of(vector).is_vector() { extract() } else { b.bitcast(vector, b.ty()) })
 }

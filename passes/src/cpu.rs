@@ -61,7 +61,11 @@ pub(crate) enum Bank {
 
 impl Bank {
     pub(crate) fn name(self) -> &'static str {
-        ["sgpr", "vgpr", "vcc"][self as usize]
+        match self {
+            Bank::Sgpr => "sgpr",
+            Bank::Vgpr => "vgpr",
+            Bank::Vcc => "vcc",
+        }
     }
 
     /// The bank that a register is in, or that its class belongs to.
@@ -73,6 +77,11 @@ impl Bank {
             class if class.starts_with("vgpr") || class.starts_with("vreg") => Some(Bank::Vgpr),
             _ => None,
         }
+    }
+
+    /// Where a value lives that may differ between lanes.
+    pub(crate) fn of_divergent(ty: Type) -> Bank {
+        if ty == S1 { Bank::Vcc } else { Bank::Vgpr }
     }
 
     /// The class that holds `bits` bits in this bank.
@@ -88,24 +97,27 @@ impl Bank {
     }
 }
 
-/// The address spaces that the selector has instructions for.
+/// The address spaces that the passes tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Space {
+pub(crate) enum AddressSpace {
     Flat,
     Global,
+    /// The selector has no instructions for it.
+    Region,
     Local,
     Constant,
     Private,
 }
 
-impl Space {
-    pub(crate) fn of(pointer: Type) -> Option<Space> {
+impl AddressSpace {
+    pub(crate) fn of(pointer: Type) -> Option<AddressSpace> {
         Some(match pointer.address_space()? {
-            0 => Space::Flat,
-            1 => Space::Global,
-            3 => Space::Local,
-            4 => Space::Constant,
-            5 => Space::Private,
+            0 => AddressSpace::Flat,
+            1 => AddressSpace::Global,
+            2 => AddressSpace::Region,
+            3 => AddressSpace::Local,
+            4 => AddressSpace::Constant,
+            5 => AddressSpace::Private,
             _ => return None,
         })
     }
@@ -120,6 +132,7 @@ pub(crate) fn register_bits(bits: u32) -> Option<u32> {
     }
 }
 
+/// Whether some register tuple has just the width of `ty`.
 pub(crate) fn fills_register(ty: Type) -> bool {
     register_bits(ty.bits()) == Some(ty.bits())
 }

@@ -12,8 +12,8 @@ use mirtv_ir::{BlockId, Cfg, Function, Inst, Op, RegOperand, VReg, check_types, 
 use crate::builder::Built;
 use crate::cpu::Cpu;
 use crate::fired::{Trace, describe};
-use crate::rule::{Step, Table};
 use crate::state::State;
+use crate::table::{Step, Table};
 use crate::{Builder, Error, Fired, Pass, cleanup};
 
 /// No built-in chain of rules is a quarter as long.
@@ -117,10 +117,10 @@ impl Engine<'_> {
 
     fn find_rewrite(&self, inst: &Inst) -> Result<Option<Rewrite>, Error> {
         let b = Builder::new(&self.state, inst);
-        for entry in self.table.row(inst).iter().filter(|entry| (entry.when)(&b)) {
+        for entry in self.table.row(inst).iter().filter(|entry| entry.applies(&b)) {
             match &entry.step {
                 Step::Legal => return Ok(None),
-                Step::Stop => break,
+                Step::Unsupported => break,
                 &Step::Rule { name, ref action, is_custom } => {
                     let (results, built) = (action(&b), b.take_built());
                     if let Some(results) = results {

@@ -59,6 +59,7 @@ mod rule;
 mod scratch;
 mod selector;
 mod state;
+mod table;
 
 use std::fmt;
 

@@ -7,8 +7,9 @@ use mirtv_ir::{Arch, Function, Inst, Op, RegOperand, Type, verify};
 
 use crate::cpu::Cpu;
 use crate::fired::{Trace, describe};
-use crate::rule::{Table, erase};
+use crate::rule::erase;
 use crate::state::State;
+use crate::table::Table;
 use crate::{Builder, Error, Fired, Outcome, Pass, Rule, banks, combiner, engine, flow, legalizer, scratch, selector};
 
 /// Some rules take time and room that grow with the square of these.
@@ -19,6 +20,7 @@ const MAX_LANES: u32 = 128;
 #[derive(Clone)]
 pub struct Lowering {
     cpu: Cpu,
+    /// In the order of [`Pass::ALL`].
     tables: Arc<[Table; 4]>,
     /// The selector's rules for loads and stores.
     accesses: Arc<Table>,
@@ -121,12 +123,15 @@ impl Lowering {
         if let Some((inst, why)) = function.insts().find_map(|inst| Some((inst, refusal(function, inst)?))) {
             return Err(Error::new(format!("{pass} cannot take `{}`: {why}", describe(inst, &function.regs))));
         }
-        match (pass == Pass::RegBankSelect).then(|| self.first_illegal(function)).flatten() {
-            Some(inst) => Err(Error::new(format!("{pass} cannot take `{inst}`: it is not legal; run the legalizer"))),
-            None => Ok(()),
+        if pass == Pass::RegBankSelect
+            && let Some(inst) = self.first_illegal(function)
+        {
+            return Err(Error::new(format!("{pass} cannot take `{inst}`: it is not legal; run the legalizer")));
         }
+        Ok(())
     }
 
+    /// Selects in three rounds: accesses, all other instructions, and divergent branches.
     fn select(&self, function: &mut Function, steps: usize) -> Result<Trace, Error> {
         let pass = Pass::InstructionSelect;
         let mut trace = Trace { fired: Vec::new(), is_finished: true };
@@ -139,6 +144,7 @@ impl Lowering {
             .then(steps, |steps| selector::divergent::run(self.cpu, function, steps))
     }
 
+    /// Checks what a whole run of the pass promises, and records that in the function.
     fn finish(&self, pass: Pass, function: &mut Function) -> Result<(), Error> {
         match pass {
             Pass::Combiner => {}
@@ -149,7 +155,8 @@ impl Lowering {
                 function.properties.legalized = true;
             }
             Pass::RegBankSelect => {
-                (function.properties.legalized, function.properties.reg_bank_selected) = (true, true)
+                function.properties.legalized = true;
+                function.properties.reg_bank_selected = true;
             }
             Pass::InstructionSelect => {
                 function.regs.iter_mut().for_each(|info| info.ty = None);

@@ -2,7 +2,7 @@
 
 use mirtv_ir::{Function, Name, Reg};
 
-use crate::cpu::Space;
+use crate::cpu::AddressSpace;
 
 const INFO: &str = "machineFunctionInfo";
 const KEY: &str = "scratchRSrcReg:";
@@ -14,24 +14,29 @@ const LAST_START: usize = 96;
 /// The tuple that the function states.
 pub(crate) fn descriptor(function: &Function) -> Option<Name> {
     let (_, text) = function.other_keys.iter().find(|(key, _)| key == INFO)?;
-    let (_, rest) = text.split_once(KEY)?.1.split_once('$')?;
+    let (_, value) = text.split_once(KEY)?;
+    let (_, rest) = value.split_once('$')?;
     let register = rest.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').next()?;
     (register != PLACEHOLDER).then(|| register.into())
 }
 
 /// States the last tuple that is free, if the function accesses private memory and states none.
 pub(crate) fn reserve_descriptor(function: &mut Function) {
-    let is_needed = accesses_private_memory(function) && descriptor(function).is_none();
-    let Some(tuple) = is_needed.then(|| free_tuple(function)).flatten() else { return };
+    if !accesses_private_memory(function) || descriptor(function).is_some() {
+        return;
+    }
+    let Some(tuple) = free_tuple(function) else { return };
     match function.other_keys.iter_mut().find(|(key, _)| key == INFO) {
-        Some((_, text)) => *text = stating(text, &tuple),
-        None => function.other_keys.push((INFO.into(), stating("", &tuple))),
+        Some((_, text)) => *text = with_descriptor(text, &tuple),
+        None => function.other_keys.push((INFO.into(), with_descriptor("", &tuple))),
     }
 }
 
 fn accesses_private_memory(function: &Function) -> bool {
     let operands = function.insts().filter(|inst| !inst.memory.is_empty()).flat_map(|inst| inst.reads());
-    operands.filter_map(|reg| Space::of(function.reg(reg.vreg()?).ty?)).any(|space| space == Space::Private)
+    operands
+        .filter_map(|reg| AddressSpace::of(function.reg(reg.vreg()?).ty?))
+        .any(|space| space == AddressSpace::Private)
 }
 
 fn free_tuple(function: &Function) -> Option<String> {
@@ -47,7 +52,7 @@ fn free_tuple(function: &Function) -> Option<String> {
 }
 
 /// The YAML of `machineFunctionInfo`, with an entry for `tuple`.
-fn stating(info: &str, tuple: &str) -> String {
+fn with_descriptor(info: &str, tuple: &str) -> String {
     if info.contains(KEY) {
         return info.replacen(PLACEHOLDER, tuple, 1);
     }

@@ -57,7 +57,8 @@ macro_rules! binary_ops {
 impl Builder<'_> {
     /// The low bits of `value`, in each lane.
     pub fn constant(&self, ty: Type, value: impl Into<BigInt>) -> VReg {
-        let (bits, value) = (ty.element_bits(), value.into());
+        let bits = ty.element_bits();
+        let value = value.into();
         if ty.is_vector() {
             return self.join_lanes(ty, &vec![self.constant(ty.element(), value); ty.lanes() as usize]);
         }
@@ -67,6 +68,7 @@ impl Builder<'_> {
             _ if value.bit(u64::from(bits) - 1) => value | !ones(bits),
             _ => value & ones(bits),
         };
+        // A word that the block has already is used again, until banks tell such words apart.
         let word = value.to_i32().filter(|_| ty == S32 && self.bank.get().is_none());
         let known = word.and_then(|word| self.state.constants.get(&(word as u32)).copied());
         known.unwrap_or_else(|| self.emit_with(Op::Constant, ty, [Operand::Const { bits, value }]))

@@ -29,6 +29,7 @@ pub struct Builder<'a> {
     bank: Cell<Option<Bank>>,
 }
 
+/// What a rule has built so far.
 #[derive(Default)]
 pub(crate) struct Built {
     /// Numbered from the end of the function's registers.
@@ -141,9 +142,28 @@ impl<'a> Builder<'a> {
         self.results().chain(self.uses()).map(|vreg| self.type_of(vreg))
     }
 
-    /// The type of the first register operand.
+    /// The first register operand.
+    pub(crate) fn source(&self) -> VReg {
+        let [first] = self.args();
+        first
+    }
+
+    /// The address of a load or a store.
+    pub(crate) fn pointer(&self) -> VReg {
+        self.uses().last().expect("the address is the last operand")
+    }
+
+    /// Each input of a phi, with the block that it comes from.
+    pub(crate) fn incoming(&self) -> impl Iterator<Item = (VReg, BlockId)> + use<'a> {
+        let blocks = self.inst.operands.iter().filter_map(|operand| match operand {
+            Operand::Block(block) => Some(*block),
+            _ => None,
+        });
+        self.uses().zip(blocks)
+    }
+
     pub(crate) fn source_type(&self) -> Type {
-        self.type_of(self.args::<1>()[0])
+        self.type_of(self.source())
     }
 
     pub(crate) fn bits_of(&self, vreg: VReg) -> u32 {
@@ -173,6 +193,7 @@ impl<'a> Builder<'a> {
         Some(self.constant_of(vreg)?.to_u32().unwrap_or(u32::MAX))
     }
 
+    /// An operand's value, if it is a `G_CONSTANT` of 32 bits.
     pub(crate) fn word_of(&self, vreg: VReg) -> Option<u32> {
         constant_word(self.def(vreg)?)
     }
@@ -181,6 +202,7 @@ impl<'a> Builder<'a> {
         self.with_info(vreg, Bank::of)
     }
 
+    /// Puts all registers that the rule makes from now on in `bank`, also those of later calls.
     pub(crate) fn on(&self, bank: Bank) -> &Self {
         self.bank.set(Some(bank));
         self
@@ -208,9 +230,8 @@ impl<'a> Builder<'a> {
 
     /// The instruction at hand again, with other registers.
     pub(crate) fn rebuild(&self, flags: Flags, results: &[VReg], uses: impl IntoIterator<Item = VReg>) {
-        let mut uses = uses.into_iter();
         let mut inst = Inst { flags, ..self.inst.clone() };
-        let mut new = results.iter().copied().chain(&mut uses);
+        let mut new = results.iter().copied().chain(uses);
         for_each_vreg(&mut inst, |vreg| *vreg = new.next().expect("one register for each"));
         self.push(inst);
     }
@@ -238,6 +259,7 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Looks through up to `depth` truncations and merges.
     fn find_constant(&self, vreg: VReg, depth: u32) -> Option<BigUint> {
         let def = self.def(vreg)?;
         let mut parts = def.operands.iter().filter_map(Operand::vreg);

@@ -73,17 +73,17 @@ impl Builder<'_> {
     pub(crate) fn as_scalar(&self, x: VReg) -> VReg {
         let ty = self.type_of(x);
         let x = if ty.address_space().is_some() { self.emit(Op::PtrToInt, integer(ty), &[x]) } else { x };
-        self.relabel(x, Type::scalar(ty.bits()))
+        self.bitcast(x, Type::scalar(ty.bits()))
     }
 
     /// The value of type `ty` with the bits of a scalar.
     pub(crate) fn cast(&self, x: VReg, ty: Type) -> VReg {
-        let x = self.relabel(x, if ty.address_space().is_some() { integer(ty) } else { ty });
+        let x = self.bitcast(x, if ty.address_space().is_some() { integer(ty) } else { ty });
         if ty.address_space().is_some() { self.emit(Op::IntToPtr, ty, &[x]) } else { x }
     }
 
     /// `G_BITCAST`, unless `x` has that type already.
-    pub(crate) fn relabel(&self, x: VReg, ty: Type) -> VReg {
+    pub(crate) fn bitcast(&self, x: VReg, ty: Type) -> VReg {
         if self.type_of(x) == ty { x } else { self.emit(Op::Bitcast, ty, &[x]) }
     }
 
@@ -94,14 +94,18 @@ impl Builder<'_> {
     /// The scalar made of these runs, lowest first, by shifts and masks of words.
     pub(crate) fn splice(&self, runs: &[Bits]) -> VReg {
         let total = runs.iter().map(|run| run.len).sum();
-        let (mut words, mut filled) = (Vec::new(), 0);
+        let mut words = Vec::new();
+        let mut filled = 0;
         for run in runs {
-            let (mut next, end) = (run.start, run.start + run.len);
+            let end = run.start + run.len;
+            let mut next = run.start;
             while next < end {
+                // The longest field that lies in one word of the run and in one of the result.
                 let (from, to) = (next % 32, filled % 32);
                 let len = (end - next).min(32 - from).min(32 - to);
                 let mut field = run.words[next as usize / 32];
-                (next, filled) = (next + len, filled + len);
+                next += len;
+                filled += len;
                 if from > 0 {
                     field = self.lshr(field, from);
                 }

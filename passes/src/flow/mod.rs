@@ -2,12 +2,12 @@
 //!
 //! Blocks are named by their [`BlockId`], since a new block moves the positions of the others.
 
-mod closing;
+mod lcssa;
 mod shapes;
 
 use mirtv_ir::{Block, BlockId, Cfg, Function, Inst, Op, Opcode, Operand, RegInfo, VReg};
 
-pub(crate) use self::closing::close_loops;
+pub(crate) use self::lcssa::close_loops;
 pub(crate) use self::shapes::{Fork, Loop};
 
 pub(crate) fn block_mut(function: &mut Function, id: BlockId) -> &mut Block {
@@ -34,7 +34,9 @@ pub(crate) fn insert_before_branches(block: &mut Block, inst: Inst) {
 
 /// Has `inst` name the block `new` wherever it names `old`.
 pub(crate) fn rename_block(inst: &mut Inst, old: BlockId, new: BlockId) {
-    inst.operands.iter_mut().filter(|it| **it == Operand::Block(old)).for_each(|it| *it = Operand::Block(new));
+    for operand in inst.operands.iter_mut().filter(|operand| **operand == Operand::Block(old)) {
+        *operand = Operand::Block(new);
+    }
 }
 
 /// A new register with the type and class of `vreg`.
@@ -70,7 +72,7 @@ pub(crate) fn spell_out_jumps(function: &mut Function, jump: Jump) {
 }
 
 /// Leads the edges from `sources` to `target` through a new block, which has a phi for each of the target's.
-pub(crate) fn gather(function: &mut Function, sources: &[BlockId], target: BlockId, jump: Jump) -> BlockId {
+pub(crate) fn split_predecessors(function: &mut Function, sources: &[BlockId], target: BlockId, jump: Jump) -> BlockId {
     spell_out_jumps(function, jump);
     let id = (0..).map(BlockId).find(|&id| function.blocks.iter().all(|block| block.id != id));
     let id = id.expect("there are fewer blocks than numbers");
@@ -93,15 +95,20 @@ pub(crate) fn gather(function: &mut Function, sources: &[BlockId], target: Block
     block_mut(function, target).insts = of_target;
 
     let position = function.blocks.iter().take_while(|block| block.id != target).count();
+    // The entry stays first.
     function.blocks.insert(position.max(1), Block { id, insts, ..Block::default() });
     id
 }
 
 /// A block that only the edges from `sources` to `target` lead to: the target itself, or a new one before it.
-pub(crate) fn own_block(function: &mut Function, sources: &[BlockId], target: BlockId, jump: Jump) -> BlockId {
+pub(crate) fn dedicated_block(function: &mut Function, sources: &[BlockId], target: BlockId, jump: Jump) -> BlockId {
     let cfg = Cfg::new(function);
-    let is_own = |position| {
+    let is_dedicated = |position| {
         position != 0 && cfg.predecessors(position).iter().all(|&from| sources.contains(&function.blocks[from].id))
     };
-    if cfg.position(target).is_some_and(is_own) { target } else { gather(function, sources, target, jump) }
+    if cfg.position(target).is_some_and(is_dedicated) {
+        target
+    } else {
+        split_predecessors(function, sources, target, jump)
+    }
 }

@@ -41,7 +41,7 @@ impl Loop {
     }
 
     /// The registers that the loop defines and that are read after it, in order.
-    pub(crate) fn escaping(&self, function: &Function) -> Vec<VReg> {
+    pub(crate) fn live_outs(&self, function: &Function) -> Vec<VReg> {
         let inside = function.blocks.iter().filter(|block| self.always_run.contains(&block.id));
         let outside = function.blocks.iter().filter(|block| !self.body.contains(&block.id));
         let later = outside.flat_map(|block| &block.insts).filter(|inst| !inst.is_debug());
@@ -73,7 +73,8 @@ impl Loop {
 
 /// The header, and the blocks that get to the latch without passing it.
 fn natural_loop(cfg: &Cfg, header: usize, latch: usize) -> BTreeSet<usize> {
-    let (mut body, mut work) = (BTreeSet::from([header]), vec![latch]);
+    let mut body = BTreeSet::from([header]);
+    let mut work = vec![latch];
     while let Some(block) = work.pop() {
         if cfg.rank(block).is_some() && body.insert(block) {
             work.extend(cfg.predecessors(block));
@@ -94,7 +95,7 @@ impl Fork {
     pub(crate) fn of(function: &Function, cfg: &Cfg, head: usize, starts: [usize; 2]) -> Option<Fork> {
         let [first, second] = starts.map(|start| edges_out_of_arm(cfg, head, start));
         let edges = [first?, second?];
-        let join = edges[0][0].1;
+        let (_, join) = edges[0][0];
         let meets = starts[0] != starts[1] && edges.iter().flatten().all(|&(_, to)| to == join);
         let id = |position: usize| function.blocks[position].id;
         meets.then(|| Fork { ends: edges.map(|arm| arm.iter().map(|&(from, _)| id(from)).collect()), join: id(join) })

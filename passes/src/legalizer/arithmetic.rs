@@ -52,6 +52,7 @@ fn sign_bit(b: &Builder, x: VReg) -> VReg {
     b.lshr(b.words(x)[top as usize / 32], top % 32)
 }
 
+/// `flag` at the width of the second result, which may be wider than s1.
 fn as_second_result(b: &Builder, flag: VReg) -> VReg {
     b.zext(flag, b.result_types().last().map_or(1, |ty| ty.bits()))
 }
@@ -104,9 +105,10 @@ pub(super) fn abs(b: &Builder) -> VReg {
     b.select(is_negative(b, x), b.neg(x), x)
 }
 
-pub(super) fn distance(b: &Builder) -> VReg {
+pub(super) fn abs_diff(b: &Builder) -> VReg {
     let [x, y] = b.args();
-    b.select(b.icmp(if b.op() == Op::AbdS { Pred::Slt } else { Pred::Ult }, x, y), b.sub(y, x), b.sub(x, y))
+    let less = if b.op() == Op::AbdS { Pred::Slt } else { Pred::Ult };
+    b.select(b.icmp(less, x, y), b.sub(y, x), b.sub(x, y))
 }
 
 /// One more bit holds the sum.
@@ -118,22 +120,23 @@ pub(super) fn average(b: &Builder) -> VReg {
     b.trunc(b.lshr(sum, 1), b.width())
 }
 
-pub(super) fn three_way(b: &Builder) -> VReg {
+pub(super) fn three_way_compare(b: &Builder) -> VReg {
     let [x, y] = b.args();
     let less = if b.op() == Op::SCmp { Pred::Slt } else { Pred::Ult };
     b.sub(b.zext(b.icmp(less, y, x), b.width()), b.zext(b.icmp(less, x, y), b.width()))
 }
 
-pub(super) fn median(b: &Builder) -> VReg {
+pub(super) fn med3(b: &Builder) -> VReg {
     let [x, y, z] = b.args();
     let (min, max) = if b.op() == Op::AmdgpuSMed3 { (Op::SMin, Op::SMax) } else { (Op::UMin, Op::UMax) };
     b.binary(max, b.binary(min, x, y), b.binary(min, b.binary(max, x, y), z))
 }
 
 /// The carry is bit 64 of the sum taken at 65 bits.
-pub(super) fn multiply_add(b: &Builder) -> [VReg; 2] {
+pub(super) fn mad(b: &Builder) -> [VReg; 2] {
     let is_signed = b.op() == Op::AmdgpuMadI64I32;
-    let [product, addend] = [wide_product(b, is_signed), b.args::<3>()[2]].map(|x| b.extend(is_signed, x, 65));
+    let [_, _, addend] = b.args();
+    let [product, addend] = [wide_product(b, is_signed), addend].map(|x| b.extend(is_signed, x, 65));
     let sum = b.add(product, addend);
     [b.trunc(sum, 64), as_second_result(b, b.trunc(b.lshr(sum, 64), 1))]
 }

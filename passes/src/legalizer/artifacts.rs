@@ -64,6 +64,7 @@ pub(super) fn extend(b: &Builder) -> VReg {
     pad(b, words, || if is_signed { b.ashr(sign_source, 31) } else { b.constant(S32, 0) })
 }
 
+/// The result, from its low words and as many more of `filler` as it needs.
 fn pad(b: &Builder, mut words: Vec<VReg>, filler: impl Fn() -> VReg) -> VReg {
     words.resize_with(b.width().div_ceil(32) as usize, filler);
     b.join_words(b.width(), &words)
@@ -98,6 +99,7 @@ pub(super) fn unmerge(b: &Builder) -> Vec<VReg> {
     cut(b, x, b.ty())
 }
 
+/// All bits of `x`, lowest first, as values of type `part`.
 fn cut(b: &Builder, x: VReg, part: Type) -> Vec<VReg> {
     let whole = b.all_bits(x);
     let starts = (0..b.bits_of(x)).step_by(part.bits() as usize);

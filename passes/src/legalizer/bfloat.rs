@@ -26,10 +26,11 @@ pub(super) fn as_bits(b: &Builder) -> Vec<VReg> {
         return vec![phis::bfloat_as_bits(b)];
     }
     let results: Vec<_> = b.result_types().map(|ty| b.new_reg(without_bfloat(ty))).collect();
-    let operands = b.uses().map(|x| b.relabel(x, without_bfloat(b.type_of(x))));
-    let (mut inst, mut registers) = (b.inst().clone(), results.iter().copied().chain(operands));
+    let operands = b.uses().map(|x| b.bitcast(x, without_bfloat(b.type_of(x))));
+    let mut registers = results.iter().copied().chain(operands);
+    let mut inst = b.inst().clone();
     for_each_vreg(&mut inst, |vreg| *vreg = registers.next().expect("one register for each"));
     inst.memory.iter_mut().for_each(|access| access.ty = access.ty.map(without_bfloat));
     b.push(Inst { flags: b.integer_flags(), ..inst });
-    results.into_iter().zip(b.result_types()).map(|(x, ty)| b.relabel(x, ty)).collect()
+    results.into_iter().zip(b.result_types()).map(|(x, ty)| b.bitcast(x, ty)).collect()
 }

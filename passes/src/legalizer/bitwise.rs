@@ -17,19 +17,19 @@ fn clean_words(b: &Builder) -> Vec<VReg> {
     b.words(b.resize(extension, x, b.bits_of(x).next_multiple_of(32)))
 }
 
-pub(super) fn count_ones(b: &Builder) -> VReg {
+pub(super) fn ctpop(b: &Builder) -> VReg {
     let counts = clean_words(b).into_iter().map(|word| b.emit(Op::Ctpop, S32, &[word]));
     b.zext(counts.reduce(|sum, count| b.add(sum, count)).expect("a scalar has a word"), b.width())
 }
 
-pub(super) fn leading_zeros(b: &Builder) -> VReg {
+pub(super) fn ctlz(b: &Builder) -> VReg {
     let bits = b.source_type().bits() as i32;
     let bits = if bug!(b, CtlzCountsPadding) { (bits + 31) / 32 * 32 } else { bits };
     let words = clean_words(b).into_iter().zip(1..);
     count_zeros(b, Op::CtlzZeroUndef, words.map(|(word, count)| (word, bits - 32 * count)))
 }
 
-pub(super) fn trailing_zeros(b: &Builder) -> VReg {
+pub(super) fn cttz(b: &Builder) -> VReg {
     let words = clean_words(b).into_iter().enumerate().rev();
     count_zeros(b, Op::CttzZeroUndef, words.map(|(index, word)| (word, 32 * index as i32)))
 }
@@ -51,7 +51,7 @@ pub(super) fn find_bit(b: &Builder) -> VReg {
     b.select(b.icmp(Pred::Ne, x, 0), b.emit(op, b.ty(), &[x]), -1)
 }
 
-pub(super) fn reverse_bits(b: &Builder) -> VReg {
+pub(super) fn bitreverse(b: &Builder) -> VReg {
     let [x] = b.args();
     let mut words: Vec<_> = b.words(x).into_iter().map(|word| b.emit(Op::BitReverse, S32, &[word])).collect();
     if !bug!(b, BitReverseKeepsWordOrder) {
@@ -61,8 +61,8 @@ pub(super) fn reverse_bits(b: &Builder) -> VReg {
     b.splice(&[b.all_bits(b.merge(&words)).slice(padding, b.width())])
 }
 
-pub(super) fn reverse_bytes(b: &Builder) -> VReg {
-    let bits = b.all_bits(b.args::<1>()[0]);
+pub(super) fn bswap(b: &Builder) -> VReg {
+    let bits = b.all_bits(b.source());
     b.splice(&(0..b.width() / 8).rev().map(|byte| bits.slice(8 * byte, 8)).collect::<Vec<_>>())
 }
 

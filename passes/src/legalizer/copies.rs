@@ -26,7 +26,8 @@ pub(super) fn forward_copy(b: &Builder) -> Option<VReg> {
 
 /// Copies a whole tuple as a scalar. An s1 is left alone: in an sgpr it may be a bit or a lane mask.
 pub(super) fn retype_copy(b: &Builder) -> Option<Vec<VReg>> {
-    let (bits, ty) = (tuple_bits(b)?, b.types().next()?);
+    let bits = tuple_bits(b)?;
+    let ty = b.types().next()?;
     if ty.bits() == 1 || register_bits(ty.bits()) != Some(bits) || b.inst().reads().count() != 1 {
         return None;
     }
@@ -34,7 +35,8 @@ pub(super) fn retype_copy(b: &Builder) -> Option<Vec<VReg>> {
         b.rebuild(Flags::empty(), &[], [b.anyext(b.as_scalar(x), bits)]);
         return Some(Vec::new());
     }
-    Some(vec![b.cast(b.trunc(b.rebuild_as(Flags::empty(), Type::scalar(bits), []), ty.bits()), ty)])
+    let whole = b.rebuild_as(Flags::empty(), Type::scalar(bits), []);
+    Some(vec![b.cast(b.trunc(whole, ty.bits()), ty)])
 }
 
 /// A sink is read on its low bits, so each operand may grow to fill a register.

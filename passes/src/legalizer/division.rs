@@ -17,7 +17,8 @@ pub(super) fn by_power_of_two(b: &Builder) -> Option<Vec<VReg>> {
 
 /// Up to s64, and at any width by a small constant, which is what a rotate of an odd width needs.
 pub(super) fn is_affordable(b: &Builder) -> bool {
-    b.width() <= 64 || is_small(b, b.args::<2>()[1])
+    let [_, divisor] = b.args();
+    b.width() <= 64 || is_small(b, divisor)
 }
 
 /// Whether twice any remainder is known to fit a word.
@@ -67,6 +68,7 @@ fn negate_if(b: &Builder, x: VReg, sign: VReg) -> VReg {
     b.sub(b.xor(x, sign), sign)
 }
 
+/// Those of the two that the opcode gives.
 fn wanted(b: &Builder, [quotient, remainder]: [VReg; 2]) -> Vec<VReg> {
     match b.op() {
         Op::UDiv | Op::SDiv => vec![quotient],
@@ -78,6 +80,7 @@ fn wanted(b: &Builder, [quotient, remainder]: [VReg; 2]) -> Vec<VReg> {
 /// Restoring division. After `k` steps the remainder is below `2^k`, so shifting it never loses a bit.
 fn divide(b: &Builder, x: VReg, y: VReg) -> [VReg; 2] {
     let bits = b.bits_of(x);
+    // The width at which the remainder is kept, and how many of those bits a step can set.
     let room = if is_small(b, y) { 32 } else { bits.next_multiple_of(32) };
     let used = b.constant_of(y).map_or(bits, |divisor| bits.min(divisor.bits() as u32 + 1));
     let (dividend, divisor) = (b.words(x), b.zext(y, room));

@@ -6,35 +6,27 @@
 use mirtv_ir::{Inst, MemOperand, Op, Type, VReg};
 
 use crate::Builder;
-use crate::cpu::S32;
-
-const REGION: u32 = 2;
-const LOCAL: u32 = 3;
-const PRIVATE: u32 = 5;
+use crate::cpu::{AddressSpace, S32};
 
 fn access<'a>(b: &Builder<'a>) -> &'a MemOperand {
     &b.inst().memory[0]
 }
 
-fn pointer(b: &Builder) -> VReg {
-    b.uses().last().expect("the address is the last operand")
-}
-
 /// The types in the register and in memory. The table has stopped an access of unknown size.
-fn shape(b: &Builder) -> (Type, Type) {
+fn access_types(b: &Builder) -> (Type, Type) {
     let value = b.types().next().expect("an access has a value");
     (value, access(b).ty.unwrap_or(value))
 }
 
 /// Whether an access may be taken apart.
 pub(super) fn is_plain(b: &Builder) -> bool {
-    let (value, stored) = shape(b);
+    let (value, stored) = access_types(b);
     let fits = stored.bits() == value.bits() || stored.bits() < value.bits() && stored.lanes() == value.lanes();
-    fits && access(b).ty.is_some() && access(b).atomic.is_none() && matches!(b.bits_of(pointer(b)), 32 | 64)
+    fits && access(b).ty.is_some() && access(b).atomic.is_none() && matches!(b.bits_of(b.pointer()), 32 | 64)
 }
 
 pub(crate) fn is_legal(b: &Builder) -> bool {
-    let (value, stored) = shape(b);
+    let (value, stored) = access_types(b);
     let extends = matches!(b.op(), Op::ZExtLoad | Op::SExtLoad);
     access(b).ty.is_some()
         && is_single(b, stored.bits(), access(b).align())
@@ -44,13 +36,13 @@ pub(crate) fn is_legal(b: &Builder) -> bool {
 
 /// Whether the machine moves `bits` bits at this alignment in one instruction.
 fn is_single(b: &Builder, bits: u32, align: u64) -> bool {
-    let (largest, natural) = match b.type_of(pointer(b)).address_space() {
-        Some(PRIVATE | REGION) => (32, 4),
-        Some(LOCAL) => (64, 8),
+    let (largest, enough_align) = match AddressSpace::of(b.type_of(b.pointer())) {
+        Some(AddressSpace::Private | AddressSpace::Region) => (32, 4),
+        Some(AddressSpace::Local) => (64, 8),
         _ => (128, 4),
     };
     let exists = matches!(bits, 8 | 16 | 32 | 64 | 128) || bits == 96 && b.cpu().has_gfx8();
-    exists && bits <= largest && align >= u64::from(bits / 8).min(natural)
+    exists && bits <= largest && align >= u64::from(bits / 8).min(enough_align)
 }
 
 /// LLVM selects wide accesses only as vectors of words.
@@ -58,9 +50,14 @@ fn register_type(bits: u32) -> Type {
     if bits > 64 { Type::vector(bits / 32, S32) } else { Type::scalar(bits.max(32)) }
 }
 
+/// What the memory operand of a legal access of `bits` says.
+fn memory_type(bits: u32) -> Type {
+    if bits < 32 { Type::scalar(bits) } else { register_type(bits) }
+}
+
 /// Splits vectors whose lanes change width or are pointers. Any other is better moved as one scalar.
 fn needs_scalarizing(b: &Builder) -> bool {
-    let (value, stored) = shape(b);
+    let (value, stored) = access_types(b);
     value.is_vector()
         && stored.lanes() == value.lanes()
         && stored.element_bits().is_multiple_of(8)
@@ -68,26 +65,27 @@ fn needs_scalarizing(b: &Builder) -> bool {
 }
 
 pub(super) fn scalarize_load(b: &Builder) -> Option<VReg> {
-    let (value, stored) = shape(b);
+    let (value, stored) = access_types(b);
     let lane = |index| load(b, b.op(), value.element(), stored.element(), index * stored.element_bits());
     needs_scalarizing(b).then(|| b.join_lanes(value, &(0..value.lanes()).map(lane).collect::<Vec<_>>()))
 }
 
 pub(super) fn scalarize_store(b: &Builder) -> Option<()> {
-    let lane = shape(b).1.element();
+    let (_, stored) = access_types(b);
+    let lane = stored.element();
     let store_lane = |(x, index): (VReg, u32)| store(b, x, lane, index * lane.bits());
-    needs_scalarizing(b).then(|| b.lanes(b.args::<1>()[0]).into_iter().zip(0..).for_each(store_lane))
+    needs_scalarizing(b).then(|| b.lanes(b.source()).into_iter().zip(0..).for_each(store_lane))
 }
 
 /// Whether the register and the memory hold the same scalar of whole bytes.
 fn is_bytes(b: &Builder) -> bool {
-    let (value, stored) = shape(b);
+    let (value, stored) = access_types(b);
     value.is_scalar() && stored == value && value.bits().is_multiple_of(8)
 }
 
 /// The type with scalar lanes that the memory holds, laid out as the register's lanes are.
 fn stored_lanes(b: &Builder) -> Type {
-    let (value, stored) = shape(b);
+    let (value, stored) = access_types(b);
     value.with_element(Type::scalar(stored.bits() / value.lanes()))
 }
 
@@ -95,7 +93,7 @@ pub(super) fn load_as_bytes(b: &Builder) -> Option<VReg> {
     if is_bytes(b) {
         return None;
     }
-    let (value, stored) = shape(b);
+    let (value, stored) = access_types(b);
     let bytes = Type::scalar(stored.bits().next_multiple_of(8));
     let loaded = b.trunc(load(b, Op::Load, bytes, bytes, 0), stored.bits());
     if stored.bits() == value.bits() {
@@ -115,8 +113,8 @@ pub(super) fn store_as_bytes(b: &Builder) -> Option<()> {
     if is_bytes(b) {
         return None;
     }
-    let (value, stored) = shape(b);
-    let mut bits = b.as_scalar(b.args::<1>()[0]);
+    let (value, stored) = access_types(b);
+    let mut bits = b.as_scalar(b.source());
     if stored.bits() < value.bits() {
         let lanes = b.cast(bits, value.with_element(Type::scalar(value.element_bits())));
         bits = b.as_scalar(b.trunc(lanes, stored_lanes(b).element_bits()));
@@ -138,8 +136,8 @@ pub(super) fn widen_load(b: &Builder) -> Option<VReg> {
 
 pub(super) fn split_load(b: &Builder) -> VReg {
     let piece = |(start, bits)| {
-        let ty = register_type(bits);
-        b.all_bits(load(b, Op::Load, ty, if bits < 32 { Type::scalar(bits) } else { ty }, start)).slice(0, bits)
+        let loaded = load(b, Op::Load, register_type(bits), memory_type(bits), start);
+        b.all_bits(loaded).slice(0, bits)
     };
     b.splice(&pieces(b).into_iter().map(piece).collect::<Vec<_>>())
 }
@@ -151,13 +149,16 @@ pub(super) fn split_store(b: &Builder) {
         let ty = register_type(bits);
         let from = if bug!(b, SplitStoreIsBigEndian) { b.bits_of(x) - start - bits } else { start };
         let part = b.cast(b.anyext(b.splice(&[whole.slice(from, bits)]), ty.bits()), ty);
-        store(b, part, if bits < 32 { Type::scalar(bits) } else { ty }, start);
+        store(b, part, memory_type(bits), start);
     }
 }
 
 /// The start and size, in bits, of each legal access, in the order of addresses.
 fn pieces(b: &Builder) -> Vec<(u32, u32)> {
-    let (total, mut start, mut pieces) = (shape(b).1.bits(), 0, Vec::new());
+    let (_, stored) = access_types(b);
+    let total = stored.bits();
+    let mut pieces = Vec::new();
+    let mut start = 0;
     while start < total {
         let align = part_of(b, S32, start).align();
         let fits = |&bits: &u32| start + bits <= total && is_single(b, bits, align);
@@ -175,14 +176,16 @@ fn part_of(b: &Builder, ty: Type, start: u32) -> MemOperand {
 }
 
 fn address(b: &Builder, start: u32) -> VReg {
-    let base = pointer(b);
+    let base = b.pointer();
     let offset = || b.constant(Type::scalar(b.bits_of(base)), start / 8);
     if start == 0 { base } else { b.emit(Op::PtrAdd, b.type_of(base), &[base, offset()]) }
 }
 
+/// Loads a `stored` from `start` bits into the access, to a register of type `ty`.
 fn load(b: &Builder, op: Op, ty: Type, stored: Type, start: u32) -> VReg {
     let place = if bug!(b, SplitLoadRoundsOffsetToWords) { start / 32 * 32 } else { start };
-    let (address, result) = (address(b, place), b.new_reg(ty));
+    let address = address(b, place);
+    let result = b.new_reg(ty);
     b.push(Inst { memory: vec![part_of(b, stored, start)], ..Inst::new(op, [result.into()], [address.into()]) });
     result
 }
@@ -198,13 +201,14 @@ pub(super) fn resize_offset(b: &Builder) -> VReg {
     b.emit(Op::PtrAdd, b.ty(), &[base, b.sext(offset, b.width())])
 }
 
-pub(super) fn mask_pointer(b: &Builder) -> Option<VReg> {
+pub(super) fn ptrmask(b: &Builder) -> Option<VReg> {
     let [base, mask] = b.args();
     (b.bits_of(mask) == b.width()).then(|| b.cast(b.and(b.as_scalar(base), mask), b.ty()))
 }
 
 /// Flat, global and constant pointers are the same addresses. The other casts need the queue's apertures.
 pub(super) fn cast_address_space(b: &Builder) -> Option<VReg> {
-    let is_global = |ty: Type| ty.is_pointer() && matches!(ty.address_space(), Some(0 | 1 | 4));
-    b.types().all(is_global).then(|| b.cast(b.as_scalar(b.args::<1>()[0]), b.ty()))
+    use AddressSpace::{Constant, Flat, Global};
+    let is_global = |ty: Type| ty.is_pointer() && matches!(AddressSpace::of(ty), Some(Flat | Global | Constant));
+    b.types().all(is_global).then(|| b.cast(b.as_scalar(b.source()), b.ty()))
 }

@@ -61,9 +61,9 @@ pub(super) fn mul(b: &Builder) -> VReg {
     let high = if bug!(b, NarrowMulUsesSignedHigh) { Op::SMulH } else { Op::UMulH };
     let mut sum: Vec<VReg> = y.iter().map(|&y| b.mul(x[0], y)).collect();
     for (index, &x) in x.iter().enumerate().filter(|&(_, &x)| b.word_of(x) != Some(0)) {
-        for (op, start) in
-            [(Op::Mul, index), (high, index + 1)].into_iter().filter(|(_, start)| (1..count).contains(start))
-        {
+        // The first row of low products is the sum so far, and the last row of high ones lies beyond the result.
+        let rows = [(Op::Mul, index), (high, index + 1)];
+        for (op, start) in rows.into_iter().filter(|(_, start)| (1..count).contains(start)) {
             let row: Vec<_> = y[..count - start].iter().map(|&y| b.binary(op, x, y)).collect();
             let total = match row[..] {
                 [last] => vec![b.add(sum[start], last)],

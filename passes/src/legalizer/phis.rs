@@ -1,6 +1,6 @@
 //! Phis. One becomes a phi for each of its parts, and its inputs are taken apart in the blocks that they come from.
 
-use mirtv_ir::{Flags, Operand, Type, VReg};
+use mirtv_ir::{Flags, Type, VReg};
 
 use crate::Builder;
 use crate::cpu::{S32, without_bfloat};
@@ -18,7 +18,7 @@ pub(super) fn widen(b: &Builder) -> VReg {
 /// The same phi with s16 in place of `bf16`.
 pub(super) fn bfloat_as_bits(b: &Builder) -> VReg {
     let ty = without_bfloat(b.ty());
-    b.relabel(split_phi(b, ty, 1, |x| vec![b.relabel(x, ty)])[0], b.ty())
+    b.bitcast(split_phi(b, ty, 1, |x| vec![b.bitcast(x, ty)])[0], b.ty())
 }
 
 pub(super) fn narrow(b: &Builder) -> VReg {
@@ -27,10 +27,6 @@ pub(super) fn narrow(b: &Builder) -> VReg {
 
 /// A phi for each of `count` parts. `split` gives those of one input.
 fn split_phi(b: &Builder, part: Type, count: u32, split: impl Fn(VReg) -> Vec<VReg>) -> Vec<VReg> {
-    let blocks = b.inst().operands.iter().filter_map(|operand| match operand {
-        Operand::Block(block) => Some(*block),
-        _ => None,
-    });
-    let arms: Vec<_> = b.uses().zip(blocks).map(|(x, block)| b.at_end_of(block, || split(x))).collect();
+    let arms: Vec<_> = b.incoming().map(|(x, block)| b.at_end_of(block, || split(x))).collect();
     (0..count as usize).map(|index| b.rebuild_as(Flags::empty(), part, arms.iter().map(|parts| parts[index]))).collect()
 }

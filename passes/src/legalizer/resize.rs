@@ -29,8 +29,9 @@ pub(super) fn scalarize(b: &Builder) -> Option<Vec<VReg>> {
 pub(super) fn more_elements(b: &Builder) -> VReg {
     let wide = Type::vector(b.ty().lanes() + 1, S16);
     let pad = |operand| b.join_lanes(wide, &[b.lanes(operand), vec![b.constant(S16, 0)]].concat());
-    let lanes = b.lanes(b.rebuild_as(b.inst().flags, wide, b.args::<2>().map(pad)));
-    b.join_lanes(b.ty(), &lanes[usize::from(bug!(b, MoreElementsDropsFirstLane))..][..lanes.len() - 1])
+    let mut lanes = b.lanes(b.rebuild_as(b.inst().flags, wide, b.args::<2>().map(pad)));
+    lanes.remove(if bug!(b, MoreElementsDropsFirstLane) { 0 } else { lanes.len() - 1 });
+    b.join_lanes(b.ty(), &lanes)
 }
 
 /// Splits an even vector of s16 into pairs.
@@ -41,6 +42,7 @@ pub(super) fn fewer_elements(b: &Builder) -> VReg {
     b.join_lanes(b.ty(), &results.flat_map(|pair| b.lanes(pair)).collect::<Vec<_>>())
 }
 
+/// The same instruction with a scalar in place of each pointer.
 pub(super) fn as_integers(b: &Builder) -> VReg {
     let operands: Vec<_> = b.uses().map(|operand| b.as_scalar(operand)).collect();
     b.cast(b.rebuild_as(b.integer_flags(), Type::scalar(b.width()), operands), b.ty())
@@ -98,9 +100,6 @@ pub(super) fn narrow_boolean(b: &Builder) -> Vec<VReg> {
     let results: Vec<_> =
         b.result_types().zip(0..).map(|(ty, place)| b.new_reg(if is_boolean(place) { S1 } else { ty })).collect();
     b.rebuild(b.inst().flags, &results, operands);
-    results
-        .into_iter()
-        .zip(b.result_types())
-        .map(|(x, ty)| b.extend(bug!(b, WideTrueIsAllOnes), x, ty.bits()))
-        .collect()
+    let is_signed = bug!(b, WideTrueIsAllOnes);
+    results.into_iter().zip(b.result_types()).map(|(x, ty)| b.extend(is_signed, x, ty.bits())).collect()
 }

@@ -124,7 +124,7 @@ fn modulo_width(b: &Builder, amount: VReg) -> VReg {
 }
 
 /// Moves the field to the top, and from there to the bottom.
-pub(super) fn bit_field(b: &Builder) -> VReg {
+pub(super) fn bit_field_extract(b: &Builder) -> VReg {
     let [x, start, len] = b.args();
     let unused = b.sub(b.constant(S32, b.width()), b.zext(len, 32));
     let at_top = b.shl(x, b.sub(unused, b.zext(start, 32)));

@@ -65,11 +65,13 @@ pub(super) fn insert_constant(b: &Builder) -> Option<VReg> {
 
 /// An index is unsigned. One that does not fit 32 bits is out of range, and may give anything.
 fn dynamic_index(b: &Builder) -> VReg {
-    b.extend(bug!(b, IndexIsSignExtended), b.uses().last().expect("the index is the last operand"), 32)
+    let index = b.uses().last().expect("the index is the last operand");
+    b.extend(bug!(b, IndexIsSignExtended), index, 32)
 }
 
 pub(super) fn extract_dynamic(b: &Builder) -> VReg {
-    let (lanes, index) = (b.lanes(b.args::<1>()[0]), dynamic_index(b));
+    let lanes = b.lanes(b.source());
+    let index = dynamic_index(b);
     let end = lanes.len() - usize::from(bug!(b, DynamicExtractMissesLastLane));
     (1..end).fold(lanes[0], |otherwise, lane| b.select(b.icmp(Pred::Eq, index, lane as u32), lanes[lane], otherwise))
 }
@@ -111,7 +113,7 @@ pub(super) fn reduce(b: &Builder) -> Option<VReg> {
         Op::ReduceSMin => Op::SMin,
         _ => Op::SMax,
     };
-    let mut lanes = b.lanes(b.args::<1>()[0]);
+    let mut lanes = b.lanes(b.source());
     if bug!(b, ReductionDropsOddLane) && lanes.len() % 2 == 1 {
         lanes.pop();
     }

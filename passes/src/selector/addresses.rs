@@ -4,6 +4,7 @@ use mirtv_ir::{Op, VReg};
 use num_traits::ToPrimitive;
 
 use crate::Builder;
+use crate::banks::copy_to_bank;
 use crate::cpu::Bank;
 
 /// In code that cannot be reached, a chain of sums may be a cycle.
@@ -46,7 +47,7 @@ pub(super) fn fold(b: &Builder, pointer: VReg, bank: Bank, offsets: Offsets) -> 
         let Some(sum) = offset.checked_add(constant).filter(|&sum| offsets.contains(sum)) else { break };
         (base, offset) = (inner, sum);
     }
-    (crate::banks::moved(b, base, bank), offset)
+    (copy_to_bank(b, base, bank), offset)
 }
 
 /// The operands of the `G_PTR_ADD` that gives `pointer`, if it adds a constant.
@@ -54,6 +55,7 @@ fn constant_sum(b: &Builder, pointer: VReg) -> Option<(VReg, i64)> {
     let &[base, offset] = &b.match_def(before_copy(b, pointer), Op::PtrAdd)?[..] else { return None };
     let unused_bits = 64u32.checked_sub(b.bits_of(offset))?;
     let constant = b.constant_of(before_copy(b, offset))?.to_u64()?;
+    // An offset is signed.
     Some((base, (constant << unused_bits) as i64 >> unused_bits))
 }
 

@@ -4,7 +4,7 @@ use mirtv_ir::{Op, Type};
 
 use super::emit::result_bank;
 use crate::Builder;
-use crate::cpu::{Bank, S1, fills_register};
+use crate::cpu::{Bank, fills_register};
 
 /// The banks of the results, then of the operands.
 fn banks(b: &Builder) -> impl Iterator<Item = Option<Bank>> {
@@ -18,8 +18,7 @@ pub(super) fn is_uniform(b: &Builder, types: &[Type]) -> bool {
 
 /// The same for vgprs, with a lane mask for each s1.
 pub(super) fn is_divergent(b: &Builder, types: &[Type]) -> bool {
-    let wanted = |ty| Some(if ty == S1 { Bank::Vcc } else { Bank::Vgpr });
-    b.types().zip(banks(b)).zip(types).all(|((found, bank), &ty)| found == ty && bank == wanted(ty))
+    b.types().zip(banks(b)).zip(types).all(|((found, bank), &ty)| found == ty && bank == Some(Bank::of_divergent(ty)))
 }
 
 /// Whether each register is in sgprs or vgprs, and some class can hold it.

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use mirtv_ir::{BlockId, Cfg, Function, Inst, Op, Operand, RegFlags, RegInfo, RegOperand, VReg};
+use mirtv_ir::{Block, BlockId, Cfg, Function, Inst, Op, Operand, RegFlags, RegInfo, RegOperand, VReg};
 
 use super::emit::{dead_scc, exec, implicit};
 use crate::cpu::{Bank, Cpu};
@@ -25,8 +25,8 @@ const SCALAR_ESCAPES: &str = "an sgpr or a lane mask leaves the divergent loop";
 /// Selects at most `steps` branches.
 pub(crate) fn run(cpu: Cpu, function: &mut Function, steps: usize) -> Result<Trace, Error> {
     let is_generic = |inst: &&Inst| inst.op() == Some(Op::BrCond);
-    let of_blocks = function.blocks.iter().filter_map(|it| Some((it.id, it.insts.iter().find(is_generic)?.clone())));
-    let branches = Vec::from_iter(of_blocks);
+    let branch_of = |block: &Block| Some((block.id, block.insts.iter().find(is_generic)?.clone()));
+    let branches: Vec<_> = function.blocks.iter().filter_map(branch_of).collect();
     let mut trace = Trace { fired: Vec::new(), is_finished: branches.len() <= steps };
     if branches.is_empty() {
         return Ok(trace);
@@ -47,22 +47,22 @@ fn select(cpu: Cpu, function: &mut Function, head: BlockId) -> Result<&'static s
     let cfg = Cfg::new(function);
     let position = |id| cfg.position(id).expect("the verifier knows each block that is named");
     let branch = Branch::ending(function, head).ok_or(UNSTRUCTURED)?;
-    if let Some(found) = Loop::of(function, &cfg, position(head)) {
+    if let Some(the_loop) = Loop::of(function, &cfg, position(head)) {
         let is_shared = |&vreg: &VReg| Bank::of(function.reg(vreg)) != Some(Bank::Vgpr);
-        if found.escaping(function).iter().any(is_shared) && !bug!(on cpu, LaneMaskLeavesLoop) {
+        if the_loop.live_outs(function).iter().any(is_shared) && !bug!(on cpu, LaneMaskLeavesLoop) {
             return Err(SCALAR_ESCAPES);
         }
-        select_loop(function, branch, &found);
+        select_loop(function, branch, &the_loop);
         return Ok(LOOP);
     }
     let Fork { ends, join } =
         Fork::of(function, &cfg, position(head), branch.ways.map(position)).ok_or(UNSTRUCTURED)?;
-    let own_join = flow::own_block(function, &ends.concat(), join, Jump::Selected);
+    let dedicated_join = flow::dedicated_block(function, &ends.concat(), join, Jump::Selected);
     let (rule, waiting) = match branch.ways {
-        [arm, way] | [way, arm] if way == join => (IF, select_if(function, branch, arm, own_join)),
-        _ => (IF_ELSE, select_if_else(function, branch, &ends[0], own_join)),
+        [arm, way] | [way, arm] if way == join => (IF, select_if(function, branch, arm, dedicated_join)),
+        _ => (IF_ELSE, select_if_else(function, branch, &ends[0], dedicated_join)),
     };
-    wake(function, own_join, waiting);
+    end_cf(function, dedicated_join, waiting);
     Ok(rule)
 }
 
@@ -100,15 +100,16 @@ impl Branch {
 
 /// Gives the mask of the lanes that wait at the join.
 fn select_if(function: &mut Function, branch: Branch, arm: BlockId, join: BlockId) -> VReg {
-    let (entering, waiting) = (branch.lanes_for(function, arm), new_mask(function));
-    set_branches(function, branch.head, changing_lanes("SI_IF", Some(waiting), entering, Some(join)), arm);
+    let entering = branch.lanes_for(function, arm);
+    let waiting = new_mask(function);
+    set_branches(function, branch.head, exec_write("SI_IF", Some(waiting), entering, Some(join)), arm);
     waiting
 }
 
 /// The first arm leads to a new block, where the lanes change over. Its phis carry that arm's values past the second.
 fn select_if_else(function: &mut Function, branch: Branch, ends_of_first: &[BlockId], join: BlockId) -> VReg {
     let [first, second] = branch.ways;
-    let middle = flow::gather(function, ends_of_first, join, Jump::Selected);
+    let middle = flow::split_predecessors(function, ends_of_first, join, Jump::Selected);
     let mut insts = std::mem::take(&mut block_mut(function, middle).insts);
     for phi in insts.iter_mut().filter(|inst| inst.is_phi()) {
         let unused = flow::reg_like(function, phi.defs[0].vreg().expect("a phi has a virtual result"));
@@ -122,38 +123,40 @@ fn select_if_else(function: &mut Function, branch: Branch, ends_of_first: &[Bloc
     let phis = block_mut(function, second).insts.iter_mut().filter(|inst| inst.is_phi());
     phis.for_each(|phi| flow::rename_block(phi, branch.head, middle));
 
-    let (entering, waiting) = (select_if(function, branch, first, middle), new_mask(function));
-    set_branches(function, middle, changing_lanes("SI_ELSE", Some(waiting), entering, Some(join)), second);
+    let entering = select_if(function, branch, first, middle);
+    let waiting = new_mask(function);
+    set_branches(function, middle, exec_write("SI_ELSE", Some(waiting), entering, Some(join)), second);
     waiting
 }
 
 /// A mask collects the lanes that have left, and the wave repeats until it holds them all.
-fn select_loop(function: &mut Function, branch: Branch, found: &Loop) {
-    let exit = flow::own_block(function, &[found.latch], found.exit, Jump::Selected);
+fn select_loop(function: &mut Function, branch: Branch, the_loop: &Loop) {
+    let exit = flow::dedicated_block(function, &[the_loop.latch], the_loop.exit, Jump::Selected);
     let [left_before, waiting, left] = std::array::from_fn(|_| new_mask(function));
-    let mut arms = vec![left.into(), Operand::Block(found.latch)];
-    for &entry in &found.entries {
+    let mut arms = vec![left.into(), Operand::Block(the_loop.latch)];
+    for &entry in &the_loop.entries {
         let nobody = new_mask(function);
         insert_before_branches(block_mut(function, entry), Inst::new("S_MOV_B64", [nobody.into()], [Operand::Imm(0)]));
         arms.extend([nobody.into(), Operand::Block(entry)]);
     }
-    insert_after_phis(block_mut(function, found.header), Inst::new(Op::MachinePhi, [left_before.into()], arms));
+    insert_after_phis(block_mut(function, the_loop.header), Inst::new(Op::MachinePhi, [left_before.into()], arms));
 
     // No active lane has left. Clearing their bits shows that in the latch alone, so a proof needs no invariant for it.
     let operands = [left_before.into(), RegOperand::physical("exec").into(), dead_scc()];
-    insert_before_branches(block_mut(function, found.latch), Inst::new("S_ANDN2_B64", [waiting.into()], operands));
-    let operands = [branch.lanes_for(function, found.exit).into(), waiting.into(), dead_scc()];
-    insert_before_branches(block_mut(function, found.latch), Inst::new("SI_IF_BREAK", [left.into()], operands));
-    set_branches(function, found.latch, changing_lanes("SI_LOOP", None, left, Some(found.header)), exit);
-    wake(function, exit, left);
+    insert_before_branches(block_mut(function, the_loop.latch), Inst::new("S_ANDN2_B64", [waiting.into()], operands));
+    let operands = [branch.lanes_for(function, the_loop.exit).into(), waiting.into(), dead_scc()];
+    insert_before_branches(block_mut(function, the_loop.latch), Inst::new("SI_IF_BREAK", [left.into()], operands));
+    set_branches(function, the_loop.latch, exec_write("SI_LOOP", None, left, Some(the_loop.header)), exit);
+    end_cf(function, exit, left);
 }
 
-fn wake(function: &mut Function, block: BlockId, waiting: VReg) {
-    insert_after_phis(block_mut(function, block), changing_lanes("SI_END_CF", None, waiting, None));
+/// The lanes of the mask `waiting` go on from the start of `block`.
+fn end_cf(function: &mut Function, block: BlockId, waiting: VReg) {
+    insert_after_phis(block_mut(function, block), exec_write("SI_END_CF", None, waiting, None));
 }
 
 /// An instruction that writes `$exec`.
-fn changing_lanes(opcode: &str, result: Option<VReg>, mask: VReg, destination: Option<BlockId>) -> Inst {
+fn exec_write(opcode: &str, result: Option<VReg>, mask: VReg, destination: Option<BlockId>) -> Inst {
     let explicit = [mask.into()].into_iter().chain(destination.map(Operand::Block));
     Inst::new(opcode, result.map(Into::into), explicit.chain([implicit("exec", RegFlags::DEF), dead_scc(), exec()]))
 }

@@ -7,16 +7,23 @@ use super::conditions::{all_in, is_divergent};
 use super::emit::{OFF, OP_SEL_HI, exec, implicit, new_reg, result_bank};
 use crate::Builder;
 use crate::cpu::{Bank, Cpu, S1, S16, S32, S64, V2S16};
-use crate::rule::Table;
+use crate::table::Table;
+
+// How many immediates follow the sources of each kind of instruction.
+const CLAMP: usize = 1;
+const CLAMP_OMOD: usize = 2;
+const CLAMP_OMOD_OP_SEL: usize = 3;
+/// `clamp`, `op_sel`, `op_sel_hi`, `neg_lo` and `neg_hi`.
+const PACKED_CONTROLS: usize = 5;
 
 pub(super) fn add_floats(table: &mut Table, cpu: Cpu) {
     let is_native_comparison = |b: &Builder| is_divergent(b, &[S1, S32, S32]) || is_divergent(b, &[S1, S64, S64]);
-    table.ops(&[FAdd, FMul]).only_if(cpu.has_gfx9(), |rows| rows.rule("select-packed-float", is_packed, packed));
-    table.ops(&[FAdd, FSub, FMul, Fma, FLdexp, FMinNumIeee, FMaxNumIeee]).rule("select-float", is_in_vgprs, alu);
-    table.ops(&[IntrinsicTrunc, FFloor, FCeil, IntrinsicRoundEven]).rule("select-float", is_in_vgprs, alu);
-    table.ops(&[FCanonicalize]).rule("select-canonicalize", is_in_vgprs, canonicalize);
-    table.ops(&[FpExt, FpTrunc, FpToSi, FpToUi, SiToFp, UiToFp]).rule("select-conversion", is_in_vgprs, convert);
-    table.ops(&[FCmp]).rule("select-float-compare", is_native_comparison, compare);
+    table.ops(&[FAdd, FMul]).only_if(cpu.has_gfx9(), |set| set.rule_if("select-packed-float", is_packed, packed));
+    table.ops(&[FAdd, FSub, FMul, Fma, FLdexp, FMinNumIeee, FMaxNumIeee]).rule_if("select-float", is_in_vgprs, alu);
+    table.ops(&[IntrinsicTrunc, FFloor, FCeil, IntrinsicRoundEven]).rule_if("select-float", is_in_vgprs, alu);
+    table.ops(&[FCanonicalize]).rule_if("select-canonicalize", is_in_vgprs, canonicalize);
+    table.ops(&[FpExt, FpTrunc, FpToSi, FpToUi, SiToFp, UiToFp]).rule_if("select-conversion", is_in_vgprs, convert);
+    table.ops(&[FCmp]).rule_if("select-float-compare", is_native_comparison, compare);
 }
 
 /// Whether the instruction has only scalars of 16, 32 or 64 bits, all in vgprs.
@@ -32,7 +39,7 @@ fn alu(b: &Builder) -> Option<VReg> {
     let cpu = b.cpu();
     let stem = match (b.op(), b.ty()) {
         (_, S16) if !cpu.has_gfx8() => return None,
-        (Fma, S16) if cpu.has_gfx9() => return Some(select_as(b, "V_FMA_F16_gfx9_e64", sources(b), 3)),
+        (Fma, S16) if cpu.has_gfx9() => return Some(select_as(b, "V_FMA_F16_gfx9_e64", sources(b), CLAMP_OMOD_OP_SEL)),
         (FAdd, _) => "ADD",
         (FSub, S16 | S32) if bug!(b, FsubOperandsReversed) => "SUBREV",
         (FSub, S16 | S32) => "SUB",
@@ -49,23 +56,23 @@ fn alu(b: &Builder) -> Option<VReg> {
         (IntrinsicRoundEven, _) => "RNDNE",
         _ => return None,
     };
-    Some(select_as(b, &format!("V_{stem}_F{}_e64", b.width()), sources(b), 2))
+    Some(select_as(b, &format!("V_{stem}_F{}_e64", b.width()), sources(b), CLAMP_OMOD))
 }
 
 /// A product with 1 makes a NaN quiet, and flushes a denormal if the mode says so.
 fn canonicalize(b: &Builder) -> Option<VReg> {
     let one = FloatFormat::of(b.ty()).filter(|_| b.ty() != S16)?.nearest(1.0);
     let sources = [OFF, Operand::Imm(one as i64)].into_iter().chain(sources(b));
-    Some(select_as(b, &format!("V_MUL_F{}_e64", b.width()), sources.collect(), 2))
+    Some(select_as(b, &format!("V_MUL_F{}_e64", b.width()), sources.collect(), CLAMP_OMOD))
 }
 
 fn packed(b: &Builder) -> VReg {
     let sources = b.uses().flat_map(|x| [OP_SEL_HI, x.into()]).collect();
-    select_as(b, if b.op() == FAdd { "V_PK_ADD_F16" } else { "V_PK_MUL_F16" }, sources, 5)
+    select_as(b, if b.op() == FAdd { "V_PK_ADD_F16" } else { "V_PK_MUL_F16" }, sources, PACKED_CONTROLS)
 }
 
 fn convert(b: &Builder) -> Option<VReg> {
-    let (op, [x]) = (b.op(), b.args());
+    let op = b.op();
     let is_signed = op.is_signed() || bug!(b, UnsignedConversionIsSigned);
     let name = |is_float: bool, ty: Type| match (is_float, is_signed) {
         (true, _) => Some(format!("F{}", ty.bits())),
@@ -78,8 +85,8 @@ fn convert(b: &Builder) -> Option<VReg> {
         return None;
     }
     // An integer source has no modifiers.
-    let sources = if op.takes_float(0) { sources(b) } else { vec![x.into()] };
-    Some(select_as(b, &format!("V_CVT_{to}_{from}_e64"), sources, 2))
+    let sources = if op.takes_float(0) { sources(b) } else { vec![b.source().into()] };
+    Some(select_as(b, &format!("V_CVT_{to}_{from}_e64"), sources, CLAMP_OMOD))
 }
 
 fn compare(b: &Builder) -> VReg {
@@ -90,7 +97,7 @@ fn compare(b: &Builder) -> VReg {
         "NEQ" if bug!(b, NotEqualIsOrdered) => "LG",
         relation => relation,
     };
-    select_as(b, &format!("V_CMP_{relation}_F{}_e64", b.source_type().bits()), sources(b), 1)
+    select_as(b, &format!("V_CMP_{relation}_F{}_e64", b.source_type().bits()), sources(b), CLAMP)
 }
 
 /// Each operand, after its modifiers.
@@ -98,7 +105,7 @@ fn sources(b: &Builder) -> Vec<Operand> {
     b.uses().flat_map(|x| [OFF, x.into()]).collect()
 }
 
-/// The instruction at hand as `opcode`. After its sources come `controls` immediates, such as `clamp` and `omod`.
+/// The instruction at hand as `opcode`. After its sources come `controls` immediates, all off.
 fn select_as(b: &Builder, opcode: &str, sources: Vec<Operand>, controls: usize) -> VReg {
     let result = new_reg(b, result_bank(b), b.ty().bits());
     let operands = sources.into_iter().chain(vec![OFF; controls]).chain([implicit("mode", RegFlags::empty()), exec()]);

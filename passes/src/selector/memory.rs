@@ -6,9 +6,10 @@ use super::addresses::{Offsets, fold};
 use super::conditions::all_in;
 use super::emit::{exec, implicit, new_reg};
 use crate::Builder;
-use crate::cpu::{Bank, Cpu, LANE_MASK, S32, Space};
+use crate::banks::suits_scalar_load;
+use crate::cpu::{AddressSpace, Bank, Cpu, LANE_MASK, S32};
 use crate::legalizer::is_legal_access;
-use crate::rule::{Table, always};
+use crate::table::Table;
 
 const ACCESSES: [Op; 4] = [Op::Load, Op::ZExtLoad, Op::SExtLoad, Op::Store];
 /// The value of a cache policy, a scalar offset, `swz` or `gds` that does nothing.
@@ -18,19 +19,19 @@ const GLOBAL_FORMAT: u32 = 0xf000;
 
 pub(crate) fn table(cpu: Cpu) -> Table {
     let mut table = Table::new();
-    table.others().legal(always);
-    table.ops(&Vec::from_iter(Op::ALL.iter().copied().filter(|op| !ACCESSES.contains(op)))).legal(always);
-    table.ops(&[Op::Load]).rule("select-scalar-load", is_scalar_load, scalar_load);
+    table.other_opcodes().always_legal();
+    table.ops_where(|op| !ACCESSES.contains(&op)).always_legal();
+    table.ops(&[Op::Load]).rule_if("select-scalar-load", is_scalar_load, scalar_load);
     table
         .ops(&ACCESSES)
-        .stop(|b| !is_legal_access(b) || !all_in(b, Bank::Vgpr))
-        .rule("select-ds", |b| space(b) == Some(Space::Local), local)
-        .rule("select-scratch", |b| space(b) == Some(Space::Private), scratch)
-        .only_if(cpu.has_gfx9(), |rows| rows.rule("select-global", is_global, global))
-        .only_if(cpu.has_gfx8(), |rows| {
-            rows.rule("select-flat", |b| is_global(b) || space(b) == Some(Space::Flat), flat)
+        .unsupported_if(|b| !is_legal_access(b) || !all_in(b, Bank::Vgpr))
+        .rule_if("select-ds", |b| space(b) == Some(AddressSpace::Local), local)
+        .rule_if("select-scratch", |b| space(b) == Some(AddressSpace::Private), scratch)
+        .only_if(cpu.has_gfx9(), |set| set.rule_if("select-global", is_global, global))
+        .only_if(cpu.has_gfx8(), |set| {
+            set.rule_if("select-flat", |b| is_global(b) || space(b) == Some(AddressSpace::Flat), flat)
         })
-        .only_if(!cpu.has_gfx8(), |rows| rows.rule("select-addr64", is_global, addr64));
+        .only_if(!cpu.has_gfx8(), |set| set.rule_if("select-addr64", is_global, addr64));
     table
 }
 
@@ -39,20 +40,16 @@ pub(super) fn is_selected(inst: &Inst) -> bool {
     inst.is_machine_code() && (!inst.memory.is_empty() || inst.defs == [RegOperand::physical("m0")])
 }
 
-fn pointer(b: &Builder) -> VReg {
-    b.uses().last().expect("the address is the last operand")
-}
-
-fn space(b: &Builder) -> Option<Space> {
-    Space::of(b.type_of(pointer(b)))
+fn space(b: &Builder) -> Option<AddressSpace> {
+    AddressSpace::of(b.type_of(b.pointer()))
 }
 
 fn is_global(b: &Builder) -> bool {
-    matches!(space(b), Some(Space::Global | Space::Constant))
+    matches!(space(b), Some(AddressSpace::Global | AddressSpace::Constant))
 }
 
 fn is_scalar_load(b: &Builder) -> bool {
-    is_legal_access(b) && crate::banks::suits_scalar_load(b) && all_in(b, Bank::Sgpr)
+    is_legal_access(b) && suits_scalar_load(b) && all_in(b, Bank::Sgpr)
 }
 
 fn stored_bits(b: &Builder) -> u32 {
@@ -61,7 +58,7 @@ fn stored_bits(b: &Builder) -> u32 {
 
 /// The register that a store writes to memory.
 fn data(b: &Builder) -> Option<Operand> {
-    (b.op() == Op::Store).then(|| b.args::<1>()[0].into())
+    (b.op() == Op::Store).then(|| b.source().into())
 }
 
 /// The end of the opcode, as all but DS instructions have it.
@@ -93,7 +90,7 @@ fn vector_access(b: &Builder, opcode: &str, operands: impl IntoIterator<Item = O
 /// The hardware drops the low bits of the base, so the offset must be of whole words. Tahiti counts it in words.
 fn scalar_load(b: &Builder) -> VReg {
     let (bits, unit) = if b.cpu().has_gfx8() { (20, 1) } else { (10, 4) };
-    let (base, offset) = fold(b, pointer(b), Bank::Sgpr, Offsets::unsigned(bits).in_steps_of(4));
+    let (base, offset) = fold(b, b.pointer(), Bank::Sgpr, Offsets::unsigned(bits).in_steps_of(4));
     // A scalar load can write neither `$m0` nor `$exec`.
     let class = match stored_bits(b) {
         32 => "sreg_32_xm0_xexec".into(),
@@ -106,7 +103,7 @@ fn scalar_load(b: &Builder) -> VReg {
 }
 
 fn global(b: &Builder) -> Vec<VReg> {
-    let (base, offset) = fold(b, pointer(b), Bank::Vgpr, Offsets::signed(13));
+    let (base, offset) = fold(b, b.pointer(), Bank::Vgpr, Offsets::signed(13));
     let operands = [base.into()].into_iter().chain(data(b)).chain([Operand::Imm(offset), NONE, exec()]);
     vector_access(b, &format!("GLOBAL_{}", transfer(b)), operands)
 }
@@ -114,7 +111,7 @@ fn global(b: &Builder) -> Vec<VReg> {
 /// Fiji has no offset here. On gfx900 the base alone says which memory is meant, and it may lie in another than the sum.
 fn flat(b: &Builder) -> Vec<VReg> {
     let rest = [Operand::Imm(0), NONE, exec(), implicit("flat_scr", RegFlags::empty())];
-    vector_access(b, &format!("FLAT_{}", transfer(b)), [pointer(b).into()].into_iter().chain(data(b)).chain(rest))
+    vector_access(b, &format!("FLAT_{}", transfer(b)), [b.pointer().into()].into_iter().chain(data(b)).chain(rest))
 }
 
 /// Tahiti reaches global memory as a buffer that starts at address 0.
@@ -132,7 +129,7 @@ fn scratch(b: &Builder) -> Option<Vec<VReg>> {
 }
 
 fn buffer(b: &Builder, mode: &str, descriptor: Operand, offsets: Offsets) -> Vec<VReg> {
-    let (base, offset) = fold(b, pointer(b), Bank::Vgpr, offsets);
+    let (base, offset) = fold(b, b.pointer(), Bank::Vgpr, offsets);
     let rest = [base.into(), descriptor, NONE, Operand::Imm(offset), NONE, NONE, exec()];
     vector_access(b, &format!("BUFFER_{}_{mode}", transfer(b)), data(b).into_iter().chain(rest))
 }
@@ -140,7 +137,7 @@ fn buffer(b: &Builder, mode: &str, descriptor: Operand, offsets: Offsets) -> Vec
 /// Tahiti checks the base on its own. Before gfx9, `$m0` holds a limit on the address.
 fn local(b: &Builder) -> Vec<VReg> {
     let offsets = if b.cpu().has_gfx8() { Offsets::unsigned(16) } else { Offsets::NONE };
-    let (base, offset) = fold(b, pointer(b), Bank::Vgpr, offsets);
+    let (base, offset) = fold(b, b.pointer(), Bank::Vgpr, offsets);
     let opcode = match (b.op(), stored_bits(b)) {
         (Op::Store, bits) => format!("DS_WRITE_B{bits}"),
         (_, bits @ 32..) => format!("DS_READ_B{bits}"),

@@ -9,10 +9,10 @@ use crate::inst::constant_word;
 
 /// A `COPY`, unless it leads from vgprs to sgprs, which takes an instruction for each word.
 pub(super) fn copy(b: &Builder) -> Option<Vec<VReg>> {
-    let (to, from) = (&b.inst().defs[0], b.inst().reads().next()?);
-    let side =
-        |reg: &RegOperand| reg.vreg().map_or_else(|| tuple(reg), |x| Some((b.bank_of(x)?, b.bits_of(x).max(32))));
-    let ((to_bank, bits), (from_bank, from_bits)) = (side(to)?, side(from)?);
+    let to = &b.inst().defs[0];
+    let from = b.inst().reads().next()?;
+    let (to_bank, bits) = bank_and_width(b, to)?;
+    let (from_bank, from_bits) = bank_and_width(b, from)?;
     if bits != from_bits {
         return None;
     }
@@ -26,6 +26,13 @@ pub(super) fn copy(b: &Builder) -> Option<Vec<VReg>> {
     let result = to.vreg().map(|_| new_reg(b, to_bank, bits));
     b.push(Inst::new("COPY", [result.map_or_else(|| to.clone(), Into::into)], [source.into()]));
     Some(result.into_iter().collect())
+}
+
+fn bank_and_width(b: &Builder, reg: &RegOperand) -> Option<(Bank, u32)> {
+    match reg.vreg() {
+        Some(x) => Some((b.bank_of(x)?, b.bits_of(x).max(32))),
+        None => tuple(reg),
+    }
 }
 
 pub(super) fn makes_lane_mask(b: &Builder) -> bool {
@@ -68,7 +75,7 @@ pub(super) fn merge(b: &Builder) -> VReg {
 }
 
 pub(super) fn unmerge(b: &Builder) -> Vec<VReg> {
-    split(b, b.args::<1>()[0], result_bank(b))
+    split(b, b.source(), result_bank(b))
 }
 
 pub(super) fn pack(b: &Builder) -> VReg {

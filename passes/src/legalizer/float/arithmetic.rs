@@ -22,7 +22,7 @@ fn through(b: &Builder, wide: FloatFormat) -> VReg {
     let widen = |(index, x)| if b.op().takes_float(index) { b.convert(x, wide) } else { x };
     let mut operands: Vec<_> = b.uses().enumerate().map(widen).collect();
     if bug!(b, HalfComparedAsBfloat) && b.op() == Op::FCmp {
-        operands = b.uses().map(|x| b.convert(b.relabel(x, Type::BFLOAT), wide)).collect();
+        operands = b.uses().map(|x| b.convert(b.bitcast(x, Type::BFLOAT), wide)).collect();
     }
     if b.op().gives_float(0) {
         b.convert(b.rebuild_as(Flags::empty(), wide.ty(), operands), b.format())
@@ -31,12 +31,12 @@ fn through(b: &Builder, wide: FloatFormat) -> VReg {
     }
 }
 
-pub(super) fn subtract(b: &Builder) -> VReg {
+pub(super) fn fsub_by_fadd(b: &Builder) -> VReg {
     let [x, y] = b.args();
     b.binary(Op::FAdd, x, b.unary(Op::FNeg, y))
 }
 
-pub(super) fn multiply_then_add(b: &Builder) -> VReg {
+pub(super) fn fmad(b: &Builder) -> VReg {
     let [x, y, z] = b.args();
     if bug!(b, FmadIsFused) {
         return b.emit(Op::Fma, b.ty(), &[x, y, z]);

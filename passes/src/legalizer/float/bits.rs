@@ -6,32 +6,33 @@ use super::fields::{Fields, leading_bit};
 use crate::Builder;
 use crate::cpu::{S1, S32};
 
-/// The bit of `G_IS_FPCLASS`'s mask for signalling NaNs.
+/// The bits of `G_IS_FPCLASS`'s mask for signalling NaNs, and for quiet ones.
 pub(super) const SIGNALLING: u32 = 0;
+const QUIET: u32 = 1;
 
 pub(super) fn constant(b: &Builder) -> Option<VReg> {
     let Operand::Float { format, bits } = b.inst().operands[0] else { return None };
     (format.bits() == b.ty().bits()).then(|| b.cast(b.constant(Type::scalar(format.bits()), bits.get()), b.ty()))
 }
 
-pub(super) fn negate(b: &Builder) -> VReg {
+pub(super) fn fneg(b: &Builder) -> VReg {
     let x = Fields::of_operand(b);
     let op = if bug!(b, FnegSetsSign) { Op::Or } else { Op::Xor };
     b.cast(b.binary(op, x.bits, x.format.sign_bit()), b.ty())
 }
 
-pub(super) fn magnitude(b: &Builder) -> VReg {
+pub(super) fn fabs(b: &Builder) -> VReg {
     b.cast(Fields::of_operand(b).magnitude(), b.ty())
 }
 
-pub(super) fn copy_sign(b: &Builder) -> VReg {
+pub(super) fn fcopysign(b: &Builder) -> VReg {
     let [x, y] = b.args().map(|operand| Fields::of(b, operand));
     let magnitude = if bug!(b, CopySignKeepsOldSign) { x.bits } else { x.magnitude() };
     b.cast(b.or(magnitude, y.sign(b.width())), b.ty())
 }
 
 /// Read as unsigned integers, the floats of one class and sign are a range. Ranges that touch are tested as one.
-pub(super) fn is_class(b: &Builder) -> VReg {
+pub(super) fn is_fpclass(b: &Builder) -> VReg {
     let x = Fields::of_operand(b);
     let mut ranges: Vec<(u128, u128)> = Vec::new();
     for (_, first, last) in classes(b, x.format).filter(|(bit, ..)| b.imm() >> bit & 1 == 1) {
@@ -50,7 +51,8 @@ fn classes(b: &Builder, format: FloatFormat) -> impl Iterator<Item = (u32, u128,
     let (infinity, sign) = (format.infinity(), format.sign_bit());
     // Zeros, subnormals, normals, infinities, signalling NaNs and quiet ones.
     let starts = [0, 1, normal, infinity, infinity + 1, format.quiet_nan(), sign];
-    let signs = [(0, [6, 7, 8, 9, SIGNALLING, 1]), (sign, [5, 4, 3, 2, SIGNALLING, 1])];
+    // For each sign, the bits of those classes in the mask.
+    let signs = [(0, [6, 7, 8, 9, SIGNALLING, QUIET]), (sign, [5, 4, 3, 2, SIGNALLING, QUIET])];
     signs.into_iter().flat_map(move |(sign, bits)| {
         (0..bits.len()).map(move |class| (bits[class], sign | starts[class], sign | (starts[class + 1] - 1)))
     })
@@ -67,7 +69,7 @@ pub(super) fn canonicalize(b: &Builder) -> Option<VReg> {
 }
 
 /// `G_FFREXP`. A denormal is shifted until it has a leading bit. Zeros, infinities and NaNs stay as they are.
-pub(super) fn split_exponent(b: &Builder) -> [VReg; 2] {
+pub(super) fn ffrexp(b: &Builder) -> [VReg; 2] {
     let x = Fields::of_operand(b);
     let (format, magnitude) = (x.format, x.magnitude());
     let zeros = b.emit(Op::Ctlz, S32, &[magnitude]);

@@ -14,12 +14,13 @@ pub(super) fn extend_bfloat(b: &Builder) -> VReg {
 }
 
 pub(super) fn extend_in_steps(b: &Builder) -> VReg {
-    b.convert(b.convert(b.args::<1>()[0], FloatFormat::Single), b.format())
+    b.convert(b.convert(b.source(), FloatFormat::Single), b.format())
 }
 
 /// Rounds once, where two of the machine's steps would round twice.
 pub(super) fn truncate(b: &Builder) -> VReg {
-    let (x, to) = (Fields::of_operand(b), b.format());
+    let x = Fields::of_operand(b);
+    let to = b.format();
     if bug!(b, DoubleToHalfRoundsTwice) && x.format == FloatFormat::Double {
         return b.convert(b.convert(x.bits, FloatFormat::Single), to);
     }
@@ -42,7 +43,7 @@ pub(super) fn widen_result(b: &Builder) -> VReg {
 
 pub(super) fn widen_operand(b: &Builder) -> VReg {
     let is_signed = b.op().is_signed() && !bug!(b, SitofpWidenedWithZext);
-    b.emit(b.op(), b.ty(), &[b.extend(is_signed, b.args::<1>()[0], 32)])
+    b.emit(b.op(), b.ty(), &[b.extend(is_signed, b.source(), 32)])
 }
 
 /// Shifts the significand until its point is at the end. What does not fit is poison, so it needs no case.
@@ -76,7 +77,8 @@ pub(super) fn to_integer_saturating(b: &Builder) -> Option<VReg> {
 
 /// Shifts the magnitude's leading bit to the top, and rounds off what the significand has no room for.
 pub(super) fn from_integer(b: &Builder) -> VReg {
-    let ([x], format) = (b.args(), b.format());
+    let [x] = b.args();
+    let format = b.format();
     let bits = b.bits_of(x).max(format.bits());
     let magnitude = b.zext(if b.op().is_signed() { b.unary(Op::Abs, x) } else { x }, bits);
     let zeros = b.emit(Op::CtlzZeroUndef, S32, &[magnitude]);

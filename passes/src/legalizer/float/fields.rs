@@ -18,7 +18,7 @@ impl<'a> Fields<'a> {
     }
 
     pub(super) fn of_operand(b: &'a Builder<'a>) -> Self {
-        Fields::of(b, b.args::<1>()[0])
+        Fields::of(b, b.source())
     }
 
     pub(super) fn magnitude(&self) -> VReg {

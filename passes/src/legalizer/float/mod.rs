@@ -14,107 +14,118 @@ use mirtv_ir::Op::{self, *};
 use mirtv_ir::{FloatFormat, Type};
 
 use self::arithmetic::{ieee_by_number, number_by_ieee, propagating_by_ieee, through_float};
-use super::conditions::{all_are, has_wide_boolean, is, is_packable};
-use super::{lanewise, resize};
+use super::conditions::{all_are, types_are};
 use crate::Builder;
 use crate::cpu::{Cpu, S1, S16, S32, S64, V2S16};
-use crate::rule::Table;
+use crate::table::Table;
 
 pub(super) fn add_floats(table: &mut Table, cpu: Cpu) {
-    let all: Vec<Op> = Op::ALL.iter().copied().filter(|op| op.is_float()).collect();
-    table.ops(&all).stop(|b| !has_formats(b));
+    table.ops_where(Op::is_float).unsupported_if(|b| !has_formats(b));
     add_bits(table);
     add_arithmetic(table, cpu);
-    add_order(table);
+    add_comparisons(table);
     add_roundings(table, cpu);
     add_conversions(table);
 }
 
 fn add_bits(table: &mut Table) {
-    table.ops(&[FConstant]).lower("lower-fconstant", bits::constant);
-    lanewise(table, &[FNeg]).lower("lower-fneg", bits::negate);
-    lanewise(table, &[FAbs]).lower("lower-fabs", bits::magnitude);
-    lanewise(table, &[FCopySign]).lower("lower-fcopysign", bits::copy_sign);
-    lanewise(table, &[IsFpClass]).lower("lower-is-fpclass", bits::is_class);
-    lanewise(table, &[FFrexp]).lower("lower-ffrexp", bits::split_exponent);
-    lanewise(table, &[FCanonicalize]).legal(is_native).lower("lower-fcanonicalize", bits::canonicalize);
+    table.ops(&[FConstant]).rule("lower-fconstant", bits::constant);
+    table.scalarized(&[FNeg]).rule("lower-fneg", bits::fneg);
+    table.scalarized(&[FAbs]).rule("lower-fabs", bits::fabs);
+    table.scalarized(&[FCopySign]).rule("lower-fcopysign", bits::fcopysign);
+    table.scalarized(&[IsFpClass]).rule("lower-is-fpclass", bits::is_fpclass);
+    table.scalarized(&[FFrexp]).rule("lower-ffrexp", bits::ffrexp);
+    table.scalarized(&[FCanonicalize]).legal_if(is_native).rule("lower-fcanonicalize", bits::canonicalize);
 }
 
 fn add_arithmetic(table: &mut Table, cpu: Cpu) {
-    table.ops(&[FAdd, FMul]).only_if(cpu.has_gfx9(), |rows| {
-        rows.legal(|b| all_are(b, V2S16))
-            .rule("more-elements", |b| is_packable(b) && b.ty().lanes() % 2 == 1, resize::more_elements)
-            .rule("fewer-elements", is_packable, resize::fewer_elements)
-    });
-    table.ops(&[FSub]).rule("fsub-by-fadd", |b| all_are(b, S64), arithmetic::subtract);
-    lanewise(table, &[FAdd, FSub, FMul])
-        .legal(is_native)
-        .only_if(cpu.has_gfx8(), |rows| rows.legal(|b| all_are(b, S16)))
-        .rule("through-float", is_short, through_float);
-    lanewise(table, &[Fma])
-        .legal(is_native)
-        .only_if(cpu.has_gfx8(), |rows| rows.legal(|b| all_are(b, S16) && !bug!(b, HalfFmaRoundsTwice)))
-        .rule("fma-through-double", |b| all_are(b, S16), arithmetic::fma_through_double);
-    lanewise(table, &[FMad]).lower("lower-fmad", arithmetic::multiply_then_add);
-    lanewise(table, &[FLdexp])
-        .rule("resize-exponent", |b| b.types().last() != Some(S32), arithmetic::resize_exponent)
-        .legal(is_native)
-        .rule("through-float", |b| b.ty() == S16, through_float);
+    table.ops(&[FAdd, FMul]).only_if(cpu.has_gfx9(), |set| set.legal_if_all_are(V2S16).clamp_to_packed_pairs());
+    table.ops(&[FSub]).rule_if("fsub-by-fadd", |b| all_are(b, S64), arithmetic::fsub_by_fadd);
+    table
+        .scalarized(&[FAdd, FSub, FMul])
+        .legal_if(is_native)
+        .only_if(cpu.has_gfx8(), |set| set.legal_if_all_are(S16))
+        .rule_if("through-float", is_short, through_float);
+    table
+        .scalarized(&[Fma])
+        .legal_if(is_native)
+        .only_if(cpu.has_gfx8(), |set| set.legal_if(|b| all_are(b, S16) && !bug!(b, HalfFmaRoundsTwice)))
+        .rule_if("fma-through-double", |b| all_are(b, S16), arithmetic::fma_through_double);
+    table.scalarized(&[FMad]).rule("lower-fmad", arithmetic::fmad);
+    table
+        .scalarized(&[FLdexp])
+        .rule_if("resize-exponent", |b| b.types().last() != Some(S32), arithmetic::resize_exponent)
+        .legal_if(is_native)
+        .rule_if("through-float", |b| b.ty() == S16, through_float);
     table
         .ops(&[ReduceSeqFAdd, ReduceSeqFMul, ReduceFAdd, ReduceFMul])
-        .lower("lower-float-reduction", arithmetic::reduce);
+        .rule("lower-float-reduction", arithmetic::reduce);
 }
 
-fn add_order(table: &mut Table) {
-    lanewise(table, &[FCmp])
-        .rule("narrow-boolean", has_wide_boolean, resize::narrow_boolean)
-        .lower("fold-fcmp", arithmetic::trivial_comparison)
-        .legal(|b| b.ty() == S1 && is_native(b))
-        .rule("through-float", is_short, through_float);
-    lanewise(table, &[FMinNum, FMaxNum, FMinimumNum, FMaximumNum, FMinimum, FMaximum]).rule(
+fn add_comparisons(table: &mut Table) {
+    table
+        .scalarized(&[FCmp])
+        .narrow_booleans()
+        .rule("fold-fcmp", arithmetic::trivial_comparison)
+        .legal_if(|b| b.ty() == S1 && is_native(b))
+        .rule_if("through-float", is_short, through_float);
+    table.scalarized(&[FMinNum, FMaxNum, FMinimumNum, FMaximumNum, FMinimum, FMaximum]).rule_if(
         "through-float",
         is_short,
         through_float,
     );
-    table.ops(&[FMinNum, FMaxNum, FMinimumNum, FMaximumNum]).rule("lower-min-max-number", is_native, number_by_ieee);
-    table.ops(&[FMinimum, FMaximum]).rule("lower-minimum-maximum", is_native, propagating_by_ieee);
-    lanewise(table, &[FMinNumIeee, FMaxNumIeee]).legal(is_native).rule("ieee-by-number", is_short, ieee_by_number);
+    table.ops(&[FMinNum, FMaxNum, FMinimumNum, FMaximumNum]).rule_if("lower-min-max-number", is_native, number_by_ieee);
+    table.ops(&[FMinimum, FMaximum]).rule_if("lower-minimum-maximum", is_native, propagating_by_ieee);
+    table.scalarized(&[FMinNumIeee, FMaxNumIeee]).legal_if(is_native).rule_if(
+        "ieee-by-number",
+        is_short,
+        ieee_by_number,
+    );
     table
         .ops(&[ReduceFMin, ReduceFMax, ReduceFMinimum, ReduceFMaximum])
-        .lower("lower-float-reduction", arithmetic::reduce);
+        .rule("lower-float-reduction", arithmetic::reduce);
 }
 
 fn add_roundings(table: &mut Table, cpu: Cpu) {
-    lanewise(table, &[IntrinsicTrunc, FFloor, FCeil, IntrinsicRoundEven])
-        .legal(|b| all_are(b, S32))
-        .only_if(cpu.has_gfx8(), |rows| rows.legal(|b| all_are(b, S64)))
-        .rule("through-float", |b| all_are(b, S16), through_float)
-        .lower("round-by-integers", rounding::by_integers);
-    lanewise(table, &[IntrinsicRound]).lower("round-by-integers", rounding::by_integers);
-    lanewise(table, &[FRint, FNearbyInt]).lower("lower-rint", |b| b.unary(IntrinsicRoundEven, b.args::<1>()[0]));
-    lanewise(table, &[LRound, LlRound, LRint, LlRint]).lower("lower-round-to-integer", rounding::to_integer);
-    lanewise(table, &[FModf]).lower("lower-fmodf", rounding::split_whole);
+    table
+        .scalarized(&[IntrinsicTrunc, FFloor, FCeil, IntrinsicRoundEven])
+        .legal_if_all_are(S32)
+        .only_if(cpu.has_gfx8(), |set| set.legal_if_all_are(S64))
+        .rule_if("through-float", |b| all_are(b, S16), through_float)
+        .rule("round-by-integers", rounding::by_integers);
+    table.scalarized(&[IntrinsicRound]).rule("round-by-integers", rounding::by_integers);
+    table.scalarized(&[FRint, FNearbyInt]).rule("lower-rint", |b| b.unary(IntrinsicRoundEven, b.source()));
+    table.scalarized(&[LRound, LlRound, LRint, LlRint]).rule("lower-round-to-integer", rounding::to_integer);
+    table.scalarized(&[FModf]).rule("lower-fmodf", rounding::fmodf);
 }
 
 fn add_conversions(table: &mut Table) {
-    lanewise(table, &[FpExt])
-        .legal(|b| is(b, &[S32, S16]) || is(b, &[S64, S32]))
-        .rule("extend-bfloat", |b| is(b, &[S32, Type::BFLOAT]), conversions::extend_bfloat)
-        .rule("fpext-in-steps", |b| b.ty() == S64 && is_short_type(b, b.source_type()), conversions::extend_in_steps);
-    lanewise(table, &[FpTrunc])
-        .legal(|b| is(b, &[S16, S32]) || is(b, &[S32, S64]))
-        .lower("fptrunc-by-integers", conversions::truncate);
-    lanewise(table, &[FpToSi, FpToUi])
-        .legal(|b| b.ty() == S32 && is_native(b))
-        .rule("through-float", |b| b.source_type() == S16, through_float)
-        .rule("widen-fptoi", |b| b.width() < 32 && is_native(b), conversions::widen_result)
-        .lower("fptoi-by-integers", conversions::to_integer);
-    lanewise(table, &[FpToSiSat, FpToUiSat]).lower("lower-fptoi-sat", conversions::to_integer_saturating);
-    lanewise(table, &[SiToFp, UiToFp])
-        .legal(|b| b.source_type() == S32 && is_native(b))
-        .rule("widen-itofp", |b| b.source_type().bits() < 32, conversions::widen_operand)
-        .rule("through-float", |b| is(b, &[S16, S32]), through_float)
-        .lower("itofp-by-integers", conversions::from_integer);
+    table
+        .scalarized(&[FpExt])
+        .legal_for_types(&[&[S32, S16], &[S64, S32]])
+        .rule_if("extend-bfloat", |b| types_are(b, &[S32, Type::BFLOAT]), conversions::extend_bfloat)
+        .rule_if(
+            "fpext-in-steps",
+            |b| b.ty() == S64 && is_short_type(b, b.source_type()),
+            conversions::extend_in_steps,
+        );
+    table
+        .scalarized(&[FpTrunc])
+        .legal_for_types(&[&[S16, S32], &[S32, S64]])
+        .rule("fptrunc-by-integers", conversions::truncate);
+    table
+        .scalarized(&[FpToSi, FpToUi])
+        .legal_if(|b| b.ty() == S32 && is_native(b))
+        .rule_if("through-float", |b| b.source_type() == S16, through_float)
+        .rule_if("widen-fptoi", |b| b.width() < 32 && is_native(b), conversions::widen_result)
+        .rule("fptoi-by-integers", conversions::to_integer);
+    table.scalarized(&[FpToSiSat, FpToUiSat]).rule("lower-fptoi-sat", conversions::to_integer_saturating);
+    table
+        .scalarized(&[SiToFp, UiToFp])
+        .legal_if(|b| b.source_type() == S32 && is_native(b))
+        .rule_if("widen-itofp", |b| b.source_type().bits() < 32, conversions::widen_operand)
+        .rule_if("through-float", |b| types_are(b, &[S16, S32]), through_float)
+        .rule("itofp-by-integers", conversions::from_integer);
 }
 
 /// The types of the results and operands that hold floats.
@@ -145,6 +156,8 @@ fn is_short_type(b: &Builder, ty: Type) -> bool {
 /// A bfloat's denormals are denormal in a float too, where the mode for floats might flush them.
 fn keeps_bfloats(b: &Builder) -> bool {
     let [single, bfloat] = [FloatFormat::Single, FloatFormat::BFloat].map(|format| b.flushes_denormals(format));
+    let flushes_alike = single.is_some() && single == bfloat;
+    let loses_no_denormal = single == Some(false) || bfloat == Some(true);
     // Only a comparison must flush where the mode says so.
-    single.is_some() && single == bfloat || b.op() != FCmp && (single == Some(false) || bfloat == Some(true))
+    flushes_alike || b.op() != FCmp && loses_no_denormal
 }

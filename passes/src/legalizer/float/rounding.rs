@@ -51,12 +51,12 @@ fn points_outward(b: &Builder, x: &Fields) -> VReg {
 /// `G_LROUND` and its kin. A result that does not fit may be any value, but not poison, so the conversion saturates.
 pub(super) fn to_integer(b: &Builder) -> VReg {
     let op = if matches!(b.op(), Op::LRound | Op::LlRound) { Op::IntrinsicRound } else { Op::IntrinsicRoundEven };
-    b.emit(Op::FpToSiSat, b.ty(), &[b.unary(op, b.args::<1>()[0])])
+    b.emit(Op::FpToSiSat, b.ty(), &[b.unary(op, b.source())])
 }
 
 /// `G_FMODF`: the fractional part and the whole one, both with the operand's sign. An infinity is all whole,
 /// and a NaN is its own fractional part.
-pub(super) fn split_whole(b: &Builder) -> [VReg; 2] {
+pub(super) fn fmodf(b: &Builder) -> [VReg; 2] {
     let [x] = b.args();
     let whole = b.unary(Op::IntrinsicTrunc, x);
     let is_infinite = b.fcmp(FloatPred::Oeq, b.unary(Op::FAbs, x), f64::INFINITY);
