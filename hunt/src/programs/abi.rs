@@ -1,6 +1,13 @@
-//! Each target's registers for inputs and results, and its return.
+//! Each target's registers for inputs and results, its return, and its address spaces.
 
 use mirtv_ir::{Arch, Inst, Name, Operand, Target, Type};
+
+// AMDGPU's address spaces.
+pub(crate) const FLAT: u32 = 0;
+pub(crate) const GLOBAL: u32 = 1;
+pub(crate) const LOCAL: u32 = 3;
+pub(crate) const CONSTANT: u32 = 4;
+pub(crate) const PRIVATE: u32 = 5;
 
 /// A set of physical registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,12 +117,19 @@ impl Abi {
         }
     }
 
-    /// Address spaces to make pointers in. AMDGPU's are global, local, private, flat and constant.
-    pub(crate) fn address_spaces(self, writable: bool) -> &'static [u32] {
-        match (self.arch, writable) {
-            (Arch::Amdgpu, true) => &[1, 3, 5, 0],
-            (Arch::Amdgpu, false) => &[1, 3, 5, 0, 4],
-            _ => &[0],
-        }
+    /// The address spaces to make pointers in.
+    pub(crate) fn writable_spaces(self) -> &'static [u32] {
+        if self.arch == Arch::Amdgpu { &[GLOBAL, LOCAL, PRIVATE, FLAT] } else { &[0] }
     }
+
+    /// The same for a pointer that is only loaded from.
+    pub(crate) fn readable_spaces(self) -> &'static [u32] {
+        if self.arch == Arch::Amdgpu { &[GLOBAL, LOCAL, PRIVATE, FLAT, CONSTANT] } else { &[0] }
+    }
+}
+
+/// All CPUs have, but for AMDGPU's gfx6.
+pub(crate) fn has_flat_pointers(target: &Target) -> bool {
+    const GFX6: [&str; 8] = ["gfx600", "gfx601", "gfx602", "tahiti", "pitcairn", "verde", "hainan", "oland"];
+    target.cpu().is_none_or(|cpu| !GFX6.contains(&cpu))
 }

@@ -7,7 +7,7 @@ use mirtv_ir::{
 use num_bigint::BigInt;
 
 use crate::programs::abi::{Abi, File};
-use crate::programs::form::Role;
+use crate::programs::edges::Role;
 
 pub(crate) struct Builder {
     pub(crate) abi: Abi,
@@ -223,6 +223,10 @@ pub(crate) fn copy(function: &Function, builder: &mut Builder, mut each: impl Fn
         }
         block.insts.iter().zip(&mut indices).for_each(|(inst, index)| each(builder, index, inst));
     }
+}
+
+pub(crate) fn jump(to: BlockId) -> Inst {
+    Inst::new(Op::Br, [], [Operand::Block(to)])
 }
 
 /// The low `bits` of `value`, written signed as LLVM writes them.

@@ -6,9 +6,9 @@ use num_bigint::BigInt;
 use crate::Generator;
 use crate::programs::builder::Builder;
 use crate::programs::dice::{Dice, Seeded};
-use crate::programs::edges;
+use crate::programs::edges::{self, Role};
 use crate::programs::float::LOOSE_FLAGS;
-use crate::programs::form::{Form, Forms, Role, optional_flags};
+use crate::programs::form::{Form, Forms, optional_flags};
 
 /// How many sequences of choices are followed for one type. Only shuffles and memory accesses have more.
 const MAX_FORMS: usize = 256;

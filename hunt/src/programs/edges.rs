@@ -1,10 +1,34 @@
-//! Constants at which lowerings change their behaviour.
+//! Constants at which lowerings change their behaviour, by the role of the operand.
 
+use mirtv_ir::FloatFormat;
 use num_bigint::BigInt;
 
 use crate::programs::dice::Dice;
 use crate::programs::float;
-use crate::programs::form::Role;
+
+/// What an operand is for, which says what its edge values are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Role {
+    Data,
+    /// An amount or index that gives poison from this bound on.
+    Below(u32),
+    /// An amount that counts modulo this.
+    Modulo(u32),
+    Divisor,
+    Address,
+    Float(FloatFormat),
+    /// An integer that is converted to this format.
+    Rounded(FloatFormat),
+    /// An integer that scales a float of this format.
+    Exponent(FloatFormat),
+}
+
+impl Role {
+    /// Whether any value will do, such as the result of an earlier instruction.
+    pub(crate) fn is_data(self) -> bool {
+        matches!(self, Role::Data | Role::Float(_) | Role::Rounded(_))
+    }
+}
 
 fn power(exponent: u32) -> BigInt {
     BigInt::from(1) << exponent

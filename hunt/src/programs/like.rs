@@ -6,9 +6,9 @@ use mirtv_ir::{Flags, FloatFormat, Function, Inst, Op, Operand, Reg, RegFlags, R
 use crate::Generator;
 use crate::programs::builder::{constant_operand, renumber};
 use crate::programs::dice::{Dice, Seeded};
-use crate::programs::edges;
+use crate::programs::edges::{self, Role};
 use crate::programs::float::{self, LOOSE_FLAGS, modes};
-use crate::programs::form::{Role, optional_flags};
+use crate::programs::form::optional_flags;
 use crate::programs::retype::{Change, core_types, retyped};
 use crate::programs::shape::{self, Part};
 
@@ -156,8 +156,8 @@ fn vary_constants(function: &mut Function, dice: &mut dyn Dice) {
             (Some(Op::FConstant), [Operand::Float { format, .. }]) => {
                 inst.operands[0] = Operand::float(*format, float::edges::constant(dice, *format));
             }
-            (Some(Op::IsFpClass), [_, Operand::Imm(mask)]) => *mask = float::form::classes(dice).into(),
-            (Some(Op::FCmp), [Operand::FloatPred(pred), ..]) => *pred = float::form::predicate(dice),
+            (Some(Op::IsFpClass), [_, Operand::Imm(mask)]) => *mask = float::edges::classes(dice).into(),
+            (Some(Op::FCmp), [Operand::FloatPred(pred), ..]) => *pred = float::edges::predicate(dice),
             (Some(Op::SExtInReg | Op::AssertSext | Op::AssertZext), [_, Operand::Imm(bits)]) if width > 1 => {
                 *bits = 1 + i64::from(dice.bits_below(width - 1));
             }

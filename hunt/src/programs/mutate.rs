@@ -5,7 +5,8 @@ use mirtv_ir::{Flags, Function, Inst, Op, Operand, Pred, VReg, verify};
 use crate::Ops;
 use crate::programs::builder::constant_operand;
 use crate::programs::dice::Dice;
-use crate::programs::form::{Role, optional_flags};
+use crate::programs::edges::Role;
+use crate::programs::form::optional_flags;
 use crate::programs::{edges, float, ops};
 
 /// `function` with up to three changes. New opcodes come from `allowed`, and new flags from `flags`.
@@ -80,8 +81,8 @@ fn change_operand(inst: &mut Inst, function: &Function, earlier: &[Inst], dice: 
             let bits = if dice.one_in(3) { dice.pick(&neighbours) } else { float::edges::constant(dice, *format) };
             inst.operands[at] = Operand::float(*format, bits);
         }
-        Operand::FloatPred(pred) => *pred = float::form::predicate(dice),
-        Operand::Imm(mask) if tests_classes => *mask = float::form::classes(dice).into(),
+        Operand::FloatPred(pred) => *pred = float::edges::predicate(dice),
+        Operand::Imm(mask) if tests_classes => *mask = float::edges::classes(dice).into(),
         Operand::Imm(value) if has_free_immediates => *value ^= 1 << dice.below(5),
         Operand::Pred(pred) => *pred = dice.pick(&Pred::ALL),
         Operand::ShuffleMask(mask) if !mask.is_empty() => {

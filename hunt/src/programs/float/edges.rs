@@ -1,12 +1,19 @@
-//! The floats at which lowerings change their behaviour, as bits, and the integers that conversions round.
+//! The floats at which lowerings change their behaviour, as bits, and the other operands of opcodes on floats.
 
-use mirtv_ir::FloatFormat;
+use mirtv_ir::{FloatFormat, FloatPred};
 use num_bigint::BigInt;
 
 use crate::programs::dice::Dice;
 
 /// The widths of the integers whose ranges have edges among the floats.
 const INTEGER_WIDTHS: [u32; 8] = [31, 32, 63, 64, 15, 16, 7, 8];
+
+/// The bits of a mask of classes, from the lowest: both NaNs, then from minus infinity up to plus infinity.
+const ALL_CLASSES: u32 = 0x3ff;
+const NANS: u32 = 0x3;
+/// Those that lowerings test in one step: NaN, infinite, zero, denormal, normal, finite and its two halves, zero or
+/// denormal, negative, positive, and none.
+const CLASS_GROUPS: [u32; 12] = [NANS, 0x204, 0x60, 0x90, 0x108, 0x1f8, 0x1c0, 0x38, 0xf0, 0x3c, 0x3c0, 0];
 
 /// The edge values of a format, the most telling first. Some may repeat.
 pub(crate) fn edges(format: FloatFormat) -> Vec<u128> {
@@ -73,6 +80,21 @@ pub(crate) fn ties(format: FloatFormat, bits: u32) -> Vec<BigInt> {
         [&base + &half_step, &base + &half_step + 1, base + 3 * half_step]
     };
     tops.flat_map(around).collect()
+}
+
+/// A predicate for `G_FCMP`. The two that do not read their operands come last.
+pub(crate) fn predicate(dice: &mut dyn Dice) -> FloatPred {
+    FloatPred::ALL[(1 + dice.below(FloatPred::ALL.len())) % FloatPred::ALL.len()]
+}
+
+/// A mask for `G_IS_FPCLASS`: a usual group, one class or any set; as it is, with the NaNs, or inverted.
+pub(crate) fn classes(dice: &mut dyn Dice) -> u32 {
+    let mask = match dice.below(3) {
+        0 => dice.pick(&CLASS_GROUPS),
+        1 => 1 << dice.below(ALL_CLASSES.count_ones() as usize),
+        _ => dice.bits_below(ALL_CLASSES),
+    };
+    dice.pick(&[mask, mask | NANS, ALL_CLASSES - mask, ALL_CLASSES - (mask | NANS)])
 }
 
 #[cfg(test)]

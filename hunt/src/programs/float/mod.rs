@@ -1,7 +1,6 @@
-//! What programs need for floats: the forms of their opcodes, their edge constants, and a function's modes.
+//! What programs need for floats: their flags and types, their edge constants, and a function's modes.
 
 pub(crate) mod edges;
-pub(crate) mod form;
 pub(crate) mod modes;
 
 use mirtv_ir::{Flags, FloatFormat, Function, Inst, Op, Operand, Type};

@@ -2,25 +2,16 @@
 
 use mirtv_ir::{Op, Type, VReg};
 
-use super::program::Program;
+use super::program::{NEAR, Program};
+use crate::programs::abi::{FLAT, LOCAL, PRIVATE, has_flat_pointers};
 
-const FLAT: u32 = 0;
-const LOCAL: u32 = 3;
-const PRIVATE: u32 = 5;
-
-/// AMDGPU's gfx6, under each of its names.
-const CPUS_WITHOUT_FLAT: [&str; 8] = ["gfx600", "gfx601", "gfx602", "tahiti", "pitcairn", "verde", "hainan", "oland"];
-
-/// Accesses near each other are those that may overlap, merge or be reordered.
-const NEAR: [i64; 7] = [4, 16, 1, 2, 8, -4, -16];
 /// The widths of the fields that instructions have for an offset in bytes.
 const FIELD_BITS: [u32; 4] = [12, 10, 16, 20];
 
 impl Program<'_> {
     /// A flat pointer may point into local or private memory, at a place that the checker does not model.
     pub(super) fn can_access(&self, space: u32) -> bool {
-        let is_missing =
-            space == FLAT && self.generator.target.cpu().is_some_and(|cpu| CPUS_WITHOUT_FLAT.contains(&cpu));
+        let is_missing = space == FLAT && !has_flat_pointers(&self.generator.target);
         let mut earlier = self.builder.function.insts().flat_map(|inst| &inst.memory).map(|it| it.address_space);
         !is_missing && !earlier.any(|old| matches!((old, space), (FLAT, LOCAL | PRIVATE) | (LOCAL | PRIVATE, FLAT)))
     }

@@ -8,8 +8,9 @@ use num_bigint::BigInt;
 use super::Generator;
 use super::program::Program;
 use super::tree::Tree;
+use crate::programs::edges::Role;
 use crate::programs::float::{self, EXACT_FLAGS};
-use crate::programs::form::{Role, optional_flags, with_width};
+use crate::programs::form::{optional_flags, with_width};
 
 /// A letter stands for the same value each time: `x`, `y`, `z` and `w` are inputs, `c` and `d` constants, `p` a power of
 /// two, `s` the sign bit, `m` all other bits, and `u` is undef. `min` and `max` stand for each kind.
@@ -181,8 +182,8 @@ impl Program<'_> {
             children.iter().zip(wanted).map(|(child, wanted)| self.grow_float(child, wanted, scope).into()).collect();
         match op {
             Op::ICmp => operands.insert(0, Operand::Pred(self.dice.pick(&Pred::ALL))),
-            Op::FCmp => operands.insert(0, Operand::FloatPred(float::form::predicate(self.dice))),
-            Op::IsFpClass => operands.push(Operand::Imm(float::form::classes(self.dice).into())),
+            Op::FCmp => operands.insert(0, Operand::FloatPred(float::edges::predicate(self.dice))),
+            Op::IsFpClass => operands.push(Operand::Imm(float::edges::classes(self.dice).into())),
             Op::FAdd | Op::FMul if self.dice.one_in(4) => operands.reverse(),
             _ => {}
         }

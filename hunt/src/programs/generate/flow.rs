@@ -3,7 +3,8 @@
 use mirtv_ir::{BlockId, Flags, Inst, Op, Operand, Pred, Type, VReg};
 
 use super::program::Program;
-use crate::programs::form::Role;
+use crate::programs::builder::jump;
+use crate::programs::edges::Role;
 
 /// What an arm leaves for the phis.
 struct Arm {
@@ -134,10 +135,6 @@ impl Program<'_> {
         self.builder.open_block(id);
         id
     }
-}
-
-fn jump(to: BlockId) -> Inst {
-    Inst::new(Op::Br, [], [Operand::Block(to)])
 }
 
 fn fork(condition: VReg, [if_true, if_false]: [BlockId; 2]) -> [Inst; 2] {

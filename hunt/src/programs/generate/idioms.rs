@@ -6,8 +6,7 @@ use mirtv_ir::{Op, Operand, Pred, Type, VReg};
 
 use super::program::Program;
 use super::tree::Tree;
-use crate::programs::edges;
-use crate::programs::form::Role;
+use crate::programs::edges::{self, Role};
 
 /// A letter stands for the same value each time: `x`, `y` and `z` are inputs, `c` and `d` constants, `m` a mask, `a` and
 /// `b` constant amounts, `r` the width less `a`, `w` the width, `k` the width less 1, `i` and `j` lanes, `n` their number,
@@ -156,7 +155,7 @@ impl Program<'_> {
             Op::Trunc => vec![with_width(width * if width < 64 { self.dice.pick(&[2, 2, 4]) } else { 2 })],
             Op::ICmp => vec![scope.ty; 2],
             Op::PtrToInt => {
-                let space = self.dice.pick(self.generator.abi.address_spaces(true));
+                let space = self.dice.pick(self.generator.abi.writable_spaces());
                 vec![Type::pointer(space, self.generator.target.pointer_bits(space))]
             }
             Op::IntToPtr => vec![Type::scalar(width)],

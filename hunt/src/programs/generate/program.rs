@@ -6,9 +6,13 @@ use super::Generator;
 use crate::Types;
 use crate::programs::builder::Builder;
 use crate::programs::dice::Dice;
+use crate::programs::edges::Role;
 use crate::programs::float::{self, LOOSE_FLAGS, modes};
-use crate::programs::form::{Form, Forms, Role, Slot, optional_flags};
+use crate::programs::form::{Form, Forms, Slot, optional_flags};
 use crate::programs::{edges, ops};
+
+/// Accesses near each other are those that may overlap, merge or be reordered.
+pub(super) const NEAR: [i64; 7] = [4, 16, 1, 2, 8, -4, -16];
 
 pub(super) struct Program<'a> {
     pub(super) generator: &'a Generator,
@@ -299,7 +303,7 @@ impl<'a> Program<'a> {
         if roll < 20 {
             return base;
         }
-        let offset = self.builder.constant(Type::scalar(ty.bits()), self.dice.pick(&[4, 16, 1, 2, 8, -4, -16]));
+        let offset = self.builder.constant(Type::scalar(ty.bits()), self.dice.pick(&NEAR));
         self.builder.emit(Op::PtrAdd, ty, &[base, offset])
     }
 }

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use super::types::bits;
 use crate::programs::dice::Dice;
-use crate::programs::form::Role;
+use crate::programs::edges::Role;
 use crate::programs::{edges, float};
 
 pub(super) struct Constants {

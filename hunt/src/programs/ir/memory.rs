@@ -7,6 +7,7 @@ use super::builder::Builder;
 use super::constants::integer;
 use super::types::{bits, is_storable};
 use super::words::{self, Form};
+use crate::programs::abi::{FLAT, GLOBAL, LOCAL, PRIVATE, has_flat_pointers};
 
 /// An address, as a pointer and a constant.
 #[derive(Clone)]
@@ -34,8 +35,8 @@ impl Builder<'_> {
         let mut base = match self.dice.pick_from(pointers).filter(|_| !self.dice.one_in(3)) {
             Some(pointer) => Operand::new(pointer.ty.clone(), pointer.value.clone()),
             None if self.generator.target.arch() == Arch::Amdgpu => {
-                let flat = if self.generator.has_flat_pointers() { 0 } else { 1 };
-                let space = self.dice.pick(&[1, 1, 1, 3, flat, 5]);
+                let flat = if has_flat_pointers(&self.generator.target) { FLAT } else { GLOBAL };
+                let space = self.dice.pick(&[GLOBAL, GLOBAL, GLOBAL, LOCAL, flat, PRIVATE]);
                 self.argument(&Type::Pointer(space))
             }
             None => self.argument(&Type::Pointer(0)),

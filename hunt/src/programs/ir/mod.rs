@@ -101,12 +101,6 @@ impl IrGenerator {
         edit::renamed(function)
     }
 
-    /// AMDGPU's first generation has none.
-    fn has_flat_pointers(&self) -> bool {
-        const GFX6: [&str; 8] = ["tahiti", "pitcairn", "verde", "oland", "hainan", "gfx600", "gfx601", "gfx602"];
-        self.target.cpu().is_none_or(|cpu| !GFX6.contains(&cpu))
-    }
-
     fn palette(&self, dice: &mut dyn Dice) -> Palette {
         let lacks_integers = self.ops.as_slice().iter().all(|op| op.is_float());
         Palette {

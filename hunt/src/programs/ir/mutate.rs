@@ -10,8 +10,9 @@ use super::edit::{self, Position, Retyping};
 use super::idioms::siblings;
 use super::types::bits;
 use super::words::{self, Word};
+use crate::programs::abi::has_flat_pointers;
 use crate::programs::dice::Dice;
-use crate::programs::form::Role;
+use crate::programs::edges::Role;
 use crate::programs::{edges, float};
 
 /// Larger functions are slow to prove and to reduce.
@@ -106,7 +107,7 @@ impl IrGenerator {
     /// Whether its CPU has the pointers of a function.
     pub(crate) fn can_mutate(&self, parent: &Function) -> bool {
         let is_flat = |inst: &Inst| inst.callee().is_none() && inst.operands.iter().any(|it| it.ty == Type::Pointer(0));
-        self.has_flat_pointers() || !parent.insts().any(is_flat)
+        has_flat_pointers(&self.target) || !parent.insts().any(is_flat)
     }
 
     /// With one to three changes. `parent` is [`detached`].

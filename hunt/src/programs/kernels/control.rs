@@ -1,6 +1,10 @@
 //! Branches and loops, scalar and divergent, with the values and the booleans that leave them.
 
-use super::{DEEPEST, Kind, Register, SCALAR, Statement, VECTOR, Writer};
+use super::writer::{Kind, SCALAR, Statement, VECTOR, Writer};
+use crate::programs::text::Register;
+
+/// How deeply branches and loops may nest.
+const MAX_DEPTH: usize = 2;
 
 pub(super) const STATEMENTS: &[Statement] = &[
     |it| it.nested(Writer::divergent_branch),
@@ -14,7 +18,7 @@ const CHANGES_LANES: &str = "implicit-def $exec, implicit-def dead $scc, implici
 
 impl Writer<'_> {
     fn nested(&mut self, write: fn(&mut Self)) {
-        if self.depth == DEEPEST || self.depth > 0 && self.dice.one_in(2) {
+        if self.depth == MAX_DEPTH || self.depth > 0 && self.dice.one_in(2) {
             return self.arithmetic();
         }
         self.depth += 1;
@@ -49,7 +53,7 @@ impl Writer<'_> {
     /// The active lanes take their bits from `new`, and the others keep those of `old`.
     fn merged(&mut self, old: Register, new: Register) -> Register {
         let (kept, taken, lanes) = (self.with_exec("ANDN2", old), self.with_exec("AND", new), self.lanes());
-        let both = self.selected(self.mask().1, format!("S_OR_B{lanes} {kept}, {taken}, implicit-def dead $scc"));
+        let both = self.selected(self.mask().class, format!("S_OR_B{lanes} {kept}, {taken}, implicit-def dead $scc"));
         if self.slips() { new } else { both }
     }
 
@@ -58,7 +62,7 @@ impl Writer<'_> {
         let (before, outer, [inside, join]) = (self.block, self.known.clone(), [(); 2].map(|()| self.new_block()));
         let condition = self.generic("s1", format!("G_ICMP intpred(ult), {a}, {b}"));
         let wanted = if self.slips() { 0 } else { 1 };
-        self.code[1].push(format!("S_CMP_LT_U32 {a}, {b}, implicit-def $scc"));
+        self.selected_lines.push(format!("S_CMP_LT_U32 {a}, {b}, implicit-def $scc"));
         self.lines(
             format!("G_BRCOND {condition}, %bb.{inside}"),
             format!("S_CBRANCH_SCC{wanted} %bb.{inside}, implicit $scc"),
@@ -93,17 +97,18 @@ impl Writer<'_> {
     fn arm(&mut self, kind: &str, condition: Register) -> Register {
         let (old, old_scalar, old_condition) = (self.vector(), self.scalar(), self.condition_so_far());
         let (before, outer, [inside, join]) = (self.block, self.known.clone(), [(); 2].map(|()| self.new_block()));
-        let (enters, waiting, (ty, class)) = (self.register(), self.register(), self.mask());
+        let (enters, waiting) = (self.register(), self.register());
+        let Kind { ty, class } = self.mask();
         self.lines(
             format!("{enters}:_(s1), {waiting}:_({ty}) = G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.{kind}), {condition}"),
             format!("{waiting}:{class} = SI_{} {condition}, %bb.{join}, {CHANGES_LANES}", kind.to_uppercase()),
         );
-        self.code[0].push(format!("G_BRCOND {enters}, %bb.{inside}"));
+        self.generic_lines.push(format!("G_BRCOND {enters}, %bb.{inside}"));
         self.lines(format!("G_BR %bb.{join}"), format!("S_BRANCH %bb.{inside}"));
         self.start(inside);
         self.known.joined.clear();
         if self.slips() {
-            self.code[1].push(format!("SI_END_CF {waiting}, {CHANGES_LANES}"));
+            self.selected_lines.push(format!("SI_END_CF {waiting}, {CHANGES_LANES}"));
         }
         let (new, new_scalar) = (self.body(2), self.scalar());
         let conditions = old_condition.map(|old| (old, self.condition()));
@@ -140,7 +145,7 @@ impl Writer<'_> {
         let (before, outer, [head, exit]) = (self.block, self.known.clone(), [(); 2].map(|()| self.new_block()));
         self.jump(head);
         self.start(head);
-        let phis_at = self.code.each_ref().map(Vec::len);
+        let (generic_phis_at, selected_phis_at) = (self.generic_lines.len(), self.selected_lines.len());
         let [count, total, gone, kept] = [(); 4].map(|()| self.register());
         self.known.scalars.push(count);
         self.known.vectors.push(total);
@@ -167,15 +172,16 @@ impl Writer<'_> {
 
         let (last, mask) = (self.block, self.mask());
         let arms = |first, next| listed([(first, before), (next, last)]);
-        for (phi, (ty, class), arms) in [
+        for (phi, Kind { ty, class }, arms) in [
             (count, SCALAR, arms(zero, next_count)),
             (total, VECTOR, arms(start, next_total)),
             (gone, mask, arms(nobody, next_gone)),
         ] {
-            self.code[0].insert(phis_at[0], format!("{phi}:_({ty}) = G_PHI {arms}"));
-            self.code[1].insert(phis_at[1], format!("{phi}:{class} = PHI {arms}"));
+            self.generic_lines.insert(generic_phis_at, format!("{phi}:_({ty}) = G_PHI {arms}"));
+            self.selected_lines.insert(selected_phis_at, format!("{phi}:{class} = PHI {arms}"));
         }
-        self.code[1].insert(phis_at[1], format!("{kept}:{} = PHI {}", mask.1, arms(nobody, next_kept)));
+        self.selected_lines
+            .insert(selected_phis_at, format!("{kept}:{} = PHI {}", mask.class, arms(nobody, next_kept)));
 
         self.start(exit);
         self.known = outer;

@@ -1,6 +1,7 @@
 //! Accesses, each in the addressing mode that suits it. A slip takes one that only seems to.
 
-use super::{Kind, Register, SCALAR, Statement, VECTOR, Writer};
+use super::writer::{Kind, SCALAR, Statement, VECTOR, Writer};
+use crate::programs::text::Register;
 
 pub(super) const STATEMENTS: &[Statement] = &[
     |it| it.global_access(),
@@ -16,8 +17,8 @@ pub(super) const STATEMENTS: &[Statement] = &[
 ];
 
 const WIDE: &str = "vreg_64_align2";
-const GLOBAL: Kind = ("p1", WIDE);
-const UNIFORM_GLOBAL: Kind = ("p1", "sreg_64_xexec");
+const GLOBAL: Kind = Kind { ty: "p1", class: WIDE };
+const UNIFORM_GLOBAL: Kind = Kind { ty: "p1", class: "sreg_64_xexec" };
 /// The last word of a descriptor whose range counts in bytes.
 const RAW_BUFFER: i64 = 0x3101_6fac;
 
@@ -93,7 +94,10 @@ impl Writer<'_> {
         let claim = |hint: &str| format!(":: ({hint} load (s32), align {align}, addrspace 1)");
         let address = self.selected(WIDE, format!("COPY {base}"));
         let (kind, selected) = match (hint, align) == ("invariant", 4) || self.slips() {
-            true => (("s32", "sreg_32_xm0_xexec"), format!("S_LOAD_DWORD_IMM {base}, 0, 0 {}", claim("invariant"))),
+            true => (
+                Kind { ty: "s32", class: "sreg_32_xm0_xexec" },
+                format!("S_LOAD_DWORD_IMM {base}, 0, 0 {}", claim("invariant")),
+            ),
             false => (VECTOR, format!("GLOBAL_LOAD_DWORD {address}, 0, 0, implicit $exec {}", claim(hint))),
         };
         let loaded = self.define(kind, format!("G_LOAD {base} {}", claim(hint)), selected);
@@ -106,7 +110,7 @@ impl Writer<'_> {
         let (low, high) = (self.constant(SCALAR, -16), self.vector());
         let (low, number) = (self.in_vgpr(low), self.generic("s64", format!("G_MERGE_VALUES {low}, {high}")));
         let sequence = format!("REG_SEQUENCE {low}, %subreg.sub0, {high}, %subreg.sub1");
-        let base = self.define(("p0", WIDE), format!("G_INTTOPTR {number}"), sequence);
+        let base = self.define(Kind { ty: "p0", class: WIDE }, format!("G_INTTOPTR {number}"), sequence);
         let (pointer, sum) = (self.displaced("p0", base, 16), self.wide_sum(base, "16"));
         let (base, offset) = if self.slips() { (base, 16) } else { (sum, 0) };
         self.load_or_store(pointer, 0, plain(["FLAT_LOAD_DWORD", "FLAT_STORE_DWORD"], base, offset));
@@ -125,7 +129,7 @@ impl Writer<'_> {
 
     fn local_base(&mut self) -> Register {
         let index = self.index();
-        self.define(("p3", "vgpr_32"), format!("G_INTTOPTR {index}"), format!("COPY {index}"))
+        self.define(Kind { ty: "p3", class: "vgpr_32" }, format!("G_INTTOPTR {index}"), format!("COPY {index}"))
     }
 
     fn local_access(&mut self) {
@@ -160,7 +164,7 @@ impl Writer<'_> {
         let offset = self.with_constant("ADD", index, 8);
         let (start, constant) = if self.slips() { (moved, 0) } else { (base, 8) };
         let descriptor = self.define(
-            ("<4 x s32>", "sgpr_128"),
+            Kind { ty: "<4 x s32>", class: "sgpr_128" },
             format!("G_BUILD_VECTOR {base}, {high}, {records}, {flags}"),
             format!("REG_SEQUENCE {start}, %subreg.sub0, {high}, %subreg.sub1, {records}, %subreg.sub2, {flags}, %subreg.sub3"),
         );

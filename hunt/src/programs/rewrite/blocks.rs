@@ -3,11 +3,8 @@
 use mirtv_ir::{Block, BlockId, Cfg, Inst, Op, Operand, Pred, Reg, Type};
 
 use super::editor::{Editor, Spot, is_plain, result};
+use crate::programs::builder::jump;
 use crate::programs::{calls, jump_tables};
-
-fn jump(to: BlockId) -> Inst {
-    Inst::new(Op::Br, [], [Operand::Block(to)])
-}
 
 impl Editor<'_> {
     pub(super) fn unused_block_id(&self) -> BlockId {
@@ -20,6 +17,24 @@ impl Editor<'_> {
             let arms = self[spot].operands.iter_mut().filter(|arm| **arm == Operand::Block(old));
             arms.for_each(|arm| *arm = Operand::Block(new));
         }
+    }
+
+    /// Moves the instructions from `spot` on to a new block `id`, which comes next and takes over the successors.
+    pub(super) fn split_off(&mut self, spot: Spot, id: BlockId) {
+        let head = &mut self.function.blocks[spot.block];
+        let insts = head.insts.split_off(spot.index);
+        let tail = Block { id, insts, successors: head.successors.take(), ..Block::default() };
+        self.function.blocks.insert(spot.block + 1, tail);
+    }
+
+    /// Whether a block may not be split at `spot`, as registers are live there for a call, a return or from the entry.
+    fn is_in_call(&self, spot: Spot) -> bool {
+        let (before, after) = self.function.blocks[spot.block].insts.split_at(spot.index);
+        let is_open = before.iter().rfind(|it| calls::is_bracket(&self.function, it));
+        let is_physical = |reg: &mirtv_ir::RegOperand| reg.vreg().is_none();
+        is_open.is_some_and(|it| calls::opens_frame(&self.function, it))
+            || before.last().is_some_and(|inst| inst.defs.iter().any(is_physical))
+            || after.first().is_some_and(|inst| inst.reads().any(is_physical))
     }
 
     /// Afterwards no block falls into the next, so they may be laid out in any order.
@@ -38,10 +53,7 @@ pub(super) fn split_block(editor: &mut Editor) -> Option<()> {
     let spot = editor.pick(is_plain).filter(|&spot| !editor.is_in_call(spot))?;
     let (old, id) = (editor.function.blocks[spot.block].id, editor.unused_block_id());
     editor.rename_arms(None, old, id);
-    let head = &mut editor.function.blocks[spot.block];
-    let tail =
-        Block { id, insts: head.insts.split_off(spot.index), successors: head.successors.take(), ..Block::default() };
-    editor.function.blocks.insert(spot.block + 1, tail);
+    editor.split_off(spot, id);
     Some(())
 }
 
@@ -158,10 +170,7 @@ pub(super) fn peel_case(editor: &mut Editor) -> Option<()> {
     let is_first = editor.emit(&mut spot, Op::ICmp, Type::scalar(1), &[Operand::Pred(Pred::Eq), index, zero]);
     let first = Operand::Block(editor.function.blocks[position].id);
     editor.insert(&mut spot, Inst::new(Op::BrCond, [], [is_first, first]));
-    let head = &mut editor.function.blocks[spot.block];
-    let tail =
-        Block { id, insts: head.insts.split_off(spot.index), successors: head.successors.take(), ..Block::default() };
-    editor.function.blocks.insert(spot.block + 1, tail);
+    editor.split_off(spot, id);
     Some(())
 }
 
@@ -218,16 +227,4 @@ pub(super) fn swap_cases(editor: &mut Editor) -> Option<()> {
         _ => id,
     });
     Some(())
-}
-
-impl Editor<'_> {
-    /// Whether a block may not be split at `spot`, as registers are live there for a call, a return or from the entry.
-    fn is_in_call(&self, spot: Spot) -> bool {
-        let (before, after) = self.function.blocks[spot.block].insts.split_at(spot.index);
-        let is_open = before.iter().rfind(|it| calls::is_bracket(&self.function, it));
-        let is_physical = |reg: &mirtv_ir::RegOperand| reg.vreg().is_none();
-        is_open.is_some_and(|it| calls::opens_frame(&self.function, it))
-            || before.last().is_some_and(|inst| inst.defs.iter().any(is_physical))
-            || after.first().is_some_and(|inst| inst.reads().any(is_physical))
-    }
 }

@@ -181,7 +181,7 @@ pub(super) fn reuse_load(editor: &mut Editor) -> Option<()> {
     let mut early = editor[from].clone();
     let (old, new) = result(&early).map(|old| (old, editor.new_reg_like(old)))?;
     early.defs[0].reg = Reg::Virtual(new);
-    editor.uses(old).into_iter().for_each(|reg| *reg = Reg::Virtual(new));
+    editor.replace_all_uses(old, new);
     editor.insert(&mut start, early);
     Some(())
 }

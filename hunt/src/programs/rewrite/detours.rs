@@ -2,9 +2,8 @@
 
 use mirtv_ir::{Arch, Inst, Op, Operand, RegOperand};
 
+use super::code::{Code, reroute, sets, uses};
 use super::editor::Editor;
-use super::rows::{constant, generic, reroute, resized};
-use super::selection::{Code, sets, uses};
 
 /// A CPU's names for general registers.
 struct Names {
@@ -33,8 +32,8 @@ pub(super) fn widen_a_copy(editor: &mut Editor) -> Option<()> {
     in_high_half(editor, |code, names, whole, low| {
         let operands = [Operand::Imm(0), low, Operand::SubRegIndex(names.low_half.into())];
         let widened = code.compute("SUBREG_TO_REG", names.wide, operands);
-        let both = [whole, widened].map(|it| generic(code, Op::Copy, 64, [it]));
-        generic(code, Op::Or, 64, both)
+        let both = [whole, widened].map(|it| code.generic(Op::Copy, 64, [it]));
+        code.generic(Op::Or, 64, both)
     })
 }
 
@@ -42,15 +41,15 @@ pub(super) fn widen_a_copy(editor: &mut Editor) -> Option<()> {
 fn in_high_half(editor: &mut Editor, detour: fn(&mut Code, &Names, Operand, Operand) -> Operand) -> Option<()> {
     reroute(editor, |code, value| {
         let (names, bits) = (names(code)?, code.bits(&value).filter(|&bits| bits <= 64)?);
-        let (wide, half) = (resized(code, value, 64)?, constant(code, 64, 32));
-        let turned = generic(code, Op::RotR, 64, [wide, half.clone()]);
+        let (wide, half) = (code.resized(value, 64)?, code.constant(64, 32));
+        let turned = code.generic(Op::RotR, 64, [wide, half.clone()]);
         let whole = code.copy(&turned, names.wide);
         let part = RegOperand { sub: Some(names.low_half.into()), ..whole.reg()?.clone() };
         let low = code.copy(&part.into(), names.narrow);
         let changed = detour(code, &names, whole, low);
-        let changed = generic(code, Op::Copy, 64, [changed]);
-        let back = generic(code, Op::RotR, 64, [changed, half]);
-        resized(code, back, bits)
+        let changed = code.generic(Op::Copy, 64, [changed]);
+        let back = code.generic(Op::RotR, 64, [changed, half]);
+        code.resized(back, bits)
     })
 }
 
@@ -58,7 +57,7 @@ fn in_high_half(editor: &mut Editor, detour: fn(&mut Code, &Names, Operand, Oper
 pub(super) fn select_on_old_flags(editor: &mut Editor) -> Option<()> {
     reroute(editor, |code, value| {
         let (class, bits) = (names(code)?.wide, code.bits(&value).filter(|&bits| bits <= 64)?);
-        let (wide, other) = (resized(code, value, 64)?, constant(code, 64, 1));
+        let (wide, other) = (code.resized(value, 64)?, code.constant(64, 1));
         let [value, other] = [wide, other].map(|it| code.copy(&it, class));
         let (flags, difference, sum, select, arms, equal) = match code.editor.function.target.arch() {
             Arch::X86 => ("eflags", "SUB64rr", "ADD64rr", "CMOV64rr", [other.clone(), value.clone()], 4),
@@ -67,8 +66,8 @@ pub(super) fn select_on_old_flags(editor: &mut Editor) -> Option<()> {
         code.compute(difference, class, [value.clone(), value.clone(), sets(flags)]);
         code.compute(sum, class, [value, other, sets(flags)]);
         let chosen = code.compute(select, class, arms.into_iter().chain([Operand::Imm(equal), uses(flags)]));
-        let chosen = generic(code, Op::Copy, 64, [chosen]);
-        resized(code, chosen, bits)
+        let chosen = code.generic(Op::Copy, 64, [chosen]);
+        code.resized(chosen, bits)
     })
 }
 

@@ -1,10 +1,11 @@
 //! What rewrites find their way round a function with, and add code by.
 
-use mirtv_ir::{Cfg, Function, Inst, Op, Operand, Reg, RegInfo, Type, VReg, parse};
+use mirtv_ir::{Cfg, Function, Inst, Op, Operand, Reg, RegInfo, Type, VReg};
 
 use crate::programs::builder::constant_operand;
 use crate::programs::dice::Dice;
 use crate::programs::structured::Platform;
+use crate::programs::text;
 
 pub(super) struct Editor<'d> {
     pub function: Function,
@@ -113,6 +114,16 @@ impl Editor<'_> {
         }
     }
 
+    /// The base and the constant offset of a pointer. Unless that offset `fits`, the pointer is its own base.
+    pub(super) fn base_and_offset(&self, pointer: &Operand, fits: impl Fn(i64) -> bool) -> (Operand, i64) {
+        if let Some(sum) = self.operands_of(Op::PtrAdd, pointer)
+            && let Some(offset) = self.constant_in(&sum[1]).filter(|&offset| fits(offset))
+        {
+            return (sum[0].clone(), offset);
+        }
+        (pointer.clone(), 0)
+    }
+
     /// The other registers of `like`'s type and class that are defined on every path to `spot`, in layout order.
     pub(super) fn available(&self, spot: Spot, like: VReg) -> Vec<VReg> {
         let (cfg, wanted) = (Cfg::new(&self.function), self.function.reg(like));
@@ -153,6 +164,11 @@ impl Editor<'_> {
         self.function.add_reg(RegInfo { name: None, ..self.function.reg(vreg).clone() })
     }
 
+    /// A register with a class and no type.
+    pub(super) fn new_reg_in(&mut self, class: &str) -> VReg {
+        self.function.add_reg(RegInfo { name: None, ty: None, class: Some(class.into()) })
+    }
+
     pub(super) fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         self.function.blocks.iter_mut().flat_map(|block| &mut block.insts).flat_map(|inst| &mut inst.operands)
     }
@@ -164,6 +180,10 @@ impl Editor<'_> {
             _ => None,
         });
         regs.filter(|reg| **reg == Reg::Virtual(vreg)).collect()
+    }
+
+    pub(super) fn replace_all_uses(&mut self, old: VReg, new: VReg) {
+        self.uses(old).into_iter().for_each(|reg| *reg = Reg::Virtual(new));
     }
 
     /// Deletes generic instructions that only compute, and whose results nothing reads.
@@ -180,7 +200,7 @@ impl Editor<'_> {
 
     /// Reads an instruction that names no virtual register.
     pub(super) fn parse(&self, inst: &str) -> Inst {
-        let module = parse(&format!("name: f\nbody: |\n  {inst}\n"), &self.function.target);
-        module.unwrap_or_else(|error| panic!("{inst}: {error}")).functions.remove(0).blocks.remove(0).insts.remove(0)
+        let mut function = text::parsed(&format!("name: f\nbody: |\n  {inst}\n"), &self.function.target);
+        function.blocks.remove(0).insts.remove(0)
     }
 }

@@ -64,14 +64,8 @@ pub(super) fn branch_on_undef(editor: &mut Editor) -> Option<()> {
     let (old, empty) = (editor.function.blocks[spot.block].id, editor.unused_block_id());
     let rest = BlockId(empty.0 + 1);
     editor.rename_arms(None, old, rest);
-    let head = &mut editor.function.blocks[spot.block];
-    let tail = Block {
-        id: rest,
-        insts: head.insts.split_off(spot.index),
-        successors: head.successors.take(),
-        ..Block::default()
-    };
-    editor.function.blocks.splice(spot.block + 1..spot.block + 1, [Block { id: empty, ..Block::default() }, tail]);
+    editor.split_off(spot, rest);
+    editor.function.blocks.insert(spot.block + 1, Block { id: empty, ..Block::default() });
     let mut condition = editor.emit(&mut spot, Op::ImplicitDef, Type::scalar(1), &[]);
     if editor.dice.one_in(4) {
         condition = editor.emit(&mut spot, Op::Freeze, Type::scalar(1), &[condition]);

@@ -2,8 +2,9 @@
 //!
 //! Whether that is right depends on the CPU, the size of a wave, the range of a constant or the banks.
 
-use mirtv_ir::{Arch, Inst, Op, Operand, RegFlags, RegInfo, RegOperand, Type};
+use mirtv_ir::{Arch, Inst, Op, Operand, Type};
 
+use super::code::uses;
 use super::editor::{Editor, Spot, result};
 
 /// Gives the instruction to put at the spot.
@@ -50,13 +51,9 @@ fn machine(editor: &mut Editor, spot: Spot, class: &str, opcode: &str, operands:
     Some(Inst::new(opcode, [vreg.into()], operands))
 }
 
-fn exec() -> Operand {
-    RegOperand::physical("exec").with_flags(RegFlags::IMPLICIT).into()
-}
-
 /// A copy of a generic value in a register of a class.
 fn copied(editor: &mut Editor, spot: &mut Spot, value: &Operand, class: &str) -> Operand {
-    let vreg = editor.function.add_reg(RegInfo { name: None, ty: None, class: Some(class.into()) });
+    let vreg = editor.new_reg_in(class);
     editor.insert(spot, Inst::new(Op::Copy, [vreg.into()], [value.clone()]));
     vreg.into()
 }
@@ -81,14 +78,14 @@ fn shift_and_add(editor: &mut Editor, spot: &mut Spot) -> Option<Inst> {
     let count = Operand::Imm(editor.constant_in(&shift[1])?);
     let a = copied(editor, spot, &shift[0], class);
     let b = addend.map_or(Operand::Imm(0), |addend| copied(editor, spot, addend, class));
-    machine(editor, *spot, class, opcode, vec![a, count, b, exec()])
+    machine(editor, *spot, class, opcode, vec![a, count, b, uses("exec")])
 }
 
 fn add_three(editor: &mut Editor, spot: &mut Spot) -> Option<Inst> {
     let sum = editor[*spot].operands.clone();
     let inner = editor.operands_of(Op::Add, &sum[0]).filter(|_| result_bits(editor, *spot) == Some(32))?;
     let [a, b, c] = [&inner[0], &inner[1], &sum[1]].map(|value| copied(editor, spot, value, "vgpr_32"));
-    machine(editor, *spot, "vgpr_32", "V_ADD3_U32_e64", vec![a, b, c, exec()])
+    machine(editor, *spot, "vgpr_32", "V_ADD3_U32_e64", vec![a, b, c, uses("exec")])
 }
 
 fn compare_and_select(editor: &mut Editor, spot: &mut Spot) -> Option<Inst> {
@@ -100,10 +97,10 @@ fn compare_and_select(editor: &mut Editor, spot: &mut Spot) -> Option<Inst> {
     let [a, b, then, otherwise] =
         [&test[1], &test[2], &arms[1], &arms[2]].map(|it| copied(editor, spot, it, "vgpr_32"));
     let class = editor.dice.pick(&["sreg_32_xm0_xexec", "sreg_64_xexec"]);
-    let mask = editor.function.add_reg(RegInfo { name: None, ty: None, class: Some(class.into()) });
+    let mask = editor.new_reg_in(class);
     let compare = format!("V_CMP_{}32_e64", TESTS[pred as usize]);
-    editor.insert(spot, Inst::new(compare.as_str(), [mask.into()], [a, b, exec()]));
-    let operands = vec![Operand::Imm(0), otherwise, Operand::Imm(0), then, mask.into(), exec()];
+    editor.insert(spot, Inst::new(compare.as_str(), [mask.into()], [a, b, uses("exec")]));
+    let operands = vec![Operand::Imm(0), otherwise, Operand::Imm(0), then, mask.into(), uses("exec")];
     machine(editor, *spot, "vgpr_32", "V_CNDMASK_B32_e64", operands)
 }
 

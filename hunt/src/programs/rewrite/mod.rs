@@ -5,10 +5,12 @@
 //! | `faithful`, and `selection` with a file for each CPU | keep the meaning, as a pass does |
 //! | `motion`, `values`, `exits`, `hasty`, `detours`, `calls`, `slips` | seldom keep it, as the faults of a pass do |
 //! | `floats`, `blocks`, `library`, `soft_floats`, `rows` | are of both kinds |
+//!
+//! All work through an [`Editor`], and those that add machine code also through `code`.
 
-mod aarch64;
 mod blocks;
 mod calls;
+mod code;
 mod detours;
 mod editor;
 mod exits;
@@ -17,22 +19,21 @@ mod floats;
 mod hasty;
 mod library;
 mod motion;
-mod riscv;
 mod rows;
 mod selection;
 mod slips;
 mod soft_floats;
 mod values;
-mod x86;
 
 use std::iter::repeat_n;
 
-use mirtv_ir::{Flags, Function, Op, verify};
+use mirtv_ir::{Flags, Function, verify};
 pub(crate) use rows::{has_instructions, with_instructions};
 pub(crate) use selection::select;
 
 use crate::Ops;
 use crate::programs::dice::Dice;
+pub(crate) use crate::programs::float::is_in as has_floats;
 use crate::programs::mutate::mutate;
 use crate::programs::structured::Platform;
 use editor::Editor;
@@ -212,8 +213,4 @@ fn mutated(
 fn one_instruction(editor: &mut Editor) -> Option<()> {
     editor.function = mutate(&editor.function, &Ops::default(), Flags::all(), editor.dice);
     Some(())
-}
-
-pub(crate) fn has_floats(function: &Function) -> bool {
-    function.insts().any(|inst| inst.op().is_some_and(Op::is_float))
 }

@@ -16,7 +16,7 @@ pub(super) fn delete(editor: &mut Editor) -> Option<()> {
             _ => None,
         };
         let new = new.or_else(|| editor.dice.pick_from(earlier))?;
-        editor.uses(old).into_iter().for_each(|reg| *reg = Reg::Virtual(new));
+        editor.replace_all_uses(old, new);
     }
     if editor.dice.one_in(2) {
         editor.drop_dead_code();
@@ -102,7 +102,7 @@ pub(super) fn forward(editor: &mut Editor) -> Option<()> {
     let accesses = editor.spots(|inst| !inst.memory.is_empty() && inst.explicit().last() == Some(&pointer));
     let values = accesses.into_iter().filter_map(|at| result(&editor[at]).or(editor[at].operands[0].vreg()));
     let new = values.rev().find(|value| available.contains(value))?;
-    editor.uses(old).into_iter().for_each(|reg| *reg = Reg::Virtual(new));
+    editor.replace_all_uses(old, new);
     Some(())
 }
 

@@ -2,16 +2,13 @@
 //! and branches come of the selectors, and of swapping a row for one with the same operands.
 
 use mirtv_ir::target::Registers;
-use mirtv_ir::{Function, Inst, Op, Operand, Reg, RegFlags, RegOperand, Type};
+use mirtv_ir::{Function, Inst, Op, Operand, RegFlags, RegOperand};
 use mirtv_semantics::rows::{self, Instruction, Kind};
 
-use super::editor::{Editor, Spot, is_plain, result};
-use super::selection::{Code, sets, uses};
-use crate::programs::builder::constant_operand;
+use super::code::{Code, FLAGS, is_flags, reroute, sets, uses};
+use super::editor::{Editor, Spot};
 use crate::programs::dice::Dice;
 use crate::programs::structured::Platform;
-
-const FLAGS: [&str; 2] = ["nzcv", "eflags"];
 
 /// `function` with a few instructions whose results are mixed into its values.
 pub(crate) fn with_instructions(function: &Function, platform: &'static Platform, dice: &mut dyn Dice) -> Function {
@@ -25,8 +22,7 @@ pub(crate) fn has_instructions(function: &Function) -> bool {
 }
 
 fn row_of(function: &Function, inst: &Inst) -> Option<&'static Instruction> {
-    let is_machine_code = inst.op().is_none() && !inst.opcode.is_generic();
-    is_machine_code.then(|| rows::of(&function.target).find(|row| row.name == inst.opcode.name()))?
+    inst.is_machine_code().then(|| rows::of(&function.target).find(|row| row.name == inst.opcode.name()))?
 }
 
 fn mix_in(editor: &mut Editor) -> Option<()> {
@@ -38,30 +34,14 @@ fn mix_in(editor: &mut Editor) -> Option<()> {
             instruction(code, setter, value.clone())?;
         }
         let made = instruction(code, row, value.clone())?.remove(0);
-        let whole = generic(code, Op::Copy, width, [made]);
+        let whole = code.generic(Op::Copy, width, [made]);
         // Each bit of a result that is wider than the value has its turn.
         let low = code.editor.dice.bits_below(width.saturating_sub(bits) + 1);
-        let low = constant(code, width, low.into());
-        let part = generic(code, Op::LShr, width, [whole, low]);
-        let part = resized(code, part, bits)?;
-        Some(generic(code, Op::Xor, bits, [value, part]))
+        let low = code.constant(width, low.into());
+        let part = code.generic(Op::LShr, width, [whole, low]);
+        let part = code.resized(part, bits)?;
+        Some(code.generic(Op::Xor, bits, [value, part]))
     })
-}
-
-/// The uses of some scalar get what `change` makes of it.
-pub(super) fn reroute(editor: &mut Editor, change: impl FnOnce(&mut Code, Operand) -> Option<Operand>) -> Option<()> {
-    let is_scalar =
-        |inst: &Inst| result(inst).and_then(|vreg| editor.ty(vreg)).is_some_and(|ty| ty.is_scalar() && ty.bits() >= 8);
-    let spots = editor.spots(|inst| is_plain(inst) && inst.opcode.is_generic() && is_scalar(inst));
-    let spot = editor.dice.pick_from(spots)?;
-    let old = result(&editor[spot])?;
-    let value = editor.new_reg_like(old);
-    let mut code = Code { editor, insts: Vec::new() };
-    let changed = change(&mut code, value.into())?;
-    code.insts.push(Inst::new(Op::Copy, [old.into()], [changed]));
-    code.editor[spot].defs[0] = value.into();
-    code.put(Spot { index: spot.index + 1, ..spot });
-    Some(())
 }
 
 /// A row on registers and immediates, which names no physical register but the flags.
@@ -96,13 +76,13 @@ fn instruction(code: &mut Code, row: &Instruction, seed: Operand) -> Option<Vec<
         operands.push(match plainest(kind)? {
             Kind::Register(class) => {
                 let (wide, mask) = (
-                    resized(code, seed.clone(), class.bits)?,
+                    code.resized(seed.clone(), class.bits)?,
                     code.editor.dice.pick(&[0, 1, -1, 0x3f80_0000, 0x5a5a_5a5a_5a5a]),
                 );
-                let (by, mask) = (code.editor.dice.bits_below(class.bits), constant(code, class.bits, mask));
-                let by = constant(code, class.bits, by.into());
-                let turned = generic(code, Op::RotR, class.bits, [wide, by]);
-                let mixed = generic(code, Op::Xor, class.bits, [turned, mask]);
+                let (by, mask) = (code.editor.dice.bits_below(class.bits), code.constant(class.bits, mask));
+                let by = code.constant(class.bits, by.into());
+                let turned = code.generic(Op::RotR, class.bits, [wide, by]);
+                let mixed = code.generic(Op::Xor, class.bits, [turned, mask]);
                 code.copy(&mixed, class.name)
             }
             kind => immediate(kind, code.editor.dice)?,
@@ -125,26 +105,8 @@ fn immediate(kind: &Kind, dice: &mut dyn Dice) -> Option<Operand> {
     Some(Operand::Imm(near.clamp(*range.start(), *range.end())))
 }
 
-pub(super) fn generic(code: &mut Code, op: Op, bits: u32, operands: impl IntoIterator<Item = Operand>) -> Operand {
-    let result = code.editor.function.new_reg(Type::scalar(bits));
-    code.insts.push(Inst::new(op, [result.into()], operands));
-    result.into()
-}
-
-pub(super) fn constant(code: &mut Code, bits: u32, value: i64) -> Operand {
-    generic(code, Op::Constant, bits, [constant_operand(bits, &value.into())])
-}
-
-pub(super) fn resized(code: &mut Code, value: Operand, bits: u32) -> Option<Operand> {
-    Some(match code.bits(&value)?.cmp(&bits) {
-        std::cmp::Ordering::Less => generic(code, Op::SExt, bits, [value]),
-        std::cmp::Ordering::Equal => value,
-        std::cmp::Ordering::Greater => generic(code, Op::Trunc, bits, [value]),
-    })
-}
-
 fn pick_with_row(editor: &mut Editor) -> Option<(Spot, &'static Instruction)> {
-    let spot = editor.pick(|inst| inst.op().is_none() && !inst.opcode.is_generic() && !inst.is_return())?;
+    let spot = editor.pick(|inst| inst.is_machine_code() && !inst.is_return())?;
     Some((spot, row_of(&editor.function, &editor[spot])?))
 }
 
@@ -181,11 +143,10 @@ pub(super) fn drop_instruction(editor: &mut Editor) -> Option<()> {
 
 /// Something sets the flags just before they are read.
 pub(super) fn set_flags_again(editor: &mut Editor) -> Option<()> {
-    let is_flags = |reg: &RegOperand| matches!(&reg.reg, Reg::Physical(name) if FLAGS.contains(&name.as_str()));
     let spot = editor.pick(|inst| inst.reads().any(|reg| is_flags(reg) && reg.flags.contains(RegFlags::IMPLICIT)))?;
     let row = draw(editor, |row| !row.sets.is_empty())?;
     let mut code = Code { editor, insts: Vec::new() };
-    let seed = constant(&mut code, 32, 5);
+    let seed = code.constant(32, 5);
     instruction(&mut code, row, seed)?;
     code.put(spot);
     Some(())

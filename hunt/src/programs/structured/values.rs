@@ -3,8 +3,7 @@
 use mirtv_ir::{Pred, Type};
 
 use super::{Register, Writer};
-use crate::programs::edges;
-use crate::programs::form::Role;
+use crate::programs::edges::{self, Role};
 
 #[derive(Clone, Copy)]
 pub(super) struct Value {

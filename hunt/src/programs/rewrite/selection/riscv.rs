@@ -4,8 +4,8 @@
 
 use mirtv_ir::{Flags, Function, Inst, Op, Operand, Pred, RegOperand};
 
-use super::editor::{Editor, Spot, result};
 use crate::programs::dice::Dice;
+use crate::programs::rewrite::editor::{Editor, Spot, result};
 use crate::programs::structured::Platform;
 
 /// A generic opcode, the feature that it needs, and its machine opcodes: on registers, and with an immediate.
@@ -71,8 +71,7 @@ fn assign_classes(function: &mut Function) {
         let insts = function.insts().filter(|inst| is_wanted(inst));
         insts.flat_map(|inst| inst.reads().chain(&inst.defs)).filter_map(RegOperand::vreg).collect()
     };
-    let (by_machine, by_generic) =
-        (named_by(|inst| inst.op().is_none() && !inst.opcode.is_generic()), named_by(|inst| inst.opcode.is_generic()));
+    let (by_machine, by_generic) = (named_by(|inst| inst.is_machine_code()), named_by(|inst| inst.opcode.is_generic()));
     for vreg in by_machine {
         let info = &mut function.regs[vreg.index()];
         info.class = Some("gpr".into());
@@ -152,11 +151,8 @@ fn access(editor: &Editor, inst: &Inst) -> Option<Selected> {
     let bits = inst.memory.first().filter(|access| access.atomic.is_none())?.ty?.bits();
     let opcode = opcodes[[8, 16, 32, 64].iter().position(|&size| size == bits)?];
     let (pointer, value) = inst.explicit().split_last()?;
-    let folded = editor.operands_of(Op::PtrAdd, pointer).and_then(|sum| {
-        let offset = editor.constant_in(&sum[1]).filter(|offset| (-2048..2048).contains(offset))?;
-        Some([sum[0].clone(), Operand::Imm(offset)])
-    });
-    Some((opcode, [value, &folded.unwrap_or([pointer.clone(), Operand::Imm(0)])].concat()))
+    let (base, offset) = editor.base_and_offset(pointer, |offset| (-2048..2048).contains(&offset));
+    Some((opcode, [value, &[base, Operand::Imm(offset)]].concat()))
 }
 
 /// The code of a condition in [`BRANCHES`], and its operands in that order.

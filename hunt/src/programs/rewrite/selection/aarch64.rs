@@ -2,7 +2,8 @@
 
 use mirtv_ir::{FloatPred, Inst, Op, Operand, Pred, RegOperand};
 
-use super::selection::{Code, accessed_bits, sets, uses};
+use super::accessed_bits;
+use crate::programs::rewrite::code::{Code, sets, uses};
 
 /// A generic opcode, and what comes before and after the letter of the width.
 const OPERATIONS: &[(Op, &str, &str)] = &[
@@ -118,14 +119,14 @@ fn access(code: &mut Code, inst: &Inst) -> Option<()> {
     let (size, (_, class)) = (["BB", "HH", "W", "X"][bits.ilog2() as usize - 3], general(bits.max(32))?);
     let value = stored.first().cloned().or_else(|| Some(inst.defs.first()?.clone().into()))?;
     code.bits(&value).filter(|&width| width <= bits.max(32))?;
-    let (base, offset) = code.base_and_offset(pointer, |offset| (-256..256).contains(&offset));
+    let (base, offset) = code.editor.base_and_offset(pointer, |offset| (-256..256).contains(&offset));
     let address = [code.copy(&base, "gpr64sp"), Operand::Imm(offset)];
     if stored.is_empty() {
         let loaded = code.compute(&format!("LDUR{size}i"), class, address);
-        code.claim_as(inst)?;
+        code.copy_mem_operand(inst)?;
         return code.replace(inst, loaded);
     }
     let value = code.copy(&value, class);
     code.effect(&format!("STUR{size}i"), [value].into_iter().chain(address));
-    code.claim_as(inst)
+    code.copy_mem_operand(inst)
 }

@@ -1,14 +1,18 @@
 //! The well-typed forms of each opcode, by the rules of LLVM's verifier. The generator samples them and `prove`
 //! enumerates them.
 
+mod float;
+
 use mirtv_ir::Op::{self, *};
-use mirtv_ir::{Flags, FloatFormat, Inst, MemOperand, Operand, Pred, Target, Type, VReg};
+use mirtv_ir::{Flags, Inst, MemOperand, Operand, Pred, Target, Type, VReg};
 
 use crate::Types;
-use crate::programs::abi::Abi;
+use crate::programs::abi::{Abi, CONSTANT, FLAT, GLOBAL};
 use crate::programs::builder::{Builder, constant_operand};
 use crate::programs::dice::Dice;
+use crate::programs::edges::Role;
 use crate::programs::float::takes_fast_math;
+use crate::programs::ops;
 use crate::programs::types::{MAX_BITS, MAX_LANES, MAX_SCALAR_BITS};
 
 /// An instruction whose register operands are still to be chosen.
@@ -24,30 +28,6 @@ pub(crate) struct Form {
 pub(crate) enum Slot {
     Reg(Type, Role),
     Fixed(Operand),
-}
-
-/// What an operand is for, which says what its edge values are.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Role {
-    Data,
-    /// An amount or index that gives poison from this bound on.
-    Below(u32),
-    /// An amount that counts modulo this.
-    Modulo(u32),
-    Divisor,
-    Address,
-    Float(FloatFormat),
-    /// An integer that is converted to this format.
-    Rounded(FloatFormat),
-    /// An integer that scales a float of this format.
-    Exponent(FloatFormat),
-}
-
-impl Role {
-    /// Whether any value will do, such as the result of an earlier instruction.
-    pub(crate) fn is_data(self) -> bool {
-        matches!(self, Role::Data | Role::Float(_) | Role::Rounded(_))
-    }
 }
 
 impl Form {
@@ -100,7 +80,7 @@ fn data(ty: Type) -> Slot {
     Slot::Reg(ty, Role::Data)
 }
 
-pub(crate) fn imm(value: u32) -> Slot {
+fn imm(value: u32) -> Slot {
     Slot::Fixed(Operand::Imm(value.into()))
 }
 
@@ -111,7 +91,7 @@ pub(crate) fn with_width(ty: Type, bits: u32) -> Type {
 impl Forms<'_> {
     /// A form of `op` whose main operand is a scalar or vector of type `ty`, if these choices lead to one.
     pub(crate) fn choose(&mut self, op: Op, ty: Type) -> Option<Form> {
-        let (results, slots) = match crate::programs::ops::family(op)? {
+        let (results, slots) = match ops::family(op)? {
             "merge" => self.merge(op, ty)?,
             "shuffle" | "extract" | "subvector" | "reduce" => self.lanes(op, ty)?,
             "pointer" => self.pointer(op, ty)?,
@@ -265,7 +245,7 @@ impl Forms<'_> {
 
     fn pointer(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
         let is_cast = matches!(op, PtrToInt | IntToPtr);
-        let pointers = self.abi.address_spaces(true).iter().map(|&space| self.pointer_type(space));
+        let pointers = self.abi.writable_spaces().iter().map(|&space| self.pointer_type(space));
         let pointers: Vec<Type> = pointers.filter(|pointer| is_cast || pointer.bits() == ty.bits()).collect();
         let pointer = self.dice.pick_from(pointers).filter(|_| ty.is_scalar())?;
         Some(match op {
@@ -289,7 +269,7 @@ impl Forms<'_> {
             }
             false => ty,
         };
-        let space = self.dice.pick(self.abi.address_spaces(op == Store));
+        let space = self.dice.pick(if op == Store { self.abi.writable_spaces() } else { self.abi.readable_spaces() });
         let align = self.dice.pick(&[4, 1, 2, 8, 16]);
         let address = Slot::Reg(self.pointer_type(space), Role::Address);
         let (results, slots, access) = match op {
@@ -310,7 +290,8 @@ impl Forms<'_> {
                 (vec![ty], vec![Slot::Fixed(constant_operand(ty.element_bits(), &self.dice.pick(&[1, 3]).into()))])
             }
             AddrSpaceCast if ty == wide => {
-                let (to, from) = self.dice.pick(&[(0, 1), (1, 0), (4, 1), (0, 4)]);
+                let (to, from) =
+                    self.dice.pick(&[(FLAT, GLOBAL), (GLOBAL, FLAT), (CONSTANT, GLOBAL), (FLAT, CONSTANT)]);
                 (vec![self.pointer_type(to)], vec![Slot::Reg(self.pointer_type(from), Role::Address)])
             }
             AmdgpuFfbhU32 | AmdgpuFfblB32 if ty == word || ty == wide => (vec![word], vec![data(ty)]),
@@ -326,7 +307,7 @@ impl Forms<'_> {
 
     /// The first kind of pointer that is as wide as a scalar.
     fn pointer_like(&self, ty: Type) -> Option<Type> {
-        let mut pointers = self.abi.address_spaces(true).iter().map(|&space| self.pointer_type(space));
+        let mut pointers = self.abi.writable_spaces().iter().map(|&space| self.pointer_type(space));
         pointers.find(|pointer| ty.is_scalar() && pointer.bits() == ty.bits())
     }
 
@@ -334,7 +315,7 @@ impl Forms<'_> {
         Type::pointer(space, self.target.pointer_bits(space))
     }
 
-    pub(crate) fn resized(&mut self, ty: Type, allow: impl Fn(u32) -> bool) -> Option<Type> {
+    fn resized(&mut self, ty: Type, allow: impl Fn(u32) -> bool) -> Option<Type> {
         let widths = self.types.widths().iter().copied().filter(|&bits| allow(bits));
         Some(with_width(ty, self.dice.pick_from(widths)?))
     }

@@ -1,22 +1,16 @@
 //! The well-typed forms of the opcodes on floats.
 
 use mirtv_ir::Op::{self, *};
-use mirtv_ir::{FloatFormat, FloatPred, Operand, Type};
+use mirtv_ir::{FloatFormat, Operand, Type};
 
-use crate::programs::dice::Dice;
-use crate::programs::form::{Forms, Role, Slot, imm, with_width};
+use super::{Forms, Slot, imm, with_width};
+use crate::programs::edges::Role;
+use crate::programs::float::edges::{classes, predicate};
 use crate::programs::ops;
-
-/// The bits of a mask of classes, from the lowest: both NaNs, then from minus infinity up to plus infinity.
-const ALL_CLASSES: u32 = 0x3ff;
-const NANS: u32 = 0x3;
-/// Those that lowerings test in one step: NaN, infinite, zero, denormal, normal, finite and its two halves, zero or
-/// denormal, negative, positive, and none.
-const CLASS_GROUPS: [u32; 12] = [NANS, 0x204, 0x60, 0x90, 0x108, 0x1f8, 0x1c0, 0x38, 0xf0, 0x3c, 0x3c0, 0];
 
 impl Forms<'_> {
     /// The results and operands of an opcode on floats. `ty` is an integer's type only where that is all it reads.
-    pub(crate) fn float(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
+    pub(super) fn float(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
         if matches!(op, SiToFp | UiToFp) {
             let format = self.format(|_| ty.element_bits() <= 128)?;
             return Some((vec![ty.with_element(format.ty())], vec![Slot::Reg(ty, Role::Rounded(format))]));
@@ -57,19 +51,4 @@ impl Forms<'_> {
     fn format(&mut self, allow: impl Fn(FloatFormat) -> bool) -> Option<FloatFormat> {
         self.dice.pick_from(self.types.formats(self.abi).iter().copied().filter(|&format| allow(format)))
     }
-}
-
-/// The two that do not read their operands come last.
-pub(crate) fn predicate(dice: &mut dyn Dice) -> FloatPred {
-    FloatPred::ALL[(1 + dice.below(FloatPred::ALL.len())) % FloatPred::ALL.len()]
-}
-
-/// A mask for `G_IS_FPCLASS`: a usual group, one class or any set; as it is, with the NaNs, or inverted.
-pub(crate) fn classes(dice: &mut dyn Dice) -> u32 {
-    let mask = match dice.below(3) {
-        0 => dice.pick(&CLASS_GROUPS),
-        1 => 1 << dice.below(ALL_CLASSES.count_ones() as usize),
-        _ => dice.bits_below(ALL_CLASSES),
-    };
-    dice.pick(&[mask, mask | NANS, ALL_CLASSES - mask, ALL_CLASSES - (mask | NANS)])
 }

@@ -2,7 +2,8 @@
 
 use mirtv_ir::{Inst, Op, Operand, Pred, RegOperand};
 
-use super::selection::{Code, accessed_bits, sets, uses};
+use super::accessed_bits;
+use crate::programs::rewrite::code::{Code, sets, uses};
 
 /// A generic opcode, the stem of its machine opcodes, and their least width.
 const OPERATIONS: &[(Op, &str, u32)] = &[
@@ -76,15 +77,15 @@ fn access(code: &mut Code, inst: &Inst) -> Option<()> {
     let (bits, (pointer, stored)) = (accessed_bits(inst)?, inst.explicit().split_last()?);
     let value = stored.first().cloned().or_else(|| Some(inst.defs.first()?.clone().into()))?;
     let class = &general(code.bits(&value).filter(|&width| width == bits)?)?;
-    let (base, offset) = code.base_and_offset(pointer, |offset| i32::try_from(offset).is_ok());
+    let (base, offset) = code.editor.base_and_offset(pointer, |offset| i32::try_from(offset).is_ok());
     let none = || RegOperand::physical("noreg").into();
     let address = [code.copy(&base, "gr64"), Operand::Imm(1), none(), Operand::Imm(offset), none()];
     if stored.is_empty() {
         let loaded = code.compute(&format!("MOV{bits}rm"), class, address);
-        code.claim_as(inst)?;
+        code.copy_mem_operand(inst)?;
         return code.replace(inst, loaded);
     }
     let value = code.copy(&value, class);
     code.effect(&format!("MOV{bits}mr"), address.into_iter().chain([value]));
-    code.claim_as(inst)
+    code.copy_mem_operand(inst)
 }
