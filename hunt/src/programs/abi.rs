@@ -11,7 +11,7 @@ pub(crate) const PRIVATE: u32 = 5;
 
 /// A set of physical registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum File {
+pub(crate) enum RegisterFile {
     /// AMDGPU's vgprs; elsewhere the integer registers.
     General,
     /// AMDGPU's sgprs.
@@ -20,6 +20,7 @@ pub(crate) enum File {
     Simd,
 }
 
+/// Where a generated function finds its inputs and leaves its results. It need not be the target's own convention.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Abi {
     pub(crate) arch: Arch,
@@ -46,20 +47,20 @@ impl Abi {
     }
 
     /// Where a value of this type is passed whole, if anywhere.
-    pub(crate) fn file_for(self, ty: Type) -> Option<File> {
+    pub(crate) fn file_for(self, ty: Type) -> Option<RegisterFile> {
         let (bits, lane) = (ty.bits(), ty.element_bits());
         match (self.arch, ty.is_vector()) {
-            (Arch::Amdgpu, false) => matches!(bits, 32 | 64 | 96 | 128 | 256).then_some(File::General),
+            (Arch::Amdgpu, false) => matches!(bits, 32 | 64 | 96 | 128 | 256).then_some(RegisterFile::General),
             (Arch::Amdgpu, true) => {
                 let fits = matches!(bits, 32 | 64 | 96 | 128 | 160 | 256 | 512 | 1024);
-                (fits && matches!(lane, 16 | 32 | 64)).then_some(File::General)
+                (fits && matches!(lane, 16 | 32 | 64)).then_some(RegisterFile::General)
             }
-            (Arch::RiscV, false) => (bits == self.word).then_some(File::General),
-            (_, false) => (bits == 32 || bits == self.word).then_some(File::General),
+            (Arch::RiscV, false) => (bits == self.word).then_some(RegisterFile::General),
+            (_, false) => (bits == 32 || bits == self.word).then_some(RegisterFile::General),
             (Arch::AArch64, true) => {
-                (matches!(bits, 64 | 128) && matches!(lane, 8 | 16 | 32 | 64)).then_some(File::Simd)
+                (matches!(bits, 64 | 128) && matches!(lane, 8 | 16 | 32 | 64)).then_some(RegisterFile::Simd)
             }
-            (Arch::X86, true) => (bits == 128 && matches!(lane, 8 | 16 | 32 | 64)).then_some(File::Simd),
+            (Arch::X86, true) => (bits == 128 && matches!(lane, 8 | 16 | 32 | 64)).then_some(RegisterFile::Simd),
             _ => None,
         }
     }
@@ -70,36 +71,36 @@ impl Abi {
     }
 
     /// Takes the next register of `bits` from a file of which `used` are taken. `None` when there are no more.
-    pub(crate) fn take(self, file: File, bits: u32, used: &mut u32) -> Option<Name> {
+    pub(crate) fn take(self, file: RegisterFile, bits: u32, used: &mut u32) -> Option<Name> {
         let count = if self.arch == Arch::Amdgpu { bits / 32 } else { 1 };
         let first = used.next_multiple_of(match (file, count) {
             // Three sgprs start at a multiple of 3 in LLVM 14, and of 4 in later releases.
-            (File::Uniform, 3) => 12,
-            (File::Uniform, _) => count.min(4),
+            (RegisterFile::Uniform, 3) => 12,
+            (RegisterFile::Uniform, _) => count.min(4),
             // From gfx90a on, tuples of vgprs start even.
             _ => count.min(2),
         });
-        let size = match (self.arch, file) {
-            (Arch::Amdgpu, File::Uniform) => 32,
+        let file_size = match (self.arch, file) {
+            (Arch::Amdgpu, RegisterFile::Uniform) => 32,
             (Arch::Amdgpu, _) => 256,
-            (Arch::X86, File::General) if self.word == 64 => 12,
+            (Arch::X86, RegisterFile::General) if self.word == 64 => 12,
             (Arch::X86, _) => 5,
-            (Arch::AArch64, File::General) => 18,
+            (Arch::AArch64, RegisterFile::General) => 18,
             (Arch::AArch64, _) => 32,
             _ => 22,
         };
-        if first + count > size {
+        if first + count > file_size {
             return None;
         }
         *used = first + count;
         let name = |index: u32| match (self.arch, file, bits) {
-            (Arch::Amdgpu, File::Uniform, _) => format!("sgpr{index}"),
+            (Arch::Amdgpu, RegisterFile::Uniform, _) => format!("sgpr{index}"),
             (Arch::Amdgpu, ..) => format!("vgpr{index}"),
-            (Arch::AArch64, File::Simd, 16) => format!("h{index}"),
-            (Arch::AArch64, File::Simd, 32) => format!("s{index}"),
-            (Arch::AArch64, File::Simd, _) => format!("{}{index}", if bits == 64 { 'd' } else { 'q' }),
+            (Arch::AArch64, RegisterFile::Simd, 16) => format!("h{index}"),
+            (Arch::AArch64, RegisterFile::Simd, 32) => format!("s{index}"),
+            (Arch::AArch64, RegisterFile::Simd, _) => format!("{}{index}", if bits == 64 { 'd' } else { 'q' }),
             (Arch::AArch64, ..) => format!("{}{index}", if bits == 64 { 'x' } else { 'w' }),
-            (Arch::X86, File::Simd, _) => format!("xmm{index}"),
+            (Arch::X86, RegisterFile::Simd, _) => format!("xmm{index}"),
             (Arch::X86, _, 64) => X86_64[index as usize].to_owned(),
             (Arch::X86, ..) => X86_32[index as usize].to_owned(),
             _ => format!("x{}", index + 10),

@@ -1,12 +1,12 @@
 //! Builds a function around values of any type: it fetches them from physical registers and returns them in others.
 
 use mirtv_ir::{
-    Arch, Block, BlockId, Flags, FloatFormat, Function, Inst, Name, Op, Operand, RegFlags, RegOperand, Target, Type,
-    VReg,
+    Arch, Block, BlockId, Flags, FloatFormat, Function, Inst, Name, Op, Operand, Reg, RegFlags, RegInfo, RegOperand,
+    Target, Type, VReg,
 };
 use num_bigint::BigInt;
 
-use crate::programs::abi::{Abi, File};
+use crate::programs::abi::{Abi, RegisterFile};
 use crate::programs::edges::Role;
 
 pub(crate) struct Builder {
@@ -14,7 +14,7 @@ pub(crate) struct Builder {
     pub(crate) function: Function,
     /// The copies from physical registers, which open the first block wherever they were asked for.
     copies: Vec<Inst>,
-    /// How many registers of each [`File`] hold inputs.
+    /// How many registers of each [`RegisterFile`] hold inputs.
     taken: [u32; 3],
     /// Registers that are not free for new inputs.
     reserved: Vec<Name>,
@@ -30,8 +30,8 @@ impl Builder {
     /// Goes on with `function`, whose instructions are to be pushed anew. Its inputs keep their registers.
     pub(crate) fn resume(function: &Function, abi: Abi) -> Builder {
         let inputs = function.insts().flat_map(Inst::reads).filter_map(|read| match &read.reg {
-            mirtv_ir::Reg::Physical(name) => Some(name.split('_').map(Name::from)),
-            mirtv_ir::Reg::Virtual(_) => None,
+            Reg::Physical(name) => Some(name.split('_').map(Name::from)),
+            Reg::Virtual(_) => None,
         });
         let reserved = inputs.flatten().collect();
         let blocks = function.blocks.first().map(|block| Block { insts: Vec::new(), ..block.clone() });
@@ -92,7 +92,7 @@ impl Builder {
     pub(crate) fn poison(&mut self, ty: Type) -> VReg {
         if ty.is_vector() {
             let lane = self.poison(ty.element());
-            return self.emit(Op::BuildVector, ty, &vec![lane; ty.lanes() as usize]);
+            return self.splat(ty, lane);
         }
         let integer = Type::scalar(ty.bits());
         let operands = [self.input(integer, false), self.constant(Type::scalar(32), ty.bits())];
@@ -123,23 +123,24 @@ impl Builder {
     /// A new input, which comes in a register for floats if `role` is that of one.
     pub(crate) fn input_for(&mut self, role: Role, ty: Type, uniform: bool) -> VReg {
         match role {
-            Role::Float(_) if self.abi.has_float_register(ty) => self.input_from(File::Simd, ty, uniform),
+            Role::Float(_) if self.abi.has_float_register(ty) => self.input_from(RegisterFile::Simd, ty, uniform),
             _ => self.input(ty, uniform),
         }
     }
 
-    fn input_from(&mut self, file: File, ty: Type, uniform: bool) -> VReg {
+    fn input_from(&mut self, file: RegisterFile, ty: Type, uniform: bool) -> VReg {
         let name = self.input_register(file, ty.bits(), uniform);
         let value = self.function.new_reg(ty);
         self.copies.push(Inst::new(Op::Copy, [value.into()], [RegOperand::physical(name).into()]));
         value
     }
 
-    fn input_register(&mut self, file: File, bits: u32, uniform: bool) -> Name {
+    fn input_register(&mut self, file: RegisterFile, bits: u32, uniform: bool) -> Name {
         let is_free = |name: &Name| !name.split('_').any(|part| self.reserved.iter().any(|used| used == part));
-        let mut take =
-            |file: File| std::iter::from_fn(|| self.abi.take(file, bits, &mut self.taken[file as usize])).find(is_free);
-        let sgpr = (uniform && self.abi.arch == Arch::Amdgpu).then(|| take(File::Uniform)).flatten();
+        let mut take = |file: RegisterFile| {
+            std::iter::from_fn(|| self.abi.take(file, bits, &mut self.taken[file as usize])).find(is_free)
+        };
+        let sgpr = if uniform && self.abi.arch == Arch::Amdgpu { take(RegisterFile::Uniform) } else { None };
         let name = sgpr.or_else(|| take(file)).unwrap_or_else(|| {
             // With no register left, inputs start to repeat.
             self.taken[file as usize] = 0;
@@ -247,8 +248,8 @@ pub(crate) fn renumber(function: &mut Function) {
         });
         for operand in inst.defs.iter_mut().chain(operands) {
             let Some(vreg) = operand.vreg() else { continue };
-            operand.reg = mirtv_ir::Reg::Virtual(*numbers[vreg.index()].get_or_insert_with(|| {
-                function.regs.push(mirtv_ir::RegInfo { name: None, ..old[vreg.index()].clone() });
+            operand.reg = Reg::Virtual(*numbers[vreg.index()].get_or_insert_with(|| {
+                function.regs.push(RegInfo { name: None, ..old[vreg.index()].clone() });
                 VReg(function.regs.len() as u32 - 1)
             }));
         }

@@ -26,6 +26,7 @@ pub(crate) fn closes_frame(function: &Function, inst: &Inst) -> bool {
     matches!(control(function, inst), Some(Control::CloseCallFrame))
 }
 
+/// Whether `inst` is an `ADJCALLSTACKDOWN`, an `ADJCALLSTACKUP` or the like.
 pub(crate) fn is_bracket(function: &Function, inst: &Inst) -> bool {
     opens_frame(function, inst) || closes_frame(function, inst)
 }
@@ -34,16 +35,18 @@ pub(crate) fn is_bracket(function: &Function, inst: &Inst) -> bool {
 pub(crate) fn are_frames_balanced(function: &Function) -> bool {
     function.blocks.iter().all(|block| {
         let marks: Vec<&Inst> = block.insts.iter().filter(|inst| is_bracket(function, inst)).collect();
-        marks
-            .chunks(2)
-            .all(|pair| matches!(pair, [first, last] if opens_frame(function, first) && closes_frame(function, last)))
+        marks.chunks(2).all(|pair| match pair {
+            [first, last] => opens_frame(function, first) && closes_frame(function, last),
+            _ => false,
+        })
     })
 }
 
 /// Each call, from the start of its frame to the last copy of a result, by positions in [`Function::insts`].
 pub(crate) fn sequences(function: &Function) -> Vec<Range<usize>> {
     let is_result = |inst: &&Inst| inst.op() == Some(Op::Copy) && inst.reads().all(|read| read.vreg().is_none());
-    let (mut found, mut offset) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut offset = 0;
     for block in &function.blocks {
         let mut start = None;
         for (index, inst) in block.insts.iter().enumerate() {

@@ -3,12 +3,12 @@
 use mirtv_ir::{Arch, Flags, Function, Op, Type, VReg};
 use num_bigint::BigInt;
 
-use crate::Generator;
 use crate::programs::builder::Builder;
 use crate::programs::dice::{Dice, Seeded};
 use crate::programs::edges::{self, Role};
 use crate::programs::float::LOOSE_FLAGS;
 use crate::programs::form::{Form, Forms, optional_flags};
+use crate::{Generator, Types};
 
 /// How many sequences of choices are followed for one type. Only shuffles and memory accesses have more.
 const MAX_FORMS: usize = 256;
@@ -25,6 +25,7 @@ enum Origin {
     Same(usize),
 }
 
+/// One case before it is built.
 #[derive(Clone)]
 struct Recipe<'a> {
     form: &'a Form,
@@ -62,10 +63,10 @@ fn forms(generator: &Generator, op: Op, ty: Type) -> Vec<Form> {
     let mut forms = Vec::new();
     for _ in 0..MAX_FORMS {
         let Generator { target, abi, types, is_lenient, .. } = generator;
-        let wide_booleans = generator.wide_booleans && *types == crate::Types::All;
+        let wide_booleans = generator.wide_booleans && *types == Types::All;
+        let dice = &mut odometer;
         let form =
-            Forms { target, abi: *abi, types: *types, wide_booleans, is_lenient: *is_lenient, dice: &mut odometer }
-                .choose(op, ty);
+            Forms { target, abi: *abi, types: *types, wide_booleans, is_lenient: *is_lenient, dice }.choose(op, ty);
         forms.extend(form.filter(|form| !forms.contains(form)));
         if !odometer.advance() {
             break;
@@ -83,10 +84,13 @@ struct Odometer {
 }
 
 impl Odometer {
+    /// Turns to the next sequence of answers, if there is one.
     fn advance(&mut self) -> bool {
         self.digits.truncate(std::mem::take(&mut self.next));
         while self.digits.pop_if(|(digit, bound)| *digit + 1 >= *bound).is_some() {}
-        self.digits.last_mut().map(|(digit, _)| *digit += 1).is_some()
+        let Some((digit, _)) = self.digits.last_mut() else { return false };
+        *digit += 1;
+        true
     }
 }
 
@@ -95,9 +99,10 @@ impl Dice for Odometer {
         if self.next == self.digits.len() {
             self.digits.push((0, bound));
         }
+        let (digit, _) = self.digits[self.next];
         self.next += 1;
         // A bound may depend on a detail, and so differ from the last time.
-        self.digits[self.next - 1].0.min(bound - 1)
+        digit.min(bound - 1)
     }
 
     fn detail(&mut self, bound: usize) -> usize {
@@ -120,9 +125,10 @@ impl<'a> Recipe<'a> {
             let has_none = role == Role::Address || matches!(self.form.op, Op::AssertSext | Op::AssertZext);
             let mut edges = if has_none { Vec::new() } else { edges::edges(ty.element_bits(), role) };
             edges.retain(|edge| *edge != BigInt::ZERO || !self.form.op.name().contains("_ZERO_"));
+            // The case with all operands constant takes their third and second edges in turn.
             constants.extend(edges.get((2 - at % 2) % edges.len().max(1)).cloned().map(Origin::Constant));
             let mut origins: Vec<Origin> = edges.into_iter().map(Origin::Constant).collect();
-            origins.extend(registers[..at].iter().position(|other| other.0 == ty).map(Origin::Same));
+            origins.extend(registers[..at].iter().position(|&(other, _)| other == ty).map(Origin::Same));
             if has_banks && registers.len() > 1 && matches!(self.origins[at], Origin::Uniform) {
                 origins.push(Origin::Divergent);
             } else if has_banks && registers.len() > 2 {
@@ -169,6 +175,7 @@ impl<'a> Recipe<'a> {
             });
         }
         let mut results = self.form.emit(&mut builder, &values, self.flags);
+        // A lone undef would leave nothing to prove.
         if self.form.op == Op::ImplicitDef {
             let ty = builder.ty(results[0]);
             let operands = [builder.input(Type::scalar(1), false), builder.input(ty, false), results[0]];
@@ -182,7 +189,9 @@ impl<'a> Recipe<'a> {
 fn can_drop_poison(op: Op, operand: usize) -> bool {
     use Op::*;
     match op {
-        Select | VectorCompress => operand == 2 || operand == usize::from(op == Select),
+        // Not the condition, and not the mask.
+        Select => matches!(operand, 1 | 2),
+        VectorCompress => matches!(operand, 0 | 2),
         Freeze | MergeValues | BuildVector | BuildVectorTrunc | ConcatVectors | ShuffleVector => true,
         Insert | InsertVectorElt | InsertSubvector => true,
         _ => false,

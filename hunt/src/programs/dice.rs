@@ -19,6 +19,7 @@ pub(crate) trait Dice {
 }
 
 impl dyn Dice + '_ {
+    /// The plainest answer is `false`.
     pub(crate) fn one_in(&mut self, odds: usize) -> bool {
         self.below(odds) == odds - 1
     }
@@ -28,11 +29,13 @@ impl dyn Dice + '_ {
         items[self.below(items.len())]
     }
 
+    /// `None`, with no roll, if there are no items.
     pub(crate) fn pick_from<T: Copy>(&mut self, items: impl IntoIterator<Item = T>) -> Option<T> {
         let items: Vec<T> = items.into_iter().collect();
         (!items.is_empty()).then(|| self.pick(&items))
     }
 
+    /// A [`Dice::detail`] as a `u32`, for a width, an amount or a lane.
     pub(crate) fn bits_below(&mut self, bound: u32) -> u32 {
         self.detail(bound as usize) as u32
     }

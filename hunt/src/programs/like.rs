@@ -25,8 +25,8 @@ pub(crate) fn variants(generator: &Generator, pattern: &Function, limit: usize) 
     let others = generator.types.grid().into_iter().map(Some).filter(|ty| *ty != own && !pattern.properties.legalized);
     let mut all = vec![(own, pattern.clone())];
     for (ty, stream) in [own].into_iter().chain(others).zip(0..) {
-        let (first, count) =
-            (if ty == own { 0 } else { all.len() }, if ty == own { OWN_TYPE_SHARE * limit } else { limit });
+        // Where the variants of this type start in `all`, and how many are wanted.
+        let (first, count) = if ty == own { (0, OWN_TYPE_SHARE * limit) } else { (all.len(), limit) };
         let dice = &mut Seeded::new(0, stream);
         for _ in 0..TRIES * count {
             let variant = variant(generator, pattern, own.zip(ty), dice).filter(is_valid);
@@ -60,6 +60,7 @@ fn variant(
         unshare_constants(&mut function);
     }
     let inner: Vec<VReg> = shape::core(&function).flat_map(shape::defs).collect();
+    // The inner values that are to get a further use.
     let mut used: Vec<VReg> =
         if dice.one_in(2) { inner.into_iter().filter(|_| dice.one_in(2)).collect() } else { Vec::new() };
     for change in types.map_or(Vec::new(), |(old, new)| changes(generator, &function, old, new, dice)) {
@@ -105,15 +106,15 @@ fn changes(generator: &Generator, function: &Function, old: Type, new: Type, dic
 /// `function` with `values` among its results, or else as operands of its last return.
 fn with_uses(generator: &Generator, mut function: Function, values: &[VReg]) -> Function {
     let same_types = Change::Registers { divergent: false };
-    if let Some(returning) =
-        retyped(&function, generator.abi, same_types, values).filter(|_| !function.properties.legalized)
+    if !function.properties.legalized
+        && let Some(returning) = retyped(&function, generator.abi, same_types, values)
     {
         return returning;
     }
-    if let Some(end) = function.blocks.iter_mut().flat_map(|block| &mut block.insts).rfind(|inst| shape::is_sink(inst))
-    {
-        end.operands
-            .extend(values.iter().map(|&value| Operand::from(RegOperand::from(value).with_flags(RegFlags::IMPLICIT))));
+    let mut insts = function.blocks.iter_mut().flat_map(|block| &mut block.insts);
+    if let Some(end) = insts.rfind(|inst| shape::is_sink(inst)) {
+        let implicit = |&value: &VReg| Operand::from(RegOperand::from(value).with_flags(RegFlags::IMPLICIT));
+        end.operands.extend(values.iter().map(implicit));
     }
     function
 }
@@ -147,9 +148,10 @@ fn unshare_constants(function: &mut Function) {
 fn vary_constants(function: &mut Function, dice: &mut dyn Dice) {
     let old = function.clone();
     for inst in function.blocks.iter_mut().flat_map(|block| &mut block.insts) {
-        let (op, Some(def), true) = (inst.op(), shape::defs(inst).next(), dice.one_in(2)) else { continue };
+        let is_varied = dice.one_in(2);
+        let Some(def) = shape::defs(inst).next().filter(|_| is_varied) else { continue };
         let width = old.reg(def).ty.map_or(1, Type::element_bits);
-        match (op, &mut inst.operands[..]) {
+        match (inst.op(), &mut inst.operands[..]) {
             (Some(Op::Constant), [operand @ Operand::Const { .. }]) => {
                 *operand = constant_operand(width, &edges::constant(dice, width, role(&old, def)));
             }

@@ -9,13 +9,16 @@ use crate::programs::edges::Role;
 use crate::programs::form::optional_flags;
 use crate::programs::{edges, float, ops};
 
+/// A draw may change nothing, or give invalid MIR.
+const TRIES: usize = 16;
+
 /// `function` with up to three changes. New opcodes come from `allowed`, and new flags from `flags`.
 pub(crate) fn mutate(function: &Function, allowed: &Ops, flags: Flags, dice: &mut dyn Dice) -> Function {
     let mut mutant = function.clone();
     let mut wanted = 1 + dice.below(3);
-    for _ in 0..16 {
-        let places =
-            mutant.blocks.iter().enumerate().flat_map(|(at, block)| (0..block.insts.len()).map(move |i| (at, i)));
+    for _ in 0..TRIES {
+        let blocks = mutant.blocks.iter().enumerate();
+        let places = blocks.flat_map(|(at, block)| (0..block.insts.len()).map(move |index| (at, index)));
         let Some((block, index)) = dice.pick_from(places) else { break };
         let old = mutant.blocks[block].insts[index].clone();
         let mut new = old.clone();
@@ -72,7 +75,8 @@ fn change_operand(inst: &mut Inst, function: &Function, earlier: &[Inst], dice: 
     let tests_classes = inst.op() == Some(Op::IsFpClass);
     match &mut inst.operands[at] {
         Operand::Const { bits, value } => {
-            let (bits, role) = (*bits, dice.pick(&[Role::Data, Role::Below(32), Role::Below(64)]));
+            let bits = *bits;
+            let role = dice.pick(&[Role::Data, Role::Below(32), Role::Below(64)]);
             let value = if dice.one_in(3) { &*value + dice.pick(&[1, -1]) } else { edges::constant(dice, bits, role) };
             inst.operands[at] = constant_operand(bits, &value);
         }

@@ -144,7 +144,8 @@ impl Ops {
 
     /// The opcodes for which `keep` holds, unless there is none.
     pub(crate) fn filter(&self, keep: impl FnMut(&Op) -> bool) -> Option<Ops> {
-        Some(Ops(self.0.iter().copied().filter(keep).collect())).filter(|ops| !ops.0.is_empty())
+        let kept: Vec<Op> = self.0.iter().copied().filter(keep).collect();
+        (!kept.is_empty()).then_some(Ops(kept))
     }
 
     fn of_families(families: &[(&str, &[Op])]) -> Ops {
@@ -248,7 +249,10 @@ impl FromStr for Ops {
         let mut ops = if list.trim_start().starts_with('-') { Ops::default().0 } else { Vec::new() };
         for word in list.split(',').map(str::trim).filter(|word| !word.is_empty()) {
             match word.strip_prefix('-') {
-                Some(word) => Ops::named(word).map(|unwanted| ops.retain(|op| !unwanted.contains(*op)))?,
+                Some(word) => {
+                    let unwanted = Ops::named(word)?;
+                    ops.retain(|op| !unwanted.contains(*op));
+                }
                 None => ops.extend(Ops::named(word)?.0),
             }
         }

@@ -1,6 +1,6 @@
 //! The same function on other types, with its inputs and results carried anew. What comes of it may be ill typed.
 
-use mirtv_ir::{FloatFormat, Function, Inst, Op, Operand, Type, VReg};
+use mirtv_ir::{Block, FloatFormat, Function, Inst, Op, Operand, RegInfo, Type, VReg};
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 
@@ -8,6 +8,7 @@ use crate::programs::abi::Abi;
 use crate::programs::builder::{Builder, constant_operand, copy};
 use crate::programs::float::edges::counterpart;
 use crate::programs::shape::{self, Part};
+use crate::programs::types::MAX_BITS;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Change {
@@ -15,10 +16,12 @@ pub(crate) enum Change {
     Registers {
         divergent: bool,
     },
+    /// Scalars and lanes of the first width get the second.
     Width(u32, u32),
     /// The same, with small constants scaled too, as an amount or an offset needs.
     ScaledWidth(u32, u32),
     HalfWidths,
+    /// Vectors of the first number of lanes get the second.
     Lanes(u32, u32),
     /// Each scalar becomes a vector of so many lanes, and each constant a splat.
     Vectors(u32),
@@ -32,7 +35,7 @@ pub(crate) fn core_types(function: &Function) -> Vec<Type> {
 
 /// The results are those of `old`, and the values `also`. `None` for a function that has banks or several returns.
 pub(crate) fn retyped(old: &Function, abi: Abi, change: Change, also: &[VReg]) -> Option<Function> {
-    Retyping::apply(old, abi, change, also)
+    Retyper::apply(old, abi, change, also)
 }
 
 impl Change {
@@ -62,16 +65,17 @@ impl Change {
     }
 }
 
-struct Retyping<'a> {
+struct Retyper<'a> {
     old: &'a Function,
     change: Change,
+    /// The new register for each old one.
     values: FxHashMap<VReg, VReg>,
 }
 
-impl Retyping<'_> {
+impl Retyper<'_> {
     fn apply(old: &Function, abi: Abi, change: Change, also: &[VReg]) -> Option<Function> {
-        let is_plain = |info: &mirtv_ir::RegInfo| {
-            info.class.is_none() && info.ty.is_some_and(|ty| !ty.is_scalable() && ty.bits() <= 1024)
+        let is_plain = |info: &RegInfo| {
+            info.class.is_none() && info.ty.is_some_and(|ty| !ty.is_scalable() && ty.bits() <= MAX_BITS)
         };
         if !old.regs.iter().all(is_plain) || old.insts().filter(|inst| inst.is_return()).count() > 1 {
             return None;
@@ -88,24 +92,22 @@ impl Retyping<'_> {
             };
             shape::uses(inst).for_each(|used| marks[used.index()] = true);
         }
-        let blocks = old.blocks.iter().take(1).map(|block| mirtv_ir::Block {
-            liveins: Vec::new(),
-            insts: Vec::new(),
-            ..block.clone()
-        });
+        let emptied = |block: &Block| Block { liveins: Vec::new(), insts: Vec::new(), ..block.clone() };
+        let blocks = old.blocks.iter().take(1).map(emptied);
         let mut builder = Builder::resume(&Function { regs: Vec::new(), blocks: blocks.collect(), ..old.clone() }, abi);
-        let mut this = Retyping { old, change, values: FxHashMap::default() };
+        let mut retyper = Retyper { old, change, values: FxHashMap::default() };
         let mut results = Vec::new();
         copy(old, &mut builder, |builder, at, inst| match parts[at] {
             Part::Input { uniform } => {
                 let uniform = uniform && !matches!(change, Change::Registers { divergent: true });
                 for def in shape::defs(inst).filter(|def| read_by_core[def.index()]) {
-                    this.values.insert(def, builder.input(this.ty(def), uniform));
+                    retyper.values.insert(def, builder.input(retyper.ty(def), uniform));
                 }
             }
             Part::Core | Part::Constant => {
-                let defined = this.inst(builder, inst);
-                results.extend(shape::defs(inst).zip(defined).filter(|(def, _)| observed[def.index()]).map(|it| it.1));
+                let defined = retyper.inst(builder, inst);
+                let pairs = shape::defs(inst).zip(defined);
+                results.extend(pairs.filter(|(def, _)| observed[def.index()]).map(|(_, new)| new));
             }
             Part::Output => {}
         });
@@ -170,7 +172,10 @@ impl Retyping<'_> {
                     let before = shape::main_type(self.old, old).map_or(1, Type::lanes);
                     let after = first.map_or(1, Type::lanes);
                     mask.truncate(result.map_or(1, Type::lanes) as usize);
-                    mask.iter_mut().flatten().for_each(|lane| *lane = *lane / before * after + *lane % before % after);
+                    for lane in mask.iter_mut().flatten() {
+                        let (source, within) = (*lane / before, *lane % before);
+                        *lane = source * after + within % after;
+                    }
                 }
                 _ => {}
             }

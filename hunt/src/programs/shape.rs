@@ -5,11 +5,10 @@ use mirtv_ir::{Function, Inst, Op, Reg, RegOperand, Type, VReg};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Part {
     /// Makes a value of the wanted type from physical registers. On AMDGPU, they may all be sgprs.
-    Input {
-        uniform: bool,
-    },
+    Input { uniform: bool },
     /// A constant or an undef, or a vector of those.
     Constant,
+    /// What the function is about.
     Core,
     /// Takes a value to physical registers, or returns.
     Output,
@@ -19,6 +18,7 @@ pub(crate) enum Part {
 pub(crate) fn parts(function: &Function) -> Vec<Part> {
     let insts: Vec<&Inst> = function.insts().collect();
     let mut parts = vec![Part::Core; insts.len()];
+    // Forwards: what comes only of inputs, or only of constants.
     let mut origins = vec![Part::Core; function.regs.len()];
     for (inst, part) in insts.iter().zip(&mut parts) {
         let origin = |read: &RegOperand| match &read.reg {
@@ -38,12 +38,12 @@ pub(crate) fn parts(function: &Function) -> Vec<Part> {
         };
         defs(inst).for_each(|def| origins[def.index()] = *part);
     }
+    // Backwards: what only leads to the results.
     let mut feeds_core = vec![false; function.regs.len()];
     for (inst, part) in insts.iter().zip(&mut parts).rev() {
         let carries = matches!(inst.op(), Some(Op::Copy | Op::ZExt | Op::UnmergeValues | Op::PtrToInt));
-        if is_sink(inst)
-            || carries && inst.flags.is_empty() && !defs(inst).any(|def| feeds_core[def.index()]) && *part == Part::Core
-        {
+        let only_feeds_output = !defs(inst).any(|def| feeds_core[def.index()]);
+        if is_sink(inst) || *part == Part::Core && carries && inst.flags.is_empty() && only_feeds_output {
             *part = Part::Output;
         } else {
             uses(inst).for_each(|used| feeds_core[used.index()] = true);

@@ -104,6 +104,7 @@ impl FromStr for Types {
 
 impl fmt::Display for Types {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(NAMES[*self as usize].1)
+        let (_, name) = NAMES[*self as usize];
+        f.write_str(name)
     }
 }

@@ -17,7 +17,9 @@ const CLASS_GROUPS: [u32; 12] = [NANS, 0x204, 0x60, 0x90, 0x108, 0x1f8, 0x1c0, 0
 
 /// The edge values of a format, the most telling first. Some may repeat.
 pub(crate) fn edges(format: FloatFormat) -> Vec<u128> {
-    let (sign, infinity, least_normal) = (format.sign_bit(), format.infinity(), 1 << format.fraction_bits());
+    let sign = format.sign_bit();
+    let infinity = format.infinity();
+    let least_normal = 1 << format.fraction_bits();
     let mut values = [0.0, -1.0, 2.5, -0.0, 1.0, 2.0, 0.5, -1.5].map(|number| format.nearest(number)).to_vec();
     values.extend([infinity, sign | infinity, format.quiet_nan(), infinity | 1, sign | format.quiet_nan() | 1]);
     values.extend([1, sign | (least_normal - 1), least_normal, infinity - 1]);
@@ -43,7 +45,10 @@ pub(crate) fn constant(dice: &mut dyn Dice, format: FloatFormat) -> u128 {
 
 /// The float of another format that stands for the same: the same edge, or else the nearest number.
 pub(crate) fn counterpart(bits: u128, from: FloatFormat, to: FloatFormat) -> u128 {
-    edges(from).iter().position(|edge| *edge == bits).map_or_else(|| to.convert(bits, from).0, |at| edges(to)[at])
+    match edges(from).iter().position(|edge| *edge == bits) {
+        Some(at) => edges(to)[at],
+        None => to.convert(bits, from).0,
+    }
 }
 
 /// A positive power of two: a small one, or one near an end of the normal range.

@@ -11,8 +11,10 @@ const FLUSHING: DenormalMode = DenormalMode { output: Denormals::PreserveSign, i
 /// Makes `function` flush denormals, or on AMDGPU leave the IEEE or the clamp mode.
 pub(crate) fn vary(function: &mut Function, dice: &mut dyn Dice) {
     let is_amdgpu = function.target.arch() == Arch::Amdgpu;
-    let (floats, hardware) = (&mut function.properties.floats, &mut function.properties.hardware_mode);
-    match if is_amdgpu { dice.below(6) } else { 0 } {
+    let floats = &mut function.properties.floats;
+    let hardware = &mut function.properties.hardware_mode;
+    let roll = if is_amdgpu { dice.below(6) } else { 0 };
+    match roll {
         0 | 1 => floats.denormals = Some(FLUSHING),
         2 => floats.denormals_of_single = Some(FLUSHING),
         3 => hardware.ieee = false,

@@ -3,14 +3,14 @@
 use mirtv_ir::Op::{self, *};
 use mirtv_ir::{FloatFormat, Operand, Type};
 
-use super::{Forms, Slot, imm, with_width};
+use super::{Forms, ResultsAndSlots, Slot, imm, with_width};
 use crate::programs::edges::Role;
 use crate::programs::float::edges::{classes, predicate};
 use crate::programs::ops;
 
 impl Forms<'_> {
     /// The results and operands of an opcode on floats. `ty` is an integer's type only where that is all it reads.
-    pub(super) fn float(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
+    pub(super) fn float(&mut self, op: Op, ty: Type) -> Option<ResultsAndSlots> {
         if matches!(op, SiToFp | UiToFp) {
             let format = self.format(|_| ty.element_bits() <= 128)?;
             return Some((vec![ty.with_element(format.ty())], vec![Slot::Reg(ty, Role::Rounded(format))]));
@@ -40,7 +40,8 @@ impl Forms<'_> {
             LRound | LRint => (vec![with_width(ty, self.dice.pick(&[32, 64]))], vec![x]),
             LlRound | LlRint => (vec![with_width(ty, 64)], vec![x]),
             _ if ops::family(op) != Some("float-reduce") => {
-                one((0..3).map_while(|at| op.takes_float(at).then(|| x.clone())).collect())
+                let count = (0..3).take_while(|&at| op.takes_float(at)).count();
+                one(vec![x; count])
             }
             _ if !ty.is_vector() => return None,
             ReduceSeqFAdd | ReduceSeqFMul => (vec![ty.element()], vec![float(ty.element())?, x]),

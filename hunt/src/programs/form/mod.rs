@@ -24,11 +24,15 @@ pub(crate) struct Form {
     pub(crate) memory: Option<MemOperand>,
 }
 
+/// An operand of a [`Form`].
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Slot {
     Reg(Type, Role),
+    /// An immediate, a predicate or a mask.
     Fixed(Operand),
 }
+
+type ResultsAndSlots = (Vec<Type>, Vec<Slot>);
 
 impl Form {
     /// Appends the instruction, with `values` for its register operands, and gives its results.
@@ -71,7 +75,9 @@ pub(crate) struct Forms<'a> {
     pub(crate) target: &'a Target,
     pub(crate) abi: Abi,
     pub(crate) types: Types,
+    /// Whether comparisons and carries may have an s32 result.
     pub(crate) wide_booleans: bool,
+    /// Whether there may be forms that `llc` refuses.
     pub(crate) is_lenient: bool,
     pub(crate) dice: &'a mut dyn Dice,
 }
@@ -106,7 +112,7 @@ impl Forms<'_> {
         all_fit.then_some(form)
     }
 
-    fn lanewise(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
+    fn lanewise(&mut self, op: Op, ty: Type) -> Option<ResultsAndSlots> {
         let takes_pointers = matches!(op, Freeze | ICmp | Select) && self.types == Types::All;
         let ty = self.pointer_like(ty).filter(|_| takes_pointers && self.dice.one_in(6)).unwrap_or(ty);
         let x = if ty.is_pointer() { Slot::Reg(ty, Role::Address) } else { data(ty) };
@@ -151,9 +157,9 @@ impl Forms<'_> {
         })
     }
 
-    fn merge(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
+    fn merge(&mut self, op: Op, ty: Type) -> Option<ResultsAndSlots> {
         if op == UnmergeValues || op == Bitcast {
-            return self.divide(op, ty);
+            return self.unmerge_or_bitcast(op, ty);
         }
         if ty.is_vector() != (op == ConcatVectors) {
             return None;
@@ -167,7 +173,7 @@ impl Forms<'_> {
         Some((vec![result], vec![data(ty); count as usize]))
     }
 
-    fn divide(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
+    fn unmerge_or_bitcast(&mut self, op: Op, ty: Type) -> Option<ResultsAndSlots> {
         let divides = |whole: u32| move |count: &u32| whole.is_multiple_of(*count);
         let results = if op == Bitcast {
             let usual = |&lanes: &u32| lanes == 1 || self.types.widths().contains(&(ty.bits() / lanes));
@@ -185,7 +191,7 @@ impl Forms<'_> {
         Some((results, vec![data(ty)]))
     }
 
-    fn lanes(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
+    fn lanes(&mut self, op: Op, ty: Type) -> Option<ResultsAndSlots> {
         let (x, lanes, element) = (data(ty), ty.lanes(), ty.element());
         let index = Slot::Reg(self.abi.index_type(), Role::Below(lanes));
         Some(match op {
@@ -208,7 +214,8 @@ impl Forms<'_> {
             InsertVectorElt => (vec![ty], vec![x, data(element), index]),
             ExtractSubvector | InsertSubvector => {
                 let count = self.dice.pick_from(2..lanes)?;
-                let (part, first) = (Type::vector(count, element), imm(count * self.offset(lanes / count - 1)));
+                let part = Type::vector(count, element);
+                let first = imm(count * self.offset(lanes / count - 1));
                 if op == ExtractSubvector {
                     (vec![part], vec![x, first])
                 } else {
@@ -218,7 +225,7 @@ impl Forms<'_> {
             VectorCompress => (vec![ty], vec![x.clone(), data(with_width(ty, 1)), x]),
             ShuffleVector => {
                 let count = self.dice.pick(&[lanes, 2, 2 * lanes, lanes + 1, (lanes - 1).max(2)]);
-                let mask = Slot::Fixed(Operand::ShuffleMask(self.mask(lanes, count)));
+                let mask = Slot::Fixed(Operand::ShuffleMask(self.shuffle_mask(lanes, count)));
                 (vec![Type::vector(count, element)], vec![x.clone(), x, mask])
             }
             _ => (vec![element], vec![x]),
@@ -226,8 +233,10 @@ impl Forms<'_> {
     }
 
     /// Random lanes, or one of the patterns that targets match: a run, a reversal, a splat, a zip or an unzip.
-    fn mask(&mut self, lanes: u32, count: u32) -> Vec<Option<u32>> {
-        let (pattern, first, has_undef) = (self.dice.below(8), self.dice.bits_below(2 * lanes), self.dice.one_in(2));
+    fn shuffle_mask(&mut self, lanes: u32, count: u32) -> Vec<Option<u32>> {
+        let pattern = self.dice.below(8);
+        let first = self.dice.bits_below(2 * lanes);
+        let has_undef = self.dice.one_in(2);
         let kept = self.dice.bits_below(count);
         let lane = |at: u32| {
             let lane = match pattern {
@@ -243,7 +252,7 @@ impl Forms<'_> {
         (0..count).map(lane).collect()
     }
 
-    fn pointer(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
+    fn pointer(&mut self, op: Op, ty: Type) -> Option<ResultsAndSlots> {
         let is_cast = matches!(op, PtrToInt | IntToPtr);
         let pointers = self.abi.writable_spaces().iter().map(|&space| self.pointer_type(space));
         let pointers: Vec<Type> = pointers.filter(|pointer| is_cast || pointer.bits() == ty.bits()).collect();
@@ -262,12 +271,12 @@ impl Forms<'_> {
         if ty.is_vector() && (!ty.element_bits().is_multiple_of(8) || !matches!(op, Load | Store)) {
             return None;
         }
-        let stored = match matches!(op, ZExtLoad | SExtLoad) || ty.is_scalar() && self.dice.one_in(3) {
-            true => Type::scalar(self.dice.pick_from([8, 16, 32, 24].into_iter().filter(|&bits| bits < ty.bits()))?),
-            false if self.is_lenient && ty.is_vector() && ty.element_bits() > 8 && self.dice.one_in(4) => {
-                with_width(ty, 8)
-            }
-            false => ty,
+        let stored = if matches!(op, ZExtLoad | SExtLoad) || ty.is_scalar() && self.dice.one_in(3) {
+            Type::scalar(self.dice.pick_from([8, 16, 32, 24].into_iter().filter(|&bits| bits < ty.bits()))?)
+        } else if self.is_lenient && ty.is_vector() && ty.element_bits() > 8 && self.dice.one_in(4) {
+            with_width(ty, 8)
+        } else {
+            ty
         };
         let space = self.dice.pick(if op == Store { self.abi.writable_spaces() } else { self.abi.readable_spaces() });
         let align = self.dice.pick(&[4, 1, 2, 8, 16]);
@@ -276,11 +285,12 @@ impl Forms<'_> {
             Store => (vec![], vec![data(ty), address], MemOperand::store(stored, align, space)),
             _ => (vec![ty], vec![address], MemOperand::load(stored, align, space)),
         };
-        Some(Form { op, results, slots, memory: Some(MemOperand { volatile: self.dice.detail(16) == 15, ..access }) })
+        let volatile = self.dice.detail(16) == 15;
+        Some(Form { op, results, slots, memory: Some(MemOperand { volatile, ..access }) })
     }
 
     /// Forms that `llc` takes only in some releases, or only after some passes.
-    fn rare(&mut self, op: Op, ty: Type) -> Option<(Vec<Type>, Vec<Slot>)> {
+    fn rare(&mut self, op: Op, ty: Type) -> Option<ResultsAndSlots> {
         let (word, wide) = (Type::scalar(32), Type::scalar(64));
         Some(match op {
             Copy => (vec![ty], vec![data(ty)]),
@@ -315,6 +325,7 @@ impl Forms<'_> {
         Type::pointer(space, self.target.pointer_bits(space))
     }
 
+    /// `ty` with lanes of one of the widths that `allow` takes.
     fn resized(&mut self, ty: Type, allow: impl Fn(u32) -> bool) -> Option<Type> {
         let widths = self.types.widths().iter().copied().filter(|&bits| allow(bits));
         Some(with_width(ty, self.dice.pick_from(widths)?))
@@ -325,9 +336,11 @@ impl Forms<'_> {
         with_width(ty, if self.wide_booleans && ty.is_scalar() && self.dice.one_in(4) { 32 } else { 1 })
     }
 
+    /// The type of a shift's amount. That of 8 bits is only among all types.
     fn amount(&mut self, ty: Type) -> Type {
         let choices = [ty.element_bits(), 32, ty.element_bits(), 32, 64, 16, 8];
-        with_width(ty, self.dice.pick(&choices[..choices.len() - usize::from(self.types != Types::All)]))
+        let count = if self.types == Types::All { choices.len() } else { choices.len() - 1 };
+        with_width(ty, self.dice.pick(&choices[..count]))
     }
 
     /// A place strictly inside `width` bits.

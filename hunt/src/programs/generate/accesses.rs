@@ -2,13 +2,13 @@
 
 use mirtv_ir::{Op, Type, VReg};
 
-use super::program::{NEAR, Program};
+use super::draft::{Draft, NEAR};
 use crate::programs::abi::{FLAT, LOCAL, PRIVATE, has_flat_pointers};
 
 /// The widths of the fields that instructions have for an offset in bytes.
 const FIELD_BITS: [u32; 4] = [12, 10, 16, 20];
 
-impl Program<'_> {
+impl Draft<'_> {
     /// A flat pointer may point into local or private memory, at a place that the checker does not model.
     pub(super) fn can_access(&self, space: u32) -> bool {
         let is_missing = space == FLAT && !has_flat_pointers(&self.generator.target);
@@ -18,7 +18,8 @@ impl Program<'_> {
 
     /// A pointer, often with a constant offset: a small one, or one at either side of the end of a field.
     pub(super) fn accessed_address(&mut self, ty: Type) -> VReg {
-        let base = if self.dice.one_in(4) { None } else { self.earlier(ty) }.unwrap_or_else(|| self.input(ty));
+        let earlier = if self.dice.one_in(4) { None } else { self.earlier(ty) };
+        let base = earlier.unwrap_or_else(|| self.input(ty));
         let offset = match self.dice.below(8) {
             0..4 => return base,
             4..7 => self.dice.pick(&NEAR),

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use mirtv_ir::{Flags, FloatFormat, Op, Operand, Pred, Type, VReg};
 use num_bigint::BigInt;
+use rustc_hash::FxHashMap;
 
 use super::Generator;
-use super::program::Program;
+use super::draft::Draft;
 use super::tree::Tree;
 use crate::programs::edges::Role;
 use crate::programs::float::{self, EXACT_FLAGS};
@@ -143,13 +144,14 @@ struct Scope {
     ty: Type,
     /// Most instructions get these, as a combine asks for a flag on all that it matches.
     flags: Flags,
-    leaves: Vec<(&'static str, Type, VReg)>,
+    /// The value of each letter, at each type.
+    leaves: FxHashMap<(&'static str, Type), VReg>,
 }
 
 /// The type of a value, and what it is for.
 type Wanted = (Type, Role);
 
-impl Program<'_> {
+impl Draft<'_> {
     /// Adds an idiom on floats, if the opcodes allow one.
     pub(super) fn float_idiom(&mut self) -> bool {
         let (generator, ty) = (self.generator, self.float_type());
@@ -160,7 +162,7 @@ impl Program<'_> {
             1 => EXACT_FLAGS & self.generator.flags,
             _ => self.some_of(optional_flags(Op::FAdd)),
         };
-        let result = self.grow_float(tree, as_float(ty), &mut Scope { ty, flags, leaves: Vec::new() });
+        let result = self.grow_float(tree, as_float(ty), &mut Scope { ty, flags, leaves: FxHashMap::default() });
         self.define(result);
         true
     }
@@ -224,7 +226,7 @@ impl Program<'_> {
     }
 
     fn float_leaf(&mut self, name: &'static str, (ty, role): Wanted, scope: &mut Scope) -> VReg {
-        if let Some(&(.., value)) = scope.leaves.iter().find(|leaf| (leaf.0, leaf.1) == (name, ty)) {
+        if let Some(&value) = scope.leaves.get(&(name, ty)) {
             return value;
         }
         let sign = BigInt::from(1) << (ty.element_bits() - 1);
@@ -240,7 +242,7 @@ impl Program<'_> {
             (.., Ok(number)) => self.builder.constant(ty, number as i64),
             _ => self.input_for(ty, role),
         };
-        scope.leaves.push((name, ty, value));
+        scope.leaves.insert((name, ty), value);
         value
     }
 }

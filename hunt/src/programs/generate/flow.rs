@@ -2,9 +2,15 @@
 
 use mirtv_ir::{BlockId, Flags, Inst, Op, Operand, Pred, Type, VReg};
 
-use super::program::Program;
+use super::draft::Draft;
 use crate::programs::builder::jump;
 use crate::programs::edges::Role;
+
+#[derive(PartialEq)]
+enum Arms {
+    If,
+    IfElse,
+}
 
 /// What an arm leaves for the phis.
 struct Arm {
@@ -12,23 +18,23 @@ struct Arm {
     values: Vec<VReg>,
 }
 
-impl Program<'_> {
+impl Draft<'_> {
     pub(super) fn control_flow(&mut self) {
         match self.dice.below(4) {
-            0 | 1 => self.branch(true),
-            2 => self.branch(false),
+            0 | 1 => self.branch(Arms::IfElse),
+            2 => self.branch(Arms::If),
             _ => self.counted_loop(),
         }
     }
 
-    fn branch(&mut self, has_else: bool) {
+    fn branch(&mut self, arms: Arms) {
         let condition = if self.dice.one_in(3) { self.input(Type::scalar(1)) } else { self.condition() };
         let head = self.last_block();
         let mut types = Vec::new();
         let first = self.arm(&mut types);
         let mut second = self.arm(&mut types);
         let mut ways = [second.last_block, BlockId(head.0 + 1)];
-        if !has_else {
+        if arms == Arms::If {
             // The join takes the place of the second arm, whose values are computed before the branch.
             let supply = self.builder.function.blocks.pop().expect("the second arm is one block");
             self.insts_of(head).extend(supply.insts);
@@ -44,8 +50,8 @@ impl Program<'_> {
             self.insts_of(arm.last_block).push(jump(join));
         }
         for (at, &ty) in types.iter().enumerate() {
-            let arms = [&first, &second].map(|arm| [arm.values[at].into(), Operand::Block(arm.last_block)]);
-            let phi = self.builder.emit_with(Op::Phi, ty, Flags::empty(), arms.concat());
+            let incoming = [&first, &second].map(|arm| [arm.values[at].into(), Operand::Block(arm.last_block)]);
+            let phi = self.builder.emit_with(Op::Phi, ty, Flags::empty(), incoming.concat());
             self.define(phi);
         }
     }

@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 use mirtv_ir::{Op, Operand, Pred, Type, VReg};
+use rustc_hash::FxHashMap;
 
-use super::program::Program;
+use super::draft::Draft;
 use super::tree::Tree;
 use crate::programs::edges::{self, Role};
 
@@ -108,10 +109,11 @@ struct Scope {
     /// The lanes of the vectors in an idiom on lanes.
     lanes: u32,
     amount: u32,
-    leaves: Vec<(&'static str, Type, VReg)>,
+    /// The value of each letter, at each type.
+    leaves: FxHashMap<(&'static str, Type), VReg>,
 }
 
-impl Program<'_> {
+impl Draft<'_> {
     /// Adds an idiom, if the opcodes allow one.
     pub(super) fn idiom(&mut self) -> bool {
         let allowed = &self.generator.ops;
@@ -131,7 +133,7 @@ impl Program<'_> {
             scalar
         };
         let amount = self.dice.bits_below(scalar.bits());
-        let result = self.grow(tree, ty, &mut Scope { ty, lanes, amount, leaves: Vec::new() });
+        let result = self.grow(tree, ty, &mut Scope { ty, lanes, amount, leaves: FxHashMap::default() });
         self.define(result);
         true
     }
@@ -188,7 +190,7 @@ impl Program<'_> {
     }
 
     fn leaf(&mut self, name: &'static str, ty: Type, scope: &mut Scope) -> VReg {
-        if let Some(&(.., value)) = scope.leaves.iter().find(|leaf| (leaf.0, leaf.1) == (name, ty)) {
+        if let Some(&value) = scope.leaves.get(&(name, ty)) {
             return value;
         }
         let width = ty.element_bits();
@@ -208,7 +210,7 @@ impl Program<'_> {
                 Err(_) => self.input(ty),
             },
         };
-        scope.leaves.push((name, ty, value));
+        scope.leaves.insert((name, ty), value);
         value
     }
 }

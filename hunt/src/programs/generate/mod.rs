@@ -4,10 +4,10 @@
 //! that no instruction reads is returned, so nothing is dead.
 
 mod accesses;
+mod draft;
 mod float_idioms;
 mod flow;
 mod idioms;
-mod program;
 mod tree;
 
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use crate::pipeline::Pipeline;
 use crate::programs::abi::Abi;
 use crate::programs::dice::{Dice, Seeded};
 use crate::{Error, Ops, Types};
-use program::Program;
+use draft::Draft;
 
 /// Makes functions of generic MIR for AMDGPU, AArch64, RISC-V or X86.
 ///
@@ -59,18 +59,17 @@ impl Generator {
     pub fn new(target: Target) -> Result<Generator, Error> {
         let unknown = || format!("programs are made for AMDGPU, AArch64, RISC-V and X86, not for {}", target.triple());
         let abi = Abi::new(&target).ok_or_else(|| Error::Usage(unknown()))?;
-        let (ops, types, avoid) = Default::default();
         Ok(Generator {
             target,
             abi,
-            ops,
-            types,
+            ops: Ops::default(),
+            types: Types::default(),
             size: 5,
             flags: Flags::all(),
             wide_booleans: true,
             narrow_indices: false,
             is_lenient: false,
-            avoid,
+            avoid: Arc::default(),
             idiom_odds: 5,
         })
     }
@@ -98,6 +97,8 @@ impl Generator {
         self.roll(format!("f{index}"), &mut Seeded::new(seed, index))
     }
 
+    /// With just the forms that the pipeline's passes must take.
+    ///
     /// LLVM's AMDGPU target only makes s32 booleans during bank selection, so a failure on an earlier one is no bug.
     pub(crate) fn suited_to(self, pipeline: &Pipeline) -> Generator {
         let is_built_in = pipeline.llc().is_none();
@@ -110,6 +111,8 @@ impl Generator {
         }
     }
 
+    /// Whether to steer away from `op` on `ty`.
+    ///
     /// Where a format has no sum, conversions to it are as good as never lowered either.
     fn avoids(&self, op: Op, ty: Type, result: Option<Type>) -> bool {
         let converted = result.filter(|&result| result != ty && op.gives_float(0));
@@ -117,6 +120,6 @@ impl Generator {
     }
 
     pub(crate) fn roll(&self, name: String, dice: &mut dyn Dice) -> Function {
-        Program::new(name, self, dice).build()
+        Draft::new(name, self, dice).build()
     }
 }

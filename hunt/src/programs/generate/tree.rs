@@ -20,7 +20,8 @@ impl Tree {
         let ops: Vec<Op> =
             choices.iter().filter_map(|word| Op::from_name(&format!("G_{}", word.to_uppercase()))).collect();
         let Some(op) = ops.first() else { return Tree::Leaf(choices) };
-        let operands = op.signature().split_once('=').unwrap_or_default().1;
+        // An opcode with any number of operands has none in the notation: the generator supplies them.
+        let (_, operands) = op.signature().split_once('=').unwrap_or_default();
         let count = if operands.ends_with('+') { 0 } else { operands.bytes().filter(u8::is_ascii_digit).count() };
         Tree::Node(ops, (0..count).map(|_| Tree::read(words)).collect())
     }

@@ -4,14 +4,14 @@ use mirtv_frontend::syntax::{Attribute, Attributes, Block, Body, Function, Inst,
 use mirtv_ir::{Arch, Flags, Name, Op, Pred};
 
 use super::constants::{Constants, integer};
-use super::types::{Palette, bits, in_whole_bytes, is_plain, is_storable};
+use super::types::{Palette, bits, in_whole_bytes, is_plain, is_storable, wider_plain};
 use super::{IrGenerator, edit, words};
 use crate::programs::dice::Dice;
 
 /// With more, some conventions go on to the stack.
 const USUAL_ARGUMENTS: usize = 5;
 
-pub(super) struct Builder<'a> {
+pub(super) struct IrBuilder<'a> {
     pub(super) generator: &'a IrGenerator,
     pub(super) dice: &'a mut dyn Dice,
     pub(super) palette: Palette,
@@ -32,9 +32,9 @@ pub(super) struct Builder<'a> {
     names: usize,
 }
 
-impl<'a> Builder<'a> {
-    pub(super) fn new(generator: &'a IrGenerator, dice: &'a mut dyn Dice, prefix: String) -> Builder<'a> {
-        Builder {
+impl<'a> IrBuilder<'a> {
+    pub(super) fn new(generator: &'a IrGenerator, dice: &'a mut dyn Dice, prefix: String) -> IrBuilder<'a> {
+        IrBuilder {
             generator,
             palette: generator.palette(dice),
             parameters: Vec::new(),
@@ -63,7 +63,7 @@ impl<'a> Builder<'a> {
         let ty = result.as_ref().map_or(Type::Void, |value| value.ty.clone());
         let prefix = self.extension(&ty);
         self.push(Operation::Return, Vec::from_iter(result));
-        let Builder { parameters, blocks, .. } = self;
+        let IrBuilder { parameters, blocks, .. } = self;
         let (attributes, body) = (Attributes::default(), Body::Blocks(blocks));
         let function = Function { name, prefix, result: ty, parameters, is_variadic: false, attributes, body, line: 0 };
         edit::with_uniform_convention(edit::tidied(function))
@@ -114,9 +114,13 @@ impl<'a> Builder<'a> {
     /// Any value of the type.
     pub(super) fn value(&mut self, ty: &Type) -> Operand {
         let is_condition = *ty.element() == Type::BOOL;
-        let made = (self.budget > 0 && (is_condition || !self.dice.one_in(3))).then(|| self.idiom(ty)).flatten();
+        let wants_idiom = self.budget > 0 && (is_condition || !self.dice.one_in(3));
+        let mut value = if wants_idiom { self.idiom(ty) } else { None };
         let wants_old = self.parameters.len() >= USUAL_ARGUMENTS || self.dice.one_in(4);
-        made.or_else(|| wants_old.then(|| self.earlier(ty)).flatten()).unwrap_or_else(|| self.input(ty))
+        if value.is_none() && wants_old {
+            value = self.earlier(ty);
+        }
+        value.unwrap_or_else(|| self.input(ty))
     }
 
     pub(super) fn earlier(&mut self, ty: &Type) -> Option<Operand> {
@@ -130,9 +134,8 @@ impl<'a> Builder<'a> {
             return self.argument(ty);
         }
         let (lanes, width) = (ty.lanes().unwrap_or(1), bits(ty.element()));
-        let wider = [32, 64, 16, 8].into_iter().filter(|it| *it > width).map(|it| ty.with_element(Type::Int(it)));
         let longer = [64, 128].into_iter().map(|size| Type::vector(size / width, ty.element().clone()));
-        match (ty.element(), wider.into_iter().find(is_plain)) {
+        match (ty.element(), wider_plain(ty)) {
             (Type::Int(1), Some(wider)) if self.allows(Op::ICmp) && !self.dice.one_in(4) => {
                 let operands = vec![self.argument(&wider), self.constant(&wider)];
                 let predicate = self.dice.pick(&Pred::ALL[..]);
@@ -196,17 +199,17 @@ impl<'a> Builder<'a> {
     fn extension(&mut self, ty: &Type) -> Attributes {
         let widest = if self.generator.target.triple().starts_with("riscv64") { 32 } else { 16 };
         let is_extended = matches!(ty, Type::Int(bits) if *bits <= widest) && self.dice.one_in(3);
-        Attributes(Vec::from_iter(is_extended.then(|| Attribute(self.dice.pick(&["signext", "zeroext"]).into()))))
+        let attribute = is_extended.then(|| Attribute(self.dice.pick(&["signext", "zeroext"]).into()));
+        Attributes(Vec::from_iter(attribute))
     }
 
     /// Mostly in a plain type. `None` if it has been stored instead.
     fn returnable(&mut self, value: Operand) -> Option<Operand> {
-        let (ty, width) = (&value.ty.clone(), bits(value.ty.element()));
-        let wider = [32, 64, 16, 8].into_iter().filter(|it| *it > width).map(|it| ty.with_element(Type::Int(it)));
+        let ty = &value.ty.clone();
         let odds = if is_plain(ty) { 16 } else { 4 };
         let is_stored =
             self.goes_through_memory(ty) || self.allows(Op::Store) && is_storable(ty) && self.dice.one_in(odds);
-        match wider.into_iter().find(is_plain).filter(|_| matches!(ty.element(), Type::Int(_))) {
+        match wider_plain(ty).filter(|_| matches!(ty.element(), Type::Int(_))) {
             _ if !is_stored && (is_plain(ty) || self.passes_as_it_is(ty)) => Some(value),
             Some(wider) if !is_stored => {
                 let extension = self.dice.pick(&[Op::ZExt, Op::SExt]);

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constants::from_bits;
 use super::types::{bits, is_valid_cast};
-use super::words::{self, Form, Word};
+use super::words::{self, Signature, Word};
 
 /// Where an instruction stands.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +63,7 @@ pub(crate) fn is_free(inst: &Inst, at: usize) -> bool {
         Operation::Address(_) => at < 2,
         Operation::Alloca { .. } => false,
         Operation::Call(_) => match words::intrinsic(words::word_of(inst)) {
-            Some(Word::Intrinsic(.., Form::Same(_) | Form::Overflowing | Form::Converting(_))) => at > 0,
+            Some(Word::Intrinsic(.., Signature::Same(_) | Signature::Overflowing | Signature::Converting(_))) => at > 0,
             _ => inst.operands[at].local().is_some(),
         },
         _ => true,
@@ -135,7 +135,9 @@ pub(crate) fn types(function: &Function) -> Vec<Type> {
     let mut all = Vec::new();
     let results = function.insts().map(|inst| &inst.ty);
     for ty in function.parameters.iter().map(|it| &it.ty).chain(results).filter(|ty| bits(ty) > 0) {
-        all.extend((!all.contains(ty)).then(|| ty.clone()));
+        if !all.contains(ty) {
+            all.push(ty.clone());
+        }
     }
     all
 }
@@ -233,17 +235,17 @@ impl Retyping {
 
 /// Names an intrinsic after its present types. `None` if it has no form for them.
 fn rename_callee(inst: &mut Inst) -> Option<()> {
-    let Word::Intrinsic(stem, op, form) = words::intrinsic(words::word_of(inst))? else { return None };
+    let Word::Intrinsic(stem, op, signature) = words::intrinsic(words::word_of(inst))? else { return None };
     let (first, width) = (&inst.operands.get(1)?.ty, bits(inst.ty.element()));
-    let is_valid = match form {
-        Form::Same(_) => op != Op::Bswap || width.is_multiple_of(16),
-        Form::Converting(_) => width > 1,
-        Form::Poisoning => *first == inst.ty,
-        Form::Classifying => first.lanes() == inst.ty.lanes(),
-        Form::Reducing => first.lanes().is_some() && *first.element() == inst.ty,
-        Form::Overflowing => true,
-        Form::Fixed | Form::Scaling | Form::Block => false,
+    let is_valid = match signature {
+        Signature::Same(_) => op != Op::Bswap || width.is_multiple_of(16),
+        Signature::Converting(_) => width > 1,
+        Signature::Poisoning => *first == inst.ty,
+        Signature::Classifying => first.lanes() == inst.ty.lanes(),
+        Signature::Reducing => first.lanes().is_some() && *first.element() == inst.ty,
+        Signature::Overflowing => true,
+        Signature::Fixed | Signature::Scaling | Signature::Block => false,
     };
-    inst.operands[0] = words::callee(stem, form, &inst.ty, &inst.operands[1..]).filter(|_| is_valid)?;
+    inst.operands[0] = words::callee(stem, signature, &inst.ty, &inst.operands[1..]).filter(|_| is_valid)?;
     Some(())
 }

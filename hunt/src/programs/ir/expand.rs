@@ -6,11 +6,11 @@
 use mirtv_frontend::syntax::{Operand, Operation, Type, Value};
 use mirtv_ir::Op;
 
-use super::builder::Builder;
+use super::builder::IrBuilder;
 use super::constants::{Constants, integer};
 use super::idioms::{Tree, alternatives, is_variable, siblings};
 use super::types::{bits, is_storable, is_valid_cast};
-use super::words::{self, Compound, Form, Word};
+use super::words::{self, Compound, Signature, Word};
 
 /// How many idioms are tried for a value. One fails if a type that it needs does not exist.
 const TRIES: usize = 6;
@@ -25,11 +25,12 @@ struct Instance {
     constants: Constants,
     /// What each letter gave from each type.
     types: Vec<(&'static str, Type, Type)>,
+    /// What each tree and each variable gave.
     values: Vec<(&'static Tree, Operand)>,
     variables: Vec<(&'static str, Operand)>,
 }
 
-impl Builder<'_> {
+impl IrBuilder<'_> {
     pub(super) fn idiom(&mut self, ty: &Type) -> Option<Operand> {
         self.idiom_on(ty, None)
     }
@@ -38,7 +39,7 @@ impl Builder<'_> {
     pub(super) fn idiom_on(&mut self, ty: &Type, given: Option<&Operand>) -> Option<Operand> {
         (0..TRIES).find_map(|_| {
             let tree = self.generator.pick_idiom(self.dice, ty, self.budget + 1)?;
-            let before = (self.budget, self.available.len());
+            let (budget, available) = (self.budget, self.available.len());
             self.budget = self.budget.saturating_sub(tree.size());
             let mut instance = Instance {
                 result: ty.clone(),
@@ -51,8 +52,8 @@ impl Builder<'_> {
             };
             let value = self.expand(&mut instance, tree, ty);
             if value.is_none() {
-                self.budget = before.0;
-                self.available.truncate(before.1);
+                self.budget = budget;
+                self.available.truncate(available);
             }
             value
         })
@@ -100,6 +101,7 @@ impl Builder<'_> {
         Word::named(name).filter(|word| word.op().is_some_and(|op| self.allows(op) || super::is_cast(op)))
     }
 
+    /// The type that a letter gives from `ty`, which is the same throughout the idiom.
     fn related(&mut self, instance: &mut Instance, letter: &'static str, ty: &Type) -> Option<Type> {
         if letter == "T" {
             return Some(instance.result.clone());
@@ -132,8 +134,10 @@ impl Builder<'_> {
         };
         let types = operand_types(&word, &inner, ty)?;
         let operands = trees.iter().zip(&types).map(|(tree, ty)| self.expand(instance, tree, ty));
-        let mut operands: Vec<Operand> =
-            operands.collect::<Option<_>>().filter(|it: &Vec<_>| it.len() == types.len())?;
+        let mut operands: Vec<Operand> = operands.collect::<Option<_>>()?;
+        if operands.len() != types.len() {
+            return None;
+        }
         let commutes = matches!(word.op()?, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor | Op::FAdd | Op::FMul);
         if commutes && self.dice.one_in(4) {
             operands.reverse();
@@ -150,7 +154,7 @@ impl Builder<'_> {
                 }
                 Some(self.emit(ty, operation, operands))
             }
-            Word::Intrinsic(stem, _, form) => self.intrinsic(stem, form, operands, ty, letter.is_some()),
+            Word::Intrinsic(stem, _, signature) => self.intrinsic(stem, signature, operands, ty, letter.is_some()),
             Word::Compound(Compound::Splat) => self.splat(operands.pop()?, ty),
             Word::Compound(Compound::Build) => self.build_vector(ty),
             Word::Compound(Compound::Load) => is_storable(ty).then(|| self.load_anywhere(ty)),
@@ -164,25 +168,26 @@ impl Builder<'_> {
     fn intrinsic(
         &mut self,
         stem: &str,
-        form: Form,
+        signature: Signature,
         mut arguments: Vec<Operand>,
         ty: &Type,
         wants_flag: bool,
     ) -> Option<Operand> {
         // The groups that C has a test for, and their like.
-        const CLASSES: [usize; 12] = [3, 516, 519, 96, 144, 240, 264, 504, 60, 960, 1, 1020];
+        const CLASSES: [usize; 12] = [0x3, 0x204, 0x207, 0x60, 0x90, 0xf0, 0x108, 0x1f8, 0x3c, 0x3c0, 0x1, 0x3fc];
+        const ALL_CLASSES: usize = 0x3ff;
         let first = arguments.first()?.ty.clone();
-        match form {
-            Form::Poisoning => arguments.push(integer(1, self.dice.below(2))),
-            Form::Fixed => arguments.push(integer(32, self.dice.bits_below(bits(ty.element())))),
-            Form::Classifying => {
-                let choices = [self.dice.pick(&CLASSES), 1 << self.dice.below(10), self.dice.below(1024)];
-                arguments.push(integer(32, self.dice.pick(&choices) ^ self.dice.pick(&[0, 0, 1023])));
+        match signature {
+            Signature::Poisoning => arguments.push(integer(1, self.dice.below(2))),
+            Signature::Fixed => arguments.push(integer(32, self.dice.bits_below(bits(ty.element())))),
+            Signature::Classifying => {
+                let choices = [self.dice.pick(&CLASSES), 1 << self.dice.below(10), self.dice.below(ALL_CLASSES + 1)];
+                arguments.push(integer(32, self.dice.pick(&choices) ^ self.dice.pick(&[0, 0, ALL_CLASSES])));
             }
             _ => {}
         }
-        arguments.insert(0, words::callee(stem, form, ty, &arguments)?);
-        if form != Form::Overflowing {
+        arguments.insert(0, words::callee(stem, signature, ty, &arguments)?);
+        if signature != Signature::Overflowing {
             return Some(self.emit(ty, words::call(), arguments));
         }
         let pair = Type::tuple(vec![first.clone(), first.with_element(Type::BOOL)]);
@@ -208,9 +213,9 @@ fn operand_types(word: &Word, inner: &Type, ty: &Type) -> Option<Vec<Type>> {
         Word::Instruction(_) => Some(inners(2)),
         Word::Intrinsic(_, Op::Bswap, _) if !width.is_multiple_of(16) => None,
         Word::Intrinsic(_, Op::UCmp | Op::SCmp, _) if width < 2 => None,
-        Word::Intrinsic(.., Form::Same(count) | Form::Converting(count)) => Some(inners(*count)),
-        Word::Intrinsic(.., Form::Fixed | Form::Overflowing) => Some(inners(2)),
-        Word::Intrinsic(.., Form::Scaling) => Some(vec![ty.clone(), ty.with_element(Type::Int(32))]),
+        Word::Intrinsic(.., Signature::Same(count) | Signature::Converting(count)) => Some(inners(*count)),
+        Word::Intrinsic(.., Signature::Fixed | Signature::Overflowing) => Some(inners(2)),
+        Word::Intrinsic(.., Signature::Scaling) => Some(vec![ty.clone(), ty.with_element(Type::Int(32))]),
         Word::Intrinsic(..) => Some(inners(1)),
         Word::Compound(Compound::Splat) => Some(vec![element]),
         Word::Compound(_) => Some(Vec::new()),

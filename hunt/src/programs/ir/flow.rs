@@ -3,10 +3,10 @@
 use mirtv_frontend::syntax::{Block, Operand, Operation, Type};
 use mirtv_ir::{Name, Op};
 
-use super::builder::Builder;
+use super::builder::IrBuilder;
 use super::constants::integer;
 
-impl Builder<'_> {
+impl IrBuilder<'_> {
     pub(super) fn diamond(&mut self, ty: &Type) -> Operand {
         let condition = self.value(&Type::BOOL);
         let arms = vec![self.fresh_name('b'), self.fresh_name('b')];
@@ -21,7 +21,8 @@ impl Builder<'_> {
         let arms: Vec<Name> = (0..2 + self.dice.below(3)).map(|_| self.fresh_name('b')).collect();
         let mut targets = vec![arms[0].clone()];
         let top = (1 << (width - 1)) - 3;
-        let (mut case, step) = (self.dice.pick(&[0i128, 1, -2, 30, 60, top]), self.dice.pick(&[1, 1, 2, 9, 1000]));
+        let mut case = self.dice.pick(&[0i128, 1, -2, 30, 60, top]);
+        let step = self.dice.pick(&[1, 1, 2, 9, 1000]);
         for turn in 1..arms.len() + self.dice.below(4) {
             if !operands.contains(&integer(width, case)) {
                 operands.push(integer(width, case));

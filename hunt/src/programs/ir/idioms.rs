@@ -98,7 +98,8 @@ pub(super) fn is_variable(leaf: &str) -> bool {
 
 /// Each word that `words` may stand for.
 pub(super) fn alternatives(words: &'static str) -> impl Iterator<Item = &'static str> {
-    let members = |word: &'static str| GROUPS.iter().find(|(name, _)| *name == word).map_or(word, |group| group.1);
+    let members =
+        |word: &'static str| GROUPS.iter().find(|(name, _)| *name == word).map_or(word, |(_, members)| *members);
     words.split(['|', '/']).flat_map(move |word| members(word).split('|'))
 }
 

@@ -3,10 +3,10 @@
 use mirtv_frontend::syntax::{Access, Operand, Operation, Type};
 use mirtv_ir::{Arch, Flags, Op};
 
-use super::builder::Builder;
+use super::builder::IrBuilder;
 use super::constants::integer;
 use super::types::{bits, is_storable};
-use super::words::{self, Form};
+use super::words::{self, Signature};
 use crate::programs::abi::{FLAT, GLOBAL, LOCAL, PRIVATE, has_flat_pointers};
 
 /// An address, as a pointer and a constant.
@@ -29,7 +29,7 @@ impl Place {
     }
 }
 
-impl Builder<'_> {
+impl IrBuilder<'_> {
     pub(super) fn place(&mut self) -> Place {
         let pointers = self.parameters.iter().filter(|it| matches!(it.ty, Type::Pointer(_)));
         let mut base = match self.dice.pick_from(pointers).filter(|_| !self.dice.one_in(3)) {
@@ -43,7 +43,8 @@ impl Builder<'_> {
         };
         let mut align = self.dice.pick(&[1, 4, 16, 16]);
         if self.allows(Op::PtrAdd) && self.dice.one_in(6) {
-            let (index, step) = (Type::Int(self.dice.pick(&[64, 32, 32, 8])), self.dice.pick(&[1, 2, 4, 8]));
+            let index = Type::Int(self.dice.pick(&[64, 32, 32, 8]));
+            let step = self.dice.pick(&[1, 2, 4, 8]);
             let operands = vec![base.clone(), self.value(&index)];
             base = self.emit(&base.ty, Operation::Address(Type::Int(8 * step)), operands);
             align = align.min(step.into());
@@ -156,11 +157,12 @@ impl Builder<'_> {
             4 if loads => self.block_operation(&place),
             _ => self.store_in_pieces(&place, ty),
         }
-        (loads && self.dice.one_in(4)).then(|| self.load_near(&place)).flatten()
+        if loads && self.dice.one_in(4) { self.load_near(&place) } else { None }
     }
 
     fn load_near(&mut self, place: &Place) -> Option<Operand> {
-        let (ty, place) = (self.palette.any(self.dice), place.moved(self.dice.pick(&[0, 0, 1, 2, 3, 4, 8, -1])));
+        let ty = self.palette.any(self.dice);
+        let place = place.moved(self.dice.pick(&[0, 0, 1, 2, 3, 4, 8, -1]));
         let value = is_storable(&ty).then(|| self.load(&place, &ty))?;
         if self.dice.one_in(2) { self.idiom_on(&ty, Some(&value)) } else { Some(value) }
     }
@@ -197,12 +199,15 @@ impl Builder<'_> {
             "memset" => self.value(&Type::Int(8)),
             _ => {
                 let origin = self.place();
-                self.address(&origin).0
+                let (pointer, _) = self.address(&origin);
+                pointer
             }
         };
         let length = integer(32, self.dice.pick(&[1, 2, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 24, 31]));
-        let mut operands = vec![self.address(place).0, source, length, integer(1, 0)];
-        if let Some(callee) = words::callee(stem, Form::Block, &Type::Void, &operands) {
+        let (destination, _) = self.address(place);
+        let is_volatile = integer(1, 0);
+        let mut operands = vec![destination, source, length, is_volatile];
+        if let Some(callee) = words::callee(stem, Signature::Block, &Type::Void, &operands) {
             operands.insert(0, callee);
             self.push(words::call(), operands);
         }

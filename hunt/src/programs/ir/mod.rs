@@ -20,7 +20,7 @@ use std::collections::BTreeSet;
 use mirtv_frontend::syntax::{Attribute, Function, Inst, Operand, Type};
 use mirtv_ir::{Arch, Flags, Op, Target};
 
-use self::builder::Builder;
+use self::builder::IrBuilder;
 use self::idioms::{IDIOMS, Idiom, Tree, alternatives};
 use self::types::Palette;
 use self::words::Word;
@@ -93,11 +93,13 @@ impl IrGenerator {
 
     pub(crate) fn seeded(&self, seed: u64, number: u64) -> Function {
         let dice: &mut dyn Dice = &mut Seeded::new(seed, number);
-        let mut roll = || Builder::new(self, dice, String::new()).function(format!("f{number}").into());
+        let mut roll = || IrBuilder::new(self, dice, String::new()).function(format!("f{number}").into());
         // A type may have no idiom among the opcodes.
         let found = (0..32).map(|_| roll()).find(|function| function.insts().count() > 1);
         let mut function = found.unwrap_or_else(roll);
-        function.attributes.0.extend(dice.one_in(16).then(|| Attribute(dice.pick(&["optsize", "minsize"]).into())));
+        if dice.one_in(16) {
+            function.attributes.0.push(Attribute(dice.pick(&["optsize", "minsize"]).into()));
+        }
         edit::renamed(function)
     }
 
@@ -112,11 +114,11 @@ impl IrGenerator {
     }
 
     /// One that gives a `ty`, by its weight.
-    fn pick_idiom(&self, dice: &mut dyn Dice, ty: &Type, most_instructions: usize) -> Option<&'static Tree> {
+    fn pick_idiom(&self, dice: &mut dyn Dice, ty: &Type, max_instructions: usize) -> Option<&'static Tree> {
         // Arithmetic on booleans is worth a try, but a condition is mostly a comparison.
         let wants_condition = *ty.element() == Type::BOOL && !dice.one_in(6);
         let fits = |(idiom, size): &&(&Idiom, usize)| {
-            *size <= most_instructions && idiom.gives(ty) && (!wants_condition || idiom.is_for_booleans())
+            *size <= max_instructions && idiom.gives(ty) && (!wants_condition || idiom.is_for_booleans())
         };
         let fitting: Vec<&Idiom> = self.idioms.iter().filter(fits).map(|(idiom, _)| *idiom).collect();
         let mut ticket = dice.below(fitting.iter().map(|idiom| idiom.weight).sum::<usize>().max(1));

@@ -4,7 +4,7 @@ use mirtv_frontend::syntax::{Attribute, Function, Inst, Module, Operand, Operati
 use mirtv_ir::{Arch, FloatFormat, Op};
 
 use super::IrGenerator;
-use super::builder::Builder;
+use super::builder::IrBuilder;
 use super::constants::{from_bits, integer};
 use super::edit::{self, Position, Retyping};
 use super::idioms::siblings;
@@ -16,8 +16,8 @@ use crate::programs::edges::Role;
 use crate::programs::{edges, float};
 
 /// Larger functions are slow to prove and to reduce.
-const MOST_INSTRUCTIONS: usize = 40;
-const MOST_BITS: u32 = 512;
+const MAX_INSTRUCTIONS: usize = 40;
+const MAX_BITS: u32 = 512;
 /// The intrinsics of `llvm.amdgcn` that are kept. Most others of any target are not modelled, or stop `llc` on a CPU that
 /// lacks them.
 const ON_EVERY_GPU: &[&str] = &[
@@ -78,7 +78,7 @@ fn stands_alone(function: &Function, arch: Arch) -> bool {
         Operation::Address(ty) | Operation::Alloca { element: ty, .. } if !is_plain_type(ty) => false,
         _ => inst.operands.iter().all(is_plain_operand),
     };
-    (2..=MOST_INSTRUCTIONS).contains(&function.insts().count())
+    (2..=MAX_INSTRUCTIONS).contains(&function.insts().count())
         && !function.is_variadic
         && function.parameters.iter().all(is_plain_operand)
         && function.insts().all(|inst| is_plain_type(&inst.ty) && is_plain(inst))
@@ -89,8 +89,8 @@ fn is_self_contained(ty: &Type, arch: Arch) -> bool {
         Type::Other(_) => false,
         Type::Pointer(space) => *space == 0 || arch == Arch::Amdgpu,
         Type::Struct(it) => it.name.is_none() && it.fields.iter().all(|field| is_self_contained(field, arch)),
-        Type::Vector(_, element) | Type::Array(_, element) => bits(ty) <= MOST_BITS && is_self_contained(element, arch),
-        _ => bits(ty) <= MOST_BITS,
+        Type::Vector(_, element) | Type::Array(_, element) => bits(ty) <= MAX_BITS && is_self_contained(element, arch),
+        _ => bits(ty) <= MAX_BITS,
     }
 }
 
@@ -161,8 +161,10 @@ impl IrGenerator {
     fn graft(&self, function: &mut Function, position: Position, at: usize, dice: &mut dyn Dice) -> Option<()> {
         let old = position.of(function).operands[at].clone();
         let old = Some(Operand::new(old.ty, old.value)).filter(|it| bits(&it.ty) > 0)?;
-        let mut builder = Builder::new(self, dice, "new.".into());
-        (builder.available, builder.budget, builder.has_effects) = (position.earlier_values(function), 1, false);
+        let mut builder = IrBuilder::new(self, dice, "new.".into());
+        builder.available = position.earlier_values(function);
+        builder.budget = 1;
+        builder.has_effects = false;
         builder.uniform_share = 0;
         let new = builder.idiom_on(&old.ty, Some(&old))?;
         position.of_mut(function).operands[at].value = new.value;
@@ -182,9 +184,9 @@ fn swap_word(inst: &mut Inst, dice: &mut dyn Dice) -> Option<()> {
     };
     match (Word::named(dice.pick_from(siblings(word))?)?, &inst.operation) {
         (Word::Instruction(operation), _) => inst.operation = operation,
-        (Word::Intrinsic(stem, _, form), Operation::Call(_)) => {
-            let is_alike = matches!(words::intrinsic(word), Some(Word::Intrinsic(.., old)) if old == form);
-            inst.operands[0] = words::callee(stem, form, &inst.ty, &inst.operands[1..]).filter(|_| is_alike)?;
+        (Word::Intrinsic(stem, _, signature), Operation::Call(_)) => {
+            let is_alike = matches!(words::intrinsic(word), Some(Word::Intrinsic(.., old)) if old == signature);
+            inst.operands[0] = words::callee(stem, signature, &inst.ty, &inst.operands[1..]).filter(|_| is_alike)?;
         }
         _ => return None,
     }

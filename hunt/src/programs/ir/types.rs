@@ -16,8 +16,8 @@ use crate::Types;
 use crate::programs::dice::Dice;
 
 /// Longer vectors take long to prove, and are only split.
-const MOST_BITS: u32 = 512;
-const MOST_LANES: u32 = 32;
+const MAX_BITS: u32 = 512;
+const MAX_LANES: u32 = 32;
 
 /// The types that one program may have.
 #[derive(Clone, Copy, Debug)]
@@ -41,10 +41,12 @@ impl Palette {
 
     fn formats(self) -> &'static [FloatFormat] {
         use FloatFormat::*;
-        match self.has_floats {
-            false => &[],
-            true if self.is_odd => &[Single, Double, Half, Half, BFloat],
-            true => &[Single, Single, Double, Double, Half],
+        if !self.has_floats {
+            &[]
+        } else if self.is_odd {
+            &[Single, Double, Half, Half, BFloat]
+        } else {
+            &[Single, Single, Double, Double, Half]
         }
     }
 
@@ -118,7 +120,7 @@ impl Palette {
 }
 
 fn is_small(ty: &Type) -> bool {
-    bits(ty) <= MOST_BITS && ty.lanes().unwrap_or(1) <= MOST_LANES
+    bits(ty) <= MAX_BITS && ty.lanes().unwrap_or(1) <= MAX_LANES
 }
 
 /// 0 for a type that is no number and no vector of numbers.
@@ -139,6 +141,12 @@ pub(crate) fn is_plain(ty: &Type) -> bool {
         Type::Vector(lanes, element) => *lanes > 1 && is_plain(element) && matches!(bits(ty), 64 | 128),
         _ => matches!(ty, Type::Pointer(_)),
     }
+}
+
+/// A plain type with as many lanes as `ty`, which are wider integers.
+pub(super) fn wider_plain(ty: &Type) -> Option<Type> {
+    let wider = [32, 64, 16, 8].into_iter().filter(|&width| width > bits(ty.element()));
+    wider.map(|width| ty.with_element(Type::Int(width))).find(is_plain)
 }
 
 /// The checker does not model how lanes that are not whole bytes lie in memory.

@@ -3,29 +3,35 @@
 use mirtv_frontend::syntax::{Operand, Operation, Type, Value};
 use mirtv_ir::Op;
 
-use super::builder::Builder;
+use super::builder::IrBuilder;
 use super::constants::integer;
 use super::types::bits;
 
-impl Builder<'_> {
+impl IrBuilder<'_> {
     /// For a shuffle of two vectors of `from` lanes. Most are what some instruction does, or miss that by one lane.
     pub(super) fn mask(&mut self, from: u32, lanes: u32) -> Vec<Option<u32>> {
-        let (shape, start, odd) = (self.dice.below(12), self.dice.bits_below(2 * from), self.dice.bits_below(2));
+        let shape = self.dice.below(12);
+        let start = self.dice.bits_below(2 * from);
+        let odd = self.dice.bits_below(2);
         let group = self.dice.pick(&[2, 2, 4, 8]);
         let mut mask: Vec<Option<u32>> = Vec::new();
         for at in 0..lanes {
             let lane = match shape {
+                // A splat, a run, one half, and a reversal within groups.
                 0 => start,
                 1 => start + at,
                 2 => odd * lanes + at,
                 3 => at ^ (group - 1),
+                // A zip, an unzip, a transposition, and a blend.
                 4 => odd * from / 2 + at / 2 + at % 2 * from,
                 5 => group * at + odd,
                 6 => (at & !1) + odd + at % 2 * from,
                 7 => at + self.dice.bits_below(2) * from,
+                // An extension in place, and a rotation within groups.
                 8 if at % group == 0 => at / group,
                 8 => from + at,
                 9 => at - at % group + (at + start) % group,
+                // Any lane of the first vector, or of either.
                 10 => self.dice.bits_below(from),
                 _ => self.dice.bits_below(2 * from),
             };
@@ -56,7 +62,8 @@ impl Builder<'_> {
 
     /// Of scalars, constants, neighbouring loads, or the lanes of one other vector.
     pub(super) fn build_vector(&mut self, ty: &Type) -> Option<Operand> {
-        let (lanes, element) = (ty.lanes().filter(|lanes| *lanes <= 8)?, ty.element());
+        let lanes = ty.lanes().filter(|lanes| *lanes <= 8)?;
+        let element = ty.element();
         let letter = self.dice.pick(&["U", "W", "N"]);
         let other = self.palette.related(self.dice, letter, ty).filter(|_| matches!(element, Type::Int(_)));
         let origin = self.dice.one_in(2).then(|| self.value(other.as_ref().unwrap_or(ty)));

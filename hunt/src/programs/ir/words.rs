@@ -10,14 +10,14 @@ use crate::programs::form::optional_flags;
 #[derive(Clone, Debug)]
 pub(super) enum Word {
     Instruction(Operation),
-    Intrinsic(&'static str, Op, Form),
+    Intrinsic(&'static str, Op, Signature),
     /// Several instructions.
     Compound(Compound),
 }
 
 /// The operands of an intrinsic.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Form {
+pub(super) enum Signature {
     /// So many, of the result's type.
     Same(usize),
     /// One, and whether an edge of its range gives poison.
@@ -49,33 +49,34 @@ pub(super) enum Compound {
     Switch,
 }
 
-const INTRINSICS: &[(Form, &[(&str, Op)])] = &[
-    (Form::Same(1), &[("ctpop", Ctpop), ("bswap", Bswap), ("bitreverse", BitReverse), ("fabs", FAbs), ("sqrt", FSqrt)]),
-    (Form::Same(1), &[("floor", FFloor), ("ceil", FCeil), ("rint", FRint), ("roundeven", IntrinsicRoundEven)]),
-    (Form::Same(1), &[("trunc", IntrinsicTrunc), ("round", IntrinsicRound), ("canonicalize", FCanonicalize)]),
-    (Form::Same(2), &[("umin", UMin), ("umax", UMax), ("smin", SMin), ("smax", SMax), ("copysign", FCopySign)]),
-    (Form::Same(2), &[("uadd.sat", UAddSat), ("sadd.sat", SAddSat), ("usub.sat", USubSat), ("ssub.sat", SSubSat)]),
-    (Form::Same(2), &[("ushl.sat", UShlSat), ("sshl.sat", SShlSat), ("minnum", FMinNum), ("maxnum", FMaxNum)]),
-    (Form::Same(2), &[("minimum", FMinimum), ("maximum", FMaximum)]),
-    (Form::Same(2), &[("minimumnum", FMinimumNum), ("maximumnum", FMaximumNum)]),
-    (Form::Same(3), &[("fshl", FShl), ("fshr", FShr), ("fma", Fma)]),
-    (Form::Poisoning, &[("abs", Abs), ("ctlz", Ctlz), ("cttz", Cttz)]),
-    (Form::Fixed, &[("umul.fix", UMulFix), ("smul.fix", SMulFix)]),
-    (Form::Fixed, &[("umul.fix.sat", UMulFixSat), ("smul.fix.sat", SMulFixSat)]),
-    (Form::Overflowing, &[("uadd.with.overflow", UAddO), ("sadd.with.overflow", SAddO)]),
-    (Form::Overflowing, &[("usub.with.overflow", USubO), ("ssub.with.overflow", SSubO)]),
-    (Form::Overflowing, &[("umul.with.overflow", UMulO), ("smul.with.overflow", SMulO)]),
-    (Form::Converting(1), &[("fptosi.sat", FpToSiSat), ("fptoui.sat", FpToUiSat)]),
-    (Form::Converting(2), &[("ucmp", UCmp), ("scmp", SCmp)]),
-    (Form::Reducing, &[("vector.reduce.add", ReduceAdd), ("vector.reduce.and", ReduceAnd)]),
-    (Form::Reducing, &[("vector.reduce.or", ReduceOr), ("vector.reduce.xor", ReduceXor)]),
-    (Form::Reducing, &[("vector.reduce.umin", ReduceUMin), ("vector.reduce.umax", ReduceUMax)]),
-    (Form::Reducing, &[("vector.reduce.smin", ReduceSMin), ("vector.reduce.smax", ReduceSMax)]),
-    (Form::Reducing, &[("vector.reduce.fmin", ReduceFMin), ("vector.reduce.fmax", ReduceFMax)]),
-    (Form::Reducing, &[("vector.reduce.fminimum", ReduceFMinimum), ("vector.reduce.fmaximum", ReduceFMaximum)]),
-    (Form::Classifying, &[("is.fpclass", IsFpClass)]),
-    (Form::Scaling, &[("ldexp", FLdexp)]),
-    (Form::Block, &[("memcpy", Memcpy), ("memmove", Memmove), ("memset", Memset)]),
+const INTRINSICS: &[(Signature, &[(&str, Op)])] = &[
+    (Signature::Same(1), &[("ctpop", Ctpop), ("bswap", Bswap), ("bitreverse", BitReverse)]),
+    (Signature::Same(1), &[("fabs", FAbs), ("sqrt", FSqrt)]),
+    (Signature::Same(1), &[("floor", FFloor), ("ceil", FCeil), ("rint", FRint), ("roundeven", IntrinsicRoundEven)]),
+    (Signature::Same(1), &[("trunc", IntrinsicTrunc), ("round", IntrinsicRound), ("canonicalize", FCanonicalize)]),
+    (Signature::Same(2), &[("umin", UMin), ("umax", UMax), ("smin", SMin), ("smax", SMax), ("copysign", FCopySign)]),
+    (Signature::Same(2), &[("uadd.sat", UAddSat), ("sadd.sat", SAddSat), ("usub.sat", USubSat), ("ssub.sat", SSubSat)]),
+    (Signature::Same(2), &[("ushl.sat", UShlSat), ("sshl.sat", SShlSat), ("minnum", FMinNum), ("maxnum", FMaxNum)]),
+    (Signature::Same(2), &[("minimum", FMinimum), ("maximum", FMaximum)]),
+    (Signature::Same(2), &[("minimumnum", FMinimumNum), ("maximumnum", FMaximumNum)]),
+    (Signature::Same(3), &[("fshl", FShl), ("fshr", FShr), ("fma", Fma)]),
+    (Signature::Poisoning, &[("abs", Abs), ("ctlz", Ctlz), ("cttz", Cttz)]),
+    (Signature::Fixed, &[("umul.fix", UMulFix), ("smul.fix", SMulFix)]),
+    (Signature::Fixed, &[("umul.fix.sat", UMulFixSat), ("smul.fix.sat", SMulFixSat)]),
+    (Signature::Overflowing, &[("uadd.with.overflow", UAddO), ("sadd.with.overflow", SAddO)]),
+    (Signature::Overflowing, &[("usub.with.overflow", USubO), ("ssub.with.overflow", SSubO)]),
+    (Signature::Overflowing, &[("umul.with.overflow", UMulO), ("smul.with.overflow", SMulO)]),
+    (Signature::Converting(1), &[("fptosi.sat", FpToSiSat), ("fptoui.sat", FpToUiSat)]),
+    (Signature::Converting(2), &[("ucmp", UCmp), ("scmp", SCmp)]),
+    (Signature::Reducing, &[("vector.reduce.add", ReduceAdd), ("vector.reduce.and", ReduceAnd)]),
+    (Signature::Reducing, &[("vector.reduce.or", ReduceOr), ("vector.reduce.xor", ReduceXor)]),
+    (Signature::Reducing, &[("vector.reduce.umin", ReduceUMin), ("vector.reduce.umax", ReduceUMax)]),
+    (Signature::Reducing, &[("vector.reduce.smin", ReduceSMin), ("vector.reduce.smax", ReduceSMax)]),
+    (Signature::Reducing, &[("vector.reduce.fmin", ReduceFMin), ("vector.reduce.fmax", ReduceFMax)]),
+    (Signature::Reducing, &[("vector.reduce.fminimum", ReduceFMinimum), ("vector.reduce.fmaximum", ReduceFMaximum)]),
+    (Signature::Classifying, &[("is.fpclass", IsFpClass)]),
+    (Signature::Scaling, &[("ldexp", FLdexp)]),
+    (Signature::Block, &[("memcpy", Memcpy), ("memmove", Memmove), ("memset", Memset)]),
 ];
 
 const COMPOUNDS: &[(&str, Compound, Op)] = &[
@@ -110,12 +111,12 @@ impl Word {
     }
 }
 
-fn intrinsics() -> impl Iterator<Item = (&'static str, Op, Form)> {
-    INTRINSICS.iter().flat_map(|(form, rows)| rows.iter().map(|(name, op)| (*name, *op, *form)))
+fn intrinsics() -> impl Iterator<Item = (&'static str, Op, Signature)> {
+    INTRINSICS.iter().flat_map(|(signature, rows)| rows.iter().map(|(name, op)| (*name, *op, *signature)))
 }
 
 pub(super) fn intrinsic(stem: &str) -> Option<Word> {
-    intrinsics().find(|(name, ..)| *name == stem).map(|(name, op, form)| Word::Intrinsic(name, op, form))
+    intrinsics().find(|(name, ..)| *name == stem).map(|(name, op, signature)| Word::Intrinsic(name, op, signature))
 }
 
 fn op_of_operation(operation: &Operation) -> Option<Op> {
@@ -162,13 +163,13 @@ fn is_mangled_type(word: &str) -> bool {
 }
 
 /// The callee of an intrinsic of [`INTRINSICS`].
-pub(super) fn callee(stem: &str, form: Form, result: &Type, arguments: &[Operand]) -> Option<Operand> {
+pub(super) fn callee(stem: &str, signature: Signature, result: &Type, arguments: &[Operand]) -> Option<Operand> {
     let types = arguments.iter().map(|argument| &argument.ty);
-    let overloaded: Vec<&Type> = match form {
-        Form::Converting(_) => [result].into_iter().chain(types.take(1)).collect(),
-        Form::Scaling => types.collect(),
+    let overloaded: Vec<&Type> = match signature {
+        Signature::Converting(_) => [result].into_iter().chain(types.take(1)).collect(),
+        Signature::Scaling => types.collect(),
         // The value of a `memset` is always a byte.
-        Form::Block => types.take(3).filter(|ty| **ty != Type::Int(8)).collect(),
+        Signature::Block => types.take(3).filter(|ty| **ty != Type::Int(8)).collect(),
         _ => types.take(1).collect(),
     };
     let suffixes: Vec<String> = overloaded.into_iter().map(Type::mangled).collect::<Option<_>>()?;

@@ -1,22 +1,22 @@
 //! Branches and loops, scalar and divergent, with the values and the booleans that leave them.
 
-use super::writer::{Kind, SCALAR, Statement, VECTOR, Writer};
+use super::writer::{Kind, PairWriter, SCALAR, Statement, VECTOR};
 use crate::programs::text::Register;
 
 /// How deeply branches and loops may nest.
 const MAX_DEPTH: usize = 2;
 
 pub(super) const STATEMENTS: &[Statement] = &[
-    |it| it.nested(Writer::divergent_branch),
-    |it| it.nested(Writer::divergent_loop),
-    |it| it.nested(Writer::divergent_branch),
-    |it| it.nested(Writer::divergent_loop),
-    |it| it.nested(Writer::scalar_branch),
+    |it| it.nested(PairWriter::divergent_branch),
+    |it| it.nested(PairWriter::divergent_loop),
+    |it| it.nested(PairWriter::divergent_branch),
+    |it| it.nested(PairWriter::divergent_loop),
+    |it| it.nested(PairWriter::scalar_branch),
 ];
 
 const CHANGES_LANES: &str = "implicit-def $exec, implicit-def dead $scc, implicit $exec";
 
-impl Writer<'_> {
+impl PairWriter<'_> {
     fn nested(&mut self, write: fn(&mut Self)) {
         if self.depth == MAX_DEPTH || self.depth > 0 && self.dice.one_in(2) {
             return self.arithmetic();
@@ -41,25 +41,29 @@ impl Writer<'_> {
     }
 
     fn phi(&mut self, kind: Kind, arms: [(Register, u32); 2]) -> Register {
-        let arms = listed(arms);
+        let arms = incoming(arms);
         self.define(kind, format!("G_PHI {arms}"), format!("PHI {arms}"))
     }
 
-    fn wake(&mut self, mask: Register) {
+    fn end_cf(&mut self, mask: Register) {
         let generic = format!("G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.end.cf), {mask}");
         self.lines(generic, format!("SI_END_CF {mask}, {CHANGES_LANES}"));
     }
 
     /// The active lanes take their bits from `new`, and the others keep those of `old`.
     fn merged(&mut self, old: Register, new: Register) -> Register {
-        let (kept, taken, lanes) = (self.with_exec("ANDN2", old), self.with_exec("AND", new), self.lanes());
+        let kept = self.with_exec("ANDN2", old);
+        let taken = self.with_exec("AND", new);
+        let lanes = self.lanes();
         let both = self.selected(self.mask().class, format!("S_OR_B{lanes} {kept}, {taken}, implicit-def dead $scc"));
         if self.slips() { new } else { both }
     }
 
     fn scalar_branch(&mut self) {
         let (a, b, old) = (self.scalar(), self.scalar(), self.vector());
-        let (before, outer, [inside, join]) = (self.block, self.known.clone(), [(); 2].map(|()| self.new_block()));
+        let before = self.block;
+        let outer = self.known.clone();
+        let [inside, join] = [(); 2].map(|()| self.new_block());
         let condition = self.generic("s1", format!("G_ICMP intpred(ult), {a}, {b}"));
         let wanted = if self.slips() { 0 } else { 1 };
         self.selected_lines.push(format!("S_CMP_LT_U32 {a}, {b}, implicit-def $scc"));
@@ -85,7 +89,7 @@ impl Writer<'_> {
         if self.dice.one_in(3) {
             waiting = self.arm("else", waiting);
         }
-        self.wake(waiting);
+        self.end_cf(waiting);
         // These are scalars only after a slip.
         for value in std::mem::take(&mut self.known.joined) {
             let vector = self.in_vgpr(value);
@@ -94,14 +98,18 @@ impl Writer<'_> {
     }
 
     /// Up to the phis of the block where the other lanes wait. Gives their mask.
-    fn arm(&mut self, kind: &str, condition: Register) -> Register {
-        let (old, old_scalar, old_condition) = (self.vector(), self.scalar(), self.condition_so_far());
-        let (before, outer, [inside, join]) = (self.block, self.known.clone(), [(); 2].map(|()| self.new_block()));
+    fn arm(&mut self, intrinsic: &str, condition: Register) -> Register {
+        let old = self.vector();
+        let old_scalar = self.scalar();
+        let old_condition = self.condition_so_far();
+        let before = self.block;
+        let outer = self.known.clone();
+        let [inside, join] = [(); 2].map(|()| self.new_block());
         let (enters, waiting) = (self.register(), self.register());
         let Kind { ty, class } = self.mask();
         self.lines(
-            format!("{enters}:_(s1), {waiting}:_({ty}) = G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.{kind}), {condition}"),
-            format!("{waiting}:{class} = SI_{} {condition}, %bb.{join}, {CHANGES_LANES}", kind.to_uppercase()),
+            format!("{enters}:_(s1), {waiting}:_({ty}) = G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.{intrinsic}), {condition}"),
+            format!("{waiting}:{class} = SI_{} {condition}, %bb.{join}, {CHANGES_LANES}", intrinsic.to_uppercase()),
         );
         self.generic_lines.push(format!("G_BRCOND {enters}, %bb.{inside}"));
         self.lines(format!("G_BR %bb.{join}"), format!("S_BRANCH %bb.{inside}"));
@@ -125,7 +133,7 @@ impl Writer<'_> {
             self.known.joined.push(joined);
         }
         if let Some((old, new, merged)) = conditions {
-            let [generic, selected] = [new, merged].map(|arm| listed([(old, before), (arm, last)]));
+            let [generic, selected] = [new, merged].map(|arm| incoming([(old, before), (arm, last)]));
             let condition = self.define(self.boolean(), format!("G_PHI {generic}"), format!("PHI {selected}"));
             self.known.conditions.push(condition);
         }
@@ -142,10 +150,13 @@ impl Writer<'_> {
         let limit = self.with_constant("AND", limit, 3);
         let [zero, one, nobody] =
             [(SCALAR, 0), (SCALAR, 1), (self.mask(), 0)].map(|(kind, it)| self.constant(kind, it));
-        let (before, outer, [head, exit]) = (self.block, self.known.clone(), [(); 2].map(|()| self.new_block()));
+        let before = self.block;
+        let outer = self.known.clone();
+        let [head, exit] = [(); 2].map(|()| self.new_block());
         self.jump(head);
         self.start(head);
-        let (generic_phis_at, selected_phis_at) = (self.generic_lines.len(), self.selected_lines.len());
+        let generic_phis_at = self.generic_lines.len();
+        let selected_phis_at = self.selected_lines.len();
         let [count, total, gone, kept] = [(); 4].map(|()| self.register());
         self.known.scalars.push(count);
         self.known.vectors.push(total);
@@ -156,7 +167,8 @@ impl Writer<'_> {
             format!("G_ADD {count}, {one}"),
             format!("S_ADD_I32 {count}, {one}, implicit-def dead $scc"),
         );
-        let (own_count, leaves) = (self.in_vgpr(next_count), self.compare(["ult", "LT_U"], limit, next_count));
+        let own_count = self.in_vgpr(next_count);
+        let leaves = self.compare(["ult", "LT_U"], limit, next_count);
         let next_gone = self.define(
             self.mask(),
             format!("G_INTRINSIC intrinsic(@llvm.amdgcn.if.break), {leaves}, {gone}"),
@@ -171,7 +183,7 @@ impl Writer<'_> {
         self.lines(format!("G_BR %bb.{head}"), format!("S_BRANCH %bb.{exit}"));
 
         let (last, mask) = (self.block, self.mask());
-        let arms = |first, next| listed([(first, before), (next, last)]);
+        let arms = |first, next| incoming([(first, before), (next, last)]);
         for (phi, Kind { ty, class }, arms) in [
             (count, SCALAR, arms(zero, next_count)),
             (total, VECTOR, arms(start, next_total)),
@@ -185,7 +197,7 @@ impl Writer<'_> {
 
         self.start(exit);
         self.known = outer;
-        self.wake(next_gone);
+        self.end_cf(next_gone);
         let counted = if self.slips() { next_count } else { own_count };
         let trips = self.define(VECTOR, format!("COPY {next_count}"), format!("COPY {counted}"));
         let condition = self.define(self.boolean(), format!("COPY {inner}"), format!("COPY {next_kept}"));
@@ -194,6 +206,7 @@ impl Writer<'_> {
     }
 }
 
-fn listed(arms: [(Register, u32); 2]) -> String {
+/// The operands of a phi.
+fn incoming(arms: [(Register, u32); 2]) -> String {
     arms.map(|(value, block)| format!("{value}, %bb.{block}")).join(", ")
 }

@@ -1,6 +1,6 @@
 //! Straight code: arithmetic, comparisons, and the instructions that read other lanes.
 
-use super::writer::{Kind, SCALAR, Statement, VECTOR, Writer};
+use super::writer::{Kind, PairWriter, SCALAR, Statement, VECTOR};
 
 pub(super) const STATEMENTS: &[Statement] = &[
     |it| it.arithmetic(),
@@ -13,9 +13,10 @@ pub(super) const STATEMENTS: &[Statement] = &[
     |it| it.barrier(),
 ];
 
-impl Writer<'_> {
+impl PairWriter<'_> {
     pub(super) fn arithmetic(&mut self) {
-        let (a, b) = (self.vector(), if self.dice.one_in(2) { self.scalar() } else { self.vector() });
+        let a = self.vector();
+        let b = if self.dice.one_in(2) { self.scalar() } else { self.vector() };
         let operation = self.dice.pick(&["ADD", "SUB", "XOR", "AND"]);
         let result = self.binary(operation, a, b);
         self.known.vectors.push(result);

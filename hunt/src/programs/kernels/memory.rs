@@ -1,6 +1,7 @@
 //! Accesses, each in the addressing mode that suits it. A slip takes one that only seems to.
 
-use super::writer::{Kind, SCALAR, Statement, VECTOR, Writer};
+use super::writer::{Kind, PairWriter, SCALAR, Statement, VECTOR};
+use crate::programs::abi::{FLAT, GLOBAL, LOCAL, PRIVATE};
 use crate::programs::text::Register;
 
 pub(super) const STATEMENTS: &[Statement] = &[
@@ -17,7 +18,7 @@ pub(super) const STATEMENTS: &[Statement] = &[
 ];
 
 const WIDE: &str = "vreg_64_align2";
-const GLOBAL: Kind = Kind { ty: "p1", class: WIDE };
+const DIVERGENT_GLOBAL: Kind = Kind { ty: "p1", class: WIDE };
 const UNIFORM_GLOBAL: Kind = Kind { ty: "p1", class: "sreg_64_xexec" };
 /// The last word of a descriptor whose range counts in bytes.
 const RAW_BUFFER: i64 = 0x3101_6fac;
@@ -25,11 +26,12 @@ const RAW_BUFFER: i64 = 0x3101_6fac;
 /// The opcodes that load and store a word, and their operands.
 struct Mode {
     opcodes: [&'static str; 2],
-    /// Of a load, and of a store with `{}` for the word.
-    operands: [String; 2],
+    load_operands: String,
+    /// With `{}` for the word.
+    store_operands: String,
 }
 
-impl Writer<'_> {
+impl PairWriter<'_> {
     /// The generic sum of a pointer and a constant.
     fn displaced(&mut self, ty: &str, base: Register, offset: i64) -> Register {
         let bits = if matches!(ty, "p3" | "p5") { 32 } else { 64 };
@@ -43,44 +45,51 @@ impl Writer<'_> {
         self.with_constant("AND", value, 12)
     }
 
-    fn load_or_store(&mut self, pointer: Register, space: u32, Mode { opcodes, operands }: Mode) {
-        let implicit = if matches!(space, 0 | 5) { "implicit $exec, implicit $flat_scr" } else { "implicit $exec" };
+    fn load_or_store(&mut self, pointer: Register, space: u32, mode: Mode) {
+        let Mode { opcodes: [load, store], load_operands, store_operands } = mode;
+        let implicit =
+            if matches!(space, FLAT | PRIVATE) { "implicit $exec, implicit $flat_scr" } else { "implicit $exec" };
         if self.dice.one_in(2) {
-            let claim = format!(":: (load (s32), addrspace {space})");
-            let selected = format!("{} {}, {implicit} {claim}", opcodes[0], operands[0]);
-            let loaded = self.define(VECTOR, format!("G_LOAD {pointer} {claim}"), selected);
+            let access = format!(":: (load (s32), addrspace {space})");
+            let selected = format!("{load} {load_operands}, {implicit} {access}");
+            let loaded = self.define(VECTOR, format!("G_LOAD {pointer} {access}"), selected);
             return self.known.vectors.push(loaded);
         }
-        let (value, claim) = (self.vector(), format!(":: (store (s32), addrspace {space})"));
-        let selected = format!("{} {}, {implicit} {claim}", opcodes[1], operands[1].replace("{}", &value.to_string()));
-        self.lines(format!("G_STORE {value}, {pointer} {claim}"), selected);
+        let (value, access) = (self.vector(), format!(":: (store (s32), addrspace {space})"));
+        let selected = format!("{store} {}, {implicit} {access}", store_operands.replace("{}", &value.to_string()));
+        self.lines(format!("G_STORE {value}, {pointer} {access}"), selected);
     }
 
     fn global_access(&mut self) {
-        let (base, offset) = (self.input(GLOBAL, "vgpr2_vgpr3"), self.dice.pick(&[4, -4, 16, 2044]));
+        let base = self.input(DIVERGENT_GLOBAL, "vgpr2_vgpr3");
+        let offset = self.dice.pick(&[4, -4, 16, 2044]);
         let pointer = self.displaced("p1", base, offset);
         let offset = if self.slips() { -offset } else { offset };
-        self.load_or_store(pointer, 1, plain(["GLOBAL_LOAD_DWORD", "GLOBAL_STORE_DWORD"], base, offset));
+        self.load_or_store(pointer, GLOBAL, plain(["GLOBAL_LOAD_DWORD", "GLOBAL_STORE_DWORD"], base, offset));
     }
 
     /// A scalar base and a vector offset, which only gfx1250 takes as signed.
     fn indexed_access(&mut self) {
         let (base, index) = (self.input(UNIFORM_GLOBAL, "sgpr2_sgpr3"), self.index());
-        let (index, is_signed) = (self.with_constant("SUB", index, 8), self.dice.one_in(2));
+        let index = self.with_constant("SUB", index, 8);
+        let is_signed = self.dice.one_in(2);
         let wide = self.generic("s64", format!("G_{}EXT {index}", if is_signed { 'S' } else { 'Z' }));
         let pointer = self.generic("p1", format!("G_PTR_ADD {base}, {wide}"));
         let high = if is_signed { format!("V_ASHRREV_I32_e64 31, {index}") } else { "V_MOV_B32_e32 0".into() };
         let high = self.selected("vgpr_32", format!("{high}, implicit $exec"));
         let wide = self.selected(WIDE, format!("REG_SEQUENCE {index}, %subreg.sub0, {high}, %subreg.sub1"));
         let sum = self.wide_sum(wide, &base.to_string());
-        let mode = match is_signed == (self.cpu == "gfx1250") || self.slips() {
-            true => Mode {
+        let extends_alike = is_signed == (self.cpu == "gfx1250");
+        let mode = if extends_alike || self.slips() {
+            Mode {
                 opcodes: ["GLOBAL_LOAD_DWORD_SADDR", "GLOBAL_STORE_DWORD_SADDR"],
-                operands: [format!("{base}, {index}, 0, 0"), format!("{index}, {{}}, {base}, 0, 0")],
-            },
-            false => plain(["GLOBAL_LOAD_DWORD", "GLOBAL_STORE_DWORD"], sum, 0),
+                load_operands: format!("{base}, {index}, 0, 0"),
+                store_operands: format!("{index}, {{}}, {base}, 0, 0"),
+            }
+        } else {
+            plain(["GLOBAL_LOAD_DWORD", "GLOBAL_STORE_DWORD"], sum, 0)
         };
-        self.load_or_store(pointer, 1, mode);
+        self.load_or_store(pointer, GLOBAL, mode);
     }
 
     fn wide_sum(&mut self, a: Register, b: &str) -> Register {
@@ -91,16 +100,16 @@ impl Writer<'_> {
     fn uniform_load(&mut self) {
         let base = self.input(UNIFORM_GLOBAL, "sgpr2_sgpr3");
         let (hint, align) = self.dice.pick(&[("invariant", 4), ("invariant", 1), ("", 4)]);
-        let claim = |hint: &str| format!(":: ({hint} load (s32), align {align}, addrspace 1)");
+        let access = |hint: &str| format!(":: ({hint} load (s32), align {align}, addrspace 1)");
         let address = self.selected(WIDE, format!("COPY {base}"));
-        let (kind, selected) = match (hint, align) == ("invariant", 4) || self.slips() {
-            true => (
-                Kind { ty: "s32", class: "sreg_32_xm0_xexec" },
-                format!("S_LOAD_DWORD_IMM {base}, 0, 0 {}", claim("invariant")),
-            ),
-            false => (VECTOR, format!("GLOBAL_LOAD_DWORD {address}, 0, 0, implicit $exec {}", claim(hint))),
+        let may_be_scalar = (hint, align) == ("invariant", 4);
+        let (kind, selected) = if may_be_scalar || self.slips() {
+            let kind = Kind { ty: "s32", class: "sreg_32_xm0_xexec" };
+            (kind, format!("S_LOAD_DWORD_IMM {base}, 0, 0 {}", access("invariant")))
+        } else {
+            (VECTOR, format!("GLOBAL_LOAD_DWORD {address}, 0, 0, implicit $exec {}", access(hint)))
         };
-        let loaded = self.define(kind, format!("G_LOAD {base} {}", claim(hint)), selected);
+        let loaded = self.define(kind, format!("G_LOAD {base} {}", access(hint)), selected);
         let loaded = self.in_vgpr(loaded);
         self.known.vectors.push(loaded);
     }
@@ -108,12 +117,13 @@ impl Writer<'_> {
     /// The offset carries into the half that says which memory is meant.
     fn flat_access(&mut self) {
         let (low, high) = (self.constant(SCALAR, -16), self.vector());
-        let (low, number) = (self.in_vgpr(low), self.generic("s64", format!("G_MERGE_VALUES {low}, {high}")));
-        let sequence = format!("REG_SEQUENCE {low}, %subreg.sub0, {high}, %subreg.sub1");
+        let low_in_vgpr = self.in_vgpr(low);
+        let number = self.generic("s64", format!("G_MERGE_VALUES {low}, {high}"));
+        let sequence = format!("REG_SEQUENCE {low_in_vgpr}, %subreg.sub0, {high}, %subreg.sub1");
         let base = self.define(Kind { ty: "p0", class: WIDE }, format!("G_INTTOPTR {number}"), sequence);
         let (pointer, sum) = (self.displaced("p0", base, 16), self.wide_sum(base, "16"));
         let (base, offset) = if self.slips() { (base, 16) } else { (sum, 0) };
-        self.load_or_store(pointer, 0, plain(["FLAT_LOAD_DWORD", "FLAT_STORE_DWORD"], base, offset));
+        self.load_or_store(pointer, FLAT, plain(["FLAT_LOAD_DWORD", "FLAT_STORE_DWORD"], base, offset));
     }
 
     /// The base is below zero.
@@ -123,8 +133,12 @@ impl Writer<'_> {
         let pointer = self.generic("p5", format!("G_INTTOPTR {base}"));
         let pointer = self.displaced("p5", pointer, 16);
         let (base, offset) = if self.generation >= 12 || self.slips() { (base, 16) } else { (index, 0) };
-        let operands = [format!("{base}, {offset}, 0"), format!("{{}}, {base}, {offset}, 0")];
-        self.load_or_store(pointer, 5, Mode { opcodes: ["SCRATCH_LOAD_DWORD", "SCRATCH_STORE_DWORD"], operands });
+        let mode = Mode {
+            opcodes: ["SCRATCH_LOAD_DWORD", "SCRATCH_STORE_DWORD"],
+            load_operands: format!("{base}, {offset}, 0"),
+            store_operands: format!("{{}}, {base}, {offset}, 0"),
+        };
+        self.load_or_store(pointer, PRIVATE, mode);
     }
 
     fn local_base(&mut self) -> Register {
@@ -136,19 +150,21 @@ impl Writer<'_> {
         let (base, offset) = (self.local_base(), self.dice.pick(&[0, 4, 8, 65532]));
         let pointer = self.displaced("p3", base, offset);
         let offset = if self.slips() { offset / 4 } else { offset };
-        self.load_or_store(pointer, 3, plain(["DS_READ_B32_gfx9", "DS_WRITE_B32_gfx9"], base, offset));
+        self.load_or_store(pointer, LOCAL, plain(["DS_READ_B32_gfx9", "DS_WRITE_B32_gfx9"], base, offset));
     }
 
     fn two_local_loads(&mut self) {
-        let (base, [first, second]) = (self.local_base(), self.dice.pick(&[[0, 1], [3, 1], [64, 128]]));
+        let base = self.local_base();
+        let [first, second] = self.dice.pick(&[[0, 1], [3, 1], [64, 128]]);
         let (form, unit) = if first == 64 { ("ST64", 64) } else { ("", 1) };
-        let (form, claim) = (if first == 64 && self.slips() { "" } else { form }, "(load (s32), addrspace 3)");
+        let form = if first == 64 && self.slips() { "" } else { form };
+        let access = "(load (s32), addrspace 3)";
         let (low, high) = (first / unit, second / unit);
-        let both = format!("DS_READ2{form}_B32_gfx9 {base}, {low}, {high}, 0, implicit $exec :: {claim}, {claim}");
+        let both = format!("DS_READ2{form}_B32_gfx9 {base}, {low}, {high}, 0, implicit $exec :: {access}, {access}");
         let both = self.selected(WIDE, both);
         for (half, words) in [first, second].into_iter().enumerate() {
             let pointer = self.displaced("p3", base, 4 * words);
-            let loaded = self.define(VECTOR, format!("G_LOAD {pointer} :: {claim}"), format!("COPY {both}.sub{half}"));
+            let loaded = self.define(VECTOR, format!("G_LOAD {pointer} :: {access}"), format!("COPY {both}.sub{half}"));
             self.known.vectors.push(loaded);
         }
     }
@@ -168,14 +184,15 @@ impl Writer<'_> {
             format!("G_BUILD_VECTOR {base}, {high}, {records}, {flags}"),
             format!("REG_SEQUENCE {start}, %subreg.sub0, {high}, %subreg.sub1, {records}, %subreg.sub2, {flags}, %subreg.sub3"),
         );
-        let (value, encoding) = (self.vector(), if self.generation >= 12 { "_VBUFFER_OFFEN" } else { "_OFFEN" });
+        let value = self.vector();
+        let encoding = if self.generation >= 12 { "_VBUFFER_OFFEN" } else { "_OFFEN" };
         let generic = |name: &str, data: &str| {
             format!(
                 "G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.raw.buffer.{name}), {data}{descriptor}, {offset}, {zero}, 0"
             )
         };
         let (place, data) = (format!("{index}, {descriptor}, {zero}, {constant}"), format!("{value}, "));
-        let (generic, selected, claim) = match self.dice.below(3) {
+        let (generic, selected, access) = match self.dice.below(3) {
             0 => (generic("load", ""), format!("BUFFER_LOAD_DWORD{encoding} {place}, 0, 0"), "load"),
             1 => (generic("store", &data), format!("BUFFER_STORE_DWORD{encoding} {data}{place}, 0, 0"), "store"),
             _ => (
@@ -185,8 +202,8 @@ impl Writer<'_> {
             ),
         };
         let [generic, selected] = [generic, selected + ", implicit $exec"]
-            .map(|inst| format!("{inst} :: ({claim} (s32), align 1, addrspace 8)"));
-        if claim == "store" {
+            .map(|inst| format!("{inst} :: ({access} (s32), align 1, addrspace 8)"));
+        if access == "store" {
             return self.lines(generic, selected);
         }
         let loaded = self.define(VECTOR, generic, selected);
@@ -195,31 +212,36 @@ impl Writer<'_> {
 
     /// Into the low half of a register, whose high half stays only where no error correction is.
     fn load_of_half(&mut self) {
-        let (pointer, old, claim) = (self.input(GLOBAL, "vgpr2_vgpr3"), self.vector(), ":: (load (s16), addrspace 1)");
-        let selected = format!("GLOBAL_LOAD_USHORT {pointer}, 0, 0, implicit $exec {claim}");
-        let (low, high) = (
-            self.define(VECTOR, format!("G_ZEXTLOAD {pointer} {claim}"), selected),
-            self.with_constant("AND", old, -0x1_0000),
-        );
-        let selected = match !matches!(self.cpu, "gfx90a" | "gfx1250") || self.slips() {
-            true => format!("GLOBAL_LOAD_SHORT_D16 {pointer}, 0, 0, {old}, implicit $exec {claim}"),
-            false => format!("V_OR_B32_e64 {low}, {high}, implicit $exec"),
+        let pointer = self.input(DIVERGENT_GLOBAL, "vgpr2_vgpr3");
+        let old = self.vector();
+        let access = ":: (load (s16), addrspace 1)";
+        let selected = format!("GLOBAL_LOAD_USHORT {pointer}, 0, 0, implicit $exec {access}");
+        let low = self.define(VECTOR, format!("G_ZEXTLOAD {pointer} {access}"), selected);
+        let high = self.with_constant("AND", old, -0x1_0000);
+        let selected = if !matches!(self.cpu, "gfx90a" | "gfx1250") || self.slips() {
+            format!("GLOBAL_LOAD_SHORT_D16 {pointer}, 0, 0, {old}, implicit $exec {access}")
+        } else {
+            format!("V_OR_B32_e64 {low}, {high}, implicit $exec")
         };
         let joined = self.define(VECTOR, format!("G_OR {low}, {high}"), selected);
         self.known.vectors.push(joined);
     }
 
     fn atomic_sum(&mut self) {
-        let (pointer, value) = (self.input(GLOBAL, "vgpr2_vgpr3"), self.vector());
-        let (update, claim) =
-            (if self.slips() { "SUB" } else { "ADD" }, ":: (load store monotonic (s32), addrspace 1)");
-        let selected = format!("GLOBAL_ATOMIC_{update}_RTN {pointer}, {value}, 0, 1, implicit $exec {claim}");
-        let old = self.define(VECTOR, format!("G_ATOMICRMW_ADD {pointer}, {value} {claim}"), selected);
+        let (pointer, value) = (self.input(DIVERGENT_GLOBAL, "vgpr2_vgpr3"), self.vector());
+        let update = if self.slips() { "SUB" } else { "ADD" };
+        let access = ":: (load store monotonic (s32), addrspace 1)";
+        let selected = format!("GLOBAL_ATOMIC_{update}_RTN {pointer}, {value}, 0, 1, implicit $exec {access}");
+        let old = self.define(VECTOR, format!("G_ATOMICRMW_ADD {pointer}, {value} {access}"), selected);
         self.known.vectors.push(old);
     }
 }
 
 /// An address in vgprs, and a constant offset.
 fn plain(opcodes: [&'static str; 2], base: Register, offset: i64) -> Mode {
-    Mode { opcodes, operands: [format!("{base}, {offset}, 0"), format!("{base}, {{}}, {offset}, 0")] }
+    Mode {
+        opcodes,
+        load_operands: format!("{base}, {offset}, 0"),
+        store_operands: format!("{base}, {{}}, {offset}, 0"),
+    }
 }

@@ -10,7 +10,7 @@ mod writer;
 
 use mirtv_ir::{Function, Target};
 
-use self::writer::{Known, Writer};
+use self::writer::{Known, PairWriter};
 use crate::programs::dice::{Dice, Quick};
 use crate::programs::text::parsed;
 
@@ -45,7 +45,7 @@ impl Kernel {
             vec![dice.pick(control::STATEMENTS), dice.pick(lanes::STATEMENTS), dice.pick(memory::STATEMENTS)];
         statements.remove(dice.below(3));
         statements.extend(dice.one_in(2).then(|| dice.pick(&kinds)).map(|kind| dice.pick(kind)));
-        let mut writer = Writer {
+        let mut writer = PairWriter {
             dice,
             cpu,
             generation,

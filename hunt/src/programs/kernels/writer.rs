@@ -3,7 +3,7 @@
 use crate::programs::dice::Dice;
 use crate::programs::text::Register;
 
-pub(super) type Statement = fn(&mut Writer);
+pub(super) type Statement = fn(&mut PairWriter);
 
 /// A generic type, and the class that it is selected to.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ pub(super) struct Known {
     pub(super) joined: Vec<Register>,
 }
 
-pub(super) struct Writer<'d> {
+pub(super) struct PairWriter<'d> {
     pub(super) dice: &'d mut dyn Dice,
     pub(super) cpu: &'static str,
     pub(super) generation: u32,
@@ -47,7 +47,7 @@ pub(super) struct Writer<'d> {
 }
 
 /// Writing lines.
-impl Writer<'_> {
+impl PairWriter<'_> {
     /// Whether to make the mistake that is possible here. No roll of the dice may depend on this, or the generic code would change too.
     pub(super) fn slips(&mut self) -> bool {
         self.chances += 1;
@@ -111,7 +111,7 @@ impl Writer<'_> {
 }
 
 /// Values.
-impl Writer<'_> {
+impl PairWriter<'_> {
     pub(super) fn function(&mut self) {
         for number in 0..2 {
             let [vector, scalar] =
@@ -164,7 +164,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn comparison(&mut self) -> Register {
-        let (a, b) = (self.vector(), if self.dice.one_in(2) { self.scalar() } else { self.vector() });
+        let a = self.vector();
+        let b = if self.dice.one_in(2) { self.scalar() } else { self.vector() };
         let relation = self.dice.pick(&[["ult", "LT_U"], ["sge", "GE_I"], ["ugt", "GT_U"]]);
         let result = self.compare(relation, a, b);
         self.known.conditions.push(result);

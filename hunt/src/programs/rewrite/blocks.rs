@@ -218,7 +218,8 @@ pub(super) fn other_arm(editor: &mut Editor) -> Option<()> {
 pub(super) fn swap_cases(editor: &mut Editor) -> Option<()> {
     let tables = editor.function.jump_tables().ok()?.tables;
     let table = editor.dice.pick_from(0..tables.len())?;
-    let (first, blocks) = (tables[..table].iter().map(|it| it.blocks.len()).sum::<usize>(), &tables[table].blocks);
+    let first = tables[..table].iter().map(|it| it.blocks.len()).sum::<usize>();
+    let blocks = &tables[table].blocks;
     let [a, b] = [editor.dice.pick_from(0..blocks.len())?, editor.dice.below(blocks.len())];
     let mut positions = 0..;
     jump_tables::rename_blocks(&mut editor.function, |id| match positions.next() {

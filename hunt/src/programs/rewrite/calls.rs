@@ -14,7 +14,8 @@ impl Editor<'_> {
     /// Where the frame of the call at `spot` opens, and the spot after the copies of its results. For any other
     /// instruction, its own spot and the next.
     fn around(&self, spot: Spot) -> [Spot; 2] {
-        let (insts, at) = (&self.function.blocks[spot.block].insts, |index| Spot { index, ..spot });
+        let insts = &self.function.blocks[spot.block].insts;
+        let at = |index| Spot { index, ..spot };
         if !insts.get(spot.index + 1).is_some_and(|next| closes_frame(&self.function, next)) {
             return [spot, at(spot.index + 1)];
         }
@@ -39,11 +40,13 @@ impl Editor<'_> {
 pub(super) fn cross_barrier(editor: &mut Editor) -> Option<()> {
     let barriers = editor.spots(|inst| is_barrier(&editor.function, inst) && is_plain(inst));
     let barrier = editor.dice.pick_from(barriers)?;
-    let ([start, end], insts) = (editor.around(barrier), &editor.function.blocks[barrier.block].insts);
+    let [start, end] = editor.around(barrier);
+    let insts = &editor.function.blocks[barrier.block].insts;
     let moves = |inst: &Inst| !inst.memory.is_empty() || inst.opcode.name().starts_with("LIFETIME");
-    let (from, mut to) = match editor.dice.one_in(2) {
-        true => (insts[..start.index].iter().rposition(moves)?, end),
-        false => (end.index + insts[end.index..].iter().position(moves)?, start),
+    let (from, mut to) = if editor.dice.one_in(2) {
+        (insts[..start.index].iter().rposition(moves)?, end)
+    } else {
+        (end.index + insts[end.index..].iter().position(moves)?, start)
     };
     let mut from = Spot { index: from, ..barrier };
     let mut inst = editor[from].clone();
@@ -141,12 +144,13 @@ pub(super) fn miscount_call(editor: &mut Editor) -> Option<()> {
 /// An argument is read back from its register after the call, which has clobbered that.
 pub(super) fn trust_register(editor: &mut Editor) -> Option<()> {
     let call = editor.pick_call().filter(|&call| !is_tail_call(&editor.function, &editor[call]))?;
-    let ([mut start, mut end], convention) = (editor.around(call), editor.platform.convention?);
+    let [mut start, mut end] = editor.around(call);
+    let convention = editor.platform.convention?;
     let later = editor.function.blocks[call.block].insts[end.index..].iter().flat_map(Inst::reads);
     let later: Vec<_> = later.filter_map(RegOperand::vreg).collect();
     let old = editor.dice.pick_from(later)?;
     let ty = editor.ty(old).filter(|ty| ty.bits() == editor.platform.word)?;
-    let register = RegOperand::physical(convention.register(convention.register_count() - 1, false));
+    let register = RegOperand::physical(convention.integer_register(convention.register_count() - 1));
     let new = editor.emit(&mut end, Op::Copy, ty, &[register.clone().into()]);
     let operands = editor.function.blocks[call.block].insts[end.index..].iter_mut().flat_map(|it| &mut it.operands);
     operands.filter(|operand| operand.vreg() == Some(old)).for_each(|operand| *operand = new.clone());
@@ -157,10 +161,12 @@ pub(super) fn trust_register(editor: &mut Editor) -> Option<()> {
 
 /// The last call before a return becomes a tail call, whatever follows it and whatever it may reach.
 pub(super) fn make_tail_call(editor: &mut Editor) -> Option<()> {
-    let (exit, convention) = (editor.pick(Inst::is_return)?, editor.platform.convention?);
+    let exit = editor.pick(Inst::is_return)?;
+    let convention = editor.platform.convention?;
     let insts = &editor.function.blocks[exit.block].insts;
     let call = Spot { index: insts.iter().rposition(|inst| is_call(&editor.function, inst))?, ..exit };
-    let ([start, _], old) = (editor.around(call), editor[call].clone());
+    let [start, _] = editor.around(call);
+    let old = editor[call].clone();
     let callee = old.operands.first()?;
     let mut tail = editor.parse(&convention.tail_call(if callee.reg().is_some() { "$noreg" } else { "@f" }, &[]));
     tail.operands[0] = callee.clone();

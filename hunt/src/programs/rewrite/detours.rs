@@ -40,7 +40,8 @@ pub(super) fn widen_a_copy(editor: &mut Editor) -> Option<()> {
 /// `detour` is given a register with the value in its high half, and a copy of its low half.
 fn in_high_half(editor: &mut Editor, detour: fn(&mut Code, &Names, Operand, Operand) -> Operand) -> Option<()> {
     reroute(editor, |code, value| {
-        let (names, bits) = (names(code)?, code.bits(&value).filter(|&bits| bits <= 64)?);
+        let names = names(code)?;
+        let bits = code.bits(&value).filter(|&bits| bits <= 64)?;
         let (wide, half) = (code.resized(value, 64)?, code.constant(64, 32));
         let turned = code.generic(Op::RotR, 64, [wide, half.clone()]);
         let whole = code.copy(&turned, names.wide);
@@ -56,7 +57,8 @@ fn in_high_half(editor: &mut Editor, detour: fn(&mut Code, &Names, Operand, Oper
 /// The value is selected if it equals itself, and a sum sets the flags after that comparison.
 pub(super) fn select_on_old_flags(editor: &mut Editor) -> Option<()> {
     reroute(editor, |code, value| {
-        let (class, bits) = (names(code)?.wide, code.bits(&value).filter(|&bits| bits <= 64)?);
+        let class = names(code)?.wide;
+        let bits = code.bits(&value).filter(|&bits| bits <= 64)?;
         let (wide, other) = (code.resized(value, 64)?, code.constant(64, 1));
         let [value, other] = [wide, other].map(|it| code.copy(&it, class));
         let (flags, difference, sum, select, arms, equal) = match code.editor.function.target.arch() {

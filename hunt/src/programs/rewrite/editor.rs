@@ -7,6 +7,7 @@ use crate::programs::dice::Dice;
 use crate::programs::structured::Platform;
 use crate::programs::text;
 
+/// A function that is being rewritten. Indexing it by a [`Spot`] gives an instruction.
 pub(super) struct Editor<'d> {
     pub function: Function,
     pub platform: &'static Platform,
@@ -29,10 +30,12 @@ pub(super) fn is_plain(inst: &Inst) -> bool {
     !inst.is_phi() && !inst.is_return() && !leaves && !branches
 }
 
+/// Also an atomic that gives what it has read.
 pub(super) fn is_load(inst: &Inst) -> bool {
     !inst.memory.is_empty() && !inst.defs.is_empty()
 }
 
+/// The virtual result of an instruction that has just one.
 pub(super) fn result(inst: &Inst) -> Option<VReg> {
     match &inst.defs[..] {
         [only] => only.vreg(),

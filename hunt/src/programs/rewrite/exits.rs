@@ -26,8 +26,8 @@ pub(super) fn return_to_dead_end(editor: &mut Editor) -> Option<()> {
 
 /// An implicit use or definition, on some instruction or on a new sink.
 pub(super) fn add_operand(editor: &mut Editor) -> Option<()> {
-    let mut spot =
-        editor.pick(|inst| inst.is_return()).filter(|_| editor.dice.one_in(2)).or_else(|| editor.pick_telling())?;
+    let exit = editor.pick(Inst::is_return).filter(|_| editor.dice.one_in(2));
+    let mut spot = exit.or_else(|| editor.pick_telling())?;
     let (spare, _) = editor.dice.pick(editor.platform.spares);
     let name = if editor.dice.one_in(3) { spare } else { editor.dice.pick(editor.platform.results) };
     let flags = editor.dice.pick(&[RegFlags::DEF, RegFlags::DEF, RegFlags::DEF | RegFlags::DEAD, RegFlags::empty()]);

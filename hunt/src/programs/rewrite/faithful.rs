@@ -107,24 +107,26 @@ fn split_access_as(editor: &mut Editor, is_big_endian: bool) -> Option<()> {
     let mut spot = editor.pick(|inst| matches!(inst.op(), Some(Op::Load | Op::Store)))?;
     let (inst, is_load) = (editor[spot].clone(), editor[spot].op() == Some(Op::Load));
     let value = if is_load { result(&inst)? } else { inst.operands[0].vreg()? };
-    let (claims, pointer) =
-        (inst.memory.first().filter(|it| it.atomic.is_none() && it.metadata.is_empty())?, inst.explicit().last()?);
-    let half = half_of(editor.ty(value).filter(|&ty| claims.ty == Some(ty))?)?;
+    let access = inst.memory.first().filter(|it| it.atomic.is_none() && it.metadata.is_empty())?;
+    let pointer = inst.explicit().last()?;
+    let half = half_of(editor.ty(value).filter(|&ty| access.ty == Some(ty))?)?;
     let bytes = i64::from(half.bits() / 8);
     let mut places = [(pointer.clone(), 0), (editor.offset_pointer(&mut spot, pointer, bytes)?, bytes)];
     if is_big_endian {
         places.reverse();
     }
     editor.remove(spot);
-    let halves = match is_load {
-        true => [(); 2].map(|()| editor.function.new_reg(half).into()),
-        false => unmerge(editor, &mut spot, value.into(), half),
+    let halves = if is_load {
+        [(); 2].map(|()| editor.function.new_reg(half).into())
+    } else {
+        unmerge(editor, &mut spot, value.into(), half)
     };
     for (value, (pointer, offset)) in halves.iter().zip(places) {
-        let memory = vec![MemOperand { ty: Some(half), offset: claims.offset + offset, ..claims.clone() }];
-        let part = match is_load {
-            true => Inst::new(Op::Load, value.reg().cloned(), [pointer]),
-            false => Inst::new(Op::Store, [], [value.clone(), pointer]),
+        let memory = vec![MemOperand { ty: Some(half), offset: access.offset + offset, ..access.clone() }];
+        let part = if is_load {
+            Inst::new(Op::Load, value.reg().cloned(), [pointer])
+        } else {
+            Inst::new(Op::Store, [], [value.clone(), pointer])
         };
         editor.insert(&mut spot, Inst { memory, ..part });
     }

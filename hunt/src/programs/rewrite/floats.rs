@@ -5,7 +5,7 @@ use mirtv_ir::{Flags, FloatFormat, FloatPred, Inst, Operand, Pred, RegOperand, T
 
 use super::editor::{Editor, Spot, result};
 use super::{DISGUISE, RARE_NUMBER};
-use crate::programs::float::{self};
+use crate::programs::float;
 use crate::programs::mutate::is_float_kin;
 
 /// An instruction on floats with one result.
@@ -52,7 +52,8 @@ pub(super) fn restate(editor: &mut Editor) -> Option<()> {
 /// Half are wrong only on an input that sampling does not try, and so reach the solver.
 pub(super) fn vary(editor: &mut Editor) -> Option<()> {
     let mut spot = editor.pick(|inst| inst.op().is_some_and(|op| op.is_float() && op != FConstant))?;
-    let (original, variant) = (original(editor, spot)?, editor.dice.pick(VARIANTS).0);
+    let original = original(editor, spot)?;
+    let (variant, _) = editor.dice.pick(VARIANTS);
     let mut value = variant(editor, &mut spot, &original)?;
     if editor.dice.one_in(2) {
         let (name, bits) = *editor.platform.spares.iter().find(|(_, bits)| *bits == 32)?;
@@ -110,127 +111,134 @@ fn any_format(editor: &mut Editor) -> Type {
     editor.dice.pick(FloatFormat::ALL).ty()
 }
 
-fn swapped(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let ([first, second], mut operands) = (*it.floats().first_chunk()?, it.operands.clone());
+fn swapped(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    let [first, second] = *old.floats().first_chunk()?;
+    let mut operands = old.operands.clone();
     operands.swap(first, second);
-    Some(it.again(editor, spot, &operands))
+    Some(old.again(editor, spot, &operands))
 }
 
 /// On negated operands, and negated.
-fn mirrored(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let count = if matches!(it.op, FMul | FDiv | StrictFMul | StrictFDiv) { 1 } else { 3 };
-    let mut operands = it.operands.clone();
-    for at in it.floats().into_iter().take(count) {
+fn mirrored(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    // A product or a quotient changes its sign with one operand.
+    let count = if matches!(old.op, FMul | FDiv | StrictFMul | StrictFDiv) { 1 } else { 3 };
+    let mut operands = old.operands.clone();
+    for at in old.floats().into_iter().take(count) {
         operands[at] = unary(editor, spot, FNeg, &operands[at])?;
     }
     let mirrors = [[FCeil, FFloor], [FMinimum, FMaximum], [FMinNum, FMaxNum]];
-    let op =
-        mirrors.iter().find(|pair| pair.contains(&it.op)).map_or(it.op, |pair| pair[usize::from(pair[0] == it.op)]);
-    let value = editor.emit(spot, op, it.ty, &operands);
+    let op = match mirrors.into_iter().find(|pair| pair.contains(&old.op)) {
+        Some([first, second]) if first == old.op => second,
+        Some([first, _]) => first,
+        None => old.op,
+    };
+    let value = editor.emit(spot, op, old.ty, &operands);
     unary(editor, spot, FNeg, &value)
 }
 
-fn widened(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let bits = type_of(editor, &it.operands[*it.floats().first()?])?.element_bits();
-    computed_in(editor, spot, it, FloatFormat::of(Type::scalar(2 * bits))?.ty())
+fn widened(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    let bits = type_of(editor, &old.operands[*old.floats().first()?])?.element_bits();
+    computed_in(editor, spot, old, FloatFormat::of(Type::scalar(2 * bits))?.ty())
 }
 
-fn in_other_format(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
+fn in_other_format(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
     let element = any_format(editor);
-    computed_in(editor, spot, it, element)
+    computed_in(editor, spot, old, element)
 }
 
-fn computed_in(editor: &mut Editor, spot: &mut Spot, it: &Original, element: Type) -> Option<Operand> {
-    let mut operands = it.operands.clone();
-    for at in it.floats() {
+fn computed_in(editor: &mut Editor, spot: &mut Spot, old: &Original, element: Type) -> Option<Operand> {
+    let mut operands = old.operands.clone();
+    for at in old.floats() {
         operands[at] = converted(editor, spot, &operands[at], element)?;
     }
-    if !it.op.gives_float(0) {
-        return Some(it.again(editor, spot, &operands));
+    if !old.op.gives_float(0) {
+        return Some(old.again(editor, spot, &operands));
     }
-    let value = editor.emit(spot, it.op, it.ty.with_element(element), &operands);
-    converted(editor, spot, &value, it.ty.element())
+    let value = editor.emit(spot, old.op, old.ty.with_element(element), &operands);
+    converted(editor, spot, &value, old.ty.element())
 }
 
-fn in_two_steps(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let between = Some(any_format(editor)).filter(|_| matches!(it.op, FpExt | FpTrunc))?;
-    let value = converted(editor, spot, &it.operands[0], between)?;
-    converted(editor, spot, &value, it.ty.element())
+fn in_two_steps(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    let between = Some(any_format(editor)).filter(|_| matches!(old.op, FpExt | FpTrunc))?;
+    let value = converted(editor, spot, &old.operands[0], between)?;
+    converted(editor, spot, &value, old.ty.element())
 }
 
 /// By simpler opcodes.
-fn spelled_out(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let is_short = it.ty.is_scalar() && it.ty.bits() <= 64;
-    let (op, operands) = match (it.op, &it.operands[..]) {
+fn spelled_out(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    let is_short = old.ty.is_scalar() && old.ty.bits() <= 64;
+    let (op, operands) = match (old.op, &old.operands[..]) {
         (FNeg | FAbs, [x]) if is_short => {
-            let sign = -1 << (it.ty.bits() - 1);
-            let (op, mask) = if it.op == FNeg { (Xor, sign) } else { (And, !sign) };
-            (op, vec![x.clone(), editor.constant(spot, it.ty.bits(), mask)])
+            let sign = -1 << (old.ty.bits() - 1);
+            let (op, mask) = if old.op == FNeg { (Xor, sign) } else { (And, !sign) };
+            (op, vec![x.clone(), editor.constant(spot, old.ty.bits(), mask)])
         }
         (FSub, [a, b]) => (FAdd, vec![a.clone(), unary(editor, spot, FNeg, b)?]),
-        (FMad | Fma, [a, b, c]) => (FAdd, vec![editor.emit(spot, FMul, it.ty, &[a.clone(), b.clone()]), c.clone()]),
+        (FMad | Fma, [a, b, c]) => (FAdd, vec![editor.emit(spot, FMul, old.ty, &[a.clone(), b.clone()]), c.clone()]),
         // One test for each outcome that it holds of.
         (FCmp, [Operand::FloatPred(pred), a, b]) => {
             let outcomes = [FloatPred::Oeq, FloatPred::Ogt, FloatPred::Olt, FloatPred::Uno];
-            let mut test = |pred| editor.emit(spot, FCmp, it.ty, &[Operand::FloatPred(pred), a.clone(), b.clone()]);
+            let mut test = |pred| editor.emit(spot, FCmp, old.ty, &[Operand::FloatPred(pred), a.clone(), b.clone()]);
             let tests = Vec::from_iter(outcomes.into_iter().filter(|&one| *pred as u8 & one as u8 != 0).map(&mut test));
-            return tests.into_iter().reduce(|all, test| editor.emit(spot, Or, it.ty, &[all, test]));
+            return tests.into_iter().reduce(|all, test| editor.emit(spot, Or, old.ty, &[all, test]));
         }
         (FpToSi, [x]) => (FpToSiSat, vec![x.clone()]),
         (FpToUi, [x]) => (FpToUiSat, vec![x.clone()]),
         _ => return None,
     };
-    Some(editor.emit(spot, op, it.ty, &operands))
+    Some(editor.emit(spot, op, old.ty, &operands))
 }
 
-fn fused_if_allowed(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let flags = it.flags & editor.definition(&it.operands[0])?.flags;
-    flags.contains(Flags::CONTRACT).then(|| fused(editor, spot, it))?
+fn fused_if_allowed(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    let flags = old.flags & editor.definition(&old.operands[0])?.flags;
+    flags.contains(Flags::CONTRACT).then(|| fused(editor, spot, old))?
 }
 
-fn fused(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let factors = editor.operands_of(FMul, &it.operands[0]).filter(|_| matches!(it.op, FAdd | FSub))?;
-    Some(editor.emit(spot, Fma, it.ty, &[factors, vec![it.operands[1].clone()]].concat()))
+fn fused(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    let factors = editor.operands_of(FMul, &old.operands[0]).filter(|_| matches!(old.op, FAdd | FSub))?;
+    Some(editor.emit(spot, Fma, old.ty, &[factors, vec![old.operands[1].clone()]].concat()))
 }
 
-fn with_other_operand(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let (at, mut operands) = (editor.dice.pick_from(it.floats())?, it.operands.clone());
+fn with_other_operand(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    let at = editor.dice.pick_from(old.floats())?;
+    let mut operands = old.operands.clone();
     let op = editor.dice.pick(&[FNeg, FAbs, FCanonicalize]);
     operands[at] = unary(editor, spot, op, &operands[at])?;
-    Some(it.again(editor, spot, &operands))
+    Some(old.again(editor, spot, &operands))
 }
 
-fn with_other_opcode(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let op = editor.dice.pick_from(Op::ALL.iter().copied().filter(|&op| op.is_float() && is_float_kin(it.op, op)))?;
-    Some(editor.emit(spot, op, it.ty, &it.operands))
+fn with_other_opcode(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    let op = editor.dice.pick_from(Op::ALL.iter().copied().filter(|&op| op.is_float() && is_float_kin(old.op, op)))?;
+    Some(editor.emit(spot, op, old.ty, &old.operands))
 }
 
-fn with_more_flags(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let flag = editor.dice.pick_from(Flags::FAST_MATH - it.flags).filter(|_| float::takes_fast_math(it.op))?;
-    let value = it.again(editor, spot, &it.operands);
-    editor[Spot { index: spot.index - 1, ..*spot }].flags = it.flags | flag;
+fn with_more_flags(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    let flag = editor.dice.pick_from(Flags::FAST_MATH - old.flags).filter(|_| float::takes_fast_math(old.op))?;
+    let value = old.again(editor, spot, &old.operands);
+    editor[Spot { index: spot.index - 1, ..*spot }].flags = old.flags | flag;
     Some(value)
 }
 
-fn skipped(editor: &mut Editor, _: &mut Spot, it: &Original) -> Option<Operand> {
-    let operand = &it.operands[editor.dice.pick_from(it.floats())?];
-    (type_of(editor, operand)? == it.ty).then(|| operand.clone())
+fn skipped(editor: &mut Editor, _: &mut Spot, old: &Original) -> Option<Operand> {
+    let operand = &old.operands[editor.dice.pick_from(old.floats())?];
+    (type_of(editor, operand)? == old.ty).then(|| operand.clone())
 }
 
-fn narrowed_and_back(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let between = Some(any_format(editor)).filter(|_| it.op.gives_float(0))?;
-    let value = it.again(editor, spot, &it.operands);
+fn narrowed_and_back(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    let between = Some(any_format(editor)).filter(|_| old.op.gives_float(0))?;
+    let value = old.again(editor, spot, &old.operands);
     let value = converted(editor, spot, &value, between)?;
-    converted(editor, spot, &value, it.ty.element())
+    converted(editor, spot, &value, old.ty.element())
 }
 
 /// One bit of the result is flipped, if that is a NaN, a zero or a denormal.
-fn with_other_special(editor: &mut Editor, spot: &mut Spot, it: &Original) -> Option<Operand> {
-    let format = FloatFormat::of(it.ty).filter(|_| it.op.gives_float(0) && !it.ty.is_vector())?;
-    let (right, classes) = (it.again(editor, spot, &it.operands), editor.dice.pick(&[0x3, 0x3, 0x60, 0x90]));
+fn with_other_special(editor: &mut Editor, spot: &mut Spot, old: &Original) -> Option<Operand> {
+    let format = FloatFormat::of(old.ty).filter(|_| old.op.gives_float(0) && !old.ty.is_vector())?;
+    let right = old.again(editor, spot, &old.operands);
+    let classes = editor.dice.pick(&[0x3, 0x3, 0x60, 0x90]);
     let is_special = editor.emit(spot, IsFpClass, Type::scalar(1), &[right.clone(), Operand::Imm(classes)]);
     let bit = Operand::float(format, editor.dice.pick(&[format.sign_bit(), format.quiet_bit(), 4]));
-    let bit = editor.emit(spot, FConstant, it.ty, &[bit]);
-    let wrong = editor.emit(spot, Xor, it.ty, &[right.clone(), bit]);
-    Some(editor.emit(spot, Select, it.ty, &[is_special, wrong, right]))
+    let bit = editor.emit(spot, FConstant, old.ty, &[bit]);
+    let wrong = editor.emit(spot, Xor, old.ty, &[right.clone(), bit]);
+    Some(editor.emit(spot, Select, old.ty, &[is_special, wrong, right]))
 }

@@ -89,6 +89,7 @@ fn add_three(editor: &mut Editor, spot: &mut Spot) -> Option<Inst> {
 }
 
 fn compare_and_select(editor: &mut Editor, spot: &mut Spot) -> Option<Inst> {
+    /// By the number of the predicate.
     const TESTS: [&str; 10] = ["EQ_U", "NE_U", "GT_U", "GE_U", "LT_U", "LE_U", "GT_I", "GE_I", "LT_I", "LE_I"];
     let arms = editor[*spot].operands.clone();
     let test = editor.operands_of(Op::ICmp, &arms[0]).filter(|_| result_bits(editor, *spot) == Some(32))?;

@@ -20,7 +20,8 @@ pub(super) fn call_library(editor: &mut Editor) -> Option<()> {
     if is_set {
         values[1] = editor.emit(&mut spot, Op::ZExt, Type::scalar(editor.platform.word), &values[1..2]);
     }
-    let registers = [0, 1, 2].map(|position| convention.register(position, !(is_set && position == 1)));
+    let second = if is_set { convention.integer_register(1) } else { convention.pointer_register(1) };
+    let registers = [convention.pointer_register(0), second, convention.pointer_register(2)];
     let name = format!("&{}", inst.opcode.name().trim_start_matches("G_").to_lowercase());
     editor.insert_call(&mut spot, convention, &convention.call(&name, &registers, None), &registers, values);
     Some(())
@@ -36,7 +37,8 @@ impl Editor<'_> {
         registers: &[&str],
         values: Vec<Operand>,
     ) {
-        let ([open, close], call) = (convention.frame(0).map(|text| self.parse(&text)), self.parse(call));
+        let [open, close] = convention.frame(0).map(|text| self.parse(&text));
+        let call = self.parse(call);
         let copies =
             registers.iter().zip(values).map(|(&to, it)| Inst::new(Op::Copy, [RegOperand::physical(to)], [it]));
         [open].into_iter().chain(copies).chain([call, close]).for_each(|inst| self.insert(spot, inst));
@@ -62,7 +64,8 @@ fn expand(editor: &mut Editor, stores_at_once: bool) -> Option<()> {
     for offset in 0..length {
         let mut value = inst.operands[1].clone();
         if inst.op() != Some(Op::Memset) {
-            let (from, loaded) = (editor.offset_pointer(&mut spot, &value, offset)?, editor.function.new_reg(byte));
+            let from = editor.offset_pointer(&mut spot, &value, offset)?;
+            let loaded = editor.function.new_reg(byte);
             let memory = vec![MemOperand::load(byte, 1, space(editor, 1)?)];
             editor.insert(&mut spot, Inst { memory, ..Inst::new(Op::Load, [loaded.into()], [from]) });
             value = loaded.into();
@@ -106,7 +109,12 @@ pub(super) fn spoil_block(editor: &mut Editor) -> Option<()> {
             let op = editor.dice.pick(&[Op::Sub, Op::Sub, Op::Sub, Op::Add]);
             let length = editor.emit(&mut spot, op, ty, &[old[2].clone(), step.clone()]);
             editor[spot].operands[2] = length;
-            for (at, pointer) in old.iter().enumerate().take(if way == 3 { 0 } else { 2 - usize::from(is_set) }) {
+            let moved_pointers = match (way, is_set) {
+                (3, _) => 0,
+                (_, true) => 1,
+                (_, false) => 2,
+            };
+            for (at, pointer) in old.iter().enumerate().take(moved_pointers) {
                 let moved =
                     editor.emit(&mut spot, Op::PtrAdd, editor.ty(pointer.vreg()?)?, &[pointer.clone(), step.clone()]);
                 editor[spot].operands[at] = moved;
@@ -121,6 +129,7 @@ pub(super) fn change_ordering(editor: &mut Editor) -> Option<()> {
     let is_fence = |inst: &Inst| inst.opcode.name() == "G_FENCE";
     let spot = editor.pick(|inst| is_fence(inst) || inst.memory.iter().any(|access| access.atomic.is_some()))?;
     if is_fence(&editor[spot]) {
+        // A fence has an ordering and a scope.
         let at = editor.dice.below(2);
         let numbers: &[i64] = if at == 0 { &atomics::FENCE_ORDERINGS } else { &[0, 1] };
         editor[spot].operands[at] = Operand::Imm(editor.dice.pick(numbers));
@@ -142,14 +151,15 @@ pub(super) fn change_ordering(editor: &mut Editor) -> Option<()> {
 pub(super) fn claim_range(editor: &mut Editor) -> Option<()> {
     let byte = Type::scalar(8);
     let loads = editor.spots(|inst| inst.op() == Some(Op::Load));
-    let loads: Vec<_> =
-        loads.into_iter().filter(|&it| editor[it].memory.first().and_then(|it| it.ty) == Some(byte)).collect();
+    let is_of_byte = |&spot: &Spot| editor[spot].memory.first().is_some_and(|access| access.ty == Some(byte));
+    let loads: Vec<_> = loads.into_iter().filter(is_of_byte).collect();
     let mut spot = editor.dice.pick_from(loads)?;
     if editor.dice.one_in(2) {
         editor[spot].memory[0].metadata = vec![format!("!range !{}", editor.dice.below(2)).into()];
         return Some(());
     }
-    let (loaded, mask) = (editor.function.new_reg(byte), editor.dice.pick(&[1, 3, 7, 15, 127]));
+    let loaded = editor.function.new_reg(byte);
+    let mask = editor.dice.pick(&[1, 3, 7, 15, 127]);
     let defs = std::mem::replace(&mut editor[spot].defs, vec![loaded.into()]);
     spot.index += 1;
     let mask = editor.constant(&mut spot, 8, mask);

@@ -43,6 +43,9 @@ pub(crate) const RARE_NUMBER: u32 = 0x2b5e_91c7;
 /// Sampling tries the constants that it sees, so some mutants test for that number after a product by this.
 pub(crate) const DISGUISE: u32 = 5;
 
+/// How many mutations are drawn for a mutant. Most find nothing to change in a given function.
+const TRIES: usize = 64;
+
 /// Gives `None` if it finds nothing to change.
 type Rewrite = fn(&mut Editor) -> Option<()>;
 
@@ -63,7 +66,7 @@ const MUTATIONS: &[(usize, Rewrite)] = &[
     (6, values::late_trip),
     (3, values::rare_input),
     (2, values::widen_operand),
-    (4, values::change_claims),
+    (4, values::change_mem_operand),
     (2, values::change_bank),
     (8, values::change_bank_of_load),
     (4, faithful::split_in_wrong_order),
@@ -163,14 +166,17 @@ pub(crate) fn restated(function: &Function, platform: &'static Platform, dice: &
         rewrite(&mut editor);
     }
     for _ in 0..platform.convention.map_or(0, |_| editor.dice.below(6)) {
-        let (rewrite, before) = (editor.dice.pick(faithful::OF_REAL_PROGRAMS), editor.function.clone());
+        let rewrite = editor.dice.pick(faithful::OF_REAL_PROGRAMS);
+        let before = editor.function.clone();
         // These may give up halfway.
         if rewrite(&mut editor).is_none() {
             editor.function = before;
         }
     }
     if has_floats(function) {
-        (0..editor.dice.below(3)).for_each(|_| _ = floats::restate(&mut editor));
+        for _ in 0..editor.dice.below(3) {
+            floats::restate(&mut editor);
+        }
     }
     editor.function
 }
@@ -196,7 +202,7 @@ fn mutated(
 ) -> Function {
     let mut mutant = function.clone();
     let lots: Vec<Rewrite> = table.iter().flat_map(|&(weight, mutation)| repeat_n(mutation, weight)).collect();
-    for _ in 0..64 {
+    for _ in 0..TRIES {
         let mutation = dice.pick(&lots);
         let mut editor = Editor { function: mutant.clone(), platform, dice };
         if mutation(&mut editor).is_some() && editor.function != mutant && verify(&editor.function).is_ok() {

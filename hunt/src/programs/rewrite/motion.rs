@@ -67,7 +67,8 @@ pub(super) fn reorder(editor: &mut Editor) -> Option<()> {
 /// To the end of a block that dominates its own: out of a loop, or from under a condition.
 pub(super) fn hoist(editor: &mut Editor) -> Option<()> {
     let may_trap = |inst: &Inst| !inst.memory.is_empty() || matches!(inst.op(), Some(Op::UDiv | Op::SDiv));
-    let (cfg, is_wanted) = (Cfg::new(&editor.function), editor.dice.pick(&[may_trap, may_trap, is_plain]));
+    let cfg = Cfg::new(&editor.function);
+    let is_wanted = editor.dice.pick(&[may_trap, may_trap, is_plain]);
     let later = editor.spots(is_wanted).into_iter().filter(|spot| spot.block > 0);
     let from = editor.dice.pick_from(later)?;
     let above = (0..from.block).filter(|&block| cfg.dominates(block, from.block));
@@ -89,7 +90,8 @@ pub(super) fn hoist_load(editor: &mut Editor) -> Option<()> {
 /// To the start of a later block: into a loop, out of its end, or under a condition.
 pub(super) fn sink(editor: &mut Editor) -> Option<()> {
     let from = editor.pick_telling()?;
-    let (block, inst) = (editor.dice.pick_from(from.block + 1..editor.function.blocks.len())?, editor.remove(from));
+    let block = editor.dice.pick_from(from.block + 1..editor.function.blocks.len())?;
+    let inst = editor.remove(from);
     editor.insert(&mut editor.start(block), inst);
     Some(())
 }
@@ -97,7 +99,8 @@ pub(super) fn sink(editor: &mut Editor) -> Option<()> {
 /// What read a load's result reads what an earlier access through the same pointer loaded or stored.
 pub(super) fn forward(editor: &mut Editor) -> Option<()> {
     let spot = editor.pick(|inst| inst.op().is_some() && is_load(inst))?;
-    let (old, pointer) = (result(&editor[spot])?, editor[spot].explicit().last()?.clone());
+    let old = result(&editor[spot])?;
+    let pointer = editor[spot].explicit().last()?.clone();
     let available = editor.available(spot, old);
     let accesses = editor.spots(|inst| !inst.memory.is_empty() && inst.explicit().last() == Some(&pointer));
     let values = accesses.into_iter().filter_map(|at| result(&editor[at]).or(editor[at].operands[0].vreg()));
@@ -109,7 +112,8 @@ pub(super) fn forward(editor: &mut Editor) -> Option<()> {
 /// Loads a byte near an access, and perhaps stores it back. That changes no value, only the footprint.
 pub(super) fn stray_access(editor: &mut Editor) -> Option<()> {
     let mut spot = editor.pick(|inst| is_plain(inst) && inst.op().is_some() && inst.memory.len() == 1)?;
-    let (pointer, byte) = (editor[spot].explicit().last()?.clone(), Type::scalar(8));
+    let pointer = editor[spot].explicit().last()?.clone();
+    let byte = Type::scalar(8);
     let space = editor.ty(pointer.vreg()?)?.address_space()?;
     let distance = editor.dice.pick(&[0, 1, 2, 4, 8, 16, -1]);
     let pointer = editor.offset_pointer(&mut spot, &pointer, distance)?;

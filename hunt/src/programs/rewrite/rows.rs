@@ -13,7 +13,9 @@ use crate::programs::structured::Platform;
 /// `function` with a few instructions whose results are mixed into its values.
 pub(crate) fn with_instructions(function: &Function, platform: &'static Platform, dice: &mut dyn Dice) -> Function {
     let mut editor = Editor { function: function.clone(), platform, dice };
-    (0..=editor.dice.below(2)).for_each(|_| _ = mix_in(&mut editor));
+    for _ in 0..=editor.dice.below(2) {
+        mix_in(&mut editor);
+    }
     editor.function
 }
 
@@ -25,6 +27,7 @@ fn row_of(function: &Function, inst: &Inst) -> Option<&'static Instruction> {
     inst.is_machine_code().then(|| rows::of(&function.target).find(|row| row.name == inst.opcode.name()))?
 }
 
+/// Feeds a value to some row, and has the value's users read it with bits of that row's result flipped in.
 fn mix_in(editor: &mut Editor) -> Option<()> {
     let row = draw(editor, |row| !row.results.is_empty())?;
     reroute(editor, |code, value| {
@@ -53,12 +56,11 @@ fn draw(editor: &mut Editor, is_wanted: impl Fn(&Instruction) -> bool) -> Option
     };
     let reads_flags = editor.dice.one_in(4);
     let all: Vec<_> = rows::of(&editor.function.target).filter(can_be_drawn).filter(|row| is_wanted(row)).collect();
-    editor
-        .dice
-        .pick_from(all.iter().copied().filter(|row| reads_flags && !row.uses.is_empty()))
-        .or_else(|| editor.dice.pick_from(all))
+    let preferred = all.iter().copied().filter(|row| reads_flags && !row.uses.is_empty());
+    editor.dice.pick_from(preferred).or_else(|| editor.dice.pick_from(all))
 }
 
+/// The register or immediate that an operand may be. `None` for an address or a block.
 fn plainest(kind: &Kind) -> Option<&Kind> {
     match kind {
         Kind::Register(_) | Kind::Immediate(_) => Some(kind),
@@ -75,11 +77,10 @@ fn instruction(code: &mut Code, row: &Instruction, seed: Operand) -> Option<Vec<
     for kind in &row.operands {
         operands.push(match plainest(kind)? {
             Kind::Register(class) => {
-                let (wide, mask) = (
-                    code.resized(seed.clone(), class.bits)?,
-                    code.editor.dice.pick(&[0, 1, -1, 0x3f80_0000, 0x5a5a_5a5a_5a5a]),
-                );
-                let (by, mask) = (code.editor.dice.bits_below(class.bits), code.constant(class.bits, mask));
+                let wide = code.resized(seed.clone(), class.bits)?;
+                let mask = code.editor.dice.pick(&[0, 1, -1, 0x3f80_0000, 0x5a5a_5a5a_5a5a]);
+                let by = code.editor.dice.bits_below(class.bits);
+                let mask = code.constant(class.bits, mask);
                 let by = code.constant(class.bits, by.into());
                 let turned = code.generic(Op::RotR, class.bits, [wide, by]);
                 let mixed = code.generic(Op::Xor, class.bits, [turned, mask]);
@@ -94,6 +95,7 @@ fn instruction(code: &mut Code, row: &Instruction, seed: Operand) -> Option<Vec<
     Some(results.into_iter().map(Operand::from).collect())
 }
 
+/// A number near 0, or near an end of a range that the operand has.
 fn immediate(kind: &Kind, dice: &mut dyn Dice) -> Option<Operand> {
     let ranges = match kind {
         Kind::Immediate(ranges) => ranges,

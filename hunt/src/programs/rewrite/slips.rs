@@ -94,7 +94,8 @@ pub(super) fn drop_store(editor: &mut Editor) -> Option<()> {
 pub(super) fn delay_store(editor: &mut Editor) -> Option<()> {
     let spot = editor.pick(is_store)?;
     let later = &editor.function.blocks[spot.block].insts[spot.index + 1..];
-    let (distance, store) = (later.iter().position(is_access)?, editor.remove(spot));
+    let distance = later.iter().position(is_access)?;
+    let store = editor.remove(spot);
     editor.insert(&mut Spot { index: spot.index + distance + 1, ..spot }, store);
     Some(())
 }
@@ -109,9 +110,11 @@ pub(super) fn halve_access(editor: &mut Editor) -> Option<()> {
 /// By its own alignment, so that it is not plainly undefined.
 pub(super) fn shift_access(editor: &mut Editor) -> Option<()> {
     let mut spot = editor.pick(is_access)?;
-    let (pointer, align) = (editor[spot].explicit().last()?.clone(), editor[spot].memory.first()?.align());
+    let pointer = editor[spot].explicit().last()?.clone();
+    let align = editor[spot].memory.first()?.align();
     let distance = editor.dice.pick(&[1, -1]) * align as i64;
-    let (moved, at) = (editor.offset_pointer(&mut spot, &pointer, distance)?, editor[spot].explicit().len() - 1);
+    let moved = editor.offset_pointer(&mut spot, &pointer, distance)?;
+    let at = editor[spot].explicit().len() - 1;
     editor[spot].operands[at] = moved;
     Some(())
 }

@@ -4,6 +4,7 @@ use mirtv_ir::{Arch, Inst, Op, Operand, Pred, Reg, RegOperand, Type};
 
 use super::editor::Editor;
 
+/// The mask of the convention for a machine with no floats.
 const MASK: &str = "csr_ilp32_lp64";
 
 pub(super) fn call_routine(editor: &mut Editor) -> Option<()> {
@@ -21,7 +22,9 @@ fn lower(editor: &mut Editor, is_hasty: bool) -> Option<()> {
     let is_for_floats = |it: &RegOperand| matches!(&it.reg, Reg::Physical(name) if name.starts_with('f'));
     let names_floats = editor.function.insts().flat_map(|inst| inst.reads().chain(inst.writes())).any(is_for_floats);
     let mut spot = editor.pick(|inst| matches!(inst.op(), Some(Op::SiToFp | Op::FCmp))).filter(|_| !names_floats)?;
-    let (inst, int, word) = (editor.remove(spot), Type::scalar(32), Type::scalar(editor.platform.word));
+    let inst = editor.remove(spot);
+    let int = Type::scalar(32);
+    let word = Type::scalar(editor.platform.word);
     let text = editor.function.display_inst(&inst);
     let (name, extend, test) = match inst.op()? {
         Op::SiToFp if editor.ty(inst.defs[0].vreg()?)? == int => {
@@ -40,7 +43,7 @@ fn lower(editor: &mut Editor, is_hasty: bool) -> Option<()> {
         (editor.ty(value)? == int).then_some(())?;
         values.push(if word == int { value.into() } else { editor.emit(&mut spot, extend, word, &[value.into()]) });
     }
-    let registers: Vec<&str> = (0..values.len()).map(|position| convention.register(position, false)).collect();
+    let registers: Vec<&str> = (0..values.len()).map(|position| convention.integer_register(position)).collect();
     let call = convention.call(name, &registers, Some(registers[0])).replace(convention.masks[0], MASK);
     editor.insert_call(&mut spot, convention, &call, &registers, values);
     let mut result = editor.emit(&mut spot, Op::Copy, word, &[RegOperand::physical(registers[0]).into()]);

@@ -83,7 +83,8 @@ fn spoil_when(editor: &mut Editor, reader: Spot, trigger: VReg, value: i64) -> O
 pub(super) fn widen_operand(editor: &mut Editor) -> Option<()> {
     let takes_any_width = |op| matches!(op, Op::PtrMask | Op::PtrAdd | Op::Shl | Op::LShr | Op::AShr | Op::RotR);
     let mut spot = editor.pick(|inst| inst.op().is_some_and(takes_any_width))?;
-    let (narrow, result_bits) = (editor[spot].operands[1].clone(), editor.ty(result(&editor[spot])?)?.bits());
+    let narrow = editor[spot].operands[1].clone();
+    let result_bits = editor.ty(result(&editor[spot])?)?.bits();
     let bits = editor.ty(narrow.vreg()?)?.bits();
     let wide = Type::scalar(if bits < result_bits { result_bits } else { 2 * bits });
     let op = editor.dice.pick(&[Op::ZExt, Op::ZExt, Op::SExt, Op::AnyExt]);
@@ -91,15 +92,15 @@ pub(super) fn widen_operand(editor: &mut Editor) -> Option<()> {
     Some(())
 }
 
-pub(super) fn change_claims(editor: &mut Editor) -> Option<()> {
+pub(super) fn change_mem_operand(editor: &mut Editor) -> Option<()> {
     let spot = editor.pick(|inst| !inst.memory.is_empty())?;
     let change = editor.dice.below(6);
-    let claims = &mut editor[spot].memory[0];
+    let access = &mut editor[spot].memory[0];
     match change {
-        0 | 1 => claims.volatile = !claims.volatile,
-        2 | 3 => claims.base_align *= 2,
-        4 => claims.offset += claims.align() as i64,
-        _ => claims.ty = Some(Type::scalar(claims.ty?.bits() / 2)).filter(|half| half.bits() >= 8),
+        0 | 1 => access.volatile = !access.volatile,
+        2 | 3 => access.base_align *= 2,
+        4 => access.offset += access.align() as i64,
+        _ => access.ty = Some(Type::scalar(access.ty?.bits() / 2)).filter(|half| half.bits() >= 8),
     }
     Some(())
 }

@@ -49,7 +49,8 @@ impl Writer<'_> {
                 self.scalar(32, format!("G_ATOMICRMW_{operation} {address}, {value} :: (load store {ordering} (s32))"))
             }
             _ => {
-                let (expected, orderings) = (self.operand(32), self.dice.pick(EXCHANGE_ORDERINGS));
+                let expected = self.operand(32);
+                let orderings = self.dice.pick(EXCHANGE_ORDERINGS);
                 let (old, has_succeeded) = (self.register(), self.register());
                 self.line(format!(
                     "{old}:_(s32), {has_succeeded}:_(s1) = G_ATOMIC_CMPXCHG_WITH_SUCCESS {address}, {expected}, {value} \

@@ -78,7 +78,8 @@ impl Writer<'_> {
                     let number = self.scalar(slot.ty.bits(), format!("G_PTRTOINT {}", slot.register));
                     self.keep(number, slot.ty.bits());
                 }
-                let (has_result, name) = (self.dice.one_in(2), convention.register(0, false));
+                let has_result = self.dice.one_in(2);
+                let name = convention.integer_register(0);
                 match self.framed_call(convention, has_result) {
                     Some(result) => {
                         self.line(format!("${name} = COPY {result}"));
@@ -111,7 +112,8 @@ impl Writer<'_> {
             let address = self.define(ty, format!("G_PTR_ADD {top}, {offset}"));
             self.line(format!("G_STORE {value}, {address} :: (store (s{}) into stack, align 1)", self.platform.word));
         }
-        let (names, result) = (self.pass(arguments), has_result.then(|| convention.register(0, false)));
+        let names = self.pass(arguments);
+        let result = has_result.then(|| convention.integer_register(0));
         self.line(convention.call(&callee, &names, result));
         self.line(close);
         let (word, name) = (self.platform.word, result?);
@@ -137,8 +139,8 @@ impl Writer<'_> {
         let argument = |writer: &mut Self, position| {
             let pointer = writer.dice.pick_from(writer.pointers.iter().copied()).filter(|_| writer.dice.one_in(2));
             match pointer {
-                Some(pointer) => (convention.register(position, true), pointer.register),
-                None => (convention.register(position, false), writer.operand(writer.platform.word)),
+                Some(pointer) => (convention.pointer_register(position), pointer.register),
+                None => (convention.integer_register(position), writer.operand(writer.platform.word)),
             }
         };
         let count = self.dice.pick(&[1, 1, 2, 2, convention.register_count(), 0]);

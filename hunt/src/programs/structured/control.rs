@@ -6,7 +6,7 @@ use super::values::Value;
 use super::{Register, Writer};
 use crate::programs::dice::Dice;
 
-const DEEPEST_NEST: u32 = 2;
+const MAX_DEPTH: u32 = 2;
 
 /// A number for a block, often a power of two or just below one.
 pub(crate) fn block_number(dice: &mut dyn Dice, taken: &[u32]) -> u32 {
@@ -56,10 +56,10 @@ impl Writer<'_> {
     fn statements(&mut self, least: usize, depth: u32) {
         for _ in 0..least + usize::from(self.dice.one_in(if depth == 0 { 2 } else { 4 })) {
             match self.dice.below(8) {
-                7 if self.style.has_branches && depth < DEEPEST_NEST => self.diamond(depth + 1),
-                2 | 3 if self.style.has_switches && depth < DEEPEST_NEST => self.switch(depth + 1),
+                7 if self.style.has_branches && depth < MAX_DEPTH => self.diamond(depth + 1),
+                2 | 3 if self.style.has_switches && depth < MAX_DEPTH => self.switch(depth + 1),
                 5 | 6 if self.style.has_branches => self.early_exit(),
-                4 if self.style.has_loops && depth == 0 && self.dice.one_in(2) => self.counted_loop(DEEPEST_NEST),
+                4 if self.style.has_loops && depth == 0 && self.dice.one_in(2) => self.counted_loop(MAX_DEPTH),
                 _ => self.statement(),
             }
         }
@@ -86,13 +86,14 @@ impl Writer<'_> {
     }
 
     fn exit(&mut self) {
-        if let (Some(convention), Some(exit), true) =
-            (self.platform.convention, self.style.exit, self.style.ends_in_calls)
+        if self.style.ends_in_calls
+            && let (Some(convention), Some(exit)) = (self.platform.convention, self.style.exit)
             && !self.dice.one_in(4)
         {
             return self.exit_by_call(convention, exit);
         }
-        let (results, word) = (&self.platform.results[..self.style.results], self.platform.word);
+        let results = &self.platform.results[..self.style.results];
+        let word = self.platform.word;
         let unread = self.take_unread(0, word);
         let shares =
             (0..results.len()).map(|index| unread.iter().copied().skip(index).step_by(results.len()).collect());
@@ -106,11 +107,14 @@ impl Writer<'_> {
 
     pub(super) fn return_with(&mut self, exit: &str, results: &[&str]) {
         let kept: Vec<String> = results.iter().map(|name| format!("implicit ${name}")).collect();
-        self.line(format!("{exit}{} {}", if exit.contains(' ') { "," } else { "" }, kept.join(", ")));
+        let has_operands = exit.contains(' ');
+        self.line(format!("{exit}{} {}", if has_operands { "," } else { "" }, kept.join(", ")));
     }
 
     fn early_exit(&mut self) {
-        let (condition, leaving, staying) = (self.condition(), self.new_block(), self.new_block());
+        let condition = self.condition();
+        let leaving = self.new_block();
+        let staying = self.new_block();
         self.line(format!("G_BRCOND {condition}, %bb.{staying}"));
         self.open(leaving);
         let values = self.values.clone();
@@ -174,7 +178,8 @@ impl Writer<'_> {
         let cases: Vec<u32> = (0..2 + self.dice.below(2)).map(|_| self.new_block()).collect();
         let mut entries = cases.clone();
         entries.resize_with(4, || self.dice.pick(&cases));
-        let (mut index, last) = (self.variable(ty.bits()), self.constant(ty.bits(), entries.len() - 1));
+        let mut index = self.variable(ty.bits());
+        let last = self.constant(ty.bits(), entries.len() - 1);
         match self.dice.below(8) {
             0..4 => index = self.scalar(ty.bits(), format!("G_AND {index}, {last}")),
             4..7 => {
@@ -214,7 +219,8 @@ impl Writer<'_> {
                 self.constant(word, trips)
             }
             5 | 6 => {
-                let (value, mask) = (self.variable(word), self.dice.pick(&[7, 15, 3]));
+                let value = self.variable(word);
+                let mask = self.dice.pick(&[7, 15, 3]);
                 let mask = self.constant(word, mask);
                 self.scalar(word, format!("G_AND {value}, {mask}"))
             }
@@ -222,6 +228,7 @@ impl Writer<'_> {
         }
     }
 
+    /// Keeps a line free for a phi that starts from `first`.
     fn carry(&mut self, first: Register, ty: Type) -> Carried {
         self.line(String::new());
         Carried { phi: self.register(), ty, first, line: self.body.len() - 1 }
@@ -230,12 +237,16 @@ impl Writer<'_> {
     /// A loop with a counter, a sum of what its body computes, and perhaps a pointer that moves on.
     fn counted_loop(&mut self, depth: u32) {
         let (word, bits) = (self.platform.word, self.width());
-        let (trips, zero, one) = (self.trip_count(depth), self.constant(word, 0), self.constant(word, 1));
-        let (start, walked) = (self.operand(bits), self.pointer_to_walk().filter(|_| self.dice.one_in(4)));
+        let trips = self.trip_count(depth);
+        let zero = self.constant(word, 0);
+        let one = self.constant(word, 1);
+        let start = self.operand(bits);
+        let walked = self.pointer_to_walk().filter(|_| self.dice.one_in(4));
         let (before, header, after) = (self.block, self.new_block(), self.new_block());
         self.open(header);
         let (counter, sum) = (self.carry(zero, Type::scalar(word)), self.carry(start, Type::scalar(bits)));
-        let (outer_pointers, pointer) = (self.pointers.len(), walked.map(|(first, ty)| self.carry(first, ty)));
+        let outer_pointers = self.pointers.len();
+        let pointer = walked.map(|(first, ty)| self.carry(first, ty));
         let step = pointer.as_ref().map(|pointer| self.walk(pointer.phi, pointer.ty));
         self.values.push(Value { register: counter.phi, bits: word, is_read: true });
         self.values.push(Value { register: sum.phi, bits, is_read: true });
@@ -250,7 +261,7 @@ impl Writer<'_> {
             let condition = self.condition();
             self.leave_if(condition, after);
         }
-        if depth < DEEPEST_NEST && self.dice.one_in(3) {
+        if depth < MAX_DEPTH && self.dice.one_in(3) {
             self.counted_loop(depth + 1);
         }
         let parts = [vec![sum.phi], self.take_unread(outer, bits)].concat();
@@ -267,9 +278,8 @@ impl Writer<'_> {
         self.values.truncate(outer);
         self.pointers.truncate(outer_pointers);
         self.keep(if tests_first || breaks { sum.phi } else { next_sum }, bits);
-        for (next, Carried { phi, ty, first, line }) in
-            [(next_count, counter), (next_sum, sum)].into_iter().chain(moved)
-        {
+        let phis = [(next_count, counter), (next_sum, sum)].into_iter().chain(moved);
+        for (next, Carried { phi, ty, first, line }) in phis {
             self.body[line] = format!("{phi}:_({ty}) = G_PHI {first}, %bb.{before}, {next}, %bb.{}", self.block);
         }
         self.open(after);

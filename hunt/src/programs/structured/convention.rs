@@ -46,9 +46,14 @@ impl Convention {
         self.registers.len()
     }
 
-    pub(crate) fn register(&self, position: usize, is_pointer: bool) -> &'static str {
-        let (integer, pointer) = self.registers[position];
-        if is_pointer { pointer } else { integer }
+    pub(crate) fn integer_register(&self, position: usize) -> &'static str {
+        let (integer, _) = self.registers[position];
+        integer
+    }
+
+    pub(crate) fn pointer_register(&self, position: usize) -> &'static str {
+        let (_, pointer) = self.registers[position];
+        pointer
     }
 
     /// What opens the frame of a call that has so many bytes of arguments on the stack, and what closes it.
@@ -59,7 +64,8 @@ impl Convention {
 
     /// `callee` is a register, or a name with its `@` or `&`.
     pub(crate) fn call(&self, callee: &str, arguments: &[&str], result: Option<&str>) -> String {
-        let (head, result) = (self.head(self.calls, callee), result.map(|name| format!(", implicit-def ${name}")));
+        let head = self.head(self.calls, callee);
+        let result = result.map(|name| format!(", implicit-def ${name}"));
         let (mask, link) = (self.masks[0], self.link);
         format!("{head}, {mask}, implicit-def ${link}{}{}", self.uses(arguments), result.unwrap_or_default())
     }
@@ -69,9 +75,10 @@ impl Convention {
     }
 
     fn head(&self, [direct, indirect]: [&str; 2], callee: &str) -> String {
-        match callee.starts_with(['@', '&']) {
-            true => format!("{direct} {}{callee}", self.callee_flags),
-            false => format!("{indirect} {callee}"),
+        if callee.starts_with(['@', '&']) {
+            format!("{direct} {}{callee}", self.callee_flags)
+        } else {
+            format!("{indirect} {callee}")
         }
     }
 

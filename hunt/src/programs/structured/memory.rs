@@ -3,6 +3,7 @@
 use mirtv_ir::{Arch, MemOperand, Type};
 
 use super::{Register, Writer};
+use crate::programs::abi::GLOBAL;
 
 /// The size of a stack slot. Accesses stay within so many bytes of any pointer.
 pub(super) const REACH: u32 = 16;
@@ -72,7 +73,8 @@ impl Writer<'_> {
 
     /// An object in the caller's frame.
     fn argument(&mut self) -> Pointer {
-        let (id, object) = (self.arguments.len(), self.dice.pick(&[Object::Constant, Object::Other]));
+        let id = self.arguments.len();
+        let object = self.dice.pick(&[Object::Constant, Object::Other]);
         let (offset, is_immutable) = (id as u32 * REACH, object == Object::Constant);
         let keys = format!("id: {id}, offset: {offset}, size: {REACH}, alignment: 4, isImmutable: {is_immutable}");
         self.arguments.push(format!("  - {{ {keys} }}\n"));
@@ -82,7 +84,7 @@ impl Writer<'_> {
     }
 
     fn global(&mut self) -> Pointer {
-        let ty = self.pointer_type(u32::from(self.target.arch() == Arch::Amdgpu));
+        let ty = self.pointer_type(if self.target.arch() == Arch::Amdgpu { GLOBAL } else { 0 });
         let (a, b, c) = (("a", 16, Object::Other), ("b", 8, Object::Other), ("c", 4, Object::Constant));
         // The contents of the last are known.
         let known = if self.platform.convention.is_some() { ("d", 4, Object::Constant) } else { c };
@@ -123,14 +125,15 @@ impl Writer<'_> {
         if self.dice.one_in(6) {
             return self.indexed(place);
         }
-        let is_steady = self.prologue.iter().any(|line| line.starts_with(&format!("{}:", base.register)));
+        let is_in_prologue = self.prologue.iter().any(|line| line.starts_with(&format!("{}:", base.register)));
         if self.dice.one_in(2) {
             place.offset = bytes * self.dice.bits_below(REACH / bytes);
             let offset = self.constant(self.index_bits(base.ty), place.offset);
             let sum = format!("G_PTR_ADD {}, {offset}", base.register);
-            place.address = if is_steady { self.define_in_prologue(base.ty, sum) } else { self.define(base.ty, sum) };
+            place.address =
+                if is_in_prologue { self.define_in_prologue(base.ty, sum) } else { self.define(base.ty, sum) };
         }
-        self.places.extend(is_steady.then_some(place));
+        self.places.extend(is_in_prologue.then_some(place));
         place
     }
 
@@ -144,7 +147,7 @@ impl Writer<'_> {
     }
 
     /// The memory operand of a load. It claims the alignment of the base, or only that of the access.
-    fn claims(&mut self, place: Place) -> MemOperand {
+    fn mem_operand(&mut self, place: Place) -> MemOperand {
         let space = place.base.ty.address_space().unwrap_or(0);
         let load = MemOperand::load(Type::scalar(8 * place.bytes), place.base.align.into(), space);
         let of_base = MemOperand { volatile: place.is_volatile, offset: place.offset.into(), ..load };
@@ -156,9 +159,10 @@ impl Writer<'_> {
 
     /// Gives the value and its width.
     fn load_from(&mut self, place: Place) -> (Register, u32) {
-        let (claims, bits) = (self.claims(place), self.platform.word.max(8 * place.bytes));
+        let mem_operand = self.mem_operand(place);
+        let bits = self.platform.word.max(8 * place.bytes);
         let opcode = if bits > 8 * place.bytes { self.dice.pick(&["G_ZEXTLOAD", "G_SEXTLOAD"]) } else { "G_LOAD" };
-        (self.scalar(bits, format!("{opcode} {} :: {claims}", place.address)), bits)
+        (self.scalar(bits, format!("{opcode} {} :: {mem_operand}", place.address)), bits)
     }
 
     /// Writes nothing for a constant.
@@ -166,8 +170,8 @@ impl Writer<'_> {
         if place.base.object == Object::Constant {
             return;
         }
-        let claims = MemOperand { load: false, store: true, ..self.claims(place) };
-        self.line(format!("G_STORE {value}, {} :: {claims}", place.address));
+        let mem_operand = MemOperand { load: false, store: true, ..self.mem_operand(place) };
+        self.line(format!("G_STORE {value}, {} :: {mem_operand}", place.address));
     }
 
     pub(super) fn store_something(&mut self, place: Place) {
@@ -206,7 +210,8 @@ impl Writer<'_> {
     pub(super) fn update(&mut self) {
         let place = self.place();
         let (old, bits) = self.load_from(place);
-        let (opcode, change) = (self.dice.pick(&["G_ADD", "G_ADD", "G_XOR"]), self.operand(bits));
+        let opcode = self.dice.pick(&["G_ADD", "G_ADD", "G_XOR"]);
+        let change = self.operand(bits);
         let new = self.scalar(bits, format!("{opcode} {old}, {change}"));
         self.store_to(place, new);
     }
@@ -214,7 +219,7 @@ impl Writer<'_> {
     pub(super) fn block_operation(&mut self) {
         let [to, from] = [self.place(), self.place()];
         let length = self.constant(self.index_bits(to.base.ty), to.bytes.min(from.bytes));
-        let [write, read] = [to, from].map(|place| MemOperand { volatile: false, ..self.claims(place) });
+        let [write, read] = [to, from].map(|place| MemOperand { volatile: false, ..self.mem_operand(place) });
         let write = MemOperand { load: false, store: true, ..write };
         let line = match self.dice.pick(&["G_MEMMOVE", "G_MEMCPY", "G_MEMSET"]) {
             "G_MEMSET" => format!("G_MEMSET {}, {}, {length}, 0 :: {write}", to.address, self.operand(8)),

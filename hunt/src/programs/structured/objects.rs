@@ -28,8 +28,8 @@ impl Writer<'_> {
     }
 
     fn use_for_a_while(&mut self, pointer: Pointer) {
-        let (pointers, places) =
-            (std::mem::replace(&mut self.pointers, vec![pointer]), std::mem::take(&mut self.places));
+        let pointers = std::mem::replace(&mut self.pointers, vec![pointer]);
+        let places = std::mem::take(&mut self.places);
         self.store();
         if !self.dice.one_in(3) {
             self.call();
@@ -92,7 +92,8 @@ impl Writer<'_> {
 
     /// A load that promises a small number, by a node of [`GLOBALS`](super::GLOBALS).
     pub(super) fn load_in_range(&mut self) {
-        let (pointer, node) = (self.dice.pick(&self.pointers).register, self.dice.below(2));
+        let pointer = self.dice.pick(&self.pointers).register;
+        let node = self.dice.below(2);
         let value = self.scalar(8, format!("G_LOAD {pointer} :: (load (s8), !range !{node})"));
         self.keep(value, 8);
     }

@@ -32,6 +32,7 @@ pub(crate) struct Platform {
 
 impl Platform {
     pub(crate) const AMDGPU: &Platform = &AMDGPU;
+
     pub(crate) fn roll(dice: &mut dyn Dice) -> &'static Platform {
         const OTHERS: &[&Platform] =
             &[&AARCH64, &AARCH64, &AARCH64, &RV32, &RV32, &RV64, &RV64, &X86, &X86, &ARM, &MIPS, &UNDESCRIBED];
@@ -107,6 +108,7 @@ const AMDGPU: Platform = Platform {
 /// What the built-in passes lower.
 const BUILT_IN: Platform = Platform { cpus: &mirtv_passes::Lowering::CPUS, features: &[""], ..AMDGPU };
 
+/// What the platforms below have unless they say otherwise.
 const CPU: Platform = Platform { cpus: &[""], features: &[""], fat_pointers: &[], sink: None, ..AMDGPU };
 
 const AARCH64: Platform = Platform {

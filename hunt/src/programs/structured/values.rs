@@ -35,6 +35,7 @@ impl Writer<'_> {
         self.values.push(Value { register, bits, is_read: false });
     }
 
+    /// Writes an instruction, and keeps its result.
     fn result(&mut self, bits: u32, inst: String) {
         let register = self.scalar(bits, inst);
         self.keep(register, bits);
@@ -96,7 +97,9 @@ impl Writer<'_> {
         if self.dice.one_in(4) {
             return self.variable(1);
         }
-        let (pred, a, b) = (self.dice.pick(&Pred::ALL).name(), self.variable(word), self.operand(word));
+        let pred = self.dice.pick(&Pred::ALL).name();
+        let a = self.variable(word);
+        let b = self.operand(word);
         self.scalar(1, format!("G_ICMP intpred({pred}), {a}, {b}"))
     }
 
@@ -173,7 +176,8 @@ impl Writer<'_> {
     fn divide_by(&mut self, register: Register, bits: u32) {
         let is_wide = self.target.arch() == mirtv_ir::Arch::RiscV && self.dice.one_in(2);
         let width = if is_wide { self.platform.word } else { bits };
-        let (dividend, divisor) = (self.variable(width), self.resized(Value { register, bits, is_read: true }, width));
+        let dividend = self.variable(width);
+        let divisor = self.resized(Value { register, bits, is_read: true }, width);
         let opcode = self.dice.pick(&["G_UDIV", "G_UDIV", "G_UREM", "G_SDIV", "G_SREM"]);
         let quotient = self.binary(opcode, width, dividend, divisor);
         self.keep(quotient, width);
@@ -194,7 +198,8 @@ impl Writer<'_> {
         let wild = self.wild(bits);
         self.keep(wild, bits);
         // A second use, which has to agree with the first only after a freeze.
-        let (opcode, other) = (self.dice.pick(&["G_XOR", "G_ADD", "G_AND", "G_OR"]), self.operand(bits));
+        let opcode = self.dice.pick(&["G_XOR", "G_ADD", "G_AND", "G_OR"]);
+        let other = self.operand(bits);
         self.result(bits, format!("{opcode} {wild}, {other}"));
     }
 
@@ -225,7 +230,8 @@ impl Writer<'_> {
         let [base, noise, one] = [self.wild(bits), self.fresh_undef(bits), self.constant(bits, 1)];
         let odd = self.scalar(bits, format!("G_OR {noise}, {one}"));
         let product = self.scalar(bits, format!("G_MUL {base}, {odd}"));
-        let (known, mix) = (self.variable(bits), self.dice.pick(&["G_ADD", "G_SUB"]));
+        let known = self.variable(bits);
+        let mix = self.dice.pick(&["G_ADD", "G_SUB"]);
         let step = self.scalar(bits, format!("G_SHL {known}, {one}"));
         let sum = self.scalar(bits, format!("{mix} {base}, {step}"));
         self.keep(sum, bits);

@@ -58,7 +58,7 @@ pub(super) fn select(code: &mut Code, inst: &Inst) -> Option<()> {
         _ => {
             let (rows, (letter, class)) =
                 if op.is_float() { (ON_FLOATS, float(bits)?) } else { (OPERATIONS, (letter, class)) };
-            let (_, stem, form) = rows.iter().find(|row| row.0 == op)?;
+            let (_, stem, form) = rows.iter().find(|(known, ..)| *known == op)?;
             let operands: Vec<Operand> = operands.iter().map(|operand| code.copy(operand, class)).collect();
             code.compute(&format!("{stem}{letter}{form}"), class, operands)
         }
@@ -66,18 +66,28 @@ pub(super) fn select(code: &mut Code, inst: &Inst) -> Option<()> {
     code.replace(inst, result)
 }
 
+/// The letter and the class of general registers of a width.
 fn general(bits: u32) -> Option<(char, &'static str)> {
-    [(32, ('W', "gpr32")), (64, ('X', "gpr64"))].into_iter().find(|row| row.0 == bits).map(|row| row.1)
+    match bits {
+        32 => Some(('W', "gpr32")),
+        64 => Some(('X', "gpr64")),
+        _ => None,
+    }
 }
 
+/// The same for floats.
 fn float(bits: u32) -> Option<(char, &'static str)> {
-    [(32, ('S', "fpr32")), (64, ('D', "fpr64"))].into_iter().find(|row| row.0 == bits).map(|row| row.1)
+    match bits {
+        32 => Some(('S', "fpr32")),
+        64 => Some(('D', "fpr64")),
+        _ => None,
+    }
 }
 
 /// Sets the flags, and gives the code of the condition.
 fn compare(code: &mut Code, condition: &Operand) -> Option<Operand> {
     let [pred, a, b] = <[Operand; 3]>::try_from(code.editor.definition(condition)?.operands.clone()).ok()?;
-    let (bits, number) = (code.bits(&a)?, code_of(&pred)?);
+    let (bits, number) = (code.bits(&a)?, condition_code(&pred)?);
     let (letter, class) = if matches!(pred, Operand::Pred(_)) { general(bits)? } else { float(bits)? };
     let operands = [code.copy(&a, class), code.copy(&b, class), sets("nzcv")];
     match pred {
@@ -87,36 +97,32 @@ fn compare(code: &mut Code, condition: &Operand) -> Option<Operand> {
     Some(Operand::Imm(number))
 }
 
-fn code_of(pred: &Operand) -> Option<i64> {
-    use {FloatPred as F, Pred::*};
-    let of_integers =
-        [(Eq, 0), (Ne, 1), (Uge, 2), (Ult, 3), (Ugt, 8), (Ule, 9), (Sge, 10), (Slt, 11), (Sgt, 12), (Sle, 13)];
-    let of_floats = [
-        F::Oeq,
-        F::Une,
-        F::Uge,
-        F::Olt,
-        F::Olt,
-        F::Uge,
-        F::Uno,
-        F::Ord,
-        F::Ugt,
-        F::Ole,
-        F::Oge,
-        F::Ult,
-        F::Ogt,
-        F::Ule,
-    ];
-    match *pred {
-        Operand::Pred(pred) => of_integers.into_iter().find(|row| row.0 == pred).map(|row| row.1),
-        Operand::FloatPred(pred) => of_floats.into_iter().zip(0..).find(|row| row.0 == pred).map(|row| row.1),
-        _ => None,
-    }
+/// `None` for a predicate that no one condition tests.
+fn condition_code(pred: &Operand) -> Option<i64> {
+    use FloatPred as F;
+    use Operand::{FloatPred as Float, Pred as Int};
+    Some(match pred {
+        Int(Pred::Eq) | Float(F::Oeq) => 0,   // eq
+        Int(Pred::Ne) | Float(F::Une) => 1,   // ne
+        Int(Pred::Uge) | Float(F::Uge) => 2,  // hs
+        Int(Pred::Ult) | Float(F::Olt) => 3,  // lo
+        Float(F::Uno) => 6,                   // vs
+        Float(F::Ord) => 7,                   // vc
+        Int(Pred::Ugt) | Float(F::Ugt) => 8,  // hi
+        Int(Pred::Ule) | Float(F::Ole) => 9,  // ls
+        Int(Pred::Sge) | Float(F::Oge) => 10, // ge
+        Int(Pred::Slt) | Float(F::Ult) => 11, // lt
+        Int(Pred::Sgt) | Float(F::Ogt) => 12, // gt
+        Int(Pred::Sle) | Float(F::Ule) => 13, // le
+        _ => return None,
+    })
 }
 
 fn access(code: &mut Code, inst: &Inst) -> Option<()> {
-    let (bits, (pointer, stored)) = (accessed_bits(inst)?, inst.explicit().split_last()?);
-    let (size, (_, class)) = (["BB", "HH", "W", "X"][bits.ilog2() as usize - 3], general(bits.max(32))?);
+    let bits = accessed_bits(inst)?;
+    let (pointer, stored) = inst.explicit().split_last()?;
+    let size = ["BB", "HH", "W", "X"][bits.ilog2() as usize - 3];
+    let (_, class) = general(bits.max(32))?;
     let value = stored.first().cloned().or_else(|| Some(inst.defs.first()?.clone().into()))?;
     code.bits(&value).filter(|&width| width <= bits.max(32))?;
     let (base, offset) = code.editor.base_and_offset(pointer, |offset| (-256..256).contains(&offset));

@@ -71,7 +71,8 @@ fn assign_classes(function: &mut Function) {
         let insts = function.insts().filter(|inst| is_wanted(inst));
         insts.flat_map(|inst| inst.reads().chain(&inst.defs)).filter_map(RegOperand::vreg).collect()
     };
-    let (by_machine, by_generic) = (named_by(|inst| inst.is_machine_code()), named_by(|inst| inst.opcode.is_generic()));
+    let by_machine = named_by(|inst| inst.is_machine_code());
+    let by_generic = named_by(|inst| inst.opcode.is_generic());
     for vreg in by_machine {
         let info = &mut function.regs[vreg.index()];
         info.class = Some("gpr".into());
@@ -94,7 +95,8 @@ fn selected(editor: &Editor, spot: Spot) -> Option<Selected> {
         Op::Br => ("PseudoBR", operands),
         Op::BrCond => {
             let (code, [a, b]) = comparison(editor, &operands[0])?;
-            (BRANCHES[code].1, vec![a, b, operands[1].clone()])
+            let (_, opcode) = BRANCHES[code];
+            (opcode, vec![a, b, operands[1].clone()])
         }
         Op::Select => {
             let (code, [a, b]) = comparison(editor, &operands[0])?;
@@ -120,7 +122,8 @@ fn has(editor: &Editor, feature: &str) -> bool {
 }
 
 fn operation(editor: &Editor, op: Op, operands: Vec<Operand>) -> Option<Selected> {
-    let &(_, _, on_registers, with_immediate) = OPERATIONS.iter().find(|row| row.0 == op && has(editor, row.1))?;
+    let row = OPERATIONS.iter().find(|&&(known, feature, ..)| known == op && has(editor, feature));
+    let &(_, _, on_registers, with_immediate) = row?;
     let is_shift = matches!(op, Op::Shl | Op::LShr | Op::AShr | Op::RotR);
     let field = if is_shift { 0..editor.platform.word.into() } else { -2048..2048 };
     let immediate = operands.get(1).and_then(|operand| editor.constant_in(operand)).filter(|it| field.contains(it));

@@ -43,13 +43,13 @@ pub(super) fn select(code: &mut Code, inst: &Inst) -> Option<()> {
             code.compute("SUBREG_TO_REG", class, [Operand::Imm(0), moved, Operand::SubRegIndex("sub_32bit".into())])
         }
         Op::Shl | Op::LShr | Op::AShr => {
-            let (_, stem) = SHIFTS.iter().find(|row| row.0 == op)?;
+            let (_, stem) = SHIFTS.iter().find(|(known, _)| *known == op)?;
             let amount = code.editor.constant_in(&operands[1]).filter(|amount| (0..bits.into()).contains(amount))?;
             let value = code.copy(&operands[0], class);
             code.compute(&format!("{stem}{bits}ri"), class, [value, Operand::Imm(amount), sets("eflags")])
         }
         _ => {
-            let (_, stem, _) = OPERATIONS.iter().find(|row| row.0 == op && bits >= row.2)?;
+            let (_, stem, _) = OPERATIONS.iter().find(|&&(known, _, least)| known == op && bits >= least)?;
             code.bits(&operands[1]).filter(|&width| width == bits)?;
             let [a, b] = [0, 1].map(|index| code.copy(&operands[index], class));
             code.compute(&format!("{stem}{bits}rr"), class, [a, b, sets("eflags")])
@@ -67,14 +67,16 @@ fn compare(code: &mut Code, condition: &Operand) -> Option<Operand> {
     use Pred::*;
     let [Operand::Pred(pred), a, b] = &code.editor.operands_of(Op::ICmp, condition)?[..] else { return None };
     let codes = [(Ult, 2), (Uge, 3), (Eq, 4), (Ne, 5), (Ule, 6), (Ugt, 7), (Slt, 12), (Sge, 13), (Sle, 14), (Sgt, 15)];
-    let ((_, number), bits) = (codes.into_iter().find(|row| row.0 == *pred)?, code.bits(a)?);
+    let (_, number) = codes.into_iter().find(|(known, _)| known == pred)?;
+    let bits = code.bits(a)?;
     let operands = [code.copy(a, &general(bits)?), code.copy(b, &general(bits)?), sets("eflags")];
     code.effect(&format!("CMP{bits}rr"), operands);
     Some(Operand::Imm(number))
 }
 
 fn access(code: &mut Code, inst: &Inst) -> Option<()> {
-    let (bits, (pointer, stored)) = (accessed_bits(inst)?, inst.explicit().split_last()?);
+    let bits = accessed_bits(inst)?;
+    let (pointer, stored) = inst.explicit().split_last()?;
     let value = stored.first().cloned().or_else(|| Some(inst.defs.first()?.clone().into()))?;
     let class = &general(code.bits(&value).filter(|&width| width == bits)?)?;
     let (base, offset) = code.editor.base_and_offset(pointer, |offset| i32::try_from(offset).is_ok());

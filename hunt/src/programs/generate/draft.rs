@@ -14,7 +14,7 @@ use crate::programs::{edges, ops};
 /// Accesses near each other are those that may overlap, merge or be reordered.
 pub(super) const NEAR: [i64; 7] = [4, 16, 1, 2, 8, -4, -16];
 
-pub(super) struct Program<'a> {
+pub(super) struct Draft<'a> {
     pub(super) generator: &'a Generator,
     pub(super) dice: &'a mut dyn Dice,
     pub(super) builder: Builder,
@@ -37,14 +37,14 @@ enum Banks {
     Mixed,
 }
 
-impl<'a> Program<'a> {
-    pub(super) fn new(name: String, generator: &'a Generator, dice: &'a mut dyn Dice) -> Program<'a> {
+impl<'a> Draft<'a> {
+    pub(super) fn new(name: String, generator: &'a Generator, dice: &'a mut dyn Dice) -> Draft<'a> {
         let fuel = 1 + dice.below(generator.size);
         let banks = dice.pick(&[Banks::Divergent, Banks::Uniform, Banks::Mixed]);
         let types = if generator.types == Types::All && !dice.one_in(2) { Types::Common } else { generator.types };
         let has_flags = dice.one_in(3);
         let builder = Builder::new(name, &generator.target, generator.abi);
-        Program { generator, dice, builder, types, values: Vec::new(), unread: Vec::new(), banks, has_flags, fuel }
+        Draft { generator, dice, builder, types, values: Vec::new(), unread: Vec::new(), banks, has_flags, fuel }
     }
 
     pub(super) fn build(mut self) -> Function {
@@ -54,7 +54,19 @@ impl<'a> Program<'a> {
         while self.fuel > 0 {
             self.step();
         }
-        // A lone undef would leave nothing to prove.
+        self.select_on_lone_undef();
+        if self.generator.is_lenient && self.dice.one_in(16) {
+            self.unread.pop().into_iter().for_each(|value| self.builder.sink(value));
+        }
+        let mut function = self.builder.finish(&self.unread);
+        if float::is_in(&function) && self.dice.one_in(6) {
+            modes::vary(&mut function, self.dice);
+        }
+        function
+    }
+
+    /// A lone undef would leave nothing to prove.
+    fn select_on_lone_undef(&mut self) {
         let insts = || self.builder.function.insts();
         let is_undef =
             |value: &VReg| insts().any(|inst| inst.op() == Some(Op::ImplicitDef) && inst.defs[0] == (*value).into());
@@ -64,14 +76,6 @@ impl<'a> Program<'a> {
             let result = self.builder.emit(Op::Select, ty, &operands);
             self.define(result);
         }
-        if self.generator.is_lenient && self.dice.one_in(16) {
-            self.unread.pop().into_iter().for_each(|value| self.builder.sink(value));
-        }
-        let mut function = self.builder.finish(&self.unread);
-        if float::is_in(&function) && self.dice.one_in(6) {
-            modes::vary(&mut function, self.dice);
-        }
-        function
     }
 
     fn any_idiom(&mut self) -> bool {
@@ -100,8 +104,11 @@ impl<'a> Program<'a> {
         }
         let registers: Vec<(Type, Role)> = form.registers().collect();
         // The anchor may be either operand of a subtraction, or any piece of a merge.
-        let fits = |at: &usize| anchor.is_some_and(|value| self.builder.ty(value) == registers[*at].0);
-        let place = self.dice.pick_from((0..registers.len()).filter(fits).filter(|&at| registers[at].1.is_data()));
+        let fits = |&at: &usize| {
+            let (ty, role) = registers[at];
+            role.is_data() && anchor.is_some_and(|value| self.builder.ty(value) == ty)
+        };
+        let place = self.dice.pick_from((0..registers.len()).filter(fits));
         let mut values = Vec::new();
         for (at, &(ty, role)) in registers.iter().enumerate() {
             values.push(match anchor.take_if(|_| place == Some(at)) {
@@ -117,11 +124,8 @@ impl<'a> Program<'a> {
     fn opcode(&mut self) -> Op {
         let all = self.generator.ops.as_slice();
         // The basic opcodes are what others are combined with, so they get more than their share.
-        let basic = self
-            .dice
-            .one_in(3)
-            .then(|| self.dice.pick_from(all.iter().copied().filter(|&op| ops::is_basic(op))))
-            .flatten();
+        let basic_ops = all.iter().copied().filter(|&op| ops::is_basic(op));
+        let basic = if self.dice.one_in(3) { self.dice.pick_from(basic_ops) } else { None };
         let mut op = basic.unwrap_or_else(|| self.dice.pick(all));
         for _ in 0..3 {
             if ops::rarity(op).is_none_or(|odds| self.dice.one_in(odds)) {
@@ -132,7 +136,7 @@ impl<'a> Program<'a> {
         op
     }
 
-    /// A form of `op`, if possible on the type of an earlier result, which is then given too.
+    /// A form of `op`, if possible on the type of an earlier result, which is then given too: the anchor.
     fn form(&mut self, op: Op) -> (Form, Option<VReg>) {
         for attempt in 0..8 {
             let earlier = self.unread.iter().rev().copied().filter(|&value| !self.builder.ty(value).is_pointer());
@@ -153,6 +157,7 @@ impl<'a> Program<'a> {
         }
         let plain = [Type::scalar(32), Type::scalar(64), Type::vector(4, Type::scalar(32))];
         let (target, abi) = (&self.generator.target, self.generator.abi);
+        // With no bytes, each choice is the first.
         let mut first = Forms {
             target,
             abi,
@@ -196,12 +201,14 @@ impl<'a> Program<'a> {
         if self.has_flags { self.some_of(optional_flags(op)) } else { Flags::empty() }
     }
 
+    /// Half of the allowed `flags`, but seldom a loose one.
     pub(super) fn some_of(&mut self, flags: Flags) -> Flags {
         let is_set =
             |flag: &Flags| if LOOSE_FLAGS.contains(*flag) { self.dice.one_in(24) } else { !self.dice.one_in(2) };
         (flags & self.generator.flags).iter().filter(is_set).collect()
     }
 
+    /// Offers a result to later instructions. It is returned unless one reads it.
     pub(super) fn define(&mut self, value: VReg) {
         self.values.push(value);
         self.unread.push(value);
@@ -239,6 +246,7 @@ impl<'a> Program<'a> {
         self.builder.constant_for(role, ty, value)
     }
 
+    /// An input, an earlier value, a constant or undef. Each range is its share of a roll of 32.
     pub(super) fn operand(&mut self, ty: Type, role: Role) -> VReg {
         let allows = |op| self.generator.ops.contains(op);
         match (role, self.dice.below(32)) {
@@ -269,7 +277,8 @@ impl<'a> Program<'a> {
             20..28 => self.constant(ty, role),
             // Selectors fold these into the instruction that reads them.
             28..31 if allows(Op::FNeg) && allows(Op::FAbs) => {
-                let (op, value) = (self.dice.pick(&[Op::FNeg, Op::FAbs]), self.operand(ty, role));
+                let op = self.dice.pick(&[Op::FNeg, Op::FAbs]);
+                let value = self.operand(ty, role);
                 self.builder.emit(op, ty, &[value])
             }
             31 if allows(Op::ImplicitDef) && !self.dice.one_in(2) => self.builder.emit(Op::ImplicitDef, ty, &[]),
@@ -299,7 +308,8 @@ impl<'a> Program<'a> {
     }
 
     fn address(&mut self, ty: Type, roll: usize) -> VReg {
-        let base = if roll >= 8 { self.earlier(ty) } else { None }.unwrap_or_else(|| self.input(ty));
+        let earlier = if roll >= 8 { self.earlier(ty) } else { None };
+        let base = earlier.unwrap_or_else(|| self.input(ty));
         if roll < 20 {
             return base;
         }
