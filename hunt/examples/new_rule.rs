@@ -44,6 +44,7 @@ fn by_mask(b: &Builder) -> VReg {
     b.and(x, b.format_of(x).sign_bit() - 1)
 }
 
+/// Checks each case of `op` with the rule in place. Gives the first counterexample, or else the count of proofs.
 fn prove(name: &'static str, op: Op, action: fn(&Builder) -> VReg) -> Result<String, Box<dyn Error>> {
     let rule = Rule::new(name, &[op], action);
     let lowering = Lowering::new("gfx900")?.with_rule(rule);
@@ -63,6 +64,7 @@ fn prove(name: &'static str, op: Op, action: fn(&Builder) -> VReg) -> Result<Str
     Ok(format!("{} cases: {} proved, {} vacuous", cases.len(), count("proved"), count("vacuous")))
 }
 
+/// Tries the rule among other instructions, in 200 programs of the seed 1.
 fn fuzz(rule: Rule) -> Result<(), Box<dyn Error>> {
     let lowering = Lowering::new("gfx900")?.with_rule(rule);
     let counts = Fuzzer::new(vec![lowering], "G_USUBSAT,extend,logic".parse()?)?.run(1, 200)?;

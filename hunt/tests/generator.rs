@@ -88,7 +88,7 @@ fn llc_is_told_the_modes_of_a_program() {
         assert_eq!(floats.denormals_of(FloatFormat::Single), hardware.single, "{program}");
         assert_eq!(modes(&lowered.unwrap()), (floats, hardware), "{program}");
     }
-    assert!(programs.iter().any(|program| modes(program).1.others != DenormalMode::default()));
+    assert!(programs.iter().any(|program| program.properties.hardware_mode.others != DenormalMode::default()));
 }
 
 #[test]

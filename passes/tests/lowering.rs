@@ -194,13 +194,12 @@ fn what_no_rule_covers_is_named() {
 
 #[test]
 fn a_loop_of_rules_is_stopped_and_named() {
-    let by_sub = |b: &Builder| b.sub(b.args::<1>()[0], b.neg(b.args::<2>()[1]));
-    let by_add = |b: &Builder| b.add(b.args::<1>()[0], b.args::<2>()[1]);
-    let looping = lowering("fiji").with_rule(Rule::new("add-by-sub", &[Op::Add], by_sub)).with_rule(Rule::new(
-        "sub-by-add",
-        &[Op::Sub],
-        by_add,
-    ));
+    let add_by_sub = Rule::new("add-by-sub", &[Op::Add], |b| {
+        let [x, y] = b.args();
+        b.sub(x, b.neg(y))
+    });
+    let sub_by_add = Rule::new("sub-by-add", &[Op::Sub], |b| b.emit(Op::Add, b.ty(), &b.args::<2>()));
+    let looping = lowering("fiji").with_rule(add_by_sub).with_rule(sub_by_add);
     let message = error(&looping, Pass::Legalizer, binary("G_ADD", "s32", "vgpr"));
     assert!(message.ends_with("loop of rules: add-by-sub, sub-by-add"), "{message}");
 }
@@ -217,7 +216,7 @@ fn a_rule_that_breaks_types_is_named() {
 
 #[test]
 fn a_replaced_rule_keeps_its_name_and_place() {
-    let by_max = |b: &Builder| b.binary(Op::UMax, b.args::<1>()[0], b.args::<2>()[1]);
+    let by_max = |b: &Builder| b.emit(Op::UMax, b.ty(), &b.args::<2>());
     let replaced = lowering("tahiti").replace_rule("lower-abd", by_max).unwrap();
     let mut function = binary("G_ABDU", "<2 x s32>", "vgpr");
     let fired = rules(&replaced, &[Pass::Legalizer], &mut function);

@@ -3,7 +3,7 @@
 use mirtv_ir::Function;
 use mirtv_passes::{Lowering, Pass};
 
-use crate::{lowered, verdict};
+use crate::{after, lowered, verdict};
 
 const TRIANGLE: &str =
     "G_BRCOND %c, %bb.2; bb.1:; %x:_(s32) = G_ADD %a, %b; bb.2:; %r:_(s32) = G_PHI %a, %bb.0, %x, %bb.1";
@@ -72,8 +72,7 @@ fn a_selection_that_is_stopped_early_is_still_right() {
     let lowering = Lowering::new("fiji").unwrap();
     for body in [DIAMOND, SHARED_JOIN] {
         let source = function("fiji", "vgpr", body);
-        let mut before = source.clone();
-        Pass::ALL[..3].iter().for_each(|&pass| drop(lowering.run(pass, &mut before).unwrap()));
+        let before = after(&Pass::ALL[..3], &lowering, &source);
         for steps in 0..lowering.run(Pass::InstructionSelect, &mut before.clone()).unwrap().len() {
             let mut partial = before.clone();
             assert_eq!(lowering.run_steps(Pass::InstructionSelect, &mut partial, steps).unwrap().len(), steps);

@@ -38,10 +38,8 @@ fn check(source: &Function, target: &Function) -> Verdict {
     Checker::new(options).check(source, target).unwrap()
 }
 
-fn lowered(lowering: &Lowering, source: &Function, last: Pass) -> Function {
-    let mut target = source.clone();
-    Pass::ALL[..=last as usize].iter().for_each(|&pass| drop(lowering.run(pass, &mut target).unwrap()));
-    target
+fn lowered_through(lowering: &Lowering, source: &Function, last: Pass) -> Function {
+    crate::after(&Pass::ALL[..=last as usize], lowering, source)
 }
 
 /// Each opcode that has rules, on floats of the type `ty`.
@@ -156,11 +154,12 @@ fn each_legal_instruction_is_selected_rightly() {
             let insts = function.insts().filter(|inst| inst.op().is_some_and(Op::is_float));
             Vec::from_iter(insts.map(|inst| (inst.op(), function.reg(inst.defs[0].vreg().unwrap()).ty)))
         };
-        let is_legal = |source: &Function| floats(&lowered(&lowering, source, Pass::Legalizer)) == floats(source);
+        let is_legal =
+            |source: &Function| floats(&lowered_through(&lowering, source, Pass::Legalizer)) == floats(source);
         let sources = Vec::from_iter(forms.iter().map(|form| function(cpu, form)).filter(is_legal));
         assert!(sources.len() > 40, "{} on {cpu}", sources.len());
         for source in sources {
-            let target = lowered(&lowering, &source, Pass::InstructionSelect);
+            let target = lowered_through(&lowering, &source, Pass::InstructionSelect);
             assert_eq!(check(&source, &target), Verdict::Proved, "{source}{target}");
         }
     }
@@ -170,7 +169,7 @@ fn each_legal_instruction_is_selected_rightly() {
 fn a_signalling_nan_is_passed_over_outside_the_ieee_mode() {
     let mut source = function("fiji", "s32 = G_FMINIMUMNUM s32, s32");
     source.properties.hardware_mode.ieee = false;
-    let target = lowered(&Lowering::new("fiji").unwrap(), &source, Pass::Legalizer);
+    let target = lowered_through(&Lowering::new("fiji").unwrap(), &source, Pass::Legalizer);
     assert_eq!(check(&source, &target), Verdict::Proved, "{target}");
 }
 
@@ -194,7 +193,7 @@ fn each_planted_bug_is_refuted() {
             _ => format!("s32 = {op} s32, s32"),
         };
         let source = function("fiji", &instruction);
-        let target = lowered(&Lowering::new("fiji").unwrap().with_bug(bug), &source, bug.pass());
+        let target = lowered_through(&Lowering::new("fiji").unwrap().with_bug(bug), &source, bug.pass());
         assert_eq!(check(&source, &target).name(), "miscompile", "{}", bug.name());
     }
 }

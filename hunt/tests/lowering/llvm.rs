@@ -13,6 +13,7 @@ fn refusals(llc: &Llc, passes: &[&str], functions: &[Function]) -> Vec<String> {
     results.into_iter().zip(functions).filter_map(|(result, it)| Some(format!("{}\n{it}", result.err()?))).collect()
 }
 
+/// After each pass `llc` accepts all of `functions`, and after the legalizer it selects all but one in fifty.
 pub(crate) fn assert_taken(cpu: &str, mut functions: Vec<Function>, passes: &[Pass]) {
     let Some(llc) = crate::common::llc() else { return };
     let lowering = Lowering::new(cpu).unwrap();

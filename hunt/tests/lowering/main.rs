@@ -30,8 +30,14 @@ fn function(cpu: &str, bank: &str, body: &str) -> Function {
 
 /// After all passes.
 fn lowered(lowering: &Lowering, source: &Function) -> Function {
+    after(&Pass::ALL, lowering, source)
+}
+
+fn after(passes: &[Pass], lowering: &Lowering, source: &Function) -> Function {
     let mut target = source.clone();
-    Pass::ALL.into_iter().for_each(|pass| drop(lowering.run(pass, &mut target).unwrap()));
+    for &pass in passes {
+        lowering.run(pass, &mut target).unwrap();
+    }
     target
 }
 

@@ -5,15 +5,14 @@ use std::time::Duration;
 use mirtv_passes::{Lowering, Pass};
 use mirtv_proofs::{Checker, Options, Verdict};
 
-use crate::function;
+use crate::{after, function};
 
 fn assert_proved(passes: &[Pass], bodies: &[&str]) {
     let checker = Checker::new(Options::default());
     for body in bodies {
         for (cpu, bank) in [("tahiti", "sgpr"), ("fiji", "vgpr"), ("gfx900", "sgpr"), ("gfx900", "vgpr")] {
-            let (source, lowering) = (function(cpu, bank, body), Lowering::new(cpu).unwrap());
-            let mut target = source.clone();
-            passes.iter().for_each(|&pass| drop(lowering.run(pass, &mut target).unwrap()));
+            let source = function(cpu, bank, body);
+            let target = after(passes, &Lowering::new(cpu).unwrap(), &source);
             assert_eq!(checker.check(&source, &target).unwrap(), Verdict::Proved, "{source}{target}");
         }
     }
