@@ -5,7 +5,7 @@
 //! wide scalars narrowed, and every other opcode lowered to simpler ones at its own width. Floats have their lines
 //! in `float/mod.rs`.
 //!
-//! [`RuleSet`](crate::table::RuleSet) explains the words of a line, and `actions.rs` has those that only this table uses.
+//! [`RuleSet`](crate::table::RuleSet) explains the words of a line, and `actions.rs` adds some for this table.
 
 mod actions;
 mod arithmetic;

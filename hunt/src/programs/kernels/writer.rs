@@ -48,7 +48,9 @@ pub(super) struct PairWriter<'d> {
 
 /// Writing lines.
 impl PairWriter<'_> {
-    /// Whether to make the mistake that is possible here. No roll of the dice may depend on this, or the generic code would change too.
+    /// Whether to make the mistake that is possible here.
+    ///
+    /// No roll of the dice may depend on this, or the generic code would change too.
     pub(super) fn slips(&mut self) -> bool {
         self.chances += 1;
         self.slip == Some(self.chances - 1)
