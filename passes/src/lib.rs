@@ -50,12 +50,16 @@ mod cpu;
 mod engine;
 mod fired;
 mod flow;
+mod inst;
 mod legalizer;
 mod lowering;
 #[cfg(feature = "planted")]
 pub mod planted;
 mod rule;
+mod scratch;
 mod selector;
+mod state;
+mod table;
 
 use std::fmt;
 

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use mirtv_ir::{Arch, Function, Inst, Op, RegOperand, Type, verify};
 
 use crate::cpu::Cpu;
-use crate::engine::{self, Run, State};
-use crate::fired::describe;
-use crate::rule::{Table, erase};
-use crate::{Builder, Error, Fired, Outcome, Pass, Rule, banks, combiner, flow, legalizer, selector};
+use crate::fired::{Trace, describe};
+use crate::rule::erase;
+use crate::state::State;
+use crate::table::Table;
+use crate::{Builder, Error, Fired, Outcome, Pass, Rule, banks, combiner, engine, flow, legalizer, scratch, selector};
 
 /// Some rules take time and room that grow with the square of these.
 const MAX_BITS: u32 = 8192;
@@ -19,6 +20,7 @@ const MAX_LANES: u32 = 128;
 #[derive(Clone)]
 pub struct Lowering {
     cpu: Cpu,
+    /// In the order of [`Pass::ALL`].
     tables: Arc<[Table; 4]>,
     /// The selector's rules for loads and stores.
     accesses: Arc<Table>,
@@ -53,16 +55,16 @@ impl Lowering {
             output.regs.iter_mut().for_each(|info| info.class = None);
             flow::close_loops(self.cpu, &mut output);
         }
-        let run = match pass {
+        let trace = match pass {
             Pass::InstructionSelect => self.select(&mut output, steps)?,
             _ => engine::run(pass, &self.tables[pass as usize], self.cpu, &mut output, steps)?,
         };
-        if run.is_finished {
+        if trace.is_finished {
             self.finish(pass, &mut output)?;
         }
         verify(&output).map_err(|error| Error::new(format!("{pass} left invalid MIR: {error}")))?;
         *function = output;
-        Ok(run.fired)
+        Ok(trace.fired)
     }
 
     /// The rules of all passes on this CPU.
@@ -121,23 +123,28 @@ impl Lowering {
         if let Some((inst, why)) = function.insts().find_map(|inst| Some((inst, refusal(function, inst)?))) {
             return Err(Error::new(format!("{pass} cannot take `{}`: {why}", describe(inst, &function.regs))));
         }
-        match (pass == Pass::RegBankSelect).then(|| self.first_illegal(function)).flatten() {
-            Some(inst) => Err(Error::new(format!("{pass} cannot take `{inst}`: it is not legal; run the legalizer"))),
-            None => Ok(()),
+        if pass == Pass::RegBankSelect
+            && let Some(inst) = self.first_illegal(function)
+        {
+            return Err(Error::new(format!("{pass} cannot take `{inst}`: it is not legal; run the legalizer")));
         }
+        Ok(())
     }
 
-    fn select(&self, function: &mut Function, steps: usize) -> Result<Run, Error> {
+    /// Selects in three rounds: accesses, all other instructions, and divergent branches.
+    fn select(&self, function: &mut Function, steps: usize) -> Result<Trace, Error> {
         let pass = Pass::InstructionSelect;
-        let mut run = Run { fired: Vec::new(), is_finished: true };
+        let mut trace = Trace { fired: Vec::new(), is_finished: true };
         if function.insts().any(|inst| !inst.memory.is_empty()) {
-            selector::scratch::reserve_descriptor(function);
-            run = engine::run(pass, &self.accesses, self.cpu, function, steps)?;
+            scratch::reserve_descriptor(function);
+            trace = engine::run(pass, &self.accesses, self.cpu, function, steps)?;
         }
-        run.then(steps, |steps| engine::run(pass, &self.tables[pass as usize], self.cpu, function, steps))?
+        trace
+            .then(steps, |steps| engine::run(pass, &self.tables[pass as usize], self.cpu, function, steps))?
             .then(steps, |steps| selector::divergent::run(self.cpu, function, steps))
     }
 
+    /// Checks what a whole run of the pass promises, and records that in the function.
     fn finish(&self, pass: Pass, function: &mut Function) -> Result<(), Error> {
         match pass {
             Pass::Combiner => {}
@@ -148,7 +155,8 @@ impl Lowering {
                 function.properties.legalized = true;
             }
             Pass::RegBankSelect => {
-                (function.properties.legalized, function.properties.reg_bank_selected) = (true, true)
+                function.properties.legalized = true;
+                function.properties.reg_bank_selected = true;
             }
             Pass::InstructionSelect => {
                 function.regs.iter_mut().for_each(|info| info.ty = None);

@@ -31,6 +31,20 @@ macro_rules! number_sources {
 }
 number_sources!(i32, u32, u128, BigInt);
 
+/// Whether a chain of carries adds or subtracts.
+#[derive(Clone, Copy)]
+pub(crate) enum Direction {
+    Add,
+    Subtract,
+}
+
+impl Direction {
+    /// That of `G_ADD`, `G_SUB`, or one of their unsigned forms with a carry.
+    pub(crate) fn of(op: Op) -> Direction {
+        if matches!(op, Op::Sub | Op::USubO | Op::USubE) { Direction::Subtract } else { Direction::Add }
+    }
+}
+
 macro_rules! binary_ops {
     ($($method:ident $op:ident $name:literal)*) => {$(
         #[doc = concat!("`", $name, "`")]
@@ -43,7 +57,8 @@ macro_rules! binary_ops {
 impl Builder<'_> {
     /// The low bits of `value`, in each lane.
     pub fn constant(&self, ty: Type, value: impl Into<BigInt>) -> VReg {
-        let (bits, value) = (ty.element_bits(), value.into());
+        let bits = ty.element_bits();
+        let value = value.into();
         if ty.is_vector() {
             return self.join_lanes(ty, &vec![self.constant(ty.element(), value); ty.lanes() as usize]);
         }
@@ -53,6 +68,7 @@ impl Builder<'_> {
             _ if value.bit(u64::from(bits) - 1) => value | !ones(bits),
             _ => value & ones(bits),
         };
+        // A word that the block has already is used again, until banks tell such words apart.
         let word = value.to_i32().filter(|_| ty == S32 && self.bank.get().is_none());
         let known = word.and_then(|word| self.state.constants.get(&(word as u32)).copied());
         known.unwrap_or_else(|| self.emit_with(Op::Constant, ty, [Operand::Const { bits, value }]))

@@ -10,11 +10,13 @@ use mirtv_ir::{BlockId, Flags, Inst, Name, Op, Operand, Pred, RegInfo, RegOperan
 use num_bigint::{BigInt, BigUint};
 use num_traits::{One, ToPrimitive};
 
+pub(crate) use arithmetic::Direction;
 pub use arithmetic::Source;
 pub(crate) use parts::Bits;
 
 use crate::cpu::{Bank, Cpu};
-use crate::engine::State;
+use crate::inst::{constant_word, for_each_vreg};
+use crate::state::State;
 
 /// Reads the instruction at hand, and builds generic instructions in its place.
 ///
@@ -27,13 +29,14 @@ pub struct Builder<'a> {
     bank: Cell<Option<Bank>>,
 }
 
+/// What a rule has built so far.
 #[derive(Default)]
 pub(crate) struct Built {
     /// Numbered from the end of the function's registers.
     pub(crate) regs: Vec<RegInfo>,
     pub(crate) insts: Vec<Inst>,
-    /// Instructions for the end of other blocks.
-    pub(crate) edges: Vec<(BlockId, Inst)>,
+    /// Instructions for the end of the blocks that lead to a phi.
+    pub(crate) for_predecessors: Vec<(BlockId, Inst)>,
 }
 
 impl<'a> Builder<'a> {
@@ -139,9 +142,28 @@ impl<'a> Builder<'a> {
         self.results().chain(self.uses()).map(|vreg| self.type_of(vreg))
     }
 
-    /// The type of the first register operand.
+    /// The first register operand.
+    pub(crate) fn source(&self) -> VReg {
+        let [first] = self.args();
+        first
+    }
+
+    /// The address of a load or a store.
+    pub(crate) fn pointer(&self) -> VReg {
+        self.uses().last().expect("the address is the last operand")
+    }
+
+    /// Each input of a phi, with the block that it comes from.
+    pub(crate) fn incoming(&self) -> impl Iterator<Item = (VReg, BlockId)> + use<'a> {
+        let blocks = self.inst.operands.iter().filter_map(|operand| match operand {
+            Operand::Block(block) => Some(*block),
+            _ => None,
+        });
+        self.uses().zip(blocks)
+    }
+
     pub(crate) fn source_type(&self) -> Type {
-        self.type_of(self.args::<1>()[0])
+        self.type_of(self.source())
     }
 
     pub(crate) fn bits_of(&self, vreg: VReg) -> u32 {
@@ -171,6 +193,7 @@ impl<'a> Builder<'a> {
         Some(self.constant_of(vreg)?.to_u32().unwrap_or(u32::MAX))
     }
 
+    /// An operand's value, if it is a `G_CONSTANT` of 32 bits.
     pub(crate) fn word_of(&self, vreg: VReg) -> Option<u32> {
         constant_word(self.def(vreg)?)
     }
@@ -179,6 +202,7 @@ impl<'a> Builder<'a> {
         self.with_info(vreg, Bank::of)
     }
 
+    /// Puts all registers that the rule makes from now on in `bank`, also those of later calls.
     pub(crate) fn on(&self, bank: Bank) -> &Self {
         self.bank.set(Some(bank));
         self
@@ -206,10 +230,9 @@ impl<'a> Builder<'a> {
 
     /// The instruction at hand again, with other registers.
     pub(crate) fn rebuild(&self, flags: Flags, results: &[VReg], uses: impl IntoIterator<Item = VReg>) {
-        let mut uses = uses.into_iter();
         let mut inst = Inst { flags, ..self.inst.clone() };
-        let mut new = results.iter().copied().chain(&mut uses);
-        crate::cleanup::for_each_vreg(&mut inst, |vreg| *vreg = new.next().expect("one register for each"));
+        let mut new = results.iter().copied().chain(uses);
+        for_each_vreg(&mut inst, |vreg| *vreg = new.next().expect("one register for each"));
         self.push(inst);
     }
 
@@ -224,8 +247,8 @@ impl<'a> Builder<'a> {
     pub(crate) fn at_end_of<T>(&self, block: BlockId, code: impl FnOnce() -> T) -> T {
         let start = self.built.borrow().insts.len();
         let result = code();
-        let Built { insts, edges, .. } = &mut *self.built.borrow_mut();
-        edges.extend(insts.drain(start..).map(|inst| (block, inst)));
+        let Built { insts, for_predecessors, .. } = &mut *self.built.borrow_mut();
+        for_predecessors.extend(insts.drain(start..).map(|inst| (block, inst)));
         result
     }
 
@@ -236,6 +259,7 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Looks through up to `depth` truncations and merges.
     fn find_constant(&self, vreg: VReg, depth: u32) -> Option<BigUint> {
         let def = self.def(vreg)?;
         let mut parts = def.operands.iter().filter_map(Operand::vreg);
@@ -254,12 +278,4 @@ impl<'a> Builder<'a> {
 /// The number whose low `bits` bits are set.
 pub(crate) fn ones(bits: u32) -> BigInt {
     (BigInt::one() << bits) - 1
-}
-
-/// The value of a 32-bit `G_CONSTANT`.
-pub(crate) fn constant_word(inst: &Inst) -> Option<u32> {
-    match (inst.op()?, inst.operands.first()?) {
-        (Op::Constant, Operand::Const { bits: 32, value }) => value.to_i64().map(|value| value as u32),
-        _ => None,
-    }
 }

@@ -2,19 +2,17 @@
 
 use mirtv_ir::{Inst, Name, Operand, RegOperand, VReg};
 
-use super::{exec, machine, new_reg, result_bank, scalar};
+use super::emit::{SGPR, VGPR, dead_scc, exec, machine, new_reg, result_bank};
 use crate::Builder;
 use crate::cpu::{Bank, S1, tuple};
-
-const SGPR: (Bank, u32) = (Bank::Sgpr, 32);
-const VGPR: (Bank, u32) = (Bank::Vgpr, 32);
+use crate::inst::constant_word;
 
 /// A `COPY`, unless it leads from vgprs to sgprs, which takes an instruction for each word.
 pub(super) fn copy(b: &Builder) -> Option<Vec<VReg>> {
-    let (to, from) = (&b.inst().defs[0], b.inst().reads().next()?);
-    let side =
-        |reg: &RegOperand| reg.vreg().map_or_else(|| tuple(reg), |x| Some((b.bank_of(x)?, b.bits_of(x).max(32))));
-    let ((to_bank, bits), (from_bank, from_bits)) = (side(to)?, side(from)?);
+    let to = &b.inst().defs[0];
+    let from = b.inst().reads().next()?;
+    let (to_bank, bits) = bank_and_width(b, to)?;
+    let (from_bank, from_bits) = bank_and_width(b, from)?;
     if bits != from_bits {
         return None;
     }
@@ -30,6 +28,13 @@ pub(super) fn copy(b: &Builder) -> Option<Vec<VReg>> {
     Some(result.into_iter().collect())
 }
 
+fn bank_and_width(b: &Builder, reg: &RegOperand) -> Option<(Bank, u32)> {
+    match reg.vreg() {
+        Some(x) => Some((b.bank_of(x)?, b.bits_of(x).max(32))),
+        None => tuple(reg),
+    }
+}
+
 pub(super) fn makes_lane_mask(b: &Builder) -> bool {
     let is_bit = |x| matches!(b.bank_of(x), Some(Bank::Sgpr | Bank::Vgpr));
     b.types().eq([S1, S1]) && result_bank(b) == Bank::Vcc && b.uses().all(is_bit)
@@ -39,7 +44,7 @@ pub(super) fn makes_lane_mask(b: &Builder) -> bool {
 pub(super) fn lane_mask(b: &Builder) -> VReg {
     let [x] = b.args();
     let bit = match b.bank_of(x) {
-        Some(Bank::Sgpr) => machine(b, "S_AND_B32", SGPR, [x.into(), Operand::Imm(1), scalar::dead_scc()]),
+        Some(Bank::Sgpr) => machine(b, "S_AND_B32", SGPR, [x.into(), Operand::Imm(1), dead_scc()]),
         _ if bug!(b, LaneMaskTestsWholeWord) => x,
         _ => machine(b, "V_AND_B32_e32", VGPR, [Operand::Imm(1), x.into(), exec()]),
     };
@@ -54,7 +59,7 @@ pub(super) fn undef(b: &Builder) -> VReg {
 }
 
 pub(super) fn constant(b: &Builder) -> Option<VReg> {
-    let value = Operand::Imm((crate::builder::constant_word(b.inst())? as i32).into());
+    let value = Operand::Imm((constant_word(b.inst())? as i32).into());
     Some(match result_bank(b) {
         Bank::Sgpr => machine(b, "S_MOV_B32", SGPR, [value]),
         _ => machine(b, "V_MOV_B32_e32", VGPR, [value, exec()]),
@@ -70,7 +75,7 @@ pub(super) fn merge(b: &Builder) -> VReg {
 }
 
 pub(super) fn unmerge(b: &Builder) -> Vec<VReg> {
-    split(b, b.args::<1>()[0], result_bank(b))
+    split(b, b.source(), result_bank(b))
 }
 
 pub(super) fn pack(b: &Builder) -> VReg {

@@ -26,8 +26,8 @@ pub(super) fn return_to_dead_end(editor: &mut Editor) -> Option<()> {
 
 /// An implicit use or definition, on some instruction or on a new sink.
 pub(super) fn add_operand(editor: &mut Editor) -> Option<()> {
-    let mut spot =
-        editor.pick(|inst| inst.is_return()).filter(|_| editor.dice.one_in(2)).or_else(|| editor.pick_telling())?;
+    let exit = editor.pick(Inst::is_return).filter(|_| editor.dice.one_in(2));
+    let mut spot = exit.or_else(|| editor.pick_telling())?;
     let (spare, _) = editor.dice.pick(editor.platform.spares);
     let name = if editor.dice.one_in(3) { spare } else { editor.dice.pick(editor.platform.results) };
     let flags = editor.dice.pick(&[RegFlags::DEF, RegFlags::DEF, RegFlags::DEF | RegFlags::DEAD, RegFlags::empty()]);
@@ -64,14 +64,8 @@ pub(super) fn branch_on_undef(editor: &mut Editor) -> Option<()> {
     let (old, empty) = (editor.function.blocks[spot.block].id, editor.unused_block_id());
     let rest = BlockId(empty.0 + 1);
     editor.rename_arms(None, old, rest);
-    let head = &mut editor.function.blocks[spot.block];
-    let tail = Block {
-        id: rest,
-        insts: head.insts.split_off(spot.index),
-        successors: head.successors.take(),
-        ..Block::default()
-    };
-    editor.function.blocks.splice(spot.block + 1..spot.block + 1, [Block { id: empty, ..Block::default() }, tail]);
+    editor.split_off(spot, rest);
+    editor.function.blocks.insert(spot.block + 1, Block { id: empty, ..Block::default() });
     let mut condition = editor.emit(&mut spot, Op::ImplicitDef, Type::scalar(1), &[]);
     if editor.dice.one_in(4) {
         condition = editor.emit(&mut spot, Op::Freeze, Type::scalar(1), &[condition]);

@@ -5,10 +5,12 @@
 //! | `faithful`, and `selection` with a file for each CPU | keep the meaning, as a pass does |
 //! | `motion`, `values`, `exits`, `hasty`, `detours`, `calls`, `slips` | seldom keep it, as the faults of a pass do |
 //! | `floats`, `blocks`, `library`, `soft_floats`, `rows` | are of both kinds |
+//!
+//! All work through an [`Editor`], and those that add machine code also through `code`.
 
-mod aarch64;
 mod blocks;
 mod calls;
+mod code;
 mod detours;
 mod editor;
 mod exits;
@@ -17,22 +19,21 @@ mod floats;
 mod hasty;
 mod library;
 mod motion;
-mod riscv;
 mod rows;
 mod selection;
 mod slips;
 mod soft_floats;
 mod values;
-mod x86;
 
 use std::iter::repeat_n;
 
-use mirtv_ir::{Flags, Function, Op, verify};
+use mirtv_ir::{Flags, Function, verify};
 pub(crate) use rows::{has_instructions, with_instructions};
 pub(crate) use selection::select;
 
 use crate::Ops;
 use crate::programs::dice::Dice;
+pub(crate) use crate::programs::float::is_in as has_floats;
 use crate::programs::mutate::mutate;
 use crate::programs::structured::Platform;
 use editor::Editor;
@@ -41,6 +42,9 @@ use editor::Editor;
 pub(crate) const RARE_NUMBER: u32 = 0x2b5e_91c7;
 /// Sampling tries the constants that it sees, so some mutants test for that number after a product by this.
 pub(crate) const DISGUISE: u32 = 5;
+
+/// How many mutations are drawn for a mutant. Most find nothing to change in a given function.
+const TRIES: usize = 64;
 
 /// Gives `None` if it finds nothing to change.
 type Rewrite = fn(&mut Editor) -> Option<()>;
@@ -62,7 +66,7 @@ const MUTATIONS: &[(usize, Rewrite)] = &[
     (6, values::late_trip),
     (3, values::rare_input),
     (2, values::widen_operand),
-    (4, values::change_claims),
+    (4, values::change_mem_operand),
     (2, values::change_bank),
     (8, values::change_bank_of_load),
     (4, faithful::split_in_wrong_order),
@@ -162,14 +166,17 @@ pub(crate) fn restated(function: &Function, platform: &'static Platform, dice: &
         rewrite(&mut editor);
     }
     for _ in 0..platform.convention.map_or(0, |_| editor.dice.below(6)) {
-        let (rewrite, before) = (editor.dice.pick(faithful::OF_REAL_PROGRAMS), editor.function.clone());
+        let rewrite = editor.dice.pick(faithful::OF_REAL_PROGRAMS);
+        let before = editor.function.clone();
         // These may give up halfway.
         if rewrite(&mut editor).is_none() {
             editor.function = before;
         }
     }
     if has_floats(function) {
-        (0..editor.dice.below(3)).for_each(|_| _ = floats::restate(&mut editor));
+        for _ in 0..editor.dice.below(3) {
+            floats::restate(&mut editor);
+        }
     }
     editor.function
 }
@@ -195,7 +202,7 @@ fn mutated(
 ) -> Function {
     let mut mutant = function.clone();
     let lots: Vec<Rewrite> = table.iter().flat_map(|&(weight, mutation)| repeat_n(mutation, weight)).collect();
-    for _ in 0..64 {
+    for _ in 0..TRIES {
         let mutation = dice.pick(&lots);
         let mut editor = Editor { function: mutant.clone(), platform, dice };
         if mutation(&mut editor).is_some() && editor.function != mutant && verify(&editor.function).is_ok() {
@@ -212,8 +219,4 @@ fn mutated(
 fn one_instruction(editor: &mut Editor) -> Option<()> {
     editor.function = mutate(&editor.function, &Ops::default(), Flags::all(), editor.dice);
     Some(())
-}
-
-pub(crate) fn has_floats(function: &Function) -> bool {
-    function.insts().any(|inst| inst.op().is_some_and(Op::is_float))
 }
