@@ -67,7 +67,7 @@ impl<'a> Prover<'a> {
         let first_tries = shorter.map(|limit| with_timeout(checker, limit)).collect();
         let generators = targets
             .into_iter()
-            .map(|target| Ok(Generator::new(target)?.suited_to(pipeline)))
+            .map(|target| Ok(Generator::new(target)?.suited_to(pipeline.llc())))
             .collect::<Result<_, Error>>()?;
         Ok(Prover { pipeline, checker, first_tries, generators, limit: 32, is_patient: false })
     }

@@ -64,7 +64,7 @@ impl Fuzzer {
         let without_combiner = Pipeline::with_lowerings(lowerings.clone(), &passes[1..])?;
         let with_combiner = Pipeline::with_lowerings(lowerings.clone(), &passes)?;
         let generator = |it: &Lowering| {
-            Ok(Generator::new(Target::amdgpu(it.cpu()))?.with_ops(ops.clone()).suited_to(&without_combiner))
+            Ok(Generator::new(Target::amdgpu(it.cpu()))?.with_ops(ops.clone()).suited_to(without_combiner.llc()))
         };
         let generators = lowerings.iter().map(generator).collect::<Result<_, Error>>()?;
         let checker = |strict, engine| {

@@ -14,9 +14,9 @@ use std::sync::Arc;
 
 use arbitrary::Unstructured;
 use mirtv_ir::{Arch, Flags, Function, Op, Target, Type};
+use mirtv_llvm::Llc;
 use rustc_hash::FxHashSet;
 
-use crate::pipeline::Pipeline;
 use crate::programs::abi::Abi;
 use crate::programs::dice::{Dice, Seeded};
 use crate::{Error, Ops, Types};
@@ -100,9 +100,9 @@ impl Generator {
     /// With just the forms that the pipeline's passes must take.
     ///
     /// LLVM's AMDGPU target only makes s32 booleans during bank selection, so a failure on an earlier one is no bug.
-    pub(crate) fn suited_to(self, pipeline: &Pipeline) -> Generator {
-        let is_built_in = pipeline.llc().is_none();
-        let release = pipeline.llc().and_then(|llc| llc.version().split('.').next()?.parse::<u32>().ok());
+    pub(crate) fn suited_to(self, llc: Option<&Llc>) -> Generator {
+        let is_built_in = llc.is_none();
+        let release = llc.and_then(Llc::release);
         Generator {
             wide_booleans: is_built_in || self.abi.arch != Arch::Amdgpu,
             narrow_indices: is_built_in || release.is_some_and(|release| release < 19),

@@ -59,7 +59,7 @@ type Feature = (Opcode, Option<Type>);
 impl<'a> MirPrograms<'a> {
     pub(super) fn new(campaign: &'a Campaign<'a>) -> Result<MirPrograms<'a>, Error> {
         let shard = Shard::new(campaign.shard, campaign.count)?;
-        let generator = campaign.generator.clone().suited_to(campaign.pipeline);
+        let generator = campaign.generator.clone().suited_to(campaign.pipeline.llc());
         let mut programs =
             MirPrograms { campaign, generator, corpus: Vec::new(), familiar: FxHashSet::default(), shard };
         programs.survey()?;
