@@ -90,6 +90,9 @@ impl<'a> Step<'_, 'a> {
                 memory.read(Reading { pointer, bytes, lane: self.lane, logged, initial })?
             }
         };
+        if !pointer.is_per_lane {
+            self.machine.rule_out_race(self.lane, pointer, value.bits);
+        }
         if claims.is_volatile() && !fault!(VolatileIsSteady) {
             value.bits = value.bits ^ self.machine.disturbance(pointer.address, bytes);
         }

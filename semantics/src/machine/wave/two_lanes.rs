@@ -12,7 +12,7 @@ use crate::domain::Lane;
 use crate::machine::Machine;
 use crate::machine::control::{Edge, Phi, block_starts};
 use crate::machine::site::{Aside, Site};
-use crate::machine::state::{Slot, Taint};
+use crate::machine::state::{Pointer, Slot, Taint};
 use crate::machine::step::{Branches, Effects, Step};
 use crate::value::either;
 use crate::{OrUnsupported, Result, Side, Value, Word, unsupported};
@@ -25,11 +25,13 @@ pub(in crate::machine) struct Lanes<'a> {
     has_lost_one: bool,
     /// The branches of the last instruction, as the second lane takes them.
     branches_of_other: Branches<'a>,
+    /// What the second lane has loaded from shared memory in the instruction at hand.
+    loads_of_other: Vec<(Pointer<'a>, Word<'a>)>,
 }
 
 impl Lanes<'_> {
     pub(in crate::machine) fn new() -> Self {
-        Lanes { active: [true; 2], has_lost_one: false, branches_of_other: Branches::new() }
+        Lanes { active: [true; 2], has_lost_one: false, branches_of_other: Branches::new(), loads_of_other: Vec::new() }
     }
 
     pub(super) fn is_active(&self, lane: Lane) -> bool {
@@ -212,6 +214,7 @@ impl<'a> Machine<'a> {
         depth: u32,
         meaning: &dyn Fn(&mut Step<'_, 'a>) -> Result<()>,
     ) -> Result<Effects<'a>> {
+        self.lanes().loads_of_other.clear();
         let mut run = |lane: Lane, site: Site| -> Result<LaneRun<'a>> {
             let ub = self.out.ub;
             let mut step = Step::new(self, inst, site, lane, depth);
@@ -245,6 +248,24 @@ impl<'a> Machine<'a> {
         }
         self.lanes().branches_of_other = other.branches;
         Ok(Effects { results, branches: this.branches })
+    }
+
+    /// Each lane sees only its own stores here, but a wave's lanes that load from one address get one value. So a run in
+    /// which they do not, after a race, is one that no GPU makes.
+    pub(in crate::machine) fn rule_out_race(&mut self, lane: Lane, pointer: Pointer<'a>, bits: Word<'a>) {
+        let Some(lanes) = &mut self.lanes else { return };
+        if lanes.active != [true; 2] || self.guard.is_known_zero() {
+            return;
+        }
+        if lane == Lane::Other {
+            return lanes.loads_of_other.push((pointer, bits));
+        }
+        for &(theirs, their_bits) in &lanes.loads_of_other {
+            if theirs.region == pointer.region && their_bits.width() == bits.width() {
+                let has_raced = theirs.address.eq(pointer.address) & !their_bits.eq(bits);
+                self.out.impossible = self.out.impossible | has_raced;
+            }
+        }
     }
 
     fn is_uniform(&self, def: &RegOperand) -> bool {
