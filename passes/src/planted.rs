@@ -78,6 +78,7 @@ impl Bug {
     }
 }
 
+// A new one goes last, as each variant's number is part of the interface.
 bugs! {
     /// The last lane counts as out of range.
     LastLaneOutOfRange "last-lane-out-of-range" Combiner
@@ -181,36 +182,6 @@ bugs! {
     SplitStoreIsBigEndian "split-store-is-big-endian" Legalizer
     /// A piece of a load is read from the start of its word.
     SplitLoadRoundsOffsetToWords "split-load-rounds-offset-to-words" Legalizer
-    /// A negation sets the sign bit.
-    FnegSetsSign "fneg-sets-sign" Legalizer
-    /// A sign is copied on top of the old one.
-    CopySignKeepsOldSign "copy-sign-keeps-old-sign" Legalizer
-    /// The smallest normal number is in the class of subnormals.
-    SmallestNormalIsSubnormal "smallest-normal-is-subnormal" Legalizer
-    /// `G_INTRINSIC_ROUND` takes a tie above 1 to the even neighbour.
-    RoundTiesToEven "round-ties-to-even" Legalizer
-    /// A negative number that rounds to zero gives +0.
-    RoundLosesSignOfZero "round-loses-sign-of-zero" Legalizer
-    /// A conversion to a float takes every tie away from zero.
-    TiesRoundUp "ties-round-up" Legalizer
-    /// A double becomes a half by way of a float.
-    DoubleToHalfRoundsTwice "double-to-half-rounds-twice" Legalizer
-    /// A number between 1 and 2 converts to a wide 0.
-    FptoiDropsOne "fptoi-drops-one" Legalizer
-    /// A NaN saturates to the least integer.
-    SaturatedNanIsMinimum "saturated-nan-is-minimum" Legalizer
-    /// A narrow signed integer is widened with zeros before it is converted.
-    SitofpWidenedWithZext "sitofp-widened-with-zext" Legalizer
-    /// A fused multiply-add of halves is done in a float.
-    HalfFmaRoundsTwice "half-fma-rounds-twice" Legalizer
-    /// Halves are extended as if they were bfloats before they are compared.
-    HalfComparedAsBfloat "half-compared-as-bfloat" Legalizer
-    /// `G_FMAD` does not round its product.
-    FmadIsFused "fmad-is-fused" Legalizer
-    /// The operands of `G_FMINIMUMNUM` are not made quiet.
-    MinimumNumberSeesSignallingNan "minimum-number-sees-signalling-nan" Legalizer
-    /// `G_FMINIMUM` looks for a NaN only in its first operand.
-    MinimumMissesSecondNan "minimum-misses-second-nan" Legalizer
     /// A select of uniform values is uniform whatever its condition.
     SelectIgnoresDivergentCondition "select-ignores-divergent-condition" RegBankSelect
     /// A shift of a uniform value is uniform whatever its amount.
@@ -243,6 +214,36 @@ bugs! {
     PackedHighLaneReadsLowHalf "packed-high-lane-reads-low-half" InstructionSelect
     /// `sle` is selected as `slt`.
     CompareDropsEquality "compare-drops-equality" InstructionSelect
+    /// A negation sets the sign bit.
+    FnegSetsSign "fneg-sets-sign" Legalizer
+    /// A sign is copied on top of the old one.
+    CopySignKeepsOldSign "copy-sign-keeps-old-sign" Legalizer
+    /// The smallest normal number is in the class of subnormals.
+    SmallestNormalIsSubnormal "smallest-normal-is-subnormal" Legalizer
+    /// `G_INTRINSIC_ROUND` takes a tie above 1 to the even neighbour.
+    RoundTiesToEven "round-ties-to-even" Legalizer
+    /// A negative number that rounds to zero gives +0.
+    RoundLosesSignOfZero "round-loses-sign-of-zero" Legalizer
+    /// A conversion to a float takes every tie away from zero.
+    TiesRoundUp "ties-round-up" Legalizer
+    /// A double becomes a half by way of a float.
+    DoubleToHalfRoundsTwice "double-to-half-rounds-twice" Legalizer
+    /// A number between 1 and 2 converts to a wide 0.
+    FptoiDropsOne "fptoi-drops-one" Legalizer
+    /// A NaN saturates to the least integer.
+    SaturatedNanIsMinimum "saturated-nan-is-minimum" Legalizer
+    /// A narrow signed integer is widened with zeros before it is converted.
+    SitofpWidenedWithZext "sitofp-widened-with-zext" Legalizer
+    /// A fused multiply-add of halves is done in a float.
+    HalfFmaRoundsTwice "half-fma-rounds-twice" Legalizer
+    /// Halves are extended as if they were bfloats before they are compared.
+    HalfComparedAsBfloat "half-compared-as-bfloat" Legalizer
+    /// `G_FMAD` does not round its product.
+    FmadIsFused "fmad-is-fused" Legalizer
+    /// The operands of `G_FMINIMUMNUM` are not made quiet.
+    MinimumNumberSeesSignallingNan "minimum-number-sees-signalling-nan" Legalizer
+    /// `G_FMINIMUM` looks for a NaN only in its first operand.
+    MinimumMissesSecondNan "minimum-misses-second-nan" Legalizer
     /// A difference of floats is selected in its `REV` form.
     FsubOperandsReversed "fsub-operands-reversed" InstructionSelect
     /// An unsigned conversion is selected as the signed one.
