@@ -9,8 +9,8 @@ use mirtv_hunt::{Counts, page};
 use crate::text::{Fact, plain, shortened, without_styles};
 use crate::verdicts::{Reasons, Record};
 
-/// With more files than this, their lists of functions start folded.
-const MOST_OPEN_FILES: usize = 3;
+/// With more miscompiles or files than this, they start folded. A browser unfolds one to follow a link to its content.
+const MOST_OPEN: usize = 5;
 
 #[derive(Default)]
 pub(super) struct Report {
@@ -103,14 +103,13 @@ impl Report {
             @if has_reasons { h2 #reasons { "Why the rest is not decided" } (reasons) }
             @if !self.miscompiles.is_empty() { h2 #miscompiles { "Miscompiles" } }
             @for (index, miscompile) in self.miscompiles.iter().enumerate() {
-                section id={ "miscompile-" (index) } {
-                    h3 { span.kind.bad { "miscompile" } " " (miscompile.title) }
-                    p { code { (miscompile.place) } }
-                    (miscompile.explanation)
+                details.miscompile open[self.miscompiles.len() <= MOST_OPEN] {
+                    summary { span.kind.bad { "miscompile" } " " b { (miscompile.title) } " " code { (miscompile.place) } }
+                    div.landing id={ "miscompile-" (index) } { (miscompile.explanation) }
                 }
             }
             h2 #functions { "Functions" }
-            @for (index, file) in self.files.iter().enumerate() { (file.functions(index, self.files.len() <= MOST_OPEN_FILES)) }
+            @for (index, file) in self.files.iter().enumerate() { (file.functions(index, self.files.len() <= MOST_OPEN)) }
         })
     }
 
@@ -139,7 +138,6 @@ impl Report {
 }
 
 impl FileReport {
-    /// A browser unfolds it to follow a link to its content.
     fn functions(&self, index: usize, is_open: bool) -> Markup {
         html! {
             details open[is_open] {

@@ -32,7 +32,7 @@ fn it_has_each_verdict_the_counterexample_and_the_reasons() {
     assert!(row(&page, "strange").contains(">unsupported<") && row(&page, "strange").contains("G_NOVEL"));
     assert!(row(&page, "wrong").contains("href=\"#miscompile-0\""));
     // Both commands go wrong alike.
-    assert_eq!(page.matches("<section id=\"miscompile-").count(), 1);
+    assert_eq!(page.matches("id=\"miscompile-").count(), 1);
     assert!(page.contains("G_SUB %x, %y</td><td class=\"values\">0x") && page.contains("<mark>"));
     assert!(page.contains("<tr class=\"bad\"><td>%r:_(s32) = G_XOR %x, %y</td>"), "{page}");
     assert!(page.split_once("id=\"reasons\"").unwrap().1.contains("<td class=\"count\">2</td>"));
