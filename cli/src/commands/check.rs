@@ -122,6 +122,8 @@ fn read_both([before, after]: &[Source; 2], target: &Target) -> Result<([Module;
         let namesake = by_name.get(&**name).copied().or(bare.as_ref());
         let lowered_ir = lowered.ir.as_deref().unwrap_or_default();
         source.functions.push(match source_of(&program, namesake.unwrap_or(&stand_in), lowered_ir, None) {
+            // Only its faults mattered.
+            Ok(_) if namesake.is_none() => stand_in,
             Ok(function) => function,
             Err(Refusal::Invalid(error)) => return Err(before.error(error.line, error.column, &error.message)),
             Err(why) => {

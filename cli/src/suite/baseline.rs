@@ -4,6 +4,7 @@
 //! two runs may be in different checkouts.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -60,8 +61,8 @@ impl Baseline {
         for entry in entries(&Source::read(path)?)? {
             by_file.entry(entry.file.clone().into()).or_default().push(entry);
         }
-        let old = Vec::from_iter(by_file.keys().cloned());
-        let partner = |path: &PathBuf| closest(path, &old).filter(|old| closest(old, paths) == Some(path));
+        let (old_paths, new_paths) = (Namesakes::of(by_file.keys()), Namesakes::of(paths));
+        let partner = |path: &PathBuf| old_paths.closest(path).filter(|old| new_paths.closest(old) == Some(path));
         let files = paths.iter().filter_map(|path| Some((path.clone(), by_file.remove(partner(path)?)?))).collect();
         Ok(Baseline { files, elsewhere: by_file.values().map(Vec::len).sum() })
     }
@@ -185,6 +186,9 @@ impl Change {
 fn entries(file: &Source) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for (text, line) in file.text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..) {
+        if text.contains('\r') {
+            return Err(file.error(line, 0, "a line ends in a carriage return alone; save the file with LF or CRLF"));
+        }
         if text.is_empty() || text.starts_with('#') || text == "version 1" {
             continue;
         }
@@ -202,15 +206,28 @@ fn entries(file: &Source) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-/// The one among `others` that ends in more of `path`'s folders than any other does, and has its name.
-fn closest<'a>(path: &Path, others: &'a [PathBuf]) -> Option<&'a PathBuf> {
-    let likeness = |other: &PathBuf| {
-        let shared = path.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
-        (shared, other == path)
-    };
-    let namesakes = || others.iter().filter(|other| other.file_name() == path.file_name());
-    let best = namesakes().max_by_key(|other| likeness(other))?;
-    namesakes().all(|other| other == best || likeness(other) < likeness(best)).then_some(best)
+/// Paths by their file's name.
+struct Namesakes(HashMap<Option<OsString>, Vec<PathBuf>>);
+
+impl Namesakes {
+    fn of<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Namesakes {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for path in paths {
+            by_name.entry(path.file_name().map(OsString::from)).or_default().push(path.clone());
+        }
+        Namesakes(by_name)
+    }
+
+    /// The one that has the name of `path`, and ends in more of its folders than any other does.
+    fn closest(&self, path: &Path) -> Option<&PathBuf> {
+        let likeness = |other: &PathBuf| {
+            let shared = path.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
+            (shared, other == path)
+        };
+        let namesakes = self.0.get(&path.file_name().map(OsString::from))?;
+        let best = namesakes.iter().max_by_key(|other| likeness(other))?;
+        namesakes.iter().all(|other| other == best || likeness(other) < likeness(best)).then_some(best)
+    }
 }
 
 #[cfg(test)]
@@ -220,7 +237,8 @@ mod tests {
     #[test]
     fn a_file_is_found_in_another_checkout_unless_two_fit_alike() {
         let others = ["old/X86/a.mir", "old/AMDGPU/a.mir", "a.mir", "old/b.mir"].map(PathBuf::from);
-        let found = |path: &str| closest(Path::new(path), &others).and_then(|it| it.to_str());
+        let others = Namesakes::of(&others);
+        let found = |path: &str| others.closest(Path::new(path)).and_then(|it| it.to_str());
         assert_eq!(found("/new/AMDGPU/a.mir"), Some("old/AMDGPU/a.mir"));
         assert_eq!([found("a.mir"), found("./b.mir")], [Some("a.mir"), Some("old/b.mir")]);
         assert_eq!([found("new/RISCV/a.mir"), found("c.mir")], [None, None]);

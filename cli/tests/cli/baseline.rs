@@ -118,6 +118,7 @@ fn a_file_that_is_no_baseline_is_refused_and_an_unrelated_one_is_warned_of() {
     let entry = r#"{"file":"b.mir","function":"f","verdict":"proved"}"#;
     for (text, words) in [
         (String::new(), "lists no function"),
+        ("# old\r{}".to_owned(), "carriage return alone"),
         (format!("{entry}\n1 function: 1 proved"), "old:2:"),
         (entry.replace("proved", "miscompile"), "old:1:"),
         ("version 2".into(), "old:1:"),
