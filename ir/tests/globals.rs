@@ -175,3 +175,29 @@ fn accesses_are_apart_by_type_or_by_scope() {
     assert_eq!(by_scope("!alias.scope !23", "!noalias !24"), Some(true));
     assert_eq!(by_scope("!noalias !23", "!alias.scope !24"), Some(false));
 }
+
+#[test]
+fn an_entity_ends_where_the_next_starts_whatever_the_lines() {
+    let globals =
+        Globals::of("@a = external global i8 @b = global i32 0, align 8\n@c = global [3 x i8] c\"a\nb\", align 2");
+    assert_eq!(["a", "b", "c"].map(|name| globals.get(name).unwrap().align), [1, 8, 2]);
+}
+
+#[test]
+fn a_packed_struct_gets_the_preferred_alignment_of_structs() {
+    let globals = Globals::of(&format!("{AARCH64}@a = global <{{ i8, i32 }}> zeroinitializer"));
+    assert_eq!(globals.get("a").unwrap().align, 8);
+}
+
+#[test]
+fn a_function_has_the_attributes_that_llvm_reads_and_none_from_comments() {
+    for (ir, value) in [
+        ("define void @f() #0{ ret void } attributes #0={\"k\"=\"1\"}", Some("1")),
+        ("define void@f() \"k\" = \"1\" { ret void }", Some("1")),
+        ("define void @f() #0 { ret void }\nattributes #0 = { \"k\"=\"1\" } ; was \"k\"=\"2\"", Some("1")),
+        ("define void @f() #0 { ret void }\nattributes #0 = { nounwind } ; \"k\"=\"2\"", None),
+        ("define void @f() { call void @g() #0 ret void }\nattributes #0 = { \"k\"=\"2\" }", None),
+    ] {
+        assert_eq!(Globals::of(ir).signature("f").unwrap().attribute("k"), value, "{ir}");
+    }
+}

@@ -263,3 +263,18 @@ fn a_backslash_in_a_name_is_read_as_llvm_reads_it() {
     let ir = [r"a\\41", r"b\5C\41", r"c\x"].map(|name| format!("define void @\"{name}\"() {{\n")).concat();
     assert_eq!(Module { ir: Some(ir), functions: Vec::new() }.ir_functions(), [r"a\41", r"b\A", r"c\x"]);
 }
+
+#[test]
+fn the_ir_states_a_target_however_it_is_broken_and_not_in_comments() {
+    let target = |ir: &str| {
+        let indented = ir.replace('\n', "\n  ");
+        only(&format!("--- |\n  {indented}\n...\n---\nname: f\nbody: |\n")).target
+    };
+    for ir in [
+        "target triple = \"aarch64_be\"\n/*\ntarget triple = \"aarch64\"\n*/\ndefine void @f() \"target-cpu\"=\"a\" {}",
+        "target  triple =\n\"aarch64_be\" define void\n@f() #0 {} attributes #0 = { \"target-cpu\"=\"a\" }",
+        "target triple = \"aarch64_be\"\ndefine void @f() \"target-cpu\"=\"a\" /* \"target-cpu\"=\"b\" */ {}",
+    ] {
+        assert_eq!(target(ir), Target::new("aarch64_be", "a"), "{ir}");
+    }
+}

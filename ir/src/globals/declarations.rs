@@ -1,9 +1,9 @@
-//! Reading the lines that declare or define variables and functions.
+//! Reading the entities that declare or define variables and functions.
 
 use rustc_hash::FxHashMap;
 
-use super::entities::{entities, without_block_comments};
-use super::tokens::{Tokens, plain_words};
+use super::entities::{Code, Named, attribute_group, target_property};
+use super::tokens::Tokens;
 use super::types::{SizedType, TypeReader};
 use super::{Content, Global, Globals, Metadata, Signature};
 use crate::{Name, global_name, limits};
@@ -15,15 +15,15 @@ const REPLACEABLE: &[&str] =
 impl Globals {
     /// Reads the declarations of a module. What it cannot read stays unknown.
     pub fn of(ir: &str) -> Globals {
-        let ir = without_block_comments(ir);
-        let lines = entities(&ir);
+        let code = Code::of(ir);
+        let entities = code.entities();
         let mut reader = DeclarationReader { room: limits::ALL_CONSTANT_BYTES, ..DeclarationReader::default() };
-        reader.found.metadata = Metadata::of_entities(&lines);
-        for line in &lines {
-            reader.survey(line);
+        reader.found.metadata = Metadata::of_entities(&entities);
+        for entity in &entities {
+            reader.survey(entity);
         }
-        for line in &lines {
-            reader.declaration(line);
+        for entity in &entities {
+            reader.declaration(entity);
         }
         reader.found
     }
@@ -43,37 +43,25 @@ struct DeclarationReader<'a> {
 
 impl<'a> DeclarationReader<'a> {
     /// Notes what a declaration may rest on, wherever that stands.
-    fn survey(&mut self, line: &'a str) {
-        let mut tokens = Tokens(line);
-        match line.bytes().next() {
-            Some(b'%') => {
-                if let Some(name) = tokens.next()
-                    && tokens.eat("=")
-                    && tokens.eat("type")
-                {
-                    self.types.definitions.insert(name, tokens);
-                }
-            }
-            Some(b'!') => self.allows_interposition |= line.contains("!\"SemanticInterposition\""),
-            Some(b'a') => {
-                let group = line.strip_prefix("attributes ").and_then(|rest| rest.split_once('='));
-                self.groups.extend(group.map(|(id, text)| (id.trim(), text.into())));
-            }
-            _ if line.starts_with("target datalayout") => {
-                self.types.layout = line.split('"').nth(1).filter(|layout| !layout.is_empty());
-            }
-            _ => {}
+    fn survey(&mut self, entity: &'a str) {
+        let mut tokens = Tokens(entity);
+        if let Some(name) = tokens.next().filter(|name| name.starts_with('%'))
+            && tokens.eat("=")
+            && tokens.eat("type")
+        {
+            self.types.definitions.insert(name, tokens);
+        } else if entity.starts_with('!') {
+            self.allows_interposition |= entity.contains("!\"SemanticInterposition\"");
+        } else if let Some((id, text)) = attribute_group(entity) {
+            self.groups.insert(id, text.into());
+        } else if let Some(layout) = target_property(entity, "datalayout") {
+            self.types.layout = Some(layout).filter(|layout| !layout.is_empty());
         }
     }
 
-    /// `None` for a line that declares no global.
-    fn declaration(&mut self, line: &'a str) -> Option<()> {
-        let (before, rest) = line.split_once('@')?;
-        let length = match rest.strip_prefix('"') {
-            Some(quoted) => quoted.find('"')? + 2,
-            None => rest.find([' ', '\t', '=', '('])?,
-        };
-        let (name, after) = rest.split_at(length);
+    /// `None` for an entity that declares no global.
+    fn declaration(&mut self, entity: &'a str) -> Option<()> {
+        let Named { before, name, after } = Named::of(entity)?;
         let name = global_name(name);
         let global = if matches!(Tokens(before).peek(), Some("define" | "declare")) {
             self.function(&name, before, after)
@@ -90,7 +78,7 @@ impl<'a> DeclarationReader<'a> {
     fn function(&mut self, name: &Name, before: &'a str, after: &'a str) -> Global {
         let mut signature = Signature::read(&mut self.types, Tokens(before), Tokens(after));
         if let Some(signature) = signature.as_mut().filter(|_| Tokens(before).eat("define")) {
-            let groups = plain_words(after).into_iter().filter_map(|word| self.groups.get(word).cloned());
+            let groups = Tokens(after).filter_map(|word| self.groups.get(word).cloned());
             signature.attributes = groups.chain([after.into()]).collect();
             let sizes = self.found.metadata.attached(after, "!reqd_work_group_size");
             signature.required_group = sizes.and_then(|sizes| <[u64; 3]>::try_from(sizes).ok());
@@ -112,7 +100,7 @@ impl<'a> DeclarationReader<'a> {
 
     /// `text` is what follows the `=`.
     fn variable(&mut self, name: &Name, text: &'a str) -> Option<Global> {
-        let words = plain_words(text);
+        let words: Vec<&str> = Tokens(text).filter(|token| token.starts_with(char::is_alphanumeric)).collect();
         let at = words.iter().position(|word| matches!(*word, "global" | "constant" | "alias" | "ifunc"))?;
         let (prefix, kind) = (&words[..at], words[at]);
         let is_object = matches!(kind, "global" | "constant");

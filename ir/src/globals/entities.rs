@@ -1,117 +1,113 @@
-//! The top-level entities of a module's IR, each as one line. LLVM prints them so, but people break long ones.
-
-use std::borrow::Cow;
+//! The top-level entities of a module's IR. LLVM prints one on each line, but reads them however they are broken.
 
 use super::tokens::Tokens;
 
 const KEYWORDS: &[&str] =
     &["define", "declare", "attributes", "target", "source_filename", "module", "uselistorder", "uselistorder_bb"];
 
-/// Each global, type, node of metadata and so on. A definition ends with the line on which its body opens.
-///
-/// `ir` must be [`without_block_comments`].
-pub(super) fn entities(ir: &str) -> Vec<Cow<'_, str>> {
-    let mut entities: Vec<Cow<str>> = Vec::new();
-    let mut end = End::Reached;
-    for line in ir.lines().map(str::trim) {
-        if starts_entity(line) {
-            entities.push(line.into());
-            end = if Tokens(line).eat("define") { End::Body { is_named: false, depth: 0 } } else { End::NextEntity };
-        } else if end == End::Reached || line.is_empty() || line.starts_with(';') {
-            continue;
-        } else if let Some(last) = entities.last_mut()
-            && join(last, line).is_none()
+/// A module's IR with one space in place of each run of comments and white space that is in no string.
+pub(crate) struct Code(String);
+
+impl Code {
+    pub(crate) fn of(ir: &str) -> Code {
+        let mut code = String::with_capacity(ir.len());
+        let mut rest = ir;
+        while let Some(start) =
+            rest.bytes().position(|byte| matches!(byte, b'"' | b';' | b'/') || byte.is_ascii_whitespace())
         {
-            end = End::Reached;
-        }
-        end = end.after(line);
-    }
-    entities
-}
-
-/// Adds `line` to an entity, without the comments of either. `None` if they cannot be joined.
-fn join(entity: &mut Cow<str>, line: &str) -> Option<()> {
-    let more = code_of(line)?;
-    if let Cow::Borrowed(first_line) = *entity {
-        *entity = code_of(first_line)?.into();
-    }
-    entity.to_mut().extend([" ", more]);
-    Some(())
-}
-
-/// Where the entity at hand ends.
-#[derive(Clone, Copy, PartialEq)]
-enum End {
-    Reached,
-    NextEntity,
-    /// At the first brace that follows the function's name and is in no parentheses, of which `depth` are open.
-    Body {
-        is_named: bool,
-        depth: usize,
-    },
-}
-
-impl End {
-    fn after(self, line: &str) -> End {
-        let End::Body { mut is_named, mut depth } = self else { return self };
-        for token in Tokens(line) {
-            match token {
-                "(" => depth += 1,
-                ")" => depth = depth.saturating_sub(1),
-                "{" if is_named && depth == 0 => return End::Reached,
-                _ => is_named |= token.starts_with('@'),
+            code += &rest[..start];
+            rest = &rest[start..];
+            let (opening, closing) = match rest.as_bytes() {
+                [b'"', ..] => ("\"", "\""),
+                [b';', ..] => (";", "\n"),
+                [b'/', b'*', ..] => ("/*", "*/"),
+                _ => (&rest[..1], ""),
+            };
+            let inside = rest[opening.len()..].find(closing);
+            let part;
+            (part, rest) = rest.split_at(inside.map_or(rest.len(), |inside| opening.len() + inside + closing.len()));
+            if matches!(opening, "\"" | "/") {
+                code += part;
+            } else if !code.ends_with(' ') {
+                code.push(' ');
             }
         }
-        End::Body { is_named, depth }
+        Code(code + rest)
+    }
+
+    /// Each global, type, node of metadata and so on. A definition ends where its body opens.
+    pub(crate) fn entities(&self) -> Vec<&str> {
+        let mut starts = Vec::new();
+        let mut tokens = Tokens(&self.0);
+        while let Some(token) = tokens.next() {
+            if starts_entity(token, tokens) {
+                starts.push(self.0.len() - tokens.0.len() - token.len());
+            }
+        }
+        starts.push(self.0.len());
+        starts.windows(2).map(|pair| without_body(self.0[pair[0]..pair[1]].trim_end())).collect()
     }
 }
 
-fn starts_entity(line: &str) -> bool {
-    let mut tokens = Tokens(line);
-    let Some(first) = tokens.next() else { return false };
+fn starts_entity(first: &str, mut rest: Tokens) -> bool {
     match first.as_bytes()[0] {
-        b'%' => tokens.eat("=") && tokens.eat("type"),
-        // A name alone may have its `=` on the next line, and what follows must not be taken for part of the last entity.
-        b'@' => matches!(tokens.next(), Some("=") | None),
-        b'!' | b'$' => tokens.eat("="),
+        b'%' => rest.eat("=") && rest.eat("type"),
+        b'@' | b'!' | b'$' => rest.eat("="),
         b'^' => true,
         // A block may have such a word as its label, and `target(…)` is a type.
-        _ => KEYWORDS.contains(&first) && !matches!(tokens.next(), Some(":" | "(")),
+        _ => KEYWORDS.contains(&first) && !matches!(rest.next(), Some(":" | "(")),
     }
 }
 
-/// A line without its comment. `None` if it ends inside a string, whose bytes a joining of lines would change.
-fn code_of(line: &str) -> Option<&str> {
-    let mut tokens = Tokens(line);
-    tokens.by_ref().for_each(drop);
-    let Tokens(rest) = tokens;
-    matches!(rest.trim_start().chars().next(), None | Some(';')).then(|| &line[..line.len() - rest.len()])
+/// A body opens at the first brace that follows the function's name and is in no parentheses.
+fn without_body(entity: &str) -> &str {
+    let Some(Named { after, .. }) = Named::of_definition(entity) else { return entity };
+    let (mut tokens, mut depth) = (Tokens(after), 0_usize);
+    for token in tokens.by_ref() {
+        match token {
+            "(" => depth += 1,
+            ")" => depth = depth.saturating_sub(1),
+            "{" if depth == 0 => break,
+            _ => {}
+        }
+    }
+    &entity[..entity.len() - tokens.0.len()]
 }
 
-/// With a space in place of each `/* … */`, or a line break if it has one.
-pub(super) fn without_block_comments(ir: &str) -> Cow<'_, str> {
-    if !ir.contains("/*") {
-        return ir.into();
+/// An entity, cut at the first global that it names.
+pub(crate) struct Named<'a> {
+    pub before: &'a str,
+    /// Without its `@`, but with any quotes.
+    pub name: &'a str,
+    pub after: &'a str,
+}
+
+impl<'a> Named<'a> {
+    pub(crate) fn of(entity: &'a str) -> Option<Self> {
+        let mut tokens = Tokens(entity);
+        let name = tokens.find_map(|token| token.strip_prefix('@'))?;
+        let Tokens(after) = tokens;
+        Some(Named { before: &entity[..entity.len() - after.len() - name.len() - 1], name, after })
     }
-    let mut code = String::with_capacity(ir.len());
-    let mut rest = ir;
-    while let Some(start) = rest.find(['"', ';', '/']) {
-        code += &rest[..start];
-        rest = &rest[start..];
-        let (opening, closing) = match rest.as_bytes() {
-            [b'"', ..] => ("\"", "\""),
-            [b';', ..] => (";", "\n"),
-            [b'/', b'*', ..] => ("/*", "*/"),
-            _ => ("/", ""),
-        };
-        let inside = rest[opening.len()..].find(closing);
-        let (part, after) = rest.split_at(inside.map_or(rest.len(), |inside| opening.len() + inside + closing.len()));
-        code += match opening {
-            "/*" if part.contains('\n') => "\n",
-            "/*" => " ",
-            _ => part,
-        };
-        rest = after;
+
+    /// `None` unless it defines a function.
+    pub(crate) fn of_definition(entity: &'a str) -> Option<Self> {
+        Tokens(entity).expect("define")?;
+        Named::of(entity)
     }
-    Cow::Owned(code + rest)
+}
+
+/// The `#N` of `attributes #N = { … }`, and the text from inside its brace.
+pub(crate) fn attribute_group(entity: &str) -> Option<(&str, &str)> {
+    let mut tokens = Tokens(entity);
+    tokens.expect("attributes")?;
+    let id = tokens.next()?;
+    (tokens.eat("=") && tokens.eat("{")).then_some((id, tokens.0))
+}
+
+/// What `target PROPERTY = "…"` states, if that is the entity. It may be empty.
+pub(crate) fn target_property<'a>(entity: &'a str, property: &str) -> Option<&'a str> {
+    let mut tokens = Tokens(entity);
+    let is_it = tokens.eat("target") && tokens.eat(property) && tokens.eat("=");
+    Some(tokens.next().filter(|_| is_it)?.trim_matches('"'))
 }

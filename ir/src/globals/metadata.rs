@@ -1,14 +1,13 @@
 //! The numbered metadata nodes of a module that are plain lists, and the ranges among them.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use num_bigint::BigInt;
 
 use super::content::integer;
-use super::entities::{entities, without_block_comments};
-use super::tokens::{Tokens, plain_words};
+use super::entities::Code;
+use super::tokens::Tokens;
 use crate::{MemOperand, limits};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,11 +38,11 @@ pub struct RangeDigest(u64);
 
 impl Metadata {
     pub(crate) fn of(ir: &str) -> Metadata {
-        Metadata::of_entities(&entities(&without_block_comments(ir)))
+        Metadata::of_entities(&Code::of(ir).entities())
     }
 
-    pub(super) fn of_entities(lines: &[Cow<str>]) -> Metadata {
-        let nodes: BTreeMap<u32, Vec<Item>> = lines.iter().filter_map(|line| node(line)).collect();
+    pub(super) fn of_entities(entities: &[&str]) -> Metadata {
+        let nodes: BTreeMap<u32, Vec<Item>> = entities.iter().copied().filter_map(node).collect();
         let mut digest = RangeDigest::default();
         for numbered in nodes.iter().filter_map(|(number, items)| Some((number, Ranges::of_items(items)?))) {
             let mut hasher = DefaultHasher::new();
@@ -64,8 +63,7 @@ impl Metadata {
 
     /// The numbers of the node that a line of IR attaches as `kind`.
     pub(super) fn attached(&self, line: &str, kind: &str) -> Option<Vec<u64>> {
-        let words = plain_words(line);
-        self.numbers(words.windows(2).find(|pair| pair[0] == kind)?[1])
+        self.numbers(Tokens(line).skip_while(|&token| token != kind).nth(1)?)
     }
 
     /// Those of a node such as `!7`, if it holds nothing else.

@@ -3,7 +3,7 @@
 mod aliasing;
 mod content;
 mod declarations;
-mod entities;
+pub(crate) mod entities;
 mod metadata;
 mod signatures;
 mod tokens;

@@ -76,7 +76,8 @@ impl Signature {
     pub fn attribute(&self, key: &str) -> Option<&str> {
         let quoted = format!("\"{key}\"");
         let (_, rest) = self.attributes.iter().rev().find_map(|text| text.rsplit_once(&quoted))?;
-        Some(rest.strip_prefix("=\"").and_then(|value| value.split('"').next()).unwrap_or(""))
+        let mut rest = Tokens(rest);
+        Some(if rest.eat("=") { rest.next()?.trim_matches('"') } else { "" })
     }
 
     /// The sizes of `!reqd_work_group_size`.

@@ -1,4 +1,4 @@
-//! One line of LLVM IR as tokens: words, strings with their quotes, and single marks.
+//! A piece of LLVM IR as tokens: words, strings with their quotes, and single marks.
 
 /// The text that is still to be read.
 #[derive(Clone, Copy)]
@@ -55,8 +55,9 @@ impl<'a> Iterator for Tokens<'a> {
     /// A word takes in a string that follows at once, as in `c"text"` and `%"a name"`. A comment ends the line.
     fn next(&mut self) -> Option<&'a str> {
         let text = self.0.trim_start();
-        let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"%@!#$_.+-".contains(byte);
-        let word = text.bytes().take_while(is_in_word).count();
+        let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'$' | b'_' | b'.' | b'+' | b'-');
+        let sigil = usize::from(text.starts_with(['%', '@', '!', '#']));
+        let word = sigil + text[sigil..].bytes().take_while(is_in_word).count();
         let length = match text[word..].strip_prefix('"') {
             Some(string) => word + string.find('"')? + 2,
             None if word > 0 => word,
@@ -66,18 +67,4 @@ impl<'a> Iterator for Tokens<'a> {
         (token, self.0) = text.split_at(length);
         Some(token)
     }
-}
-
-/// The words of a line that are in no string and no comment.
-pub(super) fn plain_words(line: &str) -> Vec<&str> {
-    let mut words = Vec::new();
-    for outside in line.split('"').step_by(2) {
-        let comment = outside.find(';');
-        let code = &outside[..comment.unwrap_or(outside.len())];
-        words.extend(code.split([' ', '\t', ',']).filter(|word| !word.is_empty()));
-        if comment.is_some() {
-            break;
-        }
-    }
-    words
 }

@@ -161,7 +161,7 @@ impl<'a> TypeReader<'a> {
         }
         let of_type = match inner.shape {
             Shape::Integer { bits } if inner.size < 8 => self.stated().preferred_integer_align(bits.into()),
-            Shape::Struct(_) if inner.align > 1 => self.stated().preferred_struct_align(),
+            Shape::Struct(_) => self.stated().preferred_struct_align(),
             _ => 1,
         };
         // LLVM aligns a variable of more than 128 bits to as many.

@@ -1,4 +1,4 @@
-//! The attributes of a function in LLVM IR, which may be spread over lines, with comments between them.
+//! The attributes of a function in LLVM IR.
 
 /// What stands after a function's name, or in a group.
 #[derive(Default)]
@@ -59,9 +59,6 @@ fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
     let is_in_word = |letter: char| letter.is_alphanumeric() || "#_.-".contains(letter);
     std::iter::from_fn(move || {
         text = text.trim_start();
-        while text.starts_with(';') {
-            text = text.split_once('\n').unwrap_or_default().1.trim_start();
-        }
         let length = match text.chars().next()? {
             '"' => text[1..].find('"').map_or(text.len(), |end| end + 2),
             first if is_in_word(first) => text.find(|letter| !is_in_word(letter)).unwrap_or(text.len()),

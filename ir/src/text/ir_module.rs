@@ -5,6 +5,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::attributes::Attributes;
+use crate::globals::entities::{Code, Named, attribute_group, target_property};
 use crate::ir_names::{escape, unescape};
 use crate::{FloatOptions, Function, Module, Name, Target};
 
@@ -12,31 +13,27 @@ use crate::{FloatOptions, Function, Module, Name, Target};
 pub(super) type Declared = (Target, FloatOptions);
 
 #[derive(Default)]
-pub(super) struct Declarations<'a> {
+pub(super) struct Declarations {
     pub common: Target,
-    /// The text from each function's name to the end of the IR.
-    functions: FxHashMap<String, &'a str>,
-    /// The same from inside the brace of each `attributes #N`.
-    groups: FxHashMap<&'a str, &'a str>,
+    /// The text from each function's name to its body.
+    functions: FxHashMap<String, String>,
+    /// The text from inside the brace of each `attributes #N`.
+    groups: FxHashMap<String, String>,
 }
 
-impl<'a> Declarations<'a> {
-    pub(super) fn read(ir: &'a str) -> Self {
+impl Declarations {
+    pub(super) fn read(ir: &str) -> Self {
         let mut found = Declarations::default();
-        let mut start = 0;
-        for whole_line in ir.split_inclusive('\n') {
-            let line = whole_line.trim();
-            let indent = whole_line.len() - whole_line.trim_start().len();
-            let onwards = &ir[start + indent..];
-            start += whole_line.len();
-            if let Some(rest) = line.strip_prefix("target triple") {
-                found.common.triple = quoted(rest);
-            } else if let Some(rest) = line.strip_prefix("target datalayout") {
-                found.common.layout = quoted(rest);
-            } else if let Some((id, _)) = line.strip_prefix("attributes ").and_then(|rest| rest.split_once('=')) {
-                found.groups.insert(id.trim(), onwards.split_once('{').unwrap_or_default().1);
-            } else if let Some((name, rest)) = definition(line) {
-                found.functions.insert(name, &onwards[line.len() - rest.len()..]);
+        let stated = |text: &str| (!text.is_empty()).then(|| unescape(text).into());
+        for entity in Code::of(ir).entities() {
+            if let Some(triple) = target_property(entity, "triple") {
+                found.common.triple = stated(triple);
+            } else if let Some(layout) = target_property(entity, "datalayout") {
+                found.common.layout = stated(layout);
+            } else if let Some((id, text)) = attribute_group(entity) {
+                found.groups.insert(id.into(), text.into());
+            } else if let Some((name, rest)) = definition(entity) {
+                found.functions.insert(name, rest.into());
             }
         }
         found
@@ -44,8 +41,9 @@ impl<'a> Declarations<'a> {
 
     /// What `given` states overrides the file.
     pub(super) fn of(&self, function: &str, given: &Target) -> Declared {
-        let Attributes { mut pairs, groups } = Attributes::read(self.functions.get(function).copied().unwrap_or(""));
-        for group in groups.iter().filter_map(|id| self.groups.get(id)) {
+        let Attributes { mut pairs, groups } =
+            Attributes::read(self.functions.get(function).map_or("", String::as_str));
+        for group in groups.iter().filter_map(|id| self.groups.get(*id)) {
             pairs.extend(Attributes::read(group).pairs);
         }
         let attribute = |key: &str| -> Option<Name> {
@@ -64,17 +62,9 @@ pub fn defined_name(line: &str) -> Option<String> {
 }
 
 /// A function's name, and the text after it.
-fn definition(line: &str) -> Option<(String, &str)> {
-    let (_, rest) = line.strip_prefix("define").filter(|rest| rest.starts_with([' ', '\t']))?.split_once('@')?;
-    let (name, rest) = match rest.strip_prefix('"') {
-        Some(quoted) => quoted.split_once('"')?,
-        None => rest.split_at(rest.find(['(', ' ', '\t'])?),
-    };
-    Some((unescape(name), rest))
-}
-
-fn quoted(text: &str) -> Option<Name> {
-    text.split('"').nth(1).filter(|text| !text.is_empty()).map(|text| unescape(text).into())
+fn definition(entity: &str) -> Option<(String, &str)> {
+    let Named { name, after, .. } = Named::of_definition(entity)?;
+    Some((unescape(name.trim_matches('"')), after))
 }
 
 impl Module {

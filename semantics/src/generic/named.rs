@@ -4,7 +4,7 @@ use mirtv_ir::Inst;
 
 use crate::isa::{GenericRow, execute_generic, find_generic};
 use crate::machine::{Direction, Step};
-use crate::{Halt, OrUnsupported, Result, unsupported};
+use crate::{Halt, OrUnsupported, Result, Side, unsupported};
 
 const ROWS: &[GenericRow] = &[
     ("LIFETIME_START", |step| step.lifetime_marker()),
@@ -56,13 +56,13 @@ fn assume(step: &mut Step) -> Result<()> {
     Ok(())
 }
 
-/// Only of the bits that both operands define.
+/// Only of the bits that both operands define. It tells what the source may take as known, and does nothing in the target.
 fn assume_equal(step: &mut Step) -> Result<()> {
     let [a, b] = [step.arg(0)?, step.arg(1)?];
     if a.width() != b.width() {
         return unsupported("these types");
     }
-    if !step.taint.picked {
+    if step.side() == Side::Source && !step.taint.picked {
         step.ub_if(((a.bits ^ b.bits) & a.defined() & b.defined()).any());
     }
     Ok(())
