@@ -104,9 +104,16 @@ fn same_return(ours: &Return, theirs: &Return) -> Same {
     if let (Some(expected), Some(got)) = (&ours.address, &theirs.address) {
         same_bits("the return address", expected, got)?;
     }
-    // A tail call hands on every register, and a return only those that it names.
-    if ours.is_tail || theirs.is_tail {
-        return demand(theirs.is_tail, "a tail call has become a return");
+    demand(theirs.is_tail || !ours.is_tail, "a tail call has become a return")
+}
+
+/// A tail call hands on every register, and a return only those that it names. The others hold arbitrary values.
+pub(super) fn keeps_results(source: &Observation, target: &Observation) -> Same {
+    let (Some(Event::Return(ours)), Some(Event::Return(theirs))) = (source.events.last(), target.events.last()) else {
+        return Ok(());
+    };
+    if theirs.is_tail {
+        return Ok(());
     }
     let is_kept = |part: &Part| (0..part.bits.len()).all(|at| holds(&theirs.results, &part.unit, part.low + at));
     demand(ours.results.iter().all(|part| !is_defined(&part.bits) || is_kept(part)), "the return drops a result")

@@ -9,7 +9,7 @@ use mirtv_ir::{Arch, BlockId, Function, Globals};
 use mirtv_semantics::observe::{Bit, Ending};
 use mirtv_semantics::{Bits, Concrete, Config, Halt, Inputs, LANES, Loops, Setting, Side, Variable, execute};
 
-use super::compare::{compare, compare_until_halt, has_defined_result};
+use super::compare::{compare, compare_until_halt, has_defined_result, keeps_results};
 use super::inputs::Input;
 use super::orderings;
 use super::partial::{Choice, ChoiceBit, Partial};
@@ -204,7 +204,14 @@ impl Claim<'_> {
         };
         let compare = |got| {
             compare(&expected, &got)?;
-            if has_halted { Ok(()) } else { orderings::compare((self.source, &expected), (self.target, &got)) }
+            if has_halted {
+                return Ok(());
+            }
+            // A bit that is defined only by a fixed choice may be just the arbitrary one of a dropped result.
+            if !domain.fixes_choices() {
+                keeps_results(&expected, &got)?;
+            }
+            orderings::compare((self.source, &expected), (self.target, &got))
         };
         Ok(match target.observe(Bit::Is(input.undef)).map(compare) {
             Some(Ok(())) => Comparison::Same,
@@ -224,4 +231,30 @@ fn some_bits(choices: &[Choice], dice: &mut dyn Dice) -> Vec<ChoiceBit> {
     let index = if dice.one_in(4) { dice.bits_below(32) } else { 0 };
     let bit = |&Choice { key, width, is_nan }| ChoiceBit { key, index: if is_nan { width - 1 } else { index % width } };
     choices.iter().take(SPLIT_BITS).map(bit).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use mirtv_ir::{Target, parse};
+
+    use super::*;
+
+    /// Tests the claim that a function which returns `value` may name no result at its return.
+    fn dropping(value: &str) -> Result<(), String> {
+        let [source, target] = ["implicit $vgpr0", ""].map(|results| {
+            let body = format!("%0:_(s32) = G_CONSTANT i32 -2\n    %1:_(s32) = {value} %0\n    $vgpr0 = COPY %1");
+            let text = format!("name: f\nbody: |\n  bb.0:\n    {body}\n    SI_RETURN_TO_EPILOG {results}\n");
+            parse(&text, &Target::new("amdgcn", "fiji")).unwrap().functions.remove(0)
+        });
+        let globals = &Globals::default();
+        let claim = Claim { source: &source, target: &target, globals, is_strict: false, is_vacuous: false };
+        claim.test(1, 8, &mut Totals::default())
+    }
+
+    #[test]
+    fn a_result_may_be_dropped_only_if_it_may_be_any_value() {
+        // The constant is a NaN, which rounds to any integer.
+        assert_eq!(dropping("G_INTRINSIC_LRINT"), Ok(()));
+        assert!(dropping("G_BSWAP").unwrap_err().contains("the return drops a result"));
+    }
 }

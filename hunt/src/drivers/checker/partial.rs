@@ -59,6 +59,10 @@ impl<'a> Partial<'a> {
         read
     }
 
+    pub(super) fn fixes_choices(&self) -> bool {
+        !self.fixed.is_empty()
+    }
+
     fn is_open(&self, word: u32) -> bool {
         self.open.borrow().contains_key(&word)
     }
