@@ -21,6 +21,9 @@ const ROUNDS: u32 = 160;
 const MOST_VALUES: usize = 200_000;
 /// How many bits of the source's choices are given every value.
 const SPLIT_BITS: usize = 4;
+/// The interpreter refuses a whole run that has two such accesses. A proof may have them in different pieces: memory
+/// agrees at each cut between them, so it does not matter whether they alias.
+const REFUSED_ONLY_TOGETHER: &str = "a flat access that may alias a local or private one";
 
 /// What the checker said of a pair.
 #[derive(Clone, Copy)]
@@ -159,6 +162,7 @@ impl Claim<'_> {
         let comparison = match self.execute(&domain, setting, input, in_wave, &mut path) {
             Ok(comparison) => comparison,
             Err(Halt::Exhausted) => Comparison::Inconclusive,
+            Err(why) if why.to_string() == REFUSED_ONLY_TOGETHER => Comparison::Inconclusive,
             Err(why) => return Err(cannot_run(why)),
         };
         let read =
@@ -239,16 +243,30 @@ mod tests {
 
     use super::*;
 
-    /// Tests the claim that a function which returns `value` may name no result at its return.
-    fn dropping(value: &str) -> Result<(), String> {
-        let [source, target] = ["implicit $vgpr0", ""].map(|results| {
-            let body = format!("%0:_(s32) = G_CONSTANT i32 -2\n    %1:_(s32) = {value} %0\n    $vgpr0 = COPY %1");
-            let text = format!("name: f\nbody: |\n  bb.0:\n    {body}\n    SI_RETURN_TO_EPILOG {results}\n");
+    /// Tests the claim that the second block of instructions refines the first.
+    fn test_claim(blocks: [&str; 2]) -> Result<(), String> {
+        let [source, target] = blocks.map(|block| {
+            let text = format!("name: f\nbody: |\n  bb.0:\n    {}\n", block.replace('\n', "\n    "));
             parse(&text, &Target::new("amdgcn", "fiji")).unwrap().functions.remove(0)
         });
         let globals = &Globals::default();
         let claim = Claim { source: &source, target: &target, globals, is_strict: false, is_vacuous: false };
         claim.test(1, 8, &mut Totals::default())
+    }
+
+    /// The claim that a function which returns the result of `opcode` may name no result at its return.
+    fn dropping(opcode: &str) -> Result<(), String> {
+        let bare =
+            format!("%0:_(s32) = G_CONSTANT i32 -2\n%1:_(s32) = {opcode} %0\n$vgpr0 = COPY %1\nSI_RETURN_TO_EPILOG");
+        test_claim([&format!("{bare} implicit $vgpr0"), &bare])
+    }
+
+    #[test]
+    fn a_refusal_refutes_a_proof_unless_it_is_of_two_accesses_together() {
+        let accesses = "%0:_(p0) = COPY $vgpr0_vgpr1\n%1:_(p3) = COPY $vgpr2\n\
+                        %2:_(s32) = G_LOAD %0 :: (volatile load (s32))\nG_STORE %2, %1 :: (store (s32), addrspace 3)";
+        assert_eq!(test_claim([accesses; 2]), Ok(()));
+        assert!(test_claim(["$vgpr0 = V_NO_SUCH_THING"; 2]).unwrap_err().contains("cannot run it"));
     }
 
     #[test]
