@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use mirtv_ir::BlockId;
 use mirtv_semantics::{
-    Bits, Concrete, Config, FloatChoices, Inputs, LANES, Loops, Outcome, Prim, Side, Variable, execute, refinement,
+    Bits, Concrete, Config, FloatChoices, Halt, Inputs, LANES, Loops, Outcome, Prim, Side, Variable, execute,
+    refinement,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -188,7 +189,7 @@ impl Replay<'_> {
         Ok(None)
     }
 
-    /// `None` if the source has undefined behaviour, or a loop has not ended.
+    /// `None` if the source has undefined behaviour, a loop has not ended, or the run comes to what is not modelled.
     fn run(
         &self,
         side: Side,
@@ -221,8 +222,14 @@ impl Replay<'_> {
             float_choices,
             ..Config::new(Side::Source, pair.setting)
         };
-        let source = execute(&domain, pair.source, &config).map_err(failed)?;
-        let target = execute(&domain, pair.target, &config.for_target(side, &source)).map_err(failed)?;
+        // The trial that found the input may have stopped earlier than this run does.
+        let if_modelled = |outcome| match outcome {
+            Err(Halt::Unsupported(_)) => Ok(None),
+            outcome => outcome.map(Some).map_err(failed),
+        };
+        let Some(source) = if_modelled(execute(&domain, pair.source, &config))? else { return Ok(None) };
+        let target = execute(&domain, pair.target, &config.for_target(side, &source));
+        let Some(target) = if_modelled(target)? else { return Ok(None) };
         let demands = refinement(&source, &target).map_err(failed)?;
         if !(source.plainly_excused | source.unfinished | target.unfinished).is_known_zero() {
             return Ok(None);
